@@ -1,0 +1,1 @@
+"""Memory for coding agents that lives in the git repository."""

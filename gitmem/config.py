@@ -1,0 +1,40 @@
+"""Settings, which all live in `git config`. docs/configuration.md lists them."""
+
+from gitmem.errors import LociError
+from gitmem.git.repo import Repo
+
+_TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0", "")
+
+
+class Settings:
+    """A snapshot of `git config`. Keys are written in full, as in `loci.autoSync`."""
+
+    def __init__(self, repo: Repo) -> None:
+        self._values: dict[str, list[str]] = {}
+        for entry in repo.run("config", "--list", "-z").decode(errors="replace").split("\0")[:-1]:
+            key, has_value, value = entry.partition("\n")
+            self._values.setdefault(key.lower(), []).append(value if has_value else "true")
+
+    def values(self, key: str) -> list[str]:
+        """Every value of a key that may be given many times, in order."""
+        return list(self._values.get(key.lower(), ()))
+
+    def text(self, key: str, default: str = "") -> str:
+        values = self.values(key)
+        return values[-1] if values else default
+
+    def flag(self, key: str, default: bool = False) -> bool:
+        value = self.text(key, str(default)).lower()
+        if value not in _TRUE + _FALSE:
+            raise _bad_value(key, value, "true or false")
+        return value in _TRUE
+
+    def number(self, key: str, default: float) -> float:
+        value = self.text(key, str(default))
+        if not value.replace(".", "", 1).isdecimal():
+            raise _bad_value(key, value, "a number, zero or more")
+        return float(value)
+
+
+def _bad_value(key: str, value: str, expected: str) -> LociError:
+    return LociError(f"{key} is {value!r}, but must be {expected}", f"run `git config {key} VALUE`")

@@ -1,0 +1,86 @@
+"""Opening SQLite files, durable and disposable."""
+
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gitmem.locks import file_lock
+
+_BUSY_SECONDS = 60
+_DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """Open a database that only its owner can read. In WAL mode, writers never block readers."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Racing switches to WAL fail at once instead of waiting. And closing a descriptor of a file
+    # drops this process's SQLite locks on it, so only a new file is opened by hand.
+    with file_lock(path.with_name(path.name + ".lock")):
+        if not path.exists():
+            os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+        db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.Error:
+            db.close()
+            raise
+    db.execute("PRAGMA secure_delete = ON")
+    return db
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    """Write atomically. Inside another transaction, this joins it."""
+    if db.in_transaction:
+        yield
+        return
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+def run_script(db: sqlite3.Connection, script: str) -> None:
+    """Run statements inside the caller's transaction, which `executescript` would end."""
+    for statement in script.split(";\n"):
+        db.execute(statement)
+
+
+def open_cache(path: Path, schema: str) -> sqlite3.Connection:
+    """Open a disposable database, and start it afresh if it is damaged or its schema differs."""
+    try:
+        db = _with_schema(path, schema)
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
+        db = None
+    if db is None:
+        for suffix in ("", "-wal", "-shm"):
+            path.with_name(path.name + suffix).unlink(missing_ok=True)
+        return open_cache(path, schema)
+    return db
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE
+
+
+def schema_version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _with_schema(path: Path, schema: str) -> sqlite3.Connection | None:
+    stamp = zlib.crc32(schema.encode()) >> 1 or 1
+    db = connect(path)
+    db.execute("PRAGMA synchronous = NORMAL")
+    if schema_version(db) == 0:
+        with transaction(db):
+            if schema_version(db) == 0:
+                run_script(db, schema)
+                db.execute(f"PRAGMA user_version = {stamp}")
+    if schema_version(db) != stamp:
+        db.close()
+        return None
+    return db

@@ -1,0 +1,1 @@
+"""Ways to turn an exchange into the text of a memory."""

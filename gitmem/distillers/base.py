@@ -1,0 +1,30 @@
+"""The Distiller seam: what goes in, and what comes out."""
+
+from typing import Protocol
+
+from msgspec import Struct
+
+from gitmem.model import Exchange, Room
+
+
+class Source(Struct, frozen=True, kw_only=True):
+    """A redacted exchange, and what helps to understand it."""
+
+    exchange: Exchange
+    earlier: tuple[Exchange, ...] = ()
+    """The exchanges just before it in its session, oldest first."""
+    commit_messages: tuple[str, ...] = ()
+    """Of the commits that its edits went into, without their trailers."""
+
+
+class Draft(Struct, frozen=True, kw_only=True):
+    """The text of a memory. The core adds its id, files, anchors and attribution."""
+
+    exchange_core: str
+    specific_context: str = ""
+    rooms: tuple[Room, ...] = ()
+
+
+class Distiller(Protocol):
+    def distil(self, source: Source) -> Draft | None:
+        """None if the exchange holds nothing worth remembering."""

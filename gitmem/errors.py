@@ -1,0 +1,22 @@
+"""Failures that a user can act on."""
+
+
+class LociError(Exception):
+    """One line that names the cause, and a hint on what to do about it."""
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+
+class UsageError(LociError):
+    """The request itself is malformed."""
+
+
+class GitError(LociError):
+    """The git executable failed."""
+
+
+class BusyError(LociError):
+    """Another process held a lock for longer than the caller would wait."""

@@ -1,0 +1,1 @@
+"""Access to the repository, all of it through the git executable."""

@@ -1,0 +1,156 @@
+"""Finding a repository and running git in it."""
+
+import os
+import subprocess
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from gitmem.errors import GitError, LociError, UsageError
+from gitmem.git.objects import ObjectReader
+
+# Paths are never patterns, a query takes no lock, and messages can be parsed.
+_ENVIRONMENT = {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+_CLASHING = ("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_DIFF_OPTS")
+
+
+class Repo:
+    """A repository, seen from one directory. Commands run at the top of its working tree."""
+
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory.resolve()
+        self.env = {k: v for k, v in os.environ.items() if k not in _CLASHING} | _ENVIRONMENT
+        for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
+            if name in self.env:
+                self.env[name] = os.path.abspath(self.env[name])
+        self._cwd = self.directory
+        if not self.directory.is_dir():
+            raise LociError(f"no such directory: {directory}")
+        found = self.attempt(
+            *("rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"),
+            *("--is-shallow-repository", "--show-object-format", "--show-toplevel"),
+        )
+        # Without a working tree git fails at the last option, having answered the others.
+        answers = os.fsdecode(found.stdout).splitlines()
+        if len(answers) < 4:
+            raise _not_a_repository(found.stderr)
+        self.git_dir, self.common_dir = Path(answers[0]), Path(answers[1])
+        self.shallow = answers[2] == "true"
+        self.object_format = answers[3]
+        self.root = Path(answers[4]) if len(answers) > 4 else None
+        """The top of the working tree; None in a bare repository."""
+        self._cwd = self.root or self.directory
+
+    def attempt(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Run git, and leave its exit status to the caller."""
+        with self.spawn(*args, env=env) as process:
+            output, errors = process.communicate(stdin)
+        return subprocess.CompletedProcess(args, process.returncode, output, errors)
+
+    def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        done = self.attempt(*args, stdin=stdin, env=env)
+        if done.returncode:
+            raise git_failure(args, done.stderr)
+        return done.stdout
+
+    def lines(self, *args: str, stdin: bytes = b"") -> list[str]:
+        return os.fsdecode(self.run(*args, stdin=stdin)).split("\n")[:-1]
+
+    def stream(self, *args: str, stdin: bytes = b"") -> Iterator[bytes]:
+        """Yield the lines of a long output, with their ends. Stopping early ends git."""
+        import tempfile
+
+        # Files, not pipes: git must never wait on us while we wait on its output.
+        with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as errors:
+            source.write(stdin)
+            source.seek(0)
+            with self.spawn(*args, stdin=source.fileno(), stderr=errors.fileno()) as process:
+                assert process.stdout
+                yield from process.stdout
+            if process.returncode:
+                errors.seek(0)
+                raise git_failure(args, errors.read())
+
+    def spawn(
+        self,
+        *args: str,
+        stdin: int = subprocess.PIPE,
+        stderr: int = subprocess.PIPE,
+        env: Mapping[str, str] | None = None,
+        new_session: bool = False,
+    ) -> subprocess.Popen[bytes]:
+        try:
+            return subprocess.Popen(
+                ["git", *args],
+                cwd=self._cwd,
+                env={**self.env, **(env or {})},
+                stdin=stdin,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                start_new_session=new_session,
+            )
+        except FileNotFoundError:
+            raise GitError("git is not on PATH", "install git 2.31 or newer") from None
+
+    @cached_property
+    def objects(self) -> ObjectReader:
+        return ObjectReader(lambda mode: self.spawn("cat-file", mode, stderr=subprocess.DEVNULL))
+
+    def find_commit(self, revision: str) -> str | None:
+        """The full id of the commit that a revision names."""
+        found = self.objects.info(f"{revision}^{{commit}}")
+        return found.id if found else None
+
+    def commit_id(self, revision: str) -> str:
+        """As `find_commit`, for a revision that has to exist."""
+        if commit := self.find_commit(revision):
+            return commit
+        if revision == "HEAD":
+            raise LociError("this repository has no commits yet", "commit something first")
+        raise LociError(f"unknown revision: {revision}", "see `git log --oneline`")
+
+    def branch(self) -> str:
+        """The current branch; empty when HEAD is detached."""
+        name = self.attempt("symbolic-ref", "--quiet", "--short", "HEAD").stdout
+        return name.decode(errors="replace").strip()
+
+    def worktrees(self) -> list[Path]:
+        """The tops of the main working tree and of every linked one."""
+        listed = self.lines("worktree", "list", "--porcelain")
+        tops = [
+            Path(row.removeprefix("worktree ")) for row in listed if row.startswith("worktree ")
+        ]
+        # For a submodule git lists its git directory, not its working tree.
+        return list(dict.fromkeys([self.root, *tops] if self.root else tops))
+
+    def repo_path(self, given: str) -> str:
+        """Turn a path relative to the current directory into one relative to the top."""
+        top = self.root or self.directory
+        full = Path(os.path.normpath(self.directory / given))
+        for candidate in (full, full.parent.resolve() / full.name, full.resolve()):
+            if candidate.is_relative_to(top):
+                return candidate.relative_to(top).as_posix()
+        raise UsageError(f"{given} is outside the repository")
+
+    def close(self) -> None:
+        if reader := self.__dict__.pop("objects", None):
+            reader.close()
+
+
+def git_failure(args: tuple[str, ...], stderr: bytes) -> GitError:
+    lines = stderr.decode(errors="replace").strip().splitlines() or ["no message"]
+    cause = next((line for line in lines if line.startswith(("fatal:", "error:"))), lines[-1])
+    verb = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)
+    return GitError(f"git {verb} failed: {cause.removeprefix('fatal: ').removeprefix('error: ')}")
+
+
+def _not_a_repository(stderr: bytes) -> LociError:
+    if b"not a git repository" in stderr:
+        return LociError("not inside a git repository", "change to one, or run `git init`")
+    cause = " ".join(stderr.decode(errors="replace").split()).removeprefix("fatal: ")
+    return GitError(f"git cannot open this repository: {cause}")

@@ -1,0 +1,82 @@
+"""The Harness seam: what a module must offer for its agent's transcripts to be read."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol, cast
+
+from gitmem.errors import UsageError
+from gitmem.model import Edit, Exchange
+from gitmem.plugins import load_plugin, plugin_names
+
+_PACKAGE = "gitmem.harnesses"
+
+
+class Session(NamedTuple):
+    """A transcript on this machine."""
+
+    location: str
+    """Tells it from the harness's other transcripts, and lets the harness open it."""
+    stamp: str
+    """Changes whenever there may be more to read."""
+
+
+class Chunk(NamedTuple):
+    """The next part of a transcript."""
+
+    exchanges: list[Exchange]
+    cursor: str
+    """Opaque. It stays before an exchange that may still grow, which is then read again."""
+    skipped: int = 0
+    """Broken or unknown lines. A line that a resumed read meets again is not counted twice."""
+
+
+class Harness(Protocol):
+    """The core keeps the rest: choosing this repository's sessions, redacting, deduplicating."""
+
+    def sessions(self) -> Iterable[Session]:
+        """Every session on this machine. Runs on each `index`, so it opens no transcript."""
+
+    def folder(self, session: Session) -> str | None:
+        """The directory in which a session began; None if it does not say yet."""
+
+    def read(self, session: Session, cursor: str) -> Iterator[Chunk]:
+        """Stream from a cursor, or from the start if it is empty."""
+
+
+def harness_names() -> list[str]:
+    return plugin_names(_PACKAGE)
+
+
+def load_harness(name: str) -> Harness:
+    if name not in harness_names():
+        raise UsageError(f"unknown harness: {name}", f"choose from {', '.join(harness_names())}")
+    return cast(Harness, load_plugin(_PACKAGE, name))
+
+
+def exchange_id(*identity: str) -> str:
+    """An id made from whatever stays the same when a session is forked or copied."""
+    import hashlib
+
+    return hashlib.sha256("\0".join(identity).encode(errors="replace")).hexdigest()[:16]
+
+
+def edit_between(path: str, before: str, after: str, at: float) -> Edit:
+    """The edit that turns one text into another, without the lines that they share."""
+    old, new = split_lines(before), split_lines(after)
+    return Edit(path=path, at=at, added=_without(new, old), removed=_without(old, new))
+
+
+def split_lines(text: str) -> list[str]:
+    """Split as git does: `str.splitlines` would also split at form feeds and U+2028."""
+    return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+
+
+def _without(lines: list[str], others: list[str]) -> tuple[str, ...]:
+    unmatched = Counter(others)
+    kept = []
+    for line in lines:
+        if unmatched[line] > 0:
+            unmatched[line] -= 1
+        else:
+            kept.append(line)
+    return tuple(kept)

@@ -1,0 +1,1 @@
+"""Installing the hooks of git and of the agents."""

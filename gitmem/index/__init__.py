@@ -1,0 +1,1 @@
+"""The disposable cache that answers queries about memories."""

@@ -1,0 +1,1 @@
+"""Symbols in source files: one tree-sitter query for each language."""

@@ -1,0 +1,1 @@
+"""Matching what was written in conversations to what was committed."""

@@ -1,0 +1,115 @@
+"""The plain values that every layer shares."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec import Struct
+
+Progress = Callable[[Sequence[Any], str], AbstractContextManager[Iterable[Any]]]
+"""Wraps the items of a long job, with a label, so that a front end can draw a bar."""
+
+
+def no_progress(items: Sequence[Any], label: str) -> AbstractContextManager[Iterable[Any]]:
+    return nullcontext(items)
+
+
+def iso_time(seconds: float) -> str:
+    """Format an epoch time in UTC. Strings of this form sort in time order."""
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def epoch_time(iso: str) -> float:
+    return datetime.fromisoformat(iso).timestamp()
+
+
+class Edit(Struct, frozen=True, kw_only=True):
+    """One successful change to a file: only the lines that differ, without line ends."""
+
+    path: str
+    """As the harness gave it; relative to the repository once captured."""
+    at: float
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+
+
+class CommitCall(Struct, frozen=True, kw_only=True):
+    """A successful `git commit` that the agent ran itself."""
+
+    at: float
+    commit: str = ""
+    """The id as git printed it, usually abbreviated; empty if it printed none."""
+    message: str = ""
+
+
+class Exchange(Struct, frozen=True, kw_only=True):
+    """One thing the user said, the agent's reply and the edits that it made."""
+
+    id: str
+    harness: str
+    session: str
+    started_at: float
+    ended_at: float
+    cwd: str = ""
+    branch: str = ""
+    prompt: str = ""
+    """The user's own words, without text that the harness added."""
+    steering: tuple[str, ...] = ()
+    """What the user said during the turn: rejections, answers and queued messages."""
+    plan: str = ""
+    replies: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
+    """Short excerpts of failing tool output."""
+    edits: tuple[Edit, ...] = ()
+    commit_calls: tuple[CommitCall, ...] = ()
+
+
+class Room(Struct, frozen=True):
+    """A topic tag."""
+
+    room_type: str
+    room_key: str
+    room_label: str
+
+
+class Memory(Struct, frozen=True, kw_only=True):
+    """What is known today about one memory: the replay of its records."""
+
+    id: str
+    type: str
+    exchange_core: str
+    specific_context: str
+    rooms: tuple[Room, ...]
+    files_touched: tuple[str, ...]
+    symbols: tuple[str, ...]
+    commits: tuple[str, ...]
+    session: str
+    harness: str
+    branch: str
+    author: str
+    created_at: str
+    distiller: str
+    local: bool
+    """True while the memory is in this clone's journal only, and not in the notes."""
+
+
+class Symbol(Struct, frozen=True, kw_only=True):
+    """A definition in one version of a file. Lines count from 1 and ranges are inclusive."""
+
+    name: str
+    """Qualified by its containers, as in `Cache.get`."""
+    kind: str
+    start_line: int
+    end_line: int
+    lead_line: int
+    """Where the comments that lead up to it begin; `start_line` if there are none."""
+    signature: str
+    fingerprint: str
+    """Of its code from `start_line` to `end_line`, blind to layout."""
+
+
+def symbol_at(symbols: Iterable[Symbol], first: int, last: int | None = None) -> Symbol | None:
+    """The innermost symbol that holds the lines, counting its leading comments."""
+    holders = (s for s in symbols if s.lead_line <= first and (last or first) <= s.end_line)
+    return min(holders, key=lambda s: s.end_line - s.lead_line, default=None)

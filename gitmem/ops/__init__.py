@@ -1,0 +1,1 @@
+"""The operations. Each takes a Workspace and returns one typed result."""

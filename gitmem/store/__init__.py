@@ -1,0 +1,1 @@
+"""The durable stores: shared notes and the local journal."""

@@ -1,0 +1,1 @@
+"""Following symbols and lines back through history."""

@@ -1,0 +1,47 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.project import Project
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+AGENT_VARIABLES = ("CLAUDE", "CODEX", "GEMINI", "GROK", "OPENCODE", "PI_", "OMP_")
+OTHER_VARIABLES = ("ANTHROPIC", "OPENAI", "LOCI_", "XDG_", "NO_COLOR", "EDITOR", "VISUAL")
+
+GLOBAL_CONFIG = """\
+[user]
+name = Test User
+email = test@example.invalid
+[init]
+defaultBranch = main
+[gc]
+auto = 0
+[loci]
+model = none
+"""
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """A scratch HOME, so that no test sees this machine's git settings or agents."""
+    home = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        is_git_setting = name.startswith("GIT_") and not name.startswith("GIT_SSL")
+        if is_git_setting or name.startswith(AGENT_VARIABLES + OTHER_VARIABLES):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    (home / ".gitconfig").write_text(GLOBAL_CONFIG)
+    return home
+
+
+@pytest.fixture
+def project(tmp_path):
+    """An empty repository."""
+    return Project.create(tmp_path / "project")
