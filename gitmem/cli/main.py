@@ -61,7 +61,7 @@ class _LazyGroup(click.Group):
         except (OSError, sqlite3.Error) as error:
             failure = LociError(str(error), "run `git loci doctor`")
         report_error(failure)
-        ctx.exit(2 if isinstance(failure, UsageError) else 1)
+        raise click.exceptions.Exit(2 if isinstance(failure, UsageError) else 1)
 
 
 @click.group(
