@@ -1,0 +1,12 @@
+; grammar: php
+; suffixes: .php
+
+(comment) @comment
+
+(class_declaration name: (_) @name) @definition.class
+(interface_declaration name: (_) @name) @definition.type
+(trait_declaration name: (_) @name) @definition.type
+(enum_declaration name: (_) @name) @definition.type
+(function_definition name: (_) @name) @definition.function
+(method_declaration name: (_) @name) @definition.method
+(const_declaration (const_element . (name) @name)) @definition.constant

@@ -1,0 +1,10 @@
+; grammar: python
+; suffixes: .py .pyi .pyw
+
+(comment) @comment
+(decorated_definition definition: (_) @wrapped) @wrapper
+
+(function_definition name: (_) @name ":" @body) @definition.function
+(class_definition name: (_) @name ":" @body) @definition.class
+(module (type_alias_statement left: (_) @name) @definition.type)
+(module (assignment left: (identifier) @name) @definition.variable)

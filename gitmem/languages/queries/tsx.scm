@@ -1,0 +1,3 @@
+; grammar: tsx
+; suffixes: .tsx
+; inherits: typescript

@@ -1,0 +1,51 @@
+"""Which language a file is in. A language is one query file; docs/tracking.md has the format."""
+
+import re
+import zlib
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+_QUERIES = Path(__file__).with_name("queries")
+_SETTING = re.compile(r"^; (\w+): (.+)$", re.MULTILINE)
+
+
+class Language(NamedTuple):
+    name: str
+    grammar: str
+    suffixes: tuple[str, ...]
+    depth: int | None
+    """How deep in the tree a pattern may start. A limit spares the query most of the tree."""
+    query: str
+
+    @property
+    def stamp(self) -> str:
+        """Changes whenever the query does."""
+        return f"{self.name}-{zlib.crc32(self.query.encode()):08x}"
+
+
+def language_for(path: str) -> Language | None:
+    _, dot, suffix = path.rpartition(".")
+    return _by_suffix().get(dot + suffix.lower())
+
+
+def languages() -> list[Language]:
+    return [_load(file.stem) for file in sorted(_QUERIES.glob("*.scm"))]
+
+
+@cache
+def _by_suffix() -> dict[str, Language]:
+    return {suffix: language for language in languages() for suffix in language.suffixes}
+
+
+@cache
+def _load(name: str) -> Language:
+    query = (_QUERIES / f"{name}.scm").read_text(encoding="utf-8")
+    settings = dict(_SETTING.findall(query))
+    return Language(
+        name=name,
+        grammar=settings["grammar"],
+        suffixes=tuple(settings.get("suffixes", "").split()),
+        depth=int(settings["depth"]) if "depth" in settings else None,
+        query="".join(_load(base).query for base in settings.get("inherits", "").split()) + query,
+    )
