@@ -1,0 +1,158 @@
+"""Choosing, loading and fetching the model that `loci.model` names."""
+
+import os
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from gitmem.config import Settings
+from gitmem.embedders.base import Embedder
+from gitmem.locks import file_lock
+
+DEFAULT_MODELS = ("minishlab/potion-base-8M", "sentence-transformers/all-MiniLM-L6-v2")
+
+
+class _Kind(NamedTuple):
+    """A module of this package with `load(name, folder)` and `install(download, folder)`."""
+
+    module: str
+    weights: str
+    requires: str
+
+
+_STATIC = _Kind("static", "model.safetensors", "model2vec_rs")
+_KIND_BY_PREFIX = {"onnx:": _Kind("onnx", "model.onnx", "onnxruntime"), "": _STATIC}
+
+
+class FetchReport(Struct, frozen=True, kw_only=True):
+    name: str | None
+    """The model in use from now on."""
+    notices: tuple[str, ...] = ()
+
+
+class Model:
+    """One value of `loci.model`: a hub name or a folder, with a prefix unless it is static."""
+
+    def __init__(self, name: str) -> None:
+        prefix = next(prefix for prefix in _KIND_BY_PREFIX if name.startswith(prefix))
+        self.name = name
+        self._kind = _KIND_BY_PREFIX[prefix]
+        self._source = name.removeprefix(prefix)
+        self._is_folder = self._source.startswith(("/", "~"))
+        if self._is_folder:
+            self.folder = Path(os.path.expanduser(self._source))
+        else:
+            self.folder = _models_folder() / f"{self._kind.module}--{self._source}".replace(
+                "/", "--"
+            )
+
+    def problem(self) -> str | None:
+        """Why it cannot be used, as far as that shows without loading it."""
+        if not find_spec(self._kind.requires):
+            return f"it needs `pip install 'git-loci[{self._kind.module}]'`"
+        for file in (self._kind.weights, "tokenizer.json"):
+            if not os.path.isfile(self.folder / file):
+                return f"the folder has no {file}" if self._is_folder else "it is not fetched"
+        return None
+
+    def load(self) -> Embedder | str:
+        """The embedder, or why there is none."""
+        return self.problem() or self._load_from(self.folder)
+
+    def fetch(self) -> str | None:
+        """Download it unless it loads. Returns why it cannot be used, if so."""
+        if self._is_folder or not find_spec(self._kind.requires):
+            return _failure(self.load())
+        try:
+            with file_lock(self.folder.parent / "lock"):
+                if _failure(self.load()):
+                    self._download()
+        except Exception as error:  # The hub's client has no common type for its failures.
+            return _one_line(error)
+        return None
+
+    def _download(self) -> None:
+        import shutil
+
+        from gitmem.embedders.hub import download
+
+        # Under the lock, so whatever is here was left by a process that died.
+        scratch = self.folder.parent / "partial"
+        shutil.rmtree(scratch, ignore_errors=True)
+        staged = scratch / "model"
+        staged.mkdir(parents=True)
+        try:
+            self._module().install(
+                lambda file: download(self._source, file, scratch / "hub"), staged
+            )
+            if failure := _failure(self._load_from(staged)):
+                raise ValueError(failure)
+            shutil.rmtree(self.folder, ignore_errors=True)
+            staged.rename(self.folder)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+    def _load_from(self, folder: Path) -> Embedder | str:
+        try:
+            embedder: Embedder = self._module().load(self.name, folder)
+        except Exception as error:  # The native libraries raise bare Exception for a bad file.
+            return f"it does not load: {_one_line(error)}"
+        return embedder
+
+    def _module(self) -> ModuleType:
+        return import_module(f"gitmem.embedders.{self._kind.module}")
+
+
+def configured_models(settings: Settings) -> list[Model]:
+    """In order of preference. `none` drops the values before it, such as global ones."""
+    names = [name.strip() for name in settings.values("loci.model")] or list(DEFAULT_MODELS)
+    models: list[Model] = []
+    for name in names:
+        models = [] if name.lower() in ("none", "") else [*models, Model(name)]
+    return models
+
+
+def model_name(settings: Settings) -> str | None:
+    """The first model that is on disk. This imports nothing heavy, so it cannot see damage."""
+    return next((m.name for m in configured_models(settings) if not m.problem()), None)
+
+
+def load_embedder(settings: Settings) -> Embedder | None:
+    """The first model that loads from disk."""
+    attempts = (model.load() for model in configured_models(settings))
+    return next((attempt for attempt in attempts if not isinstance(attempt, str)), None)
+
+
+def fetch_model(settings: Settings, *, upgrade: bool = False) -> FetchReport:
+    """Download the first model that can be had. Without `upgrade`, any that is on disk will do."""
+    models = configured_models(settings)
+    for model in () if upgrade else models:
+        if not _failure(model.load()):
+            return FetchReport(name=model.name)
+    notices: list[str] = []
+    for model in models:
+        if not (failure := model.fetch()):
+            return FetchReport(name=model.name, notices=tuple(notices))
+        notices.append(f"cannot use the model {model.name}: {failure}")
+    if models:
+        notices.append("search uses keywords only until `git loci model fetch` succeeds")
+    return FetchReport(name=None, notices=tuple(notices))
+
+
+def _models_folder() -> Path:
+    cache = os.environ.get("XDG_CACHE_HOME", "")
+    return Path(
+        cache if os.path.isabs(cache) else os.path.expanduser("~/.cache"), "git-loci/models"
+    )
+
+
+def _failure(attempt: Embedder | str) -> str | None:
+    return attempt if isinstance(attempt, str) else None
+
+
+def _one_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -1,0 +1,87 @@
+"""The usearch file: a graph of near neighbours over vectors of one byte a dimension."""
+
+import os
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitmem.embedders.base import Vectors
+
+_EXPANSION_ADD = 64
+
+
+def quantised(vectors: Vectors) -> NDArray[np.int8]:
+    """Each row is scaled to use the whole range, which does not change its cosines."""
+    peaks = np.abs(vectors).max(axis=1, keepdims=True)
+    return np.asarray(np.rint(vectors * (127 / np.maximum(peaks, 1e-9))), np.int8)
+
+
+def as_matrix(blobs: Sequence[bytes]) -> NDArray[np.int8]:
+    return np.frombuffer(bytearray().join(blobs), np.int8).reshape(len(blobs), -1)
+
+
+class Graph:
+    def __init__(self, index: Any) -> None:
+        self._index = index
+
+    @classmethod
+    def empty(cls, dimensions: int) -> "Graph":
+        from usearch.index import Index
+
+        # Without the table of keys, mapping a file does not visit every entry.
+        return cls(
+            Index(
+                ndim=dimensions,
+                metric="cos",
+                dtype="i8",
+                expansion_add=_EXPANSION_ADD,
+                enable_key_lookups=False,
+            )
+        )
+
+    @classmethod
+    def open(cls, path: Path, *, writable: bool = False) -> "Graph | None":
+        """None if the file is missing or damaged, which usearch would not notice."""
+        try:
+            if path.name != _name_for(path):
+                return None
+            graph = cls.empty(1)
+            (graph._index.load if writable else graph._index.view)(str(path))
+        except (OSError, RuntimeError, ValueError):
+            return None
+        return graph
+
+    def __len__(self) -> int:
+        return len(self._index)
+
+    def add(self, rows: Sequence[tuple[int, bytes]]) -> None:
+        keys, blobs = zip(*rows, strict=True)
+        self._index.add(np.array(keys, np.uint64), as_matrix(blobs))
+
+    def nearest(self, vector: NDArray[np.int8], count: int) -> list[int]:
+        keys: list[int] = self._index.search(vector, count, threads=1).keys.tolist()
+        return keys
+
+    def save(self, folder: Path) -> Path:
+        """Write a new file, named for its checksum. Saving over a mapped one kills its readers."""
+        draft = folder / "vectors-draft"
+        draft.touch(0o600)
+        try:
+            self._index.save(str(draft))
+        except RuntimeError as error:
+            raise OSError(f"cannot write {draft}: {error}") from error
+        with draft.open("rb") as file:
+            os.fsync(file.fileno())
+        return draft.replace(folder / _name_for(draft))
+
+
+def _name_for(path: Path) -> str:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 18):
+            checksum = zlib.crc32(block, checksum)
+    return f"vectors-{checksum:08x}.usearch"

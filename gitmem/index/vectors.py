@@ -1,0 +1,152 @@
+"""Keeping the vectors of memories' passages up to date.
+
+SQLite holds every vector. The usearch graph is a snapshot of those up to some key, and the few
+that came later are compared one by one, so a new memory costs the same however many there are.
+"""
+
+import sqlite3
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.database import transaction
+from gitmem.embedders.base import Embedder, name_in
+from gitmem.index.words import storable
+from gitmem.locks import file_lock
+
+SCHEMA = """CREATE TABLE passages (
+    key INTEGER PRIMARY KEY AUTOINCREMENT, number INTEGER NOT NULL, text TEXT NOT NULL
+);
+CREATE INDEX passages_by_number ON passages (number);
+CREATE TABLE vectors (key INTEGER PRIMARY KEY, number INTEGER NOT NULL, vector BLOB NOT NULL);
+CREATE INDEX vectors_by_number ON vectors (number);
+CREATE TABLE vector_state (
+    identity TEXT, embedded_to INTEGER, graph TEXT, graph_stamp TEXT, graph_to INTEGER
+);
+INSERT INTO vector_state VALUES ('', 0, '', '', 0)"""
+
+_BATCH = 2000
+_MOST_OUTSIDE_GRAPH = 2000
+
+
+class State(NamedTuple):
+    identity: str
+    embedded_to: int
+    """Every passage up to this key has its vector."""
+    graph: str
+    """The name of the usearch file; empty if there is none."""
+    graph_stamp: str
+    graph_to: int
+    """The graph holds the vectors up to this key, and may hold some that were dropped since."""
+
+
+def state(db: sqlite3.Connection) -> State:
+    return State(*db.execute("SELECT * FROM vector_state").fetchone())
+
+
+def put(db: sqlite3.Connection, number: int, passages: Sequence[str]) -> None:
+    """Set a memory's passages, for `update` to embed. Those that it had already are kept."""
+    wanted = dict.fromkeys(map(storable, passages))
+    held = dict(db.execute("SELECT text, key FROM passages WHERE number = ?", (number,)))
+    gone = [(key,) for text, key in held.items() if text not in wanted]
+    db.executemany("DELETE FROM passages WHERE key = ?", gone)
+    db.executemany("DELETE FROM vectors WHERE key = ?", gone)
+    new = [(number, text) for text in wanted if text not in held]
+    db.executemany("INSERT INTO passages (number, text) VALUES (?, ?)", new)
+
+
+def retire_graph(db: sqlite3.Connection) -> None:
+    """Have the next `update` delete the graph, and build one from the vectors that are left."""
+    db.execute("UPDATE vector_state SET graph_stamp = ''")
+
+
+def is_current(db: sqlite3.Connection, folder: Path, name: str | None) -> bool:
+    """Whether `update` has nothing to do for the model of this name."""
+    now = state(db)
+    if not graph_is_intact(now, folder):
+        return False
+    if name is None:
+        return True
+    waiting = db.execute("SELECT 1 FROM passages WHERE key > ?", (now.embedded_to,)).fetchone()
+    return name_in(now.identity) == name and not waiting and not _graph_is_behind(db, now)
+
+
+def update(db: sqlite3.Connection, folder: Path, embedder: Embedder | None) -> None:
+    """Embed the new passages, or all of them for another model, and keep the graph close behind."""
+    with file_lock(folder / "vectors.lock"):
+        if embedder and embedder.identity != state(db).identity:
+            with transaction(db):
+                db.execute("DELETE FROM vectors")
+                db.execute(
+                    "UPDATE vector_state SET identity = ?, embedded_to = 0", (embedder.identity,)
+                )
+                _set_graph(db, "", "", 0)
+        if not graph_is_intact(state(db), folder):
+            _set_graph(db, "", "", 0)
+        if embedder:
+            _embed_waiting(db, embedder)
+            if _graph_is_behind(db, state(db)):
+                _extend_graph(db, folder, embedder.dimensions)
+        current = state(db).graph
+        for path in folder.glob("vectors-*"):
+            if path.name != current:
+                path.unlink()
+
+
+def graph_is_intact(now: State, folder: Path) -> bool:
+    return not now.graph or _stamp(folder / now.graph) == now.graph_stamp
+
+
+def _embed_waiting(db: sqlite3.Connection, embedder: Embedder) -> None:
+    from gitmem.index.graph import quantised
+
+    waiting = "SELECT key, text FROM passages WHERE key > ? ORDER BY key LIMIT ?"
+    while rows := db.execute(waiting, (state(db).embedded_to, _BATCH)).fetchall():
+        keys, texts = zip(*rows, strict=True)
+        embedded = quantised(embedder.embed(texts))
+        with transaction(db):
+            # By SELECT, since a passage may have been dropped while this batch was embedded.
+            db.executemany(
+                "INSERT INTO vectors SELECT key, number, ? FROM passages WHERE key = ?",
+                (
+                    (row.tobytes(), key)
+                    for key, row in zip(keys, embedded, strict=True)
+                    if row.any()
+                ),
+            )
+            db.execute("UPDATE vector_state SET embedded_to = ?", (keys[-1],))
+
+
+def _graph_is_behind(db: sqlite3.Connection, now: State) -> bool:
+    outside = "SELECT 1 FROM vectors WHERE key > ? LIMIT 1 OFFSET ?"
+    return bool(db.execute(outside, (now.graph_to, _MOST_OUTSIDE_GRAPH)).fetchone())
+
+
+def _extend_graph(db: sqlite3.Connection, folder: Path, dimensions: int) -> None:
+    from gitmem.index.graph import Graph
+
+    now = state(db)
+    graph = Graph.open(folder / now.graph, writable=True) if now.graph else None
+    (live,) = db.execute("SELECT count(*) FROM vectors WHERE key <= ?", (now.graph_to,)).fetchone()
+    start = now.graph_to
+    if graph is None or len(graph) > 1.25 * live:
+        graph, start = Graph.empty(dimensions), 0
+    rows = db.execute("SELECT key, vector FROM vectors WHERE key > ?", (start,))
+    while batch := rows.fetchmany(10 * _BATCH):
+        graph.add(batch)
+    path = graph.save(folder)
+    _set_graph(db, path.name, _stamp(path), now.embedded_to)
+
+
+def _set_graph(db: sqlite3.Connection, name: str, stamp: str, last_key: int) -> None:
+    db.execute(
+        "UPDATE vector_state SET graph = ?, graph_stamp = ?, graph_to = ?", (name, stamp, last_key)
+    )
+
+
+def _stamp(path: Path) -> str:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return "missing"
+    return f"{status.st_size}-{status.st_mtime_ns}"
