@@ -1,0 +1,110 @@
+"""Absolute paths: relative inside the repository, and cut to their last name outside it."""
+
+import os
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from gitmem.redact.scan import compiled
+
+_ELIDED = "..."
+_SLUG_MARK = "<project>"
+
+_NAME = r"""[^\s/\\"'`<>|:;,*?()\[\]{}=]"""
+# A name may hold spaces when capitals and a further separator show that the path goes on.
+_PART = rf"(?:{_NAME}++(?:\\? [A-Z]{_NAME}*+){{1,2}}(?=[/\\](?![nt]\b))|{_NAME}++)"
+# Follows a path's first character: nothing before it may make it part of a URL or a word.
+_STARTS = r"(?:(?<![\w.~/\\}\])*%$<@+-].)(?<!\w>.)|(?<=\\[nt].)|(?<=\s-[A-Za-z].)|(?<=file://.)|(?<=\s@.)|(?<=^[-+@].)|(?<=\*\*.))"
+_POSIX_PATH = rf"(?m)/{_STARTS}{_PART}(?:/{_PART})*+"
+_WINDOWS_PATH = rf"(?:(?<![\w%\\])[A-Za-z]:(?:\\{{1,4}}(?![nrt]\b)|/(?!/))|(?<![\w\\])\\\\(?=[\w.$-]{{2,40}}\\\w\w)){_PART}(?:(?:\\{{1,4}}|/){_PART})*+"
+_TILDE_HOME = r"~(?<![\w~].)[a-z_][\w.-]{1,31}(?=/)"
+_HOME_SLUG = r"(?<![\w-])(?:(?:[A-Za-z]-|-)?-Users-\w|-?-home-\w+-+\w|(?<=/)-?-(?:home|root|private|tmp|var|mnt)-\w)[\w-]*"
+
+_HOME = r"(?i)(?:(?:.*?/)??(?:home|users|documents and settings)/[^/]+|root|var/root)(?:/|$)"
+_FILE_SYSTEM_TOPS = frozenset(
+    "Applications Library System Users Volumes afs builds cygdrive etc export gpfs home lustre "
+    "mnt net nfs nix opt private proc root run scratch snap srv tmp usr var work workspace "
+    "workspaces".split()
+)
+_ROUTE_TOPS = r"api|v\d+|static|assets|public|docs|images|img|js|css|\.well-known|_next"
+_FILE_NAME = r".+\.(?!html?$|php$|aspx?$)[A-Za-z]\w{0,6}"
+_ON_EVERY_MACHINE = r"(?:usr/(?:local/)?)?s?bin/[^/]+|etc/[^/]+|dev/.*|proc/.*|var/folders|private/(?:var|tmp)(?:/folders)?"
+
+
+class PathReducer:
+    def __init__(self, roots: Sequence[str]) -> None:
+        self._roots = [root.rstrip("/") for root in roots if root.strip("/")]
+
+    def reduce(self, text: str) -> str:
+        if "/" in text:
+            if self._roots:
+                text = self._under_root.sub(lambda found: "" if found["inside"] else ".", text)
+            text = compiled(_POSIX_PATH).sub(self._posix_path, text)
+            if "~" in text:
+                text = compiled(_TILDE_HOME).sub("~", text)
+        if ":\\" in text or "\\\\" in text or ":/U" in text or ":/u" in text:
+            text = compiled(_WINDOWS_PATH).sub(self._windows_path, text)
+        if any(cue in text for cue in ("-Users-", "-home-", "/-")):
+            text = compiled(_HOME_SLUG).sub(_SLUG_MARK, text)
+        for slug in self._root_slugs:
+            text = text.replace(slug, _SLUG_MARK)
+        return text
+
+    @cached_property
+    def _spellings(self) -> list[str]:
+        """The roots, longest first, as they are given and with links followed."""
+        real = {*self._roots, *map(os.path.realpath, self._roots)}
+        # macOS reaches /private/tmp and /private/var by their shorter names too.
+        short = {root.removeprefix("/private") for root in real if root.startswith("/private/")}
+        return sorted(real | short, key=lambda root: (-len(root), root))
+
+    @cached_property
+    def _under_root(self) -> re.Pattern[str]:
+        roots = "|".join(re.escape(root[1:]) for root in self._spellings)
+        end = rf"(?:(?P<inside>/+)(?={_NAME}|\*)|/|(?=\.*(?!{_NAME})))"
+        return re.compile(rf"(?m)/{_STARTS}(?:{roots}){end}")
+
+    @cached_property
+    def _root_slugs(self) -> list[str]:
+        # A slug of one or two words could as well be a flag, or the end of a longer name.
+        deep = (root for root in self._spellings if root.count("/") > 2)
+        return [re.sub(r"[^A-Za-z0-9]", "-", root) for root in deep]
+
+    def _posix_path(self, found: re.Match[str]) -> str:
+        path = found[0].rstrip(".!")
+        parts = path.split("/")[1:]
+        if not self._is_on_disk(parts):
+            return found[0]
+        return _shortened(parts) + found[0][len(path) :]
+
+    def _windows_path(self, found: re.Match[str]) -> str:
+        path = found[0].rstrip(".!")
+        return _shortened(re.split(r"[\\/]+", path)[1:]) + found[0][len(path) :]
+
+    def _is_on_disk(self, parts: list[str]) -> bool:
+        """Tell a path that shows this machine from a route, a slash command or `/dev/null`."""
+        top = parts[0]
+        if len(parts) < 2 or compiled(_ON_EVERY_MACHINE).fullmatch("/".join(parts)):
+            return False
+        if top in _FILE_SYSTEM_TOPS or any(r.startswith(f"/{top}/") for r in self._roots):
+            return True
+        if compiled(_ROUTE_TOPS).fullmatch(top) or len(parts) < 3:
+            return False
+        has_home = parts[1] in ("home", "Users") or (top == "media" and len(parts) > 3)
+        return has_home or bool(compiled(_FILE_NAME).fullmatch(parts[-1]))
+
+
+def _shortened(parts: list[str]) -> str:
+    path = "/".join(parts)
+    home = compiled(_HOME).match(path)
+    if not home:
+        # Without a suffix, the name just below a top folder is often a person's.
+        is_telling = len(parts) < 3 and not compiled(_FILE_NAME).fullmatch(parts[-1])
+        return f"{_ELIDED}/{parts[-1]}" if not is_telling else _ELIDED
+    inside = path[home.end() :]
+    if not inside:
+        return "~"
+    # Programs name the dot-folders, so these say nothing about their owner.
+    if inside.startswith(".") or "/" not in inside:
+        return f"~/{inside}"
+    return f"~/{_ELIDED}/{parts[-1]}"

@@ -1,0 +1,25 @@
+"""What the finders of secrets share."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+Span = tuple[int, int]
+
+compiled = cache(re.compile)
+"""Patterns are compiled at first use, since most commands redact little or nothing."""
+
+
+def shadow_of(text: str) -> bytes:
+    """The text as lower-case ASCII, a byte for each character, so that offsets carry over.
+
+    Searching this for a literal is many times quicker than a pattern that ignores case.
+    """
+    return text.encode("ascii", "replace").lower()
+
+
+def offsets(shadow: bytes, literal: bytes) -> Iterator[int]:
+    at = shadow.find(literal)
+    while at >= 0:
+        yield at
+        at = shadow.find(literal, at + len(literal))
