@@ -13,6 +13,8 @@ _SETTING = re.compile(r"^; (\w+): (.+)$", re.MULTILINE)
 class Language(NamedTuple):
     name: str
     grammar: str
+    family: str
+    """The language at the root of what it inherits. Code moves freely within a family."""
     suffixes: tuple[str, ...]
     depth: int | None
     """How deep in the tree a pattern may start. A limit spares the query most of the tree."""
@@ -42,10 +44,12 @@ def _by_suffix() -> dict[str, Language]:
 def _load(name: str) -> Language:
     query = (_QUERIES / f"{name}.scm").read_text(encoding="utf-8")
     settings = dict(_SETTING.findall(query))
+    base = _load(settings["inherits"]) if "inherits" in settings else None
     return Language(
         name=name,
         grammar=settings["grammar"],
+        family=base.family if base else name,
         suffixes=tuple(settings.get("suffixes", "").split()),
         depth=int(settings["depth"]) if "depth" in settings else None,
-        query="".join(_load(base).query for base in settings.get("inherits", "").split()) + query,
+        query=base.query + query if base else query,
     )

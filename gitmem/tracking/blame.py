@@ -1,0 +1,55 @@
+"""Where each line was written, by `git blame`."""
+
+import os
+import re
+
+from gitmem.git.repo import Repo, git_failure
+from gitmem.tracking.model import Origin
+
+_COMMIT_ID = re.compile(rb"^\s*([0-9a-fA-F]{64}|[0-9a-fA-F]{40})\b", re.MULTILINE)
+_RUN = re.compile(rb"^([0-9a-f]{40,64}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.*)$", re.MULTILINE)
+
+
+def ignored_commits(repo: Repo) -> frozenset[str]:
+    """The commits that blame.ignoreRevsFile lists. A file that is missing lists none."""
+    setting = repo.attempt("config", "-z", "--type=path", "--get-all", "blame.ignoreRevsFile")
+    listed: list[bytes] = []
+    for name in os.fsdecode(setting.stdout).split("\0")[:-1]:
+        listed = listed + _COMMIT_ID.findall(_read_list(repo, name)) if name else []
+    return frozenset(commit.decode().lower() for commit in listed)
+
+
+def blame(
+    repo: Repo, commit: str, path: str, first: int, last: int, ignored: frozenset[str]
+) -> list[Origin]:
+    # Git dies on a configured file that is missing, so it gets our reading of the list instead.
+    args = (
+        *("blame", "--incremental", "-w", "-M", "-C", "--no-textconv", "--no-ignore-revs-file"),
+        *(["--ignore-revs-file=/dev/stdin"] if ignored else []),
+        *(f"-L{first},{last}", commit, "--", path),
+    )
+    ids = [each for each in ignored if len(each) == len(commit)]
+    done = repo.attempt(*args, stdin="\n".join(ids).encode())
+    if done.returncode:
+        raise git_failure(args, done.stderr)
+    origins = {}
+    for source, old_line, new_line, count, name in _RUN.findall(done.stdout):
+        written_in = source.decode(), _unquote(name)
+        for offset in range(int(count)):
+            origins[int(new_line) + offset] = Origin(*written_in, int(old_line) + offset)
+    return [origins[line] for line in sorted(origins)]
+
+
+def _read_list(repo: Repo, name: str) -> bytes:
+    try:
+        content = ((repo.root or repo.directory) / name).read_bytes()
+    except OSError:
+        # A bare repository or a sparse checkout has it only in the tree.
+        content = repo.objects.read(f"HEAD:{name}") or b""
+    return content.removeprefix(b"\xef\xbb\xbf")
+
+
+def _unquote(name: bytes) -> str:
+    if name.startswith(b'"'):
+        name = name[1:-1].decode("unicode_escape").encode("latin-1")
+    return os.fsdecode(name)

@@ -1,0 +1,49 @@
+"""Which lines two versions of a file share. Only this module imports pygit2."""
+
+from collections.abc import Iterator
+
+_BLANKS = b" \t\r\f\v"
+_BOM = b"\xef\xbb\xbf"
+
+
+def map_lines(old: bytes, new: bytes) -> dict[int, int]:
+    """The old number of each unchanged line by its new number, blind to white space."""
+    before, after = _bare(old), _bare(new)
+    mapping: dict[int, int] = {}
+    old_line = new_line = 1
+    for new_start, added, removed in [*_hunks(before, after), (after.count(b"\n") + 1, 0, 0)]:
+        same = new_start - new_line
+        mapping.update(
+            zip(range(new_line, new_start), range(old_line, old_line + same), strict=True)
+        )
+        old_line, new_line = old_line + same + removed, new_start + added
+    return mapping
+
+
+def map_range(old: bytes, new: bytes, first: int, last: int) -> tuple[int, int] | None:
+    """The old lines that became these new ones; None if they were all inserted."""
+    mapping = map_lines(old, new)
+    above = max((was for now, was in mapping.items() if now < first), default=0)
+    beyond = _bare(old).count(b"\n") + 1
+    below = min((was for now, was in mapping.items() if now > last), default=beyond)
+    start, end = mapping.get(first, above + 1), mapping.get(last, below - 1)
+    return (start, end) if start <= end else None
+
+
+def _bare(content: bytes) -> bytes:
+    if content and not content.endswith(b"\n"):
+        content += b"\n"
+    return content.removeprefix(_BOM).translate(None, _BLANKS)
+
+
+def _hunks(before: bytes, after: bytes) -> Iterator[tuple[int, int, int]]:
+    """For each difference: its first new line, and how many lines it adds and removes."""
+    if before == after:
+        return
+    from pygit2 import Patch
+    from pygit2.enums import DiffOption
+
+    flags = DiffOption.FORCE_TEXT | DiffOption.INDENT_HEURISTIC
+    for hunk in Patch.create_from(before, after, flag=flags, context_lines=0).hunks:
+        # A hunk that adds nothing is numbered by the line above it.
+        yield hunk.new_start + (hunk.new_lines == 0), hunk.new_lines, hunk.old_lines

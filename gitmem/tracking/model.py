@@ -1,0 +1,39 @@
+"""What the tracker answers."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Change = Literal["added", "modified", "signature", "renamed", "moved", "formatted", "documented"]
+
+MECHANICAL = frozenset({"moved", "formatted"})
+
+
+class Step(Struct, frozen=True):
+    """A commit that changed some code, and the code as it stands after that commit."""
+
+    commit: str
+    path: str
+    blob: str
+    name: str
+    """Empty in the history of a range of lines."""
+    start_line: int
+    end_line: int
+    lead_line: int
+    fingerprint: str
+    change: Change
+
+
+class History(Struct, frozen=True):
+    steps: tuple[Step, ...]
+    """Newest first, and never a commit before its descendant."""
+    truncated: bool
+    """Older commits or objects are not in this clone. The oldest version in sight is "added"."""
+
+
+class Origin(Struct, frozen=True, array_like=True):
+    """Where a line was written."""
+
+    commit: str
+    path: str
+    line: int

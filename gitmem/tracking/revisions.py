@@ -1,0 +1,132 @@
+"""The commits and file versions that a walk back through history asks for."""
+
+import os
+import subprocess
+from functools import lru_cache
+from typing import NamedTuple
+
+from gitmem.git.repo import Repo
+
+_FILE_MODE = b"100"
+
+
+class MissingObjectError(Exception):
+    """This clone lacks a commit, tree or blob."""
+
+
+class Commit(NamedTuple):
+    parents: tuple[str, ...]
+    time: int
+
+
+class FileChange(NamedTuple):
+    """What became of a file that the parent had. The new fields are empty if it was deleted."""
+
+    old_path: str
+    old_blob: str
+    new_path: str
+    new_blob: str
+
+
+class Revisions:
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        self._logs: list[_FileLog] = []
+        self.content = lru_cache(maxsize=32)(self._read)
+        self.changes = lru_cache(maxsize=32)(self._changes)
+        self.blob = lru_cache(maxsize=256)(self._blob)
+
+    def commit(self, commit: str) -> Commit:
+        header = self._read(commit).partition(b"\n\n")[0].split(b"\n")
+        parents = tuple(line[7:].decode() for line in header if line.startswith(b"parent "))
+        times = (line.split()[-2] for line in header if line.startswith(b"committer "))
+        return Commit(parents, next((int(time) for time in times if time.isdigit()), 0))
+
+    def size(self, name: str) -> int:
+        found = self._repo.objects.info(name)
+        if found is None:
+            raise MissingObjectError(name)
+        return found.size
+
+    def last_change(self, commit: str, path: str) -> str:
+        """The commit that left the file as it is in this one."""
+        self._logs.append(log := _FileLog(self._repo, commit, path))
+        if found := log.advance():
+            return found
+        raise MissingObjectError(commit)
+
+    def previous_change(self, commit: str, parent: str, path: str) -> str:
+        """As `last_change` of the parent, but from the running log that listed its child."""
+        log = next((log for log in self._logs if log.path == path and commit in log.listed), None)
+        for earlier in log.parents_of(commit) if log else ():
+            if self.blob(earlier, path) == self.blob(parent, path):
+                return earlier
+        return self.last_change(parent, path)
+
+    def stop_logs(self) -> None:
+        while self._logs:
+            self._logs.pop().stop()
+
+    def _read(self, name: str) -> bytes:
+        content = self._repo.objects.read(name)
+        if content is None:
+            raise MissingObjectError(name)
+        return content
+
+    def _blob(self, commit: str, path: str) -> str | None:
+        found = self._repo.objects.info(f"{commit}:{path}")
+        return found.id if found and found.type == "blob" else None
+
+    def _changes(self, parent: str, commit: str, renames: bool) -> list[FileChange]:
+        detection = ("-M", "-l2000") if renames else ("--no-renames",)
+        done = self._repo.attempt(
+            "diff-tree", "-r", "-z", "--no-abbrev", *detection, parent, commit
+        )
+        if done.returncode:
+            raise MissingObjectError(parent)
+        changes = []
+        fields = iter(done.stdout.split(b"\0")[:-1])
+        for record in fields:
+            old_mode, new_mode, old_blob, new_blob, status = record[1:].split()
+            old_path = os.fsdecode(next(fields))
+            new_path = os.fsdecode(next(fields)) if status.startswith(b"R") else old_path
+            if old_mode.startswith(_FILE_MODE):
+                kept = (
+                    (new_path, new_blob.decode()) if new_mode.startswith(_FILE_MODE) else ("", "")
+                )
+                changes.append(FileChange(old_path, old_blob.decode(), *kept))
+        return changes
+
+
+class _FileLog:
+    """The commits that changed a file, read only as far as the walk gets."""
+
+    def __init__(self, repo: Repo, commit: str, path: str) -> None:
+        self.path = path
+        self.listed: set[str] = set()
+        self._parents: dict[str, list[str]] = {}
+        self._process = repo.spawn(
+            *("rev-list", "--parents", "--remove-empty", commit, "--", path),
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env={"GIT_FLUSH": "1"},
+        )
+
+    def advance(self) -> str | None:
+        assert self._process.stdout
+        ids = self._process.stdout.readline().decode().split()
+        if not ids:
+            return None
+        self._parents[ids[0]] = ids[1:]
+        self.listed.update(ids)
+        return ids[0]
+
+    def parents_of(self, commit: str) -> list[str]:
+        """The nearest commits before it that changed the file."""
+        while commit not in self._parents and self.advance():
+            pass
+        return self._parents.get(commit, [])
+
+    def stop(self) -> None:
+        with self._process:
+            self._process.terminate()
