@@ -65,9 +65,7 @@ class _Reader:
             self._now = seconds(record.timestamp) or self._now
             self._message(record)
         elif record.type == "progress":
-            if self._turn and record.data and record.data.type == "agent_progress":
-                if inner := decode(RECORD, record.data.message):
-                    self._use_tools(self._turn, inner, seconds(inner.timestamp) or self._now)
+            self._progress(record)
         elif record.type == "attachment":
             note = record.attachment
             if note and note.type == "queued_command" and is_typed(note):
@@ -102,6 +100,13 @@ class _Reader:
             for text in _replies(record):
                 self._turn.reply(text)
         self._use_tools(self._turn, record, self._now)
+
+    def _progress(self, record: Record) -> None:
+        """Some versions echo a subagent's records into the main transcript."""
+        if self._turn is None or record.data is None or record.data.type != "agent_progress":
+            return
+        if echo := decode(RECORD, record.data.message):
+            self._use_tools(self._turn, echo, seconds(echo.timestamp) or self._now)
 
     def _open_turn(self, record: Record, prompt: str) -> Turn:
         self.turn_offset = self._log.offset

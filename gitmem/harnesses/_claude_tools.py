@@ -76,8 +76,9 @@ class Tools:
             return
         self.finished.add(call.id)
         if call.name == "Bash":
-            if block.is_error or "commit" in given.command:
-                turn.shell(given.command, text_of(block.content), at, failed=bool(block.is_error))
+            output = text_of(block.content) if block.is_error or "commit" in given.command else ""
+            if not output.startswith("<tool_use_error>"):
+                turn.shell(given.command, output, at, failed=bool(block.is_error))
             return
         result = decode(_RESULT, record.tool_use_result) or _Result()
         if call.name == "ExitPlanMode":

@@ -41,7 +41,9 @@ def runs_loci(command: str) -> bool:
 
 def commit_calls(command: str, output: str, at: float, *, failed: bool = False) -> list[CommitCall]:
     """The commits that a command made. Those that git reported count even if the rest failed."""
-    if not _COMMIT.search(command) or not (messages := list(_messages(command))):
+    if "commit" not in command or not _COMMIT.search(command):
+        return []
+    if not (messages := list(_messages(command))):
         return []
     calls = []
     for commit, subject in _SUMMARY.findall(_COLOUR.sub("", output)):

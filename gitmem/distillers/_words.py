@@ -1,0 +1,59 @@
+"""The words that carry a text's subject, in a form that can be compared."""
+
+import re
+from functools import lru_cache
+
+CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+
+_TOKEN = re.compile(rf"[{CJK}]+|[^\W\d_{CJK}]+")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^A-Z]+")
+_WIDE = re.compile(f"[{CJK}]")
+_ENDING = re.compile(
+    r"(?<=...)(?:ations?|ates?|ated|ating|ions?|ing|ies|ied|ed|es|ly|(?<!s)s|e|y)$"
+)
+_PARTICLES = re.compile("[\u3040-\u309f的了吗吧呢请把这那个们我你是就也都]+")
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_COMMON = word_set("""
+    about above actually after again all already also and another any anything are aren back been
+    before being best better both but can cannot could couldn did didn does doesn doing don done
+    each either else even ever few first for from get gets getting give going good got great had has
+    hasn have haven having here hmm how however into isn its just keep kind know let lets like look
+    looks made make makes many may maybe mean might more most much must need needed needs next not
+    now off okay once one ones only other others our out over perfect please really right said same
+    say second see seems should shouldn since some something still such sure take than thank thanks
+    that the their them then there these they thing things think third this those though through too
+    try two under use used uses using very want was wasn way well were what when where whether which
+    while who why will with without won would wouldn yeah yep yes yet you your
+""")
+
+
+def _stem(word: str) -> str:
+    return _ENDING.sub("", word)
+
+
+@lru_cache(maxsize=1 << 15)
+def _token_terms(token: str) -> tuple[str, ...]:
+    if _WIDE.match(token):
+        runs = _PARTICLES.split(token)
+        return tuple(run[i : i + 2] for run in runs for i in range(len(run) - 1))
+    parts = (part.lower() for part in _PART.findall(token))
+    return tuple(_stem(part) for part in parts if len(part) > 2 and part not in _COMMON)
+
+
+def terms(text: str) -> frozenset[str]:
+    """Stems of the uncommon words. Names are split at their humps, and CJK text into pairs."""
+    return frozenset().union(*map(_token_terms, set(_TOKEN.findall(text))))
+
+
+def width(text: str) -> int:
+    """Length, with CJK characters counted double: they say more, and take two columns."""
+    return len(text) if text.isascii() else len(text) + len(_WIDE.findall(text))
+
+
+def share(part: frozenset[str], whole: frozenset[str]) -> float:
+    return len(part & whole) / len(part) if part else 0.0
