@@ -1,0 +1,84 @@
+"""The log of what went wrong in the background, where no one was there to see it."""
+
+import time
+import traceback
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from gitmem.errors import LociError
+from gitmem.git.repo import Repo
+from gitmem.hooks import queue
+from gitmem.model import iso_time
+from gitmem.redact import Redactor
+
+_MOST_ENTRIES = 20
+_LONGEST_FIELD = 4000
+
+
+class Failure(msgspec.Struct, frozen=True, kw_only=True):
+    at: str
+    job: str
+    message: str
+    hint: str = ""
+    trace: str = ""
+    """Empty for a failure that was foreseen."""
+    mended: bool = False
+    """True once the same job has succeeded."""
+
+
+def log_path(repo: Repo) -> Path:
+    return queue.state_folder(repo) / "failures.jsonl"
+
+
+def last_failure(repo: Repo) -> Failure | None:
+    """The latest failure that no later run has made good."""
+    return _unfinished_run(repo) or next((f for f in reversed(_read(repo)) if not f.mended), None)
+
+
+def record_failure(repo: Repo, job: str, error: Exception) -> None:
+    if isinstance(error, LociError):
+        fields = {"message": error.message, "hint": error.hint}
+    else:
+        trace = "".join(traceback.format_exception(error))
+        fields = {"message": f"{type(error).__name__}: {error}", "trace": trace}
+    safe = {name: Redactor().secrets(text)[-_LONGEST_FIELD:] for name, text in fields.items()}
+    safe = {name: text.encode(errors="replace").decode() for name, text in safe.items()}
+    _write(repo, [*_read(repo), Failure(at=iso_time(time.time()), job=job, mended=False, **safe)])
+
+
+def record_success(repo: Repo, job: str) -> None:
+    before = _read(repo)
+    after = [msgspec.structs.replace(f, mended=True) if f.job == job else f for f in before]
+    if after != before:
+        _write(repo, after)
+
+
+def _unfinished_run(repo: Repo) -> Failure | None:
+    """A worker that was killed, or that could not start, wrote nothing in the log."""
+    output = queue.state_folder(repo) / "worker.stderr"
+    if not queue.is_abandoned(repo) or not output.exists():
+        return None
+    last_words = output.read_text(errors="replace").strip().rpartition("\n")[2]
+    return Failure(
+        at=iso_time(output.stat().st_mtime),
+        job="worker",
+        message=Redactor().secrets(last_words) or "the background worker was killed",
+        hint="run `git loci init`",
+    )
+
+
+def _read(repo: Repo) -> list[Failure]:
+    failures = []
+    with suppress(FileNotFoundError):
+        for line in log_path(repo).read_bytes().split(b"\n"):
+            with suppress(msgspec.DecodeError, UnicodeDecodeError):
+                failures.append(msgspec.json.decode(line, type=Failure))
+    return failures
+
+
+def _write(repo: Repo, failures: list[Failure]) -> None:
+    # A full disk may be the very failure, and there is nowhere else to tell of it.
+    with suppress(OSError):
+        log_path(repo).write_bytes(msgspec.json.Encoder().encode_lines(failures[-_MOST_ENTRIES:]))

@@ -1,0 +1,151 @@
+"""Our script in one hooks folder, and the safe keeping of the hook that it displaces.
+
+A displaced hook moves to `<folder>.before-loci/`. There it keeps its name and its depth, and
+the script links its old neighbours in, so a hook that looks at `$0` behaves as before.
+"""
+
+import os
+import shlex
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from gitmem.shipped import shipped_folder
+
+_FIRST_LINES = b"#!/bin/sh\n# >>> git loci"
+_LAST_LINE = b"# <<< git loci\n"
+
+# lefthook knows its own hooks by this word. It writes over those, and may refuse to replace others.
+_LEFTHOOK = b"LEFTHOOK"
+_LEFTHOOK_NOTE = b"# LEFTHOOK may write over this file.\n"
+
+
+def script(name: str) -> bytes:
+    return (shipped_folder("hooks") / "git" / name).read_bytes()
+
+
+def content(path: Path) -> bytes:
+    """Empty for anything that cannot be read, such as a dead link."""
+    try:
+        return path.read_bytes()
+    except OSError:
+        return b""
+
+
+def is_shim(path: Path) -> bool:
+    text = b"" if path.is_symlink() else content(path)
+    return text.startswith(_FIRST_LINES) and _LAST_LINE in text
+
+
+def is_lefthook(path: Path) -> bool:
+    return _LEFTHOOK in content(path) and not is_shim(path)
+
+
+def saved_folder(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.before-loci")
+
+
+def write_file(path: Path, text: bytes, mode: int = 0o755) -> None:
+    """Replace a file whole: git may be running it, and a link must not be written through."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".loci-{os.getpid()}")
+    try:
+        draft.write_bytes(text)
+        draft.chmod(mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def place(hook: Path) -> None:
+    """Put our script at `hook`, in front of whatever is there."""
+    saved = _saved(hook)
+    if is_shim(hook):
+        write_file(hook, _render(hook) + _added_lines(hook))
+        return
+    _dissolve_renamed_shims(hook)
+    if not os.path.lexists(hook):
+        write_file(hook, _render(hook))
+        return
+    _set_aside(hook)
+    saved.parent.mkdir(exist_ok=True)
+    hook.rename(saved)
+    try:
+        write_file(hook, _render(hook))
+    except OSError:
+        saved.rename(hook)
+        raise
+
+
+def remove(hook: Path) -> bool:
+    """Undo `place`. False if the script must stay, as it alone joins two things of the user's."""
+    if is_shim(hook):
+        return _dissolve(hook, hook)
+    _dissolve_renamed_shims(hook)
+    if os.path.lexists(hook):
+        _set_aside(hook)
+    return True
+
+
+def remove_saved_folder(folder: Path) -> None:
+    """Drop the links, and bring back what the user's hooks wrote beside themselves."""
+    for entry in saved_folder(folder).glob("*"):
+        if _is_neighbour_link(entry, folder):
+            entry.unlink()
+        elif not os.path.lexists(folder / entry.name):
+            entry.rename(folder / entry.name)
+    with suppress(OSError):
+        saved_folder(folder).rmdir()
+
+
+def _render(hook: Path) -> bytes:
+    chain = script("chain.sh") if _has_saved(hook) else b""
+    if chain and is_lefthook(_saved(hook)):
+        chain += _LEFTHOOK_NOTE
+    text = script("shim.sh").replace(b"@CHAIN@", chain).replace(b"@HOOK@", hook.name.encode())
+    return text.replace(b"@FOLDER@", os.fsencode(shlex.quote(hook.parent.name)))
+
+
+def _added_lines(shim: Path) -> bytes:
+    return content(shim).partition(_LAST_LINE)[2]
+
+
+def _saved(hook: Path) -> Path:
+    return saved_folder(hook.parent) / hook.name
+
+
+def _has_saved(hook: Path) -> bool:
+    return os.path.lexists(_saved(hook)) and not _is_neighbour_link(_saved(hook), hook.parent)
+
+
+def _is_neighbour_link(entry: Path, folder: Path) -> bool:
+    return entry.is_symlink() and os.readlink(entry) == f"../{folder.name}/{entry.name}"
+
+
+def _dissolve(shim: Path, hook: Path) -> bool:
+    """Leave at `shim` what would be there had we never installed `hook`."""
+    if added := _added_lines(shim).strip():
+        if _has_saved(hook):
+            return False
+        write_file(shim, b"#!/bin/sh\n" + added + b"\n")
+    elif _has_saved(hook):
+        _saved(hook).replace(shim)
+    else:
+        shim.unlink()
+    return True
+
+
+def _dissolve_renamed_shims(hook: Path) -> None:
+    """Hook managers rename what they find: lefthook to `.old`, pre-commit to `.legacy`."""
+    for renamed in (hook.with_suffix(".old"), hook.with_suffix(".legacy")):
+        if is_shim(renamed):
+            _dissolve(renamed, hook)
+
+
+def _set_aside(hook: Path) -> None:
+    """Someone wrote over our script, so the hook that it chained to is out of use. Keep a copy."""
+    saved = _saved(hook)
+    if _has_saved(hook) and content(saved) != content(hook) and not is_lefthook(saved):
+        names = (saved.with_suffix(f".replaced-{number}") for number in count(1))
+        saved.rename(next(name for name in names if not os.path.lexists(name)))
+    saved.unlink(missing_ok=True)

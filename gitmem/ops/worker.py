@@ -1,0 +1,57 @@
+"""The background work that hooks ask for."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from gitmem.git.repo import Repo
+from gitmem.hooks import failures, git, queue
+from gitmem.workspace import Workspace
+
+Job = Callable[[Workspace, frozenset[str]], None]
+"""Is given the names of the queued events, and decides whether they concern it."""
+
+# What git tells a hook about the command under way, which is over by the time we run.
+_INHERITED = (
+    *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"),
+    *("GIT_AUTHOR_", "GIT_COMMITTER_DATE", "GIT_CONFIG_PARAMETERS", "GIT_REFLOG_ACTION"),
+)
+
+
+def _ingest(workspace: Workspace, events: frozenset[str]) -> None:
+    from gitmem.ops.ingest import ingest
+
+    ingest(workspace)
+
+
+def _reclaim_hooks(workspace: Workspace, events: frozenset[str]) -> None:
+    git.reclaim(workspace.repo, workspace.settings)
+
+
+JOBS: dict[str, Job] = {"index": _ingest, "hooks": _reclaim_hooks}
+
+
+def detach() -> None:
+    """Cut this process loose from the terminal and the git command that started it."""
+    with suppress(PermissionError):
+        os.setsid()
+    for name in [name for name in os.environ if name.startswith(_INHERITED)]:
+        del os.environ[name]
+    # Nothing that the worker runs may wake another.
+    os.environ[queue.DISABLE_VARIABLE] = "1"
+
+
+def drain(directory: Path) -> None:
+    """Run the jobs until the queue is empty. A job that fails is logged, and not retried."""
+    repo = Repo(directory)
+    for events in queue.batches(repo):
+        for name, job in JOBS.items():
+            try:
+                # A linked working tree may have been removed since its hook ran.
+                with Workspace(directory if directory.is_dir() else repo.common_dir) as workspace:
+                    job(workspace, events)
+            except Exception as error:
+                failures.record_failure(repo, name, error)
+            else:
+                failures.record_success(repo, name)
