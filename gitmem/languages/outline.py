@@ -41,6 +41,12 @@ def is_source(content: bytes) -> bool:
     )
 
 
+def normalised(content: bytes) -> bytes:
+    """The same lines without a BOM, each ending in a plain newline."""
+    content = content.removeprefix(_BOM).replace(b"\r\n", b"\n")
+    return content if content.endswith(b"\n") else content + b"\n"
+
+
 def outline(path: str, content: bytes) -> tuple[Symbol, ...]:
     """The file's symbols in source order; none if it has no grammar or is not source."""
     language = language_for(path)
@@ -48,9 +54,7 @@ def outline(path: str, content: bytes) -> tuple[Symbol, ...]:
         return ()
     from gitmem.languages.parsing import matches
 
-    content = content.removeprefix(_BOM).replace(b"\r\n", b"\n")
-    if not content.endswith(b"\n"):
-        content += b"\n"
+    content = normalised(content)
     return _File(content, matches(language, path, content)).symbols()
 
 

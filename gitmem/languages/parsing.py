@@ -1,8 +1,11 @@
-"""Running a language's query on a file. Only this module imports tree-sitter."""
+"""Parsing a file and running its language's query. Only this module imports tree-sitter."""
 
+from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 
-from tree_sitter import Node, Parser, Query, QueryCursor
+from tree_sitter import Language as Grammar
+from tree_sitter import Node, Parser, Query, QueryCursor, Tree
 from tree_sitter_language_pack import get_language
 
 from gitmem.languages.registry import Language
@@ -10,16 +13,73 @@ from gitmem.languages.registry import Language
 Match = dict[str, list[Node]]
 """The nodes that one pattern captured, by capture name."""
 
+# A tree takes some thirty times the memory of its source.
+_KEPT_BYTES = 2_000_000
+_MIN_ANCHOR_BYTES = 64
+
+_latest: dict[str, tuple[bytes, Tree]] = {}
+"""The last version parsed of each path, oldest first."""
+
 
 def matches(language: Language, path: str, content: bytes) -> list[Match]:
-    parser, query = _tools(language)
-    cursor = QueryCursor(query)
+    cursor = QueryCursor(_query(language))
     if language.depth is not None:
         cursor.set_max_start_depth(language.depth)
-    return [match for _, match in cursor.matches(parser.parse(content).root_node)]
+    return [match for _, match in cursor.matches(parse(language, path, content).root_node)]
+
+
+def parse(language: Language, path: str, content: bytes) -> Tree:
+    """Parse, reusing what is unchanged since the last version of the same path."""
+    parser = Parser(_grammar(language.grammar))
+    tree = None
+    if earlier := _latest.pop(path, None):
+        tree = parser.parse(content, _edited(*earlier, content))
+    # Recovery from errors depends on the old tree, and an outline must not.
+    if tree is None or tree.root_node.has_error:
+        tree = parser.parse(content)
+    if not tree.root_node.has_error:
+        _latest[path] = content, tree
+        while sum(len(kept) for kept, _ in list(_latest.values())) > _KEPT_BYTES:
+            _latest.pop(next(iter(_latest)), None)
+    return tree
+
+
+def _edited(old: bytes, tree: Tree, new: bytes) -> Tree:
+    tree = tree.copy()
+    kept = [(0, 0, 0), *_unchanged(old, new), (len(old), len(new), 0)]
+    for (old_at, new_at, size), (old_end, new_end, _) in pairwise(kept):
+        start, removed = new_at + size, old[old_at + size : old_end]
+        if removed != new[start:new_end]:
+            # Earlier edits are in the tree by now, so positions are those of the new text.
+            row = new.count(b"\n", 0, start)
+            old_row, new_row = row + removed.count(b"\n"), row + new.count(b"\n", start, new_end)
+            tree.edit(start, start + len(removed), new_end, (row, 0), (old_row, 0), (new_row, 0))
+    return tree
+
+
+def _unchanged(old: bytes, new: bytes) -> Iterator[tuple[int, int, int]]:
+    """Paragraphs of whole lines that both have, in order: old offset, new offset and size."""
+    old_at = new_at = 0
+    for paragraph in old.split(b"\n\n")[:-1]:
+        text = paragraph + b"\n\n"
+        if new.startswith(text, new_at):
+            found = new_at
+        else:
+            found = new.find(text, new_at) if len(text) >= _MIN_ANCHOR_BYTES else -1
+            # A paragraph that recurs may have been found too far on.
+            if found >= 0 and (new[found - 1 : found] != b"\n" or old.count(text) > 1):
+                found = -1
+        if found >= 0:
+            yield old_at, found, len(text)
+            new_at = found + len(text)
+        old_at += len(text)
 
 
 @cache
-def _tools(language: Language) -> tuple[Parser, Query]:
-    grammar = get_language(language.grammar)  # type: ignore[arg-type]
-    return Parser(grammar), Query(grammar, language.query)
+def _grammar(name: str) -> Grammar:
+    return get_language(name)  # type: ignore[arg-type]
+
+
+@cache
+def _query(language: Language) -> Query:
+    return Query(_grammar(language.grammar), language.query)

@@ -70,10 +70,17 @@ class Pairing:
     def __init__(self, new: Source, old: Source) -> None:
         self.new, self.old = new, old
         self.pairs: dict[Symbol, Symbol] = {}
+        self._usurpers: set[Symbol] = set()
         self.arrived, self.left = list(new.symbols), list(old.symbols)
         self._pair_by(lambda s: (s.name, s.fingerprint))
-        self._pair_by(lambda s: (s.name, squeeze(s.signature.encode())))
+        edited, before_edits = list(self.arrived), list(self.left)
+        self._pair_by(lambda s: (s.name, _header(s)))
         self._pair_by(lambda s: s.name)
+        for symbol in edited:
+            if symbol in self.pairs and self._took_the_name(symbol, before_edits):
+                self._usurpers.add(symbol)
+                self.arrived.append(symbol)
+                self.left.append(self.pairs.pop(symbol))
 
     def find(self, symbol: Symbol) -> Symbol | None:
         if symbol in self.pairs:
@@ -112,6 +119,23 @@ class Pairing:
         self.arrived = [s for s in self.arrived if s not in self.pairs]
         self.left = [s for s in self.left if s not in kept]
 
+    def _took_the_name(self, symbol: Symbol, changed: list[Symbol]) -> bool:
+        """True if its code comes from another symbol, and only its name from its namesake."""
+        namesake = self.pairs[symbol]
+        # Under an unchanged signature it stays itself, unless the other symbol is gone.
+        donors = self.left if _header(symbol) == _header(namesake) else changed
+        donors = [d for d in donors if _family(d) == _family(symbol) == "function"]
+        if not donors or self.new.code(symbol).size <= _SMALL:
+            return False
+        now, then = self.new.code(symbol), self.old.code(namesake)
+        needed = max(body_likeness(now, then) + 0.2, 0.5)
+        return needed <= 1 and any(
+            body_likeness(now, self.old.code(donor)) >= needed
+            for donor in donors[:_MAX_RIVALS]
+            # What the namesake used to call has only been inlined.
+            if short_name(donor).encode() not in then.words
+        )
+
     def _score(self, symbol: Symbol, source: Source, old: Symbol) -> float:
         """Zero unless `old` could be an earlier form of the symbol; higher is likelier."""
         if _family(symbol) != _family(old):
@@ -124,7 +148,7 @@ class Pairing:
         size = min(now.size, then.size)
         if short_name(symbol) == short_name(old):
             if at_home:
-                needed = 0.0
+                needed = 0.5 if symbol in self._usurpers else 0.0
             elif size > _SMALL:
                 needed = 0.4
             else:
@@ -155,6 +179,10 @@ class Pairing:
     def _above_old(self, old: Symbol) -> Symbol | None:
         above = (s for s in self.pairs.values() if s.end_line < old.start_line)
         return max(above, key=lambda s: s.end_line, default=None)
+
+
+def _header(symbol: Symbol) -> bytes:
+    return squeeze(symbol.signature.encode())
 
 
 def _family(symbol: Symbol) -> str:

@@ -7,16 +7,17 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gitmem.fingerprint import code_print, squeeze
+from gitmem.fingerprint import code_print
 from gitmem.languages.outline import MAX_BYTES
 from gitmem.languages.registry import language_for
 from gitmem.model import Symbol
+from gitmem.tracking.changes import Placed, classify
 from gitmem.tracking.linemap import map_range
 from gitmem.tracking.matching import Pairing, Source
 from gitmem.tracking.model import Change
 from gitmem.tracking.revisions import FileChange, MissingObjectError, Revisions
 from gitmem.tracking.shortcut import untouched
-from gitmem.tracking.similarity import has_no_body, short_name, words
+from gitmem.tracking.similarity import short_name, words
 
 _MAX_DIFFED_BYTES = 4 * MAX_BYTES
 _MAX_FILES_READ = 300
@@ -180,21 +181,5 @@ def _nameless(first: int, last: int, fingerprint: str) -> Symbol:
 
 
 def _compare(now: Version, new: Source, then: Version, old: Source) -> Predecessor:
-    after, before = _as_parsed(now.symbol, new), then.symbol
-    text, old_text = (
-        new.text(after.lead_line, after.end_line),
-        old.text(before.lead_line, before.end_line),
-    )
-    change: Change | None
-    if short_name(after) != short_name(before):
-        change = "renamed"
-    elif after.fingerprint != before.fingerprint:
-        same = squeeze(after.signature.encode()) == squeeze(before.signature.encode())
-        change = "modified" if same or has_no_body(after) else "signature"
-    elif now.path != then.path or after.name != before.name:
-        change = "moved"
-    elif squeeze(text) != squeeze(old_text):
-        change = "documented"
-    else:
-        change = None if text == old_text else "formatted"
-    return Predecessor(then, change)
+    after = Placed(now.path, new, _as_parsed(now.symbol, new))
+    return Predecessor(then, classify(Placed(then.path, old, then.symbol), after))
