@@ -43,8 +43,7 @@ def record_failure(repo: Repo, job: str, error: Exception) -> None:
     else:
         trace = "".join(traceback.format_exception(error))
         fields = {"message": f"{type(error).__name__}: {error}", "trace": trace}
-    safe = {name: Redactor().secrets(text)[-_LONGEST_FIELD:] for name, text in fields.items()}
-    safe = {name: text.encode(errors="replace").decode() for name, text in safe.items()}
+    safe = {name: _fit_to_log(text) for name, text in fields.items()}
     _write(repo, [*_read(repo), Failure(at=iso_time(time.time()), job=job, mended=False, **safe)])
 
 
@@ -53,6 +52,12 @@ def record_success(repo: Repo, job: str) -> None:
     after = [msgspec.structs.replace(f, mended=True) if f.job == job else f for f in before]
     if after != before:
         _write(repo, after)
+
+
+def _fit_to_log(text: str) -> str:
+    text = Redactor().secrets(text).encode(errors="replace").decode()
+    half = _LONGEST_FIELD // 2
+    return text if len(text) <= _LONGEST_FIELD else f"{text[:half]} ... {text[-half:]}"
 
 
 def _unfinished_run(repo: Repo) -> Failure | None:
@@ -64,7 +69,7 @@ def _unfinished_run(repo: Repo) -> Failure | None:
     return Failure(
         at=iso_time(output.stat().st_mtime),
         job="worker",
-        message=Redactor().secrets(last_words) or "the background worker was killed",
+        message=_fit_to_log(last_words) or "the background worker was killed",
         hint="run `git loci init`",
     )
 

@@ -17,10 +17,13 @@ class HooksFolder(NamedTuple):
     top: Path | None
     """The working tree that holds the folder, if one does."""
 
+    def is_huskys(self) -> bool:
+        return self.path.name == "_" and (self.path / "h").is_file()
+
     def places(self, name: str) -> list[Path]:
         """The files from which a hook runs, the most lasting first."""
         # husky writes its `_` folder anew at each `npm install`, and runs the hooks above it.
-        if self.path.name == "_" and (self.path / "h").is_file():
+        if self.is_huskys():
             return [self.path.parent / name, self.path / name]
         return [self.path / name]
 

@@ -75,11 +75,12 @@ def inspect(repo: Repo, settings: Settings) -> HookReport:
 
 
 def reclaim(repo: Repo, settings: Settings) -> None:
-    """Get back in front of the hooks that `lefthook install` has written over ours."""
-    if (state_folder(repo) / "wake.sh").is_file() and not folders.is_global(repo, settings):
-        folder = folders.hooks_folders(repo, settings)[0]
-        if any(shim.is_lefthook(folder.path / name) for name in HOOKS):
-            with file_lock(_lock(repo)):
+    """Get back in front of the hooks that lefthook and husky write anew at `npm install`."""
+    with file_lock(_lock(repo)):
+        if (state_folder(repo) / "wake.sh").is_file() and not folders.is_global(repo, settings):
+            folder = folders.hooks_folders(repo, settings)[0]
+            lost = [name for name in HOOKS if not _is_in_effect(folder, name)]
+            if any(folder.is_huskys() or shim.is_lefthook(folder.path / name) for name in lost):
                 _install_in(repo, folder)
 
 

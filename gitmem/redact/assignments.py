@@ -4,22 +4,28 @@ import re
 from collections.abc import Iterator
 
 from gitmem.redact.scan import Span, compiled, offsets
-from gitmem.redact.values import is_placeholder, is_wording, looks_made_up
+from gitmem.redact.values import is_placeholder, is_scrambled, is_wording, looks_made_up
 
 _CUES = (b"pass", b"pwd", b"secret", b"token", b"key", b"credential", b"auth")
 
 _AFTER_CUE = r"""(?x)
     (?P<rest> [\w-]{0,40}+ )
     (?: (?P<sign> \\{0,3}["'`]?\]?\*{0,2} [ \t]{0,40}+
-                  (?: :\ ?[\w&]{1,12}\ =\  | \ ?string\ =\  | (?<=["']),\ (?=["'])
-                    | (?::=|=>|[?]?=|:(?:\*\*(?=\ ))?)(?![=:]) ) [ \t]{0,40}+ )
+                  (?: :\ ?[\w&]{1,12}\ =\  | \ ?string\ =\                  # with a type
+                    | (?<=["']),\ (?=["'])                                  # as two arguments
+                    | (?: := | => | [?]?= | :(?:\*\*(?=\ ))? ) (?![=:]) )
+                  [ \t]{0,40}+ )
       | (?P<prose> (?:\ (?:for|of|to|on)(?:\ [\w.@-]{1,40}){1,3}?)?
-                   \ (?:is|was|is\ now|to|should\ be):?\  )
-      | (?P<tag> >(?=[^<\s]{1,400}</) )
+                   \ (?:is\ now|is|was|to|should\ be):?\  )
+      | (?P<tag> >(?=[^<\s]{1,400}+</) )
       | \ )
-    (?: [bfru]? (?P<quote> \\{0,3}["'`] ) (?P<quoted> (?:[^\\\n]|\\.){1,4000}? ) (?P=quote)
-      | \\{0,3}["']? (?P<bare> [^\s"'`<\\]++ ) )
+    (?: [bfru]? (?P<quote> \\{0,3}["'`] ) (?P<quoted> (?:[^\\\n]|\\.){1,200}? ) (?P=quote)
+      | \\{0,3}["']? (?P<bare> VALUE_CHARACTER{1,200}+ ) )
 """
+# The next field of a query or a connection string is no part of the value.
+_VALUE_CHARACTER = r"""(?:[^\s"'`<\\&;,]|[&;,](?![\w ]{1,40}=))"""
+_AFTER_CUE = _AFTER_CUE.replace("VALUE_CHARACTER", _VALUE_CHARACTER)
+_PUNCTUATION = ".,;:)]}"
 _NAME_WORDS = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
 _PASSWORD_NAME = r"(?:password|passwd|passphrase|\bpass|\bpwd)$"
 _KEY_NAME = r"""(?x)
@@ -32,7 +38,18 @@ _KEY_NAME = r"""(?x)
 _QUALIFIERS = r"(?: (?:value|prod|production|dev|staging|test|live|old|new|hex|b|base))+$"
 # Tokens of parsers and of paging, which open nothing.
 _HARMLESS_NAME = r"\b(?:next|page|continuation|cancel|eos|bos|pad|unk|max|min|num) token$"
-_CODE = r"[\w.:$@&*!?>-]*[(\[{].*|[\w.]+[!?]?[)\]}].*|[-+]?[\d.,_]{1,7}[kKmM%]?|\w+(?:\??\.\w+)+"
+_CODE = r"""(?x)
+    [\w.:$@&*!?>-]*[(\[{].* | [\w.]+[!?]?[)\]}].* | !*\w+(?:(?:\??\.|->|::)\w+)+
+  | \+[\w.]+\W* | /\^.* | [-+]?[\d.,_]{1,5}[kKmM%]?
+"""
+# What a sentence or a form may say about a password, in place of giving it.
+_STATE = r"""(?x)
+    \w*(?:ed|ing|ble|ive|ly|pass|word)\w? | (?:in|un)?(?:correct|valid|known|safe|secure|set)
+  | wrong | hidden | blank | short | strong | absent | present | shown | given | there | stale
+  | different | mandatory | plain(?:text)? | random | public | private | default | value | right
+  | number | object | varchar | mismatch | manager | reset | field | input | again | below
+  | above | login | continue | proceed
+"""
 
 
 def find(text: str, shadow: bytes) -> Iterator[Span]:
@@ -43,11 +60,9 @@ def find(text: str, shadow: bytes) -> Iterator[Span]:
             if at < done or not (found := after_cue.match(text, at + len(cue))):
                 continue
             name = _name_before(text, found.end("rest"))
-            if kind := _kind_of(name):
-                start, end = _value_span(found, name)
-                if _is_secret(found, name, kind, text[start:end]):
-                    yield start, end
-                    done = end
+            if (kind := _kind_of(name)) and _is_secret(found, name, kind):
+                start, done = _value_span(found)
+                yield start, done
 
 
 def _name_before(text: str, end: int) -> str:
@@ -62,36 +77,37 @@ def _kind_of(name: str) -> str:
     words = " ".join(compiled(_NAME_WORDS).findall(name)).lower()
     words = compiled(_QUALIFIERS).sub("", words)
     if compiled(_PASSWORD_NAME).search(words):
-        # Alone, these are a test's result and a directory.
+        # Alone, these are more often a verb and a directory.
         return "key" if words in ("pass", "pwd") else "password"
     if compiled(_KEY_NAME).search(words) and not compiled(_HARMLESS_NAME).search(words):
         return "key"
     return "key" if name.isupper() and name.endswith("_KEY") else ""
 
 
-def _value_span(found: re.Match[str], name: str) -> Span:
+def _value_span(found: re.Match[str]) -> Span:
+    """The whole value. To keep the time linear, only its start was judged."""
     if found["quoted"]:
         return found.span("quoted")
     start = found.start("bare")
-    # The next field of a query or a connection string is no part of the value.
-    value = compiled(r"[&;,][\w ]{1,40}=").split(found["bare"], maxsplit=1)[0]
-    return start, start + len(value.rstrip(".,;:)]}"))
+    whole = compiled(f"{_VALUE_CHARACTER}+").match(found.string, start) or found
+    return start, start + len(whole[0].rstrip(_PUNCTUATION))
 
 
-def _is_secret(found: re.Match[str], name: str, kind: str, value: str) -> bool:
-    is_quoted, sign = bool(found["quoted"]), found["sign"] or ""
-    if is_placeholder(value) or (
-        not is_quoted
-        and compiled(_CODE).fullmatch(found["bare"].rstrip(",;."))
-        and not _is_dotted_key(value)
-    ):
-        return False
-    is_flag = name.startswith("--")
+def _is_secret(found: re.Match[str], name: str, kind: str) -> bool:
+    value = found["quoted"] or found["bare"].rstrip(_PUNCTUATION)
+    sign, is_flag = found["sign"] or "", name.startswith("--")
     is_setting = sign == "=" and (name.isupper() or is_flag)
+    is_test_result = name == "PASS" and not is_setting
+    if is_test_result or is_placeholder(value):
+        return False
+    if (kind == "password" or is_setting or is_flag) and " " not in value and is_scrambled(value):
+        return True
+    if _is_code(found, is_setting):
+        return False
     if kind == "password" and len(value) >= 4:
-        if is_setting or found["tag"]:
+        if is_setting or found["tag"] or _is_plain_password(found, value):
             return True
-        if is_quoted and (sign or is_flag or found["prose"]) and found["quote"] != "`":
+        if found["quoted"] and found["quote"] != "`" and (sign or is_flag or found["prose"]):
             return " " not in value or "phrase" in name.lower() or not _is_sentence(value)
     if " " in value or not value.isascii():
         return False
@@ -99,14 +115,45 @@ def _is_secret(found: re.Match[str], name: str, kind: str, value: str) -> bool:
         return True
     if sign or is_flag or found["tag"]:
         return looks_made_up(value, shortest=5 if kind == "password" else 8)
+    if name == "pass":
+        return False
     shortest = 6 if kind == "password" else 12 if found["prose"] else 20
-    return looks_made_up(value, shortest) and any(map(str.isdigit, value))
+    return looks_made_up(value, shortest) and (
+        (len(value) >= 16 and value.isalpha()) or any(map(str.isdigit, value))
+    )
 
 
-def _is_dotted_key(value: str) -> bool:
-    """Whether what reads as `a.b` or `a(b` has a part that no programmer would write."""
-    first = compiled(r"[(\[{]").split(value)[0]
-    return any(len(part) >= 16 and not is_wording(part) for part in first.split("."))
+def _is_code(found: re.Match[str], is_setting: bool) -> bool:
+    """Whether the value is an expression, such as a call, a field or a number."""
+    if found["quoted"]:
+        # A call in backticks, an object identifier, or what lies between two strings.
+        return bool(
+            compiled(r"[\w.]+\(\)|\d+(?:\.\d+){3,}|\s*[+,)].*[+,( ]|\+[A-Za-z_.]+").fullmatch(
+                found["quoted"]
+            )
+        )
+    value = found["bare"].rstrip(",;.:")
+    if is_setting and not compiled(r"[\w.]+[(\[]").match(value):
+        return False
+    if not compiled(_CODE).fullmatch(value):
+        return False
+    # A key with dots in it reads as `a.b`, but has a part that no programmer would write.
+    parts = compiled(r"\w+").findall(compiled(r"[(\[{]").split(value)[0])
+    return all(len(part) < 16 or is_wording(part) for part in parts)
+
+
+def _is_plain_password(found: re.Match[str], value: str) -> bool:
+    """Whether one lower-case word ends a line such as `password: x` or `the password is x`."""
+    is_told = (found["prose"] or "").endswith(("is ", "is: ", "now "))
+    is_entry = found["sign"] in (": ", "=")
+    end = found.start("bare") + len(value)
+    return bool(
+        (is_told or is_entry)
+        and found["bare"]
+        and compiled(r"[a-z]{5,}").fullmatch(value)
+        and compiled(r"(?m)[.,]|\r?$" if is_told else r"(?m)\r?$").match(found.string, end)
+        and not compiled(_STATE).fullmatch(value)
+    )
 
 
 def _is_sentence(value: str) -> bool:

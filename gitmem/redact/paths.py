@@ -13,39 +13,53 @@ _SLUG_MARK = "<project>"
 _NAME = r"""[^\s/\\"'`<>|:;,*?()\[\]{}=]"""
 # A name may hold spaces when capitals and a further separator show that the path goes on.
 _PART = rf"(?:{_NAME}++(?:\\? [A-Z]{_NAME}*+){{1,2}}(?=[/\\](?![nt]\b))|{_NAME}++)"
-# Follows a path's first character: nothing before it may make it part of a URL or a word.
-_STARTS = r"(?:(?<![\w.~/\\}\])*%$<@+-].)(?<!\w>.)|(?<=\\[nt].)|(?<=\s-[A-Za-z].)|(?<=file://.)|(?<=\s@.)|(?<=^[-+@].)|(?<=\*\*.))"
+# Follows a path's first slash: what stands before must not make it part of a URL or a word.
+_STARTS = r"""(?ax:
+    (?<![\w.~/\\}\])*%$<@+-].)
+  | (?<=\\[nt].) | (?<=\[\dm.) | (?<=[\[;]\d\dm.)   # an escape
+  | (?<=\s-[A-Za-z].) | (?<=\s@.) | (?<=^[-+@].)    # a flag, a mention, a line of a diff
+  | (?<=file://.) | (?<=://file.) | (?<=[\s(]/.) | (?<=\*\*.)
+)"""
 _POSIX_PATH = rf"(?m)/{_STARTS}{_PART}(?:/{_PART})*+"
-_WINDOWS_PATH = rf"(?:(?<![\w%\\])[A-Za-z]:(?:\\{{1,4}}(?![nrt]\b)|/(?!/))|(?<![\w\\])\\\\(?=[\w.$-]{{2,40}}\\\w\w)){_PART}(?:(?:\\{{1,4}}|/){_PART})*+"
+_DRIVE = r"(?<![\w%\\])[A-Za-z]:(?:\\{1,4}(?![nrt]\b)|/(?=(?i:users)/|[A-Z]\w))"
+_SHARE = r"(?<![\w\\])\\\\(?=[\w.$-]{2,40}\\\w\w)"
+_WINDOWS_PATH = rf"(?a:{_DRIVE}|{_SHARE}){_PART}(?:(?:\\{{1,4}}|/){_PART})*+"
 _TILDE_HOME = r"~(?<![\w~].)[a-z_][\w.-]{1,31}(?=/)"
-_HOME_SLUG = r"(?<![\w-])(?:(?:[A-Za-z]-|-)?-Users-\w|-?-home-\w+-+\w|(?<=/)-?-(?:home|root|private|tmp|var|mnt)-\w)[\w-]*"
+# Agents name a project's folder by its path, with dashes for slashes.
+_SLUG = r"""(?x) (?<![\w-])
+    (?: (?:[A-Za-z]-|-)?-Users- | -?-home-\w+-+ | (?<=/)-?-(?:home|root|private|tmp|var|mnt)- )
+    \w[\w-]*
+"""
 
 _HOME = r"(?i)(?:(?:.*?/)??(?:home|users|documents and settings)/[^/]+|root|var/root)(?:/|$)"
-_FILE_SYSTEM_TOPS = frozenset(
-    "Applications Library System Users Volumes afs builds cygdrive etc export gpfs home lustre "
-    "mnt net nfs nix opt private proc root run scratch snap srv tmp usr var work workspace "
-    "workspaces".split()
-)
-_ROUTE_TOPS = r"api|v\d+|static|assets|public|docs|images|img|js|css|\.well-known|_next"
+_FILE_SYSTEM_TOP = r"""(?x)
+    Applications | Library | System | Users | Volumes | afs | builds | cygdrive | etc | gpfs | home
+  | lustre | mnt | nfs | nix | opt | private | root | scratch | snap | srv | tmp | usr | var
+  | work | workspaces?
+"""
+_ROUTE_TOP = r"api|v\d+|static|assets|public|docs|images|img|js|css|\.well-known|_next"
 _FILE_NAME = r".+\.(?!html?$|php$|aspx?$)[A-Za-z]\w{0,6}"
-_ON_EVERY_MACHINE = r"(?:usr/(?:local/)?)?s?bin/[^/]+|etc/[^/]+|dev/.*|proc/.*|var/folders|private/(?:var|tmp)(?:/folders)?"
+_ON_EVERY_MACHINE = r"""(?x)
+    (?:usr/(?:local/)?)?s?bin(?:/[^/]+)? | etc/[^/]+ | dev/.* | proc/.*
+  | (?:private/)?(?:tmp|var(?:/folders|/log|/tmp)?)/?
+"""
 
 
 class PathReducer:
     def __init__(self, roots: Sequence[str]) -> None:
         self._roots = [root.rstrip("/") for root in roots if root.strip("/")]
+        self._root_tops = {root.lstrip("/").partition("/")[0] for root in self._roots}
 
     def reduce(self, text: str) -> str:
-        if "/" in text:
-            if self._roots:
-                text = self._under_root.sub(lambda found: "" if found["inside"] else ".", text)
-            text = compiled(_POSIX_PATH).sub(self._posix_path, text)
-            if "~" in text:
-                text = compiled(_TILDE_HOME).sub("~", text)
-        if ":\\" in text or "\\\\" in text or ":/U" in text or ":/u" in text:
+        if self._roots and "/" in text:
+            text = self._under_root.sub(lambda found: "" if found["inside"] else ".", text)
+        if any(cue in text for cue in (":\\", "\\\\", ":/")):
             text = compiled(_WINDOWS_PATH).sub(self._windows_path, text)
+        if "/" in text:
+            text = compiled(_POSIX_PATH).sub(self._posix_path, text)
+            text = compiled(_TILDE_HOME).sub("~", text)
         if any(cue in text for cue in ("-Users-", "-home-", "/-")):
-            text = compiled(_HOME_SLUG).sub(_SLUG_MARK, text)
+            text = compiled(_SLUG).sub(_SLUG_MARK, text)
         for slug in self._root_slugs:
             text = text.replace(slug, _SLUG_MARK)
         return text
@@ -86,9 +100,12 @@ class PathReducer:
         top = parts[0]
         if len(parts) < 2 or compiled(_ON_EVERY_MACHINE).fullmatch("/".join(parts)):
             return False
-        if top in _FILE_SYSTEM_TOPS or any(r.startswith(f"/{top}/") for r in self._roots):
+        if compiled(_FILE_SYSTEM_TOP).fullmatch(top) or top in self._root_tops:
             return True
-        if compiled(_ROUTE_TOPS).fullmatch(top) or len(parts) < 3:
+        if compiled(_ROUTE_TOP).fullmatch(top) or len(parts) < 3:
+            return False
+        # `/src/app/main.py` may be written from the top of the repository.
+        if any(os.path.isdir(f"{root}/{top}") for root in self._roots):
             return False
         has_home = parts[1] in ("home", "Users") or (top == "media" and len(parts) > 3)
         return has_home or bool(compiled(_FILE_NAME).fullmatch(parts[-1]))
@@ -99,8 +116,8 @@ def _shortened(parts: list[str]) -> str:
     home = compiled(_HOME).match(path)
     if not home:
         # Without a suffix, the name just below a top folder is often a person's.
-        is_telling = len(parts) < 3 and not compiled(_FILE_NAME).fullmatch(parts[-1])
-        return f"{_ELIDED}/{parts[-1]}" if not is_telling else _ELIDED
+        may_be_person = len(parts) < 3 and not compiled(_FILE_NAME).fullmatch(parts[-1])
+        return _ELIDED if may_be_person else f"{_ELIDED}/{parts[-1]}"
     inside = path[home.end() :]
     if not inside:
         return "~"

@@ -11,6 +11,9 @@ redactor = Redactor(roots=["/home/alice/src/shop", "/home/alice/src/shop/.trees/
         ("see /home/alice/src/shop/cart/tax.py:12.", "see cart/tax.py:12."),
         ("`/home/alice/src/shop/.trees/fix/a.py`", "`a.py`"),
         ("cd /home/alice/src/shop && make", "cd . && make"),
+        ("<out>/home/alice/src/shop</out>", "<out>.</out>"),
+        ("看/home/bob/a.py", "看~/a.py"),
+        ("\x1b[31m/home/bob/a.py", "\x1b[31m~/a.py"),
         ("/big/a b/c/d.py", "d.py"),
         ("/home/alice/src/shop-old/a.py", "~/.../a.py"),
         ("/Users/bob/clients/acme/main.go:3", "~/.../main.go:3"),
@@ -49,7 +52,7 @@ def test_paths_are_reduced(text, expected):
         "/static/js/app.js",
         "https://example.invalid/home/alice/src/shop/a.py",
         "run /review or /plugin:fix now",
-        "#!/usr/bin/env sh 2>/dev/null",
+        "#!/usr/bin/env sh 2>/dev/null PATH=/usr/bin:/bin",
         "src/home/page.tsx and/or ../tmp/x ./var/a/b.py",
         "$HOME/tmp/x ${ROOT}/var/a",
         "--home-dir and my-home-page-title",
@@ -59,3 +62,8 @@ def test_paths_are_reduced(text, expected):
 )
 def test_other_slashes_survive(text):
     assert redactor.text(text) == text
+
+
+def test_a_path_written_from_the_top_of_the_repository_survives(tmp_path):
+    (tmp_path / "cmd").mkdir()
+    assert Redactor(roots=[str(tmp_path)]).text("/cmd/cli/main.go") == "/cmd/cli/main.go"

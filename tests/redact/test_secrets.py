@@ -29,6 +29,12 @@ max_tokens: 100000000
 "input_tokens": 123456789,
 the password is stored in the keyring
 the token is invalid
+the password is incorrect.
+the password is hashed
+the params to pass to `httpx2.request`
+SERVER_AUTH = '1.3.6.1.5.5.7.3.1'
+const auth = !error.headers
+withCredentials: kEnumerableProperty
 use --password-stdin instead
 --token flag
 Authorization: Bearer <token>
@@ -36,7 +42,11 @@ Bearer authentication
 postgres://user:password@localhost/db
 https://example.invalid:8080/a@b
 git@example.invalid:team/repo.git
---- PASS: TestRedact_Base64 (0.00s)
+--- PASS: TestRound2_Retry (0.00s)
+write("secret: "+someSecret+"!")
+write("secret: "+aVeryLongSecretName), 0o644)
+res[ERROR_KEY] = getArrayOrObject(errors)
+these would pass: `user.Save()`
 3f786850e387550fdab836ed7e6dc881de23001b
 sessions/123e4567-e89b-12d3-a456-426614174000/full.jsonl
 TestManualCommitStrategy_CondenseSession_WithTokenUsage2
@@ -64,6 +74,10 @@ def test_code_names_and_placeholders_survive(text):
 def test_only_the_secret_goes():
     assert redactor.secrets("a?token=a1b2c3d4e5&page=2") == f"a?token={MARK}&page=2"
     assert redactor.secrets("ftp://me:tulips@host/x") == f"ftp://me:{MARK}@host/x"
+
+
+def test_a_long_value_goes_whole():
+    assert redactor.secrets(f'token = "{"a1B" * 3000}";') == f'token = "{MARK}";'
 
 
 def test_text_after_a_cut_off_key_survives():

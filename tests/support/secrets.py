@@ -87,11 +87,13 @@ _BY_PLACE = {
     "json": ('{{"client_secret": "{}"}}', _noise(30)),
     "json-escaped": ('{{\\"password\\": \\"{}\\"}}', "quiet-harbour"),
     "yaml": ("db:\n  password: {}\n  port: 5432", "Tr0ub4dor&3"),
+    "yaml-generated": ("password: {}", "Zc(a" + "k*tE.sj8*K"),
     "xml": ("<password>{}</password>", "lanternfish"),
     "code": ('const apiKey = "{}";', _noise(32, _HEX)),
     "typed-code": ('SIGNING_KEY: str = "{}"', _noise(32)),
     "connection-string": ("AccountName=a;AccountKey={};Suffix=b", _noise(86) + "=="),
     "prose": ("the password is {}, keep it safe", "hunter" + "2!x"),
+    "prose-plain-word": ("the admin password is {}.", "swordfish"),
     "prose-key": ("my API key for staging is {}.", _noise(28)),
 }
 
