@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gitmem.distillers import _cues as cues
-from gitmem.distillers._prose import Sentence, sentences
-from gitmem.distillers._words import share, terms, width
+from gitmem.distillers import _speech as speech
+from gitmem.distillers._prose import Sentence, capitalise, sentence_case, sentences
+from gitmem.distillers._reasons import reason_strength, section_role
+from gitmem.distillers._words import echo, share, terms, width
 from gitmem.distillers.base import Source
 from gitmem.model import Exchange
 
@@ -16,7 +17,8 @@ _PLAN_PREFIX = re.compile(
 )
 _COMMIT_PREFIX = re.compile(r"^(?:[a-z]+(?:\([^)]*\))?!?|[A-Z]+-\d+):\s*")
 _PLAN_FILE = re.compile(r"(?:^|/)plans?/.*\.md$")
-_SAMPLED_CHARACTERS = 6_000
+_SAMPLED_CHARACTERS = 4_000
+_SPOKEN = ("user", "steering", "earlier user")
 
 
 class Candidate(NamedTuple):
@@ -42,24 +44,28 @@ class _Gatherer:
         self._source = source
         self._exchange = exchange = source.exchange
         self._prompt = user_text(exchange)
-        self._asked = cues.subject_terms(self._prompt[:1500])
+        self._asked = speech.subject_terms(self._prompt[:1500])
         self._written = terms(_edited_text(exchange))
         self._said = self._asked | terms(
             " ".join([*exchange.steering, exchange.plan[:1500], *exchange.replies[-2:]])[:4000]
         )
+        self._known = self._said | self._written
+        self._asked_about_tools = bool(speech.TOOLING.search(self._prompt[:600]))
         self._leans_back = not exchange.plan and (
             len(self._asked) < 3
-            or (len(self._asked) < 9 and bool(cues.POINTER.search(self._prompt)))
+            or (len(self._asked) < 9 and bool(speech.POINTER.search(self._prompt)))
         )
 
     def all(self) -> Iterator[Candidate]:
         exchange = self._exchange
-        yield from self._user(self._prompt, what=2.6, why=1.3, origin="user")
+        yield from self._user(self._prompt, what=2.7, why=1.8, origin="user")
         for text in exchange.steering[:6]:
             yield from self._user(text, what=1.2, why=0.8, origin="steering")
         yield from self._plan(exchange.plan, 0.0)
         yield from self._commits()
-        yield from self._replies()
+        # After "commit this", the message says it all.
+        if exchange.edits or self._asked or not any(c.message for c in exchange.commit_calls):
+            yield from self._replies()
         if exchange.edits:
             yield from self._earlier()
 
@@ -67,139 +73,164 @@ class _Gatherer:
         self, text: str, sentence: Sentence, what: float, why: float, origin: str
     ) -> Candidate:
         """Add to the weight of a sentence's place what its own words earn."""
-        if cues.BENEFIT.match(text) and origin != "user":
-            what, why = what - 4, why + (0.3 if origin in ("commit", "reply") else -0.8)
-        elif cues.REFERS_BACK.match(text):
-            before = cues.without_filler(sentence.previous)
-            stands = before and not (cues.REFERS_BACK.match(before) or cues.CHATTER.match(before))
+        after_change = origin in ("commit", "summary") and bool(self._exchange.edits)
+        # "It" in the first words of an answer means what was asked about.
+        answers = origin == "answer"
+        if after_change and speech.BENEFIT.match(text):
+            what, why = what - 4, why + 0.3
+        elif speech.REFERS_BACK.match(text) and not answers:
+            before = speech.without_filler(sentence.previous)
+            stands = before and not (
+                speech.REFERS_BACK.match(before) or speech.CHATTER.match(before)
+            )
             if stands and width(before + text) < 230:
-                text, what = f"{cues.as_report(before)} {text}", what - 1.5
+                text, what = (
+                    f"{capitalise(speech.as_report(before))} {capitalise(text)}",
+                    what - 1.5,
+                )
             else:
                 what, why = what - 2.5, why - 1.8
+        # An agent's sentence that opens in lower case opens with a name from the code.
+        if origin in _SPOKEN or not text.startswith(sentence.text[:8]):
+            text = capitalise(text)
         words = terms(text)
-        subject = [word for word in words if not cues.is_routine(word)]
+        subject = words - speech.ROUTINE
         size = width(text)
-        quality = -1.1 * max(0, 3 - len(subject)) - max(0, size - 200) / 80
-        quality -= 0.9 * text.endswith((":", "：")) + 1.0 * ("http" in text)
+        quality = -0.9 * max(0, 3 - len(subject)) - max(0, size - 200) / 80
+        quality -= speech.untidiness(text)
         if self._written:
-            quality += 1.6 * share(frozenset(subject), self._written) - 0.8
-        if len(subject) < 7 and cues.POINTER.search(text):
-            what, why = what - 1.0, why - 0.4
-        if cues.SIDE_SECTION.search(sentence.section) and sentence.kind != "heading":
-            quality -= 1.0
-        why += cues.reason_strength(text) + min(len(subject), 8) / 10 - 0.5
+            quality += 1.4 * echo(subject, self._written) - 0.7
+        if len(subject) < 7 and speech.POINTER.search(text):
+            what, why = what - 0.8, why - 0.4
+        is_side, is_reason = section_role(sentence.section)
+        why += reason_strength(text, after_change=after_change and not is_reason)
+        why += min(len(subject), 8) / 10 - 0.5 - 0.5 * bool(speech.ACTION.match(text))
         if sentence.kind == "heading":
             why -= 1.0
-        elif cues.REASON_SECTION.search(sentence.section):
-            why += 0.9
+        else:
+            why, quality = why + 0.9 * is_reason, quality - is_side
         what += min(len(subject), 6) / 10 - max(0, size - 120) / 70
         return Candidate(text, words, what + quality, why + quality, origin)
 
-    def _user(self, speech: str, what: float, why: float, origin: str) -> Iterator[Candidate]:
-        for index, sentence in enumerate(sentences(speech)[:14]):
-            text, late = cues.without_filler(sentence.text), min(index, 6) * 0.12
+    def _user(self, said: str, what: float, why: float, origin: str) -> Iterator[Candidate]:
+        for index, sentence in enumerate(sentences(said, 12)):
+            text, late = speech.without_filler(sentence.text), min(index, 6) * 0.12
             if not text:
                 continue
-            if request := cues.as_request(text):
-                yield self._candidate(request, sentence, what + 0.3 - late, why - 0.6, origin)
-            elif cues.is_question(text):
-                fit = -0.7 if self._exchange.edits else 0.4
-                yield self._candidate(text, sentence, what + fit - late, why - 0.9, origin)
+            if request := speech.as_request(text):
+                text, fit, doubt = request, 0.5, 0.6
+            elif speech.is_question(text) and not speech.COMPLAINT.search(text):
+                fit, doubt = -0.7 if self._exchange.edits else 0.5, 1.2
             else:
-                fit = 0.3 if cues.ACTION.match(text) else -0.6
-                yield self._candidate(text, sentence, what + fit - late, why - late, origin)
+                fit, doubt = (
+                    0.5 if speech.ACTION.match(text) or speech.is_question(text) else -0.5,
+                    late,
+                )
+            if self._exchange.edits and speech.ERRAND.match(text):
+                fit, doubt = fit - 1.3, doubt + 0.8
+            yield self._candidate(text, sentence, what + fit - late, why - doubt, origin)
 
     def _plan(self, plan: str, weight: float) -> Iterator[Candidate]:
-        for index, sentence in enumerate(sentences(plan)[:14]):
-            text = cues.without_filler(sentence.text)
+        for index, sentence in enumerate(sentences(plan, 14)):
+            text = speech.without_filler(sentence.text)
             if sentence.kind != "heading":
-                why = 1.5 + weight - index * 0.15
+                why = 1.9 + weight - index * 0.2
                 yield self._candidate(text, sentence, 1.0 + weight, why, "plan")
             elif index == 0:
-                title = _PLAN_PREFIX.sub("", text)
+                title = sentence_case(_PLAN_PREFIX.sub("", text), plan.partition("\n")[2])
                 yield self._candidate(title, sentence, 4.2 + weight, -1.0, "plan")
 
     def _commits(self) -> Iterator[Candidate]:
-        """A commit may hold other work too, so its sentences count as far as they echo this turn."""
+        """A commit may hold other work too, so a sentence counts as far as it echoes this turn."""
         exchange = self._exchange
         own = [call.message for call in exchange.commit_calls if call.message]
-        known = self._said | self._written
         for message in list(dict.fromkeys([*self._source.commit_messages, *own]))[:4]:
+            if exchange.edits and message.startswith(("Merge ", "fixup! ", "squash! ")):
+                continue
             subject, _, body = message.partition("\n")
-            head = sentences(_COMMIT_PREFIX.sub("", subject))[:1]
-            for index, sentence in enumerate([*head, *sentences(body, wrapped=True)[:12]]):
-                words = cues.subject_terms(sentence.text)
-                echo = (share(words, self._said) + share(words, known)) / 2 if exchange.edits else 1
-                doubt = 4.0 * max(0.0, 0.75 - echo)
+            head = sentences(capitalise(_COMMIT_PREFIX.sub("", subject)), 1)
+            for index, sentence in enumerate([*head, *sentences(body, 10, wrapped=True)]):
+                words = speech.subject_terms(sentence.text)
+                shared = (share(words, self._said) + share(words, self._known)) / 2
+                doubt = 4.0 * max(0.0, 0.75 - shared) if exchange.edits else 0.0
                 if index < len(head):
-                    what, why = 3.2, 0.0
+                    what, why = 3.3, 0.0
                 else:
-                    what = 1.9 if cues.ACTION.match(sentence.text) else 0.5
+                    what = 1.9 if speech.ACTION.match(sentence.text) else 0.5
                     why = (1.6 if sentence.kind == "prose" else 0.9) - index * 0.05
-                text = cues.without_filler(sentence.text)
+                text = speech.without_filler(sentence.text)
                 yield self._candidate(text, sentence, what - doubt, why - doubt, "commit")
 
     def _replies(self) -> Iterator[Candidate]:
-        replies = self._exchange.replies
+        replies, is_discussion = self._exchange.replies, not self._exchange.edits
         for position, reply in enumerate(replies):
             is_last = position == len(replies) - 1
             # Late in a long turn, the agent's troubles are mostly with its own attempts.
             detour = 0.0 if is_last else min(position, 5) * 0.3
-            if not is_last and position > 5 and len(reply) < 400:
+            if not is_last and len(reply) < (400 if position > 5 else 70):
                 continue
-            for index, (text, sentence) in enumerate(_statements(reply, 24 if is_last else 10)):
+            limit = (12 if is_discussion else 20) if is_last else 8
+            for index, (text, sentence) in enumerate(_statements(reply, limit)):
                 late = min(index, 10) * 0.08 + detour
-                what = (2.5 if cues.ACTION.match(text) else 0.6) - late - 0.6 * (not is_last)
                 why = 0.8 - late + share(self._asked, terms(text)) * 0.8
-                if not self._exchange.edits:
-                    what, why = what - 1.5, why + (1.5 if is_last and index == 0 else 0.0)
-                yield self._candidate(text, sentence, what, why, "reply")
+                if not self._asked_about_tools and speech.MISHAP.search(text):
+                    why -= 1.5
+                origin = "summary" if is_last else "reply"
+                if is_discussion:
+                    what = -0.5 - late
+                    if is_last and index == 0 and sentence.kind != "heading":
+                        origin, why = "answer", why + 1.8
+                else:
+                    what = (2.5 if speech.ACTION.match(text) else 0.6) - late - 0.6 * (not is_last)
+                yield self._candidate(text, sentence, what, why, origin)
 
     def _earlier(self) -> Iterator[Candidate]:
         """The proposal that the user agreed to, and the problem that led to it."""
-        picked = cues.choices(self._prompt) if len(self._asked) < 9 else set()
+        picked = speech.choices(self._prompt) if len(self._asked) < 9 else set()
         weight = 0.0 if self._leans_back else -1.2
         if self._exchange.plan or (not self._leans_back and len(self._asked) > 12):
             return
-        for earlier in reversed(self._source.earlier[-3:]):
+        for earlier in reversed(self._source.earlier[-5:]):
             # Work that is already done has a memory of its own, with its own reason.
             is_done = bool(earlier.edits)
             found = [
-                *self._user(user_text(earlier), 1.9 + weight - is_done, 1.2 + weight, "earlier"),
+                *self._user(
+                    user_text(earlier), 1.9 + weight - is_done, 1.8 + weight, "earlier user"
+                ),
                 *self._plan(earlier.plan or _written_plan(earlier), weight - 0.7),
                 *self._proposal(earlier, picked, weight),
             ]
             for candidate in found:
-                doubt = 3.0 * max(0.0, 0.6 - share(candidate.terms, self._said | self._written))
+                doubt = 3.0 * max(0.0, 0.6 - echo(candidate.terms, self._known))
                 yield candidate._replace(
                     what=candidate.what - doubt, why=candidate.why - doubt - 0.3 * is_done
                 )
-            if not self._leans_back:
+            if not self._leans_back or (weight < -0.9 and len(user_text(earlier)) > 80):
                 return
             weight, picked = weight - (0.5 if earlier.replies else 0.0), set()
 
     def _proposal(self, earlier: Exchange, picked: set[str], weight: float) -> Iterator[Candidate]:
         reply = max(earlier.replies[-2:], key=len, default="")
-        for sentence in sentences(reply)[-3:]:
-            offer = cues.as_request(cues.without_filler(sentence.text))
-            if offer and cues.is_question(sentence.text) and " or " not in offer and not picked:
+        for sentence in sentences(reply.rpartition("\n")[2], 4):
+            offer = speech.as_request(speech.without_filler(sentence.text))
+            if offer and speech.is_question(sentence.text) and " or " not in offer and not picked:
                 yield self._candidate(offer, sentence, 2.6 + weight, weight, "earlier")
-        statements = list(_statements(reply, 60))
+        statements = list(_statements(reply, 60 if picked else 25))
         picked = picked & {sentence.item for _, sentence in statements}
         for text, sentence in statements:
             fit = 0.0
             if picked and sentence.item:
                 fit = 1.0 if sentence.item in picked else -3.0
-            what = (1.6 if cues.ACTION.match(text) else 0.7) + fit - bool(earlier.edits)
+            what = (1.6 if speech.ACTION.match(text) else 0.7) + fit - bool(earlier.edits)
             yield self._candidate(text, sentence, what + weight, 0.8 + fit + weight, "earlier")
 
 
 def _statements(reply: str, limit: int) -> Iterator[tuple[str, Sentence]]:
     """What an agent says about the code."""
-    for sentence in sentences(reply)[:limit]:
-        text = cues.without_filler(sentence.text)
-        if width(text) > 14 and not cues.is_question(text) and not cues.CHATTER.match(text):
-            yield cues.as_report(text), sentence
+    for sentence in sentences(reply, limit):
+        text = speech.without_filler(sentence.text)
+        if width(text) > 14 and not speech.is_question(text) and not speech.CHATTER.match(text):
+            yield speech.as_report(text), sentence
 
 
 def _edited_text(exchange: Exchange) -> str:

@@ -7,31 +7,35 @@ from gitmem.distillers._prose import shorten
 from gitmem.distillers._words import terms
 from gitmem.model import Exchange
 
+MAX_CONTEXT = 200
 _MAX_ERROR = 90
 _FENCE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_SPAN = re.compile(r"`([^`\n]{3,48})`")
-_WORD = re.compile(r"[\w./-]{4,48}", re.ASCII)
+_SPAN = re.compile(r"`([^`\n]+)`")
+_WORD = re.compile(r"[\w./-]{4,}", re.ASCII)
 _NAME = re.compile(r"[a-z][A-Z]|[A-Za-z]_[A-Za-z]|^--[a-z]|^[A-Z]{2,}-\d+$")
 _VALUE = re.compile(
-    r"(?<![\w.-])\d+(?:\.\d+)? ?(?:ms|[KMG]i?B|seconds|minutes|hours|days|秒)(?![a-z])"
+    r"\d(?<![\da-zA-Z_.-]\d)\d*(?:\.\d+)? ?(?:ms|[KMG]i?B|seconds|minutes|hours|days|秒)(?![a-z])"
 )
 _ERROR = re.compile(
-    r"(?:\b\w+(?:Error|Exception)|\b(?:fatal|panic|[Ee]rror)): [^\n`\"]{8,}|\bfailed to [^\n`\"]*: [^\n`\"]+"
+    r"(?:\b\w+(?:Error|Exception)|\b(?:fatal|panic|[Ee]rror)): [^\n`\"]{8,}"
+    r"|\bfailed to [^\n`\"]*: [^\n`\"]+"
 )
 _PLACE = re.compile(r":\d+(?:[-:]\d+)?$|\(\)$")
+_PLAIN = re.compile(r'"?[A-Za-z][a-z]*"?|\[\][a-z]+|[a-z]\.\w+')
 _UNHELPFUL = re.compile(
     r"^[0-9a-f]{7,40}$|^[^A-Za-z]*$|REDACTED|^(?:nil|null|true|false|None)$|://"
 )
 
 
 def specific_context(exchange: Exchange, core: str, limit: int) -> str:
-    """What the core leaves out, most telling first."""
-    chosen: list[str] = []
-    covered = terms(core)
-    for detail in [*_errors(exchange), *_names(exchange)]:
+    """What the core leaves out, most telling first. An error comes on top of the limit."""
+    chosen = [error for error in _errors(exchange) if error not in core]
+    limit = min(MAX_CONTEXT, limit + len("".join(chosen)))
+    covered = terms(" ".join([core, *chosen]))
+    for detail in _names(exchange):
         words = terms(detail)
         # A name whose words are all there already would not help anyone find the memory.
-        if detail in core or (words and words <= covered and chosen):
+        if detail in " ".join([core, *chosen]) or (words and words <= covered and chosen):
             continue
         if len(", ".join([*chosen, detail])) <= limit:
             chosen.append(detail)
@@ -49,14 +53,24 @@ def _errors(exchange: Exchange) -> list[str]:
     return []
 
 
+def _opening(text: str, size: int) -> str:
+    return text if len(text) <= size else text[:size].rpartition(" ")[0]
+
+
 def _names(exchange: Exchange) -> list[str]:
     scores: Counter[str] = Counter()
-    user = " ".join([exchange.prompt[:1500], *exchange.steering[:6]])
-    agent = "\n".join([exchange.plan[:3000], *exchange.replies[-12:]])
+    user = " ".join([_opening(exchange.prompt, 1500), *exchange.steering[:6]])
+    agent = "\n".join([_opening(exchange.plan, 3000), *exchange.replies[-12:]])
     for text, weight in ((user, 3), (agent, 2)):
-        prose = _FENCE.sub(" ", text)[-6000:]
-        words = (word.strip("./") for word in _WORD.findall(_SPAN.sub(" ", prose)))
-        found = [*_SPAN.findall(prose), *filter(_NAME.search, words), *_VALUE.findall(prose)]
+        pieces = _SPAN.split(_opening(_FENCE.sub(" ", text), 6000))
+        prose, spans = " ".join(pieces[::2]), pieces[1::2]
+        odd = " ".join(
+            word
+            for word in prose.split()
+            if not word[1:].islower() or "_" in word or word[0] == "-"
+        )
+        words = (word.strip("./") for word in _WORD.findall(odd))
+        found = [*spans, *filter(_NAME.search, words), *_VALUE.findall(prose)]
         for name in found:
             name = _PLACE.sub("", name.strip())
             if name.count("/") > 1 and " " not in name:
@@ -68,6 +82,8 @@ def _names(exchange: Exchange) -> list[str]:
         name: min(score, 6) + 3 * (name in written) - len(name) / 16 - name.count(" ")
         for name, score in scores.most_common(30)
         # A memory lists its files anyway.
-        if len(name) > 2 and name.rpartition("/")[2] not in files and not _UNHELPFUL.search(name)
+        if 2 < len(name) <= 48
+        and name.rpartition("/")[2] not in files
+        and not (_UNHELPFUL.search(name) or _PLAIN.fullmatch(name))
     }
     return sorted(ranked, key=lambda name: -ranked[name])

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from gitmem.distillers._words import CJK, width
 
-_MAX_SENTENCES = 60
 _MAX_LINE = 2_000
 
+_UNFINISHED = tuple(
+    f" {word}:"
+    for word in ("because", "since", "that", "to", "when", "verifies", "verify", "covering", "now")
+)
 _BLOCK = re.compile(r"```.*?(?:```|\Z)|<thinking>.*?</thinking>", re.DOTALL)
 _BULLET = re.compile(r"(?:[-*•+>]\s+(?:\[[ x]\]\s+)?)+")
 _NUMBER = re.compile(
@@ -25,14 +27,16 @@ _LABEL = re.compile(
 )
 _OUTPUT = re.compile(
     r"[$%❯⏺⎿│├└┌╭╰{}\[<@]|//|/\*|--- |=== |\+\+\+|\d+\s*[-+→|]|\d{3,}\s|\d{4}[-/]\d\d|[-+]\t|"
-    r"[\w./-]+:\d+:|(?:at|File) \S+[:,(]|(?:ok|FAIL|PASS|INFO|WARN|DEBUG|ERROR|Traceback)\b[ \t]*[\t(:\[]|"
+    r"[\w./-]+:\d+:|(?:at|File) \S+[:,(]|"
+    r"(?:ok|FAIL|PASS|INFO|WARN|DEBUG|ERROR|Traceback)\b[ \t]*[\t(:\[]|"
     r"(?:func|def|fn|var|const|import|return|package|commit|diff|if|for) .*[{;:=]\s*$|"
     r"(?:fatal|panic|error|warning|hint|Author|Date|Files?|Location|Lines?|Co-Authored-By):|"
-    r"(?:Low|Medium|High) Severity"
+    r"(?:Low|Medium|High) Severity|[\w.-]+@[\w.-]+[ :][~/]"
 )
-_CODE = re.compile(r" := |[{};]$| {4,}\S|\t|[│─]|\w=\S+ \w+=")
+_CODE = re.compile(r" (?::= |   |\w+=\S+ \w+=|\[\d+[] ])|[{};]$|[\t│─❯]")
 _SPAN = re.compile(r"`([^`]*)`")
 _LINK = re.compile(r"!?\[([^\]]*)\]\([^)]*\)")
+_MAY_HOLD_PLACE = re.compile(r":\d|\(`|lines? ~?\d")
 _PLACE = re.compile(
     r"\s*\((?:in |at |see )?(?:`?[\w./-]+\.\w+`?:[\d, -]+`?|`[\w./-]+\.\w+`|lines? ~?[\d, –-]+)\)"
     r"|(?<=\w):\d+(?:-\d+)?(?=[`\s,]|$)(?<![ :]\d:\d\d)(?<![ :]\d\d:\d\d)(?<!host:\d{4})"
@@ -41,11 +45,13 @@ _PLACE = re.compile(
 _DEEP_PATH = re.compile(r"(?<![\w/:.~-])(?:[\w-]+/){2,}([\w-]+\.[a-z]{1,4}\b)")
 _EMPHASIS = re.compile(r"\*\*|(?<![\w*/`.])([*_])(?=\w)([^*_`]+)(?<=\S)\1(?![\w*])")
 _PICTURE = re.compile("[\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff\ufe0f\u200d\U0001f000-\U0001faff]+")
+_STOP = re.compile("[.!?] |[。！？]")
 _END = re.compile(
     r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)(?<!\.\.)(?<! [.!?])\s+"
     r"|(?<=[。！？])(?![」）])\s*"
 )
-_LETTER = re.compile(rf"[^\W\d_]|[ {CJK}]")
+_SIGN = re.compile(r"[!#-&(-+/-@\[-^{-~]")
+_WIDE_END = re.compile(f"[{CJK}]")
 
 
 class Sentence(NamedTuple):
@@ -60,9 +66,8 @@ class Sentence(NamedTuple):
     """`prose`, `bullet` or `heading`."""
 
 
-@lru_cache(maxsize=256)
-def sentences(text: str, *, wrapped: bool = False) -> tuple[Sentence, ...]:
-    """`wrapped` text, such as a commit message, has line breaks inside its sentences."""
+def sentences(text: str, limit: int, *, wrapped: bool = False) -> list[Sentence]:
+    """The first few. `wrapped` text, such as a commit message, breaks lines in mid-sentence."""
     text = _BLOCK.sub("\n", text)
     if wrapped:
         text = re.sub(r"(?<=\S)[ \t]*\n[ \t]*(?![-*•] |\d+[.)] )(?=\S)", " ", text)
@@ -86,49 +91,59 @@ def sentences(text: str, *, wrapped: bool = False) -> tuple[Sentence, ...]:
         if labelled := _LABEL.match(line):
             line, label = line[labelled.end() :], labelled[1].lower()
             if labelled[1].lower() == "fix" and kind == "heading" and line:
-                line = f"Fix {line}"
+                line = f"Fix: {line}"
         previous = ""
         for part in _split(line):
             found.append(Sentence(part, label, item, previous, kind))
             previous = part
-        if len(found) >= _MAX_SENTENCES:
+        if len(found) >= limit:
             break
-    return tuple(found)
+    return found[:limit]
 
 
 def _lines(text: str) -> Iterator[str]:
     """The lines that hold text. A table gives its wordy cells, and a short list joins its lead."""
     lines = [line[:_MAX_LINE].rstrip() for line in text.split("\n") if line.strip()]
-    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+    for index, line in enumerate(lines):
         if line.lstrip().startswith("|"):
             yield from (f"- {cell.strip()}" for cell in line.split("|") if cell.count(" ") > 6)
-        elif line.endswith(_UNFINISHED) and (bullet := _BULLET.match(following.lstrip())):
-            yield f"{line[:-1]} {following.lstrip()[bullet.end() :]}"
+        elif line.endswith(_UNFINISHED) and (entries := _entries(lines[index + 1 : index + 4])):
+            yield f"{line[:-1]} {'; '.join(entries)}"
         else:
             yield line
 
 
-_UNFINISHED = (" because:", " since:", " is that:", " was that:", " so that:")
+def _entries(lines: list[str]) -> list[str]:
+    """The list entries with which some lines begin, worded to continue a sentence."""
+    entries = []
+    for line in map(str.strip, lines):
+        if not (marker := _BULLET.match(line) or _NUMBER.match(line)):
+            break
+        entry = line[marker.end() :].replace("**", "").rstrip(".")
+        entries.append(entry[0].lower() + entry[1:] if re.match("[A-Z][a-z]* ", entry) else entry)
+    return entries
 
 
 def _split(line: str) -> list[str]:
     if not line or _OUTPUT.match(line):
         return []
     words = _SPAN.sub("code", line) if "`" in line else line
-    if _CODE.search(words) or len(_LETTER.findall(words[:80])) < 0.72 * len(words[:80]):
+    words = words.replace("**", "")
+    if _CODE.search(words) or len(_SIGN.findall(words, 0, 80)) > 0.22 * min(len(words), 80) + 1:
         return []
     if "](" in line:
         line = _LINK.sub(r"\1", line)
     if "*" in line or " _" in line:
         line = _EMPHASIS.sub(lambda match: match[2] or "", line)
-    if ":" in line or "(" in line or " line" in line:
+    if _MAY_HOLD_PLACE.search(line):
         line = _PLACE.sub("", line)
     if "/" in line:
         line = _DEEP_PATH.sub(r"\1", line)
     if not line.isascii():
         line = _PICTURE.sub("", line)
+    line = " ".join(line.replace("`", "").split())
     parts: list[str] = []
-    for part in _END.split(" ".join(line.replace("`", "").split())):
+    for part in _END.split(line) if _STOP.search(line, 0, len(line) - 1) else [line]:
         if parts and (parts[-1].count('"') % 2 or parts[-1].count("(") > parts[-1].count(")")):
             parts[-1] += f" {part}"
         elif part:
@@ -136,8 +151,11 @@ def _split(line: str) -> list[str]:
     return parts
 
 
+_OPENING_WORD = re.compile(r"[^\W\d_]+(?:['’-]\w+)?[,:]?(?: |$)")
 _ASIDE = re.compile(r" \((?:[^()]|\(\))*\)")
-_CLAUSE_END = re.compile(r"[,;:] | [-—–] |—|[，、；]| (?=(?:and|but|which|so|by|while|when) )")
+_CLAUSE_END = re.compile(
+    r"[,;:] | [-—–] |—|[，、；]| (?=(?:and|but|which|so|by|while|when|instead|rather) )"
+)
 
 
 def shorten(text: str, limit: int) -> str:
@@ -151,16 +169,32 @@ def shorten(text: str, limit: int) -> str:
         clause = head[:end].rstrip(",")
         is_closed = clause.count("(") == clause.count(")") and clause.count('"') % 2 == 0
         is_whole = ", " in clause or not clause.startswith(("When ", "If ", "Since ", "After "))
-        if end > len(head) * 0.55 and is_closed and is_whole:
+        if end > len(head) * 0.5 and is_closed and is_whole:
             return clause
     return (head.rpartition(" ")[0] if " " in head[-30:] else head).rstrip(",;:") + "…"
 
 
+def capitalise(text: str) -> str:
+    """Unless it opens with what looks like a name from the code."""
+    is_plain = (word := _OPENING_WORD.match(text)) and word[0].islower()
+    return text[0].upper() + text[1:] if is_plain else text
+
+
+def sentence_case(title: str, body: str) -> str:
+    """Undo Title Case, but for the words that the body also writes with a capital."""
+    if len(re.findall(r" [A-Z][a-z]+\b", title)) < len(re.findall(r" [a-z]{5,}\b", title)):
+        return title
+
+    def lower(word: re.Match[str]) -> str:
+        is_name = re.search(rf"[a-z] {word[0]} [a-z]", body) and f" {word[0].lower()} " not in body
+        return word[0] if is_name else word[0].lower()
+
+    return re.sub(r"(?<=[ -])[A-Z][a-z]+\b(?![.(]\w*[\w)])", lower, title)
+
+
 def finish(text: str) -> str:
-    """With a capital, unless it opens with a name from the code, and a full stop."""
+    """With a full stop."""
     text = text.strip().rstrip(",;:：、，-— ")
-    if re.match(r"[^\W\d_]+(?:['’-]\w+)?[,:]?(?: |$)", text) and text.split()[0].islower():
-        text = text[0].upper() + text[1:]
     if not text or text.endswith((".", "?", "!", "…", "。", "？", "！", '."', '?"')):
         return text
-    return text + ("。" if re.search(f"[{CJK}]", text[-12:]) else ".")
+    return text + ("。" if _WIDE_END.search(text[-12:]) else ".")

@@ -8,7 +8,7 @@ from gitmem.model import Exchange, Room
 
 _CONCEPTS = {
     "API": "api endpoint graphql grpc webhook 接口",
-    "Authentication": "auth authentication authorization login oauth password 认证 登录 認証 ログイン",
+    "Authentication": "auth authentication login oauth password 认证 登录 認証 ログイン",
     "Build and release": "release deploy docker makefile installer homebrew 部署 发布 デプロイ",
     "Caching": "cache evict ttl memoize 缓存 キャッシュ",
     "Command line": "flag subcommand argument terminal tty 命令 コマンド",
@@ -31,7 +31,9 @@ _CONCEPTS = {
     "Validation": "validate validator invalid 校验 検証",
     "Version control": "rebase merge worktree stash amend squash 分支 ブランチ",
 }
-_CONCEPT_TERMS = {label: terms(words) for label, words in _CONCEPTS.items()}
+_CONCEPT_TERMS = {
+    label: terms(words.encode("ascii", "ignore").decode()) for label, words in _CONCEPTS.items()
+}
 
 _TEST = re.compile(r"(?:^|[/_.-])(?:tests?|spec)(?:[/_.-])|Tests?\.")
 _DOCUMENT = re.compile(r"\.(?:md|mdx|rst|txt|adoc)$")
@@ -70,6 +72,9 @@ def _area(exchange: Exchange) -> str:
 def _concept(text: str) -> str:
     words = terms(text)
     hits = {label: len(words & cues) for label, cues in _CONCEPT_TERMS.items()}
+    if not text.isascii():
+        for label, cues in _CONCEPTS.items():
+            hits[label] += sum(cue in text for cue in cues.split() if not cue.isascii())
     best = max(hits, key=hits.__getitem__)
     return best if hits[best] else ""
 

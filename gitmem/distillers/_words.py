@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import chain
 
 CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 
@@ -32,22 +33,24 @@ _COMMON = word_set("""
 """)
 
 
-def _stem(word: str) -> str:
-    return _ENDING.sub("", word)
+def _token_terms(token: str) -> list[str]:
+    if _WIDE.match(token):
+        return [run[i : i + 2] for run in _PARTICLES.split(token) for i in range(len(run) - 1)]
+    parts = (part.lower() for part in _PART.findall(token))
+    return [_ENDING.sub("", part) for part in parts if len(part) > 2 and part not in _COMMON]
 
 
 @lru_cache(maxsize=1 << 15)
-def _token_terms(token: str) -> tuple[str, ...]:
-    if _WIDE.match(token):
-        runs = _PARTICLES.split(token)
-        return tuple(run[i : i + 2] for run in runs for i in range(len(run) - 1))
-    parts = (part.lower() for part in _PART.findall(token))
-    return tuple(_stem(part) for part in parts if len(part) > 2 and part not in _COMMON)
+def _word_terms(word: str) -> tuple[str, ...]:
+    if word.isascii() and word.isalpha() and word[1:].islower():
+        word = word.lower()
+        return () if len(word) < 3 or word in _COMMON else (_ENDING.sub("", word),)
+    return tuple(term for token in _TOKEN.findall(word) for term in _token_terms(token))
 
 
 def terms(text: str) -> frozenset[str]:
     """Stems of the uncommon words. Names are split at their humps, and CJK text into pairs."""
-    return frozenset().union(*map(_token_terms, set(_TOKEN.findall(text))))
+    return frozenset(chain.from_iterable(map(_word_terms, text.split())))
 
 
 def width(text: str) -> int:
@@ -57,3 +60,10 @@ def width(text: str) -> int:
 
 def share(part: frozenset[str], whole: frozenset[str]) -> float:
     return len(part & whole) / len(part) if part else 0.0
+
+
+def echo(words: frozenset[str], code: frozenset[str]) -> float:
+    """The share of the words that the code has too. Words in other scripts count half."""
+    if not words:
+        return 0.0
+    return (len(words & code) + sum(not word.isascii() for word in words - code) / 2) / len(words)

@@ -8,26 +8,11 @@ from msgspec.json import Decoder
 
 from gitmem.harnesses._jsonl import decode
 
-BOOKKEEPING = frozenset(
-    [
-        "agent-color",
-        "agent-name",
-        "agent-setting",
-        "ai-title",
-        "attribution-snapshot",
-        "content-replacement",
-        "custom-title",
-        "file-history-snapshot",
-        "last-prompt",
-        "mode",
-        "permission-mode",
-        "pr-link",
-        "summary",
-        "system",
-        "tag",
-        "worktree-state",
-    ]
-)
+BOOKKEEPING = frozenset({
+    "agent-color", "agent-name", "agent-setting", "ai-title", "attribution-snapshot",
+    "content-replacement", "custom-title", "file-history-snapshot", "last-prompt", "mode",
+    "permission-mode", "pr-link", "summary", "system", "tag", "worktree-state",
+})  # fmt: skip
 """Record types that are known to hold no conversation."""
 
 _ABSENT = Raw(b"null")

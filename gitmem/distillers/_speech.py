@@ -1,0 +1,155 @@
+"""How people and agents talk: filler, requests, progress chatter, and words that point back."""
+
+import re
+
+from gitmem.distillers._patterns import either, opening
+from gitmem.distillers._words import terms
+
+_INTERJECTION = either(r"""
+    ok(?:ay)?, yes, yeah, yep, yup, sure, nope, no(?=[,.!]| wait), h*m+h*, u+m+, uh+, ah+, oo*h, ugh,
+    ha, lol, well, so, and, but, also, then, now(?=,| I | can | let), like(?= can), basically, i mean,
+    actually, however, wait, sorry, exactly, agreed, alright, thanks, please, hey, btw, got it,
+    great, cool, nice, perfect, excellent, fair enough, found it, done,
+    (?:good|right|fixed|i see)(?=\s*[,.!—]| - ), (?:good|great|fair) (?:catch|point|question|idea|call),
+    you['’]?re (?:absolutely )?right(?: that)?, i (?:think|guess|reckon|feel|believe)(?: that)?,
+    (?:(?:now )?i (?:see|found|understand)|found)(?: the \w+)?(?: now)?(?=\s*[:.!—]| - ),
+    i(?: got| have|['’]ve got) (?:\w+ ){0,3}(?:feedback|comments?|review)[\w ]{0,50}(?=:),
+    can you (?:\w+ ){1,4}this(?=:), one (?:more|last|other) \w+(?=[:,]), quick \w+(?=:), q(?=:)
+""")
+_FILLER = re.compile(
+    rf"(?:{_INTERJECTION}(?:[\s,.!:;—–…]+(?:- )?|$)"
+    r"|(?:好的|好|是的|对|嗯|はい|ええ|了解)[，、。！,]\s*)+",
+    re.IGNORECASE,
+)
+_ASKING = either(r"""
+    (?:can|could|would|shall) (?:you|we), let['’]?s, i(?:['’]d like| would like| want) (?:you )?to,
+    i wonder if we c\w+, (?:do you )?want me to, would you like me to, sh(?:ould|all) i
+""")
+_REQUEST = re.compile(rf"{_ASKING}(?: (?:please|also|maybe|just|now|then|go ahead and))* ", re.I)
+_POLITE_END = re.compile(r"(?:,? (?:please|too|as well|then|maybe)|, (?:right|yeah|yes))[?.!]*$")
+_REPORT = re.compile(
+    r"I(?:['’]ve| have)?(?: (?:also|successfully|now|just))* (?=\w+ed |made |wr)"
+    r"|[\w/-]+\.\w{1,4}(?::| [-—–]) (?=[A-Z][a-z]+ )"
+)
+
+CHATTER = opening(r"""
+    let me, let['’]?s, now (?:let|i|for|update|add|run|the), first(?:,)? (?:let|i),
+    i(?:['’]ll|['’]m| will| am| need| should| can| have (?:a|all|the|enough)| see| understand),
+    here(?:['’]s| is| are), summary, changes made, committed, pushed, ready, running, checking,
+    looking at, task \d+, batch, pr created, next, the file is at,
+    (?:all|both|everything|the)\b.{0,40} (?:pass(?:es|ed|ing)?|green|done)(?=\W*$|[,:]| and| now| \(),
+    (?:all|everything|the)\b.{0,40} (?:clean|completed?)(?=\W*$|[,:]),
+    (?:\w+ ){0,2}(?:tests?|lint\w*|build|ci)\b.{0,25} (?:pass(?:es|ed|ing)?|clean|succeed\w+),
+    would you, do you, want me, sh(?:ould|all) i, if you(?:['’]d)? (?:want|like|prefer),
+    you(?: can| may| might| could| should|['’]ll),
+    .{0,60} (?:a summary|the following|as follows|pre-existing|unrelated to),
+    完成, 已完成, 让我, 测试.{0,6}通过, 完了, テスト.{0,8}(?:通|成功)
+""")
+"""What an agent says about its own progress, and not about the code."""
+
+MISHAP = re.compile(
+    r"\b"
+    + either(r"""
+    [Mm]y\b, I (?!have\b), [Ll]int(?:er)?\b, nolint, compil, unused import, [Tt]he (?:edit|build)\b,
+    [Tt]ests? (?:is |are |was |were )?(?:still )?(?:fail|expect)
+    """)
+)
+"""An agent's trouble with its own attempts, which is no reason for the code."""
+TOOLING = re.compile(r"lint|fail|build|compil|\bci\b", re.IGNORECASE)
+
+ERRAND = opening("""
+    look, take a look, check, read, review, run, explain, see, double, don't fix, try, tell,
+    go through
+""")
+"""Asks the agent to find something out, so it does not name a change."""
+COMPLAINT = re.compile(r"(?:[,;]| -| so| and) (?:can|could|should) (?:we|you)\b|^why\b", re.I)
+"""A question with this in it also states what is wrong."""
+
+_VERB_STEM = either("""
+    add, allow, avoid, bump, cach, chang, clarif, clean, consolidat, convert, creat, delet, detect,
+    disabl, document, drop, enabl, ensur, extract, filter, fix, handl, implement, improv, includ,
+    introduc, log, mak, merg, migrat, mov, prevent, print, refactor, remov, renam, replac, restor,
+    retr, revert, rewrit, set, show, simplif, skip, split, stop, stor, support, switch, updat, us,
+    validat, wrap, writ
+""")
+ACTION = opening(rf"""
+    {_VERB_STEM}(?:e|[a-z]?ed|y|ied)? \S+, (?:[^\s:—-]\S* ){{1,5}}(?:now|no longer) \w+,
+    (?=[^ -~]).*(?:改为|改成|添加|修复|删除|追加|修正|変更|削除).*
+""")
+"""Names a change."""
+
+REFERS_BACK = opening(
+    "this, that, it, they, these, those, which, otherwise, instead, such, both, the (?:same|latter)"
+)
+_HELPS = either("""
+    way, enables, allows, ensures, prevents, avoids, makes, fixes, keeps, lets, eliminates, reduces,
+    removes, improves, gives, provides, matches, simplifies
+""")
+BENEFIT = opening(rf"this (?:\w+ly |also |change |approach )?{_HELPS}")
+"""Here "this" is the change, so the sentence reads well after one that names the change."""
+POINTER = re.compile(
+    r"\b(?:th(?:is|at|ese|ose)|it|them|here|the same|above|below|both)\b(?! \w+ (?:is|are|has))"
+    r"|#\d\b|\b[Oo]ption \w\b"
+)
+
+ROUTINE = terms("""
+    add added address agree ahead amend apply approve approach base branch change check clear close
+    code comment commit compact conflict continue cool create description draft execute exit
+    feedback file fine finish fix follow github image implement issue item lgtm lint local main
+    master merge message minor new nice open option origin parent plan proceed pull push ready
+    rebase recommendation remote reply request rerun resolve respond review reviewer run sense sound
+    stage start status step suggestion summary tackle task test update work write
+    继续 提交 推送 谢谢 可以 同意 修复 方案 コミット プッシュ 修正 了解
+""")
+
+_INVENTORY_ENTRY = re.compile(r"[\w./]+(?:\([^)]*\))? [-—–] |\w+[_.A-Z]\w+: |[a-z]+\.[a-z]+: ")
+_CODE_SIGN = re.compile(r"[(\[=→*{]")
+_BROKEN_OFF = re.compile(
+    r" (?:because|since|that|from|to|with|of|for|by|in|is|are|was|has|uses?|shows?|like|be):$"
+)
+_CHOICE = re.compile(r"(?<![\w./-])(?:(\d)\s*-\s*(\d)|(\d{1,2}|[B-E]|A(?! [a-z])))(?![\w/]|\.\d)")
+_EXCLUSION = re.compile(r"\b(?:skip|ignore|except|not|leave)\b(?:[ ,#]|\d|and\b)*", re.IGNORECASE)
+_ORDINALS = {"first": "1", "second": "2", "third": "3"}
+
+
+def subject_terms(text: str) -> frozenset[str]:
+    """What a text is about, beyond assent and the routine of committing and reviewing."""
+    return terms(text) - ROUTINE
+
+
+def untidiness(text: str) -> float:
+    """How badly a sentence reads once it is taken out of its place."""
+    leads_on = (0.9 + 1.5 * bool(_BROKEN_OFF.search(text))) if text.endswith((":", "：")) else 0.0
+    is_entry = _INVENTORY_ENTRY.match(text) or len(_CODE_SIGN.findall(text)) * 3 > text.count(" ")
+    unbalanced = text.count("(") != text.count(")")
+    return leads_on + ("http" in text) + 1.5 * unbalanced + 0.9 * bool(is_entry)
+
+
+def without_filler(text: str) -> str:
+    filler = _FILLER.match(text)
+    return text[filler.end() :] if filler else text
+
+
+def as_request(text: str) -> str | None:
+    """Turn "can we add a flag, please?" into "add a flag". None if it is not put as a request."""
+    request = _REQUEST.match(text)
+    return _POLITE_END.sub("", text[request.end() :]).rstrip("?. ") if request else None
+
+
+def as_report(text: str) -> str:
+    """Turn "I've added a flag" into "added a flag"."""
+    report = _REPORT.match(text)
+    return text[report.end() :] if report else text
+
+
+def is_question(text: str) -> bool:
+    return text.endswith(("?", "？"))
+
+
+def choices(prompt: str) -> set[str]:
+    """The list entries that a short answer picks, as in "fix 1 and 3" or "option B"."""
+    prompt = _EXCLUSION.sub(" ", re.sub(r"[^ -~]", " ", prompt[:120]))
+    picked = {number for word, number in _ORDINALS.items() if f"the {word}" in prompt.lower()}
+    for first, last, single in _CHOICE.findall(prompt):
+        picked |= {single.lower()} if single else set(map(str, range(int(first), int(last) + 1)))
+    return picked

@@ -1,0 +1,204 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gitmem.distillers._details import MAX_CONTEXT
+from gitmem.distillers._prose import sentences, shorten
+from gitmem.distillers.base import Source
+from gitmem.distillers.heuristic import MAX_CORE, distil
+from gitmem.model import CommitCall, Edit, Exchange
+
+RETRY = ("def retry_upload(chunk):", "    sleep(backoff + jitter)  # upload retries")
+
+
+def turn(prompt, *replies, code=(), path="src/net/upload.py", **fields):
+    edits = (Edit(path=path, at=1, added=code),) if code else ()
+    fields |= {"prompt": prompt, "replies": replies, "edits": edits}
+    return Exchange(id="e", harness="claude", session="s", started_at=0, ended_at=2, **fields)
+
+
+def draft(*exchanges, commits=()):
+    return distil(Source(exchange=exchanges[-1], earlier=exchanges[:-1], commit_messages=commits))
+
+
+def core(*exchanges, **options):
+    return draft(*exchanges, **options).exchange_core
+
+
+def test_the_request_and_its_cause_win_over_status_lines():
+    exchange = turn(
+        "ok, can we add jitter to the upload retries please?",
+        "Let me look at the uploader.",
+        "Done! All tests pass. Here's a summary:\n\n"
+        "**Root cause:** Clients retried in lockstep because the `backoff` was fixed.",
+        code=RETRY,
+    )
+    assert core(exchange) == (
+        "Add jitter to the upload retries. "
+        "Clients retried in lockstep because the backoff was fixed."
+    )
+
+
+@pytest.mark.parametrize("assent", ["yes do it", "ok, go ahead", "Sounds good!", "ja"])
+def test_assent_resolves_to_the_proposal_and_its_problem(assent):
+    proposal = turn(
+        "why do uploads stall after an outage?",
+        "Uploads stall because every client retries at the same moment.\n\n"
+        "Want me to add jitter to the retry backoff?",
+    )
+    assert core(proposal, turn(assent, "Done!", code=RETRY)) == (
+        "Add jitter to the retry backoff. "
+        "Uploads stall because every client retries at the same moment."
+    )
+
+
+def test_a_choice_takes_only_the_entries_that_it_names():
+    review = turn(
+        "/review",
+        "1. The upload chunk size is wrong because it ignores the retry header.\n"
+        "2. Upload retries never sleep, so they flood the server.\n"
+        "3. The upload log leaks the chunk name.",
+    )
+    text = core(review, turn("fix 2", "Done.", code=RETRY))
+    assert "flood the server" in text
+    assert "header" not in text
+
+
+def test_steering_is_user_speech():
+    steering = ("no, use jitter, because a fixed backoff makes clients retry together",)
+    assert "retry together" in core(turn("fix the uploads", "Done.", code=RETRY, steering=steering))
+
+
+def test_a_plan_gives_its_title_and_context():
+    plan = (
+        "# Plan: Add Jitter To Upload Retries\n\n## Context\n\n"
+        "After an outage all clients retry together and the server crashes again.\n\n"
+        "## Verification\n\nRun the suite so that nothing breaks."
+    )
+    assert core(turn("", "All done.", code=RETRY, plan=plan)) == (
+        "Add jitter to upload retries. "
+        "After an outage all clients retry together and the server crashes again."
+    )
+
+
+def test_a_commit_message_counts_only_where_it_speaks_of_this_work():
+    message = (
+        "fix: tidy invoices and uploads\n\n"
+        "Invoice totals were wrong because cents were rounded twice.\n\n"
+        "Upload retries need jitter, because a fixed\nbackoff overloaded the server."
+    )
+    exchange = turn("add jitter to the upload backoff", "Done.", code=RETRY)
+    text = core(exchange, commits=(message,))
+    assert "a fixed backoff overloaded the server." in text
+    assert "cents" not in text
+
+
+def test_a_question_keeps_its_answer():
+    exchange = turn("why is the queue in SQLite?", "Good question. It has to survive a reboot.")
+    assert core(exchange) == "Why is the queue in SQLite? It has to survive a reboot."
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reply"),
+    [
+        ("/clear", ""),
+        ("push it", "Pushed to origin."),
+        ("thanks", "You're welcome!"),
+        ("谢谢", "好的。"),
+    ],
+)
+def test_chores_leave_no_memory(prompt, reply):
+    assert draft(turn(prompt, reply)) is None
+
+
+def test_a_change_is_remembered_even_if_nothing_was_said():
+    assert core(turn("yes do it", "Done!", code=RETRY)) == "Changed src/net/upload.py."
+    call = CommitCall(at=1, commit="1a2b3c4", message="Spread upload retries with jitter")
+    assert core(turn("commit", "Committed.", commit_calls=(call,))) == f"{call.message}."
+
+
+@pytest.mark.parametrize(
+    ("problem", "answer", "assent", "cause"),
+    [
+        (
+            "上传为什么总是失败？",
+            "因为所有客户端同时重试，导致服务器过载。建议添加随机延迟。",
+            "好的，继续",
+            "同时重试",
+        ),
+        (
+            "アップロードが失敗します。",
+            "全端末が同時に再試行するため、過負荷になります。",
+            "はい、お願いします",
+            "同時に再試行",
+        ),
+    ],
+)
+def test_chinese_and_japanese(problem, answer, assent, cause):
+    assert cause in core(turn(problem, answer, code=RETRY))
+    text = core(turn(problem, answer), turn(assent, "完成。", code=RETRY))
+    assert cause in text
+    assert assent[3:] not in text
+
+
+def test_a_language_without_cues_keeps_the_request():
+    request = "Bitte wiederhole fehlgeschlagene Uploads, weil das Netz oft abbricht."
+    assert request in core(turn(request, "Erledigt.", code=RETRY))
+
+
+def test_pasted_output_and_markup_are_not_sentences():
+    text = (
+        "$ make test\napp.py:12: boom\n2026-01-05 10:00 ERROR boom\n```\nfenced words\n```\n"
+        "- ✅ **Kept** the [link](x.html) and `a_b` (`app.py:3-9`), e.g. this. Next."
+    )
+    assert [s.text for s in sentences(text, 9)] == ["Kept the link and a_b, e.g. this.", "Next."]
+
+
+def test_a_long_sentence_loses_asides_and_then_clauses():
+    text = "The cache (which is old) drops entries too early, and nobody is told about it"
+    assert shorten(text, 45) == "The cache drops entries too early"
+
+
+def test_the_context_holds_what_the_core_leaves_out():
+    reply = "Added jitter to spread the load.\n\nSee `MAX_DELAY`, which is 30 seconds."
+    prompt = "uploads crash after an outage\n```\nTimeoutError: no slot free\n```"
+    context = draft(turn(prompt, reply, code=RETRY)).specific_context
+    assert "TimeoutError: no slot free" in context
+    assert "MAX_DELAY" in context
+
+
+def test_rooms_recur():
+    first = draft(turn("fix the race on the upload lock", "Done.", code=RETRY))
+    second = draft(
+        turn("a deadlock breaks parallel sends, fix it", code=RETRY, path="src/net/b.py")
+    )
+    assert first.rooms == second.rooms
+    assert [room.room_key for room in first.rooms] == ["src-net", "concurrency", "bug-fix"]
+
+
+PIECES = [
+    "\n",
+    "- ",
+    "1. ",
+    "# ",
+    "**",
+    "`",
+    "|",
+    ":",
+    " because ",
+    "This ",
+    "word ",
+    "原因",
+    ". ",
+    "(",
+]
+TEXT = st.lists(st.sampled_from(PIECES) | st.text(max_size=9), max_size=150).map("".join)
+
+
+@given(TEXT, TEXT, TEXT)
+def test_any_text_gives_a_bounded_memory(prompt, reply, other):
+    exchange = turn(prompt, reply, code=RETRY, plan=other)
+    memory = draft(turn(other, reply), exchange, commits=(other,))
+    assert 0 < len(memory.exchange_core) <= MAX_CORE
+    assert len(memory.specific_context) <= MAX_CONTEXT
+    assert 1 <= len(memory.rooms) <= 3
