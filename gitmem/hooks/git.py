@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from gitmem.config import Settings
 from gitmem.git.repo import Repo
-from gitmem.hooks import folders, shim
+from gitmem.hooks import folders, queue, shim
 from gitmem.hooks.folders import HooksFolder
 from gitmem.hooks.queue import state_folder
 from gitmem.locks import file_lock
@@ -32,6 +32,7 @@ def install(repo: Repo, settings: Settings) -> HookReport:
         (state / "queue").mkdir(exist_ok=True)
         shim.write_file(state / "python", os.fsencode(sys.executable) + b"\n", 0o644)
         shim.write_file(state / "wake.sh", shim.script("wake.sh"))
+        queue.reset(repo)
         notices = []
         if not folders.is_global(repo, settings):
             for folder in folders.hooks_folders(repo, settings):
@@ -48,6 +49,7 @@ def uninstall(repo: Repo, settings: Settings) -> HookReport:
     with file_lock(_lock(repo)):
         for name in ("wake.sh", "python"):
             (state_folder(repo) / name).unlink(missing_ok=True)
+        queue.reset(repo)
         hooks = {hook for folder in found for name in HOOKS for hook in folder.places(name)}
         hooks = {hook for hook in hooks if hook.parent.is_dir()}
         kept = [hook for hook in sorted(hooks) if not shim.remove(hook)]

@@ -86,8 +86,7 @@ def batches(repo: Repo) -> Iterator[frozenset[str]]:
             held.callback(_claim(repo).unlink, missing_ok=True)
             while events := queued(repo):
                 _claim(repo).write_text(f"{os.getpid()}\n")
-                for event in events:
-                    (state_folder(repo) / "queue" / event).unlink(missing_ok=True)
+                _remove(repo, events)
                 yield events
         # A hook that ran just now saw our claim, and started no one.
         if not queued(repo):
@@ -97,6 +96,18 @@ def batches(repo: Repo) -> Iterator[frozenset[str]]:
 def is_abandoned(repo: Repo) -> bool:
     """Whether the last worker ended without giving up its claim: it was killed or never began."""
     return not is_running(repo) and _claim(repo).exists()
+
+
+def reset(repo: Repo) -> None:
+    """Forget the events and the claim that a dead worker left. The next run finds all work."""
+    if not is_running(repo):
+        _claim(repo).unlink(missing_ok=True)
+        _remove(repo, queued(repo))
+
+
+def _remove(repo: Repo, events: frozenset[str]) -> None:
+    for event in events:
+        (state_folder(repo) / "queue" / event).unlink(missing_ok=True)
 
 
 def _claim(repo: Repo) -> Path:

@@ -15,8 +15,7 @@ from gitmem.shipped import shipped_folder
 _FIRST_LINES = b"#!/bin/sh\n# >>> git loci"
 _LAST_LINE = b"# <<< git loci\n"
 
-# lefthook knows its own hooks by this word. It writes over those, and may refuse to replace others.
-_LEFTHOOK = b"LEFTHOOK"
+# lefthook knows its own hooks by its name in capitals. It may refuse to replace others.
 _LEFTHOOK_NOTE = b"# LEFTHOOK may write over this file.\n"
 
 
@@ -38,7 +37,7 @@ def is_shim(path: Path) -> bool:
 
 
 def is_lefthook(path: Path) -> bool:
-    return _LEFTHOOK in content(path) and not is_shim(path)
+    return b"\ncall_lefthook run " in content(path)
 
 
 def saved_folder(folder: Path) -> Path:

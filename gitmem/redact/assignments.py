@@ -104,23 +104,21 @@ def _is_secret(found: re.Match[str], name: str, kind: str) -> bool:
         return True
     if _is_code(found, is_setting):
         return False
+    is_given = bool(sign or is_flag or found["tag"])
     if kind == "password" and len(value) >= 4:
         if is_setting or found["tag"] or _is_plain_password(found, value):
             return True
-        if found["quoted"] and found["quote"] != "`" and (sign or is_flag or found["prose"]):
+        if found["quoted"] and found["quote"] != "`" and (is_given or found["prose"]):
             return " " not in value or "phrase" in name.lower() or not _is_sentence(value)
     if " " in value or not value.isascii():
         return False
-    if is_setting and len(value) >= 16 and value.isalpha():
-        return True
-    if sign or is_flag or found["tag"]:
-        return looks_made_up(value, shortest=5 if kind == "password" else 8)
-    if name == "pass":
-        return False
+    is_long_word = len(value) >= 16 and value.isalpha()
+    if is_given:
+        return (is_setting and is_long_word) or looks_made_up(value, 5 if kind == "password" else 8)
+    # In a sentence, any word may follow the name.
     shortest = 6 if kind == "password" else 12 if found["prose"] else 20
-    return looks_made_up(value, shortest) and (
-        (len(value) >= 16 and value.isalpha()) or any(map(str.isdigit, value))
-    )
+    stands_out = is_long_word or any(map(str.isdigit, value))
+    return name != "pass" and stands_out and looks_made_up(value, shortest)
 
 
 def _is_code(found: re.Match[str], is_setting: bool) -> bool:

@@ -40,7 +40,7 @@ def is_wording(value: str) -> bool:
     # Random letters can be cut into "words" too, but into short ones with few vowels.
     humps = len(compiled(r"[a-z][A-Z]").findall(value))
     vowels = len(compiled(r"(?i)[aeiouy]").findall(value))
-    is_speakable = len(value) < 16 or (humps <= len(value) / 5 and vowels >= len(value) / 5)
+    is_speakable = len(value) < 16 or (humps <= len(value) / 4.5 and vowels >= len(value) / 5)
     return is_speakable and bool(compiled(_NAME).fullmatch(value))
 
 
@@ -48,7 +48,8 @@ def is_scrambled(value: str) -> bool:
     """Whether cases, digits and signs alternate as in a generated password, and not in code."""
     runs = compiled(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[\W_]+").findall(value)
     has_word = any(len(run) > 4 and run.isalpha() for run in runs)
-    return len(value) >= 10 and len(runs) >= len(value) * 0.4 and not has_word
+    is_choppy = len(value) >= 10 and len(runs) >= len(value) * 0.4
+    return is_choppy and not has_word and not is_wording(value)
 
 
 def looks_made_up(value: str, shortest: int) -> bool:

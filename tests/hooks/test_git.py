@@ -73,7 +73,7 @@ def test_uninstall_restores_everything_after_two_installs(hooks, project):
 
 
 def test_no_hook_is_lost_when_another_tool_writes_over_ours(hooks, project):
-    hooks.script(".git/hooks/post-commit", "echo first")
+    hooks.script(".git/hooks/post-commit", "LEFTHOOK=0 echo first")
     hooks.install()
     hooks.script(".git/hooks/post-commit", "echo second")
     assert "post-commit hook is not in effect" in hooks.inspect().notices[0]

@@ -82,6 +82,8 @@ def test_a_worker_that_cannot_start_is_reported(hooks, project, repo, monkeypatc
     monkeypatch.setattr(queue, "_LONGEST_START_SECONDS", 0)
     project.commit()
     eventually(lambda: "No module" in failures.last_failure(repo).message)
+    hooks.install()
+    assert failures.last_failure(repo) is None and not queue.is_pending(repo)
 
 
 def test_a_commit_is_noted_by_the_real_worker(hooks, project, repo, monkeypatch):

@@ -20,6 +20,7 @@ apiKey: process.env.API_KEY,
 Token: cfg.OAuth2Token,
 if token == "eof" {
 API_KEY=$API_KEY
+API_KEY=abc_test_key
 API_KEY=your-api-key-here
 DB_PASSWORD=<password>
 GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
