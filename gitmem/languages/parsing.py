@@ -1,5 +1,7 @@
 """Parsing a file and running its language's query. Only this module imports tree-sitter."""
 
+import re
+import time
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
@@ -16,32 +18,54 @@ Match = dict[str, list[Node]]
 # A tree takes some thirty times the memory of its source.
 _KEPT_BYTES = 2_000_000
 _MIN_ANCHOR_BYTES = 64
+_CHUNK_BYTES = 16384
+# The largest source that we accept parses in a fraction of this; error recovery may not.
+_MAX_CPU_SECONDS = 2
 
 _latest: dict[str, tuple[bytes, Tree]] = {}
 """The last version parsed of each path, oldest first."""
 
 
 def matches(language: Language, path: str, content: bytes) -> list[Match]:
+    root = parse(language, path, content)
+    if root is None:
+        return []
     cursor = QueryCursor(_query(language))
     if language.depth is not None:
         cursor.set_max_start_depth(language.depth)
-    return [match for _, match in cursor.matches(parse(language, path, content).root_node)]
+    return [match for _, match in cursor.matches(root)]
 
 
-def parse(language: Language, path: str, content: bytes) -> Tree:
-    """Parse, reusing what is unchanged since the last version of the same path."""
-    parser = Parser(_grammar(language.grammar))
+def parse(language: Language, path: str, content: bytes) -> Node | None:
+    """The root of the tree, reusing what is unchanged since the last version of the same path."""
+    if language.refuses and re.search(language.refuses.encode(), content, re.MULTILINE):
+        return None
     tree = None
     if earlier := _latest.pop(path, None):
-        tree = parser.parse(content, _edited(*earlier, content))
+        tree = _parse_in_time(language, content, _edited(*earlier, content))
     # Recovery from errors depends on the old tree, and an outline must not.
     if tree is None or tree.root_node.has_error:
-        tree = parser.parse(content)
+        tree = _parse_in_time(language, content)
+    if tree is None:
+        return None
     if not tree.root_node.has_error:
         _latest[path] = content, tree
         while sum(len(kept) for kept, _ in list(_latest.values())) > _KEPT_BYTES:
             _latest.pop(next(iter(_latest)), None)
-    return tree
+    return tree.root_node
+
+
+def _parse_in_time(language: Language, content: bytes, *old: Tree) -> Tree | None:
+    parser = Parser(_grammar(language.grammar))
+    deadline = time.thread_time() + _MAX_CPU_SECONDS
+    try:
+        return parser.parse(
+            lambda offset, _: content[offset : offset + _CHUNK_BYTES],
+            *old,
+            progress_callback=lambda *_: time.thread_time() > deadline,
+        )
+    except ValueError:
+        return None
 
 
 def _edited(old: bytes, tree: Tree, new: bytes) -> Tree:

@@ -18,6 +18,8 @@ class Language(NamedTuple):
     suffixes: tuple[str, ...]
     depth: int | None
     """How deep in the tree a pattern may start. A limit spares the query most of the tree."""
+    refuses: str | None
+    """A regular expression for text that would crash the grammar."""
     query: str
 
     @property
@@ -51,5 +53,6 @@ def _load(name: str) -> Language:
         family=base.family if base else name,
         suffixes=tuple(settings.get("suffixes", "").split()),
         depth=int(settings["depth"]) if "depth" in settings else None,
+        refuses=settings.get("refuses"),
         query=base.query + query if base else query,
     )

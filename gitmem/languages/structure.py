@@ -28,10 +28,11 @@ def structure(path: str, content: bytes, symbol: Symbol) -> set[tuple[int, int, 
 
     content = normalised(content)
     offsets = [0, *accumulate(len(line) + 1 for line in content.split(b"\n"))]
-    start, end = offsets[symbol.start_line - 1], offsets[symbol.end_line]
+    start, end = offsets[symbol.start_line - 1], offsets[min(symbol.end_line, len(offsets) - 1)]
     position = [0, *accumulate(content[start:end].translate(_IS_CODE))]
     groups = set()
-    waiting = [parse(language, path, content).root_node]
+    root = parse(language, path, content)
+    waiting = [root] if root else []
     while waiting:
         node = waiting.pop()
         if node.is_error and start <= node.start_byte:

@@ -2,10 +2,15 @@
 
 import os
 import re
+from collections.abc import Sequence
 
 from gitmem.git.repo import Repo, git_failure
-from gitmem.tracking.model import Origin
+from gitmem.tracking.linemap import map_lines
+from gitmem.tracking.model import Origin, Step
+from gitmem.tracking.revisions import Revisions
 
+# Git sees a move only in a run of some length, and counts only the lines that it was asked about.
+_MARGIN = 15
 _COMMIT_ID = re.compile(rb"^\s*([0-9a-fA-F]{64}|[0-9a-fA-F]{40})\b", re.MULTILINE)
 _RUN = re.compile(rb"^([0-9a-f]{40,64}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.*)$", re.MULTILINE)
 
@@ -26,7 +31,7 @@ def blame(
     args = (
         *("blame", "--incremental", "-w", "-M", "-C", "--no-textconv", "--no-ignore-revs-file"),
         *(["--ignore-revs-file=/dev/stdin"] if ignored else []),
-        *(f"-L{first},{last}", commit, "--", path),
+        *(f"-L{max(first - _MARGIN, 1)},{last + _MARGIN}", commit, "--", path),
     )
     ids = [each for each in ignored if len(each) == len(commit)]
     done = repo.attempt(*args, stdin="\n".join(ids).encode())
@@ -37,7 +42,24 @@ def blame(
         written_in = source.decode(), _unquote(name)
         for offset in range(int(count)):
             origins[int(new_line) + offset] = Origin(*written_in, int(old_line) + offset)
-    return [origins[line] for line in sorted(origins)]
+    return [origins[line] for line in range(first, last + 1) if line in origins]
+
+
+def blame_by_steps(
+    revisions: Revisions, steps: Sequence[Step], commit: str, path: str, first: int, last: int
+) -> list[Origin]:
+    """A rougher blame: each line goes to the oldest of the latest steps that all have it."""
+    if not steps:
+        return []
+    content = revisions.content(f"{commit}:{path}")
+    origins = {}
+    lines = range(first, min(last, content.count(b"\n") + 1) + 1)
+    alive = set(lines)
+    for step in steps:
+        mapping = map_lines(revisions.content(step.blob), content)
+        alive &= mapping.keys()
+        origins.update({line: Origin(step.commit, step.path, mapping[line]) for line in alive})
+    return [origins[line] for line in lines if line in origins]
 
 
 def _read_list(repo: Repo, name: str) -> bytes:

@@ -1,8 +1,10 @@
 """Pairing the symbols of two versions of a file, or of two files."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
+from operator import attrgetter
 
 from gitmem.fingerprint import squeeze
 from gitmem.model import Symbol
@@ -18,7 +20,12 @@ from gitmem.tracking.similarity import (
 # Sizes are words in the body. A trivial body, such as `return None`, identifies nothing.
 _TRIVIAL = 3
 _SMALL = 8
+# Likenesses run from 0 to 1.
+_RELATED = 0.4
+_NEVER = 2.0
 _MAX_RIVALS = 200
+_END = attrgetter("end_line")
+_FAMILIES = {"method": "function", "class": "type", "constant": "variable"}
 
 
 class Source:
@@ -128,7 +135,7 @@ class Pairing:
         if not donors or self.new.code(symbol).size <= _SMALL:
             return False
         now, then = self.new.code(symbol), self.old.code(namesake)
-        needed = max(body_likeness(now, then) + 0.2, 0.5)
+        needed = max(body_likeness(now, then) + 0.3, _RELATED)
         return needed <= 1 and any(
             body_likeness(now, self.old.code(donor)) >= needed
             for donor in donors[:_MAX_RIVALS]
@@ -144,21 +151,17 @@ class Pairing:
         body = body_likeness(now, then)
         names = name_likeness(short_name(symbol), short_name(old))
         at_home = source is self.old and self._same_container(symbol, source, old)
-        in_place = at_home and self._above(symbol) == self._above_old(old)
+        in_place = at_home and self._same_place(symbol, old)
         size = min(now.size, then.size)
-        if short_name(symbol) == short_name(old):
-            if at_home:
-                needed = 0.5 if symbol in self._usurpers else 0.0
-            elif size > _SMALL:
-                needed = 0.4
-            else:
-                needed = 0.6 if size > _TRIVIAL or self._same_container(symbol, source, old) else 2
-        elif size <= _TRIVIAL:
-            needed = 1.0 if in_place and names >= 0.5 else 2
-        elif size <= _SMALL:
-            needed = 0.9 - 0.4 * names if in_place else 0.9 if at_home and names >= 0.5 else 2
+        if symbol in self._usurpers and at_home and size > _SMALL:
+            needed = _RELATED
+        elif short_name(symbol) == short_name(old):
+            held_alike = self._same_container(symbol, source, old)
+            needed = 0.0 if at_home else _needed_to_move(size, held_alike)
         else:
-            needed = (0.5 if in_place else 0.6 if at_home else 0.8) - 0.2 * names
+            needed = _needed_to_rename(size, names, at_home, in_place)
+            if in_place and now.uses_parameters():
+                needed = min(needed, 1.0)
         if body < needed:
             return 0.0
         return 1 + body + names / 2 + dice(now.header, then.header) / 2 + (at_home + in_place) / 10
@@ -170,15 +173,38 @@ class Pairing:
             return True
         return source is self.old and now not in self.old.names and then not in self.new.names
 
-    def _above(self, symbol: Symbol) -> Symbol | None:
-        """The old form of the nearest symbol above that both versions have."""
-        above = (s for s in self.pairs if s.end_line < symbol.start_line)
-        nearest = max(above, key=lambda s: s.end_line, default=None)
-        return self.pairs[nearest] if nearest else None
+    def _same_place(self, symbol: Symbol, old: Symbol) -> bool:
+        """True if both come after the same one of the symbols that were kept."""
+        news, olds = self._kept_by_end
+        above = _above(symbol, news)
+        return (self.pairs[above] if above else None) == _above(old, olds)
 
-    def _above_old(self, old: Symbol) -> Symbol | None:
-        above = (s for s in self.pairs.values() if s.end_line < old.start_line)
-        return max(above, key=lambda s: s.end_line, default=None)
+    @cached_property
+    def _kept_by_end(self) -> tuple[list[Symbol], list[Symbol]]:
+        return sorted(self.pairs, key=_END), sorted(self.pairs.values(), key=_END)
+
+
+def _above(symbol: Symbol, by_end: list[Symbol]) -> Symbol | None:
+    place = bisect_left(by_end, symbol.start_line, key=_END)
+    return by_end[place - 1] if place else None
+
+
+def _needed_to_move(size: int, same_container: bool) -> float:
+    """How alike the bodies of namesakes in different places must be."""
+    if size > _SMALL:
+        return _RELATED
+    return 0.6 if size > _TRIVIAL or same_container else _NEVER
+
+
+def _needed_to_rename(size: int, names: float, at_home: bool, in_place: bool) -> float:
+    """The less the body says, the more the names and the place have to agree."""
+    if size > _SMALL:
+        return (0.5 if in_place else 0.6 if at_home else 0.8) - 0.2 * names
+    if size > _TRIVIAL and in_place:
+        return 0.9 - 0.4 * names
+    if size > _TRIVIAL:
+        return 0.9 if at_home and names >= 0.5 else _NEVER
+    return 1.0 if in_place and names >= 0.5 else _NEVER
 
 
 def _header(symbol: Symbol) -> bytes:
@@ -186,6 +212,4 @@ def _header(symbol: Symbol) -> bytes:
 
 
 def _family(symbol: Symbol) -> str:
-    return {"method": "function", "class": "type", "constant": "variable"}.get(
-        symbol.kind, symbol.kind
-    )
+    return _FAMILIES.get(symbol.kind, symbol.kind)

@@ -12,12 +12,12 @@ from gitmem.languages.outline import MAX_BYTES
 from gitmem.languages.registry import language_for
 from gitmem.model import Symbol
 from gitmem.tracking.changes import Placed, classify
-from gitmem.tracking.linemap import map_range
+from gitmem.tracking.linemap import map_lines, map_range
 from gitmem.tracking.matching import Pairing, Source
 from gitmem.tracking.model import Change
-from gitmem.tracking.revisions import FileChange, MissingObjectError, Revisions
+from gitmem.tracking.revisions import FileChange, Revisions
 from gitmem.tracking.shortcut import untouched
-from gitmem.tracking.similarity import short_name, words
+from gitmem.tracking.similarity import has_no_body, short_name, words
 
 _MAX_DIFFED_BYTES = 4 * MAX_BYTES
 _MAX_FILES_READ = 300
@@ -88,7 +88,8 @@ class Predecessors:
             return Predecessor(replace(then, symbol=found), unchanged)
         if symbol.name:
             new, old = self._source(now.path, now.blob), self._source(then.path, then.blob)
-            found = Pairing(new, old).find(_as_parsed(symbol, new))
+            symbol = _as_parsed(symbol, new)
+            found = Pairing(new, old).find(symbol) or _unparsed(symbol, new, old)
         else:
             new, old = Source(content, ()), Source(old_content, ())
             span = map_range(old_content, content, symbol.start_line, symbol.end_line)
@@ -130,15 +131,12 @@ class Predecessors:
         return [change for _, change in ranked[:_MAX_FILES_PARSED]]
 
     def _code(self, blob: str) -> bytes:
-        try:
-            small = blob and self._revisions.size(blob) <= MAX_BYTES
-            return self._revisions.content(blob) if small else b""
-        except MissingObjectError:
-            return b""
+        small = blob and self._revisions.size(blob) <= MAX_BYTES
+        return self._revisions.content(blob) if small else b""
 
     def _source(self, path: str, blob: str) -> Source:
         symbols = self._outline(path, blob) if blob else ()
-        return Source(self._revisions.content(blob) if symbols else b"", symbols)
+        return Source(self._code(blob), symbols)
 
     def _is_opaque(self, blob: str) -> bool:
         """Binary and huge files change as a whole."""
@@ -166,6 +164,26 @@ def _as_parsed(symbol: Symbol, source: Source) -> Symbol:
     here = (s for s in source.symbols if s.start_line == symbol.start_line)
     twins = [s for s in here if short_name(s) == short_name(symbol)]
     return symbol if symbol in twins or not twins else twins[0]
+
+
+def _unparsed(symbol: Symbol, new: Source, old: Source) -> Symbol | None:
+    """Follow by lines a symbol whose heading is there, but which a syntax error hides."""
+    name = short_name(symbol)
+    if has_no_body(symbol) or any(short_name(s) == name for s in old.symbols):
+        return None
+    lines = range(symbol.start_line, symbol.end_line + 1)
+    heading = next((n for n in lines if name.encode() in new.text(n, n)), None)
+    if heading is None or new.text(heading, heading).strip() not in old.content:
+        return None
+    if heading not in map_lines(old.content, new.content):
+        return None
+    span = map_range(old.content, new.content, symbol.start_line, symbol.end_line)
+    assert span
+    lead = max(span[0] - (symbol.start_line - symbol.lead_line), 1)
+    fingerprint = code_print(old.text(*span))
+    return replace(
+        symbol, start_line=span[0], end_line=span[1], lead_line=lead, fingerprint=fingerprint
+    )
 
 
 def _nameless(first: int, last: int, fingerprint: str) -> Symbol:

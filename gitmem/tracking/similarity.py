@@ -28,6 +28,10 @@ class Code:
         self.pairs = Counter(pairwise(self.body))
         self.size = self.words.total()
 
+    def uses_parameters(self) -> bool:
+        """A stub does not."""
+        return not self.words.keys().isdisjoint(self.header)
+
 
 def body_likeness(one: Code, other: Code) -> float:
     """From 0 to 1. Words survive reordering; pairs of tokens tell code from its vocabulary."""

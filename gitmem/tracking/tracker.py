@@ -8,11 +8,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from gitmem.errors import GitError
 from gitmem.git.repo import Repo
 from gitmem.languages.outline import MAX_BYTES, outline
 from gitmem.languages.registry import language_for, languages
 from gitmem.model import Symbol
-from gitmem.tracking.blame import blame, ignored_commits
+from gitmem.tracking.blame import blame, blame_by_steps, ignored_commits
 from gitmem.tracking.cache import Cache
 from gitmem.tracking.model import History, Origin
 from gitmem.tracking.revisions import MissingObjectError, Revisions
@@ -60,7 +61,14 @@ class Tracker:
         key = f"blame {_digest(*self._boundary, *self._ignored)} {commit} {first} {last} {path}"
         origins = self._cache.get(key, list[Origin])
         if origins is None:
-            origins = blame(self._repo, commit, path, first, last, self._ignored)
+            try:
+                origins = blame(self._repo, commit, path, first, last, self._ignored)
+            except GitError:
+                # Git gives up on the first blob that an offline partial clone lacks.
+                steps = self.line_history(commit, path, first, last).steps
+                if origins := blame_by_steps(self._revisions, steps, commit, path, first, last):
+                    return origins
+                raise
             self._cache.put(key, origins)
             self._cache.save()
         return origins

@@ -2,6 +2,10 @@
 ; suffixes: .cs
 
 (comment) @comment
+; Releases of the grammar differ in what they call a `///` comment.
+(compilation_unit (_) @comment (#match? @comment "^///"))
+(file_scoped_namespace_declaration (_) @comment (#match? @comment "^///"))
+(declaration_list (_) @comment (#match? @comment "^///"))
 
 (class_declaration name: (_) @name) @definition.class
 (record_declaration name: (_) @name) @definition.class

@@ -1,5 +1,7 @@
 ; grammar: markdown
 ; suffixes: .md .markdown .mdx
+; The scanner overruns its buffer when some 250 lists or quotes are open at once.
+; refuses: (?:^|\r)(?:[ \t>]|[-+*][ \t]|[0-9]+[.)][ \t]){100}
 
 (atx_heading (atx_h1_marker) heading_content: (_) @name) @heading.1
 (atx_heading (atx_h2_marker) heading_content: (_) @name) @heading.2
