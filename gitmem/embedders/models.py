@@ -63,13 +63,16 @@ class Model:
         """The embedder, or why there is none."""
         return self.problem() or self._load_from(self.folder)
 
+    def load_failure(self) -> str | None:
+        return _failure(self.load())
+
     def fetch(self) -> str | None:
         """Download it unless it loads. Returns why it cannot be used, if so."""
         if self._is_folder or not find_spec(self._kind.requires):
-            return _failure(self.load())
+            return self.load_failure()
         try:
             with file_lock(self.folder.parent / "lock"):
-                if _failure(self.load()):
+                if self.load_failure():
                     self._download()
         except Exception as error:  # The hub's client has no common type for its failures.
             return _one_line(error)
@@ -131,7 +134,7 @@ def fetch_model(settings: Settings, *, upgrade: bool = False) -> FetchReport:
     """Download the first model that can be had. Without `upgrade`, any that is on disk will do."""
     models = configured_models(settings)
     for model in () if upgrade else models:
-        if not _failure(model.load()):
+        if not model.load_failure():
             return FetchReport(name=model.name)
     notices: list[str] = []
     for model in models:

@@ -1,7 +1,9 @@
 """Static models in the model2vec layout: a text's vector is the mean of its tokens' vectors."""
 
 import mmap
+import string
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,40 +11,65 @@ import model2vec_rs
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+from tokenizers import Tokenizer
 
 from gitmem.embedders.base import Vectors, identity_of
+from gitmem.embedders.words import STOPWORDS, split_humps
 
 _TABLE_NAMES = ("embeddings", "embedding.weight")
 _TRANSFORMER_TABLE = "embeddings.word_embeddings.weight"
+_MOST_ONE_BY_ONE = 100
 _DIMENSIONS = 256
-_SMOOTHING = 1e-4
+_SMOOTHING = 1e-3
+_NO_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation + "—–→’“”", " "))
 _TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "I64": "<i8", "I32": "<i4", "I8": "i1"}
 
 
 class StaticEmbedder:
-    # The model2vec package takes 200 ms to import and copies the table; its Rust core does neither.
     def __init__(self, name: str, folder: Path) -> None:
         tensors = _map_tensors(folder / "model.safetensors")
         table = _static_table(tensors)
         if table is None:
             raise ValueError("it is not a static model")
-        weights, mapping = tensors.get("weights"), tensors.get("mapping")
-        self._model = model2vec_rs.StaticModel.from_arrays(
-            (folder / "tokenizer.json").read_text(encoding="utf-8-sig"),
-            np.require(table, np.float32, "A"),
-            normalize=True,
-            weights=None if weights is None else weights.astype(np.float32),
-            token_mapping=None if mapping is None else mapping.astype(np.int64),
-            max_length=None,
-        )
+        self._table = table
+        self._rows = tensors.get("mapping", np.arange(len(table))).astype(np.int64)
+        self._weights = tensors.get("weights", np.ones(len(self._rows))).astype(np.float32)
+        self._tokenizer_json = (folder / "tokenizer.json").read_text(encoding="utf-8-sig")
+        self._tokenizer = Tokenizer.from_str(self._tokenizer_json)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        if not self._tokenizer.get_vocab_size(False) <= len(self._rows) == len(self._weights):
+            raise ValueError("its tokenizer does not fit its weights")
         self.identity = identity_of(name, folder / "model.safetensors")
-        self.dimensions = self._model.dim
+        self.dimensions = int(table.shape[1])
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        vectors = np.empty((len(texts), self.dimensions), np.float32)
-        for row, text in enumerate(texts):  # A batch would start a pool of threads.
-            vectors[row] = self._model.encode(text.encode(errors="replace").decode())
-        return vectors
+        words = [_content_words(text) for text in texts]
+        if len(words) > _MOST_ONE_BY_ONE:
+            return self._model.encode(words)
+        return np.array([self._mean(text) for text in words], np.float32).reshape(
+            -1, self.dimensions
+        )
+
+    def _mean(self, text: str) -> Vectors:
+        """What model2vec gives, from only the rows that this text needs."""
+        tokens = self._tokenizer.encode(text, add_special_tokens=False)
+        unknown = getattr(self._tokenizer.model, "unk_token", None)
+        ids = [id for id, token in zip(tokens.ids, tokens.tokens, strict=True) if token != unknown]
+        total = (self._table[self._rows[ids]] * self._weights[ids, None]).sum(axis=0)
+        return np.asarray(total / max(np.linalg.norm(total), 1e-9), np.float32)
+
+    @cached_property
+    def _model(self) -> model2vec_rs.StaticModel:
+        """The core of model2vec. It is quick in bulk, but reads the whole table first (100 ms)."""
+        return model2vec_rs.StaticModel.from_arrays(
+            self._tokenizer_json,
+            np.require(self._table, np.float32, "A"),
+            normalize=True,
+            weights=self._weights,
+            token_mapping=self._rows,
+            max_length=None,
+        )
 
 
 def load(name: str, folder: Path) -> StaticEmbedder:
@@ -64,6 +91,13 @@ def install(download: Callable[[str], Path], folder: Path) -> None:
         raise ValueError("it has no table of token vectors")
     save_file({"embeddings": _made_static(tables[0])}, folder / "model.safetensors")
     (folder / "config.json").write_text('{"model_type": "model2vec", "normalize": true}\n')
+
+
+def _content_words(text: str) -> str:
+    """In a mean, the rest would only make all texts look alike."""
+    text = split_humps(text.encode(errors="replace").decode())
+    words = text.translate(_NO_PUNCTUATION).split()
+    return " ".join(word for word in words if word.lower() not in STOPWORDS)
 
 
 def _made_static(tokens: NDArray[Any]) -> Vectors:

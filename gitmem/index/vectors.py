@@ -1,7 +1,7 @@
 """Keeping the vectors of memories' passages up to date.
 
-SQLite holds every vector. The usearch graph is a snapshot of those up to some key, and the few
-that came later are compared one by one, so a new memory costs the same however many there are.
+SQLite holds every vector. Once there are many, a usearch graph holds a snapshot of those up to
+some key. The few that came later are compared one by one, so a new memory rewrites no file.
 """
 
 import sqlite3
@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from gitmem.database import transaction
 from gitmem.embedders.base import Embedder, name_in
-from gitmem.index.words import storable
+from gitmem.index.filters import storable
 from gitmem.locks import file_lock
+from gitmem.model import Progress, no_progress
 
 SCHEMA = """CREATE TABLE passages (
     key INTEGER PRIMARY KEY AUTOINCREMENT, number INTEGER NOT NULL, text TEXT NOT NULL
@@ -25,8 +26,9 @@ CREATE TABLE vector_state (
 );
 INSERT INTO vector_state VALUES ('', 0, '', '', 0)"""
 
-_BATCH = 2000
-_MOST_OUTSIDE_GRAPH = 2000
+_BATCH = 250
+MOST_COMPARED = 20_000
+"""Comparing this many vectors takes 40 ms, and importing usearch takes 70."""
 
 
 class State(NamedTuple):
@@ -67,24 +69,34 @@ def is_current(db: sqlite3.Connection, folder: Path, name: str | None) -> bool:
         return False
     if name is None:
         return True
-    waiting = db.execute("SELECT 1 FROM passages WHERE key > ?", (now.embedded_to,)).fetchone()
-    return name_in(now.identity) == name and not waiting and not _graph_is_behind(db, now)
+    return name_in(now.identity) == name and not _waiting(db, 1) and not _graph_is_behind(db, now)
 
 
-def update(db: sqlite3.Connection, folder: Path, embedder: Embedder | None) -> None:
+def update(
+    db: sqlite3.Connection,
+    folder: Path,
+    embedder: Embedder | None,
+    *,
+    wait: float | None = None,
+    progress: Progress = no_progress,
+) -> None:
     """Embed the new passages, or all of them for another model, and keep the graph close behind."""
-    with file_lock(folder / "vectors.lock"):
-        if embedder and embedder.identity != state(db).identity:
+    identity = embedder.identity if embedder else state(db).identity
+    name = name_in(identity) if embedder else None
+    if identity == state(db).identity and is_current(db, folder, name):
+        return
+    with file_lock(folder / "vectors.lock", wait):
+        if embedder and identity != state(db).identity:
             with transaction(db):
                 db.execute("DELETE FROM vectors")
-                db.execute(
-                    "UPDATE vector_state SET identity = ?, embedded_to = 0", (embedder.identity,)
-                )
+                db.execute("UPDATE vector_state SET identity = ?, embedded_to = 0", (identity,))
                 _set_graph(db, "", "", 0)
         if not graph_is_intact(state(db), folder):
             _set_graph(db, "", "", 0)
         if embedder:
-            _embed_waiting(db, embedder)
+            with progress(range(0, _waiting(db), _BATCH), "Embedding") as batches:
+                for _ in batches:
+                    _embed_batch(db, embedder)
             if _graph_is_behind(db, state(db)):
                 _extend_graph(db, folder, embedder.dimensions)
         current = state(db).graph
@@ -97,29 +109,34 @@ def graph_is_intact(now: State, folder: Path) -> bool:
     return not now.graph or _stamp(folder / now.graph) == now.graph_stamp
 
 
-def _embed_waiting(db: sqlite3.Connection, embedder: Embedder) -> None:
+def _waiting(db: sqlite3.Connection, most: int = -1) -> int:
+    query = "SELECT count(*) FROM (SELECT 1 FROM passages WHERE key > ? LIMIT ?)"
+    return int(db.execute(query, (state(db).embedded_to, most)).fetchone()[0])
+
+
+def _embed_batch(db: sqlite3.Connection, embedder: Embedder) -> None:
     from gitmem.index.graph import quantised
 
-    waiting = "SELECT key, text FROM passages WHERE key > ? ORDER BY key LIMIT ?"
-    while rows := db.execute(waiting, (state(db).embedded_to, _BATCH)).fetchall():
-        keys, texts = zip(*rows, strict=True)
-        embedded = quantised(embedder.embed(texts))
-        with transaction(db):
-            # By SELECT, since a passage may have been dropped while this batch was embedded.
-            db.executemany(
-                "INSERT INTO vectors SELECT key, number, ? FROM passages WHERE key = ?",
-                (
-                    (row.tobytes(), key)
-                    for key, row in zip(keys, embedded, strict=True)
-                    if row.any()
-                ),
-            )
-            db.execute("UPDATE vector_state SET embedded_to = ?", (keys[-1],))
+    query = "SELECT key, text FROM passages WHERE key > ? ORDER BY key LIMIT ?"
+    texts = dict(db.execute(query, (state(db).embedded_to, _BATCH)))
+    if not texts:
+        return
+    rows = zip(texts, quantised(embedder.embed(list(texts.values()))), strict=True)
+    with transaction(db):
+        # By SELECT, since a passage may have been dropped while this batch was embedded.
+        db.executemany(
+            "INSERT INTO vectors SELECT key, number, ? FROM passages WHERE key = ?",
+            ((vector.tobytes(), key) for key, vector in rows if vector.any()),
+        )
+        db.execute("UPDATE vector_state SET embedded_to = ?", (max(texts),))
 
 
 def _graph_is_behind(db: sqlite3.Connection, now: State) -> bool:
+    allowed = MOST_COMPARED // 4 if now.graph else MOST_COMPARED
     outside = "SELECT 1 FROM vectors WHERE key > ? LIMIT 1 OFFSET ?"
-    return bool(db.execute(outside, (now.graph_to, _MOST_OUTSIDE_GRAPH)).fetchone())
+    return now.embedded_to - now.graph_to > allowed and bool(
+        db.execute(outside, (now.graph_to, allowed)).fetchone()
+    )
 
 
 def _extend_graph(db: sqlite3.Connection, folder: Path, dimensions: int) -> None:
@@ -132,7 +149,7 @@ def _extend_graph(db: sqlite3.Connection, folder: Path, dimensions: int) -> None
     if graph is None or len(graph) > 1.25 * live:
         graph, start = Graph.empty(dimensions), 0
     rows = db.execute("SELECT key, vector FROM vectors WHERE key > ?", (start,))
-    while batch := rows.fetchmany(10 * _BATCH):
+    while batch := rows.fetchmany(100 * _BATCH):
         graph.add(batch)
     path = graph.save(folder)
     _set_graph(db, path.name, _stamp(path), now.embedded_to)

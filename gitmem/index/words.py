@@ -2,26 +2,48 @@
 
 import re
 import unicodedata
+from itertools import pairwise
+from typing import NamedTuple
 
-# Scripts that put no spaces between words: Thai, Lao, kana, Han; and Hangul, for its suffixes.
-_UNSPACED = re.compile(
-    "[\u0e01-\u0e4e\u0e81-\u0ecd\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
-    "\U00020000-\U0003134f]+"
+from gitmem.embedders.words import STOPWORDS, split_humps
+from gitmem.index.filters import storable
+
+_MOST_WORDS = 48
+_MIXED_CASE = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9][a-z0-9]*+[A-Z][A-Za-z0-9]*")
+# Left uncompiled until needed, since these ranges take milliseconds. Thai, Lao, kana and Han put
+# no spaces between words, and Hangul none before its suffixes.
+_UNSPACED = (
+    "[\u0e01-\u0e30\u0e40-\u0e46\u0e81-\u0eb0\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff"
+    "\uac00-\ud7a3\U00020000-\U0003134f]+"
 )
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_MIXED_CASE = re.compile(r"\b\w*?(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2})\w*", re.ASCII)
 
 
-def storable(text: str) -> str:
-    """Without the lone surrogates and NULs that SQLite refuses or stops at."""
-    return text.encode(errors="replace").decode().replace("\0", " ")
+class Terms(NamedTuple):
+    """A query as FTS5 phrases, without their quotes."""
+
+    words: list[str]
+    pairs: list[str]
+    """Words that stand side by side. They also join up `auth.py` and unspaced text again."""
 
 
 def indexable(text: str) -> str:
     """The text, with the parts of its mixed-case names added and its unspaced runs cut up."""
-    text = storable(text)
+    text = storable(text).replace("\0", " ")
     if not text.isascii():
-        text = _UNSPACED.sub(
-            lambda run: f" {' '.join(run[0])} ", unicodedata.normalize("NFKC", text)
-        )
-    return _MIXED_CASE.sub(lambda name: f"{name[0]} {_HUMP.sub(' ', name[0])}", text)
+        text = unicodedata.normalize("NFKC", text)
+        text = re.sub(_UNSPACED, lambda run: f" {' '.join(run[0])} ", text)
+    return _MIXED_CASE.sub(_with_parts, text)
+
+
+def terms_of(query: str) -> Terms:
+    """Any text will do: only letters, digits and their marks reach FTS5."""
+    kept = (c if unicodedata.category(c)[0] in "LNM" else " " for c in indexable(query))
+    tokens = [token.lower() if token.isascii() else token for token in "".join(kept).split()]
+    words = [token for token in tokens if token not in STOPWORDS] or tokens
+    pairs = [" ".join(pair) for pair in pairwise(tokens) if not STOPWORDS.issuperset(pair)]
+    return Terms(list(dict.fromkeys(words))[:_MOST_WORDS], list(dict.fromkeys(pairs))[:_MOST_WORDS])
+
+
+def _with_parts(name: re.Match[str]) -> str:
+    parts = split_humps(name[0])
+    return parts if parts == name[0] else f"{name[0]} {parts}"

@@ -1,0 +1,83 @@
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import click
+
+from gitmem.cli.output import json_option
+from gitmem.cli.render import memory_lines, paragraphs
+from gitmem.cli.run import run
+
+if TYPE_CHECKING:
+    from gitmem.ops.search import Mode, SearchResult
+    from gitmem.workspace import Workspace
+
+mode_option = click.option(
+    "--mode",
+    type=click.Choice(["both", "text", "vector"]),
+    default="both",
+    show_default=True,
+    help="Search by words, by meaning or by both.",
+)
+
+
+@click.command("search")
+@click.argument("query", nargs=-1, required=True)
+@click.option(
+    "--limit",
+    type=click.IntRange(min=1),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="Show at most this many.",
+)
+@mode_option
+@click.option("--file", type=click.Path(readable=False), help="Only those that touched this path.")
+@click.option("--branch", default="", metavar="NAME", help="Only those made on this branch.")
+@click.option("--author", default="", metavar="NAME", help="Only by this author; a part will do.")
+@click.option("--room", default="", metavar="KEY", help="Only those with this topic tag.")
+@click.option("--since", metavar="DATE", help="Only from this date on.")
+@click.option("--until", metavar="DATE", help="Only up to this date.")
+@json_option
+def command(
+    query: tuple[str, ...],
+    limit: int,
+    mode: "Mode",
+    file: str | None,
+    branch: str,
+    author: str,
+    room: str,
+    since: str | None,
+    until: str | None,
+    as_json: bool,
+) -> None:
+    """Find memories by words and meaning.
+
+    QUERY is plain text: a question, some names, an error message. Put -- before one that starts
+    with a dash. An empty query lists the newest memories that pass the filters.
+    """
+    # Importing numpy would otherwise start a thread for each core, which one query never uses.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from gitmem.git.dates import parse_date
+    from gitmem.index.filters import Filters
+    from gitmem.ops.search import search
+
+    def operation(workspace: "Workspace") -> "SearchResult":
+        repo = workspace.repo
+        filters = Filters(
+            file=repo.repo_path(file) if file else "",
+            branch=branch,
+            author=author,
+            room=room,
+            since=parse_date(repo, since) if since else None,
+            until=parse_date(repo, until, end_of_day=True) if until else None,
+        )
+        return search(workspace, " ".join(query), limit=limit, mode=mode, filters=filters)
+
+    run(operation, as_json, _lines)
+
+
+def _lines(result: "SearchResult") -> Iterable[str]:
+    if not result.memories:
+        return ["No memories found."]
+    return paragraphs(memory_lines(memory, indent="") for memory in result.memories)
