@@ -1,0 +1,25 @@
+"""Codex CLI: where its transcripts are. The parser loads late, since listing must stay cheap."""
+
+import os
+from collections.abc import Iterator
+
+from gitmem.harnesses._files import configured, transcripts
+from gitmem.harnesses.base import Chunk, Session
+
+
+def sessions() -> Iterator[Session]:
+    home = configured("CODEX_HOME", "~/.codex")
+    for store in ("archived_sessions", "sessions"):
+        yield from transcripts(os.path.join(home, store), ".jsonl", depth=3)
+
+
+def folder(session: Session) -> str | None:
+    from gitmem.harnesses._codex_reader import first_folder
+
+    return first_folder(session.location)
+
+
+def read(session: Session, cursor: str) -> Iterator[Chunk]:
+    from gitmem.harnesses._codex_reader import read_transcript
+
+    return read_transcript(session.location, cursor)

@@ -1,0 +1,24 @@
+"""Gemini CLI: where its transcripts are. The parser loads late, since listing must stay cheap."""
+
+import os
+from collections.abc import Iterator
+
+from gitmem.harnesses._files import configured, entries, transcripts
+from gitmem.harnesses.base import Chunk, Session
+
+
+def sessions() -> Iterator[Session]:
+    for project in entries(os.path.join(configured("GEMINI_CLI_HOME", "~"), ".gemini", "tmp")):
+        yield from transcripts(os.path.join(project.path, "chats"), (".json", ".jsonl"), depth=1)
+
+
+def folder(session: Session) -> str | None:
+    from gitmem.harnesses._gemini_reader import first_folder
+
+    return first_folder(session.location)
+
+
+def read(session: Session, cursor: str) -> Iterator[Chunk]:
+    from gitmem.harnesses._gemini_reader import read_transcript
+
+    return read_transcript(session.location, cursor)
