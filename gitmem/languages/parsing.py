@@ -55,15 +55,21 @@ def parse(language: Language, path: str, content: bytes) -> Node | None:
     return tree.root_node
 
 
-def _parse_in_time(language: Language, content: bytes, *old: Tree) -> Tree | None:
+def _parse_in_time(language: Language, content: bytes, old: Tree | None = None) -> Tree | None:
     parser = Parser(_grammar(language.grammar))
     deadline = time.thread_time() + _MAX_CPU_SECONDS
+
+    # The parser reports progress only when it reads through a function.
+    def read(offset: int, _: object) -> bytes:
+        return content[offset : offset + _CHUNK_BYTES]
+
+    def is_late(offset: int, has_error: bool) -> bool:
+        return time.thread_time() > deadline
+
     try:
-        return parser.parse(
-            lambda offset, _: content[offset : offset + _CHUNK_BYTES],
-            *old,
-            progress_callback=lambda *_: time.thread_time() > deadline,
-        )
+        if old is None:
+            return parser.parse(read, progress_callback=is_late)
+        return parser.parse(read, old, progress_callback=is_late)
     except ValueError:
         return None
 
