@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gitmem.distillers import _speech as speech
 from gitmem.distillers._prose import Sentence, capitalise, sentence_case, sentences
 from gitmem.distillers._reasons import reason_strength, section_role
-from gitmem.distillers._words import echo, share, terms, width
+from gitmem.distillers._words import echo, name_terms, share, terms, width
 from gitmem.distillers.base import Source
 from gitmem.model import Exchange
 
@@ -45,10 +45,9 @@ class _Gatherer:
         self._exchange = exchange = source.exchange
         self._prompt = user_text(exchange)
         self._asked = speech.subject_terms(self._prompt[:1500])
-        self._written = terms(_edited_text(exchange))
-        self._said = self._asked | terms(
-            " ".join([*exchange.steering, exchange.plan[:1500], *exchange.replies[-2:]])[:4000]
-        )
+        self._written = name_terms(_edited_text(exchange))
+        talk = " ".join([*exchange.steering, exchange.plan[:1500], *exchange.replies[-2:]])
+        self._said = self._asked | terms(talk[:3000] if exchange.edits else "")
         self._known = self._said | self._written
         self._asked_about_tools = bool(speech.TOOLING.search(self._prompt[:600]))
         self._leans_back = not exchange.plan and (
@@ -98,13 +97,17 @@ class _Gatherer:
         size = width(text)
         quality = -0.9 * max(0, 3 - len(subject)) - max(0, size - 200) / 80
         quality -= speech.untidiness(text)
+        if origin in ("reply", "summary", "answer"):
+            why += 0.8 * share(self._asked, words)
         if self._written:
             quality += 1.4 * echo(subject, self._written) - 0.7
-        if len(subject) < 7 and speech.POINTER.search(text):
+        if speech.POINTER.search(text if len(subject) < 7 else " ".join(text.split()[:2])):
             what, why = what - 0.8, why - 0.4
         is_side, is_reason = section_role(sentence.section)
-        why += reason_strength(text, after_change=after_change and not is_reason)
-        why += min(len(subject), 8) / 10 - 0.5 - 0.5 * bool(speech.ACTION.match(text))
+        is_action = bool(speech.ACTION.match(text))
+        describes_change = is_action or (after_change and not is_reason)
+        why += reason_strength(text, describes_change=describes_change)
+        why += min(len(subject), 8) / 10 - 0.5 - 0.3 * is_action
         if sentence.kind == "heading":
             why -= 1.0
         else:
@@ -117,8 +120,12 @@ class _Gatherer:
             text, late = speech.without_filler(sentence.text), min(index, 6) * 0.12
             if not text:
                 continue
-            if request := speech.as_request(text):
+            # If nothing was changed, "can we?" was a real question and stays one.
+            may_be_request = self._exchange.edits or " we " not in text[:10]
+            if may_be_request and (request := speech.as_request(text)):
                 text, fit, doubt = request, 0.5, 0.6
+            elif self._exchange.edits and (complaint := speech.as_complaint(text)):
+                text, fit, doubt = complaint, -0.2, -1.0
             elif speech.is_question(text) and not speech.COMPLAINT.search(text):
                 fit, doubt = -0.7 if self._exchange.edits else 0.5, 1.2
             else:
@@ -126,6 +133,8 @@ class _Gatherer:
                     0.5 if speech.ACTION.match(text) or speech.is_question(text) else -0.5,
                     late,
                 )
+            if self._exchange.edits and text[:4].lower() == "why ":
+                doubt -= 0.8
             if self._exchange.edits and speech.ERRAND.match(text):
                 fit, doubt = fit - 1.3, doubt + 0.8
             yield self._candidate(text, sentence, what + fit - late, why - doubt, origin)
@@ -154,7 +163,7 @@ class _Gatherer:
                 shared = (share(words, self._said) + share(words, self._known)) / 2
                 doubt = 4.0 * max(0.0, 0.75 - shared) if exchange.edits else 0.0
                 if index < len(head):
-                    what, why = 3.3, 0.0
+                    what, why, doubt = 3.3, 0.0, min(doubt, 0.8)
                 else:
                     what = 1.9 if speech.ACTION.match(sentence.text) else 0.5
                     why = (1.6 if sentence.kind == "prose" else 0.9) - index * 0.05
@@ -167,14 +176,14 @@ class _Gatherer:
             is_last = position == len(replies) - 1
             # Late in a long turn, the agent's troubles are mostly with its own attempts.
             detour = 0.0 if is_last else min(position, 5) * 0.3
-            if not is_last and len(reply) < (400 if position > 5 else 70):
+            if not is_last and len(reply) < (400 if position > 5 else 200 if is_discussion else 70):
                 continue
-            limit = (12 if is_discussion else 20) if is_last else 8
+            limit = (10 if is_discussion else 18) if is_last else 8
             for index, (text, sentence) in enumerate(_statements(reply, limit)):
                 late = min(index, 10) * 0.08 + detour
-                why = 0.8 - late + share(self._asked, terms(text)) * 0.8
-                if not self._asked_about_tools and speech.MISHAP.search(text):
-                    why -= 1.5
+                why = 0.8 - late
+                if not (is_discussion or self._asked_about_tools) and speech.MISHAP.search(text):
+                    why -= 2.3
                 origin = "summary" if is_last else "reply"
                 if is_discussion:
                     what = -0.5 - late
@@ -188,9 +197,9 @@ class _Gatherer:
         """The proposal that the user agreed to, and the problem that led to it."""
         picked = speech.choices(self._prompt) if len(self._asked) < 9 else set()
         weight = 0.0 if self._leans_back else -1.2
-        if self._exchange.plan or (not self._leans_back and len(self._asked) > 12):
+        if self._exchange.plan or (not self._leans_back and len(self._asked) > 9):
             return
-        for earlier in reversed(self._source.earlier[-5:]):
+        for earlier in reversed(self._source.earlier):
             # Work that is already done has a memory of its own, with its own reason.
             is_done = bool(earlier.edits)
             found = [
@@ -215,14 +224,15 @@ class _Gatherer:
             offer = speech.as_request(speech.without_filler(sentence.text))
             if offer and speech.is_question(sentence.text) and " or " not in offer and not picked:
                 yield self._candidate(offer, sentence, 2.6 + weight, weight, "earlier")
-        statements = list(_statements(reply, 60 if picked else 25))
+        statements = list(_statements(reply, 60 if picked else 8 if earlier.edits else 20))
         picked = picked & {sentence.item for _, sentence in statements}
         for text, sentence in statements:
             fit = 0.0
             if picked and sentence.item:
                 fit = 1.0 if sentence.item in picked else -3.0
             what = (1.6 if speech.ACTION.match(text) else 0.7) + fit - bool(earlier.edits)
-            yield self._candidate(text, sentence, what + weight, 0.8 + fit + weight, "earlier")
+            why = 0.8 + fit - 0.6 * bool(earlier.edits)
+            yield self._candidate(text, sentence, what + weight, why + weight, "earlier")
 
 
 def _statements(reply: str, limit: int) -> Iterator[tuple[str, Sentence]]:

@@ -26,7 +26,7 @@ def compose(pool: list[Candidate], limit: int, *, is_discussion: bool) -> str:
         headline, reason = max(pairs, key=lambda pair: _fit(pair[0], pair[1], limit, is_discussion))
         if not is_discussion and best.what + best.why - 0.5 > headline.what + reason.why:
             chosen = [best]
-        elif headline.what < _WEAK_HEADLINE:
+        elif headline.what < _WEAK_HEADLINE or (headline.terms <= reason.terms and reason.what > 1):
             chosen = [reason]
         else:
             chosen = [headline, reason]
@@ -38,7 +38,10 @@ def compose(pool: list[Candidate], limit: int, *, is_discussion: bool) -> str:
 def _adds_to(candidate: Candidate, *others: Candidate) -> bool:
     said = frozenset().union(*(other.terms for other in others))
     repeats = any(other.text[:30].lower() in candidate.text.lower() for other in others)
-    return not repeats and len(candidate.terms - said) >= max(2, 0.4 * len(candidate.terms))
+    restates = candidate.what > candidate.why and share(others[0].terms, candidate.terms) > 0.55
+    return not (repeats or restates) and len(candidate.terms - said) >= max(
+        2, 0.4 * len(candidate.terms)
+    )
 
 
 def _fit(headline: Candidate, reason: Candidate, limit: int, is_discussion: bool) -> float:
@@ -73,7 +76,8 @@ def _addition(
         c for c in pool if max(c.what, c.why) > 1.8 and len(c.terms) > 3 and width(c.text) <= room
     )
     extra = max((c for c in fitting if _adds_to(c, *chosen)), key=worth, default=None)
-    return extra if extra and worth(extra) >= _GOOD_REASON + 0.4 * (not lacks_reason) else None
+    bar = _GOOD_REASON + (0.4 if not lacks_reason else -0.4 if not is_discussion else 0.0)
+    return extra if extra and worth(extra) >= bar else None
 
 
 def _join(texts: list[str], limit: int) -> str:

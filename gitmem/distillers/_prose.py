@@ -21,7 +21,8 @@ _NUMBER = re.compile(
 _HEADING = re.compile(r"#{1,6}\s+(.*)|\*\*([^*]+)\*\*\s*(?:\([^)]*\))?:?")
 _LABEL = re.compile(
     r"\**(?:the |a )?(root cause|cause|problem|issue|bug|why|reason|rationale|goal|context|impact|"
-    r"fix|solution|summary|result|note|before|after|old|new|change|recommendation|answer|tl;dr|"
+    r"your task|fix suggestion|fix|solution|summary|"
+    r"result|note|before|after|old|new|change|recommendation|answer|tl;dr|"
     r"原因|问题|問題|目的|理由)\**\s*[:：]\**\s*",
     re.IGNORECASE,
 )
@@ -153,6 +154,7 @@ def _split(line: str) -> list[str]:
 
 _OPENING_WORD = re.compile(r"[^\W\d_]+(?:['’-]\w+)?[,:]?(?: |$)")
 _ASIDE = re.compile(r" \((?:[^()]|\(\))*\)")
+_PAIR = re.compile(r"\b(?:between|both)(?: \S+){1,3}$")
 _CLAUSE_END = re.compile(
     r"[,;:] | [-—–] |—|[，、；]| (?=(?:and|but|which|so|by|while|when|instead|rather) )"
 )
@@ -169,7 +171,8 @@ def shorten(text: str, limit: int) -> str:
         clause = head[:end].rstrip(",")
         is_closed = clause.count("(") == clause.count(")") and clause.count('"') % 2 == 0
         is_whole = ", " in clause or not clause.startswith(("When ", "If ", "Since ", "After "))
-        if end > len(head) * 0.5 and is_closed and is_whole:
+        splits_a_pair = head.startswith(" and ", end) and _PAIR.search(clause)
+        if end > len(head) * 0.5 and is_closed and is_whole and not splits_a_pair:
             return clause
     return (head.rpartition(" ")[0] if " " in head[-30:] else head).rstrip(",;:") + "…"
 

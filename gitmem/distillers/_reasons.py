@@ -21,15 +21,18 @@ _CAUSE = Phrases(
 )
 _TROUBLE = Phrases(
     r"""
-    (?:does|did|was|is|are|were|could|ca|wo|would|do)(?:n'?t| not), cannot, never, fail(?:s|ed|ing)?,
-    br(?:eaks?|oken?), crash\w*, panics?, leak\w*, race, hangs?, stale, wrong\w*, incorrect\w*,
-    silently, missing, los(?:es?|t|ing), duplicat\w+, redundant, unused, dead code, confus\w+,
-    misleading, slow\w*, inconsisten\w+, unnecessar\w+, too \w+, no (?:way|longer|real|need|tests?),
-    tim(?:es?|ed|ing) out, twice, overwrit\w+, orphaned, fragile, brittle, unsafe, hardcoded, flaky,
-    deadlocks?, outdated, risk\w*, lacks?, has no, bugs?, noisy, expensive, wasteful, vulnerab\w+,
-    hard to
+    (?:does|did|was|is|are|were|could|ca|wo|would|do)(?:n'?t| not), cannot, never,
+    fail(?:s|ed|ing)?, br(?:eaks?|oken?), crash\w*, panics?, leak\w*, race, hangs?, stale,
+    wrong\w*, incorrect\w*, silently, missing, los(?:es?|t|ing), duplicat\w+, redundant, unused,
+    dead code, confus\w+, misleading, slow\w*, inconsisten\w+, unnecessar\w+, too \w+,
+    no (?:way|longer|real|need|tests?), tim(?:es?|ed|ing) out, twice, overwrit\w+, orphaned,
+    fragile, brittle, unsafe, hardcoded, flaky, deadlocks?, outdated, risk\w*, lacks?, has no,
+    bugs?, noisy, expensive, wasteful, vulnerab\w+, hard to
     """,
-    "失败, 错误, 无法, 不能, 崩溃, 丢失, 超时, 重复, 泄漏, 太慢, 失敗, エラー, できな, 落ち, 遅い, 重複",
+    """
+    失败, 错误, 无法, 不能, 崩溃, 丢失, 超时, 重复, 泄漏, 太慢,
+    失敗, エラー, できな, 落ち, 遅い, 重複
+    """,
 )
 _MOTIVE = Phrases(
     r"""
@@ -45,24 +48,25 @@ _CONTRAST = Phrases(
 )
 _PAST = Phrases(
     """
-    (?:was|were|would|could|did)(?:n't)?, had, previously, used to, before, bug, issue, problem, old,
-    failed, broke, caused
+    (?:was|were|would|could|did)(?:n't)?, had, previously, used to, before, bug, issue, problem,
+    old, failed, broke, caused
     """,
     "之前, 原来, 导致, 以前, ていた, でした, だった",
 )
 _CAVEAT = Phrases(
     r"""
-    (?:is|are|\w+'s|be) (?:fine|ok|okay|acceptable|expected|correct|harmless), unchanged, unaffected,
-    no (?:\w+ )?changes?, not? (?:a )?(?:problem|issue)s?, not (?:\w+ )?(?:related|affected),
-    pre-existing, if you, you can, you'll, let me, i'll, (?:will|is|are) still, as before, sorry,
-    still (?:works?|pass\w*), my (?:changes?|edit|mistake|bad), worried, not sure, i don't know,
-    no idea
+    (?:is|are|\w+'s|be) (?:fine|ok|okay|acceptable|expected|correct|harmless), unchanged,
+    unaffected, no (?:\w+ )?changes?, not? (?:a )?(?:problem|issue)s?,
+    not (?:\w+ )?(?:related|affected), pre-existing, if you, you can, you'll, let me, i'll,
+    (?:will|is|are) still, as before, sorry, still (?:works?|pass\w*),
+    my (?:changes?|edit|mistake|bad), worried, not sure, i don't know, no idea,
+    already (?:fixed|done|handled), does(?:n't| not) need
     """
 )
 _CHECK = Phrases(
     r"verif(?:y|ies|ying), cover(?:s|ing), tests? (?:that|for), reproduc\w+, regression"
 )
-_QUOTED = re.compile(r'"[^"]*"')
+_ASIDE = re.compile(r'"[^"]*"| \([^()]*\)')
 
 _REASON_SECTION = re.compile(
     either(r"""
@@ -72,20 +76,20 @@ _REASON_SECTION = re.compile(
 )
 _SIDE_SECTION = re.compile(
     either(r"""
-    verif, test(?:ing| plan| results), next step, files? (?:to |changed|modified), remaining, usage,
-    out of scope, \bnot\b, strength, positive, good, edge case, risk, consideration, \bcons\b, trade,
-    note
+    verif, test(?:ing| plan| results), next step, files? (?:to |changed|modified), remaining,
+    usage, out of scope, \bnot\b, strength, positive, good, edge case, risk, consideration,
+    \bcons\b, trade, note
     """)
 )
 
 
-def reason_strength(text: str, *, after_change: bool) -> float:
+def reason_strength(text: str, *, describes_change: bool) -> float:
     """From 0 for a plain statement to about 3; below 0 for a hedge or a reassurance."""
-    lower = " " + (_QUOTED.sub("", text) if '"' in text else text).lower().replace("’", "'")
+    lower = " " + _ASIDE.sub("", text).lower().replace("’", "'")
     strength = 2.0 * _CAUSE.occur(lower) + 0.9 * _MOTIVE.occur(lower) + 0.5 * _CONTRAST.occur(lower)
     if _TROUBLE.occur(lower):
-        # Once the work is done, a "doesn't" in the present tense only describes the new code.
-        strength += 1.6 if not after_change or _PAST.occur(lower) else 0.5
+        # In an account of a change, a "doesn't" in the present tense only describes the new code.
+        strength += 1.6 if not describes_change or _PAST.occur(lower) else 0.5
     elif _CHECK.occur(lower):
         strength += 0.8
     return min(3.3, strength) - 1.5 * _CAVEAT.occur(lower)

@@ -6,11 +6,12 @@ from gitmem.distillers._patterns import either, opening
 from gitmem.distillers._words import terms
 
 _INTERJECTION = either(r"""
-    ok(?:ay)?, yes, yeah, yep, yup, sure, nope, no(?=[,.!]| wait), h*m+h*, u+m+, uh+, ah+, oo*h, ugh,
-    ha, lol, well, so, and, but, also, then, now(?=,| I | can | let), like(?= can), basically, i mean,
-    actually, however, wait, sorry, exactly, agreed, alright, thanks, please, hey, btw, got it,
-    great, cool, nice, perfect, excellent, fair enough, found it, done,
-    (?:good|right|fixed|i see)(?=\s*[,.!—]| - ), (?:good|great|fair) (?:catch|point|question|idea|call),
+    ok(?:ay)?, yes, yeah, yep, yup, sure, nope, no(?=[,.!]| wait), h*m+h*, u+m+, uh+, ah+, oo*h,
+    ugh, ha, lol, well, so, and, but, also, then, now(?=,| I | can | let), like(?= can), basically,
+    i mean, actually, however, wait, sorry, exactly, agreed, alright, thanks, please, hey, btw,
+    got it, great, cool, nice, perfect, excellent, fair enough, found it, done,
+    (?:good|right|fixed|i see)(?=\s*[,.!—]| - ),
+    (?:good|great|fair) (?:catch|point|question|idea|call),
     you['’]?re (?:absolutely )?right(?: that)?, i (?:think|guess|reckon|feel|believe)(?: that)?,
     (?:(?:now )?i (?:see|found|understand)|found)(?: the \w+)?(?: now)?(?=\s*[:.!—]| - ),
     i(?: got| have|['’]ve got) (?:\w+ ){0,3}(?:feedback|comments?|review)[\w ]{0,50}(?=:),
@@ -26,6 +27,7 @@ _ASKING = either(r"""
     i wonder if we c\w+, (?:do you )?want me to, would you like me to, sh(?:ould|all) i
 """)
 _REQUEST = re.compile(rf"{_ASKING}(?: (?:please|also|maybe|just|now|then|go ahead and))* ", re.I)
+_CLOSING_REQUEST = re.compile(r"(?:,| -|,? so) (?:can|could|should) (?:we|you)(?: \S+){1,4}$")
 _POLITE_END = re.compile(r"(?:,? (?:please|too|as well|then|maybe)|, (?:right|yeah|yes))[?.!]*$")
 _REPORT = re.compile(
     r"I(?:['’]ve| have)?(?: (?:also|successfully|now|just))* (?=\w+ed |made |wr)"
@@ -33,17 +35,18 @@ _REPORT = re.compile(
 )
 
 CHATTER = opening(r"""
-    let me, let['’]?s, now (?:let|i|for|update|add|run|the), first(?:,)? (?:let|i),
+    let me, let['’]?s, now (?:let|i|for|update|add|run|the), first(?:,| let| i),
     i(?:['’]ll|['’]m| will| am| need| should| can| have (?:a|all|the|enough)| see| understand),
     here(?:['’]s| is| are), summary, changes made, committed, pushed, ready, running, checking,
-    looking at, task \d+, batch, pr created, next, the file is at,
-    (?:all|both|everything|the)\b.{0,40} (?:pass(?:es|ed|ing)?|green|done)(?=\W*$|[,:]| and| now| \(),
+    waiting, looking at, task \d+, batch, pr created, next, the file is at,
+    we(?:['’]re| are) (?:already |now )?on,
+    (?:all|both|everything|the)\b.{0,40} (?:pass(?:es|ed|ing)?|green|done)(?=\W*$|[,:]| and| \(),
     (?:all|everything|the)\b.{0,40} (?:clean|completed?)(?=\W*$|[,:]),
     (?:\w+ ){0,2}(?:tests?|lint\w*|build|ci)\b.{0,25} (?:pass(?:es|ed|ing)?|clean|succeed\w+),
     would you, do you, want me, sh(?:ould|all) i, if you(?:['’]d)? (?:want|like|prefer),
     you(?: can| may| might| could| should|['’]ll),
-    .{0,60} (?:a summary|the following|as follows|pre-existing|unrelated to),
-    完成, 已完成, 让我, 测试.{0,6}通过, 完了, テスト.{0,8}(?:通|成功)
+    .{0,60} (?:a summary|the following|as follows|pre-existing|unrelated to), 完成, 已完成, 让我,
+    测试.{0,6}通过, 完了, テスト.{0,8}(?:通|成功)
 """)
 """What an agent says about its own progress, and not about the code."""
 
@@ -105,7 +108,7 @@ ROUTINE = terms("""
 _INVENTORY_ENTRY = re.compile(r"[\w./]+(?:\([^)]*\))? [-—–] |\w+[_.A-Z]\w+: |[a-z]+\.[a-z]+: ")
 _CODE_SIGN = re.compile(r"[(\[=→*{]")
 _BROKEN_OFF = re.compile(
-    r" (?:because|since|that|from|to|with|of|for|by|in|is|are|was|has|uses?|shows?|like|be):$"
+    r" (?:because|since|so|that|from|to|with|of|for|by|in|is|are|was|has|uses?|shows?|like|be):$"
 )
 _CHOICE = re.compile(r"(?<![\w./-])(?:(\d)\s*-\s*(\d)|(\d{1,2}|[B-E]|A(?! [a-z])))(?![\w/]|\.\d)")
 _EXCLUSION = re.compile(r"\b(?:skip|ignore|except|not|leave)\b(?:[ ,#]|\d|and\b)*", re.IGNORECASE)
@@ -122,7 +125,9 @@ def untidiness(text: str) -> float:
     leads_on = (0.9 + 1.5 * bool(_BROKEN_OFF.search(text))) if text.endswith((":", "：")) else 0.0
     is_entry = _INVENTORY_ENTRY.match(text) or len(_CODE_SIGN.findall(text)) * 3 > text.count(" ")
     unbalanced = text.count("(") != text.count(")")
-    return leads_on + ("http" in text) + 1.5 * unbalanced + 0.9 * bool(is_entry)
+    is_name = text.isascii() and " " not in text
+    is_fragment = is_entry or ("," not in text and text.startswith(("With ", "Or ", "Like ")))
+    return leads_on + ("http" in text) + 1.5 * unbalanced + 0.9 * bool(is_fragment) + is_name
 
 
 def without_filler(text: str) -> str:
@@ -134,6 +139,12 @@ def as_request(text: str) -> str | None:
     """Turn "can we add a flag, please?" into "add a flag". None if it is not put as a request."""
     request = _REQUEST.match(text)
     return _POLITE_END.sub("", text[request.end() :]).rstrip("?. ") if request else None
+
+
+def as_complaint(text: str) -> str | None:
+    """Turn "it is slow, can we fix that?" into "it is slow"."""
+    request = _CLOSING_REQUEST.search(text)
+    return text[: request.start()] if request and POINTER.search(request[0]) else None
 
 
 def as_report(text: str) -> str:

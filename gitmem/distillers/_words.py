@@ -8,6 +8,7 @@ CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 
 _TOKEN = re.compile(rf"[{CJK}]+|[^\W\d_{CJK}]+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^A-Z]+")
+_NAME_PART = re.compile(r"[A-Za-z][a-z]{2,}|[A-Z]{3,}(?![a-z])")
 _WIDE = re.compile(f"[{CJK}]")
 _ENDING = re.compile(
     r"(?<=...)(?:ations?|ates?|ated|ating|ions?|ing|ies|ied|ed|es|ly|(?<!s)s|e|y)$"
@@ -51,6 +52,11 @@ def _word_terms(word: str) -> tuple[str, ...]:
 def terms(text: str) -> frozenset[str]:
     """Stems of the uncommon words. Names are split at their humps, and CJK text into pairs."""
     return frozenset(chain.from_iterable(map(_word_terms, text.split())))
+
+
+def name_terms(code: str) -> frozenset[str]:
+    """As `terms`, for ASCII names only, and much faster on code."""
+    return frozenset(chain.from_iterable(map(_word_terms, set(_NAME_PART.findall(code)))))
 
 
 def width(text: str) -> int:
