@@ -60,7 +60,7 @@ _CAVEAT = Phrases(
     not (?:\w+ )?(?:related|affected), pre-existing, if you, you can, you'll, let me, i'll,
     (?:will|is|are) still, as before, sorry, still (?:works?|pass\w*),
     my (?:changes?|edit|mistake|bad), worried, not sure, i don't know, no idea,
-    already (?:fixed|done|handled), does(?:n't| not) need
+    already (?:fixed|done|handled), does(?:n't| not) (?:need|have this)
     """
 )
 _CHECK = Phrases(

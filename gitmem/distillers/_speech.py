@@ -15,7 +15,9 @@ _INTERJECTION = either(r"""
     you['’]?re (?:absolutely )?right(?: that)?, i (?:think|guess|reckon|feel|believe)(?: that)?,
     (?:(?:now )?i (?:see|found|understand)|found)(?: the \w+)?(?: now)?(?=\s*[:.!—]| - ),
     i(?: got| have|['’]ve got) (?:\w+ ){0,3}(?:feedback|comments?|review)[\w ]{0,50}(?=:),
-    can you (?:\w+ ){1,4}this(?=:), one (?:more|last|other) \w+(?=[:,]), quick \w+(?=:), q(?=:)
+    can you (?:\w+ ){1,4}this(?=:), one (?:more|last|other) \w+(?=[:,]), quick \w+(?=:), q(?=:),
+    (?:my point is|the question is|i (?:also )?(?:wonder|meant))(?=:), (?:at|on) line \d+(?=,),
+    line \d+(?=:)
 """)
 _FILLER = re.compile(
     rf"(?:{_INTERJECTION}(?:[\s,.!:;—–…]+(?:- )?|$)"
@@ -53,7 +55,8 @@ CHATTER = opening(r"""
 MISHAP = re.compile(
     r"\b"
     + either(r"""
-    [Mm]y\b, I (?!have\b), [Ll]int(?:er)?\b, nolint, compil, unused import, [Tt]he (?:edit|build)\b,
+    [Mm]y\b, I (?!have\b), [Ll]int(?:er)?\b, nolint, compil, unused\b.{0,20} import,
+    [Tt]he (?:edit|build)\b,
     [Tt]ests? (?:is |are |was |were )?(?:still )?(?:fail|expect)
     """)
 )
@@ -62,7 +65,7 @@ TOOLING = re.compile(r"lint|fail|build|compil|\bci\b", re.IGNORECASE)
 
 ERRAND = opening("""
     look, take a look, check, read, review, run, explain, see, double, don't fix, try, tell,
-    go through
+    go through, validate first, investigate
 """)
 """Asks the agent to find something out, so it does not name a change."""
 COMPLAINT = re.compile(r"(?:[,;]| -| so| and) (?:can|could|should) (?:we|you)\b|^why\b", re.I)
@@ -105,6 +108,8 @@ ROUTINE = terms("""
     继续 提交 推送 谢谢 可以 同意 修复 方案 コミット プッシュ 修正 了解
 """)
 
+_VAGUE = terms("refactor improve help")
+
 _INVENTORY_ENTRY = re.compile(r"[\w./]+(?:\([^)]*\))? [-—–] |\w+[_.A-Z]\w+: |[a-z]+\.[a-z]+: ")
 _CODE_SIGN = re.compile(r"[(\[=→*{]")
 _BROKEN_OFF = re.compile(
@@ -125,6 +130,7 @@ def untidiness(text: str) -> float:
     leads_on = (0.9 + 1.5 * bool(_BROKEN_OFF.search(text))) if text.endswith((":", "：")) else 0.0
     is_entry = _INVENTORY_ENTRY.match(text) or len(_CODE_SIGN.findall(text)) * 3 > text.count(" ")
     unbalanced = text.count("(") != text.count(")")
+    leads_on += 2.0 * text.endswith((" and", " or", " but", " the"))
     is_name = text.isascii() and " " not in text
     is_fragment = is_entry or ("," not in text and text.startswith(("With ", "Or ", "Like ")))
     return leads_on + ("http" in text) + 1.5 * unbalanced + 0.9 * bool(is_fragment) + is_name
@@ -144,7 +150,7 @@ def as_request(text: str) -> str | None:
 def as_complaint(text: str) -> str | None:
     """Turn "it is slow, can we fix that?" into "it is slow"."""
     request = _CLOSING_REQUEST.search(text)
-    return text[: request.start()] if request and POINTER.search(request[0]) else None
+    return text[: request.start()] if request and not subject_terms(request[0]) - _VAGUE else None
 
 
 def as_report(text: str) -> str:

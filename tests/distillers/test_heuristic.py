@@ -93,6 +93,16 @@ def test_a_commit_message_counts_only_where_it_speaks_of_this_work():
     assert "cents" not in text
 
 
+def test_a_wish_that_changed_nothing_does_not_read_as_done():
+    exchange = turn("can we resume uploads from a hook?", "Hooks cannot reach the network.")
+    assert core(exchange).startswith("Can we resume uploads from a hook? Hooks cannot")
+
+
+def test_a_sentence_that_points_back_brings_its_antecedent():
+    reply = "The upload backoff was a constant. This caused every retry to land in the same second."
+    assert reply in core(turn("add jitter to the retry sleep", reply, code=RETRY))
+
+
 def test_a_question_keeps_its_answer():
     exchange = turn("why is the queue in SQLite?", "Good question. It has to survive a reboot.")
     assert core(exchange) == "Why is the queue in SQLite? It has to survive a reboot."
