@@ -12,6 +12,8 @@ _WEAK_REASON = 1.0
 _GOOD_REASON = 2.6
 _STRONG_REASON = 3.2
 _MIN_HEADLINE_WIDTH = 90
+_FEW_SENTENCES = 4
+"""Where so little was said, a second sentence need not be a reason."""
 _STATE_AIMS = frozenset({Origin.PROMPT, Origin.EARLIER_PROMPT, Origin.COMMIT, Origin.PLAN})
 
 
@@ -74,8 +76,12 @@ def _addition(chosen: list[Candidate], pool: list[Candidate], limit: int) -> lis
         return value + 0.6 * share(candidate.terms, said) if candidate.terms & said else value - 0.8
 
     bar = _GOOD_REASON + (-0.4 if lacks_reason else 0.4)
-    fitting = [c for c in pool if worth(c) >= bar and len(c.terms) > 3 and width(c.text) <= room]
-    return heapq.nlargest(1, (c for c in fitting if _adds_to(c, chosen)), key=worth)
+    own = [c for c in pool if c.origin in (Origin.PROMPT, *FROM_AGENT)]
+    always = own if len(own) <= _FEW_SENTENCES and len(chosen) == 1 else []
+    worthy = [c for c in pool if len(c.terms) > 3 and worth(c) >= bar]
+    worthy += [c for c in always if len(c.terms) > 2 and c.why > _WORTHLESS]
+    fitting = (c for c in worthy if width(c.text) <= room and _adds_to(c, chosen))
+    return heapq.nlargest(1, fitting, key=worth)
 
 
 def _join(texts: list[str], limit: int) -> str:

@@ -27,14 +27,15 @@ _LABEL = re.compile(
     re.IGNORECASE,
 )
 _OUTPUT = re.compile(
-    r"[$%❯⏺⎿│├└┌╭╰{}\[<@]|//|/\*|--- |=== |\+\+\+|\d+\s*[-+→|]|\d{3,}\s|\d{4}[-/]\d\d|[-+]\t|"
+    r"[$%❯⏺⎿│├└┌╭╰{}\[<]|@@|@\S+$|"
+    r"//|/\*|--- |=== |\+\+\+|\d+\s*[-+→|]|\d{3,}\s|\d{4}[-/]\d\d|[-+]\t|"
     r"[\w./-]+:\d+:|(?:at|File) \S+[:,(]|"
     r"(?:ok|FAIL|PASS|INFO|WARN|DEBUG|ERROR|Traceback)\b[ \t]*[\t(:\[]|"
     r"(?:func|def|fn|var|const|import|return|package|commit|diff|if|for) .*[{;:=]\s*$|"
     r"(?:fatal|panic|error|warning|hint|Author|Date|Files?|Location|Lines?|Co-Authored-By):|"
     r"(?:Low|Medium|High) Severity|[\w.-]+@[\w.-]+[ :][~/]"
 )
-_CODE = re.compile(r" (?::= |   |\w+=\S+ \w+=|\[\d+[] ])|[{};]$|[\t│─❯]")
+_CODE = re.compile(r" (?::= |   |\w+=\S+ \w+=|\[\d+[] ])|[{}]$|\);$|[\t│─❯]")
 _SPAN = re.compile(r"`([^`]*)`")
 _LINK = re.compile(r"!?\[([^\]]*)\]\([^)]*\)")
 _MAY_HOLD_PLACE = re.compile(r":\d|\(`|lines? ~?\d")
@@ -104,7 +105,7 @@ def sentences(text: str, limit: int, *, wrapped: bool = False) -> list[Sentence]
 
 def _lines(text: str) -> Iterator[str]:
     """The lines that hold text. A table gives its wordy cells, and a short list joins its lead."""
-    lines = [line[:_MAX_LINE].rstrip() for line in text.split("\n") if line.strip()]
+    lines = [kept for line in text.split("\n") if (kept := line[:_MAX_LINE].rstrip())]
     for index, line in enumerate(lines):
         if line.lstrip().startswith("|"):
             yield from (f"- {cell.strip()}" for cell in line.split("|") if cell.count(" ") > 6)

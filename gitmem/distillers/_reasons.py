@@ -11,7 +11,7 @@ _CAUSE = Phrases(
     the reason, (?:issue|problem|bug|goal|point|idea) (?:here )?(?:is|was), leads? to, led to,
     (?:to|which|this|that) (?:avoid|prevent|ensure|allow|stop|keep|let|enable|reduce|eliminate)s?,
     to (?:guarantee|protect|support|match|catch), (?:prevent|avoid|ensur|allow|eliminat)ing,
-    so (?:we|it|they|the|you|a|there|i|no|all|both|every|\w+s), which mean[st], resulting in,
+    so (?:we|it|they|the|you|an?|there|i|no|all|both|every|\w+s), which mean[st], resulting in,
     on purpose, weil, damit, porque, para que, parce, afin
     """,
     """
@@ -27,7 +27,8 @@ _TROUBLE = Phrases(
     dead code, confus\w+, misleading, slow\w*, inconsisten\w+, unnecessar\w+, too \w+,
     no (?:way|longer|real|need|tests?), tim(?:es?|ed|ing) out, twice, overwrit\w+, orphaned,
     fragile, brittle, unsafe, hardcoded, flaky, deadlocks?, outdated, risk\w*, lacks?, has no,
-    bugs?, noisy, expensive, wasteful, vulnerab\w+, hard to
+    bugs?, noisy, expensive, wasteful, vulnerab\w+, hard to,
+    raised, threw
     """,
     """
     失败, 错误, 无法, 不能, 崩溃, 丢失, 超时, 重复, 泄漏, 太慢,

@@ -103,6 +103,20 @@ def test_a_sentence_that_points_back_brings_its_antecedent():
     assert reply in core(turn("add jitter to the retry sleep", reply, code=RETRY))
 
 
+@pytest.mark.parametrize(
+    ("prompt", "reply", "reason"),
+    [
+        ("The parser crashes. Fix it.", "Fixed. The loop read a token too early.", "too early"),
+        ("@src/app.py should use pathlib since we support Windows", "ok", "support Windows"),
+        ("Set RETRIES = 5, the vendor blocks the sixth call;", "Updated.", "the sixth call"),
+        ("Исправь загрузку файлов", "Файл читается частями, чтобы хватало памяти.", "памяти"),
+        (" " * 5000 + "x\nRetry uploads because the link drops", "Done.", "link drops"),
+    ],
+)
+def test_a_short_exchange_keeps_its_reason(prompt, reply, reason):
+    assert reason in core(turn(prompt, reply, code=RETRY))
+
+
 def test_a_question_keeps_its_answer():
     exchange = turn("why is the queue in SQLite?", "Good question. It has to survive a reboot.")
     assert core(exchange) == "Why is the queue in SQLite? It has to survive a reboot."
