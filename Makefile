@@ -2,13 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint
+.PHONY: demo test e2e lint
 
 demo: $(INSTALLED)
 	PATH="$(CURDIR)/$(BIN):$$PATH" git loci demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q -n auto
+
+# Real agents against a scripted model. Needs Linux and npm; AGENTS="claude codex" picks some.
+e2e: $(INSTALLED)
+	$(BIN)/python -m tests.e2e.install $(AGENTS)
+	tests/e2e/isolate $(BIN)/pytest -q -o 'python_files=e2e_*.py' tests/e2e
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,0 +1,284 @@
+"""What is peculiar to one agent's format. Each test alters that agent's sample."""
+
+import hashlib
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from gitmem.harnesses._opencode_store import Store
+from gitmem.harnesses.base import load_harness
+from tests.e2e import scenario
+from tests.harnesses.specimens import LATER, replaced, specimen
+
+PROMPTS = [scenario.FIRST_PROMPT, scenario.SECOND_PROMPT]
+
+
+def read(sample, records):
+    sample.store(records)
+    return sample.read()[0]
+
+
+def index_of(records, *needles):
+    return next(i for i, r in enumerate(records) if all(n in json.dumps(r) for n in needles))
+
+
+def essence(exchanges):
+    return [
+        (e.prompt, e.replies, [(x.path, x.added, x.removed) for x in e.edits], len(e.commit_calls))
+        for e in exchanges
+    ]
+
+
+def assert_delegated(exchanges, parent):
+    assert [(e.prompt, e.plan, e.session) for e in exchanges] == [("", p, parent) for p in PROMPTS]
+
+
+@pytest.mark.xfail(reason="the Claude reader does not know these record types yet")
+def test_claudes_newer_bookkeeping_is_not_counted_as_broken(home):
+    sample = specimen("claude", home)
+    kinds = ["api-request", "api-request-blob", "api-request-route", "api-request-shape"]
+    kinds += ["atis-latch", "call-started", "cost-state", "tools-used"]
+    sample.store([*sample.records, *({"type": kind} for kind in kinds)])
+    assert sample.read()[2] == 0
+
+
+@pytest.mark.parametrize(
+    "absent", [("patch_apply_end",), ("patch_apply_end", "task_"), ("event_msg",)]
+)
+def test_codex_raw_items_fill_in_for_events(home, absent):
+    sample = specimen("codex-legacy", home)
+    fewer = [r for r in sample.records if not any(word in json.dumps(r) for word in absent)]
+    assert essence(read(sample, fewer)) == essence(read(sample, sample.records))
+
+
+def codex_line(type, **payload):
+    line = "event_msg" if type == "user_message" else "response_item"
+    return {"timestamp": LATER, "type": line, "payload": {"type": type} | payload}
+
+
+def test_codex_follows_a_commit_that_outlasts_its_call(home):
+    sample = specimen("codex-legacy", home)
+    running = "Process running with session ID 7\nOutput:\nrunning hooks\n"
+    done = "Process exited with code 0\nOutput:\n[main abcdef1] Slow\n"
+    more = [
+        codex_line(
+            "function_call", name="exec_command", call_id="x", arguments='{"cmd": "git commit"}'
+        ),
+        codex_line("function_call_output", call_id="x", output=running),
+        codex_line("function_call", name="write_stdin", call_id="y", arguments='{"session_id": 7}'),
+        codex_line("function_call_output", call_id="y", output=done),
+    ]
+    assert len(read(sample, sample.records + more[:2])[1].commit_calls) == 1
+    assert read(sample, sample.records + more)[1].commit_calls[1].commit == "abcdef1"
+
+
+def test_codex_takes_words_in_mid_turn_as_steering(home):
+    sample = specimen("codex-legacy", home)
+    typed = "# Context from my IDE setup:\nopen tabs\n## My request for Codex:\nCap it at 60."
+    records = [*sample.records[:-1], codex_line("user_message", message=typed), sample.records[-1]]
+    assert [e.steering for e in read(sample, records)] == [(), ("Cap it at 60.",)]
+
+
+def test_codex_ignores_a_patch_that_was_declined(home):
+    sample = specimen("codex", home)
+    records = replaced(sample.records, '"status": "completed"', '"status": "declined"')
+    assert [e.edits for e in read(sample, records)] == [(), ()]
+
+
+def test_a_codex_subagents_task_is_not_the_users_words(home):
+    sample = specimen("codex", home)
+    sample.records[0]["payload"] |= {"source": {"subagent": {}}, "parent_thread_id": "parent"}
+    assert_delegated(read(sample, sample.records), "parent")
+
+
+def test_a_gemini_subagents_task_is_not_the_users_words(home):
+    sample = specimen("gemini", home)
+    sample.store(sample.records[:1])
+    file = home / ".gemini/tmp/project/chats/parent/child.jsonl"
+    file.parent.mkdir()
+    records = replaced(sample.records, '"kind": "main"', '"kind": "subagent"')
+    file.write_text("".join(json.dumps(record) + "\n" for record in records))
+    assert_delegated(sample.read_all(), "parent")
+
+
+def test_gemini_finds_a_folder_that_is_known_only_by_its_hash(home):
+    sample = specimen("gemini-document", home, "/some where/else")
+    sample.records[0]["projectHash"] = hashlib.sha256(b"/some where/else").hexdigest()
+    sample.store(sample.records)
+    (home / ".gemini/tmp/project/.project_root").unlink()
+    assert sample.read()[0][0].edits[0].path == "/some where/else/net.py"
+
+
+def test_a_gemini_document_and_the_log_it_became_agree(home):
+    document, log = specimen("gemini-document", home), specimen("gemini", home)
+    expected = read(document, document.records)
+    log.store(log.records)
+    assert log.read_all() == expected * 2
+
+
+def test_a_cut_off_gemini_document_is_counted_once(home):
+    sample = specimen("gemini-document", home)
+    sample.write(b'{"sessionId": "a", "messages": [{')
+    exchanges, cursor, skipped = sample.read()
+    assert (exchanges, skipped, sample.read(cursor)[2]) == ([], 1, 0)
+    sample.store(sample.records)
+    assert [e.prompt for e in sample.read(cursor)[0]] == PROMPTS
+
+
+def test_gemini_drops_attached_files_and_hook_context(home):
+    sample = specimen("gemini", home)
+    sample.records[index_of(sample.records, PROMPTS[0])]["content"] += [
+        {"text": "<hook_context>from a hook</hook_context>"},
+        {"text": "\n--- Content from referenced files ---"},
+        {"text": "the file"},
+    ]
+    assert [e.prompt for e in read(sample, sample.records)] == PROMPTS
+
+
+def grok_line(kind, text, **meta):
+    update = {"sessionUpdate": kind, "content": {"type": "text", "text": text}, "_meta": meta}
+    return {"timestamp": 1.8e9, "params": {"update": update}}
+
+
+def test_grok_joins_chunks_and_tells_steering_from_harness_text(home):
+    sample = specimen("grok", home)
+    interjection = (
+        "The user sent a message while you were working:\n<user_query>\nNo\n</user_query>"
+    )
+    lines = [
+        grok_line("user_message_chunk", "One", promptIndex=0),
+        grok_line("user_message_chunk", "two", promptIndex=0),
+        grok_line("agent_message_chunk", "Un"),
+        grok_line("agent_message_chunk", "derstood"),
+        grok_line("user_message_chunk", interjection),
+        grok_line("user_message_chunk", "A task ended", promptIndex=1, hideFromScrollback=True),
+        grok_line("user_message_chunk", "/compact", hostTurn=True),
+    ]
+    (exchange,) = read(sample, lines)
+    assert (exchange.prompt, exchange.replies) == ("One\ntwo", ("Understood",))
+    assert exchange.steering == ("No",)
+
+
+def test_a_grok_subagents_task_is_not_the_users_words(home):
+    sample = specimen("grok", home)
+    sample.store(sample.records)
+    project = home / ".grok/sessions/long-name"
+    (project / "a/summary.json").write_text('{"session_kind": "subagent"}')
+    (project / "parent/subagents/a").mkdir(parents=True)
+    assert_delegated(sample.read()[0], "parent")
+
+
+@pytest.mark.parametrize(
+    ("name", "absent"),
+    [("pi", ["patch"]), ("pi", ["patch", "diff"]), ("omp", ["diff"]), ("omp", ["oldText"])],
+)
+def test_pi_reads_an_edit_from_whatever_a_release_records(home, name, absent):
+    sample = specimen(name, home)
+    expected = read(sample, sample.records)
+    for key in absent:
+        del sample.records[index_of(sample.records, "firstChangedLine")]["message"]["details"][key]
+    assert read(sample, sample.records) == expected
+
+
+def test_omp_counts_only_the_files_that_an_edit_reached(home):
+    sample = specimen("omp", home)
+    files = [{"path": "a", "diff": "+1|new"}, {"path": "b", "diff": "+1|lost", "isError": True}]
+    result = sample.records[index_of(sample.records, "firstChangedLine")]["message"]
+    result |= {"isError": True, "details": {"perFileResults": files}}
+    (edit,) = read(sample, sample.records)[0].edits
+    assert (edit.path, edit.added) == ("/project/a", ("new",))
+
+
+def test_pi_takes_words_typed_while_a_tool_ran_as_steering(home):
+    sample = specimen("pi", home)
+    at = index_of(sample.records, "firstChangedLine")
+    typed = sample.records[at - 1]["message"]["timestamp"]
+    said = {"role": "user", "content": "Keep it short.", "timestamp": typed}
+    injected = {"role": "user", "content": "Continue.", "attribution": "agent"}
+    sample.records[at + 1 : at + 1] = [
+        sample.records[at] | {"message": m} for m in (said, injected)
+    ]
+    assert [e.steering for e in read(sample, sample.records)] == [("Keep it short.",), ()]
+
+
+def test_pi_and_omp_leave_each_others_sessions_alone(home, monkeypatch):
+    monkeypatch.setenv("PI_CODING_AGENT_DIR", str(home / "both"))
+    for name in ("pi", "omp"):
+        sample = specimen(name, home)
+        sample.path = "both/sessions/project/{}.jsonl"
+        sample.store(sample.records, key=name)
+    for name in ("pi", "omp"):
+        harness = load_harness(name)
+        (own,) = filter(harness.folder, harness.sessions())
+        assert own.location.endswith(f"/{name}.jsonl")
+
+
+@pytest.mark.parametrize("name", ["opencode", "opencode2"])
+def test_an_opencode_subagents_task_is_not_the_users_words(home, name):
+    sample = specimen(name, home)
+    sample.records[0]["parent_id"] = "parent"
+    assert_delegated(read(sample, sample.records), "parent")
+
+
+def test_opencode_is_left_exactly_as_it_was(home):
+    sample = specimen("opencode", home)
+    sample.store(sample.records)
+    database = home / sample.path
+    before = database.read_bytes()
+    assert len(sample.read()[0]) == 2
+    assert (list(database.parent.iterdir()), database.read_bytes()) == ([database], before)
+
+
+def test_opencode_is_read_while_it_runs_but_never_its_logins(home):
+    sample = specimen("opencode2", home)
+    sample.store(sample.records[:1])
+    with closing(sqlite3.connect(home / sample.path)) as running:
+        running.execute("CREATE TABLE credential (value)")
+        assert [e.prompt for e in read(sample, sample.records)] == PROMPTS
+        with closing(Store(str(home / sample.path))) as store:
+            for sql in ("SELECT value FROM credential", "DELETE FROM session_message"):
+                with pytest.raises(sqlite3.DatabaseError, match=r"prohibited|not authorized"):
+                    store.query(sql)
+
+
+def test_a_file_that_is_no_database_does_not_hide_opencodes_sessions(home):
+    sample = specimen("opencode", home)
+    sample.store(sample.records)
+    (home / sample.path).with_name("opencode-beta.db").write_text("not SQLite " * 100)
+    assert len(sample.read_all()) == 2
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"cwd": "relative"},
+        {"started_at": "yesterday"},
+        {"started_at": 1_798_179_681_000},
+        {"session": ""},
+        {"edits": [{"path": "a", "content": "a field that does not exist"}]},
+        {"commits": [{"commit": "HEAD"}]},
+    ],
+)
+def test_a_feed_line_that_would_be_misread_is_counted_instead(home, wrong):
+    sample = specimen("jsonl", home)
+    sample.store([sample.records[0] | wrong, sample.records[1]])
+    exchanges, _, skipped = sample.read()
+    assert ([e.prompt for e in exchanges], skipped) == (PROMPTS[1:], 1)
+
+
+def test_one_feed_serves_several_repositories(home, project, tmp_path, monkeypatch):
+    monkeypatch.setenv("LOCI_SESSIONS_DIR", str(home / "feeds"))
+    ours, theirs = (
+        specimen("jsonl", home, project.root),
+        specimen("jsonl", home, tmp_path / "other"),
+    )
+    ours.path = "feeds/{}.jsonl"
+    ours.store([theirs.records[0], ours.records[1]])
+    project.commit()
+    project.loci("init", "--no-hooks")
+    assert [m["harness"] for m in project.json("search", "backoff")["memories"]] == ["my-tool"]
+    assert "gateway" not in json.dumps(project.json("search", "timeout")["memories"]).replace(
+        scenario.COMMIT_MESSAGE, ""
+    )
