@@ -134,7 +134,7 @@ class _Gatherer:
                 *self._proposal(earlier, picked, weight),
             ]
             for candidate in found:
-                doubt = 3.0 * max(0.0, 0.6 - echo(candidate.terms, self._known))
+                doubt = 2.4 * max(0.0, 0.6 - echo(candidate.terms, self._known))
                 yield candidate._replace(
                     what=candidate.what - doubt, why=candidate.why - doubt - 0.3 * is_done
                 )

@@ -8,7 +8,7 @@ from gitmem.distillers._words import share, width
 
 _WORTHLESS = -0.5
 _WEAK_HEADLINE = 0.6
-_WEAK_REASON = 1.0
+_WEAK_REASON = 1.2
 _GOOD_REASON = 2.6
 _STRONG_REASON = 3.2
 _MIN_HEADLINE_WIDTH = 90
@@ -33,15 +33,16 @@ def _best_pair(pool: list[Candidate], limit: int, is_discussion: bool) -> list[C
 
     def fit(pair: tuple[Candidate, Candidate]) -> float:
         headline, reason = pair
-        related = min(len(headline.terms & reason.terms), 3) * 0.35
+        related = min(len(headline.terms & reason.terms), 3) * 0.4
         answers = 1.5 * (is_discussion and reason.origin in FROM_AGENT)
         overflow = max(0, width(headline.text) + width(reason.text) + 3 - limit) / 50
         return 1.2 * headline.what + reason.why + related + answers - overflow
 
     headlines = heapq.nlargest(4, pool, key=lambda candidate: candidate.what)
     reasons = heapq.nlargest(12, (c for c in pool if c.why > _WEAK_REASON), key=lambda c: c.why)
-    pairs = sorted(((h, r) for h in headlines for r in reasons), key=fit, reverse=True)
     best = headlines[0]
+    headlines = [headline for headline in headlines if headline.what > best.what - 1.2]
+    pairs = sorted(((h, r) for h in headlines for r in reasons), key=fit, reverse=True)
     for headline, reason in pairs:
         if not _adds_to(reason, [headline]):
             continue

@@ -32,7 +32,7 @@ _OUTPUT = re.compile(
     r"[\w./-]+:\d+:|(?:at|File) \S+[:,(]|"
     r"(?:ok|FAIL|PASS|INFO|WARN|DEBUG|ERROR|Traceback)\b[ \t]*[\t(:\[]|"
     r"(?:func|def|fn|var|const|import|return|package|commit|diff|if|for) .*[{;:=]\s*$|"
-    r"(?:fatal|panic|error|warning|hint|Author|Date|Files?|Location|Lines?|Co-Authored-By):|"
+    r"(?:fatal|panic|error|warning|hint|Author|Date|Files?|Function|Location|Lines?|Co-Authored-By):|"
     r"(?:Low|Medium|High) Severity|[\w.-]+@[\w.-]+[ :][~/]"
 )
 _CODE = re.compile(r" (?::= |   |\w+=\S+ \w+=|\[\d+[] ])|[{}]$|\);$|[\t│─❯]")
@@ -127,7 +127,7 @@ def _entries(lines: list[str]) -> list[str]:
 
 
 def _split(line: str) -> list[str]:
-    if not line or _OUTPUT.match(line):
+    if not line or _OUTPUT.match(line.replace("**", "")):
         return []
     words = _SPAN.sub("code", line) if "`" in line else line
     words = words.replace("**", "")

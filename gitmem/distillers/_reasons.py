@@ -27,7 +27,7 @@ _TROUBLE = Phrases(
     dead code, confus\w+, misleading, slow\w*, inconsisten\w+, unnecessar\w+, too \w+,
     no (?:way|longer|real|need|tests?), tim(?:es?|ed|ing) out, twice, overwrit\w+, orphaned,
     fragile, brittle, unsafe, hardcoded, flaky, deadlocks?, outdated, risk\w*, lacks?, has no,
-    bugs?, noisy, expensive, wasteful, vulnerab\w+, hard to,
+    noisy, expensive, wasteful, vulnerab\w+, hard to,
     raised, threw
     """,
     """
@@ -58,10 +58,11 @@ _CAVEAT = Phrases(
     r"""
     (?:is|are|\w+'s|be) (?:fine|ok|okay|acceptable|expected|correct|harmless), unchanged,
     unaffected, no (?:\w+ )?changes?, not? (?:a )?(?:problem|issue)s?,
-    not (?:\w+ )?(?:related|affected), pre-existing, if you, you can, you'll, let me, i'll,
+    not (?:\w+ )?(?:related|affected), pre-existing, you can, you'll, let me, i'll,
     (?:will|is|are) still, as before, sorry, still (?:works?|pass\w*),
     my (?:changes?|edit|mistake|bad), worried, not sure, i don't know, no idea,
-    already (?:fixed|done|handled), does(?:n't| not) (?:need|have this)
+    already (?:fixed|done|handled), does(?:n't| not) (?:need|have this),
+    if you(?:'d)? (?:want|prefer|need|like), to be (?:verified|checked)
     """
 )
 _CHECK = Phrases(

@@ -79,14 +79,16 @@ class Scorer(NamedTuple):
         if origin in FROM_AGENT:
             why += 0.8 * share(self.asked, words)
 
-        quality = self._quality(text, subject) - (is_side and sentence.kind != "heading")
-        return Candidate(text, words, what + quality, why + quality, origin)
-
-    def _quality(self, text: str, subject: frozenset[str]) -> float:
-        too_thin = 0.9 * max(0, 3 - len(subject))
-        too_long = max(0, width(text) - 200) / 80
+        # A reason is often told in other words than the code's, so it depends less on them.
         on_topic = 1.4 * echo(subject, self.written) - 0.7 if self.written else 0.0
-        return on_topic - too_thin - too_long - speech.untidiness(text)
+        flaws = _flaws(text, subject) + (is_side and sentence.kind != "heading")
+        return Candidate(text, words, what + on_topic - flaws, why + on_topic / 2 - flaws, origin)
+
+
+def _flaws(text: str, subject: frozenset[str]) -> float:
+    too_thin = 0.9 * max(0, 3 - len(subject))
+    too_long = max(0, width(text) - 200) / 80
+    return too_thin + too_long + speech.untidiness(text)
 
 
 def _with_antecedent(text: str, sentence: Sentence) -> str | None:

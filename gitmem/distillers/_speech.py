@@ -65,7 +65,7 @@ TOOLING = re.compile(r"lint|fail|build|compil|\bci\b", re.IGNORECASE)
 
 ERRAND = opening("""
     look, take a look, check, read, review, run, explain, see, double, don't fix, try, tell,
-    go through, validate first, investigate
+    go through, validate first, investigate, figure out, find out
 """)
 """Asks the agent to find something out, so it does not name a change."""
 COMPLAINT = re.compile(r"(?:[,;]| -| so| and) (?:can|could|should) (?:we|you)\b|^why\b", re.I)
