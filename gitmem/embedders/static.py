@@ -11,14 +11,14 @@ import model2vec_rs
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from gitmem.embedders.base import Vectors, identity_of
+from gitmem.embedders.tokens import QuickTokenizer
 from gitmem.embedders.words import STOPWORDS, split_humps
 
 _TABLE_NAMES = ("embeddings", "embedding.weight")
 _TRANSFORMER_TABLE = "embeddings.word_embeddings.weight"
-_MOST_ONE_BY_ONE = 100
+_MOST_ONE_BY_ONE = 20
 _DIMENSIONS = 256
 _SMOOTHING = 1e-3
 _NO_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation + "—–→’“”", " "))
@@ -35,10 +35,8 @@ class StaticEmbedder:
         self._rows = tensors.get("mapping", np.arange(len(table))).astype(np.int64)
         self._weights = tensors.get("weights", np.ones(len(self._rows))).astype(np.float32)
         self._tokenizer_json = (folder / "tokenizer.json").read_text(encoding="utf-8-sig")
-        self._tokenizer = Tokenizer.from_str(self._tokenizer_json)
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
-        if not self._tokenizer.get_vocab_size(False) <= len(self._rows) == len(self._weights):
+        self._tokenizer = QuickTokenizer(self._tokenizer_json)
+        if not self._tokenizer.size <= len(self._rows) == len(self._weights):
             raise ValueError("its tokenizer does not fit its weights")
         self.identity = identity_of(name, folder / "model.safetensors")
         self.dimensions = int(table.shape[1])
@@ -53,9 +51,7 @@ class StaticEmbedder:
 
     def _mean(self, text: str) -> Vectors:
         """What model2vec gives, from only the rows that this text needs."""
-        tokens = self._tokenizer.encode(text, add_special_tokens=False)
-        unknown = getattr(self._tokenizer.model, "unk_token", None)
-        ids = [id for id, token in zip(tokens.ids, tokens.tokens, strict=True) if token != unknown]
+        ids = self._tokenizer.ids(text)
         total = (self._table[self._rows[ids]] * self._weights[ids, None]).sum(axis=0)
         return np.asarray(total / max(np.linalg.norm(total), 1e-9), np.float32)
 

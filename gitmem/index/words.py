@@ -31,17 +31,23 @@ def indexable(text: str) -> str:
     text = storable(text).replace("\0", " ")
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text)
+        # SQLite takes characters newer than its tables, such as most emoji, for letters.
+        text = re.sub(r"[^\w\0-\x7f]", lambda found: _in_word(found[0]), text)
         text = re.sub(_UNSPACED, lambda run: f" {' '.join(run[0])} ", text)
     return _MIXED_CASE.sub(_with_parts, text)
 
 
 def terms_of(query: str) -> Terms:
     """Any text will do: only letters, digits and their marks reach FTS5."""
-    kept = (c if unicodedata.category(c)[0] in "LNM" else " " for c in indexable(query))
+    kept = map(_in_word, indexable(query))
     tokens = [token.lower() if token.isascii() else token for token in "".join(kept).split()]
     words = [token for token in tokens if token not in STOPWORDS] or tokens
     pairs = [" ".join(pair) for pair in pairwise(tokens) if not STOPWORDS.issuperset(pair)]
     return Terms(list(dict.fromkeys(words))[:_MOST_WORDS], list(dict.fromkeys(pairs))[:_MOST_WORDS])
+
+
+def _in_word(character: str) -> str:
+    return character if unicodedata.category(character)[0] in "LNM" else " "
 
 
 def _with_parts(name: re.Match[str]) -> str:

@@ -51,10 +51,8 @@ def read_questions(file: Path) -> list[Question]:
         try:
             if line.strip():
                 questions.append(msgspec.json.decode(line, type=Question))
-        except (msgspec.DecodeError, RecursionError) as error:
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             faults.append(f"line {number}: {error}")
-        except UnicodeDecodeError:
-            faults.append(f"line {number}: it is not UTF-8")
     if len(faults) > _MOST_REPORTED:
         faults[_MOST_REPORTED:] = [f"and {len(faults) - _MOST_REPORTED} more"]
     if faults or not questions:

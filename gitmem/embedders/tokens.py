@@ -1,0 +1,42 @@
+"""Tokenizing one short text soon after start-up."""
+
+import msgspec
+from tokenizers import Tokenizer
+from tokenizers.models import WordPiece
+
+
+class QuickTokenizer:
+    """Indexing a whole vocabulary takes 40 ms, and WordPiece needs only the pieces in the text."""
+
+    def __init__(self, definition: str) -> None:
+        parsed = msgspec.json.decode(definition)
+        self._model = model = parsed["model"]
+        self.size = len(model["vocab"])
+        only_special = all(token["special"] for token in parsed.get("added_tokens", ()))
+        self._is_lazy = model.get("type") == "WordPiece" and only_special
+        if self._is_lazy:
+            parsed |= {"model": model | {"vocab": {}}, "added_tokens": []}
+        parsed |= {"padding": None, "truncation": None}
+        self._tokenizer = Tokenizer.from_buffer(msgspec.json.encode(parsed))
+
+    def ids(self, text: str) -> list[int]:
+        """Without special and unknown tokens."""
+        unknown = self._model.get("unk_token")
+        if self._is_lazy:
+            self._tokenizer.model = self._model_for(text)
+        found = self._tokenizer.encode(text, add_special_tokens=False)
+        return [
+            id
+            for id, token in zip(found.ids, found.tokens, strict=True)
+            if token != unknown and id != self._model.get("unk_id")
+        ]
+
+    def _model_for(self, text: str) -> WordPiece:
+        normalizer, options = self._tokenizer.normalizer, dict(self._model)
+        text = (normalizer.normalize_str(text) if normalizer else text) + options["unk_token"]
+        prefix, vocabulary = options["continuing_subword_prefix"], options.pop("vocab")
+        del options["type"]
+        needed = {
+            piece: id for piece, id in vocabulary.items() if piece.removeprefix(prefix) in text
+        }
+        return WordPiece(needed, **options)
