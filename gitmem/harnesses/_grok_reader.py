@@ -54,6 +54,16 @@ class _Block(Struct, rename="camel"):
     meta: Any = field(default=None, name="_meta")
 
 
+class _Place(Struct):
+    old_string: str
+    new_string: str
+    line_prefix: str = ""
+
+
+class _Places(Struct):
+    details: tuple[_Place, ...] = ()
+
+
 class _Command(Struct):
     command: str = ""
     exit_code: int | None = None
@@ -184,4 +194,8 @@ class _Reader(LogReader[_Line]):
             turn.shell(ran.command, output, at, failed=ran.exit_code != 0)
         for diff in diffs if update.status == "completed" else ():
             path = absolute(turn.cwd, diff.path)
-            turn.edit(edit_between(path, diff.old_text or "", diff.new_text, at))
+            # A place also has the start of its line. Nothing records the end.
+            places = shaped(diff.meta, _Places).details
+            for place in places or [_Place(diff.old_text or "", diff.new_text)]:
+                lead = place.line_prefix
+                turn.edit(edit_between(path, lead + place.old_string, lead + place.new_string, at))

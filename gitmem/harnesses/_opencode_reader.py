@@ -159,7 +159,7 @@ def _use(turn: Turn, tool: str, state: _State, at: float) -> None:
 
 
 def _edits(cwd: str, given: _Input, done: _Metadata, at: float) -> Iterator[Edit]:
-    """The diffs of the result are best, since they have whole lines."""
+    """The result's diffs are best: they have whole lines, though version 1 may dedent them."""
     path = absolute(cwd, given.file_path or given.path)
     if files := [file for file in done.files if file.patch or file.diff]:
         for file in files:

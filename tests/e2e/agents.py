@@ -40,7 +40,7 @@ class Agent:
         self.configure()
 
     def configure(self):
-        """Point the agent at the server, in `env` or in files that hook set-up leaves alone."""
+        """Point the agent at the server. This comes first, so hook set-up finds these settings."""
         raise NotImplementedError
 
     def ask(self, prompt, *script, resume=False, flags=()):

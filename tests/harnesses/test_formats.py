@@ -161,6 +161,12 @@ def test_grok_joins_chunks_and_tells_steering_from_harness_text(home):
     assert exchange.steering == ("No",)
 
 
+def test_grok_restores_the_start_of_a_line_that_was_edited_in_part(home):
+    sample = specimen("grok", home)
+    records = replaced(sample.records, '"line_prefix": ""', '"line_prefix": "if slow:"')
+    assert read(sample, records)[0].edits[0].removed == ("if slow:    return 5",)
+
+
 def test_a_grok_subagents_task_is_not_the_users_words(home):
     sample = specimen("grok", home)
     sample.store(sample.records)
