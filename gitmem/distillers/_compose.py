@@ -57,6 +57,8 @@ def _best_pair(pool: list[Candidate], limit: int, is_discussion: bool) -> list[C
 def _adds_to(candidate: Candidate, chosen: list[Candidate]) -> bool:
     new = candidate.terms.difference(*(other.terms for other in chosen))
     only_tells_what = candidate.what > candidate.why - 0.5 and candidate.why < _GOOD_REASON
+    # A plan's goal repeats its title, but goes on to say what for.
+    only_tells_what &= candidate.origin is not Origin.PLAN
     return len(new) >= max(2, 0.4 * len(candidate.terms)) and not any(
         other.text[:30].lower() in candidate.text.lower()
         or (only_tells_what and share(other.terms, candidate.terms) > 0.55)

@@ -27,7 +27,7 @@ _LABEL = re.compile(
     re.IGNORECASE,
 )
 _OUTPUT = re.compile(
-    r"[$%❯⏺⎿│├└┌╭╰{}\[<]|@@|@\S+$|"
+    r"[$%❯⏺⎿│├└┌╭╰{}\[<]|@@|@\S+$|(?=\w*\d)[0-9a-f]{7,40} |"
     r"//|/\*|--- |=== |\+\+\+|\d+\s*[-+→|]|\d{3,}\s|\d{4}[-/]\d\d|[-+]\t|"
     r"[\w./-]+:\d+:|(?:at|File) \S+[:,(]|"
     r"(?:ok|FAIL|PASS|INFO|WARN|DEBUG|ERROR|Traceback)\b[ \t]*[\t(:\[]|"

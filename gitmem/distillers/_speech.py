@@ -16,7 +16,7 @@ _INTERJECTION = either(r"""
     (?:(?:now )?i (?:see|found|understand)|found)(?: the \w+)?(?: now)?(?=\s*[:.!—]| - ),
     i(?: got| have|['’]ve got) (?:\w+ ){0,3}(?:feedback|comments?|review)[\w ]{0,50}(?=:),
     can you (?:\w+ ){1,4}this(?=:), one (?:more|last|other) \w+(?=[:,]), quick \w+(?=:), q(?=:),
-    (?:my point is|the question is|i (?:also )?(?:wonder|meant))(?=:), (?:at|on) line \d+(?=,),
+    (?:my point is|(?:the )?question(?: is)?|i (?:also )?(?:wonder|meant))(?=:), (?:at|on) line \d+(?=,),
     line \d+(?=:)
 """)
 _FILLER = re.compile(
@@ -41,7 +41,7 @@ CHATTER = opening(r"""
     i(?:['’]ll|['’]m| will| am| need| should| can| have (?:a|all|the|enough)| see| understand),
     here(?:['’]s| is| are), summary, changes made, committed, pushed, ready, running, checking,
     waiting, looking at, task \d+, batch, pr created, next, the file is at,
-    we(?:['’]re| are) (?:already |now )?on,
+    need to, we(?:['’]re| are) (?:already |now )?on,
     (?:all|both|everything|the)\b.{0,40} (?:pass(?:es|ed|ing)?|green|done)(?=\W*$|[,:]| and| \(),
     (?:all|everything|the)\b.{0,40} (?:clean|completed?)(?=\W*$|[,:]),
     (?:\w+ ){0,2}(?:tests?|lint\w*|build|ci)\b.{0,25} (?:pass(?:es|ed|ing)?|clean|succeed\w+),
@@ -55,7 +55,7 @@ CHATTER = opening(r"""
 MISHAP = re.compile(
     r"\b"
     + either(r"""
-    [Mm]y\b, I (?!have\b), [Ll]int(?:er)?\b, nolint, compil, unused\b.{0,20} import,
+    [Mm]y\b, I (?!have\b), [Ll]int(?:er)?\b, nolint, compil, (?:unused\b.{0,20}|[Aa]dded) import,
     [Tt]he (?:edit|build)\b,
     [Tt]ests? (?:is |are |was |were )?(?:still )?(?:fail|expect)
     """)
@@ -131,6 +131,7 @@ def untidiness(text: str) -> float:
     is_entry = _INVENTORY_ENTRY.match(text) or len(_CODE_SIGN.findall(text)) * 3 > text.count(" ")
     unbalanced = text.count("(") != text.count(")")
     leads_on += 2.0 * text.endswith((" and", " or", " but", " the"))
+    leads_on += 0.8 * any(sample in text for sample in (" this pattern", " like this"))
     is_name = text.isascii() and " " not in text
     is_fragment = is_entry or ("," not in text and text.startswith(("With ", "Or ", "Like ")))
     return leads_on + ("http" in text) + 1.5 * unbalanced + 0.9 * bool(is_fragment) + is_name
