@@ -173,7 +173,7 @@ def _worded(text: str, late: float, *, changed: bool) -> tuple[str, float, float
     else:
         what, why = -0.7 if changed else 0.5, -1.2
     if changed and speech.ERRAND.match(text):
-        what, why = what - 1.3, why - 0.8
+        what, why = what - 1.3, why - 1.2
     return text, what, why
 
 

@@ -8,7 +8,7 @@ from gitmem.distillers._words import share, width
 
 _WORTHLESS = -0.5
 _WEAK_HEADLINE = 0.6
-_WEAK_REASON = 1.2
+_WEAK_REASON = 1.0
 _GOOD_REASON = 2.6
 _STRONG_REASON = 3.2
 _MIN_HEADLINE_WIDTH = 90
@@ -44,7 +44,9 @@ def _best_pair(pool: list[Candidate], limit: int, is_discussion: bool) -> list[C
     headlines = [headline for headline in headlines if headline.what > best.what - 1.2]
     pairs = sorted(((h, r) for h in headlines for r in reasons), key=fit, reverse=True)
     for headline, reason in pairs:
-        if not _adds_to(reason, [headline]):
+        # A request that gives its own reason needs no item of the agent's summary before it.
+        is_upstaged = reason is best and headline.origin in FROM_AGENT
+        if is_upstaged or not _adds_to(reason, [headline]):
             continue
         if not is_discussion and best.what + best.why - 0.5 > headline.what + reason.why:
             break
@@ -78,7 +80,9 @@ def _addition(chosen: list[Candidate], pool: list[Candidate], limit: int) -> lis
         value = max(candidate.why, candidate.what - 0.3 if candidate.origin in unheard else 0)
         return value + 0.6 * share(candidate.terms, said) if candidate.terms & said else value - 0.8
 
-    bar = _GOOD_REASON + (-0.4 if lacks_reason else 0.4)
+    bar = _GOOD_REASON + 0.4
+    if lacks_reason:
+        bar = _WEAK_REASON if len(chosen) == 1 else _GOOD_REASON - 0.4
     own = [c for c in pool if c.origin in (Origin.PROMPT, *FROM_AGENT)]
     always = own if len(own) <= _FEW_SENTENCES and len(chosen) == 1 else []
     worthy = [c for c in pool if len(c.terms) > 3 and worth(c) >= bar]

@@ -16,7 +16,8 @@ _INTERJECTION = either(r"""
     (?:(?:now )?i (?:see|found|understand)|found)(?: the \w+)?(?: now)?(?=\s*[:.!—]| - ),
     i(?: got| have|['’]ve got) (?:\w+ ){0,3}(?:feedback|comments?|review)[\w ]{0,50}(?=:),
     can you (?:\w+ ){1,4}this(?=:), one (?:more|last|other) \w+(?=[:,]), quick \w+(?=:), q(?=:),
-    (?:my point is|(?:the )?question(?: is)?|i (?:also )?(?:wonder|meant))(?=:), (?:at|on) line \d+(?=,),
+    (?:my point is|(?:the )?question(?: is)?|i (?:also )?(?:wonder|meant))(?=:),
+    (?:at|on) line \d+(?=,),
     line \d+(?=:)
 """)
 _FILLER = re.compile(
@@ -64,8 +65,8 @@ MISHAP = re.compile(
 TOOLING = re.compile(r"lint|fail|build|compil|\bci\b", re.IGNORECASE)
 
 ERRAND = opening("""
-    look, take a look, check, read, review, run, explain, see, double, don't fix, try, tell,
-    go through, validate first, investigate, figure out, find out
+    look, take a look, check, read, review, run, explain, see, double, don't fix, just validate,
+    try, tell, go through, validate first, investigate, figure out, find out
 """)
 """Asks the agent to find something out, so it does not name a change."""
 COMPLAINT = re.compile(r"(?:[,;]| -| so| and) (?:can|could|should) (?:we|you)\b|^why\b", re.I)
