@@ -35,6 +35,10 @@ class Settings:
             raise _bad_value(key, value, "a number, zero or more")
         return float(value)
 
+    @property
+    def partial_clone(self) -> bool:
+        return any(key.endswith((".promisor", ".partialclone")) for key in self._values)
+
 
 def _bad_value(key: str, value: str, expected: str) -> LociError:
     return LociError(f"{key} is {value!r}, but must be {expected}", f"run `git config {key} VALUE`")

@@ -20,3 +20,7 @@ class GitError(LociError):
 
 class BusyError(LociError):
     """Another process held a lock for longer than the caller would wait."""
+
+
+class DamagedCacheError(LociError):
+    """A database proved damaged, and the cache was discarded: a second try may well succeed."""

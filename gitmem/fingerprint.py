@@ -1,9 +1,11 @@
 """Fingerprints of code that survive a formatter. docs/format.md specifies them."""
 
 import zlib
+from collections.abc import Iterable
 
 # Formatters add and drop these freely, along with white space.
 _LAYOUT = b" \t\r\n\f\v\"'`,;()"
+_PUNCTUATION = bytes(code for code in range(128) if not chr(code).isalnum())
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -14,6 +16,15 @@ def squeeze(code: bytes) -> bytes:
 
 def line_print(line: bytes) -> int:
     return zlib.crc32(squeeze(line))
+
+
+def is_telling(line: bytes) -> bool:
+    """False for a line of only brackets and punctuation, which could be anybody's."""
+    return bool(line.translate(None, _PUNCTUATION))
+
+
+def telling_prints(lines: Iterable[bytes]) -> frozenset[int]:
+    return frozenset(line_print(line) for line in lines if is_telling(line))
 
 
 def code_print(code: bytes) -> str:

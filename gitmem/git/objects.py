@@ -23,9 +23,13 @@ class ObjectReader:
     def info(self, name: str) -> ObjectInfo | None:
         return self._ask("--batch-check", name)
 
-    def read(self, name: str) -> bytes | None:
+    def read(self, name: str, limit: int | None = None) -> bytes | None:
+        """None if there is no such object, or it has more than `limit` bytes."""
         found = self._ask("--batch", name)
         if found is None:
+            return None
+        if limit is not None and found.size > limit:
+            self._stop("--batch")
             return None
         output = self._processes["--batch"].stdout
         assert output

@@ -61,7 +61,9 @@ class Repo:
     def lines(self, *args: str, stdin: bytes = b"") -> list[str]:
         return os.fsdecode(self.run(*args, stdin=stdin)).split("\n")[:-1]
 
-    def stream(self, *args: str, stdin: bytes = b"") -> Iterator[bytes]:
+    def stream(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> Iterator[bytes]:
         """Yield the lines of a long output, with their ends. Stopping early ends git."""
         import tempfile
 
@@ -69,7 +71,8 @@ class Repo:
         with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as errors:
             source.write(stdin)
             source.seek(0)
-            with self.spawn(*args, stdin=source.fileno(), stderr=errors.fileno()) as process:
+            process = self.spawn(*args, stdin=source.fileno(), stderr=errors.fileno(), env=env)
+            with process:
                 assert process.stdout
                 yield from process.stdout
             if process.returncode:

@@ -1,0 +1,58 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from gitmem.cli.output import join, json_option, style
+from gitmem.cli.render import freshness_remark, heading, memory_lines, paragraphs
+from gitmem.cli.run import run
+
+if TYPE_CHECKING:
+    from gitmem.ops.context import Context, Reason
+
+
+@click.command("context")
+@click.argument("target", default="", type=click.Path(readable=False))
+@click.option("--symbol", default="", metavar="NAME", help="A symbol, in TARGET or in any file.")
+@click.option("--branch", default="", metavar="NAME", help="Only what was said on this branch.")
+@click.option("--rev", metavar="REV", help="Read the file at this revision.")
+@click.option(
+    "--limit", type=click.IntRange(1, 10**6), default=5, metavar="N", help="At most N reasons (5)."
+)
+@click.option("--full", is_flag=True, help="Add specifics, files, and reasons whose code is gone.")
+@json_option
+def command(
+    target: str, symbol: str, branch: str, rev: str | None, limit: int, full: bool, as_json: bool
+) -> None:
+    """Explain why code is so.
+
+    TARGET is FILE, FILE:LINE, FILE:FIRST-LAST, FILE:Symbol or a directory. The conversation that
+    wrote the asked line comes first, then the symbol's origin and its later changes.
+    """
+    from gitmem.ops.context import context
+
+    run(
+        lambda workspace: context(
+            workspace,
+            target,
+            symbol=symbol,
+            branch=branch,
+            revision=rev,
+            limit=limit,
+            with_gone=full,
+        ),
+        as_json,
+        lambda result: context_lines(result, full),
+    )
+
+
+def context_lines(result: "Context", full: bool = False) -> Iterator[str]:
+    reasons = [memory_lines(reason, *_remarks(reason), full=full) for reason in result.memories]
+    nothing = [[join("  ", style("No reason is recorded.", dim=True))]]
+    return paragraphs([[heading(result.path, result.symbol)], *(reasons or nothing)])
+
+
+def _remarks(reason: "Reason") -> Iterator[str]:
+    if reason.match == "line":
+        yield style("wrote this" if reason.type == "exchange" else "about this", fg="green")
+    yield freshness_remark(reason.freshness)

@@ -1,0 +1,41 @@
+import shlex
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from gitmem.cli.commands.index import report_lines
+from gitmem.cli.output import join, json_option, style
+from gitmem.cli.run import run
+
+if TYPE_CHECKING:
+    from gitmem.ops.setup import InitReport
+
+
+@click.command("init")
+@click.option("--no-hooks", is_flag=True, help="Install no git hooks.")
+@click.option("--no-import", is_flag=True, help="Leave past sessions for `git loci index`.")
+@json_option
+def command(no_hooks: bool, no_import: bool, as_json: bool) -> None:
+    """Set this repository up, and import its past sessions. It is safe to run again."""
+    from gitmem.ops.setup import init
+
+    run(
+        lambda workspace: init(workspace, hooks=not no_hooks, import_sessions=not no_import),
+        as_json,
+        _lines,
+    )
+
+
+def _lines(report: "InitReport") -> Iterator[str]:
+    if report.agents:
+        yield f"Found sessions of {', '.join(report.agents)}."
+        yield from report_lines(report)
+    else:
+        yield "No agent has worked in this repository yet."
+    if report.hooks:
+        yield "Git hooks are in place: from now on, just commit."
+    yield f"Search uses {report.model}." if report.model else "Search uses keywords only."
+    if report.example:
+        yield ""
+        yield join("Try: ", style(f"git loci context {shlex.quote(report.example)}", bold=True))

@@ -1,0 +1,68 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from gitmem.cli.output import json_option
+from gitmem.cli.render import SHORT_COMMIT, SHORT_ID, commit_line, day, memory_lines, paragraphs
+from gitmem.cli.run import run
+from gitmem.markdown import escape
+
+if TYPE_CHECKING:
+    from gitmem.ops.log import Log
+
+_TEXT_LIMIT = 20
+
+
+@click.command("log")
+@click.argument("revisions", metavar="[RANGE]", default="HEAD")
+@click.option("--since", default="", metavar="DATE", help="Only commits after this date.")
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    metavar="N",
+    help="At most N commits (20 in text, without RANGE).",
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown"]),
+    default="text",
+    help="Markdown suits a pull request.",
+)
+@json_option
+def command(revisions: str, since: str, limit: int | None, form: str, as_json: bool) -> None:
+    """List the memories behind commits, such as those of main..topic."""
+    from gitmem.ops.log import log
+
+    if form == "text" and not (as_json or since or ".." in revisions):
+        limit = limit or _TEXT_LIMIT
+    render = _markdown if form == "markdown" else _text
+    run(lambda workspace: log(workspace, revisions, since=since, limit=limit), as_json, render)
+
+
+def _text(result: "Log") -> Iterator[str]:
+    if not result.commits:
+        yield "No commit here has memories."
+    for position, entry in enumerate(result.commits):
+        if position:
+            yield ""
+        memories = (memory_lines(memory, commit=False) for memory in entry.memories)
+        yield commit_line(entry)
+        yield from paragraphs(memories)
+
+
+def _markdown(result: "Log") -> Iterator[str]:
+    """Oldest first, as a reviewer reads, and each memory once. Private ones are left out."""
+    yield "## Why these changes"
+    told: set[str] = set()
+    for entry in reversed(result.commits):
+        memories = [m for m in entry.memories if m.id not in told and not m.local]
+        told.update(memory.id for memory in memories)
+        if memories:
+            yield from ("", f"### {escape(entry.subject)} ({entry.commit[:SHORT_COMMIT]})", "")
+        for memory in memories:
+            credit = ", ".join(filter(None, [escape(memory.author), day(memory.created_at)]))
+            yield f"- {escape(memory.exchange_core)} ({credit}, `{memory.id[:SHORT_ID]}`)"
+    if not told:
+        yield from ("", "No reasons are recorded for these commits.")

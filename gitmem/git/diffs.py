@@ -1,0 +1,100 @@
+"""The lines that commits add and remove."""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from gitmem.errors import GitError
+from gitmem.git.repo import Repo
+
+_DIFF_TREE = (
+    # Git takes a larger file for binary, and so does not diff it.
+    *("-c", "core.bigFileThreshold=2m", "-c", "core.quotePath=false"),
+    *("diff-tree", "--stdin", "--always", "--root", "-r", "-M", "-U0", "--full-index"),
+    *("--no-ext-diff", "--no-textconv", "--no-color", "--no-prefix", "--ignore-submodules"),
+)
+_HUNK = re.compile(rb"@@ -\S+ \+(\d+)(,0)?")
+
+
+class Line(NamedTuple):
+    number: int
+    """In the new file. For a removed line: of the line that now stands at or above its place."""
+    text: bytes
+
+
+@dataclass
+class FileDiff:
+    """One text file in one commit. The side on which it does not exist has no blob."""
+
+    path: str = ""
+    old_path: str = ""
+    blob: str = ""
+    old_blob: str = ""
+    added: list[Line] = field(default_factory=list)
+    removed: list[Line] = field(default_factory=list)
+
+
+def commit_diffs(
+    repo: Repo, commits: Sequence[str], *, paths: Iterable[str] = (), fetch: bool = True
+) -> Iterator[tuple[str, list[FileDiff]]]:
+    """Diff each commit, in order. Merges come out empty, and so do commits that lack objects."""
+    env = {} if fetch else {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+    done = 0
+    while done < len(commits):
+        wanted = "".join(f"{commit}\n" for commit in commits[done:]).encode()
+        try:
+            for entry in _parse(repo.stream(*_DIFF_TREE, "--", *paths, stdin=wanted, env=env)):
+                done += 1
+                yield entry
+            return
+        except GitError:
+            if done < len(commits):
+                yield commits[done], []
+            done += 1
+
+
+def _parse(output: Iterator[bytes]) -> Iterator[tuple[str, list[FileDiff]]]:
+    commit = ""
+    files: list[FileDiff] = []
+    file = FileDiff()
+    number = 0  # Zero until a file's first hunk, so that content is never taken for a header.
+    for line in output:
+        mark = line[:1]
+        if number and mark == b"+":
+            file.added.append(Line(number, line[1:]))
+            number += 1
+        elif number and mark == b"-":
+            file.removed.append(Line(number, line[1:]))
+        elif hunk := _HUNK.match(line):
+            if not number and file.path:
+                files.append(file)
+            number = max(int(hunk[1]), 1)
+        elif line.startswith(b"diff "):
+            file, number = FileDiff(), 0
+        elif line.startswith(b"index "):
+            blobs = line.split()[1].decode().split("..")
+            file.old_blob, file.blob = (blob if blob.strip("0") else "" for blob in blobs)
+        elif line.startswith(b"--- "):
+            file.old_path = _path(line)
+        elif line.startswith(b"+++ "):
+            file.path = _path(line) if file.blob else file.old_path
+            file.old_path = file.old_path if file.old_blob else file.path
+        elif len(line) in (41, 65) and b" " not in line:
+            if commit:
+                yield commit, files
+            commit, files = line.decode().strip(), []
+    if commit:
+        yield commit, files
+
+
+def _path(header: bytes) -> str:
+    """Empty for a name that is not UTF-8, which no record could hold."""
+    name = header[4:].rstrip(b"\t\n")
+    if name.startswith(b'"'):
+        name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
+    try:
+        return name.decode()
+    except UnicodeDecodeError:
+        return ""

@@ -1,0 +1,143 @@
+"""Looking memories, records and anchors up in the cache."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from gitmem.database import open_cache
+from gitmem.errors import LociError, UsageError
+from gitmem.index.filters import Filters, prefix_range, storable
+from gitmem.index.schema import SCHEMA
+from gitmem.model import Memory, epoch_time, iso_time
+from gitmem.store.records import Anchor, Filed, Forget, Unreadable, decode
+
+_SHORTEST_PREFIX = 4
+_ANCHORS = "SELECT key, line FROM anchors JOIN records ON records.rowid = record"
+
+ANY = Filters()
+
+LINKED_TIPS = "linked tips"
+"""The stamp that lists the commits whose history the linker has seen."""
+UNLINKED_SINCE = "unlinked since"
+"""The stamp that holds the time of the oldest anchor that the linker has not seen."""
+
+
+class Placed(NamedTuple):
+    blob: str
+    anchor: Anchor
+
+
+class Cache:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.db = open_cache(folder / "memories.db", SCHEMA)
+        self.db.create_function("casefold", 1, str.casefold, deterministic=True)
+
+    def close(self) -> None:
+        self.db.close()
+
+    def stamp(self, name: str) -> str:
+        row = self.db.execute("SELECT value FROM stamps WHERE name = ?", (name,)).fetchone()
+        return str(row[0]) if row else ""
+
+    def set_stamp(self, name: str, value: str) -> None:
+        self.db.execute("INSERT OR REPLACE INTO stamps VALUES (?, ?)", (name, value))
+
+    def get(self, id: str) -> Memory | None:
+        return next(iter(self.select("id = ?", id)), None)
+
+    def by_number(self, number: int) -> Memory | None:
+        return next(iter(self.select("number = ?", number)), None)
+
+    def session_of(self, id: str) -> str:
+        row = self.db.execute("SELECT session FROM memories WHERE id = ?", (id,)).fetchone()
+        return str(row[0]) if row else ""
+
+    def find(self, prefix: str) -> Memory:
+        """The one memory whose id starts so."""
+        if len(prefix) < _SHORTEST_PREFIX:
+            raise UsageError(f"{prefix!r} is too short for an id", "give at least 4 characters")
+        found = self.select("id BETWEEN ? AND ? LIMIT 5", *prefix_range(prefix.lower()))
+        if not found:
+            raise LociError(f"no memory has the id {prefix}", "`git loci search` shows ids")
+        if len(found) > 1:
+            ids = ", ".join(memory.id for memory in found)
+            raise LociError(f"the id {prefix} is ambiguous", f"it could be {ids}")
+        return found[0]
+
+    def newest(self, filters: Filters = ANY, limit: int = -1) -> list[Memory]:
+        condition, values = filters.where()
+        return self.select(f"{condition} ORDER BY created_at DESC, id LIMIT ?", *values, limit)
+
+    def on_commit(self, commit: str) -> list[Memory]:
+        """The memories behind a commit, oldest first."""
+        behind = "number IN (SELECT number FROM facets WHERE kind = 'commit' AND value = ?)"
+        return self.select(f"{behind} ORDER BY created_at, id", commit)
+
+    def select(self, condition: str, *values: object) -> list[Memory]:
+        rows = self.db.execute(f"SELECT body FROM memories WHERE {condition}", values)
+        return [msgspec.json.decode(body, type=Memory) for (body,) in rows]
+
+    def count(self, condition: str = "1") -> int:
+        return int(
+            self.db.execute(f"SELECT count(*) FROM memories WHERE {condition}").fetchone()[0]
+        )
+
+    def has_memories(self) -> bool:
+        return self.db.execute("SELECT 1 FROM memories").fetchone() is not None
+
+    def facet_values(self, kind: str) -> set[str]:
+        """Every "file", "room", "commit" or "symbol" that some memory has."""
+        rows = self.db.execute("SELECT DISTINCT value FROM facets WHERE kind = ?", (kind,))
+        return {value for (value,) in rows}
+
+    def records(self, id: str, *, local: bool | None = None) -> list[Filed]:
+        """Every record about a memory, void ones too: from the journal, the notes or both."""
+        query = "SELECT key, line FROM records WHERE id = ? AND local = coalesce(?, local)"
+        found = ((key, decode(line)) for key, line in self.db.execute(query, (id, local)))
+        return [Filed(key, record) for key, record in found if not isinstance(record, Unreadable)]
+
+    def is_forgotten(self, id: str) -> bool:
+        return self.get(id) is None and any(isinstance(r, Forget) for _, r in self.records(id))
+
+    def unreadable(self) -> list[tuple[str, Unreadable]]:
+        """The lines in the notes that this version cannot use, after their keys."""
+        rows = self.db.execute("SELECT key, reason, newer FROM unreadable")
+        return [(key, Unreadable(reason, bool(newer))) for key, reason, newer in rows]
+
+    def anchors_in(self, path: str, symbol: str | None = None) -> list[Placed]:
+        """The anchors in any version of a file, or of one symbol in it."""
+        if symbol is None:
+            return self._anchors("path = ?", storable(path))
+        return self._anchors("path = ? AND symbol = ?", storable(path), storable(symbol))
+
+    def hand_anchors_in(self, path: str) -> list[Placed]:
+        return self._anchors("path = ? AND basis = 'hand'", storable(path))
+
+    def anchors_at(self, commit: str, path: str | None = None) -> list[Placed]:
+        if path is None:
+            return self._anchors("commit_id = ?", commit)
+        return self._anchors("commit_id = ? AND path = ?", commit, storable(path))
+
+    def anchors_on(self, blob: str) -> list[Placed]:
+        return self._anchors("key = ?", blob)
+
+    def anchors_of(self, id: str) -> list[Placed]:
+        return self._anchors("anchors.id = ?", id)
+
+    def first_anchored(self) -> float | None:
+        (time,) = self.db.execute("SELECT min(at) FROM anchors").fetchone()
+        return epoch_time(time) if time else None
+
+    def is_linked(self, commit: str) -> bool:
+        """Whether the linker has been through this branch tip's history with all that is known."""
+        return commit in self.stamp(LINKED_TIPS) and not self.stamp(UNLINKED_SINCE)
+
+    def paths_anchored(self, since: float) -> list[str]:
+        query = "SELECT DISTINCT path FROM anchors WHERE at >= ?"
+        return [path for (path,) in self.db.execute(query, (iso_time(max(since, 0)),))]
+
+    def _anchors(self, condition: str, *values: object) -> list[Placed]:
+        rows = self.db.execute(f"{_ANCHORS} WHERE {condition}", values)
+        return [Placed(blob, msgspec.json.decode(line, type=Anchor)) for blob, line in rows]

@@ -1,0 +1,56 @@
+"""Narrowing a query to some memories."""
+
+from msgspec import Struct
+
+from gitmem.model import iso_time
+
+_HAS_FACET = "memories.number IN (SELECT number FROM facets WHERE kind = '{}' AND ({}))"
+
+
+class Filters(Struct, frozen=True, kw_only=True):
+    """Each field that is set must hold."""
+
+    file: str = ""
+    """A file or a directory, relative to the top of the repository."""
+    branch: str = ""
+    author: str = ""
+    """Any part of the name, in any case."""
+    room: str = ""
+    session: str = ""
+    """The id, or its start."""
+    type: str = ""
+    since: float | None = None
+    until: float | None = None
+
+    def where(self) -> tuple[str, list[str]]:
+        """A condition on the table `memories`, and its parameters."""
+        terms: list[tuple[str, list[str]]] = []
+        if self.file and self.file != ".":
+            # "0" is the character after "/".
+            under = _HAS_FACET.format("file", "value = ? OR (value > ? AND value < ?)")
+            terms.append((under, [self.file, f"{self.file}/", f"{self.file}0"]))
+        if self.branch:
+            terms.append(("memories.branch = ?", [self.branch]))
+        if self.author:
+            terms.append(("instr(casefold(memories.author), ?)", [self.author.casefold()]))
+        if self.room:
+            terms.append((_HAS_FACET.format("room", "value = ?"), [self.room]))
+        if self.session:
+            terms.append(("memories.session BETWEEN ? AND ?", prefix_range(self.session)))
+        if self.type:
+            terms.append(("memories.type = ?", [self.type]))
+        if self.since is not None:
+            terms.append(("memories.created_at >= ?", [iso_time(self.since)]))
+        if self.until is not None:
+            terms.append(("memories.created_at <= ?", [iso_time(self.until)]))
+        condition = " AND ".join(term for term, _ in terms) or "1"
+        return condition, [storable(value) for _, values in terms for value in values]
+
+
+def prefix_range(prefix: str) -> list[str]:
+    return [storable(prefix), storable(prefix) + "\U0010ffff"]
+
+
+def storable(text: str) -> str:
+    """SQLite refuses lone surrogates, which arguments that are not UTF-8 turn into."""
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,28 @@
+"""Before a query: do what a hook would have done, in case none fired or it is still at work."""
+
+import sqlite3
+
+from gitmem.errors import BusyError, GitError
+from gitmem.index.cache import LINKED_TIPS
+from gitmem.workspace import Workspace
+
+_PATIENCE_SECONDS = 5
+
+
+def catch_up(workspace: Workspace, *, even_without_commits: bool = False) -> None:
+    """Only after `init`: elsewhere a query reads no transcript and writes no note."""
+    head = workspace.repo.find_commit("HEAD")
+    if head and workspace.cache.is_linked(head) and not even_without_commits:
+        return
+    if not workspace.settings.flag("loci.enabled"):
+        return
+    from gitmem.ops.ingest import ingest
+
+    # A hook's run is short and worth waiting for. The first import is not.
+    patience = _PATIENCE_SECONDS if workspace.cache.stamp(LINKED_TIPS) else 0
+    try:
+        ingest(workspace, embed=False, wait=patience)
+    except BusyError:
+        workspace.notices.append("an import is running, so the newest memories may be missing")
+    except (OSError, GitError, sqlite3.OperationalError) as error:
+        workspace.notices.append(f"the newest memories may be missing: {error}")

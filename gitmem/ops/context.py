@@ -1,0 +1,169 @@
+"""Why is this code so?"""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from gitmem.errors import UsageError
+from gitmem.index.filters import Filters
+from gitmem.model import Memory
+from gitmem.ops.catch_up import catch_up
+from gitmem.ops.results import CUT_OFF, SymbolPlace, leading_with, symbol_place
+from gitmem.reasons.freshness import Freshness, Today
+from gitmem.reasons.rank import Candidate, Match, for_file, for_region
+from gitmem.reasons.target import Target, is_directory, locate_symbol, resolve_target
+from gitmem.reasons.trail import Trail
+from gitmem.workspace import Workspace
+
+_WIDENED = {
+    "file": "nothing is known about this code itself, so these are about its file",
+    "directory": "nothing is known about this file, so these are about its directory",
+    "semantic": "nothing is known about this directory, so these are only near in meaning",
+}
+# Of a directory's or a search's memories, so many are looked at for each one wanted.
+_OVERDRAW = 4
+
+
+class Reason(Memory, frozen=True, kw_only=True):
+    match: Match
+    freshness: Freshness
+
+
+class Context(Struct, frozen=True, kw_only=True):
+    path: str
+    symbol: SymbolPlace | None = None
+    memories: tuple[Reason, ...]
+    truncated: bool = False
+    """True if the clone lacks part of the history."""
+    notices: tuple[str, ...] = ()
+
+
+def context(
+    workspace: Workspace,
+    target: str = "",
+    *,
+    symbol: str = "",
+    branch: str = "",
+    revision: str | None = None,
+    limit: int = 5,
+    with_gone: bool = False,
+) -> Context:
+    """`with_gone` also gives the memories of code that was reverted or deleted."""
+    if not (target or symbol or branch):
+        raise UsageError("nothing to explain", "give FILE, FILE:LINE or FILE:Symbol")
+    if not symbol and is_directory(workspace, target or ".", revision):
+        catch_up(workspace)
+        path = workspace.repo.repo_path(target) if target else "."
+        pick = _Picker(workspace, branch, revision, limit)
+        return Context(path=path, memories=pick(pick.under(path), with_gone=True))
+
+    if target:
+        asked = resolve_target(workspace, f"{target}:{symbol}" if symbol else target, revision)
+    else:
+        asked = locate_symbol(workspace, symbol, revision)
+    first, last = asked.lines or asked.region
+    is_dirty = any(asked.view.committed_line(line) is None for line in range(first, last + 1))
+    catch_up(workspace, even_without_commits=is_dirty)
+    return explain(workspace, asked, branch=branch, limit=limit, with_gone=with_gone)
+
+
+def explain(
+    workspace: Workspace,
+    target: Target,
+    *,
+    branch: str = "",
+    limit: int = 5,
+    with_gone: bool = False,
+    widen: bool = True,
+) -> Context:
+    pick = _Picker(workspace, branch, target.view.revision, limit)
+    trail = Trail(workspace, target)
+    rank = for_file if target.is_whole_file else for_region
+    reasons = pick(rank(workspace, target, trail), with_gone=with_gone or target.is_whole_file)
+    notices = [CUT_OFF] if trail.history.truncated else []
+    if not reasons and widen and workspace.cache.has_memories():
+        reasons = next(filter(None, map(pick, _wider(workspace, target, trail, pick))), ())
+        notices += [_WIDENED[reason.match] for reason in reasons[:1]]
+    if not workspace.cache.has_memories() and not workspace.settings.flag("loci.enabled"):
+        notices.append("this clone has no memories; `git loci init` imports and fetches them")
+    return Context(
+        path=target.path,
+        symbol=symbol_place(target),
+        memories=reasons,
+        truncated=trail.history.truncated,
+        notices=tuple(notices),
+    )
+
+
+class _Picker:
+    """Takes the first few candidates that qualify. Judging one is slow, so they come lazily."""
+
+    def __init__(self, workspace: Workspace, branch: str, revision: str | None, limit: int) -> None:
+        self._workspace = workspace
+        self._branch = branch
+        self._limit = limit
+        self._today = Today(workspace, revision)
+
+    def __call__(
+        self, candidates: Iterable[Candidate], *, with_gone: bool = False
+    ) -> tuple[Reason, ...]:
+        reasons = islice(self._reasons(candidates, with_gone), self._limit)
+        return tuple(sorted(reasons, key=lambda reason: reason.freshness == "gone"))
+
+    def under(self, path: str) -> Iterator[Candidate]:
+        filters = Filters(file=path, branch=self._branch)
+        return self.judged(
+            self._workspace.cache.newest(filters, self._limit * _OVERDRAW), "directory"
+        )
+
+    def like(self, words: str) -> Iterator[Candidate]:
+        from gitmem.ops.search import search
+
+        found = search(
+            self._workspace, words, limit=self._limit, filters=Filters(branch=self._branch)
+        )
+        return self.judged(found.memories, "semantic")
+
+    def judged(self, memories: Iterable[Memory], match: Match) -> Iterator[Candidate]:
+        return (Candidate(memory.id, match, self._today.of(memory)) for memory in memories)
+
+    def _reasons(self, candidates: Iterable[Candidate], with_gone: bool) -> Iterator[Reason]:
+        seen = set()
+        for id, match, freshness, commit in candidates:
+            memory = self._workspace.cache.get(id)
+            if memory is None or id in seen or (freshness == "gone" and not with_gone):
+                continue
+            seen.add(id)
+            if self._branch in ("", memory.branch):
+                fields = asdict(leading_with(memory, commit))
+                yield Reason(**fields, match=match, freshness=freshness)
+
+
+def _wider(
+    workspace: Workspace, target: Target, trail: Trail, pick: _Picker
+) -> Iterator[Iterable[Candidate]]:
+    # A reverted change must not come back in by the side door.
+    tried = {hit.placed.anchor.id for hit in trail.hits}
+    if not target.is_whole_file:
+        yield (c for c in _from_file(workspace, target, trail, pick) if c.id not in tried)
+    yield (c for c in pick.under(posixpath.dirname(target.path) or ".") if c.id not in tried)
+    stem = posixpath.splitext(posixpath.basename(target.path))[0]
+    words = f"{target.symbol.name} {stem}" if target.symbol else stem
+    yield (c for c in pick.like(words) if c.id not in tried)
+
+
+def _from_file(
+    workspace: Workspace, target: Target, trail: Trail, pick: _Picker
+) -> Iterator[Candidate]:
+    """First what else the commits behind these lines did in the file, then the rest of it."""
+    first, last = target.lines or target.region
+    origins = (trail.origins.get(line) for line in range(first, last + 1))
+    for commit, path in dict.fromkeys((o.commit, o.path) for o in origins if o):
+        ids = dict.fromkeys(placed.anchor.id for placed in trail.finder.at(commit, path))
+        for candidate in pick.judged(filter(None, map(workspace.cache.get, ids)), "file"):
+            yield candidate._replace(commit=commit)
+    whole = Target(target.view)
+    yield from for_file(workspace, whole, Trail(workspace, whole))

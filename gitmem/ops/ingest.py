@@ -1,0 +1,91 @@
+"""The pipeline: capture, link, distil, write notes, refresh the cache."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from gitmem.embedders.models import load_embedder, model_name
+from gitmem.harnesses.base import harness_names
+from gitmem.index import vectors
+from gitmem.linking.linker import Linker, Links
+from gitmem.locks import file_lock
+from gitmem.ops.capture import Capture
+from gitmem.ops.frontier import Frontier
+from gitmem.workspace import Workspace
+
+
+class IndexReport(Struct, frozen=True, kw_only=True):
+    """What one run found new."""
+
+    sessions: int = 0
+    exchanges: int = 0
+    memories: int = 0
+    links: int = 0
+    commits: int = 0
+    skipped_lines: int = 0
+    notices: tuple[str, ...] = ()
+
+
+def ingest(
+    workspace: Workspace,
+    *,
+    harnesses: Sequence[str] = (),
+    deferred: bool = False,
+    dry_run: bool = False,
+    rebuild: bool = False,
+    embed: bool = True,
+    wait: float | None = None,
+) -> IndexReport:
+    """Do all the work there is. `deferred` also reads the sessions that `init` left out."""
+    with file_lock(workspace.state_dir / "ingest.lock", wait):
+        if not dry_run:
+            if rebuild:
+                workspace.discard_cache()
+            workspace.notes.heal()
+        workspace.refresh()
+        capture = Capture(workspace)
+        captured = capture.run(harnesses or harness_names(), deferred=deferred, dry_run=dry_run)
+        counts = (0, 0, 0) if dry_run else _link_and_publish(workspace)
+        if embed and not dry_run:
+            _embed(workspace)
+    return IndexReport(
+        sessions=captured.sessions,
+        exchanges=len(captured.exchanges),
+        memories=counts[0],
+        links=counts[1],
+        commits=counts[2],
+        skipped_lines=captured.skipped_lines,
+        notices=tuple(captured.notices),
+    )
+
+
+def _link_and_publish(workspace: Workspace) -> tuple[int, int, int]:
+    pending = workspace.journal.pending()
+    frontier = Frontier(workspace)
+    links = _link(workspace, frontier.commits(pending[0][2] if pending else None))
+    counts = (0, 0, 0)
+    if links or pending:
+        from gitmem.ops.publish import publish
+
+        counts = publish(workspace, links, {id: session for id, session, _ in pending})
+        workspace.refresh()
+    frontier.advance()
+    return counts
+
+
+def _link(workspace: Workspace, commits: list[str]) -> list[Links]:
+    if not commits:
+        return []
+    times = (commit.committed_at for commit in map(workspace.commits.get, commits) if commit)
+    # Background work must not download a partial clone's history.
+    found = Linker(workspace, min(times)).link(commits, fetch=not workspace.settings.partial_clone)
+    with workspace.progress(commits, "Linking commits") as ticks:
+        return [
+            links for _, links in zip(ticks, found, strict=True) if links.memories or links.anchors
+        ]
+
+
+def _embed(workspace: Workspace) -> None:
+    cache, settings = workspace.cache, workspace.settings
+    if not vectors.is_current(cache.db, cache.folder, model_name(settings)):
+        vectors.update(cache.db, cache.folder, load_embedder(settings))

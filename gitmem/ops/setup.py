@@ -1,0 +1,94 @@
+"""Setting a repository up, importing by hand, and undoing the set-up."""
+
+import os
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from gitmem.embedders.models import fetch_model
+from gitmem.harnesses.base import harness_names
+from gitmem.hooks import git as git_hooks
+from gitmem.hooks import queue
+from gitmem.ops.capture import Capture
+from gitmem.ops.ingest import IndexReport, ingest
+from gitmem.ops.status import reading_warnings, survey_harnesses
+from gitmem.workspace import Workspace
+
+_QUEUE_PATIENCE_SECONDS = 120
+
+
+class InitReport(IndexReport, frozen=True, kw_only=True):
+    hooks: tuple[str, ...]
+    model: str | None
+    agents: tuple[str, ...]
+    """The harnesses that have sessions in this repository."""
+    example: str | None
+    """A target that has a reason, to try `context` on."""
+
+
+class UninstallReport(Struct, frozen=True, kw_only=True):
+    notices: tuple[str, ...] = ()
+
+
+def init(workspace: Workspace, *, hooks: bool = True, import_sessions: bool = True) -> InitReport:
+    repo = workspace.repo
+    repo.run("config", "--local", "loci.enabled", "true")
+    fetched = fetch_model(workspace.settings)
+    notices = list(fetched.notices)
+    if not import_sessions and (left := Capture(workspace).defer(harness_names())):
+        notices.append(f"past sessions left out: {left}; `git loci index` imports them")
+    report = ingest(workspace, deferred=import_sessions)
+
+    installed: tuple[str, ...] = ()
+    if hooks and repo.root:
+        outcome = git_hooks.install(repo, workspace.settings)
+        installed = outcome.installed
+        notices += outcome.notices
+    found = survey_harnesses(workspace)
+    report = replace(report, notices=(*notices, *report.notices, *reading_warnings(found)))
+    return InitReport(
+        **asdict(report),
+        hooks=installed,
+        model=fetched.name,
+        agents=tuple(harness.name for harness in found),
+        example=_example(workspace),
+    )
+
+
+def index(
+    workspace: Workspace,
+    *,
+    harnesses: Sequence[str] = (),
+    rebuild: bool = False,
+    dry_run: bool = False,
+) -> IndexReport:
+    report = ingest(workspace, harnesses=harnesses, deferred=True, rebuild=rebuild, dry_run=dry_run)
+    notices = list(report.notices)
+    if not dry_run and not queue.wait(workspace.repo, _QUEUE_PATIENCE_SECONDS):
+        notices.append("background work is still queued; `git loci doctor` looks into it")
+    if report.sessions and not report.exchanges and not dry_run:
+        notices += reading_warnings(survey_harnesses(workspace))
+    return replace(report, notices=tuple(notices))
+
+
+def uninstall(workspace: Workspace) -> UninstallReport:
+    """The notes and the journal stay."""
+    removed = git_hooks.uninstall(workspace.repo, workspace.settings)
+    workspace.repo.attempt("config", "--local", "--unset-all", "loci.enabled")
+    return UninstallReport(notices=removed.notices)
+
+
+def _example(workspace: Workspace) -> str | None:
+    from gitmem.reasons.versions import working_version
+
+    for memory in workspace.cache.select("NOT local ORDER BY created_at DESC LIMIT 20"):
+        for _, anchor in workspace.cache.anchors_of(memory.id):
+            version = working_version(workspace, anchor.path) if anchor.fingerprint else None
+            for symbol in version.symbols if version else ():
+                if symbol.fingerprint == anchor.fingerprint and anchor.lines:
+                    path = os.path.relpath(
+                        f"{workspace.repo.root}/{anchor.path}", workspace.repo.directory
+                    )
+                    return f"{path}:{anchor.lines[0][0] - anchor.start_line + symbol.start_line}"
+    return None

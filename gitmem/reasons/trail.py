@@ -1,0 +1,152 @@
+"""All that history says about a target: its steps, their anchors, and who wrote each line."""
+
+from functools import cached_property
+
+from gitmem.fingerprint import is_telling, line_print, squeeze
+from gitmem.index.cache import Placed
+from gitmem.model import Symbol, symbol_at
+from gitmem.reasons.finder import AnchorFinder, Hit
+from gitmem.reasons.freshness import wrote_whole_symbol
+from gitmem.reasons.target import Target
+from gitmem.store.records import Anchor, unpack_prints
+from gitmem.tracking.model import History, Origin
+from gitmem.workspace import Workspace
+
+# A shorter line says too little about who wrote it, unless blame agrees.
+_DISTINCTIVE = 12
+_LONGEST_BLAME = 50_000
+
+
+def history_of(workspace: Workspace, target: Target) -> History:
+    view = target.view
+    if view.committed and target.symbol:
+        if symbol := view.committed_symbol(target.symbol):
+            return workspace.tracker.symbol_history(view.commit, view.committed.path, symbol)
+    elif view.committed and view.committed.lines and (span := view.committed_range(*target.region)):
+        return workspace.tracker.line_history(view.commit, view.committed.path, *span)
+    return History(steps=(), truncated=False)
+
+
+class Trail:
+    """Line numbers are those of the file that the user sees."""
+
+    def __init__(self, workspace: Workspace, target: Target) -> None:
+        self._workspace = workspace
+        self._target = target
+        empty = History(steps=(), truncated=workspace.repo.shallow)
+        self.history = empty if target.is_whole_file else history_of(workspace, target)
+        self.origins = self._blame()
+        self.finder = AnchorFinder(workspace, target.view.commit)
+        self._places = [(step.commit, step.path) for step in self.history.steps]
+        self._places += [(origin.commit, origin.path) for origin in self.origins.values()]
+        self.finder.recover(self._places)
+        self.hits = self.finder.along(self.history.steps)
+
+    @cached_property
+    def writers(self) -> dict[int, Hit]:
+        """The anchor that accounts for each line, where there is one."""
+        changes = {step.commit: step.change for step in self.history.steps}
+        writers = {}
+        for line, origin in self.origins.items():
+            covering = [
+                p
+                for p in self.finder.at(origin.commit, origin.path)
+                if p.anchor.covers(origin.line)
+            ]
+            if covering:
+                best = max(covering, key=lambda p: (p.anchor.basis == "edit", p.anchor.at))
+                writers[line] = Hit(best, origin.commit, changes.get(origin.commit, "modified"))
+            elif hit := self._by_content(line):
+                writers[line] = hit
+        return writers
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """The names that the file had, and for a symbol those of the files that it was in."""
+        view, objects = self._target.view, self._workspace.repo.objects
+        named = [view.seen.path, *([view.committed.path] if view.committed else [])]
+        named += [step.path for step in self.history.steps]
+        others = dict.fromkeys(path for _, path in self._places if path not in named)
+        return [
+            *dict.fromkeys(named),
+            *(p for p in others if not objects.info(f"{view.commit}:{p}")),
+        ]
+
+    def written_by_hand(self) -> list[Placed]:
+        """The anchors that `remember --at` put on this code, or on something that holds it."""
+        anchors = (p for path in self.paths for p in self._workspace.cache.hand_anchors_in(path))
+        return [placed for placed in anchors if self._applies(placed.anchor)]
+
+    def _applies(self, anchor: Anchor) -> bool:
+        target = self._target
+        if target.is_whole_file or not anchor.lines:
+            return True
+        steps = [step for step in self.history.steps if step.path == anchor.path and step.name]
+        if not (anchor.symbol and steps):
+            first, last = target.region
+            lines = target.view.seen.lines[first - 1 : last]
+            in_history = any(
+                s.path == anchor.path
+                and s.start_line <= anchor.end_line
+                and anchor.start_line <= s.end_line
+                and (stored := self._workspace.repo.objects.info(f"{anchor.commit}:{s.path}"))
+                and stored.id == s.blob
+                for s in self.history.steps
+            )
+            return in_history or not unpack_prints(anchor.added).isdisjoint(map(line_print, lines))
+        if any(
+            s.name.startswith(f"{anchor.symbol}.") or anchor.symbol.startswith(f"{s.name}.")
+            for s in steps
+        ):
+            return True
+        namesakes = [step for step in steps if step.name == anchor.symbol]
+        # The fingerprint tells overloads apart, unless a rewrite dropped that version.
+        return any(step.fingerprint == anchor.fingerprint for step in namesakes) or (
+            bool(namesakes)
+            and not self._workspace.commits.is_ancestor(anchor.commit, target.view.commit)
+        )
+
+    def _blame(self) -> dict[int, Origin]:
+        view = self._target.view
+        first, last = self._target.region
+        if view.committed is None or view.committed.is_binary or last - first > _LONGEST_BLAME:
+            return {}
+        old = {n: line for n in range(first, last + 1) if (line := view.committed_line(n))}
+        if not old:
+            return {}
+        start, end = min(old.values()), max(old.values())
+        origins = self._workspace.tracker.blame(view.commit, view.committed.path, start, end)
+        return {n: origins[line - start] for n, line in old.items() if line - start < len(origins)}
+
+    def _by_content(self, line: int) -> Hit | None:
+        """Blame stops at a commit that rewrapped a line or put it back; prints see past it."""
+        seen = self._target.view.seen
+        text = seen.lines[line - 1]
+        distinctive = is_telling(text) and len(squeeze(text)) >= _DISTINCTIVE
+        if distinctive and (hit := self._hits_by_print.get(line_print(text))):
+            return hit
+        symbol = symbol_at(seen.symbols, line)
+        if symbol and (placed := self._sole_writer(symbol)):
+            commit = next((h.commit for h in self.hits if h.placed == placed), placed.anchor.commit)
+            return Hit(placed, commit)
+        return None
+
+    @cached_property
+    def _hits_by_print(self) -> dict[int, Hit]:
+        hits = reversed(self.hits)
+        return {value: hit for hit in hits for value in unpack_prints(hit.placed.anchor.added)}
+
+    def _sole_writer(self, symbol: Symbol) -> Placed | None:
+        return self._whole_symbols.get((symbol.name, symbol.fingerprint))
+
+    @cached_property
+    def _whole_symbols(self) -> dict[tuple[str, str], Placed]:
+        if self._target.is_whole_file:
+            anchors = [p for path in self.paths for p in self._workspace.cache.anchors_in(path)]
+        else:
+            anchors = [hit.placed for hit in self.hits]
+        return {
+            (p.anchor.symbol, p.anchor.fingerprint): p
+            for p in anchors
+            if p.anchor.basis == "edit" and wrote_whole_symbol(p.anchor)
+        }

@@ -1,0 +1,178 @@
+"""The versioned records of which notes are made. docs/format.md specifies them."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import Annotated, Literal, NamedTuple, get_args
+
+import msgspec
+from msgspec import Meta, Struct
+
+from gitmem.model import Room, epoch_time
+
+VERSION = 1
+MAX_LINE_BYTES = 256 * 1024
+MAX_DEPTH = 16
+
+Id = Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")]
+ObjectId = Annotated[str, Meta(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})\Z")]
+Time = Annotated[str, Meta(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ\Z")]
+Count = Annotated[int, Meta(ge=0, lt=2**53)]
+Prints = Annotated[str, Meta(pattern=r"^([0-9a-f]{8})*\Z")]
+# Relative, and never up or into a git directory.
+RepoPath = Annotated[str, Meta(pattern=r"(?s)^(?!/|(.*/)?(\.\.|\.git)(/|\Z))[^\x00]+\Z")]
+
+Basis = Literal["edit", "commit", "hand", "carrier"]
+
+
+class Record(Struct, frozen=True, kw_only=True, tag_field="kind", omit_defaults=True):
+    id: Id
+    """Of the memory that it is about."""
+    generation: Count = 0
+    """Rises when a forgotten memory is restored, and so outlives the `forget`."""
+
+
+class MemoryRecord(Record, tag="memory", frozen=True, kw_only=True):
+    """A whole memory, in the note of each commit that it is behind."""
+
+    exchange_core: str
+    specific_context: str = ""
+    type: str
+    rooms: tuple[Room, ...] = ()
+    files_touched: tuple[RepoPath, ...] = ()
+    session: str = ""
+    harness: str = ""
+    branch: str = ""
+    author: str = ""
+    created_at: Time
+    distiller: str = ""
+    clock: Count = 0
+
+
+class Anchor(Record, tag="anchor", frozen=True, kw_only=True):
+    """Ties a memory to a symbol or to lines, in the note of their blob."""
+
+    commit: ObjectId
+    path: RepoPath
+    symbol: str = ""
+    start_line: Count
+    end_line: Count
+    fingerprint: str = ""
+    lines: tuple[tuple[Count, Count], ...] = ()
+    """The runs of lines that the memory accounts for."""
+    added: Prints = ""
+    removed: Prints = ""
+    at: Time
+    basis: Basis = "edit"
+
+    def covers(self, line: int) -> bool:
+        return any(first <= line <= last for first, last in self.lines)
+
+
+class Forget(Record, tag="forget", frozen=True, kw_only=True):
+    """Voids every record of a memory, up to and including its own generation."""
+
+    at: Time
+    author: str = ""
+
+
+class Event(Record, frozen=True, kw_only=True):
+    """Something done to a memory. Events are replayed by clock, and then by their bytes."""
+
+    clock: Count = 0
+    at: Time
+    author: str = ""
+
+
+class Revise(Event, tag="revise", frozen=True, kw_only=True):
+    """New text for a memory. Fields that are left out stay as they were."""
+
+    exchange_core: str | None = None
+    specific_context: str | None = None
+    type: str | None = None
+    rooms: tuple[Room, ...] | None = None
+    distiller: str | None = None
+
+
+AnyRecord = MemoryRecord | Anchor | Forget | Revise
+
+
+class Filed(NamedTuple):
+    """A record, and the object in whose note it belongs; empty for one that has no note yet."""
+
+    key: str
+    record: Record
+
+
+class Unreadable(NamedTuple):
+    """A line that is no record of this version. It is kept, and passed on untouched."""
+
+    reason: str
+    newer: bool = False
+
+
+class _Header(Struct):
+    v: int
+    kind: str
+
+
+def encode(record: Record) -> bytes:
+    return b'{"v":%d,' % VERSION + msgspec.json.encode(record)[1:]
+
+
+def decode(line: bytes) -> AnyRecord | Unreadable:
+    """Validate a line from anywhere."""
+    if len(line) > MAX_LINE_BYTES:
+        return Unreadable(f"longer than {MAX_LINE_BYTES} bytes")
+    if _too_deep(line):
+        return Unreadable(f"nested more than {MAX_DEPTH} deep")
+    headers, records, kinds = _decoders()
+    try:
+        header = headers.decode(line)
+        if header.v != VERSION or header.kind not in kinds:
+            reason = f"version {header.v}, kind {header.kind[:40]!r} is unknown"
+            return Unreadable(reason, newer=header.v >= VERSION)
+        record = records.decode(line)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        return Unreadable(str(error))
+    return _with_real_time(record)
+
+
+def readable(lines: Iterable[bytes]) -> list[AnyRecord]:
+    return [record for record in map(decode, lines) if not isinstance(record, Unreadable)]
+
+
+def pack_prints(prints: Iterable[int]) -> str:
+    return "".join(f"{value:08x}" for value in sorted(set(prints)))
+
+
+def unpack_prints(packed: str) -> frozenset[int]:
+    return frozenset(int(packed[at : at + 8], 16) for at in range(0, len(packed), 8))
+
+
+@cache
+def _decoders() -> tuple[
+    "msgspec.json.Decoder[_Header]", "msgspec.json.Decoder[AnyRecord]", frozenset[str]
+]:
+    kinds = frozenset(kind.__struct_config__.tag for kind in get_args(AnyRecord))
+    return msgspec.json.Decoder(_Header), msgspec.json.Decoder(AnyRecord), kinds
+
+
+def _with_real_time(record: AnyRecord) -> AnyRecord | Unreadable:
+    """The pattern alone would let a 13th month through."""
+    try:
+        epoch_time(record.created_at if isinstance(record, MemoryRecord) else record.at)
+    except ValueError as error:
+        return Unreadable(f"bad time: {error}")
+    return record
+
+
+def _too_deep(line: bytes) -> bool:
+    if line.count(b"[") + line.count(b"{") <= MAX_DEPTH:
+        return False
+    depth = 0
+    for bracket in re.sub(rb'"(?:[^"\\]|\\.)*+"?|[^\[\]{}"]+', b"", line):
+        depth += 1 if bracket in b"[{" else -1
+        if depth > MAX_DEPTH:
+            return True
+    return False

@@ -1,0 +1,126 @@
+"""One repository's settings, stores and caches, each opened when first used."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from functools import cached_property
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, Self, TypeVar
+
+from gitmem.config import Settings
+from gitmem.database import is_damage
+from gitmem.errors import BusyError, DamagedCacheError
+from gitmem.git.commits import Commits
+from gitmem.git.repo import Repo
+from gitmem.index.cache import Cache
+from gitmem.index.refresh import is_fresh, refresh
+from gitmem.locks import file_lock
+from gitmem.model import Progress, no_progress
+from gitmem.store.journal import Journal
+from gitmem.store.notes import Notes
+
+if TYPE_CHECKING:
+    from gitmem.redact import Redactor
+    from gitmem.tracking.tracker import Tracker
+
+Result = TypeVar("Result")
+
+_READER_PATIENCE_SECONDS = 3
+
+
+class Workspace:
+    """Use it as a context manager, for one operation. It holds no lock in between calls."""
+
+    def __init__(self, directory: Path, progress: Progress = no_progress) -> None:
+        self.progress = progress
+        self.notices: list[str] = []
+        """What the user should know about how the answer was reached."""
+        self._open = ExitStack()
+        self.repo = self._open.enter_context(closing(Repo(directory)))
+        self.commits = Commits(self.repo)
+        self.state_dir = self.repo.common_dir / "loci"
+        if not os.access(self.repo.common_dir, os.W_OK):
+            from tempfile import TemporaryDirectory
+
+            self.state_dir = Path(self._open.enter_context(TemporaryDirectory()))
+        self.cache_dir = self.state_dir / "cache"
+        self.notes = Notes(self.repo, self.state_dir)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._open.close()
+        if isinstance(error, sqlite3.Error) and is_damage(error):
+            self.discard_cache()
+            raise DamagedCacheError(f"a database is damaged: {error}", "run `git loci doctor`")
+
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings(self.repo)
+
+    @cached_property
+    def journal(self) -> Journal:
+        return self._open.enter_context(closing(Journal(self.state_dir / "journal.db")))
+
+    @cached_property
+    def tracker(self) -> Tracker:
+        from gitmem.tracking.tracker import Tracker
+
+        return self._open.enter_context(closing(Tracker(self.repo, self.cache_dir)))
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        from gitmem.redact import Redactor
+        from gitmem.store.cursors import Cursors
+
+        roots = {*self.repo.worktrees(), *Cursors(self.journal.db).worktrees()}
+        return Redactor(self.settings.values("loci.redact"), sorted(map(str, roots)))
+
+    @cached_property
+    def cache(self) -> Cache:
+        """Up to date when first used, unless a long refresh is under way elsewhere."""
+        try:
+            self.refresh(wait=_READER_PATIENCE_SECONDS)
+        except BusyError:
+            self.notices.append("an import is running, so the newest memories may be missing")
+        return self._cache
+
+    @cached_property
+    def _cache(self) -> Cache:
+        return self._open.enter_context(closing(Cache(self.cache_dir)))
+
+    @property
+    def author(self) -> str:
+        return self.settings.text("user.name")
+
+    def refresh(self, wait: float | None = None) -> None:
+        """Bring the cache up to date: after a write, and before a read that leads to one."""
+        if not is_fresh(self._cache, self.notes.tree(), self.journal):
+            with file_lock(self.state_dir / "refresh.lock", wait):
+                refresh(self._cache, self.notes.tree(), self.journal, self.commits, self.progress)
+
+    def discard_cache(self) -> None:
+        import shutil
+
+        for name in ("tracker", "_cache"):
+            if opened := self.__dict__.pop(name, None):
+                opened.close()
+        self.__dict__.pop("cache", None)
+        shutil.rmtree(self.cache_dir, ignore_errors=True)
+
+
+def operate(
+    directory: Path, operation: Callable[[Workspace], Result], progress: Progress = no_progress
+) -> Result:
+    """Run one operation in a workspace of its own, and again if it met a damaged cache."""
+    with suppress(DamagedCacheError), Workspace(directory, progress) as workspace:
+        return operation(workspace)
+    with Workspace(directory, progress) as workspace:
+        return operation(workspace)
