@@ -12,6 +12,10 @@ from numpy.typing import NDArray
 from gitmem.embedders.base import Vectors
 
 _EXPANSION_ADD = 64
+# Of the ten nearest among 700,000 vectors, 800 finds 0.96 in 7 ms and 3200 finds 0.985 in 17 ms.
+_EXPANSION_SEARCH = 3200
+_BLOCK = 1 << 15
+_CHECKED_BLOCKS = 256
 
 
 def quantised(vectors: Vectors) -> NDArray[np.int8]:
@@ -63,6 +67,7 @@ class Graph:
         self._index.add(np.array(keys, np.uint64), as_matrix(blobs))
 
     def nearest(self, vector: NDArray[np.int8], count: int) -> list[int]:
+        self._index.expansion_search = _EXPANSION_SEARCH
         keys: list[int] = self._index.search(vector, count, threads=1).keys.tolist()
         return keys
 
@@ -80,8 +85,10 @@ class Graph:
 
 
 def _name_for(path: Path) -> str:
-    checksum = 0
-    with path.open("rb") as file:
-        while block := file.read(1 << 18):
-            checksum = zlib.crc32(block, checksum)
+    """From a checksum of blocks spread back from the end: a query cannot afford to read all."""
+    size = checksum = path.stat().st_size
+    with path.open("rb", buffering=0) as file:
+        for end in range(size, 0, -max(_BLOCK, size // _CHECKED_BLOCKS)):
+            file.seek(max(0, end - _BLOCK))
+            checksum = zlib.crc32(file.read(_BLOCK), checksum & 0xFFFFFFFF)
     return f"vectors-{checksum:08x}.usearch"

@@ -12,7 +12,7 @@ from gitmem.index.filters import Filters
 from gitmem.index.graph import Graph, as_matrix, quantised
 from gitmem.index.lists import IN_LIST, as_list
 
-_PASSAGES_PER_MEMORY = 4
+_PASSAGES_PER_MEMORY = 8
 _WIDEST_SEARCH = 30_000
 _BATCH = 2000
 
@@ -21,10 +21,10 @@ def nearest(
     db: sqlite3.Connection, folder: Path, query: Vectors, count: int, filters: Filters
 ) -> dict[int, float]:
     """The cosines of the `count` nearest memories that pass the filters, by number."""
-    condition, values = filters.where()
-    passing = f"number IN (SELECT number FROM memories WHERE {condition})" if values else "1"
-    found = _through_graph(db, folder, query, count, passing, values)
+    found = _through_graph(db, folder, query, count, filters)
     if found is None:
+        condition, values = filters.where()
+        passing = f"number IN (SELECT number FROM memories WHERE {condition})" if values else "1"
         found = _compare(db, query, passing, values)
     return {number: found[number] for number in sorted(found, key=lambda n: -found[n])[:count]}
 
@@ -34,34 +34,32 @@ def cosines(db: sqlite3.Connection, query: Vectors, numbers: Collection[int]) ->
 
 
 def _through_graph(
-    db: sqlite3.Connection,
-    folder: Path,
-    query: Vectors,
-    count: int,
-    passing: str,
-    values: list[str],
+    db: sqlite3.Connection, folder: Path, query: Vectors, count: int, filters: Filters
 ) -> dict[int, float] | None:
-    """None if there is no sound graph, or if so few vectors pass that it would not help."""
+    """None if there is no sound graph, or if it leads to too few that pass the filters."""
     now = vectors.state(db)
     if not now.graph or not vectors.graph_is_intact(now, folder):
         return None
-    many = f"SELECT 1 FROM vectors WHERE {passing} LIMIT 1 OFFSET {vectors.MOST_COMPARED}"
-    if values and not db.execute(many, values).fetchone():
-        return None
+    condition, values = filters.where()
+    passes = "1"
+    if values:
+        few = vectors.MOST_COMPARED // _PASSAGES_PER_MEMORY
+        rows = db.execute(f"SELECT number FROM memories WHERE {condition} LIMIT {few}", values)
+        if len(numbers := [number for (number,) in rows]) < few:
+            return cosines(db, query, numbers)
+        passes = f"EXISTS (SELECT 1 FROM memories WHERE number = vectors.number AND {condition})"
     graph = Graph.open(folder / now.graph)
     if graph is None:
         vectors.retire_graph(db)
         return None
-    # The plus has SQLite look rows up by key, rather than by the much longer list that passes.
-    test = f"+{passing}"
     width = count * _PASSAGES_PER_MEMORY
     while width <= _WIDEST_SEARCH:
         keys = graph.nearest(quantised(query[None])[0], width)
-        found = _compare(db, query, f"key {IN_LIST} AND {test}", [as_list(keys), *values])
+        found = _compare(db, query, f"key {IN_LIST} AND {passes}", [as_list(keys), *values])
         if len(found) >= count:
-            later = _compare(db, query, f"key > {now.graph_to} AND {test}", values)
+            later = _compare(db, query, f"key > {now.graph_to} AND {passes}", values)
             return found | {n: cosine for n, cosine in later.items() if cosine > found.get(n, -1)}
-        width *= 4
+        width *= 3
     return None
 
 

@@ -27,6 +27,8 @@ CREATE TABLE vector_state (
 INSERT INTO vector_state VALUES ('', 0, '', '', 0)"""
 
 _BATCH = 250
+_GRAPH_BATCH = 5000
+_MOST_DROPPED = 0.2
 MOST_COMPARED = 20_000
 """Comparing this many vectors takes 40 ms, and importing usearch takes 70."""
 
@@ -98,7 +100,7 @@ def update(
                 for _ in batches:
                     _embed_batch(db, embedder)
             if _graph_is_behind(db, state(db)):
-                _extend_graph(db, folder, embedder.dimensions)
+                _extend_graph(db, folder, embedder.dimensions, progress)
         current = state(db).graph
         for path in folder.glob("vectors-*"):
             if path.name != current:
@@ -139,18 +141,22 @@ def _graph_is_behind(db: sqlite3.Connection, now: State) -> bool:
     )
 
 
-def _extend_graph(db: sqlite3.Connection, folder: Path, dimensions: int) -> None:
+def _extend_graph(
+    db: sqlite3.Connection, folder: Path, dimensions: int, progress: Progress
+) -> None:
     from gitmem.index.graph import Graph
 
     now = state(db)
     graph = Graph.open(folder / now.graph, writable=True) if now.graph else None
     (live,) = db.execute("SELECT count(*) FROM vectors WHERE key <= ?", (now.graph_to,)).fetchone()
     start = now.graph_to
-    if graph is None or len(graph) > 1.25 * live:
+    if graph is None or live < (1 - _MOST_DROPPED) * len(graph):
         graph, start = Graph.empty(dimensions), 0
-    rows = db.execute("SELECT key, vector FROM vectors WHERE key > ?", (start,))
-    while batch := rows.fetchmany(100 * _BATCH):
-        graph.add(batch)
+    query = "SELECT key, vector FROM vectors WHERE key > ? AND key <= ?"
+    with progress(range(start, now.embedded_to, _GRAPH_BATCH), "Linking vectors") as firsts:
+        for first in firsts:
+            if rows := db.execute(query, (first, first + _GRAPH_BATCH)).fetchall():
+                graph.add(rows)
     path = graph.save(folder)
     _set_graph(db, path.name, _stamp(path), now.embedded_to)
 
