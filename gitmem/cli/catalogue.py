@@ -9,9 +9,23 @@ SECTIONS: dict[str, dict[str, str]] = {
         "blame": "a file with reasons in the margin",
         "history": "the commits that changed a symbol",
         "log": "the memories behind commits",
+        "remember": "write a decision, gotcha, runbook or note",
+        "sync": "share memories through a remote",
     },
-    "Set up and maintain": dict.fromkeys(
-        ["init", "index", "status", "hook", "model", "completion", "uninstall"], ""
+    "Curate": dict.fromkeys(
+        [
+            *("inbox", "edit", "link", "unlink", "pin", "unpin", "confirm", "rooms", "walk"),
+            *("diff", "prune", "restore", "forget", "export", "import"),
+        ],
+        "",
     ),
-    "Learn": dict.fromkeys(["demo", "help"], ""),
+    "For agents": dict.fromkeys(["pack", "prime", "recall", "code", "graph", "mcp", "proxy"], ""),
+    "Set up and maintain": dict.fromkeys(
+        [
+            *("init", "status", "index", "hook", "model", "distill", "doctor", "gc", "eval"),
+            *("completion", "uninstall"),
+        ],
+        "",
+    ),
+    "Learn": dict.fromkeys(["demo", "docs", "help"], ""),
 }

@@ -137,7 +137,10 @@ class _Picker:
             if memory is None or id in seen or (freshness == "gone" and not with_gone):
                 continue
             seen.add(id)
-            if self._branch in ("", memory.branch):
+            # Two exchanges of one session can come to the same words.
+            words = f"{memory.session} {memory.exchange_core}"
+            if self._branch in ("", memory.branch) and words not in seen:
+                seen.add(words)
                 fields = asdict(leading_with(memory, commit))
                 yield Reason(**fields, match=match, freshness=freshness)
 

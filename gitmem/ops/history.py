@@ -41,9 +41,10 @@ def history(workspace: Workspace, target: str, *, revision: str | None = None) -
     entries = []
     for step in found.steps:
         commit = workspace.commits.get(step.commit)
-        if commit is None or step.change == "formatted":
+        ids = dict.fromkeys(hit.placed.anchor.id for hit in hits if hit.commit == step.commit)
+        # Layout and doc comments are no change to the code, unless someone said why.
+        if commit is None or (step.change in ("formatted", "documented") and not ids):
             continue
-        ids = dict.fromkeys(hit.placed.anchor.id for hit in hits if hit.commit == commit.id)
         memories = sorted(filter(None, map(workspace.cache.get, ids)), key=lambda m: m.created_at)
         entries.append(
             HistoryEntry(

@@ -20,7 +20,8 @@ _INDENT = " " * 8
 def command(target: str, rev: str | None, as_json: bool) -> None:
     """List the commits that changed a symbol or some lines, with their memories.
 
-    It follows renames and moves, and leaves out changes of layout. It needs no `init`.
+    It follows renames and moves, and leaves out changes to layout or doc comments alone, unless
+    they have a memory. It needs no `init`.
     """
     from gitmem.ops.history import history
 
