@@ -45,13 +45,11 @@ class StaticEmbedder:
         words = [_content_words(text) for text in texts]
         if len(words) > _MOST_ONE_BY_ONE:
             return self._model.encode(words)
-        return np.array([self._mean(text) for text in words], np.float32).reshape(
-            -1, self.dimensions
-        )
+        means = [self._mean(ids) for ids in self._tokenizer.ids(words)]
+        return np.array(means, np.float32).reshape(-1, self.dimensions)
 
-    def _mean(self, text: str) -> Vectors:
+    def _mean(self, ids: list[int]) -> Vectors:
         """What model2vec gives, from only the rows that this text needs."""
-        ids = self._tokenizer.ids(text)
         total = (self._table[self._rows[ids]] * self._weights[ids, None]).sum(axis=0)
         return np.asarray(total / max(np.linalg.norm(total), 1e-9), np.float32)
 

@@ -1,4 +1,4 @@
-"""Tokenizing one short text soon after start-up."""
+"""Tokenizing a few short texts soon after start-up."""
 
 import msgspec
 from tokenizers import Tokenizer
@@ -19,17 +19,15 @@ class QuickTokenizer:
         parsed |= {"padding": None, "truncation": None}
         self._tokenizer = Tokenizer.from_buffer(msgspec.json.encode(parsed))
 
-    def ids(self, text: str) -> list[int]:
+    def ids(self, texts: list[str]) -> list[list[int]]:
         """Without special and unknown tokens."""
-        unknown = self._model.get("unk_token")
         if self._is_lazy:
-            self._tokenizer.model = self._model_for(text)
-        found = self._tokenizer.encode(text, add_special_tokens=False)
-        return [
-            id
-            for id, token in zip(found.ids, found.tokens, strict=True)
-            if token != unknown and id != self._model.get("unk_id")
-        ]
+            self._tokenizer.model = self._model_for(" ".join(texts))
+        unknown = self._model.get("unk_id")
+        if token := self._model.get("unk_token"):
+            unknown = self._tokenizer.token_to_id(token)
+        found = (self._tokenizer.encode(text, add_special_tokens=False).ids for text in texts)
+        return [[id for id in ids if id != unknown] for ids in found]
 
     def _model_for(self, text: str) -> WordPiece:
         normalizer, options = self._tokenizer.normalizer, dict(self._model)

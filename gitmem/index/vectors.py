@@ -61,7 +61,7 @@ def put(db: sqlite3.Connection, number: int, passages: Sequence[str]) -> None:
 
 def retire_graph(db: sqlite3.Connection) -> None:
     """Have the next `update` delete the graph, and build one from the vectors that are left."""
-    db.execute("UPDATE vector_state SET graph_stamp = ''")
+    db.execute("UPDATE vector_state SET graph_stamp = 'retired'")
 
 
 def is_current(db: sqlite3.Connection, folder: Path, name: str | None) -> bool:
@@ -108,7 +108,7 @@ def update(
 
 
 def graph_is_intact(now: State, folder: Path) -> bool:
-    return not now.graph or _stamp(folder / now.graph) == now.graph_stamp
+    return now.graph_stamp == (_stamp(folder / now.graph) if now.graph else "")
 
 
 def _waiting(db: sqlite3.Connection, most: int = -1) -> int:
