@@ -55,7 +55,11 @@ def outline(path: str, content: bytes) -> tuple[Symbol, ...]:
     from gitmem.languages.parsing import matches
 
     content = normalised(content)
-    return _File(content, matches(language, path, content)).symbols()
+    return symbols_among(matches(language, path, content), content)
+
+
+def symbols_among(matches: "list[Match]", content: bytes) -> tuple[Symbol, ...]:
+    return _File(content, matches).symbols()
 
 
 class _File:

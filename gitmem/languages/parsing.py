@@ -28,11 +28,18 @@ _latest: dict[str, tuple[bytes, Tree]] = {}
 
 def matches(language: Language, path: str, content: bytes) -> list[Match]:
     root = parse(language, path, content)
-    if root is None:
-        return []
-    cursor = QueryCursor(_query(language))
+    return definitions_under(language, root) if root else []
+
+
+def definitions_under(language: Language, root: Node) -> list[Match]:
+    cursor = QueryCursor(_query(language.grammar, language.query))
     if language.depth is not None:
         cursor.set_max_start_depth(language.depth)
+    return [match for _, match in cursor.matches(root)]
+
+
+def uses_under(language: Language, root: Node) -> list[Match]:
+    cursor = QueryCursor(_query(language.grammar, language.uses))
     return [match for _, match in cursor.matches(root)]
 
 
@@ -111,5 +118,5 @@ def _grammar(name: str) -> Grammar:
 
 
 @cache
-def _query(language: Language) -> Query:
-    return Query(_grammar(language.grammar), language.query)
+def _query(grammar: str, patterns: str) -> Query:
+    return Query(_grammar(grammar), patterns)

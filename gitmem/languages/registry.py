@@ -21,6 +21,8 @@ class Language(NamedTuple):
     refuses: str | None
     """A regular expression for text that would crash the grammar."""
     query: str
+    uses: str
+    """The patterns for imports and references, which only the code map pays for."""
 
     @property
     def stamp(self) -> str:
@@ -44,7 +46,8 @@ def _by_suffix() -> dict[str, Language]:
 
 @cache
 def _load(name: str) -> Language:
-    query = (_QUERIES / f"{name}.scm").read_text(encoding="utf-8")
+    text = (_QUERIES / f"{name}.scm").read_text(encoding="utf-8")
+    query, _, uses = text.partition("\n; uses\n")
     settings = dict(_SETTING.findall(query))
     base = _load(settings["inherits"]) if "inherits" in settings else None
     return Language(
@@ -55,4 +58,5 @@ def _load(name: str) -> Language:
         depth=int(settings["depth"]) if "depth" in settings else None,
         refuses=settings.get("refuses"),
         query=base.query + query if base else query,
+        uses=base.uses + uses if base else uses,
     )

@@ -30,3 +30,8 @@
       (init_declarator declarator: [(identifier) @name (_ declarator: (identifier) @name)])
       (init_declarator declarator: (_ declarator: (_ declarator: (identifier) @name)))
     ]) @definition.variable)
+
+; uses
+[(identifier) (type_identifier) (field_identifier)] @reference
+(preproc_arg) @words
+(preproc_include path: (_) @import)

@@ -10,3 +10,6 @@
 (function_definition declarator: (operator_cast "operator" @name)) @definition.function
 (declaration_list
   (declaration declarator: (init_declarator declarator: (identifier) @name)) @definition.variable)
+
+; uses
+(namespace_identifier) @reference

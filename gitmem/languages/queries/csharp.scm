@@ -23,3 +23,7 @@
 (field_declaration
   (modifier ["const" "static"])
   (variable_declaration (variable_declarator . (identifier) @name))) @definition.variable
+
+; uses
+(identifier) @reference
+(using_directive [(identifier) (qualified_name)] @import .)

@@ -25,3 +25,15 @@
 (program (lexical_declaration (variable_declarator name: (identifier) @name) @definition.variable))
 (program (variable_declaration (variable_declarator name: (identifier) @name) @definition.variable))
 (export_statement (_ (variable_declarator name: (identifier) @name) @definition.variable))
+
+; uses
+[
+  (identifier) (property_identifier) (private_property_identifier)
+  (shorthand_property_identifier) (shorthand_property_identifier_pattern)
+] @reference
+(import_statement source: (_) @import)
+(export_statement source: (_) @import)
+(call_expression function: (import) arguments: (arguments . (string) @import))
+(call_expression
+  function: (identifier) @callee (#eq? @callee "require")
+  arguments: (arguments . (string) @import))

@@ -15,3 +15,7 @@
 (field_declaration
   (modifiers "static")
   declarator: (variable_declarator name: (_) @name)) @definition.variable
+
+; uses
+[(identifier) (type_identifier)] @reference
+(import_declaration (scoped_identifier) @import)

@@ -11,3 +11,7 @@
 (anonymous_initializer "init" @name) @definition.method
 (source_file
   (property_declaration (variable_declaration (simple_identifier) @name)) @definition.variable)
+
+; uses
+[(simple_identifier) (type_identifier) (interpolated_identifier)] @reference
+(import_header (identifier) @import)

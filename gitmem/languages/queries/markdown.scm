@@ -11,3 +11,6 @@
 (atx_heading (atx_h6_marker) heading_content: (_) @name) @heading.6
 (setext_heading heading_content: (_) @name (setext_h1_underline)) @heading.1
 (setext_heading heading_content: (_) @name (setext_h2_underline)) @heading.2
+
+; uses
+[(inline) (pipe_table_cell)] @prose

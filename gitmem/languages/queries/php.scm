@@ -10,3 +10,13 @@
 (function_definition name: (_) @name) @definition.function
 (method_declaration name: (_) @name) @definition.method
 (const_declaration (const_element . (name) @name)) @definition.constant
+
+; uses
+(name) @reference
+(namespace_use_declaration (namespace_use_clause . (_) @import))
+(namespace_use_declaration
+  (namespace_name) @import (namespace_use_group (_ . (_) @member)))
+(require_expression (_) @import)
+(require_once_expression (_) @import)
+(include_expression (_) @import)
+(include_once_expression (_) @import)

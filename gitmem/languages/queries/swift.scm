@@ -14,3 +14,7 @@
 (subscript_declaration "subscript" @name (computed_property) @body) @definition.method
 (property_declaration name: (pattern) @name computed_value: (_) @body) @definition.function
 (source_file (property_declaration name: (pattern) @name) @definition.variable)
+
+; uses
+[(simple_identifier) (type_identifier)] @reference
+(import_declaration (identifier) @import)

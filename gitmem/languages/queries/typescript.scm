@@ -12,3 +12,7 @@
 (public_field_definition
   name: (_) @name
   value: [(function_expression body: (_) @body) (arrow_function body: (_) @body)]) @definition.method
+
+; uses
+(type_identifier) @reference
+(import_require_clause source: (_) @import)

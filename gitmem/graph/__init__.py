@@ -1,0 +1,1 @@
+"""The topic graph: memories, and the files, symbols, rooms, authors and names that join them."""
