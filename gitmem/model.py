@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -73,6 +73,13 @@ class Room(Struct, frozen=True):
     room_label: str
 
 
+Status = Literal["active", "proposed", "rejected", "superseded", "archived"]
+"""Only active memories are offered as answers."""
+
+HAND_TYPES = ("decision", "gotcha", "runbook", "note")
+"""The types that a person may give a memory. A captured one is an "exchange"."""
+
+
 class Memory(Struct, frozen=True, kw_only=True):
     """What is known today about one memory: the replay of its records."""
 
@@ -92,6 +99,18 @@ class Memory(Struct, frozen=True, kw_only=True):
     distiller: str
     local: bool
     """True while the memory is in this clone's journal only, and not in the notes."""
+    status: Status = "active"
+    pinned: bool = False
+    tags: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()
+    supersedes: tuple[str, ...] = ()
+    superseded_by: tuple[str, ...] = ()
+    conflict: tuple[str, ...] = ()
+    """Other active memories that succeed the same one as this does."""
+    source: str = ""
+    """Of a proposal: the memory of the exchange that it was drawn from."""
+    evidence: str = ""
+    """Of a proposal: its quote from that exchange."""
 
 
 class Symbol(Struct, frozen=True, kw_only=True):

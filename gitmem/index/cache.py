@@ -10,12 +10,15 @@ from gitmem.errors import LociError, UsageError
 from gitmem.index.filters import Filters, prefix_range, storable
 from gitmem.index.schema import SCHEMA
 from gitmem.model import Memory, epoch_time, iso_time
-from gitmem.store.records import Anchor, Filed, Forget, Unreadable, decode
+from gitmem.store.records import Anchor, Filed, Forget, MoveRoom, Unreadable, decode
+from gitmem.store.replay import in_order
 
 _SHORTEST_PREFIX = 4
 _ANCHORS = "SELECT key, line FROM anchors JOIN records ON records.rowid = record"
 
 ANY = Filters()
+"""Every active memory."""
+EVERY_STATUS = Filters(statuses=())
 
 LINKED_TIPS = "linked tips"
 """The stamp that lists the commits whose history the linker has seen."""
@@ -71,7 +74,7 @@ class Cache:
         return self.select(f"{condition} ORDER BY created_at DESC, id LIMIT ?", *values, limit)
 
     def on_commit(self, commit: str) -> list[Memory]:
-        """The memories behind a commit, oldest first."""
+        """The memories behind a commit, of any status, oldest first."""
         behind = "number IN (SELECT number FROM facets WHERE kind = 'commit' AND value = ?)"
         return self.select(f"{behind} ORDER BY created_at, id", commit)
 
@@ -88,7 +91,7 @@ class Cache:
         return self.db.execute("SELECT 1 FROM memories").fetchone() is not None
 
     def facet_values(self, kind: str) -> set[str]:
-        """Every "file", "room", "commit" or "symbol" that some memory has."""
+        """Every "file", "room", "tag", "commit" or "symbol" that some memory has."""
         rows = self.db.execute("SELECT DISTINCT value FROM facets WHERE kind = ?", (kind,))
         return {value for (value,) in rows}
 
@@ -97,6 +100,15 @@ class Cache:
         query = "SELECT key, line FROM records WHERE id = ? AND local = coalesce(?, local)"
         found = ((key, decode(line)) for key, line in self.db.execute(query, (id, local)))
         return [Filed(key, record) for key, record in found if not isinstance(record, Unreadable)]
+
+    def tied(self) -> set[str]:
+        """The ids on either side of every link and succession, past or present."""
+        rows = self.db.execute("SELECT other, id FROM records WHERE other IS NOT NULL")
+        return {id for row in rows for id in row}
+
+    def room_moves(self) -> list[MoveRoom]:
+        rows = self.db.execute("SELECT line FROM records WHERE kind = 'room'")
+        return in_order(msgspec.json.decode(line, type=MoveRoom) for (line,) in rows)
 
     def is_forgotten(self, id: str) -> bool:
         return self.get(id) is None and any(isinstance(r, Forget) for _, r in self.records(id))

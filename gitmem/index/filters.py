@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from gitmem.model import iso_time
+from gitmem.model import Status, iso_time
 
 _HAS_FACET = "memories.number IN (SELECT number FROM facets WHERE kind = '{}' AND ({}))"
 
@@ -21,6 +21,10 @@ class Filters(Struct, frozen=True, kw_only=True):
     type: str = ""
     since: float | None = None
     until: float | None = None
+    tag: str = ""
+    pinned: bool = False
+    statuses: tuple[Status, ...] = ("active",)
+    """Any of these will do. Empty for all."""
 
     def where(self) -> tuple[str, list[str]]:
         """A condition on the table `memories`, and its parameters."""
@@ -43,6 +47,13 @@ class Filters(Struct, frozen=True, kw_only=True):
             terms.append(("memories.created_at >= ?", [iso_time(self.since)]))
         if self.until is not None:
             terms.append(("memories.created_at <= ?", [iso_time(self.until)]))
+        if self.tag:
+            terms.append((_HAS_FACET.format("tag", "value = ?"), [self.tag]))
+        if self.pinned:
+            terms.append(("memories.pinned", []))
+        if self.statuses:
+            marks = ", ".join("?" * len(self.statuses))
+            terms.append((f"memories.status IN ({marks})", list(self.statuses)))
         condition = " AND ".join(term for term, _ in terms) or "1"
         return condition, [storable(value) for _, values in terms for value in values]
 

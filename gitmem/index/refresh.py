@@ -9,9 +9,10 @@ from gitmem.git.commits import Commits
 from gitmem.git.notes import MAX_NOTE_BYTES, NotesTree
 from gitmem.index import text
 from gitmem.index.cache import UNLINKED_SINCE, Cache
+from gitmem.index.states import states
 from gitmem.model import Memory, Progress, no_progress
 from gitmem.store.journal import Journal
-from gitmem.store.records import Anchor, Filed, MemoryRecord, Unreadable, decode
+from gitmem.store.records import Anchor, Filed, MemoryRecord, MoveRoom, Tie, Unreadable, decode
 from gitmem.store.replay import replay, surviving
 
 
@@ -31,10 +32,16 @@ def refresh(
     """One transaction, so that readers see the old state until the new one is whole."""
     with transaction(cache.db):
         identity, revision = journal.version()
+        tied, old_moves = cache.tied(), cache.room_moves()
         changed = _read_notes(cache, notes) | _read_journal(cache, journal)
+        tied, moves = tied | cache.tied(), cache.room_moves()
         with progress(sorted(changed), "Indexing") as ids:
             for id in ids:
-                _derive(cache, id, journal, commits)
+                _derive(cache, id, journal, commits, moves)
+        if moves != old_moves:
+            tied |= _in_rooms(cache, [*old_moves, *moves])
+        if moves != old_moves or tied & changed:
+            _restate(cache, tied)
         cache.set_stamp("notes", notes.tip or "")
         cache.set_stamp("journal", identity)
         cache.set_stamp("revision", str(revision))
@@ -84,7 +91,12 @@ def _replace_rows(
             if not local:
                 _report(cache, key, record)
             continue
-        cache.db.execute("INSERT INTO records VALUES (?, ?, ?, ?)", (record.id, key, local, line))
+        kind = record.__struct_config__.tag
+        other = record.other if isinstance(record, Tie) else None
+        cache.db.execute(
+            "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)",
+            (record.id, key, local, line, kind, other),
+        )
         changed.add(record.id)
         if isinstance(record, Anchor):
             anchor_times.append(record.at)
@@ -102,7 +114,9 @@ def _report(cache: Cache, key: str, problem: Unreadable) -> None:
     cache.db.execute("INSERT INTO unreadable VALUES (?, ?, ?)", (key, *problem))
 
 
-def _derive(cache: Cache, id: str, journal: Journal, commits: Commits) -> None:
+def _derive(
+    cache: Cache, id: str, journal: Journal, commits: Commits, moves: list[MoveRoom]
+) -> None:
     """Rewrite every row that follows from one memory's records."""
     rowids: dict[Filed, int] = {}
     local = True
@@ -112,13 +126,12 @@ def _derive(cache: Cache, id: str, journal: Journal, commits: Commits) -> None:
         assert not isinstance(record, Unreadable)
         rowids[Filed(key, record)] = rowid
         local = local and (bool(in_journal) or not isinstance(record, MemoryRecord))
-    memory = replay(rowids, local=local)
+    memory = replay(rowids, local=local, moves=moves)
 
     cache.db.execute("DELETE FROM anchors WHERE id = ?", (id,))
     row = cache.db.execute("SELECT number FROM memories WHERE id = ?", (id,)).fetchone()
     if row:
-        cache.db.execute("DELETE FROM memories WHERE number = ?", row)
-        cache.db.execute("DELETE FROM facets WHERE number = ?", row)
+        _delete_memory(cache, row[0])
     if memory is None:
         if row:
             text.drop(cache.db, row[0])
@@ -137,18 +150,41 @@ def _derive(cache: Cache, id: str, journal: Journal, commits: Commits) -> None:
     text.put(cache.db, number, memory, journal.exchange(id), list(messages))
 
 
+def _in_rooms(cache: Cache, moves: list[MoveRoom]) -> set[str]:
+    keys = {key for move in moves for key in (move.room_key, move.into.room_key)}
+    query = "SELECT id FROM facets JOIN memories USING (number) WHERE kind = 'room' AND value = ?"
+    return {id for key in keys for (id,) in cache.db.execute(query, (key,))}
+
+
+def _restate(cache: Cache, ids: set[str]) -> None:
+    """Rewrite what follows from other memories' records. That changes no text."""
+    for id, memory in states(cache, ids).items():
+        if memory != cache.get(id):
+            query = "SELECT number FROM memories WHERE id = ?"
+            (number,) = cache.db.execute(query, (id,)).fetchone()
+            _delete_memory(cache, number)
+            _insert_memory(cache, number, memory)
+
+
+def _delete_memory(cache: Cache, number: int) -> None:
+    cache.db.execute("DELETE FROM memories WHERE number = ?", (number,))
+    cache.db.execute("DELETE FROM facets WHERE number = ?", (number,))
+
+
 def _insert_memory(cache: Cache, number: int | None, memory: Memory) -> int:
     inserted = cache.db.execute(
-        "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             *(number, memory.id, memory.type, memory.session, memory.harness, memory.branch),
-            *(memory.author, memory.created_at, memory.local, msgspec.json.encode(memory)),
+            *(memory.author, memory.created_at, memory.local, memory.status, memory.pinned),
+            msgspec.json.encode(memory),
         ),
     ).lastrowid
     assert inserted is not None
     facets = {
         "file": memory.files_touched,
         "room": [room.room_key for room in memory.rooms],
+        "tag": memory.tags,
         "commit": memory.commits,
         "symbol": memory.symbols,
     }

@@ -8,7 +8,12 @@ _DERIVATION = 1
 _OWN = f"""
 -- derivation {_DERIVATION}
 CREATE TABLE stamps (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE records (id TEXT NOT NULL, key TEXT NOT NULL, local INTEGER NOT NULL, line BLOB);
+CREATE TABLE records (
+    id TEXT NOT NULL, key TEXT NOT NULL, local INTEGER NOT NULL, line BLOB, kind TEXT NOT NULL,
+    other TEXT
+);
+CREATE INDEX ties ON records (other, id) WHERE other IS NOT NULL;
+CREATE INDEX room_moves ON records (kind) WHERE kind = 'room';
 CREATE INDEX records_by_id ON records (id);
 CREATE INDEX records_by_key ON records (key);
 CREATE TABLE unreadable (key TEXT NOT NULL, reason TEXT NOT NULL, newer INTEGER NOT NULL);
@@ -24,10 +29,12 @@ CREATE INDEX anchors_by_time ON anchors (at, path);
 CREATE TABLE memories (
     number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, type TEXT NOT NULL,
     session TEXT NOT NULL, harness TEXT NOT NULL, branch TEXT NOT NULL, author TEXT NOT NULL,
-    created_at TEXT NOT NULL, local INTEGER NOT NULL, body BLOB NOT NULL
+    created_at TEXT NOT NULL, local INTEGER NOT NULL, status TEXT NOT NULL,
+    pinned INTEGER NOT NULL, body BLOB NOT NULL
 );
 CREATE INDEX memories_by_session ON memories (session);
 CREATE INDEX memories_by_time ON memories (created_at);
+CREATE INDEX pinned_memories ON memories (created_at) WHERE pinned;
 CREATE TABLE facets (
     kind TEXT, value TEXT, number INTEGER, PRIMARY KEY (kind, value, number)
 ) WITHOUT ROWID;

@@ -47,6 +47,11 @@ class MemoryRecord(Record, tag="memory", frozen=True, kw_only=True):
     created_at: Time
     distiller: str = ""
     clock: Count = 0
+    tags: tuple[str, ...] = ()
+    proposed: bool = False
+    """True if it counts only once it is approved."""
+    source: Annotated[str, Meta(pattern=r"^([0-9a-f]{16})?\Z")] = ""
+    evidence: str = ""
 
 
 class Anchor(Record, tag="anchor", frozen=True, kw_only=True):
@@ -92,9 +97,69 @@ class Revise(Event, tag="revise", frozen=True, kw_only=True):
     type: str | None = None
     rooms: tuple[Room, ...] | None = None
     distiller: str | None = None
+    tags: tuple[str, ...] | None = None
 
 
-AnyRecord = MemoryRecord | Anchor | Forget | Revise
+class Approve(Event, tag="approve", frozen=True, kw_only=True):
+    """Accepts a proposal."""
+
+
+class Reject(Event, tag="reject", frozen=True, kw_only=True):
+    reason: str = ""
+
+
+class Pin(Event, tag="pin", frozen=True, kw_only=True):
+    pass
+
+
+class Unpin(Event, tag="unpin", frozen=True, kw_only=True):
+    pass
+
+
+class Archive(Event, tag="archive", frozen=True, kw_only=True):
+    pass
+
+
+class Unarchive(Event, tag="unarchive", frozen=True, kw_only=True):
+    pass
+
+
+class Confirm(Event, tag="confirm", frozen=True, kw_only=True):
+    """Someone checked the memory against the code of the day. New anchors come with it."""
+
+
+class Tie(Event, frozen=True, kw_only=True):
+    """An event about two memories. It is filed with the less public one, which is its `id`."""
+
+    other: Id
+
+
+class Link(Tie, tag="link", frozen=True, kw_only=True):
+    """Relates two memories, both ways."""
+
+
+class Unlink(Tie, tag="unlink", frozen=True, kw_only=True):
+    pass
+
+
+class Supersede(Tie, tag="supersede", frozen=True, kw_only=True):
+    """The memory takes the place of the other."""
+
+    reverse: bool = False
+    """True if it is the other that takes the place of this one."""
+
+
+class MoveRoom(Event, tag="room", frozen=True, kw_only=True):
+    """Renames a room, or merges it into another. Its `id` is of no memory."""
+
+    room_key: str
+    into: Room
+
+
+AnyRecord = (
+    MemoryRecord | Anchor | Forget | Revise | Approve | Reject | Pin | Unpin | Archive | Unarchive
+    | Confirm | Link | Unlink | Supersede | MoveRoom
+)  # fmt: skip
 
 
 class Filed(NamedTuple):

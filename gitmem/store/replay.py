@@ -1,11 +1,31 @@
 """From a memory's records to its state, which is the same in every clone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 from msgspec.structs import replace
 
-from gitmem.model import Memory
-from gitmem.store.records import Anchor, Event, Filed, Forget, MemoryRecord, Record, Revise, encode
+from gitmem.model import Memory, Room, Status
+from gitmem.store.records import (
+    Anchor,
+    Approve,
+    Archive,
+    Event,
+    Filed,
+    Forget,
+    MemoryRecord,
+    MoveRoom,
+    Pin,
+    Reject,
+    Revise,
+    Unarchive,
+    Unpin,
+    encode,
+)
+
+AnEvent = TypeVar("AnEvent", bound=Event)
+
+_REVISED = ("exchange_core", "specific_context", "type", "rooms", "distiller", "tags")
 
 
 def surviving(records: Iterable[Filed]) -> list[Filed]:
@@ -26,8 +46,18 @@ def next_clock(records: Iterable[Filed]) -> int:
     return max(clocks, default=0) + 1
 
 
-def replay(records: Iterable[Filed], *, local: bool) -> Memory | None:
-    """None if the memory is forgotten, or only records about it have arrived."""
+def in_order(events: Iterable[AnEvent]) -> list[AnEvent]:
+    """For events of several memories, whose generations say nothing about each other."""
+    return sorted(set(events), key=lambda event: (event.clock, encode(event)))
+
+
+def replay(
+    records: Iterable[Filed], *, local: bool, moves: Sequence[MoveRoom] = ()
+) -> Memory | None:
+    """A memory by itself: `ties.relate` adds what it has to do with others.
+
+    None if it is forgotten, or only records about it have arrived.
+    """
     records = surviving(records)
     base = latest_version(records)
     if base is None:
@@ -49,18 +79,40 @@ def replay(records: Iterable[Filed], *, local: bool) -> Memory | None:
         created_at=base.created_at,
         distiller=base.distiller,
         local=local,
+        tags=base.tags,
+        source=base.source,
+        evidence=base.evidence,
     )
-    for event in sorted({r for _, r in records if isinstance(r, Event)}, key=_order):
-        memory = _apply(event, memory)
-    return memory
+    events = sorted({r for _, r in records if isinstance(r, Event)}, key=_order)
+    for revise in (event for event in events if isinstance(event, Revise)):
+        given = {name: value for name in _REVISED if (value := getattr(revise, name)) is not None}
+        memory = replace(memory, **given)
+    return replace(
+        memory,
+        rooms=moved(memory.rooms, moves),
+        status=_status(base, events),
+        pinned=_is_last(events, Pin, Unpin),
+    )
 
 
-def _apply(event: Record, memory: Memory) -> Memory:
-    if isinstance(event, Revise):
-        fields = ("exchange_core", "specific_context", "type", "rooms", "distiller")
-        given = {name: value for name in fields if (value := getattr(event, name)) is not None}
-        return replace(memory, **given)
-    return memory
+def moved(rooms: tuple[Room, ...], moves: Sequence[MoveRoom]) -> tuple[Room, ...]:
+    """Where rooms are after the moves, which must be in order."""
+    for move in moves:
+        if any(room.room_key == move.room_key for room in rooms):
+            after = (move.into if room.room_key == move.room_key else room for room in rooms)
+            rooms = tuple({room.room_key: room for room in after}.values())
+    return rooms
+
+
+def _status(base: MemoryRecord, events: Sequence[Event]) -> Status:
+    if base.proposed and not _is_last(events, Approve, Reject):
+        return "rejected" if _is_last(events, Reject, Approve) else "proposed"
+    return "archived" if _is_last(events, Archive, Unarchive) else "active"
+
+
+def _is_last(events: Sequence[Event], kind: type[Event], opposite: type[Event]) -> bool:
+    last = next((e for e in reversed(events) if isinstance(e, kind | opposite)), None)
+    return isinstance(last, kind)
 
 
 def _order(record: MemoryRecord | Event) -> tuple[int, int, bytes]:

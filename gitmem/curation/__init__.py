@@ -1,0 +1,1 @@
+"""What a team does with its memories: writing, correcting, relating and retiring them."""
