@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from gitmem.codemap import store
 from gitmem.codemap.files import Files
+from gitmem.codemap.names import dotted, own_name, spelling
 from gitmem.codemap.roles import Role, Roles
 from gitmem.database import open_cache
 from gitmem.index.filters import storable
@@ -60,17 +61,12 @@ class CodeMap:
 
     def named(self, name: str) -> list[Definition]:
         """Definitions whose name ends so: spelt exactly if there are any, else in any style."""
-        name = storable(name).strip().removesuffix("()")
-        dotted = name.replace("::", ".").replace("->", ".")
-        dotted = dotted if ".#" in dotted or dotted[:1] == "#" else dotted.replace("#", ".")
-        spellings = store.spelling(store.own_name(dotted)), store.spelling(name)
+        name = storable(name).strip()
+        qualified = dotted(name)
         query = f"SELECT {_COLUMNS} FROM symbols WHERE spelling IN (?, ?)"
-        found = [
-            definition
-            for definition in self._definitions(self.db.execute(query, spellings))
-            if store.spelling(definition.name).endswith(store.spelling(dotted))
-        ]
-        exact = [d for d in found if f".{d.name}".endswith((f".{dotted}", f".{name}"))]
+        rows = self.db.execute(query, (spelling(own_name(qualified)), spelling(name)))
+        found = [d for d in self._definitions(rows) if spelling(d.name).endswith(spelling(name))]
+        exact = [d for d in found if f".{d.name}".endswith((f".{qualified}", f".{name}"))]
         return sorted(exact or found, key=lambda d: (-_worth(d), d.path, d.start_line))
 
     def matching(self, query: str) -> list[Definition]:

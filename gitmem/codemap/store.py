@@ -10,6 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from gitmem.codemap.files import Files
+from gitmem.codemap.names import own_name, spelling
 from gitmem.codemap.roles import says_generated
 from gitmem.database import transaction
 from gitmem.index.lists import IN_LIST, as_list
@@ -43,22 +44,12 @@ _BATCH = 100
 _FEWEST_SPARE = 500
 _MOST_COMMENT_BYTES = 400
 _DOCSTRING = re.compile(rb':\n\s*[ru]?"""(.*?)(?:"""|\Z)', re.DOTALL)
-_SEPARATORS = re.compile(r"[\W_]+")
 
 
 class Source(NamedTuple):
     number: int
     lines: int
     says_generated: bool
-
-
-def own_name(name: str) -> str:
-    return name.rpartition(".")[2]
-
-
-def spelling(name: str) -> str:
-    """What `getUser`, `get_user` and "get user" have in common."""
-    return _SEPARATORS.sub("", name).casefold() or name
 
 
 def update(

@@ -1,0 +1,102 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from gitmem.cli.output import counted, join, json_option, style, width
+from gitmem.cli.render import SHORT_ID, day, wrap
+from gitmem.cli.run import run
+from gitmem.errors import UsageError
+
+if TYPE_CHECKING:
+    from gitmem.graph.neighbourhood import Edge, GraphNode
+    from gitmem.ops.graph import TopicGraph
+
+_TITLES = {
+    "memory": "Memories",
+    "symbol": "Symbols",
+    "entity": "Entities",
+    "file": "Files",
+    "room": "Rooms",
+    "author": "Authors",
+}
+
+
+@click.command("graph")
+@click.argument("thing", nargs=-1, required=True)
+@click.option(
+    "--limit", type=click.IntRange(1, 1000), default=5, metavar="N", help="Nodes of each kind [5]."
+)
+@click.option("--mermaid", is_flag=True, help="Print a Mermaid flowchart.")
+@json_option
+def command(thing: tuple[str, ...], limit: int, mermaid: bool, as_json: bool) -> None:
+    """Show what memories join to a name, file, room, author or memory id.
+
+    Spelling does not matter: getUser, get_user and "get user" are one thing. To say which kind
+    you mean, write name:, file:, room:, author: or memory: before it.
+    """
+    if mermaid and as_json:
+        raise UsageError("--mermaid and --json exclude each other")
+    from gitmem.graph.mermaid import flowchart
+    from gitmem.ops.graph import graph
+
+    run(
+        lambda workspace: graph(workspace, " ".join(thing), limit=limit),
+        as_json,
+        (lambda result: flowchart(result.nodes, result.edges)) if mermaid else _lines,
+    )
+
+
+def _lines(result: "TopicGraph") -> Iterator[str]:
+    centre = result.centre
+    if centre is None:
+        yield "No memory has it. `git loci search` also finds by meaning."
+        return
+    if centre.kind == "memory":
+        yield style(f"id {_short(centre)}", fg="cyan")
+        yield from wrap(centre.label, most=3)
+    else:
+        about = f"{centre.kind} · {counted(result.memories, 'memory', 'memories')}"
+        yield join(style(centre.label, bold=True), style(about, dim=True), between="  ")
+    if result.spellings:
+        yield style(f"Also written {', '.join(result.spellings)}", dim=True)
+
+    nodes = {node.id: node for node in result.nodes}
+    sections: dict[str, list[str]] = {title: [] for title in (*_TITLES.values(), "Relations")}
+    for edge in result.edges:
+        source, target = nodes[edge.source], nodes[edge.target]
+        if centre not in (source, target):
+            sections["Relations"].append(_relation(edge, source, target))
+        else:
+            other = target if source == centre else source
+            sections[_TITLES[other.kind]].append(_neighbour(edge, other, centre))
+    for title, lines in sections.items():
+        if lines:
+            yield from ("", style(title, bold=True), *lines)
+
+
+def _neighbour(edge: "Edge", node: "GraphNode", centre: "GraphNode") -> str:
+    date = style(day(edge.date), dim=True)
+    if node.kind == "memory":
+        is_successor = edge.relation == "supersedes" and edge.target == centre.id
+        relation = f"{'superseded by' if is_successor else edge.relation:<8}"
+        (text,) = wrap(node.label or "…", "", most=1, room=max(width() - 26 - len(relation), 20))
+        id = style(_short(node), fg="cyan")
+        return join(" ", date, style(relation, fg="magenta"), id, "", text, between=" ")
+    if edge.relation == "near":
+        shared = style(f" ({counted(edge.memories, 'memory', 'memories')})", dim=True)
+        return join("  ", date, " ", node.label, shared)
+    return join("  ", style(f"{edge.relation:<8}", fg="magenta"), " ", node.label)
+
+
+def _relation(edge: "Edge", source: "GraphNode", target: "GraphNode") -> str:
+    one, other = (
+        style(_short(node), fg="cyan") if node.kind == "memory" else node.label
+        for node in (source, target)
+    )
+    relation = style(edge.relation, fg="magenta")
+    return join(" ", style(day(edge.date), dim=True), one, relation, other, between=" ")
+
+
+def _short(memory: "GraphNode") -> str:
+    return memory.id.partition(":")[2][:SHORT_ID]
