@@ -23,6 +23,8 @@ class Draft(Struct, frozen=True, kw_only=True):
     exchange_core: str
     specific_context: str = ""
     rooms: tuple[Room, ...] = ()
+    facts: tuple[tuple[str, str, str], ...] = ()
+    """Each is a subject, a relation and an object."""
 
 
 class Distiller(Protocol):

@@ -1,0 +1,44 @@
+"""What every way of reaching a model has in common."""
+
+from typing import NamedTuple, Protocol
+
+from gitmem.errors import LociError
+
+MAX_REPLY_BYTES = 4 * 2**20
+
+
+class Reply(NamedTuple):
+    text: str
+    input_tokens: int = 0
+    """Zero if the provider does not say."""
+    output_tokens: int = 0
+
+
+class ModelError(LociError):
+    """A request failed, perhaps because of what was asked."""
+
+    def __init__(self, message: str, hint: str = "", *, retry_after: float | None = None) -> None:
+        super().__init__(message, hint)
+        self.retry_after = retry_after
+        """The least wait before another try, in seconds. None if a try now is of no use."""
+
+
+class UnavailableError(ModelError):
+    """No model took the request, so nothing was spent, and the next one would fare no better."""
+
+
+class Provider(Protocol):
+    @property
+    def name(self) -> str:
+        """As it is recorded in a memory's `distiller`. It starts with `model:`."""
+
+    def ask(self, instructions: str, material: str) -> Reply:
+        """Make one request, within the time-out."""
+
+
+def excerpt(complaint: str, key: str = "") -> str:
+    """One short line of what a server or a program said. Some repeat the key that they refuse."""
+    from gitmem.redact import Redactor
+
+    complaint = complaint.replace(key, "[REDACTED]") if key else complaint
+    return " ".join(Redactor().secrets(complaint).split())[:200]

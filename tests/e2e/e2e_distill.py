@@ -1,0 +1,108 @@
+"""Real agents as distillers: they answer, with no tools, no hooks and no session left behind."""
+
+import json
+import os
+import shlex
+import socket
+
+import pytest
+
+from tests.e2e.agents import KEY
+
+CORE = "Raised the timeout because the gateway is slow."
+MARKER = "gateway is slow on Mondays"
+
+# What an agent has no switch for. docs/models.md says the same.
+TOOLS_THAT_STAY = {
+    "codex": {"apply_patch", "tool_search"},
+    "codex-legacy": {"apply_patch", "request_user_input", "update_plan", "view_image"},
+    "grok": {"session_title"},
+}
+HOOKS_STAY = {"grok", "opencode"}
+
+
+@pytest.fixture
+def distiller(agent, project, home, monkeypatch):
+    """The agent, on PATH under its usual name, and one memory for it to upgrade."""
+    interfaces = [name for _, name in socket.if_nameindex()]
+    assert interfaces == ["lo"], "agents run only where there is no network: use `make e2e`"
+    command = shlex.join([*agent.runtime, agent.installed(agent.executable)])
+    launcher = home / "bin" / agent.harness
+    launcher.parent.mkdir()
+    launcher.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    launcher.chmod(0o755)
+    (home / "private.txt").write_text("not for the model")
+    prompt = f"Raise the timeout, the {MARKER}. See @{home}/private.txt"
+    session = project.session().turn(prompt, "Raised it.", {"timeout.py": "TIMEOUT = 60\n"})
+    project.commit("Raise the timeout")
+    project.loci("init", "--no-hooks")
+    session.path.unlink()
+
+    for name in list(os.environ):
+        monkeypatch.delenv(name)
+    for name, value in agent.env.items():
+        monkeypatch.setenv(name, f"{launcher.parent}:{value}" if name == "PATH" else value)
+        if value == KEY:
+            project.git("config", "loci.distillKeyEnv", name)
+    project.git("config", "loci.distillTimeout", "90")
+    project.git("config", "loci.distiller", agent.harness)
+    if "--model" in agent.flags:
+        project.git("config", "loci.distillModel", agent.flags[agent.flags.index("--model") + 1])
+
+    def answer(request):
+        agent.server.requests.append(request)
+        return json.dumps({"exchange_core": CORE})
+
+    monkeypatch.setattr(agent.server, "next_step", answer)
+    return agent
+
+
+def test_an_agent_distils_and_does_nothing_else(distiller, project, home):
+    fired = home / "fired"
+    _add_hook(distiller, f"printenv LOCI_DISABLE | sed s/^/disabled=/ >>{fired}")
+
+    report = project.json("distill")
+
+    assert [memory["exchange_core"] for memory in report["memories"]] == [CORE]
+    requests = [request for request in distiller.server.requests if MARKER in request.text]
+    assert requests
+    assert not any("not for the model" in request.text for request in requests)
+    tools = {name for request in requests for name in _tools(request)}
+    assert tools <= TOOLS_THAT_STAY.get(distiller.name, set())
+    assert fired.exists() == (distiller.harness in HOOKS_STAY)
+    assert not fired.exists() or set(fired.read_text().split()) == {"disabled=1"}
+    assert distiller.harness != "claude" or report["today"]["output_tokens"]
+    files = (path for path in home.rglob("*") if path.is_file() and path.stat().st_size < 2**24)
+    assert [path for path in files if MARKER.encode() in path.read_bytes()] == []
+    assert project.json("index")["exchanges"] == 0
+
+    # The same hook does fire in a plain run. Codex would first have the user trust it.
+    fired.unlink(missing_ok=True)
+    distiller.ask("Hello.")
+    assert fired.exists() or distiller.harness == "codex"
+
+
+def _tools(request):
+    for tool in request.body.get("tools") or []:
+        for one in tool.get("functionDeclarations", [tool]):
+            if one:
+                yield one.get("function", one).get("name") or one.get("type")
+
+
+def _add_hook(agent, command):
+    """A hook or plugin of the user's, in the place from which the agent would load it."""
+    hooks = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]}}
+    script = f'import {{execSync}} from "node:child_process"; execSync({json.dumps(command)});'
+    script += "export default async () => ({});"
+    path, content = {
+        "claude": (".claude/settings.json", hooks),
+        "codex": (".codex/hooks.json", hooks),
+        "gemini": (".gemini/settings.json", hooks),
+        "grok": (".grok/hooks/own.json", hooks),
+        "opencode": (".config/opencode/plugins/own.js", script),
+        "pi": (".pi/agent/extensions/own.ts", script),
+        "omp": (".omp/agent/extensions/own.ts", script),
+    }[agent.harness]
+    if (agent.home / path).exists():
+        content = json.loads((agent.home / path).read_text()) | content
+    agent.setting(path, content)
