@@ -79,6 +79,9 @@ Status = Literal["active", "proposed", "rejected", "superseded", "archived"]
 HAND_TYPES = ("decision", "gotcha", "runbook", "note")
 """The types that a person may give a memory. A captured one is an "exchange"."""
 
+BY_HAND = "hand"
+"""The `distiller` of text that a person wrote or corrected."""
+
 
 class Memory(Struct, frozen=True, kw_only=True):
     """What is known today about one memory: the replay of its records."""
@@ -107,6 +110,8 @@ class Memory(Struct, frozen=True, kw_only=True):
     superseded_by: tuple[str, ...] = ()
     conflict: tuple[str, ...] = ()
     """Other active memories that succeed the same one as this does."""
+    confirmed_at: str = ""
+    """When someone last checked it against the code."""
     source: str = ""
     """Of a proposal: the memory of the exchange that it was drawn from."""
     evidence: str = ""

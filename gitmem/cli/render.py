@@ -1,11 +1,13 @@
 """How memories look as text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+import click
+
 from gitmem.cli.output import join, plain, style, width
-from gitmem.model import Memory
+from gitmem.model import BY_HAND, Memory
 
 if TYPE_CHECKING:
     from gitmem.ops.history import HistoryEntry
@@ -52,20 +54,59 @@ def byline(memory: Memory, *remarks: str, commit: bool = True) -> str:
         style(where, fg="yellow") if commit else "",
         style(f"id {memory.id[:SHORT_ID]}", fg="cyan"),
         style(memory.type, fg="magenta") if memory.type != "exchange" else "",
+        *_standing(memory),
         *remarks,
         between=" · ",
     )
+
+
+def _standing(memory: Memory) -> Iterator[str]:
+    if memory.pinned and memory.status == "active":
+        yield style("pinned", fg="green")
+    if memory.local and memory.commits and memory.status not in ("proposed", "rejected"):
+        yield style("private", dim=True)
+    if memory.superseded_by:
+        yield style(f"superseded by {short_ids(memory.superseded_by)}", fg="red")
+    elif memory.status != "active":
+        yield style(memory.status, fg="red")
+    if memory.supersedes:
+        yield style(f"supersedes {short_ids(memory.supersedes)}", dim=True)
+    if memory.conflict:
+        yield style(f"in conflict with {short_ids(memory.conflict)}", fg="red", bold=True)
+
+
+def short_ids(ids: Iterable[str]) -> str:
+    return ", ".join(id[:SHORT_ID] for id in ids)
+
+
+def text_lines(memory: Memory, text: str, indent: str, most: int | None = None) -> list[str]:
+    """What a person wrote keeps its lines and their indentation: it may be steps or commands."""
+    if memory.distiller != BY_HAND:
+        return wrap(text, indent, most)
+    lines = []
+    for line in text.expandtabs(4).splitlines():
+        lines += wrap(line, indent + " " * min(len(line) - len(line.lstrip()), 20)) or [""]
+    return lines if not most or len(lines) <= most else [*lines[: most - 1], f"{indent}…"]
+
+
+def brief_line(memory: Memory, remark: str = "") -> str:
+    """A memory on one line, for lists."""
+    label = join(style(memory.id[:SHORT_ID], fg="cyan"), remark, between=" ")
+    room = width() - len(click.unstyle(label)) - 3
+    return join("  ", label, " ", *wrap(memory.exchange_core, "", 1, max(room, 20)))
 
 
 def memory_lines(
     memory: Memory, *remarks: str, full: bool = False, indent: str = "  ", commit: bool = True
 ) -> Iterator[str]:
     """The reason, then its byline. In full, also its specifics and files."""
-    yield from wrap(memory.exchange_core, indent, None if full else 4)
+    yield from text_lines(memory, memory.exchange_core, indent, None if full else 4)
     if full:
         files = ", ".join(memory.files_touched)
         for detail in (memory.specific_context, files and f"Files: {files}"):
-            yield from (style(line, dim=True) for line in wrap(detail, indent))
+            yield from (style(line, dim=True) for line in text_lines(memory, detail, indent))
+    elif memory.type != "exchange" and memory.specific_context:
+        remarks = (*remarks, style("more in `show`", dim=True))
     yield join(indent, byline(memory, *remarks, commit=commit))
 
 
@@ -96,3 +137,17 @@ def paragraphs(blocks: Iterable[Iterable[str]]) -> Iterator[str]:
         if position:
             yield ""
         yield from block
+
+
+def table(titles: Sequence[str], rows: Iterable[Sequence[str | int]]) -> Iterator[str]:
+    """Aligned columns, with numbers to the right. There must be a row."""
+    rows = list(rows)
+    cells = [titles, *([f"{v:,}" if isinstance(v, int) else plain(v) for v in row] for row in rows)]
+    widths = [max(map(columns, column)) for column in zip(*cells, strict=True)]
+    for position, row in enumerate(cells):
+        gaps = (" " * (width - columns(cell)) for cell, width in zip(row, widths, strict=True))
+        line = "  ".join(
+            gap + cell if isinstance(sample, int) else cell + gap
+            for cell, gap, sample in zip(row, gaps, rows[0], strict=True)
+        ).rstrip()
+        yield line if position else style(line, bold=True)

@@ -2,20 +2,25 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from typing import TypeVar
 
 from gitmem.database import transaction
 from gitmem.model import Memory, epoch_time
 from gitmem.workspace import Workspace
 
+Item = TypeVar("Item")
+
 FADING = 0.25
 """A memory that weighs less has gone unused for two half-lives."""
 
 _HALF_LIFE_DAYS = 90
+# Uses within a minute count as one, so that a repeated query writes nothing.
 _COUNT_USE = """
     INSERT INTO uses VALUES (?, 1, ?)
     ON CONFLICT (id) DO UPDATE SET count = count + 1, last_at = excluded.last_at
+    WHERE excluded.last_at - last_at >= 60
 """
 
 
@@ -35,6 +40,29 @@ def weights(
         return float(0.5 ** (max(idle, 0) / half_life))
 
     return {memory.id: weight(memory) for memory in memories}
+
+
+def among_equals(
+    workspace: Workspace,
+    ranked: Sequence[Item],
+    memory_of: Callable[[Item], Memory],
+    are_equal: Callable[[Item, Item], bool],
+) -> list[Item]:
+    """The same ranking, but with the less faded first in each run of near-equals."""
+    runs: list[list[Item]] = []
+    for item in ranked:
+        if runs and are_equal(runs[-1][0], item):
+            runs[-1].append(item)
+        else:
+            runs.append([item])
+    if len(runs) == len(ranked):
+        return list(ranked)
+    weight = weights(workspace, map(memory_of, ranked))
+    return [
+        item
+        for run in runs
+        for item in sorted(run, key=lambda item: -round(weight[memory_of(item).id], 2))
+    ]
 
 
 def note_uses(workspace: Workspace, ids: Iterable[str]) -> None:

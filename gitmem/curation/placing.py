@@ -1,14 +1,16 @@
 """Anchoring a memory to code by hand."""
 
+from collections import Counter
 from itertools import islice
 
-from gitmem.fingerprint import telling_prints
+from gitmem.fingerprint import line_print, telling_prints
 from gitmem.git.diffs import commit_diffs
 from gitmem.linking.anchoring import anchors_for
-from gitmem.model import Symbol, iso_time
+from gitmem.model import Memory, Symbol, iso_time, symbol_at
+from gitmem.reasons.freshness import Today, wrote_whole_symbol
 from gitmem.reasons.target import Target
 from gitmem.reasons.versions import Version
-from gitmem.store.records import Anchor, Filed, pack_prints
+from gitmem.store.records import Anchor, Filed, Record, pack_prints, unpack_prints
 from gitmem.workspace import Workspace
 
 _MOST_PRINTS = 2000
@@ -16,15 +18,56 @@ _MOST_CARRIERS = 3
 _CARRIED_LINES = 200
 
 
-def anchor_on(id: str, target: Target, at: float) -> Filed:
-    """On the committed version of the code, or on the working file if there is none yet."""
+def anchors_on(id: str, target: Target, at: float) -> list[Filed]:
+    """On the code as it is seen, and if that is not committed yet, on its committed version too.
+
+    The first is what freshness goes by. The second leads to the memory whatever comes of the edit.
+    """
     view = target.view
+    seen = hand_anchor(id, view.commit, view.seen, target.symbol, target.lines, at)
+    if view.committed is None or view.committed.blob == view.seen.blob:
+        return [seen]
     symbol = view.committed_symbol(target.symbol) if target.symbol else None
     span = view.committed_range(*target.lines) if target.lines else None
-    is_committed = bool(symbol) == bool(target.symbol) and bool(span) == bool(target.lines)
-    if view.committed and is_committed:
-        return hand_anchor(id, view.commit, view.committed, symbol, span, at)
-    return hand_anchor(id, view.commit, view.seen, target.symbol, target.lines, at)
+    if not target.is_whole_file and not (symbol if target.symbol else span):
+        return [seen]
+    committed = hand_anchor(id, view.commit, view.committed, symbol, span, at - 1)
+    is_same = _content(committed.record) == _content(seen.record)
+    return [committed] if is_same else [committed, seen]
+
+
+def renewed(workspace: Workspace, memory: Memory, at: float) -> list[Filed]:
+    """Anchors on what became of a memory's code, where any of it is left."""
+    today, commit = Today(workspace), workspace.repo.commit_id("HEAD")
+    anchors = []
+    for placed in today.anchors(memory):
+        file, symbol = today.locate(placed.anchor)
+        if file is None or today.of_anchor(placed) == "gone":
+            continue
+        span = _span_today(placed.anchor, file, symbol)
+        symbol = symbol or (
+            symbol_at(file.symbols, *span) if span and placed.anchor.symbol else None
+        )
+        anchors.append(hand_anchor(memory.id, commit, file, symbol, span, at))
+    return anchors
+
+
+def _span_today(anchor: Anchor, file: Version, symbol: Symbol | None) -> tuple[int, int] | None:
+    """From the first to the last of an anchor's lines that still stand. None for all there is."""
+    if symbol and wrote_whole_symbol(anchor):
+        return None
+    first, last = (symbol.lead_line, symbol.end_line) if symbol else (1, len(file.lines))
+    prints = unpack_prints(anchor.added)
+    found = [n for n in range(first, last + 1) if line_print(file.lines[n - 1]) in prints]
+    # A line that stands in many places says nothing about which of them is meant.
+    counts = Counter(line_print(file.lines[n - 1]) for n in found)
+    found = [n for n in found if counts[line_print(file.lines[n - 1])] == 1]
+    return (found[0], found[-1]) if found else None
+
+
+def _content(anchor: Record) -> tuple[str, ...]:
+    assert isinstance(anchor, Anchor)
+    return anchor.path, anchor.symbol, anchor.fingerprint, anchor.added
 
 
 def hand_anchor(

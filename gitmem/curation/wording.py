@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 
 from gitmem.curation.events import redacted
-from gitmem.errors import UsageError
+from gitmem.errors import LociError, UsageError
 from gitmem.index.filters import Filters
 from gitmem.model import HAND_TYPES, Room
+from gitmem.store.replay import moved
 from gitmem.workspace import Workspace
 
 LONGEST_TEXT = 16_000
@@ -55,6 +56,24 @@ def rooms_named(workspace: Workspace, names: Iterable[str]) -> tuple[Room, ...]:
         for name in _names(workspace, names, "room")
     ]
     return tuple({room.room_key: room for room in rooms}.values())
+
+
+def room_name(workspace: Workspace, name: str) -> tuple[str, str]:
+    """The key and the label of a new room."""
+    (label,) = _names(workspace, [name], "room")
+    return slug(label), label
+
+
+def existing_room(workspace: Workspace, name: str) -> Room:
+    """By its name of today, or a former one."""
+    (latest,) = moved((Room("", slug(name), ""),), workspace.cache.room_moves())
+    if room := find_room(workspace, name) or find_room(workspace, latest.room_key):
+        return room
+    from difflib import get_close_matches
+
+    near = " or ".join(get_close_matches(slug(name), workspace.cache.facet_values("room")))
+    hint = f"did you mean {near}?" if near else "`git loci rooms` lists them"
+    raise LociError(f"no such room: {name}", hint)
 
 
 def find_room(workspace: Workspace, name: str) -> Room | None:

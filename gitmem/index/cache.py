@@ -13,7 +13,7 @@ from gitmem.model import Memory, epoch_time, iso_time
 from gitmem.store.records import Anchor, Filed, Forget, MoveRoom, Unreadable, decode
 from gitmem.store.replay import in_order
 
-_SHORTEST_PREFIX = 4
+SHORTEST_PREFIX = 4
 _ANCHORS = "SELECT key, line FROM anchors JOIN records ON records.rowid = record"
 
 ANY = Filters()
@@ -59,9 +59,9 @@ class Cache:
 
     def find(self, prefix: str) -> Memory:
         """The one memory whose id starts so."""
-        if len(prefix) < _SHORTEST_PREFIX:
+        if len(prefix) < SHORTEST_PREFIX:
             raise UsageError(f"{prefix!r} is too short for an id", "give at least 4 characters")
-        found = self.select("id BETWEEN ? AND ? LIMIT 5", *prefix_range(prefix.lower()))
+        found = self.starting_with(prefix)
         if not found:
             raise LociError(f"no memory has the id {prefix}", "`git loci search` shows ids")
         if len(found) > 1:
@@ -69,9 +69,17 @@ class Cache:
             raise LociError(f"the id {prefix} is ambiguous", f"it could be {ids}")
         return found[0]
 
+    def starting_with(self, prefix: str) -> list[Memory]:
+        """A few of the memories whose ids start so."""
+        return self.select("id BETWEEN ? AND ? LIMIT 5", *prefix_range(prefix.lower()))
+
     def newest(self, filters: Filters = ANY, limit: int = -1) -> list[Memory]:
         condition, values = filters.where()
         return self.select(f"{condition} ORDER BY created_at DESC, id LIMIT ?", *values, limit)
+
+    def passes(self, id: str, filters: Filters) -> bool:
+        condition, values = filters.where()
+        return bool(self.select(f"id = ? AND {condition}", id, *values))
 
     def on_commit(self, commit: str) -> list[Memory]:
         """The memories behind a commit, of any status, oldest first."""
@@ -136,7 +144,8 @@ class Cache:
         return self._anchors("key = ?", blob)
 
     def anchors_of(self, id: str) -> list[Placed]:
-        return self._anchors("anchors.id = ?", id)
+        """Without those that a confirmation has replaced, though they still lead to the memory."""
+        return self._anchors("anchors.id = ? AND NOT outdated", id)
 
     def first_anchored(self) -> float | None:
         (time,) = self.db.execute("SELECT min(at) FROM anchors").fetchone()

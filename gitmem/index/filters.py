@@ -1,6 +1,7 @@
 """Narrowing a query to some memories."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gitmem.model import Status, iso_time
 
@@ -25,6 +26,12 @@ class Filters(Struct, frozen=True, kw_only=True):
     pinned: bool = False
     statuses: tuple[Status, ...] = ("active",)
     """Any of these will do. Empty for all."""
+
+    def with_former(self, as_of: float | None = None) -> "Filters":
+        """Also those that have a successor to offer, or that may have been active at a time."""
+        if as_of is None:
+            return replace(self, statuses=(*self.statuses, "superseded"))
+        return replace(self, statuses=(), until=min(as_of, self.until or as_of))
 
     def where(self) -> tuple[str, list[str]]:
         """A condition on the table `memories`, and its parameters."""

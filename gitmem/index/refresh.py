@@ -9,7 +9,7 @@ from gitmem.git.commits import Commits
 from gitmem.git.notes import MAX_NOTE_BYTES, NotesTree
 from gitmem.index import text
 from gitmem.index.cache import UNLINKED_SINCE, Cache
-from gitmem.index.states import states
+from gitmem.index.states import States
 from gitmem.model import Memory, Progress, no_progress
 from gitmem.store.journal import Journal
 from gitmem.store.records import Anchor, Filed, MemoryRecord, MoveRoom, Tie, Unreadable, decode
@@ -139,9 +139,12 @@ def _derive(
 
     number = _insert_memory(cache, row[0] if row else None, memory)
     cache.db.executemany(
-        "INSERT INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         [
-            (id, rowids[Filed(key, a)], a.commit, a.path, a.symbol, a.at, a.basis)
+            (
+                *(id, rowids[Filed(key, a)], a.commit, a.path, a.symbol, a.at, a.basis),
+                a.at < memory.confirmed_at and a.basis != "carrier",
+            )
             for key, a in surviving(rowids)
             if isinstance(a, Anchor)
         ],
@@ -158,8 +161,10 @@ def _in_rooms(cache: Cache, moves: list[MoveRoom]) -> set[str]:
 
 def _restate(cache: Cache, ids: set[str]) -> None:
     """Rewrite what follows from other memories' records. That changes no text."""
-    for id, memory in states(cache, ids).items():
-        if memory != cache.get(id):
+    states = States(cache)
+    for id in ids:
+        memory = states.replayed(id)
+        if memory and memory != cache.get(id):
             query = "SELECT number FROM memories WHERE id = ?"
             (number,) = cache.db.execute(query, (id,)).fetchone()
             _delete_memory(cache, number)

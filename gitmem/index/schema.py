@@ -19,7 +19,7 @@ CREATE INDEX records_by_key ON records (key);
 CREATE TABLE unreadable (key TEXT NOT NULL, reason TEXT NOT NULL, newer INTEGER NOT NULL);
 CREATE TABLE anchors (
     id TEXT NOT NULL, record INTEGER PRIMARY KEY, commit_id TEXT NOT NULL, path TEXT NOT NULL,
-    symbol TEXT NOT NULL, at TEXT NOT NULL, basis TEXT NOT NULL
+    symbol TEXT NOT NULL, at TEXT NOT NULL, basis TEXT NOT NULL, outdated INTEGER NOT NULL
 );
 CREATE INDEX anchors_by_id ON anchors (id);
 CREATE INDEX anchors_by_commit ON anchors (commit_id, path);

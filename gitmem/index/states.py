@@ -1,35 +1,61 @@
-"""Replaying the cached records of several memories together, for today or for an earlier time."""
+"""Memories as they stand today, or as they stood at an earlier time."""
 
-from collections.abc import Iterable
+from functools import cached_property
 
 from gitmem.index.cache import Cache
-from gitmem.model import Memory
-from gitmem.store.records import Anchor, Event, Filed, MemoryRecord, Record, Tie
+from gitmem.model import Memory, iso_time
+from gitmem.store.records import Anchor, Event, Filed, MemoryRecord, MoveRoom, Record, Tie
 from gitmem.store.replay import replay, surviving
 
 
-def states(cache: Cache, ids: Iterable[str], until: str | None = None) -> dict[str, Memory]:
-    """These memories and all that have ties, less what was recorded after the time `until`.
+class States:
+    """Leaves out what was recorded after `as_of`. What is forgotten stays so at any time."""
 
-    What is forgotten stays forgotten, however early the time.
-    """
-    from gitmem.store.ties import relate
+    def __init__(self, cache: Cache, as_of: float | None = None) -> None:
+        self._cache = cache
+        self._until = None if as_of is None else iso_time(max(as_of, 0))
 
-    moves = [move for move in cache.room_moves() if _is_by(move, until)]
-    memories: dict[str, Memory] = {}
-    ties: list[Tie] = []
-    for id in {*ids, *cache.tied()}:
-        today = cache.get(id)
-        records = [Filed(k, r) for k, r in surviving(cache.records(id)) if _is_by(r, until)]
-        if today and (memory := replay(records, local=today.local, moves=moves)):
-            memories[id] = memory
-            ties += [record for _, record in records if isinstance(record, Tie)]
-    return relate(memories, ties)
+    def get(self, id: str) -> Memory | None:
+        return self._cache.get(id) if self._until is None else self.replayed(id)
 
+    def standing_for(self, id: str) -> list[Memory]:
+        """What to offer for a memory: itself, its latest successors, or nothing."""
+        found, waiting = [], [id]
+        for each in waiting:
+            memory = self.get(each)
+            if memory and memory.status == "active":
+                found.append(memory)
+            elif memory:
+                waiting += [newer for newer in memory.superseded_by if newer not in waiting]
+        return sorted(found, key=lambda memory: memory.created_at, reverse=True)
 
-def _is_by(record: Record, until: str | None) -> bool:
-    if until is None:
-        return True
-    if isinstance(record, MemoryRecord):
-        return record.created_at <= until
-    return not isinstance(record, Event | Anchor) or record.at <= until
+    def replayed(self, id: str) -> Memory | None:
+        """Straight from the records: its own, and those of the memories that it is tied to."""
+        return self._tied.get(id) or self._alone(id, self._records(id))
+
+    @cached_property
+    def _tied(self) -> dict[str, Memory]:
+        from gitmem.store.ties import relate
+
+        records = {id: self._records(id) for id in self._cache.tied()}
+        memories = {id: memory for id in records if (memory := self._alone(id, records[id]))}
+        ties = (tie for each in records.values() for _, tie in each if isinstance(tie, Tie))
+        return relate(memories, ties)
+
+    @cached_property
+    def _moves(self) -> list[MoveRoom]:
+        return list(filter(self._counts, self._cache.room_moves()))
+
+    def _alone(self, id: str, records: list[Filed]) -> Memory | None:
+        today = self._cache.get(id)
+        return replay(records, local=today.local, moves=self._moves) if today else None
+
+    def _records(self, id: str) -> list[Filed]:
+        return [f for f in surviving(self._cache.records(id)) if self._counts(f.record)]
+
+    def _counts(self, record: Record) -> bool:
+        if self._until is None:
+            return True
+        if isinstance(record, MemoryRecord):
+            return record.created_at <= self._until
+        return not isinstance(record, Event | Anchor) or record.at <= self._until

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from gitmem.errors import LociError
 from gitmem.fingerprint import is_telling
+from gitmem.index.states import States
 from gitmem.model import Memory
 from gitmem.ops.catch_up import catch_up
 from gitmem.ops.results import CUT_OFF, leading_with
@@ -43,16 +44,18 @@ def blame(workspace: Workspace, target: str, *, revision: str | None = None) -> 
     commits = {hit.placed.anchor.id: hit.commit for hit in trail.writers.values()}
 
     first, last = asked.lines or asked.region
+    states = States(workspace.cache)
+    offered = {id: found[0] for id in set(ids.values()) if (found := states.standing_for(id))}
     memories: dict[str, Memory] = {}
     owners: list[str | None] = []
     for line in range(first, last + 1):
-        id = ids.get(line)
-        if id and id not in memories and (memory := workspace.cache.get(id)):
-            memories[id] = leading_with(memory, commits.get(id, ""))
+        memory = offered.get(ids.get(line, ""))
+        if memory and memory.id not in memories:
+            memories[memory.id] = leading_with(memory, commits.get(memory.id, ""))
         if owners and not is_telling(seen.lines[line - 1]):
             owners.append(owners[-1])  # Braces and empty lines would only chop runs up.
         else:
-            owners.append(id if id in memories else None)
+            owners.append(memory.id if memory else None)
 
     runs = []
     for id, group in groupby(owners):

@@ -7,8 +7,10 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from gitmem.curation.fading import note_uses
 from gitmem.errors import UsageError
 from gitmem.index.filters import Filters
+from gitmem.index.states import States
 from gitmem.model import Memory
 from gitmem.ops.catch_up import catch_up
 from gitmem.ops.results import CUT_OFF, SymbolPlace, leading_with, symbol_place
@@ -50,15 +52,20 @@ def context(
     revision: str | None = None,
     limit: int = 5,
     with_gone: bool = False,
+    as_of: float | None = None,
 ) -> Context:
-    """`with_gone` also gives the memories of code that was reverted or deleted."""
+    """`with_gone` also gives the memories of code that was reverted or deleted.
+
+    `as_of` gives what was known at that time, about the code of today or of `revision`.
+    """
     if not (target or symbol or branch):
         raise UsageError("nothing to explain", "give FILE, FILE:LINE or FILE:Symbol")
     if not symbol and is_directory(workspace, target or ".", revision):
         catch_up(workspace)
         path = workspace.repo.repo_path(target) if target else "."
-        pick = _Picker(workspace, branch, revision, limit)
-        return Context(path=path, memories=pick(pick.under(path), with_gone=True))
+        pick = _Picker(workspace, branch, revision, limit, as_of)
+        found = Context(path=path, memories=pick(pick.under(path), with_gone=True))
+        return _used(workspace, found)
 
     if target:
         asked = resolve_target(workspace, f"{target}:{symbol}" if symbol else target, revision)
@@ -67,7 +74,13 @@ def context(
     first, last = asked.lines or asked.region
     is_dirty = any(asked.view.committed_line(line) is None for line in range(first, last + 1))
     catch_up(workspace, even_without_commits=is_dirty)
-    return explain(workspace, asked, branch=branch, limit=limit, with_gone=with_gone)
+    found = explain(workspace, asked, branch=branch, limit=limit, with_gone=with_gone, as_of=as_of)
+    return _used(workspace, found)
+
+
+def _used(workspace: Workspace, found: Context) -> Context:
+    note_uses(workspace, (reason.id for reason in found.memories))
+    return found
 
 
 def explain(
@@ -78,8 +91,9 @@ def explain(
     limit: int = 5,
     with_gone: bool = False,
     widen: bool = True,
+    as_of: float | None = None,
 ) -> Context:
-    pick = _Picker(workspace, branch, target.view.revision, limit)
+    pick = _Picker(workspace, branch, target.view.revision, limit, as_of)
     trail = Trail(workspace, target)
     rank = for_file if target.is_whole_file else for_region
     reasons = pick(rank(workspace, target, trail), with_gone=with_gone or target.is_whole_file)
@@ -101,11 +115,20 @@ def explain(
 class _Picker:
     """Takes the first few candidates that qualify. Judging one is slow, so they come lazily."""
 
-    def __init__(self, workspace: Workspace, branch: str, revision: str | None, limit: int) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        branch: str,
+        revision: str | None,
+        limit: int,
+        as_of: float | None,
+    ) -> None:
         self._workspace = workspace
         self._branch = branch
         self._limit = limit
+        self._as_of = as_of
         self._today = Today(workspace, revision)
+        self._states = States(workspace.cache, as_of)
 
     def __call__(
         self, candidates: Iterable[Candidate], *, with_gone: bool = False
@@ -114,35 +137,43 @@ class _Picker:
         return tuple(sorted(reasons, key=lambda reason: reason.freshness == "gone"))
 
     def under(self, path: str) -> Iterator[Candidate]:
-        filters = Filters(file=path, branch=self._branch)
+        filters = Filters(file=path, branch=self._branch).with_former(self._as_of)
         return self.judged(
             self._workspace.cache.newest(filters, self._limit * _OVERDRAW), "directory"
         )
 
     def like(self, words: str) -> Iterator[Candidate]:
-        from gitmem.ops.search import search
+        from gitmem.ops.search import Searcher
 
-        found = search(
-            self._workspace, words, limit=self._limit, filters=Filters(branch=self._branch)
-        )
-        return self.judged(found.memories, "semantic")
+        filters = Filters(branch=self._branch).with_former(self._as_of)
+        hits = Searcher(self._workspace).hits(words, self._limit, filters)
+        return self.judged((hit.memory for hit in hits), "semantic")
 
     def judged(self, memories: Iterable[Memory], match: Match) -> Iterator[Candidate]:
         return (Candidate(memory.id, match, self._today.of(memory)) for memory in memories)
 
     def _reasons(self, candidates: Iterable[Candidate], with_gone: bool) -> Iterator[Reason]:
         seen = set()
-        for id, match, freshness, commit in candidates:
-            memory = self._workspace.cache.get(id)
-            if memory is None or id in seen or (freshness == "gone" and not with_gone):
+        for memory, match, freshness in self._offers(candidates):
+            if memory.id in seen or (freshness == "gone" and not with_gone):
                 continue
-            seen.add(id)
+            seen.add(memory.id)
             # Two exchanges of one session can come to the same words.
             words = f"{memory.session} {memory.exchange_core}"
             if self._branch in ("", memory.branch) and words not in seen:
                 seen.add(words)
-                fields = asdict(leading_with(memory, commit))
-                yield Reason(**fields, match=match, freshness=freshness)
+                yield Reason(**asdict(memory), match=match, freshness=freshness)
+
+    def _offers(self, candidates: Iterable[Candidate]) -> Iterator[tuple[Memory, Match, Freshness]]:
+        """Each candidate that is active, and in place of a superseded one its successors."""
+        for id, match, freshness, commit in candidates:
+            for memory in self._states.standing_for(id):
+                if memory.id != id:
+                    yield memory, match, self._today.of(memory)
+                elif memory.confirmed_at and freshness != "current":
+                    yield leading_with(memory, commit), match, self._today.of(memory)
+                else:
+                    yield leading_with(memory, commit), match, freshness
 
 
 def _wider(

@@ -2,9 +2,11 @@
 
 from msgspec import Struct
 
+from gitmem.index.states import States
 from gitmem.model import Memory, iso_time
 from gitmem.ops.catch_up import catch_up
-from gitmem.ops.results import CUT_OFF, SymbolPlace, leading_with, symbol_place
+from gitmem.ops.results import CUT_OFF, SymbolPlace, symbol_place
+from gitmem.ops.standing import offered_at
 from gitmem.reasons.finder import AnchorFinder
 from gitmem.reasons.target import resolve_target
 from gitmem.reasons.trail import history_of
@@ -38,6 +40,7 @@ def history(workspace: Workspace, target: str, *, revision: str | None = None) -
     finder = AnchorFinder(workspace, asked.view.commit)
     finder.recover((step.commit, step.path) for step in found.steps)
     hits = finder.along(found.steps)
+    states = States(workspace.cache)
     entries = []
     for step in found.steps:
         commit = workspace.commits.get(step.commit)
@@ -55,7 +58,7 @@ def history(workspace: Workspace, target: str, *, revision: str | None = None) -
                 date=iso_time(commit.authored_at),
                 author=commit.author,
                 subject=commit.subject,
-                memories=tuple(leading_with(memory, commit.id) for memory in memories),
+                memories=offered_at(states, commit.id, memories),
             )
         )
     return SymbolHistory(

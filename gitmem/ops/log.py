@@ -4,9 +4,10 @@ from msgspec import Struct
 
 from gitmem.errors import LociError
 from gitmem.git.dates import parse_date
+from gitmem.index.states import States
 from gitmem.model import Memory, iso_time
 from gitmem.ops.catch_up import catch_up
-from gitmem.ops.results import leading_with
+from gitmem.ops.standing import offered_at
 from gitmem.workspace import Workspace
 
 
@@ -25,7 +26,12 @@ class Log(Struct, frozen=True, kw_only=True):
 
 
 def log(
-    workspace: Workspace, revisions: str = "HEAD", *, since: str = "", limit: int | None = None
+    workspace: Workspace,
+    revisions: str = "HEAD",
+    *,
+    since: str = "",
+    limit: int | None = None,
+    as_of: float | None = None,
 ) -> Log:
     repo = workspace.repo
     if revisions == "HEAD":
@@ -37,9 +43,10 @@ def log(
     # Another branch may have moved without HEAD moving.
     catch_up(workspace, even_without_commits=revisions != "HEAD")
 
+    states = States(workspace.cache, as_of)
     entries: list[LogEntry] = []
     for id in listed.stdout.decode().split():
-        memories = workspace.cache.on_commit(id)
+        memories = offered_at(states, id, workspace.cache.on_commit(id))
         commit = workspace.commits.get(id) if memories else None
         if commit is None:
             continue
@@ -51,7 +58,7 @@ def log(
                 date=iso_time(commit.authored_at),
                 author=commit.author,
                 subject=commit.subject,
-                memories=tuple(leading_with(memory, id) for memory in memories),
+                memories=memories,
             )
         )
     return Log(commits=tuple(entries))

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from gitmem.curation import placing, wording
-from gitmem.curation.events import NOW, Batch, redacted
-from gitmem.model import Memory, iso_time
+from gitmem.curation.events import Batch, redacted
+from gitmem.curation.succession import replaceable
+from gitmem.model import BY_HAND, Memory, iso_time
 from gitmem.reasons.target import is_directory, resolve_target
-from gitmem.store.records import Filed, Link, MemoryRecord, Pin, Supersede
+from gitmem.store.records import Link, MemoryRecord, Pin, Supersede
 from gitmem.workspace import Workspace
 
 
@@ -40,7 +41,8 @@ def remember(
     workspace.refresh()
     id, now = os.urandom(8).hex(), time.time()
     folders = [target for target in at if target and is_directory(workspace, target)]
-    anchors = [_anchor(workspace, id, target, now) for target in at if target not in folders]
+    targets = [resolve_target(workspace, target) for target in at if target not in folders]
+    anchors = [anchor for target in targets for anchor in placing.anchors_on(id, target, now)]
     record = MemoryRecord(
         id=id,
         type=wording.checked_type(type),
@@ -52,6 +54,7 @@ def remember(
         branch=redacted(workspace, workspace.repo.branch()),
         author=redacted(workspace, workspace.author),
         created_at=iso_time(now),
+        distiller=BY_HAND,
     )
 
     batch = Batch(workspace)
@@ -60,13 +63,10 @@ def remember(
         batch.add(filed)
     for other in links:
         batch.add_event(Link(id=id, other=workspace.cache.find(other).id, at=record.created_at))
-    for old in map(workspace.cache.find, supersedes):
+    replaced = [replaceable(workspace, prefix) for prefix in supersedes]
+    for old in replaced:
         batch.add_event(Supersede(id=id, other=old.id, at=record.created_at))
-    if pin:
-        batch.add_event(Pin(id=id, at=NOW))
+    if pin or any(old.pinned for old in replaced):
+        batch.add_event(Pin(id=id, at=record.created_at))
     batch.write("Remember")
     return Remembered(memory=workspace.cache.find(id))
-
-
-def _anchor(workspace: Workspace, id: str, target: str, now: float) -> Filed:
-    return placing.anchor_on(id, resolve_target(workspace, target), now)

@@ -2,11 +2,14 @@
 
 from msgspec import Struct
 
+from gitmem.curation.fading import note_uses
 from gitmem.index.filters import Filters
 from gitmem.model import Exchange, Memory, iso_time
 from gitmem.ops.catch_up import catch_up
 from gitmem.ops.results import newest_commits_first
 from gitmem.reasons.freshness import Freshness, Today
+from gitmem.store.records import Event, Reject, Tie
+from gitmem.store.replay import in_order, surviving
 from gitmem.workspace import Workspace
 
 
@@ -20,6 +23,15 @@ class Verbatim(Struct, frozen=True, kw_only=True):
     replies: tuple[str, ...]
 
 
+class Deed(Struct, frozen=True, kw_only=True):
+    """Something that was done to a memory."""
+
+    kind: str
+    at: str
+    author: str
+    reason: str
+
+
 class Shown(Struct, frozen=True, kw_only=True):
     memory: Memory
     freshness: Freshness
@@ -27,6 +39,10 @@ class Shown(Struct, frozen=True, kw_only=True):
     """Only the clone that captured it has it."""
     previous: Memory | None
     next: Memory | None
+    related: tuple[Memory, ...]
+    """Those that its links, succession, conflict and source name."""
+    events: tuple[Deed, ...]
+    """Oldest first."""
 
 
 def show(workspace: Workspace, id: str) -> Shown:
@@ -35,12 +51,32 @@ def show(workspace: Workspace, id: str) -> Shown:
     exchange = workspace.journal.exchange(memory.id)
     session = workspace.cache.newest(Filters(session=memory.session)) if memory.session else []
     place = (memory.created_at, memory.id)
+    named = (*memory.superseded_by, *memory.conflict, *memory.supersedes, *memory.links)
+    note_uses(workspace, [memory.id])
     return Shown(
         memory=memory,
         freshness=Today(workspace).of(memory),
         exchange=_verbatim(exchange) if exchange else None,
         previous=next((m for m in session if (m.created_at, m.id) < place), None),
         next=next((m for m in reversed(session) if (m.created_at, m.id) > place), None),
+        related=tuple(
+            filter(None, map(workspace.cache.get, dict.fromkeys([*named, memory.source])))
+        ),
+        events=_deeds(workspace, memory),
+    )
+
+
+def _deeds(workspace: Workspace, memory: Memory) -> tuple[Deed, ...]:
+    """Ties are left out: one may be filed with either of its memories."""
+    records = (record for _, record in surviving(workspace.cache.records(memory.id)))
+    return tuple(
+        Deed(
+            kind=str(event.__struct_config__.tag),
+            at=event.at,
+            author=event.author,
+            reason=event.reason if isinstance(event, Reject) else "",
+        )
+        for event in in_order(r for r in records if isinstance(r, Event) and not isinstance(r, Tie))
     )
 
 

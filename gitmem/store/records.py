@@ -13,6 +13,8 @@ from gitmem.model import Room, epoch_time
 VERSION = 1
 MAX_LINE_BYTES = 256 * 1024
 MAX_DEPTH = 16
+NO_MEMORY = "0" * 16
+"""The `id` of a record that is about no memory."""
 
 Id = Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")]
 ObjectId = Annotated[str, Meta(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})\Z")]
@@ -150,7 +152,7 @@ class Supersede(Tie, tag="supersede", frozen=True, kw_only=True):
 
 
 class MoveRoom(Event, tag="room", frozen=True, kw_only=True):
-    """Renames a room, or merges it into another. Its `id` is of no memory."""
+    """Renames a room, or merges it into another. Its `id` is NO_MEMORY."""
 
     room_key: str
     into: Room

@@ -5,11 +5,12 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from gitmem.model import Memory, Room, Status
+from gitmem.model import BY_HAND, Memory, Room, Status
 from gitmem.store.records import (
     Anchor,
     Approve,
     Archive,
+    Confirm,
     Event,
     Filed,
     Forget,
@@ -85,6 +86,8 @@ def replay(
     )
     events = sorted({r for _, r in records if isinstance(r, Event)}, key=_order)
     for revise in (event for event in events if isinstance(event, Revise)):
+        if memory.distiller == BY_HAND and revise.distiller not in (None, BY_HAND):
+            continue  # No distiller overrules a person.
         given = {name: value for name in _REVISED if (value := getattr(revise, name)) is not None}
         memory = replace(memory, **given)
     return replace(
@@ -92,6 +95,7 @@ def replay(
         rooms=moved(memory.rooms, moves),
         status=_status(base, events),
         pinned=_is_last(events, Pin, Unpin),
+        confirmed_at=max((e.at for e in events if isinstance(e, Confirm)), default=""),
     )
 
 

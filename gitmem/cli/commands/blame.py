@@ -30,7 +30,10 @@ def command(file: str, rev: str | None, as_json: bool) -> None:
 
 
 def _lines(result: "Blame") -> Iterator[str]:
-    reasons = {memory.id: memory.exchange_core for memory in result.memories}
+    reasons = {
+        memory.id: ("(in conflict) " if memory.conflict else "") + memory.exchange_core
+        for memory in result.memories
+    }
     digits = len(str(result.runs[-1].end_line)) if result.runs else 0
     for part in result.runs:
         room = min(len(part.lines), _MOST_LINES)

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gitmem.cli.as_of import as_of_option, moment
 from gitmem.cli.output import join, json_option, style
 from gitmem.cli.render import freshness_remark, heading, memory_lines, paragraphs
 from gitmem.cli.run import run
@@ -20,9 +21,17 @@ if TYPE_CHECKING:
     "--limit", type=click.IntRange(1, 10**6), default=5, metavar="N", help="At most N reasons (5)."
 )
 @click.option("--full", is_flag=True, help="Add specifics, files, and reasons whose code is gone.")
+@as_of_option
 @json_option
 def command(
-    target: str, symbol: str, branch: str, rev: str | None, limit: int, full: bool, as_json: bool
+    target: str,
+    symbol: str,
+    branch: str,
+    rev: str | None,
+    limit: int,
+    full: bool,
+    as_of: str | None,
+    as_json: bool,
 ) -> None:
     """Explain why code is so.
 
@@ -40,6 +49,7 @@ def command(
             revision=rev,
             limit=limit,
             with_gone=full,
+            as_of=moment(workspace, as_of),
         ),
         as_json,
         lambda result: context_lines(result, full),

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gitmem.cli.as_of import as_of_option, moment
 from gitmem.cli.output import json_option
 from gitmem.cli.render import SHORT_COMMIT, SHORT_ID, commit_line, day, memory_lines, paragraphs
 from gitmem.cli.run import run
@@ -30,15 +31,24 @@ _TEXT_LIMIT = 20
     default="text",
     help="Markdown suits a pull request.",
 )
+@as_of_option
 @json_option
-def command(revisions: str, since: str, limit: int | None, form: str, as_json: bool) -> None:
+def command(
+    revisions: str, since: str, limit: int | None, form: str, as_of: str | None, as_json: bool
+) -> None:
     """List the memories behind commits, such as those of main..topic."""
     from gitmem.ops.log import log
 
     if form == "text" and not (as_json or since or ".." in revisions):
         limit = limit or _TEXT_LIMIT
     render = _markdown if form == "markdown" else _text
-    run(lambda workspace: log(workspace, revisions, since=since, limit=limit), as_json, render)
+    run(
+        lambda workspace: log(
+            workspace, revisions, since=since, limit=limit, as_of=moment(workspace, as_of)
+        ),
+        as_json,
+        render,
+    )
 
 
 def _text(result: "Log") -> Iterator[str]:

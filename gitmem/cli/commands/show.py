@@ -4,8 +4,18 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.output import join, json_option, style
-from gitmem.cli.render import SHORT_COMMIT, SHORT_ID, byline, freshness_remark, paragraphs, wrap
+from gitmem.cli.render import (
+    SHORT_COMMIT,
+    SHORT_ID,
+    byline,
+    day,
+    freshness_remark,
+    paragraphs,
+    text_lines,
+    wrap,
+)
 from gitmem.cli.run import run
+from gitmem.model import Memory
 
 if TYPE_CHECKING:
     from gitmem.ops.show import Shown
@@ -23,27 +33,58 @@ def command(id: str, as_json: bool) -> None:
 
 def _lines(shown: "Shown") -> Iterator[str]:
     memory = shown.memory
-    summary = [*wrap(memory.exchange_core, ""), byline(memory, freshness_remark(shown.freshness))]
+    summary = text_lines(memory, memory.exchange_core, "")
+    if memory.type != "exchange" and memory.specific_context:
+        summary += ["", *text_lines(memory, memory.specific_context, "")]
+    summary.append(byline(memory, freshness_remark(shown.freshness)))
     return paragraphs([summary, _fields(shown), *_conversation(shown)])
 
 
 def _fields(shown: "Shown") -> Iterator[str]:
     memory = shown.memory
     fields = {
-        "Specifics": memory.specific_context,
+        "Specifics": memory.specific_context if memory.type == "exchange" else "",
+        "Evidence": memory.evidence,
         "Rooms": ", ".join(room.room_key for room in memory.rooms),
+        "Tags": ", ".join(memory.tags),
         "Files": ", ".join(memory.files_touched),
         "Symbols": ", ".join(memory.symbols),
         "Commits": ", ".join(commit[:SHORT_COMMIT] for commit in memory.commits),
         "Branch": memory.branch,
         "Session": memory.session and f"{memory.session} ({memory.harness})",
     }
-    for label, other in (("Previous", shown.previous), ("Next", shown.next)):
-        fields[label] = f"{other.id[:SHORT_ID]} {other.exchange_core}" if other else ""
     for label, value in fields.items():
-        lines = wrap(value, " " * 11, 2 if label in ("Previous", "Next") else None)
-        for position, line in enumerate(lines):
-            yield line if position else join(style(f"{label:<11}", dim=True), line.lstrip())
+        yield from _field(label, value)
+    for label, other in _neighbours(shown):
+        yield from _field(label, f"{other.id[:SHORT_ID]} {other.exchange_core}", 2)
+    for position, event in enumerate(shown.events):
+        deed = " ".join(
+            filter(None, [day(event.at), event.kind, event.author and f"by {event.author}"])
+        )
+        yield from _field(
+            "" if position else "Events", ": ".join(filter(None, [deed, event.reason]))
+        )
+
+
+def _field(label: str, value: str, most: int | None = None) -> Iterator[str]:
+    for position, line in enumerate(wrap(value, " " * 11, most)):
+        yield line if position else join(style(f"{label:<11}", dim=True), line.lstrip())
+
+
+def _neighbours(shown: "Shown") -> Iterator[tuple[str, Memory]]:
+    memory = shown.memory
+    relations = {
+        "Successor": memory.superseded_by,
+        "Conflict": memory.conflict,
+        "Supersedes": memory.supersedes,
+        "Linked": memory.links,
+        "Source": (memory.source,),
+    }
+    for label, ids in relations.items():
+        yield from ((label, other) for other in shown.related if other.id in ids)
+    for label, other in (("Previous", shown.previous), ("Next", shown.next)):
+        if other:
+            yield label, other
 
 
 def _conversation(shown: "Shown") -> Iterator[list[str]]:
