@@ -9,9 +9,11 @@ from msgspec.json import Decoder
 from gitmem.harnesses._jsonl import decode
 
 BOOKKEEPING = frozenset({
-    "agent-color", "agent-name", "agent-setting", "ai-title", "attribution-snapshot",
-    "content-replacement", "custom-title", "file-history-snapshot", "last-prompt", "mode",
-    "permission-mode", "pr-link", "summary", "system", "tag", "worktree-state",
+    "agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob",
+    "api-request-route", "api-request-shape", "atis-latch", "attribution-snapshot", "call-started",
+    "content-replacement", "cost-state", "custom-title", "file-history-snapshot", "last-prompt",
+    "mode", "permission-mode", "pr-link", "summary", "system", "tag", "tools-used",
+    "worktree-state",
 })  # fmt: skip
 """Record types that are known to hold no conversation."""
 

@@ -1,6 +1,7 @@
 """Reading the `jsonl` format: one exchange a line. Its field names are promised for good."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -9,6 +10,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.json import Decoder
 
+from gitmem.errors import LociError
 from gitmem.harnesses._diffs import absolute, diff_edit
 from gitmem.harnesses._jsonl import Log
 from gitmem.harnesses._shell import MAX_MESSAGE
@@ -69,6 +71,8 @@ def read_feed(path: str, cursor: str) -> Iterator[Chunk]:
                 yield log.chunk(exchanges, log.end)
                 exchanges, handed_over = [], log.end
         yield log.chunk(exchanges, log.end)
+        if re.search(rb"}\s*\r\s*{", log.unfinished):
+            raise LociError("its lines end in a carriage return, but need a line feed")
 
 
 def _exchange(line: _Line) -> Exchange:

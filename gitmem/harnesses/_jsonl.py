@@ -52,6 +52,8 @@ class Log:
         """Where the line of the latest record begins."""
         self.end = self.start
         """Where the latest whole line ends."""
+        self.unfinished = b""
+        """The last line, if it has no end yet."""
         self._skipped = 0
 
     def __enter__(self) -> Self:
@@ -72,6 +74,7 @@ class Log:
                     line = self._file.readline(_BUFFER_BYTES)
                     size += len(line)
             if record is None and not line.endswith(b"\n"):
+                self.unfinished = line
                 return
             self.offset, self.end = self.end, self.end + size
             if record is not None:

@@ -73,7 +73,7 @@ class Store:
 
 def stamps(path: str) -> dict[str, str]:
     found: dict[str, str] = {}
-    with suppress(sqlite3.Error), closing(Store(path)) as store:
+    with closing(Store(path)) as store:
         for table in store.session_tables():
             found |= {id: f"{own}:{latest}" for id, own, latest in store.query(_STAMPS[table])}
     return found

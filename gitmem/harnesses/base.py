@@ -1,8 +1,8 @@
-"""The Harness seam: what a module must offer for its agent's transcripts to be read."""
+"""The Harness seam: what a module must offer for its agent to be read, hooked and resumed."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, Protocol, cast
+from typing import Literal, NamedTuple, Protocol, cast
 
 from gitmem.errors import UsageError
 from gitmem.model import Edit, Exchange
@@ -30,8 +30,41 @@ class Chunk(NamedTuple):
     """Broken or unknown lines. A line that a resumed read meets again is not counted twice."""
 
 
+Moment = Literal["start", "work", "compacted", "edit", "edited", "stop"]
+"""When a hook fires. `work` is any step at which an agent can be briefed, if it is not yet."""
+
+
+class Event(NamedTuple):
+    """One entry in an agent's hook settings."""
+
+    name: str
+    moment: Moment
+    matcher: str = ""
+
+
+class HookSpec(NamedTuple):
+    """How to hook into an agent: by `events` in a JSON settings file, or by a `plugin`."""
+
+    path: str
+    """The user's settings file, or where the plugin goes."""
+    events: tuple[Event, ...] = ()
+    plugin: str = ""
+    """A file in hooks/agents."""
+    ticks_per_second: int = 1
+    """The unit of a hook's timeout."""
+    allows_comments: bool = False
+    advice: str = ""
+    """What the user must still do."""
+
+
 class Harness(Protocol):
-    """The core keeps the rest: choosing this repository's sessions, redacting, deduplicating."""
+    """The core keeps the rest: choosing sessions, redacting, deduplicating, writing settings."""
+
+    RESUME: tuple[str, ...]
+    """The command that resumes a session, less the id at its end. Empty if there is none."""
+
+    def hook_spec(self) -> HookSpec | None:
+        """None if there is nothing to hook into."""
 
     def sessions(self) -> Iterable[Session]:
         """Every session on this machine. Runs on each `index`, so it opens no transcript."""

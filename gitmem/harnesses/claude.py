@@ -4,17 +4,29 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from gitmem.harnesses.base import Chunk, Session
+from gitmem.harnesses._files import configured, entries
+from gitmem.harnesses.base import Chunk, Event, HookSpec, Session
+
+RESUME = ("claude", "--resume")
 
 _SUFFIX = ".jsonl"
 
 
+def hook_spec() -> HookSpec:
+    # SessionStart fires after compaction too.
+    events = (
+        Event("SessionStart", "start"),
+        Event("PreToolUse", "edit", "Edit|MultiEdit|Write"),
+        Event("Stop", "stop"),
+    )
+    return HookSpec(os.path.join(_home(), "settings.json"), events)
+
+
 def sessions() -> Iterator[Session]:
-    home = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
-    for project in _entries(os.path.join(os.path.abspath(home), "projects")):
-        entries = _entries(project.path)
-        names = {entry.name for entry in entries}
-        for entry in entries:
+    for project in entries(os.path.join(_home(), "projects")):
+        listed = entries(project.path)
+        names = {entry.name for entry in listed}
+        for entry in listed:
             if entry.name.endswith(_SUFFIX) and not entry.name.startswith("agent-"):
                 has_folder = entry.name.removesuffix(_SUFFIX) in names
                 files = [entry.path, *(_subagent_files(entry.path) if has_folder else ())]
@@ -39,12 +51,8 @@ def read(session: Session, cursor: str) -> Iterator[Chunk]:
         yield from read_transcript(session.location, _subagent_files(session.location), cursor)
 
 
-def _entries(path: str) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(path) as entries:
-            return sorted(entries, key=lambda entry: entry.name)
-    except OSError:
-        return []
+def _home() -> str:
+    return configured("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
 def _subagent_files(transcript: str) -> list[str]:

@@ -4,11 +4,24 @@ import os
 from collections.abc import Iterator
 
 from gitmem.harnesses._files import configured, entries, transcripts
-from gitmem.harnesses.base import Chunk, Session
+from gitmem.harnesses.base import Chunk, Event, HookSpec, Session
+
+RESUME = ("gemini", "--resume")
+
+
+def hook_spec() -> HookSpec:
+    # No hook follows compaction, and none can add context before a tool runs.
+    events = (
+        Event("SessionStart", "start"),
+        Event("AfterTool", "edited", "replace|write_file"),
+        Event("AfterAgent", "stop"),
+    )
+    path = os.path.join(_home(), "settings.json")
+    return HookSpec(path, events, ticks_per_second=1000, allows_comments=True)
 
 
 def sessions() -> Iterator[Session]:
-    for project in entries(os.path.join(configured("GEMINI_CLI_HOME", "~"), ".gemini", "tmp")):
+    for project in entries(os.path.join(_home(), "tmp")):
         yield from transcripts(os.path.join(project.path, "chats"), (".json", ".jsonl"), depth=1)
 
 
@@ -22,3 +35,7 @@ def read(session: Session, cursor: str) -> Iterator[Chunk]:
     from gitmem.harnesses._gemini_reader import read_transcript
 
     return read_transcript(session.location, cursor)
+
+
+def _home() -> str:
+    return os.path.join(configured("GEMINI_CLI_HOME", "~"), ".gemini")

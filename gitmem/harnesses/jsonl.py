@@ -6,6 +6,12 @@ from collections.abc import Iterator
 from gitmem.harnesses._files import configured, data_home, transcripts
 from gitmem.harnesses.base import Chunk, Session
 
+RESUME = ()
+
+
+def hook_spec() -> None:
+    return None
+
 
 def sessions() -> Iterator[Session]:
     store = configured("LOCI_SESSIONS_DIR", os.path.join(data_home(), "git-loci", "sessions"))

@@ -4,12 +4,18 @@ import os
 from collections.abc import Iterator
 
 from gitmem.harnesses._files import configured, data_home, entries, transcripts
-from gitmem.harnesses.base import Chunk, Session
+from gitmem.harnesses.base import Chunk, HookSpec, Session
+
+RESUME = ("omp", "--resume")
+
+
+def hook_spec() -> HookSpec:
+    home = configured("PI_CODING_AGENT_DIR", os.path.join(_config(), "agent"))
+    return HookSpec(os.path.join(home, "extensions", "git-loci.js"), plugin="pi.js")
 
 
 def sessions() -> Iterator[Session]:
-    config = os.path.join(os.path.expanduser("~"), os.environ.get("PI_CONFIG_DIR") or ".omp")
-    homes = [os.path.join(root, "agent") for root in _with_profiles(config)]
+    homes = [os.path.join(root, "agent") for root in _with_profiles(_config())]
     homes += _with_profiles(os.path.join(data_home(), "omp"))
     for home in dict.fromkeys([*homes, configured("PI_CODING_AGENT_DIR", homes[0])]):
         # Subagents write into a folder that is named after their parent's file.
@@ -30,3 +36,7 @@ def read(session: Session, cursor: str) -> Iterator[Chunk]:
 
 def _with_profiles(root: str) -> list[str]:
     return [root, *(profile.path for profile in entries(os.path.join(root, "profiles")))]
+
+
+def _config() -> str:
+    return os.path.join(os.path.expanduser("~"), os.environ.get("PI_CONFIG_DIR") or ".omp")

@@ -4,11 +4,17 @@ import os
 from collections.abc import Iterator
 
 from gitmem.harnesses._files import configured, transcripts
-from gitmem.harnesses.base import Chunk, Session
+from gitmem.harnesses.base import Chunk, HookSpec, Session
+
+RESUME = ("pi", "--session")
+
+
+def hook_spec() -> HookSpec:
+    return HookSpec(os.path.join(_home(), "extensions", "git-loci.js"), plugin="pi.js")
 
 
 def sessions() -> Iterator[Session]:
-    store = os.path.join(configured("PI_CODING_AGENT_DIR", "~/.pi/agent"), "sessions")
+    store = os.path.join(_home(), "sessions")
     for root in dict.fromkeys([store, configured("PI_CODING_AGENT_SESSION_DIR", store)]):
         yield from transcripts(root, ".jsonl", depth=1)
 
@@ -23,3 +29,7 @@ def read(session: Session, cursor: str) -> Iterator[Chunk]:
     from gitmem.harnesses._pi_reader import read_transcript
 
     return read_transcript("pi", session.location, cursor)
+
+
+def _home() -> str:
+    return configured("PI_CODING_AGENT_DIR", "~/.pi/agent")

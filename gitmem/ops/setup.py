@@ -8,11 +8,13 @@ from msgspec.structs import asdict, replace
 
 from gitmem.embedders.models import fetch_model
 from gitmem.harnesses.base import harness_names
+from gitmem.hooks import agents as agent_hooks
+from gitmem.hooks import agents_md, queue
 from gitmem.hooks import git as git_hooks
-from gitmem.hooks import queue
+from gitmem.ops import agent_setup
 from gitmem.ops.capture import Capture
 from gitmem.ops.ingest import IndexReport, ingest
-from gitmem.ops.status import reading_warnings, survey_harnesses
+from gitmem.ops.status import survey_harnesses
 from gitmem.workspace import Workspace
 
 _QUEUE_PATIENCE_SECONDS = 120
@@ -23,6 +25,12 @@ class InitReport(IndexReport, frozen=True, kw_only=True):
     model: str | None
     agents: tuple[str, ...]
     """The harnesses that have sessions in this repository."""
+    agent_hooks: tuple[str, ...]
+    """The agents whose settings call us."""
+    unhooked_agents: tuple[str, ...]
+    """Those that have sessions here, and could have hooks."""
+    total_memories: int
+    """All that this clone now has, whether imported, fetched or there before."""
     example: str | None
     """A target that has a reason, to try `context` on."""
 
@@ -31,8 +39,19 @@ class UninstallReport(Struct, frozen=True, kw_only=True):
     notices: tuple[str, ...] = ()
 
 
-def init(workspace: Workspace, *, hooks: bool = True, import_sessions: bool = True) -> InitReport:
+def init(
+    workspace: Workspace,
+    *,
+    hooks: bool = True,
+    import_sessions: bool = True,
+    agents: Sequence[str] = (),
+    write_agents_md: bool = False,
+) -> InitReport:
     repo = workspace.repo
+    for name in agents:
+        agent_hooks.check(name)
+    if write_agents_md:
+        agents_md.check(repo)
     repo.run("config", "--local", "loci.enabled", "true")
     fetched = fetch_model(workspace.settings)
     notices = list(fetched.notices)
@@ -45,13 +64,23 @@ def init(workspace: Workspace, *, hooks: bool = True, import_sessions: bool = Tr
         outcome = git_hooks.install(repo, workspace.settings)
         installed = outcome.installed
         notices += outcome.notices
-    found = survey_harnesses(workspace)
-    report = replace(report, notices=(*notices, *report.notices, *reading_warnings(found)))
+    # Hooks that are there already serve this repository too, so they are renewed in its name.
+    hooked = agent_setup.install(workspace, [*agents, *(agent_hooks.installed() if hooks else ())])
+    if write_agents_md:
+        agents_md.install(repo)
+        notices.append("AGENTS.md now has a section on git loci; commit it to share it")
+    found, warnings = survey_harnesses(workspace)
+    names = tuple(harness.name for harness in found)
+    hookable = agent_hooks.hook_specs().keys() - hooked.installed
+    report = replace(report, notices=(*notices, *hooked.notices, *report.notices, *warnings))
     return InitReport(
         **asdict(report),
         hooks=installed,
         model=fetched.name,
-        agents=tuple(harness.name for harness in found),
+        agents=names,
+        agent_hooks=hooked.installed,
+        unhooked_agents=tuple(name for name in names if name in hookable),
+        total_memories=workspace.cache.count(),
         example=_example(workspace),
     )
 
@@ -68,7 +97,7 @@ def index(
     if not dry_run and not queue.wait(workspace.repo, _QUEUE_PATIENCE_SECONDS):
         notices.append("background work is still queued; `git loci doctor` looks into it")
     if report.sessions and not report.exchanges and not dry_run:
-        notices += reading_warnings(survey_harnesses(workspace))
+        notices += survey_harnesses(workspace).warnings
     return replace(report, notices=tuple(notices))
 
 
@@ -76,13 +105,17 @@ def uninstall(workspace: Workspace) -> UninstallReport:
     """The notes and the journal stay."""
     removed = git_hooks.uninstall(workspace.repo, workspace.settings)
     workspace.repo.attempt("config", "--local", "--unset-all", "loci.enabled")
-    return UninstallReport(notices=removed.notices)
+    notices = (*removed.notices, *agent_hooks.release(workspace.repo))
+    agents_md.uninstall(workspace.repo)
+    return UninstallReport(notices=notices)
 
 
 def _example(workspace: Workspace) -> str | None:
     from gitmem.reasons.versions import working_version
 
-    for memory in workspace.cache.select("NOT local ORDER BY created_at DESC LIMIT 20"):
+    for memory in workspace.cache.select(
+        "NOT local AND status = 'active' ORDER BY created_at DESC LIMIT 20"
+    ):
         for _, anchor in workspace.cache.anchors_of(memory.id):
             version = working_version(workspace, anchor.path) if anchor.fingerprint else None
             for symbol in version.symbols if version else ():

@@ -1,16 +1,21 @@
 """What is set up, and how much is known."""
 
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from gitmem.embedders.models import model_name
 from gitmem.harnesses.base import harness_names
+from gitmem.hooks import agents
 from gitmem.hooks import git as git_hooks
 from gitmem.ops.capture import Capture
 from gitmem.ops.catch_up import catch_up
+from gitmem.ops.scope import Scope
 from gitmem.workspace import Workspace
+
+_HARNESSES = "SELECT json_extract(CAST(body AS TEXT), '$.harness') FROM exchanges GROUP BY session"
 
 
 class HarnessStatus(Struct, frozen=True, kw_only=True):
@@ -23,6 +28,11 @@ class HarnessStatus(Struct, frozen=True, kw_only=True):
     skipped_lines: int
 
 
+class Survey(NamedTuple):
+    harnesses: tuple[HarnessStatus, ...]
+    warnings: tuple[str, ...]
+
+
 class Status(Struct, frozen=True, kw_only=True):
     enabled: bool
     memories: int
@@ -31,6 +41,8 @@ class Status(Struct, frozen=True, kw_only=True):
     exchanges: int
     harnesses: tuple[HarnessStatus, ...]
     hooks: tuple[str, ...]
+    agent_hooks: tuple[str, ...]
+    """The agents whose settings call us."""
     model: str | None
     notices: tuple[str, ...] = ()
 
@@ -38,7 +50,7 @@ class Status(Struct, frozen=True, kw_only=True):
 def status(workspace: Workspace) -> Status:
     catch_up(workspace)
     cache = workspace.cache
-    harnesses = survey_harnesses(workspace)
+    harnesses, warnings = survey_harnesses(workspace)
     hooks = git_hooks.inspect(workspace.repo, workspace.settings)
     enabled = workspace.settings.flag("loci.enabled")
     return Status(
@@ -49,43 +61,49 @@ def status(workspace: Workspace) -> Status:
         exchanges=workspace.journal.exchange_count(),
         harnesses=harnesses,
         hooks=hooks.installed,
+        agent_hooks=agents.installed(),
         model=model_name(workspace.settings),
         notices=(
             *(hooks.notices if enabled else ()),
-            *reading_warnings(harnesses),
+            *filter(None, [agents.problem()]),
+            *warnings,
             *record_warnings(workspace),
         ),
     )
 
 
-def survey_harnesses(workspace: Workspace) -> tuple[HarnessStatus, ...]:
-    """Of those that have sessions in this repository."""
-    found = []
-    transcripts = Capture(workspace).transcripts(harness_names())
-    for name, group in groupby(transcripts, key=lambda transcript: transcript.harness_name):
-        own = list(group)
+def survey_harnesses(workspace: Workspace) -> Survey:
+    """A session counts if it had an exchange here, or began here and has had none yet."""
+    names = harness_names()
+    journalled = Counter(
+        name if name in names else "jsonl" for (name,) in workspace.journal.db.execute(_HARNESSES)
+    )
+    scope, capture = Scope(workspace.repo.worktrees()), Capture(workspace)
+    found, warnings = [], []
+    for name in names:
+        # One that began above may be about another project, and a feed may be about any.
+        near = list(capture.transcripts([name]))
+        own = [t for t in near if scope.holds(t.cursor.folder)]
         read = [
             t.cursor for t in own if t.cursor.stamp == t.session.stamp and not t.cursor.deferred
         ]
-        found.append(
-            HarnessStatus(
-                name=name,
-                sessions=len(own),
-                unread=len(own) - len(read),
-                empty=sum(not cursor.exchanges for cursor in read),
-                skipped_lines=sum(transcript.cursor.skipped for transcript in own),
+        empty = sum(not cursor.exchanges for cursor in read)
+        if sessions := journalled[name] + sum(not t.cursor.exchanges for t in own):
+            found.append(
+                HarnessStatus(
+                    name=name,
+                    sessions=sessions,
+                    unread=len(own) - len(read),
+                    empty=empty,
+                    skipped_lines=sum(transcript.cursor.skipped for transcript in near),
+                )
             )
-        )
-    return tuple(found)
-
-
-def reading_warnings(harnesses: Iterable[HarnessStatus]) -> Iterator[str]:
-    for harness in harnesses:
-        if harness.empty == harness.sessions:
-            yield (
-                f"no exchange was found in any {harness.name} session ({harness.sessions} read);"
+        if own and empty == len(own):
+            warnings.append(
+                f"no exchange was found in any {name} session ({empty} read);"
                 " its transcript format may have changed, so look for a newer git-loci"
             )
+    return Survey(tuple(found), tuple(warnings))
 
 
 def record_warnings(workspace: Workspace) -> Iterator[str]:

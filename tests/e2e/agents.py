@@ -26,6 +26,9 @@ class Agent:
     runtime = ()
     flags = ()
     resume_flags = ("--continue",)
+    hook_flags = ()
+    """In place of what a user would confirm by hand."""
+    requests_before_briefing = 0
 
     def __init__(self, project, home, server):
         self.project, self.home, self.server = project, home, server
@@ -120,6 +123,7 @@ class Codex(Agent):
     executable = "@openai/codex-linux-*/vendor/*/*/codex"
     flags = ("--sandbox", "danger-full-access")
     resume_flags = ("resume", "--last")
+    hook_flags = ("--dangerously-bypass-hook-trust",)
 
     def configure(self):
         self.env["SCRIPTED_KEY"] = KEY
@@ -295,6 +299,7 @@ class Grok(Agent):
     executable = "@xai-official/grok/bin/grok"
     runtime = (shutil.which("node"),)
     flags = ("--always-approve",)
+    requests_before_briefing = 1
 
     def configure(self):
         self.setting(

@@ -35,7 +35,6 @@ def assert_delegated(exchanges, parent):
     assert [(e.prompt, e.plan, e.session) for e in exchanges] == [("", p, parent) for p in PROMPTS]
 
 
-@pytest.mark.xfail(reason="the Claude reader does not know these record types yet")
 def test_claudes_newer_bookkeeping_is_not_counted_as_broken(home):
     sample = specimen("claude", home)
     kinds = ["api-request", "api-request-blob", "api-request-route", "api-request-shape"]

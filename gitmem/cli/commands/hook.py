@@ -1,43 +1,73 @@
 """`git loci hook`."""
 
-from collections.abc import Iterator
+import signal
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
 from gitmem.cli.output import emit, json_option, report_error
+from gitmem.cli.run import run as run_operation
 from gitmem.errors import LociError
 
 if TYPE_CHECKING:
     from gitmem.hooks.git import HookReport
+    from gitmem.workspace import Workspace
+
+# Well within the time that agents are told to allow, so that they report no failure.
+_ANSWER_SECONDS = 6
+
+harness_option = click.option(
+    "--harness",
+    "harnesses",
+    multiple=True,
+    metavar="NAME",
+    help="An agent's hooks, not git's: claude, codex, gemini, grok, omp, opencode or pi.",
+)
+
+
+class _TooSlow(BaseException):
+    """No handler of ordinary failures may swallow it."""
 
 
 @click.group("hook")
 def command() -> None:
-    """Manage the hooks that keep memory up to date."""
+    """Manage the hooks that keep memory up to date, and pass it on to agents."""
 
 
 @command.command()
+@harness_option
 @json_option
-def install(as_json: bool) -> None:
+def install(harnesses: tuple[str, ...], as_json: bool) -> None:
     """Install the hooks, or renew them. Your own hooks still run."""
     from gitmem.hooks import git
-    from gitmem.workspace import Workspace
+    from gitmem.ops import agent_setup
 
-    with Workspace(Path.cwd()) as workspace:
-        emit(git.install(workspace.repo, workspace.settings), as_json, _render)
+    def operation(workspace: "Workspace") -> "HookReport":
+        if not harnesses:
+            return git.install(workspace.repo, workspace.settings)
+        if not workspace.settings.flag("loci.enabled"):
+            workspace.notices.append("the hooks do nothing here until you run `git loci init`")
+        return agent_setup.install(workspace, harnesses)
+
+    run_operation(operation, as_json, _render("Agent" if harnesses else "Git"))
 
 
 @command.command()
+@harness_option
 @json_option
-def uninstall(as_json: bool) -> None:
-    """Remove the hooks, and put your own back."""
+def uninstall(harnesses: tuple[str, ...], as_json: bool) -> None:
+    """Remove the hooks, and put your own back. An agent's go for every repository."""
     from gitmem.hooks import git
-    from gitmem.workspace import Workspace
+    from gitmem.ops import agent_setup
 
-    with Workspace(Path.cwd()) as workspace:
-        emit(git.uninstall(workspace.repo, workspace.settings), as_json, _render)
+    if harnesses:
+        emit(agent_setup.uninstall(harnesses), as_json, _render("Agent"))
+    else:
+        run_operation(lambda w: git.uninstall(w.repo, w.settings), as_json, _render("Git"))
 
 
 @command.command(hidden=True)
@@ -52,5 +82,38 @@ def run() -> None:
         report_error(LociError(str(error)))
 
 
-def _render(report: "HookReport") -> Iterator[str]:
-    yield f"Git hooks in effect: {', '.join(report.installed) or 'none'}"
+@command.command(hidden=True, context_settings={"ignore_unknown_options": True})
+@click.argument("words", nargs=-1)
+def agent(words: tuple[str, ...]) -> None:
+    """Answer the hook of HARNESS at MOMENT. Always exits 0: to an agent, 2 means "blocked"."""
+    earlier = signal.signal(signal.SIGALRM, _give_up)
+    with suppress(Exception, _TooSlow):
+        signal.alarm(_ANSWER_SECONDS)
+        try:
+            _answer(*words)
+        finally:
+            signal.alarm(0)
+    signal.signal(signal.SIGALRM, earlier)
+
+
+def _answer(harness: str, moment: str) -> None:
+    from gitmem.hooks import payload
+    from gitmem.ops.agent_hook import respond, wake_worker
+    from gitmem.workspace import Workspace
+
+    said = payload.parse(sys.stdin.buffer.read())
+    with Workspace(Path.cwd()) as workspace:
+        try:
+            if text := respond(workspace, harness, moment, said):
+                click.echo(text.encode())
+        except _TooSlow:
+            # Most likely the cache is being rebuilt, which the worker has time for.
+            wake_worker(workspace)
+
+
+def _give_up(*_: object) -> NoReturn:
+    raise _TooSlow
+
+
+def _render(kind: str) -> Callable[["HookReport"], Iterable[str]]:
+    return lambda report: [f"{kind} hooks in effect: {', '.join(report.installed) or 'none'}"]

@@ -28,9 +28,10 @@ def _lines(status: "Status") -> Iterator[str]:
         f" and {counted(status.local_memories, 'local memory', 'local memories')}",
         "Agents": "; ".join(map(_harness, status.harnesses)) or "no sessions found",
         "Git hooks": ", ".join(status.hooks) or "none",
+        "Agent hooks": ", ".join(status.agent_hooks) or "none; see `git loci docs agents`",
         "Model": status.model or "none, so search uses keywords only; see `git loci model`",
     }
-    return (join(style(f"{label:<11}", dim=True), value) for label, value in rows.items())
+    return (join(style(f"{label:<13}", dim=True), value) for label, value in rows.items())
 
 
 def _harness(harness: "HarnessStatus") -> str:

@@ -1,0 +1,28 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from gitmem.cli.output import emit, join, json_option, style
+
+if TYPE_CHECKING:
+    from gitmem.ops.docs import Manual
+
+
+@click.command("docs")
+@click.argument("page", default="")
+@json_option
+def command(page: str, as_json: bool) -> None:
+    """Print a page of the manual, or list the pages. It needs no network and no repository."""
+    from gitmem.ops.docs import docs
+
+    emit(docs(page), as_json, _lines)
+
+
+def _lines(manual: "Manual") -> Iterator[str]:
+    room = max((len(page.name) for page in manual.pages), default=0) + 2
+    for page in manual.pages:
+        if page.text is None:
+            yield join(style(page.name.ljust(room), bold=True), page.title)
+        else:
+            yield page.text.rstrip("\n")

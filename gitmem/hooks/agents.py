@@ -1,0 +1,169 @@
+"""Installing, inspecting and removing the hooks of coding agents.
+
+They go in the user's own settings, never the project's, so one copy serves every repository. A
+receipt for each says which repositories asked for it, and how to leave no trace.
+"""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from gitmem.errors import LociError, UsageError
+from gitmem.git.repo import Repo
+from gitmem.harnesses.base import HookSpec, harness_names, load_harness
+from gitmem.hooks import agent_settings, user_files
+from gitmem.hooks.agent_settings import SCRIPT, Empties
+from gitmem.locks import file_lock
+from gitmem.shipped import shipped_folder
+
+_PLUGIN_MARK = "// A plugin of git loci."
+
+
+class _Receipt(msgspec.Struct):
+    repositories: list[bytes] = []
+    """Their common git directories."""
+    empties: Empties = {}
+    folders: list[bytes] = []
+    """Those that we made, innermost first."""
+
+
+def hook_specs() -> dict[str, HookSpec]:
+    specs = {name: load_harness(name).hook_spec() for name in harness_names()}
+    return {name: spec for name, spec in specs.items() if spec}
+
+
+def hook_spec(name: str) -> HookSpec:
+    specs = hook_specs()
+    if name not in specs:
+        raise UsageError(f"no such agent: {name}", f"choose from {', '.join(specs)}")
+    return specs[name]
+
+
+def check(name: str) -> None:
+    """Raise whatever would stop `install`, so that a caller can fail before it changes anything."""
+    _hooked(name, hook_spec(name), _Receipt())
+
+
+def install(repo: Repo, name: str) -> None:
+    """Safe to repeat; it renews the hooks."""
+    spec = hook_spec(name)
+    path = Path(spec.path)
+    with file_lock(_state() / "install.lock"):
+        receipt = _receipt(name, spec)
+        text, receipt.empties = _hooked(name, spec, receipt)
+        receipt.folders += [bytes(folder) for folder in path.parents if not folder.exists()]
+        receipt.repositories = sorted({*receipt.repositories, bytes(repo.common_dir)})
+        user_files.write(_state() / "python", f"{sys.executable}\n")
+        user_files.write(Path.home() / SCRIPT, _shipped("agent.sh"))
+        user_files.write(_receipt_path(name, spec), msgspec.json.encode(receipt).decode())
+        user_files.write(path, text)
+
+
+def uninstall(name: str) -> None:
+    """For every repository."""
+    spec = hook_spec(name)
+    path = Path(spec.path)
+    with file_lock(_state() / "install.lock"):
+        receipt, text = _receipt(name, spec), user_files.read(path)
+        if not spec.plugin:
+            user_files.write(path, agent_settings.without_entries(text, spec, receipt.empties))
+        elif text and text.startswith(_PLUGIN_MARK):
+            user_files.write(path, None)
+        for folder in receipt.folders:
+            with suppress(OSError):
+                os.rmdir(folder)
+        _receipt_path(name, spec).unlink(missing_ok=True)
+        if not any(_state().glob("*.json")):
+            for file in (Path.home() / SCRIPT, _state() / "python"):
+                file.unlink(missing_ok=True)
+
+
+def release(repo: Repo) -> list[str]:
+    """Remove the hooks that this repository asked for and no other needs. Returns notices."""
+    notices = []
+    for name, spec in hook_specs().items():
+        asked = _receipt(name, spec).repositories
+        if bytes(repo.common_dir) not in asked:
+            continue
+        others = (os.fsdecode(path) for path in asked if path != bytes(repo.common_dir))
+        if other := next((path for path in others if _is_enabled(repo, path)), None):
+            notices.append(
+                f"the {name} hooks stay for {other.removesuffix('/.git')}, and do nothing here;"
+                f" `git loci hook uninstall --harness {name}` removes them"
+            )
+            continue
+        try:
+            uninstall(name)
+        except LociError as error:
+            notices.append(f"the {name} hooks stay, but do nothing here: {error.message}")
+    return notices
+
+
+def installed() -> tuple[str, ...]:
+    """The agents whose settings call us."""
+    if not (Path.home() / SCRIPT).is_file():
+        return ()
+    return tuple(name for name, spec in hook_specs().items() if _is_installed(name, spec))
+
+
+def problem() -> str | None:
+    """Why hooks that are installed cannot run."""
+    python = (user_files.read(_state() / "python") or "").rstrip("\n")
+    if python and not os.access(python, os.X_OK):
+        return f"the agents' hooks run {python}, which is gone; run `git loci init`"
+    return None
+
+
+def _hooked(name: str, spec: HookSpec, receipt: _Receipt) -> tuple[str, Empties]:
+    """What the file should hold."""
+    text = user_files.read(Path(spec.path))
+    if spec.plugin:
+        if text and not text.startswith(_PLUGIN_MARK):
+            raise LociError(f"{spec.path} is not ours, so it was left alone", "move it away")
+        bridge = _shipped("bridge.js").replace("@HARNESS@", name)
+        bridge = bridge.replace("@COMMAND@", agent_settings.command(name, "${moment}"))
+        bridge = bridge.replace("@TIMEOUT@", str(agent_settings.TIMEOUT_SECONDS))
+        return bridge + _shipped(spec.plugin), {}
+    if text and agent_settings.has_entries(text, name, spec):
+        return text, receipt.empties
+    original = agent_settings.without_entries(text, spec, receipt.empties)
+    return agent_settings.with_entries(original, name, spec)
+
+
+def _is_installed(name: str, spec: HookSpec) -> bool:
+    with suppress(LociError):
+        text = user_files.read(Path(spec.path)) or ""
+        if spec.plugin:
+            return text.startswith(_PLUGIN_MARK)
+        return agent_settings.has_entries(text, name, spec)
+    return False
+
+
+def _is_enabled(repo: Repo, git_dir: str) -> bool:
+    asked = repo.attempt("config", "--file", f"{git_dir}/config", "--type=bool", "loci.enabled")
+    return asked.stdout.strip() == b"true"
+
+
+def _state() -> Path:
+    return (Path.home() / SCRIPT).parent
+
+
+def _receipt_path(name: str, spec: HookSpec) -> Path:
+    """One agent may have several homes, as with CLAUDE_CONFIG_DIR."""
+    from hashlib import sha256
+
+    return _state() / f"{name}-{sha256(os.fsencode(spec.path)).hexdigest()[:8]}.json"
+
+
+def _receipt(name: str, spec: HookSpec) -> _Receipt:
+    try:
+        return msgspec.json.decode(_receipt_path(name, spec).read_bytes(), type=_Receipt)
+    except (OSError, msgspec.DecodeError):
+        return _Receipt()
+
+
+def _shipped(name: str) -> str:
+    return (shipped_folder("hooks") / "agents" / name).read_text(encoding="utf-8")

@@ -1,0 +1,68 @@
+"""Real agents with our hooks in their settings, and no git hooks to do the work for them."""
+
+import shlex
+import subprocess
+import time
+
+import pytest
+
+from gitmem.hooks import queue
+from gitmem.packing.evidence import OPENING, PREFACE
+from gitmem.workspace import Workspace
+from tests.e2e import scenario
+
+BRIEFING = "`git loci recall` lists earlier sessions"
+REASONS = 'Why "net.py:timeout" is so:'
+
+
+@pytest.fixture
+def hooked(agent, project):
+    project.loci("init", "--no-hooks", "--agent", agent.harness)
+    agent.flags = (*agent.flags, *agent.hook_flags)
+    return agent
+
+
+def wait_for_exchanges(project, count):
+    """Watch the journal itself: a query would read the transcript, hook or no hook."""
+    with Workspace(project.root) as workspace:
+        for _ in range(300):
+            if workspace.journal.exchange_count() == count:
+                assert queue.wait(workspace.repo, 60)
+                return
+            time.sleep(0.1)
+    pytest.fail("the end of the turn queued no index")
+
+
+def test_one_sessions_reason_reaches_the_next(hooked, project):
+    agent = hooked
+    change = agent.edit("net.py", "    return 5", "\n".join(scenario.NEW_LINES))
+    agent.ask(scenario.FIRST_PROMPT, *agent.read("net.py"), change, scenario.FIRST_REPLY)
+    wait_for_exchanges(project, 1)
+
+    # Not `project.git`, whose clock is not the agent's.
+    subprocess.run(["git", "commit", "-qam", scenario.COMMIT_MESSAGE], cwd=project.root, check=True)
+    memory = project.json("context", "net.py:2")["memories"][0]
+    assert "gateway" in memory["exchange_core"]
+    assert memory["commits"] == [project.git("rev-parse", "HEAD")]
+
+    requests = agent.ask(
+        "Wait a little longer.",
+        *agent.read("net.py"),
+        agent.edit("net.py", scenario.NEW_LINES[0], "    cold_start_seconds = 25"),
+        agent.edit("net.py", scenario.NEW_LINES[1], "    return cold_start_seconds + 15"),
+        "It now waits 40 seconds.",
+    )
+    briefed = requests[agent.requests_before_briefing].text
+    assert PREFACE in briefed and BRIEFING in briefed and f"id {memory['id'][:8]}" in briefed
+    assert requests[-1].text.count(BRIEFING) == 1
+    assert REASONS in requests[-2].text and requests[-1].text.count(REASONS) == 1
+
+    wait_for_exchanges(project, 2)
+    newest, oldest = project.json("recall")["sessions"]
+    exchange = project.json("show", newest["memories"][0]["id"])["exchange"]
+    assert exchange["prompt"] == "Wait a little longer."
+    assert OPENING not in str(exchange) and "gateway" not in str(exchange)
+
+    _, *resume = shlex.split(oldest["resume"])
+    (request, *_) = agent.ask("Where were we?", "At the timeout.", flags=resume)
+    assert scenario.NEW_LINES[1] in request.text and "cold_start_seconds = 25" not in request.text
