@@ -9,7 +9,8 @@ from gitmem.git.repo import Repo
 Note = frozenset[bytes]
 
 MAX_NOTE_BYTES = 32 * 2**20
-_KEY = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_HEX = re.compile(rb"[0-9a-f]+")
+_FOLDER_MODES = (b"40000", b"040000")
 _SCRATCH_BRANCH = "refs/loci/scratch"
 
 
@@ -23,6 +24,7 @@ class NotesTree:
         """Keys whose notes were too large to read."""
         id_bytes = 32 if repo.object_format == "sha256" else 20
         self._entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % id_bytes, re.DOTALL)
+        self._key_length = 2 * id_bytes
         self._trees: dict[str, dict[bytes, tuple[bytes, bytes]]] = {}
 
     def read(self, key: str) -> Note:
@@ -42,10 +44,34 @@ class NotesTree:
         """The keys whose notes may differ between the two. Equal subtrees cost nothing."""
         if self.tip == other.tip:
             return []
-        trees = (tip or empty_tree(self.repo) for tip in (self.tip, other.tip))
-        listed = self.repo.run("diff-tree", "-r", "-z", "--name-only", "--no-renames", *trees)
-        names = listed.decode(errors="replace").replace("/", "").split("\0")
-        return sorted({name for name in names if _KEY.fullmatch(name)})
+        keys: set[bytes] = set()
+        pending = [(b"", self._top(), other._top())]
+        seen = set()
+        while pending:
+            prefix, ours, theirs = pending.pop()
+            # Real notes never repeat a folder. A few that do could spell billions of keys.
+            if (ours, theirs) in seen:
+                continue
+            seen.add((ours, theirs))
+            differing = self._entries(ours).items() ^ other._entries(theirs).items()
+            for name in filter(_HEX.fullmatch, {name for name, _ in differing}):
+                if len(prefix + name) == self._key_length:
+                    keys.add(prefix + name)
+                elif len(name) == 2:
+                    folders = self._folder(ours, name), other._folder(theirs, name)
+                    pending.append((prefix + name, *folders))
+        return sorted(map(bytes.decode, keys))
+
+    def roots(self) -> list["NotesTree"]:
+        """The first commits of its history."""
+        tips = self.repo.lines("rev-list", "--max-parents=0", self.tip, "--") if self.tip else []
+        return [NotesTree(self.repo, tip) for tip in tips]
+
+    def descends_from(self, other: "NotesTree") -> bool:
+        if other.tip in (None, self.tip):
+            return True
+        asked = ("merge-base", "--is-ancestor", str(other.tip), str(self.tip))
+        return self.tip is not None and self.repo.attempt(*asked).returncode == 0
 
     def commit(self, notes: Mapping[str, Note], message: str, parents: Sequence[str]) -> str:
         """Write a commit of this tree with some notes replaced, in one pack. No ref moves."""
@@ -81,18 +107,24 @@ class NotesTree:
         """The blob at each path that spells the key."""
         files = {}
         folder, rest = "", key.encode()
-        entries = self._entries(f"{self.tip}^{{tree}}") if self.tip else {}
-        while entries:
-            if (file := entries.get(rest)) and file[0].startswith(b"100"):
+        tree = self._top()
+        while tree:
+            if (file := self._entries(tree).get(rest)) and file[0].startswith(b"100"):
                 files[folder + rest.decode()] = file[1].hex()
-            mode, subtree = entries.get(rest[:2], (b"", b""))
-            entries = self._entries(subtree.hex()) if mode == b"40000" else {}
+            tree = self._folder(tree, rest[:2])
             folder, rest = f"{folder}{rest[:2].decode()}/", rest[2:]
         return files
 
+    def _top(self) -> str:
+        return f"{self.tip}^{{tree}}" if self.tip else ""
+
+    def _folder(self, tree: str, name: bytes) -> str:
+        mode, folder = self._entries(tree).get(name, (b"", b""))
+        return folder.hex() if mode in _FOLDER_MODES else ""
+
     def _entries(self, tree: str) -> dict[bytes, tuple[bytes, bytes]]:
         if tree not in self._trees:
-            found = self._entry.findall(self.repo.objects.read(tree) or b"")
+            found = self._entry.findall(self.repo.objects.read(tree) or b"") if tree else []
             self._trees[tree] = {name: (mode, oid) for mode, name, oid in found}
         return self._trees[tree]
 

@@ -1,7 +1,7 @@
 """Moving refs safely."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from gitmem.errors import GitError
@@ -9,6 +9,12 @@ from gitmem.git.repo import Repo
 
 # Git holds a ref's lock for milliseconds. One this old was left by a process that was killed.
 STALE_LOCK_SECONDS = 5
+
+
+def read_refs(repo: Repo, *names: str) -> dict[str, str]:
+    """The objects, of any type, at these refs and under them."""
+    rows = repo.lines("for-each-ref", "--format=%(refname) %(objectname)", *names)
+    return dict(row.split(" ") for row in rows)
 
 
 def swap_refs(repo: Repo, moves: Mapping[str, tuple[str | None, str]]) -> bool:
@@ -20,22 +26,28 @@ def swap_refs(repo: Repo, moves: Mapping[str, tuple[str | None, str]]) -> bool:
         try:
             repo.run("update-ref", "-m", "git loci", "--stdin", stdin=commands.encode())
         except GitError as error:
-            if any(repo.find_commit(ref) != old for ref, (old, _) in moves.items()):
+            now = read_refs(repo, *moves)
+            if any(now.get(ref) != old for ref, (old, _) in moves.items()):
                 return False
             if "File exists" not in error.message:
                 raise
-            if not any(_outwait(lock_path(repo, ref)) for ref in moves):
+            if not any(outwait_lock(repo, ref) for ref in moves):
                 return False
         else:
             return True
+
+
+def delete_refs(repo: Repo, refs: Iterable[str]) -> None:
+    repo.run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in refs).encode())
 
 
 def lock_path(repo: Repo, ref: str) -> Path:
     return repo.common_dir / f"{ref}.lock"
 
 
-def _outwait(lock: Path) -> bool:
-    """Wait for a lock to go, and remove it once it is stale. False if there was none."""
+def outwait_lock(repo: Repo, ref: str) -> bool:
+    """Wait a moment for a ref's lock, and remove it once it is stale. False if there was none."""
+    lock = lock_path(repo, ref)
     try:
         if abs(time.time() - lock.stat().st_mtime) > STALE_LOCK_SECONDS:
             lock.unlink()

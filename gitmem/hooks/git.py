@@ -14,7 +14,7 @@ from gitmem.hooks.folders import HooksFolder
 from gitmem.hooks.queue import state_folder
 from gitmem.locks import file_lock
 
-HOOKS = ("post-commit", "post-checkout", "post-merge", "post-rewrite")
+HOOKS = ("post-commit", "post-checkout", "post-merge", "post-rewrite", "pre-push")
 
 _WAKE_SCRIPT = "loci/hooks/wake.sh"
 

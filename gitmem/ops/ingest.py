@@ -11,6 +11,7 @@ from gitmem.linking.linker import Linker, Links
 from gitmem.locks import file_lock
 from gitmem.ops.capture import Capture
 from gitmem.ops.frontier import Frontier
+from gitmem.sharing.erasure import carry_out
 from gitmem.workspace import Workspace
 
 
@@ -42,6 +43,7 @@ def ingest(
             if rebuild:
                 workspace.discard_cache()
             workspace.notes.heal()
+            carry_out(workspace)
         workspace.refresh()
         capture = Capture(workspace)
         captured = capture.run(harnesses or harness_names(), deferred=deferred, dry_run=dry_run)

@@ -12,6 +12,10 @@ from gitmem.workspace import Workspace
 Job = Callable[[Workspace, frozenset[str]], None]
 """Is given the names of the queued events, and decides whether they concern it."""
 
+PUSHED, PULLED = "pushed", "pulled"
+"""The events that wake.sh queues for `loci.autoSync`."""
+_SYNC_PATIENCE_SECONDS = 30
+
 # What git tells a hook about the command under way, which is over by the time we run.
 _INHERITED = (
     *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"),
@@ -29,7 +33,16 @@ def _reclaim_hooks(workspace: Workspace, events: frozenset[str]) -> None:
     git.reclaim(workspace.repo, workspace.settings)
 
 
-JOBS: dict[str, Job] = {"index": _ingest, "hooks": _reclaim_hooks}
+def _auto_sync(workspace: Workspace, events: frozenset[str]) -> None:
+    if workspace.settings.flag("loci.autoSync"):
+        from gitmem.ops.sync import sync
+
+        sync(workspace, push=PUSHED in events, patience=_SYNC_PATIENCE_SECONDS)
+
+
+JOBS: dict[str, Job] = {"index": _ingest, "hooks": _reclaim_hooks, "sync": _auto_sync}
+# These jobs run only after some events, so that no other event seems to mend their failures.
+_ONLY_AFTER = {"sync": {PUSHED, PULLED}}
 
 
 def detach() -> None:
@@ -47,6 +60,8 @@ def drain(directory: Path) -> None:
     repo = Repo(directory)
     for events in queue.batches(repo):
         for name, job in JOBS.items():
+            if events.isdisjoint(_ONLY_AFTER.get(name, events)):
+                continue
             try:
                 # A linked working tree may have been removed since its hook ran.
                 with Workspace(directory if directory.is_dir() else repo.common_dir) as workspace:

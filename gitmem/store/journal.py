@@ -86,6 +86,11 @@ class Journal:
         query = "SELECT id, started_at, is_talk FROM exchanges WHERE session = ? ORDER BY 2"
         return self.db.execute(query, (session,)).fetchall()
 
+    def sessions(self, prefix: str) -> list[str]:
+        """The sessions whose ids start so."""
+        query = "SELECT DISTINCT session FROM exchanges WHERE instr(session, ?) = 1"
+        return self._column(query, prefix.encode(errors="replace").decode())
+
     def pending(self) -> list[tuple[str, str, float]]:
         """The id, session and start of each exchange that awaits linking and distilling."""
         query = "SELECT id, session, started_at FROM exchanges WHERE pending ORDER BY started_at"

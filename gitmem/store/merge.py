@@ -1,9 +1,28 @@
-"""The one rule by which notes combine: their union, less what has been forgotten."""
+"""The one rule by which notes combine: their union, less what has been forgotten.
+
+And the one rule about their history: a commit that holds a purge descends only from roots that
+hold it too. So no commit from before a purge is ever a parent again, whichever clone it is from.
+"""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
-from gitmem.git.notes import Note, NotesTree, empty_tree
+import msgspec
+
+from gitmem.errors import LociError
+from gitmem.git.notes import MAX_NOTE_BYTES, Note, NotesTree, empty_tree
 from gitmem.store.records import Forget, Unreadable, decode, readable
+
+
+class Purge(Forget, tag="forget", frozen=True, kw_only=True):
+    """A `forget` that takes the history along. To replay it is a plain one."""
+
+    purge: bool
+
+
+def shared_note(tree: NotesTree) -> Note:
+    """The note for what is about no single commit, such as tombstones."""
+    return tree.read(empty_tree(tree.repo))
 
 
 def tombstones(lines: Iterable[bytes]) -> dict[str, int]:
@@ -12,24 +31,58 @@ def tombstones(lines: Iterable[bytes]) -> dict[str, int]:
     return {forget.id: forget.generation for forget in sorted(forgets, key=lambda f: f.generation)}
 
 
+def purges(lines: Iterable[bytes]) -> Note:
+    found = set()
+    for line in lines:
+        if b'"purge"' in line and isinstance(decode(line), Forget):
+            with suppress(msgspec.DecodeError):
+                if msgspec.json.decode(line, type=Purge).purge:
+                    found.add(line)
+    return frozenset(found)
+
+
+def is_clean(tree: NotesTree, purged: Note) -> bool:
+    """Whether a history began after all of these purges."""
+    return not purged or all(purged <= shared_note(root) for root in tree.roots())
+
+
+def is_void(line: bytes, forgotten: Mapping[str, int]) -> bool:
+    record = decode(line)
+    if isinstance(record, Unreadable | Forget):
+        return False
+    return record.generation <= forgotten.get(record.id, -1)
+
+
 def without_forgotten(note: Note, forgotten: Mapping[str, int]) -> Note:
-    def is_void(line: bytes) -> bool:
-        record = decode(line)
-        if isinstance(record, Unreadable | Forget):
-            return False
-        return record.generation <= forgotten.get(record.id, -1)
-
-    return frozenset(line for line in note if not is_void(line)) if forgotten else note
+    return frozenset(line for line in note if not is_void(line, forgotten)) if forgotten else note
 
 
-def union(tree: NotesTree, incoming: Mapping[str, Note]) -> dict[str, Note]:
-    """The notes that change when lines join a tree. An empty note only has its key swept."""
-    shared_key = empty_tree(tree.repo)
-    forgotten = tombstones(tree.read(shared_key) | incoming.get(shared_key, frozenset()))
+def union(tree: NotesTree, incoming: Mapping[str, Note], *, whole: bool = False) -> dict[str, Note]:
+    """The notes that change when lines join a tree.
+
+    Only the keys given are swept of forgotten lines, empty notes' too, unless `whole` is set.
+    """
+    forgotten = tombstones(shared_note(tree) | incoming.get(empty_tree(tree.repo), frozenset()))
     changed = {}
-    for key, lines in incoming.items():
+    for key in {*incoming, *(tree.keys() if whole else ())}:
         before = tree.read(key)
-        after = without_forgotten(before | lines, forgotten)
+        after = without_forgotten(before | incoming.get(key, frozenset()), forgotten)
         if after != before:
-            changed[key] = after
+            changed[key] = _within_limit(key, after)
     return changed
+
+
+def _within_limit(key: str, note: Note) -> Note:
+    """A note that is too large would be read as empty. Lines that are no records give way."""
+
+    def fits(lines: Note) -> bool:
+        return sum(map(len, lines)) + len(lines) <= MAX_NOTE_BYTES
+
+    if not fits(note):
+        note = frozenset(line for line in note if not isinstance(decode(line), Unreadable))
+    if not fits(note):
+        raise LociError(
+            f"the note of {key} would be larger than {MAX_NOTE_BYTES} bytes",
+            "forget some of its memories",
+        )
+    return note

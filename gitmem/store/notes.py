@@ -6,16 +6,18 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from gitmem.errors import BusyError
-from gitmem.git.notes import Note, NotesTree
-from gitmem.git.refs import swap_refs
+from gitmem.git.notes import Note, NotesTree, empty_tree
+from gitmem.git.refs import read_refs, swap_refs
 from gitmem.git.repo import Repo
 from gitmem.locks import file_lock
-from gitmem.store.merge import union
+from gitmem.store.merge import is_clean, purges, shared_note, tombstones, union
 from gitmem.store.records import Filed, encode
 
 NOTES_REF = "refs/notes/loci"
 KEPT_REF = "refs/loci/kept"
 """Our last write. Stock git can drop lines from the notes ref; they come back from here."""
+PAST_REF = "refs/loci/past"
+"""Commits that the notes ref has left behind, from which a `forget` can be undone."""
 
 _ATTEMPTS = 50
 
@@ -39,25 +41,66 @@ class Notes:
 
     def add_lines(self, notes: Mapping[str, Note], message: str) -> None:
         """Add lines in one commit, along with any that were lost since our last write."""
-        with self.locked():
-            for _ in range(_ATTEMPTS):
-                if self._try_to_add(notes, message):
-                    return
-        raise BusyError(f"{NOTES_REF} keeps changing", "stop what else writes it, and try again")
+        self._write(notes, NotesTree(self._repo, None), message)
+
+    def merge(self, other: NotesTree) -> None:
+        """Take in another history. With nothing of our own, we end on its very commit."""
+        self._write({}, other, "Merge memories")
 
     def heal(self) -> None:
         """Take in what others did to the ref, and undo their deletions."""
         if self.tree().tip != self.tree(KEPT_REF).tip:
             self.add_lines({}, "Restore lost records")
 
-    def _try_to_add(self, notes: Mapping[str, Note], message: str) -> bool:
-        current, kept = self.tree(), self.tree(KEPT_REF)
-        incoming = {key: kept.read(key) for key in kept.changed_keys(current)} if kept.tip else {}
-        for key, lines in notes.items():
-            incoming[key] = incoming.get(key, frozenset()) | lines
-        tip = current.tip
-        if changed := union(current, incoming):
-            tip = current.commit(changed, message, [tip] if tip else [])
+    def _write(self, notes: Mapping[str, Note], other: NotesTree, message: str) -> None:
+        with self.locked():
+            for _ in range(_ATTEMPTS):
+                if self._try_to_write(notes, other, message):
+                    return
+        raise BusyError(f"{NOTES_REF} keeps changing", "stop what else writes it, and try again")
+
+    def _try_to_write(self, notes: Mapping[str, Note], other: NotesTree, message: str) -> bool:
+        refs = read_refs(self._repo, NOTES_REF, KEPT_REF, PAST_REF)
+        current, kept, past = (
+            self.tree(refs.get(ref, "-")) for ref in (NOTES_REF, KEPT_REF, PAST_REF)
+        )
+        base = next((tree for tree in (current, kept) if tree.tip), other)
+        incoming = dict(notes)
+        for source in (tree for tree in (kept, other) if tree.tip):
+            for key in source.changed_keys(base):
+                incoming[key] = incoming.get(key, frozenset()) | source.read(key)
+        shared = shared_note(base) | incoming.get(empty_tree(self._repo), frozenset())
+        purged = purges(shared)
+        # Our last write obeyed every purge that it knew of.
+        is_known = base.tip == kept.tip and purged <= shared_note(kept)
+        keeps_history = is_known or is_clean(base, purged)
+        changed = union(base, incoming, whole=not keeps_history)
+
+        tip = base.tip
+        parents = [base.tip] if base.tip and keeps_history else []
+        joins = other.tip is not None and is_clean(other, purged)
+        if joins and _amounts_to(other, base, changed):
+            tip = other.tip
+        elif joins and not (parents and base.descends_from(other)):
+            tip = base.commit(changed, message, [*parents, str(other.tip)])
+        elif changed or not keeps_history:
+            tip = base.commit(changed, message, parents)
         if tip is None:
             return True
-        return swap_refs(self._repo, {NOTES_REF: (current.tip, tip), KEPT_REF: (kept.tip, tip)})
+
+        moves = {ref: (refs.get(ref), tip) for ref in (NOTES_REF, KEPT_REF)}
+        if (base.tip != kept.tip or other.tip) and tombstones(shared):
+            result = NotesTree(self._repo, tip)
+            if left := [t for t in (kept, current) if not result.descends_from(t)]:
+                heads = {str(t.tip): t for t in (*left, past) if t.tip and is_clean(t, purged)}
+                if heads:
+                    moves[PAST_REF] = past.tip, result.commit({}, "Keep history", list(heads))
+        return all(old == new for old, new in moves.values()) or swap_refs(self._repo, moves)
+
+
+def _amounts_to(other: NotesTree, base: NotesTree, changed: Mapping[str, Note]) -> bool:
+    """Whether the changes leave `base` with the same lines as `other`."""
+    return all(
+        other.read(key) == (changed[key] if key in changed else base.read(key))
+        for key in {*changed, *other.changed_keys(base)}
+    )

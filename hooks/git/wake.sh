@@ -16,8 +16,41 @@ common_dir=$git_dir
 case $common_dir in /*) ;; *) common_dir=$PWD/$common_dir ;; esac
 state=$common_dir/loci/hooks
 
+auto_sync_is_on() { [ "$(git config --type=bool loci.autoSync)" = true ]; }
+remote_branches() { git for-each-ref refs/remotes; }
+
+# Sets $pusher to the git that runs this hook, perhaps through a hook manager.
+find_pusher() {
+	pusher=$PPID
+	for _ in 1 2 3 4 5 6; do
+		if ! read -r _ name _ parent _ <"/proc/$pusher/stat"; then
+			set -- $(command -p ps -o ppid= -o comm= -p "$pusher")
+			parent=${1-} name=${2-}
+		fi
+		case $name in '(git)' | git | */git) return 0 ;; esac
+		pusher=$parent
+	done
+	return 1
+}
+
+# Git has no hook for after a push, and runs this one for dry runs and refused pushes too.
+# So wait for git to end, out of its way, and see whether a remote branch has moved.
+if [ "$event" = pre-push ]; then
+	auto_sync_is_on && find_pusher || exit 0
+	before=$(remote_branches)
+	(
+		trap '' HUP
+		while kill -0 "$pusher"; do command -p sleep 0.1 || command -p sleep 1 || exit 0; done
+		[ "$(remote_branches)" = "$before" ] || exec /bin/sh "$state/wake.sh" pushed
+	) &
+	exit 0
+fi
+
 [ -d "$state/queue" ] || command -p mkdir -p "$state/queue" || exit 0
 [ -z "$event" ] || true >"$state/queue/$event" || exit 0
+case ${GIT_REFLOG_ACTION-}:$event in
+pull*:post-merge | pull*:post-rewrite) ! auto_sync_is_on || true >"$state/queue/pulled" ;;
+esac
 
 # The steps of a rebase wait for its end, which post-rewrite announces.
 if [ -d "$git_dir/rebase-merge" ] || [ -d "$git_dir/rebase-apply" ]; then

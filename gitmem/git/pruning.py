@@ -1,0 +1,57 @@
+"""Deleting chosen objects. `git gc --prune=now` would also take the user's own lost work."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from gitmem.git.repo import Repo
+
+# Files that only describe a pack, and marks that its successor must carry too.
+_COMPANIONS = (".idx", ".pack", ".rev", ".bitmap", ".mtimes")
+_MARKS = (".promisor", ".keep")
+
+
+def unreachable_blobs(repo: Repo) -> set[str]:
+    """Those that no ref, reflog or index leads to."""
+    listing = ("cat-file", "--batch-all-objects", "--unordered", "--batch-check")
+    blobs = {row.split()[0] for row in repo.stream(*listing) if b" blob " in row}
+    blobs.difference_update(
+        row.rstrip()
+        for row in repo.stream(
+            *("--no-replace-objects", "rev-list", "--objects", "--no-object-names"),
+            *("--missing=allow-any", "--all", "--reflog", "--indexed-objects"),
+        )
+    )
+    return {blob.decode() for blob in blobs}
+
+
+def delete_objects(repo: Repo, doomed: set[str]) -> None:
+    """Remove loose objects, and write each pack that holds one anew without it."""
+    store = repo.common_dir / "objects"
+    for id in doomed:
+        (store / id[:2] / id[2:]).unlink(missing_ok=True)
+    for index in list(store.glob("pack/pack-*.idx")) if doomed else ():
+        held = list(_objects_in(repo, index))
+        if doomed.isdisjoint(held):
+            continue
+        if rest := "".join(f"{id}\n" for id in held if id not in doomed):
+            packing = ("-c", "pack.packSizeLimit=0", "pack-objects", "-q", "--delta-base-offset")
+            (name,) = repo.lines(*packing, str(store / "pack/pack"), stdin=rest.encode())
+            for mark in (index.with_suffix(suffix) for suffix in _MARKS):
+                if mark.exists():
+                    mark.rename(mark.with_stem(f"pack-{name}"))
+        for path in (*store.glob("pack/multi-pack-index*"), store / "info/packs"):
+            if path.is_file():
+                path.unlink()
+        for suffix in (*_COMPANIONS, *_MARKS):
+            index.with_suffix(suffix).unlink(missing_ok=True)
+    # The readers have the old packs open.
+    repo.close()
+
+
+def _objects_in(repo: Repo, index: Path) -> Iterator[str]:
+    """In the pack's own order, which git chose for speed."""
+    listed = repo.lines(
+        "show-index", f"--object-format={repo.object_format}", stdin=index.read_bytes()
+    )
+    rows = sorted((row.split() for row in listed), key=lambda row: int(row[0]))
+    return (row[1] for row in rows)

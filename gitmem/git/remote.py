@@ -1,0 +1,173 @@
+"""Talking to a remote through the git executable, so that the user's own set-up applies."""
+
+import hashlib
+import os
+import re
+import select
+import signal
+import subprocess
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from typing import Literal
+
+from gitmem.errors import GitError, UsageError
+from gitmem.git.refs import outwait_lock
+from gitmem.git.repo import Repo
+from gitmem.redact import Redactor
+
+Prompting = Literal["terminal", "askpass", "never"]
+"""How git may ask for credentials: in any way, only through a program, or not at all."""
+
+TRACKING_REFS = "refs/loci/remotes"
+
+_NO_TERMINAL = {"GIT_TERMINAL_PROMPT": "0"}
+_NO_ASKING = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
+_ENVIRONMENTS = {"terminal": {}, "askpass": _NO_TERMINAL, "never": _NO_TERMINAL | _NO_ASKING}
+_PROGRESS = re.compile(r"(remote: )?(Enumerating|Counting|Compressing|Resolving|Total) ")
+
+
+class RemoteError(GitError):
+    """A remote could not be reached, or would not do what was asked."""
+
+
+class Remote:
+    """A remote's name, path or URL. `patience` is how long it may stay silent; 0 for ever."""
+
+    def __init__(self, repo: Repo, address: str, prompting: Prompting, patience: float) -> None:
+        if not address or address.startswith("-"):
+            raise UsageError(f"not a remote: {address!r}", "see `git remote`")
+        self._repo, self._address = repo, address
+        self._prompting, self._patience = prompting, patience
+        self.name = Redactor().secrets(address)
+        """Fit to print: a URL may hold a password."""
+        is_plain = re.fullmatch(r"[\w-]+", address, re.ASCII)
+        label = address if is_plain else hashlib.sha256(os.fsencode(address)).hexdigest()[:16]
+        self.tracking_ref = f"{TRACKING_REFS}/{label}"
+
+    def list_refs(self, *patterns: str) -> dict[str, str]:
+        rows = os.fsdecode(self._talk("ls-remote", self._address, *patterns)).splitlines()
+        return {name: id for id, _, name in (row.partition("\t") for row in rows)}
+
+    def fetch(self, ref: str) -> None:
+        """Copy a ref to `tracking_ref`, and touch no other, whatever refspecs are configured."""
+        while outwait_lock(self._repo, self.tracking_ref):
+            pass
+        self._talk(
+            *("fetch", "--progress", "--refmap=", "--no-tags", "--no-write-fetch-head"),
+            *("--no-filter", "--no-prune", "--no-recurse-submodules", "--no-auto-gc"),
+            *(self._address, f"+{ref}:{self.tracking_ref}"),
+        )
+
+    def push(self, commit: str, ref: str, lease: str | None = None) -> str:
+        """Fast-forward a ref, or replace it if it is at `lease`. Return why not, or nothing."""
+        settings = (
+            ["-c", f"remote.{self._address}.mirror=false"] if "=" not in self._address else []
+        )
+        done = self._attempt(
+            *(*settings, "push", "--porcelain", "--progress", "--no-verify", "--no-follow-tags"),
+            "--recurse-submodules=no",
+            *([f"--force-with-lease={ref}:{lease}"] if lease else []),
+            *(self._address, f"{commit}:{ref}"),
+        )
+        if not done.returncode:
+            return ""
+        rows = [row for row in done.stdout.decode(errors="replace").split("\n") if row[:1] == "!"]
+        if not rows:
+            raise self._failure(done.stderr)
+        said = [
+            line.removeprefix("remote:").strip()
+            for line in _messages(done.stderr)
+            if line.startswith("remote:")
+        ]
+        return Redactor().secrets(": ".join([rows[0].split("\t")[-1], *filter(None, said[:2])]))
+
+    def _talk(self, *args: str) -> bytes:
+        done = self._attempt(*args)
+        if done.returncode:
+            raise self._failure(done.stderr)
+        return done.stdout
+
+    def _attempt(self, *args: str) -> subprocess.CompletedProcess[bytes]:
+        # Ssh asks on the controlling terminal, which a session of its own lacks.
+        is_detached = self._prompting != "terminal"
+        process = self._repo.spawn(
+            *args,
+            stdin=subprocess.DEVNULL,
+            env=_ENVIRONMENTS[self._prompting],
+            new_session=is_detached,
+        )
+        with process:
+            try:
+                output, errors = self._listen(process)
+            except BaseException:
+                # On SIGTERM git removes its lock files.
+                with suppress(ProcessLookupError):
+                    (os.killpg if is_detached else os.kill)(process.pid, signal.SIGTERM)
+                raise
+        return subprocess.CompletedProcess(args, process.returncode, output, errors)
+
+    def _listen(self, process: subprocess.Popen[bytes]) -> tuple[bytes, bytes]:
+        assert process.stdout and process.stderr
+        output, errors = bytearray(), bytearray()
+        open_pipes = {process.stdout.fileno(): output, process.stderr.fileno(): errors}
+        silence = 0.0
+        while open_pipes:
+            # A shared ssh connection outlives git, and keeps its pipes open.
+            has_ended = process.poll() is not None
+            ready, _, _ = select.select(list(open_pipes), [], [], 0 if has_ended else 0.1)
+            if has_ended and not ready:
+                break
+            silence = 0 if ready else silence + 0.1
+            if 0 < self._patience <= silence:
+                raise RemoteError(
+                    f"{self.name} did not answer for {self._patience:g} s",
+                    "try again, or raise loci.syncTimeout",
+                )
+            for pipe in ready:
+                if chunk := os.read(pipe, 2**16):
+                    open_pipes[pipe] += chunk
+                else:
+                    del open_pipes[pipe]
+        return bytes(output), bytes(errors)
+
+    def _failure(self, stderr: bytes) -> RemoteError:
+        lines = _messages(stderr)
+        fatal = next((n for n, s in enumerate(lines) if s.startswith(("fatal:", "error:"))), 0)
+        # Ssh gives the cause just before git's own line, and git just after a colon.
+        told = lines[max(fatal - 1, 0) : fatal + 1] or ["no message"]
+        told += lines[fatal + 1 : fatal + 2] if told[-1].endswith(":") else []
+        cause = " ".join(line.removeprefix("fatal: ").removeprefix("error: ") for line in told)
+        return RemoteError(
+            f"cannot reach {self.name}: {Redactor().secrets(cause)}",
+            f"check that `git ls-remote {self.name}` works",
+        )
+
+
+def present_commits(repo: Repo, ids: Iterable[str]) -> set[str]:
+    """Those that are commits here, and the commits of those that are tags. Nothing is fetched."""
+    return set(_rev_list(repo, ids, "--no-walk"))
+
+
+def reachable(repo: Repo, ids: Collection[str], tips: Collection[str]) -> set[str]:
+    """Those of the ids that are commits in the history of the tips."""
+    commits = present_commits(repo, ids).intersection(ids) if ids and tips else set()
+    if not commits:
+        return commits
+    return commits.difference(_rev_list(repo, [*commits, *(f"^{tip}" for tip in tips)]))
+
+
+def reachable_objects(repo: Repo, tips: Collection[str]) -> set[str]:
+    return set(_rev_list(repo, tips, "--objects", "--no-object-names"))
+
+
+def _rev_list(repo: Repo, revisions: Iterable[str], *options: str) -> list[str]:
+    return repo.lines(
+        *("--no-replace-objects", "rev-list", "--missing=allow-any", "--ignore-missing"),
+        *(*options, "--stdin"),
+        stdin="".join(f"{revision}\n" for revision in revisions).encode(),
+    )
+
+
+def _messages(stderr: bytes) -> list[str]:
+    lines = (line.strip() for line in stderr.decode(errors="replace").splitlines())
+    return [line for line in lines if line and not _PROGRESS.match(line)]

@@ -1,0 +1,167 @@
+"""Removing memories everywhere, and bringing one back."""
+
+import time
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from gitmem.errors import LociError, UsageError
+from gitmem.git.notes import empty_tree
+from gitmem.git.remote import Prompting
+from gitmem.index.filters import Filters, prefix_range
+from gitmem.locks import file_lock
+from gitmem.model import Memory, iso_time
+from gitmem.ops.catch_up import catch_up
+from gitmem.ops.sync import sync
+from gitmem.sharing import echoes, erasure
+from gitmem.sharing.recovery import lost_records
+from gitmem.sharing.remotes import default_remote
+from gitmem.store.merge import Purge, purges, shared_note, tombstones
+from gitmem.store.records import Filed, Forget, MemoryRecord, encode
+from gitmem.workspace import Workspace
+
+_SHORTEST_PREFIX = 4
+_WHAT_MAY_REMAIN = (
+    "other clones drop the text when they next sync. A hosting service may keep unreachable"
+    " objects, forks and backups, so change any secret that was pushed"
+)
+
+
+class Forgotten(Struct, frozen=True, kw_only=True):
+    ids: tuple[str, ...]
+    memories: tuple[Memory, ...]
+    """In a dry run, those that would go."""
+    echoes: tuple[str, ...]
+    """The ids of memories that stay, and repeat some of their words."""
+    notices: tuple[str, ...] = ()
+
+
+def forget(
+    workspace: Workspace,
+    ids: Sequence[str] = (),
+    filters: Filters | None = None,
+    *,
+    purge: bool = False,
+    dry_run: bool = False,
+    prompting: Prompting = "never",
+) -> Forgotten:
+    """Forget the memories with these ids, or starts of ids, or else those that pass the filters."""
+    if bool(ids) == (filters is not None):
+        raise UsageError("give either ids or filters", "see `git loci forget -h`")
+    catch_up(workspace, even_without_commits=True)
+    # An import must not file a memory while it is being erased.
+    with file_lock(workspace.state_dir / "ingest.lock"):
+        workspace.notes.heal()
+        workspace.refresh()
+        chosen = _chosen(workspace, ids, filters)
+        quoting = echoes.drawn_from(workspace, chosen)
+        chosen.update(memory.id for memory in quoting if purge or not _was_approved(memory))
+        memories = list(filter(None, map(workspace.cache.get, sorted(chosen))))
+        repeating = {m.id for m in (*quoting, *echoes.repeaters(workspace, memories))} - chosen
+        is_shared = bool(erasure.holders(workspace, chosen))
+        if chosen and not dry_run:
+            _bury(workspace, chosen, purge=purge)
+    notices = []
+    if repeating:
+        notices.append(f"these memories repeat some of the words: {' '.join(sorted(repeating))}")
+    if purge and is_shared and not dry_run:
+        notices += _purge_remote(workspace, prompting)
+    return Forgotten(
+        ids=tuple(sorted(chosen)),
+        memories=tuple(memories) if dry_run else (),
+        echoes=tuple(sorted(repeating)),
+        notices=tuple(notices),
+    )
+
+
+def unforget(workspace: Workspace, id_prefix: str) -> Memory:
+    """Restore a memory from the history of the notes. Its conversation does not come back."""
+    workspace.notes.heal()
+    workspace.refresh()
+    id = _find(workspace, id_prefix)
+    if workspace.cache.get(id):
+        raise LociError(f"the memory {id} is not forgotten")
+    shared = shared_note(workspace.notes.tree())
+    if id in tombstones(purges(shared)):
+        raise LociError(f"the memory {id} was purged, and cannot be restored")
+    generation = tombstones(shared).get(id)
+    found = set() if generation is None else lost_records(workspace, id, generation)
+    if not any(isinstance(record, MemoryRecord) for _, record in found):
+        raise LociError(
+            f"the history of the notes here does not hold the memory {id}",
+            "only one that was in the notes can be restored, and not after a purge of any",
+        )
+    reborn = _generation(workspace, id) + 1
+    workspace.notes.add([Filed(k, replace(r, generation=reborn)) for k, r in found], "Restore")
+    workspace.refresh()
+    return workspace.cache.find(id)
+
+
+def _chosen(workspace: Workspace, ids: Sequence[str], filters: Filters | None) -> set[str]:
+    if filters is None:
+        return {_find(workspace, prefix) for prefix in ids}
+    filters = replace(filters, statuses=())
+    chosen = {memory.id for memory in workspace.cache.newest(filters)}
+    if filters == Filters(session=filters.session, statuses=()) and filters.session:
+        # An exchange that gave no memory is in the journal all the same.
+        sessions = workspace.journal.sessions(filters.session)
+        chosen.update(id for s in sessions for id, _, _ in workspace.journal.timeline(s))
+    return chosen
+
+
+def _find(workspace: Workspace, prefix: str) -> str:
+    """The id that starts so, of a memory or else of one that is forgotten already."""
+    query = "SELECT DISTINCT id FROM records WHERE kind = 'forget' AND id BETWEEN ? AND ? LIMIT 2"
+    bounds = prefix_range(prefix.lower())
+    buried = workspace.cache.db.execute(query, bounds).fetchall()
+    is_alive = workspace.cache.select("id BETWEEN ? AND ? LIMIT 1", *bounds)
+    if is_alive or len(buried) != 1 or len(prefix) < _SHORTEST_PREFIX:
+        return workspace.cache.find(prefix).id
+    return str(buried[0][0])
+
+
+def _was_approved(proposal: Memory) -> bool:
+    return proposal.status not in ("proposed", "rejected")
+
+
+def _generation(workspace: Workspace, id: str) -> int:
+    return max((record.generation for _, record in workspace.cache.records(id)), default=0)
+
+
+def _bury(workspace: Workspace, ids: set[str], *, purge: bool) -> None:
+    """The tombstone of a memory that never reached the notes stays in the journal."""
+    known = shared_note(workspace.notes.tree())
+    buried = tombstones(purges(known) if purge else known)
+    now, author = iso_time(time.time()), workspace.redactor.secrets(workspace.author)
+    shared, local = set(), {}
+    for id in ids:
+        stone = Forget(id=id, generation=_generation(workspace, id), at=now, author=author)
+        if not workspace.cache.records(id, local=False):
+            local[id] = stone
+        elif buried.get(id, -1) < stone.generation:
+            shared.add(encode(Purge(**asdict(stone), purge=True) if purge else stone))
+    if shared:
+        lines = erasure.holders(workspace, ids) | {empty_tree(workspace.repo): frozenset(shared)}
+        workspace.notes.add_lines(lines, "Forget memories")
+    if local:
+        workspace.journal.add_records(Filed("", stone) for stone in local.values())
+        erasure.erase_locally(workspace, {id: stone.generation for id, stone in local.items()})
+    erasure.carry_out(workspace)
+    if purge and not shared:
+        erasure.expunge(workspace)
+        erasure.remove_copies(workspace)
+
+
+def _purge_remote(workspace: Workspace, prompting: Prompting) -> list[str]:
+    """A purge publishes nothing but tombstones: the user has not asked to share."""
+    if default_remote(workspace) is None:
+        return []
+    try:
+        report = sync(workspace, prompting=prompting, only_tombstones=True)
+    except LociError as error:
+        raise LociError(
+            f"the text is purged here, but not on the remote: {error.message}",
+            "`git loci sync` finishes the purge",
+        ) from None
+    return [*report.notices, _WHAT_MAY_REMAIN]

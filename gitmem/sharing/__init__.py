@@ -1,0 +1,1 @@
+"""What leaves this clone, and what it lets go of."""
