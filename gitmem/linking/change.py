@@ -1,6 +1,7 @@
 """One file's diff, in the form in which it is matched and shared out."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from gitmem.fingerprint import is_telling, line_print, squeeze
@@ -9,6 +10,7 @@ from gitmem.linking.evidence import Writing
 
 # A longer line is no better evidence than one of this length.
 _FULL_WEIGHT = 40
+_REACH = 30
 
 
 class Side:
@@ -23,40 +25,61 @@ class Side:
             for value, line in zip(self.prints, lines, strict=True)
             if value is not None
         }
-        self.unclaimed = set(self.text)
+        self.all = frozenset(self.text)
+        self.unclaimed = set(self.all)
 
     def weight(self, prints: Iterable[int]) -> int:
         return sum(min(len(self.text[value]), _FULL_WEIGHT) for value in prints)
 
-    def share_out(self, found: dict[Writing, set[int]]) -> None:
-        """Give each line to a writing that has it. If several do, its neighbours decide."""
-        holders: dict[int | None, list[Writing]] = {}
-        for writing, prints in found.items():
-            for held in prints:
-                holders.setdefault(held, []).append(writing)
-        for place, value in enumerate(self.prints):
-            if len(holders.get(value, ())) == 1:
-                self.owners[place] = holders[value][0]
-        sure = list(self.owners)
-        for place, value in enumerate(self.prints):
-            if self.owners[place] is None and (value is None or value in holders):
-                self.owners[place] = self._nearest(place, sure, holders.get(value))
+    def share_out(self, found: Iterable[tuple[Writing, set[int]]]) -> None:
+        """Give each line to a writing that has it.
 
-    def _nearest(
-        self, place: int, sure: list[Writing | None], among: list[Writing] | None
-    ) -> Writing | None:
-        """A line without words (`among` is None) goes only with a line next to it."""
-        for distance in range(1, 30 if among else 4):
-            for other in (place - distance, place + distance):
-                if not 0 <= other < len(sure):
-                    continue
-                if abs(self.lines[other].number - self.lines[place].number) > distance:
-                    continue
-                if among is None and self.prints[other] is not None:
-                    return sure[other] or self.owners[other]
-                if among and sure[other] in among:
-                    return sure[other]
-        return max(among, key=lambda writing: writing.at) if among else None
+        A line that recurs, or that several have, goes with its neighbours: a writing's
+        `return nil` is no claim to every `return nil` in the diff.
+        """
+        holders: dict[int | None, list[Writing]] = {}
+        # Only the memory matters from here on, so its first writing stands for all of them.
+        speakers: dict[str, Writing] = {}
+        for writing, prints in found:
+            speaker = speakers.setdefault(writing.memory, writing)
+            for held in prints:
+                if speaker not in holders.setdefault(held, []):
+                    holders[held].append(speaker)
+        counts = Counter(self.prints)
+        sure: dict[int, Writing | None] = {}
+        for place, value in enumerate(self.prints):
+            if value is not None and counts[value] == 1 and len(holders.get(value, ())) <= 1:
+                sure[place] = self.owners[place] = holders[value][0] if value in holders else None
+
+        placed = set(sure.values())
+        for place, value in enumerate(self.prints):
+            if value in holders and place not in sure:
+                near = [sure[other] for other in self._neighbours(place, sure.__contains__)]
+                among = [writing for writing in near if writing in holders[value]]
+                loose = [w for w in holders[value] if w not in placed or not near]
+                self.owners[place] = among[0] if among else max(loose, key=_time, default=None)
+        for place, value in enumerate(self.prints):
+            if value is None:
+                worded = self._neighbours(place, lambda other: self.prints[other] is not None)
+                self.owners[place] = self.owners[min(worded)] if worded else None
+
+    def _neighbours(self, place: int, counts: Callable[[int], bool]) -> list[int]:
+        """The first line above and the first below that count, in the same hunk, nearer first."""
+        found = []
+        for step in (-1, 1):
+            for other in range(place + step, place + step * _REACH, step):
+                if not 0 <= other < len(self.lines):
+                    break
+                if abs(self.lines[other].number - self.lines[place].number) > abs(other - place):
+                    break
+                if counts(other):
+                    found.append(other)
+                    break
+        return sorted(found, key=lambda other: abs(other - place))
+
+
+def _time(writing: Writing) -> float:
+    return writing.at
 
 
 class Change:

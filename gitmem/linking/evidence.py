@@ -1,13 +1,13 @@
 """What is known to have been written: journalled edits, and the anchors of other commits."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from gitmem.fingerprint import squeeze, telling_prints
 from gitmem.index.cache import Cache
-from gitmem.model import Edit, epoch_time
+from gitmem.model import Edit, epoch_time, iso_time
 from gitmem.store.journal import Journal
 from gitmem.store.records import Anchor, Basis, unpack_prints
 
@@ -19,13 +19,13 @@ class Writing:
     memory: str
     session: str
     path: str
+    """Empty for a snippet: code that an exchange spelled out, but made no edit of."""
     at: float
     added: frozenset[int]
     removed: frozenset[int]
     basis: Basis = "edit"
     edit: Edit | None = None
-    anchors: tuple[Anchor, ...] = ()
-    """For a writing known from the notes: its anchors, all of one commit."""
+    """None for a writing that is known from the notes."""
 
     @cached_property
     def squeezed(self) -> bytes:
@@ -36,10 +36,9 @@ class Writing:
 class Evidence:
     """Loads each file's writings once."""
 
-    def __init__(self, journal: Journal, cache: Cache, since: float) -> None:
+    def __init__(self, journal: Journal, cache: Cache) -> None:
         self._journal = journal
         self._cache = cache
-        self._since = since
         self._writings: dict[str, list[Writing]] = {}
         self._anchors: dict[str, dict[str, list[Anchor]]] = {}
 
@@ -56,8 +55,16 @@ class Evidence:
     def anchors_at(self, commit: str, path: str) -> list[Anchor]:
         return [anchor for _, anchor in self._cache.anchors_at(commit, path)]
 
-    def paths(self) -> set[str]:
-        return {*self._journal.paths_edited(self._since), *self._cache.paths_anchored(self._since)}
+    def paths(self, since: float) -> list[str]:
+        return self._journal.paths_edited(since)
+
+    def homeless(self, since: float, history: Container[str]) -> list[Writing]:
+        """One for each anchor of the memories that have none in this history."""
+        query = "SELECT DISTINCT id, commit_id FROM anchors WHERE at >= ?"
+        commits = self._cache.db.execute(query, (iso_time(since),)).fetchall()
+        ids = {id for id, _ in commits} - {id for id, commit in commits if commit in history}
+        anchors = (anchor for id in sorted(ids) for _, anchor in self._cache.anchors_of(id))
+        return [self._writing([a]) for a in anchors if a.added and a.basis != "hand"]
 
     def learn(self, anchors: Iterable[Anchor]) -> None:
         """Take note of new anchors, which the cache does not have yet."""
@@ -77,19 +84,19 @@ class Evidence:
         groups: dict[tuple[str, str, Basis], list[Anchor]] = defaultdict(list)
         for anchor in anchors:
             groups[anchor.id, anchor.commit, anchor.basis].append(anchor)
-        return [
-            Writing(
-                memory=id,
-                session=self._cache.session_of(id) or id,
-                path=group[0].path,
-                at=max(epoch_time(anchor.at) for anchor in group),
-                added=unpack_prints("".join(anchor.added for anchor in group)),
-                removed=unpack_prints("".join(anchor.removed for anchor in group)),
-                basis=basis,
-                anchors=tuple(group),
-            )
-            for (id, _, basis), group in groups.items()
-        ]
+        return list(map(self._writing, groups.values()))
+
+    def _writing(self, anchors: list[Anchor]) -> Writing:
+        first = anchors[0]
+        return Writing(
+            memory=first.id,
+            session=self._cache.session_of(first.id) or first.id,
+            path=first.path,
+            at=max(epoch_time(anchor.at) for anchor in anchors),
+            added=unpack_prints("".join(anchor.added for anchor in anchors)),
+            removed=unpack_prints("".join(anchor.removed for anchor in anchors)),
+            basis=first.basis,
+        )
 
 
 def _from_edit(memory: str, session: str, edit: Edit) -> Writing:

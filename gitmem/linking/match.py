@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 
 from gitmem.linking.change import Change
 from gitmem.linking.evidence import Writing
+from gitmem.linking.rewrap import Rewrapped
 
 # Weights are characters of squeezed code.
 _SOME_CODE = 20
 _MUCH_CODE = 120
-_SHORTEST_FRAGMENT = 6
+_RECENT = 6 * 3600
 
 
 @dataclass
@@ -21,6 +22,10 @@ class Match:
     added: set[int]
     removed: set[int]
     rewrapped: set[int] = field(default_factory=set)
+    rewrapped_share: float = 0
+
+    def add(self, found: Rewrapped) -> None:
+        self.rewrapped, self.rewrapped_share = found
 
     def drop(self, added: Iterable[int], removed: Iterable[int]) -> None:
         self.added.difference_update(added)
@@ -40,22 +45,29 @@ class Match:
         writing = self.writing
         if not writing.added:
             return len(self.removed) / len(writing.removed)
-        if not self.rewrapped:
-            return len(self.added) / len(writing.added)
-        found = sum(len(self.change.added.text[value]) for value in self.added | self.rewrapped)
-        return min(found / len(writing.squeezed), 1.0)
+        rewrapped = self.rewrapped_share if self.rewrapped else 0
+        return min(len(self.added) / len(writing.added) + rewrapped, 1)
 
-    @property
-    def is_convincing(self) -> bool:
+    def is_convincing(self, authored_at: float) -> bool:
         weight = self.weight
         if not weight:
             return False
-        shares = (self.share_of_writing, weight / self.change.weight)
+        of_writing, of_change = self.share_of_writing, weight / self.change.weight
+        if not self.writing.path:
+            return weight >= _MUCH_CODE and of_writing >= 0.6
+        # Old work turns up by chance, and anybody may delete a line.
+        is_recent = authored_at - self.writing.at <= _RECENT
+        if not self.writing.added:
+            return of_writing >= 0.5 and (of_change >= 0.5 or (is_recent and weight >= _SOME_CODE))
         if weight >= _MUCH_CODE:
-            return max(shares) >= 0.25
-        if weight >= _SOME_CODE:
-            return shares[0] >= 0.5 or (shares[1] >= 0.8 and weight >= 2 * _SOME_CODE)
-        return min(shares) >= 0.5 or (shares[0] == 1 and self._replaces_the_same)
+            return of_writing >= (0.25 if is_recent else 0.5) or of_change >= 0.25
+        if of_writing >= 0.5 and (of_change >= 0.5 or self._replaces_the_same):
+            return weight >= _SOME_CODE or of_writing == 1 or of_change >= 0.5
+        if of_writing >= 0.5:
+            return weight >= _SOME_CODE and (
+                is_recent or (of_writing == 1 and weight >= 2 * _SOME_CODE)
+            )
+        return of_change >= 0.8 and weight >= 2 * _SOME_CODE
 
     @property
     def is_plausible(self) -> bool:
@@ -74,22 +86,9 @@ class Match:
         self.change.removed.unclaimed -= self.removed
 
 
-def overlaps(change: Change, writings: Iterable[Writing], rewrap_since: float) -> list[Match]:
-    """A formatter may have rewrapped the writings made since the given time."""
+def overlap(change: Change, writing: Writing) -> Match:
     added, removed = change.added.unclaimed, change.removed.unclaimed
-    matches = [Match(change, w, added & w.added, removed & w.removed) for w in writings]
-    unexplained = added.difference(*(match.added for match in matches))
-    fragments = [(value, change.added.text[value]) for value in unexplained]
-    fragments = [(value, text) for value, text in fragments if len(text) >= _SHORTEST_FRAGMENT]
-    for match in matches:
-        writing = match.writing
-        if fragments and writing.at >= rewrap_since and len(match.added) < len(writing.added):
-            whole = writing.squeezed
-            joined = len(whole) >= _SOME_CODE
-            match.rewrapped = {
-                value for value, text in fragments if text in whole or (joined and whole in text)
-            }
-    return [match for match in matches if match.added or match.removed or match.rewrapped]
+    return Match(change, writing, added & writing.added, removed & writing.removed)
 
 
 def choose(
@@ -107,7 +106,7 @@ def choose(
     def merit(match: Match) -> tuple[bool, bool, int, float]:
         writing = match.writing
         in_time = writing.at <= authored_at + 1
-        return writing.basis == "edit", in_time, match.weight, writing.at
+        return writing.basis == "edit" and bool(writing.path), in_time, match.weight, writing.at
 
     chosen: list[Match] = []
 
@@ -116,14 +115,14 @@ def choose(
             if passes(match):
                 discount(match)
                 if passes(match):
-                    # A commit call speaks for a whole commit, and leaves its lines to others.
+                    # A carrier only follows its commit, and leaves the lines to others.
                     if match.writing.basis != "carrier":
                         match.claim()
                     chosen.append(match)
                     waiting.remove(match)
 
     waiting = sorted(matches, key=merit, reverse=True)
-    take(lambda match: match.is_convincing)
+    take(lambda match: match.is_convincing(authored_at))
     sessions = sessions | {match.writing.session for match in chosen}
     take(lambda match: match.writing.session in sessions and match.is_plausible)
     return chosen

@@ -40,7 +40,12 @@ class AnchorFinder:
         from gitmem.linking.linker import Linker
 
         open_places = list(dict.fromkeys(places))
-        ids = dict.fromkeys(id for id, path in open_places if not self._cache.anchors_at(id, path))
+        # A shallow clone's first commit seems to add all the code, whatever its own anchors say.
+        ids = dict.fromkeys(
+            id
+            for id, path in open_places
+            if workspace.repo.shallow or not self._cache.anchors_at(id, path)
+        )
         commits = sorted(filter(None, map(workspace.commits.get, reversed(ids))), key=_commit_time)
         if commits:
             linker = Linker(workspace, commits[0].committed_at)

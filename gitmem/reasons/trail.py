@@ -8,7 +8,7 @@ from gitmem.model import Symbol, symbol_at
 from gitmem.reasons.finder import AnchorFinder, Hit
 from gitmem.reasons.freshness import wrote_whole_symbol
 from gitmem.reasons.target import Target
-from gitmem.store.records import Anchor, unpack_prints
+from gitmem.store.records import unpack_prints
 from gitmem.tracking.model import History, Origin
 from gitmem.workspace import Workspace
 
@@ -58,7 +58,12 @@ class Trail:
                 writers[line] = Hit(best, origin.commit, changes.get(origin.commit, "modified"))
             elif hit := self._by_content(line):
                 writers[line] = hit
-        return writers
+        if self._target.is_whole_file:
+            return writers
+        # A diff pairs short lines across functions, which is no reason to bring a memory along.
+        belong = {hit.placed for hit in self.hits}
+        belong.update(hit.placed for line, hit in writers.items() if self._is_distinctive(line))
+        return {line: hit for line, hit in writers.items() if hit.placed in belong}
 
     @cached_property
     def paths(self) -> list[str]:
@@ -75,35 +80,33 @@ class Trail:
     def written_by_hand(self) -> list[Placed]:
         """The anchors that `remember --at` put on this code, or on something that holds it."""
         anchors = (p for path in self.paths for p in self._workspace.cache.hand_anchors_in(path))
-        return [placed for placed in anchors if self._applies(placed.anchor)]
+        return [placed for placed in anchors if self._applies(placed)]
 
-    def _applies(self, anchor: Anchor) -> bool:
-        target = self._target
+    def _applies(self, placed: Placed) -> bool:
+        target, anchor = self._target, placed.anchor
         if target.is_whole_file or not anchor.lines:
             return True
         steps = [step for step in self.history.steps if step.path == anchor.path and step.name]
         if not (anchor.symbol and steps):
             first, last = target.region
-            lines = target.view.seen.lines[first - 1 : last]
-            in_history = any(
-                s.path == anchor.path
-                and s.start_line <= anchor.end_line
-                and anchor.start_line <= s.end_line
-                and (stored := self._workspace.repo.objects.info(f"{anchor.commit}:{s.path}"))
-                and stored.id == s.blob
-                for s in self.history.steps
-            )
-            return in_history or not unpack_prints(anchor.added).isdisjoint(map(line_print, lines))
-        if any(
-            s.name.startswith(f"{anchor.symbol}.") or anchor.symbol.startswith(f"{s.name}.")
-            for s in steps
-        ):
+            here = map(line_print, target.view.seen.lines[first - 1 : last])
+            return not unpack_prints(anchor.added).isdisjoint(here) or self._was_here(placed)
+        if any(_is_nested(step.name, anchor.symbol) for step in steps):
             return True
         namesakes = [step for step in steps if step.name == anchor.symbol]
         # The fingerprint tells overloads apart, unless a rewrite dropped that version.
         return any(step.fingerprint == anchor.fingerprint for step in namesakes) or (
             bool(namesakes)
             and not self._workspace.commits.is_ancestor(anchor.commit, target.view.commit)
+        )
+
+    def _was_here(self, placed: Placed) -> bool:
+        """Whether the anchored lines, since edited, are the ones that the history follows."""
+        blob, anchor = placed
+        return any(
+            step.blob == blob and anchor.covers(line)
+            for step in self.history.steps
+            for line in (step.start_line, step.end_line)
         )
 
     def _blame(self) -> dict[int, Origin]:
@@ -121,15 +124,18 @@ class Trail:
     def _by_content(self, line: int) -> Hit | None:
         """Blame stops at a commit that rewrapped a line or put it back; prints see past it."""
         seen = self._target.view.seen
-        text = seen.lines[line - 1]
-        distinctive = is_telling(text) and len(squeeze(text)) >= _DISTINCTIVE
-        if distinctive and (hit := self._hits_by_print.get(line_print(text))):
+        hit = self._hits_by_print.get(line_print(seen.lines[line - 1]))
+        if hit and self._is_distinctive(line):
             return hit
         symbol = symbol_at(seen.symbols, line)
         if symbol and (placed := self._sole_writer(symbol)):
             commit = next((h.commit for h in self.hits if h.placed == placed), placed.anchor.commit)
             return Hit(placed, commit)
         return None
+
+    def _is_distinctive(self, line: int) -> bool:
+        text = self._target.view.seen.lines[line - 1]
+        return is_telling(text) and len(squeeze(text)) >= _DISTINCTIVE
 
     @cached_property
     def _hits_by_print(self) -> dict[int, Hit]:
@@ -150,3 +156,7 @@ class Trail:
             for p in anchors
             if p.anchor.basis == "edit" and wrote_whole_symbol(p.anchor)
         }
+
+
+def _is_nested(name: str, other: str) -> bool:
+    return name.startswith(f"{other}.") or other.startswith(f"{name}.")
