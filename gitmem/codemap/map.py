@@ -98,6 +98,11 @@ class CodeMap:
             for path in self.paths_of(source)
         }
 
+    def users(self, name: str) -> set[str]:
+        """The files that use an unqualified name."""
+        rows = self.db.execute("SELECT source FROM uses WHERE name = ?", (storable(name),))
+        return {path for (source,) in rows for path in self.paths_of(source)}
+
     def imports(self) -> dict[str, list[str]]:
         """What each file imports, as it is written there."""
         return {

@@ -21,7 +21,7 @@ from gitmem.languages.survey import Survey, survey
 from gitmem.model import Progress, Symbol
 
 # Raise the revision when the same file should give other rows.
-SCHEMA = """-- revision 1
+SCHEMA = """-- revision 2
 CREATE TABLE sources (
     number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, lines INTEGER NOT NULL,
     generated INTEGER NOT NULL, imports BLOB NOT NULL
@@ -43,7 +43,7 @@ CREATE TABLE uses (
 _BATCH = 100
 _FEWEST_SPARE = 500
 _MOST_COMMENT_BYTES = 400
-_DOCSTRING = re.compile(rb':\n\s*[ru]?"""(.*?)(?:"""|\Z)', re.DOTALL)
+_DOCSTRING = re.compile(rb'(?:[^:]|:(?!\n))*+:\n\s*[ru]?"""(.*?)(?:"""|\Z)', re.DOTALL)
 
 
 class Source(NamedTuple):
@@ -129,7 +129,7 @@ def _comment(symbol: Symbol, lines: list[bytes]) -> str:
     """The start of the comments above it, or of its docstring."""
     start = symbol.start_line - 1
     text = b"\n".join(lines[symbol.lead_line - 1 : start])
-    if docstring := _DOCSTRING.search(b"\n".join(lines[start : min(start + 12, symbol.end_line)])):
+    if docstring := _DOCSTRING.match(b"\n".join(lines[start : min(start + 12, symbol.end_line)])):
         text = docstring[1]
     return text[:_MOST_COMMENT_BYTES].decode(errors="ignore")
 

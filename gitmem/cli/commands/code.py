@@ -1,0 +1,121 @@
+from collections.abc import Iterator
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import click
+
+from gitmem.cli.output import counted, join, json_option, style
+from gitmem.cli.render import paragraphs, wrap
+from gitmem.cli.run import run
+
+if TYPE_CHECKING:
+    from gitmem.codemap.map import Definition
+    from gitmem.codemap.overview import Subsystem
+    from gitmem.ops.code import Found, Overview, Usages
+
+_COUNT = click.IntRange(min=1)
+_USAGES_IN_TEXT = 50
+_DEFINITIONS_IN_TEXT = 5
+
+
+@click.group("code")
+def command() -> None:
+    """Find your way in the code as it is now. It needs no `init`."""
+
+
+@command.command()
+@click.argument("directory", required=False, type=click.Path(readable=False))
+@click.option("--limit", type=_COUNT, default=12, metavar="N", help="At most N subsystems [12].")
+@json_option
+def overview(directory: str | None, limit: int, as_json: bool) -> None:
+    """Summarise the repository, or one directory, and its subsystems."""
+    from gitmem.ops import code
+
+    run(lambda workspace: code.overview(workspace, directory, limit=limit), as_json, _overview)
+
+
+@command.command()
+@click.argument("query", nargs=-1, required=True)
+@click.option("--limit", type=_COUNT, default=10, metavar="N", help="At most N definitions [10].")
+@json_option
+def find(query: tuple[str, ...], limit: int, as_json: bool) -> None:
+    """Find definitions by name, in any spelling, or else by words."""
+    from gitmem.ops import code
+
+    run(lambda workspace: code.find(workspace, " ".join(query), limit=limit), as_json, _found)
+
+
+@command.command()
+@click.argument("symbol")
+@click.option("--limit", type=_COUNT, metavar="N", help="At most N lines [50; in JSON, all].")
+@json_option
+def usages(symbol: str, limit: int | None, as_json: bool) -> None:
+    """List the lines of code that use a name. Comments and strings do not count."""
+    from gitmem.ops import code
+
+    most = limit or (None if as_json else _USAGES_IN_TEXT)
+    run(lambda workspace: code.usages(workspace, symbol, limit=most), as_json, _usages)
+
+
+def _overview(result: "Overview") -> Iterator[str]:
+    summary = [_files(result.files, result.roles)]
+    if result.languages:
+        sizes = ", ".join(f"{name} {lines:,}" for name, lines in result.languages.items())
+        summary += wrap(f"Lines of source: {sizes}", "")
+    yield from paragraphs([summary, *map(_subsystem, result.subsystems)])
+
+
+def _subsystem(part: "Subsystem") -> Iterator[str]:
+    size = f"{counted(part.lines, 'line')} of source · " if part.lines else ""
+    about = style(size + _files(part.files, part.roles), dim=True)
+    yield join(style(f"{part.path}/", bold=True), about, between="  ")
+    folders = [f"{path}/" for path in part.imports]
+    for title, names in (("Most used", part.symbols), ("Imports", folders)):
+        if names:
+            yield from wrap(f"{title}: {', '.join(names)}")
+
+
+def _files(count: int, roles: dict[str, int]) -> str:
+    shares = ", ".join(f"{number:,} {role}" for role, number in roles.items())
+    return counted(count, "file") + (f" ({shares})" if shares else "")
+
+
+def _found(result: "Found") -> Iterator[str]:
+    if not result.definitions:
+        yield "No definition has this name, or these words."
+    elif result.matched_by == "words":
+        yield from (style("Nothing has this name. By its words:", dim=True), "")
+    for definition in result.definitions:
+        yield _place(definition)
+        if definition.kind != "section":
+            yield from wrap(definition.signature, most=2)
+
+
+def _place(definition: "Definition") -> str:
+    place = f"{definition.path}:{definition.start_line}-{definition.end_line}"
+    kind = (
+        definition.kind if definition.role == "source" else f"{definition.kind}, {definition.role}"
+    )
+    return join(style(definition.name, bold=True), place, style(kind, dim=True), between="  ")
+
+
+def _usages(result: "Usages") -> Iterator[str]:
+    yield from map(_place, result.definitions[:_DEFINITIONS_IN_TEXT])
+    if rest := result.definitions[_DEFINITIONS_IN_TEXT:]:
+        yield f"and {counted(len(rest), 'more definition')}"
+    if not result.definitions:
+        yield f"No file here defines {result.name}."
+    for (path, role), group in groupby(result.usages, lambda usage: (usage.path, usage.role)):
+        yield ""
+        remark = "" if role == "source" else style(role, dim=True)
+        yield join(style(path, bold=True), remark, between="  ")
+        for usage in group:
+            holder = style(f"in {usage.symbol}", dim=True) if usage.symbol else ""
+            holder = "" if usage.role == "docs" else holder
+            yield join(style(f"{usage.line:>6}", fg="green"), usage.text, holder, between="  ")
+    shown = f"{len(result.usages):,} of " if len(result.usages) < result.total else ""
+    yield ""
+    yield (
+        f"{shown}{counted(result.total, 'line')}, matched by name: "
+        f"anything else called {result.name} counts too."
+    )
