@@ -47,6 +47,8 @@ def init(
     agents: Sequence[str] = (),
     write_agents_md: bool = False,
 ) -> InitReport:
+    from gitmem.ops.sync import pull_at_init
+
     repo = workspace.repo
     for name in agents:
         agent_hooks.check(name)
@@ -54,7 +56,8 @@ def init(
         agents_md.check(repo)
     repo.run("config", "--local", "loci.enabled", "true")
     fetched = fetch_model(workspace.settings)
-    notices = list(fetched.notices)
+    # Before the import, so that what a teammate has forgotten is not made anew.
+    notices = [*fetched.notices, *pull_at_init(workspace)]
     if not import_sessions and (left := Capture(workspace).defer(harness_names())):
         notices.append(f"past sessions left out: {left}; `git loci index` imports them")
     report = ingest(workspace, deferred=import_sessions)
