@@ -13,7 +13,7 @@ from gitmem.workspace import Workspace
 _READ_TO = "proposals read to"
 """The stamp of the journal's version at the last reading. Losing it costs only time."""
 
-_SPEAKERS = {"user": "User", "plan": "Plan", "agent": "Agent", "commit": "Commit message"}
+SPEAKERS = {"user": "User", "plan": "Plan", "agent": "Agent", "commit": "Commit message"}
 
 
 def propose(workspace: Workspace) -> None:
@@ -83,5 +83,5 @@ def _drafts(workspace: Workspace, exchange: Exchange) -> Iterator[MemoryRecord]:
             distiller="heuristic",
             proposed=True,
             source=exchange.id,
-            evidence=redacted(workspace, f"{_SPEAKERS[found.speaker]}: {found.quote}"),
+            evidence=redacted(workspace, f"{SPEAKERS[found.speaker]}: {found.quote}"),
         )

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from gitmem.curation.events import redacted
 from gitmem.curation.placing import carriers
+from gitmem.curation.proposals import SPEAKERS
 from gitmem.index.cache import Cache, Placed
 from gitmem.model import Memory, iso_time
 from gitmem.store.records import Approve, Filed, MemoryRecord, Pin, Tie
@@ -77,7 +78,8 @@ def _as_approved(
 def _places(cache: Cache, proposal: Memory, commits: Sequence[str]) -> list[Placed]:
     """The code that the source wrote, narrowed to the symbols that the statement names.
 
-    A source that was only talk wrote none, and takes the named symbols of the commit it led to.
+    A source that wrote none takes the named symbols of its commits. Failing those, a statement
+    from a commit's message is about all of that commit.
     """
     words = set(re.findall(r"\w+", proposal.exchange_core))
 
@@ -87,7 +89,8 @@ def _places(cache: Cache, proposal: Memory, commits: Sequence[str]) -> list[Plac
     own = written(cache.anchors_of(proposal.source))
     nearby = own or written([placed for commit in commits for placed in cache.anchors_at(commit)])
     named = [placed for placed in nearby if _is_named(placed.anchor.symbol, words)]
-    return named or own
+    is_about_commit = proposal.evidence.startswith(SPEAKERS["commit"])
+    return named or (nearby if is_about_commit else own)
 
 
 def _is_named(symbol: str, words: set[str]) -> bool:

@@ -1,0 +1,95 @@
+"""Headless Chromium, driven over its DevTools pipe: no port is opened and no driver is needed."""
+
+import contextlib
+import json
+import os
+import select
+import shutil
+import subprocess
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome")
+_FLAGS = (
+    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage"),
+    "--remote-debugging-pipe",
+)
+_PATIENCE_SECONDS = 60
+
+
+def find_chromium():
+    return next(filter(None, map(shutil.which, _NAMES)), None)
+
+
+@contextlib.contextmanager
+def open_browser(profile):
+    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    command = [find_chromium(), *_FLAGS, *as_root, f"--user-data-dir={profile}"]
+    # Chromium wants the pipe on descriptors 3 and 4.
+    wrapped = ["sh", "-c", 'exec "$@" 3<&0 4>&1 >/dev/null 2>&1 </dev/null', "sh", *command]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(wrapped, bufsize=0, **pipes) as process:
+        try:
+            yield Browser(process)
+        finally:
+            process.terminate()
+
+
+class Browser:
+    def __init__(self, process):
+        self._process, self._buffer, self._count, self._session = process, b"", 0, {}
+        self.events = []
+        target = self.call("Target.createTarget", url="about:blank")
+        self._session = self.call("Target.attachToTarget", **target, flatten=True)
+        for domain in ("Page", "Network", "Runtime", "Log"):
+            self.call(f"{domain}.enable")
+        self.resize(1400, 950)
+
+    def call(self, method, **params):
+        self._count += 1
+        message = {"id": self._count, "method": method, "params": params, **self._session}
+        self._process.stdin.write(json.dumps(message).encode() + b"\0")
+        while (reply := self._receive()).get("id") != self._count:
+            pass
+        assert "error" not in reply, reply
+        return reply["result"]
+
+    def resize(self, width, height):
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.call("Emulation.setDeviceMetricsOverride", **size)
+
+    def visit(self, url):
+        self.events.clear()
+        self.call("Page.navigate", url=url)
+        while not self.heard("Page.loadEventFired"):
+            self._receive()
+
+    def heard(self, method):
+        return [event["params"] for event in self.events if event["method"] == method]
+
+    def value(self, expression):
+        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        assert "exceptionDetails" not in answer, answer
+        return answer["result"].get("value")
+
+    def texts(self, selector):
+        return self.value(f"[...document.querySelectorAll({selector!r})].map(n => n.textContent)")
+
+    def click(self, selector):
+        self.value(f"document.querySelector({selector!r}).click()")
+
+    def type_into(self, selector, text):
+        """In place of what the field holds."""
+        self.value(f"{{const n = document.querySelector({selector!r}); n.focus(); n.select()}}")
+        self.call("Input.insertText", text=text)
+
+    def _receive(self):
+        while b"\0" not in self._buffer:
+            assert select.select([self._process.stdout], [], [], _PATIENCE_SECONDS)[0], "no answer"
+            chunk = self._process.stdout.read(1 << 20)
+            assert chunk, "the browser has ended"
+            self._buffer += chunk
+        raw, _, self._buffer = self._buffer.partition(b"\0")
+        message = json.loads(raw)
+        if "method" in message:
+            self.events.append(message)
+        return message
