@@ -84,11 +84,19 @@ class Capture:
                     captured.notices.append(f"skipped {transcript.session.location}: {error}")
         return captured
 
+    def put(self, exchange: Exchange) -> Exchange | None:
+        """Journal an exchange that no transcript holds. Gives it as kept; None if it was not."""
+        kept = self._admitted([exchange])
+        return kept[0] if kept and self._workspace.journal.put_exchange(kept[0]) else None
+
+    def _admitted(self, exchanges: Iterable[Exchange]) -> list[Exchange]:
+        return [self._redacted(e) for e in filter(None, map(self._narrowed, exchanges))]
+
     def _read(self, transcript: Transcript, captured: Captured, dry_run: bool) -> None:
         name, _, session, cursor = transcript
         journal = self._workspace.journal
         for exchanges, position, skipped in _chunks(transcript):
-            ours = [self._redacted(e) for e in filter(None, map(self._narrowed, exchanges))]
+            ours = self._admitted(exchanges)
             captured.skipped_lines += skipped
             if dry_run:
                 captured.exchanges.update(e.id for e in ours if journal.would_change(e))

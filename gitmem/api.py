@@ -1,0 +1,131 @@
+"""The Python API, which docs/python-api.md describes. It is promised for good."""
+
+import logging
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from gitmem.errors import LociError, UsageError
+from gitmem.index.filters import Filters
+from gitmem.model import Memory
+from gitmem.ops import conversation
+from gitmem.ops.context import Context, context
+from gitmem.ops.pack import Pack, pack
+from gitmem.ops.remember import remember
+from gitmem.ops.search import search
+from gitmem.packing import BUDGET, chat
+from gitmem.workspace import Workspace, operate
+
+__all__ = ["Context", "LociError", "Memory", "Pack", "Repository"]
+
+Result = TypeVar("Result")
+
+_log = logging.getLogger("gitmem")
+
+
+class Repository:
+    """The memory of the git repository that holds `path`. Targets are relative to `path`.
+
+    Threads may share it. It keeps nothing open between calls, so there is nothing to close.
+    Failures are raised as `LociError`, and notices go to the logger "gitmem" at level INFO.
+    """
+
+    def __init__(self, path: str | os.PathLike[str] = ".", *, session: str | None = None) -> None:
+        """`session` names the conversation of `prepare` and `process`; by default, a new one."""
+        self._path = Path(path).absolute()
+        self.session = session or os.urandom(8).hex()
+        self._run(lambda workspace: None)
+
+    def __repr__(self) -> str:
+        return f"Repository({str(self._path)!r}, session={self.session!r})"
+
+    def context(self, target: str, *, limit: int = 5) -> Context:
+        """Why is this code so? `target` is `FILE`, `FILE:LINE`, `FILE:A-B` or `FILE:Symbol`."""
+        _require_positive("limit", limit)
+        return self._run(lambda workspace: context(workspace, target, limit=limit))
+
+    def search(self, query: str, *, limit: int = 10, file: str = "") -> tuple[Memory, ...]:
+        """Memories by words and meaning, best first; with `file`, those that touched that path."""
+
+        def operation(workspace: Workspace) -> tuple[Memory, ...]:
+            filters = Filters(file=workspace.repo.repo_path(file) if file else "")
+            return search(workspace, query, limit=limit, filters=filters).memories
+
+        return self._run(operation)
+
+    def remember(
+        self,
+        text: str,
+        *,
+        at: str | Iterable[str] = (),
+        type: str = "note",
+        supersedes: str | Iterable[str] = (),
+        pin: bool = False,
+        private: bool = False,
+    ) -> Memory:
+        """Write a "decision", "gotcha", "runbook" or "note". A private one is never synced."""
+        targets, old = _each(at), _each(supersedes)
+        return self._run(
+            lambda workspace: remember(
+                workspace, text, at=targets, type=type, supersedes=old, pin=pin, private=private
+            )
+        ).memory
+
+    def pack(self, task: str, *, budget: int = BUDGET, at: str | Iterable[str] = ()) -> Pack:
+        """What is known about a task, in at most `budget` tokens."""
+        targets = _each(at)
+        return self._run(lambda workspace: pack(workspace, task, budget=budget, at=targets))
+
+    def prepare(
+        self,
+        messages: Iterable[Mapping[str, Any]],
+        *,
+        budget: int = BUDGET,
+        window: int | None = None,
+    ) -> list[dict[str, Any]]:
+        """A copy of chat messages, with the pack for the current topic in the last prompt.
+
+        With `window`, it has only the system messages and that many of the latest turns.
+        """
+        _require_positive("window", window)
+        given = list(messages)
+        if not all(isinstance(message, Mapping) for message in given):
+            raise UsageError("a message is not a mapping", "convert it, as with `.model_dump()`")
+        kept = chat.windowed(given, window)
+        found = self._run(
+            lambda workspace: conversation.pack_for(
+                workspace, kept, session=self.session, budget=budget
+            )
+        )
+        return chat.with_pack(kept, conversation.addition(found))
+
+    def process(self, user: str, assistant: str) -> Memory | None:
+        """Capture a finished turn. None if it is excluded, a repeat, or says too little."""
+        return self._run(
+            lambda workspace: conversation.process(
+                workspace, user, [assistant], session=self.session, harness="api"
+            )
+        )
+
+    def _run(self, operation: Callable[[Workspace], Result]) -> Result:
+        def with_notices(workspace: Workspace) -> Result:
+            result = operation(workspace)
+            for notice in dict.fromkeys(workspace.notices):
+                _log.info("%s", notice)
+            return result
+
+        try:
+            return operate(self._path, with_notices)
+        except (OSError, sqlite3.Error) as error:
+            raise LociError(str(error), "run `git loci doctor`") from error
+
+
+def _each(one_or_more: str | Iterable[str]) -> tuple[str, ...]:
+    return (one_or_more,) if isinstance(one_or_more, str) else tuple(one_or_more)
+
+
+def _require_positive(name: str, value: int | None) -> None:
+    if value is not None and value < 1:
+        raise UsageError(f"the {name} is {value}, but must be 1 or more")

@@ -1,0 +1,1 @@
+"""A loopback proxy that gives memory to chat clients which keep no transcript."""

@@ -1,0 +1,135 @@
+"""What the proxy adds to a request and keeps of a response. No failure here stops a request."""
+
+import asyncio
+import json
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from gitmem.harnesses.base import exchange_id
+from gitmem.model import iso_time
+from gitmem.ops.conversation import addition, pack_for, process
+from gitmem.ops.pack import Pack
+from gitmem.packing import chat
+from gitmem.proxy.replies import final_reply
+from gitmem.workspace import operate
+
+_PATIENCE_SECONDS = 10
+_OPEN_TURNS = 32
+
+
+class TurnReport(Struct, kw_only=True):
+    """What was done to one request. It holds nothing of the request itself."""
+
+    at: str
+    added: str = ""
+    tokens: int = 0
+    memories: tuple[str, ...] = ()
+    confidence: float = 0
+    dropped_messages: int = 0
+    captured: str | None = None
+    """The id of the memory that the turn became."""
+    error: str | None = None
+
+
+class ChatMemory:
+    def __init__(
+        self, directory: Path, budget: int, window: int | None, warn: Callable[[str], None]
+    ) -> None:
+        self._directory, self._budget, self._window, self._warn = directory, budget, window, warn
+        self._captures: set[asyncio.Task[None]] = set()
+        self._packs: dict[tuple[str, ...], Pack | None] = {}
+        self.last: TurnReport | None = None
+
+    async def prepare(self, body: bytes) -> tuple[bytes, TurnReport]:
+        """The body to send on: as it came, if there is nothing to change or memory fails."""
+        report = self.last = TurnReport(at=iso_time(time.time()))
+        try:
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                return await self._prepared(body, report), report
+        except Exception as error:
+            self._failed(report, "the request went on without memory", error)
+            return body, report
+
+    def capture(self, request: bytes, response: bytes, report: TurnReport, streamed: bool) -> None:
+        """Start on it. The client does not wait."""
+        task = asyncio.create_task(self._capture(request, response, report, streamed))
+        self._captures.add(task)
+        task.add_done_callback(self._captures.discard)
+
+    async def settle(self) -> None:
+        """Wait for the captures that are under way."""
+        if self._captures:
+            await asyncio.wait(self._captures)
+
+    async def _prepared(self, body: bytes, report: TurnReport) -> bytes:
+        request = json.loads(body)
+        messages = request["messages"]
+        kept = chat.windowed(messages, self._window)
+        found = await self._pack(messages, kept)
+        added = addition(found)
+        prepared = chat.with_pack(kept, added)
+        if prepared != messages:
+            body = json.dumps(request | {"messages": prepared}, allow_nan=False).encode()
+        report.added, report.dropped_messages = added, len(messages) - len(kept)
+        if found:
+            report.tokens, report.confidence = found.tokens if added else 0, found.confidence
+            report.memories = tuple(memory.id for memory in found.memories)
+        return body
+
+    async def _pack(
+        self, messages: Sequence[chat.Message], kept: Sequence[chat.Message]
+    ) -> Pack | None:
+        """One pack for all the requests of a turn, or each tool call would spoil prompt caching."""
+        turns = chat.turns(messages)
+        key = tuple(exchange_id(prompt) for prompt, _ in turns)
+        if turns and turns[-1][1] and key in self._packs:
+            return self._packs[key]
+        await self.settle()
+        found = await asyncio.to_thread(
+            operate,
+            self._directory,
+            lambda workspace: pack_for(
+                workspace, kept, session=_session(turns), budget=self._budget
+            ),
+        )
+        self._packs[key] = found
+        if len(self._packs) > _OPEN_TURNS:
+            del self._packs[next(iter(self._packs))]
+        return found
+
+    async def _capture(
+        self, request: bytes, response: bytes, report: TurnReport, streamed: bool
+    ) -> None:
+        try:
+            report.captured = await asyncio.to_thread(self._store, request, response, streamed)
+        except Exception as error:
+            self._failed(report, "the turn was not captured", error)
+
+    def _store(self, request: bytes, response: bytes, streamed: bool) -> str | None:
+        reply = final_reply(response, streamed=streamed)
+        answer: dict[str, Any] = {"role": "assistant", "content": reply}
+        turns = chat.turns([*json.loads(request)["messages"], answer])
+        if reply is None or not turns:
+            return None
+        prompt, replies = turns[-1]
+        memory = operate(
+            self._directory,
+            lambda workspace: process(
+                workspace, prompt, replies, session=_session(turns), harness="proxy"
+            ),
+        )
+        return memory.id if memory else None
+
+    def _failed(self, report: TurnReport, outcome: str, error: Exception) -> None:
+        report.error = f"{outcome}: {str(error) or type(error).__name__}"
+        self._warn(report.error)
+
+
+def _session(turns: Sequence[tuple[str, list[str]]]) -> str:
+    """Clients name no conversation, but each of its requests repeats its first turn."""
+    prompt, replies = turns[0] if turns else ("", [])
+    return exchange_id(*("".join(text.split()) for text in (prompt, *replies[-1:])))

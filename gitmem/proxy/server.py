@@ -1,0 +1,176 @@
+"""Passing requests on to one server and its responses back, piece by piece."""
+
+import asyncio
+import signal
+from collections.abc import Callable, Mapping
+
+import msgspec
+from aiohttp import ClientError, ClientResponse, ClientSession, ClientTimeout, DummyCookieJar, web
+from msgspec import Struct
+from yarl import URL
+
+from gitmem.errors import LociError, UsageError
+from gitmem.proxy.memory import ChatMemory, TurnReport
+
+STATUS_PATH = "/loci/status"
+
+_ADDRESS = "127.0.0.1"
+_OWN_NAMES = (_ADDRESS, "localhost")
+_CHAT_PATHS = ("/chat/completions", "/v1/messages")
+_LARGEST_REQUEST = 256 << 20
+_LARGEST_CAPTURE = 64 << 20
+_CONNECT_SECONDS = 30
+_SHUTDOWN_SECONDS = 5
+# These are about one connection, or about a length and an encoding that may no longer hold.
+_NOT_PASSED_ON = frozenset(
+    {
+        *("connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "te", "trailer"),
+        *("proxy-connection", "transfer-encoding", "upgrade", "expect", "host"),
+        *("content-length", "content-encoding", "accept-encoding"),
+    }
+)
+
+
+class Listening(Struct, frozen=True, kw_only=True):
+    url: str
+    forward_to: str
+
+
+def serve(
+    forward_to: str, port: int, memory: ChatMemory, announce: Callable[[Listening], None]
+) -> None:
+    """Run until interrupted or terminated."""
+    asyncio.run(_serve(_checked(forward_to, port), port, memory, announce))
+
+
+def _checked(text: str, port: int) -> URL:
+    hint = "give a base URL, such as https://api.openai.com or http://127.0.0.1:11434"
+    try:
+        url = URL(text)
+    except ValueError:
+        url = URL()
+    if url.scheme not in ("http", "https") or not url.host or url.query_string or url.fragment:
+        raise UsageError("--forward-to is not a base URL", hint)
+    if url.user or url.password:
+        raise UsageError("--forward-to holds credentials", "give them to the client instead")
+    if url.host in _OWN_NAMES and url.port == port:
+        raise UsageError("--forward-to is the proxy's own address", "choose another --port")
+    return url
+
+
+async def _serve(
+    upstream: URL, port: int, memory: ChatMemory, announce: Callable[[Listening], None]
+) -> None:
+    stopped = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stopped.set)
+    async with ClientSession(
+        cookie_jar=DummyCookieJar(),
+        timeout=ClientTimeout(sock_connect=_CONNECT_SECONDS),
+        skip_auto_headers=("Accept", "Content-Type", "User-Agent"),
+    ) as client:
+        app = web.Application(client_max_size=_LARGEST_REQUEST)
+        app.router.add_route("*", "/{path:.*}", _Proxy(upstream, client, memory).handle)
+        # When a client leaves, so must we, or the model would go on at the user's expense.
+        runner = web.AppRunner(
+            app, access_log=None, handler_cancellation=True, shutdown_timeout=_SHUTDOWN_SECONDS
+        )
+        await runner.setup()
+        try:
+            try:
+                await web.TCPSite(runner, _ADDRESS, port).start()
+            except OSError as error:
+                raise LociError(error.strerror or str(error), "choose another --port") from None
+            url = f"http://{_ADDRESS}:{runner.addresses[0][1]}"
+            announce(Listening(url=url, forward_to=str(upstream)))
+            await stopped.wait()
+        finally:
+            await runner.cleanup()
+            await memory.settle()
+
+
+class _Proxy:
+    def __init__(self, upstream: URL, client: ClientSession, memory: ChatMemory) -> None:
+        self._base, self._client, self._memory = str(upstream).rstrip("/"), client, memory
+
+    async def handle(self, request: web.Request) -> web.StreamResponse:
+        if not _is_local(request):
+            return _error(403, "requests for other hosts, and from web pages, are refused")
+        if ".." in request.path.replace("\\", "/").split("/"):
+            return _error(400, "the path leaves the base URL")
+        if request.path == STATUS_PATH:
+            await self._memory.settle()
+            status = {"forward_to": self._base, "last_turn": self._memory.last}
+            return web.json_response(msgspec.to_builtins(status))
+
+        body = sent = await request.read()
+        report = None
+        target = self._target(request)
+        if request.method == "POST" and target.path.endswith(_CHAT_PATHS):
+            sent, report = await self._memory.prepare(body)
+        try:
+            upstream = await self._client.request(
+                request.method,
+                target,
+                data=sent or None,
+                # A compressor would hold chunks back.
+                headers=[*_passed_on(request.headers), ("Accept-Encoding", "identity")],
+                allow_redirects=False,
+            )
+        except (ClientError, TimeoutError) as error:
+            return _error(502, f"no answer from {self._base}: {type(error).__name__}")
+        async with upstream:
+            return await self._relay(request, upstream, body, report)
+
+    def _target(self, request: web.Request) -> URL:
+        """Clients differ on whether a base URL ends in /v1, so either form will do."""
+        path = request.rel_url.raw_path_qs
+        if self._base.endswith("/v1") and path.startswith("/v1/"):
+            path = path.removeprefix("/v1")
+        return URL(self._base + path, encoded=True)
+
+    async def _relay(
+        self, request: web.Request, upstream: ClientResponse, body: bytes, report: TurnReport | None
+    ) -> web.StreamResponse:
+        response = web.StreamResponse(
+            status=upstream.status, reason=upstream.reason, headers=_passed_on(upstream.headers)
+        )
+        seen = bytearray()
+        try:
+            await response.prepare(request)
+            async for chunk in upstream.content.iter_any():
+                if report and len(seen) < _LARGEST_CAPTURE:
+                    seen += chunk
+                await response.write(chunk)
+        except (ClientError, ConnectionError):
+            # Ending the body in good order would pass a part off as the whole.
+            if request.transport:
+                request.transport.close()
+        finally:
+            # Also when cancelled: a client may hang up as soon as it has the last event.
+            streamed = upstream.content_type == "text/event-stream"
+            if report and upstream.status == 200 and (streamed or upstream.content.is_eof()):
+                self._memory.capture(body, bytes(seen), report, streamed)
+        return response
+
+
+def _is_local(request: web.Request) -> bool:
+    """A web page can reach loopback, by its address or by a name that it has rebound to it."""
+    _, port = request.get_extra_info("sockname", ("", 0))
+    hosts = [f"{name}:{port}" for name in _OWN_NAMES]
+    return (
+        request.headers.get("Host", "").lower() in hosts
+        and request.headers.get("Origin") in (None, *(f"http://{host}" for host in hosts))
+        and request.headers.get("Sec-Fetch-Site") in (None, "none", "same-origin")
+    )
+
+
+def _passed_on(headers: Mapping[str, str]) -> list[tuple[str, str]]:
+    named = {name.strip() for name in headers.get("Connection", "").lower().split(",")}
+    return [(k, v) for k, v in headers.items() if k.lower() not in _NOT_PASSED_ON | named]
+
+
+def _error(status: int, message: str) -> web.Response:
+    """In a shape that both kinds of client understand."""
+    error = {"type": "proxy_error", "message": f"git loci proxy: {message}"}
+    return web.json_response({"type": "error", "error": error}, status=status)
