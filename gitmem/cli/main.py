@@ -1,5 +1,7 @@
 """The entry point: finds the command, and turns failures into one line and an exit status."""
 
+import atexit
+import gc
 import os
 import sqlite3
 import sys
@@ -75,4 +77,9 @@ def cli() -> None:
 
 
 def main() -> None:
+    # Start-up is most of a query. Collecting garbage during imports and at exit is a fifth of it,
+    # and no command has the work for numpy's pool of threads.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     cli(prog_name="git loci", complete_var="_GIT_LOCI_COMPLETE")

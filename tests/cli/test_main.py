@@ -1,0 +1,103 @@
+import os
+import pty
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from gitmem.cli.catalogue import SECTIONS
+from tests.support.code import RETRY, WHY_RETRY
+
+HEAVY = {"pygit2", "numpy", "usearch", "model2vec", "tree_sitter", "tokenizers", "mcp", "aiohttp"}
+
+
+@pytest.fixture
+def explained(project):
+    project.agent(f"{WHY_RETRY[:-1]} \x1b]0;owned\x07 of ours.", files={"retry.py": RETRY})
+    project.commit()
+    project.loci("init", "--no-hooks")
+    return project
+
+
+def imported(project, *args):
+    command = [sys.executable, "-X", "importtime", "-m", "gitmem", *args]
+    done = subprocess.run(command, cwd=project.root, capture_output=True, text=True, check=True)
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+def on_a_terminal(project, *args, **env):
+    ours, theirs = pty.openpty()
+    subprocess.run(["git", "loci", *args], cwd=project.root, stdout=theirs, env=os.environ | env)
+    output = os.read(ours, 65536).decode()
+    os.close(ours)
+    os.close(theirs)
+    return output
+
+
+def test_help_fits_a_screen_and_loads_no_command(project):
+    lines = project.git("loci", "-h").splitlines()
+    assert len(lines) <= 30
+    assert max(map(len, lines)) <= 80
+    modules = imported(project, "-h")
+    assert "gitmem.cli.main" in modules
+    assert not modules & {*HEAVY, "gitmem.workspace", "gitmem.cli.commands"}
+
+
+def test_every_command_is_listed_and_has_help(project):
+    listed = [name for commands in SECTIONS.values() for name in commands]
+    modules = (Path(__file__).parents[2] / "gitmem/cli/commands").glob("[!_]*.py")
+    assert sorted(listed) == sorted(module.stem for module in modules)
+    for name in listed:
+        assert project.loci("help", name).stdout.startswith(f"Usage: git loci {name}")
+
+
+def test_a_repeated_query_and_an_idle_index_load_nothing_heavy(explained):
+    explained.loci("context", "retry.py:3")
+    assert not imported(explained, "context", "retry.py:3") & HEAVY
+    assert not imported(explained, "index") & HEAVY
+
+
+def test_misuse_is_one_line_with_a_hint(project):
+    assert project.loci("contxt", status=2).stderr == (
+        "error: no such command: contxt\nhint: did you mean context?\n"
+    )
+    assert project.loci("show", status=2).stderr.endswith("hint: see `git loci show -h`\n")
+
+
+def test_colour_only_on_a_terminal_and_never_from_a_memory(explained):
+    coloured = on_a_terminal(explained, "context", "retry.py:3")
+    assert "\x1b[" in coloured
+    assert "\x1b]" not in coloured
+    assert "\x1b" not in on_a_terminal(explained, "context", "retry.py:3", NO_COLOR="1")
+    assert "\x1b" not in explained.git("loci", "context", "retry.py:3")
+
+
+def test_a_reader_that_leaves_early_causes_no_complaint(explained):
+    explained.commit("Long", {"long.txt": "line\n" * 20_000})
+    assert explained.sh("{ git loci blame long.txt | head -n 1 >/dev/null; } 2>&1") == ""
+
+
+COMPLETIONS = {
+    "bash": 'eval "$(git loci completion bash)"; words=(git loci context --li); cword=3;'
+    ' _git_loci; echo "${COMPREPLY[@]}"',
+    "zsh": 'eval "$(git loci completion zsh)"; words=(loci context --li); CURRENT=3;'
+    " compadd() { print -r -- ${(P)2} }; _git-loci",
+    "fish": "git loci completion fish | source; complete -C 'git loci context --li'",
+}
+
+
+@pytest.mark.parametrize("shell", COMPLETIONS)
+def test_shell_completion(project, shell):
+    if not shutil.which(shell):
+        pytest.skip(f"{shell} is not installed")
+    assert project.run(shell, "-c", COMPLETIONS[shell]).split()[0] == "--limit"
+
+
+def test_the_demo_runs_the_pipeline_and_leaves_nothing(project, home):
+    output = project.loci("demo").stdout
+    assert "with_retries  backoff.py" in output
+    assert "all 200 workers" in output.partition("git loci context")[2].partition("wrote this")[0]
+    assert [path.name for path in home.iterdir()] == [".gitconfig"]
+    assert not (project.root / ".git/loci").exists()
