@@ -4,13 +4,18 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from gitmem.locks import file_lock
 
 _BUSY_SECONDS = 60
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
+# Damage that SQLite, or Python's module for it, reports as a general error.
+_DAMAGE_MESSAGES = (
+    *("unsupported file format", "invalid fts5 file format", "vtable constructor failed"),
+    "Could not decode to UTF-8",
+)
 
 
 def connect(path: Path) -> sqlite3.Connection:
@@ -18,13 +23,13 @@ def connect(path: Path) -> sqlite3.Connection:
     path.parent.mkdir(parents=True, exist_ok=True)
     # Racing switches to WAL fail at once instead of waiting. And closing a descriptor of a file
     # drops this process's SQLite locks on it, so only a new file is opened by hand.
-    with file_lock(path.with_name(path.name + ".lock")):
+    with file_lock(_lock_of(path)):
         if not path.exists():
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
         db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
         try:
             db.execute("PRAGMA journal_mode = WAL")
-        except sqlite3.Error:
+        except BaseException:
             db.close()
             raise
     db.execute("PRAGMA secure_delete = ON")
@@ -52,23 +57,53 @@ def open_cache(path: Path, schema: str) -> sqlite3.Connection:
     """Open a disposable database, and start it afresh if it is damaged or its schema differs."""
     try:
         db = _with_schema(path, schema)
-    except sqlite3.DatabaseError as error:
-        if not is_damage(error):
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        if isinstance(error, sqlite3.Error) and not is_damage(error):
             raise
         db = None
     if db is None:
-        for suffix in ("", "-wal", "-shm"):
-            path.with_name(path.name + suffix).unlink(missing_ok=True)
+        discard(path)
         return open_cache(path, schema)
     return db
 
 
+def discard(path: Path) -> None:
+    """Delete a database. No one can open it while only some of its files are gone."""
+    with file_lock(_lock_of(path)):
+        for suffix in ("", "-wal", "-shm"):
+            path.with_name(path.name + suffix).unlink(missing_ok=True)
+
+
 def is_damage(error: sqlite3.Error) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in _DAMAGE or str(error).startswith(_DAMAGE_MESSAGES)
+
+
+def damage_in(path: Path) -> str:
+    """What SQLite finds wrong on reading all of a database; empty if nothing."""
+    try:
+        with closing(connect(path)) as db:
+            verdict = str(db.execute("PRAGMA integrity_check(1)").fetchone()[0])
+    except UnicodeDecodeError:
+        return "malformed database schema"
+    except sqlite3.Error as error:
+        if not is_damage(error):
+            raise
+        return str(error)
+    return "" if verdict == "ok" else verdict.splitlines()[-1]
+
+
+def compact(db: sqlite3.Connection) -> None:
+    db.execute("VACUUM")
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def schema_version(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _lock_of(path: Path) -> Path:
+    return path.with_name(path.name + ".lock")
 
 
 def _with_schema(path: Path, schema: str) -> sqlite3.Connection | None:

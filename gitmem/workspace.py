@@ -12,8 +12,8 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from gitmem.config import Settings
-from gitmem.database import is_damage
-from gitmem.errors import BusyError, DamagedCacheError
+from gitmem.database import damage_in, discard, is_damage
+from gitmem.errors import BusyError, DamagedCacheError, LociError
 from gitmem.git.commits import Commits
 from gitmem.git.repo import Repo
 from gitmem.index.cache import Cache
@@ -22,6 +22,7 @@ from gitmem.locks import file_lock
 from gitmem.model import Progress, no_progress
 from gitmem.store.journal import Journal
 from gitmem.store.notes import Notes
+from gitmem.store.records import Unreadable, decode
 
 if TYPE_CHECKING:
     from gitmem.redact import Redactor
@@ -57,7 +58,7 @@ class Workspace:
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self._open.close()
-        if isinstance(error, sqlite3.Error) and is_damage(error):
+        if isinstance(error, Exception) and self._stems_from_damage(error):
             self.discard_cache()
             raise DamagedCacheError(f"a database is damaged: {error}", "run `git loci doctor`")
 
@@ -107,13 +108,38 @@ class Workspace:
                 refresh(self._cache, self.notes.tree(), self.journal, self.commits, self.progress)
 
     def discard_cache(self) -> None:
-        import shutil
-
         for name in ("tracker", "_cache"):
             if opened := self.__dict__.pop(name, None):
                 opened.close()
         self.__dict__.pop("cache", None)
-        shutil.rmtree(self.cache_dir, ignore_errors=True)
+        for path in self.cache_dir.glob("*.db"):
+            discard(path)
+        # The locks stay, since others may hold them, and a database's other files may be new.
+        for path in self.cache_dir.glob("*"):
+            if not path.name.endswith((".lock", ".db", "-wal", "-shm")):
+                path.unlink(missing_ok=True)
+
+    def _stems_from_damage(self, error: Exception) -> bool:
+        """SQLite keeps no checksums, so bad bytes can surface as any error. Look before blaming."""
+        if isinstance(error, sqlite3.Error) and is_damage(error):
+            return True
+        if isinstance(error, LociError | OSError) or "_cache" not in self.__dict__:
+            return False
+        try:
+            return any(map(damage_in, self.cache_dir.glob("*.db"))) or not _reads(self.cache_dir)
+        except (OSError, sqlite3.Error):
+            return False
+
+
+def _reads(cache_dir: Path) -> bool:
+    """Whether every memory and record in the cache can be decoded."""
+    with closing(Cache(cache_dir)) as cache:
+        try:
+            cache.select("1")
+            lines = cache.db.execute("SELECT line FROM records")
+            return not any(isinstance(decode(line), Unreadable) for (line,) in lines)
+        except (ValueError, TypeError):
+            return False
 
 
 def operate(

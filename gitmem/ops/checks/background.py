@@ -1,0 +1,87 @@
+"""Whether a hook really wakes a worker, and whether the worker gets its jobs done."""
+
+import os
+import subprocess
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from gitmem.git.repo import Repo
+from gitmem.hooks import failures, folders, git, queue, shim
+from gitmem.ops.checks.base import Finding, remark
+from gitmem.workspace import Workspace
+
+_PROBE = "post-commit"
+_PATIENCE_SECONDS = 20
+_ALWAYS_RUN = ("index", "hooks", "worker")
+
+
+def hooks(workspace: Workspace) -> Iterator[Finding]:
+    repo, settings = workspace.repo, workspace.settings
+    wake = queue.state_folder(repo) / "wake.sh"
+    if not settings.flag("loci.enabled"):
+        yield remark("capture is off in this clone", "run `git loci init`")
+        return
+    if not (repo.root and wake.exists()):
+        yield remark("no git hooks are installed, so each query first catches up")
+        return
+    reinstall = partial(git.install, repo, settings)
+    if notices := git.inspect(repo, settings).notices:
+        yield from (Finding(notice, mend=reinstall) for notice in notices)
+    elif queue.DISABLE_VARIABLE in os.environ:
+        yield remark(f"{queue.DISABLE_VARIABLE} is set, so hooks do nothing in this shell")
+    elif any((repo.git_dir / name).is_dir() for name in ("rebase-merge", "rebase-apply")):
+        yield remark("hooks wait for the end of the rebase, so they were not tried")
+    elif not _fires(workspace, wake):
+        yield Finding(f"the {_PROBE} hook ran, but queued no work", mend=reinstall)
+    elif not _comes_to_rest(repo):
+        yield remark("the background worker is still busy")
+    elif queue.is_abandoned(repo) or _PROBE in queue.queued(repo):
+        last = failures.last_failure(repo)
+        cause = f": {last.message}" if last else ""
+        yield Finding(f"the hooks fire, but their worker does not finish{cause}", mend=reinstall)
+
+
+def work(workspace: Workspace) -> Iterator[Finding]:
+    if failure := failures.last_failure(workspace.repo):
+        yield Finding(
+            f"the background job `{failure.job}` failed at {failure.at}: {failure.message}",
+            failure.hint or f"see {failures.log_path(workspace.repo)}",
+            mend=partial(_run_again, workspace.repo) if failure.job in _ALWAYS_RUN else None,
+        )
+
+
+def _run_again(repo: Repo) -> None:
+    queue.reset(repo)
+    queue.enqueue(repo, _PROBE)
+    _comes_to_rest(repo)
+
+
+def _fires(workspace: Workspace, wake: Path) -> bool:
+    """Run the hook as git would. If it leads on to the user's own, run only our part."""
+    repo = workspace.repo
+    hook = folders.hooks_folders(repo, workspace.settings)[0].path / _PROBE
+    is_only_ours = shim.is_shim(hook) and shim.content(hook).endswith(b":\n# <<< git loci\n")
+    events = queue.state_folder(repo) / "queue"
+    events.mkdir(exist_ok=True)
+    # A quick worker may take the event before we look, but the folder's time tells of it.
+    os.utime(events, (0, 0))
+    subprocess.run(
+        [str(hook)] if is_only_ours else ["/bin/sh", str(wake), _PROBE],
+        cwd=repo.root,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        start_new_session=True,
+        check=False,
+    )
+    return _PROBE in queue.queued(repo) or events.stat().st_mtime > 0
+
+
+def _comes_to_rest(repo: Repo) -> bool:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while queue.is_running(repo):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return True

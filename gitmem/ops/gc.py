@@ -1,0 +1,69 @@
+"""Giving space back, without dropping a memory or repacking the user's own history."""
+
+from contextlib import closing
+from pathlib import Path
+
+from msgspec import Struct
+
+from gitmem.database import compact, connect, damage_in
+from gitmem.errors import LociError
+from gitmem.git.refs import read_refs
+from gitmem.index import text
+from gitmem.locks import file_lock
+from gitmem.store import backups
+from gitmem.store.notes import NOTES_REF
+from gitmem.workspace import Workspace
+
+
+class GcReport(Struct, frozen=True, kw_only=True):
+    memories: int
+    bytes_before: int
+    """Of the journal and the cache."""
+    bytes_after: int
+    packed_objects: int
+    backup: str
+
+
+def gc(workspace: Workspace) -> GcReport:
+    state = workspace.state_dir
+    with file_lock(state / "ingest.lock"):
+        # A damaged journal must not take the place of a sound backup.
+        if damage := backups.damage_in_journal(state / "journal.db"):
+            raise LociError(f"the journal is damaged: {damage}", "run `git loci doctor --fix`")
+        if any(map(damage_in, workspace.cache_dir.glob("*.db"))):
+            workspace.discard_cache()
+        workspace.notes.heal()
+        workspace.refresh()
+        before = _size(workspace)
+        backup = backups.back_up(workspace.journal, state)
+        compact(workspace.journal.db)
+        text.scrub(workspace.cache.db)
+        for path in workspace.cache_dir.glob("*.db"):
+            with closing(connect(path)) as db:
+                compact(db)
+    return GcReport(
+        memories=workspace.cache.count(),
+        bytes_before=before,
+        bytes_after=_size(workspace),
+        packed_objects=_pack_notes(workspace),
+        backup=str(backup),
+    )
+
+
+def _pack_notes(workspace: Workspace) -> int:
+    """Put the loose objects of our refs, and no others, in one new pack."""
+    repo = workspace.repo
+    # A purge holds this lock while it deletes objects.
+    with workspace.notes.locked():
+        tips = "".join(f"{tip}\n" for tip in read_refs(repo, NOTES_REF, "refs/loci").values())
+        (folder,) = repo.lines("rev-parse", "--path-format=absolute", "--git-path", "objects/pack")
+        options = ("--revs", "--incremental", "--local", "--non-empty", "--delta-base-offset", "-q")
+        packs = repo.lines("pack-objects", *options, f"{folder}/pack", stdin=tips.encode())
+        repo.run("prune-packed", "-q")
+        indexes = (Path(folder, f"pack-{name}.idx").read_bytes() for name in packs)
+        return sum(len(repo.lines("show-index", stdin=index)) for index in indexes)
+
+
+def _size(workspace: Workspace) -> int:
+    files = [*workspace.state_dir.glob("journal.db*"), *workspace.cache_dir.glob("*")]
+    return sum(file.stat().st_size for file in files if not file.name.endswith("-shm"))

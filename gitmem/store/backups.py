@@ -1,0 +1,133 @@
+"""The journal's backup, and rebuilding a damaged journal from what is left of both."""
+
+import sqlite3
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, closing, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from gitmem.database import connect, damage_in, discard, is_damage, transaction
+from gitmem.locks import file_lock
+from gitmem.model import Edit, Exchange
+from gitmem.store.journal import Journal
+from gitmem.store.records import Filed, Unreadable, decode
+
+
+def backup_path(state_dir: Path) -> Path:
+    return state_dir / "backups" / "journal.db"
+
+
+def back_up(journal: Journal, state_dir: Path) -> Path:
+    """The earlier backup stays until the new one is whole."""
+    path = backup_path(state_dir)
+    draft = path.with_name("draft.db")
+    with _locked(state_dir):
+        discard(draft)
+        try:
+            with closing(connect(draft)) as copy:
+                journal.db.backup(copy)
+            _replace(path, draft)
+        finally:
+            discard(draft)
+    return path
+
+
+def erase(state_dir: Path, ids: Collection[str], tombstones: Collection[Filed] = ()) -> None:
+    """Take forgotten memories out of the backup. A copy that cannot be edited goes whole."""
+    path = backup_path(state_dir)
+    with _locked(state_dir):
+        for copy in path.parent.glob("*.db"):
+            if copy != path or damage_in(copy):
+                discard(copy)
+                continue
+            with closing(Journal(copy)) as backup, transaction(backup.db):
+                for id in ids:
+                    backup.erase(id)
+                backup.add_records(tombstones)
+
+
+def damage_in_journal(path: Path) -> str:
+    """Empty if the file is sound and all that it holds can be read."""
+    if damage := damage_in(path):
+        return damage
+    with closing(Journal(path)) as journal:
+        try:
+            journal.version()
+            for (id,) in journal.db.execute("SELECT id FROM exchanges"):
+                journal.exchange(id)
+            lines = (decode(line) for (line,) in journal.db.execute("SELECT line FROM records"))
+            return next((f.reason for f in lines if isinstance(f, Unreadable) and not f.newer), "")
+        except (msgspec.DecodeError, ValueError, TypeError) as error:
+            return str(error)
+
+
+def salvage(state_dir: Path) -> Path:
+    """Make a journal of all that can be read in it and its backup. Return where the old one is.
+
+    Read cursors are left out, so the next import reads what transcripts there still are.
+    """
+    path, backup = state_dir / "journal.db", backup_path(state_dir)
+    draft, damaged = backup.with_name("draft.db"), backup.with_name("damaged.db")
+    with _locked(state_dir):
+        discard(draft)
+        with closing(Journal(draft)) as fresh, transaction(fresh.db):
+            for source in filter(Path.exists, (backup, path)):
+                with closing(sqlite3.connect(source)) as db:
+                    _copy_readable(db, fresh)
+        _replace(damaged, path)
+        _replace(path, draft)
+    return damaged
+
+
+def _copy_readable(db: sqlite3.Connection, fresh: Journal) -> None:
+    edits: dict[str, list[Edit]] = {}
+    for id, body in _rows(db, "exchange, body", "edits"):
+        with suppress(msgspec.DecodeError, ValueError, TypeError):
+            edits.setdefault(id, []).append(msgspec.json.decode(body, type=Edit))
+    for (body,) in _rows(db, "body", "exchanges"):
+        with suppress(msgspec.DecodeError, ValueError, TypeError):
+            exchange = msgspec.json.decode(body, type=Exchange)
+            # The backup's copy is better than one that has lost edits.
+            whole = replace(exchange, edits=tuple(edits.get(exchange.id, ())))
+            held = fresh.exchange(exchange.id)
+            if held is None or len(held.edits) <= len(whole.edits):
+                fresh.put_exchange(whole)
+    for key, line in _rows(db, "key, line", "records"):
+        record = decode(line) if isinstance(line, bytes) and isinstance(key, str) else None
+        if record and not isinstance(record, Unreadable):
+            fresh.add_records([Filed(key, record)])
+    fresh.db.executemany("REPLACE INTO uses VALUES (?, ?, ?)", _rows(db, "*", "uses"))
+    fresh.db.executemany("REPLACE INTO worktrees VALUES (?)", _rows(db, "*", "worktrees"))
+
+
+def _rows(db: sqlite3.Connection, columns: str, table: str) -> Iterator[Any]:
+    """From each end of the table as far as the damage."""
+    found = {}
+    for order in ("ASC", "DESC"):
+        try:
+            query = f"SELECT rowid, {columns} FROM {table} ORDER BY rowid {order}"
+            for rowid, *row in db.execute(query):
+                found[rowid] = row
+            break
+        except UnicodeDecodeError:
+            continue
+        except sqlite3.Error as error:
+            if not (is_damage(error) or str(error).startswith("no such")):
+                raise
+    return (found[rowid] for rowid in sorted(found) if None not in found[rowid])
+
+
+def _replace(path: Path, new: Path) -> None:
+    """Move a database with its log. The log of the old one would corrupt the new."""
+    for suffix in ("-shm", "-wal"):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
+    new.replace(path)
+    with suppress(FileNotFoundError):
+        new.with_name(f"{new.name}-wal").replace(path.with_name(f"{path.name}-wal"))
+
+
+def _locked(state_dir: Path) -> AbstractContextManager[None]:
+    return file_lock(state_dir / "backups.lock")
