@@ -64,10 +64,16 @@ def room_name(workspace: Workspace, name: str) -> tuple[str, str]:
     return slug(label), label
 
 
+def room_key(workspace: Workspace, name: str) -> str:
+    """Of the room that has this name, or had it before a rename or a merge."""
+    if room := find_room(workspace, name):
+        return room.room_key
+    (latest,) = moved((Room("", slug(name) or name, ""),), workspace.cache.room_moves())
+    return latest.room_key
+
+
 def existing_room(workspace: Workspace, name: str) -> Room:
-    """By its name of today, or a former one."""
-    (latest,) = moved((Room("", slug(name), ""),), workspace.cache.room_moves())
-    if room := find_room(workspace, name) or find_room(workspace, latest.room_key):
+    if room := find_room(workspace, room_key(workspace, name)):
         return room
     from difflib import get_close_matches
 

@@ -143,9 +143,9 @@ class Cache:
     def anchors_on(self, blob: str) -> list[Placed]:
         return self._anchors("key = ?", blob)
 
-    def anchors_of(self, id: str) -> list[Placed]:
-        """Without those that a confirmation has replaced, though they still lead to the memory."""
-        return self._anchors("anchors.id = ? AND NOT outdated", id)
+    def anchors_of(self, id: str, *, with_outdated: bool = False) -> list[Placed]:
+        """An outdated anchor is from before a confirmation. It still leads to the memory."""
+        return self._anchors("anchors.id = ? AND outdated <= ?", id, with_outdated)
 
     def first_anchored(self) -> float | None:
         (time,) = self.db.execute("SELECT min(at) FROM anchors").fetchone()

@@ -31,7 +31,8 @@ class Filters(Struct, frozen=True, kw_only=True):
         """Also those that have a successor to offer, or that may have been active at a time."""
         if as_of is None:
             return replace(self, statuses=(*self.statuses, "superseded"))
-        return replace(self, statuses=(), until=min(as_of, self.until or as_of))
+        until = as_of if self.until is None else min(as_of, self.until)
+        return replace(self, statuses=("active", "superseded", "archived"), until=until)
 
     def where(self) -> tuple[str, list[str]]:
         """A condition on the table `memories`, and its parameters."""

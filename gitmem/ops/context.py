@@ -11,7 +11,7 @@ from gitmem.curation.fading import note_uses
 from gitmem.errors import UsageError
 from gitmem.index.filters import Filters
 from gitmem.index.states import States
-from gitmem.model import Memory
+from gitmem.model import BY_HAND, Memory
 from gitmem.ops.catch_up import catch_up
 from gitmem.ops.results import CUT_OFF, SymbolPlace, leading_with, symbol_place
 from gitmem.reasons.freshness import Freshness, Today
@@ -170,10 +170,16 @@ class _Picker:
             for memory in self._states.standing_for(id):
                 if memory.id != id:
                     yield memory, match, self._today.of(memory)
-                elif memory.confirmed_at and freshness != "current":
-                    yield leading_with(memory, commit), match, self._today.of(memory)
-                else:
-                    yield leading_with(memory, commit), match, freshness
+                    continue
+                # The anchor that led here may be older than the one that a person last gave it.
+                is_vouched_for = memory.confirmed_at or memory.distiller == BY_HAND
+                if (
+                    freshness != "current"
+                    and is_vouched_for
+                    and self._today.of(memory) == "current"
+                ):
+                    freshness = "current"
+                yield leading_with(memory, commit), match, freshness
 
 
 def _wider(

@@ -9,7 +9,7 @@ from msgspec import Struct
 from gitmem.curation import placing, wording
 from gitmem.curation.events import Batch, redacted
 from gitmem.curation.succession import replaceable
-from gitmem.model import BY_HAND, Memory, iso_time
+from gitmem.model import BY_HAND, HAND_TYPES, Memory, iso_time
 from gitmem.reasons.target import is_directory, resolve_target
 from gitmem.store.records import Link, MemoryRecord, Pin, Supersede
 from gitmem.workspace import Workspace
@@ -24,7 +24,7 @@ def remember(
     text: str,
     *,
     at: Sequence[str] = (),
-    type: str = "note",
+    type: str | None = None,
     rooms: Sequence[str] = (),
     tags: Sequence[str] = (),
     links: Sequence[str] = (),
@@ -34,7 +34,8 @@ def remember(
 ) -> Remembered:
     """Put a memory in the note of HEAD, or if it is private in the journal alone.
 
-    `at` holds targets; `links` and `supersedes` hold ids, or their starts.
+    `at` holds targets; `links` and `supersedes` hold ids, or their starts. What is not given
+    of type, rooms and tags comes from the memory that it supersedes. The type is otherwise "note".
     """
     core, detail = wording.split_text(workspace, text)
     head = workspace.repo.commit_id("HEAD")
@@ -43,13 +44,17 @@ def remember(
     folders = [target for target in at if target and is_directory(workspace, target)]
     targets = [resolve_target(workspace, target) for target in at if target not in folders]
     anchors = [anchor for target in targets for anchor in placing.anchors_on(id, target, now)]
+    replaced = [replaceable(workspace, prefix) for prefix in dict.fromkeys(supersedes)]
+    # The names of a private memory's rooms and tags are private too.
+    former = next((old for old in replaced if private or not old.local), None)
+    usual_type = former.type if former and former.type in HAND_TYPES else "note"
     record = MemoryRecord(
         id=id,
-        type=wording.checked_type(type),
+        type=wording.checked_type(type or usual_type),
         exchange_core=core,
         specific_context=detail,
-        rooms=wording.rooms_named(workspace, rooms),
-        tags=wording.tags_named(workspace, tags),
+        rooms=wording.rooms_named(workspace, rooms) or (former.rooms if former else ()),
+        tags=wording.tags_named(workspace, tags) or (former.tags if former else ()),
         files_touched=tuple(sorted(set(map(workspace.repo.repo_path, folders)) - {"."})),
         branch=redacted(workspace, workspace.repo.branch()),
         author=redacted(workspace, workspace.author),
@@ -63,7 +68,6 @@ def remember(
         batch.add(filed)
     for other in links:
         batch.add_event(Link(id=id, other=workspace.cache.find(other).id, at=record.created_at))
-    replaced = [replaceable(workspace, prefix) for prefix in supersedes]
     for old in replaced:
         batch.add_event(Supersede(id=id, other=old.id, at=record.created_at))
     if pin or any(old.pinned for old in replaced):

@@ -1,18 +1,24 @@
 """Finding memories by words and by meaning."""
 
 import heapq
+import math
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from gitmem.curation.fading import among_equals, note_uses
 from gitmem.embedders.base import Embedder
 from gitmem.embedders.models import configured_models, load_embedder
 from gitmem.errors import BusyError, LociError, UsageError
 from gitmem.index import text, vectors
-from gitmem.index.cache import ANY
+from gitmem.index.cache import ANY, Cache
 from gitmem.index.filters import Filters
 from gitmem.index.lists import IN_LIST, as_list
-from gitmem.index.words import terms_of
+from gitmem.index.states import States
+from gitmem.index.words import Terms, terms_of
 from gitmem.model import Memory
 from gitmem.ops.catch_up import catch_up
 from gitmem.ranking import Candidate, ranked
@@ -23,6 +29,7 @@ Mode = Literal["both", "text", "vector"]
 _CANDIDATES = 100
 _LONGEST_QUERY = 20_000
 _PATIENCE_SECONDS = 3
+_NEARLY = 0.01
 _CANDIDATE_ROWS = f"""
     SELECT number, session, session != '' AND NOT EXISTS (
         SELECT 1 FROM memories AS other
@@ -55,14 +62,32 @@ def search(
     limit: int = 10,
     mode: Mode = "both",
     filters: Filters = ANY,
+    as_of: float | None = None,
 ) -> SearchResult:
     """A blank query gives the newest memories that pass the filters."""
     searcher = Searcher(workspace, mode)
     if limit < 1:
         raise UsageError(f"the limit is {limit}, but must be 1 or more")
     if not query.strip():
-        return SearchResult(memories=tuple(workspace.cache.newest(filters, min(limit, 2**62))))
-    return SearchResult(memories=tuple(hit.memory for hit in searcher.hits(query, limit, filters)))
+        return SearchResult(memories=_newest(workspace.cache, min(limit, 2**62), filters, as_of))
+    hits = searcher.hits(query, limit, filters, as_of)
+    hits = among_equals(workspace, hits, lambda hit: hit.memory, _are_near_equals)
+    note_uses(workspace, (hit.memory.id for hit in hits))
+    return SearchResult(memories=tuple(hit.memory for hit in hits))
+
+
+def _newest(cache: Cache, limit: int, filters: Filters, as_of: float | None) -> tuple[Memory, ...]:
+    if as_of is None:
+        return tuple(cache.newest(filters, limit))
+    states = States(cache, as_of)
+    then = (states.get(memory.id) for memory in cache.newest(filters.with_former(as_of)))
+    return tuple(islice((memory for memory in then if memory and memory.status == "active"), limit))
+
+
+def _are_near_equals(one: Hit, other: Hit) -> bool:
+    return math.isclose(one.bm25, other.bm25, rel_tol=_NEARLY) and math.isclose(
+        one.cosine, other.cosine, rel_tol=_NEARLY
+    )
 
 
 class Searcher:
@@ -76,9 +101,42 @@ class Searcher:
         self._uses_words = mode != "vector"
         self._embedder = None if mode == "text" else _ready_embedder(workspace, mode)
 
-    def hits(self, query: str, limit: int, filters: Filters = ANY) -> list[Hit]:
-        db, query, count = self._cache.db, query[:_LONGEST_QUERY], max(limit, _CANDIDATES)
-        terms = terms_of(query)
+    def hits(
+        self, query: str, limit: int, filters: Filters = ANY, as_of: float | None = None
+    ) -> list[Hit]:
+        """Unless other statuses are asked for, a successor inherits its forerunner's evidence."""
+        db, query = self._cache.db, query[:_LONGEST_QUERY]
+        terms, count = terms_of(query), max(limit, _CANDIDATES)
+        if filters.statuses == ANY.statuses:
+            candidates = self._ranked(query, terms, count, filters.with_former(as_of))
+            found = self._standing(self._loaded(candidates), filters, as_of)
+        else:
+            found = self._loaded(self._ranked(query, terms, count, filters))
+        best = list(islice(found, min(limit, 2**62)))
+        numbers = [candidate.number for candidate, _ in best]
+        holders = {word: text.holders(db, word, numbers) for word in terms.words}
+        return [
+            Hit(memory, tuple(w for w in holders if c.number in holders[w]), c.bm25, c.cosine)
+            for c, memory in best
+        ]
+
+    def _loaded(self, candidates: Iterable[Candidate]) -> Iterator[tuple[Candidate, Memory]]:
+        return ((c, memory) for c in candidates if (memory := self._cache.by_number(c.number)))
+
+    def _standing(
+        self, found: Iterable[tuple[Candidate, Memory]], filters: Filters, as_of: float | None
+    ) -> Iterator[tuple[Candidate, Memory]]:
+        states, seen = States(self._cache, as_of), set()
+        # A successor takes over the place of its forerunner, but has its own author and date.
+        own = replace(filters, file="", room="", statuses=())
+        for candidate, matched in found:
+            for memory in states.standing_for(matched.id):
+                if memory.id not in seen and self._cache.passes(memory.id, own):
+                    seen.add(memory.id)
+                    yield candidate, memory
+
+    def _ranked(self, query: str, terms: Terms, count: int, filters: Filters) -> list[Candidate]:
+        db = self._cache.db
         bm25 = text.scores(db, terms, filters) if self._uses_words else {}
         numbers = set(heapq.nlargest(count, bm25, key=bm25.__getitem__))
         cosines = self._cosines(query, count, filters, numbers)
@@ -88,13 +146,7 @@ class Searcher:
                 _CANDIDATE_ROWS, (as_list(numbers | cosines.keys()),)
             )
         ]
-        best = ranked(candidates)[:limit]
-        holders = {word: text.holders(db, word, [c.number for c in best]) for word in terms.words}
-        return [
-            Hit(memory, tuple(w for w in holders if c.number in holders[w]), c.bm25, c.cosine)
-            for c in best
-            if (memory := self._cache.by_number(c.number))
-        ]
+        return ranked(candidates)
 
     def _cosines(
         self, query: str, count: int, filters: Filters, also: set[int]

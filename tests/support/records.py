@@ -59,7 +59,7 @@ BY_KIND = {
     r.Supersede: _event(r.Supersede, other=ids, reverse=st.booleans()),
     r.MoveRoom: _event(
         r.MoveRoom,
-        id=st.just("f" * 16),
+        id=st.just(r.NO_MEMORY),
         generation=st.just(0),
         room_key=st.sampled_from([room.room_key for room in ROOMS]),
         into=st.sampled_from(ROOMS),

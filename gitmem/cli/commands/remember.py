@@ -18,7 +18,7 @@ from gitmem.model import HAND_TYPES
     type=click.Path(readable=False),
     help="The code that it is about.",
 )
-@click.option("--type", type=click.Choice(HAND_TYPES), default="note", help="What it is (note).")
+@click.option("--type", type=click.Choice(HAND_TYPES), help="What it is (note).")
 @click.option("--room", "rooms", multiple=True, metavar="NAME", help="A topic to file it under.")
 @click.option("--tag", "tags", multiple=True, metavar="NAME", help="A label to find it by.")
 @click.option("--link", "links", multiple=True, metavar="ID", help="A related memory.")
@@ -29,7 +29,7 @@ from gitmem.model import HAND_TYPES
 def command(
     text: str | None,
     at: tuple[str, ...],
-    type: str,
+    type: str | None,
     rooms: tuple[str, ...],
     tags: tuple[str, ...],
     links: tuple[str, ...],

@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gitmem.cli.as_of import as_of_option, moment
 from gitmem.cli.output import json_option
 from gitmem.cli.render import memory_lines, paragraphs
 from gitmem.cli.run import run
+from gitmem.model import HAND_TYPES
 
 if TYPE_CHECKING:
     from gitmem.ops.search import Mode, SearchResult
@@ -35,9 +37,12 @@ mode_option = click.option(
 @click.option("--file", type=click.Path(readable=False), help="Only those that touched this path.")
 @click.option("--branch", default="", metavar="NAME", help="Only those made on this branch.")
 @click.option("--author", default="", metavar="NAME", help="Only by this author; a part will do.")
-@click.option("--room", default="", metavar="KEY", help="Only those with this topic tag.")
+@click.option("--room", default="", metavar="NAME", help="Only those in this room.")
+@click.option("--tag", default="", metavar="NAME", help="Only those with this tag.")
+@click.option("--type", type=click.Choice(["exchange", *HAND_TYPES]), help="Only of this type.")
 @click.option("--since", metavar="DATE", help="Only from this date on.")
 @click.option("--until", metavar="DATE", help="Only up to this date.")
+@as_of_option
 @json_option
 def command(
     query: tuple[str, ...],
@@ -47,8 +52,11 @@ def command(
     branch: str,
     author: str,
     room: str,
+    tag: str,
+    type: str | None,
     since: str | None,
     until: str | None,
+    as_of: str | None,
     as_json: bool,
 ) -> None:
     """Find memories by words and meaning.
@@ -58,6 +66,7 @@ def command(
     """
     # Importing numpy would otherwise start a thread for each core, which one query never uses.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from gitmem.curation.wording import room_key
     from gitmem.git.dates import parse_date
     from gitmem.index.filters import Filters
     from gitmem.ops.search import search
@@ -68,11 +77,20 @@ def command(
             file=repo.repo_path(file) if file else "",
             branch=branch,
             author=author,
-            room=room,
+            room=room and room_key(workspace, room),
+            tag=tag.casefold(),
+            type=type or "",
             since=parse_date(repo, since) if since else None,
             until=parse_date(repo, until, end_of_day=True) if until else None,
         )
-        return search(workspace, " ".join(query), limit=limit, mode=mode, filters=filters)
+        return search(
+            workspace,
+            " ".join(query),
+            limit=limit,
+            mode=mode,
+            filters=filters,
+            as_of=moment(workspace, as_of),
+        )
 
     run(operation, as_json, _lines)
 
