@@ -80,7 +80,7 @@ class Candidates:
                 writing = match.writing
                 is_recent = commit.authored_at - writing.at <= _REWRAP_WINDOW
                 if writing.edit and is_recent and len(match.added) < len(writing.added):
-                    match.add(rewrap.by_text(change.added, unexplained, writing.squeezed))
+                    match.add(rewrap.by_text(change.added, unexplained, writing))
         return [match for match in matches if match.added or match.removed or match.rewrapped]
 
     def _from_other_files(self, commit: Commit, change: Change, moved: set[int]) -> list[Match]:

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from gitmem.fingerprint import squeeze
 from gitmem.linking.change import Side
+from gitmem.linking.evidence import Writing
 
+_WORD = re.compile(rb"[\w\x80-\xff]+")
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|\S")
 _SHORTEST_FRAGMENT = 6
 _SHORTEST_JOINED = 20
@@ -23,15 +25,27 @@ class Rewrapped(NamedTuple):
     """Of the writing that was found this way."""
 
 
-def by_text(side: Side, among: Iterable[int], whole: bytes) -> Rewrapped:
-    """For an edit in the journal, whose text is known. `whole` is that text, squeezed."""
+def by_text(side: Side, among: Iterable[int], writing: Writing) -> Rewrapped:
+    """For an edit in the journal, whose text is known."""
+    assert writing.edit
+    whole = writing.squeezed
     prints = {
         value
         for value in among
         if len(text := side.text[value]) >= _SHORTEST_FRAGMENT
         and (text in whole or (len(whole) >= _SHORTEST_JOINED and whole in text))
     }
+    if prints:
+        # Squeezed, `item_1` is part of `item_12`. Only whole words count.
+        written = _words("\n".join(writing.edit.added).encode())
+        found = ((v, line) for v, line in zip(side.prints, side.lines, strict=True) if v in prints)
+        words = {value: _words(line.text) for value, line in found}
+        prints = {value for value in prints if words[value] in written or written in words[value]}
     return Rewrapped(prints, sum(len(side.text[value]) for value in prints) / len(whole))
+
+
+def _words(code: bytes) -> bytes:
+    return b" %s " % b" ".join(_WORD.findall(code))
 
 
 class Stretches:

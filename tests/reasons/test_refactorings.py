@@ -98,7 +98,7 @@ STEPS = ["add", "add_by_hand", "extend", "rename", "change_signature", "move", "
 STEPS += ["rename_file", "shuffle", "reformat"]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", [*range(7), 17, 125])
 def test_every_memory_stays_on_its_symbol(project, tmp_path, seed):
     dice = random.Random(seed)
     program = Program(project, dice)
