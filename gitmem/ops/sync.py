@@ -12,7 +12,7 @@ from gitmem.git.remote import Prompting, RemoteError
 from gitmem.locks import file_lock
 from gitmem.ops.catch_up import catch_up
 from gitmem.sharing import erasure
-from gitmem.sharing.outgoing import Outgoing, lines_beyond, outgoing
+from gitmem.sharing.outgoing import Outgoing, outgoing
 from gitmem.sharing.peer import Peer, last_seen
 from gitmem.sharing.remotes import default_remote, last_seen_tips
 from gitmem.store.merge import purges, tombstones
@@ -128,7 +128,7 @@ class _Run:
     def receive(self) -> None:
         workspace, theirs = self._workspace, self._peer.notes
         if self._pull and theirs.tip:
-            new = lines_beyond(theirs, workspace.notes.tree())
+            new = self._peer.news()
             self._received += (line for note in new.values() for line in note)
             self._deletions += self._deletions_in(new.get(empty_tree(workspace.repo), frozenset()))
             self._notices += _complaints(new, theirs.oversized)
@@ -197,7 +197,7 @@ class _Run:
         notes, theirs = self._workspace.notes, self._peer.notes
         # A fetch refspec that covers notes makes git move our ref along with the push.
         notes.heal()
-        if self._pull or not any(lines_beyond(theirs, notes.tree()).values()):
+        if self._pull or not any(self._peer.news().values()):
             notes.merge(theirs)
 
     def _deletions_in(self, shared: Note) -> list[Deletion]:

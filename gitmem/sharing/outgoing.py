@@ -1,7 +1,7 @@
 """Choosing the lines that may go to a remote: those about code that it has, less any secrets."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -46,18 +46,16 @@ class _About(msgspec.Struct):
     id: str
 
 
-def lines_beyond(ours: NotesTree, theirs: NotesTree) -> dict[str, Note]:
+def lines_beyond(ours: NotesTree, theirs: NotesTree) -> Iterator[tuple[str, Note]]:
     """For each key that differs, the lines that only we have and that no one has forgotten."""
     forgotten = tombstones(shared_note(ours) | shared_note(theirs))
-    return {
-        key: without_forgotten(ours.read(key) - theirs.read(key), forgotten)
-        for key in ours.changed_keys(theirs)
-    }
+    for key in ours.changed_keys(theirs):
+        yield key, without_forgotten(ours.read(key) - theirs.read(key), forgotten)
 
 
 def outgoing(workspace: Workspace, theirs: NotesTree, tips: Collection[str]) -> Outgoing:
     """What to add to a remote's notes, given commits whose history it has."""
-    candidates = lines_beyond(workspace.notes.tree(), theirs)
+    candidates = dict(lines_beyond(workspace.notes.tree(), theirs))
     chooser = _Chooser(workspace, theirs, tips, candidates)
     chosen: dict[str, set[bytes]] = defaultdict(set)
     redacted, blocked = set(), 0

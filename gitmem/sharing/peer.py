@@ -3,11 +3,14 @@
 from gitmem.git.notes import Note, NotesTree, empty_tree
 from gitmem.git.refs import delete_refs, read_refs
 from gitmem.git.remote import Prompting, Remote, RemoteError
-from gitmem.sharing.outgoing import Outgoing, outgoing
+from gitmem.sharing.outgoing import Outgoing, lines_beyond, outgoing
 from gitmem.sharing.remotes import code_tips
 from gitmem.store.merge import is_clean, purges, shared_note, union
 from gitmem.store.notes import NOTES_REF
 from gitmem.workspace import Workspace
+
+# A few kilobytes of packed objects can stand for more notes than any memory holds.
+MOST_INCOMING_BYTES = 2**30
 
 
 class Peer:
@@ -46,6 +49,19 @@ class Peer:
         """Whether its history reaches back before a purge that either of us knows of."""
         known = shared_note(self._workspace.notes.tree()) | shared_note(self.notes)
         return not is_clean(self.notes, purges(known))
+
+    def news(self) -> dict[str, Note]:
+        """The lines that it has and we lack."""
+        found, size = {}, 0
+        for key, note in lines_beyond(self.notes, self._workspace.notes.tree()):
+            found[key] = note
+            size += sum(map(len, note))
+            if size > MOST_INCOMING_BYTES:
+                raise RemoteError(
+                    f"{self.name} has more than {MOST_INCOMING_BYTES} bytes of new notes",
+                    f"none were taken; look at them in {self._remote.tracking_ref}",
+                )
+        return found
 
     def offer(self) -> Outgoing:
         self._workspace.refresh()

@@ -50,7 +50,7 @@ def test_a_global_folder_is_left_alone_and_the_advice_works(hooks, project, home
     project.git("config", "--global", "core.hooksPath", "~/hooks")
     report = hooks.install()
     assert report.installed == () and not (home / "hooks").exists()
-    hooks.script(home / "hooks/post-commit", report.notices[0].partition("post-rewrite: ")[2])
+    hooks.script(home / "hooks/post-commit", report.notices[0].partition(f"{HOOKS[-1]}: ")[2])
     project.commit()
     assert hooks.take() == ["post-commit"]
     assert hooks.inspect().installed == ("post-commit",)

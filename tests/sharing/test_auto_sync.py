@@ -1,0 +1,90 @@
+import time
+
+import pytest
+
+from gitmem.git.repo import Repo
+from gitmem.hooks import failures, queue
+from tests.support.team import refuse, remember, texts, tip
+
+
+@pytest.fixture(autouse=True)
+def hooked(alice):
+    remember(alice, "Ours.")
+    alice.commit("Second")
+    alice.loci("hook", "install")
+    alice.git("config", "loci.autoSync", "true")
+    yield
+    assert queue.wait(Repo(alice.root), 60)
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return found
+
+
+def has_started_a_worker(project):
+    time.sleep(0.6)
+    return (queue.state_folder(Repo(project.root)) / "worker.stderr").exists()
+
+
+def test_a_push_is_followed_without_being_waited_for(team, alice):
+    refuse(team.remote, "! grep -q refs/notes || until [ -e go ]; do sleep 0.1; done")
+    alice.git("push")
+    assert not tip(team.remote)
+    team.remote.write("go", "")
+    eventually(lambda: tip(team.remote))
+    assert texts(team.remote) == {"Ours."}
+
+
+def test_a_push_through_a_hook_manager_is_followed(team, alice):
+    wrap = "mv pre-push inner; printf '#!/bin/sh\\nsh .git/hooks/inner; :' >pre-push"
+    alice.sh(f"cd .git/hooks; {wrap}; chmod +x pre-push")
+    refuse(team.remote, "sleep 0.5")
+    alice.git("push")
+    eventually(lambda: tip(team.remote))
+
+
+@pytest.mark.parametrize(
+    "push",
+    [
+        "git push --dry-run",
+        "git -c loci.autoSync=false push",
+        "git config remote.origin.receivepack 'git -c receive.hideRefs=refs receive-pack'"
+        "; git push",
+    ],
+)
+def test_only_a_real_push_is_followed_and_only_by_choice(team, alice, push):
+    alice.run("sh", "-c", push, check=False)
+    assert not has_started_a_worker(alice) and not tip(team.remote)
+
+
+@pytest.mark.parametrize("how", ["--no-rebase", "--rebase"])
+def test_a_pull_brings_memories_and_sends_none(team, alice, bob, how):
+    bob.commit("Theirs", {"b.py": "b\n"})
+    remember(bob, "Theirs.")
+    bob.git("push", "-q")
+    bob.loci("sync")
+    alice.git("pull", how)
+    assert queue.wait(Repo(alice.root), 60)
+    assert texts(alice) == {"Ours.", "Theirs."} and texts(team.remote) == {"Theirs."}
+
+
+def test_a_failure_is_logged_and_a_later_commit_does_not_hide_it(team, alice):
+    refuse(team.remote, "! grep -q refs/notes")
+    alice.git("push")
+    repo = Repo(alice.root)
+    assert "refused" in eventually(lambda: failures.last_failure(repo)).message
+    alice.commit("Third")
+    assert queue.wait(repo, 60) and failures.last_failure(repo).job == "sync"
+
+
+def test_the_users_own_pre_push_hook_still_decides(team, alice):
+    alice.loci("hook", "uninstall")
+    alice.sh("cd .git/hooks; printf '#!/bin/sh\\ncat >seen; exit 1' >pre-push; chmod +x pre-push")
+    alice.loci("hook", "install")
+    alice.git("push", check=False)
+    assert "refs/heads/main" in alice.read("seen") and tip(team.remote, "main") == team.first
+    assert not has_started_a_worker(alice)

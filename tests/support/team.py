@@ -1,0 +1,69 @@
+"""A bare remote with clones, and ways to see what they really hold."""
+
+import subprocess
+
+from gitmem.store.notes import NOTES_REF
+from gitmem.workspace import Workspace
+from tests.support.project import Project
+
+
+class Team:
+    def __init__(self, folder, *options):
+        self.folder = folder
+        self.remote = Project.create(folder / "remote.git", "--bare", *options)
+        self.alice = Project.create(folder / "alice", *options)
+        self.alice.git("remote", "add", "origin", str(self.remote.root))
+        self.first = self.alice.commit("First", {"a.py": "def a():\n    return 1\n"})
+        self.alice.git("push", "-qu", "origin", "main")
+
+    def join(self, name, *options):
+        return self.remote.clone(self.folder / name, *options, notes=False)
+
+
+def remember(project, text, *options):
+    return project.json("remember", text, *options)["memory"]["id"]
+
+
+def tip(project, ref=NOTES_REF):
+    return project.git("rev-parse", "-q", "--verify", ref, check=False)
+
+
+def notes(project, ref=NOTES_REF):
+    with Workspace(project.root) as workspace:
+        tree = workspace.notes.tree(ref)
+        return {key: note for key in tree.keys() if (note := tree.read(key))}  # noqa: SIM118
+
+
+def memories(project):
+    with Workspace(project.root) as workspace:
+        return {memory.id: memory for memory in workspace.cache.select("1")}
+
+
+def texts(project):
+    return {memory.exchange_core for memory in memories(project).values()}
+
+
+def add_lines(project, lines):
+    with Workspace(project.root) as workspace:
+        workspace.notes.add_lines({key: frozenset(new) for key, new in lines.items()}, "Test")
+
+
+def history(project):
+    return project.git("log", "-p", "-m", "--text", NOTES_REF)
+
+
+def objects(project):
+    """The content of every object, reachable or not."""
+    command = ["git", "cat-file", "--batch-all-objects", "--batch"]
+    return subprocess.run(command, cwd=project.root, capture_output=True, check=True).stdout
+
+
+def files_with(project, word):
+    """The names of our own files that hold a word."""
+    files = (path for path in (project.root / ".git/loci").rglob("*") if path.is_file())
+    return [path.name for path in files if word.encode() in path.read_bytes().lower()]
+
+
+def refuse(remote, script):
+    remote.write("hooks/pre-receive", f"#!/bin/sh\n{script}\n")
+    (remote.root / "hooks/pre-receive").chmod(0o755)
