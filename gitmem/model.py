@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+_LAST_SECOND = 253402300799  # Of the year 9999.
+
 Progress = Callable[[Sequence[Any], str], AbstractContextManager[Iterable[Any]]]
 """Wraps the items of a long job, with a label, so that a front end can draw a bar."""
 
@@ -17,6 +19,7 @@ def no_progress(items: Sequence[Any], label: str) -> AbstractContextManager[Iter
 
 def iso_time(seconds: float) -> str:
     """Format an epoch time in UTC. Strings of this form sort in time order."""
+    seconds = min(max(seconds, 0), _LAST_SECOND)
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 

@@ -157,7 +157,7 @@ class Cache:
 
     def paths_anchored(self, since: float) -> list[str]:
         query = "SELECT DISTINCT path FROM anchors WHERE at >= ?"
-        return [path for (path,) in self.db.execute(query, (iso_time(max(since, 0)),))]
+        return [path for (path,) in self.db.execute(query, (iso_time(since),))]
 
     def _anchors(self, condition: str, *values: object) -> list[Placed]:
         rows = self.db.execute(f"{_ANCHORS} WHERE {condition}", values)

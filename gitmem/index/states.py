@@ -13,7 +13,7 @@ class States:
 
     def __init__(self, cache: Cache, as_of: float | None = None) -> None:
         self._cache = cache
-        self._until = None if as_of is None else iso_time(max(as_of, 0))
+        self._until = None if as_of is None else iso_time(as_of)
 
     def get(self, id: str) -> Memory | None:
         return self._cache.get(id) if self._until is None else self.replayed(id)

@@ -4,6 +4,9 @@ import time
 
 import pytest
 
+from gitmem.curation.events import NOW, append
+from gitmem.store.records import Approve, Filed, MemoryRecord
+from gitmem.workspace import Workspace
 from tests.support.curating import CLIENT, captured, ids, reasons, remember, shown
 
 
@@ -80,6 +83,7 @@ def test_as_of_undoes_what_came_later(project, old, monkeypatch):
         assert texts == [[], ["The gateway is fixed."], ["The gateway is gone."], []]
         assert ids(project, *query, "--as-of", "2026-02-28") == [old]
     assert behind_commits(project, "log", "--as-of", "2026-02-28") == {old}
+    assert ids(project, "search", "gateway", "--as-of", "9999-12-31") == []
     assert "not a date" in project.loci("search", "x", "--as-of", "soonish", status=2).stderr
 
 
@@ -96,3 +100,14 @@ def test_diff_tells_what_changed_since_a_commit_or_a_date(project, old):
     assert changes("HEAD") == changes("1 hour ago") == {"added": [new], "superseded": [old]}
     assert "Superseded (1)" in project.loci("diff", "--since", "2020-01-01").stdout
     assert "neither" in project.loci("diff", "--since", "nonsense", status=2).stderr
+
+
+def test_diff_tells_an_approval_from_an_addition(project, old):
+    fields = {"exchange_core": "Retry.", "type": "decision", "created_at": "2026-01-01T00:00:00Z"}
+    proposal = MemoryRecord(id="a" * 16, proposed=True, **fields)
+    with Workspace(project.root) as workspace:
+        workspace.notes.add([Filed(project.git("rev-parse", "HEAD"), proposal)], "Propose")
+        assert ids(project, "search", "", "--type", "decision") == []
+        append(workspace, [Approve(id=proposal.id, at=NOW)])
+    found = project.json("diff", "--since", "2025-01-01")
+    assert [[m["id"] for m in found[k]] for k in ("added", "approved")] == [[old], [proposal.id]]
