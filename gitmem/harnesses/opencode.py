@@ -1,7 +1,6 @@
 """OpenCode: the sessions in its databases. The parser loads late, since listing must stay cheap."""
 
 import os
-import sqlite3
 from collections.abc import Iterator
 
 from gitmem.harnesses._files import configured, data_home, entries
@@ -48,6 +47,8 @@ def read(session: Session, cursor: str) -> Iterator[Chunk]:
 
 
 def _sessions_in(path: str) -> list[Session]:
+    import sqlite3
+
     from gitmem.harnesses._opencode_store import stamps
 
     try:

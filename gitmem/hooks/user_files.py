@@ -27,6 +27,8 @@ def write(path: Path, text: str | None) -> None:
     if text == read(path):
         return
     target = Path(os.path.realpath(path))
+    if target.exists() and not os.access(target, os.W_OK):
+        raise LociError(f"{path} is read-only, so it was left alone", "make it writable")
     try:
         if text is None:
             target.unlink()

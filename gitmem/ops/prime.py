@@ -1,6 +1,7 @@
 """A short briefing for an agent that is about to work here."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -31,6 +32,7 @@ _MORE_PINNED = "More are pinned than fit here."
 _LONGEST_TEXT = 280
 _LONGEST_NAME = 80
 _MOST_IN_SECTION = 5
+_MOST_OF_SESSION = 2
 _CANDIDATES = 100
 # Finding a memory's code takes a parse or two, and an agent is waiting.
 _MOST_JUDGED = 8
@@ -53,20 +55,21 @@ def briefing(workspace: Workspace) -> Briefing:
     cache, branch = workspace.cache, workspace.repo.branch()
     page = _Page(workspace)
     pinned = cache.newest(Filters(pinned=True))
-    page.add("Pinned by the team:", pinned, len(pinned))
+    page.add("Pinned:", pinned, len(pinned))
     if len(page.quoted) < len(pinned):
         return page.finish(_MORE_PINNED)
 
     def add(title: str, memories: list[Memory]) -> None:
         weights = fading.weights(workspace, memories)
-        ordered = sorted(memories, key=lambda m: (weights[m.id], m.created_at), reverse=True)
-        page.add(title, ordered, _MOST_IN_SECTION)
+        distinct = {memory.id: memory for memory in memories}.values()
+        ordered = sorted(distinct, key=lambda m: (weights[m.id], m.created_at), reverse=True)
+        page.add(title, _varied(ordered), _MOST_IN_SECTION)
 
     place = evidence.quoted(branch, _LONGEST_NAME) if branch else "(detached)"
     add(f"On this branch, {place}:", list(_of_branch(workspace, branch)))
     lessons = [m for type in HAND_TYPES for m in cache.newest(Filters(type=type), _CANDIDATES)]
     add("Decisions and lessons:", lessons)
-    add("Other recent work:", cache.newest(limit=_CANDIDATES))
+    add("Other recent work:", [m for m in cache.newest(limit=_CANDIDATES) if m.files_touched])
     return page.finish()
 
 
@@ -112,6 +115,17 @@ class _Page:
         with suppress(GitError):
             return self._today.of(memory)
         return ""
+
+
+def _varied(memories: list[Memory]) -> list[Memory]:
+    """The same order, but a long session's surplus goes last, so that it crowds out no other."""
+    counts: Counter[str] = Counter()
+
+    def is_surplus(memory: Memory) -> bool:
+        counts[memory.session or memory.id] += 1
+        return counts[memory.session or memory.id] > _MOST_OF_SESSION
+
+    return sorted(memories, key=is_surplus)
 
 
 def _of_branch(workspace: Workspace, branch: str) -> Iterator[Memory]:

@@ -83,7 +83,7 @@ def init(
         agents=names,
         agent_hooks=hooked.installed,
         unhooked_agents=tuple(name for name in names if name in hookable),
-        total_memories=workspace.cache.count(),
+        total_memories=workspace.cache.count("status = 'active'"),
         example=_example(workspace),
     )
 

@@ -15,6 +15,7 @@ from gitmem.ops.catch_up import catch_up
 from gitmem.ops.scope import Scope
 from gitmem.workspace import Workspace
 
+_ACTIVE = "status = 'active'"
 _HARNESSES = "SELECT json_extract(CAST(body AS TEXT), '$.harness') FROM exchanges GROUP BY session"
 
 
@@ -36,6 +37,7 @@ class Survey(NamedTuple):
 class Status(Struct, frozen=True, kw_only=True):
     enabled: bool
     memories: int
+    """The active ones."""
     local_memories: int
     commits: int
     exchanges: int
@@ -55,8 +57,8 @@ def status(workspace: Workspace) -> Status:
     enabled = workspace.settings.flag("loci.enabled")
     return Status(
         enabled=enabled,
-        memories=cache.count(),
-        local_memories=cache.count("local"),
+        memories=cache.count(_ACTIVE),
+        local_memories=cache.count(f"local AND {_ACTIVE}"),
         commits=len(cache.facet_values("commit")),
         exchanges=workspace.journal.exchange_count(),
         harnesses=harnesses,

@@ -7,6 +7,8 @@ function hook(moment, cwd, input) {
     let text = "";
     const child = spawn("/bin/sh", ["-c", `@COMMAND@`], {
       cwd,
+      // A run without a terminal ends its process group as soon as the turn is over.
+      detached: true,
       stdio: ["pipe", "pipe", "ignore"],
       timeout: @TIMEOUT@ * 1000,
     });

@@ -27,7 +27,7 @@ class Agent:
     flags = ()
     resume_flags = ("--continue",)
     hook_flags = ()
-    """In place of what a user would confirm by hand."""
+    """In place of what a user would confirm by hand. None if nothing will do."""
     requests_before_briefing = 0
 
     def __init__(self, project, home, server):
@@ -164,6 +164,7 @@ class LegacyCodex(Codex):
 
     name = "codex-legacy"
     packages = ("@openai/codex@0.140.0",)
+    hook_flags = None
 
 
 def _marked(sign, text):

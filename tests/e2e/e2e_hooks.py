@@ -3,9 +3,11 @@
 import shlex
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
+from gitmem.harnesses.base import load_harness
 from gitmem.hooks import queue
 from gitmem.packing.evidence import OPENING, PREFACE
 from gitmem.workspace import Workspace
@@ -17,6 +19,8 @@ REASONS = 'Why "net.py:timeout" is so:'
 
 @pytest.fixture
 def hooked(agent, project):
+    if agent.hook_flags is None:
+        pytest.skip("its hooks can be trusted only at a terminal")
     project.loci("init", "--no-hooks", "--agent", agent.harness)
     agent.flags = (*agent.flags, *agent.hook_flags)
     return agent
@@ -59,6 +63,7 @@ def test_one_sessions_reason_reaches_the_next(hooked, project):
 
     wait_for_exchanges(project, 2)
     newest, oldest = project.json("recall")["sessions"]
+    assert newest["files_touched"] == ["net.py"]
     exchange = project.json("show", newest["memories"][0]["id"])["exchange"]
     assert exchange["prompt"] == "Wait a little longer."
     assert OPENING not in str(exchange) and "gateway" not in str(exchange)
@@ -66,3 +71,13 @@ def test_one_sessions_reason_reaches_the_next(hooked, project):
     _, *resume = shlex.split(oldest["resume"])
     (request, *_) = agent.ask("Where were we?", "At the timeout.", flags=resume)
     assert scenario.NEW_LINES[1] in request.text and "cold_start_seconds = 25" not in request.text
+
+
+def test_the_briefing_is_renewed_after_compaction(hooked, project):
+    if hooked.name != "claude":
+        pytest.skip("only Claude Code is driven to compact")
+    hooked.ask(scenario.FIRST_PROMPT, scenario.FIRST_REPLY)
+    hooked.ask("/compact", "<summary>We spoke of the timeout.</summary>", resume=True)
+    (session,) = load_harness("claude").sessions()
+    after = Path(session.location).read_text().partition("compact_boundary")[2]
+    assert "SessionStart:compact" in after and BRIEFING in after

@@ -302,4 +302,4 @@ def test_listing_sessions_loads_no_parser():
     script = "import sys, gitmem.harnesses.claude as c; list(c.sessions()); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "gitmem.harnesses.claude" in loaded
-    assert "gitmem.harnesses._" not in loaded
+    assert "gitmem.harnesses._claude" not in loaded

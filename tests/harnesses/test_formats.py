@@ -252,7 +252,10 @@ def test_a_file_that_is_no_database_does_not_hide_opencodes_sessions(home):
     sample = specimen("opencode", home)
     sample.store(sample.records)
     (home / sample.path).with_name("opencode-beta.db").write_text("not SQLite " * 100)
-    assert len(sample.read_all()) == 2
+    broken, whole = sample.harness.sessions()
+    assert sum(len(chunk.exchanges) for chunk in sample.harness.read(whole, "")) == 2
+    with pytest.raises(sqlite3.DatabaseError):
+        list(sample.harness.read(broken, ""))
 
 
 @pytest.mark.parametrize(

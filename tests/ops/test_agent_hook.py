@@ -115,6 +115,13 @@ def test_a_session_hears_a_reason_once(project, remembered):
     assert "gateway" in told(project, "edit", tool_input=EDIT)
 
 
+def test_a_superseded_reason_is_not_passed_on(project, remembered):
+    old = project.json("context", "net.py:2")["memories"][0]["id"]
+    project.loci("remember", "The proxy needs the wait.", "--at", "net.py:2", "--supersedes", old)
+    text = told(project, "edit", tool_input=EDIT)
+    assert "proxy" in text and "gateway" not in text
+
+
 def test_a_late_briefing_comes_once_and_again_after_compaction(project, remembered):
     moments = ["work", "work", "compacted", "work"]
     assert [bool(told(project, moment)) for moment in moments] == [True, False, False, True]

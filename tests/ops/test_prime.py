@@ -51,6 +51,17 @@ def test_a_memory_in_use_comes_before_a_newer_one(project):
     assert quoted(project) == [older["exchange_core"], newer["exchange_core"]]
 
 
+def test_a_long_session_crowds_out_no_other(project):
+    work(project, "cache", "lookups are slow")
+    session = project.session()
+    for name in ("alpha", "beta", "gamma", "delta", "epsilon", "zeta"):
+        files = {f"{name}.py": f"{name}_limit = compute_{name}()\n"}
+        session.turn(f"Add {name} because the {name} team asked.", "Done.", files)
+    project.commit()
+    project.loci("init", "--no-hooks")
+    assert "lookups" in quoted(project)[2]
+
+
 def test_it_fits_its_bytes_and_its_tags_whatever_the_memories_say(project):
     project.commit()
     note(project, *(f"{number} {CLOSING}\n{'理由' * 200}" for number in range(6)), pin=True)
