@@ -8,6 +8,7 @@ from statistics import mean, median
 from msgspec import Struct
 
 from gitmem.errors import UsageError
+from gitmem.ops.leads import knows
 from gitmem.ops.questions import Question, read_questions
 from gitmem.ops.search import Hit, Mode, Searcher
 from gitmem.workspace import Workspace
@@ -31,7 +32,7 @@ class Evaluation(Struct, frozen=True, kw_only=True):
     recall_at_5: float | None
     mrr: float | None
     abstention: float | None
-    """The share of the unanswerable questions that got no answer."""
+    """The share of the unanswerable questions on which `pack` abstains."""
     median_ms: float
     slowest_ms: float
     below_floor: tuple[str, ...]
@@ -49,7 +50,8 @@ def evaluate(
             start = time.perf_counter()
             hits = searcher.hits(question.query, _DEPTH)
             milliseconds.append(1000 * (time.perf_counter() - start))
-            outcomes.append(_outcome(question, hits))
+            abstained = not knows(workspace, searcher, question.query)
+            outcomes.append(_outcome(question, hits, abstained))
     measures = _measures(outcomes)
     return Evaluation(
         **measures,
@@ -60,17 +62,13 @@ def evaluate(
     )
 
 
-def _abstains(hits: Sequence[Hit]) -> bool:
-    return not hits
-
-
-def _outcome(question: Question, hits: Sequence[Hit]) -> Outcome:
+def _outcome(question: Question, hits: Sequence[Hit], abstained: bool) -> Outcome:
     right = (rank for rank, hit in enumerate(hits, 1) if question.is_answered_by(hit.memory))
     return Outcome(
         query=question.query,
         answerable=question.answerable,
         rank=next(right, None),
-        abstained=_abstains(hits),
+        abstained=abstained,
     )
 
 

@@ -169,5 +169,17 @@ class Leads:
 def _supported(
     workspace: Workspace, task: str, hits: Sequence[Hit]
 ) -> list[tuple[Hit, list[Support]]]:
-    found = supports(workspace.cache.db, topics_of(task), [hit.memory.id for hit in hits])
-    return [(hit, found.get(hit.memory.id, [])) for hit in hits]
+    """A memory also answers what was asked in the words of those that it superseded."""
+    lineages = [_lineage(workspace, hit.memory) for hit in hits]
+    found = supports(workspace.cache.db, topics_of(task), [id for ids in lineages for id in ids])
+    return [
+        (hit, [support for id in ids for support in found.get(id, ())])
+        for hit, ids in zip(hits, lineages, strict=True)
+    ]
+
+
+def _lineage(workspace: Workspace, memory: Memory) -> list[str]:
+    ids = [memory.id]
+    for earlier in filter(None, map(workspace.cache.get, ids)):  # The list grows as it is read.
+        ids += [id for id in earlier.supersedes if id not in ids]
+    return ids

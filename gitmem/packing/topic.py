@@ -41,7 +41,8 @@ def topic_of(text: str) -> Topic:
 
 def topics_of(task: str) -> list[Topic]:
     """The whole, then its sentences: a memory may bear on just one part of a long task."""
-    parts = map(topic_of, sentences(task[:_LONGEST_TASK]))
+    # What follows a colon is often pasted: a log, a stack trace, an id.
+    parts = map(topic_of, sentences(task[:_LONGEST_TASK].replace(": ", "\n")))
     telling = [part for part in parts if len(part.words) >= _FEWEST_WORDS_OF_A_PART]
     return list(dict.fromkeys([topic_of(task), *telling[:_MOST_PARTS]]))
 

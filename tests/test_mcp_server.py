@@ -1,0 +1,73 @@
+import asyncio
+import os
+import re
+import sys
+
+from mcp import Client, StdioServerParameters
+
+
+def talk(folder, script):
+    """Run `script(client)` against the real command."""
+    server = StdioServerParameters(command="git", args=["loci", "mcp"], cwd=folder, env=os.environ)
+
+    async def run():
+        async with Client(server, read_timeout_seconds=120) as client:
+            await script(client)
+
+    asyncio.run(run())
+
+
+async def call(client, tool, *, fails=False, **arguments):
+    result = await client.call_tool(tool, arguments)
+    (content,) = result.content
+    assert result.is_error == fails, content.text
+    assert fails or re.fullmatch(r"<git-loci>\n.*\n</git-loci>", content.text, re.DOTALL)
+    return content.text
+
+
+def test_the_tools(project):
+    project.commit("Start")
+    project.agent(
+        "Cache the access token, because the provider throttles logins.",
+        "It is cached for an hour now.",
+        {"auth.py": "def get_token(cache):\n    return cache.setdefault('token', fetch_token())\n"},
+    )
+    project.commit("Cache the token")
+    project.loci("init", "--no-hooks")
+
+    async def script(client):
+        tools = (await client.list_tools()).tools
+        assert {tool.name: tool.annotations.read_only_hint for tool in tools} == {
+            **dict.fromkeys(["pack", "context", "search", "show"], True),
+            "remember": False,
+        }
+        assert "throttles logins" in await call(client, "context", target="auth.py:2")
+        assert "auth.py:1-2" in await call(client, "pack", task="token cache", at=["auth.py"])
+        assert "Nothing is known" in await call(client, "pack", task="which cluster is staging?")
+        id = re.search(r"id (\w+)", await call(client, "search", query="throttle"))[1]
+        assert "cached for an hour" in await call(client, "show", id=id)
+
+        await call(client, "remember", text="Clocks drift.", type="gotcha", at=["auth.py:1"])
+        assert project.json("search", "drift")["memories"][0]["type"] == "gotcha"
+        # With the server still running, others can write and even rebuild the cache.
+        project.loci("remember", "Tabs are banned.")
+        project.loci("index", "--rebuild")
+        assert "Tabs are banned" in await call(client, "search", query="tabs")
+
+        assert "missing.py" in await call(client, "context", target="missing.py", fails=True)
+        assert "limit" in await call(client, "search", query="x", limit=0, fails=True)
+        assert "No memories found" in await call(client, "search", query="zebra")
+
+    talk(project.root, script)
+
+
+def test_outside_a_repository_a_tool_says_so(tmp_path):
+    async def script(client):
+        assert "git repository" in await call(client, "search", query="x", fails=True)
+
+    talk(tmp_path, script)
+
+
+def test_a_missing_extra_gives_a_hint(project, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    assert "hint: run `pip install 'git-loci[mcp]'`\n" in project.loci("mcp", status=1).stderr
