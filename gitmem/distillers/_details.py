@@ -62,7 +62,7 @@ def _names(exchange: Exchange) -> list[str]:
     user = " ".join([_opening(exchange.prompt, 1500), *exchange.steering[:6]])
     agent = "\n".join([_opening(exchange.plan, 3000), *exchange.replies[-12:]])
     for text, weight in ((user, 3), (agent, 2)):
-        pieces = _SPAN.split(_opening(_FENCE.sub(" ", text), 6000))
+        pieces = _SPAN.split(_opening(_FENCE.sub(" ", text), 4000))
         prose, spans = " ".join(pieces[::2]), pieces[1::2]
         odd = " ".join(
             word

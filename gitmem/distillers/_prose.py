@@ -1,7 +1,7 @@
 """Finding the sentences in chat text, and leaving out its markup, code and pasted output."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from gitmem.distillers._words import CJK, width
@@ -13,6 +13,7 @@ _UNFINISHED = tuple(
     for word in ("because", "since", "that", "to", "when", "verifies", "verify", "covering", "now")
 )
 _BLOCK = re.compile(r"```.*?(?:```|\Z)|<thinking>.*?</thinking>", re.DOTALL)
+_QUOTATION = re.compile(r'(?<!\S)"([A-Z][^"]*)(?:"|\Z)')
 _BULLET = re.compile(r"(?:[-*•+>]\s+(?:\[[ x]\]\s+)?)+")
 _NUMBER = re.compile(
     r"[#* ]*(?:(?i:option|issue|task|bug|fix|step|approach|problem|comment|方案|案)\s*#?)?"
@@ -27,7 +28,7 @@ _LABEL = re.compile(
     re.IGNORECASE,
 )
 _OUTPUT = re.compile(
-    r"[$%❯⏺⎿│├└┌╭╰{}\[<]|@@|@\S+$|(?=\w*\d)[0-9a-f]{7,40} |"
+    r"[$%❯⏺⎿│├└┌╭╰{}\[<]|@@|@\S+$|`?(?=\w*\d)[0-9a-f]{7,40}`? |"
     r"//|/\*|--- |=== |\+\+\+|\d+\s*[-+→|]|\d{3,}\s|\d{4}[-/]\d\d|[-+]\t|"
     r"[\w./-]+:\d+:|(?:at|File) \S+[:,(]|"
     r"(?:ok|FAIL|PASS|INFO|WARN|DEBUG|ERROR|Traceback)\b[ \t]*[\t(:\[]|"
@@ -49,7 +50,7 @@ _EMPHASIS = re.compile(r"\*\*|(?<![\w*/`.])([*_])(?=\w)([^*_`]+)(?<=\S)\1(?![\w*
 _PICTURE = re.compile("[\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff\ufe0f\u200d\U0001f000-\U0001faff]+")
 _STOP = re.compile("[.!?] |[。！？]")
 _END = re.compile(
-    r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)(?<!\.\.)(?<! [.!?])\s+"
+    r" (?<=[.!?] )(?<!\be\.g\. )(?<!\bi\.e\. )(?<!\bvs\. )(?<!\betc\. )(?<!\.\. )(?<! [.!?] )"
     r"|(?<=[。！？])(?![」）])\s*"
 )
 _SIGN = re.compile(r"[!#-&(-+/-@\[-^{-~]")
@@ -68,9 +69,20 @@ class Sentence(NamedTuple):
     """`prose`, `bullet` or `heading`."""
 
 
-def sentences(text: str, limit: int, *, wrapped: bool = False) -> list[Sentence]:
-    """The first few. `wrapped` text, such as a commit message, breaks lines in mid-sentence."""
-    text = _BLOCK.sub("\n", text)
+def sentences(
+    text: str,
+    limit: int,
+    *,
+    wrapped: bool = False,
+    sieve: Callable[[str], bool] | None = None,
+    unsieved: int = 0,
+) -> list[Sentence]:
+    """The first few. `wrapped` text, such as a commit message, breaks lines in mid-sentence.
+
+    After `unsieved` sentences, a line that the sieve refuses is not read, but counts as one.
+    """
+    if "```" in text or "<thinking>" in text:
+        text = _BLOCK.sub("\n", text)
     if wrapped:
         text = re.sub(r"(?<=\S)[ \t]*\n[ \t]*(?![-*•] |\d+[.)] )(?=\S)", " ", text)
     found: list[Sentence] = []
@@ -95,12 +107,20 @@ def sentences(text: str, limit: int, *, wrapped: bool = False) -> list[Sentence]
             if labelled[1].lower() == "fix" and kind == "heading" and line:
                 line = f"Fix: {line}"
         previous = ""
-        for part in _split(line):
-            found.append(Sentence(part, label, item, previous, kind))
-            previous = part
+        if sieve and len(found) >= unsieved and not sieve(line):
+            limit -= 1
+        else:
+            for part in _split(line):
+                found.append(Sentence(part, label, item, previous, kind))
+                previous = part
         if len(found) >= limit:
             break
     return found[:limit]
+
+
+def unquoted(text: str) -> str:
+    """A long quotation, such as a reviewer's comment, becomes a paragraph of its own."""
+    return _QUOTATION.sub(lambda q: f"\n{q[1]}\n" if ". " in q[1][40:] else q[0], text)
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -137,15 +157,17 @@ def _split(line: str) -> list[str]:
         line = _LINK.sub(r"\1", line)
     if "*" in line or " _" in line:
         line = _EMPHASIS.sub(lambda match: match[2] or "", line)
-    if _MAY_HOLD_PLACE.search(line):
+    if (":" in line or "(`" in line or "line" in line) and _MAY_HOLD_PLACE.search(line):
         line = _PLACE.sub("", line)
     if "/" in line:
         line = _DEEP_PATH.sub(r"\1", line)
     if not line.isascii():
         line = _PICTURE.sub("", line)
     line = " ".join(line.replace("`", "").split())
+    if not _STOP.search(line, 0, len(line) - 1):
+        return [line] if line else []
     parts: list[str] = []
-    for part in _END.split(line) if _STOP.search(line, 0, len(line) - 1) else [line]:
+    for part in _END.split(line):
         if parts and (parts[-1].count('"') % 2 or parts[-1].count("(") > parts[-1].count(")")):
             parts[-1] += f" {part}"
         elif part:

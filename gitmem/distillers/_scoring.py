@@ -12,6 +12,9 @@ from gitmem.distillers._prose import Sentence, capitalise
 from gitmem.distillers._reasons import reason_strength, section_role
 from gitmem.distillers._words import echo, share, terms, width
 
+CLEAR_CUE = 0.8
+GOOD_REASON = 2.6
+STRONG_REASON = 3.2
 _MAX_JOINED_WIDTH = 230
 
 
@@ -27,10 +30,13 @@ class Origin(Enum):
     """The first sentence of the last reply, in a turn that changed nothing."""
     EARLIER_PROMPT = auto()
     EARLIER_REPLY = auto()
+    WIDER_WORK = auto()
+    """The subject of a commit that an earlier exchange began."""
 
 
 FROM_USER = (Origin.PROMPT, Origin.STEERING, Origin.EARLIER_PROMPT)
 FROM_AGENT = (Origin.REPLY, Origin.SUMMARY, Origin.ANSWER)
+_AGENTS_ACCOUNT = (Origin.REPLY, Origin.SUMMARY)
 
 
 class Candidate(NamedTuple):
@@ -41,6 +47,10 @@ class Candidate(NamedTuple):
     why: float
     """How well it would give the reason or the answer."""
     origin: Origin
+    cue: float
+    """The part of `why` that its wording earns."""
+    is_background: bool
+    """It stands under a heading such as "Problem" or "Context"."""
 
 
 class Scorer(NamedTuple):
@@ -72,23 +82,32 @@ class Scorer(NamedTuple):
         what += min(len(subject), 6) / 10 - max(0, width(text) - 120) / 70
 
         is_side, is_reason = section_role(sentence.section)
+        is_listed = sentence.kind == "bullet"
         is_action = bool(speech.ACTION.match(text))
-        why += reason_strength(text, describes_change=is_action or (after_change and not is_reason))
+        # A commit's body tells of the old state in the present tense; a summary, of the new.
+        is_account = after_change and not is_reason and (origin is Origin.SUMMARY or is_listed)
+        cue = reason_strength(text, describes_change=is_action or is_account)
+        why += cue
+        if self.written and cue < CLEAR_CUE and (is_listed or origin in _AGENTS_ACCOUNT):
+            why -= 0.8  # One more item of the work is no reason for it.
         why += min(len(subject), 8) / 10 - 0.5 - 0.3 * is_action
         why += -1.0 if sentence.kind == "heading" else 0.9 * is_reason
-        if origin in FROM_AGENT:
+        if origin in FROM_AGENT and self.asked:
             why += 0.8 * share(self.asked, words)
 
         # A reason is often told in other words than the code's, so it depends less on them.
         on_topic = 1.4 * echo(subject, self.written) - 0.7 if self.written else 0.0
         flaws = _flaws(text, subject) + (is_side and sentence.kind != "heading")
-        return Candidate(text, words, what + on_topic - flaws, why + on_topic / 2 - flaws, origin)
+        is_background = is_reason and not is_listed and "goal" not in sentence.section
+        what, why = what + on_topic - flaws, why + on_topic / 2 - flaws
+        return Candidate(text, words, what, why, origin, cue, is_background)
 
 
 def _flaws(text: str, subject: frozenset[str]) -> float:
     too_thin = 0.9 * max(0, 3 - len(subject))
     too_long = max(0, width(text) - 200) / 80
-    return too_thin + too_long + speech.untidiness(text)
+    is_about_review = not subject.isdisjoint(speech.REVIEW_TALK)
+    return too_thin + too_long + 1.3 * is_about_review + speech.untidiness(text)
 
 
 def _with_antecedent(text: str, sentence: Sentence) -> str | None:

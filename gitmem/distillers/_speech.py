@@ -18,7 +18,7 @@ _INTERJECTION = either(r"""
     can you (?:\w+ ){1,4}this(?=:), one (?:more|last|other) \w+(?=[:,]), quick \w+(?=:), q(?=:),
     (?:my point is|(?:the )?question(?: is)?|i (?:also )?(?:wonder|meant))(?=:),
     (?:at|on) line \d+(?=,),
-    line \d+(?=:)
+    line \d+(?=:), \d{5,}(?=:), address (?:\w+ ){0,2}(?:review|feedback|comments?)(?=:)
 """)
 _FILLER = re.compile(
     rf"(?:{_INTERJECTION}(?:[\s,.!:;—–…]+(?:- )?|$)"
@@ -34,7 +34,7 @@ _CLOSING_REQUEST = re.compile(r"(?:,| -|,? so) (?:can|could|should) (?:we|you)(?
 _POLITE_END = re.compile(r"(?:,? (?:please|too|as well|then|maybe)|, (?:right|yeah|yes))[?.!]*$")
 _REPORT = re.compile(
     r"I(?:['’]ve| have)?(?: (?:also|successfully|now|just))* (?=\w+ed |made |wr)"
-    r"|[\w/-]+\.\w{1,4}(?::| [-—–]) (?=[A-Z][a-z]+ )"
+    r"|(?:\w+ on )?[\w/-]+\.[a-z]{1,4}(?: \([^()]*\))?(?::| [-—–]) (?=[A-Z]\w+ )"
 )
 
 CHATTER = opening(r"""
@@ -90,10 +90,15 @@ REFERS_BACK = opening(
 )
 _HELPS = either("""
     way, enables, allows, ensures, prevents, avoids, makes, fixes, keeps, lets, eliminates, reduces,
-    removes, improves, gives, provides, matches, simplifies
+    removes, improves, gives, provides, matches, simplifies, replaces, helps, is useful
 """)
 BENEFIT = opening(rf"this (?:\w+ly |also |change |approach )?{_HELPS}")
 """Here "this" is the change, so the sentence reads well after one that names the change."""
+FOLLOWS_ON = re.compile(
+    r"^(?:Th(?:is|at|ese)|It|They|Now|Also|Instead|The (?:fix|new|solution))\b"
+    r"|(?<!right )\b(?:now|no longer) \w|\b(?:ensur|prevent|avoid|allow)(?:e?s|ing)\b"
+)
+"""It tells what a change does or achieves, so it cannot come before the change."""
 POINTER = re.compile(
     r"\b(?:th(?:is|at|ese|ose)|it|them|here|the same|above|below|both)\b(?! \w+ (?:is|are|has))"
     r"|#\d\b|\b[Oo]ption \w\b"
@@ -109,9 +114,16 @@ ROUTINE = terms("""
     继续 提交 推送 谢谢 可以 同意 修复 方案 コミット プッシュ 修正 了解
 """)
 
+REVIEW_TALK = terms("copilot bugbot bot severity nit nitpick")
+"""A sentence with these tells who remarked on the code, more than what is wrong with it."""
+
 _VAGUE = terms("refactor improve help")
 
-_INVENTORY_ENTRY = re.compile(r"[\w./]+(?:\([^)]*\))? [-—–] |\w+[_.A-Z]\w+: |[a-z]+\.[a-z]+: ")
+_INVENTORY_ENTRY = re.compile(
+    r"[\w./-]+(?: ?\([^)]*\))? [-—–] |\w+[_.A-Z]\w+(?:\(\))?: |[a-z]+\.[a-z]+: "
+)
+_FRAGMENT_OPENINGS = ("With ", "Or ", "Like ", "Where ", "Whether ", "Isn't ", "Plus ")
+_TITLED = re.compile(r"((?:\S+ ){1,6}?[^\s)]+(?:\(\))?) [-—–] (?=[A-Z]\S* \S+ \S)")
 _CODE_SIGN = re.compile(r"[(\[=→*{]")
 _BROKEN_OFF = re.compile(
     r" (?:because|since|so|that|from|to|with|of|for|by|in|is|are|was|has|uses?|shows?|like|be):$"
@@ -129,13 +141,21 @@ def subject_terms(text: str) -> frozenset[str]:
 def untidiness(text: str) -> float:
     """How badly a sentence reads once it is taken out of its place."""
     leads_on = (0.9 + 1.5 * bool(_BROKEN_OFF.search(text))) if text.endswith((":", "：")) else 0.0
-    is_entry = _INVENTORY_ENTRY.match(text) or len(_CODE_SIGN.findall(text)) * 3 > text.count(" ")
+    is_entry = bool(_INVENTORY_ENTRY.match(text))
+    is_dense = len(_CODE_SIGN.findall(text)) * 3 > text.count(" ")
     unbalanced = text.count("(") != text.count(")")
     leads_on += 2.0 * text.endswith((" and", " or", " but", " the"))
-    leads_on += 0.8 * any(sample in text for sample in (" this pattern", " like this"))
+    leads_on += 0.8 * (" this pattern" in text or " like this" in text)
     is_name = text.isascii() and " " not in text
-    is_fragment = is_entry or ("," not in text and text.startswith(("With ", "Or ", "Like ")))
-    return leads_on + ("http" in text) + 1.5 * unbalanced + 0.9 * bool(is_fragment) + is_name
+    is_fragment = text.startswith(_FRAGMENT_OPENINGS) and "," not in text and text[-1] != "?"
+    brokenness = 1.5 * (unbalanced + (is_entry or is_fragment)) + 0.9 * (is_dense and not is_entry)
+    return leads_on + ("http" in text) + brokenness + is_name + 0.5 * ("→" in text)
+
+
+def without_colon(lead: str) -> str:
+    """The line before a list as a sentence, if it is whole without the list."""
+    is_whole = not (_BROKEN_OFF.search(lead) or re.search(r"\b(?:these|following)\b", lead))
+    return lead.removesuffix(":") if is_whole and lead.count(" ") > 4 else lead
 
 
 def without_filler(text: str) -> str:
@@ -159,6 +179,18 @@ def as_report(text: str) -> str:
     """Turn "I've added a flag" into "added a flag"."""
     report = _REPORT.match(text)
     return text[report.end() :] if report else text
+
+
+def as_statement(entry: str) -> str:
+    """Turn the list entry "Stale cache - It is never cleared" into one sentence, or its gist."""
+    titled = _TITLED.match(entry)
+    if not titled:
+        return entry
+    title, rest = titled[1], entry[titled.end() :]
+    if terms(title) <= terms(rest):
+        return rest
+    is_word = re.match(r"(?:[A-Z][a-z]+|A) ", rest)
+    return f"{title}: {rest[0].lower() + rest[1:] if is_word else rest}"
 
 
 def is_question(text: str) -> bool:

@@ -1,11 +1,11 @@
 """The words that carry a text's subject, in a form that can be compared."""
 
 import re
-from functools import lru_cache
 from itertools import chain
 
 CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 
+_MOST_WORDS = 80_000
 _TOKEN = re.compile(rf"[{CJK}]+|[^\W\d_{CJK}]+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^A-Z]+")
 _NAME_PART = re.compile(r"[A-Za-z][a-z]{2,}|[A-Z]{3,}(?![a-z])")
@@ -41,12 +41,22 @@ def _token_terms(token: str) -> list[str]:
     return [_ENDING.sub("", part) for part in parts if len(part) > 2 and part not in _COMMON]
 
 
-@lru_cache(maxsize=1 << 15)
-def _word_terms(word: str) -> tuple[str, ...]:
-    if word.isascii() and word.isalpha() and word[1:].islower():
-        word = word.lower()
-        return () if len(word) < 3 or word in _COMMON else (_ENDING.sub("", word),)
-    return tuple(term for token in _TOKEN.findall(word) for term in _token_terms(token))
+class _Vocabulary(dict[str, tuple[str, ...]]):
+    """The terms of each word met so far. A plain look-up is much quicker than `lru_cache`."""
+
+    def __missing__(self, word: str) -> tuple[str, ...]:
+        if len(self) > _MOST_WORDS:
+            self.clear()
+        tokens = _TOKEN.findall(word)
+        if tokens == [word]:
+            found = tuple(_token_terms(word))
+        else:
+            found = tuple(chain.from_iterable(map(self.__getitem__, tokens)))
+        self[word] = found
+        return found
+
+
+_word_terms = _Vocabulary().__getitem__
 
 
 def terms(text: str) -> frozenset[str]:
@@ -72,4 +82,5 @@ def echo(words: frozenset[str], code: frozenset[str]) -> float:
     """The share of the words that the code has too. Words in other scripts count half."""
     if not words:
         return 0.0
-    return (len(words & code) + sum(not word.isascii() for word in words - code) / 2) / len(words)
+    foreign = 0 if "".join(words).isascii() else sum(not word.isascii() for word in words - code)
+    return (len(words & code) + foreign / 2) / len(words)

@@ -34,8 +34,8 @@ def test_the_request_and_its_cause_win_over_status_lines():
         code=RETRY,
     )
     assert core(exchange) == (
-        "Add jitter to the upload retries. "
-        "Clients retried in lockstep because the backoff was fixed."
+        "Clients retried in lockstep because the backoff was fixed. "
+        "Add jitter to the upload retries."
     )
 
 
@@ -47,8 +47,8 @@ def test_assent_resolves_to_the_proposal_and_its_problem(assent):
         "Want me to add jitter to the retry backoff?",
     )
     assert core(proposal, turn(assent, "Done!", code=RETRY)) == (
-        "Add jitter to the retry backoff. "
-        "Uploads stall because every client retries at the same moment."
+        "Uploads stall because every client retries at the same moment. "
+        "Add jitter to the retry backoff."
     )
 
 
@@ -76,8 +76,8 @@ def test_a_plan_gives_its_title_and_context():
         "## Verification\n\nRun the suite so that nothing breaks."
     )
     assert core(turn("", "All done.", code=RETRY, plan=plan)) == (
-        "Add jitter to upload retries. "
-        "After an outage all clients retry together and the server crashes again."
+        "After an outage all clients retry together and the server crashes again. "
+        "Add jitter to upload retries."
     )
 
 
@@ -91,6 +91,45 @@ def test_a_commit_message_counts_only_where_it_speaks_of_this_work():
     text = core(exchange, commits=(message,))
     assert "a fixed backoff overloaded the server." in text
     assert "cents" not in text
+
+
+def test_what_a_change_achieves_stays_after_it():
+    benefit = "This prevents retries from failing together."
+    exchange = turn("add jitter to the upload backoff", f"Done.\n\n{benefit}", code=RETRY)
+    assert core(exchange) == f"Add jitter to the upload backoff. {benefit}"
+
+
+def test_the_motive_may_lie_some_exchanges_back():
+    motive = "Upload retries flood the server because the backoff has no jitter"
+    request = "add a sleep to retry_upload with random jitter, a cap, a floor, a seed and a counter"
+    talk = [turn(f"{motive}, can we fix that?", "Yes."), turn("where is it called?", "In main.")]
+    assert core(*talk, turn(request, "Done.", code=RETRY)).startswith(f"{motive}. Add a sleep")
+    other = turn("Invoice totals are wrong because cents are rounded twice.", "Yes.")
+    assert "cents" not in core(other, talk[1], turn(request, "Done.", code=RETRY))
+
+
+def test_only_the_exchange_that_began_a_commit_takes_its_subject():
+    commits = ("Spread upload retries with jitter",)
+    first = turn("the upload retries need some jitter", "Done.", code=RETRY)
+    second = turn("rename the sleep argument to backoff", "Done.", code=RETRY)
+    assert core(first, second, commits=commits) == "Rename the sleep argument to backoff."
+    assert "Spread upload retries" in core(turn("go on", "Done.", code=RETRY), commits=commits)
+
+
+def test_a_quoted_review_comment_is_read_as_prose():
+    fault = "The upload backoff is wrong because every chunk sleeps equally long."
+    prompt = f'I got this feedback for upload.py "{fault} Consider some jitter." Please fix'
+    assert core(turn(prompt, "Done.", code=RETRY)).startswith(fault)
+
+
+def test_list_entries_lose_their_file_names_and_inventories_are_no_reasons():
+    reply = (
+        "- `upload.py` (line 3) - Upload retries never slept, so they flooded the server\n"
+        "- `retry_upload(chunk)` - sends a chunk again, allowing the backoff to grow"
+    )
+    assert core(turn("add jitter to the upload backoff", reply, code=RETRY)) == (
+        "Upload retries never slept, so they flooded the server. Add jitter to the upload backoff."
+    )
 
 
 def test_a_wish_that_changed_nothing_does_not_read_as_done():
