@@ -18,7 +18,7 @@ from gitmem.sharing import echoes, erasure
 from gitmem.sharing.recovery import lost_records
 from gitmem.sharing.remotes import default_remote
 from gitmem.store.merge import Purge, purges, shared_note, tombstones
-from gitmem.store.records import Filed, Forget, MemoryRecord, encode
+from gitmem.store.records import Filed, Forget, MemoryRecord, Unreadable, decode, encode
 from gitmem.workspace import Workspace
 
 _SHORTEST_PREFIX = 4
@@ -93,7 +93,10 @@ def unforget(workspace: Workspace, id_prefix: str) -> Memory:
             "only one that was in the notes can be restored, and not after a purge of any",
         )
     reborn = _generation(workspace, id) + 1
-    workspace.notes.add([Filed(k, replace(r, generation=reborn)) for k, r in found], "Restore")
+    records = [Filed(key, replace(record, generation=reborn)) for key, record in found]
+    if isinstance(problem := decode(encode(records[0].record)), Unreadable):
+        raise LociError(f"cannot restore the memory {id}: {problem.reason}")
+    workspace.notes.add(records, "Restore a memory")
     workspace.refresh()
     return workspace.cache.find(id)
 

@@ -11,6 +11,7 @@ from gitmem.git.refs import delete_refs, read_refs
 from gitmem.git.remote import TRACKING_REFS
 from gitmem.index import text, vectors
 from gitmem.locks import file_lock
+from gitmem.store import backups
 from gitmem.store.merge import is_clean, is_void, purges, shared_note, tombstones
 from gitmem.store.notes import KEPT_REF, NOTES_REF, PAST_REF
 from gitmem.store.records import Filed, Forget, decode
@@ -42,18 +43,18 @@ def holders(workspace: Workspace, ids: Collection[str]) -> dict[str, Note]:
 
 
 def erase_locally(workspace: Workspace, forgotten: Mapping[str, int]) -> None:
-    """Take memories out of the journal and the cache, up to these generations."""
+    """Take memories out of the journal, its backup and the cache, up to these generations."""
     journal = workspace.journal
     workspace.refresh()
+    # One that has been restored since keeps its conversation.
+    ids = [id for id in forgotten if workspace.cache.get(id) is None]
+    local = (filed for id in ids for filed in workspace.cache.records(id, local=True))
+    staying = [filed for filed in local if _outlives(filed, forgotten[filed.record.id])]
     with transaction(journal.db):
-        for id, generation in forgotten.items():
-            if workspace.cache.get(id):
-                continue  # It has been restored since.
-            staying = [
-                f for f in workspace.cache.records(id, local=True) if _outlives(f, generation)
-            ]
+        for id in ids:
             journal.erase(id)
-            journal.add_records(staying)
+        journal.add_records(staying)
+    backups.erase(workspace.state_dir, ids, staying)
     workspace.refresh()
     cache = workspace.cache
     text.scrub(cache.db)

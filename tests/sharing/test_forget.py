@@ -41,7 +41,8 @@ def in_notes(project):
 @pytest.mark.parametrize("commit", [True, False])
 def test_the_text_leaves_every_store_and_survives_a_new_import(alice, commit):
     id = captured(alice, commit)
-    assert files_with(alice, "zebra")
+    alice.loci("gc")
+    assert files_with(alice, "zebra").count("journal.db") == 2
     assert alice.json("forget", id[:6])["ids"] == [id]
     assert b"zebra" not in in_notes(alice) and not files_with(alice, "zebra")
     assert (id.encode() in in_notes(alice)) == commit
@@ -163,7 +164,8 @@ def test_a_purge_leaves_no_copy_here_and_spares_the_users_lost_work(team, alice,
     remember(alice, "Kept.")
     alice.loci("sync")
     remember(alice, "Not shared yet.")
-    alice.write(".git/loci/backups/journal.db", "zebra")
+    alice.loci("gc")
+    alice.write(".git/loci/backups/other", "zebra")
     if packed:
         alice.git("repack", "-adbq", "--write-midx")
     dangling = alice.git("hash-object", "-w", "--stdin", stdin="lost work")
