@@ -8,7 +8,6 @@ from msgspec import Struct
 from gitmem.database import compact, connect, damage_in
 from gitmem.errors import LociError
 from gitmem.git.refs import read_refs
-from gitmem.index import text
 from gitmem.locks import file_lock
 from gitmem.store import backups
 from gitmem.store.notes import NOTES_REF
@@ -37,7 +36,7 @@ def gc(workspace: Workspace) -> GcReport:
         before = _size(workspace)
         backup = backups.back_up(workspace.journal, state)
         compact(workspace.journal.db)
-        text.scrub(workspace.cache.db)
+        workspace.cache.db.execute("INSERT INTO words (words) VALUES ('optimize')")
         for path in workspace.cache_dir.glob("*.db"):
             with closing(connect(path)) as db:
                 compact(db)

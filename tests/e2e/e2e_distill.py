@@ -17,6 +17,7 @@ TOOLS_THAT_STAY = {
     "codex": {"apply_patch", "tool_search"},
     "codex-legacy": {"apply_patch", "request_user_input", "update_plan", "view_image"},
     "grok": {"session_title"},
+    "opencode2": {"skill"},
 }
 HOOKS_STAY = {"grok", "opencode"}
 

@@ -4,6 +4,7 @@ import time
 import pytest
 
 from gitmem.curation import events
+from gitmem.distillers.models.prompt import CLOSING
 from gitmem.errors import LociError
 from gitmem.model import epoch_time
 from gitmem.ops.distill import in_background
@@ -60,7 +61,7 @@ def test_a_dry_run_shows_the_very_text_and_sends_nothing(project, server):
     assert server.requests == []
     server.script.append(GOOD)
     project.loci("distill")
-    assert server.requests[0].body["messages"][1]["content"] == request["text"]
+    assert server.requests[0].body["messages"][1]["content"] == request["text"] + CLOSING
 
 
 def test_a_failing_memory_stays_as_it_was_and_is_given_up(project, server):

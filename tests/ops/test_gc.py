@@ -31,3 +31,21 @@ def test_gc_gives_space_back_and_packs_only_the_notes(project):
 
 def test_gc_in_an_empty_repository(project):
     assert "Kept 0 memories" in project.loci("gc").stdout
+
+
+def test_a_plain_forget_reaches_the_backup(project):
+    project.agent("Use quokkas, the gateway is slow.", "Done.", {"net.py": "WAIT = 60_000\n"})
+    project.commit("Wait longer")
+    project.loci("init", "--no-hooks")
+    (captured,) = project.json("search", "quokkas")["memories"]
+    private = project.json("remember", "--private", "Wombats are mine.")["memory"]
+    project.loci("remember", "--private", "Numbats stay.")
+    folder = Path(project.json("gc")["backup"]).parent
+
+    def held():
+        content = b"".join(path.read_bytes() for path in folder.iterdir())
+        return [word for word in (b"quokkas", b"Wombats", b"Numbats") if word in content]
+
+    assert len(held()) == 3
+    project.loci("forget", captured["id"], private["id"])
+    assert held() == [b"Numbats"]

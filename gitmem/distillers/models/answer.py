@@ -58,7 +58,7 @@ def draft_from(answer: str, material: str, redact: Callable[[str], str]) -> Draf
         return text if len(words & known) >= _LEAST_GROUNDING * len(words) else ""
 
     if len(_words(clean(fields["exchange_core"], _LONGEST_CORE))) < _FEWEST_WORDS:
-        raise ModelError("the model's summary says next to nothing")
+        raise ModelError("the model's summary is empty, or nearly so")
     if not (core := grounded(fields["exchange_core"], _LONGEST_CORE)):
         raise ModelError("the model's summary has too little in common with the exchange")
     topics = (clean(topic, _LONGEST_NAME) for topic in _items(fields.get("topics")))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from gitmem.distillers.base import Draft, Source
 from gitmem.distillers.models.answer import draft_from
 from gitmem.distillers.models.ledger import Ledger
-from gitmem.distillers.models.prompt import INSTRUCTIONS, material
+from gitmem.distillers.models.prompt import CLOSING, INSTRUCTIONS, material
 from gitmem.distillers.models.provider import ModelError, Provider, UnavailableError
 from gitmem.errors import LociError
 
@@ -46,7 +46,7 @@ class ModelDistiller:
             message = f"the limit of {self._daily_limit} requests a day is reached"
             raise LimitError(message, "go on tomorrow, or raise loci.distillDailyLimit")
         try:
-            reply = self._provider.ask(INSTRUCTIONS, text)
+            reply = self._provider.ask(INSTRUCTIONS, text + CLOSING)
         except UnavailableError:
             self._ledger.refund(request)
             raise

@@ -19,6 +19,12 @@ Answer with one JSON object and nothing else. Its fields:
 - "facts": a list of up to five lasting facts about the project, each an object with "subject", \
 "relation" and "object". The relation is one of: {", ".join(RELATIONS)}. The list may be empty."""
 
+CLOSING = """
+
+## Your task
+The exchange ends here. In "exchange_core", say in a full sentence what was done and why."""
+"""Follows the material, or a model may take the exchange's last request for its own."""
+
 _EDIT_LINES = 12
 _EDITS = 20
 
