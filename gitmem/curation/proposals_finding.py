@@ -13,20 +13,28 @@ from gitmem.model import Exchange
 
 _MOST_SENTENCES = 200
 _LONGEST = 400
-_FEWEST_TERMS = 7
+_FEWEST_TERMS = {"gotcha": 6, "decision": 7}
 _MOST_COMMANDS = 5
 
 _LABEL = re.compile(
     r"(?i:the )?(?:\w+ )?(?i:fix|solution|decision|insight|note|important)(?::| is to| is that) "
+    r"|(?:Unfortunately|Note that|Importantly),? "
+    r"|(?:feat|fix|perf|refactor|build|chore)(?:\([\w./-]+\))?!?: "
 )
+_IDENTIFIER = re.compile(r"--[\w-]+|\b\w*(?:[a-z][A-Z]|\w[_.][a-zA-Z])\w+")
+_REPORT = re.compile(r"\w+ed |.*\(1\)")
 _NAME = re.compile(r"[a-z][A-Z]|\w[_./]\w|--\w|\w\(\)| [A-Z]\w|\w-\w")
 _HOW_TO = re.compile(
     r"(?:^[#* ]*|(?<=\. ))(?:(?:How t|T)o|You can(?: now)?) ([a-z][^\n`]{8,110}?)"
     r"(?: with|,? run|,? use)?[*:]*\n+```(?:bash|sh|shell|zsh|console)?\n(.*?)```",
     re.MULTILINE | re.DOTALL,
 )
-_ONE_OFF = opening(r"fix, verify, see, check, confirm, proceed, continue, try, re-run, .*\bit")
-_COMMAND = re.compile(r"(?:[A-Z_]+=\S+ )*[a-z./][\w./-]*(?: [^{}`]*)?")
+_ONE_OFF = opening(r"""
+    fix, verify, see, check, confirm, proceed, continue, complete, finish, resolve, try, re-run,
+    .*\bit
+""")
+# A path in someone's home folder is of no use to a teammate.
+_COMMAND = re.compile(r"(?!.* (?:~|/Users|/home)/)(?:[A-Z_]+=\S+ )*[a-z./][\w./-]*(?: [^{}`]*)?")
 
 
 class Finding(NamedTuple):
@@ -47,7 +55,8 @@ def findings(exchange: Exchange) -> Iterator[Finding]:
         for position, sentence in enumerate(said):
             after = said[position + 1 : position + 2]
             following = next((s.text for s in after if s.previous == sentence.text), "")
-            if found := _judge(sentence, following, speaker, worked):
+            found = _judge(sentence, following, speaker, worked)
+            if found and _is_grounded(*found, speaker, exchange):
                 quote = " ".join(filter(None, (sentence.previous, sentence.text, following)))
                 yield Finding(*found, speaker, quote)
         yield from _runbooks(text, speaker)
@@ -74,18 +83,26 @@ def _judge(
     is_settled = worked and not wording.FAULT.search(sentence.section)
     if _is_gotcha(text):
         type, parts = "gotcha", [text, benefit]
-    elif _is_decision(text, bool(benefit), is_settled):
+    elif _is_decision(text, bool(benefit), is_settled, speaker):
         type, parts = "decision", [text, benefit]
     elif speaker == "commit" and _is_cause_and_cure(text, following):
         type, parts = "decision", [text, following]
     else:
         return None
     statement = " ".join(finish(capitalise(part)) for part in parts if part)
-    is_full = len(terms(statement)) >= _FEWEST_TERMS and _NAME.search(statement)
+    is_full = len(terms(statement)) >= _FEWEST_TERMS[type] and _NAME.search(statement)
     return (type, statement) if is_full and len(statement) <= _LONGEST else None
 
 
-def _is_decision(text: str, has_benefit: bool, is_settled: bool) -> bool:
+def _is_grounded(type: str, statement: str, speaker: str, exchange: Exchange) -> bool:
+    """In passing talk, a decision must name the code that was edited, or it may be any errand."""
+    if type != "decision" or speaker in ("commit", "plan"):
+        return True
+    code = "\n".join(line for e in exchange.edits for line in (e.path, *e.added, *e.removed))
+    return any(name in code for name in _IDENTIFIER.findall(statement))
+
+
+def _is_decision(text: str, has_benefit: bool, is_settled: bool, speaker: str) -> bool:
     """A choice, and the reason for it."""
     if wording.ABOUT_TESTS.search(text):
         return False
@@ -101,7 +118,16 @@ def _is_decision(text: str, has_benefit: bool, is_settled: bool) -> bool:
         return bool(reason or has_benefit or wording.PURPOSE.search(text, alternative.end()))
     if is_addition:
         return bool(has_benefit or wording.FIRM_REASON.search(text))
-    return bool(wording.ACTION.search(choice) and (reason or has_benefit))
+    # In the present tense, a commit message tells of nothing but what was done.
+    is_account = speaker == "commit" and not wording.PAST.search(text)
+    if is_account and (wording.PREVENTION.search(text) or (reason and alternative)):
+        return True
+    if not (wording.ACTION.search(choice) or wording.THEREFORE.search(text)):
+        return False
+    # Unless it follows an order, "so it..." as often tells a mere consequence as a purpose.
+    is_order = speaker != "agent" and wording.ACTION.match(text)
+    is_loose = not (is_order or wording.FIRM_REASON.search(text))
+    return has_benefit or bool(reason and not is_loose)
 
 
 def _is_cause_and_cure(text: str, following: str) -> bool:
@@ -119,7 +145,7 @@ def _is_gotcha(text: str) -> bool:
         if wording.PLATFORM.search(f"{subject} {limit[0]}"):
             return True
     is_explained = wording.REASON.search(text) or wording.CONSEQUENCE.search(text)
-    return bool(wording.RULE.search(text) and is_explained)
+    return bool(wording.RULE.search(text) and is_explained and not _REPORT.match(text))
 
 
 def _stands_alone(text: str) -> bool:

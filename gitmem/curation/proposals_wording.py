@@ -11,18 +11,22 @@ def _anywhere(alternatives: str) -> re.Pattern[str]:
 
 _VERB = either("""
     us, switch, replac, mov, stor, keep, kept, chang, return, read, writ, pass, skip, mak, made,
-    comput, deriv, resolv, treat, check, compar, call, run, preserv, load, sav, log, fail, propagat,
+    comput, deriv, resolv, treat, check, compar, call, run, preserv, load, log, fail, propagat,
     track, match, pars, defer, delet, prefer, fall, set, walk, filter, wrap, updat, captur, cach,
-    backfill, clear, reset, validat, requir, limit, cap, warn, map, extract, split, retr, sort,
-    normaliz, allow, block, reject, ignor, disabl, default, exclud, guard, convert, creat, generat
+    backfill, clear, reset, validat, requir, limit, cap, warn, map, split, hoist, retr, sort,
+    normaliz, allow, block, reject, ignor, disabl, default, exclud, guard, convert, generat
 """)
 ACTION = re.compile(
-    rf"^(?:[\w./() -]{{1,30}}: )?(?:always |never |only )?{_VERB}(?:e|[a-z]?ed|y|ied)? (?!by )"
-    r"|\b(?:now|we) (?!need|ha[sdv]|were|would|should|just|can|do)[a-z]+\b",
+    rf"^(?:[\w./() -]{{1,35}}(?::| [—-]) )?(?:always |never |only |early )?"
+    rf"{_VERB}(?:e|[a-z]?ed|y|ied)? "
+    r"(?!(?:by|after|when|at|against|from|in|on|is|are|for) |to [A-Z])"
+    r"|\b(?:is|are) (?:always|never) \w+ed "
+    r"|(?:(?<=\S )now|^we) "
+    r"(?!need|ha[sdv]|were|would|should|just|can|do|want|also|work|the )[a-z]+\b",
     re.IGNORECASE,
 )
 """Tells how the code works from now on."""
-ADDITION = opening("add, added, introduced?, removed?, drop, dropped")
+ADDITION = opening("add, added, introduced?")
 """Often only an entry in a list of changes, so it needs a firm reason."""
 ALTERNATIVE = _anywhere("instead of, rather than, in favou?r of, instead(?=[.,])")
 INTENT = _anywhere(r"""
@@ -30,14 +34,21 @@ INTENT = _anywhere(r"""
     we (?:decided|chose|opted)
 """)
 
-FIRM_REASON = _anywhere(r"""
-    because, (?<!ever )since(?! (?:the )?(?:last|then|v?\d)), otherwise, avoiding, preventing,
-    to (?:avoid|prevent|guarantee|protect|preserve|stop), which (?:avoid|prevent|break)s,
-    so (?:that )?(?:\S+ ){1,4}(?:do(?:es)?n't|can't|won't|never|cannot|no longer)
+THEREFORE = re.compile(r", so (?:we|it now|they now) (?!can|need|ha[sv]|should|do|get)[a-z]+ ")
+"""Gives the reason first, and then the choice."""
+
+PREVENTION = _anywhere(r"""
+    avoiding, preventing, to (?:avoid|prevent|guarantee|protect|preserve|stop),
+    which (?:avoid|prevent|break)s
+""")
+FIRM_REASON = _anywhere(rf"""
+    {PREVENTION.pattern}, because, (?<!ever )since(?! (?:the )?(?:last|then|v?\d)),
+    otherwise(?= \w),
+    so (?:that )?(?:\S+ ){{1,4}}(?:do(?:es)?n't|can't|won't|never|cannot|no longer)
 """)
 REASON = _anywhere(rf"""
     {FIRM_REASON.pattern}, so that, so (?:we|it|they|the|an?|there|no|all|both|every|each|\S+s),
-    so \S+ (?:is|are|can), to (?:ensure|keep|reduce|allow), ensuring, eliminating,
+    so (?:\S+ ){{1,3}}can, so \S+ (?:is|are), to (?:ensure|keep|reduce|allow), ensuring,
     which (?:\w+ly )?(?:ensure|allow|keep|fail|cause)s, which (?:would|could),
     for (?:\S+ )?(?:compatibility|performance|safety|security|correctness)
 """)
@@ -57,8 +68,8 @@ LIMIT = _anywhere(r"""
     do(?:es)?(?:n't| not) (?:\w+ly )?(?:resolve|send|source|recogni[sz]e|include|run|update|have),
     can(?:'t|not) be (?:used|combined|run|called), (?:is|are)(?:n't| not) (?:\w+-safe|supported),
     (?:is|are) incompatible with, only (?:supports|fires|works|accepts|allows|reads), provides no,
-    has a (?:known )?(?:bug|limitation|quirk), (?:silently|incorrectly) \w+s, ignores, panics,
-    requires, rejects, caches, deletes, strips, treats
+    has a (?:known )?(?:bug|limitation|quirk), (?:silently|incorrectly) \w+s, ignores(?! \S+ - ),
+    panics, rejects, caches, deletes, strips, treats
 """)
 """Says, in the present tense, how something lets one down."""
 PLATFORM = _anywhere(r"""
@@ -70,16 +81,20 @@ PLATFORM = _anywhere(r"""
 """Something outside the project, whose faults will outlast the change in hand."""
 WARNING = opening("(?:gotcha|pitfall|beware|watch out)(?=[:,] )")
 
-PAST = _anywhere("(?:was|were|had|did)(?:n't)?, previously, caused, failed, used to, would")
+PAST = _anywhere("(?:was|were|had|did)(?:n't)?, previously, caused, failed, used to, would, missed")
 PASSING = _anywhere(r"""
     i(?!\.e), i'\w+, me, my, you, your, you'\w+, let'?s, maybe, might, perhaps, probably, likely,
-    seems?, appears?, presumably, consider, could (?:also|just|use|be), we (?:could|can|need), our,
-    option, options, alternatively, either, suggest\w*, recommend\w*, propos\w+, would be, anyway,
-    above, below, here, earlier, for now, currently, still, yet, todo, no longer needed, manually,
+    seems?, appears?, presumably, consider, could (?:also|just|use), we (?:could|need),
+    (?<!n't )(?<!not )needs? to, option \w, options, alternatively, either, suggest\w*,
+    recommend\w*, propos\w+, would be, anyway, above, below, here, earlier, for now, currently,
+    still, yet, todo, no longer needed, manually,
     (?:this|the|that|these|both|same) (?:pr|plan|reviewer|comment|thread|suggestion)s?,
     (?:step|phase|task|bug|issue|comment|thread|item|fix|test|case|pr|line) #?\d+, existing pattern,
     (?:no)?lint\w*, compil\w+, unused, typo, merge conflicts?, satisf\w+, dead code, redundant,
-    already (?:fixed|done|addressed), duplicate (?:calls?|code),
+    already (?:fixed|done|addressed), duplicate (?:calls?|code), we'\w+, right now, with the new,
+    shadow(?:ing|s the), renam\w+, duplication, testable, debug, feedback, verif\w+, test fix\w*,
+    incoming(?:'s)?, (?:kept|parent's) (?:head|\w+ functions), won't correctly, will now,
+    force-push\w*, the rebase, diverges, no longer (?:has|used|exists), expects,
     (?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}
 """)
 """Hedges, asides to the listener, chores, and what means nothing once the session is over."""
@@ -91,10 +106,12 @@ LEANS_BACK = opening(r"""
     same, then, or, but, and, so, because, plus, now, just, not, no, yes, one, there, however,
     the (?:same|latter|former|other|first|second|only|real|key|main|rest|old|new|original|current),
     the (?:code|function|method|logic|check|change|approach|simplest|cleanest|issue|problem|bug),
-    \w+ (?:it|them|the code), (?-i:[A-Z][a-z]+(?<!s)s(?= (?:the|an?|it|to|all|\S*[A-Z_.(]\S*) ))
+    the (?:package|loop|script|field|helper|handler|struct|fix),
+    \w+ (?:it|them|the code|with|into|our|each), the \w+ (?:is|are), per, new test, revert,
+    (?-i:[A-Z][a-z]+(?<!s)s(?= (?:the|an?|it|to|all|\S*[A-Z_.(]\S*) ))
 """)
 """An opening that needs what came before, such as a pronoun or a verb without its subject."""
-DANGLING = _anywhere("this, these, those, that (?:field|file|case|one), the same (?:way|fix)")
+DANGLING = _anywhere("this, these, those, (?:uses?|within|in|of|for) that, the same (?:way|fix)")
 
 UNSETTLED = re.compile(
     either(r"""

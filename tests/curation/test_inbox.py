@@ -24,7 +24,7 @@ CODE = (
 
 
 def found(reply="", *, edited=True, **fields):
-    edits = (Edit(path="a.py", at=0),) if edited else ()
+    edits = (Edit(path="a.py", at=0, added=("RetryPolicy", "index.tmp")),) if edited else ()
     exchange = Exchange(
         id="0", harness="", session="", started_at=0, ended_at=0, replies=(reply,), edits=edits,
         **fields,
@@ -63,6 +63,7 @@ def test_statements_are_found(reply, type, statement):
         "This uses RetryPolicy instead of a global, so that parallel uploads keep their attempts.",
         "Let me use RetryPolicy instead of a global, so that parallel uploads keep their attempts.",
         "Removed the unused RetryPolicy import from upload.py because the linter complains of it.",
+        DECISION.replace("RetryPolicy", "NeverEdited"),
         f"```\n{DECISION}\n```",
         "To fix it, run:\n```sh\nrm state.json\n```",
     ],
