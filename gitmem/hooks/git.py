@@ -72,7 +72,8 @@ def inspect(repo: Repo, settings: Settings) -> HookReport:
         return HookReport(installed=(), notices=(notice,))
     folder = folders.hooks_folders(repo, settings)[0]
     installed = tuple(name for name in HOOKS if _is_in_effect(folder, name))
-    missing = [name for name in HOOKS if name not in installed]
+    needed = [name for name in HOOKS if name != "pre-push" or settings.flag("loci.autoSync")]
+    missing = [name for name in needed if name not in installed]
     return HookReport(installed=installed, notices=tuple(_advice(repo, settings, folder, missing)))
 
 

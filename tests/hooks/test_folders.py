@@ -50,10 +50,18 @@ def test_a_global_folder_is_left_alone_and_the_advice_works(hooks, project, home
     project.git("config", "--global", "core.hooksPath", "~/hooks")
     report = hooks.install()
     assert report.installed == () and not (home / "hooks").exists()
-    hooks.script(home / "hooks/post-commit", report.notices[0].partition(f"{HOOKS[-1]}: ")[2])
+    hooks.script(home / "hooks/post-commit", report.notices[0].partition("post-rewrite: ")[2])
     project.commit()
     assert hooks.take() == ["post-commit"]
     assert hooks.inspect().installed == ("post-commit",)
+
+
+def test_pre_push_is_missed_only_with_auto_sync(hooks, project):
+    hooks.install()
+    hooks.script(".git/hooks/pre-push", "true")
+    assert hooks.inspect().notices == ()
+    project.git("config", "loci.autoSync", "true")
+    assert "pre-push" in hooks.inspect().notices[0]
 
 
 def test_hooks_that_are_turned_off_give_a_notice(hooks, project):
