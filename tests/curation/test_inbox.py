@@ -166,7 +166,7 @@ def test_a_proposal_from_uncommitted_talk_goes_on_head(worked):
 def test_a_rejected_proposal_does_not_return(worked):
     (proposal,) = waiting(worked)
     judge(worked, "reject", proposal["id"], "--reason", "Plain from the code")
-    worked.agent("Tidy the policy", REWORDED, {"retry.py": CODE + "LIMIT = 3\n"})
+    worked.agent("Tidy the policy", REWORDED, {"retry.py": CODE + "DEFAULT = RetryPolicy()\n"})
     assert found(REWORDED)
     assert waiting(worked) == []
     shutil.rmtree(worked.root / ".git/loci/cache")
@@ -177,7 +177,7 @@ def test_a_rejected_proposal_does_not_return(worked):
 
 
 def test_near_duplicates_are_left_out(worked):
-    worked.agent("Tidy the policy", REWORDED, {"retry.py": CODE + "LIMIT = 3\n"})
+    worked.agent("Tidy the policy", REWORDED, {"retry.py": CODE + "DEFAULT = RetryPolicy()\n"})
     assert [proposal["exchange_core"] for proposal in waiting(worked)] == [REWORDED]
     worked.loci(
         "remember", "The retry budget lives in RetryPolicy: parallel uploads drain a global"

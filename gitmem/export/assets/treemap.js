@@ -63,7 +63,7 @@ function makeMap(paths, memories) {
       const count = counts.get(node.path) ?? 0;
       const fits = width * height > node.files * SMALLEST_TILE && Math.min(width, height) > 10;
       const isOpen = node.children.length > 0 && fits;
-      const hasLabel = width > 44 && height > (isOpen ? 44 : LABEL_HEIGHT);
+      const hasLabel = width > 44 && height > (isOpen ? 36 : LABEL_HEIGHT);
       const name = node.path.slice(parent.path ? parent.path.length + 1 : 0);
       const look = isOpen ? "folder" : `heat${HEAT_STEPS.filter((step) => count >= step).length}`;
       const tile = button(look, () => choose(node.path), hasLabel && element("span", "", name));
