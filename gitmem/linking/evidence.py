@@ -63,7 +63,11 @@ class Evidence:
         query = "SELECT DISTINCT id, commit_id FROM anchors WHERE at >= ?"
         commits = self._cache.db.execute(query, (iso_time(since),)).fetchall()
         ids = {id for id, _ in commits} - {id for id, commit in commits if commit in history}
-        anchors = (anchor for id in sorted(ids) for _, anchor in self._cache.anchors_of(id))
+        anchors = (
+            anchor
+            for id in sorted(ids)
+            for _, anchor in self._cache.anchors_of(id, with_outdated=True)
+        )
         return [self._writing([a]) for a in anchors if a.added and a.basis != "hand"]
 
     def learn(self, anchors: Iterable[Anchor]) -> None:

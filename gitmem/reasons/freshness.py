@@ -117,6 +117,8 @@ class Today:
 
         if version and (same := [s for s in version.symbols if s.name == anchor.symbol]):
             return version, max(same, key=lambda symbol: likeness(version, symbol))
+        if version and added and added <= version.prints:
+            return version, None  # Renamed in place, so there is no need to search.
         for path, symbol in self._defined(anchor.symbol):
             other = self._version(path)
             if other and likeness(other, symbol) > (False, len(added) // 2):

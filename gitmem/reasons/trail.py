@@ -94,6 +94,8 @@ class Trail:
         if any(_is_nested(step.name, anchor.symbol) for step in steps):
             return True
         namesakes = [step for step in steps if step.name == anchor.symbol]
+        if namesakes and sum(s.name == anchor.symbol for s in target.view.seen.symbols) == 1:
+            return True
         # The fingerprint tells overloads apart, unless a rewrite dropped that version.
         return any(step.fingerprint == anchor.fingerprint for step in namesakes) or (
             bool(namesakes)
