@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from gitmem.harnesses.base import load_harness
-from gitmem.hooks import queue
+from gitmem.hooks import agents, queue
 from gitmem.packing.evidence import OPENING, PREFACE
 from gitmem.workspace import Workspace
 from tests.e2e import scenario
@@ -21,7 +21,8 @@ REASONS = 'Why "net.py:timeout" is so:'
 def hooked(agent, project):
     if agent.hook_flags is None:
         pytest.skip("its hooks can be trusted only at a terminal")
-    project.loci("init", "--no-hooks", "--agent", agent.harness)
+    # All of them, since some agents also run what they find in others' settings.
+    project.loci("init", "--no-hooks", *(f"--agent={name}" for name in agents.hook_specs()))
     agent.flags = (*agent.flags, *agent.hook_flags)
     return agent
 
