@@ -1,4 +1,4 @@
-"""Which of the repository's files an import means, judged by paths alone."""
+"""Which of the repository's files an import means, judged by paths and the names of packages."""
 
 import re
 from collections import defaultdict
@@ -13,6 +13,8 @@ _INDEX_FILES = ("__init__", "index", "mod", "lib")
 _IMPORT_THEIR_SIBLINGS = ("python", "ecmascript", "rust", "shell")
 _SEGMENT = re.compile(r"[^\\/.:]+")
 _GO_MODULE = re.compile(rb'^module\s+"?([^\s"]+)', re.MULTILINE)
+_NPM_NAME = re.compile(rb'"name"\s*:\s*"([^"]+)"')
+_NPM_PACKAGE = re.compile(r"^((?:@[^/]+/)?[^/]+).*")
 _ROOT_ALIAS = re.compile(r"^(?:[@~#]|\$\w+|.*[)}])/")
 """A bundler's name for the top, or whatever a script computes."""
 
@@ -66,8 +68,11 @@ class Imports:
         """A path from the importing file, or from some root that the build knows."""
         family, bare = family_of(path), _ROOT_ALIAS.sub("", text).lstrip("/")
         is_package = family == "ecmascript" and bare == text and not text.startswith(".")
-        if is_package and ("/" not in text or text.startswith("@")):
-            return
+        if is_package:
+            if folder := self._npm_packages.get(_NPM_PACKAGE.sub(r"\1", text)):
+                yield self._at(family, join(folder, "src")) or self._at(family, folder) or folder
+            if "/" not in text or text.startswith("@"):
+                return
         for place in (normpath(join(dirname(path), bare)), normpath(bare))[is_package:]:
             yield place if place in self._code.files else ""
             yield self._at(family, place) or self._at(family, splitext(place)[0])
@@ -149,12 +154,16 @@ class Imports:
     @cached_property
     def _go_modules(self) -> list[tuple[str, str]]:
         """Each module's name and folder, the innermost first."""
-        declared = (
-            (_GO_MODULE.search(self._code.tree.content(path)), dirname(path))
-            for path in self._by_file_name.get("go.mod", ())
-        )
-        modules = ((found[1].decode(errors="replace"), at) for found, at in declared if found)
-        return sorted(modules, reverse=True)
+        return sorted(self._declared("go.mod", _GO_MODULE), reverse=True)
+
+    @cached_property
+    def _npm_packages(self) -> dict[str, str]:
+        return dict(self._declared("package.json", _NPM_NAME))
+
+    def _declared(self, manifest: str, name: re.Pattern[bytes]) -> Iterator[tuple[str, str]]:
+        for path in self._by_file_name.get(manifest, ()):
+            if found := name.search(self._code.tree.content(path)):
+                yield found[1].decode(errors="replace"), dirname(path)
 
 
 def _heads(parts: list[str], fewest: int = 1) -> list[str]:

@@ -65,8 +65,8 @@ SAMPLES = {
     ),
     "Sources/App/main.swift": ("import Foundation\nimport Net\nfetch()", {"Sources/Net/"}),
     "web/main.ts": (
-        'import React from "react";\nexport * from "./get.js";\nlet a: fetch;',
-        {"web/get.ts"},
+        'import React from "react";\nexport * from "./get.js";\nimport "@shop/ui";\nlet a: fetch;',
+        {"web/get.ts", "ui/src/index.ts"},
     ),
     "src/pages/main.tsx": (
         'import { A } from "@/net/get";\nconst b = <A c={fetch} />;',
@@ -96,6 +96,7 @@ def test_imports_lead_to_the_repositorys_own_files(project, path):
     for target in (*targets, *DECOYS):
         project.write(f"{target}any.{suffix}" if target.endswith("/") else target, "\n")
     project.write("go.mod", "module example.com/shop\n")
+    project.write("ui/package.json", '{"name": "@shop/ui"}')
     project.write(path, text)
     with Workspace(project.root) as workspace:
         assert Imports(CodeMap(workspace)).targets[path] == {t.rstrip("/") for t in targets}
