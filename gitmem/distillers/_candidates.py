@@ -91,7 +91,7 @@ class _Gatherer:
             text = speech.without_filler(sentence.text)
             if sentence.kind != "heading":
                 why = 1.9 + weight - index * 0.2
-                text = speech.without_colon(text) if index == 1 else text
+                text = speech.without_colon(text) if index <= 2 else text
                 yield self._score(text, sentence, 1.0 + weight, why, Origin.PLAN)
             elif index == 0:
                 title = sentence_case(_PLAN_PREFIX.sub("", text), plan.partition("\n")[2])

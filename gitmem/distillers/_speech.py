@@ -120,7 +120,7 @@ REVIEW_TALK = terms("copilot bugbot bot severity nit nitpick")
 _VAGUE = terms("refactor improve help")
 
 _INVENTORY_ENTRY = re.compile(
-    r"[\w./-]+(?: ?\([^)]*\))? [-—–] |\w+[_.A-Z]\w+(?:\(\))?: |[a-z]+\.[a-z]+: "
+    r"[\w./-]+(?: ?\([^)]*\))? [-—–] |\w+[_.A-Z]\w+(?:\(\))?: |[a-z]+[./][a-z-]+: "
 )
 _FRAGMENT_OPENINGS = ("With ", "Or ", "Like ", "Where ", "Whether ", "Isn't ", "Plus ")
 _TITLED = re.compile(r"((?:\S+ ){1,6}?[^\s)]+(?:\(\))?) [-—–] (?=[A-Z]\S* \S+ \S)")
