@@ -16,6 +16,7 @@ from gitmem.store.records import Unreadable, decode, encode
 FORMAT = "git-loci"
 VERSION = 1
 
+_TIME_PATTERN = re.compile(r"`str` matching regex '\^\\+d\{4\}-\S+'")
 _HINT = "nothing was imported; mend the file, or make it again with `git loci export`"
 
 
@@ -66,7 +67,9 @@ def read(content: bytes, name: str, key_length: int) -> list[Entry]:
         try:
             entries.append(_entry(msgspec.convert(item, _Written), key_length))
         except (ValueError, msgspec.ValidationError, RecursionError) as error:
-            raise refusal(line_of(text, "records", position), str(error)[:300]) from None
+            # The number is for a file that is all on one line.
+            cause = f"{str(error)[:300]} (entry {position + 1})"
+            raise refusal(line_of(text, "records", position), cause) from None
     return entries
 
 
@@ -105,8 +108,9 @@ def _record_line(fields: dict[str, Any]) -> bytes:
     line = msgspec.json.encode(fields)
     record = decode(line)
     if isinstance(record, Unreadable):
-        if record.newer:
+        if record.newer and re.fullmatch("[a-z][a-z0-9_-]*", fields["kind"]):
             return line
-        raise ValueError(f"bad record: {record.reason}")
+        reason = _TIME_PATTERN.sub("a UTC time such as 2026-01-05T09:00:00Z", record.reason)
+        raise ValueError(f"bad record: {reason}")
     has_newer_fields = fields.keys() - {"v", "kind", *record.__struct_fields__}
     return line if has_newer_fields else encode(record)
