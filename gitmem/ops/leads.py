@@ -9,7 +9,7 @@ from gitmem.model import Memory
 from gitmem.ops.context import context
 from gitmem.ops.search import Hit, Searcher
 from gitmem.packing.branch import changed_files
-from gitmem.packing.support import ENOUGH, Support, supports
+from gitmem.packing.support import ENOUGH, supports
 from gitmem.packing.topic import topics_of
 from gitmem.reasons.freshness import Freshness, Today
 from gitmem.reasons.target import is_directory
@@ -18,6 +18,7 @@ from gitmem.workspace import Workspace
 Layer = Literal["pinned", "hot", "warm", "cold"]
 
 _HITS = 20
+_DECIDING_HITS = 5
 _SURE_PLACES = 3
 _MOST_HOT = 8
 _MOST_OF_A_KIND = 2
@@ -50,16 +51,24 @@ class Weighed(NamedTuple):
 
 
 def weigh(workspace: Workspace, task: str, hits: Sequence[Hit]) -> list[Weighed]:
-    """Each hit, in the order given, with how strongly it bears on the task."""
-    return [
-        Weighed(hit.memory, max((s.confidence(hit.cosine) for s in found), default=0))
-        for hit, found in _supported(workspace, task, hits)
-    ]
+    """Each hit, with how strongly it or a memory that it superseded bears on the task."""
+    lineages = [_lineage(workspace, hit.memory) for hit in hits]
+    found = supports(workspace.cache.db, topics_of(task), [id for ids in lineages for id in ids])
+
+    def confidence(hit: Hit, ids: list[str]) -> float:
+        return max((s.confidence(hit.cosine) for id in ids for s in found.get(id, ())), default=0)
+
+    return [Weighed(h.memory, confidence(h, ids)) for h, ids in zip(hits, lineages, strict=True)]
 
 
 def knows(workspace: Workspace, searcher: Searcher, task: str) -> bool:
     """False if a pack for the task alone would abstain."""
-    return any(w.confidence >= ENOUGH for w in weigh(workspace, task, searcher.hits(task, _HITS)))
+    return _best(weigh(workspace, task, searcher.hits(task, _DECIDING_HITS))) >= ENOUGH
+
+
+def _best(found: Sequence[Weighed]) -> float:
+    """Further down the list, some long conversation holds the words by chance."""
+    return max((w.confidence for w in found[:_DECIDING_HITS]), default=0.0)
 
 
 class Leads:
@@ -72,7 +81,7 @@ class Leads:
         self._searcher = Searcher(workspace)
         self._found = weigh(workspace, task, self._hits(_HITS, Filters()))
         self._asked = [*self._at_targets(at), *self._said_earlier()]
-        self.confidence = max((w.confidence for w in self._asked + self._found), default=0.0)
+        self.confidence = max([_best(self._found), *(w.confidence for w in self._asked)])
 
     def pinned(self) -> Iterator[Lead]:
         """Those that bear on the task first, then the newest."""
@@ -94,7 +103,7 @@ class Leads:
 
     def _hot(self, changed: set[str]) -> list[Lead]:
         """In search's order, but for what people wrote down, this branch's files and staleness."""
-        best = max((w.confidence for w in self._found), default=0)
+        best = _best(self._found)
         bar = max(best - _NEARLY_AS_GOOD, ENOUGH)
         # The hit that shows the topic to be known need not be the one that answers.
         low_bar = _WORTH_A_LOOK if best >= ENOUGH else ENOUGH
@@ -127,8 +136,9 @@ class Leads:
         """Turns that have left the window need less support: they were in the prompt before."""
         if self._conversation.session:
             hits = self._hits(_SURE_PLACES, Filters(session=self._conversation.session))
-            for hit, found in _supported(self._workspace, self._task, hits):
-                if any(support.held > 1 / 3 for support in found):
+            topics = [set(topic.words) for topic in topics_of(self._task)]
+            for hit in hits:
+                if any(len(words & {*hit.words}) > len(words) / 3 for words in topics):
                     yield Weighed(hit.memory, ENOUGH)
 
     def _on_branch(self, changed: Sequence[str]) -> Iterator[Memory]:
@@ -164,18 +174,6 @@ class Leads:
         if memory.id not in self._judged:
             self._judged[memory.id] = self._today.of(memory)
         return self._judged[memory.id]
-
-
-def _supported(
-    workspace: Workspace, task: str, hits: Sequence[Hit]
-) -> list[tuple[Hit, list[Support]]]:
-    """A memory also answers what was asked in the words of those that it superseded."""
-    lineages = [_lineage(workspace, hit.memory) for hit in hits]
-    found = supports(workspace.cache.db, topics_of(task), [id for ids in lineages for id in ids])
-    return [
-        (hit, [support for id in ids for support in found.get(id, ())])
-        for hit, ids in zip(hits, lineages, strict=True)
-    ]
 
 
 def _lineage(workspace: Workspace, memory: Memory) -> list[str]:

@@ -5,47 +5,43 @@ Ranks and BM25 will not do: something always comes first, and BM25 grows with th
 
 import sqlite3
 from collections.abc import Mapping, Sequence
-from math import exp
+from math import exp, log
 from typing import NamedTuple
 
 from msgspec.json import encode
 
 from gitmem.index.lists import IN_LIST, as_list
+from gitmem.index.text import frequency
 from gitmem.packing.topic import Topic
 
 ENOUGH = 0.5
 """With no memory of this confidence, a pack abstains."""
 
 _DISTILLED_WEIGHT = 0.3
-_PAIR_WEIGHT = 0.3
-_UNKNOWN_WEIGHT = 0.5
-_MEANING_WEIGHT = 2.0
-_BAR_FOR_WORDS = 0.67
-_BAR_WITH_MEANING = 1.75
-_STEEPNESS = 3.0
+_MEANING_WEIGHT = 3.0
+_BAR_FOR_WORDS = 0.5
+_BAR_WITH_MEANING = 2.1
+_STEEPNESS = 2.5
+_FAMILIAR = 20
+_MOST_COUNTED = 20_000
 
 
 class Support(NamedTuple):
-    """Shares of a topic's words, or of its pairs."""
+    """Shares of a topic's words, in which the rarer ones weigh more."""
 
     held: float
     distilled: float
     """Held in the memory's own text, and not merely somewhere in its conversation."""
-    pairs: float
-    unknown: float
-    """Held by no memory at all: a sign that the task is about something else."""
+    foreign: float
+    """Held by no memory, though the rest are familiar: the task is about something else."""
 
     def confidence(self, cosine: float) -> float:
         """From 0 to 1. `cosine` is zero if there is no model."""
-        words = (
-            self.held
-            + _DISTILLED_WEIGHT * self.distilled
-            + _PAIR_WEIGHT * self.pairs
-            - _UNKNOWN_WEIGHT * self.unknown
-        )
-        margin = words - _BAR_FOR_WORDS
+        words = self.held + _DISTILLED_WEIGHT * self.distilled - self.foreign
         if cosine:
             margin = words + _MEANING_WEIGHT * cosine - _BAR_WITH_MEANING
+        else:
+            margin = words - _BAR_FOR_WORDS
         return 1 / (1 + exp(-_STEEPNESS * margin))
 
 
@@ -53,9 +49,8 @@ def supports(
     db: sqlite3.Connection, topics: Sequence[Topic], ids: Sequence[str]
 ) -> dict[str, list[Support]]:
     """For each memory, by id, its support for each topic that has words."""
-    numbers = dict(
-        db.execute(f"SELECT id, number FROM memories WHERE id {IN_LIST}", (encode(ids).decode(),))
-    )
+    rows = db.execute(f"SELECT id, number FROM memories WHERE id {IN_LIST}", [encode(ids).decode()])
+    numbers = dict(rows)
     among = as_list(numbers.values())
 
     def holders(expression: str) -> set[int]:
@@ -63,25 +58,31 @@ def supports(
         return {number for (number,) in db.execute(query, (expression, among))}
 
     words = {word for topic in topics for word in topic.words}
-    pairs = {pair for topic in topics for pair in topic.pairs}
-    anywhere = {phrase: holders(f'"{phrase}"') for phrase in words | pairs}
+    counts = {word: frequency(db, word, _MOST_COUNTED) for word in words}
+    anywhere = {word: holders(f'"{word}"') for word in words}
     distilled = {word: holders(f'{{core context code}}: "{word}"') for word in words}
-    known = "SELECT 1 FROM words(?) LIMIT 1"
-    unknown = {word for word in words if not db.execute(known, (f'"{word}"',)).fetchone()}
+    weighed = [_weights({w: counts[w] for w in topic.words}) for topic in topics if topic.words]
     return {
         id: [
             Support(
-                held=_share(topic.words, anywhere, number),
-                distilled=_share(topic.words, distilled, number),
-                pairs=_share(topic.pairs, anywhere, number),
-                unknown=len(unknown.intersection(topic.words)) / len(topic.words),
+                held=sum(weights[word] for word in weights if number in anywhere[word]),
+                distilled=sum(weights[word] for word in weights if number in distilled[word]),
+                foreign=foreign,
             )
-            for topic in topics
-            if topic.words
+            for weights, foreign in weighed
         ]
         for id, number in numbers.items()
     }
 
 
-def _share(phrases: Sequence[str], holders: Mapping[str, set[int]], number: int) -> float:
-    return sum(number in holders[phrase] for phrase in phrases) / max(len(phrases), 1)
+def _weights(counts: Mapping[str, int]) -> tuple[dict[str, float], float]:
+    """Each word's share of a topic, and the share that is foreign.
+
+    Rarity is measured against the topic's commonest word, so the number of memories drops out.
+    """
+    commonest = max(counts.values())
+    rarity = {word: 1 + log((commonest + 1) / (count + 1)) for word, count in counts.items()}
+    shares = {word: value / sum(rarity.values()) for word, value in rarity.items()}
+    unknown = sum(shares[word] for word in counts if not counts[word])
+    # Where little has been said at all, it means little that a word has not been.
+    return shares, unknown * commonest / (commonest + _FAMILIAR)

@@ -24,8 +24,6 @@ _FEWEST_WORDS_OF_A_PART = 3
 
 class Topic(NamedTuple):
     words: tuple[str, ...]
-    pairs: tuple[str, ...]
-    """Words that stand side by side."""
 
     def count_in(self, text: str) -> int:
         """Roughly how many of the words a text holds, in any of their forms."""
@@ -35,8 +33,7 @@ class Topic(NamedTuple):
 
 def topic_of(text: str) -> Topic:
     terms = terms_of(f"{text[:_LONGEST_TASK]} please")  # With only stop words it would keep those.
-    words = tuple(word for word in terms.words if word not in _PHRASING)
-    return Topic(words, tuple(pair for pair in terms.pairs if set(pair.split()) <= set(words)))
+    return Topic(tuple(word for word in terms.words if word not in _PHRASING))
 
 
 def topics_of(task: str) -> list[Topic]:
