@@ -66,6 +66,8 @@ class Exchange(Struct, frozen=True, kw_only=True):
     """Short excerpts of failing tool output."""
     edits: tuple[Edit, ...] = ()
     commit_calls: tuple[CommitCall, ...] = ()
+    snippets: tuple[Edit, ...] = ()
+    """Code that it spelled out in a plan, a here-document or a task. These have no path."""
 
 
 class Room(Struct, frozen=True):

@@ -48,6 +48,7 @@ class _Result(Struct, rename="camel"):
 
 
 _INPUT = Decoder(_Input)
+_ANY_INPUT = Decoder(dict[str, Any])
 _RESULT = Decoder(_Result)
 
 
@@ -59,7 +60,8 @@ class Tools:
         self.finished: set[str] = set()
 
     def call(self, block: Block) -> None:
-        if block.name in _FOLLOWED and block.id not in self.finished:
+        is_followed = block.name in _FOLLOWED or b"```" in bytes(block.input)
+        if is_followed and block.id not in self.finished:
             self._waiting[block.id] = block
             if len(self._waiting) > _MAX_WAITING:
                 del self._waiting[next(iter(self._waiting))]
@@ -72,6 +74,11 @@ class Tools:
             # Approving a plan into a fresh context is recorded as a refusal without words.
             if said or call is None or call.name != "ExitPlanMode":
                 return
+        if call and call.name not in _FOLLOWED:
+            # Such as a subagent's task or a ticket: the work itself may leave no record here.
+            for value in (decode(_ANY_INPUT, call.input) or {}).values():
+                turn.dictate(value if isinstance(value, str) else "")
+            return
         if call is None or (given := decode(_INPUT, call.input)) is None:
             return
         self.finished.add(call.id)

@@ -54,6 +54,10 @@ def commit_calls(command: str, output: str, at: float, *, failed: bool = False) 
     return [CommitCall(at=at, message=message) for message in messages]
 
 
+def heredocs(command: str) -> list[str]:
+    return [found["body"] for found in _HEREDOC.finditer(command)] if "<<" in command else []
+
+
 def error_excerpt(output: str) -> str:
     """The first few lines of some output that name a failure."""
     if len(output) > 40_000:

@@ -4,7 +4,8 @@ import re
 from collections import deque
 from datetime import UTC, datetime
 
-from gitmem.harnesses._shell import commit_calls, error_excerpt, runs_loci
+from gitmem.harnesses._shell import commit_calls, error_excerpt, heredocs, runs_loci
+from gitmem.harnesses.base import edit_between
 from gitmem.model import CommitCall, Edit, Exchange
 
 MAX_PROMPT = MAX_PLAN = 20_000
@@ -14,10 +15,12 @@ MAX_EDITED_CHARACTERS = 8_000_000
 MAX_EDITS = 20_000
 MAX_ERRORS = 5
 MAX_ITEMS = 200
+SNIPPET_LENGTHS = range(120, 40_000)
 # A long turn keeps its opening, which states the problem, and its end, which concludes.
 FIRST_REPLIES = LAST_REPLIES = 30
 
 _OWN_OUTPUT = re.compile(r"<git-loci>(?:.*?</git-loci>|\r?\n.*)", re.DOTALL)
+_FENCED = re.compile(r"^[ \t]*```[^\n]*\n(.*?)^[ \t]*```", re.DOTALL | re.MULTILINE)
 
 
 def seconds(timestamp: str | None) -> float:
@@ -64,6 +67,7 @@ class Turn:
         self._edits: list[Edit] = []
         self._edited_characters = 0
         self._commit_calls: list[CommitCall] = []
+        self._snippets: list[str] = []
 
     @property
     def answered(self) -> bool:
@@ -85,6 +89,12 @@ class Turn:
     def plan(self, text: str) -> None:
         """The latest plan replaces the ones before it."""
         self._plan = tidy(text, MAX_PLAN) or self._plan
+        self.dictate(text)
+
+    def dictate(self, text: str) -> None:
+        """Keep the fenced code in instructions, which someone unrecorded may carry out."""
+        for code in _FENCED.findall(text):
+            self._snippet(code)
 
     def error(self, output: str) -> None:
         _add_new(self._errors, error_excerpt(_OWN_OUTPUT.sub("", output)), MAX_ERRORS)
@@ -112,6 +122,9 @@ class Turn:
             self.commit(call)
         if failed and not runs_loci(command):
             self.error(output)
+        elif not failed:
+            for code in heredocs(command):
+                self._snippet(code)
 
     def exchange(self) -> Exchange:
         return Exchange(
@@ -129,7 +142,13 @@ class Turn:
             errors=tuple(self._errors),
             edits=tuple(sorted(self._edits, key=lambda edit: edit.at)),
             commit_calls=tuple(sorted(self._commit_calls, key=lambda call: call.at)),
+            # Dated with the turn, since one command may write a file and commit it.
+            snippets=tuple(edit_between("", "", code, self.started_at) for code in self._snippets),
         )
+
+    def _snippet(self, code: str) -> None:
+        if len(code) in SNIPPET_LENGTHS:
+            _add_new(self._snippets, code, MAX_ITEMS)
 
 
 def _add_new(texts: list[str], text: str, limit: int) -> None:

@@ -146,8 +146,12 @@ class Capture:
         text, secrets = self._workspace.redactor.text, self._workspace.redactor.secrets
 
         # Paths in code stay, or its lines would no longer match the commit's. No note quotes them.
-        def code(lines: tuple[str, ...]) -> tuple[str, ...]:
-            return tuple(secrets("\n".join(lines)).split("\n")) if lines else ()
+        def code(edit: Edit) -> Edit:
+            added, removed = (
+                tuple(secrets("\n".join(lines)).split("\n")) if lines else ()
+                for lines in (edit.added, edit.removed)
+            )
+            return Edit(path=secrets(edit.path), at=edit.at, added=added, removed=removed)
 
         return Exchange(
             id=exchange.id,
@@ -161,10 +165,8 @@ class Capture:
             plan=text(exchange.plan),
             replies=tuple(map(text, exchange.replies)),
             errors=tuple(map(text, exchange.errors)),
-            edits=tuple(
-                Edit(path=secrets(e.path), at=e.at, added=code(e.added), removed=code(e.removed))
-                for e in exchange.edits
-            ),
+            edits=tuple(map(code, exchange.edits)),
+            snippets=tuple(map(code, exchange.snippets)),
             commit_calls=tuple(replace(c, message=text(c.message)) for c in exchange.commit_calls),
         )
 

@@ -75,7 +75,7 @@ def _attach_talk(workspace: Workspace, session: str, gained: dict[str, list[Comm
     for id, started_at, is_talk in timeline:
         memory = memories[id]
         noted = filter(None, map(workspace.commits.get, memory.commits if memory else ()))
-        if not is_talk:
+        if not is_talk or gained.get(id):
             reached += [(max(c.authored_at, started_at), c) for c in gained.get(id) or noted]
     reached.sort()
     everything = workspace.settings.flag("loci.noteAllSessions")

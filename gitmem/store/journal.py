@@ -44,7 +44,8 @@ class Journal:
             session = first[0] if first else exchange.session
             self._delete_exchange(exchange.id)
             is_talk = not (exchange.edits or exchange.commit_calls)
-            body = _encode(replace(exchange, session=session, edits=()))
+            body = _encode(replace(exchange, session=session, edits=(), snippets=()))
+            edits = exchange.edits + exchange.snippets
             self.db.execute(
                 "INSERT INTO exchanges VALUES (?, ?, ?, ?, ?, ?, 1, ?)",
                 (
@@ -54,7 +55,7 @@ class Journal:
             )
             self.db.executemany(
                 "INSERT INTO edits VALUES (?, ?, ?, ?)",
-                [(exchange.id, edit.path, edit.at, _encode(edit)) for edit in exchange.edits],
+                [(exchange.id, edit.path, edit.at, _encode(edit)) for edit in edits],
             )
             self.db.executemany(
                 "INSERT INTO commit_calls VALUES (?, ?, ?)",
@@ -67,9 +68,13 @@ class Journal:
 
     def exchange(self, id: str) -> Exchange | None:
         for body in self._column("SELECT body FROM exchanges WHERE id = ?", id):
-            edits = self._column("SELECT body FROM edits WHERE exchange = ? ORDER BY rowid", id)
-            whole = tuple(_decode(edit, type=Edit) for edit in edits)
-            return replace(_decode(body, type=Exchange), edits=whole)
+            rows = self._column("SELECT body FROM edits WHERE exchange = ? ORDER BY rowid", id)
+            edits = [_decode(row, type=Edit) for row in rows]
+            return replace(
+                _decode(body, type=Exchange),
+                edits=tuple(edit for edit in edits if edit.path),
+                snippets=tuple(edit for edit in edits if not edit.path),
+            )
         return None
 
     def earlier(self, exchange: Exchange, limit: int) -> tuple[Exchange, ...]:

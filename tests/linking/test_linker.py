@@ -198,3 +198,22 @@ def test_the_users_diff_settings_change_nothing(project):
     session = project.agent(WHY_RETRY, files={"retry.py": RETRY})
     commit = project.commit("Add")
     assert links(project) == {commit: {session}}
+
+
+def test_a_file_written_through_a_here_document_is_linked(project):
+    session = project.session().turn(WHY_RETRY).bash(f"cat > retry.py <<'EOF'\n{RETRY}EOF")
+    commit = project.commit("Add")
+    assert links(project) == {commit: {session.id}}
+    assert sessions(project.json("context", "retry.py:3")) == [session.id]
+
+
+def test_code_dictated_to_an_unrecorded_subagent_is_linked_but_quoted_code_is_not(project):
+    def dictate(prompt, code):
+        task = {"prompt": f"{prompt}\n```python\n{code}```"}
+        return project.session().turn(prompt).tool("Task", task, "Done").id
+
+    author = dictate(WHY_RETRY, RETRY)
+    written = project.commit("Add", {"client.py": module(BASE, RETRY)})
+    dictate("Review this, because it may hide errors.", RETRY)
+    project.commit("Move", {"client.py": BASE, "retry.py": RETRY})
+    assert links(project) == {written: {author}}
