@@ -102,7 +102,11 @@ class _Chooser:
         if not homes:
             return None
         if isinstance(record, Anchor):
-            return key if record.commit in self._public else None
+            # A hand anchor is not made anew after a rewrite, so it keeps naming the old commit.
+            is_public = record.commit in self._public or (
+                record.basis == "hand" and key in self._objects
+            )
+            return key if is_public else None
         if key in self._public:
             return key
         # The event was filed with a commit that stays home, such as one from before a rebase.

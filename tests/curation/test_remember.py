@@ -6,6 +6,7 @@ import pytest
 from gitmem.cli.writing import from_editor
 from gitmem.workspace import Workspace
 from tests.support.curating import CLIENT, ids, reasons, remember, shown
+from tests.support.project import Project
 
 
 @pytest.fixture(autouse=True)
@@ -156,3 +157,25 @@ def test_links_and_pins_come_and_go_and_repeats_write_nothing(project):
     project.loci("unlink", other, one)
     project.loci("unpin", one)
     assert (shown(project, one)["links"], shown(project, one)["pinned"]) == ([], False)
+
+
+def test_anchors_reach_a_teammate_after_an_amend(project, tmp_path):
+    project.loci("init", "--no-hooks")
+    project.commit("Add", {"sum.py": "def total():\n    return first_part() + second_part()\n"})
+    id = remember(project, "Retry thrice.", "--at", "client.py:send", "--at", "sum.py:total")
+    remote = Project.create(tmp_path / "remote", "--bare")
+    project.git("commit", "--amend", "-m", "Reworded")
+    project.git("remote", "add", "origin", str(remote.root))
+    project.git("push", "origin", "main")
+    project.loci("sync")
+    teammate = remote.clone(tmp_path / "teammate")
+    assert shown(teammate, id)["symbols"] == ["send", "total"]
+    assert reasons(teammate, "client.py:send") == {id: "current"}
+
+
+def test_a_memory_stays_on_a_function_that_changes_before_its_first_commit(project):
+    ping = "def ping(host):\n    alive = host.answers_quickly()\n    return alive\n"
+    project.write("client.py", CLIENT + ping)
+    id = remember(project, "Hosts answer slowly at night.", "--at", "client.py:ping")
+    project.commit("Add", {"client.py": CLIENT + ping.replace("return", "return not")})
+    assert reasons(project, "client.py:ping") == {id: "changed"}
