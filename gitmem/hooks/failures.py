@@ -86,4 +86,5 @@ def _read(repo: Repo) -> list[Failure]:
 def _write(repo: Repo, failures: list[Failure]) -> None:
     # A full disk may be the very failure, and there is nowhere else to tell of it.
     with suppress(OSError):
+        log_path(repo).parent.mkdir(parents=True, exist_ok=True)
         log_path(repo).write_bytes(msgspec.json.Encoder().encode_lines(failures[-_MOST_ENTRIES:]))

@@ -1,5 +1,6 @@
 """Looking memories, records and anchors up in the cache."""
 
+import sqlite3
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from gitmem.database import open_cache
 from gitmem.errors import LociError, UsageError
 from gitmem.index.filters import Filters, prefix_range, storable
 from gitmem.index.schema import SCHEMA
+from gitmem.index.text import require_fts5
 from gitmem.model import Memory, epoch_time, iso_time
 from gitmem.store.records import Anchor, Filed, Forget, MoveRoom, Unreadable, decode
 from gitmem.store.replay import in_order
@@ -34,7 +36,11 @@ class Placed(NamedTuple):
 class Cache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.db = open_cache(folder / "memories.db", SCHEMA)
+        try:
+            self.db = open_cache(folder / "memories.db", SCHEMA)
+        except sqlite3.OperationalError:
+            require_fts5()
+            raise
         self.db.create_function("casefold", 1, str.casefold, deterministic=True)
 
     def close(self) -> None:

@@ -36,7 +36,6 @@ def respond(workspace: Workspace, harness: str, moment: str, payload: Payload) -
     try:
         text = _text(workspace, moment, payload)
     except Exception as error:
-        failures.log_path(workspace.repo).parent.mkdir(parents=True, exist_ok=True)
         failures.record_failure(workspace.repo, _JOB, error)
         raise
     if text:

@@ -90,4 +90,5 @@ def _link(workspace: Workspace, commits: list[str]) -> list[Links]:
 def _embed(workspace: Workspace) -> None:
     cache, settings = workspace.cache, workspace.settings
     if not vectors.is_current(cache.db, cache.folder, model_name(settings)):
-        vectors.update(cache.db, cache.folder, load_embedder(settings))
+        embedder = load_embedder(settings)
+        vectors.update(cache.db, cache.folder, embedder, progress=workspace.progress)

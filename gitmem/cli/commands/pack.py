@@ -1,5 +1,3 @@
-import os
-
 import click
 
 from gitmem.cli.output import json_option
@@ -27,8 +25,6 @@ def command(task: tuple[str, ...], budget: int, at: tuple[str, ...], as_json: bo
     TASK is plain text. A pack holds pinned memories, the memories that bear on the task and the
     definitions that they lead to. TARGET is FILE, FILE:LINE or FILE:Symbol.
     """
-    # Importing numpy would otherwise start a thread for each core, which one query never uses.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from gitmem.ops.pack import pack
 
     run(

@@ -1,4 +1,3 @@
-import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -35,7 +34,6 @@ def command(
 
     The newest come first, or with a QUERY the most relevant.
     """
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from gitmem.index.filters import Filters
     from gitmem.ops.recall import recall
 

@@ -1,4 +1,3 @@
-import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -64,8 +63,6 @@ def command(
     QUERY is plain text: a question, some names, an error message. Put -- before one that starts
     with a dash. An empty query lists the newest memories that pass the filters.
     """
-    # Importing numpy would otherwise start a thread for each core, which one query never uses.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from gitmem.curation.wording import room_key
     from gitmem.git.dates import parse_date
     from gitmem.index.filters import Filters
