@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test e2e lint
+.PHONY: demo test e2e lint docs
 
 demo: $(INSTALLED)
 	PATH="$(CURDIR)/$(BIN):$$PATH" git loci demo
@@ -20,6 +20,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(INSTALLED)
+	$(BIN)/python -m tests.support.reference
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,6 +1,6 @@
 """The commands, as `git loci -h` lists them. Each is a module in `commands/`."""
 
-# Sections without summaries are listed on one line, so that the help fits on a screen.
+# Only the first section has summaries, so that the help fits on a screen.
 SECTIONS: dict[str, dict[str, str]] = {
     "Every day": {
         "context": "why is this file, line or symbol so?",
@@ -20,7 +20,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "",
     ),
     "For agents": dict.fromkeys(["pack", "prime", "recall", "code", "graph", "mcp", "proxy"], ""),
-    "Set up and maintain": dict.fromkeys(
+    "Set up": dict.fromkeys(
         [
             *("init", "status", "index", "hook", "model", "distill", "doctor", "gc", "eval"),
             *("completion", "uninstall"),

@@ -36,12 +36,11 @@ class _LazyGroup(click.Group):
         raise UsageError(f"no such command: {cmd_name}", hint)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, commands in SECTIONS.items():
-            with formatter.section(title):
-                if all(commands.values()):
-                    formatter.write_dl(list(commands.items()))
-                else:
-                    formatter.write_text(", ".join(commands))
+        (title, daily), *others = SECTIONS.items()
+        with formatter.section(title):
+            formatter.write_dl(list(daily.items()))
+        with formatter.section("More"):
+            formatter.write_dl([(title, ", ".join(commands)) for title, commands in others])
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         self.format_commands(ctx, formatter)

@@ -38,7 +38,7 @@ def on_a_terminal(project, *args, **env):
 
 def test_help_fits_a_screen_and_loads_no_command(project):
     lines = project.git("loci", "-h").splitlines()
-    assert len(lines) <= 30
+    assert len(lines) <= 24
     assert max(map(len, lines)) <= 80
     modules = imported(project, "-h")
     assert "gitmem.cli.main" in modules

@@ -1,0 +1,67 @@
+"""Writes docs/commands.md and the man page from the commands' own help. `make docs` runs it."""
+
+import inspect
+from pathlib import Path
+
+import click
+
+from gitmem.cli.catalogue import SECTIONS
+from gitmem.cli.main import cli
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+INTRODUCTION = """\
+Every command that reports takes `--json`, and then prints one JSON object on stdout. Notices and
+progress go to stderr. The exit status is 0 on success, which includes finding nothing, 1 on a
+failure and 2 on misuse. Paths are relative to the current directory. An id may be cut to its first
+four characters. Dates take git's spellings, such as `2026-01-31` and `2 weeks ago`."""
+
+
+def helps(parent, name):
+    """The path and help of a command, and of those below it."""
+    command = parent.command.get_command(parent, name)
+    if not command.hidden:
+        context = click.Context(command, parent=parent, info_name=name)
+        yield context.command_path, context.get_help()
+        if isinstance(command, click.Group):
+            for child in command.list_commands(context):
+                yield from helps(context, child)
+
+
+def sections():
+    root = click.Context(cli, info_name="git loci", terminal_width=96, help_option_names=[])
+    for title, names in SECTIONS.items():
+        yield title, [entry for name in names for entry in helps(root, name)]
+
+
+def markdown():
+    parts = ["# Commands", "<!-- Written by `make docs`. -->", INTRODUCTION]
+    for title, commands in sections():
+        parts.append(f"## {title}")
+        parts += [f"### {path}\n\n```text\n{text}\n```" for path, text in commands]
+    return "\n\n".join(parts) + "\n"
+
+
+def man_page():
+    def escaped(text):
+        lines = text.replace("\\", r"\e").replace("-", r"\-").split("\n")
+        return "\n".join(rf"\&{line}" if line.startswith((".", "'")) else line for line in lines)
+
+    parts = [
+        '.TH GIT-LOCI 1 "" "git loci" "Git Manual"',
+        ".SH NAME\ngit-loci \\- why is this code so?",
+        ".SH SYNOPSIS\n.B git loci\n.I command\n[options]",
+        f".SH DESCRIPTION\n{escaped(inspect.cleandoc(cli.help))}",
+        f".PP\n{escaped(INTRODUCTION)}\n.PP\n`git loci docs` prints the rest of the manual.",
+    ]
+    for title, commands in sections():
+        parts.append(f".SH {title.upper()}")
+        parts += [f".SS {path}\n.nf\n{escaped(text)}\n.fi" for path, text in commands]
+    return "\n".join(parts) + "\n"
+
+
+GENERATED = {"commands.md": markdown, "git-loci.1": man_page}
+
+if __name__ == "__main__":
+    for name, write in GENERATED.items():
+        (DOCS / name).write_text(write())
