@@ -21,7 +21,7 @@ from gitmem.index.refresh import is_fresh, refresh
 from gitmem.locks import file_lock
 from gitmem.model import Progress, no_progress
 from gitmem.store.journal import Journal
-from gitmem.store.notes import Notes
+from gitmem.store.notes import KEPT_REF, NOTES_REF, Notes
 from gitmem.store.records import Unreadable, decode
 
 if TYPE_CHECKING:
@@ -44,7 +44,8 @@ class Workspace:
         self.repo = self._open.enter_context(closing(Repo(directory)))
         self.commits = Commits(self.repo)
         self.state_dir = self.repo.common_dir / "loci"
-        if not os.access(self.repo.common_dir, os.W_OK):
+        self._is_writable = os.access(self.repo.common_dir, os.W_OK)
+        if not self._is_writable:
             from tempfile import TemporaryDirectory
 
             self.state_dir = Path(self._open.enter_context(TemporaryDirectory()))
@@ -103,9 +104,16 @@ class Workspace:
 
     def refresh(self, wait: float | None = None) -> None:
         """Bring the cache up to date: after a write, and before a read that leads to one."""
-        if not is_fresh(self._cache, self.notes.tree(), self.journal):
+        # A writer must see its own write, even if stock git has overwritten the note since.
+        ref = NOTES_REF
+        if wait is None and self._is_writable and self.notes.tree(KEPT_REF).tip:
+            self.notes.heal()
+            ref = KEPT_REF
+        if not is_fresh(self._cache, self.notes.tree(ref), self.journal):
             with file_lock(self.state_dir / "refresh.lock", wait):
-                refresh(self._cache, self.notes.tree(), self.journal, self.commits, self.progress)
+                notes = self.notes.tree(ref)
+                refresh(self._cache, notes, self.journal, self.commits, self.progress)
+        self.__dict__["cache"] = self._cache
 
     def discard_cache(self) -> None:
         for name in ("tracker", "_cache"):

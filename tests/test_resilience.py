@@ -9,6 +9,7 @@ import pytest
 from gitmem import database, workspace
 from gitmem.locks import file_lock
 from gitmem.ops import catch_up
+from gitmem.store.notes import Notes
 from tests.support import stress
 
 QUERIES = (("context", "net.py:2"), ("search", "gateway"), ("log",), ("history", "net.py:wait"))
@@ -30,6 +31,18 @@ def test_no_acknowledged_write_is_lost(project, tmp_path, monkeypatch):
     outcome = stress.audit(*scene)
     assert outcome.acknowledged >= 10
     assert (outcome.lost, outcome.leaked, outcome.crashes) == ([], [], [])
+
+
+def test_a_write_is_reported_even_if_stock_git_undoes_it_at_once(project, monkeypatch):
+    project.commit("Start")
+    add = Notes.add
+
+    def add_and_lose(*arguments):
+        add(*arguments)
+        project.git("notes", "--ref=loci", "remove", "HEAD")
+
+    monkeypatch.setattr(Notes, "add", add_and_lose)
+    assert project.json("remember", "It stands.")["memory"]["exchange_core"] == "It stands."
 
 
 def test_an_import_blocks_no_reader(remembering, monkeypatch):
