@@ -6,7 +6,8 @@ from math import log
 
 from msgspec import Struct
 
-from gitmem.graph.nodes import Kind, Node, joined, memory_node, ties
+from gitmem.codemap.names import words_of
+from gitmem.graph.nodes import Kind, Node, facts, joined, memory_node, ties
 from gitmem.graph.things import Member, Thing
 from gitmem.graph.topics import HUB, holders, neighbours
 from gitmem.index.cache import Cache
@@ -62,13 +63,28 @@ class Neighbourhood:
             edges = [edge for edge in joined(memory) if edge[1].kind == kind]
             for relation, node in edges[: self._limit]:
                 self._add(self._centre, relation, node, memory.created_at)
+        self._add_facts([memory])
 
     def _around_topic(self, members: list[Member]) -> None:
         for memory, relation, _ in members[: self._limit]:
             self._add(memory_node(memory), relation, self._centre, memory.created_at)
         for member in members[: self._limit]:
             self._add_ties(member.memory)
-        self._add_companions([member.memory for member in members[:_NEWEST_READ]])
+        memories = [member.memory for member in members[:_NEWEST_READ]]
+        self._add_companions(memories)
+        self._add_facts(memories, about=self._centre.id)
+
+    def _add_facts(self, memories: list[Memory], about: str = "") -> None:
+        """Those that the most memories state, and then the newest."""
+        stated: dict[tuple[str, str, str], list[tuple[Node, Node, str]]] = {}
+        for memory in memories:
+            for one, relation, other in facts(memory):
+                if about in ("", one.id, other.id):
+                    key = one.id, " ".join(words_of(relation)).lower() or relation, other.id
+                    stated.setdefault(key, []).append((one, other, memory.created_at))
+        for key in sorted(stated, key=lambda key: -len(stated[key]))[: self._limit]:
+            one, other, date = stated[key][0]
+            self._add(one, key[1], other, date, len(stated[key]))
 
     def _add_companions(self, memories: list[Memory]) -> None:
         """What else these memories are joined to. Hubs, and sweeping changes, count for less."""

@@ -55,6 +55,11 @@ def ties(memory: Memory) -> Iterator[tuple[str, str, str]]:
     yield from ((other, "supersedes", memory.id) for other in memory.superseded_by)
 
 
+def facts(memory: Memory) -> list[tuple[Node, str, Node]]:
+    """The typed relations that a model distiller found, between entities."""
+    return [(name_node(one), relation, name_node(other)) for one, relation, other in memory.facts]
+
+
 def says(memory: Memory, key: str) -> str:
     """The run of whole words in its text that has this spelling; empty if there is none."""
     for text in (memory.exchange_core, memory.specific_context):
@@ -83,6 +88,8 @@ def _joined(memory: Memory) -> Iterator[tuple[str, Node]]:
     for name in (*_names(f"{memory.exchange_core}\n{memory.specific_context}"), *memory.tags):
         if not any(f"/{path}".endswith(f"/{name}") for path in memory.files_touched):
             yield "mentions", name_node(name)
+    for one, _, other in facts(memory):
+        yield from (("mentions", one), ("mentions", other))
 
 
 def _names(text: str) -> Iterator[str]:

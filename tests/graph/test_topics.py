@@ -2,11 +2,13 @@ import re
 
 import pytest
 
+from gitmem.curation.events import NOW, append
 from gitmem.graph.mermaid import flowchart
 from gitmem.graph.neighbourhood import Edge, GraphNode
 from gitmem.graph.topics import related
 from gitmem.ops.forget import forget
 from gitmem.ops.remember import remember
+from gitmem.store.records import Revise
 from gitmem.workspace import Workspace
 
 
@@ -77,6 +79,19 @@ def test_links_and_succession(project, note):
     assert edges(project, "fetchAll") >= expected
     assert project.json("graph", "fetchAll")["memories"] == 1
     assert f"superseded by {new[:8]}" in project.loci("graph", old).stdout
+
+
+def test_facts_are_typed_edges_between_entities(project, workspace, note):
+    for fact in (("RetryPolicy", "depends_on", "clock"), ("retry policy", "Depends on", "Clock")):
+        append(workspace, [Revise(id=note("Some words."), at=NOW, facts=(fact,))])
+    found = project.json("graph", "retry_policy")
+    (edge,) = (edge for edge in found["edges"] if edge["relation"] == "depends on")
+    assert (edge["source"], edge["target"], edge["memories"]) == (
+        "name:retrypolicy",
+        "name:clock",
+        2,
+    )
+    assert re.search("Relations\n.* depends on [Cc]lock", project.loci("graph", "clock").stdout)
 
 
 def test_related_puts_links_first_and_hubs_last(workspace, note):

@@ -65,7 +65,8 @@ def _lines(result: "TopicGraph") -> Iterator[str]:
     sections: dict[str, list[str]] = {title: [] for title in (*_TITLES.values(), "Relations")}
     for edge in result.edges:
         source, target = nodes[edge.source], nodes[edge.target]
-        if centre not in (source, target):
+        is_fact = edge.relation != "near" and "memory" not in (source.kind, target.kind)
+        if is_fact or centre not in (source, target):
             sections["Relations"].append(_relation(edge, source, target))
         else:
             other = target if source == centre else source
