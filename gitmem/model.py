@@ -121,6 +121,8 @@ class Memory(Struct, frozen=True, kw_only=True):
     """Of a proposal: the memory of the exchange that it was drawn from."""
     evidence: str = ""
     """Of a proposal: its quote from that exchange."""
+    facts: tuple[tuple[str, str, str], ...] = ()
+    """What a model drew from the exchange. Each is a subject, a relation and an object."""
 
 
 class Symbol(Struct, frozen=True, kw_only=True):

@@ -200,6 +200,7 @@ class _Run:
                 exchange_core=draft.exchange_core,
                 specific_context=draft.specific_context or base.specific_context,
                 rooms=tuple(rooms.values()),
+                facts=draft.facts or None,
                 distiller=self._provider.name,
             )
             events.append(workspace, [revision])

@@ -90,8 +90,13 @@ def _copy_readable(db: sqlite3.Connection, fresh: Journal) -> None:
     for (body,) in _rows(db, "body", "exchanges"):
         with suppress(msgspec.DecodeError, ValueError, TypeError):
             exchange = msgspec.json.decode(body, type=Exchange)
+            own = edits.get(exchange.id, [])
+            whole = replace(
+                exchange,
+                edits=tuple(edit for edit in own if edit.path),
+                snippets=tuple(edit for edit in own if not edit.path),
+            )
             # The backup's copy is better than one that has lost edits.
-            whole = replace(exchange, edits=tuple(edits.get(exchange.id, ())))
             held = fresh.exchange(exchange.id)
             if held is None or len(held.edits) <= len(whole.edits):
                 fresh.put_exchange(whole)

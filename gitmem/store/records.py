@@ -100,6 +100,7 @@ class Revise(Event, tag="revise", frozen=True, kw_only=True):
     rooms: tuple[Room, ...] | None = None
     distiller: str | None = None
     tags: tuple[str, ...] | None = None
+    facts: tuple[tuple[str, str, str], ...] | None = None
 
 
 class Approve(Event, tag="approve", frozen=True, kw_only=True):

@@ -26,7 +26,7 @@ from gitmem.store.records import (
 
 AnEvent = TypeVar("AnEvent", bound=Event)
 
-_REVISED = ("exchange_core", "specific_context", "type", "rooms", "distiller", "tags")
+_REVISED = ("exchange_core", "specific_context", "type", "rooms", "distiller", "tags", "facts")
 
 
 def surviving(records: Iterable[Filed]) -> list[Filed]:
@@ -89,6 +89,8 @@ def replay(
         if memory.distiller == BY_HAND and revise.distiller not in (None, BY_HAND):
             continue  # No distiller overrules a person.
         given = {name: value for name in _REVISED if (value := getattr(revise, name)) is not None}
+        if revise.exchange_core is not None:
+            given.setdefault("facts", ())  # They belong to the text that they came with.
         memory = replace(memory, **given)
     return replace(
         memory,

@@ -15,7 +15,8 @@ from tests.support import project as clock
 from tests.support.chat_server import ChatServer, status
 
 CORE = "Raised the timeout, as the gateway is slow."
-GOOD = json.dumps({"exchange_core": CORE, "topics": ["Gateways"]})
+FACT = {"subject": "gateway", "relation": "causes", "object": "timeout"}
+GOOD = json.dumps({"exchange_core": CORE, "topics": ["Gateways"], "facts": [FACT]})
 SAMPLE = json.dumps({"exchange_core": "Raised the upload timeout for big files."})
 
 
@@ -50,10 +51,18 @@ def test_an_upgrade_keeps_the_id_and_anchors_and_is_shared(project, server, tmp_
     after = memory(project.clone(tmp_path / "clone"))
     assert (after["exchange_core"], after["distiller"]) == (CORE, "model:openai:small")
     assert all(after[field] == before[field] for field in ("id", "commits", "match", "symbols"))
+    assert after["facts"] == [list(FACT.values())]
     assert "gateways" in [room["room_key"] for room in after["rooms"]]
     assert report["today"] == {"requests": 1, "input_tokens": 100, "output_tokens": 10}
     assert "Authorization" not in server.requests[0].headers
     assert "Upgraded 0 memories" in project.loci("distill").stdout
+
+
+def test_a_correction_of_an_upgrade_drops_its_facts(project, server):
+    server.script.append(GOOD)
+    (upgraded,) = project.json("distill")["memories"]
+    correct(project, upgraded["id"])
+    assert upgraded["facts"] and memory(project)["facts"] == []
 
 
 def test_a_dry_run_shows_the_very_text_and_sends_nothing(project, server):
