@@ -23,8 +23,10 @@ _PLAN_PREFIX = re.compile(
     r"^(?:\w+ )?plan\s*[:—-]\s*|^[A-Z]+-\d+:\s*|(?: implementation)? plan$", re.I
 )
 _COMMIT_PREFIX = re.compile(r"^(?:[a-z]+(?:\([^)]*\))?!?|[A-Z]+-\d+):\s*")
+_REFUSAL = re.compile(r"\W*(?:no|nope|nah|don'?t|instead)\b", re.I)
 _PLAN_FILE = re.compile(r"(?:^|/)plans?/.*\.md$")
 _SAMPLED_CHARACTERS = 4_000
+_SHORT_EXCHANGE = 900
 _FULL_ANSWER = 400
 """After a last reply this long, the ones before it were only steps on the way."""
 
@@ -76,6 +78,8 @@ class _Gatherer:
             return
         if self._leans_back or (len(self._asked) <= 9 and not self._exchange.plan):
             yield from self._agreed()
+        if self._leans_back and self._source.earlier:
+            yield from self._short_agreement(self._source.earlier[-1])
         if best_reason < GOOD_REASON:
             yield from self._motives()
 
@@ -209,12 +213,29 @@ class _Gatherer:
                 return
             weight, picked = weight - (0.5 if earlier.replies else 0.0), set()
 
+    def _short_agreement(self, earlier: Exchange) -> Iterator[Candidate]:
+        """A yes to a short answer is about all of it, whatever words the code then uses."""
+        reply = earlier.replies[-1] if earlier.replies else ""
+        if earlier.edits or len(earlier.prompt + reply) > _SHORT_EXCHANGE:
+            return
+        statements = list(_statements(reply, 8, unsieved=8))
+        picked = speech.choices(self._prompt)
+        proposals = [entry for entry in statements if entry[1].item in picked]
+        proposals = proposals or [e for e in _offers(reply) if speech.subject_terms(e[0])]
+        if len(proposals) != 1 or len(self._asked) > 1 or _REFUSAL.match(self._prompt):
+            return
+        yield self._score(*proposals[0], 0, 0, Origin.PROPOSAL)
+        for candidate in self._user(user_text(earlier), 0, 0, Origin.EARLIER_PROMPT):
+            if len(candidate.terms - speech.ROUTINE) >= 2:
+                yield candidate._replace(origin=Origin.SYMPTOM)
+        for index, (text, sentence) in enumerate(statements):
+            if sentence.kind == "prose" and not speech.as_proposal(text):
+                yield self._score(text, sentence, 0, -0.7 * index, Origin.DIAGNOSIS)
+
     def _proposal(self, earlier: Exchange, picked: set[str], weight: float) -> Iterator[Candidate]:
         reply = max(earlier.replies[-2:], key=len, default="")
-        for sentence in sentences(reply.rpartition("\n")[2], 4):
-            offer = speech.as_request(speech.without_filler(sentence.text))
-            if offer and speech.is_question(sentence.text) and " or " not in offer and not picked:
-                yield self._score(offer, sentence, 2.6 + weight, weight, Origin.EARLIER_REPLY)
+        for offer, sentence in () if picked else _offers(reply):
+            yield self._score(offer, sentence, 2.6 + weight, weight, Origin.EARLIER_REPLY)
         limit = 60 if picked else 8 if earlier.edits else 20
         unsieved = limit if picked else 6 if weight == 0 and not earlier.edits else 0
         statements = list(_statements(reply, limit, unsieved))
@@ -226,6 +247,15 @@ class _Gatherer:
             what = (1.6 if speech.ACTION.match(text) else 0.7) + fit - bool(earlier.edits)
             why = 0.8 + fit - 0.6 * bool(earlier.edits)
             yield self._score(text, sentence, what + weight, why + weight, Origin.EARLIER_REPLY)
+
+
+def _offers(reply: str) -> Iterator[tuple[str, Sentence]]:
+    """What an agent's last paragraph offers to do."""
+    for sentence in sentences(reply.rpartition("\n")[2], 4):
+        text = speech.without_filler(sentence.text)
+        is_asked = speech.is_question(text) and " or " not in text
+        if offer := speech.as_request(text) if is_asked else speech.as_proposal(text):
+            yield offer, sentence
 
 
 def _worded(text: str, late: float, *, changed: bool) -> tuple[str, float, float]:

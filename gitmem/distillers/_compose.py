@@ -21,6 +21,8 @@ _STATE_AIMS = frozenset({Origin.PROMPT, Origin.EARLIER_PROMPT, Origin.COMMIT, Or
 
 def compose(pool: list[Candidate], limit: int, *, is_discussion: bool) -> str:
     """Empty if no sentence says anything."""
+    if agreement := _agreement(pool, limit):
+        return _SPACE_AFTER_WIDE_STOP.sub("", " ".join(agreement))
     if all(max(candidate.what, candidate.why) < _WORTHLESS for candidate in pool):
         return ""
     chosen = _best_pair(pool, limit, is_discussion)
@@ -30,6 +32,19 @@ def compose(pool: list[Candidate], limit: int, *, is_discussion: bool) -> str:
     texts = _fitted([candidate.text for candidate in chosen], limit)
     order = range(len(chosen)) if is_discussion else _problem_first(chosen)
     return _SPACE_AFTER_WIDE_STOP.sub("", " ".join(texts[index] for index in order))
+
+
+def _agreement(pool: list[Candidate], limit: int) -> list[str]:
+    """The symptom, its cause and the proposal. The symptom gives way to the others."""
+    parts = []
+    for origin in (Origin.SYMPTOM, Origin.DIAGNOSIS, Origin.PROPOSAL):
+        parts += heapq.nlargest(1, (c for c in pool if c.origin is origin), key=lambda c: c.why)
+    texts = [part.text for part in parts]
+    if len(parts) == 3 and (
+        width("  ".join(texts)) >= limit or share(parts[0].terms, parts[1].terms) > 0.5
+    ):
+        del texts[0]
+    return _fitted(texts, limit) if len(texts) > 1 else []
 
 
 def _problem_first(chosen: list[Candidate]) -> list[int]:

@@ -30,6 +30,10 @@ class Origin(Enum):
     """The first sentence of the last reply, in a turn that changed nothing."""
     EARLIER_PROMPT = auto()
     EARLIER_REPLY = auto()
+    SYMPTOM = auto()
+    DIAGNOSIS = auto()
+    PROPOSAL = auto()
+    """These three are the parts of a short exchange that the user has just said yes to."""
     WIDER_WORK = auto()
     """The subject of a commit that an earlier exchange began."""
 

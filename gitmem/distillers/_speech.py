@@ -131,6 +131,11 @@ _BROKEN_OFF = re.compile(
 _CHOICE = re.compile(r"(?<![\w./-])(?:(\d)\s*-\s*(\d)|(\d{1,2}|[B-E]|A(?! [a-z])))(?![\w/]|\.\d)")
 _EXCLUSION = re.compile(r"\b(?:skip|ignore|except|not|leave)\b(?:[ ,#]|\d|and\b)*", re.IGNORECASE)
 _ORDINALS = {"first": "1", "second": "2", "third": "3"}
+_PROPOSAL = re.compile(
+    r"(?:I(?:'d| would)? (?:suggest|propose|recommend)(?: that)?(?: we| to)?|(?:I|we) (?:can|could)"
+    r"|we should|my (?:suggestion|proposal|recommendation) is to) (?!not |also |see )",
+    re.I,
+)
 
 
 def subject_terms(text: str) -> frozenset[str]:
@@ -173,6 +178,12 @@ def as_complaint(text: str) -> str | None:
     """Turn "it is slow, can we fix that?" into "it is slow"."""
     request = _CLOSING_REQUEST.search(text)
     return text[: request.start()] if request and not subject_terms(request[0]) - _VAGUE else None
+
+
+def as_proposal(text: str) -> str | None:
+    """Turn "I suggest adding a flag" into "adding a flag"."""
+    proposal = _PROPOSAL.match(text)
+    return text[proposal.end() :] if proposal else None
 
 
 def as_report(text: str) -> str:

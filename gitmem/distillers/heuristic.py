@@ -16,7 +16,7 @@ _MAX_DISCUSSION = 190
 
 def distil(source: Source) -> Draft | None:
     exchange = source.exchange
-    changed = bool(exchange.edits or exchange.commit_calls)
+    changed = bool(exchange.edits or exchange.commit_calls or source.commit_messages)
     pool = [candidate for candidate in candidates(source) if candidate.terms]
     if not changed and not _is_worth_keeping(exchange, pool):
         return None

@@ -58,7 +58,7 @@ def publish(workspace: Workspace, links: Sequence[Links], pending: dict[str, str
 
 def source_of(workspace: Workspace, exchange: Exchange, commits: Sequence[Commit]) -> Source:
     """What a distiller is given. The commits' messages describe an exchange that did the work."""
-    worked = exchange.edits or exchange.commit_calls
+    worked = exchange.edits or exchange.commit_calls or exchange.snippets
     messages = dict.fromkeys(commit.message for commit in commits if worked)
     return Source(
         exchange=exchange,

@@ -265,3 +265,16 @@ def test_any_text_gives_a_bounded_memory(prompt, reply, other):
     assert 0 < len(memory.exchange_core) <= MAX_CORE
     assert len(memory.specific_context) <= MAX_CONTEXT
     assert 1 <= len(memory.rooms) <= 3
+
+
+@pytest.mark.parametrize("offer", ["I suggest we allow", "I can allow", "We could allow"])
+def test_a_yes_to_a_short_answer_keeps_its_cause_whatever_the_code_calls_things(offer):
+    diagnosis = turn(
+        "Users get logged out randomly, can you look?",
+        f"The cause is clock skew: the auth server runs ahead. {offer} 60 seconds of leeway.",
+    )
+    agreed = turn("yes please", "Done!", code=("return token.exp + 60 > now()",))
+    assert core(diagnosis, agreed, commits=("Fix auth",)) == (
+        "Users get logged out randomly. The cause is clock skew: the auth server runs ahead. "
+        "Allow 60 seconds of leeway."
+    )
