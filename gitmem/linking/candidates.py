@@ -47,7 +47,21 @@ class Candidates:
             if not settled or self._workspace.repo.shallow:
                 matches += self._from_lost_commits(commit, change, matches)
             found += [match for match in matches if match.writing.memory not in linked]
+        self._mark_rewrites(found)
         return found
+
+    def _mark_rewrites(self, matches: list[Match]) -> None:
+        by_origin = defaultdict(list)
+        for match in matches:
+            if match.writing.origin:
+                by_origin[match.writing.origin].append(match)
+        for origin, group in by_origin.items():
+            # A writing that is all but absent only shares a common line.
+            present = [match for match in group if match.share_of_writing >= 0.5]
+            lines = sum(len(match.writing.added or match.writing.removed) for match in present)
+            if present and 2 * lines >= self._evidence.size(origin):
+                for match in group:
+                    match.is_rewrite = True
 
     def discount(self, match: Match, commit: Commit) -> None:
         """Lines that an ancestor took from a writing are here only moved, or typed again."""

@@ -26,6 +26,8 @@ class Writing:
     basis: Basis = "edit"
     edit: Edit | None = None
     """None for a writing that is known from the notes."""
+    origin: str = ""
+    """For one from the notes, the commit of its anchors."""
 
     @cached_property
     def squeezed(self) -> bytes:
@@ -54,6 +56,11 @@ class Evidence:
 
     def anchors_at(self, commit: str, path: str) -> list[Anchor]:
         return [anchor for _, anchor in self._cache.anchors_at(commit, path)]
+
+    def size(self, commit: str) -> int:
+        """How many distinct lines a commit's anchors hold."""
+        anchors = (anchor for _, anchor in self._cache.anchors_at(commit) if anchor.basis != "hand")
+        return len(unpack_prints("".join(anchor.added or anchor.removed for anchor in anchors)))
 
     def paths(self, since: float) -> list[str]:
         return self._journal.paths_edited(since)
@@ -100,6 +107,7 @@ class Evidence:
             added=unpack_prints("".join(anchor.added for anchor in anchors)),
             removed=unpack_prints("".join(anchor.removed for anchor in anchors)),
             basis=first.basis,
+            origin=first.commit,
         )
 
 

@@ -23,6 +23,8 @@ class Match:
     removed: set[int]
     rewrapped: set[int] = field(default_factory=set)
     rewrapped_share: float = 0
+    is_rewrite: bool = False
+    """Whether most of the writing's original commit is in this one."""
 
     def add(self, found: Rewrapped) -> None:
         self.rewrapped, self.rewrapped_share = found
@@ -55,8 +57,11 @@ class Match:
         of_writing, of_change = self.share_of_writing, weight / self.change.weight
         if not self.writing.path:
             return weight >= _MUCH_CODE and of_writing >= 0.6
+        # A few lines of another commit are a coincidence, unless the rest came along.
+        if self.writing.origin and not self.is_rewrite and weight < _MUCH_CODE:
+            return False
         # Old work turns up by chance, and anybody may delete a line.
-        is_recent = authored_at - self.writing.at <= _RECENT
+        is_recent = self.is_rewrite or authored_at - self.writing.at <= _RECENT
         if not self.writing.added:
             return of_writing >= 0.5 and (of_change >= 0.5 or (is_recent and weight >= _SOME_CODE))
         if weight >= _MUCH_CODE:
@@ -123,6 +128,15 @@ def choose(
 
     waiting = sorted(matches, key=merit, reverse=True)
     take(lambda match: match.is_convincing(authored_at))
-    sessions = sessions | {match.writing.session for match in chosen}
-    take(lambda match: match.writing.session in sessions and match.is_plausible)
+    here = {match.writing.session for match in chosen}
+
+    def has_company(match: Match) -> bool:
+        writing = match.writing
+        if writing.origin:
+            return writing.session in here or (
+                match.is_rewrite and any(other.writing.origin == writing.origin for other in chosen)
+            )
+        return writing.session in here or writing.session in sessions
+
+    take(lambda match: has_company(match) and match.is_plausible)
     return chosen
