@@ -12,7 +12,8 @@ _PATIENCE_SECONDS = 5
 def catch_up(workspace: Workspace, *, even_without_commits: bool = False) -> None:
     """Only after `init`: elsewhere a query reads no transcript and writes no note."""
     head = workspace.repo.find_commit("HEAD")
-    if head and workspace.cache.is_linked(head) and not even_without_commits:
+    is_current = head and workspace.cache.is_linked(head) and workspace.notes.is_as_written()
+    if is_current and not even_without_commits:
         return
     if not workspace.settings.flag("loci.enabled"):
         return

@@ -40,7 +40,18 @@ def _auto_sync(workspace: Workspace, events: frozenset[str]) -> None:
         sync(workspace, push=PUSHED in events, patience=_SYNC_PATIENCE_SECONDS)
 
 
-JOBS: dict[str, Job] = {"index": _ingest, "hooks": _reclaim_hooks, "sync": _auto_sync}
+def _distil(workspace: Workspace, events: frozenset[str]) -> None:
+    from gitmem.ops.distill import in_background
+
+    in_background(workspace, events)
+
+
+JOBS: dict[str, Job] = {
+    "index": _ingest,
+    "hooks": _reclaim_hooks,
+    "sync": _auto_sync,
+    "distill": _distil,
+}
 # These jobs run only after some events, so that no other event seems to mend their failures.
 _ONLY_AFTER = {"sync": {PUSHED, PULLED}}
 

@@ -47,9 +47,13 @@ class Notes:
         """Take in another history. With nothing of our own, we end on its very commit."""
         self._write({}, other, "Merge memories")
 
+    def is_as_written(self) -> bool:
+        """Whether nothing else has moved the ref since our last write."""
+        return self.tree().tip == self.tree(KEPT_REF).tip
+
     def heal(self) -> None:
         """Take in what others did to the ref, and undo their deletions."""
-        if self.tree().tip != self.tree(KEPT_REF).tip:
+        if not self.is_as_written():
             self.add_lines({}, "Restore lost records")
 
     def _write(self, notes: Mapping[str, Note], other: NotesTree, message: str) -> None:

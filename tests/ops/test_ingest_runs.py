@@ -82,3 +82,11 @@ def test_a_query_answers_while_the_first_import_runs(project, tmp_path):
     with file_lock(clone.root / ".git/loci/ingest.lock"):
         assert sessions(clone.json("context", "retry.py:3")) == [session]
         assert "an import is running" in clone.loci("context", "retry.py:3").stderr
+
+
+def test_a_query_restores_what_stock_git_removed(project):
+    session = project.agent(WHY_RETRY, files={"retry.py": RETRY})
+    project.commit()
+    project.loci("init", "--no-hooks")
+    project.git("notes", "--ref=loci", "remove", "HEAD")
+    assert sessions(project.json("context", "retry.py:3")) == [session]
