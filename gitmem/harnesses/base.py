@@ -9,6 +9,7 @@ from gitmem.model import Edit, Exchange
 from gitmem.plugins import load_plugin, plugin_names
 
 _PACKAGE = "gitmem.harnesses"
+_NOT_HARNESSES = ("turn",)
 
 
 class Session(NamedTuple):
@@ -53,6 +54,8 @@ class HookSpec(NamedTuple):
     ticks_per_second: int = 1
     """The unit of a hook's timeout."""
     allows_comments: bool = False
+    off_switch: tuple[str, bool] | None = None
+    """The setting, with dots between its keys, and the value at which the agent runs no hook."""
     advice: str = ""
     """What the user must still do."""
 
@@ -77,7 +80,7 @@ class Harness(Protocol):
 
 
 def harness_names() -> list[str]:
-    return plugin_names(_PACKAGE)
+    return [name for name in plugin_names(_PACKAGE) if name not in _NOT_HARNESSES]
 
 
 def load_harness(name: str) -> Harness:

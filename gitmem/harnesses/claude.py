@@ -19,7 +19,8 @@ def hook_spec() -> HookSpec:
         Event("PreToolUse", "edit", "Edit|MultiEdit|Write"),
         Event("Stop", "stop"),
     )
-    return HookSpec(os.path.join(_home(), "settings.json"), events)
+    path = os.path.join(_home(), "settings.json")
+    return HookSpec(path, events, off_switch=("disableAllHooks", True))
 
 
 def sessions() -> Iterator[Session]:

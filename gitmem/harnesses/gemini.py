@@ -17,7 +17,13 @@ def hook_spec() -> HookSpec:
         Event("AfterAgent", "stop"),
     )
     path = os.path.join(_home(), "settings.json")
-    return HookSpec(path, events, ticks_per_second=1000, allows_comments=True)
+    return HookSpec(
+        path,
+        events,
+        ticks_per_second=1000,
+        allows_comments=True,
+        off_switch=("hooksConfig.enabled", False),
+    )
 
 
 def sessions() -> Iterator[Session]:

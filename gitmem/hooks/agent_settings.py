@@ -30,6 +30,16 @@ def has_entries(text: str | None, harness: str, spec: HookSpec) -> bool:
     return present == {(event.name, command(harness, event.moment)) for event in spec.events}
 
 
+def is_switched_off(text: str | None, spec: HookSpec) -> bool:
+    if spec.off_switch is None:
+        return False
+    setting, off = spec.off_switch
+    value: Any = _parse(text, spec).value
+    for key in setting.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value is off
+
+
 def with_entries(text: str | None, harness: str, spec: HookSpec) -> tuple[str, Empties]:
     """Add them to settings that have none."""
     document = _parse(text, spec)

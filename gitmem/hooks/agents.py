@@ -109,6 +109,14 @@ def installed() -> tuple[str, ...]:
     return tuple(name for name, spec in hook_specs().items() if _is_installed(name, spec))
 
 
+def obstacle(name: str) -> str | None:
+    """The agent's own setting that keeps it from running any hook."""
+    spec = hook_spec(name)
+    if spec.off_switch and agent_settings.is_switched_off(user_files.read(Path(spec.path)), spec):
+        return f"{name} runs no hooks until you change {spec.off_switch[0]} in {spec.path}"
+    return None
+
+
 def problem() -> str | None:
     """Why hooks that are installed cannot run."""
     python = (user_files.read(_state() / "python") or "").rstrip("\n")

@@ -18,6 +18,7 @@ def install(workspace: Workspace, names: Sequence[str]) -> HookReport:
         if name not in before:
             spec = agents.hook_spec(name)
             notices += filter(None, [f"added the {name} hooks to {spec.path}", spec.advice])
+        notices += filter(None, [agents.obstacle(name)])
     return HookReport(installed=agents.installed(), notices=tuple(notices))
 
 

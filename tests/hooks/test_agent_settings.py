@@ -1,6 +1,7 @@
 import json
 import os
 import stat
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -209,3 +210,20 @@ def test_agents_md_is_not_written_through_a_link_that_leaves_the_project(project
     (project.root / "AGENTS.md").symlink_to(home / "notes")
     assert "no file of this project" in project.loci("init", "--agents-md", status=1).stderr
     assert not (home / "notes").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "off", "on"),
+    [
+        ("claude", {"disableAllHooks": True}, {"disableAllHooks": False}),
+        ("gemini", {"hooksConfig": {"enabled": False}}, {"hooksConfig": 0}),
+    ],
+)
+def test_hooks_that_the_agent_will_not_run_are_pointed_out(project, name, off, on):
+    path = Path(agents.hook_spec(name).path)
+    path.parent.mkdir(exist_ok=True)
+    for value in (off, on):
+        path.write_text(json.dumps(value))
+        said = project.loci("hook", "install", "--harness", name).stderr
+        assert ("runs no hooks" in said) == (value is off)
+        assert json.loads(path.read_text()).items() >= value.items()
