@@ -17,8 +17,8 @@ from gitmem.harnesses._claude_records import (
 )
 from gitmem.harnesses._claude_tools import Tools
 from gitmem.harnesses._jsonl import Log, decode
-from gitmem.harnesses._turn import MAX_ITEMS, Turn, seconds, tidy
 from gitmem.harnesses.base import Chunk, exchange_id
+from gitmem.harnesses.turn import MAX_ITEMS, Turn, seconds, tidy
 from gitmem.model import Exchange
 
 _CHUNK_BYTES = 8 << 20

@@ -9,8 +9,8 @@ from msgspec.json import Decoder
 
 from gitmem.harnesses._claude_records import Block, Record, text_of, user_words
 from gitmem.harnesses._jsonl import decode
-from gitmem.harnesses._turn import Turn
 from gitmem.harnesses.base import edit_between
+from gitmem.harnesses.turn import Turn
 from gitmem.model import Edit
 
 _EDITORS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})

@@ -10,8 +10,8 @@ from msgspec.json import Decoder
 
 from gitmem.harnesses._codex_tools import Tools
 from gitmem.harnesses._reader import LogReader, Origin, records, shaped, text_of, words
-from gitmem.harnesses._turn import LAST_REPLIES, Turn, seconds
 from gitmem.harnesses.base import Chunk
+from gitmem.harnesses.turn import LAST_REPLIES, Turn, seconds
 
 _UUID7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 _INJECTED = re.compile(r"\s*(?:# AGENTS\.md instructions|<(\w+)[^<>]*>.*</\1>\s*\Z)", re.DOTALL)

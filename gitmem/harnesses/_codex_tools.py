@@ -10,8 +10,8 @@ from msgspec.json import Decoder
 from gitmem.harnesses._diffs import absolute, diff_edit, patch_edits
 from gitmem.harnesses._jsonl import decode
 from gitmem.harnesses._reader import shaped, text_of
-from gitmem.harnesses._turn import Turn
 from gitmem.harnesses.base import edit_between
+from gitmem.harnesses.turn import Turn
 
 _SHELLS = frozenset({"exec_command", "shell", "shell_command", "container.exec"})
 _FOLLOWED = _SHELLS | {"apply_patch", "write_stdin", "request_user_input"}

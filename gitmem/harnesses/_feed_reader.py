@@ -14,8 +14,8 @@ from gitmem.errors import LociError
 from gitmem.harnesses._diffs import absolute, diff_edit
 from gitmem.harnesses._jsonl import Log
 from gitmem.harnesses._shell import MAX_MESSAGE
-from gitmem.harnesses._turn import Turn, tidy
 from gitmem.harnesses.base import Chunk, edit_between, exchange_id
+from gitmem.harnesses.turn import Turn, tidy
 from gitmem.model import CommitCall, Exchange
 
 _CHUNK_BYTES = 8 << 20

@@ -14,8 +14,8 @@ from msgspec.json import Decoder
 from gitmem.harnesses._diffs import absolute, diff_edit
 from gitmem.harnesses._jsonl import decode
 from gitmem.harnesses._reader import LogReader, Origin, records, shaped, text_of, words
-from gitmem.harnesses._turn import Turn, seconds
 from gitmem.harnesses.base import Chunk, edit_between
+from gitmem.harnesses.turn import Turn, seconds
 
 _CONTEXT = re.compile(r"<(session_context|hook_context|state_snapshot)>.*?</\1>", re.DOTALL)
 _ATTACHED_FILES = "--- Content from referenced files ---"

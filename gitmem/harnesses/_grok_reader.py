@@ -15,8 +15,8 @@ from msgspec.json import Decoder
 from gitmem.harnesses._diffs import absolute
 from gitmem.harnesses._jsonl import decode
 from gitmem.harnesses._reader import LogReader, Origin, from_milliseconds, shaped, text_of, words
-from gitmem.harnesses._turn import MAX_REPLY, Turn, seconds
 from gitmem.harnesses.base import Chunk, edit_between
+from gitmem.harnesses.turn import MAX_REPLY, Turn, seconds
 
 _INTERJECTION = "The user sent a message while you were working"
 _QUERY = re.compile(r"<user_query>(.*)</user_query>", re.DOTALL)

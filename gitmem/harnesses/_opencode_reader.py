@@ -11,8 +11,8 @@ from gitmem.harnesses._diffs import absolute, diff_edit, patch_edits
 from gitmem.harnesses._jsonl import decode
 from gitmem.harnesses._opencode_store import Store
 from gitmem.harnesses._reader import Origin, Turns, from_milliseconds, shaped, text_of, words
-from gitmem.harnesses._turn import Turn
 from gitmem.harnesses.base import Chunk, edit_between
+from gitmem.harnesses.turn import Turn
 from gitmem.model import Edit
 
 _EDITORS = frozenset({"edit", "write", "apply_patch", "patch"})

@@ -20,8 +20,8 @@ from gitmem.harnesses._reader import (
     text_of,
     words,
 )
-from gitmem.harnesses._turn import Turn, seconds
 from gitmem.harnesses.base import Chunk, edit_between, split_lines
+from gitmem.harnesses.turn import Turn, seconds
 from gitmem.model import Edit
 
 _FOLLOWED = frozenset({"bash", "edit", "apply_patch", "write"})

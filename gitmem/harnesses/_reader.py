@@ -8,8 +8,8 @@ from msgspec import ValidationError, convert
 from msgspec.json import Decoder
 
 from gitmem.harnesses._jsonl import Log
-from gitmem.harnesses._turn import MAX_PROMPT, Turn, tidy
 from gitmem.harnesses.base import Chunk, exchange_id
+from gitmem.harnesses.turn import MAX_PROMPT, Turn, tidy
 from gitmem.model import Exchange
 
 T = TypeVar("T")

@@ -50,6 +50,23 @@ def parse(data: bytes) -> Payload:
     )
 
 
+def changed_lines(text: str, here: str, other: str) -> tuple[int, int] | None:
+    """Where `here` stands in a text, less the lines at its ends that `other` has too."""
+    if not here.strip() or (offset := text.find(here)) < 0:
+        return None
+    lines, others = here.removesuffix("\n").split("\n"), other.removesuffix("\n").split("\n")
+    # An insertion changes no line, so one beside it stands in.
+    head = min(_shared(lines, others), len(lines) - 1)
+    tail = min(_shared(lines[::-1], others[::-1]), len(lines) - 1 - head)
+    first = text.count("\n", 0, offset) + 1
+    return first + head, first + len(lines) - 1 - tail
+
+
+def _shared(lines: list[str], others: list[str]) -> int:
+    pairs = zip(lines, others, strict=False)
+    return next((n for n, (a, b) in enumerate(pairs) if a != b), min(len(lines), len(others)))
+
+
 def _changes(arguments: dict[str, Any]) -> Iterator[Change]:
     if path := _text(arguments, _PATH):
         edits = arguments.get("edits")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from gitmem.errors import LociError
 from gitmem.harnesses.base import load_harness
 from gitmem.hooks import failures, queue
-from gitmem.hooks.payload import Change, Payload
+from gitmem.hooks.payload import Change, Payload, changed_lines
 from gitmem.hooks.told import Told
 from gitmem.model import symbol_at
 from gitmem.packing import evidence
@@ -120,20 +120,3 @@ def _targets(
         here, other = (change.new, change.old) if is_done else (change.old, change.new)
         lines = changed_lines(text, here, other)
         yield Target(view, symbol_at(view.seen.symbols, *lines), lines) if lines else Target(view)
-
-
-def changed_lines(text: str, here: str, other: str) -> tuple[int, int] | None:
-    """Where `here` stands in a text, less the lines at its ends that `other` has too."""
-    if not here.strip() or (offset := text.find(here)) < 0:
-        return None
-    lines, others = here.removesuffix("\n").split("\n"), other.removesuffix("\n").split("\n")
-    # An insertion changes no line, so one beside it stands in.
-    head = min(_shared(lines, others), len(lines) - 1)
-    tail = min(_shared(lines[::-1], others[::-1]), len(lines) - 1 - head)
-    first = text.count("\n", 0, offset) + 1
-    return first + head, first + len(lines) - 1 - tail
-
-
-def _shared(lines: list[str], others: list[str]) -> int:
-    pairs = zip(lines, others, strict=False)
-    return next((n for n, (a, b) in enumerate(pairs) if a != b), min(len(lines), len(others)))

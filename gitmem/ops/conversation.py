@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 
 from gitmem.errors import BusyError
-from gitmem.harnesses._turn import MAX_PROMPT, Turn, tidy
 from gitmem.harnesses.base import exchange_id
+from gitmem.harnesses.turn import MAX_PROMPT, Turn, tidy
 from gitmem.index.filters import storable
 from gitmem.locks import file_lock
 from gitmem.model import Memory

@@ -9,9 +9,9 @@ from gitmem.curation.fading import note_uses
 from gitmem.errors import UsageError
 from gitmem.model import Memory
 from gitmem.ops.leads import Conversation, Layer, Lead, Leads
-from gitmem.ops.outlines import outlines
 from gitmem.packing import BUDGET, evidence
 from gitmem.packing.excerpts import excerpt
+from gitmem.packing.outlines import outlines
 from gitmem.packing.sheet import Repeats, Sheet, printed_tokens
 from gitmem.packing.support import ENOUGH
 from gitmem.packing.topic import topic_of

@@ -6,9 +6,10 @@ import tracemalloc
 
 import pytest
 
-from gitmem.harnesses import _jsonl, _turn, claude
+from gitmem.harnesses import _jsonl, claude
 from gitmem.harnesses._shell import commit_calls, error_excerpt
 from gitmem.harnesses.base import Session
+from gitmem.harnesses.turn import tidy
 from tests.support.project import tick
 
 REFUSAL = "The user doesn't want to proceed with this tool use. The tool use was rejected."
@@ -281,7 +282,7 @@ def test_memory_does_not_grow_with_the_turn(session):
 
 
 def test_text_is_never_cut_inside_a_word_that_may_be_a_secret():
-    assert _turn.tidy("the key abcdefghijklmnop", 15) == "the key…"
+    assert tidy("the key abcdefghijklmnop", 15) == "the key…"
 
 
 def test_sessions_follow_the_config_folder_and_notice_subagents(project, tmp_path, monkeypatch):

@@ -48,7 +48,7 @@ def test_listing_loads_no_parser():
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "gitmem.harnesses.codex" in loaded
-    assert not [name for name in loaded if name.endswith(("_reader", "_jsonl", "_turn", "sqlite3"))]
+    assert not [name for name in loaded if name.endswith(("_reader", "_jsonl", ".turn", "sqlite3"))]
 
 
 def test_the_conversation_is_read(sample):

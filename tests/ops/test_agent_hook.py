@@ -8,6 +8,7 @@ import pytest
 from gitmem.cli.commands import hook as hook_command
 from gitmem.git.repo import Repo
 from gitmem.hooks import agent_settings, failures, queue
+from gitmem.hooks.payload import changed_lines
 from gitmem.ops import agent_hook
 from gitmem.packing.evidence import CLOSING, OPENING, PREFACE
 from gitmem.workspace import Workspace
@@ -160,4 +161,4 @@ def test_a_failure_is_logged_and_a_slow_answer_given_up(project, remembered, mon
     ],
 )
 def test_context_lines_of_an_edit_do_not_count(here, other, lines):
-    assert agent_hook.changed_lines("a\nb\nc\nd\n", here, other) == lines
+    assert changed_lines("a\nb\nc\nd\n", here, other) == lines

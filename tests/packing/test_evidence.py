@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from gitmem.harnesses._turn import tidy
+from gitmem.harnesses.turn import tidy
 from gitmem.model import Memory
 from gitmem.packing import evidence
 
