@@ -1,6 +1,5 @@
 """A short briefing for an agent that is about to work here."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +14,7 @@ from gitmem.model import HAND_TYPES, Memory
 from gitmem.ops.catch_up import catch_up
 from gitmem.ops.results import newest_commits_first
 from gitmem.packing import evidence
+from gitmem.packing.branch import own_commits
 from gitmem.reasons.freshness import Today
 from gitmem.workspace import Workspace
 
@@ -36,7 +36,6 @@ _MOST_OF_SESSION = 2
 _CANDIDATES = 100
 # Finding a memory's code takes a parse or two, and an agent is waiting.
 _MOST_JUDGED = 8
-_TRUNKS = ("refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master")
 
 
 class Briefing(Struct, frozen=True, kw_only=True):
@@ -69,7 +68,8 @@ def briefing(workspace: Workspace) -> Briefing:
     add(f"On this branch, {place}:", list(_of_branch(workspace, branch)))
     lessons = [m for type in HAND_TYPES for m in cache.newest(Filters(type=type), _CANDIDATES)]
     add("Decisions and lessons:", lessons)
-    add("Other recent work:", [m for m in cache.newest(limit=_CANDIDATES) if m.files_touched])
+    recent = [m for m in cache.newest(limit=_CANDIDATES) if m.files_touched]
+    add("Other recent work:" if page.quoted else "Recent work:", recent)
     return page.finish()
 
 
@@ -132,7 +132,5 @@ def _of_branch(workspace: Workspace, branch: str) -> Iterator[Memory]:
     """Some agents record no branch, so its own commits count too."""
     if branch:
         yield from workspace.cache.newest(Filters(branch=branch), _CANDIDATES)
-    if trunk := next(filter(None, map(workspace.repo.find_commit, _TRUNKS)), None):
-        ahead = workspace.repo.attempt("rev-list", f"-{_CANDIDATES}", "HEAD", f"^{trunk}", "--")
-        for commit in os.fsdecode(ahead.stdout).split():
-            yield from (m for m in workspace.cache.on_commit(commit) if m.status == "active")
+    for commit in own_commits(workspace.repo, _CANDIDATES):
+        yield from (m for m in workspace.cache.on_commit(commit) if m.status == "active")

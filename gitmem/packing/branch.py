@@ -1,18 +1,32 @@
-"""The files that the work in hand has changed."""
+"""The work in hand: what this branch has that the default one lacks."""
 
 import os
 
 from gitmem.git.repo import Repo
 
-_TRUNKS = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+_TRUNKS = (
+    *(f"refs/remotes/origin/{name}" for name in ("HEAD", "main", "master")),
+    *(f"refs/heads/{name}" for name in ("main", "master")),
+)
 
 
 def changed_files(repo: Repo) -> list[str]:
-    """Since this branch left the default one, uncommitted changes included."""
+    """Uncommitted changes count too."""
     head = repo.find_commit("HEAD")
     if head is None or repo.root is None:
         return []
-    trunk = next(filter(None, map(repo.find_commit, _TRUNKS)), head)
-    base = repo.attempt("merge-base", trunk, head).stdout.decode().strip() or head
+    base = repo.attempt("merge-base", _trunk(repo) or head, head).stdout.decode().strip() or head
     listed = repo.attempt("diff", "--name-only", "--no-renames", "-z", base, "--")
     return os.fsdecode(listed.stdout).split("\0")[:-1]
+
+
+def own_commits(repo: Repo, most: int) -> list[str]:
+    """Newest first."""
+    trunk = _trunk(repo)
+    if trunk is None:
+        return []
+    return repo.attempt("rev-list", f"-{most}", "HEAD", f"^{trunk}", "--").stdout.decode().split()
+
+
+def _trunk(repo: Repo) -> str | None:
+    return next(filter(None, map(repo.find_commit, _TRUNKS)), None)

@@ -80,3 +80,13 @@ def test_a_briefing_is_not_captured_again(project):
     exchange = project.json("show", newest["id"])["exchange"]
     assert exchange["prompt"] == "Add export because auditors need files."
     assert exchange["replies"] == []
+
+
+def test_a_branchs_own_commits_count_without_a_local_trunk(project):
+    project.git("update-ref", "refs/remotes/origin/main", project.commit("Start"))
+    work(project, "export", "auditors need files")
+    project.loci("init", "--no-hooks")
+    project.git("branch", "-m", "renamed")
+    assert 'On this branch, "renamed":' in project.loci("prime").stdout
+    project.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    assert "\nRecent work:" in project.loci("prime").stdout
