@@ -21,6 +21,7 @@ from gitmem.workspace import Workspace, operate
 __all__ = ["Context", "LociError", "Memory", "Pack", "Repository"]
 
 Result = TypeVar("Result")
+_Text = str | os.PathLike[str]
 
 _log = logging.getLogger("gitmem")
 
@@ -32,7 +33,7 @@ class Repository:
     Failures are raised as `LociError`, and notices go to the logger "gitmem" at level INFO.
     """
 
-    def __init__(self, path: str | os.PathLike[str] = ".", *, session: str | None = None) -> None:
+    def __init__(self, path: _Text = ".", *, session: str | None = None) -> None:
         """`session` names the conversation of `prepare` and `process`; by default, a new one."""
         self._path = Path(path).absolute()
         self.session = session or os.urandom(8).hex()
@@ -41,16 +42,16 @@ class Repository:
     def __repr__(self) -> str:
         return f"Repository({str(self._path)!r}, session={self.session!r})"
 
-    def context(self, target: str, *, limit: int = 5) -> Context:
+    def context(self, target: _Text, *, limit: int = 5) -> Context:
         """Why is this code so? `target` is `FILE`, `FILE:LINE`, `FILE:A-B` or `FILE:Symbol`."""
         _require_positive("limit", limit)
-        return self._run(lambda workspace: context(workspace, target, limit=limit))
+        return self._run(lambda workspace: context(workspace, os.fspath(target), limit=limit))
 
-    def search(self, query: str, *, limit: int = 10, file: str = "") -> tuple[Memory, ...]:
+    def search(self, query: str, *, limit: int = 10, file: _Text = "") -> tuple[Memory, ...]:
         """Memories by words and meaning, best first; with `file`, those that touched that path."""
 
         def operation(workspace: Workspace) -> tuple[Memory, ...]:
-            filters = Filters(file=workspace.repo.repo_path(file) if file else "")
+            filters = Filters(file=workspace.repo.repo_path(os.fspath(file)) if file else "")
             return search(workspace, query, limit=limit, filters=filters).memories
 
         return self._run(operation)
@@ -59,7 +60,7 @@ class Repository:
         self,
         text: str,
         *,
-        at: str | Iterable[str] = (),
+        at: _Text | Iterable[_Text] = (),
         type: str = "note",
         supersedes: str | Iterable[str] = (),
         pin: bool = False,
@@ -73,7 +74,7 @@ class Repository:
             )
         ).memory
 
-    def pack(self, task: str, *, budget: int = BUDGET, at: str | Iterable[str] = ()) -> Pack:
+    def pack(self, task: str, *, budget: int = BUDGET, at: _Text | Iterable[_Text] = ()) -> Pack:
         """What is known about a task, in at most `budget` tokens."""
         targets = _each(at)
         return self._run(lambda workspace: pack(workspace, task, budget=budget, at=targets))
@@ -101,11 +102,11 @@ class Repository:
         )
         return chat.with_pack(kept, conversation.addition(found))
 
-    def process(self, user: str, assistant: str) -> Memory | None:
+    def process(self, user: str, assistant: str | None) -> Memory | None:
         """Capture a finished turn. None if it is excluded, a repeat, or says too little."""
         return self._run(
             lambda workspace: conversation.process(
-                workspace, user, [assistant], session=self.session, harness="api"
+                workspace, user, [assistant or ""], session=self.session, harness="api"
             )
         )
 
@@ -122,8 +123,9 @@ class Repository:
             raise LociError(str(error), "run `git loci doctor`") from error
 
 
-def _each(one_or_more: str | Iterable[str]) -> tuple[str, ...]:
-    return (one_or_more,) if isinstance(one_or_more, str) else tuple(one_or_more)
+def _each(one_or_more: _Text | Iterable[_Text]) -> tuple[str, ...]:
+    given = [one_or_more] if isinstance(one_or_more, str | os.PathLike) else one_or_more
+    return tuple(os.fspath(one) for one in given)
 
 
 def _require_positive(name: str, value: int | None) -> None:

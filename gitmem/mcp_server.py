@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from gitmem.errors import LociError
 from gitmem.index.filters import Filters
@@ -32,6 +32,10 @@ _LONGEST_SPEECH = 3000
 
 Limit = Annotated[int, Field(ge=1, le=30)]
 Target = Annotated[str, Field(description="FILE, FILE:LINE, FILE:FIRST-LAST or FILE:Symbol")]
+# Models often give one text where a list is due.
+_ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+Targets = Annotated[tuple[Target, ...], _ONE_OR_MORE]
+Ids = Annotated[tuple[str, ...], _ONE_OR_MORE]
 
 
 def server(directory: Path) -> MCPServer:
@@ -58,7 +62,7 @@ class _Tools:
         self,
         task: str,
         budget: Annotated[int, Field(ge=100, description="At most this many tokens")] = BUDGET,
-        at: tuple[Target, ...] = (),
+        at: Targets = (),
     ) -> str:
         """What is known about a task that you are about to start, or that nothing is."""
         return self._run(lambda workspace: pack(workspace, task, budget=budget, at=at).text)
@@ -99,8 +103,8 @@ class _Tools:
         self,
         text: str,
         type: Literal["decision", "gotcha", "runbook", "note"] = "note",
-        at: tuple[Target, ...] = (),
-        supersedes: Annotated[tuple[str, ...], Field(description="Ids that this replaces")] = (),
+        at: Targets = (),
+        supersedes: Annotated[Ids, Field(description="Ids that this replaces")] = (),
         private: Annotated[bool, Field(description="Keep it in this clone only")] = False,
     ) -> str:
         """Write down for later sessions and the team what the code cannot show, with the reason."""
@@ -109,7 +113,9 @@ class _Tools:
             written = remember(
                 workspace, text, type=type, at=at, supersedes=supersedes, private=private
             )
-            return block(["Remembered:", memory_line(written.memory, most=_LONGEST_LINE)])
+            return _report(
+                ["Remembered:", memory_line(written.memory, most=_LONGEST_LINE)], workspace.notices
+            )
 
         return self._run(answer)
 
@@ -123,8 +129,9 @@ class _Tools:
 
 
 def _report(lines: list[str], notices: Iterable[str]) -> str:
+    """Notices come first: one may say that what follows is about something else."""
     notes = (f"Note: {inert(notice)}" for notice in dict.fromkeys(notices))
-    return block([*(lines or ["No memories found."]), *notes])
+    return block([*notes, *(lines or ["No memories found."])])
 
 
 def _shown(shown: Shown) -> Iterator[str]:

@@ -145,3 +145,15 @@ def test_in_a_hundred_turns_the_prompt_stops_growing_and_turn_three_is_recalled(
     system, *window, question = repository.prepare(messages, budget=400, window=4)
     assert (system, window) == (messages[0], messages[-7:-1])
     assert "heron-7" in question["content"]
+
+
+def test_a_path_serves_wherever_a_target_does(repository):
+    file = Path("auth.py")
+    note = repository.remember("Tokens are cached.", at=file)
+    assert repository.context(file).memories[0].id == note.id
+    assert repository.search("tokens", file=file) == repository.search("tokens", file="auth.py")
+    assert repository.pack("tidy up", at=[file]).code[0].name == "get_token"
+
+
+def test_a_reply_with_no_words_makes_no_memory(repository):
+    assert repository.process("Which database is this?", None) is None

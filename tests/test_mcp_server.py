@@ -61,6 +61,20 @@ def test_the_tools(project):
     talk(project.root, script)
 
 
+def test_one_target_needs_no_list_and_notices_reach_the_agent(project):
+    project.commit("Start", {"auth.py": "def f():\n    pass\n\n\ndef f():\n    pass\n"})
+
+    async def script(client):
+        written = await call(client, "remember", text="Clocks drift.", at="auth.py:f")
+        assert written.index("Note: f is defined at lines 1, 5") < written.index("Remembered:")
+        old = re.search(r"id (\w+)", written)[1]
+        await call(client, "remember", text="Clocks agree.", at="auth.py", supersedes=old)
+        packed = await call(client, "pack", task="clocks", at="auth.py")
+        assert "agree" in packed and "drift" not in packed
+
+    talk(project.root, script)
+
+
 def test_outside_a_repository_a_tool_says_so(tmp_path):
     async def script(client):
         assert "git repository" in await call(client, "search", query="x", fails=True)
