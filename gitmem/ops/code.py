@@ -1,6 +1,7 @@
 """Questions about the code as it is now: its parts, its definitions and their uses."""
 
 from collections import Counter
+from contextlib import suppress
 
 from msgspec import Struct
 
@@ -75,7 +76,7 @@ def find(workspace: Workspace, query: str, *, limit: int = 10) -> Found:
     if not query.strip():
         raise UsageError("the query is empty", "give a name or some words")
     code = CodeMap(workspace)
-    named = code.named(query)
+    _, named = _named(workspace, code, query)
     more = f"{len(named)} definitions have this name; raise --limit to see them all"
     return Found(
         definitions=tuple((named or code.matching(query))[:limit]),
@@ -86,11 +87,12 @@ def find(workspace: Workspace, query: str, *, limit: int = 10) -> Found:
 
 def usages(workspace: Workspace, symbol: str, *, limit: int | None = None) -> Usages:
     """Source comes first, and in each role the files that can see a definition."""
-    name = own_name(dotted(storable(symbol).strip()))
+    code = CodeMap(workspace)
+    symbol, named = _named(workspace, code, symbol)
+    name = own_name(dotted(symbol))
     if not name:
         raise UsageError("the symbol is empty", "give a name, as in Cache.get")
-    code = CodeMap(workspace)
-    definitions = [d for d in code.named(symbol) if d.kind != "section"]
+    definitions = [d for d in named if d.kind != "section"]
     if definitions and not code.users(name):
         name = own_name(definitions[0].name)
     definitions = [d for d in definitions if own_name(d.name) == name]
@@ -112,6 +114,23 @@ def usages(workspace: Workspace, symbol: str, *, limit: int | None = None) -> Us
         total=sum(map(len, lines.values())),
         usages=tuple(found[:limit]),
     )
+
+
+def _named(workspace: Workspace, code: CodeMap, text: str) -> tuple[str, list[Definition]]:
+    """The name in `NAME` or `FILE:NAME`, and its definitions."""
+    text = storable(text).strip()
+    file, _, name = text.partition(":")
+    # Paths are printed from the top, and get pasted back in any folder.
+    paths = [file]
+    with suppress(UsageError, ValueError, OSError):
+        paths.insert(0, workspace.repo.repo_path(file))
+    path = next((path for path in paths if path in code.files), "")
+    if not (path and name) or name.startswith(":"):
+        return text, code.named(text)
+    found = [definition for definition in code.named(name) if definition.path == path]
+    if not found:
+        raise LociError(f"no symbol {name} in {path}", "leave out the file to look everywhere")
+    return name, found
 
 
 def _usages_in(code: CodeMap, path: str, lines: list[int]) -> list[Usage]:

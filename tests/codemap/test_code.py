@@ -80,6 +80,16 @@ def test_usages_say_that_they_match_by_name(shop):
     assert "1 of 3 lines, matched by name" in text
 
 
+def test_a_file_before_a_name_picks_its_definition(shop):
+    for target in ("shop/db/users.py:get_user", "db/users.py:Users::get_user"):
+        for verb in ("find", "usages"):
+            found = code(shop, verb, target, cwd="shop")
+            assert [d["path"] for d in found["definitions"]] == ["shop/db/users.py"]
+        assert (found["name"], found["total"]) == ("get_user", 3)
+    assert "no symbol page" in shop.loci("code", "find", "shop/db/users.py:page", status=1).stderr
+    assert shop.loci("code", "usages", "page").stdout.endswith("No line of code uses this name.\n")
+
+
 def test_overview_names_subsystems_and_what_joins_them(shop):
     parts = {part["path"]: part for part in code(shop, "overview")["subsystems"]}
     assert parts["shop/db"]["symbols"] == ["connect"]

@@ -113,6 +113,9 @@ def _usages(result: "Usages") -> Iterator[str]:
             holder = style(f"in {usage.symbol}", dim=True) if usage.symbol else ""
             holder = "" if usage.role == "docs" else holder
             yield join(style(f"{usage.line:>6}", fg="green"), usage.text, holder, between="  ")
+    if not result.total:
+        yield "No line of code uses this name."
+        return
     shown = f"{len(result.usages):,} of " if len(result.usages) < result.total else ""
     yield ""
     yield (
