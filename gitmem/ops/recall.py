@@ -1,5 +1,6 @@
 """Earlier sessions: what each did, and how to take it up again."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterable
@@ -128,7 +129,7 @@ def _resume(workspace: Workspace, harness: str, id: str) -> str | None:
     # Agents look for a session among those of the folder that they start in.
     cursors = Cursors(workspace.journal.db).of(harness)
     folder = next((cursor.folder for where, cursor in cursors.items() if id in where), "")
-    if folder and folder.isprintable() and folder != str(workspace.repo.directory):
+    if os.path.isdir(folder) and folder.isprintable() and folder != str(workspace.repo.directory):
         return f"cd {shlex.quote(folder)} && {command}"
     return command
 

@@ -67,6 +67,7 @@ def test_a_correction_of_an_upgrade_drops_its_facts(project, server):
 
 def test_a_dry_run_shows_the_very_text_and_sends_nothing(project, server):
     (request,) = project.json("distill", "--dry-run")["would_send"]
+    assert "Nothing was sent; 1 to go." in project.loci("distill", "--dry-run").stdout
     assert server.requests == []
     server.script.append(GOOD)
     project.loci("distill")

@@ -47,6 +47,12 @@ def test_a_digest_has_the_sessions_own_dates_and_folder(project, sessions):
     assert "no session" in project.loci("recall", "--session", "zz", status=1).stderr
 
 
+def test_resuming_enters_no_folder_that_is_gone(project, sessions):
+    shutil.rmtree(project.root / "sub dir")
+    (session,) = project.json("recall", "--session", sessions[0])["sessions"]
+    assert session["resume"] == f"claude --resume {sessions[0]}"
+
+
 def test_the_notes_alone_are_enough(project, sessions, home, tmp_path):
     shutil.rmtree(home / ".claude")
     clone = project.clone(tmp_path / "clone", notes=False)

@@ -41,7 +41,11 @@ def command(limit: int, dry_run: bool, setup: bool, as_json: bool) -> None:
         return
     from gitmem.ops.distill import distill
 
-    report = run(lambda w: distill(w, limit=limit, dry_run=dry_run), as_json, _lines)
+    report = run(
+        lambda w: distill(w, limit=limit, dry_run=dry_run),
+        as_json,
+        lambda report: _lines(report, dry_run),
+    )
     if report.failed and not report.memories:
         raise click.exceptions.Exit(1)
 
@@ -75,7 +79,7 @@ def _setup_lines(report: "SetupReport") -> Iterator[str]:
         yield "No model will be used."
 
 
-def _lines(report: "DistillReport") -> Iterator[str]:
+def _lines(report: "DistillReport", dry_run: bool) -> Iterator[str]:
     for request in report.would_send:
         yield style(f"{request.id[:8]} would go to {report.distiller}:", fg="yellow")
         yield request.text + "\n"
@@ -84,7 +88,8 @@ def _lines(report: "DistillReport") -> Iterator[str]:
     for failed in report.failed:
         yield join(style(failed.id[:8], fg="red"), f"kept as it was: {failed.reason}", between="  ")
     upgraded = counted(len(report.memories), "memory", "memories")
-    yield f"Upgraded {upgraded} with {report.distiller}; {report.remaining:,} to go."
+    outcome = "Nothing was sent" if dry_run else f"Upgraded {upgraded} with {report.distiller}"
+    yield f"{outcome}; {report.remaining:,} to go."
     yield f"Today: {_spent(report.today)} (the limit is {counted(report.daily_limit, 'request')})."
     yield f"In all: {_spent(report.total)}."
 
