@@ -11,9 +11,9 @@ from gitmem.curation.events import NOW, append
 from gitmem.curation.fading import note_uses
 from gitmem.curation.succession import replaceable
 from gitmem.errors import LociError, UsageError
-from gitmem.index.cache import SHORTEST_PREFIX
 from gitmem.model import BY_HAND, Memory, epoch_time, iso_time
 from gitmem.reasons.target import resolve_target
+from gitmem.sharing import recovery
 from gitmem.store.records import (
     Confirm,
     Event,
@@ -27,6 +27,11 @@ from gitmem.store.records import (
     Unpin,
 )
 from gitmem.workspace import Workspace
+
+_UNDOING = {
+    "rejected": "; `git loci inbox approve` undoes that",
+    "superseded": "; to undo that, forget its successor",
+}
 
 
 class Curated(Struct, frozen=True, kw_only=True):
@@ -111,17 +116,21 @@ def confirm(workspace: Workspace, ids: Sequence[str], *, at: Sequence[str] = ())
 
 
 def restore(workspace: Workspace, ids: Sequence[str]) -> Curated:
-    """Undo archiving, or a plain `forget`."""
-    from gitmem.ops.forget import unforget
-
+    """Undo archiving, or a plain `forget`. A forgotten conversation does not come back."""
+    workspace.notes.heal()
     workspace.refresh()
-    for prefix in ids:
-        if len(prefix) >= SHORTEST_PREFIX and not workspace.cache.starting_with(prefix):
-            unforget(workspace, prefix)
-        elif (memory := workspace.cache.find(prefix)).status != "archived":
-            workspace.notices.append(f"{memory.id} is {memory.status}, so there is nothing to undo")
-    memories = _found(workspace, ids)
+    chosen = list(dict.fromkeys(recovery.find_even_forgotten(workspace, id) for id in ids))
+    forgotten = list(filter(workspace.cache.is_forgotten, chosen))
+    if records := [filed for id in forgotten for filed in recovery.reborn(workspace, id)]:
+        workspace.notes.add(records, "Restore memories")
+    memories = _found(workspace, chosen)
     archived = [memory for memory in memories if memory.status == "archived"]
+    workspace.notices += [
+        f"{memory.id} is {memory.status}"
+        + _UNDOING.get(memory.status, ", so there is nothing to undo")
+        for memory in memories
+        if memory not in archived and memory.id not in forgotten
+    ]
     # Or else the next `prune` would offer them again.
     note_uses(workspace, (memory.id for memory in archived))
     return _after(workspace, [Unarchive(id=memory.id, at=NOW) for memory in archived], memories)

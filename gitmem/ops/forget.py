@@ -1,4 +1,4 @@
-"""Removing memories everywhere, and bringing one back."""
+"""Removing memories everywhere."""
 
 import time
 from collections.abc import Sequence
@@ -6,22 +6,22 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from gitmem.curation.wording import find_room
 from gitmem.errors import LociError, UsageError
 from gitmem.git.notes import empty_tree
 from gitmem.git.remote import Prompting
-from gitmem.index.filters import Filters, prefix_range
+from gitmem.index.filters import Filters
 from gitmem.locks import file_lock
 from gitmem.model import Memory, iso_time
 from gitmem.ops.catch_up import catch_up
 from gitmem.ops.sync import sync
 from gitmem.sharing import echoes, erasure
-from gitmem.sharing.recovery import lost_records
+from gitmem.sharing.recovery import find_even_forgotten, last_generation
 from gitmem.sharing.remotes import default_remote
 from gitmem.store.merge import Purge, purges, shared_note, tombstones
-from gitmem.store.records import Filed, Forget, MemoryRecord, Unreadable, decode, encode
+from gitmem.store.records import Filed, Forget, encode
 from gitmem.workspace import Workspace
 
-_SHORTEST_PREFIX = 4
 _WHAT_MAY_REMAIN = (
     "other clones drop the text when they next sync. A hosting service may keep unreachable"
     " objects, forks and backups, so change any secret that was pushed"
@@ -55,6 +55,7 @@ def forget(
         workspace.notes.heal()
         workspace.refresh()
         chosen = _chosen(workspace, ids, filters)
+        gone = [] if purge else sorted(filter(workspace.cache.is_forgotten, chosen))
         quoting = echoes.drawn_from(workspace, chosen)
         chosen.update(memory.id for memory in quoting if purge or not _was_approved(memory))
         memories = list(filter(None, map(workspace.cache.get, sorted(chosen))))
@@ -62,7 +63,7 @@ def forget(
         is_shared = bool(erasure.holders(workspace, chosen))
         if chosen and not dry_run:
             _bury(workspace, chosen, purge=purge)
-    notices = []
+    notices = [f"forgotten already: {' '.join(gone)}"] if gone and ids else []
     if repeating:
         notices.append(f"these memories repeat some of the words: {' '.join(sorted(repeating))}")
     if purge and is_shared and not dry_run:
@@ -75,36 +76,12 @@ def forget(
     )
 
 
-def unforget(workspace: Workspace, id_prefix: str) -> Memory:
-    """Restore a memory from the history of the notes. Its conversation does not come back."""
-    workspace.notes.heal()
-    workspace.refresh()
-    id = _find(workspace, id_prefix)
-    if workspace.cache.get(id):
-        raise LociError(f"the memory {id} is not forgotten")
-    shared = shared_note(workspace.notes.tree())
-    if id in tombstones(purges(shared)):
-        raise LociError(f"the memory {id} was purged, and cannot be restored")
-    generation = tombstones(shared).get(id)
-    found = set() if generation is None else lost_records(workspace, id, generation)
-    if not any(isinstance(record, MemoryRecord) for _, record in found):
-        raise LociError(
-            f"the history of the notes here does not hold the memory {id}",
-            "only one that was in the notes can be restored, and not after a purge of any",
-        )
-    reborn = _generation(workspace, id) + 1
-    records = [Filed(key, replace(record, generation=reborn)) for key, record in found]
-    if isinstance(problem := decode(encode(records[0].record)), Unreadable):
-        raise LociError(f"cannot restore the memory {id}: {problem.reason}")
-    workspace.notes.add(records, "Restore a memory")
-    workspace.refresh()
-    return workspace.cache.find(id)
-
-
 def _chosen(workspace: Workspace, ids: Sequence[str], filters: Filters | None) -> set[str]:
     if filters is None:
-        return {_find(workspace, prefix) for prefix in ids}
-    filters = replace(filters, statuses=())
+        return {find_even_forgotten(workspace, prefix) for prefix in ids}
+    # Not by a former name: since a merge, that would take in all of the other room.
+    room = find_room(workspace, filters.room)
+    filters = replace(filters, room=room.room_key if room else filters.room, statuses=())
     chosen = {memory.id for memory in workspace.cache.newest(filters)}
     if filters == Filters(session=filters.session, statuses=()) and filters.session:
         # An exchange that gave no memory is in the journal all the same.
@@ -113,23 +90,8 @@ def _chosen(workspace: Workspace, ids: Sequence[str], filters: Filters | None) -
     return chosen
 
 
-def _find(workspace: Workspace, prefix: str) -> str:
-    """The id that starts so, of a memory or else of one that is forgotten already."""
-    query = "SELECT DISTINCT id FROM records WHERE kind = 'forget' AND id BETWEEN ? AND ? LIMIT 2"
-    bounds = prefix_range(prefix.lower())
-    buried = workspace.cache.db.execute(query, bounds).fetchall()
-    is_alive = workspace.cache.select("id BETWEEN ? AND ? LIMIT 1", *bounds)
-    if is_alive or len(buried) != 1 or len(prefix) < _SHORTEST_PREFIX:
-        return workspace.cache.find(prefix).id
-    return str(buried[0][0])
-
-
 def _was_approved(proposal: Memory) -> bool:
     return proposal.status not in ("proposed", "rejected")
-
-
-def _generation(workspace: Workspace, id: str) -> int:
-    return max((record.generation for _, record in workspace.cache.records(id)), default=0)
 
 
 def _bury(workspace: Workspace, ids: set[str], *, purge: bool) -> None:
@@ -139,7 +101,7 @@ def _bury(workspace: Workspace, ids: set[str], *, purge: bool) -> None:
     now, author = iso_time(time.time()), workspace.redactor.secrets(workspace.author)
     shared, local = set(), {}
     for id in ids:
-        stone = Forget(id=id, generation=_generation(workspace, id), at=now, author=author)
+        stone = Forget(id=id, generation=last_generation(workspace, id), at=now, author=author)
         if not workspace.cache.records(id, local=False):
             local[id] = stone
         elif buried.get(id, -1) < stone.generation:

@@ -5,13 +5,14 @@ import time
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gitmem.curation import placing, wording
 from gitmem.curation.events import Batch, redacted
 from gitmem.curation.succession import replaceable
 from gitmem.model import BY_HAND, HAND_TYPES, Memory, iso_time
 from gitmem.reasons.target import is_directory, resolve_target
-from gitmem.store.records import Link, MemoryRecord, Pin, Supersede
+from gitmem.store.records import Filed, Link, MemoryRecord, Pin, Supersede
 from gitmem.workspace import Workspace
 
 
@@ -34,8 +35,8 @@ def remember(
 ) -> Remembered:
     """Put a memory in the note of HEAD, or if it is private in the journal alone.
 
-    `at` holds targets; `links` and `supersedes` hold ids, or their starts. What is not given
-    of type, rooms and tags comes from the memory that it supersedes. The type is otherwise "note".
+    `at` holds targets; `links` and `supersedes` hold ids, or their starts. What is not given of
+    type, targets, rooms and tags comes from what it supersedes. The type is otherwise "note".
     """
     core, detail = wording.split_text(workspace, text)
     head = workspace.repo.commit_id("HEAD")
@@ -45,8 +46,12 @@ def remember(
     targets = [resolve_target(workspace, target) for target in at if target not in folders]
     anchors = [anchor for target in targets for anchor in placing.anchors_on(id, target, now)]
     replaced = [replaceable(workspace, prefix) for prefix in dict.fromkeys(supersedes)]
-    # The names of a private memory's rooms and tags are private too.
-    former = next((old for old in replaced if private or not old.local), None)
+    # A private memory's rooms, tags and places are private too.
+    bequeathing = [old for old in replaced if private or not old.local]
+    former = next(iter(bequeathing), None)
+    if not at:
+        places = (filed for old in bequeathing for filed in placing.renewed(workspace, old, now))
+        anchors = list({Filed(key, replace(anchor, id=id)) for key, anchor in places})
     usual_type = former.type if former and former.type in HAND_TYPES else "note"
     record = MemoryRecord(
         id=id,

@@ -1,34 +1,34 @@
 """Choosing the lines that may go to a remote: those about code that it has, less any secrets."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cache, cached_property, partial
+from typing import NamedTuple
 
 import msgspec
 
 from gitmem.git.notes import Note, NotesTree, empty_tree
-from gitmem.git.remote import present_commits, reachable, reachable_objects
+from gitmem.git.remote import present_commits, reachable
+from gitmem.index.filters import Filters
+from gitmem.sharing.public_code import PublicCode
+from gitmem.sharing.scanning import scanned
 from gitmem.store.merge import shared_note, tombstones, without_forgotten
 from gitmem.store.records import (
     Anchor,
+    Confirm,
     Filed,
     Forget,
     MemoryRecord,
     MoveRoom,
     Record,
+    Revise,
     Unreadable,
     decode,
-    encode,
     readable,
 )
+from gitmem.store.replay import in_order, moved
 from gitmem.workspace import Workspace
-
-# Validation leaves no room for prose in these, and a user's pattern may well match hex digits.
-_STRUCTURAL = {
-    *("kind", "id", "other", "source", "commit", "added", "removed", "at", "created_at", "basis")
-}
 
 
 class Outgoing(NamedTuple):
@@ -62,7 +62,7 @@ def outgoing(workspace: Workspace, theirs: NotesTree, tips: Collection[str]) -> 
     for key, line, record in chooser.lines:
         if not (place := chooser.place(key, line, record)):
             continue
-        safe = _scanned(workspace, line, record)
+        safe = scanned(workspace.redactor, line, record)
         if safe is None:
             blocked += 1
         elif (place, safe) == (key, line) or safe not in theirs.read(place):
@@ -73,6 +73,10 @@ def outgoing(workspace: Workspace, theirs: NotesTree, tips: Collection[str]) -> 
     return Outgoing(notes, chooser.withheld(), redacted, blocked)
 
 
+def _memories_in(notes: NotesTree, key: str) -> set[str]:
+    return {record.id for record in readable(notes.read(key))}
+
+
 class _Chooser:
     def __init__(
         self,
@@ -81,52 +85,93 @@ class _Chooser:
         tips: Collection[str],
         candidates: Mapping[str, Note],
     ) -> None:
-        self._workspace, self._theirs, self._tips = workspace, theirs, tips
-        self._shared_key = empty_tree(workspace.repo)
+        self._workspace, self._theirs = workspace, theirs
+        self._code = PublicCode(workspace.repo, tips)
         self.lines = [(k, line, decode(line)) for k, note in candidates.items() for line in note]
         records = [record for _, _, record in self.lines if isinstance(record, Record)]
         self._memories = {record.id for record in records if isinstance(record, MemoryRecord)}
-        self._homes: dict[str, set[str]] = {}
+        self._filed = cache(partial(workspace.cache.records, local=False))
+        self._memories_there = cache(partial(_memories_in, theirs))
+        self._published_at = cache(self._find_published)
         commits = {key for key, note in candidates.items() if note}
         commits.update(record.commit for record in records if isinstance(record, Anchor))
         commits.update(key for id in {record.id for record in records} for key in self._keys(id))
-        self._public = reachable(workspace.repo, commits, tips) | {self._shared_key}
+        self._public = reachable(workspace.repo, commits, tips) | {empty_tree(workspace.repo)}
 
     def place(self, key: str, line: bytes, record: Record | Unreadable) -> str | None:
         """The key under which a line may leave."""
         if isinstance(record, Unreadable):
             return key if self._may_pass(key, line) else None
-        if isinstance(record, MemoryRecord | Forget | MoveRoom):
+        if isinstance(record, MoveRoom) and self._is_about_hidden_room(record):
+            return None
+        if isinstance(record, Forget | MoveRoom):
             return key if key in self._public else None
         homes = self._published_at(record.id)
         if not homes:
             return None
+        if isinstance(record, MemoryRecord):
+            return key if key in homes else None
         if isinstance(record, Anchor):
-            # A hand anchor is not made anew after a rewrite, so it keeps naming the old commit.
-            is_public = record.commit in self._public or (
-                record.basis == "hand" and key in self._objects
-            )
-            return key if is_public else None
-        if key in self._public:
+            return key if self._is_public(key, record) else None
+        if isinstance(record, Confirm) and self._lacks_its_anchors(record):
+            return None
+        if key in self._public or key in homes:
             return key
         # The event was filed with a commit that stays home, such as one from before a rebase.
-        filed = self._workspace.cache.records(record.id, local=False)
+        filed = self._filed(record.id)
         return None if any(Filed(home, record) in filed for home in homes) else min(homes)
 
     def withheld(self) -> set[str]:
         return {id for id in self._memories if not self._published_at(id)}
 
     def _keys(self, id: str) -> set[str]:
-        if id not in self._homes:
-            filed = self._workspace.cache.records(id, local=False)
-            self._homes[id] = {key for key, record in filed if isinstance(record, MemoryRecord)}
-        return self._homes[id]
+        return {key for key, record in self._filed(id) if isinstance(record, MemoryRecord)}
 
-    def _published_at(self, id: str) -> set[str]:
+    def _find_published(self, id: str) -> set[str]:
+        """The keys under which the remote has a memory, or is to have it."""
         keys = self._keys(id)
-        return keys & self._public or {
-            key for key in keys if any(r.id == id for r in readable(self._theirs.read(key)))
-        }
+        # Its commit may be out of sight by now: beyond a shallow clone, or on a deleted branch.
+        there = {key for key in keys if id in self._memories_there(key)}
+        anchors = [] if there else self._hand_anchors(id)
+        if anchors and all(self._code.awaits(*placed) for placed in anchors):
+            return set()
+        return keys & self._public or there
+
+    def _hand_anchors(self, id: str) -> list[tuple[str, Anchor]]:
+        filed = self._filed(id)
+        return [(key, r) for key, r in filed if isinstance(r, Anchor) and r.basis == "hand"]
+
+    def _is_public(self, blob: str, anchor: Anchor) -> bool:
+        if anchor.basis != "hand":
+            return anchor.commit in self._public
+        if anchor.commit in self._public:
+            return not self._code.awaits(blob, anchor)
+        # A hand anchor is not made anew after a rewrite, so it keeps naming the old commit.
+        return self._code.has_object(blob)
+
+    def _lacks_its_anchors(self, confirm: Confirm) -> bool:
+        """Alone, it would void the earlier anchors, and the memory could never go stale."""
+        new = [(key, a) for key, a in self._hand_anchors(confirm.id) if a.at >= confirm.at]
+        return bool(new) and not any(
+            self._is_public(key, anchor) or anchor in readable(self._theirs.read(key))
+            for key, anchor in new
+        )
+
+    def _is_about_hidden_room(self, move: MoveRoom) -> bool:
+        """Whether the room that is moved holds only memories that stay home."""
+        known = self._workspace.cache
+        moves = in_order([*known.room_moves(), move])
+        position = moves.index(move)
+        (final,) = moved((move.into,), moves[position + 1 :])
+
+        def was_inside(id: str) -> bool:
+            records = (r for _, r in known.records(id) if isinstance(r, MemoryRecord | Revise))
+            rooms = tuple(room for record in records for room in record.rooms or ())
+            return any(room.room_key == move.room_key for room in moved(rooms, moves[:position]))
+
+        there_now = known.newest(Filters(room=final.room_key, statuses=()))
+        inside = [memory.id for memory in there_now if was_inside(memory.id)]
+        return bool(inside) and not any(map(self._published_at, inside))
 
     def _may_pass(self, key: str, line: bytes) -> bool:
         """All that we can tell of such a line is its key, and perhaps its memory."""
@@ -136,41 +181,8 @@ class _Chooser:
                 return False
         if key in self._public or self._theirs.read(key):
             return True
-        return key not in self._commits and key in self._objects
+        return key not in self._commits and self._code.has_object(key)
 
     @cached_property
     def _commits(self) -> set[str]:
         return present_commits(self._workspace.repo, {key for key, _, _ in self.lines})
-
-    @cached_property
-    def _objects(self) -> set[str]:
-        return reachable_objects(self._workspace.repo, self._tips)
-
-
-def _scanned(workspace: Workspace, line: bytes, record: Record | Unreadable) -> bytes | None:
-    """The line, or a copy without secrets. None if it has some and there can be no such copy."""
-    try:
-        fields = msgspec.json.decode(line)
-        skipped = () if isinstance(record, Unreadable) else _STRUCTURAL
-        safe = _without_secrets(workspace, fields, skipped)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        fields = line.decode(errors="replace")
-        safe = workspace.redactor.secrets(fields)
-    if isinstance(record, Unreadable):
-        # A field's name may be what gives its value away.
-        text = line.decode(errors="replace")
-        return line if safe == fields and workspace.redactor.secrets(text) == text else None
-    if safe == fields:
-        return line
-    copy = decode(msgspec.json.encode(safe))
-    return None if isinstance(copy, Unreadable) else encode(copy)
-
-
-def _without_secrets(workspace: Workspace, value: Any, skipped: Iterable[str] = ()) -> Any:
-    if isinstance(value, str):
-        return workspace.redactor.secrets(value)
-    if isinstance(value, list):
-        return [_without_secrets(workspace, item) for item in value]
-    if isinstance(value, dict):
-        return {k: v if k in skipped else _without_secrets(workspace, v) for k, v in value.items()}
-    return value

@@ -1,14 +1,52 @@
-"""Finding a forgotten memory's records in the history of the notes."""
+"""Finding a forgotten memory, and bringing it back from the history of the notes."""
 
+from msgspec.structs import replace
+
+from gitmem.errors import LociError
 from gitmem.git.notes import NotesTree
 from gitmem.git.refs import read_refs
-from gitmem.store.merge import shared_note, tombstones
+from gitmem.index.cache import SHORTEST_PREFIX
+from gitmem.index.filters import prefix_range
+from gitmem.store.merge import purges, shared_note, tombstones
 from gitmem.store.notes import NOTES_REF, PAST_REF
-from gitmem.store.records import Filed, Forget, readable
+from gitmem.store.records import Filed, Forget, MemoryRecord, Unreadable, decode, encode, readable
 from gitmem.workspace import Workspace
 
 
-def lost_records(workspace: Workspace, id: str, generation: int) -> set[Filed]:
+def find_even_forgotten(workspace: Workspace, prefix: str) -> str:
+    """The id that starts so, of a memory or else of one that is forgotten."""
+    cache = workspace.cache
+    query = "SELECT DISTINCT id FROM records WHERE kind = 'forget' AND id BETWEEN ? AND ? LIMIT 2"
+    buried = cache.db.execute(query, prefix_range(prefix.lower())).fetchall()
+    if cache.starting_with(prefix) or len(buried) != 1 or len(prefix) < SHORTEST_PREFIX:
+        return cache.find(prefix).id
+    return str(buried[0][0])
+
+
+def last_generation(workspace: Workspace, id: str) -> int:
+    return max((record.generation for _, record in workspace.cache.records(id)), default=0)
+
+
+def reborn(workspace: Workspace, id: str) -> list[Filed]:
+    """A forgotten memory's records, in a generation that outlives its tombstone."""
+    shared = shared_note(workspace.notes.tree())
+    if id in tombstones(purges(shared)):
+        raise LociError(f"the memory {id} was purged, and cannot be restored")
+    buried = tombstones(shared).get(id)
+    found = set() if buried is None else _lost_records(workspace, id, buried)
+    if not any(isinstance(record, MemoryRecord) for _, record in found):
+        raise LociError(
+            f"the history of the notes here does not hold the memory {id}",
+            "only one that was in the notes can be restored, and not after a purge of any",
+        )
+    generation = last_generation(workspace, id) + 1
+    records = [Filed(key, replace(record, generation=generation)) for key, record in found]
+    if isinstance(problem := decode(encode(records[0].record)), Unreadable):
+        raise LociError(f"cannot restore the memory {id}: {problem.reason}")
+    return records
+
+
+def _lost_records(workspace: Workspace, id: str, generation: int) -> set[Filed]:
     """What the commits since its tombstone took away. Older history is not read."""
     repo = workspace.repo
     found: set[Filed] = set()

@@ -37,6 +37,20 @@ def test_the_latest_successor_takes_the_place_in_every_query(project, old):
     assert middle in project.loci("remember", "Again.", "--supersedes", old, status=1).stderr
 
 
+def test_a_successor_without_a_target_goes_stale_and_outlasts_the_old_one(project, old):
+    new = remember(project, "Once is enough.", "--supersedes", old)
+    project.loci("forget", old)
+    assert reasons(project, "client.py:2") == {new: "current"}
+    project.commit("Rewrite", {"client.py": "def send(request):\n    return post(request)\n"})
+    assert ids(project, "walk") == [new]
+
+
+def test_a_shared_successor_takes_no_place_from_a_private_memory(project, old):
+    private = remember(project, "Mine.", "--private", "--at", "client.py:send")
+    new = remember(project, "Ours.", "--supersedes", private)
+    assert not shown(project, new)["files_touched"]
+
+
 def test_a_successor_keeps_what_it_is_not_given_anew(project, old):
     first = remember(project, "A.", "--type", "gotcha", "--room", "net", "--tag", "ops", "--pin")
     memory = shown(project, remember(project, "B.", "--supersedes", first, "--tag", "dev"))

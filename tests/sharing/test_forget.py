@@ -1,7 +1,7 @@
 import pytest
 
 from gitmem.errors import LociError
-from gitmem.ops.forget import unforget
+from gitmem.ops import curate
 from gitmem.store.notes import NOTES_REF
 from gitmem.store.records import Filed, MemoryRecord
 from gitmem.workspace import operate
@@ -31,7 +31,7 @@ def captured(project, commit=True):
 
 
 def restore(project, id):
-    return operate(project.root, lambda workspace: unforget(workspace, id))
+    return operate(project.root, lambda workspace: curate.restore(workspace, [id]).memories[0])
 
 
 def in_notes(project):
@@ -95,8 +95,31 @@ def test_deletions_are_reported_and_can_be_undone(team, alice, bob):
         bob.loci("sync")
         assert alice.json("sync")["deletions"] == []
         assert memories(alice) == {id: before}
-    with pytest.raises(LociError, match="not forgotten"):
-        restore(alice, id)
+    assert "nothing to undo" in alice.loci("restore", id).stderr
+
+
+def test_restore_brings_back_all_or_none(alice):
+    plain, private = remember(alice, "One."), remember(alice, "Two.", "--private")
+    alice.loci("forget", plain, private)
+    alice.loci("restore", plain, private, status=1)
+    assert not texts(alice)
+    assert alice.loci("restore", plain, plain[:6]).stderr == ""
+    assert texts(alice) == {"One."}
+
+
+def test_forget_says_what_it_would_do_and_what_is_done_already(alice):
+    id = remember(alice, "One.")
+    assert "Would purge 1 memory" in alice.loci("forget", "--purge", "--dry-run", id).stdout
+    assert alice.loci("forget", id).stderr == ""
+    assert f"forgotten already: {id}" in alice.loci("forget", id).stderr
+
+
+def test_a_room_is_forgotten_by_the_name_it_was_given_but_not_by_a_former_one(alice):
+    id = remember(alice, "One.", "--room", "Pay Roll")
+    remember(alice, "Two.", "--room", "staff")
+    assert alice.json("forget", "--dry-run", "--room", "Pay Roll")["ids"] == [id]
+    alice.loci("rooms", "Pay Roll", "--merge-into", "staff")
+    assert alice.json("forget", "--dry-run", "--room", "Pay Roll")["ids"] == []
 
 
 def test_what_was_forgotten_before_a_sync_never_leaves_and_can_still_be_undone(team, alice):

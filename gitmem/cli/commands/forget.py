@@ -64,8 +64,8 @@ def command(
             prompting=prompting(),
         )
 
-    verb = "Would forget" if dry_run else "Purged" if purge else "Forgot"
-    run(operation, as_json, lambda result: _lines(result, verb))
+    done, planned = ("Purged", "Would purge") if purge else ("Forgot", "Would forget")
+    run(operation, as_json, lambda result: _lines(result, planned if dry_run else done))
 
 
 def _lines(result: "Forgotten", verb: str) -> Iterator[str]:

@@ -63,8 +63,8 @@ def _lines(report: "SyncReport", dry_run: bool) -> Iterator[str]:
         yield f"Kept home, until the remote has the code: {count}."
     for deletion in report.deletions:
         id = deletion.id[:SHORT_ID]
-        undo = f"Forgotten elsewhere: {id} (`git loci restore {id}` brings it back)"
-        yield f"Purged elsewhere: {id}" if deletion.purged else undo
+        undo = "" if deletion.purged or dry_run else f" (`git loci restore {id}` brings it back)"
+        yield f"{'Purged' if deletion.purged else 'Forgotten'} elsewhere: {id}{undo}"
 
 
 def _amount(transfer: "Transfer") -> str:
