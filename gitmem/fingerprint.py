@@ -8,6 +8,9 @@ _LAYOUT = b" \t\r\n\f\v\"'`,;()"
 _PUNCTUATION = bytes(code for code in range(128) if not chr(code).isalnum())
 _BOM = b"\xef\xbb\xbf"
 
+DISTINCTIVE = 12
+"""A squeezed line that is shorter says little about who wrote it."""
+
 
 def squeeze(code: bytes) -> bytes:
     """The code without anything that a formatter may change."""

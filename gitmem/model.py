@@ -35,6 +35,8 @@ class Edit(Struct, frozen=True, kw_only=True):
     at: float
     added: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
+    around: tuple[str, ...] = ()
+    """Some unchanged lines next to them, which tell where in the file it was."""
 
 
 class CommitCall(Struct, frozen=True, kw_only=True):

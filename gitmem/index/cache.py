@@ -138,6 +138,9 @@ class Cache:
             return self._anchors("path = ?", storable(path))
         return self._anchors("path = ? AND symbol = ?", storable(path), storable(symbol))
 
+    def anchors_since(self, path: str, since: float) -> list[Placed]:
+        return self._anchors("path = ? AND at >= ?", storable(path), iso_time(max(since, 0)))
+
     def hand_anchors_in(self, path: str) -> list[Placed]:
         return self._anchors("path = ? AND basis = 'hand'", storable(path))
 
@@ -161,9 +164,10 @@ class Cache:
         """Whether the linker has been through this branch tip's history with all that is known."""
         return commit in self.stamp(LINKED_TIPS) and not self.stamp(UNLINKED_SINCE)
 
-    def paths_anchored(self, since: float) -> list[str]:
-        query = "SELECT DISTINCT path FROM anchors WHERE at >= ?"
-        return [path for (path,) in self.db.execute(query, (iso_time(since),))]
+    def commits_anchored(self, since: float) -> list[tuple[str, str]]:
+        """Each memory's id with each commit that it has anchors in."""
+        query = "SELECT DISTINCT id, commit_id FROM anchors WHERE at >= ?"
+        return self.db.execute(query, (iso_time(max(since, 0)),)).fetchall()
 
     def _anchors(self, condition: str, *values: object) -> list[Placed]:
         rows = self.db.execute(f"{_ANCHORS} WHERE {condition}", values)

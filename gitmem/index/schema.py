@@ -25,7 +25,7 @@ CREATE INDEX anchors_by_id ON anchors (id);
 CREATE INDEX anchors_by_commit ON anchors (commit_id, path);
 CREATE INDEX anchors_by_symbol ON anchors (path, symbol);
 CREATE INDEX hand_anchors ON anchors (path) WHERE basis = 'hand';
-CREATE INDEX anchors_by_time ON anchors (at, path);
+CREATE INDEX anchors_by_time ON anchors (at);
 CREATE TABLE memories (
     number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, type TEXT NOT NULL,
     session TEXT NOT NULL, harness TEXT NOT NULL, branch TEXT NOT NULL, author TEXT NOT NULL,

@@ -8,18 +8,16 @@ from gitmem.fingerprint import telling_prints
 from gitmem.git.commits import Commit
 from gitmem.linking import rewrap
 from gitmem.linking.change import Change
-from gitmem.linking.evidence import Evidence, Writing
+from gitmem.linking.evidence import DAY, LONGEST_WAIT, RECENT_WORK, Evidence, Writing
 from gitmem.linking.match import Match, overlap
 from gitmem.model import epoch_time
 from gitmem.store.records import Anchor, unpack_prints
 from gitmem.workspace import Workspace
 
-_DAY = 86400
 # Git's times are whole seconds, and a transcript may stamp an edit a moment after it was made.
 CLOCK_SLACK = 2
-_REWRAP_WINDOW = 7 * _DAY
-_STRAY_WINDOW = 30 * _DAY
-_SNIPPET_WINDOW = 2 * _DAY
+_REWRAP_WINDOW = 7 * DAY
+_SNIPPET_WINDOW = 2 * DAY
 # In characters: less code than this is not recognised in another file.
 _ENOUGH_TO_MOVE = 24
 
@@ -73,28 +71,32 @@ class Candidates:
     def earlier_anchors(self, match: Match) -> Iterator[Anchor]:
         """Where the same lines of the same memory went before."""
         writing, diff = match.writing, match.change.diff
-        for path in {writing.path, diff.path, diff.old_path}:
-            for anchor in self._evidence.anchors(writing.memory, path):
-                if epoch_time(anchor.at) < int(writing.at):
-                    continue
+        for anchor in self._evidence.anchors(writing.memory):
+            is_there = anchor.path in (writing.path, diff.path, diff.old_path)
+            if is_there and epoch_time(anchor.at) >= int(writing.at):
                 added, removed = unpack_prints(anchor.added), unpack_prints(anchor.removed)
                 is_same = added & (match.added | match.rewrapped) or removed & match.removed
                 if is_same or (match.rewrapped and added & writing.added):
                     yield anchor
 
     def _in_same_file(self, commit: Commit, change: Change) -> list[Match]:
-        matches = [
-            overlap(change, writing)
-            for path in dict.fromkeys([change.diff.path, change.diff.old_path])
-            for writing in self._evidence.writings(path)
-            if writing.at <= commit.committed_at + CLOCK_SLACK
-        ]
+        since, until = commit.authored_at - RECENT_WORK, commit.committed_at + CLOCK_SLACK
+        writings = []
+        for path in dict.fromkeys([change.diff.path, change.diff.old_path]):
+            writings += [writing for writing in self._evidence.edits(path) if writing.at <= until]
+            writings += self._evidence.noted(path, since, until)
+            writings += [w for w in self._homeless if w.path == path and w.at < since]
+        matches = [overlap(change, writing) for writing in writings]
         if matches and (unexplained := _unexplained(change, matches)):
             for match in matches:
                 writing = match.writing
                 is_recent = commit.authored_at - writing.at <= _REWRAP_WINDOW
                 if writing.edit and is_recent and len(match.added) < len(writing.added):
                     match.add(rewrap.by_text(change.added, unexplained, writing))
+                    if not match.added and not match.removed:
+                        added, match.removed = rewrap.by_replacement(change, writing)
+                        if added:
+                            match.add(rewrap.Rewrapped(added, 1))
         return [match for match in matches if match.added or match.removed or match.rewrapped]
 
     def _from_other_files(self, commit: Commit, change: Change, moved: set[int]) -> list[Match]:
@@ -121,7 +123,7 @@ class Candidates:
         self, commit: Commit, change: Change, others: list[Match]
     ) -> list[Match]:
         """A squash hides the steps by which a branch's code was moved or reformatted."""
-        writings = [w for w in self._homeless if _is_in_reach(commit, w)]
+        writings = [w for w in self._homeless if w.added and _is_in_reach(commit, w)]
         if not writings or not _unexplained(change, others):
             return []
         wanted = frozenset().union(*(writing.added for writing in writings))
@@ -150,22 +152,23 @@ class Candidates:
         """The journal's writings that have no file in HEAD, by the prints of their lines."""
         objects = self._workspace.repo.objects
         strays = defaultdict(list)
-        for path in sorted(self._evidence.paths(self._since - _STRAY_WINDOW)):
+        for path in sorted(self._evidence.paths_edited()):
             if not path or not objects.info(f"HEAD:{path}"):
-                for writing in self._evidence.writings(path):
-                    for value in writing.added if writing.edit else ():
+                for writing in self._evidence.edits(path):
+                    for value in writing.added:
                         strays[value].append(writing)
         return dict(strays)
 
     @cached_property
     def _homeless(self) -> list[Writing]:
-        since = max(int(self._since) - _STRAY_WINDOW, 1)
+        # A shallow clone's first commit stands for all of history.
+        since = 1 if self._workspace.repo.shallow else max(int(self._since) - LONGEST_WAIT, 1)
         listed = self._workspace.repo.attempt("rev-list", f"--max-age={since}", "HEAD", "--")
         return self._evidence.homeless(since, set(listed.stdout.decode().split()))
 
 
 def _is_in_reach(commit: Commit, writing: Writing) -> bool:
-    return commit.authored_at - _STRAY_WINDOW <= writing.at <= commit.committed_at + CLOCK_SLACK
+    return commit.authored_at - RECENT_WORK <= writing.at <= commit.committed_at + CLOCK_SLACK
 
 
 def _unexplained(change: Change, matches: list[Match]) -> set[int]:

@@ -1,15 +1,22 @@
 """What is known to have been written: journalled edits, and the anchors of other commits."""
 
-from collections import defaultdict
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from gitmem.fingerprint import squeeze, telling_prints
+from gitmem.fingerprint import line_print, squeeze, telling_prints
 from gitmem.index.cache import Cache
-from gitmem.model import Edit, epoch_time, iso_time
+from gitmem.model import Edit, epoch_time
 from gitmem.store.journal import Journal
 from gitmem.store.records import Anchor, Basis, unpack_prints
+
+DAY = 86400
+RECENT_WORK = 30 * DAY
+"""Code is looked for in other files, other layouts and other branches for so long."""
+LONGEST_WAIT = 180 * DAY
+"""Between an edit, or a branch's commit, and the commit that takes it in."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +33,25 @@ class Writing:
     basis: Basis = "edit"
     edit: Edit | None = None
     """None for a writing that is known from the notes."""
-    origin: str = ""
-    """For one from the notes, the commit of its anchors."""
+    anchors: tuple[Anchor, ...] = ()
+    """For such a one: its anchors, all of one commit."""
+
+    @property
+    def origin(self) -> str:
+        return self.anchors[0].commit if self.anchors else ""
+
+    @cached_property
+    def copies(self) -> Counter[int]:
+        """How often it wrote each line. Anchors know only in how many symbols."""
+        if self.edit:
+            return Counter(line_print(line.encode()) for line in self.edit.added)
+        return Counter(value for anchor in self.anchors for value in unpack_prints(anchor.added))
+
+    @cached_property
+    def around(self) -> frozenset[int]:
+        return (
+            telling_prints(line.encode() for line in self.edit.around) if self.edit else frozenset()
+        )
 
     @cached_property
     def squeezed(self) -> bytes:
@@ -36,23 +60,35 @@ class Writing:
 
 
 class Evidence:
-    """Loads each file's writings once."""
+    """Loads each file's writings once, from a given time on."""
 
-    def __init__(self, journal: Journal, cache: Cache) -> None:
+    def __init__(self, journal: Journal, cache: Cache, since: float) -> None:
         self._journal = journal
         self._cache = cache
-        self._writings: dict[str, list[Writing]] = {}
-        self._anchors: dict[str, dict[str, list[Anchor]]] = {}
+        self._since = since
+        self._edits: dict[str, list[Writing]] = {}
+        self._noted: dict[str, list[Writing]] = {}
+        self._anchors: dict[str, list[Anchor]] = {}
 
-    def writings(self, path: str) -> list[Writing]:
-        if path not in self._writings:
-            edits = [_from_edit(*row) for row in self._journal.edits_to(path)]
-            anchors = (a for group in self._anchors_in(path).values() for a in group)
-            self._writings[path] = edits + self._from_anchors(anchors)
-        return self._writings[path]
+    def edits(self, path: str) -> list[Writing]:
+        if path not in self._edits:
+            rows = self._journal.edits_to(path, self._since - LONGEST_WAIT)
+            self._edits[path] = [_from_edit(*row) for row in rows]
+        return self._edits[path]
 
-    def anchors(self, memory: str, path: str) -> list[Anchor]:
-        return self._anchors_in(path)[memory]
+    def noted(self, path: str, since: float, until: float) -> list[Writing]:
+        if path not in self._noted:
+            placed = self._cache.anchors_since(path, self._since - RECENT_WORK)
+            found = self._from_anchors(anchor for _, anchor in placed if anchor.basis != "hand")
+            self._noted[path] = sorted(found, key=_time)
+        found = self._noted[path]
+        return found[bisect_left(found, since, key=_time) : bisect_right(found, until, key=_time)]
+
+    def anchors(self, memory: str) -> list[Anchor]:
+        if memory not in self._anchors:
+            placed = self._cache.anchors_of(memory, with_outdated=True)
+            self._anchors[memory] = [anchor for _, anchor in placed if anchor.basis != "hand"]
+        return self._anchors[memory]
 
     def anchors_at(self, commit: str, path: str) -> list[Anchor]:
         return [anchor for _, anchor in self._cache.anchors_at(commit, path)]
@@ -62,34 +98,19 @@ class Evidence:
         anchors = (anchor for _, anchor in self._cache.anchors_at(commit) if anchor.basis != "hand")
         return len(unpack_prints("".join(anchor.added or anchor.removed for anchor in anchors)))
 
-    def paths(self, since: float) -> list[str]:
-        return self._journal.paths_edited(since)
+    def paths_edited(self) -> list[str]:
+        return self._journal.paths_edited(self._since - RECENT_WORK)
 
     def homeless(self, since: float, history: Container[str]) -> list[Writing]:
         """One for each anchor of the memories that have none in this history."""
-        query = "SELECT DISTINCT id, commit_id FROM anchors WHERE at >= ?"
-        commits = self._cache.db.execute(query, (iso_time(since),)).fetchall()
+        commits = self._cache.commits_anchored(since)
         ids = {id for id, _ in commits} - {id for id, commit in commits if commit in history}
-        anchors = (
-            anchor
-            for id in sorted(ids)
-            for _, anchor in self._cache.anchors_of(id, with_outdated=True)
-        )
-        return [self._writing([a]) for a in anchors if a.added and a.basis != "hand"]
+        return [self._writing([anchor]) for id in sorted(ids) for anchor in self.anchors(id)]
 
     def learn(self, anchors: Iterable[Anchor]) -> None:
         """Take note of new anchors, which the cache does not have yet."""
         for anchor in anchors:
-            self.writings(anchor.path)
-            self._anchors_in(anchor.path)[anchor.id].append(anchor)
-
-    def _anchors_in(self, path: str) -> dict[str, list[Anchor]]:
-        if path not in self._anchors:
-            self._anchors[path] = defaultdict(list)
-            for _, anchor in self._cache.anchors_in(path):
-                if anchor.basis != "hand":
-                    self._anchors[path][anchor.id].append(anchor)
-        return self._anchors[path]
+            self.anchors(anchor.id).append(anchor)
 
     def _from_anchors(self, anchors: Iterable[Anchor]) -> list[Writing]:
         groups: dict[tuple[str, str, Basis], list[Anchor]] = defaultdict(list)
@@ -107,8 +128,12 @@ class Evidence:
             added=unpack_prints("".join(anchor.added for anchor in anchors)),
             removed=unpack_prints("".join(anchor.removed for anchor in anchors)),
             basis=first.basis,
-            origin=first.commit,
+            anchors=tuple(anchors),
         )
+
+
+def _time(writing: Writing) -> float:
+    return writing.at
 
 
 def _from_edit(memory: str, session: str, edit: Edit) -> Writing:

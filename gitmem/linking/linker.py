@@ -6,21 +6,26 @@ links a new commit also finds a memory again after a rebase or a squash.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
+from gitmem.fingerprint import telling_prints
 from gitmem.git.commits import Commit
 from gitmem.git.diffs import Line, commit_diffs
 from gitmem.index.cache import Placed
 from gitmem.linking.anchoring import anchors_for
 from gitmem.linking.candidates import CLOCK_SLACK, Candidates
 from gitmem.linking.change import Change
-from gitmem.linking.evidence import Evidence
+from gitmem.linking.evidence import Evidence, Writing
 from gitmem.linking.match import Match, choose
+from gitmem.linking.ownership import Fit, owners
+from gitmem.model import Symbol, symbol_at
 from gitmem.store.records import Basis
 from gitmem.workspace import Workspace
 
 # A commit call's result comes back after the commit, and after whatever was chained to it.
 CALL_WINDOW = 900
+_CONTEXT_LINES = 4
 
 
 class Links(NamedTuple):
@@ -36,7 +41,7 @@ class Linker:
         """`since` is the time of the oldest commit that it will be given."""
         self._workspace = workspace
         self._cache = workspace.cache
-        self._evidence = Evidence(workspace.journal, self._cache)
+        self._evidence = Evidence(workspace.journal, self._cache, since)
         self._candidates = Candidates(workspace, self._evidence, since)
 
     def link(
@@ -76,22 +81,23 @@ class Linker:
         """Lines that no writing accounts for go to the exchange that ran `git commit`."""
         diff = change.diff
         owning = [match for match in matches if match.writing.basis != "carrier"]
-        change.added.share_out((m.writing, m.added | m.rewrapped) for m in owning)
-        change.removed.share_out((m.writing, m.removed) for m in owning)
+        symbols = self._workspace.tracker.outline(diff.path, diff.blob) if diff.blob else ()
+        fit = self._fit(diff.blob, symbols)
+        writers = owners(change.added, ((m.writing, m.added | m.rewrapped) for m in owning), fit)
+        removers = owners(change.removed, ((m.writing, m.removed) for m in owning), fit)
         if any(anchor.id == caller for anchor in self._evidence.anchors_at(commit.id, diff.path)):
             caller = ""
 
         shares: dict[tuple[str, Basis], tuple[list[Line], list[Line]]]
         shares = defaultdict(lambda: ([], []))
-        for place, side in enumerate((change.added, change.removed)):
-            for line, value, owner in zip(side.lines, side.prints, side.owners, strict=True):
+        for place, (side, found) in enumerate(
+            [(change.added, writers), (change.removed, removers)]
+        ):
+            for line, value, owner in zip(side.lines, side.prints, found, strict=True):
                 if owner:
                     shares[owner.memory, owner.basis][place].append(line)
                 elif caller and value in side.unclaimed:
                     shares[caller, "commit"][place].append(line)
-        symbols = (
-            self._workspace.tracker.outline(diff.path, diff.blob) if shares and diff.blob else ()
-        )
         for match in matches:
             if match.writing.basis == "carrier":
                 shares[match.writing.memory, "carrier"] = (diff.added, diff.removed)
@@ -109,6 +115,20 @@ class Linker:
                 basis=basis,
             )
         ]
+
+    def _fit(self, blob: str, symbols: Sequence[Symbol]) -> Fit:
+        @cache
+        def lines() -> list[bytes]:
+            return (self._workspace.repo.objects.read(blob) or b"").split(b"\n")
+
+        def fit(writing: Writing, number: int) -> int:
+            if writing.around:
+                nearby = lines()[max(number - 1 - _CONTEXT_LINES, 0) : number + _CONTEXT_LINES]
+                return len(writing.around & telling_prints(nearby))
+            symbol = symbol_at(symbols, number)
+            return sum(symbol is not None and a.symbol == symbol.name for a in writing.anchors)
+
+        return fit
 
     def _caller(self, commit: Commit) -> tuple[str, str]:
         """The exchange and session that made this commit, or the one it was rebased from."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from gitmem.fingerprint import DISTINCTIVE
 from gitmem.linking.change import Change
 from gitmem.linking.evidence import Writing
 from gitmem.linking.rewrap import Rewrapped
@@ -69,9 +70,9 @@ class Match:
         if of_writing >= 0.5 and (of_change >= 0.5 or self._replaces_the_same):
             return weight >= _SOME_CODE or of_writing == 1 or of_change >= 0.5
         if of_writing >= 0.5:
-            return weight >= _SOME_CODE and (
-                is_recent or (of_writing == 1 and weight >= 2 * _SOME_CODE)
-            )
+            if of_writing == 1:
+                return weight >= (DISTINCTIVE if is_recent else 2 * _SOME_CODE)
+            return is_recent and weight >= _SOME_CODE
         return of_change >= 0.8 and weight >= 2 * _SOME_CODE
 
     @property
@@ -87,7 +88,7 @@ class Match:
         return 2 * len(self.removed) > len(self.writing.removed)
 
     def claim(self) -> None:
-        self.change.added.unclaimed -= self.added | self.rewrapped
+        self.change.added.claim(self.added | self.rewrapped, self.writing.copies)
         self.change.removed.unclaimed -= self.removed
 
 

@@ -1,4 +1,4 @@
-"""Finding lines that a formatter has split or joined."""
+"""Finding writings that are not whole lines of a diff: rewrapped ones, and parts of lines."""
 
 import re
 import zlib
@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from gitmem.fingerprint import squeeze
-from gitmem.linking.change import Side
+from gitmem.linking.change import Change, Side
 from gitmem.linking.evidence import Writing
 
 _WORD = re.compile(rb"[\w\x80-\xff]+")
@@ -42,6 +42,22 @@ def by_text(side: Side, among: Iterable[int], writing: Writing) -> Rewrapped:
         words = {value: _words(line.text) for value, line in found}
         prints = {value for value in prints if words[value] in written or written in words[value]}
     return Rewrapped(prints, sum(len(side.text[value]) for value in prints) / len(whole))
+
+
+def by_replacement(change: Change, writing: Writing) -> tuple[set[int], set[int]]:
+    """The added and removed lines of an edit that names only the parts that it swaps."""
+    assert writing.edit
+    added, removed = set(), set()
+    if len(writing.edit.added) == len(writing.edit.removed):
+        for old, new in zip(writing.edit.removed, writing.edit.added, strict=True):
+            before, after = squeeze(old.encode()), squeeze(new.encode())
+            for value, line in change.removed.text.items():
+                if before and before in line:
+                    result = zlib.crc32(line.replace(before, after))
+                    if result in change.added.unclaimed:
+                        added.add(result)
+                        removed.add(value)
+    return added, removed
 
 
 def _words(code: bytes) -> bytes:

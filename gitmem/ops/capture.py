@@ -147,11 +147,12 @@ class Capture:
 
         # Paths in code stay, or its lines would no longer match the commit's. No note quotes them.
         def code(edit: Edit) -> Edit:
-            added, removed = (
+            added, removed, around = (
                 tuple(secrets("\n".join(lines)).split("\n")) if lines else ()
-                for lines in (edit.added, edit.removed)
+                for lines in (edit.added, edit.removed, edit.around)
             )
-            return Edit(path=secrets(edit.path), at=edit.at, added=added, removed=removed)
+            path = secrets(edit.path)
+            return Edit(path=path, at=edit.at, added=added, removed=removed, around=around)
 
         return Exchange(
             id=exchange.id,

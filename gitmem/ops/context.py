@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -38,6 +38,8 @@ class Context(Struct, frozen=True, kw_only=True):
     path: str
     symbol: SymbolPlace | None = None
     memories: tuple[Reason, ...]
+    widened: bool = False
+    """True if nothing is known about the target itself, and the memories are from near it."""
     truncated: bool = False
     """True if the clone lacks part of the history."""
     notices: tuple[str, ...] = ()
@@ -96,9 +98,15 @@ def explain(
     pick = _Picker(workspace, branch, target.view.revision, limit, as_of)
     trail = Trail(workspace, target)
     rank = for_file if target.is_whole_file else for_region
-    reasons = pick(rank(workspace, target, trail), with_gone=with_gone or target.is_whole_file)
+    others = (Target(target.view, symbol) for symbol in target.overloads)
+    candidates = chain(
+        rank(workspace, target, trail),
+        chain.from_iterable(rank(workspace, other, Trail(workspace, other)) for other in others),
+    )
+    reasons = pick(candidates, with_gone=with_gone or target.is_whole_file)
     notices = [CUT_OFF] if trail.history.truncated else []
-    if not reasons and widen and workspace.cache.has_memories():
+    widened = not reasons and widen and workspace.cache.has_memories()
+    if widened:
         reasons = next(filter(None, map(pick, _wider(workspace, target, trail, pick))), ())
         notices += [_WIDENED[reason.match] for reason in reasons[:1]]
     if not workspace.cache.has_memories() and not workspace.settings.flag("loci.enabled"):
@@ -107,6 +115,7 @@ def explain(
         path=target.path,
         symbol=symbol_place(target),
         memories=reasons,
+        widened=widened and bool(reasons),
         truncated=trail.history.truncated,
         notices=tuple(notices),
     )
@@ -150,7 +159,9 @@ class _Picker:
         return self.judged((hit.memory for hit in hits), "semantic")
 
     def judged(self, memories: Iterable[Memory], match: Match) -> Iterator[Candidate]:
-        return (Candidate(memory.id, match, self._today.of(memory)) for memory in memories)
+        """Edits that were never committed may have been thrown away, and explain nothing here."""
+        kept = (m for m in memories if m.commits or not m.files_touched or m.type != "exchange")
+        return (Candidate(memory.id, match, self._today.of(memory)) for memory in kept)
 
     def _reasons(self, candidates: Iterable[Candidate], with_gone: bool) -> Iterator[Reason]:
         seen = set()

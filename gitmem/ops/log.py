@@ -8,7 +8,11 @@ from gitmem.index.states import States
 from gitmem.model import Memory, iso_time
 from gitmem.ops.catch_up import catch_up
 from gitmem.ops.standing import offered_at
+from gitmem.reasons.finder import link_in_memory
+from gitmem.reasons.freshness import Today
 from gitmem.workspace import Workspace
+
+_MOST_RECOVERED = 100
 
 
 class LogEntry(Struct, frozen=True, kw_only=True):
@@ -45,8 +49,10 @@ def log(
 
     states = States(workspace.cache, as_of)
     entries: list[LogEntry] = []
-    for id in listed.stdout.decode().split():
-        memories = offered_at(states, id, workspace.cache.on_commit(id))
+    ids = listed.stdout.decode().split()
+    recovered = _recovered(workspace, ids)
+    for id in ids:
+        memories = offered_at(states, id, workspace.cache.on_commit(id) or recovered.get(id, []))
         commit = workspace.commits.get(id) if memories else None
         if commit is None:
             continue
@@ -62,3 +68,32 @@ def log(
             )
         )
     return Log(commits=tuple(entries))
+
+
+def undone(workspace: Workspace, found: Log, revisions: str) -> set[str]:
+    """The memories whose code is gone again by the end of the range."""
+    (tip, *_) = workspace.repo.lines("rev-list", "-1", "--end-of-options", revisions, "--") or [""]
+    today = Today(workspace, tip or None)
+    return {m.id for entry in found.commits for m in entry.memories if today.of(m) == "gone"}
+
+
+def _recovered(workspace: Workspace, ids: list[str]) -> dict[str, list[Memory]]:
+    """The links that `index` would write for the newest commits, in a clone that has not run it."""
+    cache = workspace.cache
+    if not ids or cache.first_anchored() is None or workspace.settings.flag("loci.enabled"):
+        return {}
+    if cache.is_linked(ids[0]):
+        return {}
+    if ids[_MOST_RECOVERED:]:
+        workspace.notices.append(
+            "`git loci index` would also link older commits that were rewritten"
+        )
+    bare = (id for id in reversed(ids[:_MOST_RECOVERED]) if not cache.on_commit(id))
+    return {
+        links.commit.id: sorted(filter(None, map(cache.get, links.memories)), key=_age)
+        for links in link_in_memory(workspace, bare)
+    }
+
+
+def _age(memory: Memory) -> str:
+    return memory.created_at

@@ -1,14 +1,16 @@
 """Finding the anchors along a history, by commit, by blob and by fingerprint."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from gitmem.git.commits import Commit
 from gitmem.index.cache import Placed
 from gitmem.store.records import Anchor
 from gitmem.tracking.model import Step
 from gitmem.workspace import Workspace
+
+if TYPE_CHECKING:
+    from gitmem.linking.linker import Links
 
 
 class Hit(NamedTuple):
@@ -37,8 +39,6 @@ class AnchorFinder:
             and not (workspace.repo.shallow or workspace.settings.partial_clone)
         ):
             return
-        from gitmem.linking.linker import Linker
-
         open_places = list(dict.fromkeys(places))
         # A shallow clone's first commit seems to add all the code, whatever its own anchors say.
         ids = dict.fromkeys(
@@ -46,13 +46,9 @@ class AnchorFinder:
             for id, path in open_places
             if workspace.repo.shallow or not self._cache.anchors_at(id, path)
         )
-        commits = sorted(filter(None, map(workspace.commits.get, reversed(ids))), key=_commit_time)
-        if commits:
-            linker = Linker(workspace, commits[0].committed_at)
-            paths = {path for _, path in open_places}
-            for links in linker.link([commit.id for commit in commits], paths=paths):
-                for placed in links.anchors:
-                    self._recovered[links.commit.id, placed.anchor.path].append(placed)
+        for links in link_in_memory(workspace, reversed(ids), {path for _, path in open_places}):
+            for placed in links.anchors:
+                self._recovered[links.commit.id, placed.anchor.path].append(placed)
 
     def at(self, commit: str, path: str) -> list[Placed]:
         """The anchors of what a commit changed in a file."""
@@ -104,5 +100,13 @@ def _touches(anchor: Anchor, step: Step) -> bool:
     return False
 
 
-def _commit_time(commit: Commit) -> float:
-    return commit.committed_at
+def link_in_memory(
+    workspace: Workspace, ids: Iterable[str], paths: Iterable[str] = ()
+) -> Iterator["Links"]:
+    """What the linker makes of some commits. Nothing is written."""
+    commits = sorted(filter(None, map(workspace.commits.get, ids)), key=lambda c: c.committed_at)
+    if commits:
+        from gitmem.linking.linker import Linker
+
+        linker = Linker(workspace, commits[0].committed_at)
+        yield from linker.link([commit.id for commit in commits], paths=paths)

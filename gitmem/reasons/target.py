@@ -20,6 +20,8 @@ class Target(NamedTuple):
     """The one that was named, or the innermost that holds the lines."""
     lines: tuple[int, int] | None = None
     """Only if lines were asked for."""
+    overloads: tuple[Symbol, ...] = ()
+    """The other symbols of the name that was asked for."""
 
     @property
     def path(self) -> str:
@@ -31,6 +33,12 @@ class Target(NamedTuple):
         if self.symbol:
             return self.symbol.lead_line, self.symbol.end_line
         return self.lines or (1, len(self.view.seen.lines))
+
+    def warn_of_overloads(self, workspace: Workspace) -> None:
+        """For a command that can follow only one."""
+        if self.symbol and self.overloads:
+            lines = ", ".join(f"{self.path}:{symbol.start_line}" for symbol in self.overloads)
+            workspace.notices.append(f"this is the first {self.symbol.name}; also see {lines}")
 
     @property
     def is_whole_file(self) -> bool:
@@ -126,10 +134,7 @@ def _within(workspace: Workspace, view: FileView, place: str) -> Target:
         raise LociError(f"no symbol {place} in {seen.path}", _near_symbols(seen.symbols, place))
     if len(names := sorted({symbol.name for symbol in found})) > 1:
         raise LociError(f"{place} is ambiguous in {seen.path}", f"choose from {', '.join(names)}")
-    if len(found) > 1:
-        lines = ", ".join(str(symbol.start_line) for symbol in found)
-        workspace.notices.append(f"{place} is defined at lines {lines}; this is about the first")
-    return Target(view, found[0])
+    return Target(view, found[0], overloads=tuple(found[1:]))
 
 
 def _near_symbols(symbols: Sequence[Symbol], name: str) -> str:
@@ -142,7 +147,8 @@ def _near_symbols(symbols: Sequence[Symbol], name: str) -> str:
     near = [spellings[spelling] for spelling in get_close_matches(name.lower(), spellings)]
     if near:
         return f"did you mean {' or '.join(dict.fromkeys(near))}?"
-    return f"it has {', '.join(s.name for s in symbols[:5])}{', …' if symbols[5:] else ''}"
+    names = list(dict.fromkeys(symbol.name for symbol in symbols))
+    return f"it has {', '.join(names[:5])}{', …' if names[5:] else ''}"
 
 
 def _refuse_submodule(workspace: Workspace, view: FileView) -> None:
@@ -162,4 +168,6 @@ def _no_such_file(workspace: Workspace, given: str, revision: str | None) -> Loc
     if revision:
         return LociError(f"no such file at {revision}: {given}")
     hint = "paths are relative to the current directory; for a deleted file, give --rev"
+    if given.isidentifier():
+        hint = f"for a symbol, give FILE:{given}, or `git loci context --symbol {given}`"
     return LociError(f"no such file: {given}", hint)

@@ -1,10 +1,10 @@
 """All that history says about a target: its steps, their anchors, and who wrote each line."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
-from gitmem.fingerprint import is_telling, line_print, squeeze
+from gitmem.fingerprint import DISTINCTIVE, is_telling, line_print, squeeze
 from gitmem.index.cache import Placed
-from gitmem.model import Symbol, symbol_at
+from gitmem.model import symbol_at
 from gitmem.reasons.finder import AnchorFinder, Hit
 from gitmem.reasons.freshness import wrote_whole_symbol
 from gitmem.reasons.target import Target
@@ -12,8 +12,6 @@ from gitmem.store.records import unpack_prints
 from gitmem.tracking.model import History, Origin
 from gitmem.workspace import Workspace
 
-# A shorter line says too little about who wrote it, unless blame agrees.
-_DISTINCTIVE = 12
 _LONGEST_BLAME = 50_000
 
 
@@ -120,44 +118,74 @@ class Trail:
         if not old:
             return {}
         start, end = min(old.values()), max(old.values())
-        origins = self._workspace.tracker.blame(view.commit, view.committed.path, start, end)
+        blame = partial(self._workspace.tracker.blame, view.commit, view.committed.path, start, end)
+        origins = blame()
+        # Blame looks through white space, but not through lines that were split or joined.
+        if reformats := self._reformats({(origin.commit, origin.path) for origin in origins}):
+            pairs = zip(origins, blame(reformats), strict=False)
+            origins = [guess if self._is_on_trail(guess) else sure for sure, guess in pairs]
         return {n: origins[line - start] for n, line in old.items() if line - start < len(origins)}
+
+    def _is_on_trail(self, origin: Origin) -> bool:
+        """Past an ignored commit git pairs lines by likeness, and may stray into other code."""
+        return self._target.is_whole_file or any(
+            step.commit == origin.commit and step.lead_line <= origin.line <= step.end_line
+            for step in self.history.steps
+        )
+
+    def _reformats(self, places: set[tuple[str, str]]) -> set[str]:
+        """Those of the commits that changed only the layout of this code."""
+        if not self._target.is_whole_file:
+            relaid = {step.commit for step in self.history.steps if step.change == "formatted"}
+            return relaid & {commit for commit, _ in places}
+
+        def code(name: str) -> bytes:
+            return squeeze(self._workspace.repo.objects.read(name) or b"")
+
+        unexplained = (place for place in places if not self._workspace.cache.anchors_at(*place))
+        return {id for id, path in unexplained if code(f"{id}:{path}") == code(f"{id}^:{path}")}
 
     def _by_content(self, line: int) -> Hit | None:
         """Blame stops at a commit that rewrapped a line or put it back; prints see past it."""
         seen = self._target.view.seen
         hit = self._hits_by_print.get(line_print(seen.lines[line - 1]))
-        if hit and self._is_distinctive(line):
-            return hit
         symbol = symbol_at(seen.symbols, line)
-        if symbol and (placed := self._sole_writer(symbol)):
+        # With no history to go by, only the name says that the line is the same one.
+        is_here = hit and (hit in self.hits or (symbol and symbol.name == hit.placed.anchor.symbol))
+        if is_here and self._is_distinctive(line):
+            return hit
+        if symbol and (placed := self._sole_writers.get(symbol.fingerprint)):
             commit = next((h.commit for h in self.hits if h.placed == placed), placed.anchor.commit)
             return Hit(placed, commit)
         return None
 
     def _is_distinctive(self, line: int) -> bool:
         text = self._target.view.seen.lines[line - 1]
-        return is_telling(text) and len(squeeze(text)) >= _DISTINCTIVE
+        return is_telling(text) and len(squeeze(text)) >= DISTINCTIVE
 
     @cached_property
     def _hits_by_print(self) -> dict[int, Hit]:
-        hits = reversed(self.hits)
+        hits = self.hits[::-1] or [Hit(placed, placed.anchor.commit) for placed in self._unchanged]
         return {value: hit for hit in hits for value in unpack_prints(hit.placed.anchor.added)}
 
-    def _sole_writer(self, symbol: Symbol) -> Placed | None:
-        return self._whole_symbols.get((symbol.name, symbol.fingerprint))
-
     @cached_property
-    def _whole_symbols(self) -> dict[tuple[str, str], Placed]:
+    def _unchanged(self) -> list[Placed]:
+        """The anchors of symbols that are today just as they were left."""
         if self._target.is_whole_file:
             anchors = [p for path in self.paths for p in self._workspace.cache.anchors_in(path)]
         else:
             anchors = [hit.placed for hit in self.hits]
-        return {
-            (p.anchor.symbol, p.anchor.fingerprint): p
-            for p in anchors
-            if p.anchor.basis == "edit" and wrote_whole_symbol(p.anchor)
-        }
+        today = {(symbol.name, symbol.fingerprint) for symbol in self._target.view.seen.symbols}
+        return [
+            placed
+            for placed in anchors
+            if placed.anchor.basis == "edit"
+            and (placed.anchor.symbol, placed.anchor.fingerprint) in today
+        ]
+
+    @cached_property
+    def _sole_writers(self) -> dict[str, Placed]:
+        return {p.anchor.fingerprint: p for p in self._unchanged if wrote_whole_symbol(p.anchor)}
 
 
 def _is_nested(name: str, other: str) -> bool:

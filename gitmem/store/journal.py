@@ -115,12 +115,12 @@ class Journal:
         times = self._column("SELECT min(at) FROM edits UNION SELECT min(at) FROM commit_calls")
         return min((time for time in times if time is not None), default=None)
 
-    def edits_to(self, path: str) -> list[tuple[str, str, Edit]]:
+    def edits_to(self, path: str, since: float = 0) -> list[tuple[str, str, Edit]]:
         """Each edit of a file, oldest first, after its exchange's id and session."""
         rows = self.db.execute(
             "SELECT exchange, session, edits.body FROM edits JOIN exchanges ON id = exchange"
-            " WHERE path = ? ORDER BY at",
-            (path,),
+            " WHERE path = ? AND at >= ? ORDER BY at",
+            (path, since),
         )
         return [(id, session, _decode(body, type=Edit)) for id, session, body in rows]
 

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -55,14 +55,16 @@ class Tracker:
 
         return self._history(commit, path, f"{first} {last}", lines)
 
-    def blame(self, commit: str, path: str, first: int, last: int) -> list[Origin]:
+    def blame(
+        self, commit: str, path: str, first: int, last: int, also_ignored: Iterable[str] = ()
+    ) -> list[Origin]:
         """Where each line was written, looking through white space and moves."""
-        commit = self._full_id(commit)
-        key = f"blame {_digest(*self._boundary, *self._ignored)} {commit} {first} {last} {path}"
+        commit, ignored = self._full_id(commit), self._ignored.union(also_ignored)
+        key = f"blame {_digest(*self._boundary, *ignored)} {commit} {first} {last} {path}"
         origins = self._cache.get(key, list[Origin])
         if origins is None:
             try:
-                origins = blame(self._repo, commit, path, first, last, self._ignored)
+                origins = blame(self._repo, commit, path, first, last, ignored)
             except GitError:
                 # Git gives up on the first blob that an offline partial clone lacks.
                 steps = self.line_history(commit, path, first, last).steps

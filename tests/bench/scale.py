@@ -10,6 +10,7 @@ import os
 import random
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from gitmem.git.diffs import commit_diffs
@@ -19,6 +20,7 @@ from gitmem.store.records import Filed, MemoryRecord
 from gitmem.workspace import Workspace
 from tests.bench.speed import samples
 from tests.bench.timing import cost, median
+from tests.support import project as support
 from tests.support.project import Project
 
 MEMORIES_PER_SESSION = 6
@@ -108,6 +110,8 @@ def measure(project):
 
 def main(texts, history, scratch, *counts):
     Path(scratch).mkdir(parents=True)
+    # New work has to come after the real commits, or they would all be linked again.
+    support.START = time.time()
     os.environ["CLAUDE_CONFIG_DIR"] = str(Path(scratch, "claude").resolve())
     with Workspace(Path(texts)) as workspace:
         real = workspace.cache.newest()

@@ -217,3 +217,56 @@ def test_code_dictated_to_an_unrecorded_subagent_is_linked_but_quoted_code_is_no
     dictate("Review this, because it may hide errors.", RETRY)
     project.commit("Move", {"client.py": BASE, "retry.py": RETRY})
     assert links(project) == {written: {author}}
+
+
+def edit_part(session, path, old, new):
+    """An Edit call with nothing but its two strings."""
+    project = session.project
+    project.write(path, project.read(path).replace(old, new, 1))
+    arguments = {"file_path": str(project.root / path), "old_string": old, "new_string": new}
+    return session.tool("Edit", arguments, "Updated").id
+
+
+def test_an_edit_of_part_of_a_line_is_linked(project):
+    session = project.session().turn("Use port 8443, because the load balancer listens there.")
+    edit_part(session, "client.py", "443", "8443")
+    assert {project.commit("Port"): {session.id}} == links(project)
+
+
+@pytest.mark.parametrize("squashed", [False, True])
+def test_a_small_guard_beside_a_larger_change_is_linked(project, squashed):
+    guarded = BASE.replace("    return open", "    if not host:\n        return 0\n    return open")
+    guard = project.agent("Skip empty hosts, because DNS hangs.", files={"client.py": guarded})
+    if squashed:
+        project.commit("Guard")
+    retry = project.agent(WHY_RETRY, files={"client.py": module(guarded, RETRY)})
+    commit = project.commit("Retry")
+    if squashed:
+        project.loci("index")
+        project.sh("rm -r .git/loci ~/.claude && git reset -q --soft HEAD~2")
+        commit = project.commit("Squashed")
+    assert links(project) == {commit: {guard, retry}}
+
+
+def test_the_same_line_in_two_functions_goes_to_whoever_wrote_each(project):
+    function = "def {0}():\n    rows = load()\n    return count_{0}(rows)\n".format
+    project.commit("By hand", {"report.py": module(function("daily"), function("weekly"))})
+    authors = {}
+    for name in ("daily", "weekly"):
+        session = project.session().turn(f"Cache the {name} rows, because loading is slow.")
+        cached = function(name).replace("load()", "load_cached()")
+        authors[name] = edit_part(session, "report.py", function(name), cached)
+    project.commit("Cache")
+    project.loci("index")
+    for name, session in authors.items():
+        assert sessions(project.json("context", f"report.py:{name}")) == [session]
+
+
+def test_a_branch_squashed_months_later_is_found(project, tmp_path):
+    session = project.agent(WHY_RETRY, files={"retry.py": RETRY})
+    project.commit("Retry")
+    project.loci("index")
+    later = "2026-05-01T12:00:00Z"
+    project.sh(f"GIT_COMMITTER_DATE={later} git commit -q --amend --date={later} -m Squashed")
+    clone = project.clone(tmp_path / "clone")
+    assert linked(clone) == links(clone) == {clone.git("rev-parse", "HEAD"): {session}}

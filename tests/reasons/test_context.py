@@ -172,7 +172,9 @@ def test_it_widens_and_says_so(project, origin):
         "far/retry.py:1": "semantic",
     }.items():
         assert verdicts(project, target) == [(origin, match, "current")]
-        assert "nothing is known about" in project.loci("context", target).stderr
+        result = project.loci("context", target)
+        assert "nothing is known about" in result.stderr
+        assert "No reason is recorded. Nearby:" in result.stdout
 
 
 def test_a_branch_narrows_the_answer(project, origin):
@@ -271,3 +273,32 @@ def test_an_empty_repository_and_none_at_all(project, tmp_path):
     assert (
         "not inside a git repository" in Project(tmp_path).loci("context", "a.py", status=1).stderr
     )
+
+
+def test_a_rewrapped_line_keeps_its_writer_in_context_and_blame(project, origin):
+    later = cap(project)
+    wrapped = CAPPED.replace("call(timeout", "call(\n            timeout").replace(
+        'request"):', 'request",\n        ):'
+    )
+    project.commit("Format", {"client.py": module(BASE, wrapped)})
+    assert verdicts(project, "client.py:13")[0] == (later, "line", "current")
+    assert set(sessions(project.json("blame", "client.py"))) == {origin, later}
+
+
+def test_a_name_with_overloads_gives_the_reasons_of_all(project):
+    getter = "class Pool:\n    @property\n    def size(self):\n        return self._size\n"
+    setter = "    @size.setter\n    def size(self, value):\n        self._size = max(value, 1)\n"
+    project.commit("Start", {"pool.py": getter})
+    session = project.agent(WHY_CAP, files={"pool.py": f"{getter}\n{setter}"})
+    project.commit("Set")
+    project.loci("index")
+    assert verdicts(project, "pool.py:Pool.size") == [(session, "symbol", "current")]
+    assert "also see pool.py:6" in project.loci("history", "pool.py:size").stderr
+
+
+def test_work_that_was_thrown_away_is_not_offered(project):
+    project.commit("Start", {"client.py": BASE})
+    project.agent(WHY_RETRY, files={"client.py": module(BASE, RETRY)})
+    project.loci("init", "--no-hooks")
+    project.git("checkout", "client.py")
+    assert verdicts(project, "client.py:7") == []

@@ -83,3 +83,10 @@ def test_show_gives_the_exchange_only_where_it_was_captured(project, authors, tm
     )
     assert project.clone(tmp_path / "clone").json("show", memory["id"])["exchange"] is None
     assert "no memory has the id" in project.loci("show", "zzzzzz", status=1).stderr
+
+
+def test_log_marks_what_the_branch_undid_again(project, authors):
+    project.git("revert", "--no-edit", "HEAD")
+    page = project.loci("log", "main..topic", "--format", "markdown").stdout
+    assert "- Add retries" in page
+    assert "- **Since undone:** Lower-case header" in page

@@ -16,11 +16,11 @@ from click.testing import CliRunner
 from gitmem.cli.main import cli
 
 _minutes = itertools.count()
-_START = datetime(2026, 1, 5, 9, tzinfo=UTC).timestamp()
+START = datetime(2026, 1, 5, 9, tzinfo=UTC).timestamp()
 
 
 def tick():
-    return datetime.fromtimestamp(_START + 60 * next(_minutes), UTC).isoformat()
+    return datetime.fromtimestamp(START + 60 * next(_minutes), UTC).isoformat()
 
 
 class Project:

@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 @click.option("--branch", default="", metavar="NAME", help="Only what was said on this branch.")
 @click.option("--rev", metavar="REV", help="Read the file at this revision.")
 @click.option(
-    "--limit", type=click.IntRange(1, 10**6), default=5, metavar="N", help="At most N reasons (5)."
+    "-n",
+    "--limit",
+    type=click.IntRange(1, 10**6),
+    default=5,
+    metavar="N",
+    help="At most N reasons (5).",
 )
 @click.option("--full", is_flag=True, help="Add specifics, files, and reasons whose code is gone.")
 @as_of_option
@@ -58,11 +63,16 @@ def command(
 
 def context_lines(result: "Context", full: bool = False) -> Iterator[str]:
     reasons = [memory_lines(reason, *_remarks(reason), full=full) for reason in result.memories]
-    nothing = [[join("  ", style("No reason is recorded.", dim=True))]]
-    return paragraphs([[heading(result.path, result.symbol)], *(reasons or nothing)])
+    top = [heading(result.path, result.symbol)]
+    if not reasons or result.widened:
+        remark = "No reason is recorded. Nearby:" if reasons else "No reason is recorded."
+        top += ["", join("  ", style(remark, fg="yellow"))]
+    return paragraphs([top, *reasons])
 
 
 def _remarks(reason: "Reason") -> Iterator[str]:
     if reason.match == "line":
         yield style("wrote this" if reason.type == "exchange" else "about this", fg="green")
+    elif reason.match in ("directory", "semantic") and reason.files_touched:
+        yield style(f"in {reason.files_touched[0].rpartition('/')[2]}", dim=True)
     yield freshness_remark(reason.freshness)

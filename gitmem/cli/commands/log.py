@@ -5,12 +5,21 @@ import click
 
 from gitmem.cli.as_of import as_of_option, moment
 from gitmem.cli.output import json_option
-from gitmem.cli.render import SHORT_COMMIT, SHORT_ID, commit_line, day, memory_lines, paragraphs
+from gitmem.cli.render import (
+    SHORT_COMMIT,
+    SHORT_ID,
+    commit_line,
+    day,
+    freshness_remark,
+    memory_lines,
+    paragraphs,
+)
 from gitmem.cli.run import run
 from gitmem.markdown import escape
 
 if TYPE_CHECKING:
     from gitmem.ops.log import Log
+    from gitmem.workspace import Workspace
 
 _TEXT_LIMIT = 20
 
@@ -19,6 +28,7 @@ _TEXT_LIMIT = 20
 @click.argument("revisions", metavar="[RANGE]", default="HEAD")
 @click.option("--since", default="", metavar="DATE", help="Only commits after this date.")
 @click.option(
+    "-n",
     "--limit",
     type=click.IntRange(1),
     metavar="N",
@@ -37,32 +47,37 @@ def command(
     revisions: str, since: str, limit: int | None, form: str, as_of: str | None, as_json: bool
 ) -> None:
     """List the memories behind commits, such as those of main..topic."""
-    from gitmem.ops.log import log
+    from gitmem.ops.log import log, undone
 
     if form == "text" and not (as_json or since or ".." in revisions):
         limit = limit or _TEXT_LIMIT
+    gone: set[str] = set()
+
+    def find(workspace: "Workspace") -> "Log":
+        found = log(workspace, revisions, since=since, limit=limit, as_of=moment(workspace, as_of))
+        if not as_json:
+            gone.update(undone(workspace, found, revisions))
+        return found
+
     render = _markdown if form == "markdown" else _text
-    run(
-        lambda workspace: log(
-            workspace, revisions, since=since, limit=limit, as_of=moment(workspace, as_of)
-        ),
-        as_json,
-        render,
-    )
+    run(find, as_json, lambda found: render(found, gone))
 
 
-def _text(result: "Log") -> Iterator[str]:
+def _text(result: "Log", gone: set[str]) -> Iterator[str]:
     if not result.commits:
         yield "No commit here has memories."
     for position, entry in enumerate(result.commits):
         if position:
             yield ""
-        memories = (memory_lines(memory, commit=False) for memory in entry.memories)
+        memories = (
+            memory_lines(m, freshness_remark("gone") if m.id in gone else "", commit=False)
+            for m in entry.memories
+        )
         yield commit_line(entry)
         yield from paragraphs(memories)
 
 
-def _markdown(result: "Log") -> Iterator[str]:
+def _markdown(result: "Log", gone: set[str]) -> Iterator[str]:
     """Oldest first, as a reviewer reads, and each memory once. Private ones are left out."""
     yield "## Why these changes"
     told: set[str] = set()
@@ -73,6 +88,7 @@ def _markdown(result: "Log") -> Iterator[str]:
             yield from ("", f"### {escape(entry.subject)} ({entry.commit[:SHORT_COMMIT]})", "")
         for memory in memories:
             credit = ", ".join(filter(None, [escape(memory.author), day(memory.created_at)]))
-            yield f"- {escape(memory.exchange_core)} ({credit}, `{memory.id[:SHORT_ID]}`)"
+            undone = "**Since undone:** " if memory.id in gone else ""
+            yield f"- {undone}{escape(memory.exchange_core)} ({credit}, `{memory.id[:SHORT_ID]}`)"
     if not told:
         yield from ("", "No reasons are recorded for these commits.")
