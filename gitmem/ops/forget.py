@@ -18,8 +18,8 @@ from gitmem.ops.sync import sync
 from gitmem.sharing import echoes, erasure
 from gitmem.sharing.recovery import find_even_forgotten, last_generation
 from gitmem.sharing.remotes import default_remote
-from gitmem.store.merge import Purge, purges, shared_note, tombstones
-from gitmem.store.records import Filed, Forget, encode
+from gitmem.store.merge import purges, shared_note, tombstones
+from gitmem.store.records import Filed, Forget, Purge, encode
 from gitmem.workspace import Workspace
 
 _WHAT_MAY_REMAIN = (

@@ -11,13 +11,7 @@ import msgspec
 
 from gitmem.errors import LociError
 from gitmem.git.notes import MAX_NOTE_BYTES, Note, NotesTree, empty_tree
-from gitmem.store.records import Forget, Unreadable, decode, readable
-
-
-class Purge(Forget, tag="forget", frozen=True, kw_only=True):
-    """A `forget` that takes the history along. To replay it is a plain one."""
-
-    purge: bool
+from gitmem.store.records import Forget, Purge, Unreadable, decode, readable
 
 
 def shared_note(tree: NotesTree) -> Note:

@@ -83,6 +83,12 @@ class Forget(Record, tag="forget", frozen=True, kw_only=True):
     author: str = ""
 
 
+class Purge(Forget, tag="forget", frozen=True, kw_only=True):
+    """A `forget` that takes the history along. `decode` gives it as a plain one."""
+
+    purge: bool
+
+
 class Event(Record, frozen=True, kw_only=True):
     """Something done to a memory. Events are replayed by clock, and then by their bytes."""
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from gitmem.errors import LociError
 from gitmem.git.notes import empty_tree
 from gitmem.store import merge
-from gitmem.store.records import Filed, Forget, MemoryRecord, decode, encode
+from gitmem.store.records import Filed, Forget, MemoryRecord, Purge, decode, encode
 from gitmem.store.replay import replay
 from tests.support.records import IDS, OBJECTS, filed
 
@@ -75,7 +75,7 @@ def test_a_tombstone_voids_its_generation_and_no_later_one():
 
 
 def test_a_purge_is_a_forget_with_one_more_field():
-    purge, plain = merge.Purge(id=IDS[0], at=AT, purge=True), Forget(id=IDS[0], at=AT)
+    purge, plain = Purge(id=IDS[0], at=AT, purge=True), Forget(id=IDS[0], at=AT)
     assert decode(encode(purge)) == plain
     decoy = Forget(id=IDS[0], at=AT, author="purge")
     assert merge.purges(map(encode, [purge, plain, decoy])) == {encode(purge)}
