@@ -1,5 +1,6 @@
 """Memories as one Markdown document: what the team wrote down, then what was captured."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -38,9 +39,10 @@ def _item(memory: Memory) -> Iterator[str]:
         "pinned" if memory.pinned else "",
         "local" if memory.local else "",
     )
+    detail = memory.specific_context.splitlines()
     details = {
         "": " · ".join(filter(None, byline)),
-        "Specifics: ": memory.specific_context,
+        "Specifics: ": memory.specific_context if len(detail) == 1 else "",
         "Files: ": ", ".join(memory.files_touched),
         "Rooms: ": ", ".join(room.room_key for room in memory.rooms),
         "Tags: ": ", ".join(memory.tags),
@@ -49,3 +51,12 @@ def _item(memory: Memory) -> Iterator[str]:
         "See also: ": ", ".join(id[:8] for id in memory.links),
     }
     yield from (f"  - {label}{escape(value)}" for label, value in details.items() if value)
+    if len(detail) > 1:
+        yield from (f"  {line}" for line in _fenced(detail))
+
+
+def _fenced(lines: list[str]) -> list[str]:
+    """A runbook's steps keep their lines, inside a fence that none of them can close."""
+    longest = max((len(run) for line in lines for run in re.findall("`+", line)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return [fence, *lines, fence]

@@ -29,6 +29,13 @@ def test_markdown_keeps_text_as_text(project, memories):
     assert r"Files: src/\<b\>odd.py" in text
 
 
+def test_markdown_keeps_the_lines_of_a_runbook(project):
+    project.commit()
+    project.loci("remember", "--type", "runbook", "Release\n\n1. Tag:\n   git tag v1\n```\n<b>")
+    text = project.loci("export", "--format", "markdown").stdout
+    assert text.endswith("  ````\n  1. Tag:\n     git tag v1\n  ```\n  <b>\n  ````\n")
+
+
 @pytest.mark.parametrize("format", ["markdown", "html"])
 def test_a_private_memory_leaves_no_trace_unless_asked_for(project, memories, format):
     text = project.loci("export", "--format", format).stdout
