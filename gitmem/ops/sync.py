@@ -15,7 +15,7 @@ from gitmem.sharing import erasure
 from gitmem.sharing.outgoing import Outgoing, outgoing
 from gitmem.sharing.peer import Peer, last_seen
 from gitmem.sharing.remotes import default_remote, last_seen_tips
-from gitmem.store.merge import purges, tombstones
+from gitmem.store.merge import purges, shared_note, tombstones
 from gitmem.store.notes import NOTES_REF
 from gitmem.store.records import MemoryRecord, Unreadable, decode, readable
 from gitmem.workspace import Workspace
@@ -115,6 +115,16 @@ def unpushed(workspace: Workspace) -> Transfer | None:
     workspace.refresh()
     offer = outgoing(workspace, last_seen(workspace, address), last_seen_tips(workspace, address))
     return _transfer(line for note in offer.notes.values() for line in note)
+
+
+def is_purge_unconfirmed(workspace: Workspace) -> bool:
+    """Whether a purge has not been seen to reach the remote's history.
+
+    It deletes our copy of notes that still hold the text, so what the remote has is then unknown.
+    """
+    address = default_remote(workspace)
+    is_unseen = address is not None and not last_seen(workspace, address).tip
+    return is_unseen and bool(purges(shared_note(workspace.notes.tree())))
 
 
 class _Run:

@@ -7,6 +7,7 @@ import pytest
 from gitmem.errors import LociError
 from gitmem.git.repo import Repo
 from gitmem.hooks import failures
+from tests.support.team import Team, refuse, remember
 
 
 @pytest.fixture
@@ -88,6 +89,18 @@ def test_unshared_memories_and_safe_refspecs_are_no_problem(healthy, tmp_path):
     assert set(findings(healthy, "note")) == {"hooks", "sharing"}
     healthy.loci("sync")
     assert "sharing" in findings(healthy, "ok")
+
+
+def test_a_purge_that_the_remote_refused_is_told_until_it_is_done(tmp_path):
+    team = Team(tmp_path)
+    id = remember(team.alice, "A zebra.")
+    team.alice.loci("sync")
+    refuse(team.remote, "read old new ref; git merge-base --is-ancestor $old $new")
+    team.alice.loci("forget", "--purge", id)
+    assert "purge" in findings(team.alice, "note")["sharing"]
+    refuse(team.remote, "true")
+    team.alice.loci("sync")
+    assert "sharing" in findings(team.alice, "ok")
 
 
 def test_only_an_old_lock_is_stale(healthy):

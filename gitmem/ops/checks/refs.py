@@ -49,11 +49,16 @@ def notes(workspace: Workspace) -> Iterator[Finding]:
 
 
 def sharing(workspace: Workspace) -> Iterator[Finding]:
-    from gitmem.ops.sync import unpushed
+    from gitmem.ops.sync import is_purge_unconfirmed, unpushed
 
-    if (waiting := unpushed(workspace)) and waiting.records:
+    if is_purge_unconfirmed(workspace):
         yield remark(
-            f"not yet shared: {waiting.records:,} records, with {waiting.memories:,} memories",
+            "a purge is not known to have reached the history of the remote's notes",
+            "`git loci sync` finishes it, or says why it cannot",
+        )
+    elif (waiting := unpushed(workspace)) and waiting.records:
+        yield remark(
+            f"records not yet shared: {waiting.records:,}; new memories: {waiting.memories:,}",
             "`git loci sync --dry-run` shows them",
         )
 
