@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from gitmem.curation.wording import existing_room
+from gitmem.index.filters import Filters
 from gitmem.model import Memory, Room
 from gitmem.reasons.freshness import Freshness, Today
 from gitmem.workspace import Workspace
@@ -36,6 +38,13 @@ def by_room(memories: Iterable[Memory]) -> dict[Room, list[Memory]]:
         for room in {r.room_key: r for r in memory.rooms or [NO_ROOM]}.values():
             inside[rooms.setdefault(room.room_key, room)].append(memory)
     return dict(sorted(inside.items(), key=lambda item: (-len(item[1]), item[0].room_key)))
+
+
+def in_scope(workspace: Workspace, name: str) -> tuple[list[Memory], dict[Room, list[Memory]]]:
+    """The active memories of the room so named, or else of all rooms; and the same by room."""
+    room = existing_room(workspace, name) if name else None
+    memories = workspace.cache.newest(Filters(room=room.room_key if room else ""))
+    return memories, {room: memories} if room else by_room(memories)
 
 
 def capacity_of(workspace: Workspace, room: Room) -> int | None:

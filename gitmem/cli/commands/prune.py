@@ -8,7 +8,7 @@ from gitmem.cli.render import brief_line
 from gitmem.cli.run import run
 
 if TYPE_CHECKING:
-    from gitmem.ops.walk import Pruned
+    from gitmem.ops.prune import Pruned
 
 
 @click.command("prune")
@@ -22,7 +22,7 @@ def command(ids: tuple[str, ...], room: str, apply: bool, as_json: bool) -> None
     The candidates are the IDs that you give, or else the memories that are both orphaned and
     fading, and the most faded in each room that is over its capacity. `restore` undoes it.
     """
-    from gitmem.ops.walk import prune
+    from gitmem.ops.prune import prune
 
     run(lambda workspace: prune(workspace, ids, room=room, apply=apply), as_json, _lines)
 
