@@ -69,10 +69,15 @@ class Cache:
             raise UsageError(f"{prefix!r} is too short for an id", "give at least 4 characters")
         found = self.starting_with(prefix)
         if not found:
+            known = "SELECT id FROM records WHERE id BETWEEN ? AND ?"
+            ids = self.db.execute(known, prefix_range(prefix.lower())).fetchall()
+            if any(self.is_forgotten(id) for (id,) in ids):
+                hint = "`git loci restore` undoes a forget, unless it purged"
+                raise LociError(f"the memory {prefix} was forgotten", hint)
             raise LociError(f"no memory has the id {prefix}", "`git loci search` shows ids")
         if len(found) > 1:
-            ids = ", ".join(memory.id for memory in found)
-            raise LociError(f"the id {prefix} is ambiguous", f"it could be {ids}")
+            choices = ", ".join(memory.id for memory in found)
+            raise LociError(f"the id {prefix} is ambiguous", f"it could be {choices}")
         return found[0]
 
     def starting_with(self, prefix: str) -> list[Memory]:

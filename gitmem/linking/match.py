@@ -121,13 +121,14 @@ def choose(
             if passes(match):
                 discount(match)
                 if passes(match):
-                    # A carrier only follows its commit, and leaves the lines to others.
                     if match.writing.basis != "carrier":
                         match.claim()
                     chosen.append(match)
                     waiting.remove(match)
 
     waiting = sorted(matches, key=merit, reverse=True)
+    # A carrier takes no lines, but is judged by those that are left.
+    waiting.sort(key=lambda match: match.writing.basis != "carrier")
     take(lambda match: match.is_convincing(authored_at))
     here = {match.writing.session for match in chosen}
 

@@ -34,7 +34,6 @@ class Blame(Struct, frozen=True, kw_only=True):
 
 def blame(workspace: Workspace, target: str, *, revision: str | None = None) -> Blame:
     asked = resolve_target(workspace, target, revision)
-    asked.warn_of_overloads(workspace)
     seen = asked.view.seen
     if seen.is_binary:
         raise LociError(f"{asked.path} is binary", "`git loci context` takes any file")

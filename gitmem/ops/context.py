@@ -16,7 +16,7 @@ from gitmem.ops.catch_up import catch_up
 from gitmem.ops.results import CUT_OFF, SymbolPlace, leading_with, symbol_place
 from gitmem.reasons.freshness import Freshness, Today
 from gitmem.reasons.rank import Candidate, Match, for_file, for_region
-from gitmem.reasons.target import Target, is_directory, locate_symbol, resolve_target
+from gitmem.reasons.target import Target, is_directory, locate_symbol, resolve_with_overloads
 from gitmem.reasons.trail import Trail
 from gitmem.workspace import Workspace
 
@@ -70,7 +70,9 @@ def context(
         return _used(workspace, found)
 
     if target:
-        asked = resolve_target(workspace, f"{target}:{symbol}" if symbol else target, revision)
+        asked = resolve_with_overloads(
+            workspace, f"{target}:{symbol}" if symbol else target, revision
+        )
     else:
         asked = locate_symbol(workspace, symbol, revision)
     first, last = asked.lines or asked.region

@@ -35,7 +35,6 @@ class SymbolHistory(Struct, frozen=True, kw_only=True):
 
 def history(workspace: Workspace, target: str, *, revision: str | None = None) -> SymbolHistory:
     asked = resolve_target(workspace, target, revision)
-    asked.warn_of_overloads(workspace)
     catch_up(workspace)
     found = history_of(workspace, asked)
     finder = AnchorFinder(workspace, asked.view.commit)

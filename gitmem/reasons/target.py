@@ -34,18 +34,21 @@ class Target(NamedTuple):
             return self.symbol.lead_line, self.symbol.end_line
         return self.lines or (1, len(self.view.seen.lines))
 
-    def warn_of_overloads(self, workspace: Workspace) -> None:
-        """For a command that can follow only one."""
-        if self.symbol and self.overloads:
-            lines = ", ".join(f"{self.path}:{symbol.start_line}" for symbol in self.overloads)
-            workspace.notices.append(f"this is the first {self.symbol.name}; also see {lines}")
-
     @property
     def is_whole_file(self) -> bool:
         return self.symbol is None and self.lines is None
 
 
 def resolve_target(workspace: Workspace, text: str, revision: str | None = None) -> Target:
+    """For a caller that follows one symbol: the user is told if the name has more."""
+    target = resolve_with_overloads(workspace, text, revision)
+    if target.symbol and target.overloads:
+        lines = ", ".join(f"{target.path}:{symbol.start_line}" for symbol in target.overloads)
+        workspace.notices.append(f"this is the first {target.symbol.name}; also see {lines}")
+    return target
+
+
+def resolve_with_overloads(workspace: Workspace, text: str, revision: str | None = None) -> Target:
     if not text:
         raise UsageError("the target is empty", "give FILE, FILE:LINE or FILE:Symbol")
     # A file's name may hold a colon, and so may a symbol's.
@@ -167,7 +170,7 @@ def _no_such_file(workspace: Workspace, given: str, revision: str | None) -> Loc
         return LociError(f"{given} is a directory", "give a file")
     if revision:
         return LociError(f"no such file at {revision}: {given}")
-    hint = "paths are relative to the current directory; for a deleted file, give --rev"
+    hint = "paths are relative to here; `context` and `history` take --rev for a deleted file"
     if given.isidentifier():
         hint = f"for a symbol, give FILE:{given}, or `git loci context --symbol {given}`"
     return LociError(f"no such file: {given}", hint)

@@ -1,5 +1,6 @@
 """All that history says about a target: its steps, their anchors, and who wrote each line."""
 
+from collections.abc import Iterator
 from functools import cached_property, partial
 
 from gitmem.fingerprint import DISTINCTIVE, is_telling, line_print, squeeze
@@ -34,6 +35,7 @@ class Trail:
         empty = History(steps=(), truncated=workspace.repo.shallow)
         self.history = empty if target.is_whole_file else history_of(workspace, target)
         self.origins = self._blame()
+        self.origins |= dict(self._better_origins())
         self.finder = AnchorFinder(workspace, target.view.commit)
         self._places = [(step.commit, step.path) for step in self.history.steps]
         self._places += [(origin.commit, origin.path) for origin in self.origins.values()]
@@ -125,6 +127,24 @@ class Trail:
             pairs = zip(origins, blame(reformats), strict=False)
             origins = [guess if self._is_on_trail(guess) else sure for sure, guess in pairs]
         return {n: origins[line - start] for n, line in old.items() if line - start < len(origins)}
+
+    def _better_origins(self) -> Iterator[tuple[int, Origin]]:
+        """For an asked line whose first writing says little, the commit that put it here."""
+        view, anchors_at = self._target.view, self._workspace.cache.anchors_at
+        first, last = self._target.lines or (1, 0)
+        weak = {
+            old: line
+            for line in range(first, last + 1)
+            if (origin := self.origins.get(line))
+            and (old := view.committed_line(line))
+            and not (self._is_distinctive(line) and anchors_at(origin.commit, origin.path))
+        }
+        if weak and view.committed:
+            span = (min(weak), max(weak))
+            touched = self._workspace.tracker.last_touch(view.commit, view.committed.path, *span)
+            for old, origin in enumerate(touched, span[0]):
+                if old in weak and anchors_at(origin.commit, origin.path):
+                    yield weak[old], origin
 
     def _is_on_trail(self, origin: Origin) -> bool:
         """Past an ignored commit git pairs lines by likeness, and may stray into other code."""

@@ -208,7 +208,7 @@ def decode(line: bytes) -> AnyRecord | Unreadable:
             return Unreadable(reason, newer=header.v >= VERSION)
         record = records.decode(line)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        return Unreadable(str(error))
+        return Unreadable(re.sub(r"Expected `str` matching regex '.*'", "Malformed", str(error)))
     return _with_real_time(record)
 
 

@@ -34,7 +34,19 @@ def blame(
         *(f"-L{max(first - _MARGIN, 1)},{last + _MARGIN}", commit, "--", path),
     )
     ids = [each for each in ignored if len(each) == len(commit)]
-    done = repo.attempt(*args, stdin="\n".join(ids).encode())
+    return _origins(repo, args, first, last, "\n".join(ids).encode())
+
+
+def last_touch(repo: Repo, commit: str, path: str, first: int, last: int) -> list[Origin]:
+    """Plain blame, to which a line that was moved or indented is new."""
+    args = ("blame", "--incremental", "--no-textconv", "--no-ignore-revs-file")
+    return _origins(repo, (*args, f"-L{first},{last}", commit, "--", path), first, last)
+
+
+def _origins(
+    repo: Repo, args: tuple[str, ...], first: int, last: int, stdin: bytes = b""
+) -> list[Origin]:
+    done = repo.attempt(*args, stdin=stdin)
     if done.returncode:
         raise git_failure(args, done.stderr)
     origins = {}

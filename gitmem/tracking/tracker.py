@@ -13,7 +13,7 @@ from gitmem.git.repo import Repo
 from gitmem.languages.outline import MAX_BYTES, outline
 from gitmem.languages.registry import language_for, languages
 from gitmem.model import Symbol
-from gitmem.tracking.blame import blame, blame_by_steps, ignored_commits
+from gitmem.tracking.blame import blame, blame_by_steps, ignored_commits, last_touch
 from gitmem.tracking.cache import Cache
 from gitmem.tracking.model import History, Origin
 from gitmem.tracking.revisions import MissingObjectError, Revisions
@@ -71,6 +71,19 @@ class Tracker:
                 if origins := blame_by_steps(self._revisions, steps, commit, path, first, last):
                     return origins
                 raise
+            self._cache.put(key, origins)
+            self._cache.save()
+        return origins
+
+    def last_touch(self, commit: str, path: str, first: int, last: int) -> list[Origin]:
+        """Where each line was last put, even if only moved there. Empty if git cannot tell."""
+        key = f"touch {_digest(*self._boundary)} {self._full_id(commit)} {first} {last} {path}"
+        origins = self._cache.get(key, list[Origin])
+        if origins is None:
+            try:
+                origins = last_touch(self._repo, commit, path, first, last)
+            except GitError:
+                return []
             self._cache.put(key, origins)
             self._cache.save()
         return origins

@@ -177,3 +177,11 @@ def test_a_squash_keeps_each_line_with_the_session_that_wrote_it(project, tmp_pa
     origin = authors["client.py:retry"]
     assert sessions(clone.json("context", "client.py:12")) == [cap, origin]
     assert sessions(clone.json("context", "client.py:14")) == [origin, cap]
+
+
+@pytest.mark.parametrize("rewrite", ["amend", "merge --squash"])
+def test_a_memory_written_by_hand_follows_an_agents_commit(project, rewrite):
+    work_on_topic(project, "--no-hooks")
+    id = project.json("remember", "The proxy is to be replaced in May.")["memory"]["id"]
+    project.sh(REWRITES[rewrite])
+    assert id in [memory["id"] for memory in project.json("log")["commits"][0]["memories"]]
