@@ -157,3 +157,17 @@ def test_a_path_serves_wherever_a_target_does(repository):
 
 def test_a_reply_with_no_words_makes_no_memory(repository):
     assert repository.process("Which database is this?", None) is None
+
+
+def test_a_question_comes_back_with_its_answer(repository):
+    repository.process("List three colours", "1. red\n2. green\n3. ultramarine")
+    repository.process("Deploys need the VPN.", "Noted.")
+    assert "ultramarine" in repository.pack("which colours did you list?").text
+    assert "Noted" not in repository.pack("do deploys need the VPN?").text
+
+
+def test_turns_on_other_topics_stay_out_of_a_pack(repository):
+    for fact in ("Deploys need the VPN.", "The staging cluster is called heron.", "I prefer tabs."):
+        repository.process(fact, "Noted.")
+    (memory,) = repository.pack("do deploys need the VPN?").memories
+    assert "VPN" in memory.exchange_core

@@ -34,7 +34,9 @@ def neighbours(cache: Cache, seeds: Iterable[Memory], limit: int) -> list[Memory
         seed_ids.add(seed.id)
         for one, _, other in ties(seed):
             scores[other if one == seed.id else one] += _TIE_WEIGHT
-        nodes = [node for _, node in joined(seed) if node.kind in _WEIGHTS]
+        # That two memories are both discussions, or both fixes, gives them no common topic.
+        manners = {f"room:{room.room_key}" for room in seed.rooms if room.room_type == "workflow"}
+        nodes = [n for _, n in joined(seed) if n.kind in _WEIGHTS and n.id not in manners]
         # From the end, since a long list of symbols must not crowd out what the text names.
         for node in nodes[-_MOST_NODES:]:
             if 1 < len(numbers := holders(cache, node, HUB)) < HUB:

@@ -1,9 +1,8 @@
 """A pack's text, filled line by line until the budget is spent."""
 
-import re
-
 from gitmem.packing import evidence
 from gitmem.packing.tokens import count_tokens
+from gitmem.packing.topic import word_set
 
 _MOST_ALIKE = 0.85
 _DENIALS = ("no", "not", "never", "t")
@@ -43,7 +42,7 @@ class Repeats:
         self._said: list[set[str]] = []
 
     def has(self, text: str) -> bool:
-        words = _words(text)
+        words = word_set(text)
         return any(
             len(words & said) >= _MOST_ALIKE * len(words | said)
             # "Wait 30 seconds" and "Wait 60 seconds" disagree, however much else they share.
@@ -52,7 +51,7 @@ class Repeats:
         )
 
     def add(self, text: str) -> None:
-        self._said.append(_words(text))
+        self._said.append(word_set(text))
 
 
 def printed_tokens(text: str) -> int:
@@ -61,7 +60,3 @@ def printed_tokens(text: str) -> int:
 
 def _cost(line: str) -> int:
     return count_tokens(f"{line}\n")
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.casefold()))

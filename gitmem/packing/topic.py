@@ -48,6 +48,10 @@ def sentences(text: str) -> list[str]:
     return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
 
 
+def word_set(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
+
+
 def code_names(task: str) -> list[str]:
     """Words that can only be meant as code: camelCase, snake_case, calls() and `quoted` ones."""
     return list(dict.fromkeys(_NAME.findall(task[:_LONGEST_TASK])))
