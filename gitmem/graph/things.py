@@ -11,6 +11,7 @@ from gitmem.errors import LociError, UsageError
 from gitmem.graph.nodes import Node, file_node, joined, memory_node, name_node, says
 from gitmem.index.filters import Filters, prefix_range, storable
 from gitmem.model import Memory
+from gitmem.reasons.target import resolve_target
 from gitmem.workspace import Workspace
 
 _ID = re.compile(r"[0-9a-fA-F]{4,}")
@@ -37,7 +38,8 @@ def find_thing(workspace: Workspace, text: str) -> Thing | None:
     kind, _, rest = text.partition(":")
     if kind in _FINDERS and rest and not rest.startswith(":"):
         return _FINDERS[kind](workspace, rest)
-    return next(filter(None, (find(workspace, text) for find in _FINDERS.values())), None)
+    finders = (*_FINDERS.values(), _target)
+    return next(filter(None, (find(workspace, text) for find in finders)), None)
 
 
 def _memory(workspace: Workspace, text: str) -> Thing | None:
@@ -92,6 +94,17 @@ def _name(workspace: Workspace, text: str) -> Thing | None:
     fold = "lower" if key.isascii() else "casefold"
     memories = workspace.cache.select(f"status = 'active' AND instr({fold}({body}), ?)", key)
     return _gather(node.id, memories, prose=key)
+
+
+def _target(workspace: Workspace, text: str) -> Thing | None:
+    """`FILE:Symbol` or `FILE:LINE`, as other commands take them."""
+    if ":" not in text:
+        return None
+    try:
+        target = resolve_target(workspace, text)
+    except (LociError, ValueError, OSError):
+        return None
+    return _name(workspace, target.symbol.name) if target.symbol else _file(workspace, target.path)
 
 
 def _gather(id: str, memories: Iterable[Memory], prose: str = "") -> Thing | None:

@@ -1,5 +1,6 @@
 """Questions about the code as it is now: its parts, its definitions and their uses."""
 
+import re
 from collections import Counter
 from contextlib import suppress
 
@@ -17,6 +18,7 @@ from gitmem.languages.registry import language_for
 from gitmem.workspace import Workspace
 
 _LONGEST_LINE = 200
+_LINE = re.compile(r"(\d{1,18})(?:[-:]\d+)?")
 
 
 class Overview(Struct, frozen=True, kw_only=True):
@@ -76,8 +78,8 @@ def find(workspace: Workspace, query: str, *, limit: int = 10) -> Found:
     if not query.strip():
         raise UsageError("the query is empty", "give a name or some words")
     code = CodeMap(workspace)
-    _, named = _named(workspace, code, query)
-    more = f"{len(named)} definitions have this name; raise --limit to see them all"
+    named = _in_file(workspace, code, query) or code.named(query)
+    more = f"{len(named)} definitions fit; raise --limit to see them all"
     return Found(
         definitions=tuple((named or code.matching(query))[:limit]),
         matched_by="name" if named else "words",
@@ -88,11 +90,11 @@ def find(workspace: Workspace, query: str, *, limit: int = 10) -> Found:
 def usages(workspace: Workspace, symbol: str, *, limit: int | None = None) -> Usages:
     """Source comes first, and in each role the files that can see a definition."""
     code = CodeMap(workspace)
-    symbol, named = _named(workspace, code, symbol)
-    name = own_name(dotted(symbol))
+    placed = _in_file(workspace, code, symbol) if ":" in symbol else None
+    name = own_name(placed[0].name if placed else dotted(storable(symbol).strip()))
     if not name:
         raise UsageError("the symbol is empty", "give a name, as in Cache.get")
-    definitions = [d for d in named if d.kind != "section"]
+    definitions = [d for d in placed or code.named(symbol) if d.kind != "section"]
     if definitions and not code.users(name):
         name = own_name(definitions[0].name)
     definitions = [d for d in definitions if own_name(d.name) == name]
@@ -116,21 +118,25 @@ def usages(workspace: Workspace, symbol: str, *, limit: int | None = None) -> Us
     )
 
 
-def _named(workspace: Workspace, code: CodeMap, text: str) -> tuple[str, list[Definition]]:
-    """The name in `NAME` or `FILE:NAME`, and its definitions."""
-    text = storable(text).strip()
-    file, _, name = text.partition(":")
+def _in_file(workspace: Workspace, code: CodeMap, text: str) -> list[Definition] | None:
+    """The definitions of `FILE`, `FILE:LINE` or `FILE:Symbol`; None if the text is none of them."""
+    file, _, place = storable(text).strip().partition(":")
     # Paths are printed from the top, and get pasted back in any folder.
     paths = [file]
     with suppress(UsageError, ValueError, OSError):
         paths.insert(0, workspace.repo.repo_path(file))
     path = next((path for path in paths if path in code.files), "")
-    if not (path and name) or name.startswith(":"):
-        return text, code.named(text)
-    found = [definition for definition in code.named(name) if definition.path == path]
+    if not path or place.startswith(":") or (not place and code.named(file)):
+        return None
+    if not place:
+        return code.outline(path) or None
+    if line := _LINE.fullmatch(place):
+        found = [d for d in code.outline(path) if d.start_line <= int(line[1]) <= d.end_line][-1:]
+    else:
+        found = [d for d in code.named(place) if d.path == path]
     if not found:
-        raise LociError(f"no symbol {name} in {path}", "leave out the file to look everywhere")
-    return name, found
+        raise LociError(f"no symbol at {path}:{place}", f"`git loci code find {path}` lists them")
+    return found
 
 
 def _usages_in(code: CodeMap, path: str, lines: list[int]) -> list[Usage]:

@@ -81,12 +81,17 @@ def test_usages_say_that_they_match_by_name(shop):
 
 
 def test_a_file_before_a_name_picks_its_definition(shop):
-    for target in ("shop/db/users.py:get_user", "db/users.py:Users::get_user"):
+    for target in ("shop/db/users.py:get_user", "db/users.py:Users::get_user", "db/users.py:4"):
         for verb in ("find", "usages"):
             found = code(shop, verb, target, cwd="shop")
             assert [d["path"] for d in found["definitions"]] == ["shop/db/users.py"]
         assert (found["name"], found["total"]) == ("get_user", 3)
-    assert "no symbol page" in shop.loci("code", "find", "shop/db/users.py:page", status=1).stderr
+    assert "no symbol at" in shop.loci("code", "find", "shop/db/users.py:page", status=1).stderr
+    assert [place.partition(":")[2] for place in places(shop, "shop/db/users.py")] == [
+        "Users",
+        "Users.get_user",
+        "connect",
+    ]
     assert shop.loci("code", "usages", "page").stdout.endswith("No line of code uses this name.\n")
 
 

@@ -34,7 +34,15 @@ def test_spellings_of_a_name_are_one_node(project, note):
     naming = [note(text) for text in ("Never call getUser twice.", "To get user data, wait.")]
     for text in ("getUserName is another thing.", "The widget user is nobody."):
         note(text)
-    for spelling in ("get_user", "GetUser", "get user", "getuser", "name:get-user"):
+    for spelling in (
+        "get_user",
+        "GetUser",
+        "get user",
+        "getuser",
+        "name:get-user",
+        "app/users.py:get_user",
+        "app/users.py:2",
+    ):
         found = project.json("graph", spelling)
         assert found["centre"] == {"id": "name:getuser", "kind": "symbol", "label": "get_user"}
         assert (found["memories"], set(found["spellings"])) == (3, {"getUser", "get user"})
