@@ -123,6 +123,7 @@ def test_nothing_is_sent_until_a_model_is_chosen(project, server):
     project.git("config", "--unset", "loci.distiller")
     operate(project.root, lambda workspace: in_background(workspace, frozenset()))
     assert "distill --setup" in project.loci("distill", status=1).stderr
+    assert "docs models" in project.loci("distill", "--setup", status=1).stderr
     assert server.requests == []
 
 
