@@ -8,9 +8,9 @@ long past, whose diffs the new memories share out. Use a scratch HOME with a fet
 
 import os
 import random
-import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from gitmem.git.diffs import commit_diffs
@@ -67,12 +67,13 @@ def generate(workspace, real, count):
         yield from (Filed(*placed) for placed in anchors)
 
 
+def fill(root, real, count):
+    with Workspace(root) as workspace:
+        workspace.notes.add(generate(workspace, real, count), "Generate memories")
+
+
 def notes_bytes(project):
-    command = ["git", "pack-objects", "--revs", "--stdout", "-q"]
-    pack = subprocess.run(
-        command, cwd=project.root, input=b"refs/notes/loci\n", capture_output=True
-    )
-    return len(pack.stdout)
+    return int(project.sh("echo refs/notes/loci | git pack-objects --revs --stdout -q | wc -c"))
 
 
 def one_more_commit(project, serial):
@@ -119,9 +120,10 @@ def main(texts, history, scratch, *counts):
         source = Project(Path(history if count else texts).resolve())
         project = source.clone(Path(scratch, str(count)).resolve(), notes=not count)
         project.git("remote", "remove", "origin")
-        with Workspace(project.root) as workspace:
-            if count:
-                workspace.notes.add(generate(workspace, real, count), "Generate memories")
+        if count:
+            # In a process of its own, since children inherit their parent's peak of memory.
+            with ProcessPoolExecutor(1) as pool:
+                pool.submit(fill, project.root, real, count).result()
         built = cost(["git", "loci", "init", "--no-hooks"], project.root)
         memories = project.json("status")["memories"]
         print(f"\n{memories:,} memories, {notes_bytes(project) / memories:.0f} packed bytes each")
