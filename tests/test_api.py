@@ -171,3 +171,9 @@ def test_turns_on_other_topics_stay_out_of_a_pack(repository):
         repository.process(fact, "Noted.")
     (memory,) = repository.pack("do deploys need the VPN?").memories
     assert "VPN" in memory.exchange_core
+
+
+def test_a_nul_in_a_target_is_a_clear_error(project):
+    project.commit("Start", {"a.py": "x = 1\n"})
+    with pytest.raises(gitmem.LociError, match="NUL"):
+        gitmem.Repository(project.root).context("a\0b")

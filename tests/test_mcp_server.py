@@ -66,7 +66,9 @@ def test_one_target_needs_no_list_and_notices_reach_the_agent(project):
 
     async def script(client):
         written = await call(client, "remember", text="Clocks drift.", at="auth.py:f")
-        assert written.index("Note: this is the first f; also see auth.py:5") < written.index("Remembered:")
+        assert written.index("Note: this is the first f; also see auth.py:5") < written.index(
+            "Remembered:"
+        )
         old = re.search(r"id (\w+)", written)[1]
         await call(client, "remember", text="Clocks agree.", at="auth.py", supersedes=old)
         packed = await call(client, "pack", task="clocks", at="auth.py")

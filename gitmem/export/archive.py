@@ -16,7 +16,6 @@ from gitmem.store.records import Unreadable, decode, encode
 FORMAT = "git-loci"
 VERSION = 1
 
-_TIME_PATTERN = re.compile(r"`str` matching regex '\^\\+d\{4\}-\S+'")
 _HINT = "nothing was imported; mend the file, or make it again with `git loci export`"
 
 
@@ -110,7 +109,7 @@ def _record_line(fields: dict[str, Any]) -> bytes:
     if isinstance(record, Unreadable):
         if record.newer and re.fullmatch("[a-z][a-z0-9_-]*", fields["kind"]):
             return line
-        reason = _TIME_PATTERN.sub("a UTC time such as 2026-01-05T09:00:00Z", record.reason)
+        reason = record.reason
         raise ValueError(f"bad record: {reason}")
     has_newer_fields = fields.keys() - {"v", "kind", *record.__struct_fields__}
     return line if has_newer_fields else encode(record)

@@ -133,12 +133,21 @@ class Repo:
 
     def repo_path(self, given: str) -> str:
         """Turn a path relative to the current directory into one relative to the top."""
+        if "\0" in given:
+            raise UsageError("a path cannot hold a NUL character")
         top = self.root or self.directory
         full = Path(os.path.normpath(self.directory / given))
         for candidate in (full, full.parent.resolve() / full.name, full.resolve()):
             if candidate.is_relative_to(top):
                 return candidate.relative_to(top).as_posix()
         raise UsageError(f"{given} is outside the repository")
+
+    def path_filter(self, given: str) -> str:
+        """For `--file`, which may name what is long gone, but not a place in a file."""
+        file, colon, _ = given.partition(":")
+        if colon and os.path.isfile(self.directory / file):
+            raise UsageError("--file takes a file or a folder", f"try `git loci context {given}`")
+        return self.repo_path(given) if given else ""
 
     def close(self) -> None:
         if reader := self.__dict__.pop("objects", None):

@@ -8,6 +8,7 @@ from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
 from gitmem.harnesses._claude_records import Block, Record, text_of, user_words
+from gitmem.harnesses._diffs import marked_edit
 from gitmem.harnesses._jsonl import decode
 from gitmem.harnesses.base import edit_between
 from gitmem.harnesses.turn import Turn
@@ -106,9 +107,7 @@ def _edit(path: str, given: _Input, result: _Result, at: float) -> Edit:
     if lines := [
         line.removesuffix("\r") for hunk in result.structured_patch for line in hunk.lines
     ]:
-        added = tuple(line[1:] for line in lines if line.startswith("+"))
-        removed = tuple(line[1:] for line in lines if line.startswith("-"))
-        return Edit(path=path, at=at, added=added, removed=removed)
+        return marked_edit(path, lines, at)
     replacements = given.edits or (given,)
     before = "\n".join(replacement.old_string for replacement in replacements)
     after = "\n".join(replacement.new_string for replacement in replacements)

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-from gitmem.harnesses.base import split_lines
+from gitmem.harnesses.base import MOST_AROUND, split_lines
 from gitmem.model import Edit
 
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
@@ -21,11 +21,14 @@ def absolute(cwd: str, path: str) -> str:
 
 
 def marked_edit(path: str, lines: Iterable[str], at: float) -> Edit:
-    """The edit told by lines that start with `+` or `-`."""
+    """The edit told by lines that start with `+`, `-` or a space."""
     marked = list(lines)
-    added = tuple(line[1:].removeprefix("\ufeff") for line in marked if line.startswith("+"))
-    removed = tuple(line[1:].removeprefix("\ufeff") for line in marked if line.startswith("-"))
-    return Edit(path=path, at=at, added=added, removed=removed)
+    added, removed, around = (
+        tuple(line[1:].removeprefix("\ufeff") for line in marked if line.startswith(mark))
+        for mark in "+- "
+    )
+    around = around if len(around) <= MOST_AROUND else ()
+    return Edit(path=path, at=at, added=added, removed=removed, around=around)
 
 
 def diff_edit(path: str, diff: str, at: float) -> Edit:

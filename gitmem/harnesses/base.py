@@ -9,6 +9,8 @@ from gitmem.model import Edit, Exchange
 from gitmem.plugins import load_plugin, plugin_names
 
 _PACKAGE = "gitmem.harnesses"
+MOST_AROUND = 24
+"""More unchanged lines than this no longer point to one place."""
 _NOT_HARNESSES = ("turn",)
 
 
@@ -99,7 +101,9 @@ def exchange_id(*identity: str) -> str:
 def edit_between(path: str, before: str, after: str, at: float) -> Edit:
     """The edit that turns one text into another, without the lines that they share."""
     old, new = split_lines(before), split_lines(after)
-    return Edit(path=path, at=at, added=_without(new, old), removed=_without(old, new))
+    added, removed = _without(new, old), _without(old, new)
+    around = _without(new, list(added)) if len(new) - len(added) <= MOST_AROUND else ()
+    return Edit(path=path, at=at, added=added, removed=removed, around=around)
 
 
 def split_lines(text: str) -> list[str]:

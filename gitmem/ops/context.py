@@ -147,11 +147,11 @@ class _Picker:
         reasons = islice(self._reasons(candidates, with_gone), self._limit)
         return tuple(sorted(reasons, key=lambda reason: reason.freshness == "gone"))
 
-    def under(self, path: str) -> Iterator[Candidate]:
+    def under(self, path: str, *, about_files: bool = False) -> Iterator[Candidate]:
+        """The top directory has every memory, unless it has to be about some file."""
         filters = Filters(file=path, branch=self._branch).with_former(self._as_of)
-        return self.judged(
-            self._workspace.cache.newest(filters, self._limit * _OVERDRAW), "directory"
-        )
+        newest = self._workspace.cache.newest(filters, self._limit * _OVERDRAW)
+        return self.judged((m for m in newest if m.files_touched or not about_files), "directory")
 
     def like(self, words: str) -> Iterator[Candidate]:
         from gitmem.ops.search import Searcher
@@ -202,7 +202,8 @@ def _wider(
     tried = {hit.placed.anchor.id for hit in trail.hits}
     if not target.is_whole_file:
         yield (c for c in _from_file(workspace, target, trail, pick) if c.id not in tried)
-    yield (c for c in pick.under(posixpath.dirname(target.path) or ".") if c.id not in tried)
+    folder = posixpath.dirname(target.path) or "."
+    yield (c for c in pick.under(folder, about_files=True) if c.id not in tried)
     stem = posixpath.splitext(posixpath.basename(target.path))[0]
     words = f"{target.symbol.name} {stem}" if target.symbol else stem
     yield (c for c in pick.like(words) if c.id not in tried)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from gitmem.database import transaction
 from gitmem.distillers import heuristic
-from gitmem.distillers.base import Source
+from gitmem.distillers.base import Distiller, Source
 from gitmem.git.commits import Commit
 from gitmem.index.cache import Placed
 from gitmem.linking.linker import Links
@@ -19,6 +19,7 @@ from gitmem.workspace import Workspace
 
 _EARLIER_EXCHANGES = 3
 _MOST_FILES = 100
+_DISTILLER: Distiller = heuristic
 
 
 class Published(NamedTuple):
@@ -140,7 +141,7 @@ class _Filing:
     ) -> MemoryRecord | None:
         workspace = self._workspace
         exchange = workspace.journal.exchange(id)
-        draft = heuristic.distil(source_of(workspace, exchange, commits)) if exchange else None
+        draft = _DISTILLER.distil(source_of(workspace, exchange, commits)) if exchange else None
         if exchange is None or draft is None:
             return None
         record = MemoryRecord(

@@ -16,13 +16,27 @@ MAX_DEPTH = 16
 NO_MEMORY = "0" * 16
 """The `id` of a record that is about no memory."""
 
-Id = Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")]
-ObjectId = Annotated[str, Meta(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})\Z")]
-Time = Annotated[str, Meta(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ\Z")]
+Id = Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z", description="a memory's id")]
+ObjectId = Annotated[
+    str, Meta(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})\Z", description="a full object id")
+]
+Time = Annotated[
+    str,
+    Meta(
+        pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ\Z",
+        description="a UTC time such as 2026-01-05T09:00:00Z",
+    ),
+]
 Count = Annotated[int, Meta(ge=0, lt=2**53)]
-Prints = Annotated[str, Meta(pattern=r"^([0-9a-f]{8})*\Z")]
+Prints = Annotated[str, Meta(pattern=r"^([0-9a-f]{8})*\Z", description="groups of 8 hex digits")]
 # Relative, and never up or into a git directory.
-RepoPath = Annotated[str, Meta(pattern=r"(?s)^(?!/|(.*/)?(\.\.|\.git)(/|\Z))[^\x00]+\Z")]
+RepoPath = Annotated[
+    str,
+    Meta(
+        pattern=r"(?s)^(?!/|(.*/)?(\.\.|\.git)(/|\Z))[^\x00]+\Z",
+        description="a path inside the repository",
+    ),
+]
 
 Basis = Literal["edit", "commit", "hand", "carrier"]
 
@@ -208,7 +222,7 @@ def decode(line: bytes) -> AnyRecord | Unreadable:
             return Unreadable(reason, newer=header.v >= VERSION)
         record = records.decode(line)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        return Unreadable(re.sub(r"Expected `str` matching regex '.*'", "Malformed", str(error)))
+        return Unreadable(_in_words(str(error)))
     return _with_real_time(record)
 
 
@@ -230,6 +244,14 @@ def _decoders() -> tuple[
 ]:
     kinds = frozenset(kind.__struct_config__.tag for kind in get_args(AnyRecord))
     return msgspec.json.Decoder(_Header), msgspec.json.Decoder(AnyRecord), kinds
+
+
+def _in_words(complaint: str) -> str:
+    """msgspec quotes the pattern that a string fails, which tells a user little."""
+    for kind in (Id, ObjectId, Time, Prints, RepoPath):
+        (meta,) = get_args(kind)[1:]
+        complaint = complaint.replace(f"`str` matching regex {meta.pattern!r}", meta.description)
+    return complaint
 
 
 def _with_real_time(record: AnyRecord) -> AnyRecord | Unreadable:

@@ -101,3 +101,9 @@ def test_the_demo_runs_the_pipeline_and_leaves_nothing(project, home):
     assert "all 200 workers" in output.partition("git loci context")[2].partition("wrote this")[0]
     assert [path.name for path in home.iterdir()] == [".gitconfig"]
     assert not (project.root / ".git/loci").exists()
+
+
+def test_a_file_filter_refuses_a_symbol(explained):
+    for verb in ("search", "recall"):
+        result = explained.loci(verb, "--file", "retry.py:retry", "uploads", status=2)
+        assert "git loci context retry.py:retry" in result.stderr

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 
 from gitmem.harnesses._opencode_store import Store
 from gitmem.harnesses.base import load_harness
@@ -17,7 +18,14 @@ PROMPTS = [scenario.FIRST_PROMPT, scenario.SECOND_PROMPT]
 
 def read(sample, records):
     sample.store(records)
-    return sample.read()[0]
+    return changes_only(sample.read()[0])
+
+
+def changes_only(exchanges):
+    """How many unchanged lines come with an edit depends on the record that tells of it."""
+    return [
+        replace(e, edits=tuple(replace(edit, around=()) for edit in e.edits)) for e in exchanges
+    ]
 
 
 def index_of(records, *needles):
@@ -114,7 +122,7 @@ def test_a_gemini_document_and_the_log_it_became_agree(home):
     document, log = specimen("gemini-document", home), specimen("gemini", home)
     expected = read(document, document.records)
     log.store(log.records)
-    assert log.read_all() == expected * 2
+    assert changes_only(log.read_all()) == expected * 2
 
 
 def test_a_cut_off_gemini_document_is_counted_once(home):

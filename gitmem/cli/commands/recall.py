@@ -38,7 +38,7 @@ def command(
     from gitmem.ops.recall import recall
 
     def operation(workspace: "Workspace") -> "Recall":
-        filters = Filters(file=workspace.repo.repo_path(file) if file else "", branch=branch)
+        filters = Filters(file=workspace.repo.path_filter(file), branch=branch)
         return recall(workspace, " ".join(query), session=session, filters=filters, limit=limit)
 
     def lines(result: "Recall") -> Iterable[str]:

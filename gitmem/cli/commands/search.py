@@ -71,7 +71,7 @@ def command(
     def operation(workspace: "Workspace") -> "SearchResult":
         repo = workspace.repo
         filters = Filters(
-            file=repo.repo_path(file) if file else "",
+            file=repo.path_filter(file),
             branch=branch,
             author=author,
             room=room and room_key(workspace, room),
