@@ -109,7 +109,6 @@ def _record_line(fields: dict[str, Any]) -> bytes:
     if isinstance(record, Unreadable):
         if record.newer and re.fullmatch("[a-z][a-z0-9_-]*", fields["kind"]):
             return line
-        reason = record.reason
-        raise ValueError(f"bad record: {reason}")
+        raise ValueError(f"bad record: {record.reason}")
     has_newer_fields = fields.keys() - {"v", "kind", *record.__struct_fields__}
     return line if has_newer_fields else encode(record)

@@ -142,9 +142,9 @@ class Repo:
                 return candidate.relative_to(top).as_posix()
         raise UsageError(f"{given} is outside the repository")
 
-    def path_filter(self, given: str) -> str:
+    def path_filter(self, given: str | None) -> str:
         """For `--file`, which may name what is long gone, but not a place in a file."""
-        file, colon, _ = given.partition(":")
+        file, colon, _ = (given or "").partition(":")
         if colon and os.path.isfile(self.directory / file):
             raise UsageError("--file takes a file or a folder", f"try `git loci context {given}`")
         return self.repo_path(given) if given else ""
