@@ -9,6 +9,9 @@ from msgspec import Struct
 
 _LAST_SECOND = 253402300799  # Of the year 9999.
 
+CALL_WINDOW = 900
+"""Seconds by which a commit call's result may lag the commit, if more was chained to it."""
+
 Progress = Callable[[Sequence[Any], str], AbstractContextManager[Iterable[Any]]]
 """Wraps the items of a long job, with a label, so that a front end can draw a bar."""
 

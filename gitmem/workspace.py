@@ -75,7 +75,7 @@ class Workspace:
     def tracker(self) -> Tracker:
         from gitmem.tracking.tracker import Tracker
 
-        return self._open.enter_context(closing(Tracker(self.repo, self.cache_dir)))
+        return self._open.enter_context(closing(Tracker(self.repo, self.settings, self.cache_dir)))
 
     @cached_property
     def redactor(self) -> Redactor:

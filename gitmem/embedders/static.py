@@ -1,20 +1,24 @@
 """Static models in the model2vec layout: a text's vector is the mean of its tokens' vectors."""
 
+from __future__ import annotations
+
 import mmap
 import string
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import model2vec_rs
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from gitmem.embedders.base import Vectors, identity_of
 from gitmem.embedders.tokens import QuickTokenizer
 from gitmem.embedders.words import STOPWORDS, split_humps
+
+if TYPE_CHECKING:
+    from model2vec_rs import StaticModel
+    from numpy.typing import NDArray
 
 _TABLE_NAMES = ("embeddings", "embedding.weight")
 _TRANSFORMER_TABLE = "embeddings.word_embeddings.weight"
@@ -54,9 +58,11 @@ class StaticEmbedder:
         return np.asarray(total / max(np.linalg.norm(total), 1e-9), np.float32)
 
     @cached_property
-    def _model(self) -> model2vec_rs.StaticModel:
+    def _model(self) -> StaticModel:
         """The core of model2vec. It is quick in bulk, but reads the whole table first (100 ms)."""
-        return model2vec_rs.StaticModel.from_arrays(
+        from model2vec_rs import StaticModel
+
+        return StaticModel.from_arrays(
             self._tokenizer_json,
             np.require(self._table, np.float32, "A"),
             normalize=True,

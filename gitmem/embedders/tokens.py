@@ -34,7 +34,8 @@ class QuickTokenizer:
         text = (normalizer.normalize_str(text) if normalizer else text) + options["unk_token"]
         prefix, vocabulary = options["continuing_subword_prefix"], options.pop("vocab")
         del options["type"]
-        needed = {
-            piece: id for piece, id in vocabulary.items() if piece.removeprefix(prefix) in text
-        }
+        lengths = range(1, max(map(len, vocabulary)) + 1)
+        parts = {text[start : start + length] for start in range(len(text)) for length in lengths}
+        pieces = parts | {prefix + part for part in parts}
+        needed = {piece: vocabulary[piece] for piece in pieces if piece in vocabulary}
         return WordPiece(needed, **options)

@@ -7,6 +7,9 @@ from pathlib import Path
 from gitmem.errors import GitError
 from gitmem.git.repo import Repo
 
+TRACKING_REFS = "refs/loci/remotes"
+"""Under this lie the notes as they were last fetched from each remote."""
+
 # Git holds a ref's lock for milliseconds. One this old was left by a process that was killed.
 STALE_LOCK_SECONDS = 5
 

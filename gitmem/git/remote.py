@@ -11,14 +11,13 @@ from contextlib import suppress
 from typing import Literal
 
 from gitmem.errors import GitError, UsageError
-from gitmem.git.refs import outwait_lock
+from gitmem.git.refs import TRACKING_REFS, outwait_lock
 from gitmem.git.repo import Repo
 from gitmem.redact import Redactor
 
 Prompting = Literal["terminal", "askpass", "never"]
 """How git may ask for credentials: in any way, only through a program, or not at all."""
 
-TRACKING_REFS = "refs/loci/remotes"
 
 _NO_TERMINAL = {"GIT_TERMINAL_PROMPT": "0"}
 _NO_ASKING = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}

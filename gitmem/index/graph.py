@@ -1,15 +1,19 @@
 """The usearch file: a graph of near neighbours over vectors of one byte a dimension."""
 
+from __future__ import annotations
+
 import os
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gitmem.embedders.base import Vectors
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 _EXPANSION_ADD = 64
 # Of the ten nearest among 700,000 vectors, 800 finds 0.96 in 7 ms and 3200 finds 0.985 in 17 ms.
@@ -33,7 +37,7 @@ class Graph:
         self._index = index
 
     @classmethod
-    def empty(cls, dimensions: int) -> "Graph":
+    def empty(cls, dimensions: int) -> Graph:
         from usearch.index import Index
 
         # Without the table of keys, mapping a file does not visit every entry.
@@ -48,7 +52,7 @@ class Graph:
         )
 
     @classmethod
-    def open(cls, path: Path, *, writable: bool = False) -> "Graph | None":
+    def open(cls, path: Path, *, writable: bool = False) -> Graph | None:
         """None if the file is missing or damaged, which usearch would not notice."""
         try:
             if path.name != _name_for(path):

@@ -19,12 +19,10 @@ from gitmem.linking.change import Change
 from gitmem.linking.evidence import Evidence, Writing
 from gitmem.linking.match import Match, choose
 from gitmem.linking.ownership import Fit, owners
-from gitmem.model import Symbol, symbol_at
+from gitmem.model import CALL_WINDOW, Symbol, symbol_at
 from gitmem.store.records import Basis
 from gitmem.workspace import Workspace
 
-# A commit call's result comes back after the commit, and after whatever was chained to it.
-CALL_WINDOW = 900
 _CONTEXT_LINES = 4
 
 

@@ -2,8 +2,7 @@
 
 from gitmem.database import transaction
 from gitmem.index.cache import LINKED_TIPS, UNLINKED_SINCE
-from gitmem.linking.linker import CALL_WINDOW
-from gitmem.model import epoch_time
+from gitmem.model import CALL_WINDOW, epoch_time
 from gitmem.workspace import Workspace
 
 

@@ -1,18 +1,21 @@
 """The pipeline: capture, link, distil, write notes, refresh the cache."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from gitmem.embedders.models import load_embedder, model_name
 from gitmem.harnesses.base import harness_names
 from gitmem.index import vectors
-from gitmem.linking.linker import Linker, Links
 from gitmem.locks import file_lock
 from gitmem.ops.capture import Capture
 from gitmem.ops.frontier import Frontier
 from gitmem.sharing.erasure import carry_out
 from gitmem.workspace import Workspace
+
+if TYPE_CHECKING:
+    from gitmem.linking.linker import Links
 
 
 class IndexReport(Struct, frozen=True, kw_only=True):
@@ -75,9 +78,11 @@ def _link_and_publish(workspace: Workspace) -> tuple[int, int, int]:
     return counts
 
 
-def _link(workspace: Workspace, commits: list[str]) -> list[Links]:
+def _link(workspace: Workspace, commits: list[str]) -> list["Links"]:
     if not commits:
         return []
+    from gitmem.linking.linker import Linker
+
     times = (commit.committed_at for commit in map(workspace.commits.get, commits) if commit)
     # Background work must not download a partial clone's history.
     found = Linker(workspace, min(times)).link(commits, fetch=not workspace.settings.partial_clone)

@@ -1,4 +1,4 @@
-"""Setting a repository up, importing by hand, and undoing the set-up."""
+"""Setting a repository up, and undoing the set-up."""
 
 import os
 from collections.abc import Sequence
@@ -9,15 +9,13 @@ from msgspec.structs import asdict, replace
 from gitmem.embedders.models import fetch_model
 from gitmem.harnesses.base import harness_names
 from gitmem.hooks import agents as agent_hooks
-from gitmem.hooks import agents_md, queue
+from gitmem.hooks import agents_md
 from gitmem.hooks import git as git_hooks
 from gitmem.ops import agent_setup
 from gitmem.ops.capture import Capture
 from gitmem.ops.ingest import IndexReport, ingest
 from gitmem.ops.status import survey_harnesses
 from gitmem.workspace import Workspace
-
-_QUEUE_PATIENCE_SECONDS = 120
 
 
 class InitReport(IndexReport, frozen=True, kw_only=True):
@@ -86,22 +84,6 @@ def init(
         total_memories=workspace.cache.count("status = 'active'"),
         example=_example(workspace),
     )
-
-
-def index(
-    workspace: Workspace,
-    *,
-    harnesses: Sequence[str] = (),
-    rebuild: bool = False,
-    dry_run: bool = False,
-) -> IndexReport:
-    report = ingest(workspace, harnesses=harnesses, deferred=True, rebuild=rebuild, dry_run=dry_run)
-    notices = list(report.notices)
-    if not dry_run and not queue.wait(workspace.repo, _QUEUE_PATIENCE_SECONDS):
-        notices.append("background work is still queued; `git loci doctor` looks into it")
-    if report.sessions and not report.exchanges and not dry_run:
-        notices += survey_harnesses(workspace).warnings
-    return replace(report, notices=tuple(notices))
 
 
 def uninstall(workspace: Workspace) -> UninstallReport:

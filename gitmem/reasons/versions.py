@@ -15,7 +15,11 @@ class Version:
         self._workspace = workspace
         self.path = path
         self.content = content
-        self.blob = blob or _blob_id(content, workspace.repo.object_format)
+        self._stored_as = blob
+
+    @cached_property
+    def blob(self) -> str:
+        return self._stored_as or _blob_id(self.content, self._workspace.repo.object_format)
 
     @cached_property
     def lines(self) -> list[bytes]:
@@ -89,12 +93,11 @@ def view_file(workspace: Workspace, path: str, revision: str | None = None) -> F
     repo = workspace.repo
     commit = repo.commit_id(revision or "HEAD")
     seen = None if revision else working_version(workspace, path)
-    stored = repo.objects.info(f"{commit}:{path}")
-    if seen and stored and stored.id == seen.blob:
-        return FileView(seen, seen, commit, revision)
-    former = _name_before_staged_rename(workspace, path) if seen and not stored else path
+    is_new = seen and not repo.objects.info(f"{commit}:{path}")
+    former = _name_before_staged_rename(workspace, path) if is_new else path
     committed = version_at(workspace, commit, former)
-    seen = seen or committed
+    if seen is None or (committed and not is_new and committed.content == seen.content):
+        seen = committed
     return FileView(seen, committed, commit, revision) if seen else None
 
 

@@ -1,14 +1,12 @@
 """Carrying tombstones out, however they arrived: in the notes, the journal, the cache and git."""
 
-import shutil
 import sqlite3
 from collections.abc import Collection, Mapping
 
 from gitmem.database import transaction
 from gitmem.git.notes import MAX_NOTE_BYTES, Note
 from gitmem.git.pruning import delete_objects, unreachable_blobs
-from gitmem.git.refs import delete_refs, read_refs
-from gitmem.git.remote import TRACKING_REFS
+from gitmem.git.refs import TRACKING_REFS, delete_refs, read_refs
 from gitmem.index import text, vectors
 from gitmem.locks import file_lock
 from gitmem.store import backups
@@ -85,6 +83,8 @@ def expunge(workspace: Workspace) -> None:
 
 def remove_copies(workspace: Workspace) -> None:
     """Delete our backups, and write the databases anew, so that no page keeps old bytes."""
+    import shutil
+
     shutil.rmtree(workspace.state_dir / "backups", ignore_errors=True)
     for db in (workspace.journal.db, workspace.cache.db):
         db.execute("VACUUM")

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 
+from gitmem.config import Settings
 from gitmem.git.repo import Repo, git_failure
 from gitmem.tracking.linemap import map_lines
 from gitmem.tracking.model import Origin, Step
@@ -11,13 +12,16 @@ from gitmem.tracking.revisions import Revisions
 
 # Git sees a move only in a run of some length, and counts only the lines that it was asked about.
 _MARGIN = 15
+_IGNORE_KEY = "blame.ignoreRevsFile"
 _COMMIT_ID = re.compile(rb"^\s*([0-9a-fA-F]{64}|[0-9a-fA-F]{40})\b", re.MULTILINE)
 _RUN = re.compile(rb"^([0-9a-f]{40,64}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.*)$", re.MULTILINE)
 
 
-def ignored_commits(repo: Repo) -> frozenset[str]:
+def ignored_commits(repo: Repo, settings: Settings) -> frozenset[str]:
     """The commits that blame.ignoreRevsFile lists. A file that is missing lists none."""
-    setting = repo.attempt("config", "-z", "--type=path", "--get-all", "blame.ignoreRevsFile")
+    if not settings.values(_IGNORE_KEY):
+        return frozenset()
+    setting = repo.attempt("config", "-z", "--type=path", "--get-all", _IGNORE_KEY)
     listed: list[bytes] = []
     for name in os.fsdecode(setting.stdout).split("\0")[:-1]:
         listed = listed + _COMMIT_ID.findall(_read_list(repo, name)) if name else []

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from gitmem.config import Settings
 from gitmem.errors import GitError
 from gitmem.git.repo import Repo
 from gitmem.languages.outline import MAX_BYTES, outline
@@ -24,8 +25,9 @@ _FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 class Tracker:
     """Answers are cached. It reads the shallow boundary and the ignored commits once."""
 
-    def __init__(self, repo: Repo, cache_dir: Path) -> None:
+    def __init__(self, repo: Repo, settings: Settings, cache_dir: Path) -> None:
         self._repo = repo
+        self._settings = settings
         self._cache = Cache(cache_dir / "code.db")
         self._revisions = Revisions(repo)
 
@@ -142,7 +144,7 @@ class Tracker:
 
     @cached_property
     def _ignored(self) -> frozenset[str]:
-        return ignored_commits(self._repo)
+        return ignored_commits(self._repo, self._settings)
 
     @cached_property
     def _boundary(self) -> frozenset[str]:

@@ -56,7 +56,8 @@ def test_every_command_is_listed_and_has_help(project):
 def test_a_repeated_query_and_an_idle_index_load_nothing_heavy(explained):
     explained.loci("context", "retry.py:3")
     assert not imported(explained, "context", "retry.py:3") & HEAVY
-    assert not imported(explained, "index") & HEAVY
+    idle = imported(explained, "index")
+    assert not idle & {*HEAVY, "gitmem.linking.linker", "gitmem.redact", "gitmem.hooks.agents"}
 
 
 def test_misuse_is_one_line_with_a_hint(project):

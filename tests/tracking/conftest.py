@@ -2,6 +2,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from gitmem.config import Settings
 from gitmem.git.repo import Repo
 from gitmem.tracking.tracker import Tracker
 
@@ -16,7 +17,7 @@ class Asker:
     def open(self):
         with (
             closing(Repo(self.project.root)) as repo,
-            closing(Tracker(repo, repo.common_dir / "cache")) as tracker,
+            closing(Tracker(repo, Settings(repo), repo.common_dir / "cache")) as tracker,
         ):
             yield repo, tracker
 

@@ -124,10 +124,11 @@ def test_cache_hit_imports_no_parser_and_no_differ(project):
     script = """
 import sys
 from pathlib import Path
+from gitmem.config import Settings
 from gitmem.git.repo import Repo
 from gitmem.tracking.tracker import Tracker
 repo = Repo(Path())
-tracker = Tracker(repo, repo.git_dir)
+tracker = Tracker(repo, Settings(repo), repo.git_dir)
 (symbol,) = tracker.outline("b.py", repo.objects.info("HEAD:b.py").id)
 tracker.symbol_history("HEAD", "b.py", symbol)
 tracker.line_history("HEAD", "b.py", 4, 4)
