@@ -1,78 +1,10 @@
-"""The entry point: finds the command, and turns failures into one line and an exit status."""
+"""The entry point."""
 
 import atexit
 import gc
+import io
 import os
-import sqlite3
 import sys
-from importlib import import_module
-from typing import Any
-
-import click
-
-from gitmem.cli.catalogue import SECTIONS
-from gitmem.cli.output import report_error
-from gitmem.errors import LociError, UsageError
-
-_NAMES = [name for commands in SECTIONS.values() for name in commands]
-
-
-class _LazyGroup(click.Group):
-    """Imports only the command that runs."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return _NAMES
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in _NAMES:
-            command: click.Command = import_module(f"gitmem.cli.commands.{cmd_name}").command
-            return command
-        if ctx.resilient_parsing:
-            return None
-        from difflib import get_close_matches
-
-        near = " or ".join(get_close_matches(cmd_name, _NAMES))
-        hint = f"did you mean {near}?" if near else "see `git loci -h`"
-        raise UsageError(f"no such command: {cmd_name}", hint)
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        (title, daily), *others = SECTIONS.items()
-        with formatter.section(title):
-            formatter.write_dl(list(daily.items()))
-        with formatter.section("More"):
-            formatter.write_dl([(title, ", ".join(commands)) for title, commands in others])
-
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        self.format_commands(ctx, formatter)
-
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except click.exceptions.NoArgsIsHelpError:
-            raise
-        except click.UsageError as error:
-            hint = f"see `{(error.ctx or ctx).command_path} -h`"
-            failure: LociError = UsageError(error.format_message(), hint)
-        except LociError as error:
-            failure = error
-        except BrokenPipeError:
-            # The reader has left, as `head` does. Keep the final flush from complaining.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(0)
-        except (OSError, sqlite3.Error) as error:
-            failure = LociError(str(error), "run `git loci doctor`")
-        report_error(failure)
-        raise click.exceptions.Exit(2 if isinstance(failure, UsageError) else 1)
-
-
-@click.group(
-    cls=_LazyGroup,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="`git loci help COMMAND` explains a command; `--version` gives the version.",
-)
-@click.version_option(package_name="git-loci", message="git loci %(version)s")
-def cli() -> None:
-    """Why is this code so? Memory for coding agents, kept in git."""
 
 
 def main() -> None:
@@ -81,4 +13,15 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+
+    from gitmem.cli import shortcuts
+
+    if shortcuts.answer(sys.argv[1:]):
+        # All is flushed and closed, and taking the interpreter apart would add a twentieth.
+        os._exit(0)
+
+    from gitmem.cli.group import cli
+
     cli(prog_name="git loci", complete_var="_GIT_LOCI_COMPLETE")

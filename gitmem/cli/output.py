@@ -1,4 +1,7 @@
-"""Writing to the terminal. Results go to stdout; notices and progress go to stderr."""
+"""Writing to the terminal. Results go to stdout; notices and progress go to stderr.
+
+Styles are not left to click, so that `shortcuts` can do without it.
+"""
 
 import os
 import re
@@ -7,18 +10,17 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
-import click
 import msgspec
 
 from gitmem.errors import LociError
 
 Result = TypeVar("Result")
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-
 # Control characters but tab and newline, marks that reorder text, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _WIDEST = 100
+_COLOURS = {"red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
+_STYLE = re.compile(r"\x1b\[\d+m")
 
 
 class Styled(str):
@@ -30,8 +32,13 @@ def plain(text: str) -> str:
     return text if isinstance(text, Styled) else _UNSAFE.sub("\ufffd", text)
 
 
-def style(text: str, **look: Any) -> Styled:
-    return Styled(click.style(plain(text), **look))
+def style(text: str, *, fg: str | None = None, bold: bool = False, dim: bool = False) -> Styled:
+    codes = (fg and _COLOURS[fg], bold and 1, dim and 2)
+    return Styled("".join(f"\x1b[{code}m" for code in codes if code) + f"{plain(text)}\x1b[0m")
+
+
+def unstyled(text: str) -> str:
+    return _STYLE.sub("", text)
 
 
 def join(*parts: str, between: str = "") -> Styled:
@@ -40,7 +47,10 @@ def join(*parts: str, between: str = "") -> Styled:
 
 
 def echo(*parts: str, err: bool = False) -> None:
-    click.echo(join(*parts), err=err, color=False if os.environ.get("NO_COLOR") else None)
+    if stream := sys.stderr if err else sys.stdout:
+        is_coloured = stream.isatty() and not os.environ.get("NO_COLOR")
+        stream.write(f"{join(*parts) if is_coloured else unstyled(join(*parts))}\n")
+        stream.flush()
 
 
 def notice(text: str) -> None:
@@ -59,10 +69,16 @@ def emit(result: Result, as_json: bool, render: Callable[[Result], Iterable[str]
         notice(text)
     if as_json:
         encoded = msgspec.json.encode(result).decode()
-        click.echo(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", encoded).encode())
+        _write_utf8(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", encoded))
     else:
         for line in render(result):
             echo(line)
+
+
+def _write_utf8(line: str) -> None:
+    if sys.stdout:
+        sys.stdout.buffer.write(f"{line}\n".encode())
+        sys.stdout.buffer.flush()
 
 
 def width() -> int:
@@ -75,6 +91,8 @@ def width() -> int:
 def progress(items: Sequence[Any], label: str) -> AbstractContextManager[Iterable[Any]]:
     if len(items) < 20 or not sys.stderr.isatty():
         return nullcontext(items)
+    import click
+
     return click.progressbar(items, label=f"{label:<18}", file=sys.stderr, show_pos=True)
 
 

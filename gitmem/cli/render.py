@@ -4,9 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-import click
-
-from gitmem.cli.output import join, plain, style, width
+from gitmem.cli.output import join, plain, style, unstyled, width
 from gitmem.model import BY_HAND, Memory
 
 if TYPE_CHECKING:
@@ -92,7 +90,7 @@ def text_lines(memory: Memory, text: str, indent: str, most: int | None = None) 
 def brief_line(memory: Memory, remark: str = "") -> str:
     """A memory on one line, for lists."""
     label = join(style(memory.id[:SHORT_ID], fg="cyan"), remark, between=" ")
-    room = width() - len(click.unstyle(label)) - 3
+    room = width() - len(unstyled(label)) - 3
     return join("  ", label, " ", *wrap(memory.exchange_core, "", 1, max(room, 20)))
 
 

@@ -118,7 +118,7 @@ def test_hits_carry_their_evidence(with_model, shop):
     ],
 )
 def test_heavy_imports_wait_until_needed(with_model, shop, words, unwanted):
-    script = "import sys; from gitmem.cli.main import cli; cli(standalone_mode=False)"
+    script = "import sys; from gitmem.cli.group import cli; cli(standalone_mode=False)"
     loaded = shop.run(sys.executable, "-c", f"{script}; print(*sys.modules)", *words).split()
     assert "gitmem.workspace" in loaded and not unwanted & set(loaded)
 

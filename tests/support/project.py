@@ -13,7 +13,7 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from gitmem.cli.main import cli
+from gitmem.cli.group import cli
 
 _minutes = itertools.count()
 START = datetime(2026, 1, 5, 9, tzinfo=UTC).timestamp()

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from gitmem.cli.catalogue import SECTIONS
-from gitmem.cli.main import cli
+from gitmem.cli.group import cli
 
 DOCS = Path(__file__).parents[2] / "docs"
 

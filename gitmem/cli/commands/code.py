@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import counted, join, json_option, style
+from gitmem.cli.options import json_option
+from gitmem.cli.output import counted, join, style
 from gitmem.cli.render import paragraphs, wrap
 from gitmem.cli.run import run
 

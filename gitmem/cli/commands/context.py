@@ -1,15 +1,8 @@
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
-
 import click
 
-from gitmem.cli.as_of import as_of_option, moment
-from gitmem.cli.output import join, json_option, style
-from gitmem.cli.render import freshness_remark, heading, memory_lines, paragraphs
+from gitmem.cli.answers import context_lines
+from gitmem.cli.options import as_of_option, json_option, moment
 from gitmem.cli.run import run
-
-if TYPE_CHECKING:
-    from gitmem.ops.context import Context, Reason
 
 
 @click.command("context")
@@ -59,20 +52,3 @@ def command(
         as_json,
         lambda result: context_lines(result, full),
     )
-
-
-def context_lines(result: "Context", full: bool = False) -> Iterator[str]:
-    reasons = [memory_lines(reason, *_remarks(reason), full=full) for reason in result.memories]
-    top = [heading(result.path, result.symbol)]
-    if not reasons or result.widened:
-        remark = "No reason is recorded. Nearby:" if reasons else "No reason is recorded."
-        top += ["", join("  ", style(remark, fg="yellow"))]
-    return paragraphs([top, *reasons])
-
-
-def _remarks(reason: "Reason") -> Iterator[str]:
-    if reason.match == "line":
-        yield style("wrote this" if reason.type == "exchange" else "about this", fg="green")
-    elif reason.match in ("directory", "semantic") and reason.files_touched:
-        yield style(f"in {reason.files_touched[0].rpartition('/')[2]}", dim=True)
-    yield freshness_remark(reason.freshness)

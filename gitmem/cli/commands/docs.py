@@ -3,7 +3,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import emit, join, json_option, style
+from gitmem.cli.options import json_option
+from gitmem.cli.output import emit, join, style
 
 if TYPE_CHECKING:
     from gitmem.ops.docs import Manual

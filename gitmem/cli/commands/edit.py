@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import json_option
+from gitmem.cli.options import json_option
 from gitmem.cli.run import perform, run
 from gitmem.cli.writing import curated_lines, from_editor, from_stdin, handing_back
 from gitmem.model import HAND_TYPES

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.commands.search import mode_option
-from gitmem.cli.output import counted, join, json_option, style
+from gitmem.cli.options import json_option
+from gitmem.cli.output import counted, join, style
 from gitmem.cli.run import run
 from gitmem.errors import LociError, UsageError
 from gitmem.ops.evaluate import MEASURES, Evaluation, evaluate

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import counted, emit, json_option, plain
+from gitmem.cli.options import json_option
+from gitmem.cli.output import counted, emit, plain
 from gitmem.cli.run import perform
 from gitmem.errors import LociError, UsageError
 

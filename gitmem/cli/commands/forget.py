@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.commands.sync import prompting
-from gitmem.cli.output import counted, json_option
+from gitmem.cli.options import json_option
+from gitmem.cli.output import counted
 from gitmem.cli.render import SHORT_ID, memory_lines, paragraphs
 from gitmem.cli.run import run
 from gitmem.errors import UsageError

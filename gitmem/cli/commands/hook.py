@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from gitmem.cli.output import emit, json_option, report_error
+from gitmem.cli.options import json_option
+from gitmem.cli.output import emit, report_error
 from gitmem.cli.run import run as run_operation
 from gitmem.errors import LociError
 

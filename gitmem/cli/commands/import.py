@@ -3,7 +3,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import counted, json_option
+from gitmem.cli.options import json_option
+from gitmem.cli.output import counted
 from gitmem.cli.run import run
 from gitmem.errors import LociError
 

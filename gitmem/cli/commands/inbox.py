@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import counted, echo, join, json_option, style
+from gitmem.cli.options import json_option
+from gitmem.cli.output import counted, echo, join, style
 from gitmem.cli.render import SHORT_COMMIT, SHORT_ID, byline, paragraphs, wrap
 from gitmem.cli.run import perform, run
 from gitmem.errors import UsageError

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.commands.index import report_lines
-from gitmem.cli.output import counted, join, json_option, style
+from gitmem.cli.answers import index_lines
+from gitmem.cli.options import json_option
+from gitmem.cli.output import counted, join, style
 from gitmem.cli.run import run
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def command(
 def _lines(report: "InitReport") -> Iterator[str]:
     if report.agents:
         yield f"Found sessions of {', '.join(report.agents)}."
-        yield from report_lines(report)
+        yield from index_lines(report)
     else:
         yield "No agent has worked in this clone yet."
     if report.total_memories:

@@ -3,8 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.as_of import as_of_option, moment
-from gitmem.cli.output import json_option
+from gitmem.cli.options import as_of_option, json_option, moment
 from gitmem.cli.render import (
     SHORT_COMMIT,
     SHORT_ID,

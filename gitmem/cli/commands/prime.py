@@ -1,6 +1,6 @@
 import click
 
-from gitmem.cli.output import json_option
+from gitmem.cli.options import json_option
 from gitmem.cli.run import run
 
 

@@ -4,7 +4,8 @@ from pathlib import Path
 import click
 
 from gitmem.cli.commands.pack import budget_option
-from gitmem.cli.output import emit, json_option, notice
+from gitmem.cli.options import json_option
+from gitmem.cli.output import emit, notice
 from gitmem.cli.run import perform
 from gitmem.errors import LociError
 

@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from gitmem.cli.output import json_option
+from gitmem.cli.options import json_option
 from gitmem.cli.render import memory_lines
 from gitmem.cli.run import perform, run
 from gitmem.cli.writing import from_editor, from_stdin, handing_back

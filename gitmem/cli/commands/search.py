@@ -1,11 +1,9 @@
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.as_of import as_of_option, moment
-from gitmem.cli.output import json_option
-from gitmem.cli.render import memory_lines, paragraphs
+from gitmem.cli.answers import search_lines
+from gitmem.cli.options import as_of_option, json_option, moment
 from gitmem.cli.run import run
 from gitmem.model import HAND_TYPES
 
@@ -89,10 +87,4 @@ def command(
             as_of=moment(workspace, as_of),
         )
 
-    run(operation, as_json, _lines)
-
-
-def _lines(result: "SearchResult") -> Iterable[str]:
-    if not result.memories:
-        return ["No memories found."]
-    return paragraphs(memory_lines(memory, indent="") for memory in result.memories)
+    run(operation, as_json, search_lines)

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import counted, json_option, style
+from gitmem.cli.options import json_option
+from gitmem.cli.output import counted, style
 from gitmem.cli.render import SHORT_ID
 from gitmem.cli.run import run
 

@@ -3,7 +3,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import json_option, style
+from gitmem.cli.options import json_option
+from gitmem.cli.output import style
 from gitmem.cli.render import brief_line, table
 from gitmem.cli.run import run
 

@@ -1,4 +1,4 @@
-"""The option that makes a query answer as of an earlier date."""
+"""The options that many commands share."""
 
 from typing import TYPE_CHECKING
 
@@ -7,6 +7,7 @@ import click
 if TYPE_CHECKING:
     from gitmem.workspace import Workspace
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 as_of_option = click.option("--as-of", metavar="DATE", help="Answer with what was known then.")
 
 
