@@ -1,9 +1,10 @@
 """The default distiller. It needs no model and invents nothing: it selects sentences."""
 
-from gitmem.distillers._candidates import candidates, user_text
+from gitmem.distillers._candidates import candidates
 from gitmem.distillers._compose import compose
 from gitmem.distillers._details import specific_context
 from gitmem.distillers._prose import finish, shorten
+from gitmem.distillers._reading import user_text
 from gitmem.distillers._rooms import rooms
 from gitmem.distillers._scoring import Candidate
 from gitmem.distillers._speech import subject_terms
