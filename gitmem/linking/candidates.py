@@ -63,8 +63,14 @@ class Candidates:
 
     def discount(self, match: Match, commit: Commit) -> None:
         """Lines that an ancestor took from a writing are here only moved, or typed again."""
+        commits, writing = self._workspace.commits, match.writing
+        # No commit is a rewrite of its own descendant, whatever dates a rebase gave them.
+        if writing.origin and commits.is_ancestor(commit.id, writing.origin):
+            match.drop(writing.added, writing.removed)
+            match.rewrapped.clear()
+            return
         for anchor in self.earlier_anchors(match):
-            if self._workspace.commits.is_ancestor(anchor.commit, commit.id):
+            if commits.is_ancestor(anchor.commit, commit.id):
                 match.drop(unpack_prints(anchor.added), unpack_prints(anchor.removed))
                 match.rewrapped.clear()
 

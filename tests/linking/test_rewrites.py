@@ -185,3 +185,23 @@ def test_a_memory_written_by_hand_follows_an_agents_commit(project, rewrite):
     id = project.json("remember", "The proxy is to be replaced in May.")["memory"]["id"]
     project.sh(REWRITES[rewrite])
     assert id in [memory["id"] for memory in project.json("log")["commits"][0]["memories"]]
+
+
+def test_a_memory_is_not_carried_back_to_an_ancestor_with_the_same_lines(project, tmp_path):
+    project.commit("Base", {"client.py": BASE})
+    by_hand = module(BASE, RETRY)
+    project.commit("By hand", {"client.py": by_hand})
+    copy = RETRY.replace("def retry", "def retry_upload") + "\n\n" + CHECKSUM
+    session = project.session().turn(WHY_RETRY)
+    project.write("client.py", module(by_hand, copy))
+    session.bash("git commit -am 'Generate a second retry'")
+    # The rebase gives the older commit a committer date after the conversation.
+    project.git("rebase", "-q", "--force-rebase", "HEAD~2")
+    project.loci("index")
+    clone = project.clone(tmp_path / "clone")
+    notes = clone.git("rev-parse", "refs/notes/loci")
+    clone.loci("index")
+    assert clone.git("rev-parse", "refs/notes/loci") == notes
+    assert {commit: s for commit, s in linked(clone).items() if s} == {
+        clone.git("rev-parse", "HEAD"): {session.id}
+    }
