@@ -24,3 +24,7 @@ class BusyError(LociError):
 
 class DamagedCacheError(LociError):
     """A database proved damaged, and the cache was discarded: a second try may well succeed."""
+
+
+def how_to_install(extra: str) -> str:
+    return f"run `pipx install --force '.[{extra}]'` in git loci's source, or use uv or pip"

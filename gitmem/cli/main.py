@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import io
 import os
 import sys
 
@@ -13,11 +12,16 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    try:
+        _dispatch()
+    except KeyboardInterrupt:
+        sys.exit("error: interrupted")
 
-    from gitmem.cli import shortcuts
 
+def _dispatch() -> None:
+    from gitmem.cli import output, shortcuts
+
+    output.allow_any_encoding()
     if shortcuts.answer(sys.argv[1:]):
         # All is flushed and closed, and taking the interpreter apart would add a twentieth.
         os._exit(0)

@@ -3,11 +3,14 @@
 Styles are not left to click, so that `shortcuts` can do without it.
 """
 
+import codecs
+import io
 import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -19,6 +22,7 @@ Result = TypeVar("Result")
 # Control characters but tab and newline, marks that reorder text, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _WIDEST = 100
+_STAND_INS = {"│": "|", "┆": ":", "·": "-", "…": "~"}
 _COLOURS = {"red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
 _STYLE = re.compile(r"\x1b\[\d+m")
 
@@ -46,9 +50,33 @@ def join(*parts: str, between: str = "") -> Styled:
     return Styled(between.join(plain(part) for part in parts if part))
 
 
+def allow_any_encoding() -> None:
+    """Have stdout write a stand-in of the same width for a character that its encoding lacks."""
+
+    def stand_in(error: UnicodeError) -> tuple[str, int]:
+        assert isinstance(error, UnicodeEncodeError)
+        return _STAND_INS.get(error.object[error.start], "?"), error.start + 1
+
+    codecs.register_error("stand_in", stand_in)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="stand_in")
+
+
+@cache
+def _git_allows_colour() -> bool:
+    """On a terminal. Git weighs `color.loci`, `color.ui` and TERM."""
+    import subprocess
+
+    try:
+        question = ["git", "config", "--get-colorbool", "color.loci", "true"]
+        return subprocess.run(question, capture_output=True).stdout.startswith(b"true")
+    except OSError:
+        return False
+
+
 def echo(*parts: str, err: bool = False) -> None:
     if stream := sys.stderr if err else sys.stdout:
-        is_coloured = stream.isatty() and not os.environ.get("NO_COLOR")
+        is_coloured = stream.isatty() and not os.environ.get("NO_COLOR") and _git_allows_colour()
         stream.write(f"{join(*parts) if is_coloured else unstyled(join(*parts))}\n")
         stream.flush()
 

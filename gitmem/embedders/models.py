@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from gitmem.config import Settings
 from gitmem.embedders.base import Embedder
+from gitmem.errors import how_to_install
 from gitmem.locks import file_lock
 
 DEFAULT_MODELS = ("minishlab/potion-base-8M", "sentence-transformers/all-MiniLM-L6-v2")
@@ -53,7 +54,7 @@ class Model:
     def problem(self) -> str | None:
         """Why it cannot be used, as far as that shows without loading it."""
         if not find_spec(self._kind.requires):
-            return f"it needs `pip install 'git-loci[{self._kind.module}]'`"
+            return f"it needs an extra: {how_to_install(self._kind.module)}"
         for file in (self._kind.weights, "tokenizer.json"):
             if not os.path.isfile(self.folder / file):
                 return f"the folder has no {file}" if self._is_folder else "it is not fetched"

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -29,7 +30,8 @@ def imported(project, *args):
 
 def on_a_terminal(project, *args, **env):
     ours, theirs = pty.openpty()
-    subprocess.run(["git", "loci", *args], cwd=project.root, stdout=theirs, env=os.environ | env)
+    env = os.environ | {"TERM": "xterm"} | env
+    subprocess.run(["git", "loci", *args], cwd=project.root, stdout=theirs, env=env)
     output = os.read(ours, 65536).decode()
     os.close(ours)
     os.close(theirs)
@@ -72,7 +74,24 @@ def test_colour_only_on_a_terminal_and_never_from_a_memory(explained):
     assert "\x1b[" in coloured
     assert "\x1b]" not in coloured
     assert "\x1b" not in on_a_terminal(explained, "context", "retry.py:3", NO_COLOR="1")
+    assert "\x1b" not in on_a_terminal(explained, "context", "retry.py:3", TERM="dumb")
     assert "\x1b" not in explained.git("loci", "context", "retry.py:3")
+    explained.git("config", "color.ui", "never")
+    assert "\x1b" not in on_a_terminal(explained, "context", "retry.py:3")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize("call", ["context retry.py:3", "index --json", "completion bash"])
+def test_output_that_cannot_be_written_is_one_error(explained, call):
+    told = explained.sh(f"unset PYTHONUNBUFFERED; git loci {call} 2>&1 >/dev/full || echo $?")
+    assert told == "error: cannot write the output: [Errno 28] No space left on device\n1"
+
+
+def test_the_margin_keeps_its_shape_in_ascii(explained):
+    wide = explained.git("loci", "blame", "retry.py")
+    narrow = explained.sh("PYTHONIOENCODING=ascii git loci blame retry.py")
+    assert " 1 | def retry" in narrow
+    assert list(map(len, narrow.splitlines())) == list(map(len, wide.splitlines()))
 
 
 def test_a_reader_that_leaves_early_causes_no_complaint(explained):
@@ -102,6 +121,13 @@ def test_the_demo_runs_the_pipeline_and_leaves_nothing(project, home):
     assert "all 200 workers" in output.partition("git loci context")[2].partition("wrote this")[0]
     assert [path.name for path in home.iterdir()] == [".gitconfig"]
     assert not (project.root / ".git/loci").exists()
+
+
+def test_the_readmes_picture_shows_what_the_demo_prints(project):
+    picture = ElementTree.parse(Path(__file__).parents[2] / "docs/context.svg").getroot()
+    command, _, shown = "".join(picture.itertext()).strip().partition("\n")
+    printed = project.sh("TZ=UTC git loci demo").partition(command)[2].partition("\n# ")[0]
+    assert shown.split() == printed.split()
 
 
 def test_a_file_filter_refuses_a_symbol(explained):

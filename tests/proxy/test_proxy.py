@@ -213,4 +213,4 @@ def test_misuse(project, upstream, monkeypatch):
             in project.loci("proxy", "--forward-to", url, "--port", port, status=2).stderr
         )
     monkeypatch.setitem(sys.modules, "aiohttp", None)
-    assert "git-loci[proxy]" in project.loci("proxy", "--forward-to", upstream.url, status=1).stderr
+    assert "'.[proxy]'" in project.loci("proxy", "--forward-to", upstream.url, status=1).stderr

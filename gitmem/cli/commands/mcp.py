@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from gitmem.errors import LociError
+from gitmem.errors import LociError, how_to_install
 
 
 @click.command("mcp")
@@ -13,7 +13,7 @@ def command() -> None:
     The tools are pack, context, search, show and remember.
     """
     if find_spec("mcp") is None:
-        raise LociError("the MCP SDK is not installed", "run `pip install 'git-loci[mcp]'`")
+        raise LociError("the MCP SDK is not installed", how_to_install("mcp"))
     from gitmem.mcp_server import server
 
     server(Path.cwd()).run("stdio")

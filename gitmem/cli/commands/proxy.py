@@ -7,7 +7,7 @@ from gitmem.cli.commands.pack import budget_option
 from gitmem.cli.options import json_option
 from gitmem.cli.output import emit, notice
 from gitmem.cli.run import perform
-from gitmem.errors import LociError
+from gitmem.errors import LociError, how_to_install
 
 
 @click.command("proxy")
@@ -32,7 +32,7 @@ def command(forward_to: str, port: int, budget: int, window: int | None, as_json
     and each finished turn is captured.
     """
     if find_spec("aiohttp") is None:
-        raise LociError("aiohttp is not installed", "run `pip install 'git-loci[proxy]'`")
+        raise LociError("aiohttp is not installed", how_to_install("proxy"))
     from gitmem.proxy.memory import ChatMemory
     from gitmem.proxy.server import Listening, serve
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 @click.option("--file", type=click.Path(readable=False), help="Only those that touched this path.")
 @click.option("--branch", default="", metavar="NAME", help="Only those on this branch.")
 @click.option(
+    "-n",
     "--limit",
     type=click.IntRange(min=1),
     default=5,

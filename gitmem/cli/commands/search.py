@@ -23,6 +23,7 @@ mode_option = click.option(
 @click.command("search")
 @click.argument("query", nargs=-1, required=True)
 @click.option(
+    "-n",
     "--limit",
     type=click.IntRange(min=1),
     default=10,
