@@ -8,11 +8,7 @@ from gitmem.distillers._earlier import earlier_candidates
 from gitmem.distillers._prose import capitalise, sentences
 from gitmem.distillers._reading import Reading, statements, written_plan
 from gitmem.distillers._reasons import may_hold_reason, states_problem
-from gitmem.distillers._scoring import (
-    CLEAR_CUE,
-    Candidate,
-    Origin,
-)
+from gitmem.distillers._scoring import CLEAR_CUE, Candidate, Origin
 from gitmem.distillers._words import share, terms
 from gitmem.distillers.base import Source
 

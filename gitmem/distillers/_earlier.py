@@ -7,12 +7,7 @@ from gitmem.distillers import _speech as speech
 from gitmem.distillers._prose import Sentence, sentences
 from gitmem.distillers._reading import Reading, statements, user_text, written_plan
 from gitmem.distillers._reasons import may_hold_reason
-from gitmem.distillers._scoring import (
-    GOOD_REASON,
-    STRONG_REASON,
-    Candidate,
-    Origin,
-)
+from gitmem.distillers._scoring import GOOD_REASON, STRONG_REASON, Candidate, Origin
 from gitmem.distillers._words import echo
 from gitmem.model import Exchange
 
@@ -21,7 +16,7 @@ _SHORT_EXCHANGE = 900
 
 
 def earlier_candidates(reading: Reading, best_reason: float) -> Iterator[Candidate]:
-    """Only as far as the exchange does not explain itreading."""
+    """Only as far as the exchange does not explain itself."""
     if best_reason >= STRONG_REASON + reading.leans_back:
         return
     if reading.leans_back or (len(reading.asked) <= 9 and not reading.exchange.plan):

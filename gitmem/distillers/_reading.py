@@ -6,11 +6,7 @@ from collections.abc import Iterator
 from gitmem.distillers import _speech as speech
 from gitmem.distillers._prose import Sentence, sentence_case, sentences, unquoted
 from gitmem.distillers._reasons import may_hold_reason
-from gitmem.distillers._scoring import (
-    Candidate,
-    Origin,
-    Scorer,
-)
+from gitmem.distillers._scoring import Candidate, Origin, Scorer
 from gitmem.distillers._words import name_terms, terms, width
 from gitmem.distillers.base import Source
 from gitmem.model import Exchange
