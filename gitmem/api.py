@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from gitmem.errors import LociError, UsageError
+from gitmem.errors import LociError, UsageError, require_positive
 from gitmem.index.filters import Filters
 from gitmem.model import Memory
 from gitmem.ops import conversation
@@ -44,7 +44,7 @@ class Repository:
 
     def context(self, target: _Text, *, limit: int = 5) -> Context:
         """Why is this code so? `target` is `FILE`, `FILE:LINE`, `FILE:A-B` or `FILE:Symbol`."""
-        _require_positive("limit", limit)
+        require_positive("limit", limit)
         return self._run(lambda workspace: context(workspace, os.fspath(target), limit=limit))
 
     def search(self, query: str, *, limit: int = 10, file: _Text = "") -> tuple[Memory, ...]:
@@ -90,7 +90,7 @@ class Repository:
 
         With `window`, it has only the system messages and that many of the latest turns.
         """
-        _require_positive("window", window)
+        require_positive("window", window)
         given = list(messages)
         if not all(isinstance(message, Mapping) for message in given):
             raise UsageError("a message is not a mapping", "convert it, as with `.model_dump()`")
@@ -126,8 +126,3 @@ class Repository:
 def _each(one_or_more: _Text | Iterable[_Text]) -> tuple[str, ...]:
     given = [one_or_more] if isinstance(one_or_more, str | os.PathLike) else one_or_more
     return tuple(os.fspath(one) for one in given)
-
-
-def _require_positive(name: str, value: int | None) -> None:
-    if value is not None and value < 1:
-        raise UsageError(f"the {name} is {value}, but must be 1 or more")

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-_LAST_SECOND = 253402300799  # Of the year 9999.
+LAST_SECOND = 253402300799  # Of the year 9999.
 
 CALL_WINDOW = 900
 """Seconds by which a commit call's result may lag the commit, if more was chained to it."""
@@ -20,9 +20,14 @@ def no_progress(items: Sequence[Any], label: str) -> AbstractContextManager[Iter
     return nullcontext(items)
 
 
+def storable(text: str) -> str:
+    """Without lone surrogates, which bytes that are not UTF-8 turn into, and libraries refuse."""
+    return text.encode(errors="replace").decode()
+
+
 def iso_time(seconds: float) -> str:
     """Format an epoch time in UTC. Strings of this form sort in time order."""
-    seconds = min(max(seconds, 0), _LAST_SECOND)
+    seconds = min(max(seconds, 0), LAST_SECOND)
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
@@ -84,6 +89,7 @@ class Room(Struct, frozen=True):
 
 
 Status = Literal["active", "proposed", "rejected", "superseded", "archived"]
+UNAPPROVED: tuple[Status, ...] = ("proposed", "rejected")
 """Only active memories are offered as answers."""
 
 HAND_TYPES = ("decision", "gotcha", "runbook", "note")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from functools import cached_property
 from pathlib import Path
 from types import TracebackType
@@ -114,6 +114,10 @@ class Workspace:
                 notes = self.notes.tree(ref)
                 refresh(self._cache, notes, self.journal, self.commits, self.progress)
         self.__dict__["cache"] = self._cache
+
+    def ingest_lock(self, wait: float | None = None) -> AbstractContextManager[None]:
+        """Held by whatever imports, or must not run beside an import."""
+        return file_lock(self.state_dir / "ingest.lock", wait)
 
     def discard_cache(self) -> None:
         for name in ("tracker", "_cache"):

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from gitmem.cli.output import join, plain, style, unstyled, width
-from gitmem.model import BY_HAND, Memory
+from gitmem.model import BY_HAND, UNAPPROVED, Memory
 
 if TYPE_CHECKING:
     from gitmem.ops.history import HistoryEntry
@@ -61,7 +61,7 @@ def byline(memory: Memory, *remarks: str, commit: bool = True) -> str:
 def _standing(memory: Memory) -> Iterator[str]:
     if memory.pinned and memory.status == "active":
         yield style("pinned", fg="green")
-    if memory.local and memory.commits and memory.status not in ("proposed", "rejected"):
+    if memory.local and memory.commits and memory.status not in UNAPPROVED:
         yield style("private", dim=True)
     if memory.superseded_by:
         yield style(f"superseded by {short_ids(memory.superseded_by)}", fg="red")

@@ -8,8 +8,8 @@ from msgspec.structs import asdict, replace
 
 from gitmem.errors import LociError
 from gitmem.git.notes import empty_tree
-from gitmem.index.filters import Filters, storable
-from gitmem.model import Memory, Room, iso_time
+from gitmem.index.filters import Filters
+from gitmem.model import Memory, Room, iso_time, storable
 from gitmem.store.records import (
     Event,
     Filed,

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from gitmem.distillers._words import terms
+from gitmem.distillers._words import slug, terms
 from gitmem.model import Exchange, Room
 
 _CONCEPTS = {
@@ -54,8 +54,7 @@ def rooms(exchange: Exchange, text: str) -> tuple[Room, ...]:
         "concept": _concept(text),
         "workflow": _workflow(exchange, text),
     }
-    slugs = {kind: re.sub(r"[\W_]+", "-", name.lower()).strip("-") for kind, name in labels.items()}
-    return tuple(Room(kind, slug, labels[kind]) for kind, slug in slugs.items() if slug)
+    return tuple(Room(kind, key, name) for kind, name in labels.items() if (key := slug(name)))
 
 
 def _area(exchange: Exchange) -> str:

@@ -84,3 +84,8 @@ def echo(words: frozenset[str], code: frozenset[str]) -> float:
         return 0.0
     foreign = 0 if "".join(words).isascii() else sum(not word.isascii() for word in words - code)
     return (len(words & code) + foreign / 2) / len(words)
+
+
+def slug(label: str) -> str:
+    """A room's key, the same from every distiller."""
+    return re.sub(r"[\W_]+", "-", label.lower()).strip("-")

@@ -15,6 +15,7 @@ import numpy as np
 from gitmem.embedders.base import Vectors, identity_of
 from gitmem.embedders.tokens import QuickTokenizer
 from gitmem.embedders.words import STOPWORDS, split_humps
+from gitmem.model import storable
 
 if TYPE_CHECKING:
     from model2vec_rs import StaticModel
@@ -95,7 +96,7 @@ def install(download: Callable[[str], Path], folder: Path) -> None:
 
 def _content_words(text: str) -> str:
     """In a mean, the rest would only make all texts look alike."""
-    text = split_humps(text.encode(errors="replace").decode())
+    text = split_humps(storable(text))
     words = text.translate(_NO_PUNCTUATION).split()
     return " ".join(word for word in words if word.lower() not in STOPWORDS)
 

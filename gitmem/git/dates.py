@@ -5,8 +5,7 @@ from datetime import date, datetime
 
 from gitmem.errors import UsageError
 from gitmem.git.repo import Repo
-
-_LAST_SECOND = 253402300799  # Of the year 9999.
+from gitmem.model import LAST_SECOND
 
 
 def parse_date(repo: Repo, text: str, *, end_of_day: bool = False) -> float:
@@ -23,4 +22,4 @@ def parse_date(repo: Repo, text: str, *, end_of_day: bool = False) -> float:
     if done.returncode:
         raise UsageError(f"not a date: {text}", "try 2026-01-31, yesterday or '2 weeks ago'")
     seconds = int(done.stdout)
-    return time.time() if seconds > _LAST_SECOND else seconds
+    return time.time() if seconds > LAST_SECOND else seconds

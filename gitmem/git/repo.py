@@ -55,7 +55,7 @@ class Repo:
     def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         done = self.attempt(*args, stdin=stdin, env=env)
         if done.returncode:
-            raise git_failure(args, done.stderr)
+            raise _failure(args, done.stderr)
         return done.stdout
 
     def lines(self, *args: str, stdin: bytes = b"") -> list[str]:
@@ -77,7 +77,7 @@ class Repo:
                 yield from process.stdout
             if process.returncode:
                 errors.seek(0)
-                raise git_failure(args, errors.read())
+                raise _failure(args, errors.read())
 
     def spawn(
         self,
@@ -154,7 +154,7 @@ class Repo:
             reader.close()
 
 
-def git_failure(args: tuple[str, ...], stderr: bytes) -> GitError:
+def _failure(args: tuple[str, ...], stderr: bytes) -> GitError:
     lines = stderr.decode(errors="replace").strip().splitlines() or ["no message"]
     cause = next((line for line in lines if line.startswith(("fatal:", "error:"))), lines[-1])
     verb = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from gitmem.codemap.names import dotted, spelling
 from gitmem.errors import LociError, UsageError
 from gitmem.graph.nodes import Node, file_node, joined, memory_node, name_node, says
-from gitmem.index.filters import Filters, prefix_range, storable
-from gitmem.model import Memory
+from gitmem.index.filters import Filters
+from gitmem.model import Memory, storable
 from gitmem.reasons.target import resolve_target
 from gitmem.workspace import Workspace
 
@@ -44,7 +44,7 @@ def find_thing(workspace: Workspace, text: str) -> Thing | None:
 
 def _memory(workspace: Workspace, text: str) -> Thing | None:
     cache = workspace.cache
-    if _ID.fullmatch(text) and cache.select("id BETWEEN ? AND ?", *prefix_range(text.lower())):
+    if _ID.fullmatch(text) and cache.starting_with(text):
         memory = cache.find(text)
         return Thing(memory_node(memory), [Member(memory, "", memory.id)])
     return None

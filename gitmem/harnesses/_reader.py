@@ -10,12 +10,11 @@ from msgspec.json import Decoder
 from gitmem.harnesses._jsonl import Log
 from gitmem.harnesses.base import Chunk, exchange_id
 from gitmem.harnesses.turn import MAX_PROMPT, Turn, tidy
-from gitmem.model import Exchange
+from gitmem.model import LAST_SECOND, Exchange
 
 T = TypeVar("T")
 
 _CHUNK_BYTES = 8 << 20
-_LAST_SECOND = 253_402_300_799
 
 
 class Origin(NamedTuple):
@@ -112,7 +111,7 @@ def words(text: str) -> str:
 
 def from_milliseconds(time: float | None) -> float:
     """Epoch seconds; 0 if it is no time that a calendar has."""
-    return time / 1000 if time and 0 < time / 1000 < _LAST_SECOND else 0.0
+    return time / 1000 if time and 0 < time / 1000 < LAST_SECOND else 0.0
 
 
 def shaped(value: Any, shape: type[T]) -> T:

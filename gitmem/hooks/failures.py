@@ -10,7 +10,7 @@ import msgspec
 from gitmem.errors import LociError
 from gitmem.git.repo import Repo
 from gitmem.hooks import queue
-from gitmem.model import iso_time
+from gitmem.model import iso_time, storable
 from gitmem.redact import Redactor
 
 _MOST_ENTRIES = 20
@@ -55,7 +55,7 @@ def record_success(repo: Repo, job: str) -> None:
 
 
 def _fit_to_log(text: str) -> str:
-    text = Redactor().secrets(text).encode(errors="replace").decode()
+    text = storable(Redactor().secrets(text))
     half = _LONGEST_FIELD // 2
     return text if len(text) <= _LONGEST_FIELD else f"{text[:half]} ... {text[-half:]}"
 

@@ -8,10 +8,10 @@ import msgspec
 
 from gitmem.database import open_cache
 from gitmem.errors import LociError, UsageError
-from gitmem.index.filters import Filters, prefix_range, storable
+from gitmem.index.filters import Filters, prefix_range
 from gitmem.index.schema import SCHEMA
 from gitmem.index.text import require_fts5
-from gitmem.model import Memory, epoch_time, iso_time
+from gitmem.model import Memory, epoch_time, iso_time, storable
 from gitmem.store.records import Anchor, Filed, Forget, MoveRoom, Unreadable, decode
 from gitmem.store.replay import in_order
 
@@ -144,7 +144,7 @@ class Cache:
         return self._anchors("path = ? AND symbol = ?", storable(path), storable(symbol))
 
     def anchors_since(self, path: str, since: float) -> list[Placed]:
-        return self._anchors("path = ? AND at >= ?", storable(path), iso_time(max(since, 0)))
+        return self._anchors("path = ? AND at >= ?", storable(path), iso_time(since))
 
     def hand_anchors_in(self, path: str) -> list[Placed]:
         return self._anchors("path = ? AND basis = 'hand'", storable(path))
@@ -172,7 +172,7 @@ class Cache:
     def commits_anchored(self, since: float) -> list[tuple[str, str]]:
         """Each memory's id with each commit that it has anchors in."""
         query = "SELECT DISTINCT id, commit_id FROM anchors WHERE at >= ?"
-        return self.db.execute(query, (iso_time(max(since, 0)),)).fetchall()
+        return self.db.execute(query, (iso_time(since),)).fetchall()
 
     def _anchors(self, condition: str, *values: object) -> list[Placed]:
         rows = self.db.execute(f"{_ANCHORS} WHERE {condition}", values)

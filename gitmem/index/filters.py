@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gitmem.model import Status, iso_time
+from gitmem.model import Status, iso_time, storable
 
 _HAS_FACET = "memories.number IN (SELECT number FROM facets WHERE kind = '{}' AND ({}))"
 
@@ -68,8 +68,3 @@ class Filters(Struct, frozen=True, kw_only=True):
 
 def prefix_range(prefix: str) -> list[str]:
     return [storable(prefix), storable(prefix) + "\U0010ffff"]
-
-
-def storable(text: str) -> str:
-    """SQLite refuses lone surrogates, which arguments that are not UTF-8 turn into."""
-    return text.encode(errors="replace").decode()

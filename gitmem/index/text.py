@@ -80,10 +80,13 @@ def scores(db: sqlite3.Connection, terms: Terms, filters: Filters) -> dict[int, 
     return found
 
 
-def holders(db: sqlite3.Connection, word: str, among: Collection[int]) -> set[int]:
-    """Those of the memories that hold a word."""
+def holders(
+    db: sqlite3.Connection, word: str, among: Collection[int], fields: Sequence[str] = ()
+) -> set[int]:
+    """Those of the memories that hold a word: anywhere, or in these fields of a `Document`."""
+    match = (f"{{{' '.join(fields)}}}: " if fields else "") + _any_of([word])
     query = f"SELECT rowid FROM words(?) WHERE rowid {IN_LIST}"
-    return {number for (number,) in db.execute(query, (_any_of([word]), as_list(among)))}
+    return {number for (number,) in db.execute(query, (match, as_list(among)))}
 
 
 def frequency(db: sqlite3.Connection, word: str, most: int = -1) -> int:

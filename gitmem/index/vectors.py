@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 from gitmem.database import transaction
 from gitmem.embedders.base import Embedder, name_in
-from gitmem.index.filters import storable
 from gitmem.locks import file_lock
-from gitmem.model import Progress, no_progress
+from gitmem.model import Progress, no_progress, storable
 
 SCHEMA = """CREATE TABLE passages (
     key INTEGER PRIMARY KEY AUTOINCREMENT, number INTEGER NOT NULL, text TEXT NOT NULL

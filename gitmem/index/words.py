@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from gitmem.embedders.words import STOPWORDS, split_humps
-from gitmem.index.filters import storable
+from gitmem.model import storable
 
 _MOST_WORDS = 48
 _MIXED_CASE = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9][a-z0-9]*+[A-Z][A-Za-z0-9]*")

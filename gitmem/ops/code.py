@@ -12,9 +12,9 @@ from gitmem.codemap.names import dotted, own_name
 from gitmem.codemap.overview import Subsystem, subsystems
 from gitmem.codemap.roles import ROLES, Role
 from gitmem.errors import LociError, UsageError
-from gitmem.index.filters import storable
 from gitmem.languages.outline import normalised
 from gitmem.languages.registry import language_for
+from gitmem.model import storable
 from gitmem.workspace import Workspace
 
 _LONGEST_LINE = 200

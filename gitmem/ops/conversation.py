@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from gitmem.errors import BusyError
 from gitmem.harnesses.base import exchange_id
 from gitmem.harnesses.turn import MAX_PROMPT, Turn, tidy
-from gitmem.index.filters import storable
-from gitmem.locks import file_lock
-from gitmem.model import Memory
+from gitmem.model import Memory, storable
 from gitmem.ops.capture import Capture
 from gitmem.ops.leads import Conversation
 from gitmem.ops.pack import Pack, pack
@@ -60,7 +58,7 @@ def process(
     if exchange is None:
         return None
     try:
-        with file_lock(workspace.state_dir / "ingest.lock", _PATIENCE_SECONDS):
+        with workspace.ingest_lock(_PATIENCE_SECONDS):
             workspace.refresh()
             publish(workspace, [], {exchange.id: exchange.session})
             workspace.refresh()

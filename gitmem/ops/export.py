@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from gitmem.errors import LociError
 from gitmem.export import archive, document, page
 from gitmem.git.notes import MAX_NOTE_BYTES
-from gitmem.index.filters import Filters, storable
-from gitmem.model import Memory
+from gitmem.index.filters import Filters
+from gitmem.model import Memory, storable
 from gitmem.ops.catch_up import catch_up
 from gitmem.ops.results import newest_commits_first
 from gitmem.workspace import Workspace

@@ -11,8 +11,7 @@ from gitmem.errors import LociError, UsageError
 from gitmem.git.notes import empty_tree
 from gitmem.git.remote import Prompting
 from gitmem.index.filters import Filters
-from gitmem.locks import file_lock
-from gitmem.model import Memory, iso_time
+from gitmem.model import UNAPPROVED, Memory, iso_time
 from gitmem.ops.catch_up import catch_up
 from gitmem.ops.sync import sync
 from gitmem.sharing import echoes, erasure
@@ -51,7 +50,7 @@ def forget(
         raise UsageError("give either ids or filters", "see `git loci forget -h`")
     catch_up(workspace, even_without_commits=True)
     # An import must not file a memory while it is being erased.
-    with file_lock(workspace.state_dir / "ingest.lock"):
+    with workspace.ingest_lock():
         workspace.notes.heal()
         workspace.refresh()
         chosen = _chosen(workspace, ids, filters)
@@ -91,7 +90,7 @@ def _chosen(workspace: Workspace, ids: Sequence[str], filters: Filters | None) -
 
 
 def _was_approved(proposal: Memory) -> bool:
-    return proposal.status not in ("proposed", "rejected")
+    return proposal.status not in UNAPPROVED
 
 
 def _bury(workspace: Workspace, ids: set[str], *, purge: bool) -> None:

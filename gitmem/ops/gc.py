@@ -8,7 +8,6 @@ from msgspec import Struct
 from gitmem.database import compact, connect, damage_in
 from gitmem.errors import LociError
 from gitmem.git.refs import read_refs
-from gitmem.locks import file_lock
 from gitmem.store import backups
 from gitmem.store.notes import NOTES_REF
 from gitmem.workspace import Workspace
@@ -25,7 +24,7 @@ class GcReport(Struct, frozen=True, kw_only=True):
 
 def gc(workspace: Workspace) -> GcReport:
     state = workspace.state_dir
-    with file_lock(state / "ingest.lock"):
+    with workspace.ingest_lock():
         # A damaged journal must not take the place of a sound backup.
         if damage := backups.damage_in_journal(state / "journal.db"):
             raise LociError(f"the journal is damaged: {damage}", "run `git loci doctor --fix`")

@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from gitmem.export import archive
 from gitmem.git.notes import empty_tree
-from gitmem.locks import file_lock
 from gitmem.sharing import erasure
 from gitmem.store.merge import is_void, tombstones
 from gitmem.store.records import Filed, MemoryRecord, Unreadable, decode, readable
@@ -27,7 +26,7 @@ class Imported(Struct, frozen=True, kw_only=True):
 def import_(workspace: Workspace, content: bytes, name: str) -> Imported:
     """`name` is for messages. Nothing is written unless the whole file is valid."""
     entries = set(archive.read(content, name, key_length=len(empty_tree(workspace.repo))))
-    with file_lock(workspace.state_dir / "ingest.lock"):
+    with workspace.ingest_lock():
         workspace.notes.heal()
         workspace.refresh()
         before = _ids(workspace)

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from gitmem.curation import proposals
 from gitmem.curation.events import NOW, append
 from gitmem.errors import LociError, UsageError
-from gitmem.model import Memory
+from gitmem.model import UNAPPROVED, Memory
 from gitmem.ops.catch_up import catch_up
 from gitmem.store.records import Reject
 from gitmem.store.replay import in_order
@@ -76,7 +76,7 @@ def _find(workspace: Workspace, ids: Sequence[str]) -> list[Memory]:
 
 
 def _is_open(memory: Memory) -> bool:
-    return memory.status in ("proposed", "rejected")
+    return memory.status in UNAPPROVED
 
 
 def _judged(workspace: Workspace, memories: Sequence[Memory]) -> Judged:

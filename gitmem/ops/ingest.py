@@ -8,7 +8,6 @@ from msgspec import Struct
 from gitmem.embedders.models import load_embedder, model_name
 from gitmem.harnesses.base import harness_names
 from gitmem.index import vectors
-from gitmem.locks import file_lock
 from gitmem.ops.capture import Capture
 from gitmem.ops.frontier import Frontier
 from gitmem.sharing.erasure import carry_out
@@ -41,7 +40,7 @@ def ingest(
     wait: float | None = None,
 ) -> IndexReport:
     """Do all the work there is. `deferred` also reads the sessions that `init` left out."""
-    with file_lock(workspace.state_dir / "ingest.lock", wait):
+    with workspace.ingest_lock(wait):
         if not dry_run:
             if rebuild:
                 workspace.discard_cache()

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from gitmem.codemap.map import Definition
 from gitmem.curation.fading import note_uses
-from gitmem.errors import UsageError
+from gitmem.errors import UsageError, require_positive
 from gitmem.model import Memory
 from gitmem.ops.leads import Conversation, Layer, Lead, Leads
 from gitmem.packing import BUDGET, evidence
@@ -62,8 +62,7 @@ def pack(
     at: Sequence[str] = (),
     conversation: Conversation = _ALONE,
 ) -> Pack:
-    if budget < 1:
-        raise UsageError(f"the budget is {budget}, but must be 1 or more")
+    require_positive("budget", budget)
     if not (task.strip() or at):
         raise UsageError("the task is empty", "say what you are about to do")
     leads = Leads(workspace, task, at, conversation)

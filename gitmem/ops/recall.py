@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gitmem.errors import LociError, UsageError
+from gitmem.errors import LociError, require_positive
 from gitmem.harnesses.base import harness_names, load_harness
 from gitmem.index.cache import ANY
 from gitmem.index.filters import Filters
-from gitmem.model import Memory, iso_time
+from gitmem.model import Memory, iso_time, storable
 from gitmem.ops.catch_up import catch_up
 from gitmem.ops.results import newest_commits_first
 from gitmem.store.cursors import Cursors
@@ -55,8 +55,7 @@ def recall(
     limit: int = 5,
 ) -> Recall:
     """The most relevant sessions, or with no query the newest. `session` may be an id's start."""
-    if limit < 1:
-        raise UsageError(f"the limit is {limit}, but must be 1 or more")
+    require_positive("limit", limit)
     catch_up(workspace, even_without_commits=True)
     if session:
         filters = replace(filters, session=_full_id(workspace, session))
@@ -87,7 +86,7 @@ def _newest(workspace: Workspace, filters: Filters, limit: int) -> list[str]:
 
 
 def _full_id(workspace: Workspace, start: str) -> str:
-    found = _newest(workspace, Filters(session=start.encode(errors="replace").decode()), 5)
+    found = _newest(workspace, Filters(session=storable(start)), 5)
     if not found:
         raise LociError(f"no session has the id {start}", "`git loci recall` shows ids")
     if len(found) > 1 and found[0] != start:

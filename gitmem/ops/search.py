@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from gitmem.curation.fading import among_equals, note_uses
 from gitmem.embedders.base import Embedder
 from gitmem.embedders.models import configured_models, load_embedder
-from gitmem.errors import BusyError, LociError, UsageError
+from gitmem.errors import BusyError, LociError, UsageError, require_positive
 from gitmem.index import text, vectors
 from gitmem.index.cache import ANY, Cache
 from gitmem.index.filters import Filters
@@ -66,8 +66,7 @@ def search(
 ) -> SearchResult:
     """A blank query gives the newest memories that pass the filters."""
     searcher = Searcher(workspace, mode)
-    if limit < 1:
-        raise UsageError(f"the limit is {limit}, but must be 1 or more")
+    require_positive("limit", limit)
     if not query.strip():
         return SearchResult(memories=_newest(workspace.cache, min(limit, 2**62), filters, as_of))
     hits = searcher.hits(query, limit, filters, as_of)

@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 from msgspec.json import encode
 
-from gitmem.index.lists import IN_LIST, as_list
-from gitmem.index.text import frequency
+from gitmem.index.lists import IN_LIST
+from gitmem.index.text import frequency, holders
 from gitmem.packing.topic import Topic
 
 ENOUGH = 0.5
 """With no memory of this confidence, a pack abstains."""
 
+_DISTILLED_FIELDS = ("core", "context", "code")
 _DISTILLED_WEIGHT = 0.3
 _MEANING_WEIGHT = 3.0
 _BAR_FOR_WORDS = 0.5
@@ -51,16 +52,12 @@ def supports(
     """For each memory, by id, its support for each topic that has words."""
     rows = db.execute(f"SELECT id, number FROM memories WHERE id {IN_LIST}", [encode(ids).decode()])
     numbers = dict(rows)
-    among = as_list(numbers.values())
-
-    def holders(expression: str) -> set[int]:
-        query = f"SELECT rowid FROM words(?) WHERE rowid {IN_LIST}"
-        return {number for (number,) in db.execute(query, (expression, among))}
+    among = numbers.values()
 
     words = {word for topic in topics for word in topic.words}
     counts = {word: frequency(db, word, _MOST_COUNTED) for word in words}
-    anywhere = {word: holders(f'"{word}"') for word in words}
-    distilled = {word: holders(f'{{core context code}}: "{word}"') for word in words}
+    anywhere = {word: holders(db, word, among) for word in words}
+    distilled = {word: holders(db, word, among, _DISTILLED_FIELDS) for word in words}
     weighed = [_weights({w: counts[w] for w in topic.words}) for topic in topics if topic.words]
     return {
         id: [

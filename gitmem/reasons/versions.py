@@ -5,6 +5,7 @@ from functools import cached_property
 
 from gitmem.fingerprint import telling_prints
 from gitmem.model import Symbol
+from gitmem.tracking.linemap import map_lines, range_in
 from gitmem.workspace import Workspace
 
 
@@ -57,8 +58,6 @@ class FileView:
         old, new = self.committed.content, self.seen.content
         if old.replace(b"\r\n", b"\n") == new.replace(b"\r\n", b"\n"):
             return None
-        from gitmem.tracking.linemap import map_lines
-
         return map_lines(old, new)
 
     def committed_line(self, line: int) -> int | None:
@@ -70,12 +69,7 @@ class FileView:
             return first, last
         if self.committed is None:
             return None
-        kept = self._line_map
-        before = max((old for new, old in kept.items() if new < first), default=0)
-        after = min((old for new, old in kept.items() if new > last), default=None)
-        start = kept.get(first, before + 1)
-        end = kept.get(last, after - 1 if after else len(self.committed.lines))
-        return (start, end) if start <= end else None
+        return range_in(self._line_map, self.committed.content, first, last)
 
     def committed_symbol(self, symbol: Symbol) -> Symbol | None:
         if self.committed is None:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from gitmem.database import connect, is_damage, transaction
 from gitmem.errors import LociError
-from gitmem.model import CommitCall, Edit, Exchange
+from gitmem.model import CommitCall, Edit, Exchange, storable
 from gitmem.store.journal_schema import migrate
 from gitmem.store.records import Filed, encode
 
@@ -94,7 +94,7 @@ class Journal:
     def sessions(self, prefix: str) -> list[str]:
         """The sessions whose ids start so."""
         query = "SELECT DISTINCT session FROM exchanges WHERE instr(session, ?) = 1"
-        return self._column(query, prefix.encode(errors="replace").decode())
+        return self._column(query, storable(prefix))
 
     def pending(self) -> list[tuple[str, str, float]]:
         """The id, session and start of each exchange that awaits linking and distilling."""

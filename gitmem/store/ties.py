@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from gitmem.model import Memory
+from gitmem.model import UNAPPROVED, Memory
 from gitmem.store.records import Link, Supersede, Tie
 from gitmem.store.replay import in_order
 
@@ -55,7 +55,7 @@ def relate(memories: Mapping[str, Memory], ties: Iterable[Tie]) -> dict[str, Mem
 
 
 def _is_accepted(memory: Memory) -> bool:
-    return memory.status not in ("proposed", "rejected")
+    return memory.status not in UNAPPROVED
 
 
 def _reached(edges: _Edges, start: str) -> set[str]:

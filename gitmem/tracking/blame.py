@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from gitmem.config import Settings
-from gitmem.git.repo import Repo, git_failure
+from gitmem.git.repo import Repo
 from gitmem.tracking.linemap import map_lines
 from gitmem.tracking.model import Origin, Step
 from gitmem.tracking.revisions import Revisions
@@ -50,11 +50,8 @@ def last_touch(repo: Repo, commit: str, path: str, first: int, last: int) -> lis
 def _origins(
     repo: Repo, args: tuple[str, ...], first: int, last: int, stdin: bytes = b""
 ) -> list[Origin]:
-    done = repo.attempt(*args, stdin=stdin)
-    if done.returncode:
-        raise git_failure(args, done.stderr)
     origins = {}
-    for source, old_line, new_line, count, name in _RUN.findall(done.stdout):
+    for source, old_line, new_line, count, name in _RUN.findall(repo.run(*args, stdin=stdin)):
         written_in = source.decode(), _unquote(name)
         for offset in range(int(count)):
             origins[int(new_line) + offset] = Origin(*written_in, int(old_line) + offset)

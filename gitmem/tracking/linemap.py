@@ -22,7 +22,11 @@ def map_lines(old: bytes, new: bytes) -> dict[int, int]:
 
 def map_range(old: bytes, new: bytes, first: int, last: int) -> tuple[int, int] | None:
     """The old lines that became these new ones; None if they were all inserted."""
-    mapping = map_lines(old, new)
+    return range_in(map_lines(old, new), old, first, last)
+
+
+def range_in(mapping: dict[int, int], old: bytes, first: int, last: int) -> tuple[int, int] | None:
+    """As `map_range`, for one who has the result of `map_lines` already."""
     above = max((was for now, was in mapping.items() if now < first), default=0)
     beyond = _bare(old).count(b"\n") + 1
     below = min((was for now, was in mapping.items() if now > last), default=beyond)

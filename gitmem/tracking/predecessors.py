@@ -12,7 +12,7 @@ from gitmem.languages.outline import MAX_BYTES
 from gitmem.languages.registry import language_for
 from gitmem.model import Symbol
 from gitmem.tracking.changes import Placed, classify
-from gitmem.tracking.linemap import map_lines, map_range
+from gitmem.tracking.linemap import map_lines, map_range, range_in
 from gitmem.tracking.matching import Pairing, Source
 from gitmem.tracking.model import Change
 from gitmem.tracking.revisions import FileChange, Revisions
@@ -175,9 +175,10 @@ def _unparsed(symbol: Symbol, new: Source, old: Source) -> Symbol | None:
     heading = next((n for n in lines if name.encode() in new.text(n, n)), None)
     if heading is None or new.text(heading, heading).strip() not in old.content:
         return None
-    if heading not in map_lines(old.content, new.content):
+    mapping = map_lines(old.content, new.content)
+    if heading not in mapping:
         return None
-    span = map_range(old.content, new.content, symbol.start_line, symbol.end_line)
+    span = range_in(mapping, old.content, symbol.start_line, symbol.end_line)
     assert span
     lead = max(span[0] - (symbol.start_line - symbol.lead_line), 1)
     fingerprint = code_print(old.text(*span))

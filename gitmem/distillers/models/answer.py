@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from gitmem.distillers._words import slug
 from gitmem.distillers.base import Draft
 from gitmem.distillers.models.prompt import RELATIONS
 from gitmem.distillers.models.provider import ModelError
@@ -62,7 +63,7 @@ def draft_from(answer: str, material: str, redact: Callable[[str], str]) -> Draf
     if not (core := grounded(fields["exchange_core"], _LONGEST_CORE)):
         raise ModelError("the model's summary has too little in common with the exchange")
     topics = (clean(topic, _LONGEST_NAME) for topic in _items(fields.get("topics")))
-    rooms = {key: Room("concept", key, topic) for topic in topics if (key := _slug(topic))}
+    rooms = {key: Room("concept", key, topic) for topic in topics if (key := slug(topic))}
     facts = (
         (grounded(fact.get("subject"), _LONGEST_NAME), fact["relation"], other)
         for fact in _items(fields.get("facts"))
@@ -97,10 +98,6 @@ def _objects(text: str) -> Iterator[dict[str, Any]]:
 
 def _items(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
-
-
-def _slug(topic: str) -> str:
-    return re.sub(r"[\W_]+", "-", topic.lower()).strip("-")
 
 
 def _words(text: str) -> set[str]:

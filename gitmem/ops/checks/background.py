@@ -10,6 +10,7 @@ from pathlib import Path
 from gitmem.git.repo import Repo
 from gitmem.hooks import failures, folders, git, queue, shim
 from gitmem.ops.checks.base import Finding, remark
+from gitmem.ops.frontier import is_rebasing
 from gitmem.workspace import Workspace
 
 _PROBE = "post-commit"
@@ -31,7 +32,7 @@ def hooks(workspace: Workspace) -> Iterator[Finding]:
         yield from (Finding(notice, mend=reinstall) for notice in notices)
     elif queue.DISABLE_VARIABLE in os.environ:
         yield remark(f"{queue.DISABLE_VARIABLE} is set, so hooks do nothing in this shell")
-    elif any((repo.git_dir / name).is_dir() for name in ("rebase-merge", "rebase-apply")):
+    elif is_rebasing(workspace):
         yield remark("hooks wait for the end of the rebase, so they were not tried")
     elif not _fires(workspace, wake):
         yield Finding(f"the {_PROBE} hook ran, but queued no work", mend=reinstall)

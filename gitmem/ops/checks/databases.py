@@ -13,7 +13,6 @@ from gitmem.distillers.models.ledger import FILE_NAME as LEDGER
 from gitmem.errors import BusyError
 from gitmem.index.cache import Cache
 from gitmem.index.refresh import refresh
-from gitmem.locks import file_lock
 from gitmem.ops.checks.base import Finding, remark
 from gitmem.ops.ingest import ingest
 from gitmem.ops.status import record_warnings
@@ -97,13 +96,13 @@ def _moment(cache: Cache) -> tuple[str, str]:
 
 
 def _rebuild(workspace: Workspace) -> None:
-    with file_lock(workspace.state_dir / "ingest.lock"):
+    with workspace.ingest_lock():
         workspace.discard_cache()
         workspace.refresh()
 
 
 def _salvage(workspace: Workspace) -> None:
-    with file_lock(workspace.state_dir / "ingest.lock"):
+    with workspace.ingest_lock():
         damaged = backups.salvage(workspace.state_dir)
     workspace.notices.append(
         "the journal was rebuilt from what could be read of it and its backup, so some local"
