@@ -17,11 +17,10 @@ from gitmem.harnesses._claude_records import (
 )
 from gitmem.harnesses._claude_tools import Tools
 from gitmem.harnesses._jsonl import Log, decode
-from gitmem.harnesses.base import Chunk, exchange_id
+from gitmem.harnesses._reader import LogReader, Origin, words
+from gitmem.harnesses.base import Chunk
 from gitmem.harnesses.turn import MAX_ITEMS, Turn, seconds, tidy
-from gitmem.model import Exchange
 
-_CHUNK_BYTES = 8 << 20
 _PLAN_PROMPT = "Implement the following plan:"
 
 
@@ -31,34 +30,19 @@ def first_folder(path: str) -> str | None:
 
 
 def read_transcript(path: str, subagent_files: list[str], cursor: str) -> Iterator[Chunk]:
-    with Log(path, cursor) as log:
-        reader = _Reader(log, os.path.basename(path).removesuffix(".jsonl"), subagent_files)
-        handed_over = log.start
-        for record in log.records(RECORD):
-            reader.take(record)
-            if reader.turn_offset - handed_over > _CHUNK_BYTES:
-                handed_over = reader.turn_offset
-                yield reader.chunk()
-        reader.close_turn(until=math.inf)
-        yield reader.chunk()
+    session = os.path.basename(path).removesuffix(".jsonl")
+    return _Reader(session, subagent_files).chunks(path, cursor)
 
 
-class _Reader:
-    """Takes records in order. Only the turn at hand has state, so a read can resume at any turn."""
+class _Reader(LogReader[Record]):
+    decoder = RECORD
 
-    def __init__(self, log: Log, session: str, subagent_files: list[str]) -> None:
-        self._log, self._session = log, session
+    def __init__(self, session: str, subagent_files: list[str]) -> None:
+        super().__init__(Origin("claude", session, ""))
         self._subagents = _Subagents(subagent_files)
-        self._closed: list[Exchange] = []
-        self._turn: Turn | None = None
-        self.turn_offset = log.start
         self._tools = Tools()
         self._queued: deque[str] = deque(maxlen=MAX_ITEMS)
         self._now = 0.0
-
-    def chunk(self) -> Chunk:
-        exchanges, self._closed = self._closed, []
-        return self._log.chunk(exchanges, self.turn_offset)
 
     def take(self, record: Record) -> None:
         if record.type in ("user", "assistant") and record.message:
@@ -73,56 +57,47 @@ class _Reader:
         elif record.type == "queue-operation":
             self._queue(record)
         elif record.type not in BOOKKEEPING:
-            self._log.skip()
+            self.log.skip()
 
-    def close_turn(self, until: float) -> None:
-        if (turn := self._turn) is None:
+    def close(self, until: float = math.inf) -> None:
+        if (turn := self.turn) is None:
             return
         for at, record in self._subagents.between(turn.started_at, until):
             self._use_tools(turn, record, at)
-        # A command that the harness handles itself, such as /clear, is no conversation.
-        if turn.answered or (turn.prompt and not turn.prompt.startswith("/")):
-            self._closed.append(turn.exchange())
-        self._turn, self._tools = None, Tools()
+        super().close()
+        self._tools = Tools()
         self._queued.clear()
 
     def _message(self, record: Record) -> None:
         if prompt := _prompt(record):
-            self.close_turn(until=self._now)
-            self._turn = self._open_turn(record, prompt)
-        elif self._turn is None:
+            self.close(until=self._now)
+            self.turn = self._open_turn(record, prompt)
+        elif self.turn is None:
             if record.type == "user":
                 return
             # A session can open in mid-turn, after a compaction. Its edits still count.
-            self._turn = self._open_turn(record, "")
+            self.turn = self._open_turn(record, "")
         if record.type == "assistant":
-            self._turn.touch(self._now)
+            self.turn.touch(self._now)
             for text in _replies(record):
-                self._turn.reply(text)
-        self._use_tools(self._turn, record, self._now)
+                self.turn.reply(text)
+        self._use_tools(self.turn, record, self._now)
 
     def _progress(self, record: Record) -> None:
         """Some versions echo a subagent's records into the main transcript."""
-        if self._turn is None or record.data is None or record.data.type != "agent_progress":
+        if self.turn is None or record.data is None or record.data.type != "agent_progress":
             return
         if echo := decode(RECORD, record.data.message):
-            self._use_tools(self._turn, echo, seconds(echo.timestamp) or self._now)
+            self._use_tools(self.turn, echo, seconds(echo.timestamp) or self._now)
 
     def _open_turn(self, record: Record, prompt: str) -> Turn:
-        self.turn_offset = self._log.offset
         original = (record.forked_from and record.forked_from.message_uuid) or record.uuid
         plan = record.plan_content or ""
         if prompt.startswith(_PLAN_PROMPT):
             prompt, plan = "", plan or prompt.removeprefix(_PLAN_PROMPT)
-        turn = Turn(
-            id=exchange_id("claude", original or f"{record.timestamp} {prompt}"),
-            harness="claude",
-            session=self._session,
-            at=self._now,
-            prompt=prompt,
-            cwd=record.cwd or "",
-            branch=record.git_branch or "",
-        )
+        turn = self.open(self._now, original or f"{record.timestamp} {prompt}")
+        turn.prompt = words(prompt)
+        turn.cwd, turn.branch = record.cwd or "", record.git_branch or ""
         turn.plan(plan)
         return turn
 
@@ -146,8 +121,8 @@ class _Reader:
                 self._steer(text_of(record.content) or oldest)
 
     def _steer(self, text: str) -> None:
-        if self._turn:
-            self._turn.steer(user_words(text))
+        if self.turn:
+            self.turn.steer(user_words(text))
 
 
 class _Subagents:
@@ -197,10 +172,10 @@ def _prompt(record: Record) -> str:
     blocks = record.message.blocks
     if record.is_sidechain or record.is_compact_summary or any(b.tool_use_id for b in blocks):
         return ""
-    words = "\n".join(filter(None, (user_words(block.text) for block in blocks)))
-    if not tidy(words, len(words)):
+    said = "\n".join(filter(None, (user_words(block.text) for block in blocks)))
+    if not tidy(said, len(said)):
         return "[image]" if any(block.type == "image" for block in blocks) else ""
-    return words
+    return said
 
 
 def _replies(record: Record) -> list[str]:

@@ -62,6 +62,7 @@ class Turns:
             # What a subagent only found out reaches the user through its parent's reply.
             matters = bool(exchange.edits or exchange.commit_calls)
         else:
+            # A command that the harness handles itself, such as /clear, is no conversation.
             matters = turn.answered or bool(turn.prompt and not turn.prompt.startswith("/"))
         if matters:
             self._closed.append(exchange)
@@ -79,12 +80,15 @@ class LogReader(Turns, Generic[T]):
     """
 
     decoder: Decoder[T]
+    log: Log
+    """The transcript that `chunks` is reading."""
 
     def take(self, record: T) -> None:
         raise NotImplementedError
 
     def chunks(self, path: str, cursor: str) -> Iterator[Chunk]:
         with suppress(FileNotFoundError), Log(path, cursor) as log:
+            self.log = log
             resume_at = handed_over = log.start
             for record in log.records(self.decoder):
                 before = self.turn
