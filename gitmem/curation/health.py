@@ -16,6 +16,8 @@ def freshness_here(
     workspace: Workspace, memories: Sequence[Memory], revision: str | None = None
 ) -> dict[str, Freshness]:
     """By id, but for memories of other branches, whose code is not here to be judged."""
+    if not memories:
+        return {}
     has_commits = workspace.repo.find_commit("HEAD") is not None
     others = ("rev-list", "--branches", "--remotes", "--not", "HEAD")
     elsewhere = set(workspace.repo.lines(*others) if has_commits else ())

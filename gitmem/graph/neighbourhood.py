@@ -59,8 +59,9 @@ class Neighbourhood:
         for other in neighbours(self._cache, [memory], self._limit):
             if other.id not in tied:
                 self._add(self._centre, "near", memory_node(other), other.created_at)
+        joins = list(joined(memory))
         for kind in _KINDS:
-            edges = [edge for edge in joined(memory) if edge[1].kind == kind]
+            edges = [edge for edge in joins if edge[1].kind == kind]
             for relation, node in edges[: self._limit]:
                 self._add(self._centre, relation, node, memory.created_at)
         self._add_facts([memory])

@@ -1,7 +1,6 @@
 """The log of what went wrong in the background, where no one was there to see it."""
 
 import time
-import traceback
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from gitmem.errors import LociError
 from gitmem.git.repo import Repo
 from gitmem.hooks import queue
 from gitmem.model import iso_time, storable
-from gitmem.redact import Redactor
 
 _MOST_ENTRIES = 20
 _LONGEST_FIELD = 4000
@@ -41,6 +39,8 @@ def record_failure(repo: Repo, job: str, error: Exception) -> None:
     if isinstance(error, LociError):
         fields = {"message": error.message, "hint": error.hint}
     else:
+        import traceback
+
         trace = "".join(traceback.format_exception(error))
         fields = {"message": f"{type(error).__name__}: {error}", "trace": trace}
     safe = {name: _fit_to_log(text) for name, text in fields.items()}
@@ -55,6 +55,8 @@ def record_success(repo: Repo, job: str) -> None:
 
 
 def _fit_to_log(text: str) -> str:
+    from gitmem.redact import Redactor
+
     text = storable(Redactor().secrets(text))
     half = _LONGEST_FIELD // 2
     return text if len(text) <= _LONGEST_FIELD else f"{text[:half]} ... {text[-half:]}"

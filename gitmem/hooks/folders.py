@@ -41,7 +41,7 @@ def hooks_folders(repo: Repo, settings: Settings) -> list[HooksFolder]:
     views = [repo]
     if settings.values("core.hooksPath"):
         views += [Repo(top) for top in repo.worktrees()[1:] if (top / ".git").exists()]
-    own, *others = map(_folder_of, views)
+    own, *others = map(folder_of, views)
     return list({f.path: f for f in [own, *others] if f == own or f.path.is_dir()}.values())
 
 
@@ -74,7 +74,7 @@ def _exclude_file(repo: Repo) -> Path:
     return (repo.common_dir / "info" / "exclude").resolve()
 
 
-def _folder_of(repo: Repo) -> HooksFolder:
+def folder_of(repo: Repo) -> HooksFolder:
     [given] = repo.lines("rev-parse", "--git-path", "hooks")
     path = Path(os.path.realpath((repo.root or repo.git_dir) / given))
     if path.is_relative_to(repo.common_dir):

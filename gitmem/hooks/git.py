@@ -70,7 +70,7 @@ def inspect(repo: Repo, settings: Settings) -> HookReport:
     if not os.access(python, os.X_OK):
         notice = f"the hooks run {python}, which is gone; run `git loci init`"
         return HookReport(installed=(), notices=(notice,))
-    folder = folders.hooks_folders(repo, settings)[0]
+    folder = folders.folder_of(repo)
     installed = tuple(name for name in HOOKS if _is_in_effect(folder, name))
     needed = [name for name in HOOKS if name != "pre-push" or settings.flag("loci.autoSync")]
     missing = [name for name in needed if name not in installed]
@@ -81,7 +81,7 @@ def reclaim(repo: Repo, settings: Settings) -> None:
     """Get back in front of the hooks that lefthook and husky write anew at `npm install`."""
     with file_lock(_lock(repo)):
         if (state_folder(repo) / "wake.sh").is_file() and not folders.is_global(repo, settings):
-            folder = folders.hooks_folders(repo, settings)[0]
+            folder = folders.folder_of(repo)
             lost = [name for name in HOOKS if not _is_in_effect(folder, name)]
             if any(folder.is_huskys() or shim.is_lefthook(folder.path / name) for name in lost):
                 _install_in(repo, folder)

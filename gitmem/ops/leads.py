@@ -171,9 +171,7 @@ class Leads:
                 yield Lead(memory, layer, self._freshness(memory))
 
     def _freshness(self, memory: Memory) -> Freshness:
-        if memory.id not in self._judged:
-            self._judged[memory.id] = self._today.of(memory)
-        return self._judged[memory.id]
+        return self._judged.get(memory.id) or self._today.of(memory)
 
 
 def _lineage(workspace: Workspace, memory: Memory) -> list[str]:

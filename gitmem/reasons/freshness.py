@@ -81,11 +81,14 @@ class Today:
         self._revision = revision
         self._commit = workspace.repo.find_commit(revision or "HEAD")
         self._versions: dict[str, Version | None] = {}
+        self._verdicts: dict[str, Freshness] = {}
         self._renames: dict[str, dict[str, str]] = {}
         self._definitions: dict[str, list[tuple[str, Symbol]]] = {}
 
     def of(self, memory: Memory) -> Freshness:
-        return overall(map(self.of_anchor, self.anchors(memory)))
+        if memory.id not in self._verdicts:
+            self._verdicts[memory.id] = overall(map(self.of_anchor, self.anchors(memory)))
+        return self._verdicts[memory.id]
 
     def anchors(self, memory: Memory) -> list[Placed]:
         """The latest for each place that the memory is tied to."""

@@ -1,7 +1,7 @@
 """All that history says about a target: its steps, their anchors, and who wrote each line."""
 
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from gitmem.fingerprint import DISTINCTIVE, is_telling, line_print, squeeze
 from gitmem.index.cache import Placed
@@ -130,7 +130,7 @@ class Trail:
 
     def _better_origins(self) -> Iterator[tuple[int, Origin]]:
         """For an asked line whose first writing says little, the commit that put it here."""
-        view, anchors_at = self._target.view, self._workspace.cache.anchors_at
+        view, anchors_at = self._target.view, cache(self._workspace.cache.anchors_at)
         first, last = self._target.lines or (1, 0)
         weak = {
             old: line

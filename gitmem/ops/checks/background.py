@@ -62,7 +62,7 @@ def _run_again(repo: Repo) -> None:
 def _fires(workspace: Workspace, wake: Path) -> bool:
     """Run the hook as git would. If it leads on to the user's own, run only our part."""
     repo = workspace.repo
-    hook = folders.hooks_folders(repo, workspace.settings)[0].path / _PROBE
+    hook = folders.folder_of(repo).path / _PROBE
     is_only_ours = shim.is_shim(hook) and shim.content(hook).endswith(b":\n# <<< git loci\n")
     events = queue.state_folder(repo) / "queue"
     events.mkdir(exist_ok=True)
