@@ -57,17 +57,29 @@ def exclude(repo: Repo, folder: HooksFolder, hook: Path) -> None:
     text = shim.content(file)
     for path in (hook, shim.saved_folder(hook.parent)):
         if path.exists() and path.is_relative_to(folder.top):
-            pattern = re.sub(rb"[\\*?\[ ]", rb"\\\g<0>", bytes(path.relative_to(folder.top)))
-            entry = _EXCLUDE_NOTE + b"/" + pattern + b"\n"
+            entry = _exclude_entry(folder.top, path)
             if entry not in text:
                 text += entry if not text or text.endswith(b"\n") else b"\n" + entry
     shim.write_file(file, text, 0o644)
+
+
+def stop_excluding(repo: Repo, folder: HooksFolder, hook: Path) -> None:
+    """Let git see a hook that the user may write where ours was."""
+    if folder.top and hook.is_relative_to(folder.top):
+        file = _exclude_file(repo)
+        text = shim.content(file).replace(_exclude_entry(folder.top, hook), b"")
+        shim.write_file(file, text, 0o644)
 
 
 def remove_excludes(repo: Repo) -> None:
     file = _exclude_file(repo)
     if _EXCLUDE_NOTE in (text := shim.content(file)):
         shim.write_file(file, re.sub(re.escape(_EXCLUDE_NOTE) + rb".*\n", b"", text), 0o644)
+
+
+def _exclude_entry(top: Path, path: Path) -> bytes:
+    pattern = re.sub(rb"[\\*?\[ ]", rb"\\\g<0>", bytes(path.relative_to(top)))
+    return _EXCLUDE_NOTE + b"/" + pattern + b"\n"
 
 
 def _exclude_file(repo: Repo) -> Path:

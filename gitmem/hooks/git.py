@@ -2,19 +2,23 @@
 
 import os
 import sys
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
 
 from gitmem.config import Settings
 from gitmem.git.repo import Repo
-from gitmem.hooks import folders, queue, shim
+from gitmem.hooks import folders, lfs, queue, shim
 from gitmem.hooks.folders import HooksFolder
 from gitmem.hooks.queue import state_folder
 from gitmem.locks import file_lock
 
-HOOKS = ("post-commit", "post-checkout", "post-merge", "post-rewrite", "pre-push")
+HOOKS = ("post-commit", "post-checkout", "post-merge", "post-rewrite")
+PUSH_HOOK = "pre-push"
+"""Only `loci.autoSync` needs it."""
+_ALL_HOOKS = (*HOOKS, PUSH_HOOK)
 
 _WAKE_SCRIPT = "loci/hooks/wake.sh"
 
@@ -31,32 +35,39 @@ def install(repo: Repo, settings: Settings) -> HookReport:
         state = state_folder(repo)
         (state / "queue").mkdir(exist_ok=True)
         shim.write_file(state / "python", os.fsencode(sys.executable) + b"\n", 0o644)
-        shim.write_file(state / "wake.sh", shim.script("wake.sh"))
+        shim.write_file(state / "wake.sh", _wake_script())
         queue.reset(repo)
         notices = []
         if not folders.is_global(repo, settings):
             for folder in folders.hooks_folders(repo, settings):
-                notices += _install_in(repo, folder)
+                try:
+                    _update_scripts(repo, settings, folder)
+                    _install_in(repo, folder, _needed(settings))
+                except OSError as error:
+                    notices.append(f"cannot write hooks in {folder.path}: {error.strerror}")
+        if lfs_reminder(repo).exists():
+            notices.append("Git LFS may have missed some uploads; run `git loci doctor`")
     report = inspect(repo, settings)
     return HookReport(installed=report.installed, notices=(*notices, *report.notices))
 
 
 def uninstall(repo: Repo, settings: Settings) -> HookReport:
     """Remove our hooks and put back those that they displaced."""
-    found = [HooksFolder((repo.common_dir / "hooks").resolve(), None)]
-    if not folders.is_global(repo, settings):
-        found += folders.hooks_folders(repo, settings)
+    found = _our_folders(repo, settings)
     with file_lock(_lock(repo)):
         for name in ("wake.sh", "python"):
             (state_folder(repo) / name).unlink(missing_ok=True)
         queue.reset(repo)
-        hooks = {hook for folder in found for name in HOOKS for hook in folder.places(name)}
+        hooks = {hook for folder in found for name in _ALL_HOOKS for hook in folder.places(name)}
         hooks = {hook for hook in hooks if hook.parent.is_dir()}
+        stood_in = any(shim.is_shim(hook) and shim.stands_in_for_lfs(hook) for hook in hooks)
         kept = [hook for hook in sorted(hooks) if not shim.remove(hook)]
         for path in {hook.parent for hook in hooks}:
             shim.remove_saved_folder(path)
         if not kept:
             folders.remove_excludes(repo)
+        if stood_in and lfs.is_in_use(repo, settings):
+            lfs.install_hooks(repo)
     notices = (f"{hook} stays: it now runs only your earlier hook and your lines" for hook in kept)
     return HookReport(installed=(), notices=tuple(notices))
 
@@ -71,35 +82,102 @@ def inspect(repo: Repo, settings: Settings) -> HookReport:
         notice = f"the hooks run {python}, which is gone; run `git loci init`"
         return HookReport(installed=(), notices=(notice,))
     folder = folders.folder_of(repo)
-    installed = tuple(name for name in HOOKS if _is_in_effect(folder, name))
-    needed = [name for name in HOOKS if name != "pre-push" or settings.flag("loci.autoSync")]
-    missing = [name for name in needed if name not in installed]
+    installed = tuple(name for name in _ALL_HOOKS if _is_in_effect(folder, name))
+    missing = [name for name in _needed(settings) if name not in installed]
     return HookReport(installed=installed, notices=tuple(_advice(repo, settings, folder, missing)))
 
 
-def reclaim(repo: Repo, settings: Settings) -> None:
-    """Get back in front of the hooks that lefthook and husky write anew at `npm install`."""
+def is_outdated(repo: Repo) -> bool:
+    """Return whether another version installed the hooks. This runs no git command."""
+    installed = shim.content(state_folder(repo) / "wake.sh")
+    return bool(installed) and installed != _wake_script()
+
+
+def renew(repo: Repo, settings: Settings) -> None:
+    """Bring installed hooks in line with this version, the settings and other tools.
+
+    Nobody asked for this, so a hook that the user deleted or wrote over stays that way.
+    """
     with file_lock(_lock(repo)):
-        if (state_folder(repo) / "wake.sh").is_file() and not folders.is_global(repo, settings):
+        wake = state_folder(repo) / "wake.sh"
+        if not wake.is_file():
+            return
+        for folder in _our_folders(repo, settings):
+            _update_scripts(repo, settings, folder)
+        if not folders.is_global(repo, settings):
             folder = folders.folder_of(repo)
-            lost = [name for name in HOOKS if not _is_in_effect(folder, name)]
-            if any(folder.is_huskys() or shim.is_lefthook(folder.path / name) for name in lost):
-                _install_in(repo, folder)
+            lost = [name for name in _needed(settings) if not _is_in_effect(folder, name)]
+            _install_in(repo, folder, [name for name in lost if _may_take(folder, name)])
+        if is_outdated(repo):
+            shim.write_file(wake, _wake_script())
+
+
+def blocks_lfs(repo: Repo, settings: Settings) -> bool:
+    """Return whether an earlier version's `pre-push` keeps Git LFS from uploading."""
+    return _blocks_lfs(repo, settings, folders.folder_of(repo).path / PUSH_HOOK)
+
+
+def lfs_reminder(repo: Repo) -> Path:
+    """Return the file that exists if pushes may have left large files behind."""
+    return state_folder(repo) / "lfs-was-blocked"
 
 
 def _lock(repo: Repo) -> Path:
     return state_folder(repo) / "install.lock"
 
 
-def _install_in(repo: Repo, folder: HooksFolder) -> list[str]:
-    try:
-        for name in HOOKS:
-            if hook := _free_place(repo, folder, name):
-                shim.place(hook)
-                folders.exclude(repo, folder, hook)
-    except OSError as error:
-        return [f"cannot write hooks in {folder.path}: {error.strerror}"]
-    return []
+def _wake_script() -> bytes:
+    """Return wake.sh with a checksum of the other scripts, so that it changes when any does."""
+    others = b"".join(map(shim.script, ("shim.sh", "chain.sh", "lfs.sh")))
+    return shim.script("wake.sh") + b"# Installed with scripts %08x\n" % zlib.crc32(others)
+
+
+def _needed(settings: Settings) -> tuple[str, ...]:
+    return _ALL_HOOKS if settings.flag("loci.autoSync") else HOOKS
+
+
+def _our_folders(repo: Repo, settings: Settings) -> list[HooksFolder]:
+    """Return every folder in which we may have put a script."""
+    found = [HooksFolder((repo.common_dir / "hooks").resolve(), None)]
+    if not folders.is_global(repo, settings):
+        found += folders.hooks_folders(repo, settings)
+    return list(dict.fromkeys(found))
+
+
+def _may_take(folder: HooksFolder, name: str) -> bool:
+    """Return whether a tool wrote over our hook, or `loci.autoSync` has come to need it."""
+    hook = folder.path / name
+    is_generated = folder.is_huskys() or shim.is_lefthook(hook) or shim.is_lfs(hook)
+    return is_generated or (name == PUSH_HOOK and not os.path.lexists(hook))
+
+
+def _blocks_lfs(repo: Repo, settings: Settings, hook: Path) -> bool:
+    is_in_the_way = hook.name == PUSH_HOOK and shim.is_shim(hook) and shim.stands_in_for_lfs(hook)
+    is_called = lfs.is_called_by(shim.content(hook))
+    return is_in_the_way and not is_called and lfs.is_in_use(repo, settings)
+
+
+def _update_scripts(repo: Repo, settings: Settings, folder: HooksFolder) -> None:
+    """Remove those of our scripts that are not needed, and rewrite those that are out of date."""
+    hooks = (hook for name in _ALL_HOOKS for hook in folder.places(name))
+    for hook in filter(shim.is_shim, hooks):
+        if folders.is_tracked(repo, folder, hook):
+            continue
+        if _blocks_lfs(repo, settings, hook):
+            lfs_reminder(repo).touch()
+        # LFS would not fill the place before the next `git add`, and a push may come first.
+        serves_lfs = shim.stands_in_for_lfs(hook) and lfs.is_in_use(repo, settings)
+        if hook.name not in _needed(settings) and not serves_lfs and shim.remove(hook):
+            folders.stop_excluding(repo, folder, hook)
+        elif not shim.is_current(hook):
+            shim.place(hook)
+
+
+def _install_in(repo: Repo, folder: HooksFolder, names: Iterable[str]) -> None:
+    for name in names:
+        if hook := _free_place(repo, folder, name):
+            shim.place(hook)
+            folders.exclude(repo, folder, hook)
 
 
 def _free_place(repo: Repo, folder: HooksFolder, name: str) -> Path | None:
@@ -115,7 +193,7 @@ def _free_place(repo: Repo, folder: HooksFolder, name: str) -> Path | None:
 
 def _has_alias(hook: Path) -> bool:
     """Whether another kind of hook is a link to this one, and would lose its name through us."""
-    others = (entry for entry in hook.parent.glob("*") if entry.name not in HOOKS)
+    others = (entry for entry in hook.parent.glob("*") if entry.name not in _ALL_HOOKS)
     return any(entry.is_symlink() and entry.parent / entry.readlink() == hook for entry in others)
 
 

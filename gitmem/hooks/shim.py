@@ -10,6 +10,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from gitmem.hooks import lfs
 from gitmem.shipped import shipped_folder
 
 _FIRST_LINES = b"#!/bin/sh\n# >>> git loci"
@@ -40,6 +41,21 @@ def is_lefthook(path: Path) -> bool:
     return b"\ncall_lefthook run " in content(path)
 
 
+def is_lfs(path: Path) -> bool:
+    """Return whether this is the hook that Git LFS writes."""
+    return not is_shim(path) and b"is configured for Git LFS" in content(path)
+
+
+def is_current(hook: Path) -> bool:
+    """Return whether our script at `hook` is the one that this version writes."""
+    return content(hook).startswith(_render(hook))
+
+
+def stands_in_for_lfs(hook: Path) -> bool:
+    """Return whether LFS would have put its hook here, were it not for our script."""
+    return hook.name in lfs.HOOKS and not _has_saved(hook)
+
+
 def saved_folder(folder: Path) -> Path:
     return folder.with_name(f"{folder.name}.before-loci")
 
@@ -54,6 +70,10 @@ def write_file(path: Path, text: bytes, mode: int = 0o755) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def runs_nothing_of_the_users(hook: Path) -> bool:
+    return is_shim(hook) and not _has_saved(hook) and not _added_lines(hook).strip()
 
 
 def place(hook: Path) -> None:
@@ -98,9 +118,11 @@ def remove_saved_folder(folder: Path) -> None:
 
 
 def _render(hook: Path) -> bytes:
-    chain = script("chain.sh") if _has_saved(hook) else b""
-    if chain and is_lefthook(_saved(hook)):
-        chain += _LEFTHOOK_NOTE
+    chain = b""
+    if stands_in_for_lfs(hook):
+        chain = script("lfs.sh")
+    elif _has_saved(hook):
+        chain = script("chain.sh") + (_LEFTHOOK_NOTE if is_lefthook(_saved(hook)) else b"")
     text = script("shim.sh").replace(b"@CHAIN@", chain).replace(b"@HOOK@", hook.name.encode())
     return text.replace(b"@FOLDER@", os.fsencode(shlex.quote(hook.parent.name)))
 

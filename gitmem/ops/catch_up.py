@@ -1,8 +1,10 @@
 """Before a query: do what a hook would have done, in case none fired or it is still at work."""
 
 import sqlite3
+from contextlib import suppress
 
 from gitmem.errors import BusyError, GitError
+from gitmem.hooks import git as git_hooks
 from gitmem.index.cache import LINKED_TIPS
 from gitmem.workspace import Workspace
 
@@ -11,6 +13,10 @@ _PATIENCE_SECONDS = 5
 
 def catch_up(workspace: Workspace, *, even_without_commits: bool = False) -> None:
     """Only after `init`: elsewhere a query reads no transcript and writes no note."""
+    if git_hooks.is_outdated(workspace.repo):
+        # If the hooks cannot be written, `doctor` says so.
+        with suppress(OSError):
+            git_hooks.renew(workspace.repo, workspace.settings)
     head = workspace.repo.find_commit("HEAD")
     is_current = head and workspace.cache.is_linked(head) and workspace.notes.is_as_written()
     if is_current and not even_without_commits:

@@ -22,6 +22,7 @@ _PROBES: dict[str, Probe] = {
     "notes": refs.notes,
     "journal": databases.journal,
     "cache": databases.cache,
+    "lfs": background.large_files,
     "background": background.work,
     "hooks": background.hooks,
     "sharing": refs.sharing,

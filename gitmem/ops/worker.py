@@ -29,8 +29,8 @@ def _ingest(workspace: Workspace, events: frozenset[str]) -> None:
     ingest(workspace)
 
 
-def _reclaim_hooks(workspace: Workspace, events: frozenset[str]) -> None:
-    git.reclaim(workspace.repo, workspace.settings)
+def _renew_hooks(workspace: Workspace, events: frozenset[str]) -> None:
+    git.renew(workspace.repo, workspace.settings)
 
 
 def _auto_sync(workspace: Workspace, events: frozenset[str]) -> None:
@@ -47,8 +47,9 @@ def _distil(workspace: Workspace, events: frozenset[str]) -> None:
 
 
 JOBS: dict[str, Job] = {
+    # First, since a push may be about to run a hook that an earlier version installed.
+    "hooks": _renew_hooks,
     "index": _ingest,
-    "hooks": _reclaim_hooks,
     "sync": _auto_sync,
     "distill": _distil,
 }

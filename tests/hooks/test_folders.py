@@ -64,6 +64,17 @@ def test_pre_push_is_missed_only_with_auto_sync(hooks, project):
     assert "pre-push" in hooks.inspect().notices[0]
 
 
+def test_pre_push_comes_and_goes_with_auto_sync(hooks, project):
+    project.git("config", "core.hooksPath", ".githooks")
+    hooks.install()
+    for value, expected in (("true", (*HOOKS, "pre-push")), ("false", HOOKS)):
+        project.git("config", "loci.autoSync", value)
+        hooks.call(git.renew)
+        assert hooks.inspect().installed == expected
+    hooks.script(".githooks/pre-push", "true")
+    assert project.git("status", "--porcelain", "-uall") == "?? .githooks/pre-push"
+
+
 def test_hooks_that_are_turned_off_give_a_notice(hooks, project):
     project.write(".git/off", "")
     project.git("config", "core.hooksPath", ".git/off")
@@ -88,7 +99,7 @@ def test_husky(hooks, project, node_modules):
     project.commit()
     assert hooks.take() == ["post-commit"]
     assert "post-merge hook is not in effect" in hooks.inspect().notices[0]
-    hooks.call(git.reclaim)
+    hooks.call(git.renew)
     assert hooks.inspect().installed == HOOKS
     hooks.uninstall()
     assert sorted(os.listdir(project.root / ".husky")) == ["_", "post-merge"]
@@ -112,7 +123,7 @@ def test_lefthook(hooks, project, node_modules, lefthook_first):
     hooks.install()
     for _ in range(3):
         project.run(lefthook, "install")
-        hooks.call(git.reclaim)
+        hooks.call(git.renew)
         project.commit()
         assert hooks.take() == ["post-commit"]
     assert project.read(".git/seen") == "ran\n" * 3

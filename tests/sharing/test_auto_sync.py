@@ -11,8 +11,8 @@ from tests.support.team import refuse, remember, texts, tip
 def hooked(alice):
     remember(alice, "Ours.")
     alice.commit("Second")
-    alice.loci("hook", "install")
     alice.git("config", "loci.autoSync", "true")
+    alice.loci("hook", "install")
     yield
     assert queue.wait(Repo(alice.root), 60)
 

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from gitmem.git.repo import Repo
-from gitmem.hooks import failures, folders, git, queue, shim
+from gitmem.hooks import failures, folders, git, lfs, queue, shim
 from gitmem.ops.checks.base import Finding, remark
 from gitmem.ops.frontier import is_rebasing
 from gitmem.workspace import Workspace
@@ -44,6 +44,23 @@ def hooks(workspace: Workspace) -> Iterator[Finding]:
         yield Finding(f"the hooks fire, but their worker does not finish{cause}", mend=reinstall)
 
 
+def large_files(workspace: Workspace) -> Iterator[Finding]:
+    """Report what keeps, or has kept, Git LFS from uploading."""
+    repo, settings = workspace.repo, workspace.settings
+    if not (repo.root and lfs.is_in_use(repo, settings)):
+        return
+    catch_up = "run `git lfs push --all REMOTE` to upload what earlier pushes left behind"
+    if git.blocks_lfs(repo, settings):
+        message = "the pre-push hook of an earlier git loci keeps Git LFS from uploading"
+        yield Finding(message, mend=partial(git.renew, repo, settings))
+    elif (reminder := git.lfs_reminder(repo)).exists():
+        message = "an earlier git loci kept Git LFS from uploading"
+        yield remark(message, f"{catch_up}, then delete {reminder}")
+    elif not any(map(os.path.lexists, folders.folder_of(repo).places(git.PUSH_HOOK))):
+        message = "there is no pre-push hook, so Git LFS would upload nothing"
+        yield remark(message, "if you use it here, run `git lfs update`")
+
+
 def work(workspace: Workspace) -> Iterator[Finding]:
     if failure := failures.last_failure(workspace.repo):
         yield Finding(
@@ -63,7 +80,7 @@ def _fires(workspace: Workspace, wake: Path) -> bool:
     """Run the hook as git would. If it leads on to the user's own, run only our part."""
     repo = workspace.repo
     hook = folders.folder_of(repo).path / _PROBE
-    is_only_ours = shim.is_shim(hook) and shim.content(hook).endswith(b":\n# <<< git loci\n")
+    is_only_ours = shim.runs_nothing_of_the_users(hook)
     events = queue.state_folder(repo) / "queue"
     events.mkdir(exist_ok=True)
     # A quick worker may take the event before we look, but the folder's time tells of it.
