@@ -1,10 +1,11 @@
 """Applies every finder to a text and replaces what they find."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import lru_cache
 
 from gitmem.errors import LociError
-from gitmem.redact import assignments, credentials, shapes
+from gitmem.redact import assignments, credentials, mentions, personal, shapes
 from gitmem.redact.paths import PathReducer
 from gitmem.redact.scan import Span, compiled, shadow_of
 
@@ -15,7 +16,7 @@ _MOST_PASSES = 8
 
 
 class Redactor:
-    """Both methods are idempotent, and linear in time as long as the user's patterns are.
+    """The methods are idempotent, and linear in time as long as the user's patterns are.
 
     `patterns` are the regular expressions of `loci.redact`; `roots` are the absolute tops of
     the repository's working trees.
@@ -33,17 +34,27 @@ class Redactor:
         """Replace secrets, then make paths relative to the repository or cut them short."""
         return _settle(text, lambda text: self._paths.reduce(self._mark_secrets(text)))
 
+    def for_notes(self, text: str, known: Collection[str] = ()) -> str:
+        """Redact text that others will read: as `text` does, and by stricter rules.
+
+        `known` holds values to replace wherever they stand, from `private_values`.
+        """
+
+        def redact(text: str) -> str:
+            text = self.text(text)
+            return _marked(text, [*_find_private(text), *_find_known(text, known)])
+
+        return _settle(text, redact)
+
+    def private_values(self, *texts: str) -> frozenset[str]:
+        """Return what the stricter rules find in the texts that a summary is made from.
+
+        A summary can repeat a value without the words that called it a credential.
+        """
+        return frozenset().union(*map(_private_values, texts))
+
     def _mark_secrets(self, text: str) -> str:
-        spans = list(self._find(text))
-        if not spans:
-            return text
-        # A find that touches an earlier mark swallows it, so that marks never nest.
-        spans += (mark.span() for mark in compiled(re.escape(MARK)).finditer(text))
-        pieces, done = [], 0
-        for start, end in _merged(spans):
-            pieces += [text[done:start], compiled(r"[^\r\n]+").sub(MARK, text[start:end])]
-            done = end
-        return "".join([*pieces, text[done:]])
+        return _marked(text, list(self._find(text)))
 
     def _find(self, text: str) -> Iterator[Span]:
         shadow = shadow_of(text)
@@ -51,6 +62,37 @@ class Redactor:
             yield from finder(text, shadow)
         for pattern in self._patterns:
             yield from (found.span() for found in pattern.finditer(text) if found[0])
+
+
+def _find_private(text: str) -> list[Span]:
+    return [*mentions.find(text), *personal.find(text)]
+
+
+# An exchange is looked at again with each of the next few in its session.
+@lru_cache(maxsize=256)
+def _private_values(text: str) -> frozenset[str]:
+    values = (text[start:end] for start, end in _find_private(text))
+    return frozenset(value for value in values if value not in MARK)
+
+
+def _find_known(text: str, known: Collection[str]) -> Iterator[Span]:
+    for value in known:
+        if value.lower() in text.lower():
+            whole = rf"(?i)(?<![a-z\d]){re.escape(value)}(?![a-z\d])"
+            yield from (found.span() for found in re.finditer(whole, text))
+
+
+def _marked(text: str, spans: list[Span]) -> str:
+    """Return the text with a mark in place of each span."""
+    if not spans:
+        return text
+    # A span that touches an earlier mark swallows it, so that marks never nest.
+    marks = [mark.span() for mark in compiled(re.escape(MARK)).finditer(text)]
+    pieces, done = [], 0
+    for start, end in _merged(spans + marks):
+        pieces += [text[done:start], compiled(r"[^\r\n]+").sub(MARK, text[start:end])]
+        done = end
+    return "".join([*pieces, text[done:]])
 
 
 def _settle(text: str, change: Callable[[str], str]) -> str:
