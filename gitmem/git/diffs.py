@@ -15,6 +15,8 @@ _DIFF_TREE = (
     *("diff-tree", "--stdin", "--always", "--root", "-r", "-M", "-U0", "--full-index"),
     *("--no-ext-diff", "--no-textconv", "--no-color", "--no-prefix", "--ignore-submodules"),
 )
+# Git repeats a line of input that is no commit, which tells us that the diff before it is whole.
+_END = b"the end\n"
 _HUNK = re.compile(rb"@@ -\S+ \+(\d+)(,0)?")
 
 
@@ -43,11 +45,11 @@ def commit_diffs(
     env = {} if fetch else {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
     done = 0
     while done < len(commits):
-        wanted = "".join(f"{commit}\n" for commit in commits[done:]).encode()
+        wanted = b"".join(f"{commit}\n".encode() + _END for commit in commits[done:])
         try:
-            for entry in _parse(repo.stream(*_DIFF_TREE, "--", *paths, stdin=wanted, env=env)):
+            for files in _parse(repo.stream(*_DIFF_TREE, "--", *paths, stdin=wanted, env=env)):
+                yield commits[done], files
                 done += 1
-                yield entry
             return
         except GitError:
             if done < len(commits):
@@ -55,8 +57,7 @@ def commit_diffs(
             done += 1
 
 
-def _parse(output: Iterator[bytes]) -> Iterator[tuple[str, list[FileDiff]]]:
-    commit = ""
+def _parse(output: Iterator[bytes]) -> Iterator[list[FileDiff]]:
     files: list[FileDiff] = []
     file = FileDiff()
     number = 0  # Zero until a file's first hunk, so that content is never taken for a header.
@@ -81,12 +82,9 @@ def _parse(output: Iterator[bytes]) -> Iterator[tuple[str, list[FileDiff]]]:
         elif line.startswith(b"+++ "):
             file.path = _path(line) if file.blob else file.old_path
             file.old_path = file.old_path if file.old_blob else file.path
-        elif len(line) in (41, 65) and b" " not in line:
-            if commit:
-                yield commit, files
-            commit, files = line.decode().strip(), []
-    if commit:
-        yield commit, files
+        elif line == _END:
+            yield files
+            files = []
 
 
 def _path(header: bytes) -> str:
