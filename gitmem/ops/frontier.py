@@ -1,9 +1,16 @@
 """Which commits the linker has yet to look at."""
 
+from collections.abc import Iterable
+
 from gitmem.database import transaction
 from gitmem.index.cache import LINKED_TIPS, UNLINKED_SINCE
 from gitmem.model import CALL_WINDOW, epoch_time
 from gitmem.workspace import Workspace
+
+# How far to look past old commits for newer ones, which a wrong clock leaves behind them.
+# It is far more than one person commits before noticing, and git lists them in milliseconds.
+_OLD_COMMITS_TO_PASS = 1000
+_REV_LIST = ("rev-list", "--timestamp", "--ignore-missing", "--stdin")
 
 
 class Frontier:
@@ -31,9 +38,10 @@ class Frontier:
         first = _earliest(self._workspace.journal.first_activity(), cache.first_anchored())
         if first is None:
             return []
-        revisited = self._walk(news) if news is not None else []
+        revisited = [] if news is None else self._walk(news, floor=self._floor(news))
         again = set(revisited)
-        return [commit for commit in self._walk(first, *seen) if commit not in again] + revisited
+        unseen = self._walk(first, excluded=seen)
+        return [commit for commit in unseen if commit not in again] + revisited
 
     def advance(self) -> None:
         cache = self._workspace.cache
@@ -43,15 +51,37 @@ class Frontier:
                 cache.set_stamp(LINKED_TIPS, tips)
                 cache.set_stamp(UNLINKED_SINCE, "")
 
-    def _walk(self, since: float, *excluded: str) -> list[str]:
-        revisions = "".join([*(f"{t}\n" for t in self.tips), *(f"^{t}\n" for t in excluded)])
-        rows = self._workspace.repo.lines(
-            *("rev-list", "--parents", "--date-order", "--reverse", "--no-merges"),
-            *(f"--max-age={max(int(since) - CALL_WINDOW, 1)}", "--ignore-missing", "--stdin"),
-            stdin=revisions.encode(),
+    def _walk(self, since: float, *, excluded: Iterable[str] = (), floor: int = 0) -> list[str]:
+        """List the commits from a time on. Git looks behind none that is older than `floor`."""
+        repo = self._workspace.repo
+        rows = repo.lines(
+            *_REV_LIST,
+            *("--parents", "--date-order", "--reverse", "--no-merges"),
+            *([f"--max-age={floor}"] if floor > 0 else []),
+            stdin=self._revisions(excluded),
         )
         # Where a shallow clone is cut off, a commit seems to add every file.
-        return [row.split()[0] for row in rows if " " in row or not self._workspace.repo.shallow]
+        return [
+            commit
+            for time, commit, *parents in map(str.split, rows)
+            if int(time) >= int(since) - CALL_WINDOW and (parents or not repo.shallow)
+        ]
+
+    def _floor(self, since: float) -> int:
+        """Return the oldest date that a walk must pass to reach the commits from a time on."""
+        cutoff = floor = oldest = int(since) - CALL_WINDOW
+        passed = 0
+        for row in self._workspace.repo.stream(*_REV_LIST, stdin=self._revisions()):
+            time = int(row.split()[0])
+            oldest = min(oldest, time)
+            if time >= cutoff:
+                floor, passed = oldest, 0
+            elif (passed := passed + 1) == _OLD_COMMITS_TO_PASS:
+                break
+        return floor
+
+    def _revisions(self, excluded: Iterable[str] = ()) -> bytes:
+        return "".join([*(f"{t}\n" for t in self.tips), *(f"^{t}\n" for t in excluded)]).encode()
 
 
 def is_rebasing(workspace: Workspace) -> bool:
