@@ -78,6 +78,8 @@ class Exchange(Struct, frozen=True, kw_only=True):
     commit_calls: tuple[CommitCall, ...] = ()
     snippets: tuple[Edit, ...] = ()
     """Code that it spelled out in a plan, a here-document or a task. These have no path."""
+    shell_paths: tuple[str, ...] = ()
+    """Files that its shell commands may have written. Capture reads these, and stores none."""
 
 
 class Room(Struct, frozen=True):

@@ -1,11 +1,11 @@
 """What each file is for. docs/code-map.md gives the rules."""
 
-import fnmatch
 import re
 from collections.abc import Collection
 from typing import Literal, get_args
 
 from gitmem.errors import LociError
+from gitmem.globs import compile_glob
 from gitmem.languages.registry import language_for
 from gitmem.workspace import Workspace
 
@@ -50,7 +50,7 @@ class Roles:
 
     def __init__(self, workspace: Workspace, paths: Collection[str]) -> None:
         settings = workspace.settings
-        self._excludes = [_pattern(text) for text in settings.values("loci.codeExclude")]
+        self._excludes = [compile_glob(text) for text in settings.values("loci.codeExclude")]
         self._overrides = [_override(text) for text in reversed(settings.values("loci.codeRole"))]
         listed = "".join(f"{path}\0" for path in paths).encode()
         answer = workspace.repo.attempt("check-attr", "-z", "--stdin", *_ATTRIBUTES, stdin=listed)
@@ -93,13 +93,4 @@ def _override(text: str) -> tuple[Role, re.Pattern[str]]:
             f"loci.codeRole is {text!r}, but must be ROLE:PATTERN",
             f"the roles are {', '.join(ROLES)}",
         )
-    return role, _pattern(pattern)
-
-
-def _pattern(text: str) -> re.Pattern[str]:
-    """A glob for files or folders. Without a slash before its end, it holds at any depth."""
-    glob = text.rstrip("/")
-    starts = ["", "*/"] if "/" not in glob or glob.startswith("**/") else [""]
-    glob = glob.removeprefix("**/").lstrip("/")
-    forms = (start + glob + end for start in starts for end in ("", "/*"))
-    return re.compile("|".join(map(fnmatch.translate, forms)))
+    return role, compile_glob(pattern)

@@ -87,7 +87,7 @@ def read_transcript(path: str, cursor: str) -> Iterator[Chunk]:
 def _header(path: str) -> _Record:
     if path.endswith(".jsonl"):
         return next((record for record in records(path, _RECORD) if record.session_id), _Record())
-    with suppress(OSError):
+    with suppress(FileNotFoundError):
         return decode(_RECORD, Path(path).read_bytes()) or _Record()
     return _Record()
 

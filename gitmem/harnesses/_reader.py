@@ -103,8 +103,8 @@ class LogReader(Turns, Generic[T]):
 
 
 def records(path: str, decoder: Decoder[T]) -> Iterator[T]:
-    """A transcript from its start, to find its header. Nothing if it cannot be read."""
-    with suppress(OSError), Log(path) as log:
+    """A transcript from its start, to find its header. Nothing if it has been deleted."""
+    with suppress(FileNotFoundError), Log(path) as log:
         yield from log.records(decoder)
 
 

@@ -84,9 +84,9 @@ def _messages(command: str) -> Iterator[str]:
         return f"\0{len(heredocs) - 1}\0{match['rest']}\n"
 
     script = _HEREDOC.sub(set_aside, command.replace("\0", "").replace("\r\n", "\n"))
-    for words in _simple_commands(script.replace("\\\n", " ")):
+    for words in simple_commands(script.replace("\\\n", " ")):
         if words[0] in ("bash", "sh", "zsh") and len(words) > 2 and words[1] in ("-c", "-lc"):
-            restored = _MARKER.sub(lambda m: f"<<E_\n{heredocs[int(m[1])]}E_", _unquote(words[2]))
+            restored = _MARKER.sub(lambda m: f"<<E_\n{heredocs[int(m[1])]}E_", unquote(words[2]))
             yield from _messages(restored)
         elif "commit" in words and "--dry-run" not in words and _is_commit(words):
             paragraphs = [text for text in _message_arguments(words) if "\0" not in text]
@@ -99,7 +99,8 @@ def _whole_lines(message: str) -> str:
     return message[:MAX_MESSAGE].rpartition("\n")[0]
 
 
-def _simple_commands(script: str) -> Iterator[list[str]]:
+def simple_commands(script: str) -> Iterator[list[str]]:
+    """Yield the words of each command in a script, with their quotes."""
     words: list[str] = []
     for token in [*_TOKEN.findall(script), ";"]:
         if token not in ";&|()\n":
@@ -121,10 +122,10 @@ def _message_arguments(words: list[str]) -> Iterator[str]:
     arguments = iter(words[words.index("commit") + 1 :])
     for word in arguments:
         if flag := _MESSAGE_FLAG.fullmatch(word):
-            yield _unquote(flag[1] or next(arguments, ""))
+            yield unquote(flag[1] or next(arguments, ""))
 
 
-def _unquote(word: str) -> str:
+def unquote(word: str) -> str:
     return _QUOTED.sub(
         lambda m: re.sub(r'\\(["\\$`])', r"\1", m[1] or "") or m[2] or m[3] or "", word
     )

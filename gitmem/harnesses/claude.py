@@ -31,7 +31,7 @@ def sessions() -> Iterator[Session]:
             if entry.name.endswith(_SUFFIX) and not entry.name.startswith("agent-"):
                 has_folder = entry.name.removesuffix(_SUFFIX) in names
                 files = [entry.path, *(_subagent_files(entry.path) if has_folder else ())]
-                if entry.is_file() and (stamp := _stamp(files)):
+                if os.path.isfile(entry.path) and (stamp := _stamp(files)):
                     yield Session(entry.path, stamp)
 
 

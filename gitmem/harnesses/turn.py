@@ -5,6 +5,7 @@ from collections import deque
 from datetime import UTC, datetime
 
 from gitmem.harnesses._shell import commit_calls, error_excerpt, heredocs, runs_loci
+from gitmem.harnesses._shell_paths import written_paths
 from gitmem.harnesses.base import edit_between
 from gitmem.model import CommitCall, Edit, Exchange
 
@@ -68,6 +69,7 @@ class Turn:
         self._edited_characters = 0
         self._commit_calls: list[CommitCall] = []
         self._snippets: list[str] = []
+        self._shell_paths: set[str] = set()
 
     @property
     def answered(self) -> bool:
@@ -117,7 +119,8 @@ class Turn:
             self.touch(call.at)
 
     def shell(self, command: str, output: str, at: float, *, failed: bool = False) -> None:
-        """Add what a finished shell command tells: its commits and its error."""
+        """Add what a finished shell command tells: its commits, files and error."""
+        self._shell_paths.update(written_paths(command))
         for call in commit_calls(command, output, at, failed=failed):
             self.commit(call)
         if failed and not runs_loci(command):
@@ -144,6 +147,7 @@ class Turn:
             commit_calls=tuple(sorted(self._commit_calls, key=lambda call: call.at)),
             # Dated with the turn, since one command may write a file and commit it.
             snippets=tuple(edit_between("", "", code, self.started_at) for code in self._snippets),
+            shell_paths=tuple(sorted(self._shell_paths)),
         )
 
     def _snippet(self, code: str) -> None:

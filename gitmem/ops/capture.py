@@ -1,16 +1,15 @@
 """Reading this repository's new exchanges from the agents' transcripts into the journal."""
 
 import os
-import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from gitmem.database import transaction
-from gitmem.errors import LociError
+from gitmem.globs import compile_glob
 from gitmem.harnesses.base import Chunk, Harness, Session, load_harness
 from gitmem.model import Edit, Exchange
 from gitmem.ops.scope import Scope
@@ -42,7 +41,10 @@ class Capture:
         self._cursors.add_worktrees(set(current) - set(known))
         # The folder of a removed worktree may since have gone to another repository.
         self._scope = Scope([*current, *(top for top in known if not top.exists())])
-        self._excluded_paths = workspace.settings.values("loci.excludePath")
+        self._excluded_paths = [
+            compile_glob(pattern, anywhere=True)
+            for pattern in workspace.settings.values("loci.excludePath")
+        ]
         self._excluded_sessions = tuple(
             filter(None, workspace.settings.values("loci.excludeSession"))
         )
@@ -54,7 +56,12 @@ class Capture:
             for session in harness.sessions():
                 cursor = cursors.get(session.location)
                 if cursor is None or (not cursor.folder and cursor.stamp != session.stamp):
-                    folder = harness.folder(session)
+                    try:
+                        with _reading(session):
+                            folder = harness.folder(session)
+                    except UnreadableTranscript as error:
+                        self._workspace.notices.append(str(error))
+                        continue
                     cursor = Cursor(folder) if folder else Cursor("", session.stamp)
                     self._cursors.save(name, session.location, cursor)
                 if self._scope.may_concern(cursor.folder):
@@ -81,7 +88,7 @@ class Capture:
                 try:
                     self._read(transcript, captured, dry_run)
                 except UnreadableTranscript as error:
-                    captured.notices.append(f"skipped {transcript.session.location}: {error}")
+                    captured.notices.append(str(error))
         return captured
 
     def put(self, exchange: Exchange) -> Exchange | None:
@@ -129,18 +136,18 @@ class Capture:
             return None
         if (
             exchange.session.startswith(self._excluded_sessions)
-            or any(self._is_excluded(edit.path) for edit in edits)
+            or self._writes_excluded_file(exchange, edits)
             or self._workspace.cache.is_forgotten(exchange.id)
         ):
             return None
         return replace(exchange, edits=edits, cwd="")
 
-    def _is_excluded(self, path: str) -> bool:
-        """A pattern may name the file, a folder above it, or either's last part."""
-        return any(
-            fnmatchcase(f"/{path}/", f"*/{pattern.strip('/')}/*")
-            for pattern in self._excluded_paths
-        )
+    def _writes_excluded_file(self, exchange: Exchange, edits: Iterable[Edit]) -> bool:
+        if not self._excluded_paths:
+            return False
+        by_shell = (os.path.join(exchange.cwd, path) for path in exchange.shell_paths)
+        paths = [*(edit.path for edit in edits), *filter(None, map(self._scope.relative, by_shell))]
+        return any(pattern.match(path) for pattern in self._excluded_paths for path in paths)
 
     def _redacted(self, exchange: Exchange) -> Exchange:
         text, secrets = self._workspace.redactor.text, self._workspace.redactor.secrets
@@ -176,8 +183,15 @@ class UnreadableTranscript(Exception):
     """Told apart from our own failures, such as a full disk, which must stop the run."""
 
 
-def _chunks(transcript: Transcript) -> Iterator[Chunk]:
+@contextmanager
+def _reading(session: Session) -> Iterator[None]:
+    """Blame any failure on the transcript: another program wrote it, so it may hold anything."""
     try:
+        yield
+    except Exception as error:
+        raise UnreadableTranscript(f"skipped {session.location}: {error}") from error
+
+
+def _chunks(transcript: Transcript) -> Iterator[Chunk]:
+    with _reading(transcript.session):
         yield from transcript.harness.read(transcript.session, transcript.cursor.position)
-    except (OSError, sqlite3.Error, LociError) as error:
-        raise UnreadableTranscript(error) from error

@@ -16,12 +16,12 @@ class Scope:
     def __init__(self, worktrees: Iterable[Path]) -> None:
         tops = {os.path.realpath(top) for top in worktrees}
         self._tops = sorted(tops, key=len, reverse=True)
-        self._real = cache(os.path.realpath)
+        self._real = cache(_resolved)
         self._owner = cache(self._find_owner)
 
     def may_concern(self, folder: str) -> bool:
         """Whether a session that began there could have worked here."""
-        return bool(folder) and (self.holds(folder) or self._is_above(self._real(folder)))
+        return _is_local(folder) and (self.holds(folder) or self._is_above(self._real(folder)))
 
     def holds(self, folder: str) -> bool:
         return self._owner(self._real(folder)) in self._tops
@@ -45,7 +45,18 @@ class Scope:
 
     def _find_owner(self, folder: str) -> str | None:
         """The top of the nearest working tree, ours or not."""
+        if not _is_local(folder):
+            return None
         if folder in self._tops or os.path.lexists(os.path.join(folder, ".git")):
             return folder
         parent = os.path.dirname(folder)
         return None if parent == folder else self._owner(parent)
+
+
+def _is_local(path: str) -> bool:
+    """Whether a path names a place on this system. A Windows path would pass for a relative one."""
+    return os.path.isabs(path) and "\0" not in path
+
+
+def _resolved(path: str) -> str:
+    return os.path.realpath(path) if _is_local(path) else ""
