@@ -5,20 +5,20 @@ import json
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
 from gitmem.harnesses.base import exchange_id
 from gitmem.model import iso_time
-from gitmem.ops.conversation import addition, pack_for, process
+from gitmem.ops.conversation import pack_for, process
 from gitmem.ops.pack import Pack
 from gitmem.packing import chat
+from gitmem.proxy.history import History
 from gitmem.proxy.replies import final_reply
 from gitmem.workspace import operate
 
 _PATIENCE_SECONDS = 10
-_OPEN_TURNS = 32
+_WENT_ON = "the request went on without memory"
 
 
 class TurnReport(Struct, kw_only=True):
@@ -41,17 +41,16 @@ class ChatMemory:
     ) -> None:
         self._directory, self._budget, self._window, self._warn = directory, budget, window, warn
         self._captures: set[asyncio.Task[None]] = set()
-        self._packs: dict[tuple[str, ...], Pack | None] = {}
+        self._history = History()
         self.last: TurnReport | None = None
 
     async def prepare(self, body: bytes) -> tuple[bytes, TurnReport]:
-        """The body to send on: as it came, if there is nothing to change or memory fails."""
+        """Return the body to send on: as it came, if there is nothing to change."""
         report = self.last = TurnReport(at=iso_time(time.time()))
         try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
-                return await self._prepared(body, report), report
+            return await self._prepared(body, report), report
         except Exception as error:
-            self._failed(report, "the request went on without memory", error)
+            self._failed(report, _WENT_ON, error)
             return body, report
 
     def capture(self, request: bytes, response: bytes, report: TurnReport, streamed: bool) -> None:
@@ -67,53 +66,51 @@ class ChatMemory:
 
     async def _prepared(self, body: bytes, report: TurnReport) -> bytes:
         request = json.loads(body)
-        messages = request["messages"]
-        kept = chat.windowed(messages, self._window)
-        found = await self._pack(messages, kept)
-        added = addition(found)
-        prepared = chat.with_pack(kept, added)
+        messages, window = request["messages"], self._window
+        try:
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                found = await self._pack(messages)
+        except Exception as error:
+            self._failed(report, _WENT_ON, error)
+            # Nothing makes up for what a window would cut. Earlier turns keep their packs.
+            found = window = None
+        prepared, added = self._history.prepare(messages, window, found)
         if prepared != messages:
             body = json.dumps(request | {"messages": prepared}, allow_nan=False).encode()
-        report.added, report.dropped_messages = added, len(messages) - len(kept)
+        report.added, report.dropped_messages = added, len(messages) - len(prepared)
         if found:
             report.tokens, report.confidence = found.tokens if added else 0, found.confidence
             report.memories = tuple(memory.id for memory in found.memories)
         return body
 
-    async def _pack(
-        self, messages: Sequence[chat.Message], kept: Sequence[chat.Message]
-    ) -> Pack | None:
+    async def _pack(self, messages: Sequence[chat.Message]) -> Pack | None:
         """One pack for all the requests of a turn, or each tool call would spoil prompt caching."""
-        turns = chat.turns(messages)
-        key = tuple(exchange_id(prompt) for prompt, _ in turns)
-        if turns and turns[-1][1] and key in self._packs:
-            return self._packs[key]
+        if self._history.is_under_way(messages):
+            return self._history.last_pack(messages)
         await self.settle()
-        found = await asyncio.to_thread(
+        kept, session = chat.windowed(messages, self._window), _session(chat.turns(messages))
+        return await asyncio.to_thread(
             operate,
             self._directory,
-            lambda workspace: pack_for(
-                workspace, kept, session=_session(turns), budget=self._budget
-            ),
+            lambda workspace: pack_for(workspace, kept, session=session, budget=self._budget),
         )
-        self._packs[key] = found
-        if len(self._packs) > _OPEN_TURNS:
-            del self._packs[next(iter(self._packs))]
-        return found
 
     async def _capture(
         self, request: bytes, response: bytes, report: TurnReport, streamed: bool
     ) -> None:
         try:
-            report.captured = await asyncio.to_thread(self._store, request, response, streamed)
+            reply = final_reply(response, streamed=streamed)
+            if reply is not None:
+                answer = {"role": "assistant", "content": reply}
+                messages = [*json.loads(request)["messages"], answer]
+                self._history.note_reply(messages)
+                report.captured = await asyncio.to_thread(self._store, messages)
         except Exception as error:
             self._failed(report, "the turn was not captured", error)
 
-    def _store(self, request: bytes, response: bytes, streamed: bool) -> str | None:
-        reply = final_reply(response, streamed=streamed)
-        answer: dict[str, Any] = {"role": "assistant", "content": reply}
-        turns = chat.turns([*json.loads(request)["messages"], answer])
-        if reply is None or not turns:
+    def _store(self, messages: Sequence[chat.Message]) -> str | None:
+        turns = chat.turns(messages)
+        if not turns:
             return None
         prompt, replies = turns[-1]
         memory = operate(

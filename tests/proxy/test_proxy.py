@@ -134,6 +134,40 @@ def test_tool_calls_pass_intact_and_a_turn_is_captured_at_its_end(project, proxy
     assert (answer.content[0].to_dict(), proxy.last_turn()["captured"]) == (use, None)
 
 
+def think_and_answer(proxy, upstream, messages, prompt, reply):
+    """Take a turn as a client does. Return the messages that the upstream got."""
+    messages.append({"role": "user", "content": prompt})
+    thought = {"type": "thinking", "thinking": "Hm.", "signature": reply}
+    content = [thought, {"type": "text", "text": reply}]
+    upstream.answer(script.message(content))
+    proxy.anthropic.create(model="m", max_tokens=9, messages=messages)
+    messages.append({"role": "assistant", "content": content})
+    return upstream.received[-1].messages
+
+
+def test_a_turn_is_sent_again_as_it_first_was(project, proxy, upstream):
+    ours, question = [], QUESTION[0]["content"]
+    first = think_and_answer(proxy, upstream, ours, question, "To spare the provider.")
+    project.loci("remember", "The access token is cached for an hour.")
+    other = think_and_answer(proxy, upstream, [], question, "For speed.")
+    assert NOTE in first[0]["content"] and other != first
+
+    second = think_and_answer(proxy, upstream, ours, "Sort the imports.", "Sorted.")
+    assert second[:2] == [*first, ours[1]]
+
+    # The window has moved, so the second turn's thinking has lost what came before it.
+    third = think_and_answer(proxy, upstream, ours, "Run the linter.", "It passes.")
+    assert third[:2] == [second[2], {"role": "assistant", "content": ours[3]["content"][1:]}]
+
+
+def test_thinking_is_left_out_of_turns_from_before_a_restart(proxy, upstream):
+    said = {"type": "text", "text": "To spare the provider."}
+    content = [{"type": "thinking", "thinking": "Hm.", "signature": "s"}, said]
+    messages = [*QUESTION, {"role": "assistant", "content": content}]
+    sent = think_and_answer(proxy, upstream, messages, "Sort the imports.", "Sorted.")
+    assert sent[:2] == [*QUESTION, {"role": "assistant", "content": [said]}]
+
+
 def test_a_turn_that_left_the_window_is_supplied(proxy, upstream):
     messages = []
     for prompt in ("Our staging database is heron-7.", "Sort the imports.", "Name the database."):
