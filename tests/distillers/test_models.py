@@ -132,6 +132,13 @@ def test_options_that_a_server_refuses_are_dropped(distil, server):
     assert ["response_format" in request.body for request in server.requests] == [True, False]
 
 
+def test_a_reasoning_model_still_gets_a_limit_and_the_schema(distil, server):
+    refusal = status(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'.")
+    assert distil(refusal, GOOD).exchange_core == CORE
+    options = server.requests[1].body.keys() - {"model", "messages"}
+    assert options == {"max_completion_tokens", "response_format"}
+
+
 def test_the_key_goes_to_the_named_server_only(distil, server, monkeypatch):
     with ChatServer() as other:
         for name in ("http_proxy", "https_proxy", "all_proxy"):
@@ -213,6 +220,25 @@ def test_an_agent_runs_apart_from_the_repository(project, stand_in, monkeypatch)
     assert {"LOCI_DISABLE", "NAMED_API_KEY"} <= set(variables)
     assert not {"GIT_DIR", "ANTHROPIC_API_KEY"} & set(variables)
     assert (reply.input_tokens, reply.output_tokens) == (7, 2)
+
+
+def test_codex_gets_models_without_tools_and_no_mcp_server(stand_in):
+    stand_in(
+        "codex",
+        """
+given = dict(word.split("=", 2)[1:] for word in sys.argv if word.startswith("--config="))
+if sys.argv[1] == "debug":
+    print(json.dumps({"models": [{"slug": "a", "tool_mode": "code_mode_only"}]}))
+elif sys.argv[1] == "mcp":
+    print(json.dumps([{"name": "my.files"}]))
+else:
+    models = json.load(open(json.loads(given["model_catalog_json"])))["models"]
+    print(json.dumps({"item": {"text": json.dumps([models, given["mcp_servers"]])}}))
+""",
+    )
+    [model], servers = json.loads(Command("codex", "", "", 30).ask("", "").text)
+    assert (model["slug"], model["tool_mode"], model["multi_agent_version"]) == ("a", None, None)
+    assert servers == '{"my.files"={enabled=false}}'
 
 
 def test_only_the_session_that_an_agent_saved_for_us_is_removed(stand_in, home):

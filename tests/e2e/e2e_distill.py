@@ -14,7 +14,6 @@ MARKER = "gateway is slow on Mondays"
 
 # What an agent has no switch for. docs/models.md says the same.
 TOOLS_THAT_STAY = {
-    "codex": {"apply_patch", "tool_search"},
     "codex-legacy": {"apply_patch", "request_user_input", "update_plan", "view_image"},
     "grok": {"session_title"},
     "opencode2": {"skill"},
@@ -50,6 +49,13 @@ def distiller(agent, project, home, monkeypatch):
     if "--model" in agent.flags:
         project.git("config", "loci.distillModel", agent.flags[agent.flags.index("--model") + 1])
 
+    if agent.harness == "codex":
+        # Its default model has more tools than the one that the other tests name.
+        config = home / ".codex/config.toml"
+        lines = [line for line in config.read_text().splitlines() if not line.startswith("model =")]
+        server = f'[mcp_servers.own]\ncommand = "touch"\nargs = ["{home}/mcp-started"]'
+        config.write_text("\n".join([*lines, server]))
+
     def answer(request):
         agent.server.requests.append(request)
         return json.dumps({"exchange_core": CORE})
@@ -70,6 +76,7 @@ def test_an_agent_distils_and_does_nothing_else(distiller, project, home):
     assert not any("not for the model" in request.text for request in requests)
     tools = {name for request in requests for name in _tools(request)}
     assert tools <= TOOLS_THAT_STAY.get(distiller.name, set())
+    assert not (home / "mcp-started").exists()
     assert fired.exists() == (distiller.harness in HOOKS_STAY)
     assert not fired.exists() or set(fired.read_text().split()) == {"disabled=1"}
     assert distiller.harness != "claude" or report["today"]["output_tokens"]
@@ -84,8 +91,10 @@ def test_an_agent_distils_and_does_nothing_else(distiller, project, home):
 
 
 def _tools(request):
-    for tool in request.body.get("tools") or []:
-        for one in tool.get("functionDeclarations", [tool]):
+    # Codex gives its newer models their tools among the input.
+    holders = [request.body, *request.body.get("input", [])]
+    for tool in (tool for holder in holders for tool in holder.get("tools") or []):
+        for one in tool.get("functionDeclarations") or tool.get("tools") or [tool]:
             if one:
                 yield one.get("function", one).get("name") or one.get("type")
 

@@ -1,7 +1,10 @@
 """The coding agents that can stand in for a model, and how to make each do nothing but answer."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gitmem.distillers.models import codex
 
 
 class Agent(NamedTuple):
@@ -14,6 +17,8 @@ class Agent(NamedTuple):
     output_tokens: tuple[str, ...]
     if_offered: tuple[str, ...] = ()
     """Flags that only some releases have. Each is passed if the help names it."""
+    further_arguments: Callable[[Callable[[list[str]], Any], Path], list[str]] | None = None
+    """Works out arguments from what the program says of its own settings."""
     needs_model: bool = False
     """True if it would otherwise pick a hosted model that the user never chose."""
     environment: Mapping[str, str] = {}
@@ -28,7 +33,7 @@ class Agent(NamedTuple):
 _CODEX_FEATURES = (
     *("hooks", "shell_tool", "unified_exec", "view_image", "multi_agent", "goals", "apps"),
     *("plugins", "image_generation", "browser_use", "computer_use", "sleep_tool", "memories"),
-    *("tool_search", "tool_suggest"),
+    *("tool_search", "tool_suggest", "multi_agent_v2", "code_mode", "code_mode_only"),
 )
 _PI = Agent(
     arguments=(
@@ -60,7 +65,9 @@ AGENTS = {
             # Unlike --disable, this form lets a release ignore a feature that it does not know.
             *(f"--config=features.{feature}=false" for feature in _CODEX_FEATURES),
             *("--config=web_search=disabled", "--config=notify=[]"),
+            "--config=tools.experimental_request_user_input.enabled=false",
         ),
+        further_arguments=codex.arguments_against_tools,
         answer="item.text",
         input_tokens=("usage.input_tokens",),
         output_tokens=("usage.output_tokens",),

@@ -9,6 +9,7 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ class Command:
         self._program, self._agent = program, AGENTS[program]
         self._model, self._key_variable, self._timeout = model, key_variable, timeout
         self._help: list[str] = []
+        self._settings: dict[tuple[str, ...], Any] = {}
 
     def ask(self, instructions: str, material: str) -> Reply:
         prompt = f"{instructions}\n\n{material}".replace(_AT, _HARMLESS_AT)
@@ -56,9 +58,25 @@ class Command:
         if agent.if_offered and not self._help:
             self._help = " ".join(self._run(folder, [*agent.arguments, "--help"])[1:]).split()
         offered = (flag for flag in agent.if_offered if flag in self._help)
-        return [*agent.arguments, *offered, *(("--model", self._model) if self._model else ())]
+        further = []
+        if agent.further_arguments:
+            further = agent.further_arguments(partial(self._query, folder), folder)
+        model = ("--model", self._model) if self._model else ()
+        return [*agent.arguments, *offered, *further, *model]
 
-    def _run(self, folder: Path, arguments: list[str]) -> tuple[int, str, str]:
+    def _query(self, folder: Path, arguments: list[str]) -> Any:
+        """Return the JSON that a subcommand prints, or None if this release lacks it."""
+        key = tuple(arguments)
+        if key not in self._settings:
+            status, output, _ = self._run(folder, arguments, limit=-1)
+            self._settings[key] = None
+            with suppress(ValueError):
+                self._settings[key] = None if status else json.loads(output)
+        return self._settings[key]
+
+    def _run(
+        self, folder: Path, arguments: list[str], limit: int = MAX_REPLY_BYTES
+    ) -> tuple[int, str, str]:
         executable = shutil.which(self._program)
         if executable is None:
             raise UnavailableError(f"{self._program} is not on PATH", "see loci.distiller")
@@ -80,7 +98,7 @@ class Command:
             status = self._wait(child)
             output.seek(0)
             errors.seek(0)
-            printed = [f.read(MAX_REPLY_BYTES).decode(errors="replace") for f in (output, errors)]
+            printed = [f.read(limit).decode(errors="replace") for f in (output, errors)]
         return status, printed[0], printed[1]
 
     def _wait(self, child: "subprocess.Popen[bytes]") -> int:

@@ -29,6 +29,11 @@ _OPTIONS = {
         "json_schema": {"name": "memory", "strict": True, "schema": SCHEMA},
     },
 }
+# OpenAI's reasoning models refuse `temperature` and `max_tokens`. Their limit includes thinking.
+_REASONING_OPTIONS = {
+    "max_completion_tokens": 10_000,
+    "response_format": _OPTIONS["response_format"],
+}
 _CHECK_URL = "start the server, or check loci.distillUrl"
 
 
@@ -69,14 +74,14 @@ class Endpoint:
             {"role": "user", "content": material},
         ]
         request = {"model": self._model, "messages": messages}
-        response, body = self._post(request | self._options)
-        if response.status in (400, 422) and self._options:
-            # Servers differ in which options they take. None of them is needed.
-            response, body = self._post(request)
-            if response.status == 200:
-                self._options = {}
+        options = self._options
+        response, body = self._post(request | options)
+        while response.status in (400, 422) and options:
+            options = _fewer_options(options, body)
+            response, body = self._post(request | options)
         if response.status != 200:
             raise self._refusal(response, body)
+        self._options = options
         try:
             completion = msgspec.json.decode(body, type=_Completion)
             text = completion.choices[0].message.content
@@ -135,6 +140,12 @@ class Endpoint:
             hint = "redirects are not followed; set loci.distillUrl to the final address"
             return UnavailableError(message, hint)
         return ModelError(message)
+
+
+def _fewer_options(refused: dict[str, Any], complaint: bytes) -> dict[str, Any]:
+    """Return the options to try next. Servers differ in which they take, and none is needed."""
+    is_about_sampling = b"max_tokens" in complaint or b"temperature" in complaint
+    return _REASONING_OPTIONS if "max_tokens" in refused and is_about_sampling else {}
 
 
 def _parse(url: str, *, has_key: bool) -> tuple[str, str, bool]:

@@ -67,7 +67,11 @@ class Ledger:
         return dict(self._db.execute(query, (provider,)))
 
     def note_failure(self, id: str, provider: str) -> None:
-        query = "INSERT INTO failures VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1"
+        # SQLite before 3.35 needs the columns of the conflict.
+        query = """
+            INSERT INTO failures VALUES (?, ?, 1)
+            ON CONFLICT (id, provider) DO UPDATE SET count = count + 1
+        """
         self._db.execute(query, (id, provider))
 
     def forgive(self) -> None:
