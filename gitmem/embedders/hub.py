@@ -1,14 +1,27 @@
 """Downloads from the Hugging Face hub."""
 
+import time
 from pathlib import Path
 
 from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
+from gitmem.errors import BusyError
+
 _PATIENCE_SECONDS = 10
+_PAUSES_SECONDS = (1, 3)
 
 
 def download(model: str, file: str, folder: Path) -> Path:
-    """Raises an exception whose first line is fit to show."""
+    """Raises an exception whose first line is fit to show: BusyError if a later try may work."""
+    for pause in _PAUSES_SECONDS:
+        try:
+            return _download_once(model, file, folder)
+        except BusyError:
+            time.sleep(pause)
+    return _download_once(model, file, folder)
+
+
+def _download_once(model: str, file: str, folder: Path) -> Path:
     try:
         # One question first: when offline, a download keeps trying for half a minute.
         get_hf_file_metadata(hf_hub_url(model, file), timeout=_PATIENCE_SECONDS)
@@ -19,7 +32,17 @@ def download(model: str, file: str, folder: Path) -> Path:
     except errors.EntryNotFoundError as error:
         raise OSError(f"it has no {file}") from error
     except errors.HfHubHTTPError as error:
-        raise OSError(f"the hub answered with status {error.response.status_code}") from error
+        raise _refusal(error.response.status_code) from error
     except Exception as error:
         raise OSError("the hub is out of reach") from error
-    return Path(hf_hub_download(model, file, local_dir=folder))
+    try:
+        return Path(hf_hub_download(model, file, local_dir=folder))
+    except errors.HfHubHTTPError as error:
+        raise _refusal(error.response.status_code) from error
+    except errors.LocalEntryNotFoundError as error:
+        raise BusyError("the hub stopped answering") from error
+
+
+def _refusal(status: int) -> Exception:
+    message = f"the hub answered with status {status}"
+    return BusyError(message) if status == 429 or status >= 500 else OSError(message)

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from gitmem.config import Settings
 from gitmem.embedders.base import Embedder
-from gitmem.errors import how_to_install
+from gitmem.errors import BusyError, how_to_install
 from gitmem.locks import file_lock
 
 DEFAULT_MODELS = ("minishlab/potion-base-8M", "sentence-transformers/all-MiniLM-L6-v2")
@@ -73,11 +73,23 @@ class Model:
             return self.load_failure()
         try:
             with file_lock(self.folder.parent / "lock"):
+                self._retry_mark.unlink(missing_ok=True)
                 if self.load_failure():
                     self._download()
+        except BusyError as error:
+            self._retry_mark.touch()
+            return f"{_one_line(error)}; the next `git loci init` or `model fetch` tries again"
         except Exception as error:  # The hub's client has no common type for its failures.
             return _one_line(error)
         return None
+
+    def awaits_retry(self) -> bool:
+        """Return whether the last download failed only because the hub was busy."""
+        return self._retry_mark.exists()
+
+    @property
+    def _retry_mark(self) -> Path:
+        return self.folder.with_name(f"{self.folder.name}.retry")
 
     def _download(self) -> None:
         import shutil
@@ -132,9 +144,14 @@ def load_embedder(settings: Settings) -> Embedder | None:
 
 
 def fetch_model(settings: Settings, *, upgrade: bool = False) -> FetchReport:
-    """Download the first model that can be had. Without `upgrade`, any that is on disk will do."""
+    """Download the first model that can be had.
+
+    Without `upgrade`, any that is on disk will do, unless a busy hub withheld a better one.
+    """
     models = configured_models(settings)
     for model in () if upgrade else models:
+        if model.awaits_retry():
+            break
         if not model.load_failure():
             return FetchReport(name=model.name)
     notices: list[str] = []
@@ -147,11 +164,13 @@ def fetch_model(settings: Settings, *, upgrade: bool = False) -> FetchReport:
     return FetchReport(name=None, notices=tuple(notices))
 
 
-def _models_folder() -> Path:
+def cache_home() -> Path:
     cache = os.environ.get("XDG_CACHE_HOME", "")
-    return Path(
-        cache if os.path.isabs(cache) else os.path.expanduser("~/.cache"), "git-loci/models"
-    )
+    return Path(cache if os.path.isabs(cache) else os.path.expanduser("~/.cache"))
+
+
+def _models_folder() -> Path:
+    return cache_home() / "git-loci/models"
 
 
 def _failure(attempt: Embedder | str) -> str | None:

@@ -87,6 +87,25 @@ def test_fetches_once_for_each_user(settings, downloads, home):
     assert downloads == ["other/model"]
 
 
+@pytest.mark.parametrize(("refusals", "first"), [(1, "best/model"), (3, "next/model")])
+def test_a_busy_hub_does_not_make_the_fallback_stick(
+    settings, model_folder, monkeypatch, refusals, first
+):
+    statuses = [429] * refusals
+
+    def download_once(model, file, folder):
+        if statuses:
+            raise hub._refusal(statuses.pop())
+        folder.mkdir(exist_ok=True)
+        shutil.copy(model_folder / file, folder)
+        return folder / file
+
+    monkeypatch.setattr(hub, "_download_once", download_once)
+    monkeypatch.setattr(hub, "_PAUSES_SECONDS", (0, 0))
+    listed = settings("best/model", "next/model")
+    assert [fetch_model(listed).name for _ in range(2)] == [first, "best/model"]
+
+
 def test_fetching_mends_a_damaged_model(settings, downloads):
     listed = settings("some/model")
     fetch_model(listed)
