@@ -1,5 +1,6 @@
 """Deleting chosen objects. `git gc --prune=now` would also take the user's own lost work."""
 
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -40,8 +41,11 @@ def delete_objects(repo: Repo, doomed: set[str]) -> None:
                 if mark.exists():
                     mark.rename(mark.with_stem(f"pack-{name}"))
         for path in (*store.glob("pack/multi-pack-index*"), store / "info/packs"):
-            if path.is_file():
-                path.unlink()
+            # An incremental multi-pack index is a folder.
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
         for suffix in (*_COMPANIONS, *_MARKS):
             index.with_suffix(suffix).unlink(missing_ok=True)
     # The readers have the old packs open.
