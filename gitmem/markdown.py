@@ -2,11 +2,26 @@
 
 import re
 
+from gitmem.controls import replace_controls
+
 # An underscore inside a word means nothing, and identifiers read better without the escape.
-_MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)|^[#+=-]")
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)")
+_BLOCK_START = re.compile(r"^(\d+(?=[.)])|(?=[#+=-]))")
+# What GitHub or GitLab would turn into a mention, a link, or a reference that closes an issue.
+_REFERENCE = re.compile(r"@\w|[#!]\d|\bGH-\d|://|\bwww\.", re.IGNORECASE)
 
 
 def escape(text: str) -> str:
-    """One line, with no markup left in it."""
-    line = _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
-    return re.sub(r"^(\d+)([.)])", r"\1\\\2", line)
+    """Return the text as one line, with no markup, mention or reference left in it."""
+    line = " ".join(_escape_word(replace_controls(word)) for word in text.split())
+    return _BLOCK_START.sub(r"\1\\", line)
+
+
+def _escape_word(word: str) -> str:
+    """Forges look for references after they undo backslashes, but they skip code spans."""
+    if not _REFERENCE.search(word):
+        return _MARKUP.sub(r"\\\g<0>", word)
+    word = word.replace("`", "")
+    opening = word[: len(word) - len(word.lstrip("(\"'"))]
+    code = word[len(opening) :].rstrip(".,;:!?)\"'")
+    return f"{opening}`{code}`{word[len(opening) + len(code) :]}"

@@ -15,12 +15,11 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from gitmem.controls import escape_controls, replace_controls
 from gitmem.errors import LociError
 
 Result = TypeVar("Result")
 
-# Control characters but tab and newline, marks that reorder text, and lone surrogates.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _WIDEST = 100
 _STAND_INS = {"│": "|", "┆": ":", "·": "-", "…": "~"}
 _COLOURS = {"red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
@@ -32,8 +31,13 @@ class Styled(str):
 
 
 def plain(text: str) -> str:
-    """Neutralise whatever a terminal would act on."""
-    return text if isinstance(text, Styled) else _UNSAFE.sub("\ufffd", text)
+    """Return the text as one line, without anything that a terminal would act on."""
+    return text if isinstance(text, Styled) else replace_controls(text.replace("\n", " "))
+
+
+def multiline(text: str, indent: str = "") -> Styled:
+    """Return text that is printed with its line breaks. Lines after the first get the indent."""
+    return Styled(replace_controls(text).replace("\n", f"\n{indent}"))
 
 
 def style(text: str, *, fg: str | None = None, bold: bool = False, dim: bool = False) -> Styled:
@@ -82,13 +86,13 @@ def echo(*parts: str, err: bool = False) -> None:
 
 
 def notice(text: str) -> None:
-    echo(style("note: ", fg="yellow"), text, err=True)
+    echo(style("note: ", fg="yellow"), multiline(text, "  "), err=True)
 
 
 def report_error(error: LociError) -> None:
-    echo(style("error: ", fg="red"), " ".join(error.message.split("\n")), err=True)
+    echo(style("error: ", fg="red"), error.message, err=True)
     if error.hint:
-        echo(style("hint: ", fg="yellow"), error.hint, err=True)
+        echo(style("hint: ", fg="yellow"), multiline(error.hint, "  "), err=True)
 
 
 def emit(result: Result, as_json: bool, render: Callable[[Result], Iterable[str]]) -> None:
@@ -96,8 +100,7 @@ def emit(result: Result, as_json: bool, render: Callable[[Result], Iterable[str]
     for text in getattr(result, "notices", ()):
         notice(text)
     if as_json:
-        encoded = msgspec.json.encode(result).decode()
-        _write_utf8(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", encoded))
+        _write_utf8(escape_controls(msgspec.json.encode(result).decode()))
     else:
         for line in render(result):
             echo(line)

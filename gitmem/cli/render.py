@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.cli.output import join, plain, style, unstyled, width
 from gitmem.model import BY_HAND, UNAPPROVED, Memory
+from gitmem.store.records import UNDATED
 
 if TYPE_CHECKING:
     from gitmem.ops.history import HistoryEntry
@@ -14,6 +15,19 @@ if TYPE_CHECKING:
 
 SHORT_ID = 8
 SHORT_COMMIT = 7
+_LONGEST_NAME = 60
+_MOST_IDS = 5
+
+
+def shorten(text: str, most: int) -> str:
+    """Return the text on one line, cut to `most` characters."""
+    text = " ".join(text.split())
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def short_name(text: str) -> str:
+    """Return a name from a record, such as its author's, cut to fit among others on a line."""
+    return shorten(text, _LONGEST_NAME)
 
 
 def wrap(text: str, indent: str = "  ", most: int | None = None, room: int = 0) -> list[str]:
@@ -22,6 +36,8 @@ def wrap(text: str, indent: str = "  ", most: int | None = None, room: int = 0) 
 
     text = " ".join(plain(text).split())
     room = (room or width()) - len(indent)
+    if most:
+        text = text[: (most + 2) * room]  # Wrapping is slow, and the rest would be cut anyway.
     # Wide characters take two columns, and their scripts leave no spaces at which to break.
     room = room * len(text) // max(columns(text), 1) if text else room
     lines = textwrap.wrap(text, max(room, 2), break_on_hyphens=False)
@@ -39,8 +55,13 @@ def columns(text: str) -> int:
 
 
 def day(iso: str) -> str:
-    """The date in the user's time zone."""
-    return datetime.fromisoformat(iso).astimezone().date().isoformat()
+    """Return the date in the user's time zone."""
+    if iso <= UNDATED:
+        return "undated"
+    try:
+        return datetime.fromisoformat(iso).astimezone().date().isoformat()
+    except (OverflowError, ValueError):  # Here it is already the year 10000.
+        return iso[:10]
 
 
 def byline(memory: Memory, *remarks: str, commit: bool = True) -> str:
@@ -48,10 +69,10 @@ def byline(memory: Memory, *remarks: str, commit: bool = True) -> str:
     where = memory.commits[0][:SHORT_COMMIT] if memory.commits else "not committed"
     return join(
         style(day(memory.created_at), dim=True),
-        style(memory.author, dim=True) if memory.author else "",
+        style(short_name(memory.author), dim=True) if memory.author else "",
         style(where, fg="yellow") if commit else "",
         style(f"id {memory.id[:SHORT_ID]}", fg="cyan"),
-        style(memory.type, fg="magenta") if memory.type != "exchange" else "",
+        style(short_name(memory.type), fg="magenta") if memory.type != "exchange" else "",
         *_standing(memory),
         *remarks,
         between=" · ",
@@ -73,8 +94,9 @@ def _standing(memory: Memory) -> Iterator[str]:
         yield style(f"in conflict with {short_ids(memory.conflict)}", fg="red", bold=True)
 
 
-def short_ids(ids: Iterable[str]) -> str:
-    return ", ".join(id[:SHORT_ID] for id in ids)
+def short_ids(ids: Sequence[str]) -> str:
+    more = f" and {len(ids) - _MOST_IDS:,} more" if len(ids) > _MOST_IDS else ""
+    return ", ".join(id[:SHORT_ID] for id in ids[:_MOST_IDS]) + more
 
 
 def text_lines(memory: Memory, text: str, indent: str, most: int | None = None) -> list[str]:
@@ -82,8 +104,9 @@ def text_lines(memory: Memory, text: str, indent: str, most: int | None = None) 
     if memory.distiller != BY_HAND:
         return wrap(text, indent, most)
     lines = []
-    for line in text.expandtabs(4).splitlines():
-        lines += wrap(line, indent + " " * min(len(line) - len(line.lstrip()), 20)) or [""]
+    for line in text.expandtabs(4).splitlines()[: most and most + 1]:
+        margin = indent + " " * min(len(line) - len(line.lstrip()), 20)
+        lines += wrap(line, margin, most and most + 1) or [""]
     return lines if not most or len(lines) <= most else [*lines[: most - 1], f"{indent}…"]
 
 

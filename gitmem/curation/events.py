@@ -21,7 +21,7 @@ from gitmem.store.records import (
     decode,
     encode,
 )
-from gitmem.store.replay import latest_version, next_clock, surviving
+from gitmem.store.replay import latest_version, placed_last, surviving
 from gitmem.workspace import Workspace
 
 NOW = ""
@@ -80,10 +80,12 @@ class Batch:
             about = about + self._of(event.other)
             if self._privacy(event.other) > self._privacy(event.id):
                 event = _from_other_side(event)
-        event = replace(event, clock=next_clock(about))
+        # Replay orders by generation first, so an event takes the highest that it has to outdo.
+        generation = max(record.generation for _, record in self._of(event.id))
+        event = placed_last(replace(event, generation=generation), about)
         # With every copy, since which of its commits will reach a remote is not known.
         for key in self._homes(event.id):
-            self.add(Filed(key, event))
+            self._put(Filed(key, event), self._is_local[event.id])
 
     def write(self, message: str) -> None:
         if self._shared:
@@ -97,7 +99,7 @@ class Batch:
         cache = self._workspace.cache
         earlier = [Filed("", m) for m in cache.room_moves()] + self._shared + self._local
         inside = cache.newest(Filters(room=move.room_key, statuses=()))
-        filed = Filed(empty_tree(self._workspace.repo), replace(move, clock=next_clock(earlier)))
+        filed = Filed(empty_tree(self._workspace.repo), placed_last(move, earlier))
         self._records.setdefault(move.id, [])
         self._put(filed, all(memory.local for memory in inside))
 

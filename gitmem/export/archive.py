@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
+from gitmem.controls import escape_controls
 from gitmem.errors import LociError
-from gitmem.export.json_text import inert, line_of, parse
+from gitmem.export.json_text import line_of, parse
 from gitmem.store.records import Unreadable, decode, encode
 
 FORMAT = "git-loci"
@@ -39,7 +40,7 @@ class _Written(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
 
 def write(entries: Iterable[Entry]) -> str:
     lines = (msgspec.json.encode(_written(entry)).decode() for entry in sorted(entries))
-    body = ",".join(f"\n{inert(line)}" for line in lines)
+    body = ",".join(f"\n{escape_controls(line)}" for line in lines)
     return f'{{"format":"{FORMAT}","version":{VERSION},"records":[{body}\n]}}\n'
 
 

@@ -1,18 +1,12 @@
-"""JSON as text: reading it as editors save it, finding a value's line, and writing it inert."""
+"""JSON as text: reading it as editors save it, and finding a value's line."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
-# What a terminal would act on, or an editor would take for the end of a line.
-_ACTIVE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
-
-
-def inert(encoded: str) -> str:
-    return _ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", encoded)
 
 
 def parse(content: bytes) -> tuple[str, Any]:

@@ -9,7 +9,7 @@ from string import Template
 
 import msgspec
 
-from gitmem.export.json_text import inert
+from gitmem.controls import escape_controls
 from gitmem.model import Memory
 
 _SHOWN = (
@@ -30,7 +30,7 @@ def write(title: str, memories: Sequence[Memory], paths: Sequence[str]) -> str:
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}",
         style=style,
         script=script,
-        data=inert(msgspec.json.encode(data).decode()).replace("<", "\\u003c"),
+        data=escape_controls(msgspec.json.encode(data).decode()).replace("<", "\\u003c"),
     )
 
 

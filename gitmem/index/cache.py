@@ -8,6 +8,7 @@ import msgspec
 
 from gitmem.database import open_cache
 from gitmem.errors import LociError, UsageError
+from gitmem.index.dates import dated_anchor, horizon
 from gitmem.index.filters import Filters, prefix_range
 from gitmem.index.schema import SCHEMA
 from gitmem.index.text import require_fts5
@@ -129,6 +130,11 @@ class Cache:
         rows = self.db.execute("SELECT line FROM records WHERE kind = 'room'")
         return in_order(msgspec.json.decode(line, type=MoveRoom) for (line,) in rows)
 
+    def come_due(self) -> set[str]:
+        """Return the memories with a date that was in the future when read, and is no more."""
+        rows = self.db.execute("SELECT id FROM postdated WHERE due <= ?", (horizon(),))
+        return {id for (id,) in rows}
+
     def is_forgotten(self, id: str) -> bool:
         return self.get(id) is None and any(isinstance(r, Forget) for _, r in self.records(id))
 
@@ -162,7 +168,7 @@ class Cache:
         return self._anchors("anchors.id = ? AND outdated <= ?", id, with_outdated)
 
     def first_anchored(self) -> float | None:
-        (time,) = self.db.execute("SELECT min(at) FROM anchors").fetchone()
+        (time,) = self.db.execute("SELECT min(scan_start) FROM anchors").fetchone()
         return epoch_time(time) if time else None
 
     def is_linked(self, commit: str) -> bool:
@@ -176,4 +182,7 @@ class Cache:
 
     def _anchors(self, condition: str, *values: object) -> list[Placed]:
         rows = self.db.execute(f"{_ANCHORS} WHERE {condition}", values)
-        return [Placed(blob, msgspec.json.decode(line, type=Anchor)) for blob, line in rows]
+        return [
+            Placed(blob, dated_anchor(msgspec.json.decode(line, type=Anchor)))
+            for blob, line in rows
+        ]

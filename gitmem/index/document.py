@@ -33,8 +33,8 @@ def document_of(memory: Memory, exchange: Exchange | None, messages: Sequence[st
     said = (exchange.prompt, *exchange.steering) if exchange else ()
     answered = (exchange.plan, *exchange.replies, *exchange.errors) if exchange else ()
     return Document(
-        core=memory.exchange_core,
-        context=memory.specific_context,
+        core=_ends(memory.exchange_core),
+        context=_ends(memory.specific_context),
         code=" ".join(memory.files_touched[:_MOST_NAMES] + memory.symbols[:_MOST_NAMES]),
         commits=_TRAILER.sub("", "\n".join(messages))[:_LONGEST_COMMIT_TEXT],
         prompt=_ends("\n".join(said)),

@@ -7,7 +7,7 @@ import msgspec
 from gitmem.database import transaction
 from gitmem.git.commits import Commits
 from gitmem.git.notes import MAX_NOTE_BYTES, NotesTree
-from gitmem.index import text
+from gitmem.index import dates, text
 from gitmem.index.cache import UNLINKED_SINCE, Cache
 from gitmem.index.states import States
 from gitmem.model import Memory, Progress, no_progress
@@ -19,7 +19,7 @@ from gitmem.store.replay import replay, surviving
 def is_fresh(cache: Cache, notes: NotesTree, journal: Journal) -> bool:
     identity, revision = journal.version()
     stamps = [cache.stamp(name) for name in ("notes", "journal", "revision")]
-    return stamps == [notes.tip or "", identity, str(revision)]
+    return stamps == [notes.tip or "", identity, str(revision)] and not cache.come_due()
 
 
 def refresh(
@@ -33,7 +33,8 @@ def refresh(
     with transaction(cache.db):
         identity, revision = journal.version()
         tied, old_moves = cache.tied(), cache.room_moves()
-        changed = _read_notes(cache, notes) | _read_journal(cache, journal)
+        changed = _read_notes(cache, notes, commits) | _read_journal(cache, journal, commits)
+        changed |= cache.come_due()
         tied, moves = tied | cache.tied(), cache.room_moves()
         with progress(sorted(changed), "Indexing") as ids:
             for id in ids:
@@ -47,7 +48,7 @@ def refresh(
         cache.set_stamp("revision", str(revision))
 
 
-def _read_notes(cache: Cache, notes: NotesTree) -> set[str]:
+def _read_notes(cache: Cache, notes: NotesTree, commits: Commits) -> set[str]:
     before = NotesTree(notes.repo, notes.repo.find_commit(cache.stamp("notes") or "-"))
     keys = set(notes.changed_keys(before))
     if before.tip is None:
@@ -57,13 +58,13 @@ def _read_notes(cache: Cache, notes: NotesTree) -> set[str]:
     for key in sorted(keys):
         cache.db.execute("DELETE FROM unreadable WHERE key = ?", (key,))
         lines = [(key, line) for line in notes.read(key)]
-        changed |= _replace_rows(cache, "key", key, lines, local=False)
+        changed |= _replace_rows(cache, "key", key, lines, commits, local=False)
         if key in notes.oversized:
             _report(cache, key, Unreadable(f"the note is larger than {MAX_NOTE_BYTES} bytes"))
     return changed
 
 
-def _read_journal(cache: Cache, journal: Journal) -> set[str]:
+def _read_journal(cache: Cache, journal: Journal, commits: Commits) -> set[str]:
     identity, revision = journal.version()
     seen = int(cache.stamp("revision") or 0)
     if cache.stamp("journal") == identity and seen <= revision:
@@ -72,12 +73,18 @@ def _read_journal(cache: Cache, journal: Journal) -> set[str]:
         changed = {id for (id,) in cache.db.execute("SELECT id FROM memories")}
         changed.update(journal.changed_since(0))
     for id in changed:
-        _replace_rows(cache, "id", id, journal.record_lines(id), local=True)
+        _replace_rows(cache, "id", id, journal.record_lines(id), commits, local=True)
     return changed
 
 
 def _replace_rows(
-    cache: Cache, column: str, value: str, lines: Iterable[tuple[str, bytes]], *, local: bool
+    cache: Cache,
+    column: str,
+    value: str,
+    lines: Iterable[tuple[str, bytes]],
+    commits: Commits,
+    *,
+    local: bool,
 ) -> set[str]:
     """Make one note's or one memory's rows match these lines. Return the ids affected."""
     query = f"SELECT key, line, rowid, id FROM records WHERE {column} = ? AND local = ?"
@@ -98,8 +105,8 @@ def _replace_rows(
             (record.id, key, local, line, kind, other),
         )
         changed.add(record.id)
-        if isinstance(record, Anchor):
-            anchor_times.append(record.at)
+        if isinstance(record, Anchor) and (start := dates.scan_start(record, commits)):
+            anchor_times.append(start)
     for rowid, id in stale.values():
         cache.db.execute("DELETE FROM records WHERE rowid = ?", (rowid,))
         cache.db.execute("DELETE FROM anchors WHERE record = ?", (rowid,))
@@ -129,6 +136,7 @@ def _derive(
     memory = replay(rowids, local=local, moves=moves)
 
     cache.db.execute("DELETE FROM anchors WHERE id = ?", (id,))
+    cache.db.execute("DELETE FROM postdated WHERE id = ?", (id,))
     row = cache.db.execute("SELECT number FROM memories WHERE id = ?", (id,)).fetchone()
     if row:
         _delete_memory(cache, row[0])
@@ -137,15 +145,21 @@ def _derive(
             text.drop(cache.db, row[0])
         return
 
+    records = surviving(rowids)
+    memory = dates.dated_memory(memory, records)
+    if due := dates.next_due(records):
+        cache.db.execute("INSERT INTO postdated VALUES (?, ?)", (id, due))
     number = _insert_memory(cache, row[0] if row else None, memory)
     cache.db.executemany(
-        "INSERT INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
             (
-                *(id, rowids[Filed(key, a)], a.commit, a.path, a.symbol, a.at, a.basis),
-                a.at < memory.confirmed_at and a.basis != "carrier",
+                *(id, rowids[Filed(key, a)], a.commit, a.path, a.symbol),
+                *(at := dates.believed(a.at), a.basis),
+                at < memory.confirmed_at and a.basis != "carrier",
+                dates.scan_start(a, commits),
             )
-            for key, a in surviving(rowids)
+            for key, a in records
             if isinstance(a, Anchor)
         ],
     )

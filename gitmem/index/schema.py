@@ -19,13 +19,17 @@ CREATE INDEX records_by_key ON records (key);
 CREATE TABLE unreadable (key TEXT NOT NULL, reason TEXT NOT NULL, newer INTEGER NOT NULL);
 CREATE TABLE anchors (
     id TEXT NOT NULL, record INTEGER PRIMARY KEY, commit_id TEXT NOT NULL, path TEXT NOT NULL,
-    symbol TEXT NOT NULL, at TEXT NOT NULL, basis TEXT NOT NULL, outdated INTEGER NOT NULL
+    symbol TEXT NOT NULL, at TEXT NOT NULL, basis TEXT NOT NULL, outdated INTEGER NOT NULL,
+    scan_start TEXT
 );
 CREATE INDEX anchors_by_id ON anchors (id);
 CREATE INDEX anchors_by_commit ON anchors (commit_id, path);
 CREATE INDEX anchors_by_symbol ON anchors (path, symbol);
 CREATE INDEX hand_anchors ON anchors (path) WHERE basis = 'hand';
 CREATE INDEX anchors_by_time ON anchors (at);
+CREATE INDEX anchors_by_scan_start ON anchors (scan_start);
+CREATE TABLE postdated (id TEXT PRIMARY KEY, due TEXT NOT NULL);
+CREATE INDEX postdated_by_due ON postdated (due);
 CREATE TABLE memories (
     number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, type TEXT NOT NULL,
     session TEXT NOT NULL, harness TEXT NOT NULL, branch TEXT NOT NULL, author TEXT NOT NULL,

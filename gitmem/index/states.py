@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from gitmem.index.cache import Cache
+from gitmem.index.dates import dated_memory
 from gitmem.model import Memory, iso_time
 from gitmem.store.records import Anchor, Event, Filed, MemoryRecord, MoveRoom, Record, Tie
 from gitmem.store.replay import replay, surviving
@@ -48,7 +49,8 @@ class States:
 
     def _alone(self, id: str, records: list[Filed]) -> Memory | None:
         today = self._cache.get(id)
-        return replay(records, local=today.local, moves=self._moves) if today else None
+        memory = replay(records, local=today.local, moves=self._moves) if today else None
+        return dated_memory(memory, records) if memory else None
 
     def _records(self, id: str) -> list[Filed]:
         return [f for f in surviving(self._cache.records(id)) if self._counts(f.record)]

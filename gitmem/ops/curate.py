@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -121,15 +122,22 @@ def restore(workspace: Workspace, ids: Sequence[str]) -> Curated:
     workspace.refresh()
     chosen = list(dict.fromkeys(recovery.find_even_forgotten(workspace, id) for id in ids))
     forgotten = list(filter(workspace.cache.is_forgotten, chosen))
-    if records := [filed for id in forgotten for filed in recovery.reborn(workspace, id)]:
-        workspace.notes.add(records, "Restore memories")
-    memories = _found(workspace, chosen)
+    reborn = {id: recovery.reborn(workspace, id) for id in forgotten}
+    if reborn:
+        workspace.notes.add(chain.from_iterable(reborn.values()), "Restore memories")
+    new_ids = {id: records[0].record.id for id, records in reborn.items()}
+    workspace.notices += [
+        f"{old} can only come back under a new id: {new}"
+        for old, new in new_ids.items()
+        if new != old
+    ]
+    memories = _found(workspace, [new_ids.get(id, id) for id in chosen])
     archived = [memory for memory in memories if memory.status == "archived"]
     workspace.notices += [
         f"{memory.id} is {memory.status}"
         + _UNDOING.get(memory.status, ", so there is nothing to undo")
         for memory in memories
-        if memory not in archived and memory.id not in forgotten
+        if memory not in archived and memory.id not in new_ids.values()
     ]
     # Or else the next `prune` would offer them again.
     note_uses(workspace, (memory.id for memory in archived))

@@ -23,6 +23,7 @@ _SURE_PLACES = 3
 _MOST_HOT = 8
 _MOST_OF_A_KIND = 2
 _MOST_BRANCH_FILES = 30
+_MOST_PINNED = 100
 _MOST_COLD = 3
 _WORTH_A_LOOK = 0.25
 _NEARLY_AS_GOOD = 0.1
@@ -87,7 +88,8 @@ class Leads:
         """Those that bear on the task first, then the newest."""
         confidence = {w.memory.id: w.confidence for w in self._found}
         pinned = self._workspace.cache.newest(Filters(pinned=True))
-        return self._leads(sorted(pinned, key=lambda m: -confidence.get(m.id, 0)), "pinned")
+        pinned.sort(key=lambda memory: -confidence.get(memory.id, 0))
+        return self._leads(pinned[:_MOST_PINNED], "pinned")
 
     def relevant(self) -> Iterator[Lead]:
         """Lazy, since finding neighbours and judging freshness take time."""

@@ -19,6 +19,8 @@ from gitmem.reasons.freshness import Today
 from gitmem.workspace import Workspace
 
 MOST_BYTES = 4000
+# Pins come first, but beyond this they get only the room that other work leaves.
+_BYTES_WITH_PINS = 2800
 
 _GUIDE = (
     "The git loci tool has more, from the shell:",
@@ -28,6 +30,7 @@ _GUIDE = (
     '- `git loci remember "TEXT" --at FILE:LINE` keeps a decision or gotcha for the next session.',
     "- `git loci docs` is the manual.",
 )
+_PINNED = "Pinned:"
 _MORE_PINNED = "More are pinned than fit here."
 _LONGEST_TEXT = 280
 _LONGEST_NAME = 80
@@ -53,14 +56,12 @@ def briefing(workspace: Workspace) -> Briefing:
     """From what is already indexed."""
     cache, branch = workspace.cache, workspace.repo.branch()
     page = _Page(workspace)
-    pinned = cache.newest(Filters(pinned=True))
-    page.add("Pinned:", pinned, len(pinned))
-    if len(page.quoted) < len(pinned):
-        return page.finish(_MORE_PINNED)
+    pinned = _authors_in_turn(cache.newest(Filters(pinned=True)))
+    page.add(_PINNED, pinned, len(pinned), _BYTES_WITH_PINS)
 
     def add(title: str, memories: list[Memory]) -> None:
         weights = fading.weights(workspace, memories)
-        distinct = {memory.id: memory for memory in memories}.values()
+        distinct = {memory.id: memory for memory in memories if not memory.pinned}.values()
         ordered = sorted(distinct, key=lambda m: (weights[m.id], m.created_at), reverse=True)
         page.add(title, _varied(ordered), _MOST_IN_SECTION)
 
@@ -70,7 +71,9 @@ def briefing(workspace: Workspace) -> Briefing:
     add("Decisions and lessons:", lessons)
     recent = [m for m in cache.newest(limit=_CANDIDATES) if m.files_touched]
     add("Other recent work:" if page.quoted else "Recent work:", recent)
-    return page.finish()
+    page.add(_PINNED, pinned, len(pinned))
+    has_all_pins = sum(memory.pinned for memory in page.quoted) == len(pinned)
+    return page.finish() if has_all_pins else page.finish(_MORE_PINNED)
 
 
 class _Page:
@@ -79,37 +82,42 @@ class _Page:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._today = Today(workspace)
-        self._lines: list[str] = []
+        self._sections: dict[str, dict[Memory, str]] = {}
         self._seen: set[str] = set()
-        self.quoted: list[Memory] = []
 
-    def add(self, title: str, memories: list[Memory], most: int) -> None:
-        heading = [title]
+    @property
+    def quoted(self) -> list[Memory]:
+        return [memory for section in self._sections.values() for memory in section]
+
+    def add(self, title: str, memories: list[Memory], most: int, size: int = MOST_BYTES) -> None:
+        """Add up to `most` memories under a title, while the page stays within `size` bytes."""
+        section = self._sections.setdefault(title, {})
         for memory in islice(filter(self._is_new, memories), max(most, _MOST_JUDGED)):
             freshness = self._freshness(memory)
             if freshness == "gone" and not memory.pinned:
                 continue
             (memory,) = newest_commits_first(self._workspace, [memory])
             line = evidence.memory_line(memory, freshness=freshness, most=_LONGEST_TEXT)
-            if len(self._text(*heading, line, _MORE_PINNED).encode()) > MOST_BYTES:
+            heading = [] if section else [title]
+            if len(self._text(*heading, line, _MORE_PINNED).encode()) > size:
                 return
-            self._lines += [*heading, line]
-            self.quoted.append(memory)
-            heading, most = [], most - 1
-            if not most:
+            section[memory] = line
+            if len(section) == most:
                 return
 
     def finish(self, *remarks: str) -> Briefing:
         return Briefing(text=self._text(*remarks), memories=tuple(self.quoted))
 
     def _text(self, *more: str) -> str:
-        return evidence.block([*self._lines, *more, *_GUIDE])
+        filled = ((title, section) for title, section in self._sections.items() if section)
+        lines = [line for title, section in filled for line in (title, *section.values())]
+        return evidence.block([*lines, *more, *_GUIDE])
 
     def _is_new(self, memory: Memory) -> bool:
         """Two exchanges can come to the same words."""
         is_new = memory.pinned or memory.exchange_core not in self._seen
         self._seen.add(memory.exchange_core)
-        return is_new and memory not in self.quoted
+        return is_new and all(memory.id != other.id for other in self.quoted)
 
     def _freshness(self, memory: Memory) -> str:
         with suppress(GitError):
@@ -126,6 +134,17 @@ def _varied(memories: list[Memory]) -> list[Memory]:
         return counts[memory.session or memory.id] > _MOST_OF_SESSION
 
     return sorted(memories, key=is_surplus)
+
+
+def _authors_in_turn(memories: list[Memory]) -> list[Memory]:
+    """Return each author's first memory, then each one's second, so that none is crowded out."""
+    counts: Counter[str] = Counter()
+
+    def turn(memory: Memory) -> int:
+        counts[memory.author] += 1
+        return counts[memory.author]
+
+    return sorted(memories, key=turn)
 
 
 def _of_branch(workspace: Workspace, branch: str) -> Iterator[Memory]:

@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from gitmem.model import Memory
+from gitmem.store.records import UNDATED
 
 # Transcript readers drop what stands between these, so that it is not captured again.
 OPENING = "<git-loci>"
@@ -19,10 +20,24 @@ _SHORT_ID = 8
 _SHORT_COMMIT = 7
 _LONGEST_NAME = 40
 _FRESHNESS = {"changed": "code changed since", "gone": "code is gone"}
-# Not only our own tags: harnesses give theirs, such as <system-reminder>, authority.
-_TAG_START = re.compile(r"[<＜﹤](?=\s*/\s*[a-z]|\s*git.loci)|(?<![\w\]])<(?=[a-z|])", re.I)
-_HYPHENATED_TAG_START = re.compile(r"<(?=[a-z]+[-_:][\w:-]+>)", re.I)
+# Not only our own tags: harnesses give theirs, such as <system-reminder>, authority. So whatever
+# could open a tag is defused, unless it is plainly a comparison or a type's arguments.
+_TAG_START = re.compile(
+    r"[<＜﹤](?=[^\W\d]|[|｜!?]|\s*[/／]|\s+[^\W\d][\w:.-]*\s*[>＞]|\s+\w+[-:]\w)"
+)
+_TYPE_ARGUMENT = re.compile(
+    r"(?<=[\w\]])<(?!System|Human|Assistant)"
+    r"(?:[A-Z][a-z]\w*|[A-Za-z]\d*|string|number|bool|boolean|int|char|float|double|void|any|usize)"
+    r"(?:[>,<\[;)]|$)"
+)
 _JOINERS = "\u200c\u200d"  # Invisible, but part of the spelling of Persian and of emoji.
+# Beside ASCII, joiners, fillers and variation selectors spell nothing, and could hide a tag.
+_HIDING = re.compile(
+    f"(?<![^\x00-\x7f＜﹤])[{_JOINERS}\u034f\u115f\u1160\u180b-\u180f\u3164\ufe00-\ufe0f\uffa0"
+    "\U000e0100-\U000e01ef]+"
+)
+# Even in full, one text leaves room for others. `git loci show` has the rest.
+_LONGEST_TEXT = 10_000
 
 
 def block(lines: Iterable[str]) -> str:
@@ -36,7 +51,7 @@ def memory_line(
     """`- [date, author, type, id, commit, remarks] "text"`, the text cut to `most` characters."""
     text = f"{memory.exchange_core} {memory.specific_context}" if details else memory.exchange_core
     source = (
-        memory.created_at[:10],
+        "undated" if memory.created_at == UNDATED else memory.created_at[:10],
         memory.author,
         "" if memory.type == "exchange" else memory.type,
         f"id {memory.id[:_SHORT_ID]}",
@@ -53,15 +68,20 @@ def quoted(text: str, most: int = 0) -> str:
 
 def inert(text: str, most: int = 0) -> str:
     """One line of at most `most` characters, with no tags, controls or invisible characters."""
-    text = " ".join(text.split())
+    most = most or _LONGEST_TEXT
+    text = _HIDING.sub("", " ".join(text.split())[: 2 * most])
     if not text.isprintable():
         text = "".join(map(_visible, text))
-    text = _HYPHENATED_TAG_START.sub("‹", _TAG_START.sub("‹", text))
-    if most and len(text) > most:
+    text = _TAG_START.sub(_defused, text)
+    if len(text) > most:
         cut = text[: most - 1]
         words = cut.rpartition(" ")[0]
         text = (words if len(words) > most // 2 else cut) + "…"
     return text
+
+
+def _defused(bracket: re.Match[str]) -> str:
+    return bracket[0] if _TYPE_ARGUMENT.match(bracket.string, bracket.start()) else "‹"
 
 
 def _visible(character: str) -> str:

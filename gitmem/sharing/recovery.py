@@ -9,7 +9,7 @@ from gitmem.index.cache import SHORTEST_PREFIX
 from gitmem.index.filters import prefix_range
 from gitmem.store.merge import purges, shared_note, tombstones
 from gitmem.store.notes import NOTES_REF, PAST_REF
-from gitmem.store.records import Filed, Forget, MemoryRecord, Unreadable, decode, encode, readable
+from gitmem.store.records import MAX_COUNT, Filed, Forget, MemoryRecord, readable
 from gitmem.workspace import Workspace
 
 
@@ -28,7 +28,7 @@ def last_generation(workspace: Workspace, id: str) -> int:
 
 
 def reborn(workspace: Workspace, id: str) -> list[Filed]:
-    """A forgotten memory's records, in a generation that outlives its tombstone."""
+    """A forgotten memory's records, in a generation or under an id that outlives its tombstone."""
     shared = shared_note(workspace.notes.tree())
     if id in tombstones(purges(shared)):
         raise LociError(f"the memory {id} was purged, and cannot be restored")
@@ -40,10 +40,23 @@ def reborn(workspace: Workspace, id: str) -> list[Filed]:
             "only one that was in the notes can be restored, and not after a purge of any",
         )
     generation = last_generation(workspace, id) + 1
-    records = [Filed(key, replace(record, generation=generation)) for key, record in found]
-    if isinstance(problem := decode(encode(records[0].record)), Unreadable):
-        raise LociError(f"cannot restore the memory {id}: {problem.reason}")
-    return records
+    if generation > MAX_COUNT:
+        id, generation = _next_id(workspace, id)
+    return [Filed(key, replace(record, id=id, generation=generation)) for key, record in found]
+
+
+def _next_id(workspace: Workspace, id: str) -> tuple[str, int]:
+    """Return a new id and generation for a memory that has used its generations up.
+
+    The id is derived, so that two clones that restore the memory do not make two of it.
+    """
+    from hashlib import sha256
+
+    while True:
+        id = sha256(id.encode()).hexdigest()[: len(id)]
+        generation = last_generation(workspace, id) + workspace.cache.is_forgotten(id)
+        if generation <= MAX_COUNT:
+            return id, generation
 
 
 def _lost_records(workspace: Workspace, id: str, generation: int) -> set[Filed]:

@@ -13,10 +13,14 @@ from gitmem.model import Room, epoch_time
 VERSION = 1
 MAX_LINE_BYTES = 256 * 1024
 MAX_DEPTH = 16
+MAX_COUNT = 2**53 - 1
+UNDATED = "1970-01-01T00:00:00Z"
+"""Stands for a record's time that cannot be true. It sorts as the oldest."""
 NO_MEMORY = "0" * 16
 """The `id` of a record that is about no memory."""
 
 Id = Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z", description="a memory's id")]
+OptionalId = Annotated[str, Meta(pattern=r"^([0-9a-f]{16})?\Z")]
 ObjectId = Annotated[
     str, Meta(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})\Z", description="a full object id")
 ]
@@ -27,7 +31,7 @@ Time = Annotated[
         description="a UTC time such as 2026-01-05T09:00:00Z",
     ),
 ]
-Count = Annotated[int, Meta(ge=0, lt=2**53)]
+Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 Prints = Annotated[str, Meta(pattern=r"^([0-9a-f]{8})*\Z", description="groups of 8 hex digits")]
 # Relative, and never up or into a git directory.
 RepoPath = Annotated[
@@ -66,7 +70,7 @@ class MemoryRecord(Record, tag="memory", frozen=True, kw_only=True):
     tags: tuple[str, ...] = ()
     proposed: bool = False
     """True if it counts only once it is approved."""
-    source: Annotated[str, Meta(pattern=r"^([0-9a-f]{16})?\Z")] = ""
+    source: OptionalId = ""
     evidence: str = ""
 
 
@@ -109,6 +113,8 @@ class Event(Record, frozen=True, kw_only=True):
     clock: Count = 0
     at: Time
     author: str = ""
+    follows: OptionalId = ""
+    """Once the clock can rise no further: the digest of the event that this one comes after."""
 
 
 class Revise(Event, tag="revise", frozen=True, kw_only=True):

@@ -1,5 +1,6 @@
 """From a memory's records to its state, which is the same in every clone."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
@@ -7,6 +8,8 @@ from msgspec.structs import replace
 
 from gitmem.model import BY_HAND, Memory, Room, Status
 from gitmem.store.records import (
+    MAX_COUNT,
+    NO_MEMORY,
     Anchor,
     Approve,
     Archive,
@@ -19,6 +22,7 @@ from gitmem.store.records import (
     Pin,
     Reject,
     Revise,
+    Tie,
     Unarchive,
     Unpin,
     encode,
@@ -43,13 +47,58 @@ def latest_version(records: Iterable[Filed]) -> MemoryRecord | None:
 
 
 def next_clock(records: Iterable[Filed]) -> int:
+    """Return a clock above those of the records, or else the highest that is valid."""
     clocks = (r.clock for _, r in records if isinstance(r, MemoryRecord | Event))
-    return max(clocks, default=0) + 1
+    return min(max(clocks, default=0) + 1, MAX_COUNT)
+
+
+def placed_last(event: AnEvent, records: Sequence[Filed]) -> AnEvent:
+    """Return the event, stamped so that replay puts it after these records.
+
+    A clock can be used up by one record. A chain of events that name each other cannot.
+    """
+    clock = next_clock(records)
+    rivals = in_order(
+        r
+        for _, r in records
+        if isinstance(r, Event)
+        and r.clock == clock
+        and isinstance(r, Tie) == isinstance(event, Tie)
+    )
+    return replace(event, clock=clock, follows=_digest(rivals[-1]) if rivals else "")
 
 
 def in_order(events: Iterable[AnEvent]) -> list[AnEvent]:
     """For events of several memories, whose generations say nothing about each other."""
-    return sorted(set(events), key=lambda event: (event.clock, encode(event)))
+    distinct = set(events)
+    depths = _depths(distinct)
+    return sorted(distinct, key=lambda event: (event.clock, depths.get(event, 0), encode(event)))
+
+
+def _in_replay_order(events: Iterable[Event]) -> list[Event]:
+    return sorted(in_order(events), key=lambda event: event.generation)
+
+
+def _depths(events: Iterable[Event]) -> dict[Event, int]:
+    """Return the place in its chain, from 1, of each event that follows another."""
+    digests = {event: _digest(event) for event in events if event.follows}
+    followers = defaultdict(list)
+    for event in digests:
+        followers[event.follows].append(event)
+    depths = {}
+    waiting = [(digest, 1) for digest in followers.keys() - digests.values()]
+    for digest, depth in waiting:
+        for event in followers.pop(digest, ()):
+            depths[event] = depth
+            waiting.append((digests[event], depth + 1))
+    return depths
+
+
+def _digest(event: Event) -> str:
+    """Leave out the id and the generation, which `restore` may change."""
+    from hashlib import sha256
+
+    return sha256(encode(replace(event, id=NO_MEMORY, generation=0))).hexdigest()[:16]
 
 
 def replay(
@@ -84,7 +133,7 @@ def replay(
         source=base.source,
         evidence=base.evidence,
     )
-    events = sorted({r for _, r in records if isinstance(r, Event)}, key=_order)
+    events = _in_replay_order(r for _, r in records if isinstance(r, Event))
     for revise in (event for event in events if isinstance(event, Revise)):
         if memory.distiller == BY_HAND and revise.distiller not in (None, BY_HAND):
             continue  # No distiller overrules a person.
@@ -121,5 +170,5 @@ def _is_last(events: Sequence[Event], kind: type[Event], opposite: type[Event]) 
     return isinstance(last, kind)
 
 
-def _order(record: MemoryRecord | Event) -> tuple[int, int, bytes]:
+def _order(record: MemoryRecord) -> tuple[int, int, bytes]:
     return record.generation, record.clock, encode(record)

@@ -33,13 +33,11 @@ def relate(memories: Mapping[str, Memory], ties: Iterable[Tie]) -> dict[str, Mem
             links[one].discard(other)
             links[other].discard(one)
 
-    later = {id: _reached(newer, id) for id in memories}
-    # Two clones may each replace the other's choice. In such a circle nobody gives way.
-    replaced = {id for id in memories if any(id not in later[new] for new in later[id])}
+    replaced = memories.keys() - _latest(memories, older, newer)
     current = {id for id in memories if memories[id].status == "active"} - replaced
 
     def rivals(id: str) -> set[str]:
-        return {rival for old in _reached(older, id) for rival in later[old]} & current - {id}
+        return _reached(newer, _reached(older, [id])) & current - {id}
 
     return {
         id: replace(
@@ -58,9 +56,32 @@ def _is_accepted(memory: Memory) -> bool:
     return memory.status not in UNAPPROVED
 
 
-def _reached(edges: _Edges, start: str) -> set[str]:
-    found: set[str] = set()
-    waiting = [start]
+def _latest(ids: Iterable[str], older: _Edges, newer: _Edges) -> set[str]:
+    """Return the memories that every successor leads back to, in time linear in the ties.
+
+    Two clones may each replace the other's choice. In such a circle nobody gives way.
+    """
+    # No start lies behind an earlier one. So of those starts that lie behind no later one either,
+    # each is in a circle, perhaps of one, that nothing succeeds.
+    heads = _starts(older, reversed(_starts(older, ids)))
+    return {*heads, *_reached(newer, heads)}
+
+
+def _starts(edges: _Edges, ids: Iterable[str]) -> list[str]:
+    """Return the ids that cannot be reached from an earlier one."""
+    starts = []
+    covered: set[str] = set()
+    for id in ids:
+        if id not in covered:
+            starts.append(id)
+            _reached(edges, [id], covered)
+    return starts
+
+
+def _reached(edges: _Edges, starts: Iterable[str], found: set[str] | None = None) -> set[str]:
+    """Return all that the edges lead to, added to what is `found` already."""
+    found = set() if found is None else found
+    waiting = list(starts)
     while waiting:
         further = edges[waiting.pop()] - found
         found |= further

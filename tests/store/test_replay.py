@@ -55,6 +55,19 @@ def test_succession_always_leaves_something_to_offer(ties):
     assert all(id in found[rival].conflict for id in found for rival in found[id].conflict)
 
 
+@settings(max_examples=200)
+@given(st.lists(st.tuples(st.sampled_from("abcdef"), st.sampled_from("abcdef")), max_size=9))
+def test_a_memory_is_superseded_if_a_successor_does_not_lead_back(pairs):
+    found = state(
+        *(memory(x * 16) for x in "abcdef"), *(replaces(a * 16, b * 16) for a, b in pairs)
+    )
+    later = set(pairs)
+    for _ in range(3):
+        later |= {(a, d) for a, b in later for c, d in later if b == c}
+    expected = {old for new, old in later if (old, new) not in later}
+    assert {id[0] for id in found if found[id].status == "superseded"} == expected
+
+
 def test_the_later_clock_wins_whatever_the_time():
     pin = r.Pin(id=A, clock=1, at="2030-01-01T00:00:00Z")
     assert state(memory(A), pin)[A].pinned

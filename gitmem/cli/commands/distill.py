@@ -83,7 +83,7 @@ def _setup_lines(report: "SetupReport") -> Iterator[str]:
 def _lines(report: "DistillReport", dry_run: bool) -> Iterator[str]:
     for request in report.would_send:
         yield style(f"{request.id[:8]} would go to {report.distiller}:", fg="yellow")
-        yield request.text + "\n"
+        yield from (*request.text.splitlines(), "")
     for memory in report.memories:
         yield join(style(memory.id[:8], fg="yellow"), memory.exchange_core, between="  ")
     for failed in report.failed:

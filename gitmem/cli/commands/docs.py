@@ -26,4 +26,4 @@ def _lines(manual: "Manual") -> Iterator[str]:
         if page.text is None:
             yield join(style(page.name.ljust(room), bold=True), page.title)
         else:
-            yield page.text.rstrip("\n")
+            yield from page.text.rstrip("\n").splitlines()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.options import json_option
-from gitmem.cli.output import counted, emit, plain
+from gitmem.cli.output import counted, emit, multiline, plain
 from gitmem.cli.run import perform
 from gitmem.errors import LociError, UsageError
 
@@ -41,7 +41,7 @@ def command(format: "Format | None", output: str, private: bool, as_json: bool) 
     if as_json and output == "-" and chosen != "json":
         raise UsageError(f"--json and the {chosen} cannot both be printed", "give -o FILE")
     made = perform(lambda workspace: export(workspace, chosen, private=private))
-    content = plain(made.content).encode()
+    content = multiline(made.content).encode()
     if output == "-":
         click.echo(content, nl=False)
         return

@@ -12,6 +12,8 @@ from gitmem.cli.render import (
     freshness_remark,
     memory_lines,
     paragraphs,
+    short_name,
+    shorten,
 )
 from gitmem.cli.run import run
 from gitmem.markdown import escape
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
     from gitmem.workspace import Workspace
 
 _TEXT_LIMIT = 20
+# GitHub refuses a description of more than 65,536 characters, so no one memory may fill it.
+_LONGEST_ITEM = 2000
 
 
 @click.command("log")
@@ -86,8 +90,11 @@ def _markdown(result: "Log", gone: set[str]) -> Iterator[str]:
         if memories:
             yield from ("", f"### {escape(entry.subject)} ({entry.commit[:SHORT_COMMIT]})", "")
         for memory in memories:
-            credit = ", ".join(filter(None, [escape(memory.author), day(memory.created_at)]))
+            credit = ", ".join(
+                filter(None, [escape(short_name(memory.author)), day(memory.created_at)])
+            )
             undone = "**Since undone:** " if memory.id in gone else ""
-            yield f"- {undone}{escape(memory.exchange_core)} ({credit}, `{memory.id[:SHORT_ID]}`)"
+            text = escape(shorten(memory.exchange_core, _LONGEST_ITEM))
+            yield f"- {undone}{text} ({credit}, `{memory.id[:SHORT_ID]}`)"
     if not told:
         yield from ("", "No reasons are recorded for these commits.")

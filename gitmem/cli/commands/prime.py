@@ -10,4 +10,4 @@ def command(as_json: bool) -> None:
     """Brief an agent in at most 4 KB: what matters here, and how to ask for more."""
     from gitmem.ops.prime import prime
 
-    run(prime, as_json, lambda briefing: [briefing.text])
+    run(prime, as_json, lambda briefing: briefing.text.splitlines())
