@@ -78,5 +78,6 @@ def _lost_records(workspace: Workspace, id: str, generation: int) -> set[Filed]:
                 found.update(Filed(key, record) for record in records if record.id == id)
     found.update(workspace.cache.records(id, local=False))
     found = {filed for filed in found if not isinstance(filed.record, Forget)}
-    newest = max((filed.record.generation for filed in found), default=0)
-    return {filed for filed in found if filed.record.generation == newest}
+    # An event may claim a higher generation than any version of its memory.
+    newest = max((r.generation for _, r in found if isinstance(r, MemoryRecord)), default=0)
+    return {filed for filed in found if filed.record.generation >= newest}

@@ -82,7 +82,9 @@ def _neighbour(edge: "Edge", node: "GraphNode", centre: "GraphNode") -> str:
     if node.kind == "memory":
         is_successor = edge.relation == "supersedes" and edge.target == centre.id
         relation = f"{'superseded by' if is_successor else edge.relation:<8}"
-        (text,) = wrap(node.label.strip() or "…", "", most=1, room=max(width() - 26 - len(relation), 20))
+        (text,) = wrap(
+            node.label.strip() or "…", "", most=1, room=max(width() - 26 - len(relation), 20)
+        )
         id = style(_short(node), fg="cyan")
         return join(" ", date, style(relation, fg="magenta"), id, "", text, between=" ")
     if edge.relation == "near":
