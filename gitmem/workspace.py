@@ -20,6 +20,7 @@ from gitmem.index.cache import Cache
 from gitmem.index.refresh import is_fresh, refresh
 from gitmem.locks import file_lock
 from gitmem.model import Progress, no_progress
+from gitmem.permissions import first_unusable, unusable_error
 from gitmem.store.journal import Journal
 from gitmem.store.notes import KEPT_REF, NOTES_REF, Notes
 from gitmem.store.records import Unreadable, decode
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 _READER_PATIENCE_SECONDS = 3
+_DOCTOR = "run `git loci doctor`"
 
 
 class Workspace:
@@ -45,11 +47,17 @@ class Workspace:
         self.commits = Commits(self.repo)
         self.state_dir = self.repo.common_dir / "loci"
         self._is_writable = os.access(self.repo.common_dir, os.W_OK)
-        if not self._is_writable:
-            from tempfile import TemporaryDirectory
-
-            self.state_dir = Path(self._open.enter_context(TemporaryDirectory()))
+        self.locked_out: LociError | None = None
+        """Why nothing can be stored, if the repository is writable but our own files are not."""
+        if self._is_writable and (path := first_unusable(self.state_dir)):
+            self.locked_out = unusable_error(path, self.state_dir)
+            self.notices.append(f"you cannot write {path}, so only the notes were read; {_DOCTOR}")
+        if self.locked_out or not self._is_writable:
+            self.state_dir = self._temporary_folder()
         self.cache_dir = self.state_dir / "cache"
+        if path := first_unusable(self.cache_dir):
+            self.cache_dir = self._temporary_folder()
+            self.notices.append(f"you cannot write {path}, so answers are slower; {_DOCTOR}")
         self.notes = Notes(self.repo, self.state_dir)
 
     def __enter__(self) -> Self:
@@ -106,6 +114,8 @@ class Workspace:
         """Bring the cache up to date: after a write, and before a read that leads to one."""
         # A writer must see its own write, even if stock git has overwritten the note since.
         ref = NOTES_REF
+        if wait is None and self.locked_out:
+            raise self.locked_out
         if wait is None and self._is_writable and self.notes.tree(KEPT_REF).tip:
             self.notes.heal()
             ref = KEPT_REF
@@ -117,6 +127,8 @@ class Workspace:
 
     def ingest_lock(self, wait: float | None = None) -> AbstractContextManager[None]:
         """Held by whatever imports, or must not run beside an import."""
+        if self.locked_out:
+            raise self.locked_out
         return file_lock(self.state_dir / "ingest.lock", wait)
 
     def discard_cache(self) -> None:
@@ -130,6 +142,11 @@ class Workspace:
         for path in self.cache_dir.glob("*"):
             if not path.name.endswith((".lock", ".db", "-wal", "-shm")):
                 path.unlink(missing_ok=True)
+
+    def _temporary_folder(self) -> Path:
+        from tempfile import TemporaryDirectory
+
+        return Path(self._open.enter_context(TemporaryDirectory()))
 
     def _stems_from_damage(self, error: Exception) -> bool:
         """SQLite keeps no checksums, so bad bytes can surface as any error. Look before blaming."""

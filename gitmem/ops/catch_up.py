@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import suppress
 
-from gitmem.errors import BusyError, GitError
+from gitmem.errors import BusyError, GitError, LociError
 from gitmem.hooks import git as git_hooks
 from gitmem.index.cache import LINKED_TIPS
 from gitmem.workspace import Workspace
@@ -13,9 +13,11 @@ _PATIENCE_SECONDS = 5
 
 def catch_up(workspace: Workspace, *, even_without_commits: bool = False) -> None:
     """Only after `init`: elsewhere a query reads no transcript and writes no note."""
+    if workspace.locked_out:
+        return
     if git_hooks.is_outdated(workspace.repo):
         # If the hooks cannot be written, `doctor` says so.
-        with suppress(OSError):
+        with suppress(OSError, LociError):
             git_hooks.renew(workspace.repo, workspace.settings)
     head = workspace.repo.find_commit("HEAD")
     is_current = head and workspace.cache.is_linked(head) and workspace.notes.is_as_written()

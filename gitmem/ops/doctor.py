@@ -17,6 +17,7 @@ Status = Literal["ok", "note", "problem", "fixed", "skipped"]
 # In this order, each check rests only on those before it.
 _PROBES: dict[str, Probe] = {
     "disk": databases.disk,
+    "folder": databases.folder,
     "refspecs": refs.refspecs,
     "locks": refs.locks,
     "notes": refs.notes,
@@ -27,8 +28,13 @@ _PROBES: dict[str, Probe] = {
     "hooks": background.hooks,
     "sharing": refs.sharing,
 }
-_STORES = ("journal", "cache")
-_NEEDS = {"cache": ("journal",), "hooks": _STORES, "sharing": _STORES}
+_STORES = ("folder", "journal", "cache")
+_NEEDS = {
+    **dict.fromkeys(("notes", "journal", "lfs", "background"), ("folder",)),
+    "cache": ("folder", "journal"),
+    "hooks": _STORES,
+    "sharing": _STORES,
+}
 _FAILURES = (LociError, OSError, sqlite3.Error)
 
 

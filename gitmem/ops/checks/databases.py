@@ -16,6 +16,7 @@ from gitmem.index.refresh import refresh
 from gitmem.ops.checks.base import Finding, remark
 from gitmem.ops.ingest import ingest
 from gitmem.ops.status import record_warnings
+from gitmem.permissions import first_unusable, unusable_error
 from gitmem.store import backups
 from gitmem.workspace import Workspace
 
@@ -41,6 +42,14 @@ def disk(workspace: Workspace) -> Iterator[Finding]:
                 probe.write(os.urandom(2**16))
     except OSError as error:
         yield Finding(f"cannot write in {folder}: {error.strerror}", "free some space")
+
+
+def folder(workspace: Workspace) -> Iterator[Finding]:
+    """Report a file of ours that this user cannot write."""
+    state = workspace.repo.common_dir / "loci"
+    if os.access(state.parent, os.W_OK) and (path := first_unusable(state, recursive=True)):
+        error = unusable_error(path, state)
+        yield Finding(error.message, error.hint)
 
 
 def journal(workspace: Workspace) -> Iterator[Finding]:
