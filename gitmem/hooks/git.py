@@ -96,7 +96,7 @@ def is_outdated(repo: Repo) -> bool:
 def renew(repo: Repo, settings: Settings) -> None:
     """Bring installed hooks in line with this version, the settings and other tools.
 
-    Nobody asked for this, so a hook that the user deleted or wrote over stays that way.
+    Nobody asked for this, so a `post-` hook that the user deleted or wrote over stays so.
     """
     with file_lock(_lock(repo)):
         wake = state_folder(repo) / "wake.sh"
@@ -148,7 +148,7 @@ def _may_take(folder: HooksFolder, name: str) -> bool:
     """Return whether a tool wrote over our hook, or `loci.autoSync` has come to need it."""
     hook = folder.path / name
     is_generated = folder.is_huskys() or shim.is_lefthook(hook) or shim.is_lfs(hook)
-    return is_generated or (name == PUSH_HOOK and not os.path.lexists(hook))
+    return is_generated or (name == PUSH_HOOK and folder.path.is_dir())
 
 
 def _blocks_lfs(repo: Repo, settings: Settings, hook: Path) -> bool:

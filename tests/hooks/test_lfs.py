@@ -88,6 +88,15 @@ def test_lfs_is_not_left_without_a_hook_when_we_need_none(hooks, project, remote
     assert push_uploads(project, remote)
 
 
+def test_a_push_stops_if_git_lfs_cannot_be_found(hooks, project, remote, home):
+    project.git("config", "loci.autoSync", "true")
+    hooks.install()
+    commit_large_file(project)
+    (home / "git").symlink_to(shutil.which("git"))
+    said = project.sh(f"PATH={home} .git/hooks/pre-push origin url 2>&1 || echo $?")
+    assert said.endswith("git-lfs is not on PATH.\n2")
+
+
 def test_we_get_back_in_after_a_forced_update(hooks, project, remote):
     hooks.install()
     project.git("lfs", "update", "--force")
