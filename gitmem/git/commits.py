@@ -15,6 +15,8 @@ class Commit(NamedTuple):
     committed_at: float
     message: str
     """Without its trailers."""
+    email: str = ""
+    """The author's."""
 
     @property
     def subject(self) -> str:
@@ -55,7 +57,8 @@ def _parse(commit: str, content: bytes) -> Commit:
     subject, *body = message.strip().split("\n")
     while body and (not body[-1].strip() or _TRAILER.match(body[-1])):
         body.pop()
-    return Commit(commit, author, authored_at, committed_at, "\n".join([subject, *body]))
+    email = headers.get("author", "").partition("<")[2].partition(">")[0]
+    return Commit(commit, author, authored_at, committed_at, "\n".join([subject, *body]), email)
 
 
 def _identity(header: str) -> tuple[str, float]:

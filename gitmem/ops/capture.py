@@ -140,6 +140,11 @@ class Capture:
             or self._workspace.cache.is_forgotten(exchange.id)
         ):
             return None
+        if len(edits) < len(paths):
+            from gitmem.linking.disclosure import mark_outside_files
+
+            names = set(map(os.path.basename, paths)) - {os.path.basename(e.path) for e in edits}
+            exchange = mark_outside_files(exchange, names)
         return replace(exchange, edits=edits, cwd="")
 
     def _writes_excluded_file(self, exchange: Exchange, edits: Iterable[Edit]) -> bool:

@@ -13,10 +13,10 @@ from gitmem.distillers.models.ledger import FILE_NAME, Ledger, Usage
 from gitmem.distillers.models.prompt import material
 from gitmem.distillers.models.provider import ModelError, UnavailableError
 from gitmem.errors import BusyError, LociError
+from gitmem.linking.drafting import source_of
 from gitmem.locks import file_lock
 from gitmem.model import Memory
 from gitmem.ops.catch_up import catch_up
-from gitmem.ops.publish import source_of
 from gitmem.store.records import Revise
 from gitmem.store.replay import latest_version, surviving
 from gitmem.workspace import Workspace

@@ -1,25 +1,20 @@
 """Distilling exchanges, and filing each memory: with its commits, or else in the journal."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from gitmem.database import transaction
-from gitmem.distillers import heuristic
-from gitmem.distillers.base import Distiller, Source
 from gitmem.git.commits import Commit
 from gitmem.index.cache import Placed
+from gitmem.linking.admission import admit
+from gitmem.linking.disclosure import Disclosure
+from gitmem.linking.drafting import memory_of
 from gitmem.linking.linker import Links
-from gitmem.model import Exchange, iso_time
 from gitmem.store.records import Filed, MemoryRecord
 from gitmem.store.replay import latest_version, next_clock, surviving
 from gitmem.workspace import Workspace
-
-_EARLIER_EXCHANGES = 3
-_MOST_FILES = 100
-_DISTILLER: Distiller = heuristic
 
 
 class Published(NamedTuple):
@@ -31,18 +26,9 @@ class Published(NamedTuple):
 
 def publish(workspace: Workspace, links: Sequence[Links], pending: dict[str, str]) -> Published:
     """`pending` maps each new or grown exchange to its session."""
-    gained: dict[str, list[Commit]] = defaultdict(list)
-    anchors: dict[str, list[Placed]] = defaultdict(list)
-    for commit, memories, placed in links:
-        for id in memories:
-            gained[id].append(commit)
-        for blob, anchor in placed:
-            anchors[anchor.id].append(Placed(blob, anchor))
-    sessions = {*pending.values(), *filter(None, map(workspace.cache.session_of, gained))}
-    for session in sessions:
-        _attach_talk(workspace, session, gained)
-
-    filing = _Filing(workspace)
+    disclosure = Disclosure(workspace)
+    gained, anchors = admit(workspace, disclosure, links, set(pending.values()))
+    filing = _Filing(workspace, disclosure)
     with workspace.progress(sorted({*pending, *gained, *anchors}), "Distilling") as ids:
         for id in ids:
             filing.file(id, gained[id], anchors[id], has_grown=id in pending)
@@ -57,42 +43,10 @@ def publish(workspace: Workspace, links: Sequence[Links], pending: dict[str, str
     return Published(filing.new, len(filing.links), len({commit for commit, _ in filing.links}))
 
 
-def source_of(workspace: Workspace, exchange: Exchange, commits: Sequence[Commit]) -> Source:
-    """What a distiller is given. The commits' messages describe an exchange that did the work."""
-    worked = exchange.edits or exchange.commit_calls or exchange.snippets
-    messages = dict.fromkeys(commit.message for commit in commits if worked)
-    return Source(
-        exchange=exchange,
-        earlier=workspace.journal.earlier(exchange, _EARLIER_EXCHANGES),
-        commit_messages=tuple(map(workspace.redactor.text, messages)),
-    )
-
-
-def _attach_talk(workspace: Workspace, session: str, gained: dict[str, list[Commit]]) -> None:
-    """An exchange with no edit goes with the next commit that its session led to."""
-    timeline = workspace.journal.timeline(session)
-    memories = {id: workspace.cache.get(id) for id, _, _ in timeline}
-    reached = []
-    for id, started_at, is_talk in timeline:
-        memory = memories[id]
-        noted = filter(None, map(workspace.commits.get, memory.commits if memory else ()))
-        if not is_talk or gained.get(id):
-            reached += [(max(c.authored_at, started_at), c) for c in gained.get(id) or noted]
-    reached.sort()
-    everything = workspace.settings.flag("loci.noteAllSessions")
-    head = workspace.commits.get(workspace.repo.find_commit("HEAD") or "-") if everything else None
-    for id, started_at, is_talk in timeline:
-        memory = memories[id]
-        if gained.get(id) or (memory and memory.commits):
-            continue
-        led_to = next((commit for at, commit in reached if is_talk and at >= started_at), head)
-        if led_to:
-            gained[id].append(led_to)
-
-
 class _Filing:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, disclosure: Disclosure) -> None:
         self._workspace = workspace
+        self._disclosure = disclosure
         self.to_notes: list[Filed] = []
         self.to_journal: list[Filed] = []
         self.from_journal: list[Filed] = []
@@ -139,26 +93,9 @@ class _Filing:
     def _distilled(
         self, id: str, commits: list[Commit], known: MemoryRecord | None, clock: int
     ) -> MemoryRecord | None:
-        workspace = self._workspace
-        exchange = workspace.journal.exchange(id)
-        draft = _DISTILLER.distil(source_of(workspace, exchange, commits)) if exchange else None
-        if exchange is None or draft is None:
+        exchange = self._workspace.journal.exchange(id)
+        record = exchange and memory_of(self._workspace, self._disclosure, exchange, commits)
+        if not record:
             return None
-        record = MemoryRecord(
-            id=id,
-            generation=known.generation if known else 0,
-            type="exchange",
-            exchange_core=draft.exchange_core,
-            # It may quote the edits, in which paths were left as they stood.
-            specific_context=workspace.redactor.text(draft.specific_context),
-            rooms=draft.rooms,
-            files_touched=tuple(sorted({edit.path for edit in exchange.edits})[:_MOST_FILES]),
-            session=exchange.session,
-            harness=exchange.harness,
-            branch=exchange.branch,
-            author=workspace.redactor.secrets(commits[0].author if commits else workspace.author),
-            created_at=iso_time(exchange.started_at),
-            distiller="heuristic",
-            clock=clock,
-        )
+        record = replace(record, generation=known.generation if known else 0, clock=clock)
         return known if known and replace(record, clock=known.clock) == known else record

@@ -50,7 +50,7 @@ class SyncReport(Struct, frozen=True, kw_only=True):
     received: Transfer
     sent: Transfer
     withheld: int
-    """Memories about code that the remote does not have."""
+    """Memories about code that the remote does not have, or that do not explain their commit."""
     deletions: tuple[Deletion, ...]
     outgoing: tuple[Line, ...]
     """In a dry run, every line that would leave."""

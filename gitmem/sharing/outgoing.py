@@ -11,6 +11,7 @@ import msgspec
 from gitmem.git.notes import Note, NotesTree, empty_tree
 from gitmem.git.remote import present_commits, reachable
 from gitmem.index.filters import Filters
+from gitmem.sharing.older_notes import OlderNotes
 from gitmem.sharing.public_code import PublicCode
 from gitmem.sharing.scanning import scanned
 from gitmem.store.merge import shared_note, tombstones, without_forgotten
@@ -25,6 +26,7 @@ from gitmem.store.records import (
     Revise,
     Unreadable,
     decode,
+    encode,
     readable,
 )
 from gitmem.store.replay import in_order, moved
@@ -62,12 +64,16 @@ def outgoing(workspace: Workspace, theirs: NotesTree, tips: Collection[str]) -> 
     for key, line, record in chooser.lines:
         if not (place := chooser.place(key, line, record)):
             continue
-        safe = scanned(workspace.redactor, line, record)
+        current = chooser.older.restated(record) if isinstance(record, Record) else record
+        if isinstance(current, Record) and current != record:
+            safe = scanned(workspace.redactor, encode(current), current)
+        else:
+            safe = scanned(workspace.redactor, line, record)
         if safe is None:
             blocked += 1
         elif (place, safe) == (key, line) or safe not in theirs.read(place):
             chosen[place].add(safe)
-            if safe != line and isinstance(record, Record):
+            if isinstance(record, Record) and decode(safe) != current:
                 redacted.add(record.id)
     notes = {key: frozenset(chosen[key]) for key in {*chosen, *candidates}}
     return Outgoing(notes, chooser.withheld(), redacted, blocked)
@@ -87,6 +93,7 @@ class _Chooser:
     ) -> None:
         self._workspace, self._theirs = workspace, theirs
         self._code = PublicCode(workspace.repo, tips)
+        self.older = OlderNotes(workspace)
         self.lines = [(k, line, decode(line)) for k, note in candidates.items() for line in note]
         records = [record for _, _, record in self.lines if isinstance(record, Record)]
         self._memories = {record.id for record in records if isinstance(record, MemoryRecord)}
@@ -112,7 +119,8 @@ class _Chooser:
         if isinstance(record, MemoryRecord):
             return key if key in homes else None
         if isinstance(record, Anchor):
-            return key if self._is_public(key, record) else None
+            is_allowed = record.basis == "hand" or self.older.may_leave(record.id, record.commit)
+            return key if is_allowed and self._is_public(key, record) else None
         if isinstance(record, Confirm) and self._lacks_its_anchors(record):
             return None
         if key in self._public or key in homes:
@@ -135,7 +143,9 @@ class _Chooser:
         anchors = [] if there else self._hand_anchors(id)
         if anchors and all(self._code.awaits(*placed) for placed in anchors):
             return set()
-        return keys & self._public or there
+        public = keys & self._public
+        allowed = {key for key in public if key in there or self.older.may_leave(id, key)}
+        return allowed or there
 
     def _hand_anchors(self, id: str) -> list[tuple[str, Anchor]]:
         filed = self._filed(id)

@@ -72,6 +72,8 @@ class MemoryRecord(Record, tag="memory", frozen=True, kw_only=True):
     """True if it counts only once it is approved."""
     source: OptionalId = ""
     evidence: str = ""
+    rules: Count = 0
+    """The version of the rules for what may leave that its writer applied."""
 
 
 class Anchor(Record, tag="anchor", frozen=True, kw_only=True):
