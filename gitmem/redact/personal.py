@@ -35,7 +35,8 @@ _BY_LAYOUT = r"""(?ax) (?<![\w.+/-]) (?:
   | [A-CEGHJ-PR-TW-Z]{2}\ ?\d\d\ ?\d\d\ ?\d\d\ ?[A-D]               # UK national insurance
   | [A-Z]{6}\d\d[A-T]\d\d[A-Z]\d{3}[A-Z]                            # Italian tax code
   | \+[1-9]\d{7,14}                                                 # international phone
-  | \+[1-9]\d{0,2} (?=(?:[ ().-]{0,2}\d){7}) (?:[ .-]?\(\d{1,4}\))? (?:[ .-]?\d{1,10}){1,6}
+  | \+[1-9]\d{0,2} (?!\d{1,4}\ \() (?=(?:[ ().-]{0,2}\d){7})
+    (?:[ .-]?\(\d{1,4}\))? (?:[ .-]?\d{1,10}){1,6}
   | (?:1[ .-])? (?: \(\d{3}\)\ ?\d{3}[ .-] | [2-9]\d\d-\d{3}- | [2-9]\d\d\.\d{3}\. ) \d{4}
   | 0[1-9]\d{0,2}-\d{3,4}-\d{4} | 0[1-9](?:[ .]\d\d){4}             # national phone
   | 0[1-9]\d{3}\ \d{6} | 0[1-9]\d\ \d{4}\ \d{4}
@@ -64,9 +65,10 @@ _NUMBER_NAME = r"""(?xi)
 """
 _DATE_OR_ADDRESS = r"""(?x) (?:[A-Z]+[ -]?)? \(?
     (?: (?:19|20)\d\d[./-]\d\d?[./-]\d\d?(?:[ T].*)? | \d\d?[./-]\d\d?[./-](?:19|20)\d\d
-      | \d{1,3}(?:\.\d{1,3}){3} | \d+\.\d+ | \d{1,4}0{5,} )
+      | \d{1,3}(?:\.\d{1,3}){3} | \d+\.\d+ | 0\.\d.* | \d{1,4}0{5,} )
 """
 _CARD_CODE = r"(?i)\b(?:cvv|cvc)2?\W{1,3}(?:is )?(\d{3,4})\b"
+_MANY_DIGITS = r"\d(?:\D{0,2}\d){5}"
 _FEWEST_DIGITS = 7
 # How many characters before and after a number its name may stand.
 _REACH_BEFORE, _REACH_AFTER = 50, 30
@@ -76,10 +78,14 @@ def find(text: str) -> Iterator[Span]:
     """Yield the place of each email address and personal number."""
     if "@" in text or "＠" in text or "at]" in text or "(at)" in text:
         yield from _emails(text)
-    if not compiled(r"\d\d").search(text):
-        return
+    if "cv" in text or "CV" in text:
+        yield from (found.span(1) for found in compiled(_CARD_CODE).finditer(text))
+    if compiled(_MANY_DIGITS).search(text):
+        yield from _numbers(text)
+
+
+def _numbers(text: str) -> Iterator[Span]:
     yield from (found.span() for found in compiled(_BY_LAYOUT).finditer(text))
-    yield from (found.span(1) for found in compiled(_CARD_CODE).finditer(text))
     for found in compiled(_CARD).finditer(text):
         if _passes_luhn(found[0]):
             yield found.span()

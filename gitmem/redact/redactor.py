@@ -3,9 +3,14 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from gitmem.errors import LociError
-from gitmem.redact import assignments, credentials, mentions, personal, shapes
+from gitmem.model import Exchange
+from gitmem.redact import arguments, assignments, credentials, mentions, personal, shapes
 from gitmem.redact.paths import PathReducer
 from gitmem.redact.scan import Span, compiled, shadow_of
 
@@ -13,6 +18,10 @@ MARK = "[REDACTED]"
 
 _FINDERS = (shapes.vendor_keys, shapes.private_keys, credentials.find, assignments.find)
 _MOST_PASSES = 8
+# A shorter value, such as the password `root`, is too often a word of its own.
+_SHORTEST_REPEATED = 6
+# The fields of an exchange that hold no talk. Code is left as it is, since lines are matched by it.
+_NOT_TALK = {"id", "harness", "session", "cwd", "branch", "edits", "snippets", "commit", "speaker"}
 
 
 class Redactor:
@@ -39,19 +48,30 @@ class Redactor:
 
         `known` holds values to replace wherever they stand, from `private_values`.
         """
-
-        def redact(text: str) -> str:
-            text = self.text(text)
-            return _marked(text, [*_find_private(text), *_find_known(text, known)])
-
-        return _settle(text, redact)
+        return _settle(text, lambda text: _mark_private(self.text(text), known))
 
     def private_values(self, *texts: str) -> frozenset[str]:
         """Return what the stricter rules find in the texts that a summary is made from.
 
         A summary can repeat a value without the words that called it a credential.
         """
-        return frozenset().union(*map(_private_values, texts))
+        values = (text[start:end] for text in texts for start, end in _find_private(text))
+        return frozenset(v for v in values if len(v) >= _SHORTEST_REPEATED and v not in MARK)
+
+    def private_values_of(self, exchange: Exchange) -> frozenset[str]:
+        """Return the `private_values` of all that was said in an exchange."""
+        return self.private_values(*_talk(exchange))
+
+    def exchange_for_notes(self, exchange: Exchange) -> Exchange:
+        """Apply the stricter rules to an exchange from the journal, before it is distilled.
+
+        Afterwards would be too late: a distiller takes values out of their sentences.
+        """
+        if not any(map(_find_private, _talk(exchange))):
+            return exchange
+        known = self.private_values_of(exchange)
+        redacted: Exchange = _with_talk(exchange, lambda text: _mark_private(text, known))
+        return redacted
 
     def _mark_secrets(self, text: str) -> str:
         return _marked(text, list(self._find(text)))
@@ -64,15 +84,38 @@ class Redactor:
             yield from (found.span() for found in pattern.finditer(text) if found[0])
 
 
-def _find_private(text: str) -> list[Span]:
-    return [*mentions.find(text), *personal.find(text)]
+def _talk(value: object) -> Iterator[str]:
+    """Yield each text that was said in an exchange, or in a part of one."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _talk(item)
+    elif isinstance(value, Struct):
+        yield from _talk(tuple(v for name, v in asdict(value).items() if name not in _NOT_TALK))
 
 
-# An exchange is looked at again with each of the next few in its session.
-@lru_cache(maxsize=256)
-def _private_values(text: str) -> frozenset[str]:
-    values = (text[start:end] for start, end in _find_private(text))
-    return frozenset(value for value in values if value not in MARK)
+def _with_talk(value: Any, change: Callable[[str], str]) -> Any:
+    """Return a copy in which each text that `_talk` yields is changed."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, tuple):
+        items = [_with_talk(item, change) for item in value]
+        return getattr(value, "_make", tuple)(items)
+    if isinstance(value, Struct):
+        fields = asdict(value).items()
+        return replace(value, **{k: _with_talk(v, change) for k, v in fields if k not in _NOT_TALK})
+    return value
+
+
+def _mark_private(text: str, known: Collection[str]) -> str:
+    return _marked(text, [*_find_private(text), *_find_known(text, known)])
+
+
+# An exchange is read again with each of the next few in its session.
+@lru_cache(maxsize=4096)
+def _find_private(text: str) -> tuple[Span, ...]:
+    return (*mentions.find(text), *arguments.find(text), *personal.find(text))
 
 
 def _find_known(text: str, known: Collection[str]) -> Iterator[Span]:

@@ -23,3 +23,11 @@ def offsets(shadow: bytes, literal: bytes) -> Iterator[int]:
     while at >= 0:
         yield at
         at = shadow.find(literal, at + len(literal))
+
+
+def trimmed(found: re.Match[str], group: int | str) -> Span:
+    """Return the place of a value, without the punctuation or the emphasis around it."""
+    value, start = found[group], found.start(group)
+    core = value.lstrip("*")
+    start += len(value) - len(core)
+    return start, start + len(core.rstrip(".,:;?*"))

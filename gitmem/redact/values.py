@@ -1,6 +1,9 @@
 """Telling a secret from the placeholders, words and code that stand where one could."""
 
+from functools import lru_cache
+
 from gitmem.redact.scan import compiled
+from gitmem.redact.vocabulary import PUBLIC_ID, REMARK
 
 _PLACEHOLDER = r"""(?xi)
     \$[{(].* | \$[a-z_]+ | (?-i:\$[A-Z_][A-Z0-9_]*) | \$\d | [<\[{].*[>\]}]
@@ -24,6 +27,22 @@ _NUMBERED_TERMS = r"""(?xi)
     base(?:32|64) | sha(?:1|256|512) | md5 | utf-?8 | u?int\d\d? | oauth2 | e2e | k8s | x509
   | socks5 | [_.-]v\d\b
 """
+_TECHNICAL_TERM = r"""(?xi)
+    (?: sha|md|aes|rsa|utf|base|u?int|float|ipv|oauth|http|tls|ssl|[hre]s|ed|iso|rfc|cve|pbkdf|argon
+      | pkcs|fido|wpa|win|arm|amd|python|node|java|php|go|gpt|auth|ec|log|ms|pr|issue|sqlite|route
+      | secp|blake|chacha|poly|curve|[a-z] )
+    -?\d[\d.-]*[a-z]{0,2}\d?
+  | \d[\d.,]*-?[a-z]+ | [a-z]+-\d{1,3} | (?-i:[A-Z]+-\d+)       # a quantity, a ticket
+  | [a-z-]+-\d[\d-]{8,} | \d{4}-\d\d-\d\d.*                     # with a date
+"""
+_SERIAL_NUMBER = r"""(?xi)
+    [\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12} | (?-i:[A-Z\d]{4,6}(?:-[A-Z\d]{4,6}){2,})
+  | [a-z\d]{4}(?:-[a-z\d]{4}){2,}
+"""
+_FILE_VERSION_OR_COMMIT = r"""(?x)
+    [/=] | ^[-.#@$] | -$ | \.[a-z][a-z\d]{0,4}(?:\#L\d+)?$ | \d\.\d | ^[\da-f]{7,}$ | ^\d+&
+"""
+_CODE = r"[A-Za-z_]+(?:[._/][A-Za-z_]+)+\W*|[a-z]+(?:[A-Z][a-z]+)+|[-.].*|.*[(=].*"
 _LONGEST = 400
 
 
@@ -55,3 +74,59 @@ def is_scrambled(value: str) -> bool:
 def looks_made_up(value: str, shortest: int) -> bool:
     """Whether the value has the look of a key or password, rather than of a name or number."""
     return len(value) >= shortest and not is_wording(value) and not is_placeholder(value)
+
+
+@lru_cache(maxsize=64)  # A value is judged once for each name near it.
+def is_generated(value: str, shortest: int) -> bool:
+    """Return whether the value looks like a machine's choice of characters."""
+    if len(value) < shortest or is_placeholder(value) or is_wording(value):
+        return False
+    if compiled(r"^//|#L\d+$").search(value):  # The rest of a URL, or a link to a line.
+        return False
+    if compiled(_SERIAL_NUMBER).fullmatch(value):
+        return bool(compiled(r"(?i)\d[a-z]|[a-z]\d").search(value))
+    return any(map(_is_noise, compiled(r"[._/-]+").split(value)))
+
+
+def _is_noise(part: str) -> bool:
+    """Return whether cases, digits and signs alternate too often for a name."""
+    if compiled(r"(?i)[\da-f]+").fullmatch(part):
+        # Shorter ones are mostly commit ids, and those without letters are dates and counts.
+        return len(part) >= 16 and not part.isdigit()
+    runs = compiled(r"[A-Z]?[a-z]+|[A-Z]+|\d+|\W+").findall(part)
+    in_words = sum(len(run) for run in runs if compiled(r"[A-Za-z][a-z]{3,}").fullmatch(run))
+    longest_mean_run = 3 if part.isalpha() else 4 if len(part) < 20 else 8
+    is_choppy = len(runs) >= max(4, len(part) / longest_mean_run) and in_words < len(part) * 0.6
+    is_base32 = compiled(r"(?=.*\d[A-Z])[A-Z2-7]{16,}=*").fullmatch(part)
+    return len(part) >= 8 and bool(is_choppy or is_base32) and not _is_name(part)
+
+
+def is_chosen(value: str) -> bool:
+    """Return whether the value looks like a person's password: letters with digits or signs."""
+    return bool(
+        6 <= len(value) < _LONGEST
+        and compiled(r"\d|[A-Za-z][!@#$%^&*]+[A-Za-z]|[a-z][!#$%*]{2}$").search(value)
+        and sum(map(str.isalpha, value)) >= 3
+        and not compiled(_FILE_VERSION_OR_COMMIT).search(value)
+        and not (is_placeholder(value) or _is_name(value))
+    )
+
+
+def _is_name(value: str) -> bool:
+    """Return whether the value is made of words and of terms such as `sha256`, `v2` or `30s`."""
+    term = compiled(_TECHNICAL_TERM)
+    numbered = [part for part in compiled(r"[_-]").split(value) if compiled(r"\d").search(part)]
+    has_only_terms = numbered and all(map(term.fullmatch, numbered))
+    return bool(is_wording(value) or term.fullmatch(value) or has_only_terms)
+
+
+def could_be_password(word: str) -> bool:
+    """Return whether the word is neither a remark, a placeholder nor a name from the code."""
+    return len(word) >= _LONGEST or not (
+        is_placeholder(word) or compiled(REMARK).fullmatch(word) or compiled(_CODE).fullmatch(word)
+    )
+
+
+def is_public_id(text: str, start: int) -> bool:
+    """Return whether the words before a value call it a commit, a hash or an id."""
+    return bool(compiled(PUBLIC_ID).search(text, max(0, start - 60), start))

@@ -1,43 +1,55 @@
 """A last look for secrets in a line that is about to leave, by today's rules."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterator
 
 import msgspec
 
+from gitmem.model import Exchange
 from gitmem.redact import Redactor
 from gitmem.store.records import Record, Unreadable, decode, encode
-
-# Validation leaves no room for prose in these, and a user's pattern may well match hex digits.
-_STRUCTURAL = {
-    *("kind", "id", "other", "source", "commit", "added", "removed", "at", "created_at", "basis")
-}
+from gitmem.store.redaction import redacted_record
 
 
-def scanned(redactor: Redactor, line: bytes, record: Record | Unreadable) -> bytes | None:
-    """The line, or a copy without secrets. None if it has some and there can be no such copy."""
-    try:
-        fields = msgspec.json.decode(line)
-        skipped = () if isinstance(record, Unreadable) else _STRUCTURAL
-        safe = _without_secrets(redactor, fields, skipped)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        fields = line.decode(errors="replace")
-        safe = redactor.secrets(fields)
+def scanned(
+    redactor: Redactor, line: bytes, record: Record | Unreadable, source: Exchange | None = None
+) -> bytes | None:
+    """Return the line, or a copy without secrets, or None if there can be no such copy.
+
+    `source` is the exchange behind the record. An older version may have copied a value from it
+    without the words that call the value a credential.
+    """
     if isinstance(record, Unreadable):
-        # A field's name may be what gives its value away.
-        text = line.decode(errors="replace")
-        return line if safe == fields and redactor.secrets(text) == text else None
-    if safe == fields:
-        return line
-    copy = decode(msgspec.json.encode(safe))
-    return None if isinstance(copy, Unreadable) else encode(copy)
+        # The line is checked whole too, since a field's name may be what gives its value away.
+        whole = line.decode(errors="replace")
+        is_safe = redactor.secrets(whole) == whole and _are_safe(redactor, _strings_in(line))
+        return line if is_safe else None
+    known = redactor.private_values_of(source) if source else ()
+    copy, as_read = encode(redacted_record(redactor, record, known)), encode(record)
+    if copy == as_read:
+        # A newer version's fields are in the line, but not in the record.
+        unread = set() if line == as_read else _strings_in(line) - _strings_in(as_read)
+        if _are_safe(redactor, unread):
+            return line
+    return None if isinstance(decode(copy), Unreadable) else copy
 
 
-def _without_secrets(redactor: Redactor, value: Any, skipped: Iterable[str] = ()) -> Any:
+def _are_safe(redactor: Redactor, texts: set[str]) -> bool:
+    return all(
+        redactor.secrets(text) == text and not redactor.private_values(text) for text in texts
+    )
+
+
+def _strings_in(line: bytes) -> set[str]:
+    """Return the strings in a line of JSON, or else the line itself."""
+    try:
+        return set(_strings(msgspec.json.decode(line)))
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return {line.decode(errors="replace")}
+
+
+def _strings(value: object) -> Iterator[str]:
     if isinstance(value, str):
-        return redactor.secrets(value)
-    if isinstance(value, list):
-        return [_without_secrets(redactor, item) for item in value]
-    if isinstance(value, dict):
-        return {k: v if k in skipped else _without_secrets(redactor, v) for k, v in value.items()}
-    return value
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

@@ -1,0 +1,100 @@
+"""Credentials in the arguments of a command or in an address, by the rules for the notes."""
+
+from collections.abc import Iterator
+
+from gitmem.redact.scan import Span, compiled, trimmed
+from gitmem.redact.values import could_be_password, is_chosen, is_generated, is_public_id
+
+_SHORTEST_PASSWORD = 4
+_SHORTEST_GENERATED = 8
+_SHORTEST_IN_URL = 20
+
+# Where these commands take a password, even a plain word is one. With any other command, the
+# value of these flags goes if it looks made up.
+_PASSWORD_FLAGS = {
+    "-p": r"mongo\w*|mariadb\S*|7za?|u?n?rar|cypher-shell|useradd|xfreerdp|rdesktop|psexec",
+    "-P": r"sqlcmd|bcp|[iot]sql|ipmitool|(?:un)?zip|mosquitto_\w+|ssh-keygen",
+    "-w": r"ldap\w+|security add-\S+",
+    "-a": r"(?:redis|valkey|keydb)-\w+",
+    "-A": r"snmp\w+",
+    "-c": r"snmp\w+",
+    "-k": r"openssl (?:enc|aes\S+)",
+    "-N": r"ssh-keygen",
+    "-s": r"slappasswd|ldappasswd",
+    "-W": r"",
+    "-t": r"",
+}
+_FLAG = r"""(?x)
+    (?P<flag> - (?<![^\s`(]-) [pPwWaAckNst] ) (?: [ =] | (?<=[pP])(?![a-z]+=) ) (?!-)
+    (?: "(?P<quoted>[^"\n]{1,200})" | '(?P<single>[^'\n]{1,200})' | (?P<word>[^\s"'`]+) )
+"""
+_VALUE = r"""([^\s"'`]+)"""
+_ECHOED = r"""echo (?:-n )?["']?(?:\w+:)?([^\s"'|]{1,200})["']? ?\| ?"""
+# Places where only a password stands, each with a literal without which it is not looked for.
+_PLACES = (
+    ("-", rf"-(?<![\w]-)(?:[a-z]+-){{0,3}}(?:pwd?|[a-z]*pass(?:word|wd|phrase)?)[ =](?!-){_VALUE}"),
+    ("pass:", rf"""-pass(?:in|out|word)? ["']?pass:{_VALUE}"""),
+    ("-", rf"""-(?<![^\s-]-)(?:[uUa]|user|auth)[ =]["']?[\w.@\\-]+[:%](?!\d+\b){_VALUE}"""),
+    ("/p", rf"/(?<=\s/)p(?:ass(?:word)?)?:{_VALUE}"),
+    ("/user:", rf"/user:\S+ (?!/){_VALUE}"),
+    ("@", r""":(?<=\w:)([^\s/:"'`]{3,80})@(?:tcp|unix)?\("""),
+    ("/", r"""(?:sqlplus|expdp|impdp|rman|thin:)\s?(?:-\w+ )*\w+/([^\s@"'`]+)"""),
+    ("htpasswd", rf"htpasswd -\w*b\w* \S+ \S+ {_VALUE}"),
+    ("rabbitmqctl", rf"rabbitmqctl (?:add_user|change_password) \S+ {_VALUE}"),
+    ("requirepass", rf"requirepass {_VALUE}"),
+    ("echo ", rf"{_ECHOED}(?:sudo -S|(?:sudo )?chpasswd|kinit|[^\n|]{{0,100}}--password-stdin)"),
+    ("SecureString", r"""ConvertTo-SecureString (?:-String )?["']([^"'\n]+)"""),
+    ("IDENTIFIED", r"""IDENTIFIED (?:WITH \w+ )?BY ["']?([^\s"';]+)"""),
+)
+_ADDRESS_LOGIN = r""":(?<=\w:)([^\s/:"'`]{6,80})@[A-Za-z\d]"""
+_URL = r"""(?:https?|wss?)://[^\s/"'`<>]++([^\s"'`<>)\]]++)"""
+_TAKES_KEY = r"(?i)hook|ping|token|key|secret|invite|reset|share"
+_UUID_START = r"(?i)[\da-f]{8}-[\da-f]{4}-"
+
+
+def find(text: str) -> Iterator[Span]:
+    """Yield the place of each credential in a command or an address."""
+    yield from _in_places(text)
+    yield from _after_flags(text)
+    yield from _in_urls(text)
+
+
+def _in_places(text: str) -> Iterator[Span]:
+    for literal, place in _PLACES:
+        for found in compiled(place).finditer(text) if literal in text else ():
+            start, end = trimmed(found, 1)
+            if end - start >= _SHORTEST_PASSWORD and could_be_password(text[start:end]):
+                yield start, end
+    for found in compiled(_ADDRESS_LOGIN).finditer(text):
+        if _is_made_up(found[1]):
+            yield found.span(1)
+
+
+def _after_flags(text: str) -> Iterator[Span]:
+    for found in compiled(_FLAG).finditer(text):
+        start, end = trimmed(found, found.lastgroup or 0)
+        value, commands = text[start:end], _PASSWORD_FLAGS[found["flag"]]
+        same_command = compiled(rf"\b(?:{commands}) (?:[^|;&`\n]|(?<=\\)\n)*\Z")
+        if commands and same_command.search(text, max(0, found.start() - 200), found.start()):
+            if could_be_password(value):
+                yield start, end
+        elif found["flag"] not in ("-c", "-s") and " " not in value and _is_made_up(value):
+            yield start, end
+
+
+def _in_urls(text: str) -> Iterator[Span]:
+    """Yield the generated parts of URLs, since many services take their key in the path."""
+    for url in compiled(_URL).finditer(text) if "://" in text else ():
+        takes_key = compiled(_TAKES_KEY).search(url[0])
+        for part in compiled(r"(?a)[\w-]+").finditer(text, *url.span(1)):
+            start = part.start()
+            # A UUID, or what follows a plural as in `/zones/8fd3…`, names a resource.
+            is_resource = compiled(_UUID_START).match(part[0]) or text.endswith("s/", 0, start)
+            if is_public_id(text, start) or (is_resource and not takes_key):
+                continue
+            if is_generated(part[0], _SHORTEST_IN_URL):
+                yield part.span()
+
+
+def _is_made_up(value: str) -> bool:
+    return is_generated(value, _SHORTEST_GENERATED) or is_chosen(value)
