@@ -29,12 +29,13 @@ _FLAG = r"""(?x)
     (?: "(?P<quoted>[^"\n]{1,200})" | '(?P<single>[^'\n]{1,200})' | (?P<word>[^\s"'`]+) )
 """
 _VALUE = r"""([^\s"'`]+)"""
+_TWO_STRINGS = r"""["'][^"'\n]{1,80}["'], ?["']([^"'\n]{1,200})["']"""
 _ECHOED = r"""echo (?:-n )?["']?(?:\w+:)?([^\s"'|]{1,200})["']? ?\| ?"""
 # Places where only a password stands, each with a literal without which it is not looked for.
 _PLACES = (
     ("-", rf"-(?<![\w]-)(?:[a-z]+-){{0,3}}(?:pwd?|[a-z]*pass(?:word|wd|phrase)?)[ =](?!-){_VALUE}"),
     ("pass:", rf"""-pass(?:in|out|word)? ["']?pass:{_VALUE}"""),
-    ("-", rf"""-(?<![^\s-]-)(?:[uUa]|user|auth)[ =]["']?[\w.@\\-]+[:%](?!\d+\b){_VALUE}"""),
+    ("-", rf"""-(?<![^\s-]-)(?:[uUa]|user|auth)[ =]["']?[\w.@\\-]+[:%,](?!\d+\b){_VALUE}"""),
     ("/p", rf"/(?<=\s/)p(?:ass(?:word)?)?:{_VALUE}"),
     ("/user:", rf"/user:\S+ (?!/){_VALUE}"),
     ("@", r""":(?<=\w:)([^\s/:"'`]{3,80})@(?:tcp|unix)?\("""),
@@ -43,6 +44,7 @@ _PLACES = (
     ("rabbitmqctl", rf"rabbitmqctl (?:add_user|change_password) \S+ {_VALUE}"),
     ("requirepass", rf"requirepass {_VALUE}"),
     ("echo ", rf"{_ECHOED}(?:sudo -S|(?:sudo )?chpasswd|kinit|[^\n|]{{0,100}}--password-stdin)"),
+    ("(", rf"(?:[lL]ogin|[aA]uth|[aA]uthenticate|[cC]redentials?) ?=? ?\({_TWO_STRINGS}"),
     ("SecureString", r"""ConvertTo-SecureString (?:-String )?["']([^"'\n]+)"""),
     ("IDENTIFIED", r"""IDENTIFIED (?:WITH \w+ )?BY ["']?([^\s"';]+)"""),
 )

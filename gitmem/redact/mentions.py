@@ -19,7 +19,7 @@ from gitmem.redact.values import could_be_password, is_chosen, is_generated, is_
 # false redactions in docs/benchmarks.md.
 _REACH_OF_GENERATED = 120
 _REACH_OF_CHOSEN = 80
-_REACH_FROM_ACCOUNT = 24
+_REACH_FROM_ACCOUNT = 50
 _SHORTEST_KEY = 10
 _SHORTEST_PASSWORD = 8
 _LONGEST_VALUE = 400
@@ -38,6 +38,9 @@ _VALUE = rf"""(?ax)
 """
 _SENTENCE_END = r"[.!?]\s+[A-Z]|[。！？]|\n\s*\n"
 _COMMIT_OR_UUID = r"(?i)[\da-f]{40}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
+_USER_THEN_PASSWORD = r"""(?x)
+    (?:\ is)? (?:[ :=]+[\w.@-]+)? (?: (?P<pair>\ ?/\ ?|:) | ["']?[ ,:]+["']? )
+"""
 _PIN_DIGITS = r"""(?x)
     (?: \W{1,3} | .{0,40}? (?: \b(?:is|to|ist|est|es)\  | [:=是は]\ ? ) )
     ( \d{4,8} | \d{3}\ \d{3} ) (?![\w-]|\.\d)
@@ -45,25 +48,35 @@ _PIN_DIGITS = r"""(?x)
 
 _QUOTED = r"""(?P<quote>["'`“‘«„「])(?P<quoted>[^\n"'`”“’»」]{3,120})["'`”“’»」]"""
 _WORD = r"""(?P<word>[^\s"'`<>()\[\]{},;:\u2e80-\ud7af\uff00-\uffef]{4,64}+)"""
-_GIVEN_AFTER = rf"""(?x)
+_GIVEN_AFTER = rf"""(?xi)
     (?: \ \([^()\n]{{1,30}}\) )?
     (?: (?: \ {words.OF} (?:\ [\w.@'-]+){{1,7}}? )?
         (?: (?P<verb> \ {words.IS} | 's | \ (?:(?:is|was|has\ been)\ )?(?:set|changed|reset)\ to )
             (?: \ (?:now|still|just|simply|literally|currently|actually|jetzt) )? :?\ +
-          | (?P<sign> \**\ ?(?:[:=：—–→是为為は는은]|->|-\ |คือ)\** ) \s{{0,3}}
+          | (?P<sign> \**\ ?(?:[:=：—–→]|->|-\ |{words.CHANGED_TO})\** ) \s{{0,3}}
           | (?P<to> \ (?:to|auf)\  ) )
       | \  )
     (?: {_QUOTED} | {_WORD} )
 """
-_GIVEN_BEFORE = rf"""(?x)
-    (?<!\S) (?: {_QUOTED} | {_WORD} )
-    \ (?: (?:{words.IS}|as)\ {words.THE} | als | comme | como ) (?:\ [\w-]+){{0,2}} \ $
+# Looser links, after which the value must end its clause: `the password I use is x`,
+# `my password, x, fails`, `at the password prompt, type x`, `hasło do bazy to x`.
+_GIVEN_LATER = rf"""(?xi)
+    (?: (?:\ (?!(?:and|but|or|because|if|when|so)\b)[\w'-]+){{1,6}}? \ {words.IS} (?:\ now)?
+      | [^.\n]{{0,30}}? \b{words.TYPE} | \.\ it(?:'s|\ is) | ,(?=\ \S+,\ (?!and|or)\w+\ )
+      | (?<=has[łl]o)(?:\ \w+){{0,4}}?\ to )
+    \ (?: {_QUOTED} | {_WORD} )
+"""
+_GIVEN_BEFORE = rf"""(?xi)
+    (?P<typed> \b{words.TYPE}\  )? (?<!\S) (?: {_QUOTED} | {_WORD} )
+    \ (?: (?:{words.IS}|as|(?(typed)for|(?!)))\ {words.THE} | als | comme | como )
+    (?:\ [\w-]+){{0,2}} \ $
 """
 _CHANGES = r"(?i)\b(?:(?:re)?set|chang|updat|rotat|änder|setz)"
 _INTRODUCES = r"""(?xi)
     (?: \b(?:with|use|using|try|mit|avec|con) | \b(?:login|user(?:name)?|as):?\ \S+(?:\ and)? )
     \ (?:the\ )?$
 """
+_IN_COMMAND = r"(?:\s-u ?\S+|\bconnect \S+|\b(?:login|username) \S+) $"
 _PHRASE_WORD = rf"(?!(?:{words.FUNCTION_WORD}|because|since)\b)[a-z]{{3,}}\b"
 _PHRASE = rf"(?::| is:?)\s{{1,3}}((?:{_PHRASE_WORD} ){{2,23}}{_PHRASE_WORD})"
 _USER_BEFORE = r"(?i)\b(?:user(?:name)?|login|e?mail)\b"
@@ -137,8 +150,7 @@ def _values_around(text: str, values: list[_Value], name: re.Match[str]) -> Iter
             if not (may_be_id or is_public_id(text, start)):
                 yield start, end
         elif not is_key and len(between) <= _REACH_OF_CHOSEN and is_chosen(value):
-            is_lines_away = name.lastgroup == "login" and between.count("\n") > 1
-            if _is_close(between) or not (is_lines_away or compiled(_SENTENCE_END).search(between)):
+            if _is_close(between) or _is_in_same_passage(between, name):
                 yield start, end
 
 
@@ -148,24 +160,37 @@ def _is_close(between: str) -> bool:
     return not is_apart or between.rstrip("`\r\n ").endswith(":")
 
 
+def _is_in_same_passage(between: str, name: re.Match[str]) -> bool:
+    """Return whether a value is in the next sentence or line, or in a password's table."""
+    if name.lastgroup == "login":
+        return between.count("\n") <= 1 and not compiled(_SENTENCE_END).search(between)
+    return "\n\n" not in between and len(compiled(_SENTENCE_END).findall(between)) <= 1
+
+
 def _after_account(text: str, values: list[_Value], name_end: int) -> Iterator[Span]:
     """Yield a password that follows a user's name, as in `add_user bob Carr0tCake`."""
     for start, end, value in _within(values, name_end, name_end + _REACH_FROM_ACCOUNT):
-        between = text[name_end:start]
-        is_next = compiled(r"""(?:[ :=]+[\w.@-]+)?(?:["']?[ ,:/]+["']?)""").fullmatch(between)
-        if is_next and is_chosen(value) and not (value.islower() or value.isupper()):
+        link = compiled(_USER_THEN_PASSWORD).fullmatch(text, name_end, start)
+        if link and is_chosen(value) and (link["pair"] or _has_both_cases(value)):
             yield start, end
+
+
+def _has_both_cases(value: str) -> bool:
+    return not (value.islower() or value.isupper())
 
 
 def _given_key(text: str, name: re.Match[str]) -> Iterator[Span]:
     """Yield a key that a person chose, if the sentence gives it as one."""
     found = compiled(_GIVEN_AFTER).match(text, name.end(), name.end() + _LONGEST_VALUE)
-    if not found or not (found["verb"] or found["to"] or found["sign"]):
+    if not found:
         return
     start, end = trimmed(found, "quoted" if found["quoted"] else "word")
     value = text[start:end]
     is_plain_secret = name[0] == "secret" and found["verb"] and " " not in value
-    if is_chosen(value) or (is_plain_secret and _is_password(text, start, end, must_end=True)):
+    is_linked = found["verb"] or found["to"] or found["sign"] or _has_both_cases(value)
+    if (is_linked and is_chosen(value)) or (
+        is_plain_secret and _is_password(text, start, end, must_end=True)
+    ):
         yield start, end
 
 
@@ -174,6 +199,10 @@ def _given_password(text: str, name: re.Match[str]) -> Iterator[Span]:
     start, end = name.span()
     if found := compiled(_GIVEN_AFTER).match(text, end, end + _LONGEST_VALUE):
         yield from _password_after(found, before=text[max(0, start - 50) : start])
+    if found := compiled(_GIVEN_LATER).match(text, end, end + _LONGEST_VALUE):
+        span = trimmed(found, "quoted" if found["quoted"] else "word")
+        if _is_password(text, *span, must_end=not found["quoted"]):
+            yield span
     if found := compiled(_GIVEN_BEFORE).search(text, max(0, start - 100), start):
         group = "quoted" if found["quoted"] else "word"
         if could_be_password(found[group]):
@@ -186,6 +215,7 @@ def _given_password(text: str, name: re.Match[str]) -> Iterator[Span]:
 
 def _password_after(found: re.Match[str], before: str) -> Iterator[Span]:
     is_stated = bool(found["verb"] or (found["to"] and compiled(_CHANGES).search(before)))
+    is_stated = is_stated or bool(compiled(_IN_COMMAND).search(before) and not found["to"])
     is_introduced = not found["to"] and bool(compiled(_INTRODUCES).search(before))
     is_given = is_stated or is_introduced or bool(found["sign"])
     if quoted := found["quoted"]:

@@ -98,7 +98,8 @@ def _is_noise(part: str) -> bool:
     longest_mean_run = 3 if part.isalpha() else 4 if len(part) < 20 else 8
     is_choppy = len(runs) >= max(4, len(part) / longest_mean_run) and in_words < len(part) * 0.6
     is_base32 = compiled(r"(?=.*\d[A-Z])[A-Z2-7]{16,}=*").fullmatch(part)
-    return len(part) >= 8 and bool(is_choppy or is_base32) and not _is_name(part)
+    is_unspeakable = compiled(r"(?=.*[^aeiouy]{6})[a-z]{20,}").fullmatch(part)
+    return len(part) >= 8 and bool(is_choppy or is_base32 or is_unspeakable) and not _is_name(part)
 
 
 def is_chosen(value: str) -> bool:

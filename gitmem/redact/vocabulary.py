@@ -16,7 +16,8 @@ PASSWORD = r"""(?:
 LOGIN = r"""(?:
     creds? | credentials? | (?:log(?:ged|ging)?|sign(?:ed|ing)?)\ (?:in|on)(?:to)?
   | (?:log|sign)-?(?:in|on)(?=\ ?[:=]|\ (?:with|as|using|is|to|for|via|details|info)\b)
-  | authenticate[sd]? | unlocks? | decrypt(?=.{0,40}\ with) | basic\ auth | pgpass | netrc
+  | authenticate[sd]? | unlocks? | basic\ auth | pgpass | netrc
+  | (?:(?:de|en)crypt(?:ed)?|protected|locked)(?=.{0,40}\ with)
   | (?<!to\ )pass(?=\ ?[:=]|\ is\b) | (?:user|u)/(?:pass|p)
   | zugang(?:sdaten)? | anmeld\w{2,8} | einloggen | identifiants? | credenci\w{3,4} | credenziali
   | clave | логин | 登[录錄入] | [账帐]号 | 凭[据证] | ログイン | 로그인
@@ -28,13 +29,16 @@ ACCOUNT = r"""(?:
 KEY = r"""(?:
     (?:api|access|app)?keys? | (?:api|auth|access)?tokens? | secrets? | auth | bearer | pat | hmac
   | licen[cs]e | cookie | dsn | salt | pepper | seed | login
-  | (?:recovery|backup|access|activation|invite)\ codes?
+  | (?:recovery|backup|activation|invite)\ codes?
   | schl[üu]ssel | geheimnis | cl[ée]f? | jeton | llave | secret[oa] | chave | segredo | chiave
   | sleutel | klucz | nyckeln? | anahtar[ıi]? | ключ\w{0,2} | токен\w{0,2} | секрет\w{0,2} | مفتاح
   | [密秘][钥鑰] | 金鑰 | 令牌 | キー | 鍵 | トークン | シークレット | 키 | 토큰
   | redacted(?=\]\ ?[/:,]|\]\ and)      # the other half of a pair of keys
 )"""
-PIN = r"(?: pin(?:\ ?code)? | t?otp | (?:2fa|mfa|verification|security|door)\ code | 验证码 )"
+PIN = r"""(?:
+    pin(?:\ ?code)? | t?otp | 验证码
+  | (?:2fa|mfa|verification|security|door|access|login|unlock|one-time)\ code
+)"""
 
 HARMLESS_KEY = r"""(?x)
     (?: cache | primary | foreign | sort | partition | map | object | row | idempotency | lookup
@@ -44,9 +48,13 @@ HARMLESS_KEY = r"""(?x)
 
 IS = r"""(?:
     is | was | are | will\ be | should\ be | must\ be | stays | remains | becomes?
-  | ist | lautet | war | est | c'est | es | era | é | è | är | er | je | jest | on | adalah | là
+  | ist | lautet | war | est | c'est | es | era | é | è | är | er | je | jest | adalah | là
   | это | будет | هي | היא
 )"""
+CHANGED_TO = r"(?:[是为為は는은を를을]|[改设設换換]置?[成为為]|คือ)"
+"""What stands between a name and its value, in scripts without spaces."""
+
+TYPE = r"(?:use|using|try|type|enter|paste|it's|it\ is|that's)"
 OF = r"(?:for|of|on|to|in|at|für|von|de|du|del|pour|para|do|da|di|per|для|от|voor|van)"
 THE = r"(?:the|my|our|his|her|their|its|das|mein|le|mon|la|mi|a)"
 
@@ -80,7 +88,7 @@ REMARK = r"""(?xi)
 """
 """What a sentence may say about a password, in place of giving it."""
 
-MODIFIER = r"(?i)\w*(?:ly|al|ous|ent|ant|ory|ary|s|en|ée?|ad[ao]|id[ao])"
+MODIFIER = r"(?i)\w*(?:ly|al|ous|ent|ant|ory|ary|ée?|ad[ao]|id[ao])|(?:ge|ver)\w+(?:en|t)"
 """The endings of words that lead on to another, as in `is usually short` or `ist verloren`."""
 
 FUNCTION_WORD = r"the|and|for|not|too|that|with|from|when|only|but|never|also|still|your|its|was"
@@ -88,8 +96,8 @@ FUNCTION_WORD = r"the|and|for|not|too|that|with|from|when|only|but|never|also|st
 
 PUBLIC_ID = r"""(?xi)
     (?: commits? | sha(?:\d*|sum) | md5 | hash | digest | checksum | blob | tree | raw
-      | rev(?:ision)? | head | checkpoint | session | uuid | (?<![a-z])ids? | compare | request | trace
-      | fingerprint | integrity | gist\.github\.com/[\w-]+ )
+      | rev(?:ision)? | head | checkpoint | session | uuid | (?<![a-z])ids? | compare
+      | request | trace | fingerprint | integrity | gist\.github\.com/[\w-]+ )
     (?:\ is)? [\s:=/`'"(-]{1,4}$
 """
 """What stands before an id that anyone may know."""
