@@ -3,7 +3,13 @@
 from collections.abc import Iterator
 
 from gitmem.redact.scan import Span, compiled, trimmed
-from gitmem.redact.values import could_be_password, is_chosen, is_generated, is_public_id
+from gitmem.redact.values import (
+    could_be_password,
+    is_chosen,
+    is_generated,
+    is_placeholder,
+    is_public_id,
+)
 
 _SHORTEST_PASSWORD = 4
 _SHORTEST_GENERATED = 8
@@ -39,7 +45,7 @@ _PLACES = (
     ("/p", rf"/(?<=\s/)p(?:ass(?:word)?)?:{_VALUE}"),
     ("/user:", rf"/user:\S+ (?!/){_VALUE}"),
     ("@", r""":(?<=\w:)([^\s/:"'`]{3,80})@(?:tcp|unix)?\("""),
-    ("/", r"""(?:sqlplus|expdp|impdp|rman|thin:)\s?(?:-\w+ )*\w+/([^\s@"'`]+)"""),
+    ("/", r"""(?:(?:sqlplus|expdp|impdp) |oracle:thin:)(?:-\w+ )*\w+/([^\s@"'`]+)"""),
     ("htpasswd", rf"htpasswd -\w*b\w* \S+ \S+ {_VALUE}"),
     ("rabbitmqctl", rf"rabbitmqctl (?:add_user|change_password) \S+ {_VALUE}"),
     ("requirepass", rf"requirepass {_VALUE}"),
@@ -65,7 +71,9 @@ def _in_places(text: str) -> Iterator[Span]:
     for literal, place in _PLACES:
         for found in compiled(place).finditer(text) if literal in text else ():
             start, end = trimmed(found, 1)
-            if end - start >= _SHORTEST_PASSWORD and could_be_password(text[start:end]):
+            value, is_quoted = text[start:end], text[start - 1] in "'\""
+            is_given = not is_placeholder(value) if is_quoted else could_be_password(value)
+            if is_given and len(value) >= _SHORTEST_PASSWORD:
                 yield start, end
     for found in compiled(_ADDRESS_LOGIN).finditer(text):
         if _is_made_up(found[1]):

@@ -150,7 +150,8 @@ def _values_around(text: str, values: list[_Value], name: re.Match[str]) -> Iter
             if not (may_be_id or is_public_id(text, start)):
                 yield start, end
         elif not is_key and len(between) <= _REACH_OF_CHOSEN and is_chosen(value):
-            if _is_close(between) or _is_in_same_passage(between, name):
+            is_near = _is_close(between) or _is_in_same_passage(between, name)
+            if is_near:
                 yield start, end
 
 

@@ -35,6 +35,7 @@ _TECHNICAL_TERM = r"""(?xi)
   | \d[\d.,]*-?[a-z]+ | [a-z]+-\d{1,3} | (?-i:[A-Z]+-\d+)       # a quantity, a ticket
   | [a-z-]+-\d[\d-]{8,} | \d{4}-\d\d-\d\d.*                     # with a date
 """
+_UNSPEAKABLE = r"(?=.*[^aeiouy]{7})[a-z]{20,}"
 _SERIAL_NUMBER = r"""(?xi)
     [\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12} | (?-i:[A-Z\d]{4,6}(?:-[A-Z\d]{4,6}){2,})
   | [a-z\d]{4}(?:-[a-z\d]{4}){2,}
@@ -79,7 +80,11 @@ def looks_made_up(value: str, shortest: int) -> bool:
 @lru_cache(maxsize=64)  # A value is judged once for each name near it.
 def is_generated(value: str, shortest: int) -> bool:
     """Return whether the value looks like a machine's choice of characters."""
-    if len(value) < shortest or is_placeholder(value) or is_wording(value):
+    if len(value) < shortest or is_placeholder(value):
+        return False
+    if compiled(_UNSPEAKABLE).fullmatch(value):
+        return True
+    if is_wording(value):
         return False
     if compiled(r"^//|#L\d+$").search(value):  # The rest of a URL, or a link to a line.
         return False
@@ -98,8 +103,7 @@ def _is_noise(part: str) -> bool:
     longest_mean_run = 3 if part.isalpha() else 4 if len(part) < 20 else 8
     is_choppy = len(runs) >= max(4, len(part) / longest_mean_run) and in_words < len(part) * 0.6
     is_base32 = compiled(r"(?=.*\d[A-Z])[A-Z2-7]{16,}=*").fullmatch(part)
-    is_unspeakable = compiled(r"(?=.*[^aeiouy]{6})[a-z]{20,}").fullmatch(part)
-    return len(part) >= 8 and bool(is_choppy or is_base32 or is_unspeakable) and not _is_name(part)
+    return len(part) >= 8 and bool(is_choppy or is_base32) and not _is_name(part)
 
 
 def is_chosen(value: str) -> bool:

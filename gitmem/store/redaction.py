@@ -5,7 +5,7 @@ covered without a word. A type with a pattern, such as `Id` or `Time`, has no ro
 and is left alone.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any, TypeVar
 
@@ -35,20 +35,32 @@ def redacted_record(
     redactor: Redactor, record: SomeRecord, known: Collection[str] = ()
 ) -> SomeRecord:
     """Return the record as it may stand in the notes. `known` is as in `Redactor.for_notes`."""
+    values = set(known)
 
-    def redacted(value: Any, field: str) -> Any:
-        if isinstance(value, str):
-            return redactor.secrets(value) if field in _NAMES else redactor.for_notes(value, known)
-        if isinstance(value, tuple):
-            items = [redacted(item, field) for item in value]
-            return getattr(value, "_make", tuple)(items)
-        if isinstance(value, Struct):
-            texts = ((name, getattr(value, name)) for name in _text_fields(type(value)))
-            return replace(value, **{name: redacted(text, name) for name, text in texts if text})
-        return value
+    def note_values(text: str, field: str) -> str:
+        values.update(() if field in _NAMES else redactor.private_values(text))
+        return text
 
-    copy: SomeRecord = redacted(record, "")
+    def redacted(text: str, field: str) -> str:
+        return redactor.secrets(text) if field in _NAMES else redactor.for_notes(text, values)
+
+    # One field may repeat, bare, what another calls a credential.
+    _with_texts(record, note_values)
+    copy: SomeRecord = _with_texts(record, redacted)
     return copy
+
+
+def _with_texts(value: Any, change: Callable[[str, str], str], field: str = "") -> Any:
+    """Return a copy in which each free text is changed. `change` is also told the field's name."""
+    if isinstance(value, str):
+        return change(value, field)
+    if isinstance(value, tuple):
+        items = [_with_texts(item, change, field) for item in value]
+        return getattr(value, "_make", tuple)(items)
+    if isinstance(value, Struct):
+        fields = ((name, getattr(value, name)) for name in _text_fields(type(value)))
+        return replace(value, **{name: _with_texts(v, change, name) for name, v in fields if v})
+    return value
 
 
 @cache
