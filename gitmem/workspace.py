@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, closing, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from types import TracebackType
@@ -15,6 +15,7 @@ from gitmem.config import Settings
 from gitmem.database import damage_in, discard, is_damage
 from gitmem.errors import BusyError, DamagedCacheError, LociError
 from gitmem.git.commits import Commits
+from gitmem.git.notes import Note
 from gitmem.git.repo import Repo
 from gitmem.index.cache import Cache
 from gitmem.index.refresh import is_fresh, refresh
@@ -23,7 +24,8 @@ from gitmem.model import Progress, no_progress
 from gitmem.permissions import first_unusable, unusable_error
 from gitmem.store.journal import Journal
 from gitmem.store.notes import KEPT_REF, NOTES_REF, Notes
-from gitmem.store.records import Unreadable, decode
+from gitmem.store.records import Filed, Unreadable, decode
+from gitmem.store.withdrawn import keep_withdrawn
 
 if TYPE_CHECKING:
     from gitmem.redact import Redactor
@@ -58,7 +60,8 @@ class Workspace:
         if path := first_unusable(self.cache_dir):
             self.cache_dir = self._temporary_folder()
             self.notices.append(f"you cannot write {path}, so answers are slower; {_DOCTOR}")
-        self.notes = Notes(self.repo, self.state_dir)
+        self.notes = Notes(self.repo, self.state_dir, self._keep_withdrawn)
+        self._has_written = False
 
     def __enter__(self) -> Self:
         return self
@@ -69,6 +72,11 @@ class Workspace:
         self._open.close()
         if isinstance(error, Exception) and self._stems_from_damage(error):
             self.discard_cache()
+            if self._has_written:
+                raise LociError(
+                    f"a damaged database stopped this after it began to write: {error}",
+                    "the cache is cleared; see if the change is there before you repeat it",
+                )
             raise DamagedCacheError(f"a database is damaged: {error}", "run `git loci doctor`")
 
     @cached_property
@@ -125,6 +133,19 @@ class Workspace:
                 refresh(self._cache, notes, self.journal, self.commits, self.progress)
         self.__dict__["cache"] = self._cache
 
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Wrap a write that `operate` must not repeat, and bring the cache up to date after it."""
+        self._has_written = True
+        yield
+        try:
+            self.refresh()
+        except Exception as error:
+            if not self._stems_from_damage(error):
+                raise
+            self.discard_cache()
+            self.refresh()
+
     def ingest_lock(self, wait: float | None = None) -> AbstractContextManager[None]:
         """Held by whatever imports, or must not run beside an import."""
         if self.locked_out:
@@ -147,6 +168,9 @@ class Workspace:
         from tempfile import TemporaryDirectory
 
         return Path(self._open.enter_context(TemporaryDirectory()))
+
+    def _keep_withdrawn(self, withdrawn: Sequence[Filed], shared: Note) -> None:
+        keep_withdrawn(self.journal, withdrawn, shared)
 
     def _stems_from_damage(self, error: Exception) -> bool:
         """SQLite keeps no checksums, so bad bytes can surface as any error. Look before blaming."""
@@ -174,7 +198,10 @@ def _reads(cache_dir: Path) -> bool:
 def operate(
     directory: Path, operation: Callable[[Workspace], Result], progress: Progress = no_progress
 ) -> Result:
-    """Run one operation in a workspace of its own, and again if it met a damaged cache."""
+    """Run one operation in a workspace of its own, and again if it met a damaged cache.
+
+    One that has entered `Workspace.writing` is never run again.
+    """
     with suppress(DamagedCacheError), Workspace(directory, progress) as workspace:
         return operation(workspace)
     with Workspace(directory, progress) as workspace:

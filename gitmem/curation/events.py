@@ -88,11 +88,11 @@ class Batch:
             self._put(Filed(key, event), self._is_local[event.id])
 
     def write(self, message: str) -> None:
-        if self._shared:
-            self._workspace.notes.add(self._shared, message)
-        if self._local:
-            self._workspace.journal.add_records(self._local)
-        self._workspace.refresh()
+        with self._workspace.writing():
+            if self._shared:
+                self._workspace.notes.add(self._shared, message)
+            if self._local:
+                self._workspace.journal.add_records(self._local)
 
     def _add_move(self, move: MoveRoom) -> None:
         """The name of a room that only local memories have stays in the journal with them."""

@@ -28,7 +28,8 @@ def written_paths(command: str) -> list[str]:
     documents = heredocs(command)
     for document in documents:
         command = command.replace(f"\n{document}", "\n", 1)
-    folder, paths = "", []
+    folder = ""
+    paths: list[str] = []
     for words in simple_commands(command.replace("\\\n", " ")):
         program = os.path.basename(words[0])
         if program in ("cd", "pushd") and len(words) > 1:

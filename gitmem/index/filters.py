@@ -18,7 +18,7 @@ class Filters(Struct, frozen=True, kw_only=True):
     """Any part of the name, in any case."""
     room: str = ""
     session: str = ""
-    """The id, or its start."""
+    """The whole id. `find_session` gives it for what a user typed."""
     type: str = ""
     since: float | None = None
     until: float | None = None
@@ -48,7 +48,7 @@ class Filters(Struct, frozen=True, kw_only=True):
         if self.room:
             terms.append((_HAS_FACET.format("room", "value = ?"), [self.room]))
         if self.session:
-            terms.append(("memories.session BETWEEN ? AND ?", prefix_range(self.session)))
+            terms.append(("memories.session = ?", [self.session]))
         if self.type:
             terms.append(("memories.type = ?", [self.type]))
         if self.since is not None:

@@ -1,7 +1,7 @@
 """Removing memories everywhere."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -13,6 +13,7 @@ from gitmem.git.remote import Prompting
 from gitmem.index.filters import Filters
 from gitmem.model import UNAPPROVED, Memory, iso_time
 from gitmem.ops.catch_up import catch_up
+from gitmem.ops.sessions import find_session
 from gitmem.ops.sync import sync
 from gitmem.sharing import echoes, erasure
 from gitmem.sharing.recovery import find_even_forgotten, last_generation
@@ -43,9 +44,13 @@ def forget(
     *,
     purge: bool = False,
     dry_run: bool = False,
+    confirmed: Collection[str] | None = None,
     prompting: Prompting = "never",
 ) -> Forgotten:
-    """Forget the memories with these ids, or starts of ids, or else those that pass the filters."""
+    """Forget the memories with these ids, or starts of ids, or else those that pass the filters.
+
+    `confirmed` holds the ids that the user saw and agreed to. Any that came since are left alone.
+    """
     if bool(ids) == (filters is not None):
         raise UsageError("give either ids or filters", "see `git loci forget -h`")
     catch_up(workspace, even_without_commits=True)
@@ -54,14 +59,17 @@ def forget(
         workspace.notes.heal()
         workspace.refresh()
         chosen = _chosen(workspace, ids, filters)
-        gone = [] if purge else sorted(filter(workspace.cache.is_forgotten, chosen))
+        gone = [] if purge else sorted(id for id in chosen if _is_gone(workspace, id))
         quoting = echoes.drawn_from(workspace, chosen)
         chosen.update(memory.id for memory in quoting if purge or not _was_approved(memory))
+        if confirmed is not None:
+            chosen.intersection_update(confirmed)
         memories = list(filter(None, map(workspace.cache.get, sorted(chosen))))
         repeating = {m.id for m in (*quoting, *echoes.repeaters(workspace, memories))} - chosen
         is_shared = bool(erasure.holders(workspace, chosen))
         if chosen and not dry_run:
-            _bury(workspace, chosen, purge=purge)
+            with workspace.writing():
+                _bury(workspace, chosen, purge=purge)
     notices = [f"forgotten already: {' '.join(gone)}"] if gone and ids else []
     if repeating:
         notices.append(f"these memories repeat some of the words: {' '.join(sorted(repeating))}")
@@ -78,15 +86,22 @@ def forget(
 def _chosen(workspace: Workspace, ids: Sequence[str], filters: Filters | None) -> set[str]:
     if filters is None:
         return {find_even_forgotten(workspace, prefix) for prefix in ids}
+    if filters.session:
+        filters = replace(
+            filters, session=find_session(workspace, filters.session) or filters.session
+        )
     # Not by a former name: since a merge, that would take in all of the other room.
     room = find_room(workspace, filters.room)
     filters = replace(filters, room=room.room_key if room else filters.room, statuses=())
     chosen = {memory.id for memory in workspace.cache.newest(filters)}
     if filters == Filters(session=filters.session, statuses=()) and filters.session:
         # An exchange that gave no memory is in the journal all the same.
-        sessions = workspace.journal.sessions(filters.session)
-        chosen.update(id for s in sessions for id, _, _ in workspace.journal.timeline(s))
+        chosen.update(id for id, _, _ in workspace.journal.timeline(filters.session))
     return chosen
+
+
+def _is_gone(workspace: Workspace, id: str) -> bool:
+    return workspace.cache.is_forgotten(id) and not workspace.journal.has_exchange(id)
 
 
 def _was_approved(proposal: Memory) -> bool:
@@ -98,23 +113,28 @@ def _bury(workspace: Workspace, ids: set[str], *, purge: bool) -> None:
     known = shared_note(workspace.notes.tree())
     buried = tombstones(purges(known) if purge else known)
     now, author = iso_time(time.time()), workspace.redactor.secrets(workspace.author)
-    shared, local = set(), {}
-    for id in ids:
-        stone = Forget(id=id, generation=last_generation(workspace, id), at=now, author=author)
+    generations = {id: last_generation(workspace, id) for id in ids}
+    shared, local = set(), []
+    for id, generation in generations.items():
+        stone = Forget(id=id, generation=generation, at=now, author=author)
         if not workspace.cache.records(id, local=False):
-            local[id] = stone
+            local.append(Filed("", stone))
         elif buried.get(id, -1) < stone.generation:
             shared.add(encode(Purge(**asdict(stone), purge=True) if purge else stone))
     if shared:
         lines = erasure.holders(workspace, ids) | {empty_tree(workspace.repo): frozenset(shared)}
         workspace.notes.add_lines(lines, "Forget memories")
-    if local:
-        workspace.journal.add_records(Filed("", stone) for stone in local.values())
-        erasure.erase_locally(workspace, {id: stone.generation for id, stone in local.items()})
+    workspace.journal.add_records(local)
+    erasure.erase_from_journal(workspace, generations)
+    if purge:
+        erasure.delete_backups(workspace)
     erasure.carry_out(workspace)
-    if purge and not shared:
-        erasure.expunge(workspace)
-        erasure.remove_copies(workspace)
+    # A new tombstone in the notes has just had all of this done.
+    if not shared:
+        erasure.scrub_cache(workspace)
+        if purge:
+            erasure.expunge(workspace)
+            erasure.vacuum(workspace)
 
 
 def _purge_remote(workspace: Workspace, prompting: Prompting) -> list[str]:

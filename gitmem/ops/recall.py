@@ -12,9 +12,10 @@ from gitmem.errors import LociError, require_positive
 from gitmem.harnesses.base import harness_names, load_harness
 from gitmem.index.cache import ANY
 from gitmem.index.filters import Filters
-from gitmem.model import Memory, iso_time, storable
+from gitmem.model import Memory, iso_time
 from gitmem.ops.catch_up import catch_up
 from gitmem.ops.results import newest_commits_first
+from gitmem.ops.sessions import find_session
 from gitmem.store.cursors import Cursors
 from gitmem.workspace import Workspace
 
@@ -71,7 +72,7 @@ def recall(
         for id in _newest(workspace, filters, limit):
             narrowed = replace(filters, session=id)
             leads[id] = workspace.cache.newest(narrowed, 1)[0] if filters.file else None
-    chosen = [id for id in leads if id and (not session or id == filters.session)][:limit]
+    chosen = [id for id in leads if id][:limit]
     return Recall(sessions=tuple(_session(workspace, id, leads[id]) for id in chosen))
 
 
@@ -79,23 +80,21 @@ def _newest(workspace: Workspace, filters: Filters, limit: int) -> list[str]:
     condition, values = filters.where()
     rows = workspace.cache.db.execute(
         f"SELECT session FROM memories WHERE session != '' AND {condition}"
-        " GROUP BY session ORDER BY session = ? DESC, max(created_at) DESC, session LIMIT ?",
-        (*values, filters.session, min(limit, 2**62)),
+        " GROUP BY session ORDER BY max(created_at) DESC, session LIMIT ?",
+        (*values, min(limit, 2**62)),
     )
     return [id for (id,) in rows]
 
 
 def _full_id(workspace: Workspace, start: str) -> str:
-    found = _newest(workspace, Filters(session=storable(start)), 5)
-    if not found:
+    id = find_session(workspace, start)
+    if id is None or not workspace.cache.newest(Filters(session=id), 1):
         raise LociError(f"no session has the id {start}", "`git loci recall` shows ids")
-    if len(found) > 1 and found[0] != start:
-        raise LociError(f"the id {start} is ambiguous", f"it could be {', '.join(found)}")
-    return found[0]
+    return id
 
 
 def _session(workspace: Workspace, id: str, lead: Memory | None) -> Session:
-    own = (m for m in reversed(workspace.cache.newest(Filters(session=id))) if m.session == id)
+    own = reversed(workspace.cache.newest(Filters(session=id)))
     memories = newest_commits_first(workspace, own)
     first, last = memories[0], memories[-1]
     # The journal also has the exchanges that made no memory, and knows when each ended.

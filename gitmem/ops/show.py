@@ -8,7 +8,7 @@ from gitmem.model import Exchange, Memory, iso_time
 from gitmem.ops.catch_up import catch_up
 from gitmem.ops.results import newest_commits_first
 from gitmem.reasons.freshness import Freshness, Today
-from gitmem.store.records import Event, Reject, Tie
+from gitmem.store.records import Event, Forget, Reject, Tie
 from gitmem.store.replay import in_order, surviving
 from gitmem.workspace import Workspace
 
@@ -62,8 +62,18 @@ def show(workspace: Workspace, id: str) -> Shown:
         related=tuple(
             filter(None, map(workspace.cache.get, dict.fromkeys([*named, memory.source])))
         ),
-        events=_deeds(workspace, memory),
+        events=(*_withdrawals(workspace, memory), *_deeds(workspace, memory)),
     )
+
+
+def _withdrawals(workspace: Workspace, memory: Memory) -> list[Deed]:
+    """Return who took a memory out of the notes, if it lives on as a private one."""
+    shared = workspace.cache.records(memory.id, local=False) if memory.local else []
+    stones = (record for _, record in shared if isinstance(record, Forget))
+    return [
+        Deed(kind="forget", at=stone.at, author=stone.author, reason="your copy is private")
+        for stone in sorted(stones, key=lambda stone: stone.at)
+    ]
 
 
 def _deeds(workspace: Workspace, memory: Memory) -> tuple[Deed, ...]:

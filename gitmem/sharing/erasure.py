@@ -1,7 +1,13 @@
-"""Carrying tombstones out, however they arrived: in the notes, the journal, the cache and git."""
+"""Carrying tombstones out, however they arrived: in the notes, the journal, the cache and git.
+
+The rule of what may be erased: any tombstone takes shared text, but only the user's own takes
+anything from the journal or its backup, which may hold the only copy of a conversation.
+"""
 
 import sqlite3
 from collections.abc import Collection, Mapping
+
+from msgspec.structs import replace
 
 from gitmem.database import transaction
 from gitmem.git.notes import MAX_NOTE_BYTES, Note
@@ -9,10 +15,11 @@ from gitmem.git.pruning import delete_objects, unreachable_blobs
 from gitmem.git.refs import TRACKING_REFS, delete_refs, read_refs
 from gitmem.index import text, vectors
 from gitmem.locks import file_lock
+from gitmem.sharing.recovery import last_generation
 from gitmem.store import backups
 from gitmem.store.merge import is_clean, is_void, purges, shared_note, tombstones
 from gitmem.store.notes import KEPT_REF, NOTES_REF, PAST_REF
-from gitmem.store.records import Filed, Forget, decode
+from gitmem.store.records import MAX_COUNT, Filed, Forget, MemoryRecord, decode, readable
 from gitmem.workspace import Workspace
 
 
@@ -26,12 +33,18 @@ def carry_out(workspace: Workspace) -> None:
         if not new:
             return
         workspace.refresh()
-        forgotten = tombstones(new)
-        workspace.notes.add_lines(holders(workspace, forgotten), "Sweep forgotten memories")
-        erase_locally(workspace, forgotten)
+        sweep = holders(workspace, tombstones(new))
+        workspace.notes.add_lines(sweep, "Sweep forgotten memories")
+        own = frozenset(line for line in new if _is_own(workspace, line))
+        if own:
+            erase_from_journal(workspace, tombstones(own))
+        _spare_conversations(workspace, new - own)
+        scrub_cache(workspace)
+        if purges(own):
+            delete_backups(workspace)
         if purges(new):
             expunge(workspace)
-            remove_copies(workspace)
+            vacuum(workspace)
         ledger.write_bytes(b"\n".join(sorted(new | (done & shared))))
 
 
@@ -42,6 +55,12 @@ def holders(workspace: Workspace, ids: Collection[str]) -> dict[str, Note]:
 
 def erase_locally(workspace: Workspace, forgotten: Mapping[str, int]) -> None:
     """Take memories out of the journal, its backup and the cache, up to these generations."""
+    erase_from_journal(workspace, forgotten)
+    scrub_cache(workspace)
+
+
+def erase_from_journal(workspace: Workspace, forgotten: Mapping[str, int]) -> None:
+    """Take memories and their conversations out of the journal and its backup."""
     journal = workspace.journal
     workspace.refresh()
     # One that has been restored since keeps its conversation.
@@ -53,11 +72,15 @@ def erase_locally(workspace: Workspace, forgotten: Mapping[str, int]) -> None:
             journal.erase(id)
         journal.add_records(staying)
     backups.erase(workspace.state_dir, ids, staying)
+
+
+def scrub_cache(workspace: Workspace) -> None:
+    """Leave no word of an erased memory in the search indexes, or in a database's log."""
     workspace.refresh()
     cache = workspace.cache
     text.scrub(cache.db)
     vectors.update(cache.db, cache.folder, None)
-    _empty_log(workspace, journal.db)
+    _empty_log(workspace, workspace.journal.db)
 
 
 def expunge(workspace: Workspace) -> None:
@@ -81,14 +104,63 @@ def expunge(workspace: Workspace) -> None:
             )
 
 
-def remove_copies(workspace: Workspace) -> None:
-    """Delete our backups, and write the databases anew, so that no page keeps old bytes."""
+def delete_backups(workspace: Workspace) -> None:
     import shutil
 
     shutil.rmtree(workspace.state_dir / "backups", ignore_errors=True)
+
+
+def vacuum(workspace: Workspace) -> None:
+    """Write the databases anew, so that no page keeps old bytes."""
     for db in (workspace.journal.db, workspace.cache.db):
         db.execute("VACUUM")
         _empty_log(workspace, db)
+
+
+def _is_own(workspace: Workspace, tombstone: bytes) -> bool:
+    """Whether the user wrote a tombstone, here or in another clone. With no name, assume not."""
+    stone = decode(tombstone)
+    return isinstance(stone, Forget) and stone.author == workspace.author != ""
+
+
+def _spare_conversations(workspace: Workspace, stones: Note) -> None:
+    """Keep the conversations that others' tombstones are about, and say whose those are."""
+    workspace.refresh()
+    purged = purges(stones)
+    spared: dict[tuple[str, bool], set[str]] = {}
+    for line in sorted(stones):
+        (stone,) = readable([line])
+        assert isinstance(stone, Forget)
+        if workspace.journal.has_exchange(stone.id) and workspace.cache.get(stone.id) is None:
+            spared.setdefault((stone.author, line in purged), set()).add(stone.id)
+    for (author, is_purge), ids in spared.items():
+        if is_purge:
+            for id in ids:
+                _make_private(workspace, id)
+        workspace.notices.append(
+            f"{author or 'someone'} {'purged' if is_purge else 'forgot'} {len(ids):,} of your"
+            " shared memories; your conversations stay, private to this clone"
+        )
+
+
+def _make_private(workspace: Workspace, id: str) -> None:
+    """Revive a memory in the journal alone, where one that is filed under a commit stays."""
+    records = workspace.cache.records(id, local=True)
+    void = [filed for filed in records if not isinstance(filed.record, Forget)]
+    newest = max(
+        (r.generation for key, r in void if key and isinstance(r, MemoryRecord)), default=-1
+    )
+    generation = last_generation(workspace, id) + 1
+    revived = [
+        Filed(key, replace(record, generation=generation))
+        for key, record in void
+        if record.generation >= newest >= 0
+    ]
+    # No generation outlives the highest that the format allows.
+    if revived and generation <= MAX_COUNT:
+        with transaction(workspace.journal.db):
+            workspace.journal.remove_records(void)
+            workspace.journal.add_records(revived)
 
 
 def _outlives(filed: Filed, generation: int) -> bool:

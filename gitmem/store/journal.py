@@ -13,7 +13,7 @@ from gitmem.database import connect, is_damage, transaction
 from gitmem.errors import LociError
 from gitmem.model import CommitCall, Edit, Exchange, storable
 from gitmem.store.journal_schema import migrate
-from gitmem.store.records import Filed, encode
+from gitmem.store.records import Filed, Forget, encode, readable
 
 _encode = msgspec.json.encode
 _decode = msgspec.json.decode
@@ -77,14 +77,23 @@ class Journal:
             )
         return None
 
+    def has_exchange(self, id: str) -> bool:
+        return bool(self._column("SELECT 1 FROM exchanges WHERE id = ?", id))
+
+    def is_withdrawn(self, id: str) -> bool:
+        """Whether someone took an exchange's memory out of the notes. Quote it in no other."""
+        records = readable(line for _, line in self.record_lines(id))
+        return any(isinstance(record, Forget) for record in records)
+
     def earlier(self, exchange: Exchange, limit: int) -> tuple[Exchange, ...]:
-        """The exchanges just before one in its session, oldest first."""
+        """The exchanges just before one in its session that it may quote, oldest first."""
         ids = self._column(
             "SELECT id FROM exchanges WHERE session = ? AND started_at < ?"
             " ORDER BY started_at DESC LIMIT ?",
             *(exchange.session, exchange.started_at, limit),
         )
-        return tuple(filter(None, map(self.exchange, reversed(ids))))
+        quotable = (id for id in reversed(ids) if not self.is_withdrawn(id))
+        return tuple(filter(None, map(self.exchange, quotable)))
 
     def timeline(self, session: str) -> list[tuple[str, float, bool]]:
         """Each exchange of a session: its id, its start, and whether it was only talk."""

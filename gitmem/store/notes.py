@@ -1,7 +1,7 @@
 """The shared store, `refs/notes/loci`: written in batches, under a lock, by compare-and-swap."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from gitmem.git.refs import read_refs, swap_refs
 from gitmem.git.repo import Repo
 from gitmem.locks import file_lock
 from gitmem.store.merge import is_clean, purges, shared_note, tombstones, union
-from gitmem.store.records import Filed, encode
+from gitmem.store.records import Filed, encode, readable
 
 NOTES_REF = "refs/notes/loci"
 KEPT_REF = "refs/loci/kept"
@@ -19,13 +19,17 @@ KEPT_REF = "refs/loci/kept"
 PAST_REF = "refs/loci/past"
 """Commits that the notes ref has left behind, from which a `forget` can be undone."""
 
+OnWithdrawal = Callable[[Sequence[Filed], Note], None]
+"""Is given the records that a write is about to drop, and the note with their tombstones."""
+
 _ATTEMPTS = 50
 
 
 class Notes:
-    def __init__(self, repo: Repo, state_dir: Path) -> None:
+    def __init__(self, repo: Repo, state_dir: Path, on_withdrawal: OnWithdrawal) -> None:
         self._repo = repo
         self._lock_path = state_dir / "notes.lock"
+        self._on_withdrawal = on_withdrawal
 
     def tree(self, ref: str = NOTES_REF) -> NotesTree:
         return NotesTree(self._repo, self._repo.find_commit(ref))
@@ -79,6 +83,8 @@ class Notes:
         is_known = base.tip == kept.tip and purged <= shared_note(kept)
         keeps_history = is_known or is_clean(base, purged)
         changed = union(base, incoming, whole=not keeps_history)
+        if withdrawn := _withdrawn(base, incoming, changed):
+            self._on_withdrawal(withdrawn, shared)
 
         tip = base.tip
         parents = [base.tip] if base.tip and keeps_history else []
@@ -100,6 +106,18 @@ class Notes:
                 if heads:
                     moves[PAST_REF] = past.tip, result.commit({}, "Keep history", list(heads))
         return all(old == new for old, new in moves.values()) or swap_refs(self._repo, moves)
+
+
+def _withdrawn(
+    base: NotesTree, incoming: Mapping[str, Note], changed: Mapping[str, Note]
+) -> list[Filed]:
+    """Return the records of `base` and `incoming` that tombstones keep out of their union."""
+    found: list[Filed] = []
+    for key in {*incoming, *changed}:
+        before = base.read(key)
+        dropped = (before | incoming.get(key, frozenset())) - changed.get(key, before)
+        found += (Filed(key, record) for record in readable(dropped))
+    return found
 
 
 def _amounts_to(other: NotesTree, base: NotesTree, changed: Mapping[str, Note]) -> bool:

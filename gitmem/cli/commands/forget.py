@@ -1,25 +1,29 @@
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
 
 from gitmem.cli.commands.sync import prompting
 from gitmem.cli.options import json_option
-from gitmem.cli.output import counted
+from gitmem.cli.output import counted, echo
 from gitmem.cli.render import SHORT_ID, memory_lines, paragraphs
-from gitmem.cli.run import run
-from gitmem.errors import UsageError
+from gitmem.cli.run import perform, run
+from gitmem.errors import LociError, UsageError
 
 if TYPE_CHECKING:
     from gitmem.ops.forget import Forgotten
     from gitmem.workspace import Workspace
 
 _MOST_IDS_SHOWN = 20
+_MOST_MEMORIES_SHOWN = 5
 
 
 @click.command("forget")
 @click.argument("ids", metavar="[ID]...", nargs=-1)
-@click.option("--session", metavar="ID", help="All of this session; the id's start will do.")
+@click.option("--session", metavar="ID", help="All of this session: its id, or a unique start.")
 @click.option("--file", metavar="PATH", help="Those that touched this file or folder.")
 @click.option("--branch", metavar="NAME", help="Those made on this branch.")
 @click.option("--author", metavar="NAME", help="Those by this author; a part will do.")
@@ -28,9 +32,15 @@ _MOST_IDS_SHOWN = 20
 @click.option("--until", metavar="DATE", help="Those up to this date.")
 @click.option("--purge", is_flag=True, help="Also from history, here and on the remote. No undo.")
 @click.option("--dry-run", is_flag=True, help="List what would go.")
+@click.option("--yes", is_flag=True, help="Do not ask before removing by filter.")
 @json_option
 def command(
-    ids: tuple[str, ...], purge: bool, dry_run: bool, as_json: bool, **options: str | None
+    ids: tuple[str, ...],
+    purge: bool,
+    dry_run: bool,
+    yes: bool,
+    as_json: bool,
+    **options: str | None,
 ) -> None:
     """Remove memories, by id or by filters that must all hold. A sync tells the other clones."""
     from gitmem.git.dates import parse_date
@@ -43,7 +53,9 @@ def command(
         if not value.strip():
             raise UsageError(f"--{name} is empty")
 
-    def operation(workspace: "Workspace") -> "Forgotten":
+    def operation(
+        workspace: "Workspace", dry_run: bool, confirmed: tuple[str, ...] | None = None
+    ) -> "Forgotten":
         repo = workspace.repo
         filters = Filters(
             session=given.get("session", ""),
@@ -62,11 +74,45 @@ def command(
             filters if given else None,
             purge=purge,
             dry_run=dry_run,
+            confirmed=confirmed,
             prompting=prompting(),
         )
 
     done, planned = ("Purged", "Would purge") if purge else ("Forgot", "Would forget")
-    run(operation, as_json, lambda result: _lines(result, planned if dry_run else done))
+    is_named = not given or (list(given) == ["session"] and not purge)
+    confirmed = None
+    if not (is_named or yes or dry_run or as_json) and _is_terminal():
+        confirmed = _confirm(perform(partial(operation, dry_run=True)), purge)
+    run(
+        partial(operation, dry_run=dry_run, confirmed=confirmed),
+        as_json,
+        lambda result: _lines(result, planned if dry_run else done),
+    )
+
+
+def _is_terminal() -> bool:
+    """Whether a person would see a question, and could answer it."""
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
+
+
+def _confirm(plan: "Forgotten", purge: bool) -> tuple[str, ...]:
+    """Show what would go, and return its ids if the user agrees."""
+    if not plan.ids:
+        return ()
+    for line in paragraphs(map(memory_lines, plan.memories[:_MOST_MEMORIES_SHOWN])):
+        echo(line, err=True)
+    if len(plan.memories) > _MOST_MEMORIES_SHOWN:
+        echo("... and more, which --dry-run lists.", err=True)
+    count = counted(len(plan.ids), "memory", "memories")
+    question = (
+        f"Purge {count} for everyone, with no undo?"
+        if purge
+        else f"Forget {count} for everyone, and erase the conversations here?"
+    )
+    with suppress(click.Abort):
+        if click.confirm(question, err=True):
+            return plan.ids
+    raise LociError("nothing was removed")
 
 
 def _lines(result: "Forgotten", verb: str) -> Iterator[str]:
