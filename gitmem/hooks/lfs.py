@@ -9,8 +9,10 @@ HOOKS = ("post-commit", "post-checkout", "post-merge", "pre-push")
 
 
 def is_in_use(repo: Repo, settings: Settings) -> bool:
-    """Return whether LFS has worked in this clone. hooks/git/lfs.sh makes the same test."""
-    return (repo.common_dir / "lfs").is_dir() or bool(settings.values("lfs.storage"))
+    """Return whether this clone holds large files, or is set up to."""
+    store = repo.common_dir / settings.text("lfs.storage", "lfs")
+    # The folder alone proves nothing: any `git lfs` command makes it, and lefthook runs one.
+    return store.is_dir() and (any(store.glob("objects/*/*/*")) or _has_patterns(repo))
 
 
 def is_called_by(script: bytes) -> bool:
@@ -21,3 +23,8 @@ def install_hooks(repo: Repo) -> None:
     """Have LFS fill the places that are free. It replaces nobody's hook."""
     if shutil.which("git-lfs"):
         repo.attempt("lfs", "update")
+
+
+def _has_patterns(repo: Repo) -> bool:
+    search = ("grep", "-l", "^[^#]*filter=lfs", "--", ":/*.gitattributes")
+    return repo.attempt(*search).returncode == 0
