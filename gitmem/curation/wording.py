@@ -97,4 +97,5 @@ def _names(workspace: Workspace, given: Iterable[str], noun: str) -> list[str]:
         if not slug(name) or len(name) > _LONGEST_NAME:
             hint = f"use letters or digits, and at most {_LONGEST_NAME} characters"
             raise UsageError(f"not a name for a {noun}: {name[:_LONGEST_NAME]!r}", hint)
-    return [redacted(workspace, name) for name in names]
+    # Once a name is made into a key, an email address or a password has lost its shape.
+    return [workspace.redactor.for_notes(redacted(workspace, name)) for name in names]

@@ -28,10 +28,14 @@ def source_of(
     messages = dict.fromkeys(commit.message for commit in commits if worked)
     public = disclosure.with_public_edits(exchange, commits)
     earlier = workspace.journal.earlier(exchange, _EARLIER_EXCHANGES)
+    quotable = disclosure.quotable(public, earlier, commits)
+    redactor = workspace.redactor
+    # A password that was given a turn or two ago may be repeated without its name.
+    known = redactor.private_values_of(exchange, *earlier)
     return Source(
-        exchange=public if commits else exchange,
-        earlier=disclosure.quotable(public, earlier, commits),
-        commit_messages=tuple(map(workspace.redactor.text, messages)),
+        exchange=redactor.exchange_for_notes(public if commits else exchange, known),
+        earlier=tuple(redactor.exchange_for_notes(other, known) for other in quotable),
+        commit_messages=tuple(redactor.for_notes(message, known) for message in messages),
     )
 
 

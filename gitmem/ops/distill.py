@@ -100,12 +100,12 @@ class _Run:
         self._ledger.close()
 
     def preview(self, limit: int) -> DistillReport:
-        redact = self._workspace.redactor.text
+        redact = self._workspace.redactor.for_notes
         sources = ((id, self._source(id)) for id in self._due()[:limit])
         return self.report(*(Request(id, material(s, redact)) for id, s in sources if s))
 
     def upgrade(self, limit: int, since: float = 0) -> None:
-        redact = self._workspace.redactor.text
+        redact = self._workspace.redactor.for_notes
         distiller = ModelDistiller(self._provider, self._ledger, self._daily_limit, redact)
         in_a_row = 0
         with self._workspace.progress(self._due(since)[:limit], "Distilling") as ids:

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 
 from msgspec import Struct
 
 from gitmem.export import archive
 from gitmem.git.notes import empty_tree
 from gitmem.sharing import erasure
+from gitmem.sharing.scanning import scanned
 from gitmem.store.merge import is_void, tombstones
 from gitmem.store.records import Filed, MemoryRecord, Unreadable, decode, readable
 from gitmem.workspace import Workspace
@@ -55,10 +57,13 @@ def import_(workspace: Workspace, content: bytes, name: str) -> Imported:
 def _add_shared(workspace: Workspace, entries: Iterable[archive.Entry]) -> list[bytes]:
     """Returns the lines that were new."""
     incoming: dict[str, set[bytes]] = defaultdict(set)
-    for _, key, line in entries:
-        incoming[key].add(line)
     tree = workspace.notes.tree()
-    news = {key: new for key, lines in incoming.items() if (new := lines - tree.read(key))}
+    notes = cache(tree.read)
+    for _, key, line in entries:
+        if line not in notes(key):
+            # A line that cannot be rewritten is kept. If it holds a secret, `sync` holds it back.
+            incoming[key].add(scanned(workspace, line, decode(line)) or line)
+    news = {key: new for key, lines in incoming.items() if (new := lines - notes(key))}
     if news:
         workspace.notes.add_lines({key: frozenset(new) for key, new in news.items()}, "Import")
         workspace.refresh()

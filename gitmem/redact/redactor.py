@@ -58,19 +58,19 @@ class Redactor:
         values = (text[start:end] for text in texts for start, end in _find_private(text))
         return frozenset(v for v in values if len(v) >= _SHORTEST_REPEATED and v not in MARK)
 
-    def private_values_of(self, exchange: Exchange) -> frozenset[str]:
-        """Return the `private_values` of all that was said in an exchange."""
-        return self.private_values(*_talk(exchange))
+    def private_values_of(self, *exchanges: Exchange) -> frozenset[str]:
+        """Return the `private_values` of all that was said in some exchanges."""
+        return self.private_values(*_talk(exchanges))
 
-    def exchange_for_notes(self, exchange: Exchange) -> Exchange:
+    def exchange_for_notes(self, exchange: Exchange, known: Collection[str] = ()) -> Exchange:
         """Apply the stricter rules to an exchange from the journal, before it is distilled.
 
         Afterwards would be too late: a distiller takes values out of their sentences.
         """
-        if not any(map(_find_private, _talk(exchange))):
+        if not known and not any(map(_find_private, _talk(exchange))):
             return exchange
-        known = self.private_values_of(exchange)
-        redacted: Exchange = _with_talk(exchange, lambda text: _mark_private(text, known))
+        values = self.private_values_of(exchange).union(known)
+        redacted: Exchange = _with_talk(exchange, lambda text: _mark_private(text, values))
         return redacted
 
     def _mark_secrets(self, text: str) -> str:
@@ -119,8 +119,9 @@ def _find_private(text: str) -> tuple[Span, ...]:
 
 
 def _find_known(text: str, known: Collection[str]) -> Iterator[Span]:
+    lowered = text.lower() if known else ""
     for value in known:
-        if value.lower() in text.lower():
+        if value.lower() in lowered:
             whole = rf"(?i)(?<![a-z\d]){re.escape(value)}(?![a-z\d])"
             yield from (found.span() for found in re.finditer(whole, text))
 

@@ -66,9 +66,9 @@ def outgoing(workspace: Workspace, theirs: NotesTree, tips: Collection[str]) -> 
             continue
         current = chooser.older.restated(record) if isinstance(record, Record) else record
         if isinstance(current, Record) and current != record:
-            safe = scanned(workspace.redactor, encode(current), current)
+            safe = scanned(workspace, encode(current), current)
         else:
-            safe = scanned(workspace.redactor, line, record)
+            safe = scanned(workspace, line, record)
         if safe is None:
             blocked += 1
         elif (place, safe) == (key, line) or safe not in theirs.read(place):

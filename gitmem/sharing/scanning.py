@@ -4,27 +4,21 @@ from collections.abc import Iterator
 
 import msgspec
 
-from gitmem.model import Exchange
 from gitmem.redact import Redactor
 from gitmem.store.records import Record, Unreadable, decode, encode
 from gitmem.store.redaction import redacted_record
+from gitmem.workspace import Workspace
 
 
-def scanned(
-    redactor: Redactor, line: bytes, record: Record | Unreadable, source: Exchange | None = None
-) -> bytes | None:
-    """Return the line, or a copy without secrets, or None if there can be no such copy.
-
-    `source` is the exchange behind the record. An older version may have copied a value from it
-    without the words that call the value a credential.
-    """
+def scanned(workspace: Workspace, line: bytes, record: Record | Unreadable) -> bytes | None:
+    """Return the line, or a copy without secrets, or None if there can be no such copy."""
+    redactor = workspace.redactor
     if isinstance(record, Unreadable):
         # The line is checked whole too, since a field's name may be what gives its value away.
         whole = line.decode(errors="replace")
         is_safe = redactor.secrets(whole) == whole and _are_safe(redactor, _strings_in(line))
         return line if is_safe else None
-    known = redactor.private_values_of(source) if source else ()
-    copy, as_read = encode(redacted_record(redactor, record, known)), encode(record)
+    copy, as_read = encode(redacted_record(redactor, workspace.journal, record)), encode(record)
     if copy == as_read:
         # A newer version's fields are in the line, but not in the record.
         unread = set() if line == as_read else _strings_in(line) - _strings_in(as_read)

@@ -5,7 +5,7 @@ covered without a word. A type with a pattern, such as `Id` or `Time`, has no ro
 and is left alone.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
@@ -13,7 +13,8 @@ from msgspec import Struct, inspect
 from msgspec.structs import replace
 
 from gitmem.redact import Redactor
-from gitmem.store.records import Record
+from gitmem.store.journal import Journal
+from gitmem.store.records import MemoryRecord, Record, Revise
 
 SomeRecord = TypeVar("SomeRecord", bound=Record)
 
@@ -31,11 +32,11 @@ _NAMES = {
 }
 
 
-def redacted_record(
-    redactor: Redactor, record: SomeRecord, known: Collection[str] = ()
-) -> SomeRecord:
-    """Return the record as it may stand in the notes. `known` is as in `Redactor.for_notes`."""
-    values = set(known)
+def redacted_record(redactor: Redactor, journal: Journal, record: SomeRecord) -> SomeRecord:
+    """Return the record as it may stand in the notes."""
+    source_id = _quoted_exchange(record)
+    source = journal.exchange(source_id) if source_id else None
+    values = set(redactor.private_values_of(source) if source else ())
 
     def note_values(text: str, field: str) -> str:
         values.update(() if field in _NAMES else redactor.private_values(text))
@@ -48,6 +49,16 @@ def redacted_record(
     _with_texts(record, note_values)
     copy: SomeRecord = _with_texts(record, redacted)
     return copy
+
+
+def _quoted_exchange(record: Record) -> str:
+    """Return the id of the exchange that a proposal or a revision may have taken words from.
+
+    The memory of an exchange needs no such look back, as it is distilled from a redacted copy.
+    """
+    if isinstance(record, MemoryRecord):
+        return record.source
+    return record.id if isinstance(record, Revise) else ""
 
 
 def _with_texts(value: Any, change: Callable[[str, str], str], field: str = "") -> Any:

@@ -88,3 +88,26 @@ TYPED = [
     ("It fails at smtp.login('bot', '{}') every time.", "evergreen"),
     ("It fails with auth=('bob', '{}') every time.", "starling"),
 ]
+
+PERSONAL = [
+    ("Refund {} today.", "ines.o'neil+shop@mail.shop.test"),
+    ("请联系{}处理。", "wang@shop.test"),
+    ("Write to {} about it.", "ines [at] shop [dot] test"),
+    ("It refuses {} at checkout.", "4111 1111 1111 1111"),
+    ("It refuses {} at checkout.", "378282246310005"),
+    ("Card {} has a typo.", "4111-1111-1111-1112"),
+    ("It wants CVV {} again.", "737"),
+    ("Pay {} by Friday.", "GB82 WEST 1234 5698 7654 32"),
+    ("Pay {} by Friday.", "NL91ABNA0417164300"),
+    ("The routing number is {}.", "021000021"),
+    ("It refuses {} as a duplicate.", "078-05-1120"),
+    ("SSN {} is refused.", "078051120"),
+    ("Passport {} is refused.", "X1234567"),
+    ("O CPF {} falha.", "123.456.789-09"),
+    ("身份证号{}无法通过。", "11010519491231002X"),
+    ("It rang {} twice.", "+44 20 7946 0958"),
+    ("It rang {} twice.", "+14155550123"),
+    ("It rang {} twice.", "(415) 555-0123"),
+    ("It rang {} twice.", "090-1234-5678"),
+    ("Her phone is {}.", "4155550123"),
+]
