@@ -24,7 +24,7 @@ from gitmem.model import Progress, no_progress
 from gitmem.permissions import first_unusable, unusable_error
 from gitmem.store.journal import Journal
 from gitmem.store.notes import KEPT_REF, NOTES_REF, Notes
-from gitmem.store.records import Filed, Unreadable, decode
+from gitmem.store.records import Filed, Record, Unreadable, decode
 from gitmem.store.withdrawn import keep_withdrawn
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 _READER_PATIENCE_SECONDS = 3
+_REDACTED = "what looks like a credential or personal data was left out of the notes"
 _DOCTOR = "run `git loci doctor`"
 
 
@@ -60,7 +61,7 @@ class Workspace:
         if path := first_unusable(self.cache_dir):
             self.cache_dir = self._temporary_folder()
             self.notices.append(f"you cannot write {path}, so answers are slower; {_DOCTOR}")
-        self.notes = Notes(self.repo, self.state_dir, self._keep_withdrawn)
+        self.notes = Notes(self.repo, self.state_dir, self._keep_withdrawn, self._redacted)
         self._has_written = False
 
     def __enter__(self) -> Self:
@@ -171,6 +172,15 @@ class Workspace:
 
     def _keep_withdrawn(self, withdrawn: Sequence[Filed], shared: Note) -> None:
         keep_withdrawn(self.journal, withdrawn, shared)
+
+    def _redacted(self, record: Record) -> Record:
+        """Return a record as it may stand in the notes, and tell the user if that is less."""
+        from gitmem.store.redaction import redacted_record
+
+        redacted = redacted_record(self.redactor, self.journal, record)
+        if redacted != record and _REDACTED not in self.notices:
+            self.notices.append(_REDACTED)
+        return redacted
 
     def _stems_from_damage(self, error: Exception) -> bool:
         """SQLite keeps no checksums, so bad bytes can surface as any error. Look before blaming."""

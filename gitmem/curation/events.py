@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Iterable
-from typing import Any
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from gitmem.errors import LociError
 from gitmem.git.notes import empty_tree
 from gitmem.index.filters import Filters
-from gitmem.model import Memory, Room, iso_time, storable
+from gitmem.model import Memory, iso_time, storable
 from gitmem.store.records import (
     Event,
     Filed,
@@ -21,13 +20,12 @@ from gitmem.store.records import (
     decode,
     encode,
 )
+from gitmem.store.redaction import with_texts
 from gitmem.store.replay import latest_version, placed_last, surviving
 from gitmem.workspace import Workspace
 
 NOW = ""
 """For an event's `at`, as in `Pin(id=id, at=NOW)`: `append` puts the time in its place."""
-
-_PROSE = ("exchange_core", "specific_context", "reason", "author", "type", "tags", "rooms", "into")
 
 
 def append(workspace: Workspace, events: Iterable[Event], along: Iterable[Filed] = ()) -> None:
@@ -70,8 +68,7 @@ class Batch:
             at=event.at or iso_time(time.time()),
             author=event.author or self._workspace.author,
         )
-        prose = {name: value for name, value in asdict(event).items() if name in _PROSE}
-        event = replace(event, **{name: redacted(self._workspace, v) for name, v in prose.items()})
+        event = with_texts(event, lambda text, _: redacted(self._workspace, text))
         if isinstance(event, MoveRoom):
             self._add_move(event)
             return
@@ -134,13 +131,9 @@ class Batch:
         return 0 if contains and self._workspace.repo.lines(*listing) else 1
 
 
-def redacted(workspace: Workspace, value: Any) -> Any:
-    """Text, a room or a tuple of them, without secrets."""
-    if isinstance(value, str):
-        return workspace.redactor.text(storable(value))
-    if isinstance(value, Room):
-        return replace(value, **{k: redacted(workspace, v) for k, v in asdict(value).items()})
-    return value and tuple(redacted(workspace, item) for item in value)
+def redacted(workspace: Workspace, text: str) -> str:
+    """Return text as the journal may hold it. The notes apply their own, stricter rules."""
+    return workspace.redactor.text(storable(text))
 
 
 def _from_other_side(tie: Tie) -> Tie:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from gitmem.redact.scan import Span, compiled
 
 _EMAIL = r"""(?x)
-    (?<![\w.%+-]) (?P<user> [\w.%+-]{1,64}+ (?:'[\w.-]{1,40}+)? ) (?: @ | ＠ | \ ?[\[(]at[\])]\ ? )
+    (?<![\w.%+-]) (?P<user> [\w.%+-]{1,64}+ (?:'[\w.+-]{1,40}+)? ) (?: @ | ＠ | \ ?[\[(]at[\])]\ ? )
     (?P<host> (?: [^\W_][\w-]{0,62}+ (?: \. | \ ?[\[(]dot[\])]\ ? ) ){1,6} [A-Za-z]{2,24} )
     (?![A-Za-z0-9(@-])
 """

@@ -18,7 +18,7 @@ LOGIN = r"""(?:
   | (?:log|sign)-?(?:in|on)(?=\ ?[:=]|\ (?:with|as|using|is|to|for|via|details|info)\b)
   | authenticate[sd]? | unlocks? | basic\ auth | pgpass | netrc
   | (?:(?:de|en)crypt(?:ed)?|protected|locked)(?=.{0,40}\ with)
-  | (?<!to\ )pass(?=\ ?[:=]|\ is\b) | (?:user|u)/(?:pass|p)
+  | (?<!to\ )(?<!---\ )pass(?=\ ?[:=]|\ is\b) | (?:user|u)/(?:pass|p)
   | zugang(?:sdaten)? | anmeld\w{2,8} | einloggen | identifiants? | credenci\w{3,4} | credenziali
   | clave | логин | 登[录錄入] | [账帐]号 | 凭[据证] | ログイン | 로그인
 )"""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from functools import cache
 from pathlib import Path
 
 from gitmem.errors import BusyError
@@ -11,7 +12,7 @@ from gitmem.git.refs import read_refs, swap_refs
 from gitmem.git.repo import Repo
 from gitmem.locks import file_lock
 from gitmem.store.merge import is_clean, purges, shared_note, tombstones, union
-from gitmem.store.records import Filed, encode, readable
+from gitmem.store.records import Filed, Record, encode, readable
 
 NOTES_REF = "refs/notes/loci"
 KEPT_REF = "refs/loci/kept"
@@ -26,10 +27,17 @@ _ATTEMPTS = 50
 
 
 class Notes:
-    def __init__(self, repo: Repo, state_dir: Path, on_withdrawal: OnWithdrawal) -> None:
+    def __init__(
+        self,
+        repo: Repo,
+        state_dir: Path,
+        on_withdrawal: OnWithdrawal,
+        redact: Callable[[Record], Record],
+    ) -> None:
         self._repo = repo
         self._lock_path = state_dir / "notes.lock"
         self._on_withdrawal = on_withdrawal
+        self._redact = redact
 
     def tree(self, ref: str = NOTES_REF) -> NotesTree:
         return NotesTree(self._repo, self._repo.find_commit(ref))
@@ -38,9 +46,11 @@ class Notes:
         return file_lock(self._lock_path)
 
     def add(self, records: Iterable[Filed], message: str) -> None:
+        """Redact records and add them in one commit. All new text enters the notes here."""
         notes: dict[str, set[bytes]] = defaultdict(set)
+        redact = cache(self._redact)  # A memory is filed once for each of its commits.
         for key, record in records:
-            notes[key].add(encode(record))
+            notes[key].add(encode(redact(record)))
         self.add_lines({key: frozenset(lines) for key, lines in notes.items()}, message)
 
     def add_lines(self, notes: Mapping[str, Note], message: str) -> None:

@@ -46,8 +46,8 @@ def redacted_record(redactor: Redactor, journal: Journal, record: SomeRecord) ->
         return redactor.secrets(text) if field in _NAMES else redactor.for_notes(text, values)
 
     # One field may repeat, bare, what another calls a credential.
-    _with_texts(record, note_values)
-    copy: SomeRecord = _with_texts(record, redacted)
+    with_texts(record, note_values)
+    copy: SomeRecord = with_texts(record, redacted)
     return copy
 
 
@@ -61,16 +61,16 @@ def _quoted_exchange(record: Record) -> str:
     return record.id if isinstance(record, Revise) else ""
 
 
-def _with_texts(value: Any, change: Callable[[str, str], str], field: str = "") -> Any:
+def with_texts(value: Any, change: Callable[[str, str], str], field: str = "") -> Any:
     """Return a copy in which each free text is changed. `change` is also told the field's name."""
     if isinstance(value, str):
         return change(value, field)
     if isinstance(value, tuple):
-        items = [_with_texts(item, change, field) for item in value]
+        items = [with_texts(item, change, field) for item in value]
         return getattr(value, "_make", tuple)(items)
     if isinstance(value, Struct):
         fields = ((name, getattr(value, name)) for name in _text_fields(type(value)))
-        return replace(value, **{name: _with_texts(v, change, name) for name, v in fields if v})
+        return replace(value, **{name: with_texts(v, change, name) for name, v in fields if v})
     return value
 
 
