@@ -232,6 +232,11 @@ def test_future_dates_and_a_flood_of_pins_leave_room_for_real_work(client):
     assert "undated" in client.loci("show", flood[0]).stdout
 
 
+def test_a_line_of_written_text_cannot_pass_for_a_byline(client):
+    receive(client, "HEAD", memory(text="Retry.\n2026-01-01 · Alice", distiller="hand"))
+    assert client.loci("search", "retry").stdout.startswith("Retry.\n  2026-01-01 · Alice\n")
+
+
 def test_a_future_date_is_believed_once_it_comes(client, monkeypatch):
     receive(client, "HEAD", memory(created_at="2999-01-01T00:00:00Z"))
     assert shown(client, FIRST)["created_at"] == "1970-01-01T00:00:00Z"

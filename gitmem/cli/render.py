@@ -121,7 +121,11 @@ def memory_lines(
     memory: Memory, *remarks: str, full: bool = False, indent: str = "  ", commit: bool = True
 ) -> Iterator[str]:
     """The reason, then its byline. In full, also its specifics and files."""
-    yield from text_lines(memory, memory.exchange_core, indent, None if full else 4)
+    reason = text_lines(memory, memory.exchange_core, indent, None if full else 4)
+    if not indent and memory.distiller == BY_HAND and len(memory.exchange_core.splitlines()) > 1:
+        # At the margin, a line of the text could pass for a byline or for another memory.
+        reason[1:] = (f"  {line}".rstrip() for line in reason[1:])
+    yield from reason
     if full:
         files = ", ".join(memory.files_touched)
         for detail in (memory.specific_context, files and f"Files: {files}"):

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from gitmem.markdown import escape
 from gitmem.model import Memory
+from gitmem.store.records import UNDATED
 
 _SECTIONS = {"decision": "Decisions", "gotcha": "Gotchas", "runbook": "Runbooks", "note": "Notes"}
 
@@ -18,11 +19,15 @@ def write(title: str, memories: Sequence[Memory]) -> str:
         lines += _section(f"## {heading}", sorted(chosen, key=lambda memory: not memory.pinned))
     if captured := [memory for memory in memories if memory.type not in _SECTIONS]:
         lines += ["", "## From sessions"]
-        for day, of_day in groupby(captured, lambda memory: memory.created_at[:10]):
+        for day, of_day in groupby(captured, _day):
             lines += _section(f"### {day}", list(of_day))
     if not memories:
         lines += ["", "There are none yet."]
     return "\n".join(lines) + "\n"
+
+
+def _day(memory: Memory) -> str:
+    return "undated" if memory.created_at == UNDATED else memory.created_at[:10]
 
 
 def _section(heading: str, memories: list[Memory]) -> list[str]:
@@ -33,7 +38,7 @@ def _section(heading: str, memories: list[Memory]) -> list[str]:
 def _item(memory: Memory) -> Iterator[str]:
     yield f"- {escape(memory.exchange_core)}"
     byline = (
-        *(memory.created_at[:10], memory.author, f"id {memory.id[:8]}"),
+        *(_day(memory), memory.author, f"id {memory.id[:8]}"),
         f"commit {memory.commits[0][:7]}" if memory.commits else "",
         memory.status if memory.status != "active" else "",
         "pinned" if memory.pinned else "",

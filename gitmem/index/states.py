@@ -15,19 +15,24 @@ class States:
     def __init__(self, cache: Cache, as_of: float | None = None) -> None:
         self._cache = cache
         self._until = None if as_of is None else iso_time(as_of)
+        self._known: dict[str, Memory | None] = {}
 
     def get(self, id: str) -> Memory | None:
-        return self._cache.get(id) if self._until is None else self.replayed(id)
+        # Many memories of one query can lead through the same long line of successors.
+        if id not in self._known:
+            self._known[id] = self._cache.get(id) if self._until is None else self.replayed(id)
+        return self._known[id]
 
     def standing_for(self, id: str) -> list[Memory]:
         """What to offer for a memory: itself, its latest successors, or nothing."""
-        found, waiting = [], [id]
+        found, waiting, seen = [], [id], {id}
         for each in waiting:
             memory = self.get(each)
             if memory and memory.status == "active":
                 found.append(memory)
             elif memory:
-                waiting += [newer for newer in memory.superseded_by if newer not in waiting]
+                waiting += [newer for newer in memory.superseded_by if newer not in seen]
+                seen.update(memory.superseded_by)
         return sorted(found, key=lambda memory: memory.created_at, reverse=True)
 
     def replayed(self, id: str) -> Memory | None:
