@@ -50,12 +50,19 @@ _STOCK_LINE = re.compile(
 # it shares with anything by chance, so the share that is needed rises with their number. Set on
 # the corpora of docs/benchmarks.md, against the talk of other projects and everyday questions.
 _FEWEST_SHARED_WORDS = 2
-_LEAST_SHARE, _MOST_SHARE, _SHARE_PER_WORD = 0.2, 0.6, 0.001
+_LEAST_SHARE, _MOST_SHARE, _SHARE_PER_WORD = 0.25, 0.6, 0.001
 _OPENING = 600
-_LONG_PROMPT_WORDS = 4
+_LONG_PROMPT_WORDS, _ASIDE_FACTOR = 4, 1.5
 _SAMPLED_EDITS, _SAMPLED_LINES = 60, 150
 
 _CONNECTIVES = terms("because instead otherwise therefore rather unless until during always never")
+_ASIDE = re.compile(
+    r"\W*(?:(?:oh|and|also)\W+)*(?:by the way|btw|unrelated|off.?topic|separately|side note"
+    r"|on (?:a|an)\s?(?:other|different|personal|side|unrelated) note|as an aside|p\.?s)\b",
+    re.I,
+)
+_OTHER_PROJECT = re.compile(r"\b(?:(?:an)?other|side|personal) (?:project|repo(?:sitory)?)\b", re.I)
+_SENTENCE_END = re.compile(r"(?<=[.!?\n])(?=\s)")
 _WRAPPER = re.compile(r"\A(?:\s*<([\w-]+)>.*?</\1>)+", re.DOTALL)
 _YES = re.compile(r"\W*(?:y|yes|yep|yeah|ok|okay|sure|please|do it|go ahead|go for it)\b", re.I)
 _PATH = re.compile(r"(?<![\w/:.~@-])(?:~/)?[\w.][\w.@+/-]*[\w/]", re.ASCII)
@@ -102,7 +109,7 @@ class Disclosure:
         """Return the words of a change: its message, its code, and what was said in making it."""
         places = " ".join({f"{a.path} {a.symbol}" for a in anchors if a.commit == commit.id})
         said = _words(f"{commit.message} {places}")
-        return said.union(*(self._words_of_work(self.with_public_edits(e, [commit])) for e in work))
+        return said.union(*(self._words_of_work(self.public_part(e, [commit])) for e in work))
 
     def is_about(self, talk: Exchange, topic: Topic, following: Exchange | None = None) -> bool:
         """Return whether talk is about a change. `following` is its work, if that came next."""
@@ -115,8 +122,8 @@ class Disclosure:
             return True
         needed = min(_LEAST_SHARE + _SHARE_PER_WORD * len(topic), _MOST_SHARE)
         # An agent often ends an aside by returning to the work, which does not make it the subject.
-        if len(asked) >= _LONG_PROMPT_WORDS and not asked & topic:
-            needed *= 2
+        if len(asked) >= _LONG_PROMPT_WORDS and share(asked, topic) < needed:
+            needed *= _ASIDE_FACTOR
         return len(words & topic) >= _FEWEST_SHARED_WORDS and share(words, topic) >= needed
 
     def quotable(
@@ -126,10 +133,15 @@ class Disclosure:
         messages = _words(" ".join(commit.message for commit in commits))
         topic = messages | self._words_of_work(exchange)
         return tuple(
-            self.with_public_edits(other, ())
+            _without_asides(self.with_public_edits(other, ()), exchange, commits)
             for other in earlier
             if self.is_about(other, topic, exchange if other is earlier[-1] else None)
         )
+
+    def public_part(self, exchange: Exchange, commits: Sequence[Commit]) -> Exchange:
+        """Return an exchange without its edits of ignored files, or the user's asides."""
+        exchange = self.with_public_edits(exchange, commits)
+        return _without_asides(exchange, exchange, commits)
 
     def with_public_edits(self, exchange: Exchange, commits: Sequence[Commit]) -> Exchange:
         """Return an exchange without its edits of ignored files."""
@@ -221,7 +233,9 @@ class Disclosure:
         return any(map(self._ignored.hides, self._ignored.paths_named(word)[:1]))
 
     def _names_another_repository(self, prompt: str) -> bool:
-        """Return whether a prompt gives the path of a repository that lies beside this one."""
+        """Return whether a prompt speaks of another project, or gives the path of one nearby."""
+        if _OTHER_PROJECT.search(prompt[:_OPENING]):
+            return True
         names = re.findall(r"(?:\.\.|~)/([\w-]+(?:\.[\w-]+)*)", prompt[:_OPENING])
         ours = self._workspace.repo.root
         return any(
@@ -262,23 +276,45 @@ def _request(exchange: Exchange) -> str:
     return _WRAPPER.sub("", exchange.prompt)
 
 
-def _words_of_work(exchange: Exchange) -> Topic:
+def _without_asides(talk: Exchange, work: Exchange, commits: Sequence[Commit]) -> Exchange:
+    """Cut each "by the way" that is not about the work, up to the next sentence that is."""
+
+    def cut(text: str) -> str:
+        sentences = _SENTENCE_END.split(text)
+        if not work.edits or not any(map(_ASIDE.match, sentences)):
+            return text
+        topic = _words_of_code(work).union(*(_words(commit.message) for commit in commits))
+        kept, is_aside = [], False
+        for sentence in sentences:
+            is_aside = (is_aside or bool(_ASIDE.match(sentence))) and not _words(sentence) & topic
+            if not is_aside:
+                kept.append(sentence)
+        return "".join(kept).strip()
+
+    return replace(talk, prompt=cut(talk.prompt), steering=tuple(map(cut, talk.steering)))
+
+
+def _words_of_code(exchange: Exchange) -> Topic:
     edits = exchange.edits[:_SAMPLED_EDITS]
     lines = (
         line
         for edit in edits
         for line in (edit.path, *edit.added[:_SAMPLED_LINES], *edit.removed[:_SAMPLED_LINES])
     )
+    return name_terms("\n".join(lines))
+
+
+def _words_of_work(exchange: Exchange) -> Topic:
     said = (_request(exchange), exchange.plan, *exchange.steering, *exchange.replies[-2:])
     talk = " ".join(text[: 4 * _OPENING] for text in said)
-    return name_terms("\n".join(lines)) | _words(talk)
+    return _words_of_code(exchange) | _words(talk)
 
 
 def _takes_up(work: Exchange, answer: str, *, shares_a_word: bool) -> bool:
     """Return whether work began with a bare "yes" to an answer, which is then what it is about."""
     if _words(_request(work)[:_OPENING]) or work.plan:
         return False
-    last = re.split(r"(?<=[.!?])\s+", answer.strip())[-1]
+    last = _SENTENCE_END.split(answer.strip())[-1].strip()
     is_offer = speech.is_question(last) or bool(speech.as_proposal(last))
     is_yes = bool(_YES.match(_request(work)) or speech.choices(_request(work)))
     return is_yes and (is_offer or shares_a_word)

@@ -26,7 +26,7 @@ def source_of(
     disclosure = disclosure or Disclosure(workspace)
     worked = exchange.edits or exchange.commit_calls or exchange.snippets
     messages = dict.fromkeys(commit.message for commit in commits if worked)
-    public = disclosure.with_public_edits(exchange, commits)
+    public = disclosure.public_part(exchange, commits)
     earlier = workspace.journal.earlier(exchange, _EARLIER_EXCHANGES)
     quotable = disclosure.quotable(public, earlier, commits)
     redactor = workspace.redactor

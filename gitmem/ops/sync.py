@@ -50,7 +50,7 @@ class SyncReport(Struct, frozen=True, kw_only=True):
     received: Transfer
     sent: Transfer
     withheld: int
-    """Memories about code that the remote does not have, or that do not explain their commit."""
+    """Memories about code that the remote does not have."""
     deletions: tuple[Deletion, ...]
     outgoing: tuple[Line, ...]
     """In a dry run, every line that would leave."""
@@ -188,6 +188,10 @@ class _Run:
             notices.append(
                 f"{' '.join(sorted(offer.redacted))}: secrets are cut from the copy that leaves;"
                 " `git loci forget --purge` removes the memory here too"
+            )
+        if offer.unrelated:
+            notices.append(
+                f"older memories kept home, as they do not explain their commit: {offer.unrelated}"
             )
         if offer.blocked:
             notices.append(f"unreadable lines kept home, as they may hold secrets: {offer.blocked}")

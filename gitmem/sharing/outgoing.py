@@ -42,6 +42,8 @@ class Outgoing(NamedTuple):
     """The memories that leave with less than they hold here."""
     blocked: int
     """Unreadable lines that seem to hold a secret. They cannot be rewritten, so they stay."""
+    unrelated: int = 0
+    """Memories that stay for good: an older version linked them, and today's rules would not."""
 
 
 class _About(msgspec.Struct):
@@ -76,7 +78,9 @@ def outgoing(workspace: Workspace, theirs: NotesTree, tips: Collection[str]) -> 
             if isinstance(record, Record) and decode(safe) != current:
                 redacted.add(record.id)
     notes = {key: frozenset(chosen[key]) for key in {*chosen, *candidates}}
-    return Outgoing(notes, chooser.withheld(), redacted, blocked)
+    withheld = chooser.withheld()
+    unrelated = set(filter(chooser.is_unrelated, withheld))
+    return Outgoing(notes, withheld - unrelated, redacted, blocked, len(unrelated))
 
 
 def _memories_in(notes: NotesTree, key: str) -> set[str]:
@@ -131,6 +135,13 @@ class _Chooser:
 
     def withheld(self) -> set[str]:
         return {id for id in self._memories if not self._published_at(id)}
+
+    def is_unrelated(self, id: str) -> bool:
+        """Return whether a memory explains none of its commits, all of which the remote has."""
+        keys = self._keys(id)
+        return bool(keys) and all(
+            key in self._public and not self.older.may_leave(id, key) for key in keys
+        )
 
     def _keys(self, id: str) -> set[str]:
         return {key for key, record in self._filed(id) if isinstance(record, MemoryRecord)}

@@ -107,6 +107,15 @@ def test_the_bare_name_of_an_edited_outside_file_stays_home(team, alice):
     assert texts(team.remote) == {"Retry because [file] says that calls drop."}
 
 
+def test_an_aside_inside_a_request_stays_home(team, alice):
+    prompt = "By the way, I am quitting because Zebracorp pays more. Zebracorp starts in May. "
+    alice.agent(prompt + WHY_RETRY, files={"retry.py": RETRY})
+    alice.commit("Retry")
+    share(alice)
+    assert texts(team.remote) == {WHY_RETRY}
+    assert b"Zebra" not in objects(team.remote)
+
+
 def test_a_yes_shares_the_offer_that_it_takes_up(team, alice):
     session = alice.session()
     session.turn("Why is checkout flaky?", "Pods restart at noon. Shall I paper over it?")
@@ -151,7 +160,9 @@ def test_sync_applies_the_rules_to_older_notes(team, alice, bob):
     assert [word for word in (b"zebra", b"okapi", b"tapir", bump.id.encode()) if word in sent] == []
     assert texts(team.remote) == {work.exchange_core, "Bob's own note."}
     assert {aside.exchange_core, bump.exchange_core} <= texts(alice)
-    assert alice.json("sync")["sent"]["records"] == 0
+    again = alice.json("sync")
+    assert (again["sent"]["records"], again["withheld"]) == (0, 0)
+    assert again["notices"] == ["older memories kept home, as they do not explain their commit: 2"]
 
 
 @pytest.mark.parametrize("seed", range(4))
