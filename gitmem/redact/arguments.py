@@ -43,7 +43,7 @@ _PLACES = (
     ("pass:", rf"""-pass(?:in|out|word)? ["']?pass:{_VALUE}"""),
     ("-", rf"""-(?<![^\s-]-)(?:[uUa]|user|auth)[ =]["']?[\w.@\\-]+[:%,](?!\d+\b){_VALUE}"""),
     ("/p", rf"/(?<=\s/)p(?:ass(?:word)?)?:{_VALUE}"),
-    ("/user:", rf"/user:\S+ (?!/){_VALUE}"),
+    ("/user:", rf"/user:\S{{1,100}} (?!/){_VALUE}"),
     ("@", r""":(?<=\w:)([^\s/:"'`]{3,80})@(?:tcp|unix)?\("""),
     ("/", r"""(?:(?:sqlplus|expdp|impdp) |oracle:thin:)(?:-\w+ )*\w+/([^\s@"'`]+)"""),
     ("htpasswd", rf"htpasswd -\w*b\w* \S+ \S+ {_VALUE}"),
@@ -56,7 +56,7 @@ _PLACES = (
 )
 _ADDRESS_LOGIN = r""":(?<=\w:)([^\s/:"'`]{6,80})@[A-Za-z\d]"""
 _URL = r"""(?:https?|wss?)://[^\s/"'`<>]++([^\s"'`<>)\]]++)"""
-_TAKES_KEY = r"(?i)hook|ping|token|key|secret|invite|reset|share"
+_TAKES_KEY = r"(?i)hook|ping|/auth/|token|key|secret|invite|reset|share"
 _UUID_START = r"(?i)[\da-f]{8}-[\da-f]{4}-"
 
 

@@ -52,11 +52,12 @@ _STATE = r"""(?x)
 """
 
 
-def find(text: str, shadow: bytes) -> Iterator[Span]:
+def find(text: str, lowered: bytes) -> Iterator[Span]:
+    """Yield the place of each value that is assigned to a name such as `DB_PASSWORD`."""
     after_cue = compiled(_AFTER_CUE)
     for cue in _CUES:
         done = 0
-        for at in offsets(shadow, cue):
+        for at in offsets(lowered, cue):
             if at < done or not (found := after_cue.match(text, at + len(cue))):
                 continue
             name = _name_before(text, found.end("rest"))
@@ -66,14 +67,14 @@ def find(text: str, shadow: bytes) -> Iterator[Span]:
 
 
 def _name_before(text: str, end: int) -> str:
-    """The name that ends here. In `API key`, the word before belongs to it."""
+    """Return the name that ends at this offset. In `API key`, the word before belongs to it."""
     backwards = text[max(0, end - 80) : end][::-1]
     found = compiled(r"(?i)yek [a-z]+|[\w-]*").match(backwards)
     return found[0][::-1] if found else ""
 
 
 def _kind_of(name: str) -> str:
-    """`password` if a person chooses the value, `key` if a machine does, or else nothing."""
+    """Return `password` if a person chooses the value, `key` if a machine does, or else nothing."""
     words = " ".join(compiled(_NAME_WORDS).findall(name)).lower()
     words = compiled(_QUALIFIERS).sub("", words)
     if compiled(_PASSWORD_NAME).search(words):
@@ -85,7 +86,7 @@ def _kind_of(name: str) -> str:
 
 
 def _value_span(found: re.Match[str]) -> Span:
-    """The whole value. To keep the time linear, only its start was judged."""
+    """Return the place of the whole value. To keep the time linear, only its start was judged."""
     if found["quoted"]:
         return found.span("quoted")
     start = found.start("bare")
@@ -122,7 +123,7 @@ def _is_secret(found: re.Match[str], name: str, kind: str) -> bool:
 
 
 def _is_code(found: re.Match[str], is_setting: bool) -> bool:
-    """Whether the value is an expression, such as a call, a field or a number."""
+    """Return whether the value is an expression, such as a call, a field or a number."""
     if found["quoted"]:
         # A call in backticks, an object identifier, or what lies between two strings.
         return bool(
@@ -141,7 +142,7 @@ def _is_code(found: re.Match[str], is_setting: bool) -> bool:
 
 
 def _is_plain_password(found: re.Match[str], value: str) -> bool:
-    """Whether one lower-case word ends a line such as `password: x` or `the password is x`."""
+    """Return whether one lower-case word ends a line such as `password: x`."""
     is_told = (found["prose"] or "").endswith(("is ", "is: ", "now "))
     is_entry = found["sign"] in (": ", "=")
     end = found.start("bare") + len(value)

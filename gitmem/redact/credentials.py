@@ -58,10 +58,11 @@ _PLACES = (
 )
 
 
-def find(text: str, shadow: bytes) -> Iterator[Span]:
+def find(text: str, lowered: bytes) -> Iterator[Span]:
+    """Yield the place of each credential in a URL, a header or a well-known command."""
     for place in _PLACES:
         done = 0
-        for at in offsets(shadow, place.cue):
+        for at in offsets(lowered, place.cue):
             if at >= done and (found := compiled(place.pattern).match(text, at)):
                 group, done = found.lastindex or 0, found.end()
                 if place.is_secret(found[group]):

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gitmem.redact import vocabulary as words
-from gitmem.redact.scan import Span, compiled, trimmed
+from gitmem.redact.scan import Span, compiled, lower_case, trimmed
 from gitmem.redact.values import could_be_password, is_chosen, is_generated, is_public_id
 
 # How many characters from its name a value may stand. These are judgements, checked against the
@@ -24,9 +24,9 @@ _SHORTEST_KEY = 10
 _SHORTEST_PASSWORD = 8
 _LONGEST_VALUE = 400
 
-# German and Dutch join a name to the word before it.
+# German and Dutch join a name to the word before it, and so does `APIキー`.
 _NAME = rf"""(?x)
-    (?: (?<![a-z]) | (?=passw|kennw|schl|wachtw) )
+    (?: (?<![a-z]) | (?=passw|kennw|schl|wachtw|[^\x00-\u024f]) )
     (?: (?P<password>{words.PASSWORD}) | (?P<login>{words.LOGIN}) | (?P<key>{words.KEY})
       | (?P<pin>{words.PIN}) | (?P<account>{words.ACCOUNT}) )
     (?: (?![a-z]) | (?<![a-z]) )
@@ -62,7 +62,8 @@ _GIVEN_AFTER = rf"""(?xi)
 # `my password, x, fails`, `at the password prompt, type x`, `hasło do bazy to x`.
 _GIVEN_LATER = rf"""(?xi)
     (?: (?:\ (?!(?:and|but|or|because|if|when|so)\b)[\w'-]+){{1,6}}? \ {words.IS} (?:\ now)?
-      | [^.\n]{{0,30}}? \b{words.TYPE} | \.\ it(?:'s|\ is) | ,(?=\ \S+,\ (?!and|or)\w+\ )
+      | [^.\n]{{0,30}}? \b{words.TYPE} | (?:\.\ it|,\ which)(?:'s|\ is)
+      | ,(?=\ \S+,\ (?!and|or)\w+\ )
       | (?<=has[łl]o)(?:\ \w+){{0,4}}?\ to )
     \ (?: {_QUOTED} | {_WORD} )
 """
@@ -74,7 +75,7 @@ _GIVEN_BEFORE = rf"""(?xi)
 _CHANGES = r"(?i)\b(?:(?:re)?set|chang|updat|rotat|änder|setz)"
 _INTRODUCES = r"""(?xi)
     (?: \b(?:with|use|using|try|mit|avec|con) | \b(?:login|user(?:name)?|as):?\ \S+(?:\ and)? )
-    \ (?:the\ )?$
+    \ (?:(?:the|le|la|el|dem)\ )?$
 """
 _IN_COMMAND = r"(?:\s-u ?\S+|\bconnect \S+|\b(?:login|username) \S+) $"
 _PHRASE_WORD = rf"(?!(?:{words.FUNCTION_WORD}|because|since)\b)[a-z]{{3,}}\b"
@@ -89,7 +90,7 @@ _LOGIN_PAIR = r"""(?x)
 
 def find(text: str) -> Iterator[Span]:
     """Yield the place of each value that is given as a credential."""
-    lowered = text.replace("İ", "i").lower()  # The one letter that grows in lower case.
+    lowered = lower_case(text)
     names = list(compiled(_NAME).finditer(lowered))
     values = _values_in(text) if names else []
     for name in names:
@@ -215,7 +216,10 @@ def _given_password(text: str, name: re.Match[str]) -> Iterator[Span]:
 
 
 def _password_after(found: re.Match[str], before: str) -> Iterator[Span]:
-    is_stated = bool(found["verb"] or (found["to"] and compiled(_CHANGES).search(before)))
+    is_assigned = found["sign"] == "="
+    is_stated = bool(
+        found["verb"] or is_assigned or (found["to"] and compiled(_CHANGES).search(before))
+    )
     is_stated = is_stated or bool(compiled(_IN_COMMAND).search(before) and not found["to"])
     is_introduced = not found["to"] and bool(compiled(_INTRODUCES).search(before))
     is_given = is_stated or is_introduced or bool(found["sign"])

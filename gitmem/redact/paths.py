@@ -51,6 +51,7 @@ class PathReducer:
         self._root_tops = {root.lstrip("/").partition("/")[0] for root in self._roots}
 
     def reduce(self, text: str) -> str:
+        """Return the text with each absolute path made relative or cut short."""
         if self._roots and "/" in text:
             text = self._under_root.sub(lambda found: "" if found["inside"] else ".", text)
         if any(cue in text for cue in (":\\", "\\\\", ":/")):
@@ -66,7 +67,7 @@ class PathReducer:
 
     @cached_property
     def _spellings(self) -> list[str]:
-        """The roots, longest first, as they are given and with links followed."""
+        """Return the roots, longest first, as they are given and with links followed."""
         real = {*self._roots, *map(os.path.realpath, self._roots)}
         # macOS reaches /private/tmp and /private/var by their shorter names too.
         short = {root.removeprefix("/private") for root in real if root.startswith("/private/")}
@@ -96,7 +97,7 @@ class PathReducer:
         return _shortened(re.split(r"[\\/]+", path)[1:]) + found[0][len(path) :]
 
     def _is_on_disk(self, parts: list[str]) -> bool:
-        """Tell a path that shows this machine from a route, a slash command or `/dev/null`."""
+        """Return whether a path is this machine's, unlike a route or `/dev/null`."""
         top = parts[0]
         if len(parts) < 2 or compiled(_ON_EVERY_MACHINE).fullmatch("/".join(parts)):
             return False

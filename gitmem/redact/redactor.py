@@ -1,4 +1,4 @@
-"""Applies every finder to a text and replaces what they find."""
+"""The Redactor, which runs the finders of this package and marks what they find."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -12,7 +12,7 @@ from gitmem.errors import LociError
 from gitmem.model import Exchange
 from gitmem.redact import arguments, assignments, credentials, mentions, personal, shapes
 from gitmem.redact.paths import PathReducer
-from gitmem.redact.scan import Span, compiled, shadow_of
+from gitmem.redact.scan import Span, compiled, lower_ascii, lower_case, offsets
 
 MARK = "[REDACTED]"
 
@@ -25,7 +25,10 @@ _NOT_TALK = {"id", "harness", "session", "cwd", "branch", "edits", "snippets", "
 
 
 class Redactor:
-    """The methods are idempotent, and linear in time as long as the user's patterns are.
+    """Replaces secrets in text, at three levels: `secrets`, `text` and `for_notes`.
+
+    Redacting twice gives the same result as redacting once. The time is linear in the length of
+    the text, as long as that of the user's patterns is.
 
     `patterns` are the regular expressions of `loci.redact`; `roots` are the absolute tops of
     the repository's working trees.
@@ -37,18 +40,18 @@ class Redactor:
 
     def secrets(self, text: str) -> str:
         """Replace each secret with a mark. The number of lines stays the same."""
-        return _settle(text, self._mark_secrets)
+        return _until_stable(text, self._mark_secrets)
 
     def text(self, text: str) -> str:
         """Replace secrets, then make paths relative to the repository or cut them short."""
-        return _settle(text, lambda text: self._paths.reduce(self._mark_secrets(text)))
+        return _until_stable(text, lambda text: self._paths.reduce(self._mark_secrets(text)))
 
     def for_notes(self, text: str, known: Collection[str] = ()) -> str:
         """Redact text that others will read: as `text` does, and by stricter rules.
 
         `known` holds values to replace wherever they stand, from `private_values`.
         """
-        return _settle(text, lambda text: _mark_private(self.text(text), known))
+        return _until_stable(text, lambda text: _mark_private(self.text(text), known))
 
     def private_values(self, *texts: str) -> frozenset[str]:
         """Return what the stricter rules find in the texts that a summary is made from.
@@ -77,9 +80,9 @@ class Redactor:
         return _marked(text, list(self._find(text)))
 
     def _find(self, text: str) -> Iterator[Span]:
-        shadow = shadow_of(text)
+        lowered = lower_ascii(text)
         for finder in _FINDERS:
-            yield from finder(text, shadow)
+            yield from finder(text, lowered)
         for pattern in self._patterns:
             yield from (found.span() for found in pattern.finditer(text) if found[0])
 
@@ -119,11 +122,14 @@ def _find_private(text: str) -> tuple[Span, ...]:
 
 
 def _find_known(text: str, known: Collection[str]) -> Iterator[Span]:
-    lowered = text.lower() if known else ""
-    for value in known:
-        if value.lower() in lowered:
-            whole = rf"(?i)(?<![a-z\d]){re.escape(value)}(?![a-z\d])"
-            yield from (found.span() for found in re.finditer(whole, text))
+    """Yield the places where a known value stands as a whole word, in any case."""
+    lowered = lower_case(text) if known else ""
+    inside_word = compiled(r"(?<=[a-z\d])[a-z\d]")
+    for value in map(lower_case, known):
+        for start in offsets(lowered, value):
+            end = start + len(value)
+            if not (inside_word.match(lowered, start) or inside_word.match(lowered, end)):
+                yield start, end
 
 
 def _marked(text: str, spans: list[Span]) -> str:
@@ -139,8 +145,8 @@ def _marked(text: str, spans: list[Span]) -> str:
     return "".join([*pieces, text[done:]])
 
 
-def _settle(text: str, change: Callable[[str], str]) -> str:
-    """Repeat a change until it does nothing: one replacement can bare the edge of another."""
+def _until_stable(text: str, change: Callable[[str], str]) -> str:
+    """Repeat a change until it does nothing, since one replacement can expose another secret."""
     for _ in range(_MOST_PASSES):
         before, text = text, change(text)
         if text == before:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from typing import AnyStr
 
 Span = tuple[int, int]
 
@@ -10,19 +11,25 @@ compiled = cache(re.compile)
 """Patterns are compiled at first use, since most commands redact little or nothing."""
 
 
-def shadow_of(text: str) -> bytes:
-    """The text as lower-case ASCII, a byte for each character, so that offsets carry over.
+def lower_ascii(text: str) -> bytes:
+    """Return the text as lower-case ASCII, with one byte for each character.
 
     Searching this for a literal is many times quicker than a pattern that ignores case.
     """
     return text.encode("ascii", "replace").lower()
 
 
-def offsets(shadow: bytes, literal: bytes) -> Iterator[int]:
-    at = shadow.find(literal)
+def lower_case(text: str) -> str:
+    """Return the text in lower case, with each character at the same offset."""
+    return text.replace("İ", "i").lower()  # No other letter grows in lower case.
+
+
+def offsets(text: AnyStr, literal: AnyStr) -> Iterator[int]:
+    """Yield each offset at which the literal starts."""
+    at = text.find(literal)
     while at >= 0:
         yield at
-        at = shadow.find(literal, at + len(literal))
+        at = text.find(literal, at + len(literal))
 
 
 def trimmed(found: re.Match[str], group: int | str) -> Span:

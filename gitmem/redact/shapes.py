@@ -76,8 +76,9 @@ _BODY_LINE = (
 )
 
 
-def vendor_keys(text: str, shadow: bytes) -> Iterator[Span]:
-    runs = shadow.translate(_RUNS) + b" "
+def vendor_keys(text: str, lowered: bytes) -> Iterator[Span]:
+    """Yield the place of each key that has the prefix and the length of a known vendor's."""
+    runs = lowered.translate(_RUNS) + b" "
     start = runs.find(_SHORTEST)
     while start >= 0:
         end = runs.find(b" ", start)
@@ -85,10 +86,10 @@ def vendor_keys(text: str, shadow: bytes) -> Iterator[Span]:
         start = runs.find(_SHORTEST, end)
 
 
-def private_keys(text: str, shadow: bytes) -> Iterator[Span]:
-    """The bodies of armoured keys, whole or cut off at either end. The armour stays."""
+def private_keys(text: str, lowered: bytes) -> Iterator[Span]:
+    """Yield the lines between a private key's BEGIN and END lines, even if one is missing."""
     done = 0
-    for at in offsets(shadow, b"private key"):
+    for at in offsets(lowered, b"private key"):
         near = max(at - 45, done), at + 25
         if begin := compiled(_BEGIN).search(text, *near):
             lines = list(_body_after(text, begin.end()))

@@ -48,14 +48,14 @@ _LONGEST = 400
 
 
 def is_placeholder(value: str) -> bool:
-    """Whether the value only stands for a secret, or tells where one is kept."""
+    """Return whether the value only stands for a secret, or tells where one is kept."""
     return len(value) < _LONGEST and bool(
         compiled(_PLACEHOLDER).fullmatch(value) or compiled(_PATH).fullmatch(value)
     )
 
 
 def is_wording(value: str) -> bool:
-    """Whether the value is made of words, as an identifier or a phrase is."""
+    """Return whether the value is made of words, as an identifier or a phrase is."""
     value = compiled(_NUMBERED_TERMS).sub("_word", value)
     # Random letters can be cut into "words" too, but into short ones with few vowels.
     humps = len(compiled(r"[a-z][A-Z]").findall(value))
@@ -65,7 +65,7 @@ def is_wording(value: str) -> bool:
 
 
 def is_scrambled(value: str) -> bool:
-    """Whether cases, digits and signs alternate as in a generated password, and not in code."""
+    """Return whether cases, digits and signs alternate as in a generated password."""
     runs = compiled(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[\W_]+").findall(value)
     has_word = any(len(run) > 4 and run.isalpha() for run in runs)
     is_choppy = len(value) >= 10 and len(runs) >= len(value) * 0.4
@@ -73,7 +73,7 @@ def is_scrambled(value: str) -> bool:
 
 
 def looks_made_up(value: str, shortest: int) -> bool:
-    """Whether the value has the look of a key or password, rather than of a name or number."""
+    """Return whether the value looks like a key or a password, and not a name or a number."""
     return len(value) >= shortest and not is_wording(value) and not is_placeholder(value)
 
 

@@ -17,7 +17,7 @@ LOGIN = r"""(?:
     creds? | credentials? | (?:log(?:ged|ging)?|sign(?:ed|ing)?)\ (?:in|on)(?:to)?
   | (?:log|sign)-?(?:in|on)(?=\ ?[:=]|\ (?:with|as|using|is|to|for|via|details|info)\b)
   | authenticate[sd]? | unlocks? | basic\ auth | pgpass | netrc
-  | (?:(?:de|en)crypt(?:ed)?|protected|locked)(?=.{0,40}\ with)
+  | community\ string | (?:(?:de|en)crypt(?:ed)?|protected|locked|signed|get\ in)(?=.{0,40}\ with)
   | (?<!to\ )(?<!---\ )pass(?=\ ?[:=]|\ is\b) | (?:user|u)/(?:pass|p)
   | zugang(?:sdaten)? | anmeld\w{2,8} | einloggen | identifiants? | credenci\w{3,4} | credenziali
   | clave | логин | 登[录錄入] | [账帐]号 | 凭[据证] | ログイン | 로그인
@@ -28,7 +28,7 @@ ACCOUNT = r"""(?:
 )"""
 KEY = r"""(?:
     (?:api|access|app)?keys? | (?:api|auth|access)?tokens? | secrets? | auth | bearer | pat | hmac
-  | licen[cs]e | cookie | dsn | salt | pepper | seed | login
+  | licen[cs]e | cookie | dsn | salt | pepper | seed | login | jwt
   | (?:recovery|backup|activation|invite)\ codes?
   | schl[üu]ssel | geheimnis | cl[ée]f? | jeton | llave | secret[oa] | chave | segredo | chiave
   | sleutel | klucz | nyckeln? | anahtar[ıi]? | ключ\w{0,2} | токен\w{0,2} | секрет\w{0,2} | مفتاح
@@ -47,7 +47,7 @@ HARMLESS_KEY = r"""(?x)
 """The word before a key or a token that opens nothing."""
 
 IS = r"""(?:
-    is | was | are | will\ be | should\ be | must\ be | stays | remains | becomes?
+    is | was | are | has\ been | will\ be | should\ be | must\ be | stays | remains | becomes?
   | ist | lautet | war | est | c'est | es | era | é | è | är | er | je | jest | adalah | là
   | это | будет | هي | היא
 )"""
@@ -62,6 +62,7 @@ CLAUSE_END = r"""(?xi)
     [.!?]?(?:$|\s*[\n,;)，。]) | [.!?]\s | \ ?[\u2e80-\ud7af] | \ [-–—(]
   | \ (?: because | since | and | but | so | for | on | in | now | if | until | as | which | when
         | to | please | weil | und | aber | car | parce | et | mais | porque | y | e | pero | mas
+        | with | at | from | then | today | tonight | yesterday | heute | ce | hoy | hoje
         | perché | omdat | потому | и )\b
 """
 

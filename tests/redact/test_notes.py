@@ -1,5 +1,7 @@
 """The stricter rules, for text that is bound for the notes."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -40,9 +42,12 @@ The diff is +51894 (175 files) at 1767225600000.
 
 
 @pytest.mark.parametrize(("sentence", "value"), TYPED + PERSONAL)
-def test_a_typed_secret_or_personal_number_goes(sentence, value):
+def test_a_typed_secret_goes_and_its_sentence_stays(sentence, value):
     redacted = redactor.for_notes(sentence.format(value))
-    assert redacted.replace(f"{MARK} / ", "qa@corp.test / ") == sentence.format(MARK)
+    # These touch the value, or are an address themselves.
+    ignored = r"qa@corp\.test|ops@box|-p(?=[\[{])|\[REDACTED\]|\{\}"
+    assert re.sub(ignored, "", redacted) == re.sub(ignored, "", sentence)
+    assert MARK in redacted
 
 
 @pytest.mark.parametrize("fake", FAKE_SECRETS, ids=lambda fake: fake.kind)
