@@ -85,8 +85,9 @@ def _add_local(workspace: Workspace, entries: Iterable[archive.Entry]) -> list[b
         if not is_outdated and (key, record) not in known:
             new[Filed(key, record)] = line
     workspace.journal.add_records(new)
-    if forgotten := tombstones(new.values()):
-        erasure.erase_locally(workspace, forgotten)
+    if forgotten := tombstones(line for line in new.values() if erasure.is_own(workspace, line)):
+        erasure.erase_from_journal(workspace, forgotten)
+        erasure.scrub_cache(workspace)
     return list(new.values())
 
 

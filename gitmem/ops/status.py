@@ -18,6 +18,11 @@ from gitmem.workspace import Workspace
 _ACTIVE = "status = 'active'"
 _HARNESSES = "SELECT json_extract(CAST(body AS TEXT), '$.harness') FROM exchanges GROUP BY session"
 
+_NOTED_COMMITS = (
+    "SELECT count(DISTINCT value) FROM facets JOIN memories USING (number)"
+    " WHERE kind = 'commit' AND NOT local"
+)
+
 
 class HarnessStatus(Struct, frozen=True, kw_only=True):
     name: str
@@ -59,7 +64,7 @@ def status(workspace: Workspace) -> Status:
         enabled=enabled,
         memories=cache.count(_ACTIVE),
         local_memories=cache.count(f"local AND {_ACTIVE}"),
-        commits=len(cache.facet_values("commit")),
+        commits=cache.db.execute(_NOTED_COMMITS).fetchone()[0],
         exchanges=workspace.journal.exchange_count(),
         harnesses=harnesses,
         hooks=hooks.installed,

@@ -35,7 +35,7 @@ def carry_out(workspace: Workspace) -> None:
         workspace.refresh()
         sweep = holders(workspace, tombstones(new))
         workspace.notes.add_lines(sweep, "Sweep forgotten memories")
-        own = frozenset(line for line in new if _is_own(workspace, line))
+        own = frozenset(line for line in new if is_own(workspace, line))
         if own:
             erase_from_journal(workspace, tombstones(own))
         _spare_conversations(workspace, new - own)
@@ -51,12 +51,6 @@ def carry_out(workspace: Workspace) -> None:
 def holders(workspace: Workspace, ids: Collection[str]) -> dict[str, Note]:
     """An empty note for each key that holds these memories, which has a write sweep it."""
     return {key: frozenset() for id in ids for key, _ in workspace.cache.records(id, local=False)}
-
-
-def erase_locally(workspace: Workspace, forgotten: Mapping[str, int]) -> None:
-    """Take memories out of the journal, its backup and the cache, up to these generations."""
-    erase_from_journal(workspace, forgotten)
-    scrub_cache(workspace)
 
 
 def erase_from_journal(workspace: Workspace, forgotten: Mapping[str, int]) -> None:
@@ -117,7 +111,7 @@ def vacuum(workspace: Workspace) -> None:
         _empty_log(workspace, db)
 
 
-def _is_own(workspace: Workspace, tombstone: bytes) -> bool:
+def is_own(workspace: Workspace, tombstone: bytes) -> bool:
     """Whether the user wrote a tombstone, here or in another clone. With no name, assume not."""
     stone = decode(tombstone)
     return isinstance(stone, Forget) and stone.author == workspace.author != ""

@@ -143,7 +143,7 @@ def test_a_teammates_forget_and_later_purge_leave_my_copy(alice, bob, shared):
         bob.loci("forget", id, *options)
         bob.loci("sync")
         alice.loci("sync")
-    assert memories(alice)[id].local
+    assert memories(alice)[id].local and alice.json("status")["commits"] == 0
 
 
 @pytest.mark.parametrize("where", ["here with no name", "in my other clone"])
