@@ -17,7 +17,7 @@ from gitmem.sharing.peer import Peer, last_seen
 from gitmem.sharing.remotes import default_remote, last_seen_tips
 from gitmem.store.merge import purges, shared_note, tombstones
 from gitmem.store.notes import NOTES_REF
-from gitmem.store.records import MemoryRecord, Unreadable, decode, readable
+from gitmem.store.records import Forget, MemoryRecord, Unreadable, decode, readable
 from gitmem.workspace import Workspace
 
 _PATIENCE_SECONDS = 60
@@ -33,11 +33,13 @@ class Transfer(Struct, frozen=True, kw_only=True):
     """Of every kind: memories, anchors, events and tombstones."""
 
 
-class Deletion(Struct, frozen=True, kw_only=True):
+class Deletion(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A memory of ours that someone else forgot."""
 
     id: str
     purged: bool
+    author: str = ""
+    """Who did it, unless that was this user in another clone."""
 
 
 class Line(Struct, frozen=True, kw_only=True):
@@ -218,8 +220,10 @@ class _Run:
         forgotten, purged = tombstones(shared), tombstones(purges(shared))
         if forgotten:
             self._workspace.refresh()
+        others = (line for line in sorted(shared) if not erasure.is_own(self._workspace, line))
+        authors = {r.id: r.author for r in readable(others) if isinstance(r, Forget)}
         return [
-            Deletion(id=id, purged=id in purged)
+            Deletion(id=id, purged=id in purged, author=authors.get(id, ""))
             for id, generation in sorted(forgotten.items())
             if self._workspace.cache.get(id)
             and all(r.generation <= generation for _, r in self._workspace.cache.records(id))

@@ -130,7 +130,8 @@ def test_a_teammates_forget_can_be_undone_with_the_conversation(alice, bob, shar
     (id,) = memories(alice)
     bob.loci("forget", id)
     bob.loci("sync")
-    assert "Bob forgot 1 of your" in alice.loci("sync").stderr
+    report = alice.loci("sync")
+    assert "Bob forgot 1 of your" in report.stderr and "Forgotten by Bob" in report.stdout
     assert not memories(alice) and backed_up(alice, id)
     alice.loci("restore", id)
     shown = alice.json("show", id)

@@ -65,7 +65,8 @@ def _lines(report: "SyncReport", dry_run: bool) -> Iterator[str]:
     for deletion in report.deletions:
         id = deletion.id[:SHORT_ID]
         undo = "" if deletion.purged or dry_run else f" (`git loci restore {id}` brings it back)"
-        yield f"{'Purged' if deletion.purged else 'Forgotten'} elsewhere: {id}{undo}"
+        who = f"by {deletion.author}" if deletion.author else "elsewhere"
+        yield f"{'Purged' if deletion.purged else 'Forgotten'} {who}: {id}{undo}"
 
 
 def _amount(transfer: "Transfer") -> str:
