@@ -11,37 +11,45 @@ import msgspec
 
 from gitmem.controls import escape_controls
 from gitmem.model import Memory
+from gitmem.store.records import UNDATED
 
-_SHOWN = (
+# Joined into one script, in this order. The last one starts the page.
+_SCRIPTS = ("dom", "search", "filters", "timeline", "map", "facets", "list", "page")
+_COPIED_FIELDS = (
     *("id", "type", "exchange_core", "specific_context", "files_touched", "symbols", "commits"),
-    *("branch", "author", "created_at", "local", "status", "pinned", "tags", "links"),
+    *("branch", "author", "local", "status", "pinned", "tags", "links"),
     *("supersedes", "superseded_by", "conflict"),
 )
 
 
 def write(title: str, memories: Sequence[Memory], paths: Sequence[str]) -> str:
-    """`memories` come newest first, and `paths` are the repository's files today."""
-    data = {"memories": list(map(_shown, memories)), "paths": paths}
-    style = _asset("page.css")
-    script = "\n".join(map(_asset, ("dom.js", "timeline.js", "treemap.js", "page.js")))
-    return Template(_asset("page.html")).substitute(
+    """Return the page. `memories` come newest first, and `paths` are the files at HEAD."""
+    data = {"memories": list(map(_page_data, memories)), "paths": paths}
+    style = _read_asset("page.css")
+    script = "\n".join(_read_asset(f"{name}.js") for name in _SCRIPTS)
+    return Template(_read_asset("page.html")).substitute(
         title=html.escape(title),
         # The browser itself then refuses every request, and every script but this one.
-        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}",
+        policy=f"default-src 'none'; style-src {_csp_hash(style)}; script-src {_csp_hash(script)}",
         style=style,
         script=script,
+        # With no "<" in it, the data cannot close its script element.
         data=escape_controls(msgspec.json.encode(data).decode()).replace("<", "\\u003c"),
     )
 
 
-def _shown(memory: Memory) -> dict[str, object]:
-    fields = {name: getattr(memory, name) for name in _SHOWN}
-    return fields | {"rooms": [(room.room_key, room.room_type) for room in memory.rooms]}
+def _page_data(memory: Memory) -> dict[str, object]:
+    """Return the parts of a memory that the page shows."""
+    return {name: getattr(memory, name) for name in _COPIED_FIELDS} | {
+        "date": "" if memory.created_at == UNDATED else memory.created_at[:10],
+        "rooms": [(room.room_key, room.room_type) for room in memory.rooms],
+    }
 
 
-def _asset(name: str) -> str:
-    return files("gitmem.export").joinpath("assets", name).read_text(encoding="utf-8")
+def _read_asset(name: str) -> str:
+    return files(__package__).joinpath("assets", name).read_text(encoding="utf-8")
 
 
-def _hash(source: str) -> str:
+def _csp_hash(source: str) -> str:
+    """Return the term of a content security policy that allows exactly this style or script."""
     return f"'sha256-{b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

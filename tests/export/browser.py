@@ -13,7 +13,9 @@ _FLAGS = (
     *("--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage"),
     "--remote-debugging-pipe",
 )
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
+_KEY_CODES = {"Tab": 9, "Enter": 13, "Home": 36, "/": 191}
+_KEY_TEXTS = {"Enter": "\r", "/": "/"}
 
 
 def find_chromium():
@@ -27,7 +29,8 @@ def open_browser(profile):
     # Chromium wants the pipe on descriptors 3 and 4.
     wrapped = ["sh", "-c", 'exec "$@" 3<&0 4>&1 >/dev/null 2>&1 </dev/null', "sh", *command]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(wrapped, bufsize=0, **pipes) as process:
+    environment = {"PATH": os.environ["PATH"], "HOME": str(profile)}
+    with subprocess.Popen(wrapped, bufsize=0, env=environment, **pipes) as process:
         try:
             yield Browser(process)
         finally:
@@ -56,35 +59,53 @@ class Browser:
     def resize(self, width, height):
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **size)
+        self.value("new Promise(requestAnimationFrame)")
 
     def visit(self, url):
-        self.events.clear()
-        self.call("Page.navigate", url=url)
-        while not self.heard("Page.loadEventFired"):
-            self._receive()
+        """Load a page afresh, even if only the part after "#" differs."""
+        for address in ("about:blank", url):
+            self.events.clear()
+            self.call("Page.navigate", url=address)
+            while not self.events_of("Page.loadEventFired"):
+                self._receive()
 
-    def heard(self, method):
+    def go(self, steps):
+        """Go back or forward within the page, and wait until it has been told."""
+        self.value(f"new Promise(done => {{ onpopstate = () => done(); history.go({steps}) }})")
+
+    def events_of(self, method):
         return [event["params"] for event in self.events if event["method"] == method]
 
     def value(self, expression):
-        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        options = {"returnByValue": True, "awaitPromise": True}
+        answer = self.call("Runtime.evaluate", expression=expression, **options)
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 
     def texts(self, selector):
         return self.value(f"[...document.querySelectorAll({selector!r})].map(n => n.textContent)")
 
+    def focus(self, selector):
+        self.value(f"document.querySelector({selector!r}).focus()")
+
     def click(self, selector):
+        self.focus(selector)
         self.value(f"document.querySelector({selector!r}).click()")
 
+    def press(self, key):
+        event = {"key": key, "windowsVirtualKeyCode": _KEY_CODES[key]}
+        self.call("Input.dispatchKeyEvent", type="keyDown", text=_KEY_TEXTS.get(key, ""), **event)
+        self.call("Input.dispatchKeyEvent", type="keyUp", **event)
+
     def type_into(self, selector, text):
-        """In place of what the field holds."""
-        self.value(f"{{const n = document.querySelector({selector!r}); n.focus(); n.select()}}")
+        """Replace what the field holds."""
+        self.focus(selector)
+        self.value("document.activeElement.select()")
         self.call("Input.insertText", text=text)
 
     def _receive(self):
         while b"\0" not in self._buffer:
-            assert select.select([self._process.stdout], [], [], _PATIENCE_SECONDS)[0], "no answer"
+            assert select.select([self._process.stdout], [], [], _TIMEOUT_SECONDS)[0], "no answer"
             chunk = self._process.stdout.read(1 << 20)
             assert chunk, "the browser has ended"
             self._buffer += chunk

@@ -1,8 +1,9 @@
-// Building the page. Text only ever goes into text nodes, so a memory cannot become markup.
+// Helpers that build the page. Text only goes into text nodes, so a memory cannot become markup.
 "use strict";
 
 const byId = (id) => document.getElementById(id);
 
+/** Return a new element. Children that are false, null or empty are left out. */
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
   if (className) node.className = className;
@@ -10,33 +11,32 @@ function element(tag, className, ...children) {
   return node;
 }
 
-function button(className, onClick, ...children) {
+/** Return a button. Its `key` names it across redraws, so that it can get the focus back. */
+function button({ key, className, label, isPressed, onClick }, ...children) {
   const node = element("button", className, ...children);
+  if (key) node.dataset.key = key;
+  if (label) node.title = node.ariaLabel = label;
+  if (isPressed !== undefined) node.ariaPressed = isPressed;
   node.addEventListener("click", onClick);
   return node;
 }
 
-function pressed(node, isPressed) {
-  node.setAttribute("aria-pressed", isPressed);
-  return node;
+/** Run `redraw`, and give the focus back to the control that had it, or to its region. */
+function keepingFocus(redraw) {
+  const focused = document.activeElement;
+  const region = focused.closest("[tabindex='-1']:not(button)");
+  redraw();
+  if (focused.isConnected || !region) return;
+  const controls = [...region.querySelectorAll("[data-key]")];
+  const same = controls.find((control) => control.dataset.key === focused.dataset.key);
+  (same ?? region).focus({ preventScroll: true });
 }
 
-function labelled(node, label) {
-  node.title = label;
-  node.setAttribute("aria-label", label);
-  return node;
-}
+const formatNumber = (count) => count.toLocaleString("en");
+const countMemories = (count) => `${formatNumber(count)} ${count === 1 ? "memory" : "memories"}`;
 
-/** `pattern` has one group, around all of it. */
-function highlighted(text, pattern) {
-  const parts = pattern ? text.split(pattern) : [text];
-  return parts.map((part, place) => (place % 2 ? element("mark", "", part) : part));
-}
-
-const figure = (count) => count.toLocaleString("en");
-const counted = (count) => `${figure(count)} ${count === 1 ? "memory" : "memories"}`;
-
-function tally(items, keysOf) {
+/** Return a map from each key to the number of items that have it. */
+function countBy(items, keysOf) {
   const counts = new Map();
   for (const item of items) {
     for (const key of keysOf(item)) counts.set(key, (counts.get(key) ?? 0) + 1);

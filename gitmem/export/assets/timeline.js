@@ -1,40 +1,77 @@
-// The timeline: one bar a day, month or year. A period is the start of an ISO date.
+// The timeline: one bar for each day, month or year. A period is the start of an ISO date.
 
-const MOST_BARS = 150;
+const MAX_BARS = 150;
+const MIN_BAR_WIDTH = 6; // In pixels. On a narrow screen a longer unit is chosen.
+const MS_PER_DAY = 86400e3;
 const UNITS = [
   { name: "day", length: 10, days: 1, step: (date) => date.setUTCDate(date.getUTCDate() + 1) },
   { name: "month", length: 7, days: 30, step: (date) => date.setUTCMonth(date.getUTCMonth() + 1) },
   { name: "year", length: 4, days: 365, step: (date) => date.setUTCMonth(12) },
 ];
 
-function makeTimeline(memories) {
-  const times = memories.map((memory) => memory.created_at).sort();
-  const days = (Date.parse(times.at(-1)) - Date.parse(times[0])) / 86400e3;
-  const unit = UNITS.find((unit) => days / unit.days < MOST_BARS) ?? UNITS.at(-1);
-  const periodOf = (time) => time.slice(0, unit.length);
-  const periods = [];
-  if (times.length) {
-    const date = new Date(periodOf(times[0]));
-    for (; date <= new Date(times.at(-1)); unit.step(date)) {
-      periods.push(periodOf(date.toISOString()));
+class Timeline {
+  #bars = byId("timeline");
+
+  constructor(memories, filters) {
+    this.filters = filters;
+    const dates = memories.map((memory) => memory.date).filter(Boolean).sort();
+    const [first, last] = [new Date(dates[0]), new Date(dates.at(-1))];
+    const maxBars = Math.min(MAX_BARS, innerWidth / MIN_BAR_WIDTH);
+    const days = (last - first) / MS_PER_DAY;
+    this.unit = UNITS.find((unit) => days / unit.days < maxBars) ?? UNITS.at(-1);
+    this.periods = [];
+    const date = new Date(this.#periodOf(dates[0] ?? ""));
+    for (; date <= last; this.unit.step(date)) {
+      this.periods.push(this.#periodOf(date.toISOString()));
     }
+
+    const { periods } = this;
+    const ticks = new Set([periods[0], periods[(periods.length - 1) >> 1], periods.at(-1)]);
+    byId("axis").append(...[...ticks].map((period) => element("span", "", period)));
+    this.#bars.addEventListener("keydown", (event) => this.#moveFocus(event));
   }
 
-  const marks = [periods[0], periods[(periods.length - 1) >> 1], periods.at(-1)];
-  byId("axis").append(...[...new Set(marks)].map((period) => element("span", "", period)));
-
-  return function draw(matching, chosen, choose) {
-    const counts = tally(matching, (memory) => [periodOf(memory.created_at)]);
+  draw(memories) {
+    const chosen = this.filters.get("when");
+    const counts = countBy(memories, ({ date }) => (date ? [this.#periodOf(date)] : []));
     const tallest = Math.max(0, ...counts.values());
-    byId("timeline-note").textContent = `up to ${counted(tallest)} a ${unit.name} (UTC)`;
-    const columns = periods.map((period) => {
+    byId("timeline-note").textContent = `up to ${countMemories(tallest)} a ${this.unit.name} (UTC)`;
+    const bars = this.periods.map((period) => {
       const count = counts.get(period) ?? 0;
-      const bar = element("i");
-      bar.style.height = count ? `max(2px, ${(100 * count) / tallest}%)` : 0;
-      const column = button("", () => choose(period), bar);
-      column.disabled = !count && period !== chosen;
-      return labelled(pressed(column, period === chosen), `${period}: ${counted(count)}`);
+      const fill = element("i");
+      fill.style.height = count ? `max(2px, ${(100 * count) / tallest}%)` : 0;
+      const bar = button(
+        {
+          key: period,
+          label: `${period}: ${countMemories(count)}`,
+          isPressed: period === chosen,
+          onClick: () => this.filters.toggle("when", period),
+        },
+        fill,
+      );
+      bar.disabled = !count && period !== chosen;
+      bar.tabIndex = -1;
+      return bar;
     });
-    byId("timeline").replaceChildren(...columns);
-  };
+    // The timeline is one Tab stop, and the arrow keys move within it.
+    const tabStop = bars[this.periods.indexOf(chosen)] ?? bars.findLast((bar) => !bar.disabled);
+    if (tabStop) tabStop.tabIndex = 0;
+    this.#bars.replaceChildren(...bars);
+  }
+
+  #periodOf(date) {
+    return date.slice(0, this.unit.length);
+  }
+
+  #moveFocus(event) {
+    const bars = [...this.#bars.querySelectorAll("button:enabled")];
+    const index = bars.indexOf(event.target);
+    const moves = { ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: bars.length - 1 };
+    const next = bars[moves[event.key]];
+    // Alt and an arrow is the browser's Back or Forward.
+    if (!next || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    for (const bar of bars) bar.tabIndex = bar === next ? 0 : -1;
+    next.focus();
+  }
 }
