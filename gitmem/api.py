@@ -7,15 +7,14 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+from gitmem.agent import BUDGET, chat, conversation
+from gitmem.agent.pack import Pack, pack
+from gitmem.cache.filters import Filters
+from gitmem.curate.remember import remember
 from gitmem.errors import LociError, UsageError, require_positive
-from gitmem.index.filters import Filters
+from gitmem.explain.context import Context, context
 from gitmem.model import Memory
-from gitmem.ops import conversation
-from gitmem.ops.context import Context, context
-from gitmem.ops.pack import Pack, pack
-from gitmem.ops.remember import remember
-from gitmem.ops.search import search
-from gitmem.packing import BUDGET, chat
+from gitmem.search.search import search
 from gitmem.workspace import Workspace, operate
 
 __all__ = ["Context", "LociError", "Memory", "Pack", "Repository"]

@@ -11,15 +11,15 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BeforeValidator, Field
 
+from gitmem.agent import BUDGET
+from gitmem.agent.evidence import block, inert, memory_line, quoted
+from gitmem.agent.pack import pack
+from gitmem.cache.filters import Filters
+from gitmem.curate.remember import remember
 from gitmem.errors import LociError
-from gitmem.index.filters import Filters
-from gitmem.ops.context import context
-from gitmem.ops.pack import pack
-from gitmem.ops.remember import remember
-from gitmem.ops.search import search
-from gitmem.ops.show import Shown, show
-from gitmem.packing import BUDGET
-from gitmem.packing.evidence import block, inert, memory_line, quoted
+from gitmem.explain.context import context
+from gitmem.explain.show import Shown, show
+from gitmem.search.search import search
 from gitmem.workspace import Workspace, operate
 
 _INSTRUCTIONS = (

@@ -11,14 +11,14 @@ from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Self, TypeVar
 
+from gitmem.cache.cache import Cache
+from gitmem.cache.refresh import is_fresh, refresh
 from gitmem.config import Settings
 from gitmem.database import damage_in, discard, is_damage
 from gitmem.errors import BusyError, DamagedCacheError, LociError
 from gitmem.git.commits import Commits
 from gitmem.git.notes import Note
 from gitmem.git.repo import Repo
-from gitmem.index.cache import Cache
-from gitmem.index.refresh import is_fresh, refresh
 from gitmem.locks import file_lock
 from gitmem.model import Progress, no_progress
 from gitmem.permissions import first_unusable, unusable_error
@@ -28,8 +28,8 @@ from gitmem.store.records import Filed, Record, Unreadable, decode
 from gitmem.store.withdrawn import keep_withdrawn
 
 if TYPE_CHECKING:
+    from gitmem.history.tracker import Tracker
     from gitmem.redact import Redactor
-    from gitmem.tracking.tracker import Tracker
 
 Result = TypeVar("Result")
 
@@ -90,7 +90,7 @@ class Workspace:
 
     @cached_property
     def tracker(self) -> Tracker:
-        from gitmem.tracking.tracker import Tracker
+        from gitmem.history.tracker import Tracker
 
         return self._open.enter_context(closing(Tracker(self.repo, self.settings, self.cache_dir)))
 

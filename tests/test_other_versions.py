@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import gitmem
-from gitmem.distillers.models.ledger import Ledger
+from gitmem.distillers.llm.ledger import Ledger
 from gitmem.git.pruning import delete_objects
 from gitmem.git.repo import Repo
 

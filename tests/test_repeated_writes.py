@@ -4,7 +4,7 @@ import sqlite3
 
 import pytest
 
-from gitmem.index.cache import Cache
+from gitmem.cache.cache import Cache
 from tests.support.team import memories
 
 

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 import pytest
 
 from gitmem import database, workspace
+from gitmem.ingest import catch_up
 from gitmem.locks import file_lock
-from gitmem.ops import catch_up
 from gitmem.store.notes import Notes
 from tests.support import stress
 

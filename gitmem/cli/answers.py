@@ -7,9 +7,9 @@ from gitmem.cli.output import counted, join, style
 from gitmem.cli.render import freshness_remark, heading, memory_lines, paragraphs
 
 if TYPE_CHECKING:
-    from gitmem.ops.context import Context, Reason
-    from gitmem.ops.ingest import IndexReport
-    from gitmem.ops.search import SearchResult
+    from gitmem.explain.context import Context, Reason
+    from gitmem.ingest.pipeline import IndexReport
+    from gitmem.search.search import SearchResult
 
 
 def context_lines(result: "Context", full: bool = False) -> Iterator[str]:

@@ -15,8 +15,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from gitmem.controls import escape_controls, replace_controls
 from gitmem.errors import LociError
+from gitmem.text.controls import escape_controls, replace_controls
 
 Result = TypeVar("Result")
 

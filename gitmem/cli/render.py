@@ -9,9 +9,9 @@ from gitmem.model import BY_HAND, UNAPPROVED, Memory
 from gitmem.store.records import UNDATED
 
 if TYPE_CHECKING:
-    from gitmem.ops.history import HistoryEntry
-    from gitmem.ops.log import LogEntry
-    from gitmem.ops.results import SymbolPlace
+    from gitmem.explain.history import HistoryEntry
+    from gitmem.explain.log import LogEntry
+    from gitmem.explain.results import SymbolPlace
 
 SHORT_ID = 8
 SHORT_COMMIT = 7

@@ -17,15 +17,15 @@ def answer(arguments: list[str]) -> bool:
     with exit_on_failure():
         match words:
             case ["context", target]:
-                from gitmem.ops.context import context
+                from gitmem.explain.context import context
 
                 run(lambda workspace: context(workspace, target), as_json, context_lines)
             case ["search", *query] if query:
-                from gitmem.ops.search import search
+                from gitmem.search.search import search
 
                 run(lambda workspace: search(workspace, " ".join(query)), as_json, search_lines)
             case ["index"]:
-                from gitmem.ops.index import index
+                from gitmem.admin.index import index
 
                 run(index, as_json, index_lines)
             case _:

@@ -15,7 +15,7 @@ from gitmem.cli.render import memory_lines, paragraphs
 from gitmem.errors import LociError, UsageError
 
 if TYPE_CHECKING:
-    from gitmem.ops.curate import Curated
+    from gitmem.curate.edit import Curated
     from gitmem.workspace import Workspace
 
 ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)

@@ -10,11 +10,11 @@ from msgspec import Struct
 
 from gitmem.codemap import store
 from gitmem.codemap.files import Files
-from gitmem.codemap.names import dotted, own_name, spelling
 from gitmem.codemap.roles import Role, Roles
 from gitmem.database import open_cache
-from gitmem.index.words import terms_of
 from gitmem.model import storable
+from gitmem.text.names import dotted, own_name, spelling
+from gitmem.text.terms import terms_of
 from gitmem.workspace import Workspace
 
 _WORTH: dict[str, float] = {"source": 1, "config": 0.7, "docs": 0.6, "test": 0.5}

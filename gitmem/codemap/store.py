@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import msgspec
 
+from gitmem.cache.lists import IN_LIST, as_list
 from gitmem.codemap.files import Files
-from gitmem.codemap.names import own_name, spelling
 from gitmem.codemap.roles import says_generated
 from gitmem.database import transaction
-from gitmem.index.lists import IN_LIST, as_list
-from gitmem.index.words import indexable
 from gitmem.languages.outline import normalised
 from gitmem.languages.registry import Language, language_for
 from gitmem.languages.survey import Survey, survey
 from gitmem.model import Progress, Symbol
+from gitmem.text.names import own_name, spelling
+from gitmem.text.terms import indexable
 
 # Raise the revision when the same file should give other rows.
 SCHEMA = """-- revision 2

@@ -14,8 +14,8 @@ import numpy as np
 
 from gitmem.embedders.base import Vectors, identity_of
 from gitmem.embedders.tokens import QuickTokenizer
-from gitmem.embedders.words import STOPWORDS, split_humps
 from gitmem.model import storable
+from gitmem.text.scripts import STOPWORDS, split_humps
 
 if TYPE_CHECKING:
     from model2vec_rs import StaticModel

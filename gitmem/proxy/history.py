@@ -7,10 +7,10 @@ miss, and Anthropic would refuse every thinking block whose earlier messages had
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from gitmem.agent import chat
+from gitmem.agent.conversation import addition
+from gitmem.agent.pack import Pack
 from gitmem.harnesses.base import exchange_id
-from gitmem.ops.conversation import addition
-from gitmem.ops.pack import Pack
-from gitmem.packing import chat
 
 _REMEMBERED_KEYS = 4096
 _THINKING = ("thinking", "redacted_thinking")

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from gitmem.agent import chat
+from gitmem.agent.conversation import pack_for, process
+from gitmem.agent.pack import Pack
 from gitmem.harnesses.base import exchange_id
 from gitmem.model import iso_time
-from gitmem.ops.conversation import pack_for, process
-from gitmem.ops.pack import Pack
-from gitmem.packing import chat
 from gitmem.proxy.history import History
 from gitmem.proxy.replies import final_reply
 from gitmem.workspace import operate

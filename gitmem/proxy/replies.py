@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from gitmem.packing.chat import text_of
+from gitmem.agent.chat import text_of
 
 _TURN_GOES_ON = ("tool_calls", "function_call", "tool_use", "pause_turn")
 

@@ -1,6 +1,6 @@
 """Keeping what a tombstone takes out of the notes, for the conversations that this clone holds.
 
-The records wait in the journal, void, beside a copy of their tombstone. `sharing/erasure.py`
+The records wait in the journal, void, beside a copy of their tombstone. `ingest/erasure.py`
 then erases them or makes them a private memory, by whose tombstone it is.
 """
 

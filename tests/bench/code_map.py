@@ -12,8 +12,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from gitmem.codemap import code
 from gitmem.languages.registry import language_for
-from gitmem.ops import code
 from gitmem.workspace import Workspace
 
 DEFINITION = r"^func (\([^)]*\) )?({})[[(]"

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from gitmem.codemap.map import CodeMap
 from gitmem.distillers.heuristic import distil
-from gitmem.linking.drafting import source_of
-from gitmem.ops.context import context
+from gitmem.explain.context import context
+from gitmem.ingest.linking.drafting import source_of
 from gitmem.workspace import Workspace
 
 FUNCTIONS = 30

@@ -14,7 +14,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from gitmem.git.diffs import commit_diffs
-from gitmem.linking.anchoring import anchors_for
+from gitmem.ingest.linking.anchoring import anchors_for
 from gitmem.model import iso_time
 from gitmem.store.records import Filed, MemoryRecord
 from gitmem.workspace import Workspace

@@ -16,13 +16,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from gitmem.agent.questions import read_questions
+from gitmem.cache import nearest, text, vectors
+from gitmem.cache.filters import Filters
+from gitmem.cache.refresh import _insert_memory
 from gitmem.database import transaction
 from gitmem.embedders.models import load_embedder
-from gitmem.index import nearest, text, vectors
-from gitmem.index.filters import Filters
-from gitmem.index.refresh import _insert_memory
 from gitmem.model import epoch_time
-from gitmem.ops.questions import read_questions
 from gitmem.workspace import Workspace
 
 TIMED_QUERIES = 20

@@ -59,7 +59,12 @@ def test_a_repeated_query_and_an_idle_index_load_nothing_heavy(explained):
     explained.loci("context", "retry.py:3")
     assert not imported(explained, "context", "retry.py:3") & HEAVY
     idle = imported(explained, "index")
-    assert not idle & {*HEAVY, "gitmem.linking.linker", "gitmem.redact", "gitmem.hooks.agents"}
+    assert not idle & {
+        *HEAVY,
+        "gitmem.ingest.linking.linker",
+        "gitmem.redact",
+        "gitmem.hooks.agents",
+    }
 
 
 def test_misuse_is_one_line_with_a_hint(project):

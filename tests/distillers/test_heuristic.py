@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmem.distillers._details import MAX_CONTEXT
-from gitmem.distillers._prose import sentences, shorten
 from gitmem.distillers.base import Source
 from gitmem.distillers.heuristic import MAX_CORE, distil
+from gitmem.distillers.heuristic.details import MAX_CONTEXT
 from gitmem.model import CommitCall, Edit, Exchange
+from gitmem.text.sentences import sentences, shorten
 
 RETRY = ("def retry_upload(chunk):", "    sleep(backoff + jitter)  # upload retries")
 

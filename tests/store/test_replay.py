@@ -9,8 +9,8 @@ from msgspec.structs import fields
 from gitmem.fingerprint import code_print, line_print
 from gitmem.model import Room
 from gitmem.store import records as r
+from gitmem.store.relations import relate
 from gitmem.store.replay import in_order, replay, surviving
-from gitmem.store.ties import relate
 from tests.support import records as some
 
 A, B, C, D = (letter * 16 for letter in "abcd")

@@ -16,9 +16,9 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from gitmem.curate.remember import remember
 from gitmem.errors import LociError
-from gitmem.ops.remember import remember
-from gitmem.ops.sync import sync
+from gitmem.share.sync import sync
 from gitmem.workspace import operate
 
 TOP = Path(__file__).resolve().parents[2]

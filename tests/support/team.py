@@ -2,6 +2,8 @@
 
 import subprocess
 
+import pytest
+
 from gitmem.store.notes import NOTES_REF
 from gitmem.workspace import Workspace
 from tests.support.project import Project
@@ -67,3 +69,18 @@ def files_with(project, word):
 def refuse(remote, script):
     remote.write("hooks/pre-receive", f"#!/bin/sh\n{script}\n")
     (remote.root / "hooks/pre-receive").chmod(0o755)
+
+
+@pytest.fixture
+def team(tmp_path):
+    return Team(tmp_path)
+
+
+@pytest.fixture
+def alice(team):
+    return team.alice
+
+
+@pytest.fixture
+def bob(team):
+    return team.join("bob")

@@ -10,7 +10,7 @@ from gitmem.cli.render import SHORT_ID, columns, wrap
 from gitmem.cli.run import run
 
 if TYPE_CHECKING:
-    from gitmem.ops.blame import Blame
+    from gitmem.explain.blame import Blame
 
 _MARGIN = 44
 _MOST_LINES = 4
@@ -25,7 +25,7 @@ def command(file: str, rev: str | None, as_json: bool) -> None:
 
     FILE:FIRST-LAST and FILE:Symbol print a part. Give an id in the margin to `git loci show`.
     """
-    from gitmem.ops.blame import blame
+    from gitmem.explain.blame import blame
 
     run(lambda workspace: blame(workspace, file, revision=rev), as_json, _lines)
 

@@ -10,9 +10,9 @@ from gitmem.cli.render import paragraphs, wrap
 from gitmem.cli.run import run
 
 if TYPE_CHECKING:
+    from gitmem.codemap.code import Found, Overview, Usages
     from gitmem.codemap.map import Definition
     from gitmem.codemap.overview import Subsystem
-    from gitmem.ops.code import Found, Overview, Usages
 
 _COUNT = click.IntRange(min=1)
 _USAGES_IN_TEXT = 50
@@ -30,7 +30,7 @@ def command() -> None:
 @json_option
 def overview(directory: str | None, limit: int, as_json: bool) -> None:
     """Summarise the repository, or one directory, and its subsystems."""
-    from gitmem.ops import code
+    from gitmem.codemap import code
 
     run(lambda workspace: code.overview(workspace, directory, limit=limit), as_json, _overview)
 
@@ -41,7 +41,7 @@ def overview(directory: str | None, limit: int, as_json: bool) -> None:
 @json_option
 def find(query: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Find definitions by name, in any spelling, or else by words."""
-    from gitmem.ops import code
+    from gitmem.codemap import code
 
     run(lambda workspace: code.find(workspace, " ".join(query), limit=limit), as_json, _found)
 
@@ -52,7 +52,7 @@ def find(query: tuple[str, ...], limit: int, as_json: bool) -> None:
 @json_option
 def usages(symbol: str, limit: int | None, as_json: bool) -> None:
     """List the lines of code that use a name. Comments and strings do not count."""
-    from gitmem.ops import code
+    from gitmem.codemap import code
 
     most = limit or (None if as_json else _USAGES_IN_TEXT)
     run(lambda workspace: code.usages(workspace, symbol, limit=most), as_json, _usages)

@@ -17,6 +17,6 @@ from gitmem.cli.writing import curated_lines, ids_argument
 @json_option
 def command(ids: tuple[str, ...], at: tuple[str, ...], as_json: bool) -> None:
     """Say that memories still hold for today's code, so that they are no longer stale."""
-    from gitmem.ops.curate import confirm
+    from gitmem.curate.edit import confirm
 
     run(lambda workspace: confirm(workspace, ids, at=at), as_json, curated_lines)

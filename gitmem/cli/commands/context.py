@@ -36,7 +36,7 @@ def command(
     TARGET is FILE, FILE:LINE, FILE:FIRST-LAST, FILE:Symbol or a directory. The conversation that
     wrote the asked line comes first, then the symbol's origin and its later changes.
     """
-    from gitmem.ops.context import context
+    from gitmem.explain.context import context
 
     run(
         lambda workspace: context(

@@ -31,7 +31,7 @@ _TOUR = (
 @click.pass_context
 def command(context: click.Context, keep: Path | None) -> None:
     """See it work on a scratch repository. It needs no key, and touches nothing of yours."""
-    from gitmem.ops.demo import demo_repository
+    from gitmem.admin.demo import demo_repository
 
     with (
         TemporaryDirectory() as scratch,

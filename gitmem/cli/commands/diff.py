@@ -10,7 +10,7 @@ from gitmem.cli.run import run
 from gitmem.model import Memory
 
 if TYPE_CHECKING:
-    from gitmem.ops.diff import Diff
+    from gitmem.curate.diff import Diff
 
 _MOST_CAPTURED = 10
 
@@ -22,7 +22,7 @@ _MOST_CAPTURED = 10
 @json_option
 def command(since: str, as_json: bool) -> None:
     """Tell which memories were added, approved, superseded or archived, or went stale."""
-    from gitmem.ops.diff import diff
+    from gitmem.curate.diff import diff
 
     run(lambda workspace: diff(workspace, since), as_json, _lines)
 

@@ -10,9 +10,9 @@ from gitmem.cli.run import run
 from gitmem.errors import UsageError
 
 if TYPE_CHECKING:
-    from gitmem.distillers.models.ledger import Usage
-    from gitmem.ops.distill import DistillReport
-    from gitmem.ops.distill_setup import SetupReport
+    from gitmem.curate.distill import DistillReport
+    from gitmem.curate.distill_setup import SetupReport
+    from gitmem.distillers.llm.ledger import Usage
 
 
 @click.command("distill")
@@ -35,12 +35,12 @@ def command(limit: int, dry_run: bool, setup: bool, as_json: bool) -> None:
     if setup and dry_run:
         raise UsageError("--setup makes a request, so it has no dry run")
     if setup:
-        from gitmem.ops.distill_setup import set_up
+        from gitmem.curate.distill_setup import set_up
 
         answers = _interview() if sys.stdin.isatty() else {}
         run(lambda workspace: set_up(workspace, answers), as_json, _setup_lines)
         return
-    from gitmem.ops.distill import distill
+    from gitmem.curate.distill import distill
 
     report = run(
         lambda w: distill(w, limit=limit, dry_run=dry_run),
@@ -52,7 +52,7 @@ def command(limit: int, dry_run: bool, setup: bool, as_json: bool) -> None:
 
 
 def _interview() -> dict[str, str]:
-    from gitmem.distillers.models.choice import CHOICES, ENDPOINT, NO_MODEL
+    from gitmem.distillers.llm.choice import CHOICES, ENDPOINT, NO_MODEL
 
     def ask(question: str, default: str | None = "") -> str:
         answer = click.prompt(question, default=default, show_default=bool(default), err=True)

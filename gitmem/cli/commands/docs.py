@@ -7,7 +7,7 @@ from gitmem.cli.options import json_option
 from gitmem.cli.output import emit, join, style
 
 if TYPE_CHECKING:
-    from gitmem.ops.docs import Manual
+    from gitmem.admin.docs import Manual
 
 
 @click.command("docs")
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @json_option
 def command(page: str, as_json: bool) -> None:
     """Print a page of the manual, or list the pages. It needs no network and no repository."""
-    from gitmem.ops.docs import docs
+    from gitmem.admin.docs import docs
 
     emit(docs(page), as_json, _lines)
 

@@ -8,7 +8,7 @@ from gitmem.cli.output import counted, join, style
 from gitmem.cli.run import run
 
 if TYPE_CHECKING:
-    from gitmem.ops.doctor import Diagnosis
+    from gitmem.admin.doctor import Diagnosis
 
 _COLOURS = {"ok": "green", "fixed": "green", "problem": "red"}
 
@@ -21,7 +21,7 @@ def command(fix: bool, as_json: bool) -> None:
 
     It exits with 1 if a problem remains. A note is not a problem.
     """
-    from gitmem.ops.doctor import doctor
+    from gitmem.admin.doctor import doctor
 
     if run(lambda workspace: doctor(workspace, fix=fix), as_json, _lines).problems:
         raise click.exceptions.Exit(1)

@@ -34,7 +34,7 @@ def command(
     With only an ID it reads standard input, or on a terminal opens your editor. The earlier text
     stays in the notes: to remove it, use `forget`.
     """
-    from gitmem.ops.curate import edit
+    from gitmem.curate.edit import edit
 
     def in_editor(workspace: "Workspace") -> str:
         memory = workspace.cache.find(id)

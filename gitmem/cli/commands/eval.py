@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gitmem.agent.evaluate import MEASURES, Evaluation, evaluate
 from gitmem.cli.commands.search import mode_option
 from gitmem.cli.options import json_option
 from gitmem.cli.output import counted, join, style
 from gitmem.cli.run import run
 from gitmem.errors import LociError, UsageError
-from gitmem.ops.evaluate import MEASURES, Evaluation, evaluate
 
 if TYPE_CHECKING:
-    from gitmem.ops.search import Mode
+    from gitmem.search.search import Mode
 
 
 @click.command("eval")

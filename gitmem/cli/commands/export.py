@@ -10,7 +10,7 @@ from gitmem.cli.run import perform
 from gitmem.errors import LociError, UsageError
 
 if TYPE_CHECKING:
-    from gitmem.ops.export import Format
+    from gitmem.share.export import Format
 
 _BY_SUFFIX: dict[str, "Format"] = {
     ".md": "markdown",
@@ -35,7 +35,7 @@ def command(format: "Format | None", output: str, private: bool, as_json: bool) 
     JSON is lossless, and `git loci import` reads it. Markdown is one document. HTML is one
     offline page, with search, a timeline, rooms and a map of the files that have reasons.
     """
-    from gitmem.ops.export import export
+    from gitmem.share.export import export
 
     chosen = format or _BY_SUFFIX.get(Path(output).suffix.lower(), "json")
     if as_json and output == "-" and chosen != "json":

@@ -14,7 +14,7 @@ from gitmem.cli.run import perform, run
 from gitmem.errors import LociError, UsageError
 
 if TYPE_CHECKING:
-    from gitmem.ops.forget import Forgotten
+    from gitmem.curate.forget import Forgotten
     from gitmem.workspace import Workspace
 
 _MOST_IDS_SHOWN = 20
@@ -43,9 +43,9 @@ def command(
     **options: str | None,
 ) -> None:
     """Remove memories, by id or by filters that must all hold. A sync tells the other clones."""
+    from gitmem.cache.filters import Filters
+    from gitmem.curate.forget import forget
     from gitmem.git.dates import parse_date
-    from gitmem.index.filters import Filters
-    from gitmem.ops.forget import forget
 
     given = {name: value for name, value in options.items() if value is not None}
     for name, value in given.items():

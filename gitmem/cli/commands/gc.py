@@ -8,7 +8,7 @@ from gitmem.cli.output import counted
 from gitmem.cli.run import run
 
 if TYPE_CHECKING:
-    from gitmem.ops.gc import GcReport
+    from gitmem.admin.gc import GcReport
 
 
 @click.command("gc")
@@ -18,7 +18,7 @@ def command(as_json: bool) -> None:
 
     No memory is dropped, and the rest of the repository is not repacked.
     """
-    from gitmem.ops.gc import gc
+    from gitmem.admin.gc import gc
 
     run(gc, as_json, _lines)
 

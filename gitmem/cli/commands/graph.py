@@ -10,8 +10,8 @@ from gitmem.cli.run import run
 from gitmem.errors import UsageError
 
 if TYPE_CHECKING:
-    from gitmem.graph.neighbourhood import Edge, GraphNode
-    from gitmem.ops.graph import TopicGraph
+    from gitmem.topics.graph import TopicGraph
+    from gitmem.topics.neighbourhood import Edge, GraphNode
 
 _TITLES = {
     "memory": "Memories",
@@ -38,8 +38,8 @@ def command(thing: tuple[str, ...], limit: int, mermaid: bool, as_json: bool) ->
     """
     if mermaid and as_json:
         raise UsageError("--mermaid and --json exclude each other")
-    from gitmem.graph.mermaid import flowchart
-    from gitmem.ops.graph import graph
+    from gitmem.topics.graph import graph
+    from gitmem.topics.mermaid import flowchart
 
     run(
         lambda workspace: graph(workspace, " ".join(thing), limit=limit),

@@ -9,7 +9,7 @@ from gitmem.cli.render import commit_line, heading, memory_lines
 from gitmem.cli.run import run
 
 if TYPE_CHECKING:
-    from gitmem.ops.history import SymbolHistory
+    from gitmem.explain.history import SymbolHistory
 
 _INDENT = " " * 8
 
@@ -24,7 +24,7 @@ def command(target: str, rev: str | None, as_json: bool) -> None:
     It follows renames and moves, and leaves out changes to layout or doc comments alone, unless
     they have a memory. It needs no `init`.
     """
-    from gitmem.ops.history import history
+    from gitmem.explain.history import history
 
     run(lambda workspace: history(workspace, target, revision=rev), as_json, _lines)
 

@@ -44,8 +44,8 @@ def command() -> None:
 @json_option
 def install(harnesses: tuple[str, ...], as_json: bool) -> None:
     """Install the hooks, or renew them. Your own hooks still run."""
+    from gitmem.admin import agent_setup
     from gitmem.hooks import git
-    from gitmem.ops import agent_setup
 
     def operation(workspace: "Workspace") -> "HookReport":
         if not harnesses:
@@ -62,8 +62,8 @@ def install(harnesses: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def uninstall(harnesses: tuple[str, ...], as_json: bool) -> None:
     """Remove the hooks, and put your own back. An agent's go for every repository."""
+    from gitmem.admin import agent_setup
     from gitmem.hooks import git
-    from gitmem.ops import agent_setup
 
     if harnesses:
         emit(agent_setup.uninstall(harnesses), as_json, _render("Agent"))
@@ -75,7 +75,7 @@ def uninstall(harnesses: tuple[str, ...], as_json: bool) -> None:
 def run() -> None:
     """Do the work that hooks have queued. Always exits 0."""
     try:
-        from gitmem.ops import worker
+        from gitmem.admin import worker
 
         worker.detach()
         worker.drain(Path.cwd())
@@ -98,8 +98,8 @@ def agent(words: tuple[str, ...]) -> None:
 
 
 def _answer(harness: str, moment: str) -> None:
+    from gitmem.agent.hook import respond, wake_worker
     from gitmem.hooks import payload
-    from gitmem.ops.agent_hook import respond, wake_worker
     from gitmem.workspace import Workspace
 
     said = payload.parse(sys.stdin.buffer.read())

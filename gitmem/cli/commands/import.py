@@ -9,7 +9,7 @@ from gitmem.cli.run import run
 from gitmem.errors import LociError
 
 if TYPE_CHECKING:
-    from gitmem.ops.import_ import Imported
+    from gitmem.share.import_ import Imported
 
 
 @click.command("import")
@@ -21,7 +21,7 @@ def command(file: str, as_json: bool) -> None:
     Forgotten memories stay forgotten, and private ones stay private. A malformed file changes
     nothing.
     """
-    from gitmem.ops.import_ import import_
+    from gitmem.share.import_ import import_
 
     try:
         with click.open_file(file, "rb") as opened:

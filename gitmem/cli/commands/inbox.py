@@ -13,7 +13,7 @@ from gitmem.cli.run import perform, run
 from gitmem.errors import UsageError
 
 if TYPE_CHECKING:
-    from gitmem.ops.inbox import Inbox, Judged, Proposal
+    from gitmem.curate.inbox import Inbox, Judged, Proposal
 
 _LISTED = 20
 _KEYS = {"a": "approved", "r": "rejected", "s": "skipped", "q": "quit"}
@@ -35,7 +35,7 @@ def command(context: click.Context, rejected: bool, limit: int | None, as_json: 
         if rejected or limit or as_json:
             raise UsageError(f"options go after `{context.invoked_subcommand}`")
         return
-    from gitmem.ops.inbox import inbox
+    from gitmem.curate.inbox import inbox
 
     most = limit or (None if as_json else _LISTED)
     run(partial(inbox, rejected=rejected, limit=most), as_json, partial(_listing, rejected))
@@ -46,7 +46,7 @@ def command(context: click.Context, rejected: bool, limit: int | None, as_json: 
 @json_option
 def approve_command(ids: tuple[str, ...], as_json: bool) -> None:
     """Put proposals in the notes, without their quotes."""
-    from gitmem.ops.inbox import approve
+    from gitmem.curate.inbox import approve
 
     run(partial(approve, ids=ids), as_json, _verdicts)
 
@@ -57,7 +57,7 @@ def approve_command(ids: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def reject_command(ids: tuple[str, ...], reason: str, as_json: bool) -> None:
     """Turn proposals down, and their near-duplicates to come."""
-    from gitmem.ops.inbox import reject
+    from gitmem.curate.inbox import reject
 
     run(partial(reject, ids=ids, reason=reason), as_json, _verdicts)
 
@@ -68,7 +68,7 @@ def review_command() -> None:
     if not sys.stdin.isatty():
         hint = "use `git loci inbox approve ID` or `git loci inbox reject ID --reason TEXT`"
         raise UsageError("review needs a terminal", hint)
-    from gitmem.ops.inbox import inbox
+    from gitmem.curate.inbox import inbox
 
     proposals = perform(inbox).memories
     tally: Counter[str] = Counter()
@@ -87,7 +87,7 @@ def review_command() -> None:
 
 def _review(id: str) -> str:
     """Each verdict is stored at once, and nothing is held open while the user thinks."""
-    from gitmem.ops.inbox import approve, reject
+    from gitmem.curate.inbox import approve, reject
 
     try:
         prompt = "(a)pprove, (r)eject, (s)kip or (q)uit"

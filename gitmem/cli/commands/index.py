@@ -15,7 +15,7 @@ def command(harnesses: tuple[str, ...], rebuild: bool, dry_run: bool, as_json: b
 
     Hooks do this for you. It returns when all queued work is done.
     """
-    from gitmem.ops.index import index
+    from gitmem.admin.index import index
 
     run(
         lambda workspace: index(workspace, harnesses=harnesses, rebuild=rebuild, dry_run=dry_run),

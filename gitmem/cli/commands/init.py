@@ -10,7 +10,7 @@ from gitmem.cli.output import counted, join, style
 from gitmem.cli.run import run
 
 if TYPE_CHECKING:
-    from gitmem.ops.setup import InitReport
+    from gitmem.admin.setup import InitReport
 
 
 @click.command("init")
@@ -29,7 +29,7 @@ def command(
     no_hooks: bool, no_import: bool, agents: tuple[str, ...], agents_md: bool, as_json: bool
 ) -> None:
     """Set this repository up, and import its past sessions. It is safe to run again."""
-    from gitmem.ops.setup import init
+    from gitmem.admin.setup import init
 
     run(
         lambda workspace: init(

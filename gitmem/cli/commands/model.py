@@ -8,7 +8,7 @@ from gitmem.cli.output import join, style
 from gitmem.cli.run import run
 
 if TYPE_CHECKING:
-    from gitmem.ops.model import ModelReport
+    from gitmem.search.model import ModelReport
 
 
 @click.command("model")
@@ -20,7 +20,7 @@ def command(action: str | None, as_json: bool) -> None:
     The setting loci.model lists hub names or folders, and the first that loads is used. `fetch`
     downloads the first that can be had, once for all your repositories.
     """
-    from gitmem.ops.model import describe, fetch
+    from gitmem.search.model import describe, fetch
 
     if action:
         run(fetch, as_json, lambda report: [f"Using {report.name}."])

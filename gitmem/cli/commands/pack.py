@@ -1,8 +1,8 @@
 import click
 
+from gitmem.agent import BUDGET
 from gitmem.cli.options import json_option
 from gitmem.cli.run import run
-from gitmem.packing import BUDGET
 
 budget_option = click.option(
     "--budget",
@@ -25,7 +25,7 @@ def command(task: tuple[str, ...], budget: int, at: tuple[str, ...], as_json: bo
     TASK is plain text. A pack holds pinned memories, the memories that bear on the task and the
     definitions that they lead to. TARGET is FILE, FILE:LINE or FILE:Symbol.
     """
-    from gitmem.ops.pack import pack
+    from gitmem.agent.pack import pack
 
     run(
         lambda workspace: pack(workspace, " ".join(task), budget=budget, at=at),

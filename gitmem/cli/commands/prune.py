@@ -9,7 +9,7 @@ from gitmem.cli.render import brief_line
 from gitmem.cli.run import run
 
 if TYPE_CHECKING:
-    from gitmem.ops.prune import Pruned
+    from gitmem.curate.prune import Pruned
 
 
 @click.command("prune")
@@ -23,7 +23,7 @@ def command(ids: tuple[str, ...], room: str, apply: bool, as_json: bool) -> None
     The candidates are the IDs that you give, or else the memories that are both orphaned and
     fading, and the most faded in each room that is over its capacity. `restore` undoes it.
     """
-    from gitmem.ops.prune import prune
+    from gitmem.curate.prune import prune
 
     run(lambda workspace: prune(workspace, ids, room=room, apply=apply), as_json, _lines)
 

@@ -10,7 +10,7 @@ from gitmem.cli.render import memory_lines, paragraphs, wrap
 from gitmem.cli.run import run
 
 if TYPE_CHECKING:
-    from gitmem.ops.recall import Recall, Session
+    from gitmem.agent.recall import Recall, Session
     from gitmem.workspace import Workspace
 
 
@@ -36,8 +36,8 @@ def command(
 
     The newest come first, or with a QUERY the most relevant.
     """
-    from gitmem.index.filters import Filters
-    from gitmem.ops.recall import recall
+    from gitmem.agent.recall import recall
+    from gitmem.cache.filters import Filters
 
     def operation(workspace: "Workspace") -> "Recall":
         filters = Filters(file=workspace.repo.path_filter(file), branch=branch)

@@ -44,7 +44,7 @@ def command(
     is what queries show. TARGET is FILE, FILE:LINE, FILE:FIRST-LAST, FILE:Symbol or a directory.
     Options that take a target, a name or an id may be repeated.
     """
-    from gitmem.ops.remember import remember
+    from gitmem.curate.remember import remember
 
     typed = None
     if text is None and sys.stdin.isatty():

@@ -10,6 +10,6 @@ from gitmem.cli.writing import curated_lines, ids_argument
 @json_option
 def command(ids: tuple[str, ...], as_json: bool) -> None:
     """Bring back memories that were archived, or forgotten without --purge."""
-    from gitmem.ops.curate import restore
+    from gitmem.curate.edit import restore
 
     run(lambda workspace: restore(workspace, ids), as_json, curated_lines)

@@ -10,7 +10,7 @@ from gitmem.cli.run import run
 from gitmem.errors import UsageError
 
 if TYPE_CHECKING:
-    from gitmem.ops.rooms import Browsed, Rooms
+    from gitmem.curate.rooms import Browsed, Rooms
 
 _TEXT_LIMIT = 20
 
@@ -33,7 +33,7 @@ def command(
 
     A room is a topic. Memories that arrive later follow a rename or a merge too.
     """
-    from gitmem.ops import rooms
+    from gitmem.curate import rooms
 
     if rename is not None and merge_into is not None:
         raise UsageError("give --rename or --merge-into, but not both")

@@ -8,7 +8,7 @@ from gitmem.cli.run import run
 from gitmem.model import HAND_TYPES
 
 if TYPE_CHECKING:
-    from gitmem.ops.search import Mode, SearchResult
+    from gitmem.search.search import Mode, SearchResult
     from gitmem.workspace import Workspace
 
 mode_option = click.option(
@@ -62,10 +62,10 @@ def command(
     QUERY is plain text: a question, some names, an error message. Put -- before one that starts
     with a dash. An empty query lists the newest memories that pass the filters.
     """
-    from gitmem.curation.wording import room_key
+    from gitmem.cache.filters import Filters
+    from gitmem.curate.wording import room_key
     from gitmem.git.dates import parse_date
-    from gitmem.index.filters import Filters
-    from gitmem.ops.search import search
+    from gitmem.search.search import search
 
     def operation(workspace: "Workspace") -> "SearchResult":
         repo = workspace.repo

@@ -19,7 +19,7 @@ from gitmem.cli.run import run
 from gitmem.model import Memory
 
 if TYPE_CHECKING:
-    from gitmem.ops.show import Shown
+    from gitmem.explain.show import Shown
 
 
 @click.command("show")
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 @json_option
 def command(id: str, as_json: bool) -> None:
     """Show one memory, the conversation behind it, and its neighbours. ID may be a prefix."""
-    from gitmem.ops.show import show
+    from gitmem.explain.show import show
 
     run(lambda workspace: show(workspace, id), as_json, _lines)
 

@@ -8,14 +8,14 @@ from gitmem.cli.output import counted, join, style
 from gitmem.cli.run import run
 
 if TYPE_CHECKING:
-    from gitmem.ops.status import HarnessStatus, Status
+    from gitmem.admin.status import HarnessStatus, Status
 
 
 @click.command("status")
 @json_option
 def command(as_json: bool) -> None:
     """Show what is set up, and how much is known."""
-    from gitmem.ops.status import status
+    from gitmem.admin.status import status
 
     run(status, as_json, _lines)
 

@@ -11,7 +11,7 @@ from gitmem.cli.run import run
 
 if TYPE_CHECKING:
     from gitmem.git.remote import Prompting
-    from gitmem.ops.sync import SyncReport, Transfer
+    from gitmem.share.sync import SyncReport, Transfer
 
 
 @click.command("sync")
@@ -27,7 +27,7 @@ def command(
 
     Only memories about code that the remote has are sent, and never a conversation.
     """
-    from gitmem.ops.sync import sync
+    from gitmem.share.sync import sync
 
     run(
         lambda workspace: sync(

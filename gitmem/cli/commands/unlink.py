@@ -11,6 +11,6 @@ from gitmem.cli.writing import curated_lines
 @json_option
 def command(id: str, others: tuple[str, ...], as_json: bool) -> None:
     """Remove the links between a memory and others."""
-    from gitmem.ops.curate import link
+    from gitmem.curate.edit import link
 
     run(lambda workspace: link(workspace, id, others, linked=False), as_json, curated_lines)

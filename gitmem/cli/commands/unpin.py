@@ -10,6 +10,6 @@ from gitmem.cli.writing import curated_lines, ids_argument
 @json_option
 def command(ids: tuple[str, ...], as_json: bool) -> None:
     """Unpin memories."""
-    from gitmem.ops.curate import pin
+    from gitmem.curate.edit import pin
 
     run(lambda workspace: pin(workspace, ids, pinned=False), as_json, curated_lines)

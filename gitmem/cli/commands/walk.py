@@ -9,7 +9,7 @@ from gitmem.cli.render import brief_line, table
 from gitmem.cli.run import run
 
 if TYPE_CHECKING:
-    from gitmem.ops.walk import Ailing, RoomHealth, Walk
+    from gitmem.curate.walk import Ailing, RoomHealth, Walk
 
 _MOST_ROOMS = 20
 
@@ -23,7 +23,7 @@ def command(room: str, as_json: bool) -> None:
     A memory is fading when it has long gone unused, stale when its code has changed, and orphaned
     when its code is gone.
     """
-    from gitmem.ops.walk import walk
+    from gitmem.curate.walk import walk
 
     run(lambda workspace: walk(workspace, room), as_json, lambda result: _lines(result, bool(room)))
 

@@ -1,0 +1,1 @@
+"""Setting a repository up, reporting on it and repairing it."""

@@ -1,0 +1,112 @@
+"""Setting a repository up, and undoing the set-up."""
+
+import os
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from gitmem.admin import agent_setup
+from gitmem.admin.status import survey_harnesses
+from gitmem.embedders.models import fetch_model
+from gitmem.harnesses.base import harness_names
+from gitmem.hooks import agents as agent_hooks
+from gitmem.hooks import agents_md
+from gitmem.hooks import git as git_hooks
+from gitmem.ingest.capture import Capture
+from gitmem.ingest.pipeline import IndexReport, ingest
+from gitmem.workspace import Workspace
+
+
+class InitReport(IndexReport, frozen=True, kw_only=True):
+    hooks: tuple[str, ...]
+    model: str | None
+    agents: tuple[str, ...]
+    """The harnesses that have sessions in this repository."""
+    agent_hooks: tuple[str, ...]
+    """The agents whose settings call us."""
+    unhooked_agents: tuple[str, ...]
+    """Those that have sessions here, and could have hooks."""
+    total_memories: int
+    """All that this clone now has, whether imported, fetched or there before."""
+    example: str | None
+    """A target that has a reason, to try `context` on."""
+
+
+class UninstallReport(Struct, frozen=True, kw_only=True):
+    notices: tuple[str, ...] = ()
+
+
+def init(
+    workspace: Workspace,
+    *,
+    hooks: bool = True,
+    import_sessions: bool = True,
+    agents: Sequence[str] = (),
+    write_agents_md: bool = False,
+) -> InitReport:
+    from gitmem.share.sync import pull_at_init
+
+    repo = workspace.repo
+    for name in agents:
+        agent_hooks.check(name)
+    if write_agents_md:
+        agents_md.check(repo)
+    repo.run("config", "--local", "loci.enabled", "true")
+    fetched = fetch_model(workspace.settings)
+    # Before the import, so that what a teammate has forgotten is not made anew.
+    notices = [*fetched.notices, *pull_at_init(workspace)]
+    if not import_sessions and (left := Capture(workspace).defer(harness_names())):
+        notices.append(f"past sessions left out: {left}; `git loci index` imports them")
+    report = ingest(workspace, deferred=import_sessions)
+
+    installed: tuple[str, ...] = ()
+    if hooks and repo.root:
+        outcome = git_hooks.install(repo, workspace.settings)
+        installed = outcome.installed
+        notices += outcome.notices
+    # Hooks that are there already serve this repository too, so they are renewed in its name.
+    hooked = agent_setup.install(workspace, [*agents, *(agent_hooks.installed() if hooks else ())])
+    if write_agents_md:
+        agents_md.install(repo)
+        notices.append("AGENTS.md now has a section on git loci; commit it to share it")
+    found, warnings = survey_harnesses(workspace)
+    names = tuple(harness.name for harness in found)
+    hookable = agent_hooks.hook_specs().keys() - hooked.installed
+    report = replace(report, notices=(*notices, *hooked.notices, *report.notices, *warnings))
+    return InitReport(
+        **asdict(report),
+        hooks=installed,
+        model=fetched.name,
+        agents=names,
+        agent_hooks=hooked.installed,
+        unhooked_agents=tuple(name for name in names if name in hookable),
+        total_memories=workspace.cache.count("status = 'active'"),
+        example=_example(workspace),
+    )
+
+
+def uninstall(workspace: Workspace) -> UninstallReport:
+    """The notes and the journal stay."""
+    removed = git_hooks.uninstall(workspace.repo, workspace.settings)
+    workspace.repo.attempt("config", "--local", "--unset-all", "loci.enabled")
+    notices = (*removed.notices, *agent_hooks.release(workspace.repo))
+    agents_md.uninstall(workspace.repo)
+    return UninstallReport(notices=notices)
+
+
+def _example(workspace: Workspace) -> str | None:
+    from gitmem.explain.versions import working_version
+
+    for memory in workspace.cache.select(
+        "NOT local AND status = 'active' ORDER BY created_at DESC LIMIT 20"
+    ):
+        for _, anchor in workspace.cache.anchors_of(memory.id):
+            version = working_version(workspace, anchor.path) if anchor.fingerprint else None
+            for symbol in version.symbols if version else ():
+                if symbol.fingerprint == anchor.fingerprint and anchor.lines:
+                    path = os.path.relpath(
+                        f"{workspace.repo.root}/{anchor.path}", workspace.repo.directory
+                    )
+                    return f"{path}:{anchor.lines[0][0] - anchor.start_line + symbol.start_line}"
+    return None

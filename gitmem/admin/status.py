@@ -1,0 +1,122 @@
+"""What is set up, and how much is known."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from gitmem.embedders.models import model_name
+from gitmem.harnesses.base import harness_names
+from gitmem.hooks import agents
+from gitmem.hooks import git as git_hooks
+from gitmem.ingest.capture import Capture
+from gitmem.ingest.catch_up import catch_up
+from gitmem.ingest.scope import Scope
+from gitmem.workspace import Workspace
+
+_ACTIVE = "status = 'active'"
+_HARNESSES = "SELECT json_extract(CAST(body AS TEXT), '$.harness') FROM exchanges GROUP BY session"
+
+_NOTED_COMMITS = (
+    "SELECT count(DISTINCT value) FROM facets JOIN memories USING (number)"
+    " WHERE kind = 'commit' AND NOT local"
+)
+
+
+class HarnessStatus(Struct, frozen=True, kw_only=True):
+    name: str
+    sessions: int
+    unread: int
+    """Sessions that have more to read."""
+    empty: int
+    """Sessions that were read, and held no exchange."""
+    skipped_lines: int
+
+
+class Survey(NamedTuple):
+    harnesses: tuple[HarnessStatus, ...]
+    warnings: tuple[str, ...]
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    enabled: bool
+    memories: int
+    """The active ones."""
+    local_memories: int
+    commits: int
+    exchanges: int
+    harnesses: tuple[HarnessStatus, ...]
+    hooks: tuple[str, ...]
+    agent_hooks: tuple[str, ...]
+    """The agents whose settings call us."""
+    model: str | None
+    notices: tuple[str, ...] = ()
+
+
+def status(workspace: Workspace) -> Status:
+    catch_up(workspace)
+    cache = workspace.cache
+    harnesses, warnings = survey_harnesses(workspace)
+    hooks = git_hooks.inspect(workspace.repo, workspace.settings)
+    enabled = workspace.settings.flag("loci.enabled")
+    return Status(
+        enabled=enabled,
+        memories=cache.count(_ACTIVE),
+        local_memories=cache.count(f"local AND {_ACTIVE}"),
+        commits=cache.db.execute(_NOTED_COMMITS).fetchone()[0],
+        exchanges=workspace.journal.exchange_count(),
+        harnesses=harnesses,
+        hooks=hooks.installed,
+        agent_hooks=agents.installed(),
+        model=model_name(workspace.settings),
+        notices=(
+            *(hooks.notices if enabled else ()),
+            *filter(None, [agents.problem()]),
+            *warnings,
+            *record_warnings(workspace),
+        ),
+    )
+
+
+def survey_harnesses(workspace: Workspace) -> Survey:
+    """A session counts if it had an exchange here, or began here and has had none yet."""
+    names = harness_names()
+    journalled = Counter(
+        name if name in names else "jsonl" for (name,) in workspace.journal.db.execute(_HARNESSES)
+    )
+    scope, capture = Scope(workspace.repo.worktrees()), Capture(workspace)
+    found, warnings = [], []
+    for name in names:
+        # One that began above may be about another project, and a feed may be about any.
+        near = list(capture.transcripts([name]))
+        own = [t for t in near if scope.holds(t.cursor.folder)]
+        read = [
+            t.cursor for t in own if t.cursor.stamp == t.session.stamp and not t.cursor.deferred
+        ]
+        empty = sum(not cursor.exchanges for cursor in read)
+        if sessions := journalled[name] + sum(not t.cursor.exchanges for t in own):
+            found.append(
+                HarnessStatus(
+                    name=name,
+                    sessions=sessions,
+                    unread=len(own) - len(read),
+                    empty=empty,
+                    skipped_lines=sum(transcript.cursor.skipped for transcript in near),
+                )
+            )
+        if own and empty == len(own):
+            warnings.append(
+                f"no exchange was found in any {name} session ({empty} read);"
+                " its transcript format may have changed, so look for a newer git-loci"
+            )
+    return Survey(tuple(found), tuple(warnings))
+
+
+def record_warnings(workspace: Workspace) -> Iterator[str]:
+    problems = workspace.cache.unreadable()
+    if newer := sum(problem.newer for _, problem in problems):
+        yield f"records from a newer version are kept, but not shown: {newer}; upgrade git-loci"
+    if bad := [(key, problem) for key, problem in problems if not problem.newer]:
+        key, problem = bad[0]
+        yield f"bad records skipped in the notes: {len(bad)}; one, on {key[:7]}: {problem.reason}"

@@ -1,0 +1,84 @@
+"""The background work that hooks ask for."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from gitmem.git.repo import Repo
+from gitmem.hooks import failures, git, queue
+from gitmem.workspace import Workspace
+
+Job = Callable[[Workspace, frozenset[str]], None]
+"""Is given the names of the queued events, and decides whether they concern it."""
+
+PUSHED, PULLED = "pushed", "pulled"
+"""The events that wake.sh queues for `loci.autoSync`."""
+_SYNC_PATIENCE_SECONDS = 30
+
+# What git tells a hook about the command under way, which is over by the time we run.
+_INHERITED = (
+    *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"),
+    *("GIT_AUTHOR_", "GIT_COMMITTER_DATE", "GIT_CONFIG_PARAMETERS", "GIT_REFLOG_ACTION"),
+)
+
+
+def _ingest(workspace: Workspace, events: frozenset[str]) -> None:
+    from gitmem.ingest.pipeline import ingest
+
+    ingest(workspace)
+
+
+def _renew_hooks(workspace: Workspace, events: frozenset[str]) -> None:
+    git.renew(workspace.repo, workspace.settings)
+
+
+def _auto_sync(workspace: Workspace, events: frozenset[str]) -> None:
+    if workspace.settings.flag("loci.autoSync"):
+        from gitmem.share.sync import sync
+
+        sync(workspace, push=PUSHED in events, patience=_SYNC_PATIENCE_SECONDS)
+
+
+def _distil(workspace: Workspace, events: frozenset[str]) -> None:
+    from gitmem.curate.distill import in_background
+
+    in_background(workspace, events)
+
+
+JOBS: dict[str, Job] = {
+    # First, since a push may be about to run a hook that an earlier version installed.
+    "hooks": _renew_hooks,
+    "index": _ingest,
+    "sync": _auto_sync,
+    "distill": _distil,
+}
+# These jobs run only after some events, so that no other event seems to mend their failures.
+_ONLY_AFTER = {"sync": {PUSHED, PULLED}}
+
+
+def detach() -> None:
+    """Cut this process loose from the terminal and the git command that started it."""
+    with suppress(PermissionError):
+        os.setsid()
+    for name in [name for name in os.environ if name.startswith(_INHERITED)]:
+        del os.environ[name]
+    # Nothing that the worker runs may wake another.
+    os.environ[queue.DISABLE_VARIABLE] = "1"
+
+
+def drain(directory: Path) -> None:
+    """Run the jobs until the queue is empty. A job that fails is logged, and not retried."""
+    repo = Repo(directory)
+    for events in queue.batches(repo):
+        for name, job in JOBS.items():
+            if events.isdisjoint(_ONLY_AFTER.get(name, events)):
+                continue
+            try:
+                # A linked working tree may have been removed since its hook ran.
+                with Workspace(directory if directory.is_dir() else repo.common_dir) as workspace:
+                    job(workspace, events)
+            except Exception as error:
+                failures.record_failure(repo, name, error)
+            else:
+                failures.record_success(repo, name)

@@ -1,0 +1,80 @@
+"""Memory for a conversation that leaves no transcript: a pack before each turn, capture after."""
+
+import time
+from collections.abc import Sequence
+
+from gitmem.agent import chat
+from gitmem.agent.pack import Pack, pack
+from gitmem.agent.selection import Conversation
+from gitmem.agent.topic import topic_of
+from gitmem.errors import BusyError
+from gitmem.harnesses.base import exchange_id
+from gitmem.harnesses.turn import MAX_PROMPT, Turn, tidy
+from gitmem.ingest.capture import Capture
+from gitmem.ingest.write_memories import publish
+from gitmem.model import Memory, storable
+from gitmem.workspace import Workspace
+
+_PATIENCE_SECONDS = 10
+_PROMPTS_LOOKED_BACK = 3
+
+
+def pack_for(
+    workspace: Workspace, messages: Sequence[chat.Message], *, session: str, budget: int
+) -> Pack | None:
+    """For the current topic, less what the messages still show. None if the user said nothing."""
+    prompts = [tidy(storable(prompt), MAX_PROMPT) for prompt in chat.prompts(messages)]
+    task = _current_task(prompts)
+    if not task:
+        return None
+    session = workspace.redactor.text(storable(session))
+    conversation = Conversation(session, _in_view(workspace, session, prompts))
+    return pack(workspace, task, budget=budget, conversation=conversation)
+
+
+def addition(found: Pack | None) -> str:
+    """Nobody asked for this pack, so one that only says that nothing is known is left out."""
+    return found.text if found and (found.memories or found.code) else ""
+
+
+def process(
+    workspace: Workspace, prompt: str, replies: Sequence[str], *, session: str, harness: str
+) -> Memory | None:
+    """Capture one turn. None if it is excluded, a repeat, or says too little to distil."""
+    repo = workspace.repo
+    turn = Turn(
+        id=exchange_id(harness, session, prompt, *replies),
+        harness=harness,
+        session=storable(session),
+        at=time.time(),
+        prompt=storable(prompt),
+        cwd=str(repo.root or repo.common_dir),
+        branch=repo.branch(),
+    )
+    for reply in replies:
+        turn.reply(storable(reply))
+    workspace.refresh()
+    exchange = Capture(workspace).put(turn.exchange())
+    if exchange is None:
+        return None
+    try:
+        with workspace.ingest_lock(_PATIENCE_SECONDS):
+            workspace.refresh()
+            publish(workspace, [], {exchange.id: exchange.session})
+            workspace.refresh()
+    except BusyError:
+        workspace.notices.append("an import is running; the next `index` will distil this turn")
+    return workspace.cache.get(exchange.id)
+
+
+def _current_task(prompts: Sequence[str]) -> str:
+    """The last prompt; or if it names no topic, as "yes, do it" does not, the one before."""
+    recent = reversed(prompts[-_PROMPTS_LOOKED_BACK:])
+    return next((p for p in recent if topic_of(p).words), prompts[-1] if prompts else "")
+
+
+def _in_view(workspace: Workspace, session: str, prompts: Sequence[str]) -> set[str]:
+    shown = set(map(workspace.redactor.text, prompts))
+    latest = workspace.journal.timeline(session)[-len(prompts) :] if session else []
+    exchanges = filter(None, (workspace.journal.exchange(id) for id, _, _ in latest))
+    return {exchange.id for exchange in exchanges if exchange.prompt in shown}

@@ -1,0 +1,136 @@
+"""Earlier sessions: what each did, and how to take it up again."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gitmem.cache.cache import ANY
+from gitmem.cache.filters import Filters
+from gitmem.errors import LociError, require_positive
+from gitmem.explain.results import newest_commits_first
+from gitmem.harnesses.base import harness_names, load_harness
+from gitmem.ingest.catch_up import catch_up
+from gitmem.model import Memory, iso_time
+from gitmem.search.sessions import find_session
+from gitmem.store.cursors import Cursors
+from gitmem.workspace import Workspace
+
+# Whoever can push notes chooses a session's id. It must pass for no option and no path.
+_PLAIN_ID = re.compile(r"\w[\w.:-]{0,199}", re.ASCII)
+_HITS_PER_SESSION = 20
+
+
+class Session(Struct, frozen=True, kw_only=True):
+    id: str
+    harness: str
+    author: str
+    branch: str
+    started_at: str
+    ended_at: str
+    summary: str
+    """The words of the memory that best fits the request, or else of the first that edited."""
+    files_touched: tuple[str, ...]
+    commits: tuple[str, ...]
+    resume: str | None
+    """A shell command. It works where the agent still has the transcript."""
+    captured_here: bool
+    """False if this clone knows the session only from the notes."""
+    memories: tuple[Memory, ...]
+    """Oldest first."""
+
+
+class Recall(Struct, frozen=True, kw_only=True):
+    sessions: tuple[Session, ...]
+
+
+def recall(
+    workspace: Workspace,
+    query: str = "",
+    *,
+    session: str = "",
+    filters: Filters = ANY,
+    limit: int = 5,
+) -> Recall:
+    """The most relevant sessions, or with no query the newest. `session` may be an id's start."""
+    require_positive("limit", limit)
+    catch_up(workspace, even_without_commits=True)
+    if session:
+        filters = replace(filters, session=_full_id(workspace, session))
+    leads: dict[str, Memory | None] = {}
+    if query.strip():
+        from gitmem.search.search import search
+
+        for hit in search(
+            workspace, query, limit=limit * _HITS_PER_SESSION, filters=filters
+        ).memories:
+            leads.setdefault(hit.session, hit)
+    else:
+        for id in _newest(workspace, filters, limit):
+            narrowed = replace(filters, session=id)
+            leads[id] = workspace.cache.newest(narrowed, 1)[0] if filters.file else None
+    chosen = [id for id in leads if id][:limit]
+    return Recall(sessions=tuple(_session(workspace, id, leads[id]) for id in chosen))
+
+
+def _newest(workspace: Workspace, filters: Filters, limit: int) -> list[str]:
+    condition, values = filters.where()
+    rows = workspace.cache.db.execute(
+        f"SELECT session FROM memories WHERE session != '' AND {condition}"
+        " GROUP BY session ORDER BY max(created_at) DESC, session LIMIT ?",
+        (*values, min(limit, 2**62)),
+    )
+    return [id for (id,) in rows]
+
+
+def _full_id(workspace: Workspace, start: str) -> str:
+    id = find_session(workspace, start)
+    if id is None or not workspace.cache.newest(Filters(session=id), 1):
+        raise LociError(f"no session has the id {start}", "`git loci recall` shows ids")
+    return id
+
+
+def _session(workspace: Workspace, id: str, lead: Memory | None) -> Session:
+    own = reversed(workspace.cache.newest(Filters(session=id)))
+    memories = newest_commits_first(workspace, own)
+    first, last = memories[0], memories[-1]
+    # The journal also has the exchanges that made no memory, and knows when each ended.
+    timeline = workspace.journal.timeline(id)
+    final = workspace.journal.exchange(timeline[-1][0]) if timeline else None
+    times = [first.created_at, last.created_at]
+    if final:
+        times += [iso_time(timeline[0][1]), iso_time(final.ended_at)]
+    return Session(
+        id=id,
+        harness=first.harness,
+        author=first.author,
+        branch=last.branch,
+        started_at=min(times),
+        ended_at=max(times),
+        summary=(lead or next((m for m in memories if m.files_touched), first)).exchange_core,
+        files_touched=_distinct(m.files_touched for m in memories),
+        commits=_distinct(m.commits[:1] for m in memories),
+        resume=_resume(workspace, first.harness, id),
+        captured_here=bool(timeline),
+        memories=memories,
+    )
+
+
+def _resume(workspace: Workspace, harness: str, id: str) -> str | None:
+    words = load_harness(harness).RESUME if harness in harness_names() else ()
+    if not words or not _PLAIN_ID.fullmatch(id):
+        return None
+    command = shlex.join([*words, id])
+    # Agents look for a session among those of the folder that they start in.
+    cursors = Cursors(workspace.journal.db).of(harness)
+    folder = next((cursor.folder for where, cursor in cursors.items() if id in where), "")
+    if os.path.isdir(folder) and folder.isprintable() and folder != str(workspace.repo.directory):
+        return f"cd {shlex.quote(folder)} && {command}"
+    return command
+
+
+def _distinct(groups: Iterable[Iterable[str]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(item for group in groups for item in group))

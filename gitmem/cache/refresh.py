@@ -1,0 +1,214 @@
+"""Bringing the cache up to date from what changed in the notes and the journal."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from gitmem.cache import dates, text
+from gitmem.cache.cache import UNLINKED_SINCE, Cache
+from gitmem.cache.states import States
+from gitmem.database import transaction
+from gitmem.git.commits import Commits
+from gitmem.git.notes import MAX_NOTE_BYTES, NotesTree
+from gitmem.model import Memory, Progress, no_progress
+from gitmem.store.journal import Journal
+from gitmem.store.records import Anchor, Filed, MemoryRecord, MoveRoom, Tie, Unreadable, decode
+from gitmem.store.replay import replay, surviving
+
+
+def is_fresh(cache: Cache, notes: NotesTree, journal: Journal) -> bool:
+    identity, revision = journal.version()
+    stamps = [cache.stamp(name) for name in ("notes", "journal", "revision")]
+    return stamps == [notes.tip or "", identity, str(revision)] and not cache.come_due()
+
+
+def refresh(
+    cache: Cache,
+    notes: NotesTree,
+    journal: Journal,
+    commits: Commits,
+    progress: Progress = no_progress,
+) -> None:
+    """One transaction, so that readers see the old state until the new one is whole."""
+    with transaction(cache.db):
+        identity, revision = journal.version()
+        tied, old_moves = cache.tied(), cache.room_moves()
+        changed = _read_notes(cache, notes, commits) | _read_journal(cache, journal, commits)
+        changed |= cache.come_due()
+        tied, moves = tied | cache.tied(), cache.room_moves()
+        with progress(sorted(changed), "Indexing") as ids:
+            for id in ids:
+                _derive(cache, id, journal, commits, moves)
+        if moves != old_moves:
+            tied |= _in_rooms(cache, [*old_moves, *moves])
+        if moves != old_moves or tied & changed:
+            _restate(cache, tied)
+        cache.set_stamp("notes", notes.tip or "")
+        cache.set_stamp("journal", identity)
+        cache.set_stamp("revision", str(revision))
+
+
+def _read_notes(cache: Cache, notes: NotesTree, commits: Commits) -> set[str]:
+    before = NotesTree(notes.repo, notes.repo.find_commit(cache.stamp("notes") or "-"))
+    keys = set(notes.changed_keys(before))
+    if before.tip is None:
+        held = "SELECT key FROM records WHERE NOT local UNION SELECT key FROM unreadable"
+        keys.update(key for (key,) in cache.db.execute(held))
+    changed: set[str] = set()
+    for key in sorted(keys):
+        cache.db.execute("DELETE FROM unreadable WHERE key = ?", (key,))
+        lines = [(key, line) for line in notes.read(key)]
+        changed |= _replace_rows(cache, "key", key, lines, commits, local=False)
+        if key in notes.oversized:
+            _report(cache, key, Unreadable(f"the note is larger than {MAX_NOTE_BYTES} bytes"))
+    return changed
+
+
+def _read_journal(cache: Cache, journal: Journal, commits: Commits) -> set[str]:
+    identity, revision = journal.version()
+    seen = int(cache.stamp("revision") or 0)
+    if cache.stamp("journal") == identity and seen <= revision:
+        changed = set(journal.changed_since(seen))
+    else:
+        changed = {id for (id,) in cache.db.execute("SELECT id FROM memories")}
+        changed.update(journal.changed_since(0))
+    for id in changed:
+        _replace_rows(cache, "id", id, journal.record_lines(id), commits, local=True)
+    return changed
+
+
+def _replace_rows(
+    cache: Cache,
+    column: str,
+    value: str,
+    lines: Iterable[tuple[str, bytes]],
+    commits: Commits,
+    *,
+    local: bool,
+) -> set[str]:
+    """Make one note's or one memory's rows match these lines. Return the ids affected."""
+    query = f"SELECT key, line, rowid, id FROM records WHERE {column} = ? AND local = ?"
+    stale = {(row[0], row[1]): row[2:] for row in cache.db.execute(query, (value, local))}
+    changed, anchor_times = set(), []
+    for key, line in lines:
+        if stale.pop((key, line), None):
+            continue
+        record = decode(line)
+        if isinstance(record, Unreadable):
+            if not local:
+                _report(cache, key, record)
+            continue
+        kind = record.__struct_config__.tag
+        other = record.other if isinstance(record, Tie) else None
+        cache.db.execute(
+            "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)",
+            (record.id, key, local, line, kind, other),
+        )
+        changed.add(record.id)
+        if isinstance(record, Anchor) and (start := dates.scan_start(record, commits)):
+            anchor_times.append(start)
+    for rowid, id in stale.values():
+        cache.db.execute("DELETE FROM records WHERE rowid = ?", (rowid,))
+        cache.db.execute("DELETE FROM anchors WHERE record = ?", (rowid,))
+        changed.add(id)
+    if anchor_times:
+        times = filter(None, [cache.stamp(UNLINKED_SINCE), *anchor_times])
+        cache.set_stamp(UNLINKED_SINCE, min(times))
+    return changed
+
+
+def _report(cache: Cache, key: str, problem: Unreadable) -> None:
+    cache.db.execute("INSERT INTO unreadable VALUES (?, ?, ?)", (key, *problem))
+
+
+def _derive(
+    cache: Cache, id: str, journal: Journal, commits: Commits, moves: list[MoveRoom]
+) -> None:
+    """Rewrite every row that follows from one memory's records."""
+    rowids: dict[Filed, int] = {}
+    local = True
+    query = "SELECT rowid, key, line, local FROM records WHERE id = ?"
+    for rowid, key, line, in_journal in cache.db.execute(query, (id,)).fetchall():
+        record = decode(line)
+        assert not isinstance(record, Unreadable)
+        rowids[Filed(key, record)] = rowid
+        local = local and (bool(in_journal) or not isinstance(record, MemoryRecord))
+    memory = replay(rowids, local=local, moves=moves)
+
+    cache.db.execute("DELETE FROM anchors WHERE id = ?", (id,))
+    cache.db.execute("DELETE FROM postdated WHERE id = ?", (id,))
+    row = cache.db.execute("SELECT number FROM memories WHERE id = ?", (id,)).fetchone()
+    if row:
+        _delete_memory(cache, row[0])
+    if memory is None:
+        if row:
+            text.drop(cache.db, row[0])
+        return
+
+    records = surviving(rowids)
+    memory = dates.dated_memory(memory, records)
+    if due := dates.next_due(records):
+        cache.db.execute("INSERT INTO postdated VALUES (?, ?)", (id, due))
+    number = _insert_memory(cache, row[0] if row else None, memory)
+    cache.db.executemany(
+        "INSERT INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [
+            (
+                *(id, rowids[Filed(key, a)], a.commit, a.path, a.symbol),
+                *(at := dates.believed(a.at), a.basis),
+                at < memory.confirmed_at and a.basis != "carrier",
+                dates.scan_start(a, commits),
+            )
+            for key, a in records
+            if isinstance(a, Anchor)
+        ],
+    )
+    messages = {commit.message: None for commit in map(commits.get, memory.commits) if commit}
+    text.put(cache.db, number, memory, journal.exchange(id), list(messages))
+
+
+def _in_rooms(cache: Cache, moves: list[MoveRoom]) -> set[str]:
+    keys = {key for move in moves for key in (move.room_key, move.into.room_key)}
+    query = "SELECT id FROM facets JOIN memories USING (number) WHERE kind = 'room' AND value = ?"
+    return {id for key in keys for (id,) in cache.db.execute(query, (key,))}
+
+
+def _restate(cache: Cache, ids: set[str]) -> None:
+    """Rewrite what follows from other memories' records. That changes no text."""
+    states = States(cache)
+    for id in ids:
+        memory = states.replayed(id)
+        if memory and memory != cache.get(id):
+            query = "SELECT number FROM memories WHERE id = ?"
+            (number,) = cache.db.execute(query, (id,)).fetchone()
+            _delete_memory(cache, number)
+            _insert_memory(cache, number, memory)
+
+
+def _delete_memory(cache: Cache, number: int) -> None:
+    cache.db.execute("DELETE FROM memories WHERE number = ?", (number,))
+    cache.db.execute("DELETE FROM facets WHERE number = ?", (number,))
+
+
+def _insert_memory(cache: Cache, number: int | None, memory: Memory) -> int:
+    inserted = cache.db.execute(
+        "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            *(number, memory.id, memory.type, memory.session, memory.harness, memory.branch),
+            *(memory.author, memory.created_at, memory.local, memory.status, memory.pinned),
+            msgspec.json.encode(memory),
+        ),
+    ).lastrowid
+    assert inserted is not None
+    facets = {
+        "file": memory.files_touched,
+        "room": [room.room_key for room in memory.rooms],
+        "tag": memory.tags,
+        "commit": memory.commits,
+        "symbol": memory.symbols,
+    }
+    cache.db.executemany(
+        "INSERT OR IGNORE INTO facets VALUES (?, ?, ?)",
+        [(kind, value, inserted) for kind, values in facets.items() for value in values],
+    )
+    return inserted

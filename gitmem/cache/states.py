@@ -1,0 +1,68 @@
+"""Memories as they stand today, or as they stood at an earlier time."""
+
+from functools import cached_property
+
+from gitmem.cache.cache import Cache
+from gitmem.cache.dates import dated_memory
+from gitmem.model import Memory, iso_time
+from gitmem.store.records import Anchor, Event, Filed, MemoryRecord, MoveRoom, Record, Tie
+from gitmem.store.replay import replay, surviving
+
+
+class States:
+    """Leaves out what was recorded after `as_of`. What is forgotten stays so at any time."""
+
+    def __init__(self, cache: Cache, as_of: float | None = None) -> None:
+        self._cache = cache
+        self._until = None if as_of is None else iso_time(as_of)
+        self._known: dict[str, Memory | None] = {}
+
+    def get(self, id: str) -> Memory | None:
+        # Many memories of one query can lead through the same long line of successors.
+        if id not in self._known:
+            self._known[id] = self._cache.get(id) if self._until is None else self.replayed(id)
+        return self._known[id]
+
+    def standing_for(self, id: str) -> list[Memory]:
+        """What to offer for a memory: itself, its latest successors, or nothing."""
+        found, waiting, seen = [], [id], {id}
+        for each in waiting:
+            memory = self.get(each)
+            if memory and memory.status == "active":
+                found.append(memory)
+            elif memory:
+                waiting += [newer for newer in memory.superseded_by if newer not in seen]
+                seen.update(memory.superseded_by)
+        return sorted(found, key=lambda memory: memory.created_at, reverse=True)
+
+    def replayed(self, id: str) -> Memory | None:
+        """Straight from the records: its own, and those of the memories that it is tied to."""
+        return self._tied.get(id) or self._alone(id, self._records(id))
+
+    @cached_property
+    def _tied(self) -> dict[str, Memory]:
+        from gitmem.store.relations import relate
+
+        records = {id: self._records(id) for id in self._cache.tied()}
+        memories = {id: memory for id in records if (memory := self._alone(id, records[id]))}
+        ties = (tie for each in records.values() for _, tie in each if isinstance(tie, Tie))
+        return relate(memories, ties)
+
+    @cached_property
+    def _moves(self) -> list[MoveRoom]:
+        return list(filter(self._counts, self._cache.room_moves()))
+
+    def _alone(self, id: str, records: list[Filed]) -> Memory | None:
+        today = self._cache.get(id)
+        memory = replay(records, local=today.local, moves=self._moves) if today else None
+        return dated_memory(memory, records) if memory else None
+
+    def _records(self, id: str) -> list[Filed]:
+        return [f for f in surviving(self._cache.records(id)) if self._counts(f.record)]
+
+    def _counts(self, record: Record) -> bool:
+        if self._until is None:
+            return True
+        if isinstance(record, MemoryRecord):
+            return record.created_at <= self._until
+        return not isinstance(record, Event | Anchor) or record.at <= self._until

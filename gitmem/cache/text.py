@@ -1,0 +1,128 @@
+"""The keyword index, in FTS5."""
+
+import sqlite3
+from collections.abc import Collection, Sequence
+from contextlib import closing
+
+from gitmem.cache import vectors
+from gitmem.cache.document import Document, document_of
+from gitmem.cache.filters import Filters
+from gitmem.cache.lists import IN_LIST, as_list
+from gitmem.errors import LociError
+from gitmem.model import Exchange, Memory
+from gitmem.text.terms import Terms, indexable
+
+_WEIGHTS = {"core": 1, "context": 1, "code": 1, "commits": 1, "prompt": 2, "reply": 1}
+_PAIR_WEIGHT = 0.5
+_MOST_SCORED = 4000
+_COLUMNS = ", ".join(Document._fields)
+
+# Raise the revision when the same memory should give other terms, passages or vectors.
+SCHEMA = f"""-- revision 1
+CREATE VIRTUAL TABLE words USING fts5(
+    {_COLUMNS}, tokenize = 'porter unicode61 remove_diacritics 2'
+)"""
+
+
+def require_fts5() -> None:
+    with closing(sqlite3.connect(":memory:")) as db:
+        try:
+            db.execute("CREATE VIRTUAL TABLE probe USING fts5(text)")
+        except sqlite3.OperationalError:
+            raise LociError(
+                "this Python's SQLite was built without FTS5, the full-text index",
+                "install git-loci with a Python from python.org, uv, Homebrew or your distribution",
+            ) from None
+
+
+def put(
+    db: sqlite3.Connection,
+    number: int,
+    memory: Memory,
+    exchange: Exchange | None,
+    commit_messages: Sequence[str],
+) -> None:
+    """Index a memory, in place of whatever had its number."""
+    document = document_of(memory, exchange, commit_messages)
+    db.execute("DELETE FROM words WHERE rowid = ?", (number,))
+    db.execute(
+        f"INSERT INTO words (rowid, {_COLUMNS}) VALUES (?{', ?' * len(document)})",
+        (number, *map(indexable, document)),
+    )
+    vectors.put(db, number, document.passages())
+
+
+def drop(db: sqlite3.Connection, number: int) -> None:
+    db.execute("DELETE FROM words WHERE rowid = ?", (number,))
+    vectors.put(db, number, [])
+
+
+def scrub(db: sqlite3.Connection) -> None:
+    """Erase what dropped memories left behind: FTS5 keeps their terms until it merges.
+
+    Their vectors leave the usearch file at the next `vectors.update`.
+    """
+    # Unlike 'optimize', this also rewrites an index that is in one piece already.
+    db.execute("INSERT INTO words (words) VALUES ('rebuild')")
+    vectors.retire_graph(db)
+    if not db.in_transaction:
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def scores(db: sqlite3.Connection, terms: Terms, filters: Filters) -> dict[int, float]:
+    """BM25 of the memories that pass the filters and hold any of the words, by number."""
+    if not terms.words:
+        return {}
+    among = _candidates(db, terms.words, filters)
+    found = _bm25(db, terms.words, among)
+    for number, score in _bm25(db, terms.pairs, among).items():
+        found[number] = found.get(number, 0) + _PAIR_WEIGHT * score
+    return found
+
+
+def holders(
+    db: sqlite3.Connection, word: str, among: Collection[int], fields: Sequence[str] = ()
+) -> set[int]:
+    """Those of the memories that hold a word: anywhere, or in these fields of a `Document`."""
+    match = (f"{{{' '.join(fields)}}}: " if fields else "") + _any_of([word])
+    query = f"SELECT rowid FROM words(?) WHERE rowid {IN_LIST}"
+    return {number for (number,) in db.execute(query, (match, as_list(among)))}
+
+
+def frequency(db: sqlite3.Connection, word: str, most: int = -1) -> int:
+    """How many memories hold a word, counting no further than `most`."""
+    query = "SELECT count(*) FROM (SELECT 1 FROM words(?) LIMIT ?)"
+    return int(db.execute(query, (_any_of([word]), most)).fetchone()[0])
+
+
+def _candidates(db: sqlite3.Connection, words: list[str], filters: Filters) -> set[int]:
+    """Every match if they are few. Otherwise those with the rarest words, or with all of them."""
+    condition, values = filters.where()
+    join = "CROSS JOIN memories ON number = words.rowid" if values else ""
+    query = f"SELECT words.rowid FROM words(?) {join} WHERE {condition} ORDER BY 1 DESC LIMIT ?"
+
+    def newest(expression: str) -> set[int]:
+        return {number for (number,) in db.execute(query, (expression, *values, _MOST_SCORED))}
+
+    found = newest(_any_of(words))
+    if len(found) < _MOST_SCORED:
+        return found
+    found = newest(" AND ".join(_any_of([word]) for word in words))
+    for word in sorted(words, key=lambda word: frequency(db, word, 5 * _MOST_SCORED)):
+        if len(found) >= _MOST_SCORED:
+            break
+        found |= newest(_any_of([word]))
+    return found
+
+
+def _bm25(db: sqlite3.Connection, phrases: list[str], among: set[int]) -> dict[int, float]:
+    if not phrases:
+        return {}
+    weights = ", ".join(str(_WEIGHTS[column]) for column in Document._fields)
+    # The plus keeps SQLite from starting the match anew for each row of the list.
+    query = f"SELECT rowid, -bm25(words, {weights}) FROM words(?) WHERE +rowid {IN_LIST}"
+    return dict(db.execute(query, (_any_of(phrases), as_list(among))))
+
+
+def _any_of(phrases: list[str]) -> str:
+    return " OR ".join(f'"{phrase}"' for phrase in phrases)

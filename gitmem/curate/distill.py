@@ -1,0 +1,208 @@
+"""Having a language model rewrite memories. Ids and anchors stay, and a failure changes nothing."""
+
+from collections.abc import Iterator
+from contextlib import closing, suppress
+
+from msgspec import Struct
+
+from gitmem.curate import events
+from gitmem.distillers.base import Draft, Source
+from gitmem.distillers.llm import choice
+from gitmem.distillers.llm.distiller import LimitError, ModelDistiller
+from gitmem.distillers.llm.ledger import FILE_NAME, Ledger, Usage
+from gitmem.distillers.llm.prompt import material
+from gitmem.distillers.llm.provider import ModelError, UnavailableError
+from gitmem.errors import BusyError, LociError
+from gitmem.ingest.catch_up import catch_up
+from gitmem.ingest.linking.drafting import source_of
+from gitmem.locks import file_lock
+from gitmem.model import Memory
+from gitmem.store.records import Revise
+from gitmem.store.replay import latest_version, surviving
+from gitmem.workspace import Workspace
+
+_DAILY_LIMIT = 100
+_TRIES_PER_MEMORY = 3
+_FAILURES_IN_A_ROW = 3
+# The worker indexes nothing while it waits for a model.
+_BACKGROUND_BATCH = 5
+
+
+class Failed(Struct, frozen=True):
+    id: str
+    reason: str
+
+
+class Request(Struct, frozen=True):
+    id: str
+    text: str
+
+
+class DistillReport(Struct, frozen=True, kw_only=True):
+    distiller: str
+    memories: tuple[Memory, ...] = ()
+    """Those that were upgraded, as they are now."""
+    failed: tuple[Failed, ...] = ()
+    would_send: tuple[Request, ...] = ()
+    remaining: int
+    today: Usage
+    total: Usage
+    daily_limit: int
+    notices: tuple[str, ...] = ()
+
+
+def distill(workspace: Workspace, *, limit: int = 20, dry_run: bool = False) -> DistillReport:
+    """Upgrade the newest memories. Raises if the model cannot be reached at all."""
+    with closing(_Run(workspace)) as run:
+        catch_up(workspace)
+        if dry_run:
+            return run.preview(limit)
+        with file_lock(workspace.state_dir / "distill.lock", wait=0):
+            run.upgrade(limit)
+        if isinstance(run.obstacle, UnavailableError) and not (run.upgraded or run.failed):
+            raise run.obstacle
+        return run.report()
+
+
+def in_background(workspace: Workspace, events: frozenset[str]) -> None:
+    """The worker's job: a few memories of exchanges that ended after the model was chosen."""
+    if not choice.is_configured(workspace.settings):
+        if (workspace.state_dir / FILE_NAME).exists():
+            with closing(Ledger(workspace.state_dir)) as ledger:
+                ledger.chosen_since(choice.NO_MODEL)
+        return
+    lock = file_lock(workspace.state_dir / "distill.lock", wait=0)
+    with suppress(BusyError), lock, closing(_Run(workspace)) as run:
+        run.upgrade(_BACKGROUND_BATCH, since=run.chosen_since)
+        if isinstance(run.obstacle, ModelError):
+            raise run.obstacle
+        if run.failed and not run.upgraded:
+            raise LociError(run.failed[-1].reason, "try `git loci distill`")
+
+
+def daily_limit(workspace: Workspace) -> int:
+    return int(workspace.settings.number("loci.distillDailyLimit", _DAILY_LIMIT))
+
+
+class _Run:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._provider = choice.provider_for(workspace.settings)
+        self._daily_limit = daily_limit(workspace)
+        self._ledger = Ledger(workspace.state_dir)
+        self.chosen_since = self._ledger.chosen_since(self._provider.name)
+        self.upgraded: list[str] = []
+        self.failed: list[Failed] = []
+        self.obstacle: LociError | None = None
+        """What ended the run early."""
+
+    def close(self) -> None:
+        self._ledger.close()
+
+    def preview(self, limit: int) -> DistillReport:
+        redact = self._workspace.redactor.for_notes
+        sources = ((id, self._source(id)) for id in self._due()[:limit])
+        return self.report(*(Request(id, material(s, redact)) for id, s in sources if s))
+
+    def upgrade(self, limit: int, since: float = 0) -> None:
+        redact = self._workspace.redactor.for_notes
+        distiller = ModelDistiller(self._provider, self._ledger, self._daily_limit, redact)
+        in_a_row = 0
+        with self._workspace.progress(self._due(since)[:limit], "Distilling") as ids:
+            for id in ids:
+                try:
+                    if source := self._source(id):
+                        self._store(source, distiller.distil(source))
+                    in_a_row = 0
+                except (LimitError, UnavailableError) as error:
+                    self.obstacle = error
+                except ModelError as error:
+                    self._ledger.note_failure(id, self._provider.name)
+                    self.failed.append(Failed(id, error.message))
+                    if (in_a_row := in_a_row + 1) == _FAILURES_IN_A_ROW:
+                        self.obstacle = LociError(f"{in_a_row} failures in a row", error.hint)
+                if self.obstacle:
+                    return
+
+    def report(self, *would_send: Request) -> DistillReport:
+        return DistillReport(
+            distiller=self._provider.name,
+            memories=tuple(filter(None, map(self._workspace.cache.get, self.upgraded))),
+            failed=tuple(self.failed),
+            would_send=would_send,
+            remaining=len(self._due()),
+            today=self._ledger.usage(today=True),
+            total=self._ledger.usage(today=False),
+            daily_limit=self._daily_limit,
+            notices=tuple(self._notices()),
+        )
+
+    def _notices(self) -> Iterator[str]:
+        if error := self.obstacle:
+            yield "; ".join(filter(None, [f"stopped: {error.message}", error.hint]))
+        counts = self._ledger.failures(self._provider.name).values()
+        if given_up := sum(count >= _TRIES_PER_MEMORY for count in counts):
+            yield (
+                f"memories left alone after {_TRIES_PER_MEMORY} failures: {given_up};"
+                " `git loci distill --setup` gives them another chance"
+            )
+
+    def _due(self, since: float = 0) -> list[str]:
+        """Newest first, but those that have failed go last, so that they hold up no others."""
+        workspace = self._workspace
+        workspace.refresh()
+        failures, read_to = self._ledger.failures(self._provider.name), self._ledger.upgrades()
+        query = "SELECT id, ended_at FROM exchanges WHERE ended_at > ? ORDER BY started_at DESC"
+        due = [
+            id
+            for id, ended_at in workspace.journal.db.execute(query, (since,)).fetchall()
+            if failures.get(id, 0) < _TRIES_PER_MEMORY
+            and (memory := workspace.cache.get(id))
+            and (memory.distiller == choice.NO_MODEL or read_to.get(id, ended_at) < ended_at)
+            and self._may_rewrite(memory)
+        ]
+        return sorted(due, key=lambda id: failures.get(id, 0))
+
+    def _may_rewrite(self, memory: Memory) -> bool:
+        records = surviving(self._workspace.cache.records(memory.id))
+        return memory.status == "active" and not any(
+            isinstance(record, Revise)
+            and not (record.distiller or "").startswith("model:")
+            and (record.exchange_core, record.specific_context, record.rooms) != (None, None, None)
+            for _, record in records
+        )
+
+    def _rewritable(self, id: str) -> Memory | None:
+        """Asked before and after each request: someone may correct or forget it at any time."""
+        self._workspace.refresh()
+        memory = self._workspace.cache.get(id)
+        return memory if memory and self._may_rewrite(memory) else None
+
+    def _source(self, id: str) -> Source | None:
+        workspace = self._workspace
+        memory, exchange = self._rewritable(id), workspace.journal.exchange(id)
+        if memory is None or exchange is None:
+            return None
+        commits = list(filter(None, map(workspace.commits.get, memory.commits)))
+        return source_of(workspace, exchange, commits)
+
+    def _store(self, source: Source, draft: Draft) -> None:
+        workspace, id = self._workspace, source.exchange.id
+        # An import moves a local memory into the notes, and must not leave the event behind.
+        with workspace.ingest_lock():
+            base = self._rewritable(id) and latest_version(surviving(workspace.cache.records(id)))
+            if not base:
+                return
+            rooms = {room.room_key: room for room in (*draft.rooms, *base.rooms)}
+            revision = Revise(
+                id=id,
+                at=events.NOW,
+                exchange_core=draft.exchange_core,
+                specific_context=draft.specific_context or base.specific_context,
+                rooms=tuple(rooms.values()),
+                facts=draft.facts or None,
+                distiller=self._provider.name,
+            )
+            events.append(workspace, [revision])
+        self._ledger.note_upgrade(id, source.exchange.ended_at)
+        self.upgraded.append(id)

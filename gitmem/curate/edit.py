@@ -1,0 +1,177 @@
+"""Correcting, relating, pinning, confirming and restoring memories. Ids may be prefixes."""
+
+import time
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gitmem.curate import placing, recovery, wording
+from gitmem.curate.events import NOW, append
+from gitmem.curate.succession import replaceable
+from gitmem.errors import LociError, UsageError
+from gitmem.explain.target import resolve_target
+from gitmem.model import BY_HAND, Memory, epoch_time, iso_time
+from gitmem.search.fading import note_uses
+from gitmem.store.records import (
+    Confirm,
+    Event,
+    Filed,
+    Link,
+    Pin,
+    Revise,
+    Supersede,
+    Unarchive,
+    Unlink,
+    Unpin,
+)
+from gitmem.workspace import Workspace
+
+_UNDOING = {
+    "rejected": "; `git loci inbox approve` undoes that",
+    "superseded": "; to undo that, forget its successor",
+}
+
+
+class Curated(Struct, frozen=True, kw_only=True):
+    memories: tuple[Memory, ...]
+    """As they are afterwards."""
+
+
+def edit(
+    workspace: Workspace,
+    id: str,
+    text: str | None = None,
+    *,
+    type: str | None = None,
+    rooms: Sequence[str] | None = None,
+    tags: Sequence[str] | None = None,
+    supersedes: Sequence[str] = (),
+) -> Curated:
+    """Whatever is None stays as it was."""
+    (memory,) = _found(workspace, [id])
+    core, detail = (None, None) if text is None else wording.split_text(workspace, text)
+    given = {
+        "exchange_core": core,
+        # The specifics of a captured memory are no part of a one-paragraph correction.
+        "specific_context": detail or (None if memory.type == "exchange" else detail),
+        "type": None if type is None else wording.checked_type(type),
+        "rooms": None if rooms is None else wording.rooms_named(workspace, rooms),
+        "tags": None if tags is None else wording.tags_named(workspace, tags),
+    }
+    news = {name: new for name, new in given.items() if new not in (None, getattr(memory, name))}
+    if news.keys() & {"exchange_core", "specific_context"}:
+        news["distiller"] = BY_HAND
+    events: list[Event] = [replace(Revise(id=memory.id, at=NOW), **news)] if news else []
+    for old in _found(workspace, supersedes):
+        if old.id not in memory.supersedes or old.id in memory.conflict:
+            events.append(_succession(workspace, memory, old))
+    return _after(workspace, events, [memory])
+
+
+def link(workspace: Workspace, id: str, others: Sequence[str], *, linked: bool = True) -> Curated:
+    (memory,), rest = _found(workspace, [id]), _found(workspace, others)
+    if memory in rest:
+        raise UsageError("a memory cannot be linked to itself", "give two different ids")
+    kind = Link if linked else Unlink
+    changing = (other for other in rest if (other.id in memory.links) != linked)
+    events = [kind(id=memory.id, other=other.id, at=NOW) for other in changing]
+    return _after(workspace, events, [memory, *rest])
+
+
+def pin(workspace: Workspace, ids: Sequence[str], *, pinned: bool = True) -> Curated:
+    memories = _found(workspace, ids)
+    if pinned:
+        _require_active(memories)
+    kind = Pin if pinned else Unpin
+    return _after(
+        workspace, [kind(id=m.id, at=NOW) for m in memories if m.pinned != pinned], memories
+    )
+
+
+def confirm(workspace: Workspace, ids: Sequence[str], *, at: Sequence[str] = ()) -> Curated:
+    """Anchor memories to what became of their code, or else to the targets `at`."""
+    memories = _found(workspace, ids)
+    _require_active(memories)
+    targets = [resolve_target(workspace, target) for target in at]
+    events: list[Event] = []
+    anchors: list[Filed] = []
+    for memory in memories:
+        old = [
+            p.anchor for p in workspace.cache.anchors_of(memory.id) if p.anchor.basis != "carrier"
+        ]
+        # Later than every anchor that it replaces, whatever the clocks say.
+        now = max([time.time() - 1, *(epoch_time(anchor.at) + 1 for anchor in old)])
+        new = [a for target in targets for a in placing.anchors_on(memory.id, target, now + 1)]
+        new = new or placing.renewed(workspace, memory, now)
+        if any(anchor.added or anchor.basis == "hand" for anchor in old) and not new:
+            hint = "say where it applies now with --at, or archive it with `git loci prune`"
+            raise LociError(f"the code of {memory.id} is gone", hint)
+        events.append(Confirm(id=memory.id, at=iso_time(now)))
+        anchors += new
+    append(workspace, events, anchors)
+    note_uses(workspace, (memory.id for memory in memories))
+    return _after(workspace, [], memories)
+
+
+def restore(workspace: Workspace, ids: Sequence[str]) -> Curated:
+    """Undo archiving, or a plain `forget`. A forgotten conversation does not come back."""
+    workspace.notes.heal()
+    workspace.refresh()
+    chosen = list(dict.fromkeys(recovery.find_even_forgotten(workspace, id) for id in ids))
+    forgotten = list(filter(workspace.cache.is_forgotten, chosen))
+    reborn = {id: recovery.reborn(workspace, id) for id in forgotten}
+    if reborn:
+        workspace.notes.add(chain.from_iterable(reborn.values()), "Restore memories")
+    new_ids = {id: records[0].record.id for id, records in reborn.items()}
+    workspace.notices += [
+        f"{old} can only come back under a new id: {new}"
+        for old, new in new_ids.items()
+        if new != old
+    ]
+    memories = _found(workspace, [new_ids.get(id, id) for id in chosen])
+    archived = [memory for memory in memories if memory.status == "archived"]
+    workspace.notices += [
+        f"{memory.id} is {memory.status}"
+        + _UNDOING.get(memory.status, ", so there is nothing to undo")
+        for memory in memories
+        if memory not in archived and memory.id not in new_ids.values()
+    ]
+    # Or else the next `prune` would offer them again.
+    note_uses(workspace, (memory.id for memory in archived))
+    return _after(workspace, [Unarchive(id=memory.id, at=NOW) for memory in archived], memories)
+
+
+def _succession(workspace: Workspace, memory: Memory, old: Memory) -> Supersede:
+    if old.id == memory.id:
+        raise UsageError("a memory cannot supersede itself")
+    _require_active([memory])
+    if old.id in memory.supersedes:
+        raise LociError(
+            f"{memory.id} and {old.id} supersede each other",
+            "archive one with `git loci prune`, or `remember` a successor to both",
+        )
+    return Supersede(id=memory.id, other=replaceable(workspace, old.id).id, at=NOW)
+
+
+def _require_active(memories: Iterable[Memory]) -> None:
+    hints = {
+        "superseded": "`git loci show` names its successor",
+        "archived": "run `git loci restore`",
+    }
+    for memory in memories:
+        if memory.status != "active":
+            hint = hints.get(memory.status, "see `git loci inbox`")
+            raise LociError(f"{memory.id} is {memory.status}", hint)
+
+
+def _found(workspace: Workspace, ids: Iterable[str]) -> list[Memory]:
+    workspace.refresh()
+    return list(dict.fromkeys(map(workspace.cache.find, ids)))
+
+
+def _after(workspace: Workspace, events: Sequence[Event], memories: Iterable[Memory]) -> Curated:
+    if events:
+        append(workspace, events)
+    return Curated(memories=tuple(workspace.cache.find(memory.id) for memory in memories))

@@ -1,0 +1,141 @@
+"""Recording what is done to memories, each event where its memory is."""
+
+import time
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from gitmem.cache.filters import Filters
+from gitmem.errors import LociError
+from gitmem.git.notes import empty_tree
+from gitmem.model import Memory, iso_time, storable
+from gitmem.store.records import (
+    Event,
+    Filed,
+    MemoryRecord,
+    MoveRoom,
+    Supersede,
+    Tie,
+    Unreadable,
+    decode,
+    encode,
+)
+from gitmem.store.redaction import with_texts
+from gitmem.store.replay import latest_version, placed_last, surviving
+from gitmem.workspace import Workspace
+
+NOW = ""
+"""For an event's `at`, as in `Pin(id=id, at=NOW)`: `append` puts the time in its place."""
+
+
+def append(workspace: Workspace, events: Iterable[Event], along: Iterable[Filed] = ()) -> None:
+    """Stamp, redact and store events, in this order, and bring the cache up to date.
+
+    The records `along`, such as new anchors, go to the same store as their memories.
+    """
+    workspace.refresh()
+    batch = Batch(workspace)
+    for event in events:
+        batch.add_event(event)
+    for filed in along:
+        batch.add(filed)
+    batch.write("Curate memories")
+
+
+class Batch:
+    """Records that are written together. Nothing is stored unless all of them are valid."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._shared: list[Filed] = []
+        self._local: list[Filed] = []
+        self._is_local: dict[str, bool] = {}
+        self._records: dict[str, list[Filed]] = {}
+
+    def add_memory(self, key: str, record: MemoryRecord, *, local: bool) -> None:
+        """A new memory, already redacted, in the note of the commit `key` or in the journal."""
+        self._is_local[record.id] = local
+        self._records[record.id] = []
+        self._put(Filed(key, record), local)
+
+    def add(self, filed: Filed) -> None:
+        record = replace(filed.record, generation=self._generation(filed.record.id))
+        self._put(Filed(filed.key, record), self._is_local[record.id])
+
+    def add_event(self, event: Event) -> None:
+        event = replace(
+            event,
+            at=event.at or iso_time(time.time()),
+            author=event.author or self._workspace.author,
+        )
+        event = with_texts(event, lambda text, _: redacted(self._workspace, text))
+        if isinstance(event, MoveRoom):
+            self._add_move(event)
+            return
+        about = self._of(event.id)
+        if isinstance(event, Tie):
+            about = about + self._of(event.other)
+            if self._privacy(event.other) > self._privacy(event.id):
+                event = _from_other_side(event)
+        # Replay orders by generation first, so an event takes the highest that it has to outdo.
+        generation = max(record.generation for _, record in self._of(event.id))
+        event = placed_last(replace(event, generation=generation), about)
+        # With every copy, since which of its commits will reach a remote is not known.
+        for key in self._homes(event.id):
+            self._put(Filed(key, event), self._is_local[event.id])
+
+    def write(self, message: str) -> None:
+        with self._workspace.writing():
+            if self._shared:
+                self._workspace.notes.add(self._shared, message)
+            if self._local:
+                self._workspace.journal.add_records(self._local)
+
+    def _add_move(self, move: MoveRoom) -> None:
+        """The name of a room that only local memories have stays in the journal with them."""
+        cache = self._workspace.cache
+        earlier = [Filed("", m) for m in cache.room_moves()] + self._shared + self._local
+        inside = cache.newest(Filters(room=move.room_key, statuses=()))
+        filed = Filed(empty_tree(self._workspace.repo), placed_last(move, earlier))
+        self._records.setdefault(move.id, [])
+        self._put(filed, all(memory.local for memory in inside))
+
+    def _put(self, filed: Filed, local: bool) -> None:
+        if isinstance(problem := decode(encode(filed.record)), Unreadable):
+            raise LociError(f"cannot store this: {problem.reason}")
+        (self._local if local else self._shared).append(filed)
+        self._records[filed.record.id].append(filed)
+
+    def _of(self, id: str) -> list[Filed]:
+        if id not in self._records:
+            memory: Memory = self._workspace.cache.find(id)
+            self._is_local[id] = memory.local
+            self._records[id] = surviving(self._workspace.cache.records(id))
+        return self._records[id]
+
+    def _generation(self, id: str) -> int:
+        version = latest_version(self._of(id))
+        return version.generation if version else 0
+
+    def _homes(self, id: str) -> set[str]:
+        keys = {key for key, record in self._of(id) if isinstance(record, MemoryRecord)}
+        return keys if self._is_local[id] else keys - {""}
+
+    def _privacy(self, id: str) -> int:
+        """From 0, for a memory of a commit that a remote has, to 3, for a private one."""
+        homes = self._homes(id)
+        if self._is_local[id]:
+            return 3 if any(homes) else 2
+        contains = [f"--contains={key}" for key in homes if self._workspace.commits.get(key)]
+        listing = ("for-each-ref", "--count=1", *contains, "refs/remotes")
+        return 0 if contains and self._workspace.repo.lines(*listing) else 1
+
+
+def redacted(workspace: Workspace, text: str) -> str:
+    """Return text as the journal may hold it. The notes apply their own, stricter rules."""
+    return workspace.redactor.text(storable(text))
+
+
+def _from_other_side(tie: Tie) -> Tie:
+    turned = replace(tie, id=tie.other, other=tie.id)
+    return replace(turned, reverse=not turned.reverse) if isinstance(turned, Supersede) else turned

@@ -1,0 +1,154 @@
+"""Removing memories everywhere."""
+
+import time
+from collections.abc import Collection, Sequence
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from gitmem.cache.filters import Filters
+from gitmem.curate import quoting_memories
+from gitmem.curate.wording import find_room
+from gitmem.errors import LociError, UsageError
+from gitmem.git.notes import empty_tree
+from gitmem.git.remote import Prompting
+from gitmem.ingest import erasure
+from gitmem.ingest.catch_up import catch_up
+from gitmem.ingest.recovery import find_even_forgotten, last_generation
+from gitmem.model import UNAPPROVED, Memory, iso_time
+from gitmem.search.sessions import find_session
+from gitmem.share.remotes import default_remote
+from gitmem.share.sync import sync
+from gitmem.store.merge import purges, shared_note, tombstones
+from gitmem.store.records import Filed, Forget, Purge, encode
+from gitmem.workspace import Workspace
+
+_WHAT_MAY_REMAIN = (
+    "other clones drop the text when they next sync. A hosting service may keep unreachable"
+    " objects, forks and backups, so change any secret that was pushed"
+)
+
+
+class Forgotten(Struct, frozen=True, kw_only=True):
+    ids: tuple[str, ...]
+    memories: tuple[Memory, ...]
+    """In a dry run, those that would go."""
+    echoes: tuple[str, ...]
+    """The ids of memories that stay, and repeat some of their words."""
+    notices: tuple[str, ...] = ()
+
+
+def forget(
+    workspace: Workspace,
+    ids: Sequence[str] = (),
+    filters: Filters | None = None,
+    *,
+    purge: bool = False,
+    dry_run: bool = False,
+    confirmed: Collection[str] | None = None,
+    prompting: Prompting = "never",
+) -> Forgotten:
+    """Forget the memories with these ids, or starts of ids, or else those that pass the filters.
+
+    `confirmed` holds the ids that the user saw and agreed to. Any that came since are left alone.
+    """
+    if bool(ids) == (filters is not None):
+        raise UsageError("give either ids or filters", "see `git loci forget -h`")
+    catch_up(workspace, even_without_commits=True)
+    # An import must not file a memory while it is being erased.
+    with workspace.ingest_lock():
+        workspace.notes.heal()
+        workspace.refresh()
+        chosen = _chosen(workspace, ids, filters)
+        gone = [] if purge else sorted(id for id in chosen if _is_gone(workspace, id))
+        quoting = quoting_memories.drawn_from(workspace, chosen)
+        chosen.update(memory.id for memory in quoting if purge or not _was_approved(memory))
+        if confirmed is not None:
+            chosen.intersection_update(confirmed)
+        memories = list(filter(None, map(workspace.cache.get, sorted(chosen))))
+        repeating = {
+            m.id for m in (*quoting, *quoting_memories.repeaters(workspace, memories))
+        } - chosen
+        is_shared = bool(erasure.holders(workspace, chosen))
+        if chosen and not dry_run:
+            with workspace.writing():
+                _bury(workspace, chosen, purge=purge)
+    notices = [f"forgotten already: {' '.join(gone)}"] if gone and ids else []
+    if repeating:
+        notices.append(f"these memories repeat some of the words: {' '.join(sorted(repeating))}")
+    if purge and is_shared and not dry_run:
+        notices += _purge_remote(workspace, prompting)
+    return Forgotten(
+        ids=tuple(sorted(chosen)),
+        memories=tuple(memories) if dry_run else (),
+        echoes=tuple(sorted(repeating)),
+        notices=tuple(notices),
+    )
+
+
+def _chosen(workspace: Workspace, ids: Sequence[str], filters: Filters | None) -> set[str]:
+    if filters is None:
+        return {find_even_forgotten(workspace, prefix) for prefix in ids}
+    if filters.session:
+        filters = replace(
+            filters, session=find_session(workspace, filters.session) or filters.session
+        )
+    # Not by a former name: since a merge, that would take in all of the other room.
+    room = find_room(workspace, filters.room)
+    filters = replace(filters, room=room.room_key if room else filters.room, statuses=())
+    chosen = {memory.id for memory in workspace.cache.newest(filters)}
+    if filters == Filters(session=filters.session, statuses=()) and filters.session:
+        # An exchange that gave no memory is in the journal all the same.
+        chosen.update(id for id, _, _ in workspace.journal.timeline(filters.session))
+    return chosen
+
+
+def _is_gone(workspace: Workspace, id: str) -> bool:
+    return workspace.cache.is_forgotten(id) and not workspace.journal.has_exchange(id)
+
+
+def _was_approved(proposal: Memory) -> bool:
+    return proposal.status not in UNAPPROVED
+
+
+def _bury(workspace: Workspace, ids: set[str], *, purge: bool) -> None:
+    """The tombstone of a memory that never reached the notes stays in the journal."""
+    known = shared_note(workspace.notes.tree())
+    buried = tombstones(purges(known) if purge else known)
+    now, author = iso_time(time.time()), workspace.redactor.secrets(workspace.author)
+    generations = {id: last_generation(workspace, id) for id in ids}
+    shared, local = set(), []
+    for id, generation in generations.items():
+        stone = Forget(id=id, generation=generation, at=now, author=author)
+        if not workspace.cache.records(id, local=False):
+            local.append(Filed("", stone))
+        elif buried.get(id, -1) < stone.generation:
+            shared.add(encode(Purge(**asdict(stone), purge=True) if purge else stone))
+    if shared:
+        lines = erasure.holders(workspace, ids) | {empty_tree(workspace.repo): frozenset(shared)}
+        workspace.notes.add_lines(lines, "Forget memories")
+    workspace.journal.add_records(local)
+    erasure.erase_from_journal(workspace, generations)
+    if purge:
+        erasure.delete_backups(workspace)
+    erasure.carry_out(workspace)
+    # A new tombstone in the notes has just had all of this done.
+    if not shared:
+        erasure.scrub_cache(workspace)
+        if purge:
+            erasure.expunge(workspace)
+            erasure.vacuum(workspace)
+
+
+def _purge_remote(workspace: Workspace, prompting: Prompting) -> list[str]:
+    """A purge publishes nothing but tombstones: the user has not asked to share."""
+    if default_remote(workspace) is None:
+        return []
+    try:
+        report = sync(workspace, prompting=prompting, only_tombstones=True)
+    except LociError as error:
+        raise LociError(
+            f"the text is purged here, but not on the remote: {error.message}",
+            "`git loci sync` finishes the purge",
+        ) from None
+    return [*report.notices, _WHAT_MAY_REMAIN]

@@ -1,0 +1,118 @@
+"""Anchoring a memory to code by hand."""
+
+from collections import Counter
+from itertools import islice
+
+from gitmem.explain.freshness import Today, wrote_whole_symbol
+from gitmem.explain.target import Target
+from gitmem.explain.versions import Version
+from gitmem.fingerprint import line_print, telling_prints
+from gitmem.git.diffs import commit_diffs
+from gitmem.ingest.linking.anchoring import anchors_for
+from gitmem.model import Memory, Symbol, iso_time, symbol_at
+from gitmem.store.records import Anchor, Filed, Record, pack_prints, unpack_prints
+from gitmem.workspace import Workspace
+
+_MOST_PRINTS = 2000
+_MOST_CARRIERS = 3
+_CARRIED_LINES = 200
+
+
+def anchors_on(id: str, target: Target, at: float) -> list[Filed]:
+    """On the code as it is seen, and if that is not committed yet, on its committed version too.
+
+    The first is what freshness goes by. The second leads to the memory whatever comes of the edit.
+    """
+    view = target.view
+    seen = hand_anchor(id, view.commit, view.seen, target.symbol, target.lines, at)
+    if view.committed is None or view.committed.blob == view.seen.blob:
+        return [seen]
+    symbol = view.committed_symbol(target.symbol) if target.symbol else None
+    span = view.committed_range(*target.lines) if target.lines else None
+    if not target.is_whole_file and not (symbol if target.symbol else span):
+        return [seen]
+    committed = hand_anchor(id, view.commit, view.committed, symbol, span, at - 1)
+    is_same = _content(committed.record) == _content(seen.record)
+    return [committed] if is_same else [committed, seen]
+
+
+def renewed(workspace: Workspace, memory: Memory, at: float) -> list[Filed]:
+    """Anchors on what became of a memory's code, where any of it is left."""
+    today, commit = Today(workspace), workspace.repo.commit_id("HEAD")
+    anchors = []
+    for placed in today.anchors(memory):
+        file, symbol = today.locate(placed.anchor)
+        if file is None or today.of_anchor(placed) == "gone":
+            continue
+        span = _span_today(placed.anchor, file, symbol)
+        symbol = symbol or (
+            symbol_at(file.symbols, *span) if span and placed.anchor.symbol else None
+        )
+        anchors.append(hand_anchor(memory.id, commit, file, symbol, span, at))
+    return anchors
+
+
+def _span_today(anchor: Anchor, file: Version, symbol: Symbol | None) -> tuple[int, int] | None:
+    """From the first to the last of an anchor's lines that still stand. None for all there is."""
+    if symbol and wrote_whole_symbol(anchor):
+        return None
+    first, last = (symbol.lead_line, symbol.end_line) if symbol else (1, len(file.lines))
+    prints = unpack_prints(anchor.added)
+    found = [n for n in range(first, last + 1) if line_print(file.lines[n - 1]) in prints]
+    # A line that stands in many places says nothing about which of them is meant.
+    counts = Counter(line_print(file.lines[n - 1]) for n in found)
+    found = [n for n in found if counts[line_print(file.lines[n - 1])] == 1]
+    return (found[0], found[-1]) if found else None
+
+
+def _content(anchor: Record) -> tuple[str, ...]:
+    assert isinstance(anchor, Anchor)
+    return anchor.path, anchor.symbol, anchor.fingerprint, anchor.added
+
+
+def hand_anchor(
+    id: str,
+    commit: str,
+    file: Version,
+    symbol: Symbol | None,
+    span: tuple[int, int] | None,
+    at: float,
+) -> Filed:
+    """With neither a symbol nor a span of lines, it is about the file, whatever that holds."""
+    if symbol and not span:
+        span = symbol.start_line, symbol.end_line
+    first, last = span or (0, 0)
+    prints = telling_prints(file.lines[first - 1 : last]) if span else ()
+    anchor = Anchor(
+        id=id,
+        commit=commit,
+        path=file.path,
+        symbol=symbol.name if symbol else "",
+        start_line=symbol.start_line if symbol else first,
+        end_line=symbol.end_line if symbol else last,
+        fingerprint=symbol.fingerprint if symbol else "",
+        lines=(span,) if span else (),
+        added=pack_prints(islice(sorted(prints), _MOST_PRINTS)),
+        at=iso_time(at),
+        basis="hand",
+    )
+    return Filed(file.blob, anchor)
+
+
+def carriers(workspace: Workspace, id: str, commit: str) -> list[Filed]:
+    """Some of a commit's changes, by which the linker knows it after an amend or a squash."""
+    found = workspace.commits.get(commit)
+    diffs = [diff for _, files in commit_diffs(workspace.repo, [commit]) for diff in files]
+    diffs.sort(key=lambda diff: -min(len(diff.added), _CARRIED_LINES))
+    anchors = (
+        Filed(*placed)
+        for diff in diffs
+        for placed in anchors_for(
+            *(id, commit, diff, ()),
+            added=diff.added[:_CARRIED_LINES],
+            removed=diff.removed[:_CARRIED_LINES],
+            at=found.authored_at if found else 0,
+            basis="carrier",
+        )
+    )
+    return list(islice(anchors, _MOST_CARRIERS))

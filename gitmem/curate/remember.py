@@ -1,0 +1,81 @@
+"""Writing a memory by hand."""
+
+import os
+import time
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gitmem.curate import placing, wording
+from gitmem.curate.events import Batch, redacted
+from gitmem.curate.succession import replaceable
+from gitmem.explain.target import is_directory, resolve_target
+from gitmem.model import BY_HAND, HAND_TYPES, Memory, iso_time
+from gitmem.store.records import Filed, Link, MemoryRecord, Pin, Supersede
+from gitmem.workspace import Workspace
+
+
+class Remembered(Struct, frozen=True, kw_only=True):
+    memory: Memory
+
+
+def remember(
+    workspace: Workspace,
+    text: str,
+    *,
+    at: Sequence[str] = (),
+    type: str | None = None,
+    rooms: Sequence[str] = (),
+    tags: Sequence[str] = (),
+    links: Sequence[str] = (),
+    supersedes: Sequence[str] = (),
+    pin: bool = False,
+    private: bool = False,
+) -> Remembered:
+    """Put a memory in the note of HEAD, or if it is private in the journal alone.
+
+    `at` holds targets; `links` and `supersedes` hold ids, or their starts. What is not given of
+    type, targets, rooms and tags comes from what it supersedes. The type is otherwise "note".
+    """
+    core, detail = wording.split_text(workspace, text)
+    head = workspace.repo.commit_id("HEAD")
+    workspace.refresh()
+    id, now = os.urandom(8).hex(), time.time()
+    folders = [target for target in at if target and is_directory(workspace, target)]
+    targets = [resolve_target(workspace, target) for target in at if target not in folders]
+    anchors = [anchor for target in targets for anchor in placing.anchors_on(id, target, now)]
+    replaced = [replaceable(workspace, prefix) for prefix in dict.fromkeys(supersedes)]
+    # A private memory's rooms, tags and places are private too.
+    bequeathing = [old for old in replaced if private or not old.local]
+    former = next(iter(bequeathing), None)
+    if not at:
+        places = (filed for old in bequeathing for filed in placing.renewed(workspace, old, now))
+        anchors = list({Filed(key, replace(anchor, id=id)) for key, anchor in places})
+    usual_type = former.type if former and former.type in HAND_TYPES else "note"
+    record = MemoryRecord(
+        id=id,
+        type=wording.checked_type(type or usual_type),
+        exchange_core=core,
+        specific_context=detail,
+        rooms=wording.rooms_named(workspace, rooms) or (former.rooms if former else ()),
+        tags=wording.tags_named(workspace, tags) or (former.tags if former else ()),
+        files_touched=tuple(sorted(set(map(workspace.repo.repo_path, folders)) - {"."})),
+        branch=redacted(workspace, workspace.repo.branch()),
+        author=redacted(workspace, workspace.author),
+        created_at=iso_time(now),
+        distiller=BY_HAND,
+    )
+
+    batch = Batch(workspace)
+    batch.add_memory(head, record, local=private)
+    for filed in [*anchors, *placing.carriers(workspace, id, head)]:
+        batch.add(filed)
+    for other in links:
+        batch.add_event(Link(id=id, other=workspace.cache.find(other).id, at=record.created_at))
+    for old in replaced:
+        batch.add_event(Supersede(id=id, other=old.id, at=record.created_at))
+    if pin or any(old.pinned for old in replaced):
+        batch.add_event(Pin(id=id, at=record.created_at))
+    batch.write("Remember")
+    return Remembered(memory=workspace.cache.find(id))

@@ -1,0 +1,101 @@
+"""Checking and cleaning what a person writes: text, types, rooms and tags."""
+
+import re
+from collections.abc import Iterable
+
+from gitmem.cache.filters import Filters
+from gitmem.curate.events import redacted
+from gitmem.errors import LociError, UsageError
+from gitmem.model import HAND_TYPES, Room
+from gitmem.store.replay import moved
+from gitmem.workspace import Workspace
+
+LONGEST_TEXT = 16_000
+_LONGEST_NAME = 60
+_MOST_NAMES = 20
+
+
+def split_text(workspace: Workspace, text: str) -> tuple[str, str]:
+    """The first paragraph is a memory's core, and the rest is its detail."""
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).strip()
+    if not text:
+        raise UsageError("the text is empty", "give it as an argument, or on standard input")
+    if "\0" in text:
+        raise UsageError("the text holds a NUL byte", "give plain text, in UTF-8")
+    if len(text) > LONGEST_TEXT:
+        raise UsageError(
+            f"the text has {len(text):,} characters, and a memory holds {LONGEST_TEXT:,}",
+            "keep a long document in the repository, and remember where it is",
+        )
+    clean = redacted(workspace, text)
+    if workspace.redactor.secrets(text) != text:
+        workspace.notices.append("something that looks like a secret was left out of the text")
+    core, *detail = re.split(r"\n(?:[ \t]*\n)+", clean, maxsplit=1)
+    return core, "".join(detail)
+
+
+def checked_type(type: str) -> str:
+    if type not in HAND_TYPES:
+        raise UsageError(f"no such type: {type}", f"choose from {', '.join(HAND_TYPES)}")
+    return type
+
+
+def slug(name: str) -> str:
+    """A room's key or a tag: the words of a name in lower case, joined by hyphens."""
+    return "-".join(re.findall(r"[^\W_]+", name.casefold()))
+
+
+def tags_named(workspace: Workspace, names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name.casefold() for name in _names(workspace, names, "tag")))
+
+
+def rooms_named(workspace: Workspace, names: Iterable[str]) -> tuple[Room, ...]:
+    """A room that exists keeps its type and label."""
+    rooms = [
+        find_room(workspace, name) or Room("concept", slug(name), name)
+        for name in _names(workspace, names, "room")
+    ]
+    return tuple({room.room_key: room for room in rooms}.values())
+
+
+def room_name(workspace: Workspace, name: str) -> tuple[str, str]:
+    """The key and the label of a new room."""
+    (label,) = _names(workspace, [name], "room")
+    return slug(label), label
+
+
+def room_key(workspace: Workspace, name: str) -> str:
+    """Of the room that has this name, or had it before a rename or a merge."""
+    if room := find_room(workspace, name):
+        return room.room_key
+    (latest,) = moved((Room("", slug(name) or name, ""),), workspace.cache.room_moves())
+    return latest.room_key
+
+
+def existing_room(workspace: Workspace, name: str) -> Room:
+    if room := find_room(workspace, room_key(workspace, name)):
+        return room
+    from difflib import get_close_matches
+
+    near = " or ".join(get_close_matches(slug(name), workspace.cache.facet_values("room")))
+    hint = f"did you mean {near}?" if near else "`git loci rooms` lists them"
+    raise LociError(f"no such room: {name}", hint)
+
+
+def find_room(workspace: Workspace, name: str) -> Room | None:
+    for key in filter(None, (name, slug(name))):
+        for memory in workspace.cache.newest(Filters(room=key, statuses=()), 1):
+            return next((room for room in memory.rooms if room.room_key == key), None)
+    return None
+
+
+def _names(workspace: Workspace, given: Iterable[str], noun: str) -> list[str]:
+    names = [" ".join(name.split()) for name in given]
+    if len(names) > _MOST_NAMES:
+        raise UsageError(f"{len(names)} {noun}s are too many", f"give at most {_MOST_NAMES}")
+    for name in names:
+        if not slug(name) or len(name) > _LONGEST_NAME:
+            hint = f"use letters or digits, and at most {_LONGEST_NAME} characters"
+            raise UsageError(f"not a name for a {noun}: {name[:_LONGEST_NAME]!r}", hint)
+    # Once a name is made into a key, an email address or a password has lost its shape.
+    return [workspace.redactor.for_notes(redacted(workspace, name)) for name in names]

@@ -1,0 +1,181 @@
+"""Asking a model through an agent's own program, and so with the user's own login."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from gitmem.distillers.llm.agents import AGENTS
+from gitmem.distillers.llm.provider import (
+    MAX_REPLY_BYTES,
+    ModelError,
+    Reply,
+    UnavailableError,
+    excerpt,
+)
+
+# Agents read the file that follows an at sign into the prompt, whether or not they have tools.
+_AT, _HARMLESS_AT = "@", "＠"
+# A key in a project's environment would be billed in place of the user's login.
+_KEY_ENDINGS = ("_API_KEY", "_AUTH_TOKEN")
+
+
+class Command:
+    def __init__(self, program: str, model: str, key_variable: str, timeout: float) -> None:
+        self.name = f"model:{program}:{model}".removesuffix(":")
+        self._program, self._agent = program, AGENTS[program]
+        self._model, self._key_variable, self._timeout = model, key_variable, timeout
+        self._help: list[str] = []
+        self._settings: dict[tuple[str, ...], Any] = {}
+
+    def ask(self, instructions: str, material: str) -> Reply:
+        prompt = f"{instructions}\n\n{material}".replace(_AT, _HARMLESS_AT)
+        with self._scratch_folder() as folder:
+            (folder / "prompt").write_text(prompt, encoding="utf-8")
+            status, output, errors = self._run(folder, self._arguments(folder))
+        events = _events(output)
+        texts = [text for text in _last(events, self._agent.answer) if isinstance(text, str)]
+        if status or not texts:
+            said = excerpt("".join(texts) or (errors.strip() or output)[-400:], self._key())
+            message = f"{self._program} gave no answer (exit status {status}): {said}"
+            raise ModelError(message, f"check that `{self._program}` is signed in and up to date")
+        return Reply(
+            "".join(texts).replace(_HARMLESS_AT, _AT),
+            _total(events, self._agent.input_tokens),
+            _total(events, self._agent.output_tokens),
+        )
+
+    def _arguments(self, folder: Path) -> list[str]:
+        agent = self._agent
+        if agent.if_offered and not self._help:
+            self._help = " ".join(self._run(folder, [*agent.arguments, "--help"])[1:]).split()
+        offered = (flag for flag in agent.if_offered if flag in self._help)
+        further = []
+        if agent.further_arguments:
+            further = agent.further_arguments(partial(self._query, folder), folder)
+        model = ("--model", self._model) if self._model else ()
+        return [*agent.arguments, *offered, *further, *model]
+
+    def _query(self, folder: Path, arguments: list[str]) -> Any:
+        """Return the JSON that a subcommand prints, or None if this release lacks it."""
+        key = tuple(arguments)
+        if key not in self._settings:
+            status, output, _ = self._run(folder, arguments, limit=-1)
+            self._settings[key] = None
+            with suppress(ValueError):
+                self._settings[key] = None if status else json.loads(output)
+        return self._settings[key]
+
+    def _run(
+        self, folder: Path, arguments: list[str], limit: int = MAX_REPLY_BYTES
+    ) -> tuple[int, str, str]:
+        executable = shutil.which(self._program)
+        if executable is None:
+            raise UnavailableError(f"{self._program} is not on PATH", "see loci.distiller")
+        # Files, not pipes: a helper that the agent leaves behind must not keep us waiting.
+        with (
+            (folder / "prompt").open("rb") as prompt,
+            tempfile.TemporaryFile() as output,
+            tempfile.TemporaryFile() as errors,
+        ):
+            child = subprocess.Popen(
+                [os.path.abspath(executable), *arguments],
+                cwd=folder,
+                env=self._environment(folder),
+                stdin=prompt,
+                stdout=output,
+                stderr=errors,
+                start_new_session=True,
+            )
+            status = self._wait(child)
+            output.seek(0)
+            errors.seek(0)
+            printed = [f.read(limit).decode(errors="replace") for f in (output, errors)]
+        return status, printed[0], printed[1]
+
+    def _wait(self, child: "subprocess.Popen[bytes]") -> int:
+        try:
+            return child.wait(self._timeout)
+        except subprocess.TimeoutExpired:
+            message = f"{self._program} did not answer within {self._timeout:g} s"
+            raise ModelError(message, "raise loci.distillTimeout") from None
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
+            child.wait()
+
+    def _key(self) -> str:
+        return os.environ.get(self._key_variable, "")
+
+    def _environment(self, folder: Path) -> dict[str, str]:
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if name == self._key_variable
+            or not (name.startswith(("GIT_", "CLAUDECODE")) or name.endswith(_KEY_ENDINGS))
+        }
+        own = {"LOCI_DISABLE": "1", "PWD": str(folder), "OLDPWD": str(folder)}
+        return {**inherited, **self._agent.environment, **own}
+
+    @contextmanager
+    def _scratch_folder(self) -> Iterator[Path]:
+        """Outside any repository, so that no project's settings apply and none imports the talk."""
+        parent = Path(tempfile.gettempdir()).resolve()
+        if any((above / ".git").exists() for above in (parent, *parent.parents)):
+            parent = Path("/tmp")
+        folder = parent / f"loci-{uuid.uuid4().hex}"
+        folder.mkdir(0o700)
+        try:
+            for name, settings in self._agent.files.items():
+                (folder / name).parent.mkdir(exist_ok=True)
+                (folder / name).write_text(json.dumps(settings))
+            yield folder
+        finally:
+            variable, default = self._agent.home
+            home = Path(os.environ.get(variable) or default).expanduser()
+            saved = (
+                path for p in self._agent.leftovers for path in home.glob(p.format(folder.name))
+            )
+            for path in (folder, *saved):
+                shutil.rmtree(path, ignore_errors=True)
+
+
+def _events(output: str) -> list[Any]:
+    """One JSON document or one a line, perhaps among warnings."""
+    events, decoder, position = [], json.JSONDecoder(), 0
+    while (start := output.find("{", position)) >= 0:
+        try:
+            event, position = decoder.raw_decode(output, start)
+            events.append(event)
+        except (ValueError, RecursionError):
+            position = output.find("\n", start) + 1 or len(output)
+    return events
+
+
+def _last(events: list[Any], path: str) -> list[Any]:
+    """What the last event to have anything at this path has there."""
+    for event in reversed(events):
+        values = [event]
+        for key in path.split("."):
+            values = [child for value in values for child in _children(value, key)]
+        if values:
+            return values
+    return []
+
+
+def _children(value: Any, key: str) -> list[Any]:
+    if isinstance(value, dict):
+        return [child for name, child in value.items() if key in (name, "*")]
+    return value if isinstance(value, list) and key == "*" else []
+
+
+def _total(events: list[Any], paths: tuple[str, ...]) -> int:
+    return sum(n for path in paths for n in _last(events, path) if isinstance(n, int))

@@ -1,0 +1,98 @@
+"""What has been spent on models, and what they failed at. It holds ids and numbers, no text."""
+
+import time
+from pathlib import Path
+
+from msgspec import Struct
+
+from gitmem.database import connect, run_script, transaction
+from gitmem.distillers.llm.provider import Reply
+from gitmem.model import iso_time
+
+FILE_NAME = "distill.db"
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS requests (
+    day TEXT NOT NULL, provider TEXT NOT NULL,
+    input_tokens INTEGER NOT NULL DEFAULT 0, output_tokens INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX IF NOT EXISTS requests_by_day ON requests (day);
+CREATE TABLE IF NOT EXISTS failures (
+    id TEXT, provider TEXT, count INTEGER NOT NULL, PRIMARY KEY (id, provider)
+);
+CREATE TABLE IF NOT EXISTS upgrades (id TEXT PRIMARY KEY, ended_at REAL NOT NULL);
+CREATE TABLE IF NOT EXISTS choice (provider TEXT PRIMARY KEY, since REAL NOT NULL)
+"""
+_MOST_TOKENS = 10**9
+
+
+class Usage(Struct, frozen=True):
+    requests: int
+    input_tokens: int
+    output_tokens: int
+
+
+class Ledger:
+    def __init__(self, state_dir: Path) -> None:
+        self._db = connect(state_dir / FILE_NAME)
+        with transaction(self._db):
+            run_script(self._db, _SCHEMA)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def reserve(self, provider: str, daily_limit: int) -> int | None:
+        """Count a request before it is made, so that a crash hides none. None at the limit."""
+        with transaction(self._db):
+            if self.usage(today=True).requests >= daily_limit:
+                return None
+            query = "INSERT INTO requests (day, provider) VALUES (?, ?)"
+            return self._db.execute(query, (_today(), provider)).lastrowid
+
+    def settle(self, request: int, reply: Reply) -> None:
+        tokens = (min(max(n, 0), _MOST_TOKENS) for n in (reply.input_tokens, reply.output_tokens))
+        query = "UPDATE requests SET input_tokens = ?, output_tokens = ? WHERE rowid = ?"
+        self._db.execute(query, (*tokens, request))
+
+    def refund(self, request: int) -> None:
+        self._db.execute("DELETE FROM requests WHERE rowid = ?", (request,))
+
+    def usage(self, *, today: bool) -> Usage:
+        query = "SELECT count(*), total(input_tokens), total(output_tokens) FROM requests"
+        row = self._db.execute(f"{query} WHERE day >= ?", (_today() if today else "",)).fetchone()
+        return Usage(*map(int, row))
+
+    def failures(self, provider: str) -> dict[str, int]:
+        query = "SELECT id, count FROM failures WHERE provider = ?"
+        return dict(self._db.execute(query, (provider,)))
+
+    def note_failure(self, id: str, provider: str) -> None:
+        # SQLite before 3.35 needs the columns of the conflict.
+        query = """
+            INSERT INTO failures VALUES (?, ?, 1)
+            ON CONFLICT (id, provider) DO UPDATE SET count = count + 1
+        """
+        self._db.execute(query, (id, provider))
+
+    def forgive(self) -> None:
+        self._db.execute("DELETE FROM failures")
+
+    def upgrades(self) -> dict[str, float]:
+        """Where each exchange ended when a model read it. One that was under way has grown."""
+        return dict(self._db.execute("SELECT id, ended_at FROM upgrades"))
+
+    def note_upgrade(self, id: str, ended_at: float) -> None:
+        with transaction(self._db):
+            self._db.execute("INSERT OR REPLACE INTO upgrades VALUES (?, ?)", (id, ended_at))
+            self._db.execute("DELETE FROM failures WHERE id = ?", (id,))
+
+    def chosen_since(self, provider: str) -> float:
+        """When this became the provider: now, if until now it was another."""
+        with transaction(self._db):
+            self._db.execute("DELETE FROM choice WHERE provider != ?", (provider,))
+            self._db.execute("INSERT OR IGNORE INTO choice VALUES (?, ?)", (provider, time.time()))
+            return float(self._db.execute("SELECT since FROM choice").fetchone()[0])
+
+
+def _today() -> str:
+    return iso_time(time.time())[:10]

@@ -1,0 +1,74 @@
+"""A file's lines, in runs that share a reason."""
+
+from itertools import groupby
+
+from msgspec import Struct
+
+from gitmem.cache.states import States
+from gitmem.errors import LociError
+from gitmem.explain.rank import uncommitted_writers
+from gitmem.explain.results import CUT_OFF, leading_with
+from gitmem.explain.target import resolve_target
+from gitmem.explain.trail import Trail
+from gitmem.fingerprint import is_telling
+from gitmem.ingest.catch_up import catch_up
+from gitmem.model import Memory
+from gitmem.workspace import Workspace
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    start_line: int
+    end_line: int
+    memory: str | None
+    """The id of the memory that accounts for these lines."""
+    lines: tuple[str, ...]
+
+
+class Blame(Struct, frozen=True, kw_only=True):
+    path: str
+    runs: tuple[Run, ...]
+    memories: tuple[Memory, ...]
+    truncated: bool
+    notices: tuple[str, ...] = ()
+
+
+def blame(workspace: Workspace, target: str, *, revision: str | None = None) -> Blame:
+    asked = resolve_target(workspace, target, revision)
+    seen = asked.view.seen
+    if seen.is_binary:
+        raise LociError(f"{asked.path} is binary", "`git loci context` takes any file")
+    catch_up(workspace, even_without_commits=seen is not asked.view.committed)
+    trail = Trail(workspace, asked)
+    ids = {line: hit.placed.anchor.id for line, hit in trail.writers.items()}
+    ids |= uncommitted_writers(workspace, asked)
+    commits = {hit.placed.anchor.id: hit.commit for hit in trail.writers.values()}
+
+    first, last = asked.lines or asked.region
+    states = States(workspace.cache)
+    offered = {id: found[0] for id in set(ids.values()) if (found := states.standing_for(id))}
+    memories: dict[str, Memory] = {}
+    owners: list[str | None] = []
+    for line in range(first, last + 1):
+        memory = offered.get(ids.get(line, ""))
+        if memory and memory.id not in memories:
+            memories[memory.id] = leading_with(memory, commits.get(memory.id, ""))
+        if owners and not is_telling(seen.lines[line - 1]):
+            owners.append(owners[-1])  # Braces and empty lines would only chop runs up.
+        else:
+            owners.append(memory.id if memory else None)
+
+    runs = []
+    for id, group in groupby(owners):
+        end = first + len(list(group)) - 1
+        texts = (
+            line.decode("utf-8-sig", "replace").rstrip("\r") for line in seen.lines[first - 1 : end]
+        )
+        runs.append(Run(start_line=first, end_line=end, memory=id, lines=tuple(texts)))
+        first = end + 1
+    return Blame(
+        path=asked.path,
+        runs=tuple(runs),
+        memories=tuple(memory for id, memory in memories.items() if id in owners),
+        truncated=trail.history.truncated,
+        notices=(CUT_OFF,) if trail.history.truncated else (),
+    )

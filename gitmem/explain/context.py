@@ -1,0 +1,223 @@
+"""Why is this code so?"""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from gitmem.cache.filters import Filters
+from gitmem.cache.states import States
+from gitmem.errors import UsageError
+from gitmem.explain.freshness import Freshness, Today
+from gitmem.explain.rank import Candidate, Match, for_file, for_region
+from gitmem.explain.results import CUT_OFF, SymbolPlace, leading_with, symbol_place
+from gitmem.explain.target import Target, is_directory, locate_symbol, resolve_with_overloads
+from gitmem.explain.trail import Trail
+from gitmem.ingest.catch_up import catch_up
+from gitmem.model import BY_HAND, Memory
+from gitmem.search.fading import note_uses
+from gitmem.workspace import Workspace
+
+_WIDENED = {
+    "file": "nothing is known about this code itself, so these are about its file",
+    "directory": "nothing is known about this file, so these are about its directory",
+    "semantic": "nothing is known about this directory, so these are only near in meaning",
+}
+# Of a directory's or a search's memories, so many are looked at for each one wanted.
+_OVERDRAW = 4
+
+
+class Reason(Memory, frozen=True, kw_only=True):
+    match: Match
+    freshness: Freshness
+
+
+class Context(Struct, frozen=True, kw_only=True):
+    path: str
+    symbol: SymbolPlace | None = None
+    memories: tuple[Reason, ...]
+    widened: bool = False
+    """True if nothing is known about the target itself, and the memories are from near it."""
+    truncated: bool = False
+    """True if the clone lacks part of the history."""
+    notices: tuple[str, ...] = ()
+
+
+def context(
+    workspace: Workspace,
+    target: str = "",
+    *,
+    symbol: str = "",
+    branch: str = "",
+    revision: str | None = None,
+    limit: int = 5,
+    with_gone: bool = False,
+    as_of: float | None = None,
+) -> Context:
+    """`with_gone` also gives the memories of code that was reverted or deleted.
+
+    `as_of` gives what was known at that time, about the code of today or of `revision`.
+    """
+    if not (target or symbol or branch):
+        raise UsageError("nothing to explain", "give FILE, FILE:LINE or FILE:Symbol")
+    if not symbol and is_directory(workspace, target or ".", revision):
+        catch_up(workspace)
+        path = workspace.repo.repo_path(target) if target else "."
+        pick = _Picker(workspace, branch, revision, limit, as_of)
+        found = Context(path=path, memories=pick(pick.under(path), with_gone=True))
+        return _used(workspace, found)
+
+    if target:
+        asked = resolve_with_overloads(
+            workspace, f"{target}:{symbol}" if symbol else target, revision
+        )
+    else:
+        asked = locate_symbol(workspace, symbol, revision)
+    first, last = asked.lines or asked.region
+    is_dirty = any(asked.view.committed_line(line) is None for line in range(first, last + 1))
+    catch_up(workspace, even_without_commits=is_dirty)
+    found = explain(workspace, asked, branch=branch, limit=limit, with_gone=with_gone, as_of=as_of)
+    return _used(workspace, found)
+
+
+def _used(workspace: Workspace, found: Context) -> Context:
+    note_uses(workspace, (reason.id for reason in found.memories))
+    return found
+
+
+def explain(
+    workspace: Workspace,
+    target: Target,
+    *,
+    branch: str = "",
+    limit: int = 5,
+    with_gone: bool = False,
+    widen: bool = True,
+    as_of: float | None = None,
+) -> Context:
+    pick = _Picker(workspace, branch, target.view.revision, limit, as_of)
+    trail = Trail(workspace, target)
+    rank = for_file if target.is_whole_file else for_region
+    others = (Target(target.view, symbol) for symbol in target.overloads)
+    candidates = chain(
+        rank(workspace, target, trail),
+        chain.from_iterable(rank(workspace, other, Trail(workspace, other)) for other in others),
+    )
+    reasons = pick(candidates, with_gone=with_gone or target.is_whole_file)
+    notices = [CUT_OFF] if trail.history.truncated else []
+    widened = not reasons and widen and workspace.cache.has_memories()
+    if widened:
+        reasons = next(filter(None, map(pick, _wider(workspace, target, trail, pick))), ())
+        notices += [_WIDENED[reason.match] for reason in reasons[:1]]
+    if not workspace.cache.has_memories() and not workspace.settings.flag("loci.enabled"):
+        notices.append("this clone has no memories; `git loci init` imports and fetches them")
+    return Context(
+        path=target.path,
+        symbol=symbol_place(target),
+        memories=reasons,
+        widened=widened and bool(reasons),
+        truncated=trail.history.truncated,
+        notices=tuple(notices),
+    )
+
+
+class _Picker:
+    """Takes the first few candidates that qualify. Judging one is slow, so they come lazily."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        branch: str,
+        revision: str | None,
+        limit: int,
+        as_of: float | None,
+    ) -> None:
+        self._workspace = workspace
+        self._branch = branch
+        self._limit = limit
+        self._as_of = as_of
+        self._today = Today(workspace, revision)
+        self._states = States(workspace.cache, as_of)
+
+    def __call__(
+        self, candidates: Iterable[Candidate], *, with_gone: bool = False
+    ) -> tuple[Reason, ...]:
+        reasons = islice(self._reasons(candidates, with_gone), self._limit)
+        return tuple(sorted(reasons, key=lambda reason: reason.freshness == "gone"))
+
+    def under(self, path: str, *, about_files: bool = False) -> Iterator[Candidate]:
+        """The top directory has every memory, unless it has to be about some file."""
+        filters = Filters(file=path, branch=self._branch).with_former(self._as_of)
+        newest = self._workspace.cache.newest(filters, self._limit * _OVERDRAW)
+        return self.judged((m for m in newest if m.files_touched or not about_files), "directory")
+
+    def like(self, words: str) -> Iterator[Candidate]:
+        from gitmem.search.search import Searcher
+
+        filters = Filters(branch=self._branch).with_former(self._as_of)
+        hits = Searcher(self._workspace).hits(words, self._limit, filters)
+        return self.judged((hit.memory for hit in hits), "semantic")
+
+    def judged(self, memories: Iterable[Memory], match: Match) -> Iterator[Candidate]:
+        """Edits that were never committed may have been thrown away, and explain nothing here."""
+        kept = (m for m in memories if m.commits or not m.files_touched or m.type != "exchange")
+        return (Candidate(memory.id, match, self._today.of(memory)) for memory in kept)
+
+    def _reasons(self, candidates: Iterable[Candidate], with_gone: bool) -> Iterator[Reason]:
+        seen = set()
+        for memory, match, freshness in self._offers(candidates):
+            if memory.id in seen or (freshness == "gone" and not with_gone):
+                continue
+            seen.add(memory.id)
+            # Two exchanges of one session can come to the same words.
+            words = f"{memory.session} {memory.exchange_core}"
+            if self._branch in ("", memory.branch) and words not in seen:
+                seen.add(words)
+                yield Reason(**asdict(memory), match=match, freshness=freshness)
+
+    def _offers(self, candidates: Iterable[Candidate]) -> Iterator[tuple[Memory, Match, Freshness]]:
+        """Each candidate that is active, and in place of a superseded one its successors."""
+        for id, match, freshness, commit in candidates:
+            for memory in self._states.standing_for(id):
+                if memory.id != id:
+                    yield memory, match, self._today.of(memory)
+                    continue
+                # The anchor that led here may be older than the one that a person last gave it.
+                is_vouched_for = memory.confirmed_at or memory.distiller == BY_HAND
+                if (
+                    freshness != "current"
+                    and is_vouched_for
+                    and self._today.of(memory) == "current"
+                ):
+                    freshness = "current"
+                yield leading_with(memory, commit), match, freshness
+
+
+def _wider(
+    workspace: Workspace, target: Target, trail: Trail, pick: _Picker
+) -> Iterator[Iterable[Candidate]]:
+    # A reverted change must not come back in by the side door.
+    tried = {hit.placed.anchor.id for hit in trail.hits}
+    if not target.is_whole_file:
+        yield (c for c in _from_file(workspace, target, trail, pick) if c.id not in tried)
+    folder = posixpath.dirname(target.path) or "."
+    yield (c for c in pick.under(folder, about_files=True) if c.id not in tried)
+    stem = posixpath.splitext(posixpath.basename(target.path))[0]
+    words = f"{target.symbol.name} {stem}" if target.symbol else stem
+    yield (c for c in pick.like(words) if c.id not in tried)
+
+
+def _from_file(
+    workspace: Workspace, target: Target, trail: Trail, pick: _Picker
+) -> Iterator[Candidate]:
+    """First what else the commits behind these lines did in the file, then the rest of it."""
+    first, last = target.lines or target.region
+    origins = (trail.origins.get(line) for line in range(first, last + 1))
+    for commit, path in dict.fromkeys((o.commit, o.path) for o in origins if o):
+        ids = dict.fromkeys(placed.anchor.id for placed in trail.finder.at(commit, path))
+        for candidate in pick.judged(filter(None, map(workspace.cache.get, ids)), "file"):
+            yield candidate._replace(commit=commit)
+    whole = Target(target.view)
+    yield from for_file(workspace, whole, Trail(workspace, whole))

@@ -1,0 +1,149 @@
+"""Whether the code that a memory is anchored to is current, has changed, or is gone."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from gitmem.cache.cache import Placed
+from gitmem.explain.target import definitions
+from gitmem.explain.versions import Version, renames, version_at, working_version
+from gitmem.fingerprint import is_telling, line_print, telling_prints
+from gitmem.model import Memory, Symbol
+from gitmem.store.records import Anchor, unpack_prints
+from gitmem.workspace import Workspace
+
+Freshness = Literal["current", "changed", "gone"]
+
+_LONGEST_ALIGNMENT = 2000
+
+
+def overall(verdicts: Iterable[Freshness]) -> Freshness:
+    """Of several anchors. A memory with none has nothing to go stale."""
+    distinct = set(verdicts)
+    return "changed" if len(distinct) > 1 else next(iter(distinct), "current")
+
+
+def judge(workspace: Workspace, placed: Placed, today: Version, symbol: Symbol | None) -> Freshness:
+    """Compare one anchor with the symbol that its code became, or else with the whole file."""
+    anchor = placed.anchor
+    if anchor.fingerprint and any(s.fingerprint == anchor.fingerprint for s in today.symbols):
+        return "current"
+    lines = today.lines[symbol.lead_line - 1 : symbol.end_line] if symbol else today.lines
+    prints = telling_prints(lines) if symbol else today.prints
+    added, removed = unpack_prints(anchor.added), unpack_prints(anchor.removed)
+    if not added:
+        return "gone" if removed and removed <= prints else "current"
+    if added <= prints:
+        return "changed" if wrote_whole_symbol(anchor) else "current"
+    if anchor.basis == "hand":
+        return "changed"
+    survivors, rewritten = _fate(workspace, placed, lines) or (len(added & prints), 1)
+    is_reverted = bool(removed) and removed <= prints
+    return (
+        "gone"
+        if 4 * survivors <= len(added) and (is_reverted or not (survivors or rewritten))
+        else "changed"
+    )
+
+
+def wrote_whole_symbol(anchor: Anchor) -> bool:
+    span = (anchor.start_line, anchor.end_line)
+    return bool(anchor.symbol) and any(a <= span[0] and span[1] <= b for a, b in anchor.lines)
+
+
+def _fate(workspace: Workspace, placed: Placed, today: Sequence[bytes]) -> tuple[int, int] | None:
+    """How many of the anchor's lines still stand, and how many gave way to others."""
+    from difflib import SequenceMatcher
+
+    blob, anchor = placed
+    content = workspace.repo.objects.read(blob)
+    if content is None:
+        return None
+    then = list(enumerate(content.split(b"\n"), 1))
+    if anchor.symbol:
+        first = min([anchor.start_line, *(start for start, _ in anchor.lines)])
+        then = then[max(first - 1, 0) : anchor.end_line]
+    then = [(number, line) for number, line in then if is_telling(line)]
+    if max(len(then), len(today)) > _LONGEST_ALIGNMENT:
+        return None
+    old = [line_print(line) for _, line in then]
+    new = [line_print(line) for line in today if is_telling(line)]
+    counts = {"equal": 0, "replace": 0, "delete": 0, "insert": 0}
+    for fate, start, end, _, _ in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        counts[fate] += sum(anchor.covers(number) for number, _ in then[start:end])
+    return counts["equal"], counts["replace"]
+
+
+class Today:
+    """Judges memories that were not reached by way of their code: it has to find that code."""
+
+    def __init__(self, workspace: Workspace, revision: str | None = None) -> None:
+        self._workspace = workspace
+        self._revision = revision
+        self._commit = workspace.repo.find_commit(revision or "HEAD")
+        self._versions: dict[str, Version | None] = {}
+        self._verdicts: dict[str, Freshness] = {}
+        self._renames: dict[str, dict[str, str]] = {}
+        self._definitions: dict[str, list[tuple[str, Symbol]]] = {}
+
+    def of(self, memory: Memory) -> Freshness:
+        if memory.id not in self._verdicts:
+            self._verdicts[memory.id] = overall(map(self.of_anchor, self.anchors(memory)))
+        return self._verdicts[memory.id]
+
+    def anchors(self, memory: Memory) -> list[Placed]:
+        """The latest for each place that the memory is tied to."""
+        found = sorted(self._workspace.cache.anchors_of(memory.id), key=lambda p: p.anchor.at)
+        latest = {(p.anchor.path, p.anchor.symbol): p for p in found if p.anchor.basis != "carrier"}
+        return list(latest.values())
+
+    def of_anchor(self, placed: Placed) -> Freshness:
+        anchor = placed.anchor
+        version, symbol = self.locate(anchor)
+        if version is None:
+            return "current" if anchor.removed and not anchor.added else "gone"
+        if anchor.symbol and symbol is None:
+            # Renamed, if most of its lines are still here.
+            added = unpack_prints(anchor.added)
+            return "changed" if 2 * len(added & version.prints) >= max(len(added), 1) else "gone"
+        return judge(self._workspace, placed, version, symbol)
+
+    def locate(self, anchor: Anchor) -> tuple[Version | None, Symbol | None]:
+        """Today's file and symbol for an anchor, through file renames and moves between files."""
+        version = self._version(anchor.path) or self._renamed(anchor)
+        if not anchor.symbol:
+            return version, None
+        added = unpack_prints(anchor.added)
+
+        def likeness(file: Version, symbol: Symbol) -> tuple[bool, int]:
+            prints = telling_prints(file.lines[symbol.lead_line - 1 : symbol.end_line])
+            return symbol.fingerprint == anchor.fingerprint, len(added & prints)
+
+        if version and (same := [s for s in version.symbols if s.name == anchor.symbol]):
+            return version, max(same, key=lambda symbol: likeness(version, symbol))
+        if version and added and added <= version.prints:
+            return version, None  # Renamed in place, so there is no need to search.
+        for path, symbol in self._defined(anchor.symbol):
+            other = self._version(path)
+            if other and likeness(other, symbol) > (False, len(added) // 2):
+                return other, symbol
+        return version, None
+
+    def _version(self, path: str) -> Version | None:
+        if path not in self._versions:
+            found = None if self._revision else working_version(self._workspace, path)
+            if found is None and self._commit:
+                found = version_at(self._workspace, self._commit, path)
+            self._versions[path] = found
+        return self._versions[path]
+
+    def _renamed(self, anchor: Anchor) -> Version | None:
+        if anchor.commit not in self._renames and self._commit:
+            comparison = ("diff-tree", "-r", anchor.commit, self._commit)
+            self._renames[anchor.commit] = renames(self._workspace, *comparison)
+        path = self._renames.get(anchor.commit, {}).get(anchor.path)
+        return self._version(path) if path else None
+
+    def _defined(self, name: str) -> list[tuple[str, Symbol]]:
+        if name not in self._definitions and self._commit:
+            self._definitions[name] = definitions(self._workspace, name, self._revision)
+        return self._definitions.get(name, [])

@@ -1,0 +1,154 @@
+"""Putting the memories of a target in the order in which they explain it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import Literal, NamedTuple
+
+from gitmem.cache.cache import Placed
+from gitmem.explain.finder import Hit
+from gitmem.explain.freshness import Freshness, Today, judge, overall
+from gitmem.explain.target import Target
+from gitmem.explain.trail import Trail
+from gitmem.fingerprint import is_telling, line_print, telling_prints
+from gitmem.history.model import MECHANICAL
+from gitmem.model import epoch_time
+from gitmem.workspace import Workspace
+
+Match = Literal["line", "symbol", "file", "directory", "semantic"]
+
+
+class Candidate(NamedTuple):
+    id: str
+    match: Match
+    freshness: Freshness
+    commit: str = ""
+
+
+class _Tier(IntEnum):
+    WROTE_THE_LINE = 0
+    COMMITTED_THE_LINE = 1
+    SAID_BY_HAND = 2
+    SAME_COMMIT = 3
+    ORIGIN = 4
+    SUBSTANTIAL = 5
+    MECHANICAL = 6
+
+
+def for_region(workspace: Workspace, target: Target, trail: Trail) -> Iterator[Candidate]:
+    """The memories of a symbol or of some lines."""
+    yield from _uncommitted(workspace, target)
+    first, last = target.lines or (0, -1)
+    asked = Counter(trail.writers[n] for n in range(first, last + 1) if n in trail.writers)
+    blamed = {trail.origins[n].commit for n in range(first, last + 1) if n in trail.origins}
+    standing = Counter(hit.placed.anchor.id for hit in trail.writers.values())
+
+    def tier(hit: Hit) -> _Tier:
+        basis = hit.placed.anchor.basis
+        if hit in asked:
+            return _Tier.WROTE_THE_LINE if basis == "edit" else _Tier.COMMITTED_THE_LINE
+        if basis == "hand":
+            return _Tier.SAID_BY_HAND
+        if hit.change in MECHANICAL:
+            return _Tier.MECHANICAL
+        if hit.commit in blamed:
+            return _Tier.SAME_COMMIT
+        return _Tier.ORIGIN if hit.change == "added" else _Tier.SUBSTANTIAL
+
+    by_memory: dict[str, list[Hit]] = defaultdict(list)
+    by_hand = [Hit(placed, placed.anchor.commit) for placed in trail.written_by_hand()]
+    for hit in dict.fromkeys([*trail.writers.values(), *trail.hits, *by_hand]):
+        by_memory[hit.placed.anchor.id].append(hit)
+
+    def order(id: str) -> tuple[int, int, int, float]:
+        best = min(by_memory[id], key=tier)
+        return tier(best), -asked[best], -standing[id], -epoch_time(best.placed.anchor.at)
+
+    for id in sorted(by_memory, key=order):
+        best = min(by_memory[id], key=tier)
+        anchor = best.placed.anchor
+        match: Match = "symbol" if target.symbol else "line"
+        if best in asked or (anchor.basis == "hand" and not anchor.symbol):
+            match = "line" if anchor.lines else "file"
+        freshness = _freshness(workspace, target, [hit.placed for hit in by_memory[id]])
+        yield Candidate(
+            id, match, "changed" if freshness == "gone" and standing[id] else freshness, best.commit
+        )
+
+
+def for_file(workspace: Workspace, target: Target, trail: Trail) -> Iterator[Candidate]:
+    """The memories of a whole file: those that account for most of it first."""
+    yield from (candidate._replace(match="file") for candidate in _uncommitted(workspace, target))
+    standing = Counter(hit.placed.anchor.id for hit in trail.writers.values())
+    commits = {hit.placed.anchor.id: hit.commit for hit in trail.writers.values()}
+    by_memory: dict[str, list[Placed]] = defaultdict(list)
+    anchors = [placed for path in trail.paths for placed in workspace.cache.anchors_in(path)]
+    for placed in dict.fromkeys([*(hit.placed for hit in trail.writers.values()), *anchors]):
+        if placed.anchor.basis != "carrier":
+            by_memory[placed.anchor.id].append(placed)
+
+    def order(id: str) -> tuple[bool, int, float]:
+        anchor = by_memory[id][0].anchor
+        return anchor.basis != "hand", -standing[id], -epoch_time(anchor.at)
+
+    today = Today(workspace, target.view.revision)
+    tip, is_ancestor = target.view.commit, workspace.commits.is_ancestor
+    gone = []
+    for id in sorted(by_memory, key=order):
+        places = by_memory[id]
+        freshness = overall(map(today.of_anchor, _latest(places)))
+        if standing[id]:
+            yield Candidate(
+                id, "file", "changed" if freshness == "gone" else freshness, commits[id]
+            )
+            continue
+        commit = next((p.anchor.commit for p in places if is_ancestor(p.anchor.commit, tip)), "")
+        if freshness == "gone" and commit:
+            gone.append(Candidate(id, "file", freshness, commit))
+        elif commit or freshness == "current" or places[0].anchor.basis == "hand":
+            yield Candidate(id, "file", freshness, commit)
+    yield from gone
+
+
+def uncommitted_writers(workspace: Workspace, target: Target) -> dict[int, str]:
+    """The exchange that wrote each line of the target that is not committed yet."""
+    view = target.view
+    first, last = target.lines or target.region
+    fresh = [n for n in range(first, last + 1) if view.committed_line(n) is None]
+    if not fresh:
+        return {}
+    head = workspace.commits.get(view.commit)
+    writers = {}
+    for id, _, edit in workspace.journal.edits_to(view.seen.path):
+        prints = telling_prints(line.encode() for line in edit.added)
+        is_recent = head is not None and edit.at >= head.committed_at
+        # An older edit may have waited in the working tree, or in a stash, while others landed.
+        if is_recent or (prints <= view.seen.prints and not workspace.cache.anchors_of(id)):
+            writers.update(dict.fromkeys(prints, id))
+    texts = ((n, view.seen.lines[n - 1]) for n in fresh)
+    return {
+        n: writers[line_print(t)] for n, t in texts if is_telling(t) and line_print(t) in writers
+    }
+
+
+def _uncommitted(workspace: Workspace, target: Target) -> Iterator[Candidate]:
+    for id, _ in Counter(uncommitted_writers(workspace, target).values()).most_common():
+        yield Candidate(id, "line" if target.lines else "symbol", "current")
+
+
+def _freshness(workspace: Workspace, target: Target, anchors: list[Placed]) -> Freshness:
+    seen = target.view.seen
+
+    def verdict(placed: Placed) -> Freshness:
+        # Asked about a class, a method's anchor is still judged against that method.
+        inner = [s for s in seen.symbols if s.name == placed.anchor.symbol]
+        symbol = inner[0] if len(inner) == 1 else target.symbol
+        return judge(workspace, placed, seen, symbol if placed.anchor.symbol else None)
+
+    return overall(map(verdict, _latest(anchors)))
+
+
+def _latest(anchors: list[Placed]) -> list[Placed]:
+    """One for each symbol: a memory may have been committed in steps, or confirmed since."""
+    by_time = sorted(anchors, key=lambda placed: placed.anchor.at)
+    return list({placed.anchor.symbol: placed for placed in by_time}.values())

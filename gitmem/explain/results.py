@@ -1,0 +1,50 @@
+"""Parts that several operations' results share."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gitmem.explain.target import Target
+from gitmem.model import Memory
+from gitmem.workspace import Workspace
+
+CUT_OFF = (
+    "history is cut off in this clone, so older reasons may be missing; try `git fetch --unshallow`"
+)
+
+
+class SymbolPlace(Struct, frozen=True, kw_only=True):
+    name: str
+    path: str
+    start_line: int
+    end_line: int
+
+
+def symbol_place(target: Target) -> SymbolPlace | None:
+    symbol = target.symbol
+    if symbol is None:
+        return None
+    return SymbolPlace(
+        name=symbol.name, path=target.path, start_line=symbol.start_line, end_line=symbol.end_line
+    )
+
+
+def leading_with(memory: Memory, commit: str) -> Memory:
+    """The memory with this commit first among its own, since text shows only the first."""
+    if not commit:
+        return memory
+    return replace(memory, commits=tuple(dict.fromkeys([commit, *memory.commits])))
+
+
+def newest_commits_first(workspace: Workspace, memories: Iterable[Memory]) -> tuple[Memory, ...]:
+    """After a rewrite the newest commit is the one in use, and older ones may not even exist."""
+
+    def age(id: str) -> float:
+        commit = workspace.commits.get(id)
+        return -commit.committed_at if commit else 0
+
+    return tuple(
+        replace(m, commits=tuple(sorted(m.commits, key=age))) if len(m.commits) > 1 else m
+        for m in memories
+    )

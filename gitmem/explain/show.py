@@ -1,0 +1,100 @@
+"""One memory, with its verbatim exchange and its neighbours."""
+
+from msgspec import Struct
+
+from gitmem.cache.filters import Filters
+from gitmem.explain.freshness import Freshness, Today
+from gitmem.explain.results import newest_commits_first
+from gitmem.ingest.catch_up import catch_up
+from gitmem.model import Exchange, Memory, iso_time
+from gitmem.search.fading import note_uses
+from gitmem.store.records import Event, Forget, Reject, Tie
+from gitmem.store.replay import in_order, surviving
+from gitmem.workspace import Workspace
+
+
+class Verbatim(Struct, frozen=True, kw_only=True):
+    """An exchange as it was said, but for secrets."""
+
+    started_at: str
+    prompt: str
+    steering: tuple[str, ...]
+    plan: str
+    replies: tuple[str, ...]
+
+
+class Deed(Struct, frozen=True, kw_only=True):
+    """Something that was done to a memory."""
+
+    kind: str
+    at: str
+    author: str
+    reason: str
+
+
+class Shown(Struct, frozen=True, kw_only=True):
+    memory: Memory
+    freshness: Freshness
+    exchange: Verbatim | None
+    """Only the clone that captured it has it."""
+    previous: Memory | None
+    next: Memory | None
+    related: tuple[Memory, ...]
+    """Those that its links, succession, conflict and source name."""
+    events: tuple[Deed, ...]
+    """Oldest first."""
+
+
+def show(workspace: Workspace, id: str) -> Shown:
+    catch_up(workspace)
+    (memory,) = newest_commits_first(workspace, [workspace.cache.find(id)])
+    exchange = workspace.journal.exchange(memory.id)
+    session = workspace.cache.newest(Filters(session=memory.session)) if memory.session else []
+    place = (memory.created_at, memory.id)
+    named = (*memory.superseded_by, *memory.conflict, *memory.supersedes, *memory.links)
+    note_uses(workspace, [memory.id])
+    return Shown(
+        memory=memory,
+        freshness=Today(workspace).of(memory),
+        exchange=_verbatim(exchange) if exchange else None,
+        previous=next((m for m in session if (m.created_at, m.id) < place), None),
+        next=next((m for m in reversed(session) if (m.created_at, m.id) > place), None),
+        related=tuple(
+            filter(None, map(workspace.cache.get, dict.fromkeys([*named, memory.source])))
+        ),
+        events=(*_withdrawals(workspace, memory), *_deeds(workspace, memory)),
+    )
+
+
+def _withdrawals(workspace: Workspace, memory: Memory) -> list[Deed]:
+    """Return who took a memory out of the notes, if it lives on as a private one."""
+    shared = workspace.cache.records(memory.id, local=False) if memory.local else []
+    stones = (record for _, record in shared if isinstance(record, Forget))
+    return [
+        Deed(kind="forget", at=stone.at, author=stone.author, reason="your copy is private")
+        for stone in sorted(stones, key=lambda stone: stone.at)
+    ]
+
+
+def _deeds(workspace: Workspace, memory: Memory) -> tuple[Deed, ...]:
+    """Ties are left out: one may be filed with either of its memories."""
+    records = (record for _, record in surviving(workspace.cache.records(memory.id)))
+    return tuple(
+        Deed(
+            kind=str(event.__struct_config__.tag),
+            at=event.at,
+            author=event.author,
+            reason=event.reason if isinstance(event, Reject) else "",
+        )
+        for event in in_order(r for r in records if isinstance(r, Event) and not isinstance(r, Tie))
+    )
+
+
+def _verbatim(exchange: Exchange) -> Verbatim:
+    return Verbatim(
+        started_at=iso_time(exchange.started_at),
+        prompt=exchange.prompt,
+        steering=exchange.steering,
+        plan=exchange.plan,
+        replies=exchange.replies,
+    )

@@ -1,0 +1,90 @@
+"""Where each line was written, by `git blame`."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from gitmem.config import Settings
+from gitmem.git.repo import Repo
+from gitmem.history.linemap import map_lines
+from gitmem.history.model import Origin, Step
+from gitmem.history.revisions import Revisions
+
+# Git sees a move only in a run of some length, and counts only the lines that it was asked about.
+_MARGIN = 15
+_IGNORE_KEY = "blame.ignoreRevsFile"
+_COMMIT_ID = re.compile(rb"^\s*([0-9a-fA-F]{64}|[0-9a-fA-F]{40})\b", re.MULTILINE)
+_RUN = re.compile(rb"^([0-9a-f]{40,64}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.*)$", re.MULTILINE)
+
+
+def ignored_commits(repo: Repo, settings: Settings) -> frozenset[str]:
+    """The commits that blame.ignoreRevsFile lists. A file that is missing lists none."""
+    if not settings.values(_IGNORE_KEY):
+        return frozenset()
+    setting = repo.attempt("config", "-z", "--type=path", "--get-all", _IGNORE_KEY)
+    listed: list[bytes] = []
+    for name in os.fsdecode(setting.stdout).split("\0")[:-1]:
+        listed = listed + _COMMIT_ID.findall(_read_list(repo, name)) if name else []
+    return frozenset(commit.decode().lower() for commit in listed)
+
+
+def blame(
+    repo: Repo, commit: str, path: str, first: int, last: int, ignored: frozenset[str]
+) -> list[Origin]:
+    # Git dies on a configured file that is missing, so it gets our reading of the list instead.
+    args = (
+        *("blame", "--incremental", "-w", "-M", "-C", "--no-textconv", "--no-ignore-revs-file"),
+        *(["--ignore-revs-file=/dev/stdin"] if ignored else []),
+        *(f"-L{max(first - _MARGIN, 1)},{last + _MARGIN}", commit, "--", path),
+    )
+    ids = [each for each in ignored if len(each) == len(commit)]
+    return _origins(repo, args, first, last, "\n".join(ids).encode())
+
+
+def last_touch(repo: Repo, commit: str, path: str, first: int, last: int) -> list[Origin]:
+    """Plain blame, to which a line that was moved or indented is new."""
+    args = ("blame", "--incremental", "--no-textconv", "--no-ignore-revs-file")
+    return _origins(repo, (*args, f"-L{first},{last}", commit, "--", path), first, last)
+
+
+def _origins(
+    repo: Repo, args: tuple[str, ...], first: int, last: int, stdin: bytes = b""
+) -> list[Origin]:
+    origins = {}
+    for source, old_line, new_line, count, name in _RUN.findall(repo.run(*args, stdin=stdin)):
+        written_in = source.decode(), _unquote(name)
+        for offset in range(int(count)):
+            origins[int(new_line) + offset] = Origin(*written_in, int(old_line) + offset)
+    return [origins[line] for line in range(first, last + 1) if line in origins]
+
+
+def blame_by_steps(
+    revisions: Revisions, steps: Sequence[Step], commit: str, path: str, first: int, last: int
+) -> list[Origin]:
+    """A rougher blame: each line goes to the oldest of the latest steps that all have it."""
+    if not steps:
+        return []
+    content = revisions.content(f"{commit}:{path}")
+    origins = {}
+    lines = range(first, min(last, content.count(b"\n") + 1) + 1)
+    alive = set(lines)
+    for step in steps:
+        mapping = map_lines(revisions.content(step.blob), content)
+        alive &= mapping.keys()
+        origins.update({line: Origin(step.commit, step.path, mapping[line]) for line in alive})
+    return [origins[line] for line in lines if line in origins]
+
+
+def _read_list(repo: Repo, name: str) -> bytes:
+    try:
+        content = ((repo.root or repo.directory) / name).read_bytes()
+    except OSError:
+        # A bare repository or a sparse checkout has it only in the tree.
+        content = repo.objects.read(f"HEAD:{name}") or b""
+    return content.removeprefix(b"\xef\xbb\xbf")
+
+
+def _unquote(name: bytes) -> str:
+    if name.startswith(b'"'):
+        name = name[1:-1].decode("unicode_escape").encode("latin-1")
+    return os.fsdecode(name)

@@ -1,0 +1,162 @@
+"""Following code back through history. docs/tracking.md says how."""
+
+import re
+import zlib
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from gitmem.config import Settings
+from gitmem.errors import GitError
+from gitmem.git.repo import Repo
+from gitmem.history.blame import blame, blame_by_steps, ignored_commits, last_touch
+from gitmem.history.cache import Cache
+from gitmem.history.model import History, Origin
+from gitmem.history.revisions import MissingObjectError, Revisions
+from gitmem.languages.outline import MAX_BYTES, outline
+from gitmem.languages.registry import language_for, languages
+from gitmem.model import Symbol
+
+_FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+
+
+class Tracker:
+    """Answers are cached. It reads the shallow boundary and the ignored commits once."""
+
+    def __init__(self, repo: Repo, settings: Settings, cache_dir: Path) -> None:
+        self._repo = repo
+        self._settings = settings
+        self._cache = Cache(cache_dir / "code.db")
+        self._revisions = Revisions(repo)
+
+    def close(self) -> None:
+        self._cache.close()
+
+    def outline(self, path: str, blob: str, content: bytes | None = None) -> tuple[Symbol, ...]:
+        """The symbols of a blob. Give `content` for text that git does not have."""
+        try:
+            return self._outline(path, blob, content)
+        except MissingObjectError:
+            return ()
+        finally:
+            self._cache.save()
+
+    def symbol_history(self, commit: str, path: str, symbol: Symbol) -> History:
+        """The commits that changed a symbol of the file as it is in `commit`."""
+        place = f"{symbol.start_line} {symbol.end_line} {symbol.name}"
+        return self._history(commit, path, place, lambda blob: symbol)
+
+    def line_history(self, commit: str, path: str, first: int, last: int) -> History:
+        """The commits that changed some lines, through renames of their file."""
+        from gitmem.history.predecessors import Predecessors
+
+        def lines(blob: str) -> Symbol:
+            return Predecessors(self._revisions, self._outline).lines(blob, first, last)
+
+        return self._history(commit, path, f"{first} {last}", lines)
+
+    def blame(
+        self, commit: str, path: str, first: int, last: int, also_ignored: Iterable[str] = ()
+    ) -> list[Origin]:
+        """Where each line was written, looking through white space and moves."""
+        commit, ignored = self._full_id(commit), self._ignored.union(also_ignored)
+        key = f"blame {_digest(*self._boundary, *ignored)} {commit} {first} {last} {path}"
+        origins = self._cache.get(key, list[Origin])
+        if origins is None:
+            try:
+                origins = blame(self._repo, commit, path, first, last, ignored)
+            except GitError:
+                # Git gives up on the first blob that an offline partial clone lacks.
+                steps = self.line_history(commit, path, first, last).steps
+                if origins := blame_by_steps(self._revisions, steps, commit, path, first, last):
+                    return origins
+                raise
+            self._cache.put(key, origins)
+            self._cache.save()
+        return origins
+
+    def last_touch(self, commit: str, path: str, first: int, last: int) -> list[Origin]:
+        """Where each line was last put, even if only moved there. Empty if git cannot tell."""
+        key = f"touch {_digest(*self._boundary)} {self._full_id(commit)} {first} {last} {path}"
+        origins = self._cache.get(key, list[Origin])
+        if origins is None:
+            try:
+                origins = last_touch(self._repo, commit, path, first, last)
+            except GitError:
+                return []
+            self._cache.put(key, origins)
+            self._cache.save()
+        return origins
+
+    def _outline(self, path: str, blob: str, content: bytes | None = None) -> tuple[Symbol, ...]:
+        language = language_for(path)
+        if language is None:
+            return ()
+        key = f"outline {language.stamp} {blob}"
+        symbols = self._cache.get(key, tuple[Symbol, ...])
+        if symbols is None:
+            if content is None and self._revisions.size(blob) <= MAX_BYTES:
+                content = self._revisions.content(blob)
+            symbols = outline(path, content) if content else ()
+            if blob:
+                self._cache.put(key, symbols)
+        return symbols
+
+    def _history(
+        self, commit: str, path: str, place: str, code: Callable[[str], Symbol]
+    ) -> History:
+        commit = self._full_id(commit)
+        key = f"history {self._stamp} {commit} {place}\0{path}"
+        history = self._cache.get(key, History)
+        if history is None:
+            history = self._walk(commit, path, code)
+            # A missing object may arrive at any time; a moved boundary changes the stamp.
+            if not history.truncated or (
+                history.steps and history.steps[-1].commit in self._boundary
+            ):
+                self._cache.put(key, history)
+            self._cache.save()
+        steps = tuple(
+            replace(step, change="formatted")
+            if step.commit in self._ignored and step.change != "added"
+            else step
+            for step in history.steps
+        )
+        return History(steps, history.truncated)
+
+    def _walk(self, commit: str, path: str, code: Callable[[str], Symbol]) -> History:
+        from gitmem.history.predecessors import Predecessors, Version
+        from gitmem.history.walk import Walk
+
+        predecessors = Predecessors(self._revisions, self._outline)
+        walk = Walk(self._revisions, predecessors, self._cache, self._stamp, self._boundary)
+        try:
+            if blob := self._revisions.blob(commit, path):
+                return walk.history(Version(commit, path, blob, code(blob)))
+        except MissingObjectError:
+            pass
+        return History((), truncated=True)
+
+    def _full_id(self, commit: str) -> str:
+        return commit if _FULL_ID.fullmatch(commit) else self._repo.commit_id(commit)
+
+    @cached_property
+    def _ignored(self) -> frozenset[str]:
+        return ignored_commits(self._repo, self._settings)
+
+    @cached_property
+    def _boundary(self) -> frozenset[str]:
+        try:
+            return frozenset((self._repo.common_dir / "shallow").read_text().split())
+        except OSError:
+            return frozenset()
+
+    @cached_property
+    def _stamp(self) -> str:
+        return _digest(*self._boundary, *(language.stamp for language in languages()))
+
+
+def _digest(*parts: str) -> str:
+    return f"{zlib.crc32(' '.join(sorted(parts)).encode()):08x}"

@@ -1,0 +1,1 @@
+"""Turning agents' transcripts into memories that are linked to commits."""

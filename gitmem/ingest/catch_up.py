@@ -1,0 +1,37 @@
+"""Before a query: do what a hook would have done, in case none fired or it is still at work."""
+
+import sqlite3
+from contextlib import suppress
+
+from gitmem.cache.cache import LINKED_TIPS
+from gitmem.errors import BusyError, GitError, LociError
+from gitmem.hooks import git as git_hooks
+from gitmem.workspace import Workspace
+
+_PATIENCE_SECONDS = 5
+
+
+def catch_up(workspace: Workspace, *, even_without_commits: bool = False) -> None:
+    """Only after `init`: elsewhere a query reads no transcript and writes no note."""
+    if workspace.locked_out:
+        return
+    if git_hooks.is_outdated(workspace.repo):
+        # If the hooks cannot be written, `doctor` says so.
+        with suppress(OSError, LociError):
+            git_hooks.renew(workspace.repo, workspace.settings)
+    head = workspace.repo.find_commit("HEAD")
+    is_current = head and workspace.cache.is_linked(head) and workspace.notes.is_as_written()
+    if is_current and not even_without_commits:
+        return
+    if not workspace.settings.flag("loci.enabled"):
+        return
+    from gitmem.ingest.pipeline import ingest
+
+    # A hook's run is short and worth waiting for. The first import is not.
+    patience = _PATIENCE_SECONDS if workspace.cache.stamp(LINKED_TIPS) else 0
+    try:
+        ingest(workspace, embed=False, wait=patience)
+    except BusyError:
+        workspace.notices.append("an import is running, so the newest memories may be missing")
+    except (OSError, GitError, sqlite3.OperationalError) as error:
+        workspace.notices.append(f"the newest memories may be missing: {error}")

@@ -1,0 +1,345 @@
+"""What may leave: a note holds only what explains its commit, from this user's own work on it.
+
+The linker says which lines match. This module decides whether that is reason enough to publish a
+conversation, which talk goes along, and what its text may name. `publish` asks before it writes a
+note, and `sync` asks again about notes from before these rules. docs/sharing.md states them.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from functools import cache, cached_property, partial
+from typing import Literal
+
+from msgspec.structs import replace
+
+from gitmem.fingerprint import is_telling, line_print, squeeze
+from gitmem.git.commits import Commit
+from gitmem.git.ignored import IgnoredFiles
+from gitmem.model import Exchange
+from gitmem.store.records import Anchor, unpack_prints
+from gitmem.text import cues as speech
+from gitmem.text.words import name_terms, share, terms
+from gitmem.workspace import Workspace
+
+RULES = 1
+"""The version of these rules. A memory that was written under them says so."""
+
+HIDDEN_FILE = "[file]"
+
+Topic = frozenset[str]
+"""The stems of the words that a piece of work is known by."""
+
+Lines = list[tuple[str, str]]
+"""Lines of code, each after the path of its file."""
+
+Side = Literal["added", "removed"]
+
+# Evidence is weighed in characters of squeezed code, as the linker weighs it.
+_FULL_LINE = 40
+_STRONG_EVIDENCE = 120
+_FEW_STOCK_LINES = 2
+_RECENT_SECONDS = 6 * 3600
+_STOCK_LINE = re.compile(
+    r"""(?x) \s* (?: (?:import|from|use|using|require|\#include)\b.*
+    | [\w."'-]+ \s*[=:]\s* (?i:true|false|none|null|0|1) [,;]? \s* )"""
+)
+
+# Talk is about a change if it shares some words with it. The more words a change has, the more
+# it shares with anything by chance, so the share that is needed rises with their number. Set on
+# the corpora of docs/benchmarks.md, against the talk of other projects and everyday questions.
+_FEWEST_SHARED_WORDS = 2
+_LEAST_SHARE, _MOST_SHARE, _SHARE_PER_WORD = 0.25, 0.6, 0.001
+_OPENING = 600
+_LONG_PROMPT_WORDS, _ASIDE_FACTOR = 4, 1.5
+_SAMPLED_EDITS, _SAMPLED_LINES = 60, 150
+
+_CONNECTIVES = terms("because instead otherwise therefore rather unless until during always never")
+_ASIDE = re.compile(
+    r"\W*(?:(?:oh|and|also)\W+)*(?:by the way|btw|unrelated|off.?topic|separately|side note"
+    r"|on (?:a|an)\s?(?:other|different|personal|side|unrelated) note|as an aside|p\.?s)\b",
+    re.I,
+)
+_OTHER_PROJECT = re.compile(r"\b(?:(?:an)?other|side|personal) (?:project|repo(?:sitory)?)\b", re.I)
+_SENTENCE_END = re.compile(r"(?<=[.!?\n])(?=\s)")
+_WRAPPER = re.compile(r"\A(?:\s*<([\w-]+)>.*?</\1>)+", re.DOTALL)
+_YES = re.compile(r"\W*(?:y|yes|yep|yeah|ok|okay|sure|please|do it|go ahead|go for it)\b", re.I)
+_PATH = re.compile(r"(?<![\w/:.~@-])(?:~/)?[\w.][\w.@+/-]*[\w/]", re.ASCII)
+_NON_ASCII_PATH = re.compile(r"(?<![\w/:.~@-])(?:~/)?[\w.][\w.@+/-]*[\w/]")
+# The journal has cut absolute paths to these forms. Programs name the dot-folders of a home.
+_OUTSIDE = re.compile(r"\.\.\./|~/(?!\.[\w-]+(?:/(?:settings|config|git/ignore)[\w.]*|/)?$)")
+
+
+class Disclosure:
+    """Answers for one run: what it learns of the working tree is kept."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._ignored = IgnoredFiles(workspace.repo)
+        self._words_of_work = cache(_words_of_work)
+
+    def is_own(self, commit: Commit) -> bool:
+        """Return whether a commit's author is this user, by `loci.author`."""
+        return any(fnmatchcase(commit.email.lower(), glob) for glob in self._own_emails)
+
+    def author(self, commits: Sequence[Commit]) -> str:
+        """Return the name of the user, whose conversation it was, whoever made the commits."""
+        names = (commit.author for commit in commits if self.is_own(commit))
+        return next(names, self._workspace.author)
+
+    def proven_work(
+        self, commit: Commit, exchanges: Sequence[Exchange], anchors: Sequence[Anchor]
+    ) -> list[Exchange]:
+        """Return those of a session's exchanges, all matched to a commit, that surely went into it.
+
+        In someone else's commit, it takes one strong match to show that the session is behind it.
+        """
+        work, is_proven = [], self.is_own(commit)
+        for exchange in exchanges:
+            own = [a for a in anchors if (a.id, a.commit) == (exchange.id, commit.id)]
+            added, removed = _matched(exchange, own, "added"), _matched(exchange, own, "removed")
+            is_matched = own or exchange.commit_calls
+            if is_matched and not self._is_coincidence(exchange, commit, added + removed):
+                work.append(exchange)
+                is_proven = is_proven or self._is_strong(exchange, commit, added)
+        return work if is_proven else []
+
+    def topic(self, commit: Commit, work: Iterable[Exchange], anchors: Iterable[Anchor]) -> Topic:
+        """Return the words of a change: its message, its code, and what was said in making it."""
+        places = " ".join({f"{a.path} {a.symbol}" for a in anchors if a.commit == commit.id})
+        said = _words(f"{commit.message} {places}")
+        return said.union(*(self._words_of_work(self.public_part(e, [commit])) for e in work))
+
+    def is_about(self, talk: Exchange, topic: Topic, following: Exchange | None = None) -> bool:
+        """Return whether talk is about a change. `following` is its work, if that came next."""
+        if self._names_another_repository(_request(talk)):
+            return False
+        asked = _words(" ".join([_request(talk)[:_OPENING], *talk.steering]))
+        answer = talk.plan or (talk.replies[-1] if talk.replies else "")
+        words = asked | _words(answer[:_OPENING])
+        if following and _takes_up(following, answer, shares_a_word=bool(words & topic)):
+            return True
+        needed = min(_LEAST_SHARE + _SHARE_PER_WORD * len(topic), _MOST_SHARE)
+        # An agent often ends an aside by returning to the work, which does not make it the subject.
+        if len(asked) >= _LONG_PROMPT_WORDS and share(asked, topic) < needed:
+            needed *= _ASIDE_FACTOR
+        return len(words & topic) >= _FEWEST_SHARED_WORDS and share(words, topic) >= needed
+
+    def quotable(
+        self, exchange: Exchange, earlier: Sequence[Exchange], commits: Sequence[Commit]
+    ) -> tuple[Exchange, ...]:
+        """Return the earlier exchanges from which the memory of this one may borrow."""
+        messages = _words(" ".join(commit.message for commit in commits))
+        topic = messages | self._words_of_work(exchange)
+        return tuple(
+            _without_asides(self.with_public_edits(other, ()), exchange, commits)
+            for other in earlier
+            if self.is_about(other, topic, exchange if other is earlier[-1] else None)
+        )
+
+    def public_part(self, exchange: Exchange, commits: Sequence[Commit]) -> Exchange:
+        """Return an exchange without its edits of ignored files, or the user's asides."""
+        exchange = self.with_public_edits(exchange, commits)
+        return _without_asides(exchange, exchange, commits)
+
+    def with_public_edits(self, exchange: Exchange, commits: Sequence[Commit]) -> Exchange:
+        """Return an exchange without its edits of ignored files."""
+        edits = tuple(
+            edit
+            for edit in exchange.edits
+            if self._is_in(edit.path, commits) or not self._ignored.hides(edit.path)
+        )
+        return exchange if len(edits) == len(exchange.edits) else replace(exchange, edits=edits)
+
+    def files(self, exchange: Exchange, commits: Sequence[Commit]) -> list[str]:
+        """Return the edited files that a note may list: those that its commits have or delete."""
+        paths = {edit.path for edit in exchange.edits}
+        return sorted(path for path in paths if self._is_in(path, commits))
+
+    def text(self, text: str, exchange: Exchange) -> str:
+        """Return text from an exchange without secrets, or names of ignored and outside files."""
+        redactor = self._workspace.redactor
+        text = redactor.text(text)
+        # Names that the exchange edited are known exactly, so they may hold spaces.
+        for path in sorted({edit.path for edit in exchange.edits}, key=len, reverse=True):
+            name = path.rpartition("/")[2]
+            stem = name.rpartition(".")[0]
+            spellings = [path, name, *([stem] if re.search(r"\w[-_ ]\w", stem) else [])]
+            if any(spelling in text for spelling in spellings) and self._ignored.hides(path):
+                for spelling in [path] if name in self._ignored.tracked_names else spellings:
+                    text = re.sub(_whole(spelling), HIDDEN_FILE, text, flags=re.ASCII)
+        # Japanese and Chinese put no space around a path, and yet a path may be in any script.
+        for pattern in (_NON_ASCII_PATH, _PATH):
+            text = pattern.sub(lambda m: HIDDEN_FILE if self._is_private(m[0]) else m[0], text)
+        return redactor.for_notes(text)
+
+    @cached_property
+    def _own_emails(self) -> list[str]:
+        settings = self._workspace.settings
+        if globs := settings.values("loci.author"):
+            return [glob.strip().lower() for glob in globs]
+        email = settings.text("author.email") or settings.text("user.email")
+        if not email:
+            identity = self._workspace.repo.attempt("var", "GIT_AUTHOR_IDENT").stdout
+            email = identity.decode(errors="replace").partition("<")[2].partition(">")[0]
+        return [email.lower().replace("[", "[[]")]
+
+    def _is_strong(self, exchange: Exchange, commit: Commit, added: Lines) -> bool:
+        """Return whether an exchange is behind a commit, whoever its author is."""
+        sizes = (len(squeeze(line.encode())) for path, line in added if not _is_stock(path, line))
+        return (
+            sum(min(size, _FULL_LINE) for size in sizes) >= _STRONG_EVIDENCE
+            or any(c.commit and commit.id.startswith(c.commit) for c in exchange.commit_calls)
+            or self._is_rewrite_of_own(exchange, commit)
+        )
+
+    def _is_coincidence(self, exchange: Exchange, commit: Commit, matched: Lines) -> bool:
+        """Return whether only a stock line or two match, of work that is old or mostly absent."""
+        if exchange.commit_calls or not 0 < len(matched) <= _FEW_STOCK_LINES:
+            return False
+        if not all(_is_stock(path, line) for path, line in matched):
+            return False
+        # An edit of an ignored file is in no commit, whether it was dropped or not.
+        written = _lines(self.with_public_edits(exchange, [commit]), "added")
+        is_recent = commit.authored_at - exchange.ended_at <= _RECENT_SECONDS
+        return not is_recent or 2 * len(matched) < len(written)
+
+    def _is_rewrite_of_own(self, exchange: Exchange, commit: Commit) -> bool:
+        """A server's squash may have another author, but it keeps the subject of the original."""
+        memory = self._workspace.cache.get(exchange.id)
+        originals = map(self._workspace.commits.get, memory.commits if memory else ())
+        return any(
+            original.subject and original.subject in commit.message and self.is_own(original)
+            for original in originals
+            if original and original.id != commit.id
+        )
+
+    def _is_in(self, path: str, commits: Sequence[Commit]) -> bool:
+        objects = self._workspace.repo.objects
+        return any(objects.info(f"{c.id}{side}:{path}") for c in commits for side in ("", "^"))
+
+    def _is_private(self, word: str) -> bool:
+        if _OUTSIDE.match(word):
+            return True
+        if word.startswith("../"):
+            # Unless it leads somewhere from the top, it is an import from a folder further down.
+            return self._exists(re.sub(r"^((?:\.\./)+[^/]*).*", r"\1", word))
+        if "/" in word:
+            is_path = "." in word.rpartition("/")[2] or self._exists(word)
+            return is_path and self._ignored.hides(os.path.normpath(word))
+        if "." not in word or word in self._ignored.tracked_names:
+            return False
+        return any(map(self._ignored.hides, self._ignored.paths_named(word)[:1]))
+
+    def _names_another_repository(self, prompt: str) -> bool:
+        """Return whether a prompt speaks of another project, or gives the path of one nearby."""
+        if _OTHER_PROJECT.search(prompt[:_OPENING]):
+            return True
+        names = re.findall(r"(?:\.\.|~)/([\w-]+(?:\.[\w-]+)*)", prompt[:_OPENING])
+        ours = self._workspace.repo.root
+        return any(
+            os.path.isdir(ours.parent / name / ".git") and name != ours.name
+            for name in names
+            if ours
+        )
+
+    def _exists(self, path: str) -> bool:
+        root = self._workspace.repo.root
+        return root is not None and os.path.lexists(root / path)
+
+
+def mark_outside_files(exchange: Exchange, names: Iterable[str]) -> Exchange:
+    """Write the bare names of files outside the repository as `.../name`, for `text` to cut.
+
+    The journal keeps no edit of such a file, so only the capture can tell that it is one.
+    """
+    spelled = "|".join(re.escape(name) for name in sorted(names, reverse=True) if "." in name)
+    if not spelled:
+        return exchange
+    mark = partial(re.compile(rf"(?<![\w./\\-])(?:{spelled})(?![\w-])", re.ASCII).sub, r".../\g<0>")
+    return replace(
+        exchange,
+        prompt=mark(exchange.prompt),
+        plan=mark(exchange.plan),
+        steering=tuple(map(mark, exchange.steering)),
+        replies=tuple(map(mark, exchange.replies)),
+    )
+
+
+def _words(text: str) -> Topic:
+    return speech.subject_terms(text) - _CONNECTIVES
+
+
+def _request(exchange: Exchange) -> str:
+    """Return the prompt without the instructions that some front ends put before every one."""
+    return _WRAPPER.sub("", exchange.prompt)
+
+
+def _without_asides(talk: Exchange, work: Exchange, commits: Sequence[Commit]) -> Exchange:
+    """Cut each "by the way" that is not about the work, up to the next sentence that is."""
+
+    def cut(text: str) -> str:
+        sentences = _SENTENCE_END.split(text)
+        if not work.edits or not any(map(_ASIDE.match, sentences)):
+            return text
+        topic = _words_of_code(work).union(*(_words(commit.message) for commit in commits))
+        kept, is_aside = [], False
+        for sentence in sentences:
+            is_aside = (is_aside or bool(_ASIDE.match(sentence))) and not _words(sentence) & topic
+            if not is_aside:
+                kept.append(sentence)
+        return "".join(kept).strip()
+
+    return replace(talk, prompt=cut(talk.prompt), steering=tuple(map(cut, talk.steering)))
+
+
+def _words_of_code(exchange: Exchange) -> Topic:
+    edits = exchange.edits[:_SAMPLED_EDITS]
+    lines = (
+        line
+        for edit in edits
+        for line in (edit.path, *edit.added[:_SAMPLED_LINES], *edit.removed[:_SAMPLED_LINES])
+    )
+    return name_terms("\n".join(lines))
+
+
+def _words_of_work(exchange: Exchange) -> Topic:
+    said = (_request(exchange), exchange.plan, *exchange.steering, *exchange.replies[-2:])
+    talk = " ".join(text[: 4 * _OPENING] for text in said)
+    return _words_of_code(exchange) | _words(talk)
+
+
+def _takes_up(work: Exchange, answer: str, *, shares_a_word: bool) -> bool:
+    """Return whether work began with a bare "yes" to an answer, which is then what it is about."""
+    if _words(_request(work)[:_OPENING]) or work.plan:
+        return False
+    last = _SENTENCE_END.split(answer.strip())[-1].strip()
+    is_offer = speech.is_question(last) or bool(speech.as_proposal(last))
+    is_yes = bool(_YES.match(_request(work)) or speech.choices(_request(work)))
+    return is_yes and (is_offer or shares_a_word)
+
+
+def _lines(exchange: Exchange, side: Side) -> dict[int, tuple[str, str]]:
+    return {
+        line_print(line.encode()): (edit.path, line)
+        for edit in (*exchange.edits, *exchange.snippets)
+        for line in getattr(edit, side)
+        if is_telling(line.encode())
+    }
+
+
+def _matched(exchange: Exchange, anchors: Sequence[Anchor], side: Side) -> Lines:
+    """Return the lines that an exchange added or removed, and that its anchors hold."""
+    prints = unpack_prints("".join(getattr(anchor, side) for anchor in anchors))
+    lines = _lines(exchange, side) if prints else {}
+    return [lines[value] for value in prints if value in lines]
+
+
+def _is_stock(path: str, line: str) -> bool:
+    """Return whether anybody might write this line: an import, a switch or an ignore rule."""
+    return path.endswith("ignore") or bool(_STOCK_LINE.fullmatch(line))
+
+
+def _whole(name: str) -> str:
+    return rf"(?<![\w-]){re.escape(name)}(?![\w-])"

@@ -1,0 +1,71 @@
+"""Making the memory of an exchange out of what may leave."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from gitmem.distillers import heuristic
+from gitmem.distillers.base import Distiller, Source
+from gitmem.git.commits import Commit
+from gitmem.ingest.linking.disclosure import RULES, Disclosure
+from gitmem.model import Exchange, iso_time
+from gitmem.store.records import MemoryRecord
+from gitmem.workspace import Workspace
+
+_EARLIER_EXCHANGES = 3
+_MOST_FILES = 100
+_DISTILLER: Distiller = heuristic
+
+
+def source_of(
+    workspace: Workspace,
+    exchange: Exchange,
+    commits: Sequence[Commit],
+    disclosure: Disclosure | None = None,
+) -> Source:
+    """Return what a distiller may read. Commit messages describe an exchange that did the work."""
+    disclosure = disclosure or Disclosure(workspace)
+    worked = exchange.edits or exchange.commit_calls or exchange.snippets
+    messages = dict.fromkeys(commit.message for commit in commits if worked)
+    public = disclosure.public_part(exchange, commits)
+    earlier = workspace.journal.earlier(exchange, _EARLIER_EXCHANGES)
+    quotable = disclosure.quotable(public, earlier, commits)
+    redactor = workspace.redactor
+    # A password that was given a turn or two ago may be repeated without its name.
+    known = redactor.private_values_of(exchange, *earlier)
+    return Source(
+        exchange=redactor.exchange_for_notes(public if commits else exchange, known),
+        earlier=tuple(redactor.exchange_for_notes(other, known) for other in quotable),
+        commit_messages=tuple(redactor.for_notes(message, known) for message in messages),
+    )
+
+
+def memory_of(
+    workspace: Workspace, disclosure: Disclosure, exchange: Exchange, commits: Sequence[Commit]
+) -> MemoryRecord | None:
+    """Distil an exchange for the notes of these commits or, with none, for the journal."""
+    draft = _DISTILLER.distil(source_of(workspace, exchange, commits, disclosure))
+    if draft is None:
+        return None
+    if commits:
+        clean = partial(disclosure.text, exchange=exchange)
+        core, context = clean(draft.exchange_core), clean(draft.specific_context)
+        files = disclosure.files(exchange, commits)
+    else:
+        # The details may quote the edits, in which paths were left as they stood.
+        core, context = draft.exchange_core, workspace.redactor.text(draft.specific_context)
+        files = sorted({edit.path for edit in exchange.edits})
+    return MemoryRecord(
+        id=exchange.id,
+        type="exchange",
+        exchange_core=core,
+        specific_context=context,
+        rooms=draft.rooms,
+        files_touched=tuple(files[:_MOST_FILES]),
+        session=exchange.session,
+        harness=exchange.harness,
+        branch=exchange.branch,
+        author=workspace.redactor.secrets(disclosure.author(commits)),
+        created_at=iso_time(exchange.started_at),
+        distiller="heuristic",
+        rules=RULES if commits else 0,
+    )

@@ -1,1 +1,0 @@
-"""The operations. Each takes a Workspace and returns one typed result."""

@@ -1,0 +1,187 @@
+"""Finding memories by words and by meaning."""
+
+import heapq
+import math
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Literal, NamedTuple, get_args
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gitmem.cache import text, vectors
+from gitmem.cache.cache import ANY, Cache
+from gitmem.cache.filters import Filters
+from gitmem.cache.lists import IN_LIST, as_list
+from gitmem.cache.states import States
+from gitmem.embedders.base import Embedder
+from gitmem.embedders.models import configured_models, load_embedder
+from gitmem.errors import BusyError, LociError, UsageError, require_positive
+from gitmem.ingest.catch_up import catch_up
+from gitmem.model import Memory
+from gitmem.search.fading import among_equals, note_uses
+from gitmem.search.ranking import Candidate, ranked
+from gitmem.text.terms import Terms, terms_of
+from gitmem.workspace import Workspace
+
+Mode = Literal["both", "text", "vector"]
+
+_CANDIDATES = 100
+_LONGEST_QUERY = 20_000
+_PATIENCE_SECONDS = 3
+_NEARLY = 0.01
+_CANDIDATE_ROWS = f"""
+    SELECT number, session, session != '' AND NOT EXISTS (
+        SELECT 1 FROM memories AS other
+        WHERE other.session = memories.session AND +other.created_at < memories.created_at
+    )
+    FROM memories WHERE number {IN_LIST} ORDER BY created_at DESC, id
+"""
+
+
+class SearchResult(Struct, frozen=True, kw_only=True):
+    memories: tuple[Memory, ...]
+    """Best first."""
+
+
+class Hit(NamedTuple):
+    """A memory with the raw evidence for it."""
+
+    memory: Memory
+    words: tuple[str, ...]
+    """Those of `terms_of(query).words` that it holds. `text.frequency` says how rare each is."""
+    bm25: float
+    cosine: float
+    """Of its nearest passage; zero if vectors were not used."""
+
+
+def search(
+    workspace: Workspace,
+    query: str,
+    *,
+    limit: int = 10,
+    mode: Mode = "both",
+    filters: Filters = ANY,
+    as_of: float | None = None,
+) -> SearchResult:
+    """A blank query gives the newest memories that pass the filters."""
+    searcher = Searcher(workspace, mode)
+    require_positive("limit", limit)
+    if not query.strip():
+        return SearchResult(memories=_newest(workspace.cache, min(limit, 2**62), filters, as_of))
+    hits = searcher.hits(query, limit, filters, as_of)
+    hits = among_equals(workspace, hits, lambda hit: hit.memory, _are_near_equals)
+    note_uses(workspace, (hit.memory.id for hit in hits))
+    return SearchResult(memories=tuple(hit.memory for hit in hits))
+
+
+def _newest(cache: Cache, limit: int, filters: Filters, as_of: float | None) -> tuple[Memory, ...]:
+    if as_of is None:
+        return tuple(cache.newest(filters, limit))
+    states = States(cache, as_of)
+    then = (states.get(memory.id) for memory in cache.newest(filters.with_former(as_of)))
+    return tuple(islice((memory for memory in then if memory and memory.status == "active"), limit))
+
+
+def _are_near_equals(one: Hit, other: Hit) -> bool:
+    return math.isclose(one.bm25, other.bm25, rel_tol=_NEARLY) and math.isclose(
+        one.cosine, other.cosine, rel_tol=_NEARLY
+    )
+
+
+class Searcher:
+    """Answers any number of queries with one load of the model."""
+
+    def __init__(self, workspace: Workspace, mode: Mode = "both") -> None:
+        if mode not in get_args(Mode):
+            raise UsageError(f"no such mode: {mode}", f"choose from {', '.join(get_args(Mode))}")
+        catch_up(workspace)
+        self._cache = workspace.cache
+        self._uses_words = mode != "vector"
+        self._embedder = None if mode == "text" else _ready_embedder(workspace, mode)
+
+    def hits(
+        self, query: str, limit: int, filters: Filters = ANY, as_of: float | None = None
+    ) -> list[Hit]:
+        """Unless other statuses are asked for, a successor inherits its forerunner's evidence."""
+        db, query = self._cache.db, query[:_LONGEST_QUERY]
+        terms, count = terms_of(query), max(limit, _CANDIDATES)
+        if filters.statuses == ANY.statuses:
+            candidates = self._ranked(query, terms, count, filters.with_former(as_of))
+            found = self._standing(self._loaded(candidates), filters, as_of)
+        else:
+            found = self._loaded(self._ranked(query, terms, count, filters))
+        best = list(islice(found, min(limit, 2**62)))
+        numbers = [candidate.number for candidate, _ in best]
+        holders = {word: text.holders(db, word, numbers) for word in terms.words}
+        return [
+            Hit(memory, tuple(w for w in holders if c.number in holders[w]), c.bm25, c.cosine)
+            for c, memory in best
+        ]
+
+    def _loaded(self, candidates: Iterable[Candidate]) -> Iterator[tuple[Candidate, Memory]]:
+        return ((c, memory) for c in candidates if (memory := self._cache.by_number(c.number)))
+
+    def _standing(
+        self, found: Iterable[tuple[Candidate, Memory]], filters: Filters, as_of: float | None
+    ) -> Iterator[tuple[Candidate, Memory]]:
+        states, seen = States(self._cache, as_of), set()
+        # A successor takes over the place of its forerunner, but has its own author and date.
+        own = replace(filters, file="", room="", statuses=())
+        for candidate, matched in found:
+            for memory in states.standing_for(matched.id):
+                if memory.id not in seen and self._cache.passes(memory.id, own):
+                    seen.add(memory.id)
+                    yield candidate, memory
+
+    def _ranked(self, query: str, terms: Terms, count: int, filters: Filters) -> list[Candidate]:
+        db = self._cache.db
+        bm25 = text.scores(db, terms, filters) if self._uses_words else {}
+        numbers = set(heapq.nlargest(count, bm25, key=bm25.__getitem__))
+        cosines = self._cosines(query, count, filters, numbers)
+        candidates = [
+            Candidate(number, session, opens, bm25.get(number, 0), cosines.get(number, 0))
+            for number, session, opens in db.execute(
+                _CANDIDATE_ROWS, (as_list(numbers | cosines.keys()),)
+            )
+        ]
+        return ranked(candidates)
+
+    def _cosines(
+        self, query: str, count: int, filters: Filters, also: set[int]
+    ) -> dict[int, float]:
+        if self._embedder is None:
+            return {}
+        from gitmem.cache.nearest import cosines, nearest
+
+        (vector,) = self._embedder.embed([query])
+        if not vector.any():
+            return {}
+        near = nearest(self._cache.db, self._cache.folder, vector, count, filters)
+        return near | cosines(self._cache.db, vector, also | near.keys())
+
+
+def _ready_embedder(workspace: Workspace, mode: Mode) -> Embedder | None:
+    """The model, with the cache's vectors brought up to date; or None, after saying why."""
+    cache, embedder = workspace.cache, load_embedder(workspace.settings)
+    if embedder is None:
+        if configured_models(workspace.settings):
+            cause, hint = "no model is available", "run `git loci model fetch`"
+        else:
+            cause, hint = "loci.model is none", "see `git loci model`"
+    else:
+        try:
+            vectors.update(
+                cache.db,
+                cache.folder,
+                embedder,
+                wait=_PATIENCE_SECONDS,
+                progress=workspace.progress,
+            )
+            return embedder
+        except BusyError:
+            cause, hint = "another process is making the vectors", "try again shortly"
+    if mode == "vector":
+        raise LociError(f"cannot search by meaning: {cause}", hint)
+    workspace.notices.append(f"searching by keywords only, since {cause}: {hint}")
+    return None

@@ -1,0 +1,79 @@
+"""Writing the memories out: to keep or move as JSON, or to read as Markdown or a web page."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gitmem.cache.filters import Filters
+from gitmem.errors import LociError
+from gitmem.explain.results import newest_commits_first
+from gitmem.git.notes import MAX_NOTE_BYTES
+from gitmem.ingest.catch_up import catch_up
+from gitmem.model import Memory, storable
+from gitmem.share.formats import archive, document, page
+from gitmem.workspace import Workspace
+
+Format = Literal["json", "markdown", "html"]
+
+
+class Export(Struct, frozen=True, kw_only=True):
+    content: str
+    memories: int
+
+
+def export(workspace: Workspace, format: Format, *, private: bool = False) -> Export:
+    """`private` adds what only this clone's journal holds, but never a whole conversation."""
+    catch_up(workspace)
+    workspace.refresh()
+    if format == "json":
+        count = workspace.cache.count("1" if private else "NOT local")
+        return Export(content=archive.write(_entries(workspace, private)), memories=count)
+    memories, title = _readable(workspace, private), _title(workspace)
+    if format == "markdown":
+        return Export(content=document.write(title, memories), memories=len(memories))
+    return Export(content=page.write(title, memories, _paths(workspace)), memories=len(memories))
+
+
+def _entries(workspace: Workspace, private: bool) -> Iterator[archive.Entry]:
+    notes = workspace.notes.tree()
+    for key in notes.keys():  # noqa: SIM118
+        yield from (archive.Entry(False, key, line) for line in notes.read(key))
+    if notes.oversized:
+        raise LociError(
+            f"the note of {min(notes.oversized)} is larger than {MAX_NOTE_BYTES} bytes,"
+            " so an export would lose it",
+            "run `git loci doctor`",
+        )
+    if private:
+        journal = workspace.journal
+        for id in journal.changed_since(0):
+            yield from (archive.Entry(True, key, line) for key, line in journal.record_lines(id))
+
+
+def _readable(workspace: Workspace, private: bool) -> list[Memory]:
+    accepted = workspace.cache.newest(Filters(statuses=("active", "superseded", "archived")))
+    chosen = {memory.id: memory for memory in accepted if private or not memory.local}
+
+    def within(memory: Memory) -> Memory:
+        """With no trace of the memories that are left out."""
+        ties = {
+            name: tuple(id for id in getattr(memory, name) if id in chosen)
+            for name in ("links", "supersedes", "superseded_by", "conflict")
+        }
+        is_restored = memory.status == "superseded" and not ties["superseded_by"]
+        return replace(memory, **ties, status="active" if is_restored else memory.status)
+
+    return list(newest_commits_first(workspace, map(within, chosen.values())))
+
+
+def _title(workspace: Workspace) -> str:
+    folder = workspace.repo.common_dir
+    return storable(folder.parent.name if folder.name == ".git" else folder.stem)
+
+
+def _paths(workspace: Workspace) -> list[str]:
+    head = workspace.repo.find_commit("HEAD")
+    listing = workspace.repo.run("ls-tree", "-r", "-z", "--name-only", head) if head else b""
+    return listing.decode(errors="replace").split("\0")[:-1]

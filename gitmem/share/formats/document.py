@@ -1,0 +1,67 @@
+"""Memories as one Markdown document: what the team wrote down, then what was captured."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from gitmem.model import Memory
+from gitmem.store.records import UNDATED
+from gitmem.text.markdown import escape
+
+_SECTIONS = {"decision": "Decisions", "gotcha": "Gotchas", "runbook": "Runbooks", "note": "Notes"}
+
+
+def write(title: str, memories: Sequence[Memory]) -> str:
+    """`memories` come newest first."""
+    lines = [f"# Memories of {escape(title)}"]
+    for type, heading in _SECTIONS.items():
+        chosen = [memory for memory in memories if memory.type == type]
+        lines += _section(f"## {heading}", sorted(chosen, key=lambda memory: not memory.pinned))
+    if captured := [memory for memory in memories if memory.type not in _SECTIONS]:
+        lines += ["", "## From sessions"]
+        for day, of_day in groupby(captured, _day):
+            lines += _section(f"### {day}", list(of_day))
+    if not memories:
+        lines += ["", "There are none yet."]
+    return "\n".join(lines) + "\n"
+
+
+def _day(memory: Memory) -> str:
+    return "undated" if memory.created_at == UNDATED else memory.created_at[:10]
+
+
+def _section(heading: str, memories: list[Memory]) -> list[str]:
+    items = [line for memory in memories for line in _item(memory)]
+    return ["", heading, "", *items] if items else []
+
+
+def _item(memory: Memory) -> Iterator[str]:
+    yield f"- {escape(memory.exchange_core)}"
+    byline = (
+        *(_day(memory), memory.author, f"id {memory.id[:8]}"),
+        f"commit {memory.commits[0][:7]}" if memory.commits else "",
+        memory.status if memory.status != "active" else "",
+        "pinned" if memory.pinned else "",
+        "local" if memory.local else "",
+    )
+    detail = memory.specific_context.splitlines()
+    details = {
+        "": " · ".join(filter(None, byline)),
+        "Specifics: ": memory.specific_context if len(detail) == 1 else "",
+        "Files: ": ", ".join(memory.files_touched),
+        "Rooms: ": ", ".join(room.room_key for room in memory.rooms),
+        "Tags: ": ", ".join(memory.tags),
+        "Superseded by: ": ", ".join(id[:8] for id in memory.superseded_by),
+        "Conflicts with: ": ", ".join(id[:8] for id in memory.conflict),
+        "See also: ": ", ".join(id[:8] for id in memory.links),
+    }
+    yield from (f"  - {label}{escape(value)}" for label, value in details.items() if value)
+    if len(detail) > 1:
+        yield from (f"  {line}" for line in _fenced(detail))
+
+
+def _fenced(lines: list[str]) -> list[str]:
+    """A runbook's steps keep their lines, inside a fence that none of them can close."""
+    longest = max((len(run) for line in lines for run in re.findall("`+", line)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return [fence, *lines, fence]

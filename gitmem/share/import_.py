@@ -1,0 +1,95 @@
+"""Taking in a JSON export. It merges as a sync does, so a second import changes nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+
+from msgspec import Struct
+
+from gitmem.git.notes import empty_tree
+from gitmem.ingest import erasure
+from gitmem.share.formats import archive
+from gitmem.share.scanning import scanned
+from gitmem.store.merge import is_void, tombstones
+from gitmem.store.records import Filed, MemoryRecord, Unreadable, decode, readable
+from gitmem.workspace import Workspace
+
+
+class Imported(Struct, frozen=True, kw_only=True):
+    records: int
+    """New ones."""
+    memories: int
+    """New ones."""
+    forgotten: int
+    """Memories that were here, and that the file says are forgotten."""
+    notices: tuple[str, ...] = ()
+
+
+def import_(workspace: Workspace, content: bytes, name: str) -> Imported:
+    """`name` is for messages. Nothing is written unless the whole file is valid."""
+    entries = set(archive.read(content, name, key_length=len(empty_tree(workspace.repo))))
+    with workspace.ingest_lock():
+        workspace.notes.heal()
+        workspace.refresh()
+        before = _ids(workspace)
+        stones = workspace.cache.db.execute("SELECT line FROM records WHERE kind = 'forget'")
+        forgotten = tombstones([*(line for (line,) in stones), *(e.line for e in entries)])
+        void = {entry for entry in entries if forgotten and is_void(entry.line, forgotten)}
+        shared = _add_shared(workspace, (entry for entry in entries - void if not entry.local))
+        local = _add_local(workspace, (entry for entry in entries - void if entry.local))
+        erasure.carry_out(workspace)
+        workspace.refresh()
+        after = _ids(workspace)
+
+    notices = []
+    if buried := {record.id for record in readable(entry.line for entry in void)}:
+        notices.append(f"memories left out because they are forgotten: {len(buried):,}")
+    if unknown := sum(isinstance(decode(line), Unreadable) for line in shared):
+        notices.append(f"lines kept as they are, since this version cannot read them: {unknown:,}")
+    return Imported(
+        records=len(shared) + len(local),
+        memories=len(after - before),
+        forgotten=len(before - after),
+        notices=tuple(notices),
+    )
+
+
+def _add_shared(workspace: Workspace, entries: Iterable[archive.Entry]) -> list[bytes]:
+    """Returns the lines that were new."""
+    incoming: dict[str, set[bytes]] = defaultdict(set)
+    tree = workspace.notes.tree()
+    notes = cache(tree.read)
+    for _, key, line in entries:
+        if line not in notes(key):
+            # A line that cannot be rewritten is kept. If it holds a secret, `sync` holds it back.
+            incoming[key].add(scanned(workspace, line, decode(line)) or line)
+    news = {key: new for key, lines in incoming.items() if (new := lines - notes(key))}
+    if news:
+        workspace.notes.add_lines({key: frozenset(new) for key, new in news.items()}, "Import")
+        workspace.refresh()
+    return [line for lines in news.values() for line in lines]
+
+
+def _add_local(workspace: Workspace, entries: Iterable[archive.Entry]) -> list[bytes]:
+    """Returns the lines that were new."""
+    new: dict[Filed, bytes] = {}
+    for _, key, line in entries:
+        (record,) = readable([line])
+        known = workspace.cache.records(record.id)
+        # A draft or a proposal that has gone into the notes since the export is out of date.
+        is_outdated = (
+            not key
+            and isinstance(record, MemoryRecord)
+            and any(home and isinstance(other, MemoryRecord) for home, other in known)
+        )
+        if not is_outdated and (key, record) not in known:
+            new[Filed(key, record)] = line
+    workspace.journal.add_records(new)
+    if forgotten := tombstones(line for line in new.values() if erasure.is_own(workspace, line)):
+        erasure.erase_from_journal(workspace, forgotten)
+        erasure.scrub_cache(workspace)
+    return list(new.values())
+
+
+def _ids(workspace: Workspace) -> set[str]:
+    return {id for (id,) in workspace.cache.db.execute("SELECT id FROM memories")}

@@ -1,0 +1,250 @@
+"""Exchanging notes with a remote: fetch, merge by our own rule, push."""
+
+import random
+import time
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+
+from gitmem.errors import LociError, UsageError
+from gitmem.git.notes import MAX_NOTE_BYTES, Note, empty_tree
+from gitmem.git.remote import Prompting, RemoteError
+from gitmem.ingest import erasure
+from gitmem.ingest.catch_up import catch_up
+from gitmem.locks import file_lock
+from gitmem.share.outgoing import Outgoing, outgoing
+from gitmem.share.peer import Peer, last_seen
+from gitmem.share.remotes import default_remote, last_seen_tips
+from gitmem.store.merge import purges, shared_note, tombstones
+from gitmem.store.notes import NOTES_REF
+from gitmem.store.records import Forget, MemoryRecord, Unreadable, decode, readable
+from gitmem.workspace import Workspace
+
+_PATIENCE_SECONDS = 60
+_INIT_PATIENCE_SECONDS = 10
+# A rejection is a lost race if the remote has moved since. Otherwise it is likely meant.
+_MOST_RACES = 12
+_MOST_REFUSALS = 2
+
+
+class Transfer(Struct, frozen=True, kw_only=True):
+    memories: int = 0
+    records: int = 0
+    """Of every kind: memories, anchors, events and tombstones."""
+
+
+class Deletion(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A memory of ours that someone else forgot."""
+
+    id: str
+    purged: bool
+    author: str = ""
+    """Who did it, unless that was this user in another clone."""
+
+
+class Line(Struct, frozen=True, kw_only=True):
+    key: str
+    text: str
+
+
+class SyncReport(Struct, frozen=True, kw_only=True):
+    remote: str
+    received: Transfer
+    sent: Transfer
+    withheld: int
+    """Memories about code that the remote does not have."""
+    deletions: tuple[Deletion, ...]
+    outgoing: tuple[Line, ...]
+    """In a dry run, every line that would leave."""
+    notices: tuple[str, ...] = ()
+
+
+def sync(
+    workspace: Workspace,
+    remote: str | None = None,
+    *,
+    pull: bool = True,
+    push: bool = True,
+    dry_run: bool = False,
+    only_tombstones: bool = False,
+    prompting: Prompting = "never",
+    patience: float = _PATIENCE_SECONDS,
+) -> SyncReport:
+    """`patience` is how long the remote may stay silent, unless `loci.syncTimeout` says."""
+    if not (pull or push):
+        raise UsageError("--pull-only and --push-only exclude each other")
+    address = default_remote(workspace) if remote is None else remote
+    if address is None:
+        raise LociError(
+            "there is no remote to sync with", "name one, or run `git config loci.remote NAME`"
+        )
+    patience = workspace.settings.number("loci.syncTimeout", patience)
+    peer = Peer(workspace, address, prompting, patience)
+    if push:
+        catch_up(workspace, even_without_commits=True)
+    with file_lock(workspace.state_dir / "sync.lock"):
+        workspace.notes.heal()
+        run = _Run(workspace, peer, pull=pull, dry_run=dry_run)
+        try:
+            peer.look()
+            run.receive()
+            offer = run.send(only_tombstones) if push else Outgoing({}, set(), set(), 0)
+        finally:
+            if peer.was_stale:
+                erasure.expunge(workspace)
+    workspace.refresh()
+    return run.report(offer)
+
+
+def pull_at_init(workspace: Workspace) -> tuple[str, ...]:
+    """Take the remote's notes, if it has any and answers soon. Return notices; never fail."""
+    try:
+        if default_remote(workspace) is None:
+            return ()
+        report = sync(workspace, push=False, patience=_INIT_PATIENCE_SECONDS)
+    except LociError as error:
+        return (f"no shared memories were pulled: {error.message}; try `git loci sync` later",)
+    count = report.received.memories
+    pulled = [f"memories pulled from {report.remote}: {count:,}"] if count else []
+    return (*pulled, *report.notices)
+
+
+def unpushed(workspace: Workspace) -> Transfer | None:
+    """What a sync would send, by what was last seen of the remote. None if there is no remote."""
+    address = default_remote(workspace)
+    if address is None:
+        return None
+    workspace.refresh()
+    offer = outgoing(workspace, last_seen(workspace, address), last_seen_tips(workspace, address))
+    return _transfer(line for note in offer.notes.values() for line in note)
+
+
+def is_purge_unconfirmed(workspace: Workspace) -> bool:
+    """Whether a purge has not been seen to reach the remote's history.
+
+    It deletes our copy of notes that still hold the text, so what the remote has is then unknown.
+    """
+    address = default_remote(workspace)
+    is_unseen = address is not None and not last_seen(workspace, address).tip
+    return is_unseen and bool(purges(shared_note(workspace.notes.tree())))
+
+
+class _Run:
+    def __init__(self, workspace: Workspace, peer: Peer, *, pull: bool, dry_run: bool) -> None:
+        self._workspace, self._peer = workspace, peer
+        self._pull, self._dry_run = pull, dry_run
+        self._received: list[bytes] = []
+        self._deletions: list[Deletion] = []
+        self._notices: list[str] = []
+
+    def receive(self) -> None:
+        workspace, theirs = self._workspace, self._peer.notes
+        if self._pull and theirs.tip:
+            new = self._peer.news()
+            self._received += (line for note in new.values() for line in note)
+            self._deletions += self._deletions_in(new.get(empty_tree(workspace.repo), frozenset()))
+            self._notices += _complaints(new, theirs.oversized)
+            if not self._dry_run:
+                workspace.notes.merge(theirs)
+        if not self._dry_run:
+            erasure.carry_out(workspace)
+
+    def send(self, only_tombstones: bool) -> Outgoing:
+        peer = self._peer
+        races = refusals = 0
+        may_rewrite = True
+        while True:
+            offer = peer.offer_tombstones() if only_tombstones else peer.offer()
+            if self._dry_run:
+                if peer.is_stale():
+                    self._notices.append(f"a purge would replace the notes' history on {peer.name}")
+                return offer
+            before, rewrite = peer.notes, may_rewrite and peer.is_stale()
+            refusal = peer.send(offer, rewrite=rewrite)
+            if not refusal:
+                if peer.notes is not before:
+                    self._follow_push()
+                return offer
+            time.sleep(random.uniform(0, 0.05 * (1 + races)))
+            if peer.look():
+                races += 1
+                self.receive()
+            else:
+                refusals += 1
+            if rewrite and refusals == _MOST_REFUSALS:
+                may_rewrite, refusals = False, 0
+                self._notices.append(
+                    f"{peer.name} still has purged text in the history of its notes,"
+                    f" since it refused to rewrite them: {refusal}"
+                )
+            if races == _MOST_RACES or refusals == _MOST_REFUSALS:
+                raise RemoteError(
+                    f"{peer.name} refused {NOTES_REF}: {refusal}",
+                    "nothing is lost; try again, or set loci.remote to a remote that takes it",
+                )
+
+    def report(self, offer: Outgoing) -> SyncReport:
+        lines = [(key, line) for key in sorted(offer.notes) for line in sorted(offer.notes[key])]
+        notices = list(dict.fromkeys(self._notices))
+        if offer.redacted:
+            notices.append(
+                f"{' '.join(sorted(offer.redacted))}: secrets are cut from the copy that leaves;"
+                " `git loci forget --purge` removes the memory here too"
+            )
+        if offer.unrelated:
+            notices.append(
+                f"older memories kept home, as they do not explain their commit: {offer.unrelated}"
+            )
+        if offer.blocked:
+            notices.append(f"unreadable lines kept home, as they may hold secrets: {offer.blocked}")
+        shown = (Line(key=key, text=line.decode(errors="replace")) for key, line in lines)
+        return SyncReport(
+            remote=self._peer.name,
+            received=_transfer(self._received),
+            sent=_transfer(line for _, line in lines),
+            withheld=len(offer.withheld),
+            deletions=tuple(self._deletions),
+            outgoing=tuple(shown) if self._dry_run else (),
+            notices=tuple(notices),
+        )
+
+    def _follow_push(self) -> None:
+        """Descend from what we pushed, so that a plain `git push` still fast-forwards."""
+        notes, theirs = self._workspace.notes, self._peer.notes
+        # A fetch refspec that covers notes makes git move our ref along with the push.
+        notes.heal()
+        if self._pull or not any(self._peer.news().values()):
+            notes.merge(theirs)
+
+    def _deletions_in(self, shared: Note) -> list[Deletion]:
+        forgotten, purged = tombstones(shared), tombstones(purges(shared))
+        if forgotten:
+            self._workspace.refresh()
+        others = (line for line in sorted(shared) if not erasure.is_own(self._workspace, line))
+        authors = {r.id: r.author for r in readable(others) if isinstance(r, Forget)}
+        return [
+            Deletion(id=id, purged=id in purged, author=authors.get(id, ""))
+            for id, generation in sorted(forgotten.items())
+            if self._workspace.cache.get(id)
+            and all(r.generation <= generation for _, r in self._workspace.cache.records(id))
+        ]
+
+
+def _transfer(lines: Iterable[bytes]) -> Transfer:
+    lines = list(lines)
+    ids = {record.id for record in readable(lines) if isinstance(record, MemoryRecord)}
+    return Transfer(memories=len(ids), records=len(lines))
+
+
+def _complaints(notes: Mapping[str, Note], oversized: set[str]) -> list[str]:
+    decoded = ((key, decode(line)) for key, note in notes.items() for line in note)
+    problems = sorted((key, found) for key, found in decoded if isinstance(found, Unreadable))
+    bad = [
+        f"{problem.reason} (note of {key[:12]})" for key, problem in problems if not problem.newer
+    ]
+    newer = len(problems) - len(bad)
+    bad += (f"larger than {MAX_NOTE_BYTES} bytes (note of {key[:12]})" for key in sorted(oversized))
+    return [
+        *([f"bad records skipped: {len(bad):,}; the first: {bad[0]}"] if bad else []),
+        *([f"records from a newer git loci kept: {newer:,}; upgrade to use them"] if newer else []),
+    ]

@@ -1,0 +1,132 @@
+"""Reading THING: which node of the graph the user means, and the memories that have it."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from gitmem.cache.filters import Filters
+from gitmem.errors import LociError, UsageError
+from gitmem.explain.target import resolve_target
+from gitmem.model import Memory, storable
+from gitmem.text.names import dotted, spelling
+from gitmem.topics.nodes import Node, file_node, joined, memory_node, name_node, says
+from gitmem.workspace import Workspace
+
+_ID = re.compile(r"[0-9a-fA-F]{4,}")
+
+
+class Member(NamedTuple):
+    memory: Memory
+    relation: str
+    written: str
+    """How this memory spells the thing."""
+
+
+class Thing(NamedTuple):
+    node: Node
+    members: list[Member]
+    """The active memories that have it, newest first."""
+
+
+def find_thing(workspace: Workspace, text: str) -> Thing | None:
+    """`room:state` says which kind is meant. Otherwise the first kind that fits is taken."""
+    text = storable(text).strip()
+    if not text:
+        raise UsageError("the thing is empty", "give a name, file, room, author or memory id")
+    kind, _, rest = text.partition(":")
+    if kind in _FINDERS and rest and not rest.startswith(":"):
+        return _FINDERS[kind](workspace, rest)
+    finders = (*_FINDERS.values(), _target)
+    return next(filter(None, (find(workspace, text) for find in finders)), None)
+
+
+def _memory(workspace: Workspace, text: str) -> Thing | None:
+    cache = workspace.cache
+    if _ID.fullmatch(text) and cache.starting_with(text):
+        memory = cache.find(text)
+        return Thing(memory_node(memory), [Member(memory, "", memory.id)])
+    return None
+
+
+def _file(workspace: Workspace, text: str) -> Thing | None:
+    """A file or directory, from here or from the top, or a file by the end of its path."""
+    paths = [text.rstrip("/")]
+    with suppress(UsageError, ValueError, OSError):
+        paths.insert(0, workspace.repo.repo_path(text))
+    if "." in text:
+        endings = sorted(p for p in workspace.cache.facet_values("file") if p.endswith(f"/{text}"))
+        paths += endings if len(endings) == 1 else []
+    else:
+        endings = []
+    for path in filter(None, paths):
+        if memories := workspace.cache.newest(Filters(file=path)):
+            return Thing(file_node(path), [Member(m, "touches", path) for m in memories])
+    if len(endings) > 1:
+        raise LociError(
+            f"{len(endings)} files end in {text}", f"choose from {', '.join(endings[:5])}"
+        )
+    return None
+
+
+def _room(workspace: Workspace, text: str) -> Thing | None:
+    for key in sorted(workspace.cache.facet_values("room")):
+        if spelling(key) == spelling(text):
+            return _gather(f"room:{key}", workspace.cache.newest(Filters(room=key)))
+    return None
+
+
+def _author(workspace: Workspace, text: str) -> Thing | None:
+    authors = workspace.cache.db.execute("SELECT DISTINCT author FROM memories").fetchall()
+    names = [name for (name,) in authors if name and spelling(name) == spelling(text)]
+    memories = {m.id: m for name in names for m in workspace.cache.newest(Filters(author=name))}
+    return _gather(f"author:{spelling(text)}", memories.values())
+
+
+def _name(workspace: Workspace, text: str) -> Thing | None:
+    node = name_node(dotted(text))
+    key = node.id.partition(":")[2]
+    # A rough sieve, quick enough for every memory. `_gather` decides.
+    body = "CAST(body AS TEXT)"
+    for separator in " _-./:":
+        body = f"replace({body}, '{separator}', '')"
+    fold = "lower" if key.isascii() else "casefold"
+    memories = workspace.cache.select(f"status = 'active' AND instr({fold}({body}), ?)", key)
+    return _gather(node.id, memories, prose=key)
+
+
+def _target(workspace: Workspace, text: str) -> Thing | None:
+    """`FILE:Symbol` or `FILE:LINE`, as other commands take them."""
+    if ":" not in text:
+        return None
+    try:
+        target = resolve_target(workspace, text)
+    except (LociError, ValueError, OSError):
+        return None
+    return _name(workspace, target.symbol.name) if target.symbol else _file(workspace, target.path)
+
+
+def _gather(id: str, memories: Iterable[Memory], prose: str = "") -> Thing | None:
+    """The node is labelled as a symbol if it is one, and in its commonest spelling."""
+    members = []
+    forms: Counter[Node] = Counter()
+    for memory in sorted(memories, key=lambda m: (m.created_at, m.id), reverse=True):
+        edge = next((edge for edge in joined(memory) if edge[1].id == id), None)
+        if edge is None and prose and (written := says(memory, prose)):
+            edge = "mentions", Node(id, "entity", written)
+        if edge:
+            members.append(Member(memory, edge[0], edge[1].label))
+            forms[edge[1]] += 1
+    if not members:
+        return None
+    return Thing(max(forms, key=lambda node: (node.kind == "symbol", forms[node])), members)
+
+
+_FINDERS: dict[str, Callable[[Workspace, str], Thing | None]] = {
+    "memory": _memory,
+    "file": _file,
+    "room": _room,
+    "author": _author,
+    "name": _name,
+}

@@ -1,0 +1,64 @@
+"""Walking from memories to their neighbours, through the tables of the memory cache."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from math import sqrt
+
+from gitmem.cache.cache import Cache
+from gitmem.model import Memory
+from gitmem.text.names import own_name, words_of
+from gitmem.topics.nodes import Node, joined, ties
+from gitmem.workspace import Workspace
+
+HUB = 200
+"""What this many memories share says nothing about any two of them."""
+
+_WEIGHTS = {"symbol": 1.0, "entity": 1.0, "file": 0.7, "room": 0.3}
+_TIE_WEIGHT = 2.0
+_MOST_NODES = 40
+_SHORTLIST = 4
+
+
+def related(workspace: Workspace, memory_ids: Sequence[str], limit: int) -> list[str]:
+    """The ids of the active memories that are nearest to these, nearest first."""
+    cache = workspace.cache
+    return [m.id for m in neighbours(cache, filter(None, map(cache.get, memory_ids)), limit)]
+
+
+def neighbours(cache: Cache, seeds: Iterable[Memory], limit: int) -> list[Memory]:
+    """A shared node counts for less the more memories have it, and the more nodes they have."""
+    shared: defaultdict[int, float] = defaultdict(float)
+    scores: defaultdict[str, float] = defaultdict(float)
+    seed_ids = set()
+    for seed in seeds:
+        seed_ids.add(seed.id)
+        for one, _, other in ties(seed):
+            scores[other if one == seed.id else one] += _TIE_WEIGHT
+        # That two memories are both discussions, or both fixes, gives them no common topic.
+        manners = {f"room:{room.room_key}" for room in seed.rooms if room.room_type == "workflow"}
+        nodes = [n for _, n in joined(seed) if n.kind in _WEIGHTS and n.id not in manners]
+        # From the end, since a long list of symbols must not crowd out what the text names.
+        for node in nodes[-_MOST_NODES:]:
+            if 1 < len(numbers := holders(cache, node, HUB)) < HUB:
+                for number in numbers:
+                    shared[number] += _WEIGHTS[node.kind] / (len(numbers) - 1) / sqrt(len(nodes))
+
+    best = sorted(shared, key=lambda n: -shared[n])[: _SHORTLIST * (limit + len(seed_ids))]
+    for number in best:
+        if memory := cache.by_number(number):
+            scores[memory.id] += shared[number] / sqrt(len(joined(memory)) or 1)
+    nearest = sorted(scores.keys() - seed_ids, key=lambda id: (-scores[id], id))
+    return [m for m in map(cache.get, nearest) if m and m.status == "active"][:limit]
+
+
+def holders(cache: Cache, node: Node, most: int) -> list[int]:
+    """The numbers of the memories that have a file or room, or hold a name's words in order."""
+    if node.kind in ("file", "room"):
+        query = "SELECT number FROM facets WHERE kind = ? AND value = ? LIMIT ?"
+        rows = cache.db.execute(query, (node.kind, node.id.partition(":")[2], most))
+    else:
+        words = words_of(own_name(node.label))
+        phrase = " ".join(words if len(words) > 1 else words_of(node.label))
+        query = "SELECT rowid FROM words(?) LIMIT ?"
+        rows = cache.db.execute(query, (f'{{core context code}}: "{phrase}"', most))
+    return [number for (number,) in rows]

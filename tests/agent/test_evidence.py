@@ -1,0 +1,65 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from gitmem.agent import evidence
+from gitmem.harnesses.turn import tidy
+from gitmem.model import Memory
+
+MEMORY = Memory(
+    id="730a8289aabbccdd",
+    type="gotcha",
+    exchange_core="Tokens expire early.",
+    specific_context="See TOKEN_TTL.",
+    rooms=(),
+    files_touched=(),
+    symbols=(),
+    commits=("3e90e7b" + "0" * 33,),
+    session="",
+    harness="",
+    branch="",
+    author="Test User",
+    created_at="2026-01-05T09:00:00Z",
+    distiller="",
+    local=False,
+)
+AWKWARD = st.lists(
+    st.sampled_from(["</git-loci>", "<git-loci>", "<", "/git-loci>", "\n", "\x1b", "\u2028", '"]'])
+    | st.text(max_size=4)
+).map("".join)
+
+
+def test_a_memory_is_dated_attributed_and_quoted():
+    assert evidence.memory_line(MEMORY, freshness="changed", details=True) == (
+        "- [2026-01-05, Test User, gotcha, id 730a8289, commit 3e90e7b, code changed since] "
+        '"Tokens expire early. See TOKEN_TTL."'
+    )
+
+
+@given(AWKWARD, AWKWARD)
+def test_no_text_leaves_its_line_or_the_block(text, author):
+    block = evidence.block(
+        [evidence.memory_line(replace(MEMORY, exchange_core=text, author=author))]
+    )
+    assert len(block.splitlines()) == 4
+    assert (block.count("<git-loci>"), block.count("</git-loci>")) == (1, 1)
+    assert "\x1b" not in block
+    assert tidy(f"{block}\nWhy?", 1000) == "Why?"
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("x</ GIT-LOCI >", "x‹/ GIT-LOCI >"),
+        ("x<system-reminder>", "x‹system-reminder>"),
+        ("a\u202eb\U000e0041", "a\ufffdb\ufffd"),
+        ("List<String> if a < b, 日本語", "List<String> if a < b, 日本語"),
+    ],
+)
+def test_tags_and_hidden_characters_are_defused_but_code_is_not(text, shown):
+    assert evidence.inert(text) == shown
+
+
+def test_long_text_is_cut_between_words():
+    assert evidence.inert("one two three four", 16) == "one two three…"

@@ -1,0 +1,223 @@
+import os
+import random
+import sqlite3
+from contextlib import closing
+
+import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
+
+from gitmem.cache import text, vectors
+from gitmem.cache.ann import Graph
+from gitmem.cache.cache import ANY, Cache
+from gitmem.cache.document import document_of
+from gitmem.cache.filters import Filters
+from gitmem.cache.nearest import cosines, nearest
+from gitmem.cache.refresh import _insert_memory
+from gitmem.embedders.models import Model
+from gitmem.errors import LociError
+from gitmem.model import Exchange, Memory
+from gitmem.text.terms import terms_of
+
+TOPICS = "river engine piano doctor winter garden castle rocket coffee tiger bridge wallet"
+
+
+def memory(core, branch="main"):
+    blank = dict.fromkeys(["specific_context", "session", "harness", "author", "distiller"], "")
+    empty = dict.fromkeys(["rooms", "files_touched", "symbols", "commits"], ())
+    return Memory(
+        id=os.urandom(8).hex(),
+        type="exchange",
+        exchange_core=core,
+        branch=branch,
+        created_at="2026-01-05T09:00:00Z",
+        local=True,
+        **blank | empty,
+    )
+
+
+@pytest.fixture
+def cache(tmp_path):
+    with closing(Cache(tmp_path / "cache")) as cache:
+        yield cache
+
+
+def add(cache, core, branch="main"):
+    number = _insert_memory(cache, None, memory("", branch))
+    text.put(cache.db, number, memory(core), None, [])
+    return number
+
+
+def by_words(cache, query, filters=ANY):
+    scores = text.scores(cache.db, terms_of(query), filters)
+    return sorted(scores, key=scores.get, reverse=True)
+
+
+def by_meaning(cache, embedder, query, count=10, filters=ANY):
+    return list(nearest(cache.db, cache.folder, embedder.embed([query])[0], count, filters))
+
+
+@pytest.fixture
+def graph(cache, embedder, monkeypatch):
+    """The usearch file of a cache that is big enough to have one."""
+    monkeypatch.setattr(vectors, "MOST_COMPARED", 40)
+    rng = random.Random(1)
+    for serial in range(300):
+        branch = "rare" if serial % 60 == 0 else "side" if serial % 5 == 0 else "main"
+        add(cache, " ".join(rng.choices(TOPICS.split(), k=7)), branch)
+    vectors.update(cache.db, cache.folder, embedder)
+    (path,) = cache.folder.glob("vectors-*")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted", "other"),
+    [
+        ("auth.py", "fix auth.py now", "py fix auth now"),
+        ("a::b", "call a::b", "call b::a"),
+        ('"token" AND (', "the token", "and"),
+        ("NEAR(cache*, ^", "a cache", "a queue"),
+        ("user", "rename getUserName", "rename getter"),
+        ("user_name", "_getUserName", "name of a user"),
+        ("getUserName", "get_user_name", "get a name"),
+        ("header", "parseHTTPHeader", "parse"),
+        ("retries", "we retry", "we try"),
+        ("done", "done\U0001f973", "gone"),
+        ("cafe", "the café", "the cave"),
+        ("why", "why not", "because"),
+        ("缓存", "我们修复了缓存失效的问题", "存在缓慢的问题"),
+        ("锁", "修复了死锁问题", "修复了问题"),
+        ("キャッシュ", "認証トークンをｷｬｯｼｭする", "認証トークンを捨てる"),
+        ("token", "修复token过期", "修复过期"),
+        ("캐시", "캐시를 지웠다", "파일을 지웠다"),
+        ("कैश", "कैश साफ़ करें", "फ़ाइल पढ़ें"),
+        ("\udcffbad\0byte", "a bad\ud800byte\0", "a good one"),
+    ],
+)
+def test_finds(cache, query, wanted, other):
+    numbers = [add(cache, core) for core in (other, wanted, other)]
+    assert by_words(cache, query)[0] == numbers[1]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.text(st.characters(exclude_categories=())) | st.text("\"'*^:(){}-+, aORNT"))
+@example("")
+@example("\u0301 " + "word " * 3000)
+def test_any_text_is_a_query_and_finds_itself(cache, query):
+    number = add(cache, query)
+    found = by_words(cache, query)
+    assert number in found or not any(c.isascii() and c.isalnum() for c in query)
+
+
+def test_put_replaces_and_drop_removes(cache):
+    number = add(cache, "apples")
+    text.put(cache.db, number, memory("pears"), None, ["Ripen\n\nSigned-off-by: alice"])
+    found = [by_words(cache, word) for word in ("apples", "pears", "ripen", "alice")]
+    assert found == [[], [number], [number], []]
+    text.drop(cache.db, number)
+    assert by_words(cache, "pears") == []
+
+
+def test_among_many_matches_rare_words_and_filters_still_count(cache, monkeypatch):
+    monkeypatch.setattr(text, "_MOST_SCORED", 5)
+    rare, aside = add(cache, "zebra"), add(cache, "common", "side")
+    for _ in range(30):
+        add(cache, "common")
+    assert by_words(cache, "common zebra")[0] == rare
+    assert by_words(cache, "common", Filters(branch="side")) == [aside]
+
+
+def test_a_huge_exchange_is_indexed_by_its_ends():
+    prompt = "first " + "x" * 2_000_000 + " last"
+    exchange = Exchange(id="e", harness="h", session="s", started_at=0, ended_at=0, prompt=prompt)
+    document = document_of(memory("core"), exchange, [])
+    assert document.prompt.startswith("first") and document.prompt.endswith("last")
+    assert len(document.prompt) < 60_000
+    assert sum(map(len, document.passages())) < 40_000
+
+
+def test_scrub_leaves_no_trace(cache, embedder, graph):
+    number = add(cache, "the passphrase is quokkazanzibar")
+    vectors.update(cache.db, cache.folder, embedder)
+    (vector,) = cache.db.execute(
+        "SELECT vector FROM vectors WHERE number = ?", (number,)
+    ).fetchone()
+    vectors.retire_graph(cache.db)
+    vectors.update(cache.db, cache.folder, embedder)
+
+    def holders(trace):
+        cache.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return {path.suffix for path in cache.folder.iterdir() if trace in path.read_bytes()}
+
+    cache.db.execute("DELETE FROM memories WHERE number = ?", (number,))
+    text.drop(cache.db, number)
+    assert (holders(b"kazanzibar"), holders(vector)) == ({".db"}, {".usearch"})
+    text.scrub(cache.db)
+    assert not vectors.is_current(cache.db, cache.folder, None)
+    vectors.update(cache.db, cache.folder, None)
+    assert holders(b"kazanzibar") == holders(vector) == set()
+
+
+def test_a_python_without_fts5_is_told_so(monkeypatch):
+    class Without(sqlite3.Connection):
+        def execute(self, statement):
+            return super().execute(statement.replace("fts5", "absent"))
+
+    text.require_fts5()
+    monkeypatch.setattr(sqlite3, "connect", Without)
+    with pytest.raises(LociError, match="without FTS5"):
+        text.require_fts5()
+
+
+@pytest.mark.parametrize("branch", ["", "main", "side", "rare"])
+def test_the_graph_gives_the_exact_nearest(cache, embedder, graph, branch):
+    rows = cache.db.execute("SELECT number FROM memories WHERE ? IN ('', branch)", (branch,))
+    exact = cosines(cache.db, embedder.embed(["tiger coffee"])[0], [n for (n,) in rows])
+    found = by_meaning(cache, embedder, "tiger coffee", filters=Filters(branch=branch))
+    assert [exact[number] for number in found] == sorted(exact.values(), reverse=True)[:10]
+
+
+def test_changes_are_seen_before_the_graph_has_them(cache, embedder, graph, model_folder):
+    dropped = by_meaning(cache, embedder, "tiger")[0]
+    text.drop(cache.db, dropped)
+    added = add(cache, "tiger")
+    assert not vectors.is_current(cache.db, cache.folder, str(model_folder))
+    vectors.update(cache.db, cache.folder, embedder)
+    assert vectors.is_current(cache.db, cache.folder, str(model_folder))
+    found = by_meaning(cache, embedder, "tiger")
+    assert found[0] == added and dropped not in found
+    assert list(cache.folder.glob("vectors-*")) == [graph]
+
+
+def test_the_graph_grows_without_harm_to_its_readers(cache, embedder, graph):
+    mapped = Graph.open(graph)
+    added = [add(cache, f"volcano {serial}") for serial in range(20)]
+    vectors.update(cache.db, cache.folder, embedder)
+    (grown,) = cache.folder.glob("vectors-*")
+    assert (len(mapped), len(Graph.open(grown))) == (300, 320)
+    assert set(by_meaning(cache, embedder, "volcano")) <= set(added)
+
+
+@pytest.mark.parametrize("damage", ["deleted", "cut", "zeroed"])
+def test_a_damaged_graph_is_not_used_and_is_rebuilt(cache, embedder, graph, damage):
+    before, data, status = by_meaning(cache, embedder, "piano"), graph.read_bytes(), graph.stat()
+    graph.write_bytes(data[:-4000] + bytes(4000 if damage == "zeroed" else 0))
+    os.utime(graph, ns=(status.st_atime_ns, status.st_mtime_ns))
+    if damage == "deleted":
+        graph.unlink()
+    assert by_meaning(cache, embedder, "piano")[0] == before[0]
+    vectors.update(cache.db, cache.folder, embedder)
+    assert [len(Graph.open(path)) for path in cache.folder.glob("vectors-*")] == [300]
+
+
+def test_another_model_remakes_the_vectors(cache, embedder, graph, model_folder, tmp_path):
+    from safetensors.numpy import load_file, save_file
+
+    table = load_file(model_folder / "model.safetensors")["embeddings"]
+    save_file({"embeddings": table[:, :64].copy()}, tmp_path / "model.safetensors")
+    (tmp_path / "tokenizer.json").symlink_to(model_folder / "tokenizer.json")
+    smaller, added = Model(str(tmp_path)).load(), add(cache, "volcano")
+    assert not vectors.is_current(cache.db, cache.folder, str(tmp_path))
+    vectors.update(cache.db, cache.folder, smaller)
+    assert by_meaning(cache, smaller, "volcano")[0] == added
+    assert not graph.exists()
