@@ -9,9 +9,9 @@ from string import Template
 
 import msgspec
 
-from gitmem.controls import escape_controls
 from gitmem.model import Memory
 from gitmem.store.records import UNDATED
+from gitmem.text.controls import escape_controls
 
 # Joined into one script, in this order. The last one starts the page.
 _SCRIPTS = ("dom", "search", "filters", "timeline", "map", "facets", "list", "page")
