@@ -7,11 +7,12 @@ from itertools import chain
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gitmem.curate import placing, recovery, wording
+from gitmem.curate import placing, wording
 from gitmem.curate.events import NOW, append
 from gitmem.curate.succession import replaceable
 from gitmem.errors import LociError, UsageError
 from gitmem.explain.target import resolve_target
+from gitmem.ingest import recovery
 from gitmem.model import BY_HAND, Memory, epoch_time, iso_time
 from gitmem.search.fading import note_uses
 from gitmem.store.records import (
