@@ -14,8 +14,9 @@ from gitmem.curate.remember import remember
 from gitmem.errors import LociError, UsageError, require_positive
 from gitmem.explain.context import Context, context
 from gitmem.model import Memory
+from gitmem.operation import operate
 from gitmem.search.search import search
-from gitmem.workspace import Workspace, operate
+from gitmem.workspace import Workspace
 
 __all__ = ["Context", "LociError", "Memory", "Pack", "Repository"]
 
@@ -110,14 +111,8 @@ class Repository:
         )
 
     def _run(self, operation: Callable[[Workspace], Result]) -> Result:
-        def with_notices(workspace: Workspace) -> Result:
-            result = operation(workspace)
-            for notice in dict.fromkeys(workspace.notices):
-                _log.info("%s", notice)
-            return result
-
         try:
-            return operate(self._path, with_notices)
+            return operate(self._path, operation, notify=lambda notice: _log.info("%s", notice))
         except (OSError, sqlite3.Error) as error:
             raise LociError(str(error), "run `git loci doctor`") from error
 

@@ -17,7 +17,7 @@ def squeeze(code: bytes) -> bytes:
     return code.removeprefix(_BOM).translate(None, _LAYOUT)
 
 
-def line_print(line: bytes) -> int:
+def line_hash(line: bytes) -> int:
     return zlib.crc32(squeeze(line))
 
 
@@ -27,7 +27,7 @@ def is_telling(line: bytes) -> bool:
 
 
 def telling_prints(lines: Iterable[bytes]) -> frozenset[int]:
-    return frozenset(line_print(line) for line in lines if is_telling(line))
+    return frozenset(line_hash(line) for line in lines if is_telling(line))
 
 
 def code_print(code: bytes) -> str:

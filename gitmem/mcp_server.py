@@ -1,7 +1,7 @@
 """The MCP server: five operations as tools, each call in a workspace of its own."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Literal
@@ -12,15 +12,16 @@ from mcp.types import ToolAnnotations
 from pydantic import BeforeValidator, Field
 
 from gitmem.agent import BUDGET
-from gitmem.agent.evidence import block, inert, memory_line, quoted
+from gitmem.agent.evidence import PREFACE, block, inert, memory_line, quoted
 from gitmem.agent.pack import pack
 from gitmem.cache.filters import Filters
 from gitmem.curate.remember import remember
 from gitmem.errors import LociError
 from gitmem.explain.context import context
 from gitmem.explain.show import Shown, show
+from gitmem.operation import operate
 from gitmem.search.search import search
-from gitmem.workspace import Workspace, operate
+from gitmem.workspace import Workspace
 
 _INSTRUCTIONS = (
     "The memory of this git repository: the conversations and decisions behind its code. "
@@ -76,7 +77,8 @@ class _Tools:
                 memory_line(m, freshness=m.freshness, details=True, most=_LONGEST_LINE)
                 for m in found.memories
             ]
-            return _report(lines, [*found.notices, *workspace.notices])
+            workspace.notices += found.notices
+            return _report(lines)
 
         return self._run(answer)
 
@@ -91,7 +93,7 @@ class _Tools:
         def answer(workspace: Workspace) -> str:
             filters = Filters(file=workspace.repo.repo_path(file) if file else "")
             found = search(workspace, query, limit=limit, filters=filters).memories
-            return _report([memory_line(m, most=_LONGEST_LINE) for m in found], workspace.notices)
+            return _report([memory_line(m, most=_LONGEST_LINE) for m in found])
 
         return self._run(answer)
 
@@ -113,25 +115,25 @@ class _Tools:
             written = remember(
                 workspace, text, type=type, at=at, supersedes=supersedes, private=private
             )
-            return _report(
-                ["Remembered:", memory_line(written.memory, most=_LONGEST_LINE)], workspace.notices
-            )
+            return _report(["Remembered:", memory_line(written.memory, most=_LONGEST_LINE)])
 
         return self._run(answer)
 
     def _run(self, operation: Callable[[Workspace], str]) -> str:
+        """Return an operation's text with its notices first: one may qualify all that follows."""
+        notices: list[str] = []
         try:
-            return operate(self._directory, operation)
+            text = operate(self._directory, operation, notify=notices.append)
         except LociError as error:
             raise ToolError(inert("; ".join(filter(None, [error.message, error.hint])))) from None
         except (OSError, sqlite3.Error) as error:
             raise ToolError(inert(f"{error}; run `git loci doctor`")) from None
+        notes = "".join(f"\nNote: {inert(notice)}" for notice in notices)
+        return text.replace(PREFACE, PREFACE + notes, 1) if PREFACE in text else text + notes
 
 
-def _report(lines: list[str], notices: Iterable[str]) -> str:
-    """Notices come first: one may say that what follows is about something else."""
-    notes = (f"Note: {inert(notice)}" for notice in dict.fromkeys(notices))
-    return block([*notes, *(lines or ["No memories found."])])
+def _report(lines: list[str]) -> str:
+    return block(lines or ["No memories found."])
 
 
 def _shown(shown: Shown) -> Iterator[str]:

@@ -20,7 +20,7 @@ def no_progress(items: Sequence[Any], label: str) -> AbstractContextManager[Iter
     return nullcontext(items)
 
 
-def storable(text: str) -> str:
+def valid_utf8(text: str) -> str:
     """Without lone surrogates, which bytes that are not UTF-8 turn into, and libraries refuse."""
     return text.encode(errors="replace").decode()
 

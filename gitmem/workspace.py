@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
 from gitmem.cache.cache import Cache
 from gitmem.cache.refresh import is_fresh, refresh
@@ -24,22 +24,24 @@ from gitmem.model import Progress, no_progress
 from gitmem.permissions import first_unusable, unusable_error
 from gitmem.store.journal import Journal
 from gitmem.store.notes import KEPT_REF, NOTES_REF, Notes
-from gitmem.store.records import Filed, Record, Unreadable, decode
+from gitmem.store.records import KeyedRecord, Record, Unreadable, decode
 from gitmem.store.withdrawn import keep_withdrawn
 
 if TYPE_CHECKING:
     from gitmem.history.tracker import Tracker
     from gitmem.redact import Redactor
 
-Result = TypeVar("Result")
-
-_READER_PATIENCE_SECONDS = 3
+_READER_TIMEOUT_SECONDS = 3
 _REDACTED = "what looks like a credential or personal data was left out of the notes"
 _DOCTOR = "run `git loci doctor`"
 
 
 class Workspace:
-    """Use it as a context manager, for one operation. It holds no lock in between calls."""
+    """A context manager that lasts for one operation.
+
+    Read through `cache`, which is brought up to date when first used. Write inside `writing`.
+    Tell the user anything else by appending to `notices`.
+    """
 
     def __init__(self, directory: Path, progress: Progress = no_progress) -> None:
         self.progress = progress
@@ -62,6 +64,8 @@ class Workspace:
             self.cache_dir = self._temporary_folder()
             self.notices.append(f"you cannot write {path}, so answers are slower; {_DOCTOR}")
         self.notes = Notes(self.repo, self.state_dir, self._keep_withdrawn, self._redacted)
+        self.before_first_read: Callable[[Workspace], None] | None = None
+        """Called when `cache` is first used, unless a write or a refresh came earlier."""
         self._has_written = False
 
     def __enter__(self) -> Self:
@@ -104,9 +108,12 @@ class Workspace:
 
     @cached_property
     def cache(self) -> Cache:
-        """Up to date when first used, unless a long refresh is under way elsewhere."""
+        """Return the cache, up to date unless another process is busy with a long refresh."""
+        if self.before_first_read:
+            self.before_first_read(self)
+            return self.cache
         try:
-            self.refresh(wait=_READER_PATIENCE_SECONDS)
+            self.refresh(wait=_READER_TIMEOUT_SECONDS)
         except BusyError:
             self.notices.append("an import is running, so the newest memories may be missing")
         return self._cache
@@ -123,6 +130,7 @@ class Workspace:
         """Bring the cache up to date: after a write, and before a read that leads to one."""
         # A writer must see its own write, even if stock git has overwritten the note since.
         ref = NOTES_REF
+        self.before_first_read = None
         if wait is None and self.locked_out:
             raise self.locked_out
         if wait is None and self._is_writable and self.notes.tree(KEPT_REF).tip:
@@ -135,20 +143,31 @@ class Workspace:
         self.__dict__["cache"] = self._cache
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
-        """Wrap a write that `operate` must not repeat, and bring the cache up to date after it."""
-        self._has_written = True
-        yield
-        try:
-            self.refresh()
-        except Exception as error:
-            if not self._stems_from_damage(error):
-                raise
-            self.discard_cache()
-            self.refresh()
+    def writing(
+        self, *, exclusive: bool = False, wait: float | None = None, repeatable: bool = False
+    ) -> Iterator[None]:
+        """Wrap a change to the notes or the journal, with the reads that decide on it.
+
+        Lost notes are restored first, and the cache is refreshed before and after. `exclusive`
+        keeps imports out meanwhile, and raises BusyError after waiting `wait` seconds for one.
+        Once a store has changed, `operate` will not retry, unless the write is `repeatable`.
+        """
+        if self.locked_out:
+            raise self.locked_out
+        with self.ingest_lock(wait) if exclusive else nullcontext():
+            if self._is_writable:
+                self.notes.heal()
+            self._refresh_or_rebuild()
+            before = None if repeatable else self._store_versions()
+            try:
+                yield
+            finally:
+                if before and before != self._store_versions():
+                    self._has_written = True
+            self._refresh_or_rebuild()
 
     def ingest_lock(self, wait: float | None = None) -> AbstractContextManager[None]:
-        """Held by whatever imports, or must not run beside an import."""
+        """Return the bare lock of `writing(exclusive=True)`, for repairs that cannot refresh."""
         if self.locked_out:
             raise self.locked_out
         return file_lock(self.state_dir / "ingest.lock", wait)
@@ -165,12 +184,24 @@ class Workspace:
             if not path.name.endswith((".lock", ".db", "-wal", "-shm")):
                 path.unlink(missing_ok=True)
 
+    def _refresh_or_rebuild(self) -> None:
+        try:
+            self.refresh()
+        except Exception as error:
+            if not self._stems_from_damage(error):
+                raise
+            self.discard_cache()
+            self.refresh()
+
+    def _store_versions(self) -> tuple[object, ...]:
+        return self.notes.tree().tip, self.journal.version()
+
     def _temporary_folder(self) -> Path:
         from tempfile import TemporaryDirectory
 
         return Path(self._open.enter_context(TemporaryDirectory()))
 
-    def _keep_withdrawn(self, withdrawn: Sequence[Filed], shared: Note) -> None:
+    def _keep_withdrawn(self, withdrawn: Sequence[KeyedRecord], shared: Note) -> None:
         keep_withdrawn(self.journal, withdrawn, shared)
 
     def _redacted(self, record: Record) -> Record:
@@ -203,16 +234,3 @@ def _reads(cache_dir: Path) -> bool:
             return not any(isinstance(decode(line), Unreadable) for (line,) in lines)
         except (ValueError, TypeError):
             return False
-
-
-def operate(
-    directory: Path, operation: Callable[[Workspace], Result], progress: Progress = no_progress
-) -> Result:
-    """Run one operation in a workspace of its own, and again if it met a damaged cache.
-
-    One that has entered `Workspace.writing` is never run again.
-    """
-    with suppress(DamagedCacheError), Workspace(directory, progress) as workspace:
-        return operation(workspace)
-    with Workspace(directory, progress) as workspace:
-        return operation(workspace)

@@ -50,8 +50,8 @@ def test_an_import_blocks_no_reader(remembering, monkeypatch):
     id = project.json("search", "gateway")["memories"][0]["id"]
     project.commit("Not yet linked")
     project.git("notes", "--ref=loci", "add", "-m", "Not yet in the cache")
-    monkeypatch.setattr(workspace, "_READER_PATIENCE_SECONDS", 0)
-    monkeypatch.setattr(catch_up, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(workspace, "_READER_TIMEOUT_SECONDS", 0)
+    monkeypatch.setattr(catch_up, "_TIMEOUT_SECONDS", 0)
     # A reader that waited for a database would fail at once.
     monkeypatch.setattr(database, "_BUSY_SECONDS", 0)
     with ExitStack() as held:

@@ -8,7 +8,7 @@ from gitmem.hooks import queue
 from gitmem.ingest.pipeline import IndexReport, ingest
 from gitmem.workspace import Workspace
 
-_QUEUE_PATIENCE_SECONDS = 120
+_QUEUE_TIMEOUT_SECONDS = 120
 
 
 def index(
@@ -20,7 +20,7 @@ def index(
 ) -> IndexReport:
     report = ingest(workspace, harnesses=harnesses, deferred=True, rebuild=rebuild, dry_run=dry_run)
     notices = list(report.notices)
-    if not dry_run and not queue.wait(workspace.repo, _QUEUE_PATIENCE_SECONDS):
+    if not dry_run and not queue.wait(workspace.repo, _QUEUE_TIMEOUT_SECONDS):
         notices.append("background work is still queued; `git loci doctor` looks into it")
     if report.sessions and not report.exchanges and not dry_run:
         from gitmem.admin.status import survey_harnesses

@@ -52,6 +52,7 @@ def init(
         agent_hooks.check(name)
     if write_agents_md:
         agents_md.check(repo)
+    workspace.before_first_read = None  # The import below decides which sessions are read.
     repo.run("config", "--local", "loci.enabled", "true")
     fetched = fetch_model(workspace.settings)
     # Before the import, so that what a teammate has forgotten is not made anew.

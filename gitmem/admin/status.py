@@ -11,7 +11,6 @@ from gitmem.harnesses.base import harness_names
 from gitmem.hooks import agents
 from gitmem.hooks import git as git_hooks
 from gitmem.ingest.capture import Capture
-from gitmem.ingest.catch_up import catch_up
 from gitmem.ingest.scope import Scope
 from gitmem.workspace import Workspace
 
@@ -55,7 +54,6 @@ class Status(Struct, frozen=True, kw_only=True):
 
 
 def status(workspace: Workspace) -> Status:
-    catch_up(workspace)
     cache = workspace.cache
     harnesses, warnings = survey_harnesses(workspace)
     hooks = git_hooks.inspect(workspace.repo, workspace.settings)

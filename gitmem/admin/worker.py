@@ -14,7 +14,7 @@ Job = Callable[[Workspace, frozenset[str]], None]
 
 PUSHED, PULLED = "pushed", "pulled"
 """The events that wake.sh queues for `loci.autoSync`."""
-_SYNC_PATIENCE_SECONDS = 30
+_SYNC_TIMEOUT_SECONDS = 30
 
 # What git tells a hook about the command under way, which is over by the time we run.
 _INHERITED = (
@@ -37,7 +37,7 @@ def _auto_sync(workspace: Workspace, events: frozenset[str]) -> None:
     if workspace.settings.flag("loci.autoSync"):
         from gitmem.share.sync import sync
 
-        sync(workspace, push=PUSHED in events, patience=_SYNC_PATIENCE_SECONDS)
+        sync(workspace, push=PUSHED in events, timeout=_SYNC_TIMEOUT_SECONDS)
 
 
 def _distil(workspace: Workspace, events: frozenset[str]) -> None:

@@ -12,10 +12,10 @@ from gitmem.harnesses.base import exchange_id
 from gitmem.harnesses.turn import MAX_PROMPT, Turn, tidy
 from gitmem.ingest.capture import Capture
 from gitmem.ingest.write_memories import publish
-from gitmem.model import Memory, storable
+from gitmem.model import Memory, valid_utf8
 from gitmem.workspace import Workspace
 
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 _PROMPTS_LOOKED_BACK = 3
 
 
@@ -23,11 +23,11 @@ def pack_for(
     workspace: Workspace, messages: Sequence[chat.Message], *, session: str, budget: int
 ) -> Pack | None:
     """For the current topic, less what the messages still show. None if the user said nothing."""
-    prompts = [tidy(storable(prompt), MAX_PROMPT) for prompt in chat.prompts(messages)]
+    prompts = [tidy(valid_utf8(prompt), MAX_PROMPT) for prompt in chat.prompts(messages)]
     task = _current_task(prompts)
     if not task:
         return None
-    session = workspace.redactor.text(storable(session))
+    session = workspace.redactor.text(valid_utf8(session))
     conversation = Conversation(session, _in_view(workspace, session, prompts))
     return pack(workspace, task, budget=budget, conversation=conversation)
 
@@ -45,23 +45,21 @@ def process(
     turn = Turn(
         id=exchange_id(harness, session, prompt, *replies),
         harness=harness,
-        session=storable(session),
+        session=valid_utf8(session),
         at=time.time(),
-        prompt=storable(prompt),
+        prompt=valid_utf8(prompt),
         cwd=str(repo.root or repo.common_dir),
         branch=repo.branch(),
     )
     for reply in replies:
-        turn.reply(storable(reply))
+        turn.reply(valid_utf8(reply))
     workspace.refresh()
     exchange = Capture(workspace).put(turn.exchange())
     if exchange is None:
         return None
     try:
-        with workspace.ingest_lock(_PATIENCE_SECONDS):
-            workspace.refresh()
+        with workspace.writing(exclusive=True, wait=_TIMEOUT_SECONDS):
             publish(workspace, [], {exchange.id: exchange.session})
-            workspace.refresh()
     except BusyError:
         workspace.notices.append("an import is running; the next `index` will distil this turn")
     return workspace.cache.get(exchange.id)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _JOB = "agent hook"
 _BRIEFED = "briefing"
-_WORKER_PATIENCE_SECONDS = 2
+_WORKER_TIMEOUT_SECONDS = 2
 _MOST_PLACES = 4
 _MOST_MEMORIES = 3
 _LONGEST_TEXT = 240
@@ -75,7 +75,7 @@ def _briefing(workspace: Workspace) -> str:
 
     # The last session may have ended a moment ago.
     if queue.is_running(workspace.repo):
-        queue.wait(workspace.repo, _WORKER_PATIENCE_SECONDS)
+        queue.wait(workspace.repo, _WORKER_TIMEOUT_SECONDS)
     return briefing(workspace).text
 
 

@@ -12,8 +12,8 @@ from gitmem.cache.schema import SCHEMA
 from gitmem.cache.text import require_fts5
 from gitmem.database import open_cache
 from gitmem.errors import LociError, UsageError
-from gitmem.model import Memory, epoch_time, iso_time, storable
-from gitmem.store.records import Anchor, Filed, Forget, MoveRoom, Unreadable, decode
+from gitmem.model import Memory, epoch_time, iso_time, valid_utf8
+from gitmem.store.records import Anchor, Forget, KeyedRecord, MoveRoom, Unreadable, decode
 from gitmem.store.replay import in_order
 
 SHORTEST_PREFIX = 4
@@ -29,7 +29,7 @@ UNLINKED_SINCE = "unlinked since"
 """The stamp that holds the time of the oldest anchor that the linker has not seen."""
 
 
-class Placed(NamedTuple):
+class BlobAnchor(NamedTuple):
     blob: str
     anchor: Anchor
 
@@ -115,11 +115,13 @@ class Cache:
         rows = self.db.execute("SELECT DISTINCT value FROM facets WHERE kind = ?", (kind,))
         return {value for (value,) in rows}
 
-    def records(self, id: str, *, local: bool | None = None) -> list[Filed]:
+    def records(self, id: str, *, local: bool | None = None) -> list[KeyedRecord]:
         """Every record about a memory, void ones too: from the journal, the notes or both."""
         query = "SELECT key, line FROM records WHERE id = ? AND local = coalesce(?, local)"
         found = ((key, decode(line)) for key, line in self.db.execute(query, (id, local)))
-        return [Filed(key, record) for key, record in found if not isinstance(record, Unreadable)]
+        return [
+            KeyedRecord(key, record) for key, record in found if not isinstance(record, Unreadable)
+        ]
 
     def tied(self) -> set[str]:
         """The ids on either side of every link and succession, past or present."""
@@ -143,27 +145,27 @@ class Cache:
         rows = self.db.execute("SELECT key, reason, newer FROM unreadable")
         return [(key, Unreadable(reason, bool(newer))) for key, reason, newer in rows]
 
-    def anchors_in(self, path: str, symbol: str | None = None) -> list[Placed]:
+    def anchors_in(self, path: str, symbol: str | None = None) -> list[BlobAnchor]:
         """The anchors in any version of a file, or of one symbol in it."""
         if symbol is None:
-            return self._anchors("path = ?", storable(path))
-        return self._anchors("path = ? AND symbol = ?", storable(path), storable(symbol))
+            return self._anchors("path = ?", valid_utf8(path))
+        return self._anchors("path = ? AND symbol = ?", valid_utf8(path), valid_utf8(symbol))
 
-    def anchors_since(self, path: str, since: float) -> list[Placed]:
-        return self._anchors("path = ? AND at >= ?", storable(path), iso_time(since))
+    def anchors_since(self, path: str, since: float) -> list[BlobAnchor]:
+        return self._anchors("path = ? AND at >= ?", valid_utf8(path), iso_time(since))
 
-    def hand_anchors_in(self, path: str) -> list[Placed]:
-        return self._anchors("path = ? AND basis = 'hand'", storable(path))
+    def hand_anchors_in(self, path: str) -> list[BlobAnchor]:
+        return self._anchors("path = ? AND basis = 'hand'", valid_utf8(path))
 
-    def anchors_at(self, commit: str, path: str | None = None) -> list[Placed]:
+    def anchors_at(self, commit: str, path: str | None = None) -> list[BlobAnchor]:
         if path is None:
             return self._anchors("commit_id = ?", commit)
-        return self._anchors("commit_id = ? AND path = ?", commit, storable(path))
+        return self._anchors("commit_id = ? AND path = ?", commit, valid_utf8(path))
 
-    def anchors_on(self, blob: str) -> list[Placed]:
+    def anchors_on(self, blob: str) -> list[BlobAnchor]:
         return self._anchors("key = ?", blob)
 
-    def anchors_of(self, id: str, *, with_outdated: bool = False) -> list[Placed]:
+    def anchors_of(self, id: str, *, with_outdated: bool = False) -> list[BlobAnchor]:
         """An outdated anchor is from before a confirmation. It still leads to the memory."""
         return self._anchors("anchors.id = ? AND outdated <= ?", id, with_outdated)
 
@@ -180,9 +182,9 @@ class Cache:
         query = "SELECT DISTINCT id, commit_id FROM anchors WHERE at >= ?"
         return self.db.execute(query, (iso_time(since),)).fetchall()
 
-    def _anchors(self, condition: str, *values: object) -> list[Placed]:
+    def _anchors(self, condition: str, *values: object) -> list[BlobAnchor]:
         rows = self.db.execute(f"{_ANCHORS} WHERE {condition}", values)
         return [
-            Placed(blob, dated_anchor(msgspec.json.decode(line, type=Anchor)))
+            BlobAnchor(blob, dated_anchor(msgspec.json.decode(line, type=Anchor)))
             for blob, line in rows
         ]

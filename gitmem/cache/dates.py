@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from gitmem.git.commits import Commits
 from gitmem.model import Memory, iso_time
-from gitmem.store.records import UNDATED, Anchor, Confirm, Filed, MemoryRecord, Record
+from gitmem.store.records import UNDATED, Anchor, Confirm, KeyedRecord, MemoryRecord, Record
 
 _DAY = 24 * 3600
 # A clock that is set to the wrong time zone is at most this far ahead.
@@ -32,7 +32,7 @@ def believed(at: str) -> str:
     return at if UNDATED <= at <= horizon() else UNDATED
 
 
-def dated_memory(memory: Memory, records: Iterable[Filed]) -> Memory:
+def dated_memory(memory: Memory, records: Iterable[KeyedRecord]) -> Memory:
     """Return a replayed memory with the dates that can be believed."""
     confirmations = (r.at for _, r in records if isinstance(r, Confirm) and believed(r.at) == r.at)
     return replace(
@@ -46,7 +46,7 @@ def dated_anchor(anchor: Anchor) -> Anchor:
     return anchor if at == anchor.at else replace(anchor, at=at)
 
 
-def next_due(records: Iterable[Filed]) -> str | None:
+def next_due(records: Iterable[KeyedRecord]) -> str | None:
     """Return the first of the records' times that is still in the future, if any."""
     latest = horizon()
     return min((at for _, record in records if (at := _time(record)) > latest), default=None)

@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gitmem.model import Status, iso_time, storable
+from gitmem.model import Status, iso_time, valid_utf8
 
 _HAS_FACET = "memories.number IN (SELECT number FROM facets WHERE kind = '{}' AND ({}))"
 
@@ -63,8 +63,8 @@ class Filters(Struct, frozen=True, kw_only=True):
             marks = ", ".join("?" * len(self.statuses))
             terms.append((f"memories.status IN ({marks})", list(self.statuses)))
         condition = " AND ".join(term for term, _ in terms) or "1"
-        return condition, [storable(value) for _, values in terms for value in values]
+        return condition, [valid_utf8(value) for _, values in terms for value in values]
 
 
 def prefix_range(prefix: str) -> list[str]:
-    return [storable(prefix), storable(prefix) + "\U0010ffff"]
+    return [valid_utf8(prefix), valid_utf8(prefix) + "\U0010ffff"]

@@ -12,7 +12,15 @@ from gitmem.git.commits import Commits
 from gitmem.git.notes import MAX_NOTE_BYTES, NotesTree
 from gitmem.model import Memory, Progress, no_progress
 from gitmem.store.journal import Journal
-from gitmem.store.records import Anchor, Filed, MemoryRecord, MoveRoom, Tie, Unreadable, decode
+from gitmem.store.records import (
+    Anchor,
+    KeyedRecord,
+    MemoryRecord,
+    MoveRoom,
+    Tie,
+    Unreadable,
+    decode,
+)
 from gitmem.store.replay import replay, surviving
 
 
@@ -125,13 +133,13 @@ def _derive(
     cache: Cache, id: str, journal: Journal, commits: Commits, moves: list[MoveRoom]
 ) -> None:
     """Rewrite every row that follows from one memory's records."""
-    rowids: dict[Filed, int] = {}
+    rowids: dict[KeyedRecord, int] = {}
     local = True
     query = "SELECT rowid, key, line, local FROM records WHERE id = ?"
     for rowid, key, line, in_journal in cache.db.execute(query, (id,)).fetchall():
         record = decode(line)
         assert not isinstance(record, Unreadable)
-        rowids[Filed(key, record)] = rowid
+        rowids[KeyedRecord(key, record)] = rowid
         local = local and (bool(in_journal) or not isinstance(record, MemoryRecord))
     memory = replay(rowids, local=local, moves=moves)
 
@@ -154,7 +162,7 @@ def _derive(
         "INSERT INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
             (
-                *(id, rowids[Filed(key, a)], a.commit, a.path, a.symbol),
+                *(id, rowids[KeyedRecord(key, a)], a.commit, a.path, a.symbol),
                 *(at := dates.believed(a.at), a.basis),
                 at < memory.confirmed_at and a.basis != "carrier",
                 dates.scan_start(a, commits),

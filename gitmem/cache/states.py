@@ -5,7 +5,7 @@ from functools import cached_property
 from gitmem.cache.cache import Cache
 from gitmem.cache.dates import dated_memory
 from gitmem.model import Memory, iso_time
-from gitmem.store.records import Anchor, Event, Filed, MemoryRecord, MoveRoom, Record, Tie
+from gitmem.store.records import Anchor, Event, KeyedRecord, MemoryRecord, MoveRoom, Record, Tie
 from gitmem.store.replay import replay, surviving
 
 
@@ -52,12 +52,12 @@ class States:
     def _moves(self) -> list[MoveRoom]:
         return list(filter(self._counts, self._cache.room_moves()))
 
-    def _alone(self, id: str, records: list[Filed]) -> Memory | None:
+    def _alone(self, id: str, records: list[KeyedRecord]) -> Memory | None:
         today = self._cache.get(id)
         memory = replay(records, local=today.local, moves=self._moves) if today else None
         return dated_memory(memory, records) if memory else None
 
-    def _records(self, id: str) -> list[Filed]:
+    def _records(self, id: str) -> list[KeyedRecord]:
         return [f for f in surviving(self._cache.records(id)) if self._counts(f.record)]
 
     def _counts(self, record: Record) -> bool:

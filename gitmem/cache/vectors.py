@@ -12,7 +12,7 @@ from typing import NamedTuple
 from gitmem.database import transaction
 from gitmem.embedders.base import Embedder, name_in
 from gitmem.locks import file_lock
-from gitmem.model import Progress, no_progress, storable
+from gitmem.model import Progress, no_progress, valid_utf8
 
 SCHEMA = """CREATE TABLE passages (
     key INTEGER PRIMARY KEY AUTOINCREMENT, number INTEGER NOT NULL, text TEXT NOT NULL
@@ -49,7 +49,7 @@ def state(db: sqlite3.Connection) -> State:
 
 def put(db: sqlite3.Connection, number: int, passages: Sequence[str]) -> None:
     """Set a memory's passages, for `update` to embed. Those that it had already are kept."""
-    wanted = dict.fromkeys(map(storable, passages))
+    wanted = dict.fromkeys(map(valid_utf8, passages))
     held = dict(db.execute("SELECT text, key FROM passages WHERE number = ?", (number,)))
     gone = [(key,) for text, key in held.items() if text not in wanted]
     db.executemany("DELETE FROM passages WHERE key = ?", gone)

@@ -95,12 +95,18 @@ def report_error(error: LociError) -> None:
         echo(style("hint: ", fg="yellow"), multiline(error.hint, "  "), err=True)
 
 
-def emit(result: Result, as_json: bool, render: Callable[[Result], Iterable[str]]) -> None:
-    """Print a result as JSON or as lines of text, and its `notices`, if it has any."""
-    for text in getattr(result, "notices", ()):
+def emit(
+    result: Result,
+    as_json: bool,
+    render: Callable[[Result], Iterable[str]],
+    notices: Sequence[str] = (),
+) -> None:
+    """Print the notices, then the result as lines of text, or as JSON that repeats the notices."""
+    for text in notices or getattr(result, "notices", ()):
         notice(text)
     if as_json:
-        _write_utf8(escape_controls(msgspec.json.encode(result).decode()))
+        shown = {**msgspec.to_builtins(result), "notices": notices} if notices else result
+        _write_utf8(escape_controls(msgspec.json.encode(shown).decode()))
     else:
         for line in render(result):
             echo(line)

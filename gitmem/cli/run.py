@@ -17,18 +17,17 @@ def run(
     as_json: bool,
     render: Callable[[Result], Iterable[str]],
 ) -> Result:
-    result = perform(operation)
-    emit(result, as_json, render)
+    """Run an operation here, and print its result as JSON or as the lines of `render`."""
+    notices: list[str] = []
+    result = perform(operation, notices.append)
+    emit(result, as_json, render, notices)
     return result
 
 
-def perform(operation: Callable[["Workspace"], Result]) -> Result:
-    from gitmem.workspace import operate
+def perform(
+    operation: Callable[["Workspace"], Result], notify: Callable[[str], None] = notice
+) -> Result:
+    """Run an operation in the current folder, and return its result unprinted."""
+    from gitmem.operation import operate
 
-    def with_notices(workspace: "Workspace") -> Result:
-        result = operation(workspace)
-        for text in dict.fromkeys(workspace.notices):
-            notice(text)
-        return result
-
-    return operate(Path.cwd(), with_notices, progress)
+    return operate(Path.cwd(), operation, progress, notify)

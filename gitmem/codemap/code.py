@@ -13,7 +13,7 @@ from gitmem.codemap.roles import ROLES, Role
 from gitmem.errors import LociError, UsageError
 from gitmem.languages.outline import normalised
 from gitmem.languages.registry import language_for
-from gitmem.model import storable
+from gitmem.model import valid_utf8
 from gitmem.text.names import dotted, own_name
 from gitmem.workspace import Workspace
 
@@ -91,7 +91,7 @@ def usages(workspace: Workspace, symbol: str, *, limit: int | None = None) -> Us
     """Source comes first, and in each role the files that can see a definition."""
     code = CodeMap(workspace)
     placed = _in_file(workspace, code, symbol) if ":" in symbol else None
-    name = own_name(placed[0].name if placed else dotted(storable(symbol).strip()))
+    name = own_name(placed[0].name if placed else dotted(valid_utf8(symbol).strip()))
     if not name:
         raise UsageError("the symbol is empty", "give a name, as in Cache.get")
     definitions = [d for d in placed or code.named(symbol) if d.kind != "section"]
@@ -120,7 +120,7 @@ def usages(workspace: Workspace, symbol: str, *, limit: int | None = None) -> Us
 
 def _in_file(workspace: Workspace, code: CodeMap, text: str) -> list[Definition] | None:
     """The definitions of `FILE`, `FILE:LINE` or `FILE:Symbol`; None if the text is none of them."""
-    file, _, place = storable(text).strip().partition(":")
+    file, _, place = valid_utf8(text).strip().partition(":")
     # Paths are printed from the top, and get pasted back in any folder.
     paths = [file]
     with suppress(UsageError, ValueError, OSError):

@@ -12,7 +12,7 @@ from gitmem.codemap import store
 from gitmem.codemap.files import Files
 from gitmem.codemap.roles import Role, Roles
 from gitmem.database import open_cache
-from gitmem.model import storable
+from gitmem.model import valid_utf8
 from gitmem.text.names import dotted, own_name, spelling
 from gitmem.text.terms import terms_of
 from gitmem.workspace import Workspace
@@ -61,7 +61,7 @@ class CodeMap:
 
     def named(self, name: str) -> list[Definition]:
         """Definitions whose name ends so: spelt exactly if there are any, else in any style."""
-        name = storable(name).strip()
+        name = valid_utf8(name).strip()
         qualified = dotted(name)
         query = f"SELECT {_COLUMNS} FROM symbols WHERE spelling IN (?, ?)"
         rows = self.db.execute(query, (spelling(own_name(qualified)), spelling(name)))
@@ -91,7 +91,7 @@ class CodeMap:
 
     def references(self, name: str) -> dict[str, list[int]]:
         """The lines that use an unqualified name, by path."""
-        rows = self.db.execute("SELECT source, lines FROM uses WHERE name = ?", (storable(name),))
+        rows = self.db.execute("SELECT source, lines FROM uses WHERE name = ?", (valid_utf8(name),))
         return {
             path: msgspec.json.decode(lines, type=list[int])
             for source, lines in rows
@@ -100,7 +100,7 @@ class CodeMap:
 
     def users(self, name: str) -> set[str]:
         """The files that use an unqualified name."""
-        rows = self.db.execute("SELECT source FROM uses WHERE name = ?", (storable(name),))
+        rows = self.db.execute("SELECT source FROM uses WHERE name = ?", (valid_utf8(name),))
         return {path for (source,) in rows for path in self.paths_of(source)}
 
     def imports(self) -> dict[str, list[str]]:

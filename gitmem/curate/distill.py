@@ -189,7 +189,7 @@ class _Run:
     def _store(self, source: Source, draft: Draft) -> None:
         workspace, id = self._workspace, source.exchange.id
         # An import moves a local memory into the notes, and must not leave the event behind.
-        with workspace.ingest_lock():
+        with workspace.writing(exclusive=True):
             base = self._rewritable(id) and latest_version(surviving(workspace.cache.records(id)))
             if not base:
                 return

@@ -18,7 +18,7 @@ from gitmem.search.fading import note_uses
 from gitmem.store.records import (
     Confirm,
     Event,
-    Filed,
+    KeyedRecord,
     Link,
     Pin,
     Revise,
@@ -97,7 +97,7 @@ def confirm(workspace: Workspace, ids: Sequence[str], *, at: Sequence[str] = ())
     _require_active(memories)
     targets = [resolve_target(workspace, target) for target in at]
     events: list[Event] = []
-    anchors: list[Filed] = []
+    anchors: list[KeyedRecord] = []
     for memory in memories:
         old = [
             p.anchor for p in workspace.cache.anchors_of(memory.id) if p.anchor.basis != "carrier"
@@ -124,7 +124,8 @@ def restore(workspace: Workspace, ids: Sequence[str]) -> Curated:
     forgotten = list(filter(workspace.cache.is_forgotten, chosen))
     reborn = {id: recovery.reborn(workspace, id) for id in forgotten}
     if reborn:
-        workspace.notes.add(chain.from_iterable(reborn.values()), "Restore memories")
+        with workspace.writing():
+            workspace.notes.add(chain.from_iterable(reborn.values()), "Restore memories")
     new_ids = {id: records[0].record.id for id, records in reborn.items()}
     workspace.notices += [
         f"{old} can only come back under a new id: {new}"

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from gitmem.cache.filters import Filters
 from gitmem.errors import LociError
 from gitmem.git.notes import empty_tree
-from gitmem.model import Memory, iso_time, storable
+from gitmem.model import Memory, iso_time, valid_utf8
 from gitmem.store.records import (
     Event,
-    Filed,
+    KeyedRecord,
     MemoryRecord,
     MoveRoom,
     Supersede,
@@ -28,7 +28,9 @@ NOW = ""
 """For an event's `at`, as in `Pin(id=id, at=NOW)`: `append` puts the time in its place."""
 
 
-def append(workspace: Workspace, events: Iterable[Event], along: Iterable[Filed] = ()) -> None:
+def append(
+    workspace: Workspace, events: Iterable[Event], along: Iterable[KeyedRecord] = ()
+) -> None:
     """Stamp, redact and store events, in this order, and bring the cache up to date.
 
     The records `along`, such as new anchors, go to the same store as their memories.
@@ -47,20 +49,20 @@ class Batch:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._shared: list[Filed] = []
-        self._local: list[Filed] = []
+        self._shared: list[KeyedRecord] = []
+        self._local: list[KeyedRecord] = []
         self._is_local: dict[str, bool] = {}
-        self._records: dict[str, list[Filed]] = {}
+        self._records: dict[str, list[KeyedRecord]] = {}
 
     def add_memory(self, key: str, record: MemoryRecord, *, local: bool) -> None:
         """A new memory, already redacted, in the note of the commit `key` or in the journal."""
         self._is_local[record.id] = local
         self._records[record.id] = []
-        self._put(Filed(key, record), local)
+        self._put(KeyedRecord(key, record), local)
 
-    def add(self, filed: Filed) -> None:
+    def add(self, filed: KeyedRecord) -> None:
         record = replace(filed.record, generation=self._generation(filed.record.id))
-        self._put(Filed(filed.key, record), self._is_local[record.id])
+        self._put(KeyedRecord(filed.key, record), self._is_local[record.id])
 
     def add_event(self, event: Event) -> None:
         event = replace(
@@ -82,7 +84,7 @@ class Batch:
         event = placed_last(replace(event, generation=generation), about)
         # With every copy, since which of its commits will reach a remote is not known.
         for key in self._homes(event.id):
-            self._put(Filed(key, event), self._is_local[event.id])
+            self._put(KeyedRecord(key, event), self._is_local[event.id])
 
     def write(self, message: str) -> None:
         with self._workspace.writing():
@@ -94,19 +96,19 @@ class Batch:
     def _add_move(self, move: MoveRoom) -> None:
         """The name of a room that only local memories have stays in the journal with them."""
         cache = self._workspace.cache
-        earlier = [Filed("", m) for m in cache.room_moves()] + self._shared + self._local
+        earlier = [KeyedRecord("", m) for m in cache.room_moves()] + self._shared + self._local
         inside = cache.newest(Filters(room=move.room_key, statuses=()))
-        filed = Filed(empty_tree(self._workspace.repo), placed_last(move, earlier))
+        filed = KeyedRecord(empty_tree(self._workspace.repo), placed_last(move, earlier))
         self._records.setdefault(move.id, [])
         self._put(filed, all(memory.local for memory in inside))
 
-    def _put(self, filed: Filed, local: bool) -> None:
+    def _put(self, filed: KeyedRecord, local: bool) -> None:
         if isinstance(problem := decode(encode(filed.record)), Unreadable):
             raise LociError(f"cannot store this: {problem.reason}")
         (self._local if local else self._shared).append(filed)
         self._records[filed.record.id].append(filed)
 
-    def _of(self, id: str) -> list[Filed]:
+    def _of(self, id: str) -> list[KeyedRecord]:
         if id not in self._records:
             memory: Memory = self._workspace.cache.find(id)
             self._is_local[id] = memory.local
@@ -133,7 +135,7 @@ class Batch:
 
 def redacted(workspace: Workspace, text: str) -> str:
     """Return text as the journal may hold it. The notes apply their own, stricter rules."""
-    return workspace.redactor.text(storable(text))
+    return workspace.redactor.text(valid_utf8(text))
 
 
 def _from_other_side(tie: Tie) -> Tie:

@@ -20,7 +20,7 @@ from gitmem.search.sessions import find_session
 from gitmem.share.remotes import default_remote
 from gitmem.share.sync import sync
 from gitmem.store.merge import purges, shared_note, tombstones
-from gitmem.store.records import Filed, Forget, Purge, encode
+from gitmem.store.records import Forget, KeyedRecord, Purge, encode
 from gitmem.workspace import Workspace
 
 _WHAT_MAY_REMAIN = (
@@ -56,9 +56,7 @@ def forget(
         raise UsageError("give either ids or filters", "see `git loci forget -h`")
     catch_up(workspace, even_without_commits=True)
     # An import must not file a memory while it is being erased.
-    with workspace.ingest_lock():
-        workspace.notes.heal()
-        workspace.refresh()
+    with workspace.writing(exclusive=True):
         chosen = _chosen(workspace, ids, filters)
         gone = [] if purge else sorted(id for id in chosen if _is_gone(workspace, id))
         quoting = quoting_memories.drawn_from(workspace, chosen)
@@ -71,8 +69,7 @@ def forget(
         } - chosen
         is_shared = bool(erasure.holders(workspace, chosen))
         if chosen and not dry_run:
-            with workspace.writing():
-                _bury(workspace, chosen, purge=purge)
+            _bury(workspace, chosen, purge=purge)
     notices = [f"forgotten already: {' '.join(gone)}"] if gone and ids else []
     if repeating:
         notices.append(f"these memories repeat some of the words: {' '.join(sorted(repeating))}")
@@ -121,7 +118,7 @@ def _bury(workspace: Workspace, ids: set[str], *, purge: bool) -> None:
     for id, generation in generations.items():
         stone = Forget(id=id, generation=generation, at=now, author=author)
         if not workspace.cache.records(id, local=False):
-            local.append(Filed("", stone))
+            local.append(KeyedRecord("", stone))
         elif buried.get(id, -1) < stone.generation:
             shared.add(encode(Purge(**asdict(stone), purge=True) if purge else stone))
     if shared:

@@ -6,11 +6,11 @@ from itertools import islice
 from gitmem.explain.freshness import Today, wrote_whole_symbol
 from gitmem.explain.target import Target
 from gitmem.explain.versions import Version
-from gitmem.fingerprint import line_print, telling_prints
+from gitmem.fingerprint import line_hash, telling_prints
 from gitmem.git.diffs import commit_diffs
 from gitmem.ingest.linking.anchoring import anchors_for
 from gitmem.model import Memory, Symbol, iso_time, symbol_at
-from gitmem.store.records import Anchor, Filed, Record, pack_prints, unpack_prints
+from gitmem.store.records import Anchor, KeyedRecord, Record, pack_prints, unpack_prints
 from gitmem.workspace import Workspace
 
 _MOST_PRINTS = 2000
@@ -18,7 +18,7 @@ _MOST_CARRIERS = 3
 _CARRIED_LINES = 200
 
 
-def anchors_on(id: str, target: Target, at: float) -> list[Filed]:
+def anchors_on(id: str, target: Target, at: float) -> list[KeyedRecord]:
     """On the code as it is seen, and if that is not committed yet, on its committed version too.
 
     The first is what freshness goes by. The second leads to the memory whatever comes of the edit.
@@ -36,7 +36,7 @@ def anchors_on(id: str, target: Target, at: float) -> list[Filed]:
     return [committed] if is_same else [committed, seen]
 
 
-def renewed(workspace: Workspace, memory: Memory, at: float) -> list[Filed]:
+def renewed(workspace: Workspace, memory: Memory, at: float) -> list[KeyedRecord]:
     """Anchors on what became of a memory's code, where any of it is left."""
     today, commit = Today(workspace), workspace.repo.commit_id("HEAD")
     anchors = []
@@ -58,10 +58,10 @@ def _span_today(anchor: Anchor, file: Version, symbol: Symbol | None) -> tuple[i
         return None
     first, last = (symbol.lead_line, symbol.end_line) if symbol else (1, len(file.lines))
     prints = unpack_prints(anchor.added)
-    found = [n for n in range(first, last + 1) if line_print(file.lines[n - 1]) in prints]
+    found = [n for n in range(first, last + 1) if line_hash(file.lines[n - 1]) in prints]
     # A line that stands in many places says nothing about which of them is meant.
-    counts = Counter(line_print(file.lines[n - 1]) for n in found)
-    found = [n for n in found if counts[line_print(file.lines[n - 1])] == 1]
+    counts = Counter(line_hash(file.lines[n - 1]) for n in found)
+    found = [n for n in found if counts[line_hash(file.lines[n - 1])] == 1]
     return (found[0], found[-1]) if found else None
 
 
@@ -77,7 +77,7 @@ def hand_anchor(
     symbol: Symbol | None,
     span: tuple[int, int] | None,
     at: float,
-) -> Filed:
+) -> KeyedRecord:
     """With neither a symbol nor a span of lines, it is about the file, whatever that holds."""
     if symbol and not span:
         span = symbol.start_line, symbol.end_line
@@ -96,16 +96,16 @@ def hand_anchor(
         at=iso_time(at),
         basis="hand",
     )
-    return Filed(file.blob, anchor)
+    return KeyedRecord(file.blob, anchor)
 
 
-def carriers(workspace: Workspace, id: str, commit: str) -> list[Filed]:
+def carriers(workspace: Workspace, id: str, commit: str) -> list[KeyedRecord]:
     """Some of a commit's changes, by which the linker knows it after an amend or a squash."""
     found = workspace.commits.get(commit)
     diffs = [diff for _, files in commit_diffs(workspace.repo, [commit]) for diff in files]
     diffs.sort(key=lambda diff: -min(len(diff.added), _CARRIED_LINES))
     anchors = (
-        Filed(*placed)
+        KeyedRecord(*placed)
         for diff in diffs
         for placed in anchors_for(
             *(id, commit, diff, ()),

@@ -7,7 +7,7 @@ from gitmem.curate.proposals_likeness import Statements
 from gitmem.harnesses.base import exchange_id
 from gitmem.locks import file_lock
 from gitmem.model import Exchange, Memory, iso_time
-from gitmem.store.records import Filed, MemoryRecord
+from gitmem.store.records import KeyedRecord, MemoryRecord
 from gitmem.workspace import Workspace
 
 _READ_TO = "proposals read to"
@@ -25,7 +25,9 @@ def propose(workspace: Workspace) -> None:
         read_identity, _, read_revision = workspace.cache.stamp(_READ_TO).partition(" ")
         start = int(read_revision) if read_identity == identity else 0
         if ids := workspace.journal.changed_since(start if start <= revision else 0):
-            workspace.journal.add_records([Filed("", r) for r in _new_proposals(workspace, ids)])
+            workspace.journal.add_records(
+                [KeyedRecord("", r) for r in _new_proposals(workspace, ids)]
+            )
             workspace.refresh()
         workspace.cache.set_stamp(_READ_TO, f"{identity} {revision}")
 

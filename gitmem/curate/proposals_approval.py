@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from gitmem.cache.cache import Cache, Placed
+from gitmem.cache.cache import BlobAnchor, Cache
 from gitmem.curate.events import redacted
 from gitmem.curate.placing import carriers
 from gitmem.curate.proposals import SPEAKERS
 from gitmem.model import Memory, iso_time
-from gitmem.store.records import Approve, Filed, MemoryRecord, Pin, Tie
+from gitmem.store.records import Approve, KeyedRecord, MemoryRecord, Pin, Tie
 from gitmem.store.replay import latest_version, next_clock, surviving
 from gitmem.workspace import Workspace
 
@@ -26,12 +26,12 @@ def publish(workspace: Workspace, proposals: Sequence[Memory]) -> None:
         if not isinstance(filed.record, Tie)
     ]
     # In this order, an interruption loses nothing: the noted version is the later one.
-    workspace.notes.add(shared, "Approve proposals")
-    workspace.journal.remove_records(drafts)
-    workspace.refresh()
+    with workspace.writing():
+        workspace.notes.add(shared, "Approve proposals")
+        workspace.journal.remove_records(drafts)
 
 
-def _records(workspace: Workspace, proposal: Memory) -> Iterator[Filed]:
+def _records(workspace: Workspace, proposal: Memory) -> Iterator[KeyedRecord]:
     id, cache = proposal.id, workspace.cache
     known = surviving(cache.records(id))
     draft, clock = latest_version(known), next_clock(known)
@@ -39,7 +39,7 @@ def _records(workspace: Workspace, proposal: Memory) -> Iterator[Filed]:
     source = cache.get(proposal.source)
     commits = source.commits if source else ()
     anchors = [
-        Filed(blob, replace(anchor, id=id, basis="hand", removed=""))
+        KeyedRecord(blob, replace(anchor, id=id, basis="hand", removed=""))
         for blob, anchor in _places(cache, proposal, commits)
     ]
     if not commits:
@@ -53,8 +53,8 @@ def _records(workspace: Workspace, proposal: Memory) -> Iterator[Filed]:
         Approve(id=id, at=at, author=author, clock=clock),
         *([Pin(id=id, at=at, author=author, clock=clock)] if proposal.pinned else []),
     ]
-    for key, record in [*(Filed(commit, r) for commit in commits for r in records), *anchors]:
-        yield Filed(key, replace(record, generation=draft.generation))
+    for key, record in [*(KeyedRecord(commit, r) for commit in commits for r in records), *anchors]:
+        yield KeyedRecord(key, replace(record, generation=draft.generation))
 
 
 def _as_approved(
@@ -75,7 +75,7 @@ def _as_approved(
     )
 
 
-def _places(cache: Cache, proposal: Memory, commits: Sequence[str]) -> list[Placed]:
+def _places(cache: Cache, proposal: Memory, commits: Sequence[str]) -> list[BlobAnchor]:
     """The code that the source wrote, narrowed to the symbols that the statement names.
 
     A source that wrote none takes the named symbols of its commits. Failing those, a statement
@@ -83,7 +83,7 @@ def _places(cache: Cache, proposal: Memory, commits: Sequence[str]) -> list[Plac
     """
     words = set(re.findall(r"\w+", proposal.exchange_core))
 
-    def written(places: list[Placed]) -> list[Placed]:
+    def written(places: list[BlobAnchor]) -> list[BlobAnchor]:
         return [p for p in places if p.anchor.lines and p.anchor.basis in ("edit", "commit")]
 
     own = written(cache.anchors_of(proposal.source))

@@ -12,7 +12,7 @@ from gitmem.curate.events import Batch, redacted
 from gitmem.curate.succession import replaceable
 from gitmem.explain.target import is_directory, resolve_target
 from gitmem.model import BY_HAND, HAND_TYPES, Memory, iso_time
-from gitmem.store.records import Filed, Link, MemoryRecord, Pin, Supersede
+from gitmem.store.records import KeyedRecord, Link, MemoryRecord, Pin, Supersede
 from gitmem.workspace import Workspace
 
 
@@ -51,7 +51,7 @@ def remember(
     former = next(iter(bequeathing), None)
     if not at:
         places = (filed for old in bequeathing for filed in placing.renewed(workspace, old, now))
-        anchors = list({Filed(key, replace(anchor, id=id)) for key, anchor in places})
+        anchors = list({KeyedRecord(key, replace(anchor, id=id)) for key, anchor in places})
     usual_type = former.type if former and former.type in HAND_TYPES else "note"
     record = MemoryRecord(
         id=id,

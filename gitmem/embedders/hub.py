@@ -7,7 +7,7 @@ from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hu
 
 from gitmem.errors import BusyError
 
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 _PAUSES_SECONDS = (1, 3)
 
 
@@ -24,7 +24,7 @@ def download(model: str, file: str, folder: Path) -> Path:
 def _download_once(model: str, file: str, folder: Path) -> Path:
     try:
         # One question first: when offline, a download keeps trying for half a minute.
-        get_hf_file_metadata(hf_hub_url(model, file), timeout=_PATIENCE_SECONDS)
+        get_hf_file_metadata(hf_hub_url(model, file), timeout=_TIMEOUT_SECONDS)
     except errors.HFValidationError as error:
         raise ValueError("it is neither a hub name nor the absolute path of a folder") from error
     except errors.RepositoryNotFoundError as error:

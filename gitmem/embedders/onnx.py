@@ -8,7 +8,7 @@ import onnxruntime
 from tokenizers import Tokenizer
 
 from gitmem.embedders.base import Vectors, identity_of
-from gitmem.model import storable
+from gitmem.model import valid_utf8
 
 _MOST_TOKENS = 256
 
@@ -32,7 +32,7 @@ class OnnxEmbedder:
         vectors = np.zeros((len(texts), self.dimensions), np.float32)
         # One text at a time wastes nothing on padding, and gives each the same vector every time.
         for row, text in enumerate(texts):
-            tokens = self._tokenizer.encode(storable(text))
+            tokens = self._tokenizer.encode(valid_utf8(text))
             if not all(tokens.special_tokens_mask):
                 vectors[row] = self._pooled(tokens.ids)
         return vectors

@@ -14,7 +14,7 @@ import numpy as np
 
 from gitmem.embedders.base import Vectors, identity_of
 from gitmem.embedders.tokens import QuickTokenizer
-from gitmem.model import storable
+from gitmem.model import valid_utf8
 from gitmem.text.scripts import STOPWORDS, split_humps
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ def install(download: Callable[[str], Path], folder: Path) -> None:
 
 def _content_words(text: str) -> str:
     """In a mean, the rest would only make all texts look alike."""
-    text = split_humps(storable(text))
+    text = split_humps(valid_utf8(text))
     words = text.translate(_NO_PUNCTUATION).split()
     return " ".join(word for word in words if word.lower() not in STOPWORDS)
 

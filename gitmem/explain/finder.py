@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from gitmem.cache.cache import Placed
+from gitmem.cache.cache import BlobAnchor
 from gitmem.history.model import Step
 from gitmem.store.records import Anchor
 from gitmem.workspace import Workspace
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Hit(NamedTuple):
-    placed: Placed
+    placed: BlobAnchor
     commit: str
     """The commit in this history, which after a rewrite is not the anchor's own."""
     change: str = "modified"
@@ -25,8 +25,8 @@ class AnchorFinder:
         self._workspace = workspace
         self._cache = workspace.cache
         self._tip = tip
-        self._at: dict[tuple[str, str], list[Placed]] = {}
-        self._recovered: dict[tuple[str, str], list[Placed]] = defaultdict(list)
+        self._at: dict[tuple[str, str], list[BlobAnchor]] = {}
+        self._recovered: dict[tuple[str, str], list[BlobAnchor]] = defaultdict(list)
 
     def recover(self, places: Iterable[tuple[str, str]]) -> None:
         """Link these commits and paths in memory, where `index` has not or could not.
@@ -50,7 +50,7 @@ class AnchorFinder:
             for placed in links.anchors:
                 self._recovered[links.commit.id, placed.anchor.path].append(placed)
 
-    def at(self, commit: str, path: str) -> list[Placed]:
+    def at(self, commit: str, path: str) -> list[BlobAnchor]:
         """The anchors of what a commit changed in a file."""
         key = (commit, path)
         if key not in self._at:
@@ -61,9 +61,9 @@ class AnchorFinder:
     def along(self, steps: Sequence[Step]) -> list[Hit]:
         """Newest first."""
         hits = []
-        by_name: dict[tuple[str, str], list[Placed]] = {}
+        by_name: dict[tuple[str, str], list[BlobAnchor]] = {}
         # A fingerprint or a blob can recur, as after a revert: it belongs to its first step.
-        seen: set[Placed] = set()
+        seen: set[BlobAnchor] = set()
         for step in reversed(steps):
             found = [p for p in self.at(step.commit, step.path) if _touches(p.anchor, step)]
             others = [

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from gitmem.cache.cache import Placed
+from gitmem.cache.cache import BlobAnchor
 from gitmem.explain.target import definitions
 from gitmem.explain.versions import Version, renames, version_at, working_version
-from gitmem.fingerprint import is_telling, line_print, telling_prints
+from gitmem.fingerprint import is_telling, line_hash, telling_prints
 from gitmem.model import Memory, Symbol
 from gitmem.store.records import Anchor, unpack_prints
 from gitmem.workspace import Workspace
@@ -22,7 +22,9 @@ def overall(verdicts: Iterable[Freshness]) -> Freshness:
     return "changed" if len(distinct) > 1 else next(iter(distinct), "current")
 
 
-def judge(workspace: Workspace, placed: Placed, today: Version, symbol: Symbol | None) -> Freshness:
+def judge(
+    workspace: Workspace, placed: BlobAnchor, today: Version, symbol: Symbol | None
+) -> Freshness:
     """Compare one anchor with the symbol that its code became, or else with the whole file."""
     anchor = placed.anchor
     if anchor.fingerprint and any(s.fingerprint == anchor.fingerprint for s in today.symbols):
@@ -50,7 +52,9 @@ def wrote_whole_symbol(anchor: Anchor) -> bool:
     return bool(anchor.symbol) and any(a <= span[0] and span[1] <= b for a, b in anchor.lines)
 
 
-def _fate(workspace: Workspace, placed: Placed, today: Sequence[bytes]) -> tuple[int, int] | None:
+def _fate(
+    workspace: Workspace, placed: BlobAnchor, today: Sequence[bytes]
+) -> tuple[int, int] | None:
     """How many of the anchor's lines still stand, and how many gave way to others."""
     from difflib import SequenceMatcher
 
@@ -65,8 +69,8 @@ def _fate(workspace: Workspace, placed: Placed, today: Sequence[bytes]) -> tuple
     then = [(number, line) for number, line in then if is_telling(line)]
     if max(len(then), len(today)) > _LONGEST_ALIGNMENT:
         return None
-    old = [line_print(line) for _, line in then]
-    new = [line_print(line) for line in today if is_telling(line)]
+    old = [line_hash(line) for _, line in then]
+    new = [line_hash(line) for line in today if is_telling(line)]
     counts = {"equal": 0, "replace": 0, "delete": 0, "insert": 0}
     for fate, start, end, _, _ in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         counts[fate] += sum(anchor.covers(number) for number, _ in then[start:end])
@@ -90,13 +94,13 @@ class Today:
             self._verdicts[memory.id] = overall(map(self.of_anchor, self.anchors(memory)))
         return self._verdicts[memory.id]
 
-    def anchors(self, memory: Memory) -> list[Placed]:
+    def anchors(self, memory: Memory) -> list[BlobAnchor]:
         """The latest for each place that the memory is tied to."""
         found = sorted(self._workspace.cache.anchors_of(memory.id), key=lambda p: p.anchor.at)
         latest = {(p.anchor.path, p.anchor.symbol): p for p in found if p.anchor.basis != "carrier"}
         return list(latest.values())
 
-    def of_anchor(self, placed: Placed) -> Freshness:
+    def of_anchor(self, placed: BlobAnchor) -> Freshness:
         anchor = placed.anchor
         version, symbol = self.locate(anchor)
         if version is None:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
-from gitmem.cache.cache import Placed
+from gitmem.cache.cache import BlobAnchor
 from gitmem.explain.finder import Hit
 from gitmem.explain.freshness import Freshness, Today, judge, overall
 from gitmem.explain.target import Target
 from gitmem.explain.trail import Trail
-from gitmem.fingerprint import is_telling, line_print, telling_prints
+from gitmem.fingerprint import is_telling, line_hash, telling_prints
 from gitmem.history.model import MECHANICAL
 from gitmem.model import epoch_time
 from gitmem.workspace import Workspace
@@ -81,7 +81,7 @@ def for_file(workspace: Workspace, target: Target, trail: Trail) -> Iterator[Can
     yield from (candidate._replace(match="file") for candidate in _uncommitted(workspace, target))
     standing = Counter(hit.placed.anchor.id for hit in trail.writers.values())
     commits = {hit.placed.anchor.id: hit.commit for hit in trail.writers.values()}
-    by_memory: dict[str, list[Placed]] = defaultdict(list)
+    by_memory: dict[str, list[BlobAnchor]] = defaultdict(list)
     anchors = [placed for path in trail.paths for placed in workspace.cache.anchors_in(path)]
     for placed in dict.fromkeys([*(hit.placed for hit in trail.writers.values()), *anchors]):
         if placed.anchor.basis != "carrier":
@@ -126,9 +126,7 @@ def uncommitted_writers(workspace: Workspace, target: Target) -> dict[int, str]:
         if is_recent or (prints <= view.seen.prints and not workspace.cache.anchors_of(id)):
             writers.update(dict.fromkeys(prints, id))
     texts = ((n, view.seen.lines[n - 1]) for n in fresh)
-    return {
-        n: writers[line_print(t)] for n, t in texts if is_telling(t) and line_print(t) in writers
-    }
+    return {n: writers[line_hash(t)] for n, t in texts if is_telling(t) and line_hash(t) in writers}
 
 
 def _uncommitted(workspace: Workspace, target: Target) -> Iterator[Candidate]:
@@ -136,10 +134,10 @@ def _uncommitted(workspace: Workspace, target: Target) -> Iterator[Candidate]:
         yield Candidate(id, "line" if target.lines else "symbol", "current")
 
 
-def _freshness(workspace: Workspace, target: Target, anchors: list[Placed]) -> Freshness:
+def _freshness(workspace: Workspace, target: Target, anchors: list[BlobAnchor]) -> Freshness:
     seen = target.view.seen
 
-    def verdict(placed: Placed) -> Freshness:
+    def verdict(placed: BlobAnchor) -> Freshness:
         # Asked about a class, a method's anchor is still judged against that method.
         inner = [s for s in seen.symbols if s.name == placed.anchor.symbol]
         symbol = inner[0] if len(inner) == 1 else target.symbol
@@ -148,7 +146,7 @@ def _freshness(workspace: Workspace, target: Target, anchors: list[Placed]) -> F
     return overall(map(verdict, _latest(anchors)))
 
 
-def _latest(anchors: list[Placed]) -> list[Placed]:
+def _latest(anchors: list[BlobAnchor]) -> list[BlobAnchor]:
     """One for each symbol: a memory may have been committed in steps, or confirmed since."""
     by_time = sorted(anchors, key=lambda placed: placed.anchor.at)
     return list({placed.anchor.symbol: placed for placed in by_time}.values())

@@ -5,7 +5,6 @@ from msgspec import Struct
 from gitmem.cache.filters import Filters
 from gitmem.explain.freshness import Freshness, Today
 from gitmem.explain.results import newest_commits_first
-from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Exchange, Memory, iso_time
 from gitmem.search.fading import note_uses
 from gitmem.store.records import Event, Forget, Reject, Tie
@@ -46,7 +45,6 @@ class Shown(Struct, frozen=True, kw_only=True):
 
 
 def show(workspace: Workspace, id: str) -> Shown:
-    catch_up(workspace)
     (memory,) = newest_commits_first(workspace, [workspace.cache.find(id)])
     exchange = workspace.journal.exchange(memory.id)
     session = workspace.cache.newest(Filters(session=memory.session)) if memory.session else []

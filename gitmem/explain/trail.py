@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import cache, cached_property, partial
 
-from gitmem.cache.cache import Placed
+from gitmem.cache.cache import BlobAnchor
 from gitmem.explain.finder import AnchorFinder, Hit
 from gitmem.explain.freshness import wrote_whole_symbol
 from gitmem.explain.target import Target
-from gitmem.fingerprint import DISTINCTIVE, is_telling, line_print, squeeze
+from gitmem.fingerprint import DISTINCTIVE, is_telling, line_hash, squeeze
 from gitmem.history.model import History, Origin
 from gitmem.model import symbol_at
 from gitmem.store.records import unpack_prints
@@ -77,19 +77,19 @@ class Trail:
             *(p for p in others if not objects.info(f"{view.commit}:{p}")),
         ]
 
-    def written_by_hand(self) -> list[Placed]:
+    def written_by_hand(self) -> list[BlobAnchor]:
         """The anchors that `remember --at` put on this code, or on something that holds it."""
         anchors = (p for path in self.paths for p in self._workspace.cache.hand_anchors_in(path))
         return [placed for placed in anchors if self._applies(placed)]
 
-    def _applies(self, placed: Placed) -> bool:
+    def _applies(self, placed: BlobAnchor) -> bool:
         target, anchor = self._target, placed.anchor
         if target.is_whole_file or not anchor.lines:
             return True
         steps = [step for step in self.history.steps if step.path == anchor.path and step.name]
         if not (anchor.symbol and steps):
             first, last = target.region
-            here = map(line_print, target.view.seen.lines[first - 1 : last])
+            here = map(line_hash, target.view.seen.lines[first - 1 : last])
             return not unpack_prints(anchor.added).isdisjoint(here) or self._was_here(placed)
         if any(_is_nested(step.name, anchor.symbol) for step in steps):
             return True
@@ -102,7 +102,7 @@ class Trail:
             and not self._workspace.commits.is_ancestor(anchor.commit, target.view.commit)
         )
 
-    def _was_here(self, placed: Placed) -> bool:
+    def _was_here(self, placed: BlobAnchor) -> bool:
         """Whether the anchored lines, since edited, are the ones that the history follows."""
         blob, anchor = placed
         return any(
@@ -168,7 +168,7 @@ class Trail:
     def _by_content(self, line: int) -> Hit | None:
         """Blame stops at a commit that rewrapped a line or put it back; prints see past it."""
         seen = self._target.view.seen
-        hit = self._hits_by_print.get(line_print(seen.lines[line - 1]))
+        hit = self._hits_by_print.get(line_hash(seen.lines[line - 1]))
         symbol = symbol_at(seen.symbols, line)
         # With no history to go by, only the name says that the line is the same one.
         is_here = hit and (hit in self.hits or (symbol and symbol.name == hit.placed.anchor.symbol))
@@ -189,7 +189,7 @@ class Trail:
         return {value: hit for hit in hits for value in unpack_prints(hit.placed.anchor.added)}
 
     @cached_property
-    def _unchanged(self) -> list[Placed]:
+    def _unchanged(self) -> list[BlobAnchor]:
         """The anchors of symbols that are today just as they were left."""
         if self._target.is_whole_file:
             anchors = [p for path in self.paths for p in self._workspace.cache.anchors_in(path)]
@@ -204,7 +204,7 @@ class Trail:
         ]
 
     @cached_property
-    def _sole_writers(self) -> dict[str, Placed]:
+    def _sole_writers(self) -> dict[str, BlobAnchor]:
         return {p.anchor.fingerprint: p for p in self._unchanged if wrote_whole_symbol(p.anchor)}
 
 

@@ -30,13 +30,13 @@ class RemoteError(GitError):
 
 
 class Remote:
-    """A remote's name, path or URL. `patience` is how long it may stay silent; 0 for ever."""
+    """A remote's name, path or URL. `timeout` is how long it may stay silent; 0 for ever."""
 
-    def __init__(self, repo: Repo, address: str, prompting: Prompting, patience: float) -> None:
+    def __init__(self, repo: Repo, address: str, prompting: Prompting, timeout: float) -> None:
         if not address or address.startswith("-"):
             raise UsageError(f"not a remote: {address!r}", "see `git remote`")
         self._repo, self._address = repo, address
-        self._prompting, self._patience = prompting, patience
+        self._prompting, self._timeout = prompting, timeout
         self.name = Redactor().secrets(address)
         """Fit to print: a URL may hold a password."""
         is_plain = re.fullmatch(r"[\w-]+", address, re.ASCII)
@@ -117,9 +117,9 @@ class Remote:
             if has_ended and not ready:
                 break
             silence = 0 if ready else silence + 0.1
-            if 0 < self._patience <= silence:
+            if 0 < self._timeout <= silence:
                 raise RemoteError(
-                    f"{self.name} did not answer for {self._patience:g} s",
+                    f"{self.name} did not answer for {self._timeout:g} s",
                     "try again, or raise loci.syncTimeout",
                 )
             for pipe in ready:

@@ -10,7 +10,7 @@ from gitmem.languages.structure import structure
 from gitmem.model import Symbol
 
 
-class Placed(NamedTuple):
+class LocatedSymbol(NamedTuple):
     path: str
     source: Source
     symbol: Symbol
@@ -22,7 +22,7 @@ class Placed(NamedTuple):
         return self.source.text(self.symbol.lead_line, self.symbol.start_line - 1)
 
 
-def classify(old: Placed, new: Placed) -> Change | None:
+def classify(old: LocatedSymbol, new: LocatedSymbol) -> Change | None:
     """The weightiest thing that happened to it; None if nothing did."""
     before, after = old.symbol, new.symbol
     if short_name(before) != short_name(after):
@@ -40,6 +40,6 @@ def classify(old: Placed, new: Placed) -> Change | None:
     return "formatted" if relaid or old.comments() != new.comments() else None
 
 
-def _means_something_else(old: Placed, new: Placed) -> bool:
+def _means_something_else(old: LocatedSymbol, new: LocatedSymbol) -> bool:
     before, after = (structure(at.path, at.source.content, at.symbol) for at in (old, new))
     return bool(before and after) and before != after

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gitmem.fingerprint import code_print
-from gitmem.history.changes import Placed, classify
+from gitmem.history.changes import LocatedSymbol, classify
 from gitmem.history.linemap import map_lines, map_range, range_in
 from gitmem.history.matching import Pairing, Source
 from gitmem.history.model import Change
@@ -200,5 +200,5 @@ def _nameless(first: int, last: int, fingerprint: str) -> Symbol:
 
 
 def _compare(now: Version, new: Source, then: Version, old: Source) -> Predecessor:
-    after = Placed(now.path, new, _as_parsed(now.symbol, new))
-    return Predecessor(then, classify(Placed(then.path, old, then.symbol), after))
+    after = LocatedSymbol(now.path, new, _as_parsed(now.symbol, new))
+    return Predecessor(then, classify(LocatedSymbol(then.path, old, then.symbol), after))

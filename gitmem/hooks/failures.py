@@ -9,7 +9,7 @@ import msgspec
 from gitmem.errors import LociError
 from gitmem.git.repo import Repo
 from gitmem.hooks import queue
-from gitmem.model import iso_time, storable
+from gitmem.model import iso_time, valid_utf8
 
 _MOST_ENTRIES = 20
 _LONGEST_FIELD = 4000
@@ -57,7 +57,7 @@ def record_success(repo: Repo, job: str) -> None:
 def _fit_to_log(text: str) -> str:
     from gitmem.redact import Redactor
 
-    text = storable(Redactor().secrets(text))
+    text = valid_utf8(Redactor().secrets(text))
     half = _LONGEST_FIELD // 2
     return text if len(text) <= _LONGEST_FIELD else f"{text[:half]} ... {text[-half:]}"
 

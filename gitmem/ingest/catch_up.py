@@ -8,11 +8,15 @@ from gitmem.errors import BusyError, GitError, LociError
 from gitmem.hooks import git as git_hooks
 from gitmem.workspace import Workspace
 
-_PATIENCE_SECONDS = 5
+_TIMEOUT_SECONDS = 5
 
 
 def catch_up(workspace: Workspace, *, even_without_commits: bool = False) -> None:
-    """Only after `init`: elsewhere a query reads no transcript and writes no note."""
+    """Import what is new if HEAD or the notes moved. Before `init`, do nothing.
+
+    `operate` arranges this call. Make it yourself only to ask for `even_without_commits`.
+    """
+    workspace.before_first_read = None
     if workspace.locked_out:
         return
     if git_hooks.is_outdated(workspace.repo):
@@ -28,9 +32,9 @@ def catch_up(workspace: Workspace, *, even_without_commits: bool = False) -> Non
     from gitmem.ingest.pipeline import ingest
 
     # A hook's run is short and worth waiting for. The first import is not.
-    patience = _PATIENCE_SECONDS if workspace.cache.stamp(LINKED_TIPS) else 0
+    timeout = _TIMEOUT_SECONDS if workspace.cache.stamp(LINKED_TIPS) else 0
     try:
-        ingest(workspace, embed=False, wait=patience)
+        ingest(workspace, embed=False, wait=timeout)
     except BusyError:
         workspace.notices.append("an import is running, so the newest memories may be missing")
     except (OSError, GitError, sqlite3.OperationalError) as error:

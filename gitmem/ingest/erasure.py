@@ -19,7 +19,7 @@ from gitmem.locks import file_lock
 from gitmem.store import backups
 from gitmem.store.merge import is_clean, is_void, purges, shared_note, tombstones
 from gitmem.store.notes import KEPT_REF, NOTES_REF, PAST_REF
-from gitmem.store.records import MAX_COUNT, Filed, Forget, MemoryRecord, decode, readable
+from gitmem.store.records import MAX_COUNT, Forget, KeyedRecord, MemoryRecord, decode, readable
 from gitmem.workspace import Workspace
 
 
@@ -146,7 +146,7 @@ def _make_private(workspace: Workspace, id: str) -> None:
     )
     generation = last_generation(workspace, id) + 1
     revived = [
-        Filed(key, replace(record, generation=generation))
+        KeyedRecord(key, replace(record, generation=generation))
         for key, record in void
         if record.generation >= newest >= 0
     ]
@@ -157,7 +157,7 @@ def _make_private(workspace: Workspace, id: str) -> None:
             workspace.journal.add_records(revived)
 
 
-def _outlives(filed: Filed, generation: int) -> bool:
+def _outlives(filed: KeyedRecord, generation: int) -> bool:
     return isinstance(filed.record, Forget) or filed.record.generation > generation
 
 

@@ -40,13 +40,13 @@ def ingest(
     wait: float | None = None,
 ) -> IndexReport:
     """Do all the work there is. `deferred` also reads the sessions that `init` left out."""
-    with workspace.ingest_lock(wait):
+    if rebuild and not dry_run:
+        with workspace.ingest_lock(wait):
+            workspace.discard_cache()
+    with workspace.writing(exclusive=True, wait=wait, repeatable=True):
         if not dry_run:
-            if rebuild:
-                workspace.discard_cache()
-            workspace.notes.heal()
             carry_out(workspace)
-        workspace.refresh()
+            workspace.refresh()
         capture = Capture(workspace)
         captured = capture.run(harnesses or harness_names(), deferred=deferred, dry_run=dry_run)
         counts = (0, 0, 0) if dry_run else _link_and_publish(workspace)

@@ -9,7 +9,7 @@ from gitmem.git.notes import NotesTree
 from gitmem.git.refs import read_refs
 from gitmem.store.merge import purges, shared_note, tombstones
 from gitmem.store.notes import NOTES_REF, PAST_REF
-from gitmem.store.records import MAX_COUNT, Filed, Forget, MemoryRecord, readable
+from gitmem.store.records import MAX_COUNT, Forget, KeyedRecord, MemoryRecord, readable
 from gitmem.workspace import Workspace
 
 
@@ -27,7 +27,7 @@ def last_generation(workspace: Workspace, id: str) -> int:
     return max((record.generation for _, record in workspace.cache.records(id)), default=0)
 
 
-def reborn(workspace: Workspace, id: str) -> list[Filed]:
+def reborn(workspace: Workspace, id: str) -> list[KeyedRecord]:
     """A forgotten memory's records, in a generation or under an id that outlives its tombstone."""
     shared = shared_note(workspace.notes.tree())
     if id in tombstones(purges(shared)):
@@ -42,7 +42,9 @@ def reborn(workspace: Workspace, id: str) -> list[Filed]:
     generation = last_generation(workspace, id) + 1
     if generation > MAX_COUNT:
         id, generation = _next_id(workspace, id)
-    return [Filed(key, replace(record, id=id, generation=generation)) for key, record in found]
+    return [
+        KeyedRecord(key, replace(record, id=id, generation=generation)) for key, record in found
+    ]
 
 
 def _next_id(workspace: Workspace, id: str) -> tuple[str, int]:
@@ -59,10 +61,10 @@ def _next_id(workspace: Workspace, id: str) -> tuple[str, int]:
             return id, generation
 
 
-def _lost_records(workspace: Workspace, id: str, generation: int) -> set[Filed]:
+def _lost_records(workspace: Workspace, id: str, generation: int) -> set[KeyedRecord]:
     """What the commits since its tombstone took away. Older history is not read."""
     repo = workspace.repo
-    found: set[Filed] = set()
+    found: set[KeyedRecord] = set()
     pending = [workspace.notes.tree(ref) for ref in read_refs(repo, NOTES_REF, PAST_REF)]
     tips = [tree.tip for tree in pending if tree.tip]
     parents = {c: rest for c, *rest in map(str.split, repo.lines("rev-list", "--parents", *tips))}
@@ -75,7 +77,7 @@ def _lost_records(workspace: Workspace, id: str, generation: int) -> set[Filed]:
             pending.append(parent)
             for key in parent.changed_keys(tree):
                 records = readable(line for line in parent.read(key) if id.encode() in line)
-                found.update(Filed(key, record) for record in records if record.id == id)
+                found.update(KeyedRecord(key, record) for record in records if record.id == id)
     found.update(workspace.cache.records(id, local=False))
     found = {filed for filed in found if not isinstance(filed.record, Forget)}
     # An event may claim a higher generation than any version of its memory.

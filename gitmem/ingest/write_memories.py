@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from gitmem.cache.cache import Placed
+from gitmem.cache.cache import BlobAnchor
 from gitmem.database import transaction
 from gitmem.git.commits import Commit
 from gitmem.ingest.linking.admission import admit
 from gitmem.ingest.linking.disclosure import Disclosure
 from gitmem.ingest.linking.drafting import memory_of
 from gitmem.ingest.linking.linker import Links
-from gitmem.store.records import Filed, MemoryRecord
+from gitmem.store.records import KeyedRecord, MemoryRecord
 from gitmem.store.replay import latest_version, next_clock, surviving
 from gitmem.workspace import Workspace
 
@@ -47,14 +47,14 @@ class _Filing:
     def __init__(self, workspace: Workspace, disclosure: Disclosure) -> None:
         self._workspace = workspace
         self._disclosure = disclosure
-        self.to_notes: list[Filed] = []
-        self.to_journal: list[Filed] = []
-        self.from_journal: list[Filed] = []
+        self.to_notes: list[KeyedRecord] = []
+        self.to_journal: list[KeyedRecord] = []
+        self.from_journal: list[KeyedRecord] = []
         self.links: set[tuple[str, str]] = set()
         self.new = 0
 
     def file(
-        self, id: str, gained: list[Commit], anchors: list[Placed], *, has_grown: bool
+        self, id: str, gained: list[Commit], anchors: list[BlobAnchor], *, has_grown: bool
     ) -> None:
         cache = self._workspace.cache
         if cache.is_forgotten(id):
@@ -74,8 +74,8 @@ class _Filing:
             filed for filed in local if not filed.key and isinstance(filed.record, MemoryRecord)
         ]
         targets = {commit.id for commit in gained} | (keys if version != known else set())
-        records = [Filed(key, version) for key in targets]
-        records += [Filed(b, replace(a, generation=version.generation)) for b, a in anchors]
+        records = [KeyedRecord(key, version) for key in targets]
+        records += [KeyedRecord(b, replace(a, generation=version.generation)) for b, a in anchors]
         self.links.update((commit.id, id) for commit in gained)
         if any(key for key, record in local if isinstance(record, MemoryRecord)):
             self.to_journal += records  # It is private: it follows its code, but stays home.
@@ -83,12 +83,12 @@ class _Filing:
             # What was done to a memory while it was local goes along into the notes.
             home = min(keys or targets)
             self.to_notes += records + [
-                Filed(f.key or home, f.record) for f in local if f not in drafts
+                KeyedRecord(f.key or home, f.record) for f in local if f not in drafts
             ]
             self.from_journal += local
         elif version != known:
             self.from_journal += drafts
-            self.to_journal.append(Filed("", version))
+            self.to_journal.append(KeyedRecord("", version))
 
     def _distilled(
         self, id: str, commits: list[Commit], known: MemoryRecord | None, clock: int

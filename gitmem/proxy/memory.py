@@ -13,11 +13,11 @@ from gitmem.agent.conversation import pack_for, process
 from gitmem.agent.pack import Pack
 from gitmem.harnesses.base import exchange_id
 from gitmem.model import iso_time
+from gitmem.operation import operate
 from gitmem.proxy.history import History
 from gitmem.proxy.replies import final_reply
-from gitmem.workspace import operate
 
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 _WENT_ON = "the request went on without memory"
 
 
@@ -68,7 +68,7 @@ class ChatMemory:
         request = json.loads(body)
         messages, window = request["messages"], self._window
         try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
                 found = await self._pack(messages)
         except Exception as error:
             self._failed(report, _WENT_ON, error)

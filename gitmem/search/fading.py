@@ -71,8 +71,8 @@ def note_uses(workspace: Workspace, ids: Iterable[str]) -> None:
     if not rows:
         return
     db = workspace.journal.db
-    (patience,) = db.execute("PRAGMA busy_timeout").fetchone()
+    (timeout,) = db.execute("PRAGMA busy_timeout").fetchone()
     db.execute("PRAGMA busy_timeout = 0")
     with suppress(sqlite3.Error), transaction(db):
         db.executemany(_COUNT_USE, rows)
-    db.execute(f"PRAGMA busy_timeout = {patience}")
+    db.execute(f"PRAGMA busy_timeout = {timeout}")

@@ -17,7 +17,6 @@ from gitmem.cache.states import States
 from gitmem.embedders.base import Embedder
 from gitmem.embedders.models import configured_models, load_embedder
 from gitmem.errors import BusyError, LociError, UsageError, require_positive
-from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory
 from gitmem.search.fading import among_equals, note_uses
 from gitmem.search.ranking import Candidate, ranked
@@ -28,7 +27,7 @@ Mode = Literal["both", "text", "vector"]
 
 _CANDIDATES = 100
 _LONGEST_QUERY = 20_000
-_PATIENCE_SECONDS = 3
+_TIMEOUT_SECONDS = 3
 _NEARLY = 0.01
 _CANDIDATE_ROWS = f"""
     SELECT number, session, session != '' AND NOT EXISTS (
@@ -95,7 +94,6 @@ class Searcher:
     def __init__(self, workspace: Workspace, mode: Mode = "both") -> None:
         if mode not in get_args(Mode):
             raise UsageError(f"no such mode: {mode}", f"choose from {', '.join(get_args(Mode))}")
-        catch_up(workspace)
         self._cache = workspace.cache
         self._uses_words = mode != "vector"
         self._embedder = None if mode == "text" else _ready_embedder(workspace, mode)
@@ -175,7 +173,7 @@ def _ready_embedder(workspace: Workspace, mode: Mode) -> Embedder | None:
                 cache.db,
                 cache.folder,
                 embedder,
-                wait=_PATIENCE_SECONDS,
+                wait=_TIMEOUT_SECONDS,
                 progress=workspace.progress,
             )
             return embedder

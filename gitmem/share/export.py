@@ -11,7 +11,7 @@ from gitmem.errors import LociError
 from gitmem.explain.results import newest_commits_first
 from gitmem.git.notes import MAX_NOTE_BYTES
 from gitmem.ingest.catch_up import catch_up
-from gitmem.model import Memory, storable
+from gitmem.model import Memory, valid_utf8
 from gitmem.share.formats import archive, document, page
 from gitmem.workspace import Workspace
 
@@ -70,7 +70,7 @@ def _readable(workspace: Workspace, private: bool) -> list[Memory]:
 
 def _title(workspace: Workspace) -> str:
     folder = workspace.repo.common_dir
-    return storable(folder.parent.name if folder.name == ".git" else folder.stem)
+    return valid_utf8(folder.parent.name if folder.name == ".git" else folder.stem)
 
 
 def _paths(workspace: Workspace) -> list[str]:

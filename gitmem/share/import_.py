@@ -11,7 +11,7 @@ from gitmem.ingest import erasure
 from gitmem.share.formats import archive
 from gitmem.share.scanning import scanned
 from gitmem.store.merge import is_void, tombstones
-from gitmem.store.records import Filed, MemoryRecord, Unreadable, decode, readable
+from gitmem.store.records import KeyedRecord, MemoryRecord, Unreadable, decode, readable
 from gitmem.workspace import Workspace
 
 
@@ -28,9 +28,7 @@ class Imported(Struct, frozen=True, kw_only=True):
 def import_(workspace: Workspace, content: bytes, name: str) -> Imported:
     """`name` is for messages. Nothing is written unless the whole file is valid."""
     entries = set(archive.read(content, name, key_length=len(empty_tree(workspace.repo))))
-    with workspace.ingest_lock():
-        workspace.notes.heal()
-        workspace.refresh()
+    with workspace.writing(exclusive=True):
         before = _ids(workspace)
         stones = workspace.cache.db.execute("SELECT line FROM records WHERE kind = 'forget'")
         forgotten = tombstones([*(line for (line,) in stones), *(e.line for e in entries)])
@@ -38,8 +36,7 @@ def import_(workspace: Workspace, content: bytes, name: str) -> Imported:
         shared = _add_shared(workspace, (entry for entry in entries - void if not entry.local))
         local = _add_local(workspace, (entry for entry in entries - void if entry.local))
         erasure.carry_out(workspace)
-        workspace.refresh()
-        after = _ids(workspace)
+    after = _ids(workspace)
 
     notices = []
     if buried := {record.id for record in readable(entry.line for entry in void)}:
@@ -72,7 +69,7 @@ def _add_shared(workspace: Workspace, entries: Iterable[archive.Entry]) -> list[
 
 def _add_local(workspace: Workspace, entries: Iterable[archive.Entry]) -> list[bytes]:
     """Returns the lines that were new."""
-    new: dict[Filed, bytes] = {}
+    new: dict[KeyedRecord, bytes] = {}
     for _, key, line in entries:
         (record,) = readable([line])
         known = workspace.cache.records(record.id)
@@ -83,7 +80,7 @@ def _add_local(workspace: Workspace, entries: Iterable[archive.Entry]) -> list[b
             and any(home and isinstance(other, MemoryRecord) for home, other in known)
         )
         if not is_outdated and (key, record) not in known:
-            new[Filed(key, record)] = line
+            new[KeyedRecord(key, record)] = line
     workspace.journal.add_records(new)
     if forgotten := tombstones(line for line in new.values() if erasure.is_own(workspace, line)):
         erasure.erase_from_journal(workspace, forgotten)

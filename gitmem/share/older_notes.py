@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from gitmem.ingest.linking.admission import SessionWork
 from gitmem.ingest.linking.disclosure import RULES, Disclosure
 from gitmem.ingest.linking.drafting import memory_of
-from gitmem.store.records import Filed, MemoryRecord, Record, Revise
+from gitmem.store.records import KeyedRecord, MemoryRecord, Record, Revise
 from gitmem.store.replay import latest_version, surviving
 from gitmem.workspace import Workspace
 
@@ -52,7 +52,7 @@ class OlderNotes:
     def _find_current(self, id: str) -> MemoryRecord | None:
         """Distil a memory anew, since its text may borrow from talk that must stay home."""
         workspace, versions = self._workspace, self._versions(id)
-        latest = latest_version(Filed(*version) for version in versions)
+        latest = latest_version(KeyedRecord(*version) for version in versions)
         exchange = workspace.journal.exchange(id)
         if latest is None or exchange is None:
             return None

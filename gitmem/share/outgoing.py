@@ -18,8 +18,8 @@ from gitmem.store.merge import shared_note, tombstones, without_forgotten
 from gitmem.store.records import (
     Anchor,
     Confirm,
-    Filed,
     Forget,
+    KeyedRecord,
     MemoryRecord,
     MoveRoom,
     Record,
@@ -131,7 +131,7 @@ class _Chooser:
             return key
         # The event was filed with a commit that stays home, such as one from before a rebase.
         filed = self._filed(record.id)
-        return None if any(Filed(home, record) in filed for home in homes) else min(homes)
+        return None if any(KeyedRecord(home, record) in filed for home in homes) else min(homes)
 
     def withheld(self) -> set[str]:
         return {id for id in self._memories if not self._published_at(id)}

@@ -17,10 +17,10 @@ class Peer:
     """A remote, and its notes as we last saw them."""
 
     def __init__(
-        self, workspace: Workspace, address: str, prompting: Prompting, patience: float
+        self, workspace: Workspace, address: str, prompting: Prompting, timeout: float
     ) -> None:
         self._workspace, self._address = workspace, address
-        self._remote = Remote(workspace.repo, address, prompting, patience)
+        self._remote = Remote(workspace.repo, address, prompting, timeout)
         self._advertised: dict[str, str] = {}
         self.name = self._remote.name
         self.notes = NotesTree(workspace.repo, None)

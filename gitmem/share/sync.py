@@ -20,8 +20,8 @@ from gitmem.store.notes import NOTES_REF
 from gitmem.store.records import Forget, MemoryRecord, Unreadable, decode, readable
 from gitmem.workspace import Workspace
 
-_PATIENCE_SECONDS = 60
-_INIT_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 60
+_INIT_TIMEOUT_SECONDS = 10
 # A rejection is a lost race if the remote has moved since. Otherwise it is likely meant.
 _MOST_RACES = 12
 _MOST_REFUSALS = 2
@@ -68,9 +68,9 @@ def sync(
     dry_run: bool = False,
     only_tombstones: bool = False,
     prompting: Prompting = "never",
-    patience: float = _PATIENCE_SECONDS,
+    timeout: float = _TIMEOUT_SECONDS,
 ) -> SyncReport:
-    """`patience` is how long the remote may stay silent, unless `loci.syncTimeout` says."""
+    """`timeout` is how long the remote may stay silent, unless `loci.syncTimeout` says."""
     if not (pull or push):
         raise UsageError("--pull-only and --push-only exclude each other")
     address = default_remote(workspace) if remote is None else remote
@@ -78,12 +78,11 @@ def sync(
         raise LociError(
             "there is no remote to sync with", "name one, or run `git config loci.remote NAME`"
         )
-    patience = workspace.settings.number("loci.syncTimeout", patience)
-    peer = Peer(workspace, address, prompting, patience)
+    timeout = workspace.settings.number("loci.syncTimeout", timeout)
+    peer = Peer(workspace, address, prompting, timeout)
     if push:
         catch_up(workspace, even_without_commits=True)
-    with file_lock(workspace.state_dir / "sync.lock"):
-        workspace.notes.heal()
+    with file_lock(workspace.state_dir / "sync.lock"), workspace.writing(repeatable=True):
         run = _Run(workspace, peer, pull=pull, dry_run=dry_run)
         try:
             peer.look()
@@ -92,7 +91,6 @@ def sync(
         finally:
             if peer.was_stale:
                 erasure.expunge(workspace)
-    workspace.refresh()
     return run.report(offer)
 
 
@@ -101,7 +99,7 @@ def pull_at_init(workspace: Workspace) -> tuple[str, ...]:
     try:
         if default_remote(workspace) is None:
             return ()
-        report = sync(workspace, push=False, patience=_INIT_PATIENCE_SECONDS)
+        report = sync(workspace, push=False, timeout=_INIT_TIMEOUT_SECONDS)
     except LociError as error:
         return (f"no shared memories were pulled: {error.message}; try `git loci sync` later",)
     count = report.received.memories

@@ -13,7 +13,7 @@ from gitmem.database import connect, damage_in, discard, is_damage, transaction
 from gitmem.locks import file_lock
 from gitmem.model import Edit, Exchange
 from gitmem.store.journal import Journal
-from gitmem.store.records import Filed, Unreadable, decode
+from gitmem.store.records import KeyedRecord, Unreadable, decode
 
 
 def backup_path(state_dir: Path) -> Path:
@@ -35,7 +35,7 @@ def back_up(journal: Journal, state_dir: Path) -> Path:
     return path
 
 
-def erase(state_dir: Path, ids: Collection[str], tombstones: Collection[Filed] = ()) -> None:
+def erase(state_dir: Path, ids: Collection[str], tombstones: Collection[KeyedRecord] = ()) -> None:
     """Take forgotten memories out of the backup. A copy that cannot be edited goes whole."""
     path = backup_path(state_dir)
     with _locked(state_dir):
@@ -103,7 +103,7 @@ def _copy_readable(db: sqlite3.Connection, fresh: Journal) -> None:
     for key, line in _rows(db, "key, line", "records"):
         record = decode(line) if isinstance(line, bytes) and isinstance(key, str) else None
         if record and not isinstance(record, Unreadable):
-            fresh.add_records([Filed(key, record)])
+            fresh.add_records([KeyedRecord(key, record)])
     fresh.db.executemany("REPLACE INTO uses VALUES (?, ?, ?)", _rows(db, "*", "uses"))
     fresh.db.executemany("REPLACE INTO worktrees VALUES (?)", _rows(db, "*", "worktrees"))
 

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from gitmem.database import connect, is_damage, transaction
 from gitmem.errors import LociError
-from gitmem.model import CommitCall, Edit, Exchange, storable
+from gitmem.model import CommitCall, Edit, Exchange, valid_utf8
 from gitmem.store.journal_schema import migrate
-from gitmem.store.records import Filed, Forget, encode, readable
+from gitmem.store.records import Forget, KeyedRecord, encode, readable
 
 _encode = msgspec.json.encode
 _decode = msgspec.json.decode
@@ -103,7 +103,7 @@ class Journal:
     def sessions(self, prefix: str) -> list[str]:
         """The sessions whose ids start so."""
         query = "SELECT DISTINCT session FROM exchanges WHERE instr(session, ?) = 1"
-        return self._column(query, storable(prefix))
+        return self._column(query, valid_utf8(prefix))
 
     def pending(self) -> list[tuple[str, str, float]]:
         """The id, session and start of each exchange that awaits linking and distilling."""
@@ -148,14 +148,14 @@ class Journal:
     def record_lines(self, id: str) -> list[tuple[str, bytes]]:
         return self.db.execute("SELECT key, line FROM records WHERE id = ?", (id,)).fetchall()
 
-    def add_records(self, records: Iterable[Filed]) -> None:
+    def add_records(self, records: Iterable[KeyedRecord]) -> None:
         with transaction(self.db):
             for key, record in records:
                 row = (record.id, key, encode(record))
                 self.db.execute("INSERT OR IGNORE INTO records VALUES (?, ?, ?)", row)
                 self._note_change(record.id)
 
-    def remove_records(self, records: Iterable[Filed]) -> None:
+    def remove_records(self, records: Iterable[KeyedRecord]) -> None:
         with transaction(self.db):
             for key, record in records:
                 row = (record.id, key, encode(record))

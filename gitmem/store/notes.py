@@ -12,7 +12,7 @@ from gitmem.git.refs import read_refs, swap_refs
 from gitmem.git.repo import Repo
 from gitmem.locks import file_lock
 from gitmem.store.merge import is_clean, purges, shared_note, tombstones, union
-from gitmem.store.records import Filed, Record, encode, readable
+from gitmem.store.records import KeyedRecord, Record, encode, readable
 
 NOTES_REF = "refs/notes/loci"
 KEPT_REF = "refs/loci/kept"
@@ -20,7 +20,7 @@ KEPT_REF = "refs/loci/kept"
 PAST_REF = "refs/loci/past"
 """Commits that the notes ref has left behind, from which a `forget` can be undone."""
 
-OnWithdrawal = Callable[[Sequence[Filed], Note], None]
+OnWithdrawal = Callable[[Sequence[KeyedRecord], Note], None]
 """Is given the records that a write is about to drop, and the note with their tombstones."""
 
 _ATTEMPTS = 50
@@ -45,7 +45,7 @@ class Notes:
     def locked(self) -> AbstractContextManager[None]:
         return file_lock(self._lock_path)
 
-    def add(self, records: Iterable[Filed], message: str) -> None:
+    def add(self, records: Iterable[KeyedRecord], message: str) -> None:
         """Redact records and add them in one commit. All new text enters the notes here."""
         notes: dict[str, set[bytes]] = defaultdict(set)
         redact = cache(self._redact)  # A memory is filed once for each of its commits.
@@ -120,13 +120,13 @@ class Notes:
 
 def _withdrawn(
     base: NotesTree, incoming: Mapping[str, Note], changed: Mapping[str, Note]
-) -> list[Filed]:
+) -> list[KeyedRecord]:
     """Return the records of `base` and `incoming` that tombstones keep out of their union."""
-    found: list[Filed] = []
+    found: list[KeyedRecord] = []
     for key in {*incoming, *changed}:
         before = base.read(key)
         dropped = (before | incoming.get(key, frozenset())) - changed.get(key, before)
-        found += (Filed(key, record) for record in readable(dropped))
+        found += (KeyedRecord(key, record) for record in readable(dropped))
     return found
 
 

@@ -193,7 +193,7 @@ AnyRecord = (
 )  # fmt: skip
 
 
-class Filed(NamedTuple):
+class KeyedRecord(NamedTuple):
     """A record, and the object in whose note it belongs; empty for one that has no note yet."""
 
     key: str

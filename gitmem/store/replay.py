@@ -15,8 +15,8 @@ from gitmem.store.records import (
     Archive,
     Confirm,
     Event,
-    Filed,
     Forget,
+    KeyedRecord,
     MemoryRecord,
     MoveRoom,
     Pin,
@@ -33,26 +33,26 @@ AnEvent = TypeVar("AnEvent", bound=Event)
 _REVISED = ("exchange_core", "specific_context", "type", "rooms", "distiller", "tags", "facts")
 
 
-def surviving(records: Iterable[Filed]) -> list[Filed]:
+def surviving(records: Iterable[KeyedRecord]) -> list[KeyedRecord]:
     """One memory's records, less every `forget` and all that they void."""
     records = list(records)
     voided = max((r.generation for _, r in records if isinstance(r, Forget)), default=-1)
     return [filed for filed in records if filed.record.generation > voided]
 
 
-def latest_version(records: Iterable[Filed]) -> MemoryRecord | None:
+def latest_version(records: Iterable[KeyedRecord]) -> MemoryRecord | None:
     """An exchange that was still running when it was first noted has several."""
     versions = (record for _, record in records if isinstance(record, MemoryRecord))
     return max(versions, key=_order, default=None)
 
 
-def next_clock(records: Iterable[Filed]) -> int:
+def next_clock(records: Iterable[KeyedRecord]) -> int:
     """Return a clock above those of the records, or else the highest that is valid."""
     clocks = (r.clock for _, r in records if isinstance(r, MemoryRecord | Event))
     return min(max(clocks, default=0) + 1, MAX_COUNT)
 
 
-def placed_last(event: AnEvent, records: Sequence[Filed]) -> AnEvent:
+def placed_last(event: AnEvent, records: Sequence[KeyedRecord]) -> AnEvent:
     """Return the event, stamped so that replay puts it after these records.
 
     A clock can be used up by one record. A chain of events that name each other cannot.
@@ -102,7 +102,7 @@ def _digest(event: Event) -> str:
 
 
 def replay(
-    records: Iterable[Filed], *, local: bool, moves: Sequence[MoveRoom] = ()
+    records: Iterable[KeyedRecord], *, local: bool, moves: Sequence[MoveRoom] = ()
 ) -> Memory | None:
     """A memory by itself: `ties.relate` adds what it has to do with others.
 

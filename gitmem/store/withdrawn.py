@@ -8,12 +8,14 @@ from collections.abc import Sequence
 
 from gitmem.git.notes import Note
 from gitmem.store.journal import Journal
-from gitmem.store.records import Filed, Forget, readable
+from gitmem.store.records import Forget, KeyedRecord, readable
 
 
-def keep_withdrawn(journal: Journal, withdrawn: Sequence[Filed], shared: Note) -> None:
+def keep_withdrawn(journal: Journal, withdrawn: Sequence[KeyedRecord], shared: Note) -> None:
     """Copy the records of our own exchanges to the journal. `shared` holds their tombstones."""
     own = set(filter(journal.has_exchange, {record.id for _, record in withdrawn}))
     if own:
-        stones = (Filed("", record) for record in readable(shared) if isinstance(record, Forget))
+        stones = (
+            KeyedRecord("", record) for record in readable(shared) if isinstance(record, Forget)
+        )
         journal.add_records(filed for filed in (*withdrawn, *stones) if filed.record.id in own)

@@ -5,7 +5,7 @@ import unicodedata
 from itertools import pairwise
 from typing import NamedTuple
 
-from gitmem.model import storable
+from gitmem.model import valid_utf8
 from gitmem.text.scripts import STOPWORDS, split_humps
 
 _MOST_WORDS = 48
@@ -28,7 +28,7 @@ class Terms(NamedTuple):
 
 def indexable(text: str) -> str:
     """The text, with the parts of its mixed-case names added and its unspaced runs cut up."""
-    text = storable(text).replace("\0", " ")
+    text = valid_utf8(text).replace("\0", " ")
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text)
         # SQLite takes characters newer than its tables, such as most emoji, for letters.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gitmem.cache.filters import Filters
 from gitmem.errors import LociError, UsageError
 from gitmem.explain.target import resolve_target
-from gitmem.model import Memory, storable
+from gitmem.model import Memory, valid_utf8
 from gitmem.text.names import dotted, spelling
 from gitmem.topics.nodes import Node, file_node, joined, memory_node, name_node, says
 from gitmem.workspace import Workspace
@@ -32,7 +32,7 @@ class Thing(NamedTuple):
 
 def find_thing(workspace: Workspace, text: str) -> Thing | None:
     """`room:state` says which kind is meant. Otherwise the first kind that fits is taken."""
-    text = storable(text).strip()
+    text = valid_utf8(text).strip()
     if not text:
         raise UsageError("the thing is empty", "give a name, file, room, author or memory id")
     kind, _, rest = text.partition(":")

@@ -16,7 +16,7 @@ from pathlib import Path
 from gitmem.git.diffs import commit_diffs
 from gitmem.ingest.linking.anchoring import anchors_for
 from gitmem.model import iso_time
-from gitmem.store.records import Filed, MemoryRecord
+from gitmem.store.records import KeyedRecord, MemoryRecord
 from gitmem.workspace import Workspace
 from tests.bench.speed import samples
 from tests.bench.timing import cost, median
@@ -55,7 +55,7 @@ def generate(workspace, real, count):
             author=commit.author,
             created_at=iso_time(commit.authored_at),
         )
-        yield Filed(commit.id, record)
+        yield KeyedRecord(commit.id, record)
         start = dice.randrange(len(diff.added))
         anchors = anchors_for(
             *(id, commit.id, diff, workspace.tracker.outline(diff.path, diff.blob)),
@@ -64,7 +64,7 @@ def generate(workspace, real, count):
             at=commit.authored_at,
             basis="edit",
         )
-        yield from (Filed(*placed) for placed in anchors)
+        yield from (KeyedRecord(*placed) for placed in anchors)
 
 
 def fill(root, real, count):

@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from gitmem.store.records import Anchor, Filed, MemoryRecord
+from gitmem.store.records import Anchor, KeyedRecord, MemoryRecord
 from gitmem.workspace import Workspace
 
 AT = "2026-01-05T09:00:00Z"
@@ -37,9 +37,11 @@ def records(commits):
         digest = hashlib.sha1(b"%d" % number).hexdigest()
         id, commit = digest[:16], commits[number // PER_COMMIT]
         text = " ".join(choose(words, k=30))
-        yield Filed(commit, MemoryRecord(id=id, exchange_core=text, type="note", created_at=AT))
+        yield KeyedRecord(
+            commit, MemoryRecord(id=id, exchange_core=text, type="note", created_at=AT)
+        )
         place = {"path": f"src/{number % 500}.py", "start_line": 1, "end_line": 9}
-        yield Filed(digest, Anchor(id=id, commit=commit, at=AT, **place))
+        yield KeyedRecord(digest, Anchor(id=id, commit=commit, at=AT, **place))
 
 
 def main(folder, count):
@@ -61,7 +63,7 @@ def main(folder, count):
     timed("send one memory", clone, "sync")
     with Workspace(remote) as workspace:
         record = MemoryRecord(id="a" * 16, exchange_core="Theirs.", type="note", created_at=AT)
-        workspace.notes.add([Filed(workspace.repo.commit_id("main"), record)], "One")
+        workspace.notes.add([KeyedRecord(workspace.repo.commit_id("main"), record)], "One")
     timed("receive one memory", clone, "sync")
     timed("forget one", clone, "forget", record.id)
     timed("send its tombstone", clone, "sync")

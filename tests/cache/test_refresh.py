@@ -31,7 +31,7 @@ def test_a_cache_that_grew_in_steps_equals_one_built_at_once(tmp_path, batches, 
     with Workspace(Project.create(tempfile.mkdtemp(dir=tmp_path)).root) as workspace:
         key = empty_tree(workspace.repo)
         for batch in batches:
-            workspace.notes.add([r.Filed(key, record) for record in batch], "Test")
+            workspace.notes.add([r.KeyedRecord(key, record) for record in batch], "Test")
             workspace.refresh()
         grown = contents(workspace.cache)
         workspace.discard_cache()

@@ -9,8 +9,8 @@ from gitmem.curate.distill_setup import set_up
 from gitmem.distillers.llm.prompt import CLOSING
 from gitmem.errors import LociError
 from gitmem.model import epoch_time
+from gitmem.operation import operate
 from gitmem.store.records import Revise
-from gitmem.workspace import operate
 from tests.support import project as clock
 from tests.support.chat_server import ChatServer, status
 

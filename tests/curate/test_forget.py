@@ -2,9 +2,9 @@ import pytest
 
 from gitmem.curate import edit as curate
 from gitmem.errors import LociError
+from gitmem.operation import operate
 from gitmem.store.notes import NOTES_REF
-from gitmem.store.records import Filed, MemoryRecord
-from gitmem.workspace import operate
+from gitmem.store.records import KeyedRecord, MemoryRecord
 from tests.support.project import Project
 from tests.support.team import (
     files_with,
@@ -175,7 +175,10 @@ def test_proposals_go_along_and_repeats_are_named(team, alice):
         proposed=True,
         source=first.id,
     )
-    operate(alice.root, lambda workspace: workspace.notes.add([Filed(team.first, proposal)], "Add"))
+    operate(
+        alice.root,
+        lambda workspace: workspace.notes.add([KeyedRecord(team.first, proposal)], "Add"),
+    )
     result = alice.json("forget", first.id)
     assert set(result["ids"]) == {first.id, proposal.id} and result["echoes"] == [second.id]
 

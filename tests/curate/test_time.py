@@ -5,7 +5,7 @@ import time
 import pytest
 
 from gitmem.curate.events import NOW, append
-from gitmem.store.records import Approve, Filed, MemoryRecord
+from gitmem.store.records import Approve, KeyedRecord, MemoryRecord
 from gitmem.workspace import Workspace
 from tests.support.curating import CLIENT, captured, ids, reasons, remember, shown
 
@@ -120,7 +120,7 @@ def test_diff_tells_an_approval_from_an_addition(project, old):
     fields = {"exchange_core": "Retry.", "type": "decision", "created_at": "2026-01-01T00:00:00Z"}
     proposal = MemoryRecord(id="a" * 16, proposed=True, **fields)
     with Workspace(project.root) as workspace:
-        workspace.notes.add([Filed(project.git("rev-parse", "HEAD"), proposal)], "Propose")
+        workspace.notes.add([KeyedRecord(project.git("rev-parse", "HEAD"), proposal)], "Propose")
         assert ids(project, "search", "", "--type", "decision") == []
         append(workspace, [Approve(id=proposal.id, at=NOW)])
     found = project.json("diff", "--since", "2025-01-01")

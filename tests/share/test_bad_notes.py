@@ -6,10 +6,10 @@ import subprocess
 import pytest
 
 from gitmem.git.notes import MAX_NOTE_BYTES
+from gitmem.operation import operate
 from gitmem.share import peer
 from gitmem.share.sync import pull_at_init
 from gitmem.store.notes import NOTES_REF
-from gitmem.workspace import operate
 from tests.support.team import add_lines, memories, remember, texts
 
 ESCAPES = "\x1b]0;title\x07\x1b[2J\x9b31m\u202e\r\x00"

@@ -4,10 +4,11 @@ from msgspec.structs import replace
 
 from gitmem.curate.forget import forget
 from gitmem.git.notes import empty_tree
+from gitmem.operation import operate
 from gitmem.share.sync import sync
 from gitmem.store.merge import is_void, purges, tombstones
-from gitmem.store.records import Anchor, Filed, Forget, MemoryRecord, MoveRoom, encode
-from gitmem.workspace import Workspace, operate
+from gitmem.store.records import Anchor, Forget, KeyedRecord, MemoryRecord, MoveRoom, encode
+from gitmem.workspace import Workspace
 from tests.support.records import BY_KIND, IDS
 from tests.support.team import Team, history, memories, notes, tip
 
@@ -23,7 +24,7 @@ def write(workspace, record, commit):
         fields = {"exchange_core": "Why.", "type": "note", "created_at": record.at}
         records.append(MemoryRecord(id=record.id, generation=record.generation, **fields))
     records = [replace(r, commit=commit) if isinstance(r, Anchor) else r for r in records]
-    workspace.notes.add([Filed(key, r) for r in records], "Write")
+    workspace.notes.add([KeyedRecord(key, r) for r in records], "Write")
     return {(key, encode(r)) for r in records}
 
 

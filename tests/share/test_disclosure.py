@@ -5,7 +5,7 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from gitmem.store.records import Anchor, Filed, MemoryRecord
+from gitmem.store.records import Anchor, KeyedRecord, MemoryRecord
 from gitmem.workspace import Workspace
 from tests.support.code import RETRY, WHY_RETRY
 from tests.support.team import memories, objects, remember, texts
@@ -152,7 +152,12 @@ def test_sync_applies_the_rules_to_older_notes(team, alice, bob):
         anchor = Anchor(
             id=bump.id, commit=head, path="needs.txt", start_line=1, end_line=1, at=bump.created_at
         )
-        older = [Filed(own, aside), Filed(own, borrowing), Filed(head, bump), Filed(blob, anchor)]
+        older = [
+            KeyedRecord(own, aside),
+            KeyedRecord(own, borrowing),
+            KeyedRecord(head, bump),
+            KeyedRecord(blob, anchor),
+        ]
         workspace.notes.add(older, "Link memories to commits")
     share(alice)
 

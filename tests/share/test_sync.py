@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from gitmem.operation import operate
 from gitmem.share.peer import Peer
 from gitmem.share.sync import Transfer, pull_at_init, unpushed
 from gitmem.store.notes import NOTES_REF
-from gitmem.workspace import operate
 from tests.support.project import Project
 from tests.support.secrets import FAKE_SECRETS
 from tests.support.team import (

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from gitmem.errors import LociError
 from gitmem.git.notes import empty_tree
 from gitmem.store import merge
-from gitmem.store.records import Filed, Forget, MemoryRecord, Purge, decode, encode
+from gitmem.store.records import Forget, KeyedRecord, MemoryRecord, Purge, decode, encode
 from gitmem.store.replay import replay
 from tests.support.records import IDS, OBJECTS, filed
 
@@ -55,7 +55,7 @@ def test_sweeping_changes_no_memory_and_drops_no_unknown_line(a, b):
     merged = {(key, line) for key, note in join(a, b).items() for line in note}
 
     def state(lines, id):
-        records = (Filed(key, decode(line)) for key, line in lines)
+        records = (KeyedRecord(key, decode(line)) for key, line in lines)
         return replay([f for f in records if getattr(f.record, "id", "") == id], local=False)
 
     assert merged <= everything

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import fields
 
-from gitmem.fingerprint import code_print, line_print
+from gitmem.fingerprint import code_print, line_hash
 from gitmem.model import Room
 from gitmem.store import records as r
 from gitmem.store.relations import relate
@@ -29,7 +29,7 @@ def replaces(new, old):
 def state(*records):
     moves = in_order(record for record in records if isinstance(record, r.MoveRoom))
     ids = {record.id for record in records}
-    own = {id: surviving(r.Filed("c", x) for x in records if x.id == id) for id in ids}
+    own = {id: surviving(r.KeyedRecord("c", x) for x in records if x.id == id) for id in ids}
     alone = {id: found for id in ids if (found := replay(own[id], local=False, moves=moves))}
     return relate(alone, (x for each in own.values() for _, x in each if isinstance(x, r.Tie)))
 
@@ -119,4 +119,4 @@ def test_the_examples_in_the_specification_are_right():
     assert lines
     assert [r.encode(r.decode(line)) for line in lines] == lines
     code = b"return retry(3);"
-    assert f"| `{code.decode()}` | `{line_print(code):08x}` | `{code_print(code)}` |" in FORMAT
+    assert f"| `{code.decode()}` | `{line_hash(code):08x}` | `{code_print(code)}` |" in FORMAT

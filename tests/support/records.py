@@ -75,6 +75,8 @@ def filed(shared_key, keys=OBJECTS):
     """Any record, under one of `keys` or, if it is about no commit, under `shared_key`."""
 
     def file(key, record):
-        return r.Filed(shared_key if isinstance(record, r.Forget | r.MoveRoom) else key, record)
+        return r.KeyedRecord(
+            shared_key if isinstance(record, r.Forget | r.MoveRoom) else key, record
+        )
 
     return st.builds(file, st.sampled_from(keys), records)

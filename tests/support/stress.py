@@ -18,8 +18,8 @@ from typing import NamedTuple
 
 from gitmem.curate.remember import remember
 from gitmem.errors import LociError
+from gitmem.operation import operate
 from gitmem.share.sync import sync
-from gitmem.workspace import operate
 
 TOP = Path(__file__).resolve().parents[2]
 _STOCK_NOTES = (

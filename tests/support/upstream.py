@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 HANG_UP = object()
-PATIENCE = 60
+TIMEOUT = 60
 
 
 class Received(NamedTuple):
@@ -54,7 +54,7 @@ class _Handler(BaseHTTPRequestHandler):
         for step in [*steps, b""]:
             if isinstance(step, bytes):
                 self.wfile.write(b"%x\r\n%s\r\n" % (len(step), step))
-            elif step is HANG_UP or not step.wait(PATIENCE):
+            elif step is HANG_UP or not step.wait(TIMEOUT):
                 self.close_connection = True
                 return
 

@@ -14,7 +14,7 @@ from gitmem.ingest.pending_commits import is_rebasing
 from gitmem.workspace import Workspace
 
 _PROBE = "post-commit"
-_PATIENCE_SECONDS = 20
+_TIMEOUT_SECONDS = 20
 _ALWAYS_RUN = ("index", "hooks", "worker")
 
 
@@ -97,7 +97,7 @@ def _fires(workspace: Workspace, wake: Path) -> bool:
 
 
 def _comes_to_rest(repo: Repo) -> bool:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     while queue.is_running(repo):
         if time.monotonic() > deadline:
             return False

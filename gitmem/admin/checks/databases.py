@@ -21,7 +21,7 @@ from gitmem.store import backups
 from gitmem.workspace import Workspace
 
 _PROBE_BYTES = 2**20
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 # What follows from the notes and the journal alone, whatever the order in which it arrived.
 _DERIVED = (
     "SELECT id, key, local, line FROM records",
@@ -86,7 +86,7 @@ def _matches_its_sources(workspace: Workspace) -> bool:
     """Build a second cache from nothing, and compare."""
     # Both must be of one moment, so start again if something was written meanwhile.
     for _ in range(3):
-        workspace.refresh(wait=_PATIENCE_SECONDS)
+        workspace.refresh(wait=_TIMEOUT_SECONDS)
         held, moment = workspace.cache, _moment(workspace.cache)
         held.db.execute("INSERT INTO words (words) VALUES ('integrity-check')")
         with tempfile.TemporaryDirectory() as folder, closing(Cache(Path(folder))) as built:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import pairwise
 
-from gitmem.cache.cache import Placed
+from gitmem.cache.cache import BlobAnchor
 from gitmem.git.commits import Commit
 from gitmem.ingest.linking.disclosure import Disclosure, Topic
 from gitmem.ingest.linking.linker import Links
@@ -14,7 +14,7 @@ from gitmem.store.records import Anchor
 from gitmem.workspace import Workspace
 
 Gained = dict[str, list[Commit]]
-Anchors = dict[str, list[Placed]]
+Anchors = dict[str, list[BlobAnchor]]
 
 
 def admit(
@@ -27,7 +27,7 @@ def admit(
         for id in memories:
             gained[id].append(commit)
         for blob, anchor in placed:
-            anchors[anchor.id].append(Placed(blob, anchor))
+            anchors[anchor.id].append(BlobAnchor(blob, anchor))
 
     everything = workspace.settings.flag("loci.noteAllSessions")
     head = workspace.commits.get(workspace.repo.find_commit("HEAD") or "-") if everything else None
@@ -56,7 +56,7 @@ class SessionWork:
         disclosure: Disclosure,
         session: str,
         gained: Mapping[str, Iterable[Commit]],
-        anchors: Mapping[str, Iterable[Placed]],
+        anchors: Mapping[str, Iterable[BlobAnchor]],
     ) -> None:
         """`gained` and `anchors` are matches that the notes do not have yet."""
         self._disclosure = disclosure

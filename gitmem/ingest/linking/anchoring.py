@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from gitmem.cache.cache import Placed
+from gitmem.cache.cache import BlobAnchor
 from gitmem.fingerprint import telling_prints
 from gitmem.git.diffs import FileDiff, Line
 from gitmem.model import Symbol, iso_time, symbol_at
@@ -24,7 +24,7 @@ def anchors_for(
     removed: Iterable[Line],
     at: float,
     basis: Basis,
-) -> list[Placed]:
+) -> list[BlobAnchor]:
     groups: dict[Symbol | None, tuple[list[Line], list[Line]]] = defaultdict(lambda: ([], []))
     for line in added:
         groups[symbol_at(symbols, line.number)][0].append(line)
@@ -55,7 +55,7 @@ def anchors_for(
             at=iso_time(at),
             basis=basis,
         )
-        anchors.append(Placed(diff.blob or diff.old_blob, anchor))
+        anchors.append(BlobAnchor(diff.blob or diff.old_blob, anchor))
     return anchors
 
 

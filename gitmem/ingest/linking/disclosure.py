@@ -14,7 +14,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from gitmem.fingerprint import is_telling, line_print, squeeze
+from gitmem.fingerprint import is_telling, line_hash, squeeze
 from gitmem.git.commits import Commit
 from gitmem.git.ignored import IgnoredFiles
 from gitmem.model import Exchange
@@ -322,7 +322,7 @@ def _takes_up(work: Exchange, answer: str, *, shares_a_word: bool) -> bool:
 
 def _lines(exchange: Exchange, side: Side) -> dict[int, tuple[str, str]]:
     return {
-        line_print(line.encode()): (edit.path, line)
+        line_hash(line.encode()): (edit.path, line)
         for edit in (*exchange.edits, *exchange.snippets)
         for line in getattr(edit, side)
         if is_telling(line.encode())

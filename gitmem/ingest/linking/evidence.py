@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gitmem.cache.cache import Cache
-from gitmem.fingerprint import line_print, squeeze, telling_prints
+from gitmem.fingerprint import line_hash, squeeze, telling_prints
 from gitmem.model import Edit, epoch_time
 from gitmem.store.journal import Journal
 from gitmem.store.records import Anchor, Basis, unpack_prints
@@ -44,7 +44,7 @@ class Writing:
     def copies(self) -> Counter[int]:
         """How often it wrote each line. Anchors know only in how many symbols."""
         if self.edit:
-            return Counter(line_print(line.encode()) for line in self.edit.added)
+            return Counter(line_hash(line.encode()) for line in self.edit.added)
         return Counter(value for anchor in self.anchors for value in unpack_prints(anchor.added))
 
     @cached_property

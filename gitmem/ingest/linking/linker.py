@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from gitmem.cache.cache import Placed
+from gitmem.cache.cache import BlobAnchor
 from gitmem.fingerprint import telling_prints
 from gitmem.git.commits import Commit
 from gitmem.git.diffs import Line, commit_diffs
@@ -31,7 +31,7 @@ class Links(NamedTuple):
 
     commit: Commit
     memories: set[str]
-    anchors: list[Placed]
+    anchors: list[BlobAnchor]
 
 
 class Linker:
@@ -61,7 +61,7 @@ class Linker:
             lambda match: self._candidates.discount(match, commit),
         )
 
-        anchors: list[Placed] = []
+        anchors: list[BlobAnchor] = []
         for change in changes:
             own = [match for match in chosen if match.change is change]
             if own or caller:
@@ -75,7 +75,7 @@ class Linker:
 
     def _anchor(
         self, commit: Commit, change: Change, matches: list[Match], caller: str
-    ) -> list[Placed]:
+    ) -> list[BlobAnchor]:
         """Lines that no writing accounts for go to the exchange that ran `git commit`."""
         diff = change.diff
         owning = [match for match in matches if match.writing.basis != "carrier"]

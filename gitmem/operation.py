@@ -1,0 +1,44 @@
+"""Running one operation. The CLI, the Python API, the MCP server and the proxy all start here."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from gitmem.errors import DamagedCacheError
+from gitmem.ingest.catch_up import catch_up
+from gitmem.model import Progress, no_progress
+from gitmem.workspace import Workspace
+
+Result = TypeVar("Result")
+
+
+def operate(
+    directory: Path,
+    operation: Callable[[Workspace], Result],
+    progress: Progress = no_progress,
+    notify: Callable[[str], object] = lambda notice: None,
+) -> Result:
+    """Run an operation in a workspace of its own, and return its result.
+
+    The first read of `Workspace.cache` imports whatever the hooks missed. If the cache proves
+    damaged, the operation runs again on a new one, unless it has already changed a store.
+    Each notice is passed to `notify` once, and fills the result's `notices` field if it has one.
+    """
+
+    def attempt() -> Result:
+        with Workspace(directory, progress) as workspace:
+            workspace.before_first_read = catch_up
+            result = operation(workspace)
+        notices = tuple(dict.fromkeys([*workspace.notices, *getattr(result, "notices", ())]))
+        for notice in notices:
+            notify(notice)
+        if hasattr(result, "notices"):
+            return replace(result, notices=notices)  # type: ignore[type-var]
+        return result
+
+    with suppress(DamagedCacheError):
+        return attempt()
+    return attempt()
