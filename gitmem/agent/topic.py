@@ -3,21 +3,11 @@
 import re
 from typing import NamedTuple
 
-from gitmem.text.terms import indexable, terms_of
+from gitmem.text.words import REQUEST_WORDS, indexable, query_terms, word_start
 
-_WORDS = """
-    about after again ago ahead all also am any anyone anything back before being both called
-    choose chose d decide decided didn doesn doing done each earlier else ever get give go going
-    got handle hello help here hi just know let like ll look m make many may mean mentioned might
-    more much must need now ok okay one only other out over please re really reason remember remind
-    said say see show some something still such sure take tell thank thanks thing think those told
-    too try up us use used using ve very want way whether work works yes
-"""
-_PHRASING = frozenset(_WORDS.split())
 _SENTENCE_END = re.compile(r"(?<=[.?!;])\s+|[\n。？！]+")
 _NAME = re.compile(r"(?<!\w)(?:\w*[a-z0-9][A-Z]\w*|\w*[^\W_]_\w+|\w+(?=\(\)))|(?<=`)[\w.]+(?=`)")
 _LONGEST_TASK = 4000
-_STEM = 5
 _MOST_PARTS = 6
 _FEWEST_WORDS_OF_A_PART = 3
 
@@ -28,12 +18,14 @@ class Topic(NamedTuple):
     def count_in(self, text: str) -> int:
         """Roughly how many of the words a text holds, in any of their forms."""
         text = indexable(text).lower()
-        return sum(stem in text for stem in {word[:_STEM] for word in self.words})
+        return sum(stem in text for stem in set(map(word_start, self.words)))
 
 
 def topic_of(text: str) -> Topic:
-    terms = terms_of(f"{text[:_LONGEST_TASK]} please")  # With only stop words it would keep those.
-    return Topic(tuple(word for word in terms.words if word not in _PHRASING))
+    terms = query_terms(
+        f"{text[:_LONGEST_TASK]} please"
+    )  # With only stop words it would keep those.
+    return Topic(tuple(word for word in terms.words if word not in REQUEST_WORDS))
 
 
 def topics_of(task: str) -> list[Topic]:

@@ -10,7 +10,7 @@ from gitmem.cache.filters import Filters
 from gitmem.cache.lists import IN_LIST, as_list
 from gitmem.errors import LociError
 from gitmem.model import Exchange, Memory
-from gitmem.text.terms import Terms, indexable
+from gitmem.text.words import QueryTerms, indexable
 
 _WEIGHTS = {"core": 1, "context": 1, "code": 1, "commits": 1, "prompt": 2, "reply": 1}
 _PAIR_WEIGHT = 0.5
@@ -69,7 +69,7 @@ def scrub(db: sqlite3.Connection) -> None:
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def scores(db: sqlite3.Connection, terms: Terms, filters: Filters) -> dict[int, float]:
+def scores(db: sqlite3.Connection, terms: QueryTerms, filters: Filters) -> dict[int, float]:
     """BM25 of the memories that pass the filters and hold any of the words, by number."""
     if not terms.words:
         return {}

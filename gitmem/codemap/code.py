@@ -14,7 +14,7 @@ from gitmem.errors import LociError, UsageError
 from gitmem.languages.outline import normalised
 from gitmem.languages.registry import language_for
 from gitmem.model import valid_utf8
-from gitmem.text.names import dotted, own_name
+from gitmem.text.words import dotted, own_name
 from gitmem.workspace import Workspace
 
 _LONGEST_LINE = 200

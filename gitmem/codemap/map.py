@@ -13,8 +13,7 @@ from gitmem.codemap.files import Files
 from gitmem.codemap.roles import Role, Roles
 from gitmem.database import open_cache
 from gitmem.model import valid_utf8
-from gitmem.text.names import dotted, own_name, spelling
-from gitmem.text.terms import terms_of
+from gitmem.text.words import dotted, own_name, query_terms, spelling
 from gitmem.workspace import Workspace
 
 _WORTH: dict[str, float] = {"source": 1, "config": 0.7, "docs": 0.6, "test": 0.5}
@@ -71,7 +70,7 @@ class CodeMap:
 
     def matching(self, query: str) -> list[Definition]:
         """By the words of names, signatures and comments. Source comes before its tests."""
-        terms = terms_of(query)
+        terms = query_terms(query)
         if not terms.words:
             return []
         rows = self.db.execute(

@@ -17,8 +17,7 @@ from gitmem.languages.outline import normalised
 from gitmem.languages.registry import Language, language_for
 from gitmem.languages.survey import Survey, survey
 from gitmem.model import Progress, Symbol
-from gitmem.text.names import own_name, spelling
-from gitmem.text.terms import indexable
+from gitmem.text.words import indexable, own_name, spelling
 
 # Raise the revision when the same file should give other rows.
 SCHEMA = """-- revision 2

@@ -1,13 +1,14 @@
 """Checking and cleaning what a person writes: text, types, rooms and tags."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from gitmem.cache.filters import Filters
 from gitmem.curate.events import redacted
 from gitmem.errors import LociError, UsageError
 from gitmem.model import HAND_TYPES, Room
 from gitmem.store.replay import moved
+from gitmem.text.words import slug
 from gitmem.workspace import Workspace
 
 LONGEST_TEXT = 16_000
@@ -40,11 +41,6 @@ def checked_type(type: str) -> str:
     return type
 
 
-def slug(name: str) -> str:
-    """A room's key or a tag: the words of a name in lower case, joined by hyphens."""
-    return "-".join(re.findall(r"[^\W_]+", name.casefold()))
-
-
 def tags_named(workspace: Workspace, names: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name.casefold() for name in _names(workspace, names, "tag")))
 
@@ -68,7 +64,9 @@ def room_key(workspace: Workspace, name: str) -> str:
     """Of the room that has this name, or had it before a rename or a merge."""
     if room := find_room(workspace, name):
         return room.room_key
-    (latest,) = moved((Room("", slug(name) or name, ""),), workspace.cache.room_moves())
+    moves = workspace.cache.room_moves()
+    key = next(_keys_for(name, (move.room_key for move in moves)), slug(name) or name)
+    (latest,) = moved((Room("", key, ""),), moves)
     return latest.room_key
 
 
@@ -83,10 +81,17 @@ def existing_room(workspace: Workspace, name: str) -> Room:
 
 
 def find_room(workspace: Workspace, name: str) -> Room | None:
-    for key in filter(None, (name, slug(name))):
+    for key in _keys_for(name, workspace.cache.facet_values("room")):
         for memory in workspace.cache.newest(Filters(room=key, statuses=()), 1):
             return next((room for room in memory.rooms if room.room_key == key), None)
     return None
+
+
+def _keys_for(name: str, keys: Iterable[str]) -> Iterator[str]:
+    """Yield the stored keys that a room's name may stand for, the closest spelling first."""
+    wanted = slug(name)
+    found = {key for key in keys if key == name or key.casefold() == wanted.casefold()} - {""}
+    yield from sorted(found, key=lambda key: (key != name, key != wanted, key))
 
 
 def _names(workspace: Workspace, given: Iterable[str], noun: str) -> list[str]:

@@ -15,7 +15,7 @@ import numpy as np
 from gitmem.embedders.base import Vectors, identity_of
 from gitmem.embedders.tokens import QuickTokenizer
 from gitmem.model import valid_utf8
-from gitmem.text.scripts import STOPWORDS, split_humps
+from gitmem.text.words import STOP_WORDS, split_camel_case
 
 if TYPE_CHECKING:
     from model2vec_rs import StaticModel
@@ -96,9 +96,9 @@ def install(download: Callable[[str], Path], folder: Path) -> None:
 
 def _content_words(text: str) -> str:
     """In a mean, the rest would only make all texts look alike."""
-    text = split_humps(valid_utf8(text))
+    text = split_camel_case(valid_utf8(text))
     words = text.translate(_NO_PUNCTUATION).split()
-    return " ".join(word for word in words if word.lower() not in STOPWORDS)
+    return " ".join(word for word in words if word.lower() not in STOP_WORDS)
 
 
 def _made_static(tokens: NDArray[Any]) -> Vectors:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from gitmem.redact.scan import Span, compiled, offsets
 from gitmem.redact.values import is_placeholder, is_scrambled, is_wording, looks_made_up
+from gitmem.text.words import split_camel_case
 
 _CUES = (b"pass", b"pwd", b"secret", b"token", b"key", b"credential", b"auth")
 
@@ -26,7 +27,6 @@ _AFTER_CUE = r"""(?x)
 _VALUE_CHARACTER = r"""(?:[^\s"'`<\\&;,]|[&;,](?![\w ]{1,40}=))"""
 _AFTER_CUE = _AFTER_CUE.replace("VALUE_CHARACTER", _VALUE_CHARACTER)
 _PUNCTUATION = ".,;:)]}"
-_NAME_WORDS = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
 _PASSWORD_NAME = r"(?:password|passwd|passphrase|\bpass|\bpwd)$"
 _KEY_NAME = r"""(?x)
     (?: secret | token | credentials? | \bauth | secret\ key\ base
@@ -75,7 +75,7 @@ def _name_before(text: str, end: int) -> str:
 
 def _kind_of(name: str) -> str:
     """Return `password` if a person chooses the value, `key` if a machine does, or else nothing."""
-    words = " ".join(compiled(_NAME_WORDS).findall(name)).lower()
+    words = " ".join(compiled("[A-Za-z]+").findall(split_camel_case(name))).lower()
     words = compiled(_QUALIFIERS).sub("", words)
     if compiled(_PASSWORD_NAME).search(words):
         # Alone, these are more often a verb and a directory.

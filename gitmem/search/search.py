@@ -20,7 +20,7 @@ from gitmem.errors import BusyError, LociError, UsageError, require_positive
 from gitmem.model import Memory
 from gitmem.search.fading import among_equals, note_uses
 from gitmem.search.ranking import Candidate, ranked
-from gitmem.text.terms import Terms, terms_of
+from gitmem.text.words import QueryTerms, query_terms
 from gitmem.workspace import Workspace
 
 Mode = Literal["both", "text", "vector"]
@@ -48,7 +48,7 @@ class Hit(NamedTuple):
 
     memory: Memory
     words: tuple[str, ...]
-    """Those of `terms_of(query).words` that it holds. `text.frequency` says how rare each is."""
+    """Those of `query_terms(query).words` that it holds. `text.frequency` says how rare each is."""
     bm25: float
     cosine: float
     """Of its nearest passage; zero if vectors were not used."""
@@ -103,7 +103,7 @@ class Searcher:
     ) -> list[Hit]:
         """Unless other statuses are asked for, a successor inherits its forerunner's evidence."""
         db, query = self._cache.db, query[:_LONGEST_QUERY]
-        terms, count = terms_of(query), max(limit, _CANDIDATES)
+        terms, count = query_terms(query), max(limit, _CANDIDATES)
         if filters.statuses == ANY.statuses:
             candidates = self._ranked(query, terms, count, filters.with_former(as_of))
             found = self._standing(self._loaded(candidates), filters, as_of)
@@ -132,7 +132,9 @@ class Searcher:
                     seen.add(memory.id)
                     yield candidate, memory
 
-    def _ranked(self, query: str, terms: Terms, count: int, filters: Filters) -> list[Candidate]:
+    def _ranked(
+        self, query: str, terms: QueryTerms, count: int, filters: Filters
+    ) -> list[Candidate]:
         db = self._cache.db
         bm25 = text.scores(db, terms, filters) if self._uses_words else {}
         numbers = set(heapq.nlargest(count, bm25, key=bm25.__getitem__))

@@ -18,7 +18,7 @@ def escape(text: str) -> str:
 
 
 def _escape_word(word: str) -> str:
-    """Forges look for references after they undo backslashes, but they skip code spans."""
+    """Escape one word. A reference goes in a code span, since forges see through backslashes."""
     if not _REFERENCE.search(word):
         return _MARKUP.sub(r"\\\g<0>", word)
     word = word.replace("`", "")

@@ -1,91 +1,208 @@
-"""The words that carry a text's subject, in a form that can be compared."""
+"""Splitting text and names into words, and reducing words to forms that can be compared.
+
+Every command imports this. Character ranges take milliseconds to compile, so the patterns that
+hold one are plain strings, which `re` compiles at first use.
+"""
 
 import re
-from itertools import chain
+import unicodedata
+from itertools import chain, pairwise
+from typing import NamedTuple
 
-CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-
-_MOST_WORDS = 80_000
-_TOKEN = re.compile(rf"[{CJK}]+|[^\W\d_{CJK}]+")
-_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^A-Z]+")
-_NAME_PART = re.compile(r"[A-Za-z][a-z]{2,}|[A-Z]{3,}(?![a-z])")
-_WIDE = re.compile(f"[{CJK}]")
-_ENDING = re.compile(
-    r"(?<=...)(?:ations?|ates?|ated|ating|ions?|ing|ies|ied|ed|es|ly|(?<!s)s|e|y)$"
-)
-_PARTICLES = re.compile("[\u3040-\u309f的了吗吧呢请把这那个们我你是就也都]+")
+from gitmem.model import valid_utf8
 
 
 def word_set(words: str) -> frozenset[str]:
+    """Return the words of a list that is written with spaces between them."""
     return frozenset(words.split())
 
 
-_COMMON = word_set("""
-    about above actually after again all already also and another any anything are aren back been
-    before being best better both but can cannot could couldn did didn does doesn doing don done
-    each either else even ever few first for from get gets getting give going good got great had has
-    hasn have haven having here hmm how however into isn its just keep kind know let lets like look
-    looks made make makes many may maybe mean might more most much must need needed needs next not
-    now off okay once one ones only other others our out over perfect please really right said same
-    say second see seems should shouldn since some something still such sure take than thank thanks
-    that the their them then there these they thing things think third this those though through too
-    try two under use used uses using very want was wasn way well were what when where whether which
-    while who why will with without won would wouldn yeah yep yes yet you your
+STOP_WORDS = word_set("""
+    a an and are as at be been but by can could did do does don for from had has have how i if in
+    instead into is isn it its me my no not of on or our rather s should so t than that the their
+    them then there these they this to was we were what when where which who why will with would
+    you your
 """)
+"""English words that say nothing about a text's topic. Search ignores these, and no others."""
+
+_SMALL_TALK = word_set("""
+    about after again all also any anything back before being both didn doesn doing done each else
+    ever get give going got here just know let like look make many may mean might more much must
+    need now okay one only other out over please really said say see some something still such sure
+    take thank thanks thing think those too try use used using very want way whether yes
+""")
+REQUEST_WORDS = _SMALL_TALK | word_set("""
+    ago ahead am anyone called choose chose d decide decided earlier go handle hello help hi ll m
+    mentioned ok re reason remember remind show tell told up us ve work works
+""")
+"""Words that phrase a request, such as "remind me", and are not what it is about."""
+
+_COMMON_IN_TALK = (STOP_WORDS - {"instead", "rather"}).union(
+    _SMALL_TALK,
+    word_set("""
+    above actually already another aren best better cannot couldn either even few first gets getting
+    good great hasn haven having hmm however keep kind lets looks made makes maybe most needed needs
+    next off once ones others perfect right same second seems shouldn since things third though
+    through two under uses wasn well while without won wouldn yeah yep yet
+"""),
+)
+
+CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+"""The ranges of kana, Han and Hangul, for use in a character class."""
+
+# Thai, Lao, kana and Han put no spaces between words, and Hangul none before its suffixes.
+_UNSPACED = (
+    "[\u0e01-\u0e30\u0e40-\u0e46\u0e81-\u0eb0\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff"
+    "\uac00-\ud7a3\U00020000-\U0003134f]+"
+)
+_CJK_CHARACTER = f"[{CJK}]"
+_CJK_PARTICLES = "[\u3040-\u309f的了吗吧呢请把这那个们我你是就也都]+"
+_LETTER_RUN = rf"[{CJK}]+|[^\W\d_{CJK}]+"
+_SUFFIX = r"(?<=...)(?:ations?|ates?|ated|ating|ions?|ing|ies|ied|ed|es|ly|(?<!s)s|e|y)$"
+_INNER_CAPITAL = re.compile(r"[A-Z](?:(?<=[a-z0-9ß-ÿ].)|(?<=[A-Z].)(?=[a-z]{2}))")
+_MIXED_CASE = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9][a-z0-9]*+[A-Z][A-Za-z0-9]*")
+_SEPARATORS = re.compile(r"[\W_]+")
+
+_PREFIX_LENGTH = 5
+# Limits on time and memory, far above what ordinary text needs.
+_MAX_CACHED_WORDS = 80_000
+_MAX_QUERY_TERMS = 48
 
 
-def _token_terms(token: str) -> list[str]:
-    if _WIDE.match(token):
-        return [run[i : i + 2] for run in _PARTICLES.split(token) for i in range(len(run) - 1)]
-    parts = (part.lower() for part in _PART.findall(token))
-    return [_ENDING.sub("", part) for part in parts if len(part) > 2 and part not in _COMMON]
+# Names in code, and the names of rooms.
 
 
-class _Vocabulary(dict[str, tuple[str, ...]]):
-    """The terms of each word met so far. A plain look-up is much quicker than `lru_cache`."""
-
-    def __missing__(self, word: str) -> tuple[str, ...]:
-        if len(self) > _MOST_WORDS:
-            self.clear()
-        tokens = _TOKEN.findall(word)
-        if tokens == [word]:
-            found = tuple(_token_terms(word))
-        else:
-            found = tuple(chain.from_iterable(map(self.__getitem__, tokens)))
-        self[word] = found
-        return found
+def split_camel_case(text: str) -> str:
+    """Put spaces between the words of names: `parseHTTPHeader` becomes `parse HTTP Header`."""
+    return _INNER_CAPITAL.sub(lambda capital: f" {capital[0]}", text)
 
 
-_word_terms = _Vocabulary().__getitem__
+def words_of(name: str) -> list[str]:
+    """Return the words of a name in any style: `getUser`, `get_user` or `get-user`."""
+    return _SEPARATORS.sub(" ", split_camel_case(name)).split()
+
+
+def spelling(name: str) -> str:
+    """Return a key that is the same for `getUser`, `get_user` and "get user"."""
+    return _SEPARATORS.sub("", name).casefold() or name
+
+
+def dotted(name: str) -> str:
+    """Return a qualified name with dots: `Cache::get()` and `Cache#get` become `Cache.get`."""
+    return re.sub(r"(?<=\w)(?:::|->|#|\\)", ".", name.removesuffix("()"))
+
+
+def own_name(name: str) -> str:
+    """Return the last part of a dotted name: `get` for `Cache.get`."""
+    return name.rpartition(".")[2]
+
+
+def slug(label: str) -> str:
+    """Return a room's key: the words of its label in lower case, joined by hyphens.
+
+    Compare keys after `casefold`, since the notes may hold `straße` as `strasse`.
+    """
+    return _SEPARATORS.sub("-", label.lower()).strip("-")
+
+
+# Comparing texts by their words.
+
+
+def stem(word: str) -> str:
+    """Return a lower-case English word without its ending: `cached` and `caching` give `cach`."""
+    return re.sub(_SUFFIX, "", word)
+
+
+def word_start(word: str) -> str:
+    """Return the first letters of a word, which most of its forms share in any language."""
+    return word[:_PREFIX_LENGTH]
 
 
 def terms(text: str) -> frozenset[str]:
-    """Stems of the uncommon words. Names are split at their humps, and CJK text into pairs."""
-    return frozenset(chain.from_iterable(map(_word_terms, text.split())))
+    """Return the stems of a text's uncommon words. CJK text gives pairs of characters."""
+    return frozenset(chain.from_iterable(map(_terms_of_word, text.split())))
 
 
 def name_terms(code: str) -> frozenset[str]:
-    """As `terms`, for ASCII names only, and much faster on code."""
-    return frozenset(chain.from_iterable(map(_word_terms, set(_NAME_PART.findall(code)))))
-
-
-def width(text: str) -> int:
-    """Length, with CJK characters counted double: they say more, and take two columns."""
-    return len(text) if text.isascii() else len(text) + len(_WIDE.findall(text))
+    """Return the `terms` of the ASCII names in code, much faster than `terms` would."""
+    names = set(re.findall("[A-Za-z]{3,}", code))
+    return frozenset(chain.from_iterable(map(_terms_of_word, names)))
 
 
 def share(part: frozenset[str], whole: frozenset[str]) -> float:
+    """Return the fraction of `part` that is also in `whole`."""
     return len(part & whole) / len(part) if part else 0.0
 
 
 def echo(words: frozenset[str], code: frozenset[str]) -> float:
-    """The share of the words that the code has too. Words in other scripts count half."""
+    """Return the fraction of the words that the code has too. Words in other scripts count half."""
     if not words:
         return 0.0
     foreign = 0 if "".join(words).isascii() else sum(not word.isascii() for word in words - code)
     return (len(words & code) + foreign / 2) / len(words)
 
 
-def slug(label: str) -> str:
-    """A room's key, the same from every distiller."""
-    return re.sub(r"[\W_]+", "-", label.lower()).strip("-")
+def width(text: str) -> int:
+    """Return a text's length, counting CJK characters twice: they take two columns."""
+    return len(text) if text.isascii() else len(text) + len(re.findall(_CJK_CHARACTER, text))
+
+
+class _TermCache(dict[str, tuple[str, ...]]):
+    """The terms of each word met so far. A plain look-up is much quicker than `lru_cache`."""
+
+    def __missing__(self, word: str) -> tuple[str, ...]:
+        if len(self) > _MAX_CACHED_WORDS:
+            self.clear()
+        runs = re.findall(_LETTER_RUN, word)
+        if runs != [word]:
+            found = list(chain.from_iterable(map(self.__getitem__, runs)))
+        elif not word.isascii() and re.match(_CJK_CHARACTER, word):
+            found = [a + b for run in re.split(_CJK_PARTICLES, word) for a, b in pairwise(run)]
+        else:
+            parts = split_camel_case(word).lower().split()
+            found = [stem(part) for part in parts if len(part) > 2 and part not in _COMMON_IN_TALK]
+        self[word] = result = tuple(found)
+        return result
+
+
+_terms_of_word = _TermCache().__getitem__
+
+
+# Text for SQLite's full-text index, which does its own stemming.
+
+
+class QueryTerms(NamedTuple):
+    """A query as FTS5 phrases, without their quotes."""
+
+    words: list[str]
+    pairs: list[str]
+    """Words that stand side by side. They also join up `auth.py` and unspaced text again."""
+
+
+def indexable(text: str) -> str:
+    """Return the text with the words of its camelCase names added, and unspaced scripts cut up."""
+    text = valid_utf8(text).replace("\0", " ")
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+        # SQLite takes characters newer than its tables, such as most emoji, for letters.
+        text = re.sub(r"[^\w\0-\x7f]", lambda found: _letter_or_space(found[0]), text)
+        text = re.sub(_UNSPACED, lambda run: f" {' '.join(run[0])} ", text)
+    return _MIXED_CASE.sub(_name_and_its_words, text)
+
+
+def query_terms(query: str) -> QueryTerms:
+    """Return the phrases to search for. Only letters, digits and accents reach FTS5."""
+    kept = "".join(map(_letter_or_space, indexable(query)))
+    tokens = [token.lower() if token.isascii() else token for token in kept.split()]
+    words = [token for token in tokens if token not in STOP_WORDS] or tokens
+    pairs = [" ".join(pair) for pair in pairwise(tokens) if not STOP_WORDS.issuperset(pair)]
+    return QueryTerms(*(list(dict.fromkeys(each))[:_MAX_QUERY_TERMS] for each in (words, pairs)))
+
+
+def _letter_or_space(character: str) -> str:
+    return character if unicodedata.category(character)[0] in "LNM" else " "
+
+
+def _name_and_its_words(name: re.Match[str]) -> str:
+    words = split_camel_case(name[0])
+    return words if words == name[0] else f"{name[0]} {words}"

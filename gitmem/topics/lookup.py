@@ -10,7 +10,7 @@ from gitmem.cache.filters import Filters
 from gitmem.errors import LociError, UsageError
 from gitmem.explain.target import resolve_target
 from gitmem.model import Memory, valid_utf8
-from gitmem.text.names import dotted, spelling
+from gitmem.text.words import dotted, spelling
 from gitmem.topics.nodes import Node, file_node, joined, memory_node, name_node, says
 from gitmem.workspace import Workspace
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from gitmem.cache.cache import Cache
 from gitmem.model import Memory
-from gitmem.text.names import words_of
+from gitmem.text.words import words_of
 from gitmem.topics.lookup import Member, Thing
 from gitmem.topics.neighbours import HUB, holders, neighbours
 from gitmem.topics.nodes import Kind, Node, facts, joined, memory_node, ties

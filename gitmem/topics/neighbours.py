@@ -6,7 +6,7 @@ from math import sqrt
 
 from gitmem.cache.cache import Cache
 from gitmem.model import Memory
-from gitmem.text.names import own_name, words_of
+from gitmem.text.words import own_name, words_of
 from gitmem.topics.nodes import Node, joined, ties
 from gitmem.workspace import Workspace
 

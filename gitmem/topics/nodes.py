@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from gitmem.languages.registry import language_for
 from gitmem.model import Memory
-from gitmem.text.names import own_name, spelling, words_of
+from gitmem.text.words import own_name, spelling, words_of
 
 Kind = Literal["memory", "symbol", "entity", "file", "room", "author"]
 

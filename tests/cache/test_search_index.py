@@ -17,7 +17,7 @@ from gitmem.cache.refresh import _insert_memory
 from gitmem.embedders.models import Model
 from gitmem.errors import LociError
 from gitmem.model import Exchange, Memory
-from gitmem.text.terms import terms_of
+from gitmem.text.words import query_terms
 
 TOPICS = "river engine piano doctor winter garden castle rocket coffee tiger bridge wallet"
 
@@ -49,7 +49,7 @@ def add(cache, core, branch="main"):
 
 
 def by_words(cache, query, filters=ANY):
-    scores = text.scores(cache.db, terms_of(query), filters)
+    scores = text.scores(cache.db, query_terms(query), filters)
     return sorted(scores, key=scores.get, reverse=True)
 
 

@@ -10,7 +10,7 @@ from gitmem.distillers.base import Draft
 from gitmem.distillers.llm.prompt import RELATIONS
 from gitmem.distillers.llm.provider import ModelError
 from gitmem.model import Room
-from gitmem.text.words import slug
+from gitmem.text.words import STOP_WORDS, slug, word_start
 
 _LONGEST_CORE = 400
 _LONGEST_CONTEXT = 300
@@ -101,6 +101,6 @@ def _items(value: object) -> list[Any]:
 
 
 def _words(text: str) -> set[str]:
-    """Rough stems. In scripts without spaces, each character stands for a word."""
+    """Return the start of each word. In scripts without spaces, each character is a word."""
     found = re.findall(r"[\u2e80-\ud7af]|[^\W_\u2e80-\ud7af]{3,}", text.casefold())
-    return {word[:5] for word in found} - {"the", "and", "for", "that", "with", "was", "this"}
+    return {word_start(word) for word in found if word not in STOP_WORDS}
