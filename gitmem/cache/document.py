@@ -11,7 +11,6 @@ _LONGEST_COMMIT_TEXT = 2000
 _MOST_NAMES = 60
 _PASSAGE_LENGTH = 300
 _MOST_PASSAGES = 60
-_TRAILER = re.compile(r"^\w+(?:-\w+)+: .*\n?", re.MULTILINE)
 _PIECE = re.compile(rf"\S.{{0,{_PASSAGE_LENGTH}}}(?!\S)|\S{{1,{_PASSAGE_LENGTH}}}")
 
 
@@ -36,7 +35,7 @@ def document_of(memory: Memory, exchange: Exchange | None, messages: Sequence[st
         core=_ends(memory.exchange_core),
         context=_ends(memory.specific_context),
         code=" ".join(memory.files_touched[:_MOST_NAMES] + memory.symbols[:_MOST_NAMES]),
-        commits=_TRAILER.sub("", "\n".join(messages))[:_LONGEST_COMMIT_TEXT],
+        commits="\n".join(messages)[:_LONGEST_COMMIT_TEXT],
         prompt=_ends("\n".join(said)),
         reply=_ends("\n".join(answered)),
     )

@@ -14,6 +14,6 @@ as_of_option = click.option("--as-of", metavar="DATE", help="Answer with what wa
 def moment(workspace: "Workspace", date: str | None) -> float | None:
     if date is None:
         return None
-    from gitmem.git.dates import parse_date
+    from gitmem.git.commits import parse_date
 
     return parse_date(workspace.repo, date, end_of_day=True)

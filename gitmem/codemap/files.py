@@ -1,9 +1,9 @@
 """The files of the working tree, each with the id of its content."""
 
-import hashlib
 import stat
 from contextlib import suppress
 
+from gitmem.git.objects import blob_id
 from gitmem.git.repo import Repo
 from gitmem.languages.outline import MAX_BYTES
 
@@ -33,9 +33,7 @@ class Files:
     def blob(self, path: str) -> str:
         """The id that git has, or would give the file."""
         if path not in self._blobs:
-            content = self.content(path)
-            stored = b"blob %d\0%b" % (len(content), content)
-            self._blobs[path] = hashlib.new(self._repo.object_format, stored).hexdigest()
+            self._blobs[path] = blob_id(self.content(path), self._repo.object_format)
         return self._blobs[path]
 
     def content(self, path: str) -> bytes:

@@ -8,7 +8,7 @@ from gitmem.cache.cache import EVERY_STATUS
 from gitmem.cache.states import States
 from gitmem.curate.health import freshness_here
 from gitmem.errors import UsageError
-from gitmem.git.dates import parse_date
+from gitmem.git.commits import parse_date
 from gitmem.git.notes import empty_tree
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory, iso_time

@@ -6,11 +6,11 @@ from itertools import islice
 from gitmem.explain.freshness import Today, wrote_whole_symbol
 from gitmem.explain.target import Target
 from gitmem.explain.versions import Version
-from gitmem.fingerprint import line_hash, telling_prints
+from gitmem.fingerprint import line_hash, line_hashes
 from gitmem.git.diffs import commit_diffs
 from gitmem.ingest.linking.anchoring import anchors_for
 from gitmem.model import Memory, Symbol, iso_time, symbol_at
-from gitmem.store.records import Anchor, KeyedRecord, Record, pack_prints, unpack_prints
+from gitmem.store.records import Anchor, KeyedRecord, Record, pack_hashes, unpack_hashes
 from gitmem.workspace import Workspace
 
 _MOST_PRINTS = 2000
@@ -57,7 +57,7 @@ def _span_today(anchor: Anchor, file: Version, symbol: Symbol | None) -> tuple[i
     if symbol and wrote_whole_symbol(anchor):
         return None
     first, last = (symbol.lead_line, symbol.end_line) if symbol else (1, len(file.lines))
-    prints = unpack_prints(anchor.added)
+    prints = unpack_hashes(anchor.added)
     found = [n for n in range(first, last + 1) if line_hash(file.lines[n - 1]) in prints]
     # A line that stands in many places says nothing about which of them is meant.
     counts = Counter(line_hash(file.lines[n - 1]) for n in found)
@@ -82,7 +82,7 @@ def hand_anchor(
     if symbol and not span:
         span = symbol.start_line, symbol.end_line
     first, last = span or (0, 0)
-    prints = telling_prints(file.lines[first - 1 : last]) if span else ()
+    prints = line_hashes(file.lines[first - 1 : last]) if span else ()
     anchor = Anchor(
         id=id,
         commit=commit,
@@ -92,7 +92,7 @@ def hand_anchor(
         end_line=symbol.end_line if symbol else last,
         fingerprint=symbol.fingerprint if symbol else "",
         lines=(span,) if span else (),
-        added=pack_prints(islice(sorted(prints), _MOST_PRINTS)),
+        added=pack_hashes(islice(sorted(prints), _MOST_PRINTS)),
         at=iso_time(at),
         basis="hand",
     )

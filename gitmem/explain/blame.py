@@ -10,7 +10,7 @@ from gitmem.explain.rank import uncommitted_writers
 from gitmem.explain.results import CUT_OFF, leading_with
 from gitmem.explain.target import resolve_target
 from gitmem.explain.trail import Trail
-from gitmem.fingerprint import is_telling
+from gitmem.fingerprint import has_words
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory
 from gitmem.workspace import Workspace
@@ -52,7 +52,7 @@ def blame(workspace: Workspace, target: str, *, revision: str | None = None) -> 
         memory = offered.get(ids.get(line, ""))
         if memory and memory.id not in memories:
             memories[memory.id] = leading_with(memory, commits.get(memory.id, ""))
-        if owners and not is_telling(seen.lines[line - 1]):
+        if owners and not has_words(seen.lines[line - 1]):
             owners.append(owners[-1])  # Braces and empty lines would only chop runs up.
         else:
             owners.append(memory.id if memory else None)

@@ -6,9 +6,9 @@ from typing import Literal
 from gitmem.cache.cache import BlobAnchor
 from gitmem.explain.target import definitions
 from gitmem.explain.versions import Version, renames, version_at, working_version
-from gitmem.fingerprint import is_telling, line_hash, telling_prints
+from gitmem.fingerprint import has_words, line_hash, line_hashes
 from gitmem.model import Memory, Symbol
-from gitmem.store.records import Anchor, unpack_prints
+from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.workspace import Workspace
 
 Freshness = Literal["current", "changed", "gone"]
@@ -30,8 +30,8 @@ def judge(
     if anchor.fingerprint and any(s.fingerprint == anchor.fingerprint for s in today.symbols):
         return "current"
     lines = today.lines[symbol.lead_line - 1 : symbol.end_line] if symbol else today.lines
-    prints = telling_prints(lines) if symbol else today.prints
-    added, removed = unpack_prints(anchor.added), unpack_prints(anchor.removed)
+    prints = line_hashes(lines) if symbol else today.prints
+    added, removed = unpack_hashes(anchor.added), unpack_hashes(anchor.removed)
     if not added:
         return "gone" if removed and removed <= prints else "current"
     if added <= prints:
@@ -66,11 +66,11 @@ def _fate(
     if anchor.symbol:
         first = min([anchor.start_line, *(start for start, _ in anchor.lines)])
         then = then[max(first - 1, 0) : anchor.end_line]
-    then = [(number, line) for number, line in then if is_telling(line)]
+    then = [(number, line) for number, line in then if has_words(line)]
     if max(len(then), len(today)) > _LONGEST_ALIGNMENT:
         return None
     old = [line_hash(line) for _, line in then]
-    new = [line_hash(line) for line in today if is_telling(line)]
+    new = [line_hash(line) for line in today if has_words(line)]
     counts = {"equal": 0, "replace": 0, "delete": 0, "insert": 0}
     for fate, start, end, _, _ in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         counts[fate] += sum(anchor.covers(number) for number, _ in then[start:end])
@@ -107,7 +107,7 @@ class Today:
             return "current" if anchor.removed and not anchor.added else "gone"
         if anchor.symbol and symbol is None:
             # Renamed, if most of its lines are still here.
-            added = unpack_prints(anchor.added)
+            added = unpack_hashes(anchor.added)
             return "changed" if 2 * len(added & version.prints) >= max(len(added), 1) else "gone"
         return judge(self._workspace, placed, version, symbol)
 
@@ -116,10 +116,10 @@ class Today:
         version = self._version(anchor.path) or self._renamed(anchor)
         if not anchor.symbol:
             return version, None
-        added = unpack_prints(anchor.added)
+        added = unpack_hashes(anchor.added)
 
         def likeness(file: Version, symbol: Symbol) -> tuple[bool, int]:
-            prints = telling_prints(file.lines[symbol.lead_line - 1 : symbol.end_line])
+            prints = line_hashes(file.lines[symbol.lead_line - 1 : symbol.end_line])
             return symbol.fingerprint == anchor.fingerprint, len(added & prints)
 
         if version and (same := [s for s in version.symbols if s.name == anchor.symbol]):

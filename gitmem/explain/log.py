@@ -7,7 +7,7 @@ from gitmem.errors import LociError
 from gitmem.explain.finder import link_in_memory
 from gitmem.explain.freshness import Today
 from gitmem.explain.superseded import offered_at
-from gitmem.git.dates import parse_date
+from gitmem.git.commits import parse_date
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory, iso_time
 from gitmem.workspace import Workspace

@@ -10,7 +10,7 @@ from gitmem.explain.finder import Hit
 from gitmem.explain.freshness import Freshness, Today, judge, overall
 from gitmem.explain.target import Target
 from gitmem.explain.trail import Trail
-from gitmem.fingerprint import is_telling, line_hash, telling_prints
+from gitmem.fingerprint import has_words, line_hash, line_hashes
 from gitmem.history.model import MECHANICAL
 from gitmem.model import epoch_time
 from gitmem.workspace import Workspace
@@ -120,13 +120,13 @@ def uncommitted_writers(workspace: Workspace, target: Target) -> dict[int, str]:
     head = workspace.commits.get(view.commit)
     writers = {}
     for id, _, edit in workspace.journal.edits_to(view.seen.path):
-        prints = telling_prints(line.encode() for line in edit.added)
+        prints = line_hashes(line.encode() for line in edit.added)
         is_recent = head is not None and edit.at >= head.committed_at
         # An older edit may have waited in the working tree, or in a stash, while others landed.
         if is_recent or (prints <= view.seen.prints and not workspace.cache.anchors_of(id)):
             writers.update(dict.fromkeys(prints, id))
     texts = ((n, view.seen.lines[n - 1]) for n in fresh)
-    return {n: writers[line_hash(t)] for n, t in texts if is_telling(t) and line_hash(t) in writers}
+    return {n: writers[line_hash(t)] for n, t in texts if has_words(t) and line_hash(t) in writers}
 
 
 def _uncommitted(workspace: Workspace, target: Target) -> Iterator[Candidate]:

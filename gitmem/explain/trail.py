@@ -7,10 +7,10 @@ from gitmem.cache.cache import BlobAnchor
 from gitmem.explain.finder import AnchorFinder, Hit
 from gitmem.explain.freshness import wrote_whole_symbol
 from gitmem.explain.target import Target
-from gitmem.fingerprint import DISTINCTIVE, is_telling, line_hash, squeeze
+from gitmem.fingerprint import DISTINCTIVE, has_words, line_hash, squeeze
 from gitmem.history.model import History, Origin
 from gitmem.model import symbol_at
-from gitmem.store.records import unpack_prints
+from gitmem.store.records import unpack_hashes
 from gitmem.workspace import Workspace
 
 _LONGEST_BLAME = 50_000
@@ -90,7 +90,7 @@ class Trail:
         if not (anchor.symbol and steps):
             first, last = target.region
             here = map(line_hash, target.view.seen.lines[first - 1 : last])
-            return not unpack_prints(anchor.added).isdisjoint(here) or self._was_here(placed)
+            return not unpack_hashes(anchor.added).isdisjoint(here) or self._was_here(placed)
         if any(_is_nested(step.name, anchor.symbol) for step in steps):
             return True
         namesakes = [step for step in steps if step.name == anchor.symbol]
@@ -181,12 +181,12 @@ class Trail:
 
     def _is_distinctive(self, line: int) -> bool:
         text = self._target.view.seen.lines[line - 1]
-        return is_telling(text) and len(squeeze(text)) >= DISTINCTIVE
+        return has_words(text) and len(squeeze(text)) >= DISTINCTIVE
 
     @cached_property
     def _hits_by_print(self) -> dict[int, Hit]:
         hits = self.hits[::-1] or [Hit(placed, placed.anchor.commit) for placed in self._unchanged]
-        return {value: hit for hit in hits for value in unpack_prints(hit.placed.anchor.added)}
+        return {value: hit for hit in hits for value in unpack_hashes(hit.placed.anchor.added)}
 
     @cached_property
     def _unchanged(self) -> list[BlobAnchor]:

@@ -3,7 +3,7 @@
 import os
 from functools import cached_property
 
-from gitmem.fingerprint import telling_prints
+from gitmem.fingerprint import line_hashes
 from gitmem.history.linemap import map_lines, range_in
 from gitmem.model import Symbol
 from gitmem.workspace import Workspace
@@ -32,7 +32,7 @@ class Version:
 
     @cached_property
     def prints(self) -> frozenset[int]:
-        return telling_prints(self.lines)
+        return line_hashes(self.lines)
 
     @property
     def is_binary(self) -> bool:

@@ -1,9 +1,13 @@
-"""Commit objects, and how they relate."""
+"""Commits: parsing them, their ancestry, and dates in the spellings that git takes."""
 
 import re
+import time
+from datetime import date, datetime
 from typing import NamedTuple
 
+from gitmem.errors import UsageError
 from gitmem.git.repo import Repo
+from gitmem.model import LAST_SECOND
 
 _TRAILER = re.compile(r"[\w-]+-[\w-]+: |Fixes: |\(cherry picked from commit |.{0,4}Generated with ")
 
@@ -17,6 +21,7 @@ class Commit(NamedTuple):
     """Without its trailers."""
     email: str = ""
     """The author's."""
+    parents: tuple[str, ...] = ()
 
     @property
     def subject(self) -> str:
@@ -24,7 +29,7 @@ class Commit(NamedTuple):
 
 
 class Commits:
-    """Reads each commit once."""
+    """A repository's commits, each read and parsed once."""
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
@@ -32,11 +37,11 @@ class Commits:
         self._ancestry: dict[tuple[str, str], bool] = {}
 
     def get(self, commit: str) -> Commit | None:
-        """None if this clone does not have it."""
+        """Return a commit, or None if this clone does not have it."""
         if commit not in self._read:
             content = self._repo.objects.read(commit)
             is_commit = content and content.startswith(b"tree ")
-            self._read[commit] = _parse(commit, content) if content and is_commit else None
+            self._read[commit] = parse_commit(commit, content) if content and is_commit else None
         return self._read[commit]
 
     def is_ancestor(self, earlier: str, later: str) -> bool:
@@ -49,18 +54,45 @@ class Commits:
         return self._ancestry[pair]
 
 
-def _parse(commit: str, content: bytes) -> Commit:
+def parse_commit(commit: str, content: bytes) -> Commit:
     head, _, message = content.decode(errors="replace").partition("\n\n")
     headers = dict(line.partition(" ")[::2] for line in head.split("\n"))
     author, authored_at = _identity(headers.get("author", ""))
     _, committed_at = _identity(headers.get("committer", ""))
-    subject, *body = message.strip().split("\n")
+    parents = tuple(line[7:] for line in head.split("\n") if line.startswith("parent "))
+    email = headers.get("author", "").partition("<")[2].partition(">")[0]
+    return Commit(
+        commit, author, authored_at, committed_at, _without_trailers(message), email, parents
+    )
+
+
+def _without_trailers(message: str) -> str:
+    """Drop the trailers at the end, and the blocks of them that a squash leaves in the middle."""
+    first, *rest = message.strip().split("\n\n")
+    prose = (block for block in rest if not all(map(_TRAILER.match, block.split("\n"))))
+    subject, *body = "\n\n".join([first, *prose]).split("\n")
     while body and (not body[-1].strip() or _TRAILER.match(body[-1])):
         body.pop()
-    email = headers.get("author", "").partition("<")[2].partition(">")[0]
-    return Commit(commit, author, authored_at, committed_at, "\n".join([subject, *body]), email)
+    return "\n".join([subject, *body])
 
 
 def _identity(header: str) -> tuple[str, float]:
     seconds = header.rpartition("> ")[2].partition(" ")[0]
     return header.partition(" <")[0], float(seconds) if seconds.isdecimal() else 0.0
+
+
+def parse_date(repo: Repo, text: str, *, end_of_day: bool = False) -> float:
+    """Return an epoch time. A bare day means its start or end, not this hour as in git."""
+    try:
+        day = date.fromisoformat(text)
+        return datetime.combine(
+            day, (datetime.max if end_of_day else datetime.min).time()
+        ).timestamp()
+    except ValueError:
+        pass
+    # Unlike --since, which takes nonsense for "now", this refuses what it cannot read.
+    done = repo.attempt("-c", f"loci.date={text}", "config", "--type=expiry-date", "loci.date")
+    if done.returncode:
+        raise UsageError(f"not a date: {text}", "try 2026-01-31, yesterday or '2 weeks ago'")
+    seconds = int(done.stdout)
+    return time.time() if seconds > LAST_SECOND else seconds

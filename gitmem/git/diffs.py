@@ -1,6 +1,5 @@
 """The lines that commits add and remove."""
 
-import codecs
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -28,7 +27,7 @@ class Line(NamedTuple):
 
 @dataclass
 class FileDiff:
-    """One text file in one commit. The side on which it does not exist has no blob."""
+    """The diff of one text file. A new file has no `old_blob`, and a deleted one no `blob`."""
 
     path: str = ""
     old_path: str = ""
@@ -87,12 +86,14 @@ def _parse(output: Iterator[bytes]) -> Iterator[list[FileDiff]]:
             files = []
 
 
+def unquote_path(name: bytes) -> bytes:
+    """Undo the C-style quoting that git gives a path with unusual characters."""
+    return name[1:-1].decode("unicode_escape").encode("latin-1") if name[:1] == b'"' else name
+
+
 def _path(header: bytes) -> str:
-    """Empty for a name that is not UTF-8, which no record could hold."""
-    name = header[4:].rstrip(b"\t\n")
-    if name.startswith(b'"'):
-        name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
+    """Return the path in a `---` or `+++` line; empty if it is not UTF-8, as a record must be."""
     try:
-        return name.decode()
+        return unquote_path(header[4:].rstrip(b"\t\n")).decode()
     except UnicodeDecodeError:
         return ""

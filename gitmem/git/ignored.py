@@ -8,11 +8,14 @@ from pathlib import PurePosixPath
 from gitmem.git.repo import Repo
 
 # A larger ignored folder holds build output or packages, whose file names are everybody's.
-_MOST_FILES_IN_FOLDER = 200
+_MAX_FILES_IN_FOLDER = 200
 
 
 class IgnoredFiles:
-    """A name that a tracked `.gitignore` spells out, such as `.env`, is no secret."""
+    """Finds the ignored files whose names are private.
+
+    A name that a tracked `.gitignore` spells out, such as `.env`, is public already.
+    """
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
@@ -58,8 +61,8 @@ class IgnoredFiles:
 
     def _files_in(self, folder: str) -> list[str]:
         root = self._repo.root or self._repo.directory
-        files = list(islice((root / folder).rglob("*"), _MOST_FILES_IN_FOLDER + 1))
-        if len(files) > _MOST_FILES_IN_FOLDER:
+        files = list(islice((root / folder).rglob("*"), _MAX_FILES_IN_FOLDER + 1))
+        if len(files) > _MAX_FILES_IN_FOLDER:
             return []
         return [file.relative_to(root).as_posix() for file in files]
 

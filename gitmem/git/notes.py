@@ -2,6 +2,7 @@
 
 import re
 import time
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from gitmem.git.repo import Repo
@@ -34,14 +35,14 @@ class NotesTree:
             if content is None:
                 self.oversized.add(key)
             else:
-                lines.update(map(bytes.strip, content.removeprefix(b"\xef\xbb\xbf").split(b"\n")))
+                lines.update(map(bytes.strip, content.removeprefix(BOM_UTF8).split(b"\n")))
         return frozenset(lines - {b""})
 
     def keys(self) -> list[str]:
         return self.changed_keys(NotesTree(self.repo, None))
 
     def changed_keys(self, other: "NotesTree") -> list[str]:
-        """The keys whose notes may differ between the two. Equal subtrees cost nothing."""
+        """Return the keys whose notes may differ in two trees, skipping equal subtrees."""
         if self.tip == other.tip:
             return []
         keys: set[bytes] = set()
@@ -63,7 +64,7 @@ class NotesTree:
         return sorted(map(bytes.decode, keys))
 
     def roots(self) -> list["NotesTree"]:
-        """The first commits of its history."""
+        """Return the trees of the first commits of the notes' history."""
         tips = self.repo.lines("rev-list", "--max-parents=0", self.tip, "--") if self.tip else []
         return [NotesTree(self.repo, tip) for tip in tips]
 
@@ -104,7 +105,7 @@ class NotesTree:
         return known or b"git loci <> %d +0000" % time.time()
 
     def _files(self, key: str) -> dict[str, str]:
-        """The blob at each path that spells the key."""
+        """Return the blob at each path that holds this key's note, at any fan-out."""
         files = {}
         folder, rest = "", key.encode()
         tree = self._top()
@@ -130,7 +131,7 @@ class NotesTree:
 
 
 def empty_tree(repo: Repo) -> str:
-    """The id of the one object that every repository has."""
+    """Return the id of the empty tree, which every repository has."""
     if repo.object_format == "sha256":
         return "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"
     return "4b825dc642cb6eb9a060e54bf8d69288fbee4904"

@@ -1,10 +1,24 @@
-"""Reading objects through long-lived `git cat-file` processes."""
+"""Git objects: reading them through long-lived `git cat-file` processes, and naming blobs."""
 
 import os
 import subprocess
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
+
+# Git itself looks this far into a file for a NUL byte.
+_BINARY_TEST_BYTES = 8000
+
+
+def is_binary(content: bytes) -> bool:
+    return b"\0" in content[:_BINARY_TEST_BYTES]
+
+
+def blob_id(content: bytes, object_format: str) -> str:
+    """Return the id that git would give a file with this content."""
+    import hashlib
+
+    return hashlib.new(object_format, b"blob %d\0%b" % (len(content), content)).hexdigest()
 
 
 class ObjectInfo(NamedTuple):
@@ -14,7 +28,7 @@ class ObjectInfo(NamedTuple):
 
 
 class ObjectReader:
-    """Answers for any name that git knows: an id, a ref or `commit:path`."""
+    """Reads an object by any name that git knows: an id, a ref or `commit:path`."""
 
     def __init__(self, start: Callable[[str], subprocess.Popen[bytes]]) -> None:
         self._start = start
@@ -24,7 +38,7 @@ class ObjectReader:
         return self._ask("--batch-check", name)
 
     def read(self, name: str, limit: int | None = None) -> bytes | None:
-        """None if there is no such object, or it has more than `limit` bytes."""
+        """Return the content, or None if the object is missing or larger than `limit`."""
         found = self._ask("--batch", name)
         if found is None:
             return None

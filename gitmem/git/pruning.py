@@ -12,7 +12,7 @@ _MARKS = (".promisor", ".keep")
 
 
 def unreachable_blobs(repo: Repo) -> set[str]:
-    """Those that no ref, reflog or index leads to."""
+    """Return the blobs that no ref, reflog or index leads to."""
     listing = ("cat-file", "--batch-all-objects", "--unordered", "--batch-check")
     blobs = {row.split()[0] for row in repo.stream(*listing) if b" blob " in row}
     blobs.difference_update(
@@ -25,16 +25,16 @@ def unreachable_blobs(repo: Repo) -> set[str]:
     return {blob.decode() for blob in blobs}
 
 
-def delete_objects(repo: Repo, doomed: set[str]) -> None:
-    """Remove loose objects, and write each pack that holds one anew without it."""
+def delete_objects(repo: Repo, unwanted: set[str]) -> None:
+    """Delete loose objects, and rewrite each pack that holds one of them."""
     store = repo.common_dir / "objects"
-    for id in doomed:
+    for id in unwanted:
         (store / id[:2] / id[2:]).unlink(missing_ok=True)
-    for index in list(store.glob("pack/pack-*.idx")) if doomed else ():
+    for index in list(store.glob("pack/pack-*.idx")) if unwanted else ():
         held = list(_objects_in(repo, index))
-        if doomed.isdisjoint(held):
+        if unwanted.isdisjoint(held):
             continue
-        if rest := "".join(f"{id}\n" for id in held if id not in doomed):
+        if rest := "".join(f"{id}\n" for id in held if id not in unwanted):
             packing = ("-c", "pack.packSizeLimit=0", "pack-objects", "-q", "--delta-base-offset")
             (name,) = repo.lines(*packing, str(store / "pack/pack"), stdin=rest.encode())
             for mark in (index.with_suffix(suffix) for suffix in _MARKS):
@@ -53,7 +53,7 @@ def delete_objects(repo: Repo, doomed: set[str]) -> None:
 
 
 def _objects_in(repo: Repo, index: Path) -> Iterator[str]:
-    """In the pack's own order, which git chose for speed."""
+    """List a pack's objects in the order in which git packed them."""
     listed = repo.lines(
         "show-index", f"--object-format={repo.object_format}", stdin=index.read_bytes()
     )

@@ -15,13 +15,13 @@ STALE_LOCK_SECONDS = 5
 
 
 def read_refs(repo: Repo, *names: str) -> dict[str, str]:
-    """The objects, of any type, at these refs and under them."""
+    """Return the object id of each of these refs, and of the refs under them."""
     rows = repo.lines("for-each-ref", "--format=%(refname) %(objectname)", *names)
     return dict(row.split(" ") for row in rows)
 
 
 def swap_refs(repo: Repo, moves: Mapping[str, tuple[str | None, str]]) -> bool:
-    """Move each ref from its old value to its new one, or none of them if one has moved."""
+    """Move each ref from its old value to its new one; all or none. Return whether they moved."""
     commands = "".join(
         f"update {ref} {new} {old or '0' * len(new)}\n" for ref, (old, new) in moves.items()
     )
@@ -49,7 +49,7 @@ def lock_path(repo: Repo, ref: str) -> Path:
 
 
 def outwait_lock(repo: Repo, ref: str) -> bool:
-    """Wait a moment for a ref's lock, and remove it once it is stale. False if there was none."""
+    """Wait briefly on a ref's lock, or remove it if stale. Return False if there is none."""
     lock = lock_path(repo, ref)
     try:
         if abs(time.time() - lock.stat().st_mtime) > STALE_LOCK_SECONDS:

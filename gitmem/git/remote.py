@@ -30,7 +30,7 @@ class RemoteError(GitError):
 
 
 class Remote:
-    """A remote's name, path or URL. `timeout` is how long it may stay silent; 0 for ever."""
+    """A remote, by name, path or URL. `timeout` is the seconds of silence allowed; 0 for any."""
 
     def __init__(self, repo: Repo, address: str, prompting: Prompting, timeout: float) -> None:
         if not address or address.startswith("-"):
@@ -44,21 +44,21 @@ class Remote:
         self.tracking_ref = f"{TRACKING_REFS}/{label}"
 
     def list_refs(self, *patterns: str) -> dict[str, str]:
-        rows = os.fsdecode(self._talk("ls-remote", self._address, *patterns)).splitlines()
+        rows = os.fsdecode(self._run("ls-remote", self._address, *patterns)).splitlines()
         return {name: id for id, _, name in (row.partition("\t") for row in rows)}
 
     def fetch(self, ref: str) -> None:
         """Copy a ref to `tracking_ref`, and touch no other, whatever refspecs are configured."""
         while outwait_lock(self._repo, self.tracking_ref):
             pass
-        self._talk(
+        self._run(
             *("fetch", "--progress", "--refmap=", "--no-tags", "--no-write-fetch-head"),
             *("--no-filter", "--no-prune", "--no-recurse-submodules", "--no-auto-gc"),
             *(self._address, f"+{ref}:{self.tracking_ref}"),
         )
 
     def push(self, commit: str, ref: str, lease: str | None = None) -> str:
-        """Fast-forward a ref, or replace it if it is at `lease`. Return why not, or nothing."""
+        """Fast-forward a ref, or replace it if it is at `lease`. Return any refusal's text."""
         settings = (
             ["-c", f"remote.{self._address}.mirror=false"] if "=" not in self._address else []
         )
@@ -80,7 +80,7 @@ class Remote:
         ]
         return Redactor().secrets(": ".join([rows[0].split("\t")[-1], *filter(None, said[:2])]))
 
-    def _talk(self, *args: str) -> bytes:
+    def _run(self, *args: str) -> bytes:
         done = self._attempt(*args)
         if done.returncode:
             raise self._failure(done.stderr)
@@ -97,7 +97,7 @@ class Remote:
         )
         with process:
             try:
-                output, errors = self._listen(process)
+                output, errors = self._read_output(process)
             except BaseException:
                 # On SIGTERM git removes its lock files.
                 with suppress(ProcessLookupError):
@@ -105,7 +105,7 @@ class Remote:
                 raise
         return subprocess.CompletedProcess(args, process.returncode, output, errors)
 
-    def _listen(self, process: subprocess.Popen[bytes]) -> tuple[bytes, bytes]:
+    def _read_output(self, process: subprocess.Popen[bytes]) -> tuple[bytes, bytes]:
         assert process.stdout and process.stderr
         output, errors = bytearray(), bytearray()
         open_pipes = {process.stdout.fileno(): output, process.stderr.fileno(): errors}
@@ -133,9 +133,9 @@ class Remote:
         lines = _messages(stderr)
         fatal = next((n for n, s in enumerate(lines) if s.startswith(("fatal:", "error:"))), 0)
         # Ssh gives the cause just before git's own line, and git just after a colon.
-        told = lines[max(fatal - 1, 0) : fatal + 1] or ["no message"]
-        told += lines[fatal + 1 : fatal + 2] if told[-1].endswith(":") else []
-        cause = " ".join(line.removeprefix("fatal: ").removeprefix("error: ") for line in told)
+        shown = lines[max(fatal - 1, 0) : fatal + 1] or ["no message"]
+        shown += lines[fatal + 1 : fatal + 2] if shown[-1].endswith(":") else []
+        cause = " ".join(line.removeprefix("fatal: ").removeprefix("error: ") for line in shown)
         return RemoteError(
             f"cannot reach {self.name}: {Redactor().secrets(cause)}",
             f"check that `git ls-remote {self.name}` works",
@@ -143,12 +143,12 @@ class Remote:
 
 
 def present_commits(repo: Repo, ids: Iterable[str]) -> set[str]:
-    """Those that are commits here, and the commits of those that are tags. Nothing is fetched."""
+    """Return the commits that these ids name in this clone, without fetching."""
     return set(_rev_list(repo, ids, "--no-walk"))
 
 
 def reachable(repo: Repo, ids: Collection[str], tips: Collection[str]) -> set[str]:
-    """Those of the ids that are commits in the history of the tips."""
+    """Return those of the ids that are commits in the history of the tips."""
     commits = present_commits(repo, ids).intersection(ids) if ids and tips else set()
     if not commits:
         return commits

@@ -105,12 +105,12 @@ class Repo:
         return ObjectReader(lambda mode: self.spawn("cat-file", mode, stderr=subprocess.DEVNULL))
 
     def find_commit(self, revision: str) -> str | None:
-        """The full id of the commit that a revision names."""
+        """Return the full id of the commit that a revision names, or None."""
         found = self.objects.info(f"{revision}^{{commit}}")
         return found.id if found else None
 
     def commit_id(self, revision: str) -> str:
-        """As `find_commit`, for a revision that has to exist."""
+        """Return the full id of the commit that a revision names, or raise an error."""
         if commit := self.find_commit(revision):
             return commit
         if revision == "HEAD":
@@ -118,12 +118,12 @@ class Repo:
         raise LociError(f"unknown revision: {revision}", "see `git log --oneline`")
 
     def branch(self) -> str:
-        """The current branch; empty when HEAD is detached."""
+        """Return the current branch; empty when HEAD is detached."""
         name = self.attempt("symbolic-ref", "--quiet", "--short", "HEAD").stdout
         return name.decode(errors="replace").strip()
 
     def worktrees(self) -> list[Path]:
-        """The tops of the main working tree and of every linked one."""
+        """Return the top folder of the main working tree and of every linked one."""
         listed = self.lines("worktree", "list", "--porcelain")
         tops = [
             Path(row.removeprefix("worktree ")) for row in listed if row.startswith("worktree ")
@@ -143,7 +143,7 @@ class Repo:
         raise UsageError(f"{given} is outside the repository")
 
     def path_filter(self, given: str | None) -> str:
-        """For `--file`, which may name what is long gone, but not a place in a file."""
+        """Return the repository path for `--file`. It need not exist, but cannot be FILE:LINE."""
         file, colon, _ = (given or "").partition(":")
         if colon and os.path.isfile(self.directory / file):
             raise UsageError("--file takes a file or a folder", f"try `git loci context {given}`")

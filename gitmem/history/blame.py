@@ -2,9 +2,11 @@
 
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 
 from gitmem.config import Settings
+from gitmem.git.diffs import unquote_path
 from gitmem.git.repo import Repo
 from gitmem.history.linemap import map_lines
 from gitmem.history.model import Origin, Step
@@ -18,7 +20,7 @@ _RUN = re.compile(rb"^([0-9a-f]{40,64}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.
 
 
 def ignored_commits(repo: Repo, settings: Settings) -> frozenset[str]:
-    """The commits that blame.ignoreRevsFile lists. A file that is missing lists none."""
+    """Return the commits that blame.ignoreRevsFile lists. A missing file lists none."""
     if not settings.values(_IGNORE_KEY):
         return frozenset()
     setting = repo.attempt("config", "-z", "--type=path", "--get-all", _IGNORE_KEY)
@@ -31,6 +33,7 @@ def ignored_commits(repo: Repo, settings: Settings) -> frozenset[str]:
 def blame(
     repo: Repo, commit: str, path: str, first: int, last: int, ignored: frozenset[str]
 ) -> list[Origin]:
+    """Return the origin of each line, looking through white space, moves and ignored commits."""
     # Git dies on a configured file that is missing, so it gets our reading of the list instead.
     args = (
         *("blame", "--incremental", "-w", "-M", "-C", "--no-textconv", "--no-ignore-revs-file"),
@@ -42,7 +45,7 @@ def blame(
 
 
 def last_touch(repo: Repo, commit: str, path: str, first: int, last: int) -> list[Origin]:
-    """Plain blame, to which a line that was moved or indented is new."""
+    """Return the commit that last touched each line, even if it only moved or indented it."""
     args = ("blame", "--incremental", "--no-textconv", "--no-ignore-revs-file")
     return _origins(repo, (*args, f"-L{first},{last}", commit, "--", path), first, last)
 
@@ -52,7 +55,7 @@ def _origins(
 ) -> list[Origin]:
     origins = {}
     for source, old_line, new_line, count, name in _RUN.findall(repo.run(*args, stdin=stdin)):
-        written_in = source.decode(), _unquote(name)
+        written_in = source.decode(), os.fsdecode(unquote_path(name))
         for offset in range(int(count)):
             origins[int(new_line) + offset] = Origin(*written_in, int(old_line) + offset)
     return [origins[line] for line in range(first, last + 1) if line in origins]
@@ -61,7 +64,7 @@ def _origins(
 def blame_by_steps(
     revisions: Revisions, steps: Sequence[Step], commit: str, path: str, first: int, last: int
 ) -> list[Origin]:
-    """A rougher blame: each line goes to the oldest of the latest steps that all have it."""
+    """Blame without git: give each line to the oldest step since which it is unchanged."""
     if not steps:
         return []
     content = revisions.content(f"{commit}:{path}")
@@ -81,10 +84,4 @@ def _read_list(repo: Repo, name: str) -> bytes:
     except OSError:
         # A bare repository or a sparse checkout has it only in the tree.
         content = repo.objects.read(f"HEAD:{name}") or b""
-    return content.removeprefix(b"\xef\xbb\xbf")
-
-
-def _unquote(name: bytes) -> str:
-    if name.startswith(b'"'):
-        name = name[1:-1].decode("unicode_escape").encode("latin-1")
-    return os.fsdecode(name)
+    return content.removeprefix(BOM_UTF8)

@@ -1,4 +1,4 @@
-"""What the tracker has worked out, kept on disk. Failing to keep it is never an error."""
+"""The tracker's results, cached on disk. Failing to save one is never an error."""
 
 import sqlite3
 from contextlib import suppress
@@ -15,7 +15,7 @@ _SCHEMA = "CREATE TABLE answers (key BLOB PRIMARY KEY, value BLOB NOT NULL) /* r
 T = TypeVar("T")
 
 
-class Cache:
+class HistoryCache:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._unsaved: dict[bytes, bytes] = {}
@@ -42,7 +42,7 @@ class Cache:
                 self._db.executemany("REPLACE INTO answers VALUES (?, ?)", self._unsaved.items())
             self._unsaved.clear()
         except sqlite3.Error as error:
-            self._carry_on_in_memory(error)
+            self._disable(error)
 
     def close(self) -> None:
         self.save()
@@ -56,11 +56,12 @@ class Cache:
         try:
             row = self._db.execute("SELECT value FROM answers WHERE key = ?", (key,)).fetchone()
         except sqlite3.Error as error:
-            self._carry_on_in_memory(error)
+            self._disable(error)
             return None
         return row[0] if row else None
 
-    def _carry_on_in_memory(self, error: sqlite3.Error) -> None:
+    def _disable(self, error: sqlite3.Error) -> None:
+        """Stop using the database after an error, and delete it if it is damaged."""
         assert self._db
         self._db.close()
         self._db = None

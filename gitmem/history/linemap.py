@@ -1,14 +1,14 @@
 """Which lines two versions of a file share. Only this module imports pygit2."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 
 _BLANKS = b" \t\r\f\v"
-_BOM = b"\xef\xbb\xbf"
 
 
 def map_lines(old: bytes, new: bytes) -> dict[int, int]:
-    """The old number of each unchanged line by its new number, blind to white space."""
-    before, after = _bare(old), _bare(new)
+    """Map each unchanged line's new number to its old one, ignoring white space."""
+    before, after = _without_blanks(old), _without_blanks(new)
     mapping: dict[int, int] = {}
     old_line = new_line = 1
     for new_start, added, removed in [*_hunks(before, after), (after.count(b"\n") + 1, 0, 0)]:
@@ -21,27 +21,27 @@ def map_lines(old: bytes, new: bytes) -> dict[int, int]:
 
 
 def map_range(old: bytes, new: bytes, first: int, last: int) -> tuple[int, int] | None:
-    """The old lines that became these new ones; None if they were all inserted."""
+    """Return the old lines that became these new ones; None if they were all inserted."""
     return range_in(map_lines(old, new), old, first, last)
 
 
 def range_in(mapping: dict[int, int], old: bytes, first: int, last: int) -> tuple[int, int] | None:
-    """As `map_range`, for one who has the result of `map_lines` already."""
+    """Do as `map_range`, given the result of `map_lines`."""
     above = max((was for now, was in mapping.items() if now < first), default=0)
-    beyond = _bare(old).count(b"\n") + 1
+    beyond = _without_blanks(old).count(b"\n") + 1
     below = min((was for now, was in mapping.items() if now > last), default=beyond)
     start, end = mapping.get(first, above + 1), mapping.get(last, below - 1)
     return (start, end) if start <= end else None
 
 
-def _bare(content: bytes) -> bytes:
+def _without_blanks(content: bytes) -> bytes:
     if content and not content.endswith(b"\n"):
         content += b"\n"
-    return content.removeprefix(_BOM).translate(None, _BLANKS)
+    return content.removeprefix(BOM_UTF8).translate(None, _BLANKS)
 
 
 def _hunks(before: bytes, after: bytes) -> Iterator[tuple[int, int, int]]:
-    """For each difference: its first new line, and how many lines it adds and removes."""
+    """Yield each difference's first new line, and how many lines it adds and removes."""
     if before == after:
         return
     from pygit2 import Patch

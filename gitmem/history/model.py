@@ -1,4 +1,4 @@
-"""What the tracker answers."""
+"""The tracker's results."""
 
 from typing import Literal
 

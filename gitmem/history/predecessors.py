@@ -1,5 +1,6 @@
-"""Finding what a symbol, or a range of lines, was in a parent commit."""
+"""Finding what a symbol, or a range of lines, was in a parent commit, and how it changed."""
 
+import re
 from collections.abc import Callable
 from os.path import commonpath
 from typing import NamedTuple
@@ -7,24 +8,28 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gitmem.fingerprint import code_print
-from gitmem.history.changes import LocatedSymbol, classify
+from gitmem.fingerprint import code_hash, squeeze
+from gitmem.git.objects import is_binary
 from gitmem.history.linemap import map_lines, map_range, range_in
-from gitmem.history.matching import Pairing, Source
+from gitmem.history.matching import Pairing, ParsedFile, has_no_body, short_name, words
 from gitmem.history.model import Change
 from gitmem.history.revisions import FileChange, Revisions
-from gitmem.history.shortcut import untouched
-from gitmem.history.similarity import has_no_body, short_name, words
 from gitmem.languages.outline import MAX_BYTES
 from gitmem.languages.registry import language_for
+from gitmem.languages.structure import structure
 from gitmem.model import Symbol
 
+# Limits on the work spent on one commit.
 _MAX_DIFFED_BYTES = 4 * MAX_BYTES
 _MAX_FILES_READ = 300
 _MAX_FILES_PARSED = 6
+# A file is a possible source of moved code if it lost this share of the code's words.
+_MIN_WORDS_LOST = 0.25
+
+_NEXT_LINE = re.compile(rb"\s*[^\n]*\n?")
 
 
-class Version(Struct, frozen=True, array_like=True):
+class CodeVersion(Struct, frozen=True, array_like=True):
     """Some code in one commit. A range of lines is a symbol without a name."""
 
     commit: str
@@ -34,32 +39,34 @@ class Version(Struct, frozen=True, array_like=True):
 
 
 class Predecessor(NamedTuple):
-    version: Version
+    version: CodeVersion
     change: Change | None
     """What has happened to it since; None for nothing."""
 
 
 class Predecessors:
+    """Looks for the earlier form of some code in one parent commit."""
+
     def __init__(
         self, revisions: Revisions, outline: Callable[[str, str], tuple[Symbol, ...]]
     ) -> None:
         self._revisions = revisions
         self._outline = outline
 
-    def in_same_file(self, now: Version, parent: str) -> Predecessor | None:
+    def in_same_file(self, now: CodeVersion, parent: str) -> Predecessor | None:
         blob = self._revisions.blob(parent, now.path)
         return self._in_file(now, replace(now, commit=parent, blob=blob)) if blob else None
 
-    def elsewhere(self, now: Version, parent: str) -> Predecessor | None:
+    def elsewhere(self, now: CodeVersion, parent: str) -> Predecessor | None:
         """Look under the file's former name, then among the code that left other files."""
         blob = self._revisions.blob(parent, now.path)
         if blob and not now.symbol.name:
             return None
         changes = self._revisions.changes(parent, now.commit, blob is None)
         former = next((change for change in changes if change.new_path == now.path), None)
-        old = Source(b"", ())
+        old = ParsedFile(b"", ())
         if former:
-            then = Version(parent, former.old_path, former.old_blob, now.symbol)
+            then = CodeVersion(parent, former.old_path, former.old_blob, now.symbol)
             if blob is None and (found := self._in_file(now, then)):
                 return found
             old = self._source(then.path, then.blob)
@@ -68,19 +75,19 @@ class Predecessors:
         return self._moved_in(now, parent, old, [c for c in changes if c is not former])
 
     def lines(self, blob: str, first: int, last: int) -> Symbol:
-        """A range of lines as a symbol."""
-        if self._is_opaque(blob):
-            return _nameless(first, last, blob[:16])
-        text = Source(self._revisions.content(blob), ()).text(first, last)
-        return _nameless(first, last, code_print(text))
+        """Return a range of lines as a symbol without a name."""
+        if self._is_undiffable(blob):
+            return _range_symbol(first, last, blob[:16])
+        text = ParsedFile(self._revisions.content(blob), ()).text(first, last)
+        return _range_symbol(first, last, code_hash(text))
 
-    def _in_file(self, now: Version, then: Version) -> Predecessor | None:
-        """`then` names the older file, and still carries the newer symbol."""
+    def _in_file(self, now: CodeVersion, then: CodeVersion) -> Predecessor | None:
+        """Find the code in the older file that `then` names. `then.symbol` is still the new one."""
         unchanged: Change | None = None if now.path == then.path else "moved"
         if now.blob == then.blob:
             return Predecessor(then, unchanged)
         symbol = now.symbol
-        if not symbol.name and (self._is_opaque(now.blob) or self._is_opaque(then.blob)):
+        if not symbol.name and (self._is_undiffable(now.blob) or self._is_undiffable(then.blob)):
             lines = self.lines(then.blob, symbol.start_line, symbol.end_line)
             return Predecessor(replace(then, symbol=lines), "modified")
         content, old_content = map(self._revisions.content, (now.blob, then.blob))
@@ -89,16 +96,17 @@ class Predecessors:
         if symbol.name:
             new, old = self._source(now.path, now.blob), self._source(then.path, then.blob)
             symbol = _as_parsed(symbol, new)
-            found = Pairing(new, old).find(symbol) or _unparsed(symbol, new, old)
+            found = Pairing(new, old).find(symbol) or _behind_syntax_error(symbol, new, old)
         else:
-            new, old = Source(content, ()), Source(old_content, ())
+            new, old = ParsedFile(content, ()), ParsedFile(old_content, ())
             span = map_range(old_content, content, symbol.start_line, symbol.end_line)
             found = self.lines(then.blob, *span) if span else None
         return _compare(now, new, replace(then, symbol=found), old) if found else None
 
     def _moved_in(
-        self, now: Version, parent: str, old: Source, changes: list[FileChange]
+        self, now: CodeVersion, parent: str, old: ParsedFile, changes: list[FileChange]
     ) -> Predecessor | None:
+        """Find the symbol among those that the commit removed from other files."""
         new = self._source(now.path, now.blob)
         symbol, pairing = _as_parsed(now.symbol, new), Pairing(new, old)
         best, best_score = None, 0.0
@@ -106,18 +114,18 @@ class Predecessors:
             before = self._source(change.old_path, change.old_blob)
             after = self._source(change.new_path, change.new_blob)
             there = Pairing(after, before)
-            found = pairing.best(symbol, before, there.left)
+            found = pairing.best(symbol, before, there.removed)
             if found and found[0] > best_score:
-                stayed = Pairing(before, after).best(found[1], after, there.arrived)
+                stayed = Pairing(before, after).best(found[1], after, there.added)
                 if not stayed or stayed[0] < found[0]:
-                    then = Version(parent, change.old_path, change.old_blob, found[1])
+                    then = CodeVersion(parent, change.old_path, change.old_blob, found[1])
                     best, best_score = _compare(now, new, then, before), found[0]
         return best
 
     def _likely_sources(
-        self, now: Version, new: Source, changes: list[FileChange]
+        self, now: CodeVersion, new: ParsedFile, changes: list[FileChange]
     ) -> list[FileChange]:
-        """The few files that lost the most of the symbol's words."""
+        """Return the few changed files that lost the most of the symbol's words."""
         wanted = set(words(new.text(now.symbol.start_line, now.symbol.end_line)))
         name = short_name(now.symbol).encode()
         ranked = []
@@ -125,7 +133,7 @@ class Predecessors:
             before, after = self._code(change.old_blob), self._code(change.new_blob)
             lost = set(before.split(b"\n")) - set(after.split(b"\n"))
             shared = len(wanted.intersection(words(b" ".join(lost)))) / max(len(wanted), 1)
-            if shared >= 0.25:
+            if shared >= _MIN_WORDS_LOST:
                 ranked.append((shared + (before.count(name) > after.count(name)) / 2, change))
         ranked.sort(key=lambda pair: -pair[0])
         return [change for _, change in ranked[:_MAX_FILES_PARSED]]
@@ -134,18 +142,18 @@ class Predecessors:
         small = blob and self._revisions.size(blob) <= MAX_BYTES
         return self._revisions.content(blob) if small else b""
 
-    def _source(self, path: str, blob: str) -> Source:
+    def _source(self, path: str, blob: str) -> ParsedFile:
         symbols = self._outline(path, blob) if blob else ()
-        return Source(self._code(blob), symbols)
+        return ParsedFile(self._code(blob), symbols)
 
-    def _is_opaque(self, blob: str) -> bool:
-        """Binary and huge files change as a whole."""
+    def _is_undiffable(self, blob: str) -> bool:
+        """Return whether a file is binary or huge, and so only ever changes as a whole."""
         huge = self._revisions.size(blob) > _MAX_DIFFED_BYTES
-        return huge or b"\0" in self._revisions.content(blob)[:8000]
+        return huge or is_binary(self._revisions.content(blob))
 
 
 def _nearest(path: str, changes: list[FileChange]) -> list[FileChange]:
-    """The changed files in the same language: namesakes first, then by nearness."""
+    """Return the changed files in the same language: same name first, then nearest folder."""
     family, name = _family(path), path.rpartition("/")[2]
     related = [c for c in changes if c.old_blob != c.new_blob and _family(c.old_path) == family]
     related.sort(
@@ -159,15 +167,15 @@ def _family(path: str) -> str | None:
     return language.family if language else None
 
 
-def _as_parsed(symbol: Symbol, source: Source) -> Symbol:
-    """The parser's view of a symbol that the shortcut carried into this version."""
+def _as_parsed(symbol: Symbol, source: ParsedFile) -> Symbol:
+    """Return the parsed symbol for one that `untouched` found without parsing."""
     here = (s for s in source.symbols if s.start_line == symbol.start_line)
     twins = [s for s in here if short_name(s) == short_name(symbol)]
     return symbol if symbol in twins or not twins else twins[0]
 
 
-def _unparsed(symbol: Symbol, new: Source, old: Source) -> Symbol | None:
-    """Follow by lines a symbol whose heading is there, but which a syntax error hides."""
+def _behind_syntax_error(symbol: Symbol, new: ParsedFile, old: ParsedFile) -> Symbol | None:
+    """Follow a symbol by its lines, where a syntax error hides it in the old file."""
     name = short_name(symbol)
     if has_no_body(symbol) or any(short_name(s) == name for s in old.symbols):
         return None
@@ -181,13 +189,13 @@ def _unparsed(symbol: Symbol, new: Source, old: Source) -> Symbol | None:
     span = range_in(mapping, old.content, symbol.start_line, symbol.end_line)
     assert span
     lead = max(span[0] - (symbol.start_line - symbol.lead_line), 1)
-    fingerprint = code_print(old.text(*span))
+    fingerprint = code_hash(old.text(*span))
     return replace(
         symbol, start_line=span[0], end_line=span[1], lead_line=lead, fingerprint=fingerprint
     )
 
 
-def _nameless(first: int, last: int, fingerprint: str) -> Symbol:
+def _range_symbol(first: int, last: int, fingerprint: str) -> Symbol:
     return Symbol(
         name="",
         kind="lines",
@@ -199,6 +207,93 @@ def _nameless(first: int, last: int, fingerprint: str) -> Symbol:
     )
 
 
-def _compare(now: Version, new: Source, then: Version, old: Source) -> Predecessor:
+def _compare(now: CodeVersion, new: ParsedFile, then: CodeVersion, old: ParsedFile) -> Predecessor:
     after = LocatedSymbol(now.path, new, _as_parsed(now.symbol, new))
     return Predecessor(then, classify(LocatedSymbol(then.path, old, then.symbol), after))
+
+
+class LocatedSymbol(NamedTuple):
+    path: str
+    source: ParsedFile
+    symbol: Symbol
+
+    def code(self) -> bytes:
+        return self.source.text(self.symbol.start_line, self.symbol.end_line)
+
+    def comments(self) -> bytes:
+        return self.source.text(self.symbol.lead_line, self.symbol.start_line - 1)
+
+
+def classify(old: LocatedSymbol, new: LocatedSymbol) -> Change | None:
+    """Return the most significant change between two versions of some code, or None."""
+    before, after = old.symbol, new.symbol
+    if short_name(before) != short_name(after):
+        return "renamed"
+    if before.fingerprint != after.fingerprint:
+        same = squeeze(before.signature.encode()) == squeeze(after.signature.encode())
+        return "modified" if same or has_no_body(after) else "signature"
+    text_differs = old.code() != new.code()
+    if text_differs and _means_something_else(old, new):
+        return "modified"
+    if old.path != new.path or before.name != after.name:
+        return "moved"
+    if squeeze(old.comments()) != squeeze(new.comments()):
+        return "documented"
+    return "formatted" if text_differs or old.comments() != new.comments() else None
+
+
+def _means_something_else(old: LocatedSymbol, new: LocatedSymbol) -> bool:
+    """Return whether the syntax trees differ, although the fingerprints match."""
+    before, after = (structure(at.path, at.source.content, at.symbol) for at in (old, new))
+    return bool(before and after) and before != after
+
+
+def untouched(symbol: Symbol, new: bytes, old: bytes) -> Symbol | None:
+    """Return the symbol at its old lines, if it and its surroundings are unchanged.
+
+    This needs no parsing or diffing. Most commits to a file leave a given symbol alone, so it
+    decides what a history costs. None means that the slow way must be taken.
+    """
+    if symbol.kind == "section":  # The headings that hold it do not show in its indentation.
+        return None
+    lines = new.split(b"\n", symbol.end_line)
+    if len(lines) <= symbol.end_line:
+        return None
+    # The line above might become its decorator, and the next one its last statement.
+    above = max(symbol.lead_line - 2, 0)
+    below = _NEXT_LINE.match(lines[-1])
+    assert below
+    text = b"\n" * bool(above) + b"\n".join([*lines[above:-1], below[0]])
+    at = old.find(text)
+    if at < 0 or old.count(text) > 1 or new.count(text) > 1:
+        return None
+    if (at and not above) or (new.endswith(text) and not old.endswith(text)):
+        return None
+    shift = old.count(b"\n", 0, at) + bool(above) - above
+    start = symbol.start_line
+    if _enclosing_lines(lines, start) != _enclosing_lines(
+        old.split(b"\n", start + shift), start + shift
+    ):
+        return None
+    return replace(
+        symbol,
+        start_line=start + shift,
+        end_line=symbol.end_line + shift,
+        lead_line=symbol.lead_line + shift,
+    )
+
+
+def _enclosing_lines(lines: list[bytes], number: int) -> list[bytes]:
+    """Return the lines that open the blocks around a line, going by indentation."""
+    enclosing = []
+    indent = len(lines[number - 1]) - len(lines[number - 1].lstrip())
+    for line in reversed(lines[: number - 1]):
+        if not indent:
+            break
+        code = line.lstrip()
+        if len(line) - len(code) < indent and code:
+            enclosing.append(line)
+            # A brace, a comment or a label such as `public:` does not name the container.
+            if code[:1].isalpha() and b" " in code.rstrip():
+                indent = len(line) - len(code)
+    return enclosing

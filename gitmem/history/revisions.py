@@ -5,6 +5,7 @@ import subprocess
 from functools import lru_cache
 from typing import NamedTuple
 
+from gitmem.git.commits import Commit, parse_commit
 from gitmem.git.repo import Repo
 
 _FILE_MODE = b"100"
@@ -12,11 +13,6 @@ _FILE_MODE = b"100"
 
 class MissingObjectError(Exception):
     """This clone lacks a commit, tree or blob."""
-
-
-class Commit(NamedTuple):
-    parents: tuple[str, ...]
-    time: int
 
 
 class FileChange(NamedTuple):
@@ -29,6 +25,8 @@ class FileChange(NamedTuple):
 
 
 class Revisions:
+    """Reads commits, blobs and file logs. Raises MissingObjectError for what the clone lacks."""
+
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         self._logs: list[_FileLog] = []
@@ -37,10 +35,7 @@ class Revisions:
         self.blob = lru_cache(maxsize=256)(self._blob)
 
     def commit(self, commit: str) -> Commit:
-        header = self._read(commit).partition(b"\n\n")[0].split(b"\n")
-        parents = tuple(line[7:].decode() for line in header if line.startswith(b"parent "))
-        times = (line.split()[-2] for line in header if line.startswith(b"committer "))
-        return Commit(parents, next((int(time) for time in times if time.isdigit()), 0))
+        return parse_commit(commit, self._read(commit))
 
     def size(self, name: str) -> int:
         found = self._repo.objects.info(name)
@@ -49,14 +44,14 @@ class Revisions:
         return found.size
 
     def last_change(self, commit: str, path: str) -> str:
-        """The commit that left the file as it is in this one."""
+        """Return the newest commit, up to this one, that changed the file."""
         self._logs.append(log := _FileLog(self._repo, commit, path))
         if found := log.advance():
             return found
         raise MissingObjectError(commit)
 
     def previous_change(self, commit: str, parent: str, path: str) -> str:
-        """As `last_change` of the parent, but from the running log that listed its child."""
+        """Return `last_change` of the parent, reusing the log that listed its child."""
         log = next((log for log in self._logs if log.path == path and commit in log.listed), None)
         for earlier in log.parents_of(commit) if log else ():
             if self.blob(earlier, path) == self.blob(parent, path):
@@ -113,6 +108,7 @@ class _FileLog:
         )
 
     def advance(self) -> str | None:
+        """Read and return the next commit; None at the end."""
         assert self._process.stdout
         ids = self._process.stdout.readline().decode().split()
         if not ids:
@@ -122,7 +118,7 @@ class _FileLog:
         return ids[0]
 
     def parents_of(self, commit: str) -> list[str]:
-        """The nearest commits before it that changed the file."""
+        """Return the nearest earlier commits that changed the file."""
         while commit not in self._parents and self.advance():
             pass
         return self._parents.get(commit, [])

@@ -12,7 +12,7 @@ from gitmem.config import Settings
 from gitmem.errors import GitError
 from gitmem.git.repo import Repo
 from gitmem.history.blame import blame, blame_by_steps, ignored_commits, last_touch
-from gitmem.history.cache import Cache
+from gitmem.history.cache import HistoryCache
 from gitmem.history.model import History, Origin
 from gitmem.history.revisions import MissingObjectError, Revisions
 from gitmem.languages.outline import MAX_BYTES, outline
@@ -23,19 +23,19 @@ _FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 class Tracker:
-    """Answers are cached. It reads the shallow boundary and the ignored commits once."""
+    """Gives outlines, histories and blame, and caches them on disk."""
 
     def __init__(self, repo: Repo, settings: Settings, cache_dir: Path) -> None:
         self._repo = repo
         self._settings = settings
-        self._cache = Cache(cache_dir / "code.db")
+        self._cache = HistoryCache(cache_dir / "code.db")
         self._revisions = Revisions(repo)
 
     def close(self) -> None:
         self._cache.close()
 
     def outline(self, path: str, blob: str, content: bytes | None = None) -> tuple[Symbol, ...]:
-        """The symbols of a blob. Give `content` for text that git does not have."""
+        """Return the symbols of a blob. Pass `content` for text that git does not have."""
         try:
             return self._outline(path, blob, content)
         except MissingObjectError:
@@ -44,12 +44,12 @@ class Tracker:
             self._cache.save()
 
     def symbol_history(self, commit: str, path: str, symbol: Symbol) -> History:
-        """The commits that changed a symbol of the file as it is in `commit`."""
+        """Return the commits that changed a symbol of the file as it is in `commit`."""
         place = f"{symbol.start_line} {symbol.end_line} {symbol.name}"
         return self._history(commit, path, place, lambda blob: symbol)
 
     def line_history(self, commit: str, path: str, first: int, last: int) -> History:
-        """The commits that changed some lines, through renames of their file."""
+        """Return the commits that changed some lines, through renames of their file."""
         from gitmem.history.predecessors import Predecessors
 
         def lines(blob: str) -> Symbol:
@@ -60,7 +60,7 @@ class Tracker:
     def blame(
         self, commit: str, path: str, first: int, last: int, also_ignored: Iterable[str] = ()
     ) -> list[Origin]:
-        """Where each line was written, looking through white space and moves."""
+        """Return where each line was written, looking through white space and moves."""
         commit, ignored = self._full_id(commit), self._ignored.union(also_ignored)
         key = f"blame {_digest(*self._boundary, *ignored)} {commit} {first} {last} {path}"
         origins = self._cache.get(key, list[Origin])
@@ -78,7 +78,7 @@ class Tracker:
         return origins
 
     def last_touch(self, commit: str, path: str, first: int, last: int) -> list[Origin]:
-        """Where each line was last put, even if only moved there. Empty if git cannot tell."""
+        """Return where each line was last put, even if only moved. Empty if git cannot tell."""
         key = f"touch {_digest(*self._boundary)} {self._full_id(commit)} {first} {last} {path}"
         origins = self._cache.get(key, list[Origin])
         if origins is None:
@@ -127,14 +127,14 @@ class Tracker:
         return History(steps, history.truncated)
 
     def _walk(self, commit: str, path: str, code: Callable[[str], Symbol]) -> History:
-        from gitmem.history.predecessors import Predecessors, Version
+        from gitmem.history.predecessors import CodeVersion, Predecessors
         from gitmem.history.walk import Walk
 
         predecessors = Predecessors(self._revisions, self._outline)
         walk = Walk(self._revisions, predecessors, self._cache, self._stamp, self._boundary)
         try:
             if blob := self._revisions.blob(commit, path):
-                return walk.history(Version(commit, path, blob, code(blob)))
+                return walk.history(CodeVersion(commit, path, blob, code(blob)))
         except MissingObjectError:
             pass
         return History((), truncated=True)

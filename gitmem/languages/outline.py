@@ -1,26 +1,27 @@
 """The symbols that a file defines."""
 
 import re
+from codecs import BOM_UTF8
 from typing import TYPE_CHECKING, NamedTuple
 
-from gitmem.fingerprint import code_print
+from gitmem.fingerprint import code_hash
+from gitmem.git.objects import is_binary
 from gitmem.languages.registry import language_for
 from gitmem.model import Symbol
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-    from gitmem.languages.parsing import Match
+    from gitmem.languages.parsing import Captures
 
 MAX_BYTES = 1_000_000
 _MINIFIED_LINE_BYTES = 1000
 _MAX_SIGNATURE = 400
-_BOM = b"\xef\xbb\xbf"
 _TYPE_ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)(<.*?>+|\[.*?\]+)")
 
 
 class _Definition(NamedTuple):
-    """A match of the query. Rows count from 0."""
+    """One definition that the query matched. Rows count from 0."""
 
     start_byte: int
     end_byte: int
@@ -33,55 +34,56 @@ class _Definition(NamedTuple):
 
 
 def is_source(content: bytes) -> bool:
-    """False for what is binary, huge or minified."""
+    """Return whether a file is worth parsing: not binary, huge or minified."""
     return (
         len(content) <= MAX_BYTES
-        and b"\0" not in content[:8000]
+        and not is_binary(content)
         and len(content) <= _MINIFIED_LINE_BYTES * (content.count(b"\n") + 5)
     )
 
 
 def normalised(content: bytes) -> bytes:
-    """The same lines without a BOM, each ending in a plain newline."""
-    content = content.removeprefix(_BOM).replace(b"\r\n", b"\n")
+    """Return the content without a BOM, and with each line ending in a plain newline."""
+    content = content.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
     return content if content.endswith(b"\n") else content + b"\n"
 
 
 def outline(path: str, content: bytes) -> tuple[Symbol, ...]:
-    """The file's symbols in source order; none if it has no grammar or is not source."""
+    """Return a file's symbols in source order; none if it has no grammar or is not source."""
     language = language_for(path)
     if language is None or not is_source(content):
         return ()
-    from gitmem.languages.parsing import matches
+    from gitmem.languages.parsing import definitions_under, parse
 
     content = normalised(content)
-    return symbols_among(matches(language, path, content), content)
+    root = parse(language, path, content)
+    return symbols_among(definitions_under(language, root) if root else [], content)
 
 
-def symbols_among(matches: "list[Match]", content: bytes) -> tuple[Symbol, ...]:
-    return _File(content, matches).symbols()
+def symbols_among(matches: "list[Captures]", content: bytes) -> tuple[Symbol, ...]:
+    return _OutlineBuilder(content, matches).symbols()
 
 
-class _File:
-    def __init__(self, content: bytes, matches: "list[Match]") -> None:
+class _OutlineBuilder:
+    def __init__(self, content: bytes, matches: "list[Captures]") -> None:
         self.content = content
         self.lines = content.split(b"\n")
         self.matches = matches
         self.wrappers = {m["wrapped"][0].id: m["wrapper"][0] for m in matches if "wrapper" in m}
-        self.comments = self._line_starters("comment")
-        self.attributes = self._line_starters("attribute")
+        self.comments = self._whole_line_nodes("comment")
+        self.attributes = self._whole_line_nodes("attribute")
 
     def symbols(self) -> tuple[Symbol, ...]:
         symbols = []
-        holders: list[_Definition] = []
+        containers: list[_Definition] = []
         for found in sorted(self._definitions(), key=lambda d: (d.start_byte, -d.end_byte)):
-            while holders and not _holds(holders[-1], found):
-                holders.pop()
-            if holders:
-                found = found._replace(name=f"{holders[-1].name}.{found.name}")
-                if found.kind == "function" and holders[-1].kind in ("", "class", "type"):
+            while containers and not _contains(containers[-1], found):
+                containers.pop()
+            if containers:
+                found = found._replace(name=f"{containers[-1].name}.{found.name}")
+                if found.kind == "function" and containers[-1].kind in ("", "class", "type"):
                     found = found._replace(kind="method")
-            holders.append(found)
+            containers.append(found)
             if found.kind:
                 symbols.append(self._symbol(found))
         return tuple(symbols)
@@ -99,7 +101,7 @@ class _File:
             end_line=found.last_row + 1,
             lead_line=lead + 1,
             signature=found.signature,
-            fingerprint=code_print(b"\n".join(self.lines[first : found.last_row + 1])),
+            fingerprint=code_hash(b"\n".join(self.lines[first : found.last_row + 1])),
         )
 
     def _definitions(self) -> list[_Definition]:
@@ -114,7 +116,7 @@ class _File:
                         by_name[key] = found
         return [*by_name.values(), *self._sections()]
 
-    def _read(self, match: "Match", node: "Node", kind: str) -> _Definition | None:
+    def _read(self, match: "Captures", node: "Node", kind: str) -> _Definition | None:
         parts = [*match.get("scope", ()), *match["name"]]
         name = ".".join(_plain_name(self._text(part)) for part in parts)
         if not name:
@@ -130,7 +132,7 @@ class _File:
         return _Definition(node.start_byte, node.end_byte, *rows, name, kind, signature)
 
     def _sections(self) -> list[_Definition]:
-        """A heading's section runs up to the next heading that is at least as high."""
+        """Return a section for each heading, up to the next heading of its level or higher."""
         headings = sorted(
             (node.start_byte, node.start_point[0], int(capture[-1]), self._text(match["name"][0]))
             for match in self.matches
@@ -151,8 +153,8 @@ class _File:
             last -= 1
         return last
 
-    def _line_starters(self, capture: str) -> dict[int, int]:
-        """The first row by the last, for the captured nodes that have their lines to themselves."""
+    def _whole_line_nodes(self, capture: str) -> dict[int, int]:
+        """Map last row to first row, for the captured nodes that share no line with code."""
         rows = {}
         for match in self.matches:
             for node in match.get(capture, ()):
@@ -167,8 +169,8 @@ class _File:
         return _one_line(self.content[node.start_byte : node.end_byte])
 
 
-def _holds(outer: _Definition, inner: _Definition) -> bool:
-    """Names that share one declaration, as in `var a, b`, do not hold each other."""
+def _contains(outer: _Definition, inner: _Definition) -> bool:
+    """Return whether one definition is inside another. In `var a, b`, neither is."""
     return inner.end_byte <= outer.end_byte and outer[:2] != inner[:2]
 
 
@@ -182,6 +184,6 @@ def _one_line(code: bytes) -> str:
 
 
 def _plain_name(text: str) -> str:
-    """`*Stack[T]` is `Stack`, and `Stack<T>::push` is `Stack.push`."""
+    """Strip type syntax from a name: `*Stack[T]` is `Stack`, `Stack<T>::push` is `Stack.push`."""
     text = _TYPE_ARGUMENTS.sub("", text).replace("::", ".").replace(".prototype.", ".")
     return text.strip("\"'`").lstrip("*&. ") or text

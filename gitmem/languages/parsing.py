@@ -12,7 +12,7 @@ from tree_sitter_language_pack import get_language
 
 from gitmem.languages.registry import Language
 
-Match = dict[str, list[Node]]
+Captures = dict[str, list[Node]]
 """The nodes that one pattern captured, by capture name."""
 
 # A tree takes some thirty times the memory of its source.
@@ -26,25 +26,23 @@ _latest: dict[str, tuple[bytes, Tree]] = {}
 """The last version parsed of each path, oldest first."""
 
 
-def matches(language: Language, path: str, content: bytes) -> list[Match]:
-    root = parse(language, path, content)
-    return definitions_under(language, root) if root else []
-
-
-def definitions_under(language: Language, root: Node) -> list[Match]:
+def definitions_under(language: Language, root: Node) -> list[Captures]:
     cursor = QueryCursor(_query(language.grammar, language.query))
     if language.depth is not None:
         cursor.set_max_start_depth(language.depth)
     return [match for _, match in cursor.matches(root)]
 
 
-def uses_under(language: Language, root: Node) -> list[Match]:
+def uses_under(language: Language, root: Node) -> list[Captures]:
     cursor = QueryCursor(_query(language.grammar, language.uses))
     return [match for _, match in cursor.matches(root)]
 
 
 def parse(language: Language, path: str, content: bytes) -> Node | None:
-    """The root of the tree, reusing what is unchanged since the last version of the same path."""
+    """Return the root of a file's syntax tree, or None if it cannot be parsed in time.
+
+    The tree of the last version parsed of the same path is reused where the text is unchanged.
+    """
     if language.refuses and re.search(language.refuses.encode(), content, re.MULTILINE):
         return None
     tree = None
@@ -82,6 +80,7 @@ def _parse_in_time(language: Language, content: bytes, old: Tree | None = None) 
 
 
 def _edited(old: bytes, tree: Tree, new: bytes) -> Tree:
+    """Return a copy of the old text's tree, told of the edits that give the new text."""
     tree = tree.copy()
     kept = [(0, 0, 0), *_unchanged(old, new), (len(old), len(new), 0)]
     for (old_at, new_at, size), (old_end, new_end, _) in pairwise(kept):
@@ -95,7 +94,7 @@ def _edited(old: bytes, tree: Tree, new: bytes) -> Tree:
 
 
 def _unchanged(old: bytes, new: bytes) -> Iterator[tuple[int, int, int]]:
-    """Paragraphs of whole lines that both have, in order: old offset, new offset and size."""
+    """Yield the old offset, new offset and size of each paragraph that both texts have."""
     old_at = new_at = 0
     for paragraph in old.split(b"\n\n")[:-1]:
         text = paragraph + b"\n\n"

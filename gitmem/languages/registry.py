@@ -26,7 +26,7 @@ class Language(NamedTuple):
 
     @property
     def stamp(self) -> str:
-        """Changes whenever the query does."""
+        """A key for cached outlines, which changes whenever the query does."""
         return f"{self.name}-{zlib.crc32(self.query.encode()):08x}"
 
 

@@ -17,9 +17,9 @@ _IS_CODE = bytes(len(squeeze(bytes([byte]))) for byte in range(256))
 
 
 def structure(path: str, content: bytes, symbol: Symbol) -> set[tuple[int, int, bytes]]:
-    """How the symbol's code is grouped, which groups are calls, and what its strings hold.
+    """Return how a symbol's code is grouped, which groups are calls, and its strings.
 
-    Empty where the syntax tree cannot say.
+    The result is empty where the file has no grammar, or the symbol has a syntax error.
     """
     language = language_for(path)
     if language is None or symbol.kind in ("section", "lines"):

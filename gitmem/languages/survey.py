@@ -12,7 +12,7 @@ from gitmem.model import Symbol
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-    from gitmem.languages.parsing import Match
+    from gitmem.languages.parsing import Captures
 
 _NAME = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*")
 _CODE_SPAN = re.compile(rb"`[^`\n]+`")
@@ -30,7 +30,7 @@ class Survey(NamedTuple):
 
 
 def survey(path: str, content: bytes) -> Survey:
-    """Empty for a file that has no grammar or is not source."""
+    """Return what a file defines, imports and names; nothing if it cannot be parsed."""
     from gitmem.languages.parsing import definitions_under, parse, uses_under
 
     language = language_for(path)
@@ -63,7 +63,7 @@ def survey(path: str, content: bytes) -> Survey:
     return Survey(symbols_among(definitions, content), tuple(dict.fromkeys(imports)), references)
 
 
-def _imported(match: "Match", content: bytes) -> str:
+def _imported(match: "Captures", content: bytes) -> str:
     module = _text(match["import"][0], content)
     if quoted := _LAST_STRING.search(module):
         return quoted[1]
@@ -73,8 +73,8 @@ def _imported(match: "Match", content: bytes) -> str:
     return module + member if module.endswith(".") else f"{module}.{member}"
 
 
-def _names_in_text(match: "Match", content: bytes) -> Iterator[tuple[bytes, int]]:
-    """In text that the grammar leaves whole: a macro's body, or the code spans of prose."""
+def _names_in_text(match: "Captures", content: bytes) -> Iterator[tuple[bytes, int]]:
+    """Yield each name, with its row, in a macro's body or the code spans of prose."""
     for capture, (node, *_) in match.items():
         text = content[node.start_byte : node.end_byte]
         for row, line in enumerate(text.split(b"\n"), node.start_point[0]):

@@ -238,11 +238,11 @@ def readable(lines: Iterable[bytes]) -> list[AnyRecord]:
     return [record for record in map(decode, lines) if not isinstance(record, Unreadable)]
 
 
-def pack_prints(prints: Iterable[int]) -> str:
+def pack_hashes(prints: Iterable[int]) -> str:
     return "".join(f"{value:08x}" for value in sorted(set(prints)))
 
 
-def unpack_prints(packed: str) -> frozenset[int]:
+def unpack_hashes(packed: str) -> frozenset[int]:
     return frozenset(int(packed[at : at + 8], 16) for at in range(0, len(packed), 8))
 
 

@@ -114,8 +114,8 @@ def test_new_commit_costs_one_link(project, ask, monkeypatch):
     build(project)
     check(ask)
     again = project.commit("again", {"b.py": EDITED.replace("/", "//")})
-    linked, link = [], walk.Walk._link
-    monkeypatch.setattr(walk.Walk, "_link", lambda w, v: linked.append(v.commit) or link(w, v))
+    linked, link = [], walk.Walk._edge
+    monkeypatch.setattr(walk.Walk, "_edge", lambda w, v: linked.append(v.commit) or link(w, v))
     assert ask.story("b.py", "total") == "again:modified " + STORY
     assert linked == [again]
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmem.fingerprint import code_print
+from gitmem.fingerprint import code_hash
 from gitmem.languages import parsing
 from gitmem.languages.outline import outline
 from gitmem.languages.registry import language_for, languages
@@ -37,7 +37,7 @@ def test_symbol_spans_its_decorators_and_is_led_by_its_comment(language):
     start = lead + ("Sums." in sample.function)
     end = lead + sample.function.strip().count("\n")
     assert (total.lead_line, total.start_line, total.end_line) == (lead, start, end)
-    assert total.fingerprint == code_print(b"".join(text.split(b"\n")[start - 1 : end]))
+    assert total.fingerprint == code_hash(b"".join(text.split(b"\n")[start - 1 : end]))
     assert "total" in total.signature and "sum" not in total.signature
 
 

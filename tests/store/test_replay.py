@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import fields
 
-from gitmem.fingerprint import code_print, line_hash
+from gitmem.fingerprint import code_hash, line_hash
 from gitmem.model import Room
 from gitmem.store import records as r
 from gitmem.store.relations import relate
@@ -119,4 +119,4 @@ def test_the_examples_in_the_specification_are_right():
     assert lines
     assert [r.encode(r.decode(line)) for line in lines] == lines
     code = b"return retry(3);"
-    assert f"| `{code.decode()}` | `{line_hash(code):08x}` | `{code_print(code)}` |" in FORMAT
+    assert f"| `{code.decode()}` | `{line_hash(code):08x}` | `{code_hash(code)}` |" in FORMAT

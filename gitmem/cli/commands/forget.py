@@ -45,7 +45,7 @@ def command(
     """Remove memories, by id or by filters that must all hold. A sync tells the other clones."""
     from gitmem.cache.filters import Filters
     from gitmem.curate.forget import forget
-    from gitmem.git.dates import parse_date
+    from gitmem.git.commits import parse_date
 
     given = {name: value for name, value in options.items() if value is not None}
     for name, value in given.items():

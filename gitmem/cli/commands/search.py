@@ -64,7 +64,7 @@ def command(
     """
     from gitmem.cache.filters import Filters
     from gitmem.curate.wording import room_key
-    from gitmem.git.dates import parse_date
+    from gitmem.git.commits import parse_date
     from gitmem.search.search import search
 
     def operation(workspace: "Workspace") -> "SearchResult":

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.fingerprint import telling_prints
+from gitmem.fingerprint import line_hashes
 from gitmem.git.diffs import FileDiff, Line
 from gitmem.model import Symbol, iso_time, symbol_at
-from gitmem.store.records import Anchor, Basis, pack_prints
+from gitmem.store.records import Anchor, Basis, pack_hashes
 
 # Of prints and of runs in one anchor: it keeps a generated file's record within bounds.
 _MOST = 2000
@@ -36,8 +36,8 @@ def anchors_for(
 
     anchors = []
     for symbol, (new, old) in groups.items():
-        new_prints = telling_prints(line.text for line in new)
-        old_prints = telling_prints(line.text for line in old) - new_prints
+        new_prints = line_hashes(line.text for line in new)
+        old_prints = line_hashes(line.text for line in old) - new_prints
         if not new_prints and not old_prints:
             continue
         numbers = [line.number for line in new or old]
@@ -50,8 +50,8 @@ def anchors_for(
             end_line=symbol.end_line if symbol else max(numbers),
             fingerprint=symbol.fingerprint if symbol else "",
             lines=runs(line.number for line in new)[:_MOST],
-            added=pack_prints(islice(sorted(new_prints), _MOST)),
-            removed=pack_prints(islice(sorted(old_prints), _MOST)),
+            added=pack_hashes(islice(sorted(new_prints), _MOST)),
+            removed=pack_hashes(islice(sorted(old_prints), _MOST)),
             at=iso_time(at),
             basis=basis,
         )

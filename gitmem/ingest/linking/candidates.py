@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from gitmem.fingerprint import telling_prints
+from gitmem.fingerprint import line_hashes
 from gitmem.git.commits import Commit
 from gitmem.ingest.linking import rewrap
 from gitmem.ingest.linking.change import Change
 from gitmem.ingest.linking.evidence import DAY, LONGEST_WAIT, RECENT_WORK, Evidence, Writing
 from gitmem.ingest.linking.match import Match, overlap
 from gitmem.model import epoch_time
-from gitmem.store.records import Anchor, unpack_prints
+from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.workspace import Workspace
 
 # Git's times are whole seconds, and a transcript may stamp an edit a moment after it was made.
@@ -37,8 +37,8 @@ class Candidates:
             settled = self._evidence.anchors_at(commit.id, change.diff.path)
             for anchor in settled:
                 if anchor.basis == "edit":
-                    change.added.unclaimed -= unpack_prints(anchor.added)
-                    change.removed.unclaimed -= unpack_prints(anchor.removed)
+                    change.added.unclaimed -= unpack_hashes(anchor.added)
+                    change.removed.unclaimed -= unpack_hashes(anchor.removed)
             linked = {anchor.id for anchor in settled}
             matches = self._in_same_file(commit, change)
             matches += self._from_other_files(commit, change, moved)
@@ -71,7 +71,7 @@ class Candidates:
             return
         for anchor in self.earlier_anchors(match):
             if commits.is_ancestor(anchor.commit, commit.id):
-                match.drop(unpack_prints(anchor.added), unpack_prints(anchor.removed))
+                match.drop(unpack_hashes(anchor.added), unpack_hashes(anchor.removed))
                 match.rewrapped.clear()
 
     def earlier_anchors(self, match: Match) -> Iterator[Anchor]:
@@ -80,7 +80,7 @@ class Candidates:
         for anchor in self._evidence.anchors(writing.memory):
             is_there = anchor.path in (writing.path, diff.path, diff.old_path)
             if is_there and epoch_time(anchor.at) >= int(writing.at):
-                added, removed = unpack_prints(anchor.added), unpack_prints(anchor.removed)
+                added, removed = unpack_hashes(anchor.added), unpack_hashes(anchor.removed)
                 is_same = added & (match.added | match.rewrapped) or removed & match.removed
                 if is_same or (match.rewrapped and added & writing.added):
                     yield anchor
@@ -151,7 +151,7 @@ class Candidates:
         if match.share_of_writing < 0.6 or match.weight < _ENOUGH_TO_MOVE:
             return False
         at_home = self._workspace.repo.objects.read(f"{commit.id}:{writing.path}") or b""
-        return not writing.added <= telling_prints(at_home.split(b"\n"))
+        return not writing.added <= line_hashes(at_home.split(b"\n"))
 
     @cached_property
     def _strays(self) -> dict[int, list[Writing]]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from gitmem.fingerprint import DISTINCTIVE, is_telling, line_hash, squeeze
+from gitmem.fingerprint import DISTINCTIVE, has_words, line_hash, squeeze
 from gitmem.git.diffs import FileDiff, Line
 
 # A longer line is no better evidence than one of this length.
@@ -16,7 +16,7 @@ class Side:
 
     def __init__(self, lines: list[Line]) -> None:
         self.lines = lines
-        self.prints = [line_hash(line.text) if is_telling(line.text) else None for line in lines]
+        self.prints = [line_hash(line.text) if has_words(line.text) else None for line in lines]
         self.counts = Counter(self.prints)
         self._spare = self.counts.copy()
         self.text = {

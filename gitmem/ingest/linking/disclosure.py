@@ -14,11 +14,11 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from gitmem.fingerprint import is_telling, line_hash, squeeze
+from gitmem.fingerprint import has_words, line_hash, squeeze
 from gitmem.git.commits import Commit
 from gitmem.git.ignored import IgnoredFiles
 from gitmem.model import Exchange
-from gitmem.store.records import Anchor, unpack_prints
+from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.text import cues as speech
 from gitmem.text.words import name_terms, share, terms
 from gitmem.workspace import Workspace
@@ -325,13 +325,13 @@ def _lines(exchange: Exchange, side: Side) -> dict[int, tuple[str, str]]:
         line_hash(line.encode()): (edit.path, line)
         for edit in (*exchange.edits, *exchange.snippets)
         for line in getattr(edit, side)
-        if is_telling(line.encode())
+        if has_words(line.encode())
     }
 
 
 def _matched(exchange: Exchange, anchors: Sequence[Anchor], side: Side) -> Lines:
     """Return the lines that an exchange added or removed, and that its anchors hold."""
-    prints = unpack_prints("".join(getattr(anchor, side) for anchor in anchors))
+    prints = unpack_hashes("".join(getattr(anchor, side) for anchor in anchors))
     lines = _lines(exchange, side) if prints else {}
     return [lines[value] for value in prints if value in lines]
 

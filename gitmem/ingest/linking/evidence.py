@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gitmem.cache.cache import Cache
-from gitmem.fingerprint import line_hash, squeeze, telling_prints
+from gitmem.fingerprint import line_hash, line_hashes, squeeze
 from gitmem.model import Edit, epoch_time
 from gitmem.store.journal import Journal
-from gitmem.store.records import Anchor, Basis, unpack_prints
+from gitmem.store.records import Anchor, Basis, unpack_hashes
 
 DAY = 86400
 RECENT_WORK = 30 * DAY
@@ -45,13 +45,11 @@ class Writing:
         """How often it wrote each line. Anchors know only in how many symbols."""
         if self.edit:
             return Counter(line_hash(line.encode()) for line in self.edit.added)
-        return Counter(value for anchor in self.anchors for value in unpack_prints(anchor.added))
+        return Counter(value for anchor in self.anchors for value in unpack_hashes(anchor.added))
 
     @cached_property
     def around(self) -> frozenset[int]:
-        return (
-            telling_prints(line.encode() for line in self.edit.around) if self.edit else frozenset()
-        )
+        return line_hashes(line.encode() for line in self.edit.around) if self.edit else frozenset()
 
     @cached_property
     def squeezed(self) -> bytes:
@@ -96,7 +94,7 @@ class Evidence:
     def size(self, commit: str) -> int:
         """How many distinct lines a commit's anchors hold."""
         anchors = (anchor for _, anchor in self._cache.anchors_at(commit) if anchor.basis != "hand")
-        return len(unpack_prints("".join(anchor.added or anchor.removed for anchor in anchors)))
+        return len(unpack_hashes("".join(anchor.added or anchor.removed for anchor in anchors)))
 
     def paths_edited(self) -> list[str]:
         return self._journal.paths_edited(self._since - RECENT_WORK)
@@ -125,8 +123,8 @@ class Evidence:
             session=self._cache.session_of(first.id) or first.id,
             path=first.path,
             at=max(epoch_time(anchor.at) for anchor in anchors),
-            added=unpack_prints("".join(anchor.added for anchor in anchors)),
-            removed=unpack_prints("".join(anchor.removed for anchor in anchors)),
+            added=unpack_hashes("".join(anchor.added for anchor in anchors)),
+            removed=unpack_hashes("".join(anchor.removed for anchor in anchors)),
             basis=first.basis,
             anchors=tuple(anchors),
         )
@@ -137,7 +135,7 @@ def _time(writing: Writing) -> float:
 
 
 def _from_edit(memory: str, session: str, edit: Edit) -> Writing:
-    added = telling_prints(line.encode() for line in edit.added)
-    removed = telling_prints(line.encode() for line in edit.removed)
+    added = line_hashes(line.encode() for line in edit.added)
+    removed = line_hashes(line.encode() for line in edit.removed)
     # A line that was only indented anew is on both sides, and is nobody's news.
     return Writing(memory, session, edit.path, edit.at, added - removed, removed - added, edit=edit)

@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.fingerprint import telling_prints
+from gitmem.fingerprint import line_hashes
 from gitmem.git.commits import Commit
 from gitmem.git.diffs import Line, commit_diffs
 from gitmem.ingest.linking.anchoring import anchors_for
@@ -122,7 +122,7 @@ class Linker:
         def fit(writing: Writing, number: int) -> int:
             if writing.around:
                 nearby = lines()[max(number - 1 - _CONTEXT_LINES, 0) : number + _CONTEXT_LINES]
-                return len(writing.around & telling_prints(nearby))
+                return len(writing.around & line_hashes(nearby))
             symbol = symbol_at(symbols, number)
             return sum(symbol is not None and a.symbol == symbol.name for a in writing.anchors)
 
