@@ -1,4 +1,4 @@
-"""Putting a session's links, and its talk, to the rules for what may leave."""
+"""Applying the rules for what may leave to a session's links, and to its talk."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence

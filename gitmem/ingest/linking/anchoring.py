@@ -10,8 +10,8 @@ from gitmem.git.diffs import FileDiff, Line
 from gitmem.model import Symbol, iso_time, symbol_at
 from gitmem.store.records import Anchor, Basis, pack_hashes
 
-# Of prints and of runs in one anchor: it keeps a generated file's record within bounds.
-_MOST = 2000
+# The most hashes, and runs of lines, in one anchor. It bounds a generated file's record.
+_MAX_ENTRIES = 2000
 
 
 def anchors_for(
@@ -25,6 +25,7 @@ def anchors_for(
     at: float,
     basis: Basis,
 ) -> list[BlobAnchor]:
+    """Return an anchor for each symbol in which a memory added or removed these lines."""
     groups: dict[Symbol | None, tuple[list[Line], list[Line]]] = defaultdict(lambda: ([], []))
     for line in added:
         groups[symbol_at(symbols, line.number)][0].append(line)
@@ -36,9 +37,9 @@ def anchors_for(
 
     anchors = []
     for symbol, (new, old) in groups.items():
-        new_prints = line_hashes(line.text for line in new)
-        old_prints = line_hashes(line.text for line in old) - new_prints
-        if not new_prints and not old_prints:
+        new_hashes = line_hashes(line.text for line in new)
+        old_hashes = line_hashes(line.text for line in old) - new_hashes
+        if not new_hashes and not old_hashes:
             continue
         numbers = [line.number for line in new or old]
         anchor = Anchor(
@@ -49,9 +50,9 @@ def anchors_for(
             start_line=symbol.start_line if symbol else min(numbers),
             end_line=symbol.end_line if symbol else max(numbers),
             fingerprint=symbol.fingerprint if symbol else "",
-            lines=runs(line.number for line in new)[:_MOST],
-            added=pack_hashes(islice(sorted(new_prints), _MOST)),
-            removed=pack_hashes(islice(sorted(old_prints), _MOST)),
+            lines=runs(line.number for line in new)[:_MAX_ENTRIES],
+            added=pack_hashes(islice(sorted(new_hashes), _MAX_ENTRIES)),
+            removed=pack_hashes(islice(sorted(old_hashes), _MAX_ENTRIES)),
             at=iso_time(at),
             basis=basis,
         )
@@ -60,7 +61,7 @@ def anchors_for(
 
 
 def runs(numbers: Iterable[int]) -> tuple[tuple[int, int], ...]:
-    """Consecutive numbers as (first, last) pairs."""
+    """Return consecutive numbers as (first, last) pairs."""
     found: list[tuple[int, int]] = []
     for number in sorted(numbers):
         if found and found[-1][1] >= number - 1:

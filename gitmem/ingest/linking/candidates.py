@@ -1,4 +1,4 @@
-"""Finding the writings that may have gone into a commit."""
+"""Finding the edits and anchors that may have gone into a commit."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,9 +7,15 @@ from functools import cached_property
 from gitmem.fingerprint import line_hashes
 from gitmem.git.commits import Commit
 from gitmem.ingest.linking import rewrap
-from gitmem.ingest.linking.change import Change
-from gitmem.ingest.linking.evidence import DAY, LONGEST_WAIT, RECENT_WORK, Evidence, Writing
-from gitmem.ingest.linking.match import Match, overlap
+from gitmem.ingest.linking.evidence import (
+    DAY,
+    MAX_WAIT,
+    RECENT_WORK,
+    AuthoredLines,
+    ChangedFile,
+    Evidence,
+)
+from gitmem.ingest.linking.match import HALF, MOST, Match, overlap
 from gitmem.model import epoch_time
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.workspace import Workspace
@@ -24,13 +30,13 @@ _ENOUGH_TO_MOVE = 24
 
 class Candidates:
     def __init__(self, workspace: Workspace, evidence: Evidence, since: float) -> None:
-        """`since` is the time of the oldest commit that it will be asked about."""
+        """Prepare for commits from the time `since` on."""
         self._workspace = workspace
         self._evidence = evidence
         self._since = since
 
-    def matches(self, commit: Commit, changes: list[Change]) -> list[Match]:
-        """Lines that already have an anchor at this commit are not on offer again."""
+    def matches(self, commit: Commit, changes: list[ChangedFile]) -> list[Match]:
+        """Return every possible match for a commit's lines that have no anchor yet."""
         found = []
         moved = {value for change in changes for value in change.removed.all}
         for change in changes:
@@ -44,29 +50,30 @@ class Candidates:
             matches += self._from_other_files(commit, change, moved)
             if not settled or self._workspace.repo.shallow:
                 matches += self._from_lost_commits(commit, change, matches)
-            found += [match for match in matches if match.writing.memory not in linked]
+            found += [match for match in matches if match.authored.memory not in linked]
         self._mark_rewrites(found)
         return found
 
     def _mark_rewrites(self, matches: list[Match]) -> None:
+        """Mark the matches whose original commit is at least half present in this one."""
         by_origin = defaultdict(list)
         for match in matches:
-            if match.writing.origin:
-                by_origin[match.writing.origin].append(match)
+            if match.authored.origin:
+                by_origin[match.authored.origin].append(match)
         for origin, group in by_origin.items():
-            # A writing that is all but absent only shares a common line.
-            present = [match for match in group if match.share_of_writing >= 0.5]
-            lines = sum(len(match.writing.added or match.writing.removed) for match in present)
+            # An edit that is mostly absent only happens to share a common line.
+            present = [match for match in group if match.share_present >= HALF]
+            lines = sum(len(match.authored.added or match.authored.removed) for match in present)
             if present and 2 * lines >= self._evidence.size(origin):
                 for match in group:
                     match.is_rewrite = True
 
     def discount(self, match: Match, commit: Commit) -> None:
-        """Lines that an ancestor took from a writing are here only moved, or typed again."""
-        commits, writing = self._workspace.commits, match.writing
+        """Drop the lines that an ancestor already took: here they are only moved or retyped."""
+        commits, authored = self._workspace.commits, match.authored
         # No commit is a rewrite of its own descendant, whatever dates a rebase gave them.
-        if writing.origin and commits.is_ancestor(commit.id, writing.origin):
-            match.drop(writing.added, writing.removed)
+        if authored.origin and commits.is_ancestor(commit.id, authored.origin):
+            match.drop(authored.added, authored.removed)
             match.rewrapped.clear()
             return
         for anchor in self.earlier_anchors(match):
@@ -75,107 +82,119 @@ class Candidates:
                 match.rewrapped.clear()
 
     def earlier_anchors(self, match: Match) -> Iterator[Anchor]:
-        """Where the same lines of the same memory went before."""
-        writing, diff = match.writing, match.change.diff
-        for anchor in self._evidence.anchors(writing.memory):
-            is_there = anchor.path in (writing.path, diff.path, diff.old_path)
-            if is_there and epoch_time(anchor.at) >= int(writing.at):
+        """Yield the anchors that the same lines of the same memory already have."""
+        authored, diff = match.authored, match.change.diff
+        for anchor in self._evidence.anchors(authored.memory):
+            is_there = anchor.path in (authored.path, diff.path, diff.old_path)
+            if is_there and epoch_time(anchor.at) >= int(authored.at):
                 added, removed = unpack_hashes(anchor.added), unpack_hashes(anchor.removed)
                 is_same = added & (match.added | match.rewrapped) or removed & match.removed
-                if is_same or (match.rewrapped and added & writing.added):
+                if is_same or (match.rewrapped and added & authored.added):
                     yield anchor
 
-    def _in_same_file(self, commit: Commit, change: Change) -> list[Match]:
+    def _in_same_file(self, commit: Commit, change: ChangedFile) -> list[Match]:
         since, until = commit.authored_at - RECENT_WORK, commit.committed_at + CLOCK_SLACK
-        writings = []
+        all_authored = []
         for path in dict.fromkeys([change.diff.path, change.diff.old_path]):
-            writings += [writing for writing in self._evidence.edits(path) if writing.at <= until]
-            writings += self._evidence.noted(path, since, until)
-            writings += [w for w in self._homeless if w.path == path and w.at < since]
-        matches = [overlap(change, writing) for writing in writings]
+            all_authored += [
+                authored for authored in self._evidence.edits(path) if authored.at <= until
+            ]
+            all_authored += self._evidence.noted(path, since, until)
+            all_authored += [
+                w for w in self._anchors_outside_history if w.path == path and w.at < since
+            ]
+        matches = [overlap(change, authored) for authored in all_authored]
         if matches and (unexplained := _unexplained(change, matches)):
             for match in matches:
-                writing = match.writing
-                is_recent = commit.authored_at - writing.at <= _REWRAP_WINDOW
-                if writing.edit and is_recent and len(match.added) < len(writing.added):
-                    match.add(rewrap.by_text(change.added, unexplained, writing))
+                authored = match.authored
+                is_recent = commit.authored_at - authored.at <= _REWRAP_WINDOW
+                if authored.edit and is_recent and len(match.added) < len(authored.added):
+                    match.add(rewrap.by_text(change.added, unexplained, authored))
                     if not match.added and not match.removed:
-                        added, match.removed = rewrap.by_replacement(change, writing)
+                        added, match.removed = rewrap.by_replacement(change, authored)
                         if added:
                             match.add(rewrap.Rewrapped(added, 1))
         return [match for match in matches if match.added or match.removed or match.rewrapped]
 
-    def _from_other_files(self, commit: Commit, change: Change, moved: set[int]) -> list[Match]:
-        """Edits of a file that was renamed before the commit, and snippets, which name no file."""
-        strays = self._strays
+    def _from_other_files(
+        self, commit: Commit, change: ChangedFile, moved: set[int]
+    ) -> list[Match]:
+        """Match edits of a file that was renamed before the commit, and snippets."""
+        by_hash = self._edits_to_missing_files
         near = (
-            {w: None for value in change.added.text for w in strays.get(value, ())}
-            if strays
+            {w: None for value in change.added.text for w in by_hash.get(value, ())}
+            if by_hash
             else {}
         )
         found = []
-        for writing in near:
-            match = overlap(change, writing)
-            if not writing.path:
+        for authored in near:
+            match = overlap(change, authored)
+            if not authored.path:
                 # A snippet may only quote code that was there already, and that this commit moves.
                 match.drop(moved, ())
-                if -CLOCK_SLACK <= commit.authored_at - writing.at <= _SNIPPET_WINDOW:
+                if -CLOCK_SLACK <= commit.authored_at - authored.at <= _SNIPPET_WINDOW:
                     found.append(match)
-            elif self._came_here(commit, match):
+            elif self._moved_here(commit, match):
                 found.append(match)
         return found
 
     def _from_lost_commits(
-        self, commit: Commit, change: Change, others: list[Match]
+        self, commit: Commit, change: ChangedFile, others: list[Match]
     ) -> list[Match]:
-        """A squash hides the steps by which a branch's code was moved or reformatted."""
-        writings = [w for w in self._homeless if w.added and _is_in_reach(commit, w)]
-        if not writings or not _unexplained(change, others):
+        """Match the anchors of commits that a squash replaced.
+
+        The squash hides the steps in which their code was moved or reformatted.
+        """
+        all_authored = [
+            w for w in self._anchors_outside_history if w.added and _is_in_reach(commit, w)
+        ]
+        if not all_authored or not _unexplained(change, others):
             return []
-        wanted = frozenset().union(*(writing.added for writing in writings))
+        wanted = frozenset().union(*(authored.added for authored in all_authored))
         stretches = rewrap.Stretches(change.added, wanted)
         found = []
-        for writing in writings:
-            match = overlap(change, writing)
-            match.add(stretches.of(writing.added))
-            is_same_file = writing.path in (change.diff.path, change.diff.old_path)
-            if match.rewrapped if is_same_file else self._came_here(commit, match):
+        for authored in all_authored:
+            match = overlap(change, authored)
+            match.add(stretches.of(authored.added))
+            is_same_file = authored.path in (change.diff.path, change.diff.old_path)
+            if match.rewrapped if is_same_file else self._moved_here(commit, match):
                 found.append(match)
         return found
 
-    def _came_here(self, commit: Commit, match: Match) -> bool:
-        """Whether a writing is, nearly whole, in this file instead of its own."""
-        writing, diff = match.writing, match.change.diff
-        if writing.path in (diff.path, diff.old_path) or not _is_in_reach(commit, writing):
+    def _moved_here(self, commit: Commit, match: Match) -> bool:
+        """Return whether most of an edit is in this file, and no longer in its own."""
+        authored, diff = match.authored, match.change.diff
+        if authored.path in (diff.path, diff.old_path) or not _is_in_reach(commit, authored):
             return False
-        if match.share_of_writing < 0.6 or match.weight < _ENOUGH_TO_MOVE:
+        if match.share_present < MOST or match.weight < _ENOUGH_TO_MOVE:
             return False
-        at_home = self._workspace.repo.objects.read(f"{commit.id}:{writing.path}") or b""
-        return not writing.added <= line_hashes(at_home.split(b"\n"))
+        original = self._workspace.repo.objects.read(f"{commit.id}:{authored.path}") or b""
+        return not authored.added <= line_hashes(original.split(b"\n"))
 
     @cached_property
-    def _strays(self) -> dict[int, list[Writing]]:
-        """The journal's writings that have no file in HEAD, by the prints of their lines."""
+    def _edits_to_missing_files(self) -> dict[int, list[AuthoredLines]]:
+        """The journal's edits whose file is not in HEAD, by the hash of each line."""
         objects = self._workspace.repo.objects
-        strays = defaultdict(list)
+        by_hash = defaultdict(list)
         for path in sorted(self._evidence.paths_edited()):
             if not path or not objects.info(f"HEAD:{path}"):
-                for writing in self._evidence.edits(path):
-                    for value in writing.added:
-                        strays[value].append(writing)
-        return dict(strays)
+                for authored in self._evidence.edits(path):
+                    for value in authored.added:
+                        by_hash[value].append(authored)
+        return dict(by_hash)
 
     @cached_property
-    def _homeless(self) -> list[Writing]:
+    def _anchors_outside_history(self) -> list[AuthoredLines]:
         # A shallow clone's first commit stands for all of history.
-        since = 1 if self._workspace.repo.shallow else max(int(self._since) - LONGEST_WAIT, 1)
+        since = 1 if self._workspace.repo.shallow else max(int(self._since) - MAX_WAIT, 1)
         listed = self._workspace.repo.attempt("rev-list", f"--max-age={since}", "HEAD", "--")
-        return self._evidence.homeless(since, set(listed.stdout.decode().split()))
+        return self._evidence.outside_history(since, set(listed.stdout.decode().split()))
 
 
-def _is_in_reach(commit: Commit, writing: Writing) -> bool:
-    return commit.authored_at - RECENT_WORK <= writing.at <= commit.committed_at + CLOCK_SLACK
+def _is_in_reach(commit: Commit, authored: AuthoredLines) -> bool:
+    return commit.authored_at - RECENT_WORK <= authored.at <= commit.committed_at + CLOCK_SLACK
 
 
-def _unexplained(change: Change, matches: list[Match]) -> set[int]:
+def _unexplained(change: ChangedFile, matches: list[Match]) -> set[int]:
+    """Return the added lines that none of the matches has."""
     return change.added.unclaimed.difference(*(match.added for match in matches))

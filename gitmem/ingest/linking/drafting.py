@@ -1,4 +1,4 @@
-"""Making the memory of an exchange out of what may leave."""
+"""Making an exchange's memory from the parts of it that may be shared."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -1,26 +1,30 @@
-"""What is known to have been written: journalled edits, and the anchors of other commits."""
+"""The two things that the linker compares: what memories wrote, and what a commit changed."""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from gitmem.cache.cache import Cache
-from gitmem.fingerprint import line_hash, line_hashes, squeeze
+from gitmem.fingerprint import DISTINCTIVE, has_words, line_hash, line_hashes, squeeze
+from gitmem.git.diffs import FileDiff, Line
 from gitmem.model import Edit, epoch_time
 from gitmem.store.journal import Journal
 from gitmem.store.records import Anchor, Basis, unpack_hashes
 
 DAY = 86400
 RECENT_WORK = 30 * DAY
-"""Code is looked for in other files, other layouts and other branches for so long."""
-LONGEST_WAIT = 180 * DAY
-"""Between an edit, or a branch's commit, and the commit that takes it in."""
+"""How long an edit is looked for in other files, other layouts and other branches."""
+MAX_WAIT = 180 * DAY
+"""The longest time from an edit, or a branch's commit, to the commit that takes it in."""
+
+# A longer line is no better evidence than one of this length.
+_FULL_WEIGHT = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Writing:
+class AuthoredLines:
     """Lines that one memory put into a file, or took out of it."""
 
     memory: str
@@ -32,23 +36,25 @@ class Writing:
     removed: frozenset[int]
     basis: Basis = "edit"
     edit: Edit | None = None
-    """None for a writing that is known from the notes."""
+    """None if the lines are known only from anchors in the notes."""
     anchors: tuple[Anchor, ...] = ()
-    """For such a one: its anchors, all of one commit."""
+    """Those anchors, which are all of one commit."""
 
     @property
     def origin(self) -> str:
+        """The commit that the lines were anchored to; empty for an edit in the journal."""
         return self.anchors[0].commit if self.anchors else ""
 
     @cached_property
     def copies(self) -> Counter[int]:
-        """How often it wrote each line. Anchors know only in how many symbols."""
+        """How often each line was written. From anchors, only in how many symbols."""
         if self.edit:
             return Counter(line_hash(line.encode()) for line in self.edit.added)
         return Counter(value for anchor in self.anchors for value in unpack_hashes(anchor.added))
 
     @cached_property
     def around(self) -> frozenset[int]:
+        """The hashes of the unchanged lines next to the edit."""
         return line_hashes(line.encode() for line in self.edit.around) if self.edit else frozenset()
 
     @cached_property
@@ -58,23 +64,25 @@ class Writing:
 
 
 class Evidence:
-    """Loads each file's writings once, from a given time on."""
+    """Loads what memories wrote to each file from a given time on, once for each file."""
 
     def __init__(self, journal: Journal, cache: Cache, since: float) -> None:
         self._journal = journal
         self._cache = cache
         self._since = since
-        self._edits: dict[str, list[Writing]] = {}
-        self._noted: dict[str, list[Writing]] = {}
+        self._edits: dict[str, list[AuthoredLines]] = {}
+        self._noted: dict[str, list[AuthoredLines]] = {}
         self._anchors: dict[str, list[Anchor]] = {}
 
-    def edits(self, path: str) -> list[Writing]:
+    def edits(self, path: str) -> list[AuthoredLines]:
+        """Return the journal's edits of a file."""
         if path not in self._edits:
-            rows = self._journal.edits_to(path, self._since - LONGEST_WAIT)
+            rows = self._journal.edits_to(path, self._since - MAX_WAIT)
             self._edits[path] = [_from_edit(*row) for row in rows]
         return self._edits[path]
 
-    def noted(self, path: str, since: float, until: float) -> list[Writing]:
+    def noted(self, path: str, since: float, until: float) -> list[AuthoredLines]:
+        """Return what the notes say was written to a file in a span of time."""
         if path not in self._noted:
             placed = self._cache.anchors_since(path, self._since - RECENT_WORK)
             found = self._from_anchors(anchor for _, anchor in placed if anchor.basis != "hand")
@@ -92,33 +100,35 @@ class Evidence:
         return [anchor for _, anchor in self._cache.anchors_at(commit, path)]
 
     def size(self, commit: str) -> int:
-        """How many distinct lines a commit's anchors hold."""
+        """Return how many distinct lines a commit's anchors hold."""
         anchors = (anchor for _, anchor in self._cache.anchors_at(commit) if anchor.basis != "hand")
         return len(unpack_hashes("".join(anchor.added or anchor.removed for anchor in anchors)))
 
     def paths_edited(self) -> list[str]:
         return self._journal.paths_edited(self._since - RECENT_WORK)
 
-    def homeless(self, since: float, history: Container[str]) -> list[Writing]:
-        """One for each anchor of the memories that have none in this history."""
+    def outside_history(self, since: float, history: Container[str]) -> list[AuthoredLines]:
+        """Return the anchored lines of the memories that have no commit in this history."""
         commits = self._cache.commits_anchored(since)
         ids = {id for id, _ in commits} - {id for id, commit in commits if commit in history}
-        return [self._writing([anchor]) for id in sorted(ids) for anchor in self.anchors(id)]
+        return [
+            self._from_anchor_group([anchor]) for id in sorted(ids) for anchor in self.anchors(id)
+        ]
 
     def learn(self, anchors: Iterable[Anchor]) -> None:
-        """Take note of new anchors, which the cache does not have yet."""
+        """Add new anchors, which the cache does not have yet."""
         for anchor in anchors:
             self.anchors(anchor.id).append(anchor)
 
-    def _from_anchors(self, anchors: Iterable[Anchor]) -> list[Writing]:
+    def _from_anchors(self, anchors: Iterable[Anchor]) -> list[AuthoredLines]:
         groups: dict[tuple[str, str, Basis], list[Anchor]] = defaultdict(list)
         for anchor in anchors:
             groups[anchor.id, anchor.commit, anchor.basis].append(anchor)
-        return list(map(self._writing, groups.values()))
+        return list(map(self._from_anchor_group, groups.values()))
 
-    def _writing(self, anchors: list[Anchor]) -> Writing:
+    def _from_anchor_group(self, anchors: list[Anchor]) -> AuthoredLines:
         first = anchors[0]
-        return Writing(
+        return AuthoredLines(
             memory=first.id,
             session=self._cache.session_of(first.id) or first.id,
             path=first.path,
@@ -130,12 +140,63 @@ class Evidence:
         )
 
 
-def _time(writing: Writing) -> float:
-    return writing.at
+def _time(authored: AuthoredLines) -> float:
+    return authored.at
 
 
-def _from_edit(memory: str, session: str, edit: Edit) -> Writing:
+def _from_edit(memory: str, session: str, edit: Edit) -> AuthoredLines:
     added = line_hashes(line.encode() for line in edit.added)
     removed = line_hashes(line.encode() for line in edit.removed)
-    # A line that was only indented anew is on both sides, and is nobody's news.
-    return Writing(memory, session, edit.path, edit.at, added - removed, removed - added, edit=edit)
+    # A line that was only re-indented is on both sides, and does not count.
+    return AuthoredLines(
+        memory, session, edit.path, edit.at, added - removed, removed - added, edit=edit
+    )
+
+
+class DiffSide:
+    """The added or the removed lines of a diff, and which of them are still unclaimed."""
+
+    def __init__(self, lines: list[Line]) -> None:
+        self.lines = lines
+        self.hashes = [line_hash(line.text) if has_words(line.text) else None for line in lines]
+        self.counts = Counter(self.hashes)
+        self._unclaimed_copies = self.counts.copy()
+        self.text = {
+            value: squeeze(line.text)
+            for value, line in zip(self.hashes, lines, strict=True)
+            if value is not None
+        }
+        self.all = frozenset(self.text)
+        self.unclaimed = set(self.all)
+
+    def weight(self, hashes: Iterable[int]) -> int:
+        """Return the amount of code in these lines, in squeezed characters."""
+        return sum(min(len(self.text[value]), _FULL_WEIGHT) for value in hashes)
+
+    def claim(self, hashes: Iterable[int], copies: Mapping[int, int]) -> None:
+        """Mark lines as taken. A distinctive line stays on offer until all its copies are taken."""
+        for value in hashes:
+            self._unclaimed_copies[value] -= copies.get(value, self.counts[value])
+            if self._unclaimed_copies[value] <= 0 or len(self.text[value]) < DISTINCTIVE:
+                self.unclaimed.discard(value)
+
+
+class ChangedFile:
+    """One file's diff, with its lines hashed for matching."""
+
+    def __init__(self, diff: FileDiff) -> None:
+        self.diff = diff
+
+    @cached_property
+    def added(self) -> DiffSide:
+        return DiffSide(self.diff.added)
+
+    @cached_property
+    def removed(self) -> DiffSide:
+        return DiffSide(self.diff.removed)
+
+    @cached_property
+    def weight(self) -> int:
+        """The amount of code added or, if there is none, removed."""
+        side = self.added if self.added.text else self.removed
+        return side.weight(side.text)

@@ -15,10 +15,8 @@ from gitmem.git.commits import Commit
 from gitmem.git.diffs import Line, commit_diffs
 from gitmem.ingest.linking.anchoring import anchors_for
 from gitmem.ingest.linking.candidates import CLOCK_SLACK, Candidates
-from gitmem.ingest.linking.change import Change
-from gitmem.ingest.linking.evidence import Evidence, Writing
-from gitmem.ingest.linking.match import Match, choose
-from gitmem.ingest.linking.ownership import Fit, owners
+from gitmem.ingest.linking.evidence import AuthoredLines, ChangedFile, Evidence
+from gitmem.ingest.linking.match import Fit, Match, choose, owners
 from gitmem.model import CALL_WINDOW, Symbol, symbol_at
 from gitmem.store.records import Basis
 from gitmem.workspace import Workspace
@@ -27,7 +25,7 @@ _CONTEXT_LINES = 4
 
 
 class Links(NamedTuple):
-    """What one commit gains."""
+    """The memories and anchors that one commit gains."""
 
     commit: Commit
     memories: set[str]
@@ -36,7 +34,7 @@ class Links(NamedTuple):
 
 class Linker:
     def __init__(self, workspace: Workspace, since: float) -> None:
-        """`since` is the time of the oldest commit that it will be given."""
+        """Prepare for commits from the time `since` on."""
         self._workspace = workspace
         self._cache = workspace.cache
         self._evidence = Evidence(workspace.journal, self._cache, since)
@@ -45,63 +43,67 @@ class Linker:
     def link(
         self, commits: Sequence[str], *, paths: Iterable[str] = (), fetch: bool = True
     ) -> Iterator[Links]:
-        """Parents must come before their children. Yields once for each commit."""
+        """Yield the links of each commit. Parents must come before their children."""
         for id, diffs in commit_diffs(self._workspace.repo, commits, paths=paths, fetch=fetch):
             commit = self._workspace.commits.get(id)
             assert commit
-            yield self._link(commit, [Change(diff) for diff in diffs])
+            yield self._link(commit, [ChangedFile(diff) for diff in diffs])
 
-    def _link(self, commit: Commit, changes: list[Change]) -> Links:
-        caller, caller_session = self._caller(commit)
+    def _link(self, commit: Commit, changes: list[ChangedFile]) -> Links:
+        committer, committer_session = self._committing_exchange(commit)
         known = self._cache.on_commit(commit.id)
         chosen = choose(
             self._candidates.matches(commit, changes),
             commit.authored_at,
-            {caller_session, *(memory.session for memory in known)} - {""},
+            {committer_session, *(memory.session for memory in known)} - {""},
             lambda match: self._candidates.discount(match, commit),
         )
 
         anchors: list[BlobAnchor] = []
         for change in changes:
             own = [match for match in chosen if match.change is change]
-            if own or caller:
-                anchors += self._anchor(commit, change, own, caller)
-        memories = {caller, *(anchor.id for _, anchor in anchors)} - {""}
+            if own or committer:
+                anchors += self._anchor(commit, change, own, committer)
+        memories = {committer, *(anchor.id for _, anchor in anchors)} - {""}
         origins = {a.commit for match in chosen for a in self._candidates.earlier_anchors(match)}
         for origin in origins:
-            memories |= self._passengers(origin)
+            memories |= self._unanchored_memories(origin)
         self._evidence.learn(anchor for _, anchor in anchors)
         return Links(commit, memories - {memory.id for memory in known}, anchors)
 
     def _anchor(
-        self, commit: Commit, change: Change, matches: list[Match], caller: str
+        self, commit: Commit, change: ChangedFile, matches: list[Match], committer: str
     ) -> list[BlobAnchor]:
-        """Lines that no writing accounts for go to the exchange that ran `git commit`."""
+        """Return one file's anchors. Unmatched lines go to the exchange that ran `git commit`."""
         diff = change.diff
-        owning = [match for match in matches if match.writing.basis != "carrier"]
+        owning = [match for match in matches if match.authored.basis != "carrier"]
         symbols = self._workspace.tracker.outline(diff.path, diff.blob) if diff.blob else ()
         fit = self._fit(diff.blob, symbols)
-        writers = owners(change.added, ((m.writing, m.added | m.rewrapped) for m in owning), fit)
-        removers = owners(change.removed, ((m.writing, m.removed) for m in owning), fit)
-        if any(anchor.id == caller for anchor in self._evidence.anchors_at(commit.id, diff.path)):
-            caller = ""
+        writers = owners(change.added, ((m.authored, m.added | m.rewrapped) for m in owning), fit)
+        removers = owners(change.removed, ((m.authored, m.removed) for m in owning), fit)
+        if any(
+            anchor.id == committer for anchor in self._evidence.anchors_at(commit.id, diff.path)
+        ):
+            committer = ""
 
         shares: dict[tuple[str, Basis], tuple[list[Line], list[Line]]]
         shares = defaultdict(lambda: ([], []))
         for place, (side, found) in enumerate(
             [(change.added, writers), (change.removed, removers)]
         ):
-            for line, value, owner in zip(side.lines, side.prints, found, strict=True):
+            for line, value, owner in zip(side.lines, side.hashes, found, strict=True):
                 if owner:
                     shares[owner.memory, owner.basis][place].append(line)
-                elif caller and value in side.unclaimed:
-                    shares[caller, "commit"][place].append(line)
+                elif committer and value in side.unclaimed:
+                    shares[committer, "commit"][place].append(line)
         for match in matches:
-            if match.writing.basis == "carrier":
-                shares[match.writing.memory, "carrier"] = (diff.added, diff.removed)
+            if match.authored.basis == "carrier":
+                shares[match.authored.memory, "carrier"] = (diff.added, diff.removed)
 
-        writings = sorted((match.writing for match in matches), key=lambda writing: writing.at)
-        times = {writing.memory: writing.at for writing in writings}
+        all_authored = sorted(
+            (match.authored for match in matches), key=lambda authored: authored.at
+        )
+        times = {authored.memory: authored.at for authored in all_authored}
         return [
             placed
             for (id, basis), (added, removed) in shares.items()
@@ -115,21 +117,23 @@ class Linker:
         ]
 
     def _fit(self, blob: str, symbols: Sequence[Symbol]) -> Fit:
+        """Return a scorer that compares an edit's surroundings, or symbol, with a line's."""
+
         @cache
         def lines() -> list[bytes]:
             return (self._workspace.repo.objects.read(blob) or b"").split(b"\n")
 
-        def fit(writing: Writing, number: int) -> int:
-            if writing.around:
+        def fit(authored: AuthoredLines, number: int) -> int:
+            if authored.around:
                 nearby = lines()[max(number - 1 - _CONTEXT_LINES, 0) : number + _CONTEXT_LINES]
-                return len(writing.around & line_hashes(nearby))
+                return len(authored.around & line_hashes(nearby))
             symbol = symbol_at(symbols, number)
-            return sum(symbol is not None and a.symbol == symbol.name for a in writing.anchors)
+            return sum(symbol is not None and a.symbol == symbol.name for a in authored.anchors)
 
         return fit
 
-    def _caller(self, commit: Commit) -> tuple[str, str]:
-        """The exchange and session that made this commit, or the one it was rebased from."""
+    def _committing_exchange(self, commit: Commit) -> tuple[str, str]:
+        """Return the exchange and session that made this commit, or its original."""
         journal = self._workspace.journal
         calls = [
             row
@@ -148,11 +152,11 @@ class Linker:
         return next((row[:2] for row in by_id + by_subject), ("", ""))
 
     def _made_a_descendant(self, printed_id: str, commit: Commit) -> bool:
-        """Two commits in a row can have one subject, and then the id says whose call it was."""
+        """Return whether a call made a later commit, which may have the same subject."""
         made = self._workspace.repo.find_commit(printed_id) if printed_id else None
         return made is not None and self._workspace.commits.is_ancestor(commit.id, made)
 
-    def _passengers(self, origin: str) -> set[str]:
-        """The memories of a rewritten commit that have no lines of their own to be found by."""
+    def _unanchored_memories(self, origin: str) -> set[str]:
+        """Return a rewritten commit's memories that have no lines to be matched by."""
         anchored = {a.id for _, a in self._cache.anchors_at(origin) if a.basis != "hand"}
         return {memory.id for memory in self._cache.on_commit(origin)} - anchored

@@ -1,4 +1,4 @@
-"""Finding writings that are not whole lines of a diff: rewrapped ones, and parts of lines."""
+"""Finding edits that are not whole lines of a diff: rewrapped ones, and parts of lines."""
 
 import re
 import zlib
@@ -7,49 +7,52 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from gitmem.fingerprint import squeeze
-from gitmem.ingest.linking.change import Change, Side
-from gitmem.ingest.linking.evidence import Writing
+from gitmem.ingest.linking.evidence import AuthoredLines, ChangedFile, DiffSide
 
 _WORD = re.compile(rb"[\w\x80-\xff]+")
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|\S")
-_SHORTEST_FRAGMENT = 6
-_SHORTEST_JOINED = 20
-_LONGEST_LINE = 160
-_MOST_LINES = 5000
+# Set by judgement: in squeezed characters, the least that counts as a part of a split line and
+# as a line that was joined to others; and the share of a diff's line that must be accounted for.
+_MIN_FRAGMENT = 6
+_MIN_JOINED = 20
+_MIN_COVERED = 0.6
+# Limits on the search for stretches.
+_MAX_LINE_LENGTH = 160
+_MAX_LINES = 5000
 
 
 class Rewrapped(NamedTuple):
-    prints: set[int]
-    """Of the diff's lines."""
+    hashes: set[int]
+    """The diff's lines that were recognised."""
     share: float
-    """Of the writing that was found this way."""
+    """The share of the edit that they amount to."""
 
 
-def by_text(side: Side, among: Iterable[int], writing: Writing) -> Rewrapped:
-    """For an edit in the journal, whose text is known."""
-    assert writing.edit
-    whole = writing.squeezed
-    prints = {
+def by_text(side: DiffSide, among: Iterable[int], authored: AuthoredLines) -> Rewrapped:
+    """Find the diff's lines that are an edit's text, split or joined differently."""
+    assert authored.edit
+    whole = authored.squeezed
+    hashes = {
         value
         for value in among
-        if len(text := side.text[value]) >= _SHORTEST_FRAGMENT
-        and (text in whole or (len(whole) >= _SHORTEST_JOINED and whole in text))
+        if len(text := side.text[value]) >= _MIN_FRAGMENT
+        and (text in whole or (len(whole) >= _MIN_JOINED and whole in text))
     }
-    if prints:
+    if hashes:
         # Squeezed, `item_1` is part of `item_12`. Only whole words count.
-        written = _words("\n".join(writing.edit.added).encode())
-        found = ((v, line) for v, line in zip(side.prints, side.lines, strict=True) if v in prints)
+        written = _words("\n".join(authored.edit.added).encode())
+        found = ((v, line) for v, line in zip(side.hashes, side.lines, strict=True) if v in hashes)
         words = {value: _words(line.text) for value, line in found}
-        prints = {value for value in prints if words[value] in written or written in words[value]}
-    return Rewrapped(prints, sum(len(side.text[value]) for value in prints) / len(whole))
+        hashes = {value for value in hashes if words[value] in written or written in words[value]}
+    return Rewrapped(hashes, sum(len(side.text[value]) for value in hashes) / len(whole))
 
 
-def by_replacement(change: Change, writing: Writing) -> tuple[set[int], set[int]]:
-    """The added and removed lines of an edit that names only the parts that it swaps."""
-    assert writing.edit
+def by_replacement(change: ChangedFile, authored: AuthoredLines) -> tuple[set[int], set[int]]:
+    """Return the added and removed lines of an edit that gives only parts of lines."""
+    assert authored.edit
     added, removed = set(), set()
-    if len(writing.edit.added) == len(writing.edit.removed):
-        for old, new in zip(writing.edit.removed, writing.edit.added, strict=True):
+    if len(authored.edit.added) == len(authored.edit.removed):
+        for old, new in zip(authored.edit.removed, authored.edit.added, strict=True):
             before, after = squeeze(old.encode()), squeeze(new.encode())
             for value, line in change.removed.text.items():
                 if before and before in line:
@@ -65,13 +68,16 @@ def _words(code: bytes) -> bytes:
 
 
 class Stretches:
-    """For anchors, which hold only prints: every stretch of the diff's tokens that has one."""
+    """Finds rewrapped lines from their hashes alone, which is all that an anchor holds.
 
-    def __init__(self, side: Side, wanted: frozenset[int]) -> None:
+    It hashes every stretch of the diff's tokens, and keeps those that are `wanted`.
+    """
+
+    def __init__(self, side: DiffSide, wanted: frozenset[int]) -> None:
         self._side = side
         self._tokens = [
             (token, place)
-            for place, line in enumerate(side.lines[:_MOST_LINES])
+            for place, line in enumerate(side.lines[:_MAX_LINES])
             for word in _TOKEN.findall(line.text)
             if (token := squeeze(word))
         ]
@@ -81,21 +87,23 @@ class Stretches:
             for end in range(start, len(self._tokens)):
                 token = self._tokens[end][0]
                 value, length = zlib.crc32(token, value), length + len(token)
-                if length > _LONGEST_LINE:
+                if length > _MAX_LINE_LENGTH:
                     break
                 if value in wanted:
                     self._found.setdefault(value, set()).update(range(start, end + 1))
 
     def of(self, written: frozenset[int]) -> Rewrapped:
+        """Return the diff's lines that are mostly covered by stretches with these hashes."""
         side = self._side
         found = written & self._found.keys()
         covered: Counter[int] = Counter()
         for position in set().union(*(self._found[value] for value in found)):
             token, place = self._tokens[position]
             covered[place] += len(token)
-        prints = {
+        hashes = {
             value
             for place, length in covered.items()
-            if (value := side.prints[place]) is not None and length >= 0.6 * len(side.text[value])
+            if (value := side.hashes[place]) is not None
+            and length >= _MIN_COVERED * len(side.text[value])
         }
-        return Rewrapped(prints - written, len(found - side.all) / len(written))
+        return Rewrapped(hashes - written, len(found - side.all) / len(written))
