@@ -3,11 +3,16 @@
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import msgspec
+
 from gitmem.locks import file_lock
+
+IN_LIST = "IN (SELECT value FROM json_each(?))"
+"""SQL that tests for membership of a list of any length. Its parameter comes from `as_list`."""
 
 _BUSY_SECONDS = 60
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
@@ -93,9 +98,21 @@ def damage_in(path: Path) -> str:
     return "" if verdict == "ok" else verdict.splitlines()[-1]
 
 
-def compact(db: sqlite3.Connection) -> None:
+def compact(db: sqlite3.Connection) -> bool:
+    """Write a database anew, so that no page keeps old bytes. Return as `empty_log` does."""
     db.execute("VACUUM")
-    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    return empty_log(db)
+
+
+def empty_log(db: sqlite3.Connection) -> bool:
+    """Empty the write-ahead log, which holds old pages. Return False if a reader prevents it."""
+    is_busy, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    return not is_busy
+
+
+def as_list(values: Iterable[int] | Iterable[str]) -> str:
+    """Return the values as one parameter, for `IN_LIST`."""
+    return msgspec.json.encode(list(values)).decode()
 
 
 def schema_version(db: sqlite3.Connection) -> int:

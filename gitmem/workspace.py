@@ -24,7 +24,7 @@ from gitmem.model import Progress, no_progress
 from gitmem.permissions import first_unusable, unusable_error
 from gitmem.store.journal import Journal
 from gitmem.store.notes import KEPT_REF, NOTES_REF, Notes
-from gitmem.store.records import KeyedRecord, Record, Unreadable, decode
+from gitmem.store.records import KeyedRecord, Record
 from gitmem.store.withdrawn import keep_withdrawn
 
 if TYPE_CHECKING:
@@ -228,9 +228,4 @@ class Workspace:
 def _reads(cache_dir: Path) -> bool:
     """Whether every memory and record in the cache can be decoded."""
     with closing(Cache(cache_dir)) as cache:
-        try:
-            cache.select("1")
-            lines = cache.db.execute("SELECT line FROM records")
-            return not any(isinstance(decode(line), Unreadable) for (line,) in lines)
-        except (ValueError, TypeError):
-            return False
+        return cache.is_decodable()

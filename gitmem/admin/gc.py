@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from gitmem.cache import text
 from gitmem.database import compact, connect, damage_in
 from gitmem.errors import LociError
 from gitmem.git.refs import read_refs
@@ -35,7 +36,7 @@ def gc(workspace: Workspace) -> GcReport:
         before = _size(workspace)
         backup = backups.back_up(workspace.journal, state)
         compact(workspace.journal.db)
-        workspace.cache.db.execute("INSERT INTO words (words) VALUES ('optimize')")
+        text.optimize(workspace.cache.db)
         for path in workspace.cache_dir.glob("*.db"):
             with closing(connect(path)) as db:
                 compact(db)

@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 
 from gitmem.admin import agent_setup
 from gitmem.admin.status import survey_harnesses
+from gitmem.cache.filters import Filters
 from gitmem.embedders.models import fetch_model
 from gitmem.harnesses.base import harness_names
 from gitmem.hooks import agents as agent_hooks
@@ -82,7 +83,7 @@ def init(
         agents=names,
         agent_hooks=hooked.installed,
         unhooked_agents=tuple(name for name in names if name in hookable),
-        total_memories=workspace.cache.count("status = 'active'"),
+        total_memories=workspace.cache.count(Filters()),
         example=_example(workspace),
     )
 
@@ -99,9 +100,7 @@ def uninstall(workspace: Workspace) -> UninstallReport:
 def _example(workspace: Workspace) -> str | None:
     from gitmem.explain.versions import working_version
 
-    for memory in workspace.cache.select(
-        "NOT local AND status = 'active' ORDER BY created_at DESC LIMIT 20"
-    ):
+    for memory in workspace.cache.newest(Filters(local=False), 20):
         for _, anchor in workspace.cache.anchors_of(memory.id):
             version = working_version(workspace, anchor.path) if anchor.fingerprint else None
             for symbol in version.symbols if version else ():

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from gitmem.cache.filters import Filters
 from gitmem.embedders.models import model_name
 from gitmem.harnesses.base import harness_names
 from gitmem.hooks import agents
@@ -13,14 +14,6 @@ from gitmem.hooks import git as git_hooks
 from gitmem.ingest.capture import Capture
 from gitmem.ingest.scope import Scope
 from gitmem.workspace import Workspace
-
-_ACTIVE = "status = 'active'"
-_HARNESSES = "SELECT json_extract(CAST(body AS TEXT), '$.harness') FROM exchanges GROUP BY session"
-
-_NOTED_COMMITS = (
-    "SELECT count(DISTINCT value) FROM facets JOIN memories USING (number)"
-    " WHERE kind = 'commit' AND NOT local"
-)
 
 
 class HarnessStatus(Struct, frozen=True, kw_only=True):
@@ -60,9 +53,9 @@ def status(workspace: Workspace) -> Status:
     enabled = workspace.settings.flag("loci.enabled")
     return Status(
         enabled=enabled,
-        memories=cache.count(_ACTIVE),
-        local_memories=cache.count(f"local AND {_ACTIVE}"),
-        commits=cache.db.execute(_NOTED_COMMITS).fetchone()[0],
+        memories=cache.count(Filters()),
+        local_memories=cache.count(Filters(local=True)),
+        commits=cache.count_noted_commits(),
         exchanges=workspace.journal.exchange_count(),
         harnesses=harnesses,
         hooks=hooks.installed,
@@ -81,7 +74,7 @@ def survey_harnesses(workspace: Workspace) -> Survey:
     """A session counts if it had an exchange here, or began here and has had none yet."""
     names = harness_names()
     journalled = Counter(
-        name if name in names else "jsonl" for (name,) in workspace.journal.db.execute(_HARNESSES)
+        name if name in names else "jsonl" for name in workspace.journal.harness_of_each_session()
     )
     scope, capture = Scope(workspace.repo.worktrees()), Capture(workspace)
     found, warnings = [], []

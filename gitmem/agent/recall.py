@@ -69,21 +69,11 @@ def recall(
         ).memories:
             leads.setdefault(hit.session, hit)
     else:
-        for id in _newest(workspace, filters, limit):
+        for id in workspace.cache.newest_sessions(filters, limit):
             narrowed = replace(filters, session=id)
             leads[id] = workspace.cache.newest(narrowed, 1)[0] if filters.file else None
     chosen = [id for id in leads if id][:limit]
     return Recall(sessions=tuple(_session(workspace, id, leads[id]) for id in chosen))
-
-
-def _newest(workspace: Workspace, filters: Filters, limit: int) -> list[str]:
-    condition, values = filters.where()
-    rows = workspace.cache.db.execute(
-        f"SELECT session FROM memories WHERE session != '' AND {condition}"
-        " GROUP BY session ORDER BY max(created_at) DESC, session LIMIT ?",
-        (*values, min(limit, 2**62)),
-    )
-    return [id for (id,) in rows]
 
 
 def _full_id(workspace: Workspace, start: str) -> str:

@@ -54,7 +54,7 @@ class Weighed(NamedTuple):
 def weigh(workspace: Workspace, task: str, hits: Sequence[Hit]) -> list[Weighed]:
     """Each hit, with how strongly it or a memory that it superseded bears on the task."""
     lineages = [_lineage(workspace, hit.memory) for hit in hits]
-    found = supports(workspace.cache.db, topics_of(task), [id for ids in lineages for id in ids])
+    found = supports(workspace.cache, topics_of(task), [id for ids in lineages for id in ids])
 
     def confidence(hit: Hit, ids: list[str]) -> float:
         return max((s.confidence(hit.cosine) for id in ids for s in found.get(id, ())), default=0)

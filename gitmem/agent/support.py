@@ -3,15 +3,12 @@
 Ranks and BM25 will not do: something always comes first, and BM25 grows with the collection.
 """
 
-import sqlite3
 from collections.abc import Mapping, Sequence
 from math import exp, log
 from typing import NamedTuple
 
-from msgspec.json import encode
-
 from gitmem.agent.topic import Topic
-from gitmem.cache.lists import IN_LIST
+from gitmem.cache.cache import Cache
 from gitmem.cache.text import frequency, holders
 
 ENOUGH = 0.5
@@ -46,12 +43,9 @@ class Support(NamedTuple):
         return 1 / (1 + exp(-_STEEPNESS * margin))
 
 
-def supports(
-    db: sqlite3.Connection, topics: Sequence[Topic], ids: Sequence[str]
-) -> dict[str, list[Support]]:
+def supports(cache: Cache, topics: Sequence[Topic], ids: Sequence[str]) -> dict[str, list[Support]]:
     """For each memory, by id, its support for each topic that has words."""
-    rows = db.execute(f"SELECT id, number FROM memories WHERE id {IN_LIST}", [encode(ids).decode()])
-    numbers = dict(rows)
+    db, numbers = cache.db, cache.numbers(ids)
     among = numbers.values()
 
     words = {word for topic in topics for word in topic.words}

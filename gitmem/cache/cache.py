@@ -1,16 +1,17 @@
 """Looking memories, records and anchors up in the cache."""
 
 import sqlite3
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
+from gitmem.cache import text
 from gitmem.cache.dates import dated_anchor, horizon
-from gitmem.cache.filters import Filters, prefix_range
+from gitmem.cache.filters import Filters
 from gitmem.cache.schema import SCHEMA
-from gitmem.cache.text import require_fts5
-from gitmem.database import open_cache
+from gitmem.database import IN_LIST, as_list, open_cache
 from gitmem.errors import LociError, UsageError
 from gitmem.model import Memory, epoch_time, iso_time, valid_utf8
 from gitmem.store.records import Anchor, Forget, KeyedRecord, MoveRoom, Unreadable, decode
@@ -18,6 +19,13 @@ from gitmem.store.replay import in_order
 
 SHORTEST_PREFIX = 4
 _ANCHORS = "SELECT key, line FROM anchors JOIN records ON records.rowid = record"
+# The rows that follow from the notes and the journal alone, in whatever order those arrived.
+_DERIVED_ROWS = (
+    "SELECT id, key, local, line FROM records",
+    "SELECT id, type, session, branch, author, created_at, status, body FROM memories",
+    "SELECT id, commit_id, path, symbol, at FROM anchors",
+    "SELECT id, kind, value FROM facets JOIN memories USING (number)",
+)
 
 ANY = Filters()
 """Every active memory."""
@@ -40,7 +48,7 @@ class Cache:
         try:
             self.db = open_cache(folder / "memories.db", SCHEMA)
         except sqlite3.OperationalError:
-            require_fts5()
+            text.require_fts5()
             raise
         self.db.create_function("casefold", 1, str.casefold, deterministic=True)
 
@@ -55,10 +63,10 @@ class Cache:
         self.db.execute("INSERT OR REPLACE INTO stamps VALUES (?, ?)", (name, value))
 
     def get(self, id: str) -> Memory | None:
-        return next(iter(self.select("id = ?", id)), None)
+        return next(iter(self._select("id = ?", id)), None)
 
     def by_number(self, number: int) -> Memory | None:
-        return next(iter(self.select("number = ?", number)), None)
+        return next(iter(self._select("number = ?", number)), None)
 
     def session_of(self, id: str) -> str:
         row = self.db.execute("SELECT session FROM memories WHERE id = ?", (id,)).fetchone()
@@ -70,9 +78,7 @@ class Cache:
             raise UsageError(f"{prefix!r} is too short for an id", "give at least 4 characters")
         found = self.starting_with(prefix)
         if not found:
-            known = "SELECT id FROM records WHERE id BETWEEN ? AND ?"
-            ids = self.db.execute(known, prefix_range(prefix.lower())).fetchall()
-            if any(self.is_forgotten(id) for (id,) in ids):
+            if any(map(self.is_forgotten, self.ever_forgotten(prefix))):
                 hint = "`git loci restore` undoes a forget, unless it purged"
                 raise LociError(f"the memory {prefix} was forgotten", hint)
             raise LociError(f"no memory has the id {prefix}", "`git loci search` shows ids")
@@ -83,37 +89,93 @@ class Cache:
 
     def starting_with(self, prefix: str) -> list[Memory]:
         """A few of the memories whose ids start so."""
-        return self.select("id BETWEEN ? AND ? LIMIT 5", *prefix_range(prefix.lower()))
+        return self._select("id BETWEEN ? AND ? LIMIT 5", *_prefix_range(prefix.lower()))
 
     def newest(self, filters: Filters = ANY, limit: int = -1) -> list[Memory]:
         condition, values = filters.where()
-        return self.select(f"{condition} ORDER BY created_at DESC, id LIMIT ?", *values, limit)
+        return self._select(f"{condition} ORDER BY created_at DESC, id LIMIT ?", *values, limit)
 
     def passes(self, id: str, filters: Filters) -> bool:
         condition, values = filters.where()
-        return bool(self.select(f"id = ? AND {condition}", id, *values))
+        return bool(self._select(f"id = ? AND {condition}", id, *values))
 
     def on_commit(self, commit: str) -> list[Memory]:
         """The memories behind a commit, of any status, oldest first."""
         behind = "number IN (SELECT number FROM facets WHERE kind = 'commit' AND value = ?)"
-        return self.select(f"{behind} ORDER BY created_at, id", commit)
+        return self._select(f"{behind} ORDER BY created_at, id", commit)
 
-    def select(self, condition: str, *values: object) -> list[Memory]:
-        rows = self.db.execute(f"SELECT body FROM memories WHERE {condition}", values)
-        return [msgspec.json.decode(body, type=Memory) for (body,) in rows]
+    def statements(self) -> list[Memory]:
+        """Return the memories that were written or proposed, and do not sum up an exchange."""
+        return self._select("type != 'exchange'")
 
-    def count(self, condition: str = "1") -> int:
-        return int(
-            self.db.execute(f"SELECT count(*) FROM memories WHERE {condition}").fetchone()[0]
+    def with_source(self) -> list[Memory]:
+        """Return the memories that quote another memory's exchange."""
+        return self._select("""instr(body, '"source":""') = 0""")
+
+    def possibly_naming(self, key: str) -> list[Memory]:
+        """Return the active memories that hold a name's `spelling`, even inside longer words."""
+        body = "CAST(body AS TEXT)"
+        for separator in " _-./:":
+            body = f"replace({body}, '{separator}', '')"
+        fold = "lower" if key.isascii() else "casefold"
+        return self._select(f"status = 'active' AND instr({fold}({body}), ?)", key)
+
+    def count(self, filters: Filters = EVERY_STATUS) -> int:
+        condition, values = filters.where()
+        return int(self._column(f"SELECT count(*) FROM memories WHERE {condition}", *values)[0])
+
+    def count_noted_commits(self) -> int:
+        """Return how many commits have a memory in the notes."""
+        query = "SELECT count(DISTINCT value) FROM facets JOIN memories USING (number)"
+        return int(self._column(f"{query} WHERE kind = 'commit' AND NOT local")[0])
+
+    def ids(self) -> set[str]:
+        return set(self._column("SELECT id FROM memories"))
+
+    def numbers(self, ids: Iterable[str]) -> dict[str, int]:
+        """Return the number by which the search indexes know each of these memories."""
+        query = f"SELECT id, number FROM memories WHERE id {IN_LIST}"
+        return dict(self.db.execute(query, (as_list(ids),)))
+
+    def authors(self) -> list[str]:
+        return self._column("SELECT DISTINCT author FROM memories WHERE author != ''")
+
+    def sessions(self, prefix: str) -> list[str]:
+        """Return the sessions whose ids start with a prefix."""
+        query = "SELECT DISTINCT session FROM memories WHERE session BETWEEN ? AND ?"
+        return self._column(query, *_prefix_range(prefix))
+
+    def newest_sessions(self, filters: Filters, limit: int) -> list[str]:
+        """Return the sessions that have a memory that passes the filters, newest first."""
+        condition, values = filters.where()
+        return self._column(
+            f"SELECT session FROM memories WHERE session != '' AND {condition}"
+            " GROUP BY session ORDER BY max(created_at) DESC, session LIMIT ?",
+            *(*values, min(limit, 2**62)),
         )
+
+    def places_in_sessions(self, numbers: Iterable[int]) -> list[tuple[int, str, bool]]:
+        """Return each memory's number, its session, and whether it opens that. Newest first."""
+        query = f"""
+            SELECT number, session, session != '' AND NOT EXISTS (
+                SELECT 1 FROM memories AS other
+                WHERE other.session = memories.session AND +other.created_at < memories.created_at
+            )
+            FROM memories WHERE number {IN_LIST} ORDER BY created_at DESC, id
+        """
+        return self.db.execute(query, (as_list(numbers),)).fetchall()
+
+    def with_facet(self, kind: str, value: str, limit: int) -> list[int]:
+        """Return the numbers of the memories that have a file, room, tag, commit or symbol."""
+        query = "SELECT number FROM facets WHERE kind = ? AND value = ? LIMIT ?"
+        return self._column(query, kind, value, limit)
 
     def has_memories(self) -> bool:
         return self.db.execute("SELECT 1 FROM memories").fetchone() is not None
 
     def facet_values(self, kind: str) -> set[str]:
         """Every "file", "room", "tag", "commit" or "symbol" that some memory has."""
-        rows = self.db.execute("SELECT DISTINCT value FROM facets WHERE kind = ?", (kind,))
-        return {value for (value,) in rows}
+        return set(self._column("SELECT DISTINCT value FROM facets WHERE kind = ?", kind))
 
     def records(self, id: str, *, local: bool | None = None) -> list[KeyedRecord]:
         """Every record about a memory, void ones too: from the journal, the notes or both."""
@@ -134,11 +196,18 @@ class Cache:
 
     def come_due(self) -> set[str]:
         """Return the memories with a date that was in the future when read, and is no more."""
-        rows = self.db.execute("SELECT id FROM postdated WHERE due <= ?", (horizon(),))
-        return {id for (id,) in rows}
+        return set(self._column("SELECT id FROM postdated WHERE due <= ?", horizon()))
 
     def is_forgotten(self, id: str) -> bool:
         return self.get(id) is None and any(isinstance(r, Forget) for _, r in self.records(id))
+
+    def ever_forgotten(self, prefix: str) -> list[str]:
+        """Return the ids that start with a prefix and have a tombstone, even if since restored."""
+        query = "SELECT DISTINCT id FROM records WHERE kind = 'forget' AND id BETWEEN ? AND ?"
+        return self._column(query, *_prefix_range(prefix.lower()))
+
+    def tombstone_lines(self) -> list[bytes]:
+        return self._column("SELECT line FROM records WHERE kind = 'forget'")
 
     def unreadable(self) -> list[tuple[str, Unreadable]]:
         """The lines in the notes that this version cannot use, after their keys."""
@@ -182,9 +251,35 @@ class Cache:
         query = "SELECT DISTINCT id, commit_id FROM anchors WHERE at >= ?"
         return self.db.execute(query, (iso_time(since),)).fetchall()
 
+    def is_decodable(self) -> bool:
+        """Return whether every memory and record can be read. Damage shows here as False."""
+        try:
+            self._select("1")
+            lines = self.db.execute("SELECT line FROM records")
+            return not any(isinstance(decode(line), Unreadable) for (line,) in lines)
+        except (ValueError, TypeError):
+            return False
+
+    def has_same_rows(self, other: "Cache") -> bool:
+        """Return whether two caches agree on all that follows from the notes and the journal."""
+        return all(
+            set(self.db.execute(query)) == set(other.db.execute(query)) for query in _DERIVED_ROWS
+        )
+
+    def _select(self, condition: str, *values: object) -> list[Memory]:
+        rows = self.db.execute(f"SELECT body FROM memories WHERE {condition}", values)
+        return [msgspec.json.decode(body, type=Memory) for (body,) in rows]
+
+    def _column(self, query: str, *values: object) -> list[Any]:
+        return [value for (value,) in self.db.execute(query, values)]
+
     def _anchors(self, condition: str, *values: object) -> list[BlobAnchor]:
         rows = self.db.execute(f"{_ANCHORS} WHERE {condition}", values)
         return [
             BlobAnchor(blob, dated_anchor(msgspec.json.decode(line, type=Anchor)))
             for blob, line in rows
         ]
+
+
+def _prefix_range(prefix: str) -> tuple[str, str]:
+    return valid_utf8(prefix), valid_utf8(prefix) + "\U0010ffff"

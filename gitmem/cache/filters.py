@@ -24,6 +24,8 @@ class Filters(Struct, frozen=True, kw_only=True):
     until: float | None = None
     tag: str = ""
     pinned: bool = False
+    local: bool | None = None
+    """True for only the memories that are not in the notes, False for only those that are."""
     statuses: tuple[Status, ...] = ("active",)
     """Any of these will do. Empty for all."""
 
@@ -59,12 +61,10 @@ class Filters(Struct, frozen=True, kw_only=True):
             terms.append((_HAS_FACET.format("tag", "value = ?"), [self.tag]))
         if self.pinned:
             terms.append(("memories.pinned", []))
+        if self.local is not None:
+            terms.append(("memories.local = ?", [str(int(self.local))]))
         if self.statuses:
             marks = ", ".join("?" * len(self.statuses))
             terms.append((f"memories.status IN ({marks})", list(self.statuses)))
         condition = " AND ".join(term for term, _ in terms) or "1"
         return condition, [valid_utf8(value) for _, values in terms for value in values]
-
-
-def prefix_range(prefix: str) -> list[str]:
-    return [valid_utf8(prefix), valid_utf8(prefix) + "\U0010ffff"]

@@ -9,7 +9,7 @@ import numpy as np
 from gitmem.cache import vectors
 from gitmem.cache.ann import Graph, as_matrix, quantised
 from gitmem.cache.filters import Filters
-from gitmem.cache.lists import IN_LIST, as_list
+from gitmem.database import IN_LIST, as_list
 from gitmem.embedders.base import Vectors
 
 _PASSAGES_PER_MEMORY = 8

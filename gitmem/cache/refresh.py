@@ -78,7 +78,7 @@ def _read_journal(cache: Cache, journal: Journal, commits: Commits) -> set[str]:
     if cache.stamp("journal") == identity and seen <= revision:
         changed = set(journal.changed_since(seen))
     else:
-        changed = {id for (id,) in cache.db.execute("SELECT id FROM memories")}
+        changed = cache.ids()
         changed.update(journal.changed_since(0))
     for id in changed:
         _replace_rows(cache, "id", id, journal.record_lines(id), commits, local=True)
@@ -145,19 +145,19 @@ def _derive(
 
     cache.db.execute("DELETE FROM anchors WHERE id = ?", (id,))
     cache.db.execute("DELETE FROM postdated WHERE id = ?", (id,))
-    row = cache.db.execute("SELECT number FROM memories WHERE id = ?", (id,)).fetchone()
-    if row:
-        _delete_memory(cache, row[0])
+    number = cache.numbers([id]).get(id)
+    if number:
+        _delete_memory(cache, number)
     if memory is None:
-        if row:
-            text.drop(cache.db, row[0])
+        if number:
+            text.drop(cache.db, number)
         return
 
     records = surviving(rowids)
     memory = dates.dated_memory(memory, records)
     if due := dates.next_due(records):
         cache.db.execute("INSERT INTO postdated VALUES (?, ?)", (id, due))
-    number = _insert_memory(cache, row[0] if row else None, memory)
+    number = _insert_memory(cache, number, memory)
     cache.db.executemany(
         "INSERT INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
@@ -187,8 +187,7 @@ def _restate(cache: Cache, ids: set[str]) -> None:
     for id in ids:
         memory = states.replayed(id)
         if memory and memory != cache.get(id):
-            query = "SELECT number FROM memories WHERE id = ?"
-            (number,) = cache.db.execute(query, (id,)).fetchone()
+            number = cache.numbers([id])[id]
             _delete_memory(cache, number)
             _insert_memory(cache, number, memory)
 

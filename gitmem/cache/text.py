@@ -7,7 +7,7 @@ from contextlib import closing
 from gitmem.cache import vectors
 from gitmem.cache.document import Document, document_of
 from gitmem.cache.filters import Filters
-from gitmem.cache.lists import IN_LIST, as_list
+from gitmem.database import IN_LIST, as_list, empty_log
 from gitmem.errors import LociError
 from gitmem.model import Exchange, Memory
 from gitmem.text.words import QueryTerms, indexable
@@ -66,7 +66,17 @@ def scrub(db: sqlite3.Connection) -> None:
     db.execute("INSERT INTO words (words) VALUES ('rebuild')")
     vectors.retire_graph(db)
     if not db.in_transaction:
-        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        empty_log(db)
+
+
+def optimize(db: sqlite3.Connection) -> None:
+    """Merge the index into one piece, which is smaller and quicker to search."""
+    db.execute("INSERT INTO words (words) VALUES ('optimize')")
+
+
+def check(db: sqlite3.Connection) -> None:
+    """Raise `sqlite3.DatabaseError` if the index is damaged."""
+    db.execute("INSERT INTO words (words) VALUES ('integrity-check')")
 
 
 def scores(db: sqlite3.Connection, terms: QueryTerms, filters: Filters) -> dict[int, float]:
@@ -87,6 +97,13 @@ def holders(
     match = (f"{{{' '.join(fields)}}}: " if fields else "") + _any_of([word])
     query = f"SELECT rowid FROM words(?) WHERE rowid {IN_LIST}"
     return {number for (number,) in db.execute(query, (match, as_list(among)))}
+
+
+def with_phrase(db: sqlite3.Connection, words: Sequence[str], limit: int) -> list[int]:
+    """Return the memories that hold these words in a row, in their own text or in their code."""
+    match = "{core context code}: " + _any_of([" ".join(words)])
+    rows = db.execute("SELECT rowid FROM words(?) LIMIT ?", (match, limit))
+    return [number for (number,) in rows]
 
 
 def frequency(db: sqlite3.Connection, word: str, most: int = -1) -> int:

@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from gitmem.cache.lists import IN_LIST, as_list
 from gitmem.codemap.files import Files
 from gitmem.codemap.roles import says_generated
-from gitmem.database import transaction
+from gitmem.database import IN_LIST, as_list, transaction
 from gitmem.languages.outline import normalised
 from gitmem.languages.registry import Language, language_for
 from gitmem.languages.survey import Survey, survey

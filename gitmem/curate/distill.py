@@ -152,10 +152,9 @@ class _Run:
         workspace = self._workspace
         workspace.refresh()
         failures, read_to = self._ledger.failures(self._provider.name), self._ledger.upgrades()
-        query = "SELECT id, ended_at FROM exchanges WHERE ended_at > ? ORDER BY started_at DESC"
         due = [
             id
-            for id, ended_at in workspace.journal.db.execute(query, (since,)).fetchall()
+            for id, ended_at in workspace.journal.ended_after(since)
             if failures.get(id, 0) < _TRIES_PER_MEMORY
             and (memory := workspace.cache.get(id))
             and (memory.distiller == choice.NO_MODEL or read_to.get(id, ended_at) < ended_at)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from gitmem.cache.filters import Filters
 from gitmem.curate import proposals
 from gitmem.curate.events import NOW, append
 from gitmem.errors import LociError, UsageError
@@ -35,7 +36,7 @@ def inbox(workspace: Workspace, *, rejected: bool = False, limit: int | None = N
     catch_up(workspace, even_without_commits=True)
     proposals.propose(workspace)
     if rejected:
-        found = workspace.cache.select("status = 'rejected' ORDER BY created_at DESC, id")
+        found = workspace.cache.newest(Filters(statuses=("rejected",)))
     else:
         found = proposals.waiting(workspace)
     listed = (Proposal(**asdict(m), reason=_reason(workspace, m)) for m in found[:limit])

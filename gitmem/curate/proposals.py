@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from gitmem.cache.filters import Filters
 from gitmem.curate.events import redacted
 from gitmem.curate.proposals_likeness import Statements
 from gitmem.harnesses.base import exchange_id
@@ -35,15 +36,15 @@ def propose(workspace: Workspace) -> None:
 def waiting(workspace: Workspace) -> list[Memory]:
     """Newest first, less those that someone has since put in words of their own."""
     cache = workspace.cache
-    settled = Statements(cache.select("type != 'exchange' AND status != 'proposed'"))
-    proposed = cache.select("status = 'proposed' ORDER BY created_at DESC, id")
+    settled = Statements(m for m in cache.statements() if m.status != "proposed")
+    proposed = cache.newest(Filters(statuses=("proposed",)))
     return [memory for memory in proposed if not settled.has_like(memory.exchange_core, "")]
 
 
 def withdraw_forgotten(workspace: Workspace) -> None:
     """A proposal quotes its exchange, so it goes when that is forgotten."""
     cache = workspace.cache
-    for memory in cache.select("local AND status IN ('proposed', 'rejected')"):
+    for memory in cache.newest(Filters(local=True, statuses=("proposed", "rejected"))):
         if memory.source and cache.is_forgotten(memory.source):
             workspace.journal.erase(memory.id)
     workspace.refresh()
@@ -54,7 +55,7 @@ def _new_proposals(workspace: Workspace, ids: list[str]) -> list[MemoryRecord]:
         exchanges = filter(None, map(workspace.journal.exchange, ticks))
         drafts = [draft for exchange in exchanges for draft in _drafts(workspace, exchange)]
     cache = workspace.cache
-    known = Statements(cache.select("type != 'exchange'") if drafts else ())
+    known = Statements(cache.statements() if drafts else ())
     fresh = []
     # Of several wordings the latest is kept: it knows how things turned out.
     for draft in sorted(drafts, key=lambda draft: draft.created_at, reverse=True):

@@ -12,7 +12,7 @@ _RUN_OF_WORDS = 6
 
 def drawn_from(workspace: Workspace, ids: set[str]) -> list[Memory]:
     """Proposals that quote these memories' exchanges, approved or not."""
-    proposals = workspace.cache.select("""instr(body, '"source":""') = 0""")
+    proposals = workspace.cache.with_source()
     return [memory for memory in proposals if memory.source in ids and memory.id not in ids]
 
 

@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping
 from msgspec.structs import replace
 
 from gitmem.cache import text, vectors
-from gitmem.database import transaction
+from gitmem.database import compact, empty_log, transaction
 from gitmem.git.notes import MAX_NOTE_BYTES, Note
 from gitmem.git.pruning import delete_objects, unreachable_blobs
 from gitmem.git.refs import TRACKING_REFS, delete_refs, read_refs
@@ -107,7 +107,7 @@ def delete_backups(workspace: Workspace) -> None:
 def vacuum(workspace: Workspace) -> None:
     """Write the databases anew, so that no page keeps old bytes."""
     for db in (workspace.journal.db, workspace.cache.db):
-        db.execute("VACUUM")
+        compact(db)
         _empty_log(workspace, db)
 
 
@@ -170,6 +170,5 @@ def _holds(workspace: Workspace, blob: str, forgotten: Mapping[str, int]) -> boo
 
 def _empty_log(workspace: Workspace, db: sqlite3.Connection) -> None:
     """The write-ahead log holds old pages until it is cut."""
-    is_busy, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-    if is_busy:
+    if not empty_log(db):
         workspace.notices.append("forgotten text stays in a database's log until its readers end")

@@ -3,7 +3,6 @@
 from msgspec.structs import replace
 
 from gitmem.cache.cache import SHORTEST_PREFIX
-from gitmem.cache.filters import prefix_range
 from gitmem.errors import LociError
 from gitmem.git.notes import NotesTree
 from gitmem.git.refs import read_refs
@@ -16,11 +15,10 @@ from gitmem.workspace import Workspace
 def find_even_forgotten(workspace: Workspace, prefix: str) -> str:
     """The id that starts so, of a memory or else of one that is forgotten."""
     cache = workspace.cache
-    query = "SELECT DISTINCT id FROM records WHERE kind = 'forget' AND id BETWEEN ? AND ? LIMIT 2"
-    buried = cache.db.execute(query, prefix_range(prefix.lower())).fetchall()
+    buried = cache.ever_forgotten(prefix)
     if cache.starting_with(prefix) or len(buried) != 1 or len(prefix) < SHORTEST_PREFIX:
         return cache.find(prefix).id
-    return str(buried[0][0])
+    return buried[0]
 
 
 def last_generation(workspace: Workspace, id: str) -> int:

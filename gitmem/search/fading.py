@@ -1,12 +1,9 @@
 """How much a memory weighs by when it was last used. Uses are local, and never make a commit."""
 
-import sqlite3
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from typing import TypeVar
 
-from gitmem.database import transaction
 from gitmem.model import Memory, epoch_time
 from gitmem.workspace import Workspace
 
@@ -16,12 +13,6 @@ FADING = 0.25
 """A memory that weighs less has gone unused for two half-lives."""
 
 _HALF_LIFE_DAYS = 90
-# Uses within a minute count as one, so that a repeated query writes nothing.
-_COUNT_USE = """
-    INSERT INTO uses VALUES (?, 1, ?)
-    ON CONFLICT (id) DO UPDATE SET count = count + 1, last_at = excluded.last_at
-    WHERE excluded.last_at - last_at >= 60
-"""
 
 
 def weights(
@@ -34,9 +25,7 @@ def weights(
     def weight(memory: Memory) -> float:
         if memory.pinned or not half_life:
             return 1.0
-        query = "SELECT last_at FROM uses WHERE id = ?"
-        (used,) = workspace.journal.db.execute(query, (memory.id,)).fetchone() or (0,)
-        idle = now - max(used, epoch_time(memory.created_at))
+        idle = now - max(workspace.journal.last_used(memory.id), epoch_time(memory.created_at))
         return float(0.5 ** (max(idle, 0) / half_life))
 
     return {memory.id: weight(memory) for memory in memories}
@@ -67,12 +56,5 @@ def among_equals(
 
 def note_uses(workspace: Workspace, ids: Iterable[str]) -> None:
     """Count a use of each memory, unless that would mean waiting. It never fails."""
-    rows = [(id, time.time()) for id in ids]
-    if not rows:
-        return
-    db = workspace.journal.db
-    (timeout,) = db.execute("PRAGMA busy_timeout").fetchone()
-    db.execute("PRAGMA busy_timeout = 0")
-    with suppress(sqlite3.Error), transaction(db):
-        db.executemany(_COUNT_USE, rows)
-    db.execute(f"PRAGMA busy_timeout = {timeout}")
+    if used := list(ids):
+        workspace.journal.count_uses(used)

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from gitmem.cache import text, vectors
 from gitmem.cache.cache import ANY, Cache
 from gitmem.cache.filters import Filters
-from gitmem.cache.lists import IN_LIST, as_list
 from gitmem.cache.states import States
 from gitmem.embedders.base import Embedder
 from gitmem.embedders.models import configured_models, load_embedder
@@ -29,13 +28,6 @@ _CANDIDATES = 100
 _LONGEST_QUERY = 20_000
 _TIMEOUT_SECONDS = 3
 _NEARLY = 0.01
-_CANDIDATE_ROWS = f"""
-    SELECT number, session, session != '' AND NOT EXISTS (
-        SELECT 1 FROM memories AS other
-        WHERE other.session = memories.session AND +other.created_at < memories.created_at
-    )
-    FROM memories WHERE number {IN_LIST} ORDER BY created_at DESC, id
-"""
 
 
 class SearchResult(Struct, frozen=True, kw_only=True):
@@ -135,15 +127,12 @@ class Searcher:
     def _ranked(
         self, query: str, terms: QueryTerms, count: int, filters: Filters
     ) -> list[Candidate]:
-        db = self._cache.db
-        bm25 = text.scores(db, terms, filters) if self._uses_words else {}
+        bm25 = text.scores(self._cache.db, terms, filters) if self._uses_words else {}
         numbers = set(heapq.nlargest(count, bm25, key=bm25.__getitem__))
         cosines = self._cosines(query, count, filters, numbers)
         candidates = [
             Candidate(number, session, opens, bm25.get(number, 0), cosines.get(number, 0))
-            for number, session, opens in db.execute(
-                _CANDIDATE_ROWS, (as_list(numbers | cosines.keys()),)
-            )
+            for number, session, opens in self._cache.places_in_sessions({*numbers, *cosines})
         ]
         return ranked(candidates)
 

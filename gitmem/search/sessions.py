@@ -2,7 +2,6 @@
 
 import re
 
-from gitmem.cache.filters import prefix_range
 from gitmem.errors import LociError
 from gitmem.workspace import Workspace
 
@@ -12,9 +11,7 @@ _REST_OF_A_NUMBER = re.compile(r"\d{1,3}")
 
 def find_session(workspace: Workspace, given: str) -> str | None:
     """Return the session with this id, or else the only one that starts so, or else None."""
-    query = "SELECT DISTINCT session FROM memories WHERE session BETWEEN ? AND ?"
-    found = {id for (id,) in workspace.cache.db.execute(query, prefix_range(given))}
-    found.update(workspace.journal.sessions(given))
+    found = {*workspace.cache.sessions(given), *workspace.journal.sessions(given)}
     if given in found:
         return given
     if len(found) > 1:

@@ -28,7 +28,7 @@ def export(workspace: Workspace, format: Format, *, private: bool = False) -> Ex
     catch_up(workspace)
     workspace.refresh()
     if format == "json":
-        count = workspace.cache.count("1" if private else "NOT local")
+        count = workspace.cache.count(Filters(local=None if private else False, statuses=()))
         return Export(content=archive.write(_entries(workspace, private)), memories=count)
     memories, title = _readable(workspace, private), _title(workspace)
     if format == "markdown":

@@ -29,14 +29,13 @@ def import_(workspace: Workspace, content: bytes, name: str) -> Imported:
     """`name` is for messages. Nothing is written unless the whole file is valid."""
     entries = set(archive.read(content, name, key_length=len(empty_tree(workspace.repo))))
     with workspace.writing(exclusive=True):
-        before = _ids(workspace)
-        stones = workspace.cache.db.execute("SELECT line FROM records WHERE kind = 'forget'")
-        forgotten = tombstones([*(line for (line,) in stones), *(e.line for e in entries)])
+        before = workspace.cache.ids()
+        forgotten = tombstones([*workspace.cache.tombstone_lines(), *(e.line for e in entries)])
         void = {entry for entry in entries if forgotten and is_void(entry.line, forgotten)}
         shared = _add_shared(workspace, (entry for entry in entries - void if not entry.local))
         local = _add_local(workspace, (entry for entry in entries - void if entry.local))
         erasure.carry_out(workspace)
-    after = _ids(workspace)
+    after = workspace.cache.ids()
 
     notices = []
     if buried := {record.id for record in readable(entry.line for entry in void)}:
@@ -86,7 +85,3 @@ def _add_local(workspace: Workspace, entries: Iterable[archive.Entry]) -> list[b
         erasure.erase_from_journal(workspace, forgotten)
         erasure.scrub_cache(workspace)
     return list(new.values())
-
-
-def _ids(workspace: Workspace) -> set[str]:
-    return {id for (id,) in workspace.cache.db.execute("SELECT id FROM memories")}

@@ -1,8 +1,10 @@
 """The local store: redacted verbatim exchanges, and records that are not in the notes."""
 
 import sqlite3
+import time
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -118,6 +120,33 @@ class Journal:
 
     def exchange_count(self) -> int:
         return int(self._column("SELECT count(*) FROM exchanges")[0])
+
+    def harness_of_each_session(self) -> list[str]:
+        query = "SELECT json_extract(CAST(body AS TEXT), '$.harness') FROM exchanges"
+        return self._column(f"{query} GROUP BY session")
+
+    def ended_after(self, since: float) -> list[tuple[str, float]]:
+        """Return the id and the end of each exchange that ended after a time, newest first."""
+        query = "SELECT id, ended_at FROM exchanges WHERE ended_at > ? ORDER BY started_at DESC"
+        return self.db.execute(query, (since,)).fetchall()
+
+    def last_used(self, id: str) -> float:
+        """Return when a memory was last used, or 0 if it never was."""
+        return float(self._column("SELECT total(last_at) FROM uses WHERE id = ?", id)[0])
+
+    def count_uses(self, ids: Iterable[str]) -> None:
+        """Count a use of each memory, unless that would mean waiting. It never fails."""
+        # Uses within a minute count as one, so that a repeated query writes nothing.
+        statement = """
+            INSERT INTO uses VALUES (?, 1, ?)
+            ON CONFLICT (id) DO UPDATE SET count = count + 1, last_at = excluded.last_at
+            WHERE excluded.last_at - last_at >= 60
+        """
+        (timeout,) = self._column("PRAGMA busy_timeout")
+        self.db.execute("PRAGMA busy_timeout = 0")
+        with suppress(sqlite3.Error), transaction(self.db):
+            self.db.executemany(statement, [(id, time.time()) for id in ids])
+        self.db.execute(f"PRAGMA busy_timeout = {timeout}")
 
     def first_activity(self) -> float | None:
         """The time of the earliest edit or commit call."""

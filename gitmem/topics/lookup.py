@@ -78,8 +78,7 @@ def _room(workspace: Workspace, text: str) -> Thing | None:
 
 
 def _author(workspace: Workspace, text: str) -> Thing | None:
-    authors = workspace.cache.db.execute("SELECT DISTINCT author FROM memories").fetchall()
-    names = [name for (name,) in authors if name and spelling(name) == spelling(text)]
+    names = [name for name in workspace.cache.authors() if spelling(name) == spelling(text)]
     memories = {m.id: m for name in names for m in workspace.cache.newest(Filters(author=name))}
     return _gather(f"author:{spelling(text)}", memories.values())
 
@@ -87,13 +86,7 @@ def _author(workspace: Workspace, text: str) -> Thing | None:
 def _name(workspace: Workspace, text: str) -> Thing | None:
     node = name_node(dotted(text))
     key = node.id.partition(":")[2]
-    # A rough sieve, quick enough for every memory. `_gather` decides.
-    body = "CAST(body AS TEXT)"
-    for separator in " _-./:":
-        body = f"replace({body}, '{separator}', '')"
-    fold = "lower" if key.isascii() else "casefold"
-    memories = workspace.cache.select(f"status = 'active' AND instr({fold}({body}), ?)", key)
-    return _gather(node.id, memories, prose=key)
+    return _gather(node.id, workspace.cache.possibly_naming(key), prose=key)
 
 
 def _target(workspace: Workspace, text: str) -> Thing | None:

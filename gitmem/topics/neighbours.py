@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from math import sqrt
 
+from gitmem.cache import text
 from gitmem.cache.cache import Cache
 from gitmem.model import Memory
 from gitmem.text.words import own_name, words_of
@@ -54,11 +55,6 @@ def neighbours(cache: Cache, seeds: Iterable[Memory], limit: int) -> list[Memory
 def holders(cache: Cache, node: Node, most: int) -> list[int]:
     """The numbers of the memories that have a file or room, or hold a name's words in order."""
     if node.kind in ("file", "room"):
-        query = "SELECT number FROM facets WHERE kind = ? AND value = ? LIMIT ?"
-        rows = cache.db.execute(query, (node.kind, node.id.partition(":")[2], most))
-    else:
-        words = words_of(own_name(node.label))
-        phrase = " ".join(words if len(words) > 1 else words_of(node.label))
-        query = "SELECT rowid FROM words(?) LIMIT ?"
-        rows = cache.db.execute(query, (f'{{core context code}}: "{phrase}"', most))
-    return [number for (number,) in rows]
+        return cache.with_facet(node.kind, node.id.partition(":")[2], most)
+    words = words_of(own_name(node.label))
+    return text.with_phrase(cache.db, words if len(words) > 1 else words_of(node.label), most)

@@ -5,6 +5,7 @@ import random
 import pytest
 from msgspec.structs import replace
 
+from gitmem.cache.cache import EVERY_STATUS
 from gitmem.store.records import Anchor, KeyedRecord, MemoryRecord
 from gitmem.workspace import Workspace
 from tests.support.code import RETRY, WHY_RETRY
@@ -139,7 +140,7 @@ def test_sync_applies_the_rules_to_older_notes(team, alice, bob):
         # What the first release wrote of these three exchanges.
         aside, work, bump = (
             next(r for _, r in workspace.cache.records(m.id) if isinstance(r, MemoryRecord))
-            for m in sorted(workspace.cache.select("1"), key=lambda m: m.created_at)
+            for m in sorted(workspace.cache.newest(EVERY_STATUS), key=lambda m: m.created_at)
         )
         borrowing = replace(
             work,

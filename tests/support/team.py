@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from gitmem.cache.cache import EVERY_STATUS
 from gitmem.store.notes import NOTES_REF
 from gitmem.workspace import Workspace
 from tests.support.project import Project
@@ -38,7 +39,7 @@ def notes(project, ref=NOTES_REF):
 
 def memories(project):
     with Workspace(project.root) as workspace:
-        return {memory.id: memory for memory in workspace.cache.select("1")}
+        return {memory.id: memory for memory in workspace.cache.newest(EVERY_STATUS)}
 
 
 def texts(project):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from gitmem.admin.checks.base import Finding, remark
 from gitmem.admin.status import record_warnings
+from gitmem.cache import text
 from gitmem.cache.cache import Cache
 from gitmem.cache.refresh import refresh
 from gitmem.database import damage_in, discard, is_damage
@@ -22,13 +23,6 @@ from gitmem.workspace import Workspace
 
 _PROBE_BYTES = 2**20
 _TIMEOUT_SECONDS = 10
-# What follows from the notes and the journal alone, whatever the order in which it arrived.
-_DERIVED = (
-    "SELECT id, key, local, line FROM records",
-    "SELECT id, type, session, branch, author, created_at, status, body FROM memories",
-    "SELECT id, commit_id, path, symbol, at FROM anchors",
-    "SELECT id, kind, value FROM facets JOIN memories USING (number)",
-)
 
 
 def disk(workspace: Workspace) -> Iterator[Finding]:
@@ -88,13 +82,11 @@ def _matches_its_sources(workspace: Workspace) -> bool:
     for _ in range(3):
         workspace.refresh(wait=_TIMEOUT_SECONDS)
         held, moment = workspace.cache, _moment(workspace.cache)
-        held.db.execute("INSERT INTO words (words) VALUES ('integrity-check')")
+        text.check(held.db)
         with tempfile.TemporaryDirectory() as folder, closing(Cache(Path(folder))) as built:
             sources = workspace.notes.tree(), workspace.journal, workspace.commits
             refresh(built, *sources, workspace.progress)
-            is_same = all(
-                set(held.db.execute(query)) == set(built.db.execute(query)) for query in _DERIVED
-            )
+            is_same = held.has_same_rows(built)
             if moment == _moment(built) == _moment(held):
                 return is_same
     raise BusyError("the notes keep changing")
