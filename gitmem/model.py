@@ -1,5 +1,6 @@
 """The plain values that every layer shares."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
@@ -157,3 +158,12 @@ def symbol_at(symbols: Iterable[Symbol], first: int, last: int | None = None) ->
     """The innermost symbol that holds the lines, counting its leading comments."""
     holders = (s for s in symbols if s.lead_line <= first and (last or first) <= s.end_line)
     return min(holders, key=lambda s: s.end_line - s.lead_line, default=None)
+
+
+def line_range(place: str) -> tuple[int, int] | None:
+    """Parse the part of a TARGET after `FILE:` as `10`, `10-20` or `10,20`; None for a symbol.
+
+    A column may follow a line, as compilers and grep print it.
+    """
+    numbers = re.fullmatch(r"(\d{1,18})(?:[-,](\d{1,18})|:\d*:?)?", place)
+    return (int(numbers[1]), int(numbers[2] or numbers[1])) if numbers else None

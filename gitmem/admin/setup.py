@@ -98,7 +98,7 @@ def uninstall(workspace: Workspace) -> UninstallReport:
 
 
 def _example(workspace: Workspace) -> str | None:
-    from gitmem.explain.versions import working_version
+    from gitmem.explain.target import working_version
 
     for memory in workspace.cache.newest(Filters(local=False), 20):
         for _, anchor in workspace.cache.anchors_of(memory.id):

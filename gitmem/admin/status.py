@@ -11,8 +11,7 @@ from gitmem.embedders.models import model_name
 from gitmem.harnesses.base import harness_names
 from gitmem.hooks import agents
 from gitmem.hooks import git as git_hooks
-from gitmem.ingest.capture import Capture
-from gitmem.ingest.scope import Scope
+from gitmem.ingest.capture import Capture, Scope
 from gitmem.workspace import Workspace
 
 

@@ -11,7 +11,7 @@ from gitmem.errors import BusyError
 from gitmem.harnesses.base import exchange_id
 from gitmem.harnesses.turn import MAX_PROMPT, Turn, tidy
 from gitmem.ingest.capture import Capture
-from gitmem.ingest.write_memories import publish
+from gitmem.ingest.write_memories import write_memories
 from gitmem.model import Memory, valid_utf8
 from gitmem.workspace import Workspace
 
@@ -59,7 +59,7 @@ def process(
         return None
     try:
         with workspace.writing(exclusive=True, wait=_TIMEOUT_SECONDS):
-            publish(workspace, [], {exchange.id: exchange.session})
+            write_memories(workspace, [], {exchange.id: exchange.session})
     except BusyError:
         workspace.notices.append("an import is running; the next `index` will distil this turn")
     return workspace.cache.get(exchange.id)

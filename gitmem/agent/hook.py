@@ -106,8 +106,7 @@ def _targets(
     workspace: Workspace, changes: tuple[Change, ...], is_done: bool
 ) -> Iterator["Target"]:
     """The code that each change concerns. New files and those of other projects have none."""
-    from gitmem.explain.target import Target
-    from gitmem.explain.versions import view_file
+    from gitmem.explain.target import Target, view_file
 
     for change in changes:
         view = None

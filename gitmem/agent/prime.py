@@ -11,7 +11,7 @@ from gitmem.agent import evidence
 from gitmem.agent.branch import own_commits
 from gitmem.cache.filters import Filters
 from gitmem.errors import GitError
-from gitmem.explain.freshness import Today
+from gitmem.explain.freshness import FreshnessChecker
 from gitmem.explain.results import newest_commits_first
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import HAND_TYPES, Memory
@@ -81,7 +81,7 @@ class _Page:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._today = Today(workspace)
+        self._today = FreshnessChecker(workspace)
         self._sections: dict[str, dict[Memory, str]] = {}
         self._seen: set[str] = set()
 

@@ -9,7 +9,7 @@ from gitmem.agent.support import ENOUGH, supports
 from gitmem.agent.topic import topics_of
 from gitmem.cache.filters import Filters
 from gitmem.explain.context import context
-from gitmem.explain.freshness import Freshness, Today
+from gitmem.explain.freshness import Freshness, FreshnessChecker
 from gitmem.explain.target import is_directory
 from gitmem.model import Memory
 from gitmem.search.search import Hit, Searcher
@@ -77,7 +77,7 @@ class Leads:
         self, workspace: Workspace, task: str, at: Sequence[str], conversation: Conversation
     ) -> None:
         self._workspace, self._task, self._conversation = workspace, task, conversation
-        self._today = Today(workspace)
+        self._today = FreshnessChecker(workspace)
         self._judged: dict[str, Freshness] = {}
         self._searcher = Searcher(workspace)
         self._found = weigh(workspace, task, self._hits(_HITS, Filters()))

@@ -9,8 +9,7 @@ from gitmem.model import BY_HAND, UNAPPROVED, Memory
 from gitmem.store.records import UNDATED
 
 if TYPE_CHECKING:
-    from gitmem.explain.history import HistoryEntry
-    from gitmem.explain.log import LogEntry
+    from gitmem.explain.history import HistoryEntry, LogEntry
     from gitmem.explain.results import SymbolPlace
 
 SHORT_ID = 8

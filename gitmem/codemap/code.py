@@ -1,6 +1,5 @@
 """Questions about the code as it is now: its parts, its definitions and their uses."""
 
-import re
 from collections import Counter
 from contextlib import suppress
 
@@ -13,12 +12,11 @@ from gitmem.codemap.roles import ROLES, Role
 from gitmem.errors import LociError, UsageError
 from gitmem.languages.outline import normalised
 from gitmem.languages.registry import language_for
-from gitmem.model import valid_utf8
+from gitmem.model import line_range, valid_utf8
 from gitmem.text.words import dotted, own_name
 from gitmem.workspace import Workspace
 
 _LONGEST_LINE = 200
-_LINE = re.compile(r"(\d{1,18})(?:[-:]\d+)?")
 
 
 class Overview(Struct, frozen=True, kw_only=True):
@@ -130,8 +128,8 @@ def _in_file(workspace: Workspace, code: CodeMap, text: str) -> list[Definition]
         return None
     if not place:
         return code.outline(path) or None
-    if line := _LINE.fullmatch(place):
-        found = [d for d in code.outline(path) if d.start_line <= int(line[1]) <= d.end_line][-1:]
+    if lines := line_range(place):
+        found = [d for d in code.outline(path) if d.start_line <= lines[0] <= d.end_line][-1:]
     else:
         found = [d for d in code.named(place) if d.path == path]
     if not found:

@@ -12,7 +12,7 @@ from gitmem.curate.events import NOW, append
 from gitmem.curate.succession import replaceable
 from gitmem.errors import LociError, UsageError
 from gitmem.explain.target import resolve_target
-from gitmem.ingest import recovery
+from gitmem.ingest import erasure
 from gitmem.model import BY_HAND, Memory, epoch_time, iso_time
 from gitmem.search.fading import note_uses
 from gitmem.store.records import (
@@ -120,9 +120,9 @@ def restore(workspace: Workspace, ids: Sequence[str]) -> Curated:
     """Undo archiving, or a plain `forget`. A forgotten conversation does not come back."""
     workspace.notes.heal()
     workspace.refresh()
-    chosen = list(dict.fromkeys(recovery.find_even_forgotten(workspace, id) for id in ids))
+    chosen = list(dict.fromkeys(erasure.find_even_forgotten(workspace, id) for id in ids))
     forgotten = list(filter(workspace.cache.is_forgotten, chosen))
-    reborn = {id: recovery.reborn(workspace, id) for id in forgotten}
+    reborn = {id: erasure.restored_records(workspace, id) for id in forgotten}
     if reborn:
         with workspace.writing():
             workspace.notes.add(chain.from_iterable(reborn.values()), "Restore memories")

@@ -14,7 +14,7 @@ from gitmem.git.notes import empty_tree
 from gitmem.git.remote import Prompting
 from gitmem.ingest import erasure
 from gitmem.ingest.catch_up import catch_up
-from gitmem.ingest.recovery import find_even_forgotten, last_generation
+from gitmem.ingest.erasure import find_even_forgotten, last_generation
 from gitmem.model import UNAPPROVED, Memory, iso_time
 from gitmem.search.sessions import find_session
 from gitmem.share.remotes import default_remote

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from gitmem.cache.filters import Filters
 from gitmem.curate.wording import existing_room
-from gitmem.explain.freshness import Freshness, Today
+from gitmem.explain.freshness import Freshness, FreshnessChecker
 from gitmem.model import Memory, Room
 from gitmem.workspace import Workspace
 
@@ -27,7 +27,7 @@ def freshness_here(
         known = [commit for commit in memory.commits if workspace.commits.get(commit)]
         return not here.isdisjoint(known) or (bool(known) and elsewhere.isdisjoint(known))
 
-    today = Today(workspace, revision)
+    today = FreshnessChecker(workspace, revision)
     with workspace.progress(list(filter(belongs, memories)), "Checking") as judged:
         return {memory.id: today.of(memory) for memory in judged}
 

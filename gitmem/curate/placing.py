@@ -3,9 +3,8 @@
 from collections import Counter
 from itertools import islice
 
-from gitmem.explain.freshness import Today, wrote_whole_symbol
-from gitmem.explain.target import Target
-from gitmem.explain.versions import Version
+from gitmem.explain.freshness import FreshnessChecker, wrote_whole_symbol
+from gitmem.explain.target import FileVersion, Target
 from gitmem.fingerprint import line_hash, line_hashes
 from gitmem.git.diffs import commit_diffs
 from gitmem.ingest.linking.anchoring import anchors_for
@@ -38,7 +37,7 @@ def anchors_on(id: str, target: Target, at: float) -> list[KeyedRecord]:
 
 def renewed(workspace: Workspace, memory: Memory, at: float) -> list[KeyedRecord]:
     """Anchors on what became of a memory's code, where any of it is left."""
-    today, commit = Today(workspace), workspace.repo.commit_id("HEAD")
+    today, commit = FreshnessChecker(workspace), workspace.repo.commit_id("HEAD")
     anchors = []
     for placed in today.anchors(memory):
         file, symbol = today.locate(placed.anchor)
@@ -52,7 +51,7 @@ def renewed(workspace: Workspace, memory: Memory, at: float) -> list[KeyedRecord
     return anchors
 
 
-def _span_today(anchor: Anchor, file: Version, symbol: Symbol | None) -> tuple[int, int] | None:
+def _span_today(anchor: Anchor, file: FileVersion, symbol: Symbol | None) -> tuple[int, int] | None:
     """From the first to the last of an anchor's lines that still stand. None for all there is."""
     if symbol and wrote_whole_symbol(anchor):
         return None
@@ -73,7 +72,7 @@ def _content(anchor: Record) -> tuple[str, ...]:
 def hand_anchor(
     id: str,
     commit: str,
-    file: Version,
+    file: FileVersion,
     symbol: Symbol | None,
     span: tuple[int, int] | None,
     at: float,

@@ -10,8 +10,8 @@ from msgspec.structs import asdict
 from gitmem.cache.filters import Filters
 from gitmem.cache.states import States
 from gitmem.errors import UsageError
-from gitmem.explain.freshness import Freshness, Today
-from gitmem.explain.rank import Candidate, Match, for_file, for_region
+from gitmem.explain.freshness import Freshness, FreshnessChecker
+from gitmem.explain.rank import MatchLevel, RankedMemory, for_file, for_region
 from gitmem.explain.results import CUT_OFF, SymbolPlace, leading_with, symbol_place
 from gitmem.explain.target import Target, is_directory, locate_symbol, resolve_with_overloads
 from gitmem.explain.trail import Trail
@@ -25,12 +25,12 @@ _WIDENED = {
     "directory": "nothing is known about this file, so these are about its directory",
     "semantic": "nothing is known about this directory, so these are only near in meaning",
 }
-# Of a directory's or a search's memories, so many are looked at for each one wanted.
-_OVERDRAW = 4
+# Some of a directory's memories turn out stale or repeated, so more are read than are wanted.
+_CANDIDATES_PER_RESULT = 4
 
 
 class Reason(Memory, frozen=True, kw_only=True):
-    match: Match
+    match: MatchLevel
     freshness: Freshness
 
 
@@ -56,14 +56,14 @@ def context(
     with_gone: bool = False,
     as_of: float | None = None,
 ) -> Context:
-    """`with_gone` also gives the memories of code that was reverted or deleted.
+    """Explain a file, some lines, a symbol, a directory or a branch.
 
-    `as_of` gives what was known at that time, about the code of today or of `revision`.
+    `with_gone` adds the memories of code that was reverted or deleted. `as_of` gives what was known
+    at that time, about the code of today or of `revision`.
     """
     if not (target or symbol or branch):
         raise UsageError("nothing to explain", "give FILE, FILE:LINE or FILE:Symbol")
     if not symbol and is_directory(workspace, target or ".", revision):
-        catch_up(workspace)
         path = workspace.repo.repo_path(target) if target else "."
         pick = _Picker(workspace, branch, revision, limit, as_of)
         found = Context(path=path, memories=pick(pick.under(path), with_gone=True))
@@ -124,7 +124,7 @@ def explain(
 
 
 class _Picker:
-    """Takes the first few candidates that qualify. Judging one is slow, so they come lazily."""
+    """Takes the first few memories that qualify. Judging freshness is slow, so it is lazy."""
 
     def __init__(
         self,
@@ -138,34 +138,34 @@ class _Picker:
         self._branch = branch
         self._limit = limit
         self._as_of = as_of
-        self._today = Today(workspace, revision)
+        self._freshness = FreshnessChecker(workspace, revision)
         self._states = States(workspace.cache, as_of)
 
     def __call__(
-        self, candidates: Iterable[Candidate], *, with_gone: bool = False
+        self, candidates: Iterable[RankedMemory], *, with_gone: bool = False
     ) -> tuple[Reason, ...]:
         reasons = islice(self._reasons(candidates, with_gone), self._limit)
         return tuple(sorted(reasons, key=lambda reason: reason.freshness == "gone"))
 
-    def under(self, path: str, *, about_files: bool = False) -> Iterator[Candidate]:
-        """The top directory has every memory, unless it has to be about some file."""
+    def under(self, path: str, *, about_files: bool = False) -> Iterator[RankedMemory]:
+        """Yield a directory's newest memories; with `about_files`, only those that touch a file."""
         filters = Filters(file=path, branch=self._branch).with_former(self._as_of)
-        newest = self._workspace.cache.newest(filters, self._limit * _OVERDRAW)
+        newest = self._workspace.cache.newest(filters, self._limit * _CANDIDATES_PER_RESULT)
         return self.judged((m for m in newest if m.files_touched or not about_files), "directory")
 
-    def like(self, words: str) -> Iterator[Candidate]:
+    def like(self, words: str) -> Iterator[RankedMemory]:
         from gitmem.search.search import Searcher
 
         filters = Filters(branch=self._branch).with_former(self._as_of)
         hits = Searcher(self._workspace).hits(words, self._limit, filters)
         return self.judged((hit.memory for hit in hits), "semantic")
 
-    def judged(self, memories: Iterable[Memory], match: Match) -> Iterator[Candidate]:
-        """Edits that were never committed may have been thrown away, and explain nothing here."""
+    def judged(self, memories: Iterable[Memory], match: MatchLevel) -> Iterator[RankedMemory]:
+        """Yield memories with their freshness, except edits that were never committed."""
         kept = (m for m in memories if m.commits or not m.files_touched or m.type != "exchange")
-        return (Candidate(memory.id, match, self._today.of(memory)) for memory in kept)
+        return (RankedMemory(memory.id, match, self._freshness.of(memory)) for memory in kept)
 
-    def _reasons(self, candidates: Iterable[Candidate], with_gone: bool) -> Iterator[Reason]:
+    def _reasons(self, candidates: Iterable[RankedMemory], with_gone: bool) -> Iterator[Reason]:
         seen = set()
         for memory, match, freshness in self._offers(candidates):
             if memory.id in seen or (freshness == "gone" and not with_gone):
@@ -177,19 +177,21 @@ class _Picker:
                 seen.add(words)
                 yield Reason(**asdict(memory), match=match, freshness=freshness)
 
-    def _offers(self, candidates: Iterable[Candidate]) -> Iterator[tuple[Memory, Match, Freshness]]:
-        """Each candidate that is active, and in place of a superseded one its successors."""
+    def _offers(
+        self, candidates: Iterable[RankedMemory]
+    ) -> Iterator[tuple[Memory, MatchLevel, Freshness]]:
+        """Yield each active candidate, and the successors of each superseded one."""
         for id, match, freshness, commit in candidates:
             for memory in self._states.standing_for(id):
                 if memory.id != id:
-                    yield memory, match, self._today.of(memory)
+                    yield memory, match, self._freshness.of(memory)
                     continue
                 # The anchor that led here may be older than the one that a person last gave it.
                 is_vouched_for = memory.confirmed_at or memory.distiller == BY_HAND
                 if (
                     freshness != "current"
                     and is_vouched_for
-                    and self._today.of(memory) == "current"
+                    and self._freshness.of(memory) == "current"
                 ):
                     freshness = "current"
                 yield leading_with(memory, commit), match, freshness
@@ -197,8 +199,9 @@ class _Picker:
 
 def _wider(
     workspace: Workspace, target: Target, trail: Trail, pick: _Picker
-) -> Iterator[Iterable[Candidate]]:
-    # A reverted change must not come back in by the side door.
+) -> Iterator[Iterable[RankedMemory]]:
+    """Yield the memories of the target's file, then its directory, then those near in meaning."""
+    # The memory of a reverted change must not return as one that is merely nearby.
     tried = {hit.placed.anchor.id for hit in trail.hits}
     if not target.is_whole_file:
         yield (c for c in _from_file(workspace, target, trail, pick) if c.id not in tried)
@@ -211,8 +214,8 @@ def _wider(
 
 def _from_file(
     workspace: Workspace, target: Target, trail: Trail, pick: _Picker
-) -> Iterator[Candidate]:
-    """First what else the commits behind these lines did in the file, then the rest of it."""
+) -> Iterator[RankedMemory]:
+    """Yield what else these lines' commits did in the file, then the file's other memories."""
     first, last = target.lines or target.region
     origins = (trail.origins.get(line) for line in range(first, last + 1))
     for commit, path in dict.fromkeys((o.commit, o.path) for o in origins if o):

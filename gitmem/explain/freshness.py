@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.explain.target import definitions
-from gitmem.explain.versions import Version, renames, version_at, working_version
+from gitmem.explain.target import FileVersion, definitions, renames, version_at, working_version
 from gitmem.fingerprint import has_words, line_hash, line_hashes
 from gitmem.model import Memory, Symbol
 from gitmem.store.records import Anchor, unpack_hashes
@@ -13,33 +12,33 @@ from gitmem.workspace import Workspace
 
 Freshness = Literal["current", "changed", "gone"]
 
-_LONGEST_ALIGNMENT = 2000
+_MAX_ALIGNED_LINES = 2000
 
 
 def overall(verdicts: Iterable[Freshness]) -> Freshness:
-    """Of several anchors. A memory with none has nothing to go stale."""
+    """Combine the verdicts on a memory's anchors. With none, it is current."""
     distinct = set(verdicts)
     return "changed" if len(distinct) > 1 else next(iter(distinct), "current")
 
 
 def judge(
-    workspace: Workspace, placed: BlobAnchor, today: Version, symbol: Symbol | None
+    workspace: Workspace, placed: BlobAnchor, current: FileVersion, symbol: Symbol | None
 ) -> Freshness:
     """Compare one anchor with the symbol that its code became, or else with the whole file."""
     anchor = placed.anchor
-    if anchor.fingerprint and any(s.fingerprint == anchor.fingerprint for s in today.symbols):
+    if anchor.fingerprint and any(s.fingerprint == anchor.fingerprint for s in current.symbols):
         return "current"
-    lines = today.lines[symbol.lead_line - 1 : symbol.end_line] if symbol else today.lines
-    prints = line_hashes(lines) if symbol else today.prints
+    lines = current.lines[symbol.lead_line - 1 : symbol.end_line] if symbol else current.lines
+    hashes = line_hashes(lines) if symbol else current.hashes
     added, removed = unpack_hashes(anchor.added), unpack_hashes(anchor.removed)
     if not added:
-        return "gone" if removed and removed <= prints else "current"
-    if added <= prints:
+        return "gone" if removed and removed <= hashes else "current"
+    if added <= hashes:
         return "changed" if wrote_whole_symbol(anchor) else "current"
     if anchor.basis == "hand":
         return "changed"
-    survivors, rewritten = _fate(workspace, placed, lines) or (len(added & prints), 1)
-    is_reverted = bool(removed) and removed <= prints
+    survivors, rewritten = _count_survivors(workspace, placed, lines) or (len(added & hashes), 1)
+    is_reverted = bool(removed) and removed <= hashes
     return (
         "gone"
         if 4 * survivors <= len(added) and (is_reverted or not (survivors or rewritten))
@@ -48,14 +47,15 @@ def judge(
 
 
 def wrote_whole_symbol(anchor: Anchor) -> bool:
+    """Return whether an anchor's lines cover all of its symbol."""
     span = (anchor.start_line, anchor.end_line)
     return bool(anchor.symbol) and any(a <= span[0] and span[1] <= b for a, b in anchor.lines)
 
 
-def _fate(
-    workspace: Workspace, placed: BlobAnchor, today: Sequence[bytes]
+def _count_survivors(
+    workspace: Workspace, placed: BlobAnchor, current: Sequence[bytes]
 ) -> tuple[int, int] | None:
-    """How many of the anchor's lines still stand, and how many gave way to others."""
+    """Return how many of the anchor's lines are unchanged, and how many were replaced."""
     from difflib import SequenceMatcher
 
     blob, anchor = placed
@@ -67,24 +67,24 @@ def _fate(
         first = min([anchor.start_line, *(start for start, _ in anchor.lines)])
         then = then[max(first - 1, 0) : anchor.end_line]
     then = [(number, line) for number, line in then if has_words(line)]
-    if max(len(then), len(today)) > _LONGEST_ALIGNMENT:
+    if max(len(then), len(current)) > _MAX_ALIGNED_LINES:
         return None
     old = [line_hash(line) for _, line in then]
-    new = [line_hash(line) for line in today if has_words(line)]
+    new = [line_hash(line) for line in current if has_words(line)]
     counts = {"equal": 0, "replace": 0, "delete": 0, "insert": 0}
     for fate, start, end, _, _ in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         counts[fate] += sum(anchor.covers(number) for number, _ in then[start:end])
     return counts["equal"], counts["replace"]
 
 
-class Today:
-    """Judges memories that were not reached by way of their code: it has to find that code."""
+class FreshnessChecker:
+    """Judges any memory, by first finding where its code is now."""
 
     def __init__(self, workspace: Workspace, revision: str | None = None) -> None:
         self._workspace = workspace
         self._revision = revision
         self._commit = workspace.repo.find_commit(revision or "HEAD")
-        self._versions: dict[str, Version | None] = {}
+        self._versions: dict[str, FileVersion | None] = {}
         self._verdicts: dict[str, Freshness] = {}
         self._renames: dict[str, dict[str, str]] = {}
         self._definitions: dict[str, list[tuple[str, Symbol]]] = {}
@@ -95,7 +95,7 @@ class Today:
         return self._verdicts[memory.id]
 
     def anchors(self, memory: Memory) -> list[BlobAnchor]:
-        """The latest for each place that the memory is tied to."""
+        """Return the memory's latest anchor for each file and symbol."""
         found = sorted(self._workspace.cache.anchors_of(memory.id), key=lambda p: p.anchor.at)
         latest = {(p.anchor.path, p.anchor.symbol): p for p in found if p.anchor.basis != "carrier"}
         return list(latest.values())
@@ -108,23 +108,23 @@ class Today:
         if anchor.symbol and symbol is None:
             # Renamed, if most of its lines are still here.
             added = unpack_hashes(anchor.added)
-            return "changed" if 2 * len(added & version.prints) >= max(len(added), 1) else "gone"
+            return "changed" if 2 * len(added & version.hashes) >= max(len(added), 1) else "gone"
         return judge(self._workspace, placed, version, symbol)
 
-    def locate(self, anchor: Anchor) -> tuple[Version | None, Symbol | None]:
-        """Today's file and symbol for an anchor, through file renames and moves between files."""
+    def locate(self, anchor: Anchor) -> tuple[FileVersion | None, Symbol | None]:
+        """Return the file and symbol that an anchor's code is in now, through renames and moves."""
         version = self._version(anchor.path) or self._renamed(anchor)
         if not anchor.symbol:
             return version, None
         added = unpack_hashes(anchor.added)
 
-        def likeness(file: Version, symbol: Symbol) -> tuple[bool, int]:
-            prints = line_hashes(file.lines[symbol.lead_line - 1 : symbol.end_line])
-            return symbol.fingerprint == anchor.fingerprint, len(added & prints)
+        def likeness(file: FileVersion, symbol: Symbol) -> tuple[bool, int]:
+            hashes = line_hashes(file.lines[symbol.lead_line - 1 : symbol.end_line])
+            return symbol.fingerprint == anchor.fingerprint, len(added & hashes)
 
         if version and (same := [s for s in version.symbols if s.name == anchor.symbol]):
             return version, max(same, key=lambda symbol: likeness(version, symbol))
-        if version and added and added <= version.prints:
+        if version and added and added <= version.hashes:
             return version, None  # Renamed in place, so there is no need to search.
         for path, symbol in self._defined(anchor.symbol):
             other = self._version(path)
@@ -132,7 +132,7 @@ class Today:
                 return other, symbol
         return version, None
 
-    def _version(self, path: str) -> Version | None:
+    def _version(self, path: str) -> FileVersion | None:
         if path not in self._versions:
             found = None if self._revision else working_version(self._workspace, path)
             if found is None and self._commit:
@@ -140,7 +140,7 @@ class Today:
             self._versions[path] = found
         return self._versions[path]
 
-    def _renamed(self, anchor: Anchor) -> Version | None:
+    def _renamed(self, anchor: Anchor) -> FileVersion | None:
         if anchor.commit not in self._renames and self._commit:
             comparison = ("diff-tree", "-r", anchor.commit, self._commit)
             self._renames[anchor.commit] = renames(self._workspace, *comparison)

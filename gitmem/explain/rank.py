@@ -6,26 +6,27 @@ from enum import IntEnum
 from typing import Literal, NamedTuple
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.explain.finder import Hit
-from gitmem.explain.freshness import Freshness, Today, judge, overall
+from gitmem.explain.freshness import Freshness, FreshnessChecker, judge, overall
 from gitmem.explain.target import Target
-from gitmem.explain.trail import Trail
+from gitmem.explain.trail import AnchorHit, Trail
 from gitmem.fingerprint import has_words, line_hash, line_hashes
 from gitmem.history.model import MECHANICAL
 from gitmem.model import epoch_time
 from gitmem.workspace import Workspace
 
-Match = Literal["line", "symbol", "file", "directory", "semantic"]
+MatchLevel = Literal["line", "symbol", "file", "directory", "semantic"]
 
 
-class Candidate(NamedTuple):
+class RankedMemory(NamedTuple):
     id: str
-    match: Match
+    match: MatchLevel
     freshness: Freshness
     commit: str = ""
 
 
 class _Tier(IntEnum):
+    """How directly a memory explains the target; lower is better."""
+
     WROTE_THE_LINE = 0
     COMMITTED_THE_LINE = 1
     SAID_BY_HAND = 2
@@ -35,15 +36,15 @@ class _Tier(IntEnum):
     MECHANICAL = 6
 
 
-def for_region(workspace: Workspace, target: Target, trail: Trail) -> Iterator[Candidate]:
-    """The memories of a symbol or of some lines."""
+def for_region(workspace: Workspace, target: Target, trail: Trail) -> Iterator[RankedMemory]:
+    """Yield the memories of a symbol or of some lines, best first."""
     yield from _uncommitted(workspace, target)
     first, last = target.lines or (0, -1)
     asked = Counter(trail.writers[n] for n in range(first, last + 1) if n in trail.writers)
     blamed = {trail.origins[n].commit for n in range(first, last + 1) if n in trail.origins}
-    standing = Counter(hit.placed.anchor.id for hit in trail.writers.values())
+    surviving_lines = Counter(hit.placed.anchor.id for hit in trail.writers.values())
 
-    def tier(hit: Hit) -> _Tier:
+    def tier(hit: AnchorHit) -> _Tier:
         basis = hit.placed.anchor.basis
         if hit in asked:
             return _Tier.WROTE_THE_LINE if basis == "edit" else _Tier.COMMITTED_THE_LINE
@@ -55,31 +56,34 @@ def for_region(workspace: Workspace, target: Target, trail: Trail) -> Iterator[C
             return _Tier.SAME_COMMIT
         return _Tier.ORIGIN if hit.change == "added" else _Tier.SUBSTANTIAL
 
-    by_memory: dict[str, list[Hit]] = defaultdict(list)
-    by_hand = [Hit(placed, placed.anchor.commit) for placed in trail.written_by_hand()]
+    by_memory: dict[str, list[AnchorHit]] = defaultdict(list)
+    by_hand = [AnchorHit(placed, placed.anchor.commit) for placed in trail.written_by_hand()]
     for hit in dict.fromkeys([*trail.writers.values(), *trail.hits, *by_hand]):
         by_memory[hit.placed.anchor.id].append(hit)
 
     def order(id: str) -> tuple[int, int, int, float]:
         best = min(by_memory[id], key=tier)
-        return tier(best), -asked[best], -standing[id], -epoch_time(best.placed.anchor.at)
+        return tier(best), -asked[best], -surviving_lines[id], -epoch_time(best.placed.anchor.at)
 
     for id in sorted(by_memory, key=order):
         best = min(by_memory[id], key=tier)
         anchor = best.placed.anchor
-        match: Match = "symbol" if target.symbol else "line"
+        match: MatchLevel = "symbol" if target.symbol else "line"
         if best in asked or (anchor.basis == "hand" and not anchor.symbol):
             match = "line" if anchor.lines else "file"
         freshness = _freshness(workspace, target, [hit.placed for hit in by_memory[id]])
-        yield Candidate(
-            id, match, "changed" if freshness == "gone" and standing[id] else freshness, best.commit
+        yield RankedMemory(
+            id,
+            match,
+            "changed" if freshness == "gone" and surviving_lines[id] else freshness,
+            best.commit,
         )
 
 
-def for_file(workspace: Workspace, target: Target, trail: Trail) -> Iterator[Candidate]:
-    """The memories of a whole file: those that account for most of it first."""
+def for_file(workspace: Workspace, target: Target, trail: Trail) -> Iterator[RankedMemory]:
+    """Yield the memories of a whole file, first those that wrote the most of it."""
     yield from (candidate._replace(match="file") for candidate in _uncommitted(workspace, target))
-    standing = Counter(hit.placed.anchor.id for hit in trail.writers.values())
+    surviving_lines = Counter(hit.placed.anchor.id for hit in trail.writers.values())
     commits = {hit.placed.anchor.id: hit.commit for hit in trail.writers.values()}
     by_memory: dict[str, list[BlobAnchor]] = defaultdict(list)
     anchors = [placed for path in trail.paths for placed in workspace.cache.anchors_in(path)]
@@ -89,29 +93,29 @@ def for_file(workspace: Workspace, target: Target, trail: Trail) -> Iterator[Can
 
     def order(id: str) -> tuple[bool, int, float]:
         anchor = by_memory[id][0].anchor
-        return anchor.basis != "hand", -standing[id], -epoch_time(anchor.at)
+        return anchor.basis != "hand", -surviving_lines[id], -epoch_time(anchor.at)
 
-    today = Today(workspace, target.view.revision)
+    checker = FreshnessChecker(workspace, target.view.revision)
     tip, is_ancestor = target.view.commit, workspace.commits.is_ancestor
     gone = []
     for id in sorted(by_memory, key=order):
         places = by_memory[id]
-        freshness = overall(map(today.of_anchor, _latest(places)))
-        if standing[id]:
-            yield Candidate(
+        freshness = overall(map(checker.of_anchor, _latest(places)))
+        if surviving_lines[id]:
+            yield RankedMemory(
                 id, "file", "changed" if freshness == "gone" else freshness, commits[id]
             )
             continue
         commit = next((p.anchor.commit for p in places if is_ancestor(p.anchor.commit, tip)), "")
         if freshness == "gone" and commit:
-            gone.append(Candidate(id, "file", freshness, commit))
+            gone.append(RankedMemory(id, "file", freshness, commit))
         elif commit or freshness == "current" or places[0].anchor.basis == "hand":
-            yield Candidate(id, "file", freshness, commit)
+            yield RankedMemory(id, "file", freshness, commit)
     yield from gone
 
 
 def uncommitted_writers(workspace: Workspace, target: Target) -> dict[int, str]:
-    """The exchange that wrote each line of the target that is not committed yet."""
+    """Return the exchange that wrote each uncommitted line of the target."""
     view = target.view
     first, last = target.lines or target.region
     fresh = [n for n in range(first, last + 1) if view.committed_line(n) is None]
@@ -120,18 +124,18 @@ def uncommitted_writers(workspace: Workspace, target: Target) -> dict[int, str]:
     head = workspace.commits.get(view.commit)
     writers = {}
     for id, _, edit in workspace.journal.edits_to(view.seen.path):
-        prints = line_hashes(line.encode() for line in edit.added)
+        hashes = line_hashes(line.encode() for line in edit.added)
         is_recent = head is not None and edit.at >= head.committed_at
         # An older edit may have waited in the working tree, or in a stash, while others landed.
-        if is_recent or (prints <= view.seen.prints and not workspace.cache.anchors_of(id)):
-            writers.update(dict.fromkeys(prints, id))
+        if is_recent or (hashes <= view.seen.hashes and not workspace.cache.anchors_of(id)):
+            writers.update(dict.fromkeys(hashes, id))
     texts = ((n, view.seen.lines[n - 1]) for n in fresh)
     return {n: writers[line_hash(t)] for n, t in texts if has_words(t) and line_hash(t) in writers}
 
 
-def _uncommitted(workspace: Workspace, target: Target) -> Iterator[Candidate]:
+def _uncommitted(workspace: Workspace, target: Target) -> Iterator[RankedMemory]:
     for id, _ in Counter(uncommitted_writers(workspace, target).values()).most_common():
-        yield Candidate(id, "line" if target.lines else "symbol", "current")
+        yield RankedMemory(id, "line" if target.lines else "symbol", "current")
 
 
 def _freshness(workspace: Workspace, target: Target, anchors: list[BlobAnchor]) -> Freshness:
@@ -147,6 +151,6 @@ def _freshness(workspace: Workspace, target: Target, anchors: list[BlobAnchor]) 
 
 
 def _latest(anchors: list[BlobAnchor]) -> list[BlobAnchor]:
-    """One for each symbol: a memory may have been committed in steps, or confirmed since."""
+    """Return the latest anchor of each symbol: a memory may be committed in steps."""
     by_time = sorted(anchors, key=lambda placed: placed.anchor.at)
     return list({placed.anchor.symbol: placed for placed in by_time}.values())

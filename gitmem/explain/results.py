@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
+from gitmem.cache.states import States
 from gitmem.explain.target import Target
 from gitmem.model import Memory
 from gitmem.workspace import Workspace
@@ -31,14 +32,14 @@ def symbol_place(target: Target) -> SymbolPlace | None:
 
 
 def leading_with(memory: Memory, commit: str) -> Memory:
-    """The memory with this commit first among its own, since text shows only the first."""
+    """Return the memory with this commit first among its own. Text shows only the first."""
     if not commit:
         return memory
     return replace(memory, commits=tuple(dict.fromkeys([commit, *memory.commits])))
 
 
 def newest_commits_first(workspace: Workspace, memories: Iterable[Memory]) -> tuple[Memory, ...]:
-    """After a rewrite the newest commit is the one in use, and older ones may not even exist."""
+    """Sort each memory's commits, since after a rewrite only the newest is in use."""
 
     def age(id: str) -> float:
         commit = workspace.commits.get(id)
@@ -48,3 +49,13 @@ def newest_commits_first(workspace: Workspace, memories: Iterable[Memory]) -> tu
         replace(m, commits=tuple(sorted(m.commits, key=age))) if len(m.commits) > 1 else m
         for m in memories
     )
+
+
+def offered_at(states: States, commit: str, behind: Iterable[Memory]) -> tuple[Memory, ...]:
+    """Return a commit's memories, with each superseded one replaced by its successors."""
+    offered = {
+        memory.id: leading_with(memory, commit) if memory.id == own.id else memory
+        for own in behind
+        for memory in states.standing_for(own.id)
+    }
+    return tuple(offered.values())

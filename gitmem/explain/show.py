@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from gitmem.cache.filters import Filters
-from gitmem.explain.freshness import Freshness, Today
+from gitmem.explain.freshness import Freshness, FreshnessChecker
 from gitmem.explain.results import newest_commits_first
 from gitmem.model import Exchange, Memory, iso_time
 from gitmem.search.fading import note_uses
@@ -13,7 +13,7 @@ from gitmem.workspace import Workspace
 
 
 class Verbatim(Struct, frozen=True, kw_only=True):
-    """An exchange as it was said, but for secrets."""
+    """An exchange word for word, except for secrets."""
 
     started_at: str
     prompt: str
@@ -22,7 +22,7 @@ class Verbatim(Struct, frozen=True, kw_only=True):
     replies: tuple[str, ...]
 
 
-class Deed(Struct, frozen=True, kw_only=True):
+class EventSummary(Struct, frozen=True, kw_only=True):
     """Something that was done to a memory."""
 
     kind: str
@@ -40,7 +40,7 @@ class Shown(Struct, frozen=True, kw_only=True):
     next: Memory | None
     related: tuple[Memory, ...]
     """Those that its links, succession, conflict and source name."""
-    events: tuple[Deed, ...]
+    events: tuple[EventSummary, ...]
     """Oldest first."""
 
 
@@ -53,32 +53,34 @@ def show(workspace: Workspace, id: str) -> Shown:
     note_uses(workspace, [memory.id])
     return Shown(
         memory=memory,
-        freshness=Today(workspace).of(memory),
+        freshness=FreshnessChecker(workspace).of(memory),
         exchange=_verbatim(exchange) if exchange else None,
         previous=next((m for m in session if (m.created_at, m.id) < place), None),
         next=next((m for m in reversed(session) if (m.created_at, m.id) > place), None),
         related=tuple(
             filter(None, map(workspace.cache.get, dict.fromkeys([*named, memory.source])))
         ),
-        events=(*_withdrawals(workspace, memory), *_deeds(workspace, memory)),
+        events=(*_withdrawals(workspace, memory), *_events(workspace, memory)),
     )
 
 
-def _withdrawals(workspace: Workspace, memory: Memory) -> list[Deed]:
+def _withdrawals(workspace: Workspace, memory: Memory) -> list[EventSummary]:
     """Return who took a memory out of the notes, if it lives on as a private one."""
     shared = workspace.cache.records(memory.id, local=False) if memory.local else []
-    stones = (record for _, record in shared if isinstance(record, Forget))
+    tombstones = (record for _, record in shared if isinstance(record, Forget))
     return [
-        Deed(kind="forget", at=stone.at, author=stone.author, reason="your copy is private")
-        for stone in sorted(stones, key=lambda stone: stone.at)
+        EventSummary(
+            kind="forget", at=tombstone.at, author=tombstone.author, reason="your copy is private"
+        )
+        for tombstone in sorted(tombstones, key=lambda tombstone: tombstone.at)
     ]
 
 
-def _deeds(workspace: Workspace, memory: Memory) -> tuple[Deed, ...]:
-    """Ties are left out: one may be filed with either of its memories."""
+def _events(workspace: Workspace, memory: Memory) -> tuple[EventSummary, ...]:
+    """Return what was done to a memory. Relations are left out: either end may hold one."""
     records = (record for _, record in surviving(workspace.cache.records(memory.id)))
     return tuple(
-        Deed(
+        EventSummary(
             kind=str(event.__struct_config__.tag),
             at=event.at,
             author=event.author,

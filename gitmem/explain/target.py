@@ -1,20 +1,145 @@
-"""Reading TARGET: `file`, `file:LINE`, `file:FIRST-LAST` or `file:Symbol`."""
+"""Resolving TARGET (`file`, `file:LINE`, `file:FIRST-LAST` or `file:Symbol`) to code.
+
+A target is in the file as the user sees it, which may differ from the file as last committed.
+"""
 
 import os
-import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from gitmem.errors import LociError, UsageError
-from gitmem.explain.versions import FileView, version_at, view_file, working_version
-from gitmem.model import Symbol, symbol_at
+from gitmem.fingerprint import line_hashes
+from gitmem.git.objects import blob_id, is_binary
+from gitmem.history.linemap import map_lines, range_in
+from gitmem.model import Symbol, line_range, symbol_at
+from gitmem.text.words import dotted
 from gitmem.workspace import Workspace
 
-# A column may follow, as compilers and grep print it.
-_LINES = re.compile(r"(\d{1,18})(?:[-,](\d{1,18})|:\d*:?)?")
+
+class FileVersion:
+    """The content of one file."""
+
+    def __init__(self, workspace: Workspace, path: str, content: bytes, blob: str = "") -> None:
+        self._workspace = workspace
+        self.path = path
+        self.content = content
+        self._stored_as = blob
+
+    @cached_property
+    def blob(self) -> str:
+        return self._stored_as or blob_id(self.content, self._workspace.repo.object_format)
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return self.content.removesuffix(b"\n").split(b"\n") if self.content else []
+
+    @cached_property
+    def symbols(self) -> tuple[Symbol, ...]:
+        return self._workspace.tracker.outline(self.path, self.blob, self.content)
+
+    @cached_property
+    def hashes(self) -> frozenset[int]:
+        return line_hashes(self.lines)
+
+    @property
+    def is_binary(self) -> bool:
+        return is_binary(self.content)
+
+
+class FileView:
+    """A file as it is `seen`, in the working tree or at a revision, and as last `committed`."""
+
+    def __init__(
+        self, seen: FileVersion, committed: FileVersion | None, commit: str, revision: str | None
+    ) -> None:
+        self.seen = seen
+        self.committed = committed
+        self.commit = commit
+        self.revision = revision
+
+    @cached_property
+    def _line_map(self) -> dict[int, int] | None:
+        """The committed number of each unchanged line; None if no line has changed."""
+        if self.committed is None:
+            return {}
+        old, new = self.committed.content, self.seen.content
+        if old.replace(b"\r\n", b"\n") == new.replace(b"\r\n", b"\n"):
+            return None
+        return map_lines(old, new)
+
+    def committed_line(self, line: int) -> int | None:
+        return line if self._line_map is None else self._line_map.get(line)
+
+    def committed_range(self, first: int, last: int) -> tuple[int, int] | None:
+        """Return the committed lines that these replace; None if they are all new."""
+        if self._line_map is None:
+            return first, last
+        if self.committed is None:
+            return None
+        return range_in(self._line_map, self.committed.content, first, last)
+
+    def committed_symbol(self, symbol: Symbol) -> Symbol | None:
+        if self.committed is None:
+            return None
+        if self._line_map is None:
+            return symbol
+        from gitmem.history.matching import counterpart
+
+        old, new = self.committed, self.seen
+        return counterpart(symbol, new.content, old.symbols, old.content, new.symbols)
+
+
+def view_file(workspace: Workspace, path: str, revision: str | None = None) -> FileView | None:
+    """Return a view of a file; None if neither the working tree nor the commit has it."""
+    repo = workspace.repo
+    commit = repo.commit_id(revision or "HEAD")
+    seen = None if revision else working_version(workspace, path)
+    is_new = seen and not repo.objects.info(f"{commit}:{path}")
+    former = _name_before_staged_rename(workspace, path) if is_new else path
+    committed = version_at(workspace, commit, former)
+    if seen is None or (committed and not is_new and committed.content == seen.content):
+        seen = committed
+    return FileView(seen, committed, commit, revision) if seen else None
+
+
+def working_version(workspace: Workspace, path: str) -> FileVersion | None:
+    """Return a file of the working tree, or None.
+
+    Paths come from fetched records too, so a link that leads out of the tree is not followed.
+    """
+    root = workspace.repo.root
+    if root is None:
+        return None
+    file = root / path
+    if not os.path.isfile(file) or not file.resolve().is_relative_to(root):
+        return None
+    return FileVersion(workspace, path, file.read_bytes())
+
+
+def version_at(workspace: Workspace, commit: str, path: str) -> FileVersion | None:
+    stored = workspace.repo.objects.info(f"{commit}:{path}")
+    if stored is None or stored.type != "blob":
+        return None
+    return FileVersion(workspace, path, workspace.repo.objects.read(stored.id) or b"", stored.id)
+
+
+def renames(workspace: Workspace, *comparison: str) -> dict[str, str]:
+    """Map old names to new, from a plumbing diff such as `diff-tree -r A B`."""
+    verb, *rest = comparison
+    done = workspace.repo.attempt(verb, "-M", "-z", "--name-status", "--diff-filter=R", *rest)
+    fields = os.fsdecode(done.stdout).split("\0")
+    return dict(zip(fields[1::3], fields[2::3], strict=False))
+
+
+def _name_before_staged_rename(workspace: Workspace, path: str) -> str:
+    staged = renames(workspace, "diff-index", "--cached", "HEAD")
+    return next((old for old, new in staged.items() if new == path), path)
 
 
 class Target(NamedTuple):
+    """The code that a question is about: a file, some lines of it or a symbol."""
+
     view: FileView
     symbol: Symbol | None = None
     """The one that was named, or the innermost that holds the lines."""
@@ -29,7 +154,7 @@ class Target(NamedTuple):
 
     @property
     def region(self) -> tuple[int, int]:
-        """The code whose history is of interest."""
+        """The lines whose history is followed: the symbol's, if there is one."""
         if self.symbol:
             return self.symbol.lead_line, self.symbol.end_line
         return self.lines or (1, len(self.view.seen.lines))
@@ -40,7 +165,7 @@ class Target(NamedTuple):
 
 
 def resolve_target(workspace: Workspace, text: str, revision: str | None = None) -> Target:
-    """For a caller that follows one symbol: the user is told if the name has more."""
+    """Resolve a TARGET to one symbol, and tell the user if the name has overloads."""
     target = resolve_with_overloads(workspace, text, revision)
     if target.symbol and target.overloads:
         lines = ", ".join(f"{target.path}:{symbol.start_line}" for symbol in target.overloads)
@@ -49,6 +174,7 @@ def resolve_target(workspace: Workspace, text: str, revision: str | None = None)
 
 
 def resolve_with_overloads(workspace: Workspace, text: str, revision: str | None = None) -> Target:
+    """Resolve a TARGET, in the working tree or at a revision."""
     if not text:
         raise UsageError("the target is empty", "give FILE, FILE:LINE or FILE:Symbol")
     # A file's name may hold a colon, and so may a symbol's.
@@ -61,7 +187,7 @@ def resolve_with_overloads(workspace: Workspace, text: str, revision: str | None
 
 
 def locate_symbol(workspace: Workspace, name: str, revision: str | None = None) -> Target:
-    """A symbol in whichever file defines it."""
+    """Find a symbol in whichever file defines it."""
     found = definitions(workspace, name, revision)
     paths = sorted({path for path, _ in found})
     if not paths:
@@ -77,10 +203,10 @@ def locate_symbol(workspace: Workspace, name: str, revision: str | None = None) 
 def definitions(
     workspace: Workspace, name: str, revision: str | None = None
 ) -> list[tuple[str, Symbol]]:
-    """Each symbol of this name, after its path."""
+    """Return the path and symbol of each definition of a name."""
     repo = workspace.repo
     commit = repo.commit_id(revision or "HEAD") if revision or not repo.root else ""
-    word = _qualified(name).rpartition(".")[2].replace("\0", "")
+    word = dotted(name).rpartition(".")[2].replace("\0", "")
     listed = repo.attempt("grep", "--no-color", "-IlzF", "-e", word, *filter(None, [commit]))
     found = []
     for row in os.fsdecode(listed.stdout).split("\0")[:-1]:
@@ -93,8 +219,8 @@ def definitions(
 
 
 def named(symbols: Sequence[Symbol], name: str) -> list[Symbol]:
-    """Those of exactly this name, or else those whose qualified name ends so."""
-    qualified = _qualified(name)
+    """Return the symbols of exactly this name, or else those whose qualified name ends with it."""
+    qualified = dotted(name)
     exact = [symbol for symbol in symbols if symbol.name in (name, qualified)]
     return exact or [s for s in symbols if s.name.endswith((f".{name}", f".{qualified}"))]
 
@@ -106,24 +232,21 @@ def is_directory(workspace: Workspace, text: str, revision: str | None = None) -
     return path == "." or (stored is not None and stored.type == "tree")
 
 
-def _qualified(name: str) -> str:
-    return name.replace("::", ".").replace("#", ".").removesuffix("()")
-
-
 def _file_path(workspace: Workspace, given: str) -> str:
     file = workspace.repo.directory / given
     return workspace.repo.repo_path(str(file.resolve()) if os.path.islink(file) else given)
 
 
 def _within(workspace: Workspace, view: FileView, place: str) -> Target:
+    """Resolve the part of a TARGET that follows the file."""
     seen = view.seen
     if not place:
         return Target(view)
     if seen.is_binary:
         workspace.notices.append(f"{seen.path} is binary, so this is about the whole file")
         return Target(view)
-    if numbers := _LINES.fullmatch(place):
-        first, last = int(numbers[1]), int(numbers[2] or numbers[1])
+    if lines := line_range(place):
+        first, last = lines
         if not 1 <= first <= last:
             raise UsageError(f"{place} is no line or range", "lines count from 1, as in FILE:10-20")
         if last > len(seen.lines):

@@ -1,22 +1,130 @@
-"""All that history says about a target: its steps, their anchors, and who wrote each line."""
+"""What history says about a target: its commits, their anchors, and who wrote each line."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.explain.finder import AnchorFinder, Hit
 from gitmem.explain.freshness import wrote_whole_symbol
 from gitmem.explain.target import Target
 from gitmem.fingerprint import DISTINCTIVE, has_words, line_hash, squeeze
-from gitmem.history.model import History, Origin
+from gitmem.history.model import History, Origin, Step
 from gitmem.model import symbol_at
-from gitmem.store.records import unpack_hashes
+from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.workspace import Workspace
 
-_LONGEST_BLAME = 50_000
+if TYPE_CHECKING:
+    from gitmem.ingest.linking.linker import Links
+
+_MAX_BLAMED_LINES = 50_000
+
+
+class AnchorHit(NamedTuple):
+    """An anchor that was found along a history."""
+
+    placed: BlobAnchor
+    commit: str
+    """The commit in this history, which after a rewrite is not the anchor's own."""
+    change: str = "modified"
+
+
+class AnchorFinder:
+    """Finds the anchors along a history: by commit, by blob and by fingerprint."""
+
+    def __init__(self, workspace: Workspace, tip: str) -> None:
+        self._workspace = workspace
+        self._cache = workspace.cache
+        self._tip = tip
+        self._at: dict[tuple[str, str], list[BlobAnchor]] = {}
+        self._recovered: dict[tuple[str, str], list[BlobAnchor]] = defaultdict(list)
+
+    def recover(self, places: Iterable[tuple[str, str]]) -> None:
+        """Link these commits and paths in memory, where `index` has not or could not.
+
+        This is how a clone that only fetched the notes sees through a squash.
+        """
+        workspace = self._workspace
+        if self._cache.first_anchored() is None or (
+            self._cache.is_linked(self._tip)
+            and not (workspace.repo.shallow or workspace.settings.partial_clone)
+        ):
+            return
+        open_places = list(dict.fromkeys(places))
+        # A shallow clone's first commit seems to add all the code, whatever its own anchors say.
+        ids = dict.fromkeys(
+            id
+            for id, path in open_places
+            if workspace.repo.shallow or not self._cache.anchors_at(id, path)
+        )
+        for links in link_in_memory(workspace, reversed(ids), {path for _, path in open_places}):
+            for placed in links.anchors:
+                self._recovered[links.commit.id, placed.anchor.path].append(placed)
+
+    def at(self, commit: str, path: str) -> list[BlobAnchor]:
+        """Return the anchors of what a commit changed in a file."""
+        key = (commit, path)
+        if key not in self._at:
+            found = self._cache.anchors_at(commit, path) + self._recovered[key]
+            self._at[key] = [placed for placed in found if _is_written(placed.anchor)]
+        return self._at[key]
+
+    def along(self, steps: Sequence[Step]) -> list[AnchorHit]:
+        """Return the anchors that touch the code at each step, newest first."""
+        hits = []
+        by_name: dict[tuple[str, str], list[BlobAnchor]] = {}
+        # A fingerprint or a blob can recur, as after a revert: it belongs to its first step.
+        seen: set[BlobAnchor] = set()
+        for step in reversed(steps):
+            found = [p for p in self.at(step.commit, step.path) if _touches(p.anchor, step)]
+            others = [
+                placed
+                for placed in self._cache.anchors_on(step.blob)
+                if placed.anchor.path == step.path
+                and placed.anchor.lines
+                and _touches(placed.anchor, step)
+            ]
+            if step.name:
+                name = (step.path, step.name)
+                if name not in by_name:
+                    by_name[name] = self._cache.anchors_in(*name)
+                others += [p for p in by_name[name] if p.anchor.fingerprint == step.fingerprint]
+            known = {placed.anchor.id for placed in found}
+            found += [p for p in others if p.anchor.id not in known and _is_written(p.anchor)]
+            hits += [AnchorHit(p, step.commit, step.change) for p in found if p not in seen]
+            seen.update(found)
+        return hits[::-1]
+
+
+def _is_written(anchor: Anchor) -> bool:
+    return anchor.basis in ("edit", "commit")
+
+
+def _touches(anchor: Anchor, step: Step) -> bool:
+    if anchor.lines:
+        return any(
+            first <= step.end_line and step.lead_line <= last for first, last in anchor.lines
+        )
+    # It only removed lines.
+    if anchor.symbol or not step.name:
+        return step.lead_line <= anchor.start_line and anchor.end_line <= step.end_line
+    return False
+
+
+def link_in_memory(
+    workspace: Workspace, ids: Iterable[str], paths: Iterable[str] = ()
+) -> Iterator["Links"]:
+    """Yield the links that the linker finds for some commits, and write nothing."""
+    commits = sorted(filter(None, map(workspace.commits.get, ids)), key=lambda c: c.committed_at)
+    if commits:
+        from gitmem.ingest.linking.linker import Linker
+
+        linker = Linker(workspace, commits[0].committed_at)
+        yield from linker.link([commit.id for commit in commits], paths=paths)
 
 
 def history_of(workspace: Workspace, target: Target) -> History:
+    """Return the commits that changed a target's symbol or lines."""
     view = target.view
     if view.committed and target.symbol:
         if symbol := view.committed_symbol(target.symbol):
@@ -27,7 +135,7 @@ def history_of(workspace: Workspace, target: Target) -> History:
 
 
 class Trail:
-    """Line numbers are those of the file that the user sees."""
+    """A target's history, blame and anchors. Line numbers are those of the file as seen."""
 
     def __init__(self, workspace: Workspace, target: Target) -> None:
         self._workspace = workspace
@@ -43,7 +151,7 @@ class Trail:
         self.hits = self.finder.along(self.history.steps)
 
     @cached_property
-    def writers(self) -> dict[int, Hit]:
+    def writers(self) -> dict[int, AnchorHit]:
         """The anchor that accounts for each line, where there is one."""
         changes = {step.commit: step.change for step in self.history.steps}
         writers = {}
@@ -55,7 +163,9 @@ class Trail:
             ]
             if covering:
                 best = max(covering, key=lambda p: (p.anchor.basis == "edit", p.anchor.at))
-                writers[line] = Hit(best, origin.commit, changes.get(origin.commit, "modified"))
+                writers[line] = AnchorHit(
+                    best, origin.commit, changes.get(origin.commit, "modified")
+                )
             elif hit := self._by_content(line):
                 writers[line] = hit
         if self._target.is_whole_file:
@@ -78,11 +188,12 @@ class Trail:
         ]
 
     def written_by_hand(self) -> list[BlobAnchor]:
-        """The anchors that `remember --at` put on this code, or on something that holds it."""
+        """Return the anchors that `remember --at` put on this code, or on its container."""
         anchors = (p for path in self.paths for p in self._workspace.cache.hand_anchors_in(path))
         return [placed for placed in anchors if self._applies(placed)]
 
     def _applies(self, placed: BlobAnchor) -> bool:
+        """Return whether a hand-written anchor is about the target."""
         target, anchor = self._target, placed.anchor
         if target.is_whole_file or not anchor.lines:
             return True
@@ -103,7 +214,7 @@ class Trail:
         )
 
     def _was_here(self, placed: BlobAnchor) -> bool:
-        """Whether the anchored lines, since edited, are the ones that the history follows."""
+        """Return whether the anchored lines, since edited, are in the target's history."""
         blob, anchor = placed
         return any(
             step.blob == blob and anchor.covers(line)
@@ -114,7 +225,7 @@ class Trail:
     def _blame(self) -> dict[int, Origin]:
         view = self._target.view
         first, last = self._target.region
-        if view.committed is None or view.committed.is_binary or last - first > _LONGEST_BLAME:
+        if view.committed is None or view.committed.is_binary or last - first > _MAX_BLAMED_LINES:
             return {}
         old = {n: line for n in range(first, last + 1) if (line := view.committed_line(n))}
         if not old:
@@ -129,7 +240,10 @@ class Trail:
         return {n: origins[line - start] for n, line in old.items() if line - start < len(origins)}
 
     def _better_origins(self) -> Iterator[tuple[int, Origin]]:
-        """For an asked line whose first writing says little, the commit that put it here."""
+        """Yield the commit that last put an asked line here, if it has anchors.
+
+        This is for lines that are too common to follow, or whose first commit has no memory.
+        """
         view, anchors_at = self._target.view, cache(self._workspace.cache.anchors_at)
         first, last = self._target.lines or (1, 0)
         weak = {
@@ -147,17 +261,20 @@ class Trail:
                     yield weak[old], origin
 
     def _is_on_trail(self, origin: Origin) -> bool:
-        """Past an ignored commit git pairs lines by likeness, and may stray into other code."""
+        """Return whether an origin lies in the target's own history.
+
+        Past an ignored commit git pairs lines by similarity, and may stray into other code.
+        """
         return self._target.is_whole_file or any(
             step.commit == origin.commit and step.lead_line <= origin.line <= step.end_line
             for step in self.history.steps
         )
 
     def _reformats(self, places: set[tuple[str, str]]) -> set[str]:
-        """Those of the commits that changed only the layout of this code."""
+        """Return those of the commits that changed only the layout of this code."""
         if not self._target.is_whole_file:
-            relaid = {step.commit for step in self.history.steps if step.change == "formatted"}
-            return relaid & {commit for commit, _ in places}
+            formatted = {step.commit for step in self.history.steps if step.change == "formatted"}
+            return formatted & {commit for commit, _ in places}
 
         def code(name: str) -> bytes:
             return squeeze(self._workspace.repo.objects.read(name) or b"")
@@ -165,10 +282,10 @@ class Trail:
         unexplained = (place for place in places if not self._workspace.cache.anchors_at(*place))
         return {id for id, path in unexplained if code(f"{id}:{path}") == code(f"{id}^:{path}")}
 
-    def _by_content(self, line: int) -> Hit | None:
-        """Blame stops at a commit that rewrapped a line or put it back; prints see past it."""
+    def _by_content(self, line: int) -> AnchorHit | None:
+        """Find a line's anchor by its hash, where blame stops at a rewrap or a revert."""
         seen = self._target.view.seen
-        hit = self._hits_by_print.get(line_hash(seen.lines[line - 1]))
+        hit = self._hits_by_hash.get(line_hash(seen.lines[line - 1]))
         symbol = symbol_at(seen.symbols, line)
         # With no history to go by, only the name says that the line is the same one.
         is_here = hit and (hit in self.hits or (symbol and symbol.name == hit.placed.anchor.symbol))
@@ -176,7 +293,7 @@ class Trail:
             return hit
         if symbol and (placed := self._sole_writers.get(symbol.fingerprint)):
             commit = next((h.commit for h in self.hits if h.placed == placed), placed.anchor.commit)
-            return Hit(placed, commit)
+            return AnchorHit(placed, commit)
         return None
 
     def _is_distinctive(self, line: int) -> bool:
@@ -184,8 +301,10 @@ class Trail:
         return has_words(text) and len(squeeze(text)) >= DISTINCTIVE
 
     @cached_property
-    def _hits_by_print(self) -> dict[int, Hit]:
-        hits = self.hits[::-1] or [Hit(placed, placed.anchor.commit) for placed in self._unchanged]
+    def _hits_by_hash(self) -> dict[int, AnchorHit]:
+        hits = self.hits[::-1] or [
+            AnchorHit(placed, placed.anchor.commit) for placed in self._unchanged
+        ]
         return {value: hit for hit in hits for value in unpack_hashes(hit.placed.anchor.added)}
 
     @cached_property
@@ -205,6 +324,7 @@ class Trail:
 
     @cached_property
     def _sole_writers(self) -> dict[str, BlobAnchor]:
+        """The anchors that wrote a whole symbol as it is today, by its fingerprint."""
         return {p.anchor.fingerprint: p for p in self._unchanged if wrote_whole_symbol(p.anchor)}
 
 

@@ -14,9 +14,8 @@ from gitmem.history.linemap import map_lines, map_range, range_in
 from gitmem.history.matching import Pairing, ParsedFile, has_no_body, short_name, words
 from gitmem.history.model import Change
 from gitmem.history.revisions import FileChange, Revisions
-from gitmem.languages.outline import MAX_BYTES
+from gitmem.languages.outline import MAX_BYTES, structure
 from gitmem.languages.registry import language_for
-from gitmem.languages.structure import structure
 from gitmem.model import Symbol
 
 # Limits on the work spent on one commit.

@@ -1,9 +1,12 @@
 """Reading this repository's new exchanges from the agents' transcripts into the journal."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,10 +14,12 @@ from msgspec.structs import replace
 from gitmem.database import transaction
 from gitmem.globs import compile_glob
 from gitmem.harnesses.base import Chunk, Harness, Session, load_harness
-from gitmem.ingest.scope import Scope
 from gitmem.model import Edit, Exchange
 from gitmem.store.cursors import Cursor, Cursors
 from gitmem.workspace import Workspace
+
+# Claude Code's own worktrees lie here, and are often gone by the time that we read about them.
+_AGENT_WORKTREE = re.compile(r"^\.claude/worktrees/[^/]+(/|$)")
 
 
 class Transcript(NamedTuple):
@@ -33,6 +38,8 @@ class Captured:
 
 
 class Capture:
+    """Finds this repository's transcripts, and reads what is new in them."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._cursors = Cursors(workspace.journal.db)
@@ -50,7 +57,7 @@ class Capture:
         )
 
     def transcripts(self, harness_names: Iterable[str]) -> Iterator[Transcript]:
-        """The sessions that began in this repository, or in a folder above it."""
+        """Yield the sessions that began in this repository, or in a folder above it."""
         for name in harness_names:
             harness, cursors = load_harness(name), self._cursors.of(name)
             for session in harness.sessions():
@@ -92,18 +99,18 @@ class Capture:
         return captured
 
     def put(self, exchange: Exchange) -> Exchange | None:
-        """Journal an exchange that no transcript holds. Gives it as kept; None if it was not."""
-        kept = self._admitted([exchange])
+        """Journal an exchange that no transcript holds. Return it as stored, or None."""
+        kept = self._to_keep([exchange])
         return kept[0] if kept and self._workspace.journal.put_exchange(kept[0]) else None
 
-    def _admitted(self, exchanges: Iterable[Exchange]) -> list[Exchange]:
-        return [self._redacted(e) for e in filter(None, map(self._narrowed, exchanges))]
+    def _to_keep(self, exchanges: Iterable[Exchange]) -> list[Exchange]:
+        return [self._redacted(e) for e in filter(None, map(self._within_repository, exchanges))]
 
     def _read(self, transcript: Transcript, captured: Captured, dry_run: bool) -> None:
         name, _, session, cursor = transcript
         journal = self._workspace.journal
         for exchanges, position, skipped in _chunks(transcript):
-            ours = self._admitted(exchanges)
+            ours = self._to_keep(exchanges)
             captured.skipped_lines += skipped
             if dry_run:
                 captured.exchanges.update(e.id for e in ours if journal.would_change(e))
@@ -120,8 +127,8 @@ class Capture:
             finished = cursor._replace(stamp=session.stamp, deferred=False)
             self._cursors.save(name, session.location, finished)
 
-    def _narrowed(self, exchange: Exchange) -> Exchange | None:
-        """The exchange with only this repository's edits; None if it is not for us to keep."""
+    def _within_repository(self, exchange: Exchange) -> Exchange | None:
+        """Return the exchange with only this repository's edits; None to leave it out."""
         scope = self._scope
         paths = [os.path.join(exchange.cwd, edit.path) for edit in exchange.edits]
         edits = tuple(
@@ -185,12 +192,12 @@ class Capture:
 
 
 class UnreadableTranscript(Exception):
-    """Told apart from our own failures, such as a full disk, which must stop the run."""
+    """A transcript is skipped. Our own failures, such as a full disk, stop the run."""
 
 
 @contextmanager
 def _reading(session: Session) -> Iterator[None]:
-    """Blame any failure on the transcript: another program wrote it, so it may hold anything."""
+    """Turn any failure into UnreadableTranscript, since a transcript may hold anything."""
     try:
         yield
     except Exception as error:
@@ -200,3 +207,58 @@ def _reading(session: Session) -> Iterator[None]:
 def _chunks(transcript: Transcript) -> Iterator[Chunk]:
     with _reading(transcript.session):
         yield from transcript.harness.read(transcript.session, transcript.cursor.position)
+
+
+class Scope:
+    """Decides which folders and paths belong to this repository.
+
+    Symbolic links are resolved, and a repository nested in this one is another repository.
+    """
+
+    def __init__(self, worktrees: Iterable[Path]) -> None:
+        tops = {os.path.realpath(top) for top in worktrees}
+        self._tops = sorted(tops, key=len, reverse=True)
+        self._real = cache(_resolved)
+        self._owner = cache(self._find_owner)
+
+    def may_concern(self, folder: str) -> bool:
+        """Return whether a session that began in a folder could have worked here."""
+        return _is_local(folder) and (self.holds(folder) or self._is_above(self._real(folder)))
+
+    def holds(self, folder: str) -> bool:
+        return self._owner(self._real(folder)) in self._tops
+
+    def is_foreign(self, folder: str) -> bool:
+        """Return whether a folder is in another repository, other than one that contains this."""
+        owner = self._owner(self._real(folder))
+        return owner is not None and not self._is_above(owner)
+
+    def relative(self, path: str) -> str | None:
+        """Return an absolute path as the repository names it; None if it is not ours."""
+        real = self._real(path)
+        top = self._owner(os.path.dirname(real))
+        if top is None or top not in self._tops:
+            return None
+        name = _AGENT_WORKTREE.sub("", os.path.relpath(real, top))
+        return name if name and ".git" not in name.split("/") else None
+
+    def _is_above(self, folder: str) -> bool:
+        return any(f"{top}/".startswith(folder.rstrip("/") + "/") for top in self._tops)
+
+    def _find_owner(self, folder: str) -> str | None:
+        """Return the top of the nearest working tree, ours or not."""
+        if not _is_local(folder):
+            return None
+        if folder in self._tops or os.path.lexists(os.path.join(folder, ".git")):
+            return folder
+        parent = os.path.dirname(folder)
+        return None if parent == folder else self._owner(parent)
+
+
+def _is_local(path: str) -> bool:
+    """Return whether a path is absolute on this system. A Windows path is not."""
+    return os.path.isabs(path) and "\0" not in path
+
+
+def _resolved(path: str) -> str:
+    return os.path.realpath(path) if _is_local(path) else ""

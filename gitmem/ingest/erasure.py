@@ -1,4 +1,4 @@
-"""Carrying tombstones out, however they arrived: in the notes, the journal, the cache and git.
+"""Erasing forgotten memories from the notes, the journal, the cache and git, and restoring them.
 
 The rule of what may be erased: any tombstone takes shared text, but only the user's own takes
 anything from the journal or its backup, which may hold the only copy of a conversation.
@@ -10,11 +10,12 @@ from collections.abc import Collection, Mapping
 from msgspec.structs import replace
 
 from gitmem.cache import text, vectors
+from gitmem.cache.cache import SHORTEST_PREFIX
 from gitmem.database import compact, empty_log, transaction
-from gitmem.git.notes import MAX_NOTE_BYTES, Note
+from gitmem.errors import LociError
+from gitmem.git.notes import MAX_NOTE_BYTES, Note, NotesTree
 from gitmem.git.pruning import delete_objects, unreachable_blobs
 from gitmem.git.refs import TRACKING_REFS, delete_refs, read_refs
-from gitmem.ingest.recovery import last_generation
 from gitmem.locks import file_lock
 from gitmem.store import backups
 from gitmem.store.merge import is_clean, is_void, purges, shared_note, tombstones
@@ -49,7 +50,7 @@ def carry_out(workspace: Workspace) -> None:
 
 
 def holders(workspace: Workspace, ids: Collection[str]) -> dict[str, Note]:
-    """An empty note for each key that holds these memories, which has a write sweep it."""
+    """Return an empty note for each key that holds these memories. Writing it sweeps the key."""
     return {key: frozenset() for id in ids for key, _ in workspace.cache.records(id, local=False)}
 
 
@@ -88,7 +89,7 @@ def expunge(workspace: Workspace) -> None:
             repo.attempt("reflog", "expire", "--expire=all", "--expire-unreachable=all", ref)
         forgotten = tombstones(purged)
         delete_objects(
-            repo, {b for b in unreachable_blobs(repo) if _holds(workspace, b, forgotten)}
+            repo, {b for b in unreachable_blobs(repo) if _is_note_of(workspace, b, forgotten)}
         )
     for ref in read_refs(repo, "refs/notes"):
         if ref != NOTES_REF and "loci" in ref and not is_clean(workspace.notes.tree(ref), purged):
@@ -112,21 +113,21 @@ def vacuum(workspace: Workspace) -> None:
 
 
 def is_own(workspace: Workspace, tombstone: bytes) -> bool:
-    """Whether the user wrote a tombstone, here or in another clone. With no name, assume not."""
-    stone = decode(tombstone)
-    return isinstance(stone, Forget) and stone.author == workspace.author != ""
+    """Return whether this user wrote a tombstone, in any clone. With no name, assume not."""
+    record = decode(tombstone)
+    return isinstance(record, Forget) and record.author == workspace.author != ""
 
 
-def _spare_conversations(workspace: Workspace, stones: Note) -> None:
+def _spare_conversations(workspace: Workspace, lines: Note) -> None:
     """Keep the conversations that others' tombstones are about, and say whose those are."""
     workspace.refresh()
-    purged = purges(stones)
+    purged = purges(lines)
     spared: dict[tuple[str, bool], set[str]] = {}
-    for line in sorted(stones):
-        (stone,) = readable([line])
-        assert isinstance(stone, Forget)
-        if workspace.journal.has_exchange(stone.id) and workspace.cache.get(stone.id) is None:
-            spared.setdefault((stone.author, line in purged), set()).add(stone.id)
+    for line in sorted(lines):
+        (record,) = readable([line])
+        assert isinstance(record, Forget)
+        if workspace.journal.has_exchange(record.id) and workspace.cache.get(record.id) is None:
+            spared.setdefault((record.author, line in purged), set()).add(record.id)
     for (author, is_purge), ids in spared.items():
         if is_purge:
             for id in ids:
@@ -161,14 +162,85 @@ def _outlives(filed: KeyedRecord, generation: int) -> bool:
     return isinstance(filed.record, Forget) or filed.record.generation > generation
 
 
-def _holds(workspace: Workspace, blob: str, forgotten: Mapping[str, int]) -> bool:
-    """Whether a blob is a note with a line of these memories."""
+def _is_note_of(workspace: Workspace, blob: str, forgotten: Mapping[str, int]) -> bool:
+    """Return whether a blob is a note with a line of these memories."""
     content = workspace.repo.objects.read(blob, limit=MAX_NOTE_BYTES) or b""
     lines = content.split(b"\n") if b'"kind"' in content else []
     return any(is_void(line, forgotten) for line in lines)
 
 
 def _empty_log(workspace: Workspace, db: sqlite3.Connection) -> None:
-    """The write-ahead log holds old pages until it is cut."""
+    """Truncate the write-ahead log, which holds old pages."""
     if not empty_log(db):
         workspace.notices.append("forgotten text stays in a database's log until its readers end")
+
+
+def find_even_forgotten(workspace: Workspace, prefix: str) -> str:
+    """Return the id with this prefix: of a memory, or else of a forgotten one."""
+    cache = workspace.cache
+    tombstoned = cache.ever_forgotten(prefix)
+    if cache.starting_with(prefix) or len(tombstoned) != 1 or len(prefix) < SHORTEST_PREFIX:
+        return cache.find(prefix).id
+    return tombstoned[0]
+
+
+def last_generation(workspace: Workspace, id: str) -> int:
+    return max((record.generation for _, record in workspace.cache.records(id)), default=0)
+
+
+def restored_records(workspace: Workspace, id: str) -> list[KeyedRecord]:
+    """Return a forgotten memory's records, in a generation that outlives its tombstone."""
+    shared = shared_note(workspace.notes.tree())
+    if id in tombstones(purges(shared)):
+        raise LociError(f"the memory {id} was purged, and cannot be restored")
+    tombstoned = tombstones(shared).get(id)
+    found = set() if tombstoned is None else _lost_records(workspace, id, tombstoned)
+    if not any(isinstance(record, MemoryRecord) for _, record in found):
+        raise LociError(
+            f"the history of the notes here does not hold the memory {id}",
+            "only one that was in the notes can be restored, and not after a purge of any",
+        )
+    generation = last_generation(workspace, id) + 1
+    if generation > MAX_COUNT:
+        id, generation = _next_id(workspace, id)
+    return [
+        KeyedRecord(key, replace(record, id=id, generation=generation)) for key, record in found
+    ]
+
+
+def _next_id(workspace: Workspace, id: str) -> tuple[str, int]:
+    """Return a new id and generation for a memory that has used its generations up.
+
+    The id is derived, so that two clones that restore the memory do not make two of it.
+    """
+    from hashlib import sha256
+
+    while True:
+        id = sha256(id.encode()).hexdigest()[: len(id)]
+        generation = last_generation(workspace, id) + workspace.cache.is_forgotten(id)
+        if generation <= MAX_COUNT:
+            return id, generation
+
+
+def _lost_records(workspace: Workspace, id: str, generation: int) -> set[KeyedRecord]:
+    """Return the records that the commits since a memory's tombstone removed."""
+    repo = workspace.repo
+    found: set[KeyedRecord] = set()
+    pending = [workspace.notes.tree(ref) for ref in read_refs(repo, NOTES_REF, PAST_REF)]
+    tips = [tree.tip for tree in pending if tree.tip]
+    parents = {c: rest for c, *rest in map(str.split, repo.lines("rev-list", "--parents", *tips))}
+    while pending:
+        tree = pending.pop()
+        about = (line for line in shared_note(tree) if id.encode() in line)
+        if tombstones(about).get(id, -1) < generation:
+            continue
+        for parent in (NotesTree(repo, tip) for tip in parents.pop(str(tree.tip), ())):
+            pending.append(parent)
+            for key in parent.changed_keys(tree):
+                records = readable(line for line in parent.read(key) if id.encode() in line)
+                found.update(KeyedRecord(key, record) for record in records if record.id == id)
+    found.update(workspace.cache.records(id, local=False))
+    found = {filed for filed in found if not isinstance(filed.record, Forget)}
+    # An event may claim a higher generation than any version of its memory.
+    newest = max((r.generation for _, r in found if isinstance(r, MemoryRecord)), default=0)
+    return {filed for filed in found if filed.record.generation >= newest}

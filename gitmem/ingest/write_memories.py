@@ -1,6 +1,9 @@
-"""Distilling exchanges, and filing each memory: with its commits, or else in the journal."""
+"""Distilling exchanges, and storing each memory: in its commits' notes, or else in the journal."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -8,42 +11,49 @@ from msgspec.structs import replace
 from gitmem.cache.cache import BlobAnchor
 from gitmem.database import transaction
 from gitmem.git.commits import Commit
-from gitmem.ingest.linking.admission import admit
-from gitmem.ingest.linking.disclosure import Disclosure
+from gitmem.ingest.linking.disclosure import Disclosure, Topic
 from gitmem.ingest.linking.drafting import memory_of
 from gitmem.ingest.linking.linker import Links
-from gitmem.store.records import KeyedRecord, MemoryRecord
+from gitmem.model import Exchange
+from gitmem.store.records import Anchor, KeyedRecord, MemoryRecord
 from gitmem.store.replay import latest_version, next_clock, surviving
 from gitmem.workspace import Workspace
 
+Gained = dict[str, list[Commit]]
+Anchors = dict[str, list[BlobAnchor]]
 
-class Published(NamedTuple):
+
+class Written(NamedTuple):
     memories: int
     """New ones, whether in the notes or in the journal."""
     links: int
     commits: int
 
 
-def publish(workspace: Workspace, links: Sequence[Links], pending: dict[str, str]) -> Published:
-    """`pending` maps each new or grown exchange to its session."""
+def write_memories(
+    workspace: Workspace, links: Sequence[Links], pending: dict[str, str]
+) -> Written:
+    """Distil and store what is new. `pending` maps new or grown exchanges to sessions."""
     disclosure = Disclosure(workspace)
     gained, anchors = admit(workspace, disclosure, links, set(pending.values()))
-    filing = _Filing(workspace, disclosure)
+    batch = _RecordBatch(workspace, disclosure)
     with workspace.progress(sorted({*pending, *gained, *anchors}), "Distilling") as ids:
         for id in ids:
-            filing.file(id, gained[id], anchors[id], has_grown=id in pending)
+            batch.add(id, gained[id], anchors[id], has_grown=id in pending)
 
     # In this order, an interrupted run leaves its exchanges pending, and the next one ends the job.
-    if filing.to_notes:
-        workspace.notes.add(filing.to_notes, "Link memories to commits")
+    if batch.to_notes:
+        workspace.notes.add(batch.to_notes, "Link memories to commits")
     with transaction(workspace.journal.db):
-        workspace.journal.remove_records(filing.from_journal)
-        workspace.journal.add_records(filing.to_journal)
+        workspace.journal.remove_records(batch.from_journal)
+        workspace.journal.add_records(batch.to_journal)
         workspace.journal.settle(pending)
-    return Published(filing.new, len(filing.links), len({commit for commit, _ in filing.links}))
+    return Written(batch.new, len(batch.links), len({commit for commit, _ in batch.links}))
 
 
-class _Filing:
+class _RecordBatch:
+    """Collects the records to add to the notes, and to add to or remove from the journal."""
+
     def __init__(self, workspace: Workspace, disclosure: Disclosure) -> None:
         self._workspace = workspace
         self._disclosure = disclosure
@@ -53,9 +63,10 @@ class _Filing:
         self.links: set[tuple[str, str]] = set()
         self.new = 0
 
-    def file(
+    def add(
         self, id: str, gained: list[Commit], anchors: list[BlobAnchor], *, has_grown: bool
     ) -> None:
+        """Decide one memory's latest version, and where it and its new anchors are stored."""
         cache = self._workspace.cache
         if cache.is_forgotten(id):
             return
@@ -78,7 +89,7 @@ class _Filing:
         records += [KeyedRecord(b, replace(a, generation=version.generation)) for b, a in anchors]
         self.links.update((commit.id, id) for commit in gained)
         if any(key for key, record in local if isinstance(record, MemoryRecord)):
-            self.to_journal += records  # It is private: it follows its code, but stays home.
+            self.to_journal += records  # A private memory follows its code, in the journal.
         elif targets or keys:
             # What was done to a memory while it was local goes along into the notes.
             home = min(keys or targets)
@@ -93,9 +104,109 @@ class _Filing:
     def _distilled(
         self, id: str, commits: list[Commit], known: MemoryRecord | None, clock: int
     ) -> MemoryRecord | None:
+        """Distil an exchange again. Return `known` if nothing has changed."""
         exchange = self._workspace.journal.exchange(id)
         record = exchange and memory_of(self._workspace, self._disclosure, exchange, commits)
         if not record:
             return None
         record = replace(record, generation=known.generation if known else 0, clock=clock)
         return known if known and replace(record, clock=known.clock) == known else record
+
+
+def admit(
+    workspace: Workspace, disclosure: Disclosure, links: Sequence[Links], grown: set[str]
+) -> tuple[Gained, Anchors]:
+    """Return the commits and anchors that each memory gains. `grown` are sessions with news."""
+    gained: Gained = defaultdict(list)
+    anchors: Anchors = defaultdict(list)
+    for commit, memories, placed in links:
+        for id in memories:
+            gained[id].append(commit)
+        for blob, anchor in placed:
+            anchors[anchor.id].append(BlobAnchor(blob, anchor))
+
+    everything = workspace.settings.flag("loci.noteAllSessions")
+    head = workspace.commits.get(workspace.repo.find_commit("HEAD") or "-") if everything else None
+    matched = filter(None, map(workspace.journal.exchange, {*gained, *anchors}))
+    for name in grown | {exchange.session for exchange in matched}:
+        session = SessionWork(workspace, disclosure, name, gained, anchors)
+        for id in session.exchanges:
+            refused = {c.id for c in gained.get(id, ()) if not session.explains(id, c)}
+            commits = [commit for commit in gained.pop(id, ()) if commit.id not in refused]
+            kept = [placed for placed in anchors.pop(id, ()) if placed.anchor.commit not in refused]
+            if not commits and not session.noted[id] and (home := session.subject_of(id) or head):
+                commits = [home]
+            if commits:
+                gained[id] = commits
+            if kept:
+                anchors[id] = kept
+    return gained, anchors
+
+
+class SessionWork:
+    """One session of the journal, and the commits that its exchanges are matched to."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        disclosure: Disclosure,
+        session: str,
+        gained: Mapping[str, Iterable[Commit]],
+        anchors: Mapping[str, Iterable[BlobAnchor]],
+    ) -> None:
+        """`gained` and `anchors` are matches that the notes do not have yet."""
+        self._disclosure = disclosure
+        self._notes_everything = workspace.settings.flag("loci.noteAllSessions")
+        found = (workspace.journal.exchange(id) for id, _, _ in workspace.journal.timeline(session))
+        self.exchanges = {exchange.id: exchange for exchange in found if exchange}
+        self.noted: dict[str, tuple[str, ...]] = {}
+        """The commits in whose notes each exchange is already."""
+        self._anchors: dict[str, list[Anchor]] = defaultdict(list)
+        self._matched: dict[Commit, list[Exchange]] = defaultdict(list)
+        for id, exchange in self.exchanges.items():
+            memory = workspace.cache.get(id)
+            self.noted[id] = memory.commits if memory else ()
+            noted = filter(None, map(workspace.commits.get, self.noted[id]))
+            for commit in dict.fromkeys([*gained.get(id, ()), *noted]):
+                self._matched[commit].append(exchange)
+            known = workspace.cache.anchors_of(id, with_outdated=True)
+            for _, anchor in (*known, *anchors.get(id, ())):
+                if anchor.basis != "hand":
+                    self._anchors[anchor.commit].append(anchor)
+        self._work = cache(self._find_work)
+        self._topic = cache(self._find_topic)
+
+    def explains(self, id: str, commit: Commit) -> bool:
+        """Return whether an exchange may be in a commit's note: as its work, or as talk of it."""
+        exchange = self.exchanges[id]
+        if self._notes_everything and not any(a.id == id for a in self._anchors[commit.id]):
+            return True
+        work = self._work(commit)
+        if not work or id in work:
+            return id in work
+        following = work.get(self._next.get(id, ""))
+        return self._disclosure.is_about(exchange, self._topic(commit), following)
+
+    def subject_of(self, id: str) -> Commit | None:
+        """Return the commit that talk is about: the first one after it, or else the last before."""
+        talk = self.exchanges[id]
+        if talk.edits or talk.commit_calls:
+            return None
+
+        def distance(commit: Commit) -> tuple[bool, float, float]:
+            gap = self._matched[commit][-1].started_at - talk.started_at
+            # Of a commit and its rewrite, the rewrite is the one that will be pushed.
+            return gap < 0, abs(gap), -commit.committed_at
+
+        return next((c for c in sorted(self._matched, key=distance) if self.explains(id, c)), None)
+
+    @cached_property
+    def _next(self) -> dict[str, str]:
+        return dict(pairwise(self.exchanges))
+
+    def _find_work(self, commit: Commit) -> dict[str, Exchange]:
+        matched, anchors = self._matched.get(commit, []), self._anchors[commit.id]
+        return {e.id: e for e in self._disclosure.proven_work(commit, matched, anchors)}
+
+    def _find_topic(self, commit: Commit) -> Topic:
+        return self._disclosure.topic(commit, self._work(commit).values(), self._anchors[commit.id])

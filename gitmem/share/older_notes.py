@@ -8,9 +8,9 @@ from functools import cache, partial
 
 from msgspec.structs import replace
 
-from gitmem.ingest.linking.admission import SessionWork
 from gitmem.ingest.linking.disclosure import RULES, Disclosure
 from gitmem.ingest.linking.drafting import memory_of
+from gitmem.ingest.write_memories import SessionWork
 from gitmem.store.records import KeyedRecord, MemoryRecord, Record, Revise
 from gitmem.store.replay import latest_version, surviving
 from gitmem.workspace import Workspace

@@ -10,7 +10,7 @@ from pathlib import Path
 from gitmem.admin.checks.base import Finding, remark
 from gitmem.git.repo import Repo
 from gitmem.hooks import failures, folders, git, lfs, queue, shim
-from gitmem.ingest.pending_commits import is_rebasing
+from gitmem.ingest.pipeline import is_rebasing
 from gitmem.workspace import Workspace
 
 _PROBE = "post-commit"

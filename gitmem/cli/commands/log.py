@@ -19,7 +19,7 @@ from gitmem.cli.run import run
 from gitmem.text.markdown import escape
 
 if TYPE_CHECKING:
-    from gitmem.explain.log import Log
+    from gitmem.explain.history import Log
     from gitmem.workspace import Workspace
 
 _TEXT_LIMIT = 20
@@ -50,7 +50,7 @@ def command(
     revisions: str, since: str, limit: int | None, form: str, as_of: str | None, as_json: bool
 ) -> None:
     """List the memories behind commits, such as those of main..topic."""
-    from gitmem.explain.log import log, undone
+    from gitmem.explain.history import log, undone
 
     if form == "text" and not (as_json or since or ".." in revisions):
         limit = limit or _TEXT_LIMIT

@@ -12,7 +12,7 @@ from gitmem.store.records import MemoryRecord
 from gitmem.workspace import Workspace
 
 _EARLIER_EXCHANGES = 3
-_MOST_FILES = 100
+_MAX_FILES = 100
 _DISTILLER: Distiller = heuristic
 
 
@@ -60,7 +60,7 @@ def memory_of(
         exchange_core=core,
         specific_context=context,
         rooms=draft.rooms,
-        files_touched=tuple(files[:_MOST_FILES]),
+        files_touched=tuple(files[:_MAX_FILES]),
         session=exchange.session,
         harness=exchange.harness,
         branch=exchange.branch,
