@@ -1,22 +1,42 @@
-"""A pack's text, filled line by line until the budget is spent."""
+"""Counting tokens, and filling a pack's text line by line until its budget is spent."""
+
+import re
 
 from gitmem.agent import evidence
-from gitmem.agent.tokens import count_tokens
-from gitmem.agent.topic import word_set
+from gitmem.text.topic import distinct_words
 
-_MOST_ALIKE = 0.85
+_TOKEN = re.compile(
+    r"""
+      (?<=\d)[A-Za-z] | [A-Za-z](?=[A-Za-z]{0,3}\d)  # Ids and hashes fall apart into characters.
+    | [A-Z]?[a-z]{1,4} | [A-Z]{1,2}
+    | [ ](?![!-/:-~])                                # A space is free before a word or a sign.
+    | [\0-\x1f!-\x7f]
+    """,
+    re.VERBOSE,
+)
+
+_REPEATED_SHARE = 0.85
 _DENIALS = ("no", "not", "never", "t")
 
 
-class Sheet:
-    """It is empty, without even the tags, until a line fits."""
+def count_tokens(text: str) -> int:
+    """Estimate a text's tokens, erring on the high side for any model and any script.
+
+    Beyond ASCII each byte counts, which no byte-level tokenizer can exceed.
+    """
+    beyond_ascii = len(text.encode(errors="replace")) - len(text.encode("ascii", "ignore"))
+    return len(_TOKEN.findall(text)) + beyond_ascii
+
+
+class BudgetedText:
+    """Lines under headings, within a budget. Until a line fits there is no text, not even tags."""
 
     def __init__(self, budget: int, headings: tuple[str, ...]) -> None:
         self._sections: dict[str, list[str]] = {heading: [] for heading in headings}
         self.room = budget - _cost(evidence.block([]))
 
     def add(self, heading: str, line: str, *, spare: int = 0) -> bool:
-        """False if that would leave fewer than `spare` tokens."""
+        """Add a line, or return False if that would leave fewer than `spare` tokens."""
         section = self._sections[heading]
         cost = _cost(line) + (_cost(heading) if heading and not section else 0)
         if cost > self.room - spare:
@@ -42,16 +62,16 @@ class Repeats:
         self._said: list[set[str]] = []
 
     def has(self, text: str) -> bool:
-        words = word_set(text)
+        words = distinct_words(text)
         return any(
-            len(words & said) >= _MOST_ALIKE * len(words | said)
+            len(words & said) >= _REPEATED_SHARE * len(words | said)
             # "Wait 30 seconds" and "Wait 60 seconds" disagree, however much else they share.
             and not any(word[-1].isdigit() or word in _DENIALS for word in words ^ said)
             for said in self._said
         )
 
     def add(self, text: str) -> None:
-        self._said.append(word_set(text))
+        self._said.append(distinct_words(text))
 
 
 def printed_tokens(text: str) -> int:

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from gitmem.agent import chat
 from gitmem.agent.pack import Pack, pack
 from gitmem.agent.selection import Conversation
-from gitmem.agent.topic import topic_of
 from gitmem.errors import BusyError
 from gitmem.harnesses.base import exchange_id
 from gitmem.harnesses.turn import MAX_PROMPT, Turn, tidy
 from gitmem.ingest.capture import Capture
 from gitmem.ingest.write_memories import write_memories
 from gitmem.model import Memory, valid_utf8
+from gitmem.text.topic import topic_of
 from gitmem.workspace import Workspace
 
 _TIMEOUT_SECONDS = 10

@@ -5,17 +5,15 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from gitmem.agent import BUDGET, evidence
-from gitmem.agent.budget import Repeats, Sheet, printed_tokens
-from gitmem.agent.excerpts import excerpt
-from gitmem.agent.outlines import outlines
-from gitmem.agent.selection import Conversation, Layer, Lead, Leads
-from gitmem.agent.support import ENOUGH
-from gitmem.agent.topic import topic_of
+from gitmem.agent.budget import BudgetedText, Repeats, printed_tokens
+from gitmem.agent.selection import Conversation, Layer, Lead, Leads, excerpt, outlines
 from gitmem.codemap.map import Definition
 from gitmem.errors import UsageError, require_positive
 from gitmem.explain.freshness import Freshness
 from gitmem.model import Memory
+from gitmem.search.confidence import ENOUGH
 from gitmem.search.fading import note_uses
+from gitmem.text.topic import topic_of
 from gitmem.workspace import Workspace
 
 _VERDICT, _CODE = "", "Code:"
@@ -68,19 +66,19 @@ def pack(
     leads = Leads(workspace, task, at, conversation)
     abstained = leads.confidence < ENOUGH
     packer = _Packer(workspace, task, budget)
-    sheet = packer.sheet
+    output = packer.output
     if abstained:
-        sheet.add(_VERDICT, _NOTHING)
+        output.add(_VERDICT, _NOTHING)
     packer.fill(leads.pinned(), spare=0 if abstained else int(budget * (1 - _SHARE_FOR_PINNED)))
     if not abstained:
         packer.fill(leads.relevant(), spare=int(budget * _SHARE_FOR_CODE))
     hot = [memory for memory in packer.packed if memory.layer == "hot"]
-    code = [d for d in outlines(workspace, task, at, hot) if sheet.add(_CODE, _code_line(d))]
+    code = [d for d in outlines(workspace, task, at, hot) if output.add(_CODE, _code_line(d))]
     packer.fill(leads.pinned())
     if not (abstained or packer.packed):
         workspace.notices.append("there are memories about this task, but none fits the budget")
     note_uses(workspace, (memory.id for memory in hot))
-    text = sheet.text()
+    text = output.text()
     return Pack(
         text=text,
         memories=tuple(packer.packed),
@@ -96,7 +94,7 @@ class _Packer:
         self._workspace = workspace
         self._topic = topic_of(task)
         self._repeats = Repeats()
-        self.sheet = Sheet(budget, (_VERDICT, *_HEADINGS.values(), _CODE))
+        self.output = BudgetedText(budget, (_VERDICT, *_HEADINGS.values(), _CODE))
         self.packed: list[Packed] = []
 
     def fill(self, leads: Iterable[Lead], spare: int = 0) -> None:
@@ -123,7 +121,7 @@ class _Packer:
             details = memory.type != "exchange" or is_best
             line = evidence.memory_line(memory, freshness=freshness, details=details, most=most)
             line += f" Also said: {evidence.quoted(quoted)}" if quoted else ""
-            if self.sheet.add(_HEADINGS[layer], line, spare=0 if is_best else spare):
+            if self.output.add(_HEADINGS[layer], line, spare=0 if is_best else spare):
                 fields = {name: getattr(memory, name) for name in Memory.__struct_fields__}
                 self.packed.append(
                     Packed(**fields, layer=layer, freshness=freshness, excerpt=quoted)

@@ -1,18 +1,21 @@
-"""Gathering the memories that a pack may hold, from the hottest layer to the coldest."""
+"""Choosing what a pack holds: memories, sentences of their conversations, and definitions."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing
 from itertools import islice
 from typing import Literal, NamedTuple
 
 from gitmem.agent.branch import changed_files
-from gitmem.agent.support import ENOUGH, supports
-from gitmem.agent.topic import topics_of
+from gitmem.agent.evidence import inert
 from gitmem.cache.filters import Filters
+from gitmem.codemap.map import CodeMap, Definition
 from gitmem.explain.context import context
 from gitmem.explain.freshness import Freshness, FreshnessChecker
-from gitmem.explain.target import is_directory
-from gitmem.model import Memory
+from gitmem.explain.target import is_directory, resolve_target
+from gitmem.model import Exchange, Memory
+from gitmem.search.confidence import ENOUGH, supports
 from gitmem.search.search import Hit, Searcher
+from gitmem.text.topic import Topic, code_names, distinct_words, sentences, topic_of, topics_of
 from gitmem.workspace import Workspace
 
 Layer = Literal["pinned", "hot", "warm", "cold"]
@@ -30,6 +33,15 @@ _NEARLY_AS_GOOD = 0.1
 _PLACES_LOST = {"current": 0, "changed": 1.5, "gone": 4.5}
 _WARNINGS = ("gotcha", "decision")
 _AT_TARGET = {"line": 0.95, "symbol": 0.9, "file": 0.6, "directory": ENOUGH}
+
+_LONGEST_SENTENCE = 400
+_MOST_READ = 40_000
+_FEWEST_WORDS_OF_AN_ANSWER = 3
+
+_MOST = 8
+_MOST_NAMES = 10
+_MOST_NAMESAKES = 2
+_MATCHES = 50
 
 
 class Lead(NamedTuple):
@@ -181,3 +193,58 @@ def _lineage(workspace: Workspace, memory: Memory) -> list[str]:
     for earlier in filter(None, map(workspace.cache.get, ids)):  # The list grows as it is read.
         ids += [id for id in earlier.supersedes if id not in ids]
     return ids
+
+
+def excerpt(topic: Topic, memory: Memory, exchange: Exchange | None) -> str:
+    """A sentence with more of the topic's words than the memory, or else an answer it lacks."""
+    if exchange is None:
+        return ""
+    said = "\n".join([exchange.prompt, *exchange.steering, *exchange.replies, exchange.plan])
+    short = (s for s in sentences(said[:_MOST_READ]) if len(s) <= _LONGEST_SENTENCE)
+    best = max(short, key=topic.count_in, default="")
+    to_beat = max(topic.count_in(memory.exchange_core), 1 if len(topic.words) > 1 else 0)
+    return best if topic.count_in(best) > to_beat else _lost_answer(memory, exchange)
+
+
+def _lost_answer(memory: Memory, exchange: Exchange) -> str:
+    """An answer need not repeat its question's words, and a question alone is no evidence."""
+    if exchange.edits or exchange.commit_calls or not exchange.replies:
+        return ""
+    kept = distinct_words(f"{memory.exchange_core} {memory.specific_context}")
+    answer = exchange.replies[-1]
+    if (
+        kept <= distinct_words(exchange.prompt)
+        and len(distinct_words(answer) - kept) >= _FEWEST_WORDS_OF_AN_ANSWER
+    ):
+        return inert(answer, _LONGEST_SENTENCE)
+    return ""
+
+
+def outlines(
+    workspace: Workspace, task: str, at: Sequence[str], memories: Sequence[Memory]
+) -> list[Definition]:
+    """What the targets and the task name, then the names that fit the task's words."""
+    names = code_names(task)[:_MOST_NAMES]
+    files = {path for memory in memories for path in memory.files_touched}
+    if not (at or names or memories):
+        return []
+    with closing(CodeMap(workspace)) as code:
+        found = [definition for target in at for definition in _at(workspace, code, target)]
+        found += [d for name in names for d in code.named(name)[:_MOST_NAMESAKES]]
+        if memories:
+            topic = topic_of(task)
+            found += [
+                definition
+                for definition in code.find(task, _MATCHES)
+                # In a file that no memory leads to, one word of a name may be chance.
+                if topic.count_in(definition.name) >= (1 if definition.path in files else 2)
+            ][: _MOST // 2]
+    return list(dict.fromkeys(found))[:_MOST]
+
+
+def _at(workspace: Workspace, code: CodeMap, text: str) -> Iterator[Definition]:
+    if not is_directory(workspace, text):
+        target = resolve_target(workspace, text)
+        first, last = target.region
+        outline = code.outline(target.path)
+        yield from (d for d in outline if d.start_line <= last and first <= d.end_line)

@@ -45,12 +45,10 @@ def inbox(workspace: Workspace, *, rejected: bool = False, limit: int | None = N
 
 def approve(workspace: Workspace, ids: Sequence[str]) -> Judged:
     """Make proposals the team's. A rejection can be undone this way too."""
-    from gitmem.curate.proposals_approval import publish
-
     catch_up(workspace)
     chosen = _find(workspace, ids)
     if unapproved := [memory for memory in chosen if _is_open(memory)]:
-        publish(workspace, unapproved)
+        proposals.share(workspace, unapproved)
     return _judged(workspace, chosen)
 
 

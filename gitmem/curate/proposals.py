@@ -1,20 +1,34 @@
-"""Drawing proposals from the journal's exchanges. They stay in the journal until approved."""
+"""Drawing proposals from the journal's exchanges, and moving approved ones into the notes."""
 
-from collections.abc import Iterator
+import re
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
+from msgspec.structs import replace
+
+from gitmem.cache.cache import BlobAnchor, Cache
 from gitmem.cache.filters import Filters
 from gitmem.curate.events import redacted
-from gitmem.curate.proposals_likeness import Statements
+from gitmem.curate.placing import carriers
 from gitmem.harnesses.base import exchange_id
 from gitmem.locks import file_lock
 from gitmem.model import Exchange, Memory, iso_time
-from gitmem.store.records import KeyedRecord, MemoryRecord
+from gitmem.store.records import Approve, KeyedRecord, MemoryRecord, Pin, Tie
+from gitmem.store.replay import latest_version, next_clock, surviving
+from gitmem.text.words import terms
 from gitmem.workspace import Workspace
 
 _READ_TO = "proposals read to"
 """The stamp of the journal's version at the last reading. Losing it costs only time."""
 
 SPEAKERS = {"user": "User", "plan": "Plan", "agent": "Agent", "commit": "Commit message"}
+
+# Shares of the shorter statement's terms. A session retells one thing in its plan, its summary
+# and its commit message, so there much less overlap is proof enough.
+_ALIKE = 0.6
+_ALIKE_IN_A_SESSION = 0.4
+_MIN_SHARED_TERMS = 4
 
 
 def propose(workspace: Workspace) -> None:
@@ -34,7 +48,7 @@ def propose(workspace: Workspace) -> None:
 
 
 def waiting(workspace: Workspace) -> list[Memory]:
-    """Newest first, less those that someone has since put in words of their own."""
+    """Return the open proposals, newest first, but for those that someone has since reworded."""
     cache = workspace.cache
     settled = Statements(m for m in cache.statements() if m.status != "proposed")
     proposed = cache.newest(Filters(statuses=("proposed",)))
@@ -42,7 +56,7 @@ def waiting(workspace: Workspace) -> list[Memory]:
 
 
 def withdraw_forgotten(workspace: Workspace) -> None:
-    """A proposal quotes its exchange, so it goes when that is forgotten."""
+    """Erase the unapproved proposals of forgotten exchanges, since they quote them."""
     cache = workspace.cache
     for memory in cache.newest(Filters(local=True, statuses=("proposed", "rejected"))):
         if memory.source and cache.is_forgotten(memory.source):
@@ -67,7 +81,7 @@ def _new_proposals(workspace: Workspace, ids: list[str]) -> list[MemoryRecord]:
 
 
 def _drafts(workspace: Workspace, exchange: Exchange) -> Iterator[MemoryRecord]:
-    from gitmem.curate.proposals_finding import findings
+    from gitmem.curate.findings import findings
 
     if workspace.cache.is_forgotten(exchange.id):
         return
@@ -88,3 +102,113 @@ def _drafts(workspace: Workspace, exchange: Exchange) -> Iterator[MemoryRecord]:
             source=exchange.id,
             evidence=redacted(workspace, f"{SPEAKERS[found.speaker]}: {found.quote}"),
         )
+
+
+class Statements:
+    """Tells whether a statement has been made before, in other words. It is indexed by term."""
+
+    def __init__(self, memories: Iterable[Memory] = ()) -> None:
+        self._known: list[tuple[int, str]] = []
+        self._by_term: dict[str, list[int]] = defaultdict(list)
+        for memory in memories:
+            self.add(memory.exchange_core, memory.session)
+
+    def add(self, text: str, session: str) -> None:
+        own = terms(text)
+        for term in own:
+            self._by_term[term].append(len(self._known))
+        self._known.append((len(own), session))
+
+    def has_like(self, text: str, session: str) -> bool:
+        own = terms(text)
+        overlaps = Counter(place for term in own for place in self._by_term.get(term, ()))
+        for place, shared in overlaps.items():
+            size, other_session = self._known[place]
+            needed = _ALIKE_IN_A_SESSION if session and session == other_session else _ALIKE
+            if shared >= max(needed * min(size, len(own)), min(_MIN_SHARED_TERMS, len(own))):
+                return True
+        return False
+
+
+def share(workspace: Workspace, proposals: Sequence[Memory]) -> None:
+    """Move approved proposals from the journal into the notes."""
+    shared = [filed for proposal in proposals for filed in _records(workspace, proposal)]
+    # A link may be to a private memory, so links stay where they are.
+    drafts = [
+        filed
+        for proposal in proposals
+        for filed in workspace.cache.records(proposal.id, local=True)
+        if not isinstance(filed.record, Tie)
+    ]
+    # In this order, an interruption loses nothing: the noted version is the later one.
+    with workspace.writing():
+        workspace.notes.add(shared, "Approve proposals")
+        workspace.journal.remove_records(drafts)
+
+
+def _records(workspace: Workspace, proposal: Memory) -> Iterator[KeyedRecord]:
+    id, cache = proposal.id, workspace.cache
+    known = surviving(cache.records(id))
+    draft, clock = latest_version(known), next_clock(known)
+    assert draft
+    source = cache.get(proposal.source)
+    commits = source.commits if source else ()
+    anchors = [
+        KeyedRecord(blob, replace(anchor, id=id, basis="hand", removed=""))
+        for blob, anchor in _places(cache, proposal, commits)
+    ]
+    if not commits:
+        commits = (workspace.repo.commit_id("HEAD"),)
+        anchors += carriers(workspace, id, commits[0])
+
+    at, author = iso_time(time.time()), redacted(workspace, workspace.author)
+    files = source.files_touched if source and source.local else ()
+    records = [
+        _as_approved(workspace, draft, proposal, files, clock),
+        Approve(id=id, at=at, author=author, clock=clock),
+        *([Pin(id=id, at=at, author=author, clock=clock)] if proposal.pinned else []),
+    ]
+    for key, record in [*(KeyedRecord(commit, r) for commit in commits for r in records), *anchors]:
+        yield KeyedRecord(key, replace(record, generation=draft.generation))
+
+
+def _as_approved(
+    workspace: Workspace, draft: MemoryRecord, now: Memory, files: tuple[str, ...], clock: int
+) -> MemoryRecord:
+    """Return the record for the notes: without the quote, or a wording that was corrected."""
+    return replace(
+        draft,
+        type=now.type,
+        exchange_core=redacted(workspace, now.exchange_core),
+        specific_context=redacted(workspace, now.specific_context),
+        rooms=now.rooms,
+        tags=now.tags,
+        files_touched=files,
+        clock=clock,
+        proposed=False,
+        evidence="",
+    )
+
+
+def _places(cache: Cache, proposal: Memory, commits: Sequence[str]) -> list[BlobAnchor]:
+    """Return the code that the source wrote, narrowed to the symbols that the statement names.
+
+    A source that wrote none takes the named symbols of its commits. Failing those, a statement
+    from a commit's message is about all of that commit.
+    """
+    words = set(re.findall(r"\w+", proposal.exchange_core))
+
+    def written(places: list[BlobAnchor]) -> list[BlobAnchor]:
+        return [p for p in places if p.anchor.lines and p.anchor.basis in ("edit", "commit")]
+
+    own = written(cache.anchors_of(proposal.source))
+    nearby = own or written([placed for commit in commits for placed in cache.anchors_at(commit)])
+    named = [placed for placed in nearby if _is_named(placed.anchor.symbol, words)]
+    is_about_commit = proposal.evidence.startswith(SPEAKERS["commit"])
+    return named or (nearby if is_about_commit else own)
+
+
+def _is_named(symbol: str, words: set[str]) -> bool:
+    name = symbol.rpartition(".")[2]
+    # A plain word, such as `run`, is in the sentence by chance.
+    return name in words and not (name.isalpha() and name[1:].islower())

@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmem.agent.budget import Repeats, Sheet, printed_tokens
-from gitmem.agent.tokens import count_tokens
+from gitmem.agent.budget import BudgetedText, Repeats, count_tokens, printed_tokens
 
 
 @pytest.mark.parametrize(
@@ -16,10 +15,10 @@ def test_counting(text, tokens):
 
 @given(st.integers(1, 300), st.lists(st.tuples(st.sampled_from(["", "A:"]), st.text(min_size=1))))
 def test_no_lines_overfill_a_sheet(budget, lines):
-    sheet = Sheet(budget, ("", "A:"))
-    added = [line for heading, line in lines if sheet.add(heading, line)]
-    assert printed_tokens(sheet.text()) <= budget
-    assert all(line in sheet.text() for line in added)
+    output = BudgetedText(budget, ("", "A:"))
+    added = [line for heading, line in lines if output.add(heading, line)]
+    assert printed_tokens(output.text()) <= budget
+    assert all(line in output.text() for line in added)
 
 
 def test_a_repeat_is_recognised_but_a_contradiction_is_not_one():

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from gitmem.curate import proposals_finding
+from gitmem.curate import findings
 from gitmem.model import CommitCall, Edit, Exchange
 
 DECISION = (
@@ -29,7 +29,7 @@ def found(reply="", *, edited=True, **fields):
         id="0", harness="", session="", started_at=0, ended_at=0, replies=(reply,), edits=edits,
         **fields,
     )  # fmt: skip
-    return [(f.type, f.statement) for f in proposals_finding.findings(exchange)]
+    return [(f.type, f.statement) for f in findings.findings(exchange)]
 
 
 @pytest.mark.parametrize(
@@ -113,8 +113,8 @@ def test_a_proposal_is_quoted_and_offered_nowhere(worked):
 
 def test_only_new_exchanges_are_read(worked, monkeypatch):
     waiting(worked)
-    read, real = [], proposals_finding.findings
-    monkeypatch.setattr(proposals_finding, "findings", lambda e: read.append(e.prompt) or real(e))
+    read, real = [], findings.findings
+    monkeypatch.setattr(findings, "findings", lambda e: read.append(e.prompt) or real(e))
     worked.agent("Why copy the table?", GOTCHA)
     assert [proposal["type"] for proposal in waiting(worked)] == ["gotcha", "decision"]
     assert len(waiting(worked)) == 2

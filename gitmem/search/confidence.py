@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from math import exp, log
 from typing import NamedTuple
 
-from gitmem.agent.topic import Topic
 from gitmem.cache.cache import Cache
 from gitmem.cache.text import frequency, holders
+from gitmem.text.topic import Topic
 
 ENOUGH = 0.5
 """With no memory of this confidence, a pack abstains."""
