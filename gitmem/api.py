@@ -1,4 +1,4 @@
-"""The Python API, which docs/python-api.md describes. It is promised for good."""
+"""The Python API, which docs/api.md describes. It is promised for good."""
 
 import logging
 import os

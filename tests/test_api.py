@@ -11,7 +11,7 @@ import pytest
 import gitmem
 from gitmem.agent.budget import count_tokens
 
-MANUAL = Path(__file__).parents[1] / "docs" / "python-api.md"
+MANUAL = Path(__file__).parents[1] / "docs" / "api.md"
 SECRET = "ghp_" + "Zx81Qm4TbV" * 3 + "k29LwP"
 
 

@@ -1,4 +1,4 @@
-"""Asking the code map. docs/code-map.md says what it holds."""
+"""Asking the code map. docs/search.md says what it holds."""
 
 import weakref
 from collections.abc import Iterable, Iterator

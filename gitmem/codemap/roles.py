@@ -1,4 +1,4 @@
-"""What each file is for. docs/code-map.md gives the rules."""
+"""What each file is for. docs/search.md gives the rules."""
 
 import re
 from collections.abc import Collection

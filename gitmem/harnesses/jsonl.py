@@ -1,4 +1,4 @@
-"""Our own format, through which any tool can feed us. docs/harnesses.md defines it."""
+"""Our own format, through which any tool can feed us. docs/capture.md defines it."""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Following code back through history. docs/tracking.md says how."""
+"""Following code back through history. docs/context.md says how."""
 
 import re
 import zlib

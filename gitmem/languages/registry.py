@@ -1,4 +1,4 @@
-"""Which language a file is in. A language is one query file; docs/tracking.md has the format."""
+"""Which language a file is in. A language is one query file; see docs/architecture.md."""
 
 import re
 import zlib

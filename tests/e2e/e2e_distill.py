@@ -12,7 +12,7 @@ from tests.e2e.agents import KEY
 CORE = "Raised the timeout because the gateway is slow."
 MARKER = "gateway is slow on Mondays"
 
-# What an agent has no switch for. docs/models.md says the same.
+# What an agent has no switch for. docs/distilling.md says the same.
 TOOLS_THAT_STAY = {
     "codex-legacy": {"apply_patch", "request_user_input", "update_plan", "view_image"},
     "grok": {"session_title"},

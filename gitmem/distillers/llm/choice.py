@@ -13,7 +13,7 @@ CHOICES = (NO_MODEL, ENDPOINT, *AGENTS)
 
 _TIMEOUT_SECONDS = 120
 _LONGEST_TIMEOUT_SECONDS = 86_400
-SET_UP = "run `git loci distill --setup` in a terminal, or see `git loci docs models`"
+SET_UP = "run `git loci distill --setup` in a terminal, or see `git loci docs distilling`"
 
 
 def is_configured(settings: Settings) -> bool:

@@ -2,7 +2,7 @@
 
 The linker says which lines match. This module decides whether that is reason enough to publish a
 conversation, which talk goes along, and what its text may name. `publish` asks before it writes a
-note, and `sync` asks again about notes from before these rules. docs/sharing.md states them.
+note, and `sync` asks again about notes from before these rules. docs/privacy.md states them.
 """
 
 import os
