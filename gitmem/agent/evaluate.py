@@ -1,32 +1,70 @@
-"""Scoring search on the user's own questions."""
+"""Scoring search on a file of the user's own questions, one JSON object a line."""
 
+import json
+import re
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import mean, median
+from typing import Annotated
 
-from msgspec import Struct
+import msgspec
+from msgspec import Meta, Struct
 
-from gitmem.agent.questions import Question, read_questions
 from gitmem.agent.selection import knows
-from gitmem.errors import UsageError
+from gitmem.errors import LociError, UsageError
+from gitmem.model import Memory
 from gitmem.search.search import Hit, Mode, Searcher
 from gitmem.workspace import Workspace
 
 MEASURES = ("recall_at_1", "recall_at_5", "mrr", "abstention")
 _DEPTH = 10
+_LINE_END = re.compile(r"\r\n?|\n")
+_EXAMPLE = '{"query": "why are tokens cached?", "files": ["auth.py"]}'
+_MAX_FAULTS_SHOWN = 5
+
+_Id = Annotated[str, Meta(pattern=r"\A\s*\S{4,}\s*\Z")]
+_Text = Annotated[str, Meta(pattern=r"\S")]
+
+
+class Question(Struct, frozen=True, kw_only=True):
+    """A query and its right answers. If every list is empty, the right answer is none."""
+
+    query: _Text
+    memories: list[_Id] | None = None
+    sessions: list[_Id] | None = None
+    commits: list[_Id] | None = None
+    files: list[_Text] | None = None
+
+    def __post_init__(self) -> None:
+        if all(given is None for given in (self.memories, self.sessions, self.commits, self.files)):
+            raise ValueError("it needs a list of `memories`, `sessions`, `commits` or `files`")
+
+    @property
+    def answerable(self) -> bool:
+        return bool(self.memories or self.sessions or self.commits or self.files)
+
+    def is_answered_by(self, memory: Memory) -> bool:
+        return (
+            _abbreviates(self.memories, memory.id)
+            or _abbreviates(self.sessions, memory.session)
+            or any(_abbreviates(self.commits, commit) for commit in memory.commits)
+            or any(
+                Path(path.strip()).as_posix() in memory.files_touched for path in self.files or ()
+            )
+        )
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
     query: str
     answerable: bool
     rank: int | None
-    """Of the first right memory, if one is among the first ten."""
+    """The position of the first right memory, if it is among the first ten."""
     abstained: bool
 
 
 class Evaluation(Struct, frozen=True, kw_only=True):
-    """A measure is None when the file has no question of the kind that it needs."""
+    """The scores. One is None if the file has no question of the kind that it needs."""
 
     recall_at_1: float | None
     recall_at_5: float | None
@@ -88,3 +126,34 @@ def _is_below(name: str, value: float | None, floor: float) -> bool:
         kind = "unanswerable" if name == "abstention" else "answerable"
         raise UsageError(f"{name} has a floor, but the file has no {kind} question")
     return value < floor
+
+
+def read_questions(file: Path) -> list[Question]:
+    questions, faults = [], []
+    for number, line in enumerate(_LINE_END.split(_content(file)), 1):
+        try:
+            if line.strip():
+                questions.append(msgspec.json.decode(line, type=Question))
+        except (msgspec.DecodeError, RecursionError) as error:
+            faults.append(f"line {number}: {error}")
+    if len(faults) > _MAX_FAULTS_SHOWN:
+        faults[_MAX_FAULTS_SHOWN:] = [f"and {len(faults) - _MAX_FAULTS_SHOWN} more"]
+    if faults or not questions:
+        cause = "; ".join(faults) or "it has no questions"
+        raise LociError(f"{file}: {cause}", f"write one object a line, such as {_EXAMPLE}")
+    return questions
+
+
+def _content(file: Path) -> str:
+    try:
+        data = file.read_bytes()
+        return data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise LociError(f"cannot read {file}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise LociError(f"{file}: line {line}: the text is not {error.encoding.upper()}") from None
+
+
+def _abbreviates(prefixes: list[str] | None, id: str) -> bool:
+    return any(id.lower().startswith(prefix.strip().lower()) for prefix in prefixes or ())

@@ -1,14 +1,67 @@
-"""The group of all commands: finding one, and the overview."""
+"""The root command: the list of all commands, finding one, and reporting its failure."""
 
+import os
+import sqlite3
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
 import click
 
-from gitmem.cli.catalogue import SECTIONS
-from gitmem.cli.failures import exit_on_failure
-from gitmem.errors import UsageError
+from gitmem.cli.output import report_error
+from gitmem.errors import LociError, UsageError
 
+# Only the first section has summaries, so that the help fits on a screen.
+SECTIONS: dict[str, dict[str, str]] = {
+    "Every day": {
+        "context": "why is this file, line or symbol so?",
+        "search": "find memories by words and meaning",
+        "show": "one memory, with the conversation behind it",
+        "blame": "a file with reasons in the margin",
+        "history": "the commits that changed a symbol",
+        "log": "the memories behind commits",
+        "remember": "write a decision, gotcha, runbook or note",
+        "sync": "share memories through a remote",
+    },
+    "Curate": dict.fromkeys(
+        [
+            *("inbox", "edit", "link", "unlink", "pin", "unpin", "confirm", "rooms", "walk"),
+            *("diff", "prune", "restore", "forget", "export", "import"),
+        ],
+        "",
+    ),
+    "For agents": dict.fromkeys(["pack", "prime", "recall", "code", "graph", "mcp", "proxy"], ""),
+    "Set up": dict.fromkeys(
+        [
+            *("init", "status", "index", "hook", "model", "distill", "doctor", "gc", "eval"),
+            *("completion", "uninstall"),
+        ],
+        "",
+    ),
+    "Learn": dict.fromkeys(["demo", "docs", "help"], ""),
+}
+# The module in `commands/` that holds each command. Only the one that is needed is imported.
+MODULES = {
+    "context": "context",
+    "search": "search",
+    "history": "blame history log",
+    "show": "show",
+    "memories": "remember edit link unlink pin unpin confirm restore",
+    "rooms": "rooms walk prune diff",
+    "inbox": "inbox",
+    "forget": "forget",
+    "sharing": "sync export import",
+    "agents": "pack prime recall mcp proxy",
+    "code": "code",
+    "graph": "graph",
+    "setup": "init index status model doctor gc uninstall",
+    "hook": "hook",
+    "distill": "distill",
+    "eval": "eval",
+    "learn": "demo docs help completion",
+}
 _NAMES = [name for commands in SECTIONS.values() for name in commands]
 
 
@@ -20,7 +73,9 @@ class _LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in _NAMES:
-            command: click.Command = import_module(f"gitmem.cli.commands.{cmd_name}").command
+            home = next(module for module, names in MODULES.items() if cmd_name in names.split())
+            module = import_module(f"gitmem.cli.commands.{home}")
+            command: click.Command = getattr(module, f"{cmd_name}_command")
             return command
         if ctx.resilient_parsing:
             return None
@@ -41,7 +96,7 @@ class _LazyGroup(click.Group):
         self.format_commands(ctx, formatter)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with exit_on_failure():
+        with _exit_on_failure():
             try:
                 return super().invoke(ctx)
             except click.exceptions.NoArgsIsHelpError:
@@ -59,3 +114,40 @@ class _LazyGroup(click.Group):
 @click.version_option(package_name="git-loci", message="git loci %(version)s")
 def cli() -> None:
     """Why is this code so? Memory for coding agents, kept in git."""
+
+
+@contextmanager
+def _exit_on_failure() -> Iterator[None]:
+    """Turn a failure into one line on stderr and an exit status."""
+    try:
+        yield
+    except BrokenPipeError:  # The reader has left, as `head` does.
+        _abandon_output()
+        sys.exit(0)
+    except LociError as error:
+        report_error(error)
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except (OSError, sqlite3.Error) as error:
+        if _output_is_stuck():
+            _abandon_output()
+            report_error(LociError(f"cannot write the output: {error}"))
+        else:
+            report_error(LociError(str(error), "run `git loci doctor`"))
+        sys.exit(1)
+    except KeyboardInterrupt:
+        report_error(LociError("interrupted"))
+        sys.exit(1)
+
+
+def _output_is_stuck() -> bool:
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:
+        return True
+    return False
+
+
+def _abandon_output() -> None:
+    """Point stdout at /dev/null, so that the flush at exit cannot fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,18 +1,15 @@
-"""Writing to the terminal. Results go to stdout; notices and progress go to stderr.
-
-Styles are not left to click, so that `shortcuts` can do without it.
-"""
+"""Writing to the terminal. Results go to stdout; notices and progress go to stderr."""
 
 import codecs
 import io
 import os
-import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
+import click
 import msgspec
 
 from gitmem.errors import LociError
@@ -22,8 +19,6 @@ Result = TypeVar("Result")
 
 _WIDEST = 100
 _STAND_INS = {"│": "|", "┆": ":", "·": "-", "…": "~"}
-_COLOURS = {"red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
-_STYLE = re.compile(r"\x1b\[\d+m")
 
 
 class Styled(str):
@@ -41,12 +36,7 @@ def multiline(text: str, indent: str = "") -> Styled:
 
 
 def style(text: str, *, fg: str | None = None, bold: bool = False, dim: bool = False) -> Styled:
-    codes = (fg and _COLOURS[fg], bold and 1, dim and 2)
-    return Styled("".join(f"\x1b[{code}m" for code in codes if code) + f"{plain(text)}\x1b[0m")
-
-
-def unstyled(text: str) -> str:
-    return _STYLE.sub("", text)
+    return Styled(click.style(plain(text), fg=fg, bold=bold or None, dim=dim or None))
 
 
 def join(*parts: str, between: str = "") -> Styled:
@@ -68,7 +58,7 @@ def allow_any_encoding() -> None:
 
 @cache
 def _git_allows_colour() -> bool:
-    """On a terminal. Git weighs `color.loci`, `color.ui` and TERM."""
+    """Ask git whether to colour a terminal. It weighs `color.loci`, `color.ui` and TERM."""
     import subprocess
 
     try:
@@ -81,7 +71,7 @@ def _git_allows_colour() -> bool:
 def echo(*parts: str, err: bool = False) -> None:
     if stream := sys.stderr if err else sys.stdout:
         is_coloured = stream.isatty() and not os.environ.get("NO_COLOR") and _git_allows_colour()
-        stream.write(f"{join(*parts) if is_coloured else unstyled(join(*parts))}\n")
+        stream.write(f"{join(*parts) if is_coloured else click.unstyle(join(*parts))}\n")
         stream.flush()
 
 
@@ -128,8 +118,6 @@ def width() -> int:
 def progress(items: Sequence[Any], label: str) -> AbstractContextManager[Iterable[Any]]:
     if len(items) < 20 or not sys.stderr.isatty():
         return nullcontext(items)
-    import click
-
     return click.progressbar(items, label=f"{label:<18}", file=sys.stderr, show_pos=True)
 
 

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from gitmem.cli.output import join, plain, style, unstyled, width
+import click
+
+from gitmem.cli.output import join, plain, style, width
 from gitmem.model import BY_HAND, UNAPPROVED, Memory
 from gitmem.store.records import UNDATED
 
@@ -112,7 +114,7 @@ def text_lines(memory: Memory, text: str, indent: str, most: int | None = None) 
 def brief_line(memory: Memory, remark: str = "") -> str:
     """A memory on one line, for lists."""
     label = join(style(memory.id[:SHORT_ID], fg="cyan"), remark, between=" ")
-    room = width() - len(unstyled(label)) - 3
+    room = width() - len(click.unstyle(label)) - 3
     return join("  ", label, " ", *wrap(memory.exchange_core, "", 1, max(room, 20)))
 
 

@@ -1,8 +1,10 @@
-"""The steps that every command shares: open the workspace, run one operation, print its result."""
+"""What every command shares: common options, and running an operation and printing its result."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
+
+import click
 
 from gitmem.cli.output import emit, notice, progress
 
@@ -10,6 +12,9 @@ if TYPE_CHECKING:
     from gitmem.workspace import Workspace
 
 Result = TypeVar("Result")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+as_of_option = click.option("--as-of", metavar="DATE", help="Answer with what was known then.")
 
 
 def run(
@@ -31,3 +36,12 @@ def perform(
     from gitmem.operation import operate
 
     return operate(Path.cwd(), operation, progress, notify)
+
+
+def as_of_time(workspace: "Workspace", date: str | None) -> float | None:
+    """Return the epoch time that `--as-of` names. A day counts to its end."""
+    if date is None:
+        return None
+    from gitmem.git.commits import parse_date
+
+    return parse_date(workspace.repo, date, end_of_day=True)

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from gitmem.cli.catalogue import SECTIONS
+from gitmem.cli.group import MODULES, SECTIONS
 from tests.support.code import RETRY, WHY_RETRY
 
 HEAVY = {"pygit2", "numpy", "usearch", "model2vec", "tree_sitter", "tokenizers", "mcp", "aiohttp"}
@@ -50,7 +50,8 @@ def test_help_fits_a_screen_and_loads_no_command(project):
 def test_every_command_is_listed_and_has_help(project):
     listed = [name for commands in SECTIONS.values() for name in commands]
     modules = (Path(__file__).parents[2] / "gitmem/cli/commands").glob("[!_]*.py")
-    assert sorted(listed) == sorted(module.stem for module in modules)
+    assert sorted(MODULES) == sorted(module.stem for module in modules)
+    assert sorted(listed) == sorted(" ".join(MODULES.values()).split())
     for name in listed:
         assert project.loci("help", name).stdout.startswith(f"Usage: git loci {name}")
 
@@ -139,3 +140,24 @@ def test_a_file_filter_refuses_a_symbol(explained):
     for verb in ("search", "recall"):
         result = explained.loci(verb, "--file", "retry.py:retry", "uploads", status=2)
         assert "git loci context retry.py:retry" in result.stderr
+
+
+def outcome(project, *command, **env):
+    done = subprocess.run(
+        [sys.executable, *command], cwd=project.root, capture_output=True, env=os.environ | env
+    )
+    return done.returncode, done.stdout, done.stderr
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "latin-1"])
+def test_a_narrow_encoding_stops_no_answer_and_json_stays_utf8(project, encoding):
+    project.agent(f"{WHY_RETRY[:-1]} in 東京.", files={"retry.py": RETRY})
+    project.commit()
+    project.loci("init", "--no-hooks")
+    call = ("-m", "gitmem", "context", "retry.py:3")
+    status, text, _ = outcome(project, *call, PYTHONIOENCODING=encoding)
+    assert status == 0
+    assert b"wrote this" in text
+    as_json = outcome(project, *call, "--json", PYTHONIOENCODING=encoding)
+    assert as_json == outcome(project, *call, "--json")
+    assert not as_json[1].isascii()

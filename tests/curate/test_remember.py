@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from gitmem.cli.writing import from_editor
+from gitmem.cli.commands.memories import from_editor
 from gitmem.workspace import Workspace
 from tests.support.curating import CLIENT, ids, reasons, remember, shown
 from tests.support.project import Project

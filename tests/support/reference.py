@@ -5,8 +5,7 @@ from pathlib import Path
 
 import click
 
-from gitmem.cli.catalogue import SECTIONS
-from gitmem.cli.group import cli
+from gitmem.cli.group import SECTIONS, cli
 
 DOCS = Path(__file__).parents[2] / "docs"
 

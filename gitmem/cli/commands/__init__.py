@@ -1,1 +1,1 @@
-"""One module for each command, imported only when it runs."""
+"""The commands, in groups. The command NAME is the function `NAME_command`."""

@@ -1,13 +1,14 @@
+"""`code`: the map of the code as it is now."""
+
 from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.options import json_option
 from gitmem.cli.output import counted, join, style
 from gitmem.cli.render import paragraphs, wrap
-from gitmem.cli.run import run
+from gitmem.cli.run import json_option, run
 
 if TYPE_CHECKING:
     from gitmem.codemap.code import Found, Overview, Usages
@@ -20,11 +21,11 @@ _DEFINITIONS_IN_TEXT = 5
 
 
 @click.group("code")
-def command() -> None:
+def code_command() -> None:
     """Find your way in the code as it is now. It needs no `init`."""
 
 
-@command.command()
+@code_command.command()
 @click.argument("directory", required=False, type=click.Path(readable=False))
 @click.option("--limit", type=_COUNT, default=12, metavar="N", help="At most N subsystems [12].")
 @json_option
@@ -35,7 +36,7 @@ def overview(directory: str | None, limit: int, as_json: bool) -> None:
     run(lambda workspace: code.overview(workspace, directory, limit=limit), as_json, _overview)
 
 
-@command.command()
+@code_command.command()
 @click.argument("query", nargs=-1, required=True)
 @click.option("--limit", type=_COUNT, default=10, metavar="N", help="At most N definitions [10].")
 @json_option
@@ -46,7 +47,7 @@ def find(query: tuple[str, ...], limit: int, as_json: bool) -> None:
     run(lambda workspace: code.find(workspace, " ".join(query), limit=limit), as_json, _found)
 
 
-@command.command()
+@code_command.command()
 @click.argument("symbol")
 @click.option("--limit", type=_COUNT, metavar="N", help="At most N lines [50; in JSON, all].")
 @json_option

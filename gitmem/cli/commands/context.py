@@ -1,8 +1,16 @@
+"""`context`: why code is so."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 import click
 
-from gitmem.cli.answers import context_lines
-from gitmem.cli.options import as_of_option, json_option, moment
-from gitmem.cli.run import run
+from gitmem.cli.output import join, style
+from gitmem.cli.render import freshness_remark, heading, memory_lines, paragraphs
+from gitmem.cli.run import as_of_option, as_of_time, json_option, run
+
+if TYPE_CHECKING:
+    from gitmem.explain.context import Context, Reason
 
 
 @click.command("context")
@@ -21,7 +29,7 @@ from gitmem.cli.run import run
 @click.option("--full", is_flag=True, help="Add specifics, files, and reasons whose code is gone.")
 @as_of_option
 @json_option
-def command(
+def context_command(
     target: str,
     symbol: str,
     branch: str,
@@ -47,8 +55,25 @@ def command(
             revision=rev,
             limit=limit,
             with_gone=full,
-            as_of=moment(workspace, as_of),
+            as_of=as_of_time(workspace, as_of),
         ),
         as_json,
-        lambda result: context_lines(result, full),
+        lambda result: _context_lines(result, full),
     )
+
+
+def _context_lines(result: "Context", full: bool = False) -> Iterator[str]:
+    reasons = [memory_lines(reason, *_remarks(reason), full=full) for reason in result.memories]
+    top = [heading(result.path, result.symbol)]
+    if not reasons or result.widened:
+        remark = "No reason is recorded. Nearby:" if reasons else "No reason is recorded."
+        top += ["", join("  ", style(remark, fg="yellow"))]
+    return paragraphs([top, *reasons])
+
+
+def _remarks(reason: "Reason") -> Iterator[str]:
+    if reason.match == "line":
+        yield style("wrote this" if reason.type == "exchange" else "about this", fg="green")
+    elif reason.match in ("directory", "semantic") and reason.files_touched:
+        yield style(f"in {reason.files_touched[0].rpartition('/')[2]}", dim=True)
+    yield freshness_remark(reason.freshness)

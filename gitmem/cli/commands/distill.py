@@ -1,12 +1,13 @@
+"""`distill`: rewriting memories with a language model."""
+
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.options import json_option
 from gitmem.cli.output import counted, echo, join, style
-from gitmem.cli.run import run
+from gitmem.cli.run import json_option, run
 from gitmem.errors import UsageError
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 @click.option("--dry-run", is_flag=True, help="Show the text that would be sent, and send none.")
 @click.option("--setup", is_flag=True, help="Choose a model, and test it on a made-up exchange.")
 @json_option
-def command(limit: int, dry_run: bool, setup: bool, as_json: bool) -> None:
+def distill_command(limit: int, dry_run: bool, setup: bool, as_json: bool) -> None:
     """Have a language model rewrite memories, newest first.
 
     Ids and anchors stay, and so does whatever a person has corrected.

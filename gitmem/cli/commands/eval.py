@@ -1,3 +1,5 @@
+"""`eval`: scoring search."""
+
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -6,9 +8,8 @@ import click
 
 from gitmem.agent.evaluate import MEASURES, Evaluation, evaluate
 from gitmem.cli.commands.search import mode_option
-from gitmem.cli.options import json_option
 from gitmem.cli.output import counted, join, style
-from gitmem.cli.run import run
+from gitmem.cli.run import json_option, run
 from gitmem.errors import LociError, UsageError
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 )
 @mode_option
 @json_option
-def command(file: Path, floors: tuple[str, ...], mode: "Mode", as_json: bool) -> None:
+def eval_command(file: Path, floors: tuple[str, ...], mode: "Mode", as_json: bool) -> None:
     """Score search on your own questions.
 
     FILE has one JSON object a line: a "query", and the right answers as a list of "memories",

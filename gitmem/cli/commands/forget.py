@@ -1,3 +1,5 @@
+"""`forget`: removing memories."""
+
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -6,11 +8,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.commands.sync import prompting
-from gitmem.cli.options import json_option
+from gitmem.cli.commands.sharing import prompting
 from gitmem.cli.output import counted, echo
 from gitmem.cli.render import SHORT_ID, memory_lines, paragraphs
-from gitmem.cli.run import perform, run
+from gitmem.cli.run import json_option, perform, run
 from gitmem.errors import LociError, UsageError
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ _MOST_MEMORIES_SHOWN = 5
 @click.option("--dry-run", is_flag=True, help="List what would go.")
 @click.option("--yes", is_flag=True, help="Do not ask before removing by filter.")
 @json_option
-def command(
+def forget_command(
     ids: tuple[str, ...],
     purge: bool,
     dry_run: bool,

@@ -1,12 +1,13 @@
+"""`graph`: what memories connect."""
+
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.options import json_option
 from gitmem.cli.output import counted, join, style, width
 from gitmem.cli.render import SHORT_ID, day, wrap
-from gitmem.cli.run import run
+from gitmem.cli.run import json_option, run
 from gitmem.errors import UsageError
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ _TITLES = {
 )
 @click.option("--mermaid", is_flag=True, help="Print a Mermaid flowchart.")
 @json_option
-def command(thing: tuple[str, ...], limit: int, mermaid: bool, as_json: bool) -> None:
+def graph_command(thing: tuple[str, ...], limit: int, mermaid: bool, as_json: bool) -> None:
     """Show what memories join to a name, file, room, author or memory id.
 
     Spelling does not matter: getUser, get_user and "get user" are one thing. To say which kind

@@ -1,24 +1,80 @@
+"""The commands that lay memories beside lines or commits."""
+
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.options import json_option
 from gitmem.cli.output import join, style
-from gitmem.cli.render import commit_line, heading, memory_lines
-from gitmem.cli.run import run
+from gitmem.cli.render import (
+    SHORT_COMMIT,
+    SHORT_ID,
+    columns,
+    commit_line,
+    day,
+    freshness_remark,
+    heading,
+    memory_lines,
+    paragraphs,
+    short_name,
+    shorten,
+    wrap,
+)
+from gitmem.cli.run import as_of_option, as_of_time, json_option, run
+from gitmem.text.markdown import escape
 
 if TYPE_CHECKING:
-    from gitmem.explain.history import SymbolHistory
+    from gitmem.explain.blame import Blame
+    from gitmem.explain.history import Log, SymbolHistory
+    from gitmem.workspace import Workspace
 
-_INDENT = " " * 8
+_MARGIN_WIDTH = 44
+_MAX_REASON_LINES = 4
+_HISTORY_INDENT = " " * 8
+_TEXT_LIMIT = 20
+# GitHub refuses a description of more than 65,536 characters, so no one memory may fill it.
+_LONGEST_ITEM = 2000
+
+
+@click.command("blame")
+@click.argument("file", type=click.Path(readable=False))
+@click.option("--rev", metavar="REV", help="Read the file at this revision.")
+@json_option
+def blame_command(file: str, rev: str | None, as_json: bool) -> None:
+    """Print a file with a short reason beside each run of lines.
+
+    FILE:FIRST-LAST and FILE:Symbol print a part. Give an id in the margin to `git loci show`.
+    """
+    from gitmem.explain.blame import blame
+
+    run(lambda workspace: blame(workspace, file, revision=rev), as_json, _blame_lines)
+
+
+def _blame_lines(result: "Blame") -> Iterator[str]:
+    reasons = {
+        memory.id: ("(in conflict) " if memory.conflict else "") + memory.exchange_core
+        for memory in result.memories
+    }
+    digits = len(str(result.runs[-1].end_line)) if result.runs else 0
+    for part in result.runs:
+        room = min(len(part.lines), _MAX_REASON_LINES)
+        margin = wrap(reasons[part.memory], "", room, _MARGIN_WIDTH) if part.memory else []
+        for offset, (code, reason) in enumerate(zip_longest(part.lines, margin, fillvalue="")):
+            label = "" if not part.memory else "┆" if offset else part.memory[:SHORT_ID]
+            yield join(
+                style(f"{label:>{SHORT_ID}} ", fg="cyan"),
+                reason + " " * (_MARGIN_WIDTH - columns(reason)),
+                style(f" {part.start_line + offset:>{digits}} │ ", dim=True),
+                code.expandtabs(4),
+            )
 
 
 @click.command("history")
 @click.argument("target", type=click.Path(readable=False))
 @click.option("--rev", metavar="REV", help="Start from this revision.")
 @json_option
-def command(target: str, rev: str | None, as_json: bool) -> None:
+def history_command(target: str, rev: str | None, as_json: bool) -> None:
     """List the commits that changed a symbol or some lines, with their memories.
 
     It follows renames and moves, and leaves out changes to layout or doc comments alone, unless
@@ -26,10 +82,10 @@ def command(target: str, rev: str | None, as_json: bool) -> None:
     """
     from gitmem.explain.history import history
 
-    run(lambda workspace: history(workspace, target, revision=rev), as_json, _lines)
+    run(lambda workspace: history(workspace, target, revision=rev), as_json, _history_lines)
 
 
-def _lines(result: "SymbolHistory") -> Iterator[str]:
+def _history_lines(result: "SymbolHistory") -> Iterator[str]:
     yield heading(result.path, result.symbol)
     yield ""
     place = (result.path, result.symbol.name if result.symbol else "")
@@ -37,8 +93,83 @@ def _lines(result: "SymbolHistory") -> Iterator[str]:
         yield commit_line(entry, style(f"{entry.change:<10}", fg="magenta"))
         if (entry.path, entry.name) != place:
             place = (entry.path, entry.name)
-            yield join(_INDENT, style(f"then {':'.join(filter(None, place))}", dim=True))
+            yield join(_HISTORY_INDENT, style(f"then {':'.join(filter(None, place))}", dim=True))
         for memory in entry.memories:
-            yield from memory_lines(memory, indent=_INDENT, commit=False)
+            yield from memory_lines(memory, indent=_HISTORY_INDENT, commit=False)
     if not result.commits:
         yield "It is not committed yet."
+
+
+@click.command("log")
+@click.argument("revisions", metavar="[RANGE]", default="HEAD")
+@click.option("--since", default="", metavar="DATE", help="Only commits after this date.")
+@click.option(
+    "-n",
+    "--limit",
+    type=click.IntRange(1),
+    metavar="N",
+    help="At most N commits (20 in text, without RANGE).",
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown"]),
+    default="text",
+    help="Markdown suits a pull request.",
+)
+@as_of_option
+@json_option
+def log_command(
+    revisions: str, since: str, limit: int | None, form: str, as_of: str | None, as_json: bool
+) -> None:
+    """List the memories behind commits, such as those of main..topic."""
+    from gitmem.explain.history import log, undone
+
+    if form == "text" and not (as_json or since or ".." in revisions):
+        limit = limit or _TEXT_LIMIT
+    gone: set[str] = set()
+
+    def find(workspace: "Workspace") -> "Log":
+        found = log(
+            workspace, revisions, since=since, limit=limit, as_of=as_of_time(workspace, as_of)
+        )
+        if not as_json:
+            gone.update(undone(workspace, found, revisions))
+        return found
+
+    render = _log_markdown if form == "markdown" else _log_text
+    run(find, as_json, lambda found: render(found, gone))
+
+
+def _log_text(result: "Log", gone: set[str]) -> Iterator[str]:
+    if not result.commits:
+        yield "No commit here has memories."
+    for position, entry in enumerate(result.commits):
+        if position:
+            yield ""
+        memories = (
+            memory_lines(m, freshness_remark("gone") if m.id in gone else "", commit=False)
+            for m in entry.memories
+        )
+        yield commit_line(entry)
+        yield from paragraphs(memories)
+
+
+def _log_markdown(result: "Log", gone: set[str]) -> Iterator[str]:
+    """Oldest first, as a reviewer reads, and each memory once. Private ones are left out."""
+    yield "## Why these changes"
+    told: set[str] = set()
+    for entry in reversed(result.commits):
+        memories = [m for m in entry.memories if m.id not in told and not m.local]
+        told.update(memory.id for memory in memories)
+        if memories:
+            yield from ("", f"### {escape(entry.subject)} ({entry.commit[:SHORT_COMMIT]})", "")
+        for memory in memories:
+            credit = ", ".join(
+                filter(None, [escape(short_name(memory.author)), day(memory.created_at)])
+            )
+            undone = "**Since undone:** " if memory.id in gone else ""
+            text = escape(shorten(memory.exchange_core, _LONGEST_ITEM))
+            yield f"- {undone}{text} ({credit}, `{memory.id[:SHORT_ID]}`)"
+    if not told:
+        yield from ("", "No reasons are recorded for these commits.")

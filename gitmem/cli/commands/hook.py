@@ -1,4 +1,4 @@
-"""`git loci hook`."""
+"""`hook`: installing hooks, and the entry points that they call."""
 
 import signal
 import sys
@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from gitmem.cli.options import json_option
 from gitmem.cli.output import emit, report_error
+from gitmem.cli.run import json_option
 from gitmem.cli.run import run as run_operation
 from gitmem.errors import LociError
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 # Well within the time that agents are told to allow, so that they report no failure.
 _ANSWER_SECONDS = 6
-
 harness_option = click.option(
     "--harness",
     "harnesses",
@@ -35,11 +34,11 @@ class _TooSlow(BaseException):
 
 
 @click.group("hook")
-def command() -> None:
+def hook_command() -> None:
     """Manage the hooks that keep memory up to date, and pass it on to agents."""
 
 
-@command.command()
+@hook_command.command()
 @harness_option
 @json_option
 def install(harnesses: tuple[str, ...], as_json: bool) -> None:
@@ -57,7 +56,7 @@ def install(harnesses: tuple[str, ...], as_json: bool) -> None:
     run_operation(operation, as_json, _render("Agent" if harnesses else "Git"))
 
 
-@command.command()
+@hook_command.command()
 @harness_option
 @json_option
 def uninstall(harnesses: tuple[str, ...], as_json: bool) -> None:
@@ -71,7 +70,7 @@ def uninstall(harnesses: tuple[str, ...], as_json: bool) -> None:
         run_operation(lambda w: git.uninstall(w.repo, w.settings), as_json, _render("Git"))
 
 
-@command.command(hidden=True)
+@hook_command.command(hidden=True)
 def run() -> None:
     """Do the work that hooks have queued. Always exits 0."""
     try:
@@ -83,7 +82,7 @@ def run() -> None:
         report_error(LociError(str(error)))
 
 
-@command.command(hidden=True, context_settings={"ignore_unknown_options": True})
+@hook_command.command(hidden=True, context_settings={"ignore_unknown_options": True})
 @click.argument("words", nargs=-1)
 def agent(words: tuple[str, ...]) -> None:
     """Answer the hook of HARNESS at MOMENT. Always exits 0: to an agent, 2 means "blocked"."""

@@ -1,3 +1,5 @@
+"""`inbox`: approving or rejecting proposed memories."""
+
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -6,10 +8,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.options import json_option
 from gitmem.cli.output import counted, echo, join, style
 from gitmem.cli.render import SHORT_COMMIT, SHORT_ID, byline, paragraphs, wrap
-from gitmem.cli.run import perform, run
+from gitmem.cli.run import json_option, perform, run
 from gitmem.errors import UsageError
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ _KEYS = {"a": "approved", "r": "rejected", "s": "skipped", "q": "quit"}
 )
 @json_option
 @click.pass_context
-def command(context: click.Context, rejected: bool, limit: int | None, as_json: bool) -> None:
+def inbox_command(context: click.Context, rejected: bool, limit: int | None, as_json: bool) -> None:
     """List the decisions, gotchas and runbooks that were found in your sessions.
 
     Each is a proposal: it stays in this clone, and no query offers it, until you approve it.
@@ -41,7 +42,7 @@ def command(context: click.Context, rejected: bool, limit: int | None, as_json: 
     run(partial(inbox, rejected=rejected, limit=most), as_json, partial(_listing, rejected))
 
 
-@command.command("approve")
+@inbox_command.command("approve")
 @click.argument("ids", nargs=-1, required=True, metavar="ID...")
 @json_option
 def approve_command(ids: tuple[str, ...], as_json: bool) -> None:
@@ -51,7 +52,7 @@ def approve_command(ids: tuple[str, ...], as_json: bool) -> None:
     run(partial(approve, ids=ids), as_json, _verdicts)
 
 
-@command.command("reject")
+@inbox_command.command("reject")
 @click.argument("ids", nargs=-1, required=True, metavar="ID...")
 @click.option("--reason", required=True, metavar="TEXT", help="Why. It stays in this clone.")
 @json_option
@@ -62,7 +63,7 @@ def reject_command(ids: tuple[str, ...], reason: str, as_json: bool) -> None:
     run(partial(reject, ids=ids, reason=reason), as_json, _verdicts)
 
 
-@command.command("review")
+@inbox_command.command("review")
 def review_command() -> None:
     """Go through the proposals one at a time, on a terminal."""
     if not sys.stdin.isatty():

@@ -1,18 +1,25 @@
+"""The commands that survey and tidy the memories as a whole."""
+
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.options import json_option
 from gitmem.cli.output import counted, join, style
-from gitmem.cli.render import memory_lines, paragraphs, table
-from gitmem.cli.run import run
+from gitmem.cli.render import brief_line, day, memory_lines, paragraphs, short_ids, table
+from gitmem.cli.run import json_option, run
 from gitmem.errors import UsageError
+from gitmem.model import Memory
 
 if TYPE_CHECKING:
+    from gitmem.curate.diff import Diff
+    from gitmem.curate.prune import Pruned
     from gitmem.curate.rooms import Browsed, Rooms
+    from gitmem.curate.walk import Ailing, RoomHealth, Walk
 
 _TEXT_LIMIT = 20
+_MOST_ROOMS = 20
+_MOST_CAPTURED = 10
 
 
 @click.command("rooms")
@@ -26,7 +33,7 @@ _TEXT_LIMIT = 20
     help="At most N of ROOM's memories (20 in text).",
 )
 @json_option
-def command(
+def rooms_command(
     room: str | None, rename: str | None, merge_into: str | None, limit: int | None, as_json: bool
 ) -> None:
     """List the rooms, or browse, rename or merge one.
@@ -64,3 +71,133 @@ def _contents(result: "Browsed") -> Iterator[str]:
     yield from paragraphs([[title], *map(memory_lines, result.memories)])
     if 0 < len(result.memories) < room.size:
         yield from ("", f"{room.size - len(result.memories):,} more; raise --limit.")
+
+
+@click.command("walk")
+@click.argument("room", default="")
+@json_option
+def walk_command(room: str, as_json: bool) -> None:
+    """Report each room's health, or list what ails one.
+
+    A memory is fading when it has long gone unused, stale when its code has changed, and orphaned
+    when its code is gone.
+    """
+    from gitmem.curate.walk import walk
+
+    run(
+        lambda workspace: walk(workspace, room),
+        as_json,
+        lambda result: _walk_lines(result, bool(room)),
+    )
+
+
+def _walk_lines(result: "Walk", in_detail: bool) -> Iterator[str]:
+    if not result.rooms:
+        yield "There are no memories yet."
+        return
+    shown = [r for place, r in enumerate(result.rooms) if place < _MOST_ROOMS or _is_overfull(r)]
+    yield from table(("Room", "Memories", "Fading", "Stale", "Orphaned", ""), map(_row, shown))
+    if len(shown) < len(result.rooms):
+        yield style(
+            f"and {len(result.rooms) - len(shown):,} smaller ones, which --json lists", dim=True
+        )
+    # A captured memory tells what happened, which stays true. The others claim to hold today.
+    unhealthy = [m for m in result.memories if in_detail or m.conflict or m.type != "exchange"]
+    if unhealthy:
+        yield ""
+        yield from (brief_line(memory, _health_label(memory)) for memory in unhealthy)
+        yield from (
+            "",
+            "`confirm` what still holds, `remember --supersedes` what does not, or `prune`.",
+        )
+
+
+def _is_overfull(room: "RoomHealth") -> bool:
+    return room.capacity is not None and room.size > room.capacity
+
+
+def _row(room: "RoomHealth") -> tuple[str | int, ...]:
+    limit = (
+        f"{'over its ' if _is_overfull(room) else ''}capacity {room.capacity:,}"
+        if room.capacity
+        else ""
+    )
+    return room.room_key or "(none)", room.size, room.fading, room.stale, room.orphaned, limit
+
+
+def _health_label(memory: "Ailing") -> str:
+    word = {"changed": "stale", "gone": "orphaned"}.get(memory.freshness, "fading")
+    return style(f"{'conflict' if memory.conflict else word:<8}", fg="red", dim=word == "fading")
+
+
+@click.command("prune")
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.option("--room", default="", metavar="NAME", help="Only look in this room.")
+@click.option("--apply", is_flag=True, help="Archive them. Without this, nothing changes.")
+@json_option
+def prune_command(ids: tuple[str, ...], room: str, apply: bool, as_json: bool) -> None:
+    """List memories that could be archived, and archive them if told to.
+
+    The candidates are the IDs that you give, or else the memories that are both orphaned and
+    fading, and the most faded in each room that is over its capacity. `restore` undoes it.
+    """
+    from gitmem.curate.prune import prune
+
+    run(lambda workspace: prune(workspace, ids, room=room, apply=apply), as_json, _prune_lines)
+
+
+def _prune_lines(result: "Pruned") -> Iterator[str]:
+    if not result.memories:
+        yield "There is nothing to prune."
+        return
+    for memory in result.memories:
+        yield brief_line(memory, style(memory.cause, dim=True) if memory.cause != "named" else "")
+    count = counted(len(result.memories), "memory", "memories")
+    yield ""
+    if result.archived:
+        yield f"Archived {count}. `git loci restore ID` brings one back."
+    else:
+        yield f"Nothing was changed. Add --apply to archive {count}."
+
+
+@click.command("diff")
+@click.option(
+    "--since", required=True, metavar="DATE|REV", help="A date, or a commit for its date."
+)
+@json_option
+def diff_command(since: str, as_json: bool) -> None:
+    """Tell which memories were added, approved, superseded or archived, or went stale."""
+    from gitmem.curate.diff import diff
+
+    run(lambda workspace: diff(workspace, since), as_json, _diff_lines)
+
+
+def _diff_lines(result: "Diff") -> Iterator[str]:
+    sections = {
+        "Added": result.added,
+        "Approved": result.approved,
+        "Superseded": result.superseded,
+        "Archived": result.archived,
+        "Went stale": result.stale,
+    }
+    blocks = [_section(title, memories) for title, memories in sections.items() if memories]
+    return paragraphs(blocks or [iter([f"Nothing has changed since {day(result.since)}."])])
+
+
+def _section(title: str, memories: tuple[Memory, ...]) -> Iterator[str]:
+    """All that people wrote or approved, and the newest few that were captured."""
+    captured = [memory for memory in memories if memory.type == "exchange"]
+    written = [memory for memory in memories if memory.type != "exchange"]
+    yield style(f"{title} ({len(memories):,})", bold=True)
+    for memory in written + captured[:_MOST_CAPTURED]:
+        yield brief_line(memory, _remark(memory))
+    if rest := captured[_MOST_CAPTURED:]:
+        yield style(f"  and {len(rest):,} more, which --json lists", dim=True)
+
+
+def _remark(memory: Memory) -> str:
+    if memory.conflict:
+        return style(f"in conflict with {short_ids(memory.conflict)}:", fg="red")
+    if memory.superseded_by:
+        return style(f"by {short_ids(memory.superseded_by)}:", dim=True)
+    return style(f"{memory.type}:", fg="magenta") if memory.type != "exchange" else ""

@@ -1,10 +1,12 @@
+"""`search`: finding memories by words and meaning."""
+
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.answers import search_lines
-from gitmem.cli.options import as_of_option, json_option, moment
-from gitmem.cli.run import run
+from gitmem.cli.render import memory_lines, paragraphs
+from gitmem.cli.run import as_of_option, as_of_time, json_option, run
 from gitmem.model import HAND_TYPES
 
 if TYPE_CHECKING:
@@ -42,7 +44,7 @@ mode_option = click.option(
 @click.option("--until", metavar="DATE", help="Only up to this date.")
 @as_of_option
 @json_option
-def command(
+def search_command(
     query: tuple[str, ...],
     limit: int,
     mode: "Mode",
@@ -85,7 +87,13 @@ def command(
             limit=limit,
             mode=mode,
             filters=filters,
-            as_of=moment(workspace, as_of),
+            as_of=as_of_time(workspace, as_of),
         )
 
-    run(operation, as_json, search_lines)
+    run(operation, as_json, _search_lines)
+
+
+def _search_lines(result: "SearchResult") -> Iterable[str]:
+    if not result.memories:
+        return ["No memories found."]
+    return paragraphs(memory_lines(memory, indent="") for memory in result.memories)

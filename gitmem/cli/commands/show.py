@@ -1,9 +1,10 @@
+"""`show`: one memory in full."""
+
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.options import json_option
 from gitmem.cli.output import join, style
 from gitmem.cli.render import (
     SHORT_COMMIT,
@@ -15,7 +16,7 @@ from gitmem.cli.render import (
     text_lines,
     wrap,
 )
-from gitmem.cli.run import run
+from gitmem.cli.run import json_option, run
 from gitmem.model import Memory
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 @click.command("show")
 @click.argument("id")
 @json_option
-def command(id: str, as_json: bool) -> None:
+def show_command(id: str, as_json: bool) -> None:
     """Show one memory, the conversation behind it, and its neighbours. ID may be a prefix."""
     from gitmem.explain.show import show
 
@@ -59,11 +60,11 @@ def _fields(shown: "Shown") -> Iterator[str]:
     for label, other in _neighbours(shown):
         yield from _field(label, f"{other.id[:SHORT_ID]} {other.exchange_core}", 2)
     for position, event in enumerate(shown.events):
-        deed = " ".join(
+        summary = " ".join(
             filter(None, [day(event.at), event.kind, event.author and f"by {event.author}"])
         )
         yield from _field(
-            "" if position else "Events", ": ".join(filter(None, [deed, event.reason]))
+            "" if position else "Events", ": ".join(filter(None, [summary, event.reason]))
         )
 
 

@@ -1,0 +1,176 @@
+"""The commands that give memories to agents."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from gitmem.agent import BUDGET
+from gitmem.cli.output import counted, emit, join, notice, style
+from gitmem.cli.render import memory_lines, paragraphs, wrap
+from gitmem.cli.run import json_option, perform, run
+from gitmem.errors import LociError, how_to_install
+
+if TYPE_CHECKING:
+    from gitmem.agent.recall import Recall, Session
+    from gitmem.workspace import Workspace
+
+budget_option = click.option(
+    "--budget",
+    type=click.IntRange(min=1),
+    default=BUDGET,
+    show_default=True,
+    metavar="TOKENS",
+    help="The most that a pack may take.",
+)
+
+
+@click.command("pack")
+@click.argument("task", nargs=-1, required=True)
+@budget_option
+@click.option("--at", multiple=True, metavar="TARGET", help="Code that the task concerns.")
+@json_option
+def pack_command(task: tuple[str, ...], budget: int, at: tuple[str, ...], as_json: bool) -> None:
+    """Give an agent what is known about a task, or say that nothing is.
+
+    TASK is plain text. A pack holds pinned memories, the memories that bear on the task and the
+    definitions that they lead to. TARGET is FILE, FILE:LINE or FILE:Symbol.
+    """
+    from gitmem.agent.pack import pack
+
+    run(
+        lambda workspace: pack(workspace, " ".join(task), budget=budget, at=at),
+        as_json,
+        lambda result: result.text.splitlines(),
+    )
+
+
+@click.command("prime")
+@json_option
+def prime_command(as_json: bool) -> None:
+    """Brief an agent in at most 4 KB: what matters here, and how to ask for more."""
+    from gitmem.agent.prime import prime
+
+    run(prime, as_json, lambda briefing: briefing.text.splitlines())
+
+
+@click.command("recall")
+@click.argument("query", nargs=-1)
+@click.option("--session", default="", metavar="ID", help="Give this session's digest.")
+@click.option("--file", type=click.Path(readable=False), help="Only those that touched this path.")
+@click.option("--branch", default="", metavar="NAME", help="Only those on this branch.")
+@click.option(
+    "-n",
+    "--limit",
+    type=click.IntRange(min=1),
+    default=5,
+    show_default=True,
+    metavar="N",
+    help="Show at most this many.",
+)
+@json_option
+def recall_command(
+    query: tuple[str, ...], session: str, file: str | None, branch: str, limit: int, as_json: bool
+) -> None:
+    """List earlier sessions, with the command that resumes each.
+
+    The newest come first, or with a QUERY the most relevant.
+    """
+    from gitmem.agent.recall import recall
+    from gitmem.cache.filters import Filters
+
+    def operation(workspace: "Workspace") -> "Recall":
+        filters = Filters(file=workspace.repo.path_filter(file), branch=branch)
+        return recall(workspace, " ".join(query), session=session, filters=filters, limit=limit)
+
+    def lines(result: "Recall") -> Iterable[str]:
+        blocks = map(_digest if session else _entry, result.sessions)
+        return paragraphs(blocks) if result.sessions else ["No sessions found."]
+
+    run(operation, as_json, lines)
+
+
+def _entry(session: "Session") -> Iterator[str]:
+    yield from _heading(session)
+    yield from wrap(session.summary, most=3)
+    yield from _footer(session, most_lines=1)
+
+
+def _digest(session: "Session") -> Iterator[str]:
+    memories = (memory_lines(memory) for memory in session.memories)
+    return paragraphs([_heading(session), *memories, _footer(session)])
+
+
+def _heading(session: "Session") -> Iterator[str]:
+    start, end = (
+        datetime.fromisoformat(time).astimezone().strftime("%Y-%m-%d %H:%M")
+        for time in (session.started_at, session.ended_at)
+    )
+    period = start if start == end else f"{start} to {end.removeprefix(start[:11])}"
+    facts = (session.harness, session.author, session.branch)
+    yield join(style(period, bold=True), *(" ".join(f.split()) for f in facts), between=" · ")
+    yield join(
+        style(f"  session {' '.join(session.id.split())}", fg="cyan"),
+        style(counted(len(session.memories), "memory", "memories"), dim=True),
+        style(counted(len(session.commits), "commit"), dim=True),
+        between=" · ",
+    )
+
+
+def _footer(session: "Session", most_lines: int | None = None) -> Iterator[str]:
+    if files := ", ".join(session.files_touched):
+        yield from (style(line, dim=True) for line in wrap(f"Files: {files}", most=most_lines))
+    if session.resume:
+        label = "Resume: " if session.captured_here else "Resume, on the machine where it ran: "
+        yield join(style(f"  {label}", dim=True), session.resume)
+
+
+@click.command("mcp")
+def mcp_command() -> None:
+    """Serve this repository's memory to an agent, by MCP on stdin and stdout.
+
+    The tools are pack, context, search, show and remember.
+    """
+    if find_spec("mcp") is None:
+        raise LociError("the MCP SDK is not installed", how_to_install("mcp"))
+    from gitmem.mcp_server import server
+
+    server(Path.cwd()).run("stdio")
+
+
+@click.command("proxy")
+@click.option("--forward-to", required=True, metavar="URL", help="The model server's base URL.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8417,
+    show_default=True,
+    metavar="N",
+    help="Listen on this port of 127.0.0.1; 0 takes a free one.",
+)
+@budget_option
+@click.option(
+    "--window", type=click.IntRange(min=1), metavar="TURNS", help="Send only the latest turns."
+)
+@json_option
+def proxy_command(
+    forward_to: str, port: int, budget: int, window: int | None, as_json: bool
+) -> None:
+    """Give memory to a chat client that keeps no transcript.
+
+    Point an OpenAI or Anthropic client at the address that this prints. Each prompt gains a pack,
+    and each finished turn is captured.
+    """
+    if find_spec("aiohttp") is None:
+        raise LociError("aiohttp is not installed", how_to_install("proxy"))
+    from gitmem.proxy.memory import ChatMemory
+    from gitmem.proxy.server import Listening, serve
+
+    def announce(listening: Listening) -> None:
+        emit(listening, as_json, lambda at: [f"Forwarding {at.url} to {at.forward_to}"])
+
+    perform(lambda workspace: None)  # Outside a repository, fail now and not at each request.
+    serve(forward_to, port, ChatMemory(Path.cwd(), budget, window, notice), announce)

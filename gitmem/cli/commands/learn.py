@@ -1,0 +1,106 @@
+"""The commands that teach git loci. They need no repository."""
+
+import contextlib
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+import click
+
+from gitmem.cli.output import echo, emit, join, style
+from gitmem.cli.run import json_option
+from gitmem.errors import UsageError
+from gitmem.shipped import shipped_folder
+
+if TYPE_CHECKING:
+    from gitmem.admin.docs import Manual
+
+_TOUR = (
+    (
+        "An agent worked on this repository in three sessions. Read them, as `init` would:",
+        ["index", "--harness", "claude"],
+    ),
+    (
+        "Since then, someone renamed a function and moved it to another file. Why that line?",
+        ["context", "backoff.py:13"],
+    ),
+    ("The way it came:", ["history", "backoff.py:with_retries"]),
+    ("Or ask in words:", ["search", "--limit", "1", "charged twice"]),
+)
+
+
+@click.command("demo")
+@click.option(
+    "--keep",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Build it in DIR, and keep it.",
+)
+@click.pass_context
+def demo_command(context: click.Context, keep: Path | None) -> None:
+    """See it work on a scratch repository. It needs no key, and touches nothing of yours."""
+    from gitmem.admin.demo import demo_repository
+
+    with (
+        TemporaryDirectory() as scratch,
+        demo_repository(keep or Path(scratch)) as root,
+        contextlib.chdir(root),
+    ):
+        for remark, arguments in _TOUR:
+            echo(style(f"# {remark}", dim=True))
+            echo(style(f"$ git loci {shlex.join(arguments)}", bold=True))
+            if status := context.find_root().command.main(
+                arguments, "git loci", standalone_mode=False
+            ):
+                context.exit(status)
+            echo()
+    echo(f"The repository is in {root}." if keep else "Now run `git loci init` in one of yours.")
+
+
+@click.command("docs")
+@click.argument("page", default="")
+@json_option
+def docs_command(page: str, as_json: bool) -> None:
+    """Print a page of the manual, or list the pages. It needs no network and no repository."""
+    from gitmem.admin.docs import docs
+
+    emit(docs(page), as_json, _docs_lines)
+
+
+def _docs_lines(manual: "Manual") -> Iterator[str]:
+    room = max((len(page.name) for page in manual.pages), default=0) + 2
+    for page in manual.pages:
+        if page.text is None:
+            yield join(style(page.name.ljust(room), bold=True), page.title)
+        else:
+            yield from page.text.rstrip("\n").splitlines()
+
+
+@click.command("help")
+@click.argument("words", metavar="[COMMAND]", nargs=-1)
+@click.pass_context
+def help_command(context: click.Context, words: tuple[str, ...]) -> None:
+    """Explain git loci, or one of its commands."""
+    context = context.find_root()
+    for word in words:
+        group = context.command
+        found = group.get_command(context, word) if isinstance(group, click.Group) else None
+        if found is None:
+            raise UsageError(f"no such command: {' '.join(words)}", "see `git loci -h`")
+        context = click.Context(found, parent=context, info_name=word)
+    click.echo(context.get_help())
+
+
+@click.command("completion")
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion_command(shell: str) -> None:
+    """Print the script that completes `git loci` in a shell.
+
+    \b
+    bash:  eval "$(git loci completion bash)"
+    zsh:   eval "$(git loci completion zsh)"
+    fish:  git loci completion fish | source
+    """
+    click.echo((shipped_folder("hooks") / "completion" / f"git-loci.{shell}").read_text(), nl=False)

@@ -1,0 +1,260 @@
+"""The commands that write or change memories by hand."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from gitmem.cli.output import notice
+from gitmem.cli.render import memory_lines, paragraphs
+from gitmem.cli.run import json_option, perform, run
+from gitmem.errors import LociError, UsageError
+from gitmem.model import HAND_TYPES
+
+if TYPE_CHECKING:
+    from gitmem.curate.edit import Curated
+    from gitmem.workspace import Workspace
+
+ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)
+_MOST_BYTES = 2**20
+# Not lines that start with "#", since a runbook has such lines of its own.
+_SCISSORS = "# ------------------------ >8 ------------------------"
+_GUIDE = f"""
+
+{_SCISSORS}
+# Write the memory above this line. Its first paragraph is what queries show; details may follow.
+# An empty text changes nothing.
+"""
+
+
+@click.command("remember")
+@click.argument("text", required=False)
+@click.option(
+    "--at",
+    multiple=True,
+    metavar="TARGET",
+    type=click.Path(readable=False),
+    help="The code that it is about.",
+)
+@click.option("--type", type=click.Choice(HAND_TYPES), help="What it is (note).")
+@click.option("--room", "rooms", multiple=True, metavar="NAME", help="A topic to file it under.")
+@click.option("--tag", "tags", multiple=True, metavar="NAME", help="A label to find it by.")
+@click.option("--link", "links", multiple=True, metavar="ID", help="A related memory.")
+@click.option("--supersedes", multiple=True, metavar="ID", help="A memory that it replaces.")
+@click.option("--pin", is_flag=True, help="Put it first when agents are briefed.")
+@click.option("--private", is_flag=True, help="Keep it in this clone.")
+@json_option
+def remember_command(
+    text: str | None,
+    at: tuple[str, ...],
+    type: str | None,
+    rooms: tuple[str, ...],
+    tags: tuple[str, ...],
+    links: tuple[str, ...],
+    supersedes: tuple[str, ...],
+    pin: bool,
+    private: bool,
+    as_json: bool,
+) -> None:
+    """Write a decision, gotcha, runbook or note.
+
+    Without TEXT it reads standard input, or on a terminal opens your editor. The first paragraph
+    is what queries show. TARGET is FILE, FILE:LINE, FILE:FIRST-LAST, FILE:Symbol or a directory.
+    Options that take a target, a name or an id may be repeated.
+    """
+    from gitmem.curate.remember import remember
+
+    typed = None
+    if text is None and sys.stdin.isatty():
+        text = typed = perform(from_editor)
+    elif text is None or text == "-":
+        text = _from_stdin()
+    with _printing_if_lost(typed):
+        run(
+            lambda workspace: remember(
+                workspace,
+                text,
+                at=at,
+                type=type,
+                rooms=rooms,
+                tags=tags,
+                links=links,
+                supersedes=supersedes,
+                pin=pin,
+                private=private,
+            ),
+            as_json,
+            lambda result: memory_lines(result.memory, indent=""),
+        )
+
+
+@click.command("edit")
+@click.argument("id")
+@click.argument("text", required=False)
+@click.option("--type", type=click.Choice(HAND_TYPES), help="What it is.")
+@click.option("--room", "rooms", multiple=True, metavar="NAME", help="Its rooms; '' for none.")
+@click.option("--tag", "tags", multiple=True, metavar="NAME", help="Its tags; '' for none.")
+@click.option("--supersedes", multiple=True, metavar="ID", help="A memory that it replaces.")
+@json_option
+def edit_command(
+    id: str,
+    text: str | None,
+    type: str | None,
+    rooms: tuple[str, ...],
+    tags: tuple[str, ...],
+    supersedes: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Correct a memory.
+
+    With only an ID it reads standard input, or on a terminal opens your editor. The earlier text
+    stays in the notes: to remove it, use `forget`.
+    """
+    from gitmem.curate.edit import edit
+
+    def in_editor(workspace: "Workspace") -> str:
+        memory = workspace.cache.find(id)
+        return from_editor(
+            workspace, f"{memory.exchange_core}\n\n{memory.specific_context}".strip()
+        )
+
+    typed = None
+    wants_text = text is None and not (type or rooms or tags or supersedes)
+    if wants_text and sys.stdin.isatty():
+        text = typed = perform(in_editor)
+    elif wants_text or text == "-":
+        text = _from_stdin()
+    with _printing_if_lost(typed):
+        run(
+            lambda workspace: edit(
+                workspace,
+                id,
+                text,
+                type=type,
+                rooms=list(filter(None, rooms)) if rooms else None,
+                tags=list(filter(None, tags)) if tags else None,
+                supersedes=supersedes,
+            ),
+            as_json,
+            _curated_lines,
+        )
+
+
+@click.command("link")
+@click.argument("id")
+@click.argument("others", metavar="OTHER...", nargs=-1, required=True)
+@json_option
+def link_command(id: str, others: tuple[str, ...], as_json: bool) -> None:
+    """Relate a memory to others, both ways. `show` lists the links."""
+    from gitmem.curate.edit import link
+
+    run(lambda workspace: link(workspace, id, others), as_json, _curated_lines)
+
+
+@click.command("unlink")
+@click.argument("id")
+@click.argument("others", metavar="OTHER...", nargs=-1, required=True)
+@json_option
+def unlink_command(id: str, others: tuple[str, ...], as_json: bool) -> None:
+    """Remove the links between a memory and others."""
+    from gitmem.curate.edit import link
+
+    run(lambda workspace: link(workspace, id, others, linked=False), as_json, _curated_lines)
+
+
+@click.command("pin")
+@ids_argument
+@json_option
+def pin_command(ids: tuple[str, ...], as_json: bool) -> None:
+    """Pin memories, so that they lead `prime` and never fade."""
+    from gitmem.curate.edit import pin
+
+    run(lambda workspace: pin(workspace, ids), as_json, _curated_lines)
+
+
+@click.command("unpin")
+@ids_argument
+@json_option
+def unpin_command(ids: tuple[str, ...], as_json: bool) -> None:
+    """Unpin memories."""
+    from gitmem.curate.edit import pin
+
+    run(lambda workspace: pin(workspace, ids, pinned=False), as_json, _curated_lines)
+
+
+@click.command("confirm")
+@ids_argument
+@click.option(
+    "--at",
+    multiple=True,
+    metavar="TARGET",
+    type=click.Path(readable=False),
+    help="Where it applies now, if elsewhere.",
+)
+@json_option
+def confirm_command(ids: tuple[str, ...], at: tuple[str, ...], as_json: bool) -> None:
+    """Say that memories still hold for today's code, so that they are no longer stale."""
+    from gitmem.curate.edit import confirm
+
+    run(lambda workspace: confirm(workspace, ids, at=at), as_json, _curated_lines)
+
+
+@click.command("restore")
+@ids_argument
+@json_option
+def restore_command(ids: tuple[str, ...], as_json: bool) -> None:
+    """Bring back memories that were archived, or forgotten without --purge."""
+    from gitmem.curate.edit import restore
+
+    run(lambda workspace: restore(workspace, ids), as_json, _curated_lines)
+
+
+def _from_stdin() -> str:
+    content = sys.stdin.buffer.read(_MOST_BYTES + 1)
+    if len(content) > _MOST_BYTES:
+        raise UsageError("the text on standard input is over a megabyte", "a memory is a few lines")
+    return _decoded(content)
+
+
+def from_editor(workspace: "Workspace", text: str = "") -> str:
+    """Open the text in git's editor, and return what the user saved."""
+    editor = workspace.repo.attempt("var", "GIT_EDITOR").stdout.decode(errors="replace").strip()
+    if not editor:
+        raise LociError("no editor is set", "set core.editor, or give the text as an argument")
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "LOCI_MEMORY.md")
+        file.write_text(text + _GUIDE, encoding="utf-8")
+        if subprocess.run(["sh", "-c", f'{editor} "$@"', editor, file]).returncode:
+            raise LociError(f"the editor {editor} failed, so nothing was changed")
+        return _decoded(file.read_bytes()).partition(_SCISSORS)[0]
+
+
+@contextmanager
+def _printing_if_lost(typed: str | None) -> Iterator[None]:
+    """If what was typed into an editor cannot be stored, print it: there is no other copy."""
+    try:
+        yield
+    except LociError:
+        if typed and typed.strip():
+            notice(f"your text was not stored:\n{typed.strip()}")
+        raise
+
+
+def _curated_lines(result: "Curated") -> Iterator[str]:
+    return paragraphs(memory_lines(memory, indent="") for memory in result.memories)
+
+
+def _decoded(content: bytes) -> str:
+    """Decode UTF-8, or the UTF-16 that PowerShell writes."""
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        raise UsageError(
+            f"the text is not {error.encoding.upper()}, at byte {error.start}"
+        ) from None

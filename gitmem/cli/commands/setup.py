@@ -1,0 +1,223 @@
+"""The commands that set a repository up and keep it in repair."""
+
+import shlex
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from gitmem.cli.output import counted, join, style
+from gitmem.cli.run import json_option, run
+
+if TYPE_CHECKING:
+    from gitmem.admin.doctor import Diagnosis
+    from gitmem.admin.gc import GcReport
+    from gitmem.admin.setup import InitReport
+    from gitmem.admin.status import HarnessStatus, Status
+    from gitmem.ingest.pipeline import IndexReport
+    from gitmem.search.model import ModelReport
+
+_COLOURS = {"ok": "green", "fixed": "green", "problem": "red"}
+
+
+@click.command("init")
+@click.option("--no-hooks", is_flag=True, help="Install no git hooks.")
+@click.option("--no-import", is_flag=True, help="Leave past sessions for `git loci index`.")
+@click.option(
+    "--agent",
+    "agents",
+    multiple=True,
+    metavar="NAME",
+    help="Add hooks to this agent's settings: claude, codex, gemini, grok, omp, opencode or pi.",
+)
+@click.option("--agents-md", is_flag=True, help="Add a section on git loci to AGENTS.md.")
+@json_option
+def init_command(
+    no_hooks: bool, no_import: bool, agents: tuple[str, ...], agents_md: bool, as_json: bool
+) -> None:
+    """Set this repository up, and import its past sessions. It is safe to run again."""
+    from gitmem.admin.setup import init
+
+    run(
+        lambda workspace: init(
+            workspace,
+            hooks=not no_hooks,
+            import_sessions=not no_import,
+            agents=agents,
+            write_agents_md=agents_md,
+        ),
+        as_json,
+        _init_lines,
+    )
+
+
+def _init_lines(report: "InitReport") -> Iterator[str]:
+    if report.agents:
+        yield f"Found sessions of {', '.join(report.agents)}."
+        yield from _index_lines(report)
+    else:
+        yield "No agent has worked in this clone yet."
+    if report.total_memories:
+        yield f"This clone now has {counted(report.total_memories, 'memory', 'memories')}."
+    if report.hooks:
+        yield "Git hooks are in place: from now on, just commit."
+    if report.agent_hooks:
+        yield f"Memories are passed on to {', '.join(report.agent_hooks)}."
+    if report.unhooked_agents:
+        flags = " ".join(f"--agent {name}" for name in report.unhooked_agents)
+        yield join("To pass memories on to agents: ", style(f"git loci init {flags}", bold=True))
+    yield f"Search uses {report.model}." if report.model else "Search uses keywords only."
+    if report.example:
+        yield ""
+        yield join("Try: ", style(f"git loci context {shlex.quote(report.example)}", bold=True))
+
+
+@click.command("index")
+@click.option("--harness", "harnesses", multiple=True, metavar="NAME", help="Read only this agent.")
+@click.option("--rebuild", is_flag=True, help="Discard the cache and build it anew.")
+@click.option("--dry-run", is_flag=True, help="Count the new exchanges, and store none.")
+@json_option
+def index_command(harnesses: tuple[str, ...], rebuild: bool, dry_run: bool, as_json: bool) -> None:
+    """Read new exchanges, link them to commits, and refresh the cache.
+
+    Hooks do this for you. It returns when all queued work is done.
+    """
+    from gitmem.admin.index import index
+
+    run(
+        lambda workspace: index(workspace, harnesses=harnesses, rebuild=rebuild, dry_run=dry_run),
+        as_json,
+        _dry_index_lines if dry_run else _index_lines,
+    )
+
+
+@click.command("status")
+@json_option
+def status_command(as_json: bool) -> None:
+    """Show what is set up, and how much is known."""
+    from gitmem.admin.status import status
+
+    run(status, as_json, _status_lines)
+
+
+def _status_lines(status: "Status") -> Iterator[str]:
+    noted = status.memories - status.local_memories
+    rows = {
+        "Capture": "on" if status.enabled else "off; run `git loci init`",
+        "Notes": f"{counted(noted, 'memory', 'memories')} on {counted(status.commits, 'commit')}",
+        "Journal": f"{counted(status.exchanges, 'exchange')},"
+        f" and {counted(status.local_memories, 'local memory', 'local memories')}",
+        "Agents": "; ".join(map(_harness, status.harnesses)) or "no sessions found",
+        "Git hooks": ", ".join(status.hooks) or "none",
+        "Agent hooks": ", ".join(status.agent_hooks) or "none; see `git loci docs agents`",
+        "Model": status.model or "none, so search uses keywords only; see `git loci model`",
+    }
+    return (join(style(f"{label:<13}", dim=True), value) for label, value in rows.items())
+
+
+def _harness(harness: "HarnessStatus") -> str:
+    parts = [f"{harness.name}: {counted(harness.sessions, 'session')}"]
+    if harness.unread:
+        parts.append(f"{harness.unread:,} with more to read")
+    if harness.skipped_lines:
+        parts.append(f"{counted(harness.skipped_lines, 'line')} skipped")
+    return ", ".join(parts)
+
+
+@click.command("model")
+@click.argument("action", type=click.Choice(["fetch"]), required=False, metavar="[fetch]")
+@json_option
+def model_command(action: str | None, as_json: bool) -> None:
+    """Show or fetch the model that finds memories by meaning.
+
+    The setting loci.model lists hub names or folders, and the first that loads is used. `fetch`
+    downloads the first that can be had, once for all your repositories.
+    """
+    from gitmem.search.model import describe, fetch
+
+    if action:
+        run(fetch, as_json, lambda report: [f"Using {report.name}."])
+    else:
+        run(describe, as_json, _model_lines)
+
+
+def _model_lines(report: "ModelReport") -> Iterator[str]:
+    for name, problem in ((choice.name, choice.problem) for choice in report.choices):
+        if name == report.name:
+            yield join(style(name, bold=True), ": in use")
+        else:
+            yield f"{name}: {problem or 'ready'}"
+    if not report.choices:
+        yield "loci.model is none, so search uses keywords only. Unset it to use the default model."
+    elif not report.name:
+        yield "Search uses keywords only. Run `git loci model fetch`."
+
+
+@click.command("doctor")
+@click.option("--fix", is_flag=True, help="Mend what can be mended.")
+@json_option
+def doctor_command(fix: bool, as_json: bool) -> None:
+    """Try the hooks, refs, journal and cache, and say what is wrong.
+
+    It exits with 1 if a problem remains. A note is not a problem.
+    """
+    from gitmem.admin.doctor import doctor
+
+    if run(lambda workspace: doctor(workspace, fix=fix), as_json, _doctor_lines).problems:
+        raise click.exceptions.Exit(1)
+
+
+def _doctor_lines(diagnosis: "Diagnosis") -> Iterator[str]:
+    for check in diagnosis.checks:
+        status = style(f"{check.status:<9}", fg=_COLOURS.get(check.status, "yellow"))
+        yield join(status, f"{check.name:<12}{check.message}".rstrip())
+        if check.hint:
+            yield style(f"{'':<21}{check.hint}", dim=True)
+    yield f"{counted(diagnosis.problems, 'problem')}." if diagnosis.problems else "No problems."
+
+
+@click.command("gc")
+@json_option
+def gc_command(as_json: bool) -> None:
+    """Back the journal up, compact it and the cache, and pack loose notes.
+
+    No memory is dropped, and the rest of the repository is not repacked.
+    """
+    from gitmem.admin.gc import gc
+
+    run(gc, as_json, _gc_lines)
+
+
+def _gc_lines(report: "GcReport") -> Iterator[str]:
+    before, after = report.bytes_before / 1e6, report.bytes_after / 1e6
+    yield f"The journal and the cache went from {before:,.1f} MB to {after:,.1f} MB."
+    yield f"Packed {counted(report.packed_objects, 'loose object')} of the notes."
+    yield f"Kept {counted(report.memories, 'memory', 'memories')}. The backup is {report.backup}"
+
+
+@click.command("uninstall")
+@json_option
+def uninstall_command(as_json: bool) -> None:
+    """Undo `init`. Your own hooks are put back; the notes and the journal stay."""
+    from gitmem.admin.setup import uninstall
+
+    run(uninstall, as_json, lambda _: ["Capture is off. The notes and the journal are kept."])
+
+
+def _index_lines(report: "IndexReport") -> Iterator[str]:
+    if report.exchanges:
+        yield f"Read {_amount(report)}, and made {counted(report.memories, 'memory', 'memories')}."
+    if report.links:
+        yield f"Made {counted(report.links, 'link')} to {counted(report.commits, 'commit')}."
+    if report.skipped_lines:
+        yield f"Skipped {counted(report.skipped_lines, 'broken or unknown transcript line')}."
+    if not (report.exchanges or report.links):
+        yield "Nothing new."
+
+
+def _dry_index_lines(report: "IndexReport") -> Iterator[str]:
+    yield f"Would read {_amount(report)}."
+
+
+def _amount(report: "IndexReport") -> str:
+    return f"{counted(report.exchanges, 'exchange')} in {counted(report.sessions, 'session')}"

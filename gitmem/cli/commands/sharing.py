@@ -1,0 +1,157 @@
+"""The commands that move memories between clones."""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from gitmem.cli.output import counted, emit, multiline, plain, style
+from gitmem.cli.render import SHORT_ID
+from gitmem.cli.run import json_option, perform, run
+from gitmem.errors import LociError, UsageError
+
+if TYPE_CHECKING:
+    from gitmem.git.remote import Prompting
+    from gitmem.share.export import Format
+    from gitmem.share.import_ import Imported
+    from gitmem.share.sync import SyncReport, Transfer
+
+_BY_SUFFIX: dict[str, "Format"] = {
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".html": "html",
+    ".htm": "html",
+}
+
+
+@click.command("sync")
+@click.argument("remote", required=False)
+@click.option("--pull-only", is_flag=True, help="Take the remote's memories, and send nothing.")
+@click.option("--push-only", is_flag=True, help="Send yours, and take nothing.")
+@click.option("--dry-run", is_flag=True, help="Show the very text that would leave.")
+@json_option
+def sync_command(
+    remote: str | None, pull_only: bool, push_only: bool, dry_run: bool, as_json: bool
+) -> None:
+    """Share memories through a remote: loci.remote, or else origin.
+
+    Only memories about code that the remote has are sent, and never a conversation.
+    """
+    from gitmem.share.sync import sync
+
+    run(
+        lambda workspace: sync(
+            workspace,
+            remote,
+            pull=not push_only,
+            push=not pull_only,
+            dry_run=dry_run,
+            prompting=prompting(),
+        ),
+        as_json,
+        lambda report: _sync_lines(report, dry_run),
+    )
+
+
+def prompting() -> "Prompting":
+    return "terminal" if sys.stdin and sys.stdin.isatty() else "askpass"
+
+
+def _sync_lines(report: "SyncReport", dry_run: bool) -> Iterator[str]:
+    key = None
+    for line in report.outgoing:
+        if line.key != key:
+            key = line.key
+            yield style(f"note of {key}", fg="yellow")
+        yield f"  {line.text}"
+    received, sent = _amount(report.received), _amount(report.sent)
+    if dry_run:
+        yield f"{report.remote}: would receive {received} and send {sent}."
+    else:
+        yield f"{report.remote}: received {received}, sent {sent}."
+    if report.withheld:
+        count = counted(report.withheld, "memory", "memories")
+        yield f"Kept home, until the remote has the code: {count}."
+    for deletion in report.deletions:
+        id = deletion.id[:SHORT_ID]
+        undo = "" if deletion.purged or dry_run else f" (`git loci restore {id}` brings it back)"
+        who = f"by {deletion.author}" if deletion.author else "elsewhere"
+        yield f"{'Purged' if deletion.purged else 'Forgotten'} {who}: {id}{undo}"
+
+
+def _amount(transfer: "Transfer") -> str:
+    records = counted(transfer.records, "record")
+    if transfer.memories:
+        return f"{counted(transfer.memories, 'memory', 'memories')} ({records})"
+    return records if transfer.records else "nothing"
+
+
+@click.command("export")
+@click.option(
+    "--format",
+    type=click.Choice(["json", "markdown", "html"]),
+    help="[default: by the name of FILE, or else json]",
+)
+@click.option("-o", "--output", metavar="FILE", default="-", help="[default: standard output]")
+@click.option("--private", is_flag=True, help="Add the memories that only this clone has.")
+@json_option
+def export_command(format: "Format | None", output: str, private: bool, as_json: bool) -> None:
+    """Write the memories out.
+
+    JSON is lossless, and `git loci import` reads it. Markdown is one document. HTML is one
+    offline page, with search, a timeline, rooms and a map of the files that have reasons.
+    """
+    from gitmem.share.export import export
+
+    chosen = format or _BY_SUFFIX.get(Path(output).suffix.lower(), "json")
+    if as_json and output == "-" and chosen != "json":
+        raise UsageError(f"--json and the {chosen} cannot both be printed", "give -o FILE")
+    made = perform(lambda workspace: export(workspace, chosen, private=private))
+    content = multiline(made.content).encode()
+    if output == "-":
+        click.echo(content, nl=False)
+        return
+    _save(output, content, private)
+    report = {"path": plain(output), "format": chosen, "memories": made.memories}
+    summary = f"Wrote {counted(made.memories, 'memory', 'memories')} to {output}."
+    emit(report, as_json, lambda _: [summary])
+
+
+def _save(path: str, content: bytes, private: bool) -> None:
+    mode = 0o600 if private else 0o666
+    try:
+        with open(path, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content)
+    except OSError as error:
+        raise LociError(f"cannot write {path}: {error.strerror}") from None
+
+
+@click.command("import")
+@click.argument("file")
+@json_option
+def import_command(file: str, as_json: bool) -> None:
+    """Merge in a JSON file from `git loci export`. FILE may be - for standard input.
+
+    Forgotten memories stay forgotten, and private ones stay private. A malformed file changes
+    nothing.
+    """
+    from gitmem.share.import_ import import_
+
+    try:
+        with click.open_file(file, "rb") as opened:
+            content = opened.read()
+    except OSError as error:
+        raise LociError(f"cannot read {file}: {error.strerror}") from None
+    name = "standard input" if file == "-" else file
+    run(lambda workspace: import_(workspace, content, name), as_json, _import_lines)
+
+
+def _import_lines(done: "Imported") -> Iterator[str]:
+    memories = counted(done.memories, "new memory", "new memories")
+    news = f"Imported {counted(done.records, 'record')}, with {memories}."
+    yield news if done.records else "Nothing new."
+    if done.forgotten:
+        yield f"Forgot {counted(done.forgotten, 'memory', 'memories')}, as the file says."
