@@ -8,7 +8,7 @@ from gitmem.agent.pack import Pack, pack
 from gitmem.agent.selection import Conversation
 from gitmem.errors import BusyError
 from gitmem.harnesses.base import exchange_id
-from gitmem.harnesses.turn import MAX_PROMPT, Turn, tidy
+from gitmem.harnesses.reading.turn import MAX_PROMPT, Turn, tidy
 from gitmem.ingest.capture import Capture
 from gitmem.ingest.write_memories import write_memories
 from gitmem.model import Memory, valid_utf8

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 from gitmem.agent import evidence
 from gitmem.errors import LociError
 from gitmem.harnesses.base import load_harness
+from gitmem.harnesses.reading.edits import Change
 from gitmem.hooks import failures, queue
-from gitmem.hooks.payload import Change, Payload, changed_lines
+from gitmem.hooks.payload import Payload, changed_lines, is_misfire
 from gitmem.hooks.session_state import Told
 from gitmem.model import symbol_at
 from gitmem.workspace import Workspace
@@ -32,6 +33,8 @@ _LONGEST_NAME = 100
 def respond(workspace: Workspace, harness: str, moment: str, payload: Payload) -> str:
     """What to print for the agent; often nothing."""
     if queue.DISABLE_VARIABLE in os.environ or not workspace.settings.flag("loci.enabled"):
+        return ""
+    if is_misfire(payload, harness, moment):
         return ""
     try:
         text = _text(workspace, moment, payload)
@@ -63,11 +66,8 @@ def _text(workspace: Workspace, moment: str, payload: Payload) -> str:
 def _addressed(harness: str, moment: str, text: str) -> str:
     """A plugin takes the bare text."""
     spec = load_harness(harness).hook_spec()
-    for event in spec.events if spec else ():
-        if event.moment == moment:
-            output = {"hookEventName": event.name, "additionalContext": text}
-            return json.dumps({"hookSpecificOutput": output})
-    return text
+    event = spec and next((event for event in spec.events if event.moment == moment), None)
+    return json.dumps(spec.output(event.name, text)) if spec and event else text
 
 
 def _briefing(workspace: Workspace) -> str:

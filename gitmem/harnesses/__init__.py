@@ -1,1 +1,1 @@
-"""One module for each coding agent whose transcripts can be read."""
+"""One module for each coding agent. `base` is their interface, and `reading` what they share."""

@@ -1,40 +1,38 @@
-"""The Harness seam: what a module must offer for its agent to be read, hooked and resumed."""
+"""The interface of a harness module, and helpers that find transcripts on disk."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple, Protocol, cast
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple, Protocol, cast
 
 from gitmem.errors import UsageError
-from gitmem.model import Edit, Exchange
+from gitmem.model import Exchange
 from gitmem.plugins import load_plugin, plugin_names
 
 _PACKAGE = "gitmem.harnesses"
-MOST_AROUND = 24
-"""More unchanged lines than this no longer point to one place."""
-_NOT_HARNESSES = ("turn",)
 
 
 class Session(NamedTuple):
     """A transcript on this machine."""
 
     location: str
-    """Tells it from the harness's other transcripts, and lets the harness open it."""
+    """A path or key that is unique within the harness, and from which the harness can open it."""
     stamp: str
-    """Changes whenever there may be more to read."""
+    """A value that changes whenever there may be more to read."""
 
 
 class Chunk(NamedTuple):
-    """The next part of a transcript."""
+    """The exchanges in the next part of a transcript."""
 
     exchanges: list[Exchange]
     cursor: str
-    """Opaque. It stays before an exchange that may still grow, which is then read again."""
+    """Where the next read starts. It stays before an exchange that may still grow."""
     skipped: int = 0
-    """Broken or unknown lines. A line that a resumed read meets again is not counted twice."""
+    """How many records were broken or unknown. A resumed read does not count one again."""
 
 
 Moment = Literal["start", "work", "compacted", "edit", "edited", "stop"]
-"""When a hook fires. `work` is any step at which an agent can be briefed, if it is not yet."""
+"""When a hook fires. At `work`, an agent that has had no briefing yet is given one."""
 
 
 class Event(NamedTuple):
@@ -43,6 +41,12 @@ class Event(NamedTuple):
     name: str
     moment: Moment
     matcher: str = ""
+    """A regular expression for the names of the tools that fire it."""
+
+
+def claude_style_output(event: str, text: str) -> dict[str, Any]:
+    """Return the hook output that shows a text to the model, in Claude Code's form."""
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
 
 
 class HookSpec(NamedTuple):
@@ -52,37 +56,51 @@ class HookSpec(NamedTuple):
     """The user's settings file, or where the plugin goes."""
     events: tuple[Event, ...] = ()
     plugin: str = ""
-    """A file in hooks/agents."""
+    """The name of a file in hooks/agents."""
+    output: Callable[[str, str], dict[str, Any]] = claude_style_output
+    """Makes the JSON that a hook prints, from the event's name and our text."""
     ticks_per_second: int = 1
     """The unit of a hook's timeout."""
     allows_comments: bool = False
+    is_flat: bool = False
+    """Whether the file has `"version": 1` and lists commands directly under each event."""
+    ignores_matchers: bool = False
+    """Whether the agent may fire a hook for any tool, so that we must check the matcher."""
+    folder_variable: str = ""
+    """The variable that names the project, if hooks do not start in it."""
+    borrows: tuple[str, Callable[[dict[str, Any]], bool]] | None = None
+    """A harness whose hooks this agent also runs, and a test that hook input is from this agent."""
     off_switch: tuple[str, bool] | None = None
     """The setting, with dots between its keys, and the value at which the agent runs no hook."""
     advice: str = ""
-    """What the user must still do."""
+    """What the user must still do after the hooks are installed."""
 
 
 class Harness(Protocol):
-    """The core keeps the rest: choosing sessions, redacting, deduplicating, writing settings."""
+    """The members of a harness module. Its docstring becomes its section of the manual.
+
+    Every `index` imports every harness. So a module keeps its regular expressions as strings,
+    which `re` compiles on first use, and imports rarely needed libraries inside functions.
+    """
 
     RESUME: tuple[str, ...]
-    """The command that resumes a session, less the id at its end. Empty if there is none."""
+    """The command that resumes a session, without the id at its end. Empty if there is none."""
 
     def hook_spec(self) -> HookSpec | None:
-        """None if there is nothing to hook into."""
+        """Return how to hook into the agent, or None if it has no hooks."""
 
     def sessions(self) -> Iterable[Session]:
-        """Every session on this machine. Runs on each `index`, so it opens no transcript."""
+        """List every session on this machine. This runs on each `index`, so it must be quick."""
 
     def folder(self, session: Session) -> str | None:
-        """The directory in which a session began; None if it does not say yet."""
+        """Return the directory in which a session began, or None if it does not say yet."""
 
     def read(self, session: Session, cursor: str) -> Iterator[Chunk]:
-        """Stream from a cursor, or from the start if it is empty."""
+        """Yield a session's exchanges from a cursor on, or from the start if that is empty."""
 
 
 def harness_names() -> list[str]:
-    return [name for name in plugin_names(_PACKAGE) if name not in _NOT_HARNESSES]
+    return plugin_names(_PACKAGE)
 
 
 def load_harness(name: str) -> Harness:
@@ -91,32 +109,48 @@ def load_harness(name: str) -> Harness:
     return cast(Harness, load_plugin(_PACKAGE, name))
 
 
+def hook_specs() -> dict[str, HookSpec]:
+    """Return the hook spec of each harness that has one, by name."""
+    specs = {name: load_harness(name).hook_spec() for name in harness_names()}
+    return {name: spec for name, spec in specs.items() if spec}
+
+
 def exchange_id(*identity: str) -> str:
-    """An id made from whatever stays the same when a session is forked or copied."""
+    """Return an id made from values that stay the same when a session is forked or copied."""
     import hashlib
 
     return hashlib.sha256("\0".join(identity).encode(errors="replace")).hexdigest()[:16]
 
 
-def edit_between(path: str, before: str, after: str, at: float) -> Edit:
-    """The edit that turns one text into another, without the lines that they share."""
-    old, new = split_lines(before), split_lines(after)
-    added, removed = _without(new, old), _without(old, new)
-    around = _without(new, list(added)) if len(new) - len(added) <= MOST_AROUND else ()
-    return Edit(path=path, at=at, added=added, removed=removed, around=around)
+def configured(variable: str, default: str) -> str:
+    """Return the absolute path in an environment variable, or the default if that is not set."""
+    return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))
 
 
-def split_lines(text: str) -> list[str]:
-    """Split as git does: `str.splitlines` would also split at form feeds and U+2028."""
-    return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+def data_home() -> str:
+    return configured("XDG_DATA_HOME", "~/.local/share")
 
 
-def _without(lines: list[str], others: list[str]) -> tuple[str, ...]:
-    unmatched = Counter(others)
-    kept = []
-    for line in lines:
-        if unmatched[line] > 0:
-            unmatched[line] -= 1
-        else:
-            kept.append(line)
-    return tuple(kept)
+def entries(folder: str) -> list[os.DirEntry[str]]:
+    """List a folder by name, which for most agents puts a session before its forks."""
+    try:
+        with os.scandir(folder) as found:
+            return sorted(found, key=lambda entry: entry.name)
+    except OSError:
+        return []
+
+
+def transcripts(folder: str, suffix: str | tuple[str, ...], depth: int = 0) -> Iterator[Session]:
+    """Yield a session for each file with a suffix in a folder, or up to `depth` levels below."""
+    for entry in entries(folder):
+        if entry.name.endswith(suffix):
+            yield from transcript(entry.path)
+        elif depth:
+            yield from transcripts(entry.path, suffix, depth - 1)
+
+
+def transcript(path: str) -> Iterator[Session]:
+    """Yield the session in a file, if the file exists."""
+    with suppress(OSError):
+        stat = os.stat(path)
+        yield Session(path, f"{stat.st_size}:{stat.st_mtime_ns}")

@@ -1,15 +1,64 @@
-"""Claude Code: where its transcripts are. Listing them must stay cheap, so parsing loads late."""
+"""Reader and hooks for Claude Code.
 
+- Transcripts: `~/.claude/projects`. `CLAUDE_CONFIG_DIR` moves them and the settings.
+- Hooks: in `~/.claude/settings.json`.
+- Verified: `make e2e` drives 2.1.358, with its hooks, also across `/compact`.
+"""
+
+import heapq
+import math
 import os
+import re
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
-from gitmem.harnesses._files import configured, entries
-from gitmem.harnesses.base import Chunk, Event, HookSpec, Session
+from msgspec import Raw, Struct
+
+from gitmem.harnesses.base import Chunk, Event, HookSpec, Session, configured, entries
+from gitmem.harnesses.reading.edits import edit_between, marked_edit
+from gitmem.harnesses.reading.records import RecordReader, decode, records, text_of
+from gitmem.harnesses.reading.turn import MAX_ITEMS, Turn, from_iso, tidy
+from gitmem.model import Edit
 
 RESUME = ("claude", "--resume")
 
 _SUFFIX = ".jsonl"
+_ABSENT = Raw(b"null")
+_BOOKKEEPING = frozenset({
+    "agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob",
+    "api-request-route", "api-request-shape", "atis-latch", "attribution-snapshot", "call-started",
+    "content-replacement", "cost-state", "custom-title", "file-history-snapshot", "last-prompt",
+    "mode", "permission-mode", "pr-link", "summary", "system", "tag", "tools-used",
+    "worktree-state",
+})  # fmt: skip
+"""Record types that are known to hold no conversation."""
+
+_NOT_THE_USER = (
+    "<local-command-",
+    "<bash-",
+    "<task-notification>",
+    "<agent-notification>",
+    "<teammate-message",
+    "The user wants to clarify these questions",
+    "[Request interrupted",
+    "Operation stopped by hook:",
+    "Stop hook feedback:",
+    "Caveat: The messages below were generated",
+    "This session is being continued from a previous conversation",
+)
+_WRAPPED = r"(?s)<(system-reminder|ide_\w+|user-prompt-submit-hook)>.*?</\1>"
+_COMMAND_NAME = r"<command-name>/?(.*?)</command-name>"
+_COMMAND_ARGUMENTS = r"(?s)<command-args>(.*?)</command-args>"
+_PLAN_PROMPT = "Implement the following plan:"
+
+_EDIT_TOOLS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
+_KNOWN_TOOLS = _EDIT_TOOLS | {"Bash", "ExitPlanMode", "AskUserQuestion"}
+_MAX_WAITING_CALLS = 256
+_REFUSALS = ("The user doesn't want to", "Permission for this", "[Request interrupted")
+_REFUSAL_REASON = r"(?s)(?:the user said|reason for the rejection):\s*(.*)"
+_REFUSAL_FOOTER = "\n\nNote: The user's next message"
 
 
 def hook_spec() -> HookSpec:
@@ -36,20 +85,11 @@ def sessions() -> Iterator[Session]:
 
 
 def folder(session: Session) -> str | None:
-    from gitmem.harnesses._claude_reader import first_folder
-
-    try:
-        return first_folder(session.location)
-    except FileNotFoundError:
-        return None
+    return next((record.cwd for record in records(session.location, _Record) if record.cwd), None)
 
 
 def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    from gitmem.harnesses._claude_reader import read_transcript
-
-    # Claude Code deletes old transcripts whenever it starts.
-    with suppress(FileNotFoundError):
-        yield from read_transcript(session.location, _subagent_files(session.location), cursor)
+    return _Reader(session.location).chunks(session.location, cursor)
 
 
 def _home() -> str:
@@ -71,3 +111,324 @@ def _stamp(paths: list[str]) -> str:
     except OSError:
         return ""
     return f"{sum(stat.st_size for stat in stats)}:{max(stat.st_mtime_ns for stat in stats)}"
+
+
+class _Block(Struct, gc=False):
+    type: str = ""
+    text: str = ""
+    id: str = ""
+    name: str = ""
+    input: Raw = _ABSENT
+    tool_use_id: str = ""
+    content: Raw = _ABSENT
+    is_error: bool | None = None
+
+
+class _Message(Struct, gc=False):
+    content: str | list[_Block] = ""
+    model: str | None = None
+
+    @property
+    def blocks(self) -> list[_Block]:
+        return [_Block("text", self.content)] if isinstance(self.content, str) else self.content
+
+
+class _Fork(Struct, rename="camel", gc=False):
+    message_uuid: str = ""
+
+
+class _Origin(Struct, gc=False):
+    kind: str = "human"
+
+
+class _Sent(Struct, rename="camel", gc=False):
+    type: str
+    origin: _Origin | None = None
+    is_meta: bool | None = None
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether a person sent it, and not the harness or another agent."""
+        return not self.is_meta and (self.origin is None or self.origin.kind == "human")
+
+
+class _Attachment(_Sent):
+    type: str = ""
+    prompt: Raw = _ABSENT
+
+
+class _Progress(Struct, gc=False):
+    type: str = ""
+    message: Raw = _ABSENT
+
+
+class _Record(_Sent):
+    """One line of a transcript. Bulky fields stay `Raw` until they prove to be needed."""
+
+    uuid: str | None = None
+    timestamp: str | None = None
+    cwd: str | None = None
+    git_branch: str | None = None
+    message: _Message | None = None
+    tool_use_result: Raw = _ABSENT
+    is_sidechain: bool | None = None
+    is_compact_summary: bool | None = None
+    is_api_error_message: bool | None = None
+    forked_from: _Fork | None = None
+    plan_content: str | None = None
+    attachment: _Attachment | None = None
+    operation: str | None = None
+    content: Raw = _ABSENT
+    data: _Progress | None = None
+
+
+class _Replacement(Struct):
+    old_string: str = ""
+    new_string: str = ""
+
+
+class _Input(_Replacement):
+    file_path: str = ""
+    notebook_path: str = ""
+    content: str = ""
+    new_source: str = ""
+    edits: tuple[_Replacement, ...] = ()
+    command: str = ""
+    plan: str = ""
+
+
+class _Hunk(Struct):
+    lines: tuple[str, ...] = ()
+
+
+class _Result(Struct, rename="camel"):
+    structured_patch: tuple[_Hunk, ...] = ()
+    original_file: Raw = _ABSENT
+    plan: str | None = None
+    answers: dict[str, Any] | None = None
+
+
+class _Reader(RecordReader[_Record]):
+    """Cuts a transcript into turns, and gives each what its subagents did meanwhile."""
+
+    shape = _Record
+
+    def __init__(self, path: str) -> None:
+        super().__init__("claude", os.path.basename(path).removesuffix(_SUFFIX), "")
+        self._subagents = _Subagents(_subagent_files(path))
+        self._tools = _Tools()
+        self._queued: deque[str] = deque(maxlen=MAX_ITEMS)
+        self._now = 0.0
+
+    def handle(self, record: _Record) -> None:
+        if record.type in ("user", "assistant") and record.message:
+            self._now = from_iso(record.timestamp) or self._now
+            self._message(record)
+        elif record.type == "progress":
+            self._progress(record)
+        elif record.type == "attachment":
+            note = record.attachment
+            if note and note.type == "queued_command" and note.is_typed:
+                self._steer(text_of(note.prompt))
+        elif record.type == "queue-operation":
+            self._queue(record)
+        elif record.type not in _BOOKKEEPING:
+            self.log.skip()
+
+    def close(self, until: float = math.inf) -> None:
+        if (turn := self.turn) is None:
+            return
+        for at, record in self._subagents.between(turn.started_at, until):
+            self._tools.handle(turn, record, at)
+        super().close()
+        self._tools = _Tools()
+        self._queued.clear()
+
+    def _message(self, record: _Record) -> None:
+        if prompt := _prompt(record):
+            self.close(until=self._now)
+            self.turn = self._open_turn(record, prompt)
+        elif self.turn is None:
+            if record.type == "user":
+                return
+            # A session can open in mid-turn, after a compaction. Its edits still count.
+            self.turn = self._open_turn(record, "")
+        if record.type == "assistant":
+            self.turn.touch(self._now)
+            for text in _replies(record):
+                self.turn.reply(text)
+        self._tools.handle(self.turn, record, self._now)
+
+    def _progress(self, record: _Record) -> None:
+        """Handle a subagent's record, which some versions repeat in the main transcript."""
+        if self.turn is None or record.data is None or record.data.type != "agent_progress":
+            return
+        if inner := decode(_Record, record.data.message):
+            self._tools.handle(self.turn, inner, from_iso(inner.timestamp) or self._now)
+
+    def _open_turn(self, record: _Record, prompt: str) -> Turn:
+        original = (record.forked_from and record.forked_from.message_uuid) or record.uuid
+        plan = record.plan_content or ""
+        if prompt.startswith(_PLAN_PROMPT):
+            prompt, plan = "", plan or prompt.removeprefix(_PLAN_PROMPT)
+        self.cwd, self.branch = record.cwd or "", record.git_branch or ""
+        turn = self.open(self._now, original or f"{record.timestamp} {prompt}", prompt=prompt)
+        turn.plan(plan)
+        return turn
+
+    def _queue(self, record: _Record) -> None:
+        """Follow the queue of typed messages. One that is `remove`d went to the open turn."""
+        if record.operation == "enqueue":
+            self._queued.append(text_of(record.content))
+        elif record.operation == "popAll":
+            self._queued.clear()
+        else:
+            oldest = self._queued.popleft() if self._queued else ""
+            if record.operation == "remove":
+                self._steer(text_of(record.content) or oldest)
+
+    def _steer(self, text: str) -> None:
+        if self.turn:
+            self.turn.steer(_user_words(text))
+
+
+class _Tools:
+    """Joins one turn's tool calls to their results. A call that is recorded twice counts once."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[str, _Block] = {}
+        self._finished: set[str] = set()
+
+    def handle(self, turn: Turn, record: _Record, at: float) -> None:
+        """Note a record's calls, and add to the turn what its results tell."""
+        for block in record.message.blocks if record.message else ():
+            if block.type == "tool_use":
+                self._call(block)
+            elif block.type == "tool_result":
+                turn.touch(at)
+                self._result(turn, block, record, at)
+
+    def _call(self, block: _Block) -> None:
+        is_wanted = block.name in _KNOWN_TOOLS or b"```" in bytes(block.input)
+        if is_wanted and block.id not in self._finished:
+            self._waiting[block.id] = block
+            if len(self._waiting) > _MAX_WAITING_CALLS:
+                del self._waiting[next(iter(self._waiting))]
+
+    def _result(self, turn: Turn, block: _Block, record: _Record, at: float) -> None:
+        call = self._waiting.pop(block.tool_use_id, None)
+        if block.is_error and (output := text_of(block.content)).startswith(_REFUSALS):
+            if said := re.search(_REFUSAL_REASON, output):
+                turn.steer(_user_words(said[1].partition(_REFUSAL_FOOTER)[0]))
+            # Approving a plan into a fresh context is recorded as a refusal without words.
+            if said or call is None or call.name != "ExitPlanMode":
+                return
+        if call and call.name not in _KNOWN_TOOLS:
+            # Such as a subagent's task or a ticket: the work itself may leave no record here.
+            for value in (decode(dict, call.input) or {}).values():
+                turn.dictate(value if isinstance(value, str) else "")
+            return
+        if call is None or (given := decode(_Input, call.input)) is None:
+            return
+        self._finished.add(call.id)
+        if call.name == "Bash":
+            output = text_of(block.content) if block.is_error or "commit" in given.command else ""
+            if not output.startswith("<tool_use_error>"):
+                turn.shell(given.command, output, at, failed=bool(block.is_error))
+            return
+        result = decode(_Result, record.tool_use_result) or _Result()
+        if call.name == "ExitPlanMode":
+            turn.plan(result.plan or given.plan)
+        elif block.is_error:
+            return
+        elif call.name == "AskUserQuestion":
+            for question, answer in (result.answers or {}).items():
+                chosen = ", ".join(map(str, answer)) if isinstance(answer, list) else answer
+                turn.steer(f"{question} → {chosen}")
+        elif path := given.file_path or given.notebook_path:
+            path = os.path.normpath(os.path.join(record.cwd or turn.cwd, path))
+            turn.edit(_edit(path, given, result, at))
+
+
+class _Subagents:
+    """Merges the records of a session's subagent files in time order."""
+
+    def __init__(self, paths: list[str]) -> None:
+        self._unopened = sorted((_first_time(path), path) for path in paths)[::-1]
+        self._open: list[tuple[float, str, _Record, Iterator[tuple[float, _Record]]]] = []
+
+    def between(self, start: float, end: float) -> Iterator[tuple[float, _Record]]:
+        """Yield the records of a period, with their times. Periods must be asked for in order."""
+        while True:
+            # A file is opened only when its time has come: a session can have hundreds.
+            horizon = min(self._open[0][0], end) if self._open else end
+            if self._unopened and self._unopened[-1][0] <= horizon:
+                _, path = self._unopened.pop()
+                self._advance(path, _timed_records(path, since=start))
+            elif horizon < end:
+                at, path, record, rest = heapq.heappop(self._open)
+                self._advance(path, rest)
+                if at >= start:
+                    yield at, record
+            else:
+                return
+
+    def _advance(self, path: str, rest: Iterator[tuple[float, _Record]]) -> None:
+        if following := next(rest, None):
+            heapq.heappush(self._open, (following[0], path, following[1], rest))
+
+
+def _timed_records(path: str, since: float = 0) -> Iterator[tuple[float, _Record]]:
+    with suppress(OSError):
+        if os.stat(path).st_mtime >= since:
+            for record in records(path, _Record):
+                if record.message and (at := from_iso(record.timestamp)):
+                    yield at, record
+
+
+def _first_time(path: str) -> float:
+    return next((at for at, _ in _timed_records(path)), 0.0)
+
+
+def _prompt(record: _Record) -> str:
+    """Return the user's words if this record opens a turn, and else an empty string."""
+    if record.type != "user" or record.message is None or not record.is_typed:
+        return ""
+    blocks = record.message.blocks
+    if record.is_sidechain or record.is_compact_summary or any(b.tool_use_id for b in blocks):
+        return ""
+    said = "\n".join(filter(None, (_user_words(block.text) for block in blocks)))
+    if not tidy(said, len(said)):
+        return "[image]" if any(block.type == "image" for block in blocks) else ""
+    return said
+
+
+def _user_words(text: str) -> str:
+    """Return what the user typed in a text, with a slash command as it was typed."""
+    text = re.sub(_WRAPPED, "", text).strip()
+    if text.startswith(_NOT_THE_USER):
+        return ""
+    if text.startswith("<command-") and (name := re.search(_COMMAND_NAME, text)):
+        arguments = re.search(_COMMAND_ARGUMENTS, text)
+        return f"/{name[1]} {arguments[1] if arguments else ''}".strip()
+    return text
+
+
+def _replies(record: _Record) -> list[str]:
+    message = record.message
+    if message is None or record.is_sidechain or record.is_api_error_message:
+        return []
+    return [] if message.model == "<synthetic>" else [b.text for b in message.blocks if b.text]
+
+
+def _edit(path: str, given: _Input, result: _Result, at: float) -> Edit:
+    # The patch is best: it has whole lines, every place replaced, and the user's own changes.
+    lines = [line.removesuffix("\r") for hunk in result.structured_patch for line in hunk.lines]
+    if lines:
+        return marked_edit(path, lines, at)
+    replacements = given.edits or (given,)
+    before = "\n".join(replacement.old_string for replacement in replacements)
+    after = "\n".join(replacement.new_string for replacement in replacements)
+    if not (before or after):
+        before, after = text_of(result.original_file), given.content or given.new_source
+    return edit_between(path, before, after, at)

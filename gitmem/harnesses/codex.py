@@ -1,12 +1,40 @@
-"""Codex CLI: where its transcripts are. The parser loads late, since listing must stay cheap."""
+"""Reader and hooks for Codex CLI, in its legacy and its paginated transcript format.
+
+- Transcripts: `~/.codex/sessions` and `archived_sessions`. `CODEX_HOME` moves them and the hooks.
+  A session records one branch for all of its turns.
+- Hooks: in `~/.codex/hooks.json`. Codex skips them until you trust them with `/hooks`.
+- Verified: `make e2e` drives 0.177.3, with its hooks trusted by a flag, and 0.140.0 without hooks,
+  since that version ignores the flag.
+"""
 
 import os
+import re
+from collections import deque
 from collections.abc import Iterator
+from typing import Any
 
-from gitmem.harnesses._files import configured, transcripts
-from gitmem.harnesses.base import Chunk, Event, HookSpec, Session
+from msgspec import Struct
+
+from gitmem.harnesses.base import Chunk, Event, HookSpec, Session, configured, transcripts
+from gitmem.harnesses.reading.edits import absolute, diff_edit, edit_between, patch_edits
+from gitmem.harnesses.reading.records import RecordReader, coerce, decode, records, text_of
+from gitmem.harnesses.reading.turn import LAST_REPLIES, Turn, from_iso, tidy
 
 RESUME = ("codex", "resume")
+
+_UUID7 = r"[0-9a-f]{8}-[0-9a-f]{4}-7"
+_UUID7_TIME = slice(13)
+_COPYING_SECONDS = 1
+"""A turn that is dated this soon after a fork was made is a copy of its parent's."""
+_INJECTED = r"(?s)\s*(?:# AGENTS\.md instructions|<(\w+)[^<>]*>.*</\1>\s*\Z)"
+_AFTER_IDE_CONTEXT = "## My request for Codex:"
+
+_SHELL_TOOLS = frozenset({"exec_command", "shell", "shell_command", "container.exec"})
+_KNOWN_TOOLS = _SHELL_TOOLS | {"apply_patch", "write_stdin", "request_user_input"}
+_PATCHED = "Success. Updated the following files"
+_EXIT_CODE = r"(?m)^(?:Exit code:|Process exited with code) (-?\d{1,9})$"
+_RUNNING = r"(?m)^Process running with session ID (\d+)$"
+_MAX_OUTPUT = 100_000
 
 
 def hook_spec() -> HookSpec:
@@ -25,16 +53,265 @@ def sessions() -> Iterator[Session]:
 
 
 def folder(session: Session) -> str | None:
-    from gitmem.harnesses._codex_reader import first_folder
-
-    return first_folder(session.location)
+    return coerce(_header(session.location).payload, _Meta).cwd or None
 
 
 def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    from gitmem.harnesses._codex_reader import read_transcript
-
-    return read_transcript(session.location, cursor)
+    return _Reader(_header(session.location)).chunks(session.location, cursor)
 
 
 def _home() -> str:
     return configured("CODEX_HOME", "~/.codex")
+
+
+class _Line(Struct, gc=False):
+    type: str
+    timestamp: str = ""
+    payload: dict[str, Any] = {}
+
+
+class _Git(Struct):
+    branch: str | None = None
+
+
+class _Meta(Struct):
+    id: str = ""
+    cwd: str = ""
+    git: _Git | None = None
+    source: Any = None
+    forked_from_id: str | None = None
+    parent_thread_id: str | None = None
+
+
+class _FileChange(Struct):
+    type: str = ""
+    content: str = ""
+    unified_diff: str = ""
+    move_path: str | None = None
+
+
+class _Outcome(Struct):
+    """A finished patch or command. The two formats name its id differently."""
+
+    id: str = ""
+    call_id: str = ""
+    success: bool | None = None
+    status: str | None = None
+    changes: dict[str, _FileChange] = {}
+    command: str | list[str] = ""
+    aggregated_output: str | None = None
+    exit_code: int | None = None
+    source: str | None = None
+
+
+class _Question(Struct):
+    id: str = ""
+    question: str = ""
+
+
+class _Arguments(Struct):
+    cmd: str = ""
+    command: str | list[str] = ""
+    input: str = ""
+    workdir: str | None = None
+    session_id: int | str = ""
+    questions: tuple[_Question, ...] = ()
+
+
+class _Answer(Struct):
+    answers: tuple[str, ...] = ()
+
+
+class _Output(Struct):
+    """A tool's output where it is JSON: in early releases, and for answers to questions."""
+
+    output: str = ""
+    metadata: _Outcome | None = None
+    answers: dict[str, _Answer] = {}
+
+
+class _Call(Struct):
+    id: str
+    name: str
+    given: _Arguments
+    output: str = ""
+
+
+def _header(path: str) -> _Line:
+    return next((line for line in records(path, _Line) if line.type == "session_meta"), _Line(""))
+
+
+class _Reader(RecordReader[_Line]):
+    """Reads a rollout's events. The model's raw items repeat them, and only fill their gaps."""
+
+    shape = _Line
+
+    def __init__(self, header: _Line) -> None:
+        meta = coerce(header.payload, _Meta)
+        is_subagent = isinstance(meta.source, dict) and "subagent" in meta.source
+        session = (is_subagent and meta.parent_thread_id) or meta.id
+        branch = (meta.git and meta.git.branch) or ""
+        super().__init__("codex", session, meta.cwd, branch, is_subagent=is_subagent)
+        self._meta, self._created_at = meta, from_iso(header.timestamp)
+        self._reset()
+
+    def _reset(self) -> None:
+        self._tools = _Tools()
+        self._raw_replies: deque[str] = deque(maxlen=LAST_REPLIES)
+        self._in_task = self._is_copy = self._was_prompted = self._has_replied = False
+
+    def handle(self, record: _Line) -> None:
+        at, payload = from_iso(record.timestamp), record.payload
+        if record.type == "event_msg":
+            self._event(payload, at)
+        elif record.type == "response_item":
+            self._raw_item(payload, at)
+        elif record.type == "turn_context" and self.turn:
+            self.turn.cwd = text_of(payload.get("cwd")) or self.turn.cwd
+
+    def close(self) -> None:
+        if self._is_copy:
+            self.turn = None
+        elif self.turn and not self._has_replied:
+            for text in self._raw_replies:
+                self.turn.reply(text)
+        super().close()
+        self._reset()
+
+    def _begin(self, at: float, turn_id: str = "", prompt: str = "") -> Turn:
+        # A legacy fork replays its parent under new times, which would misdate every edit.
+        if re.match(_UUID7, turn_id) and re.match(_UUID7, self._meta.id):
+            turn = self.open(at, turn_id, prompt=prompt)
+            predates = turn_id[_UUID7_TIME] < self._meta.id[_UUID7_TIME]
+        else:
+            turn = self.open(at, self._meta.id, repr(at), prompt=prompt)
+            predates = at - self._created_at < _COPYING_SECONDS
+        self._is_copy = predates and bool(self._meta.forked_from_id)
+        return turn
+
+    def _event(self, event: dict[str, Any], at: float) -> None:
+        if event.get("type") == "item_completed" and isinstance(event.get("item"), dict):
+            event = event["item"]
+        match event.get("type"):
+            case "task_started" | "turn_started":
+                self._begin(at, text_of(event.get("turn_id")))
+                self._in_task = True
+            case "task_complete" | "turn_complete" | "turn_aborted":
+                self._in_task = False
+            case "user_message" | "UserMessage":
+                self._user_message(text_of(event.get("message") or event.get("content")), at)
+            case "agent_message" | "AgentMessage":
+                self.current(at).reply(text_of(event.get("message") or event.get("content")))
+                self._has_replied = True
+            case "Plan":
+                self.current(at).plan(text_of(event))
+            case "patch_apply_end" | "FileChange":
+                turn = self.current(at)
+                self._tools.file_change(turn, coerce(event, _Outcome), at)
+            case "exec_command_end" | "CommandExecution":
+                turn = self.current(at)
+                self._tools.command(turn, coerce(event, _Outcome), at)
+
+    def _user_message(self, text: str, at: float) -> None:
+        if not (text := tidy(text.rpartition(_AFTER_IDE_CONTEXT)[2])):
+            return
+        turn = self.turn
+        if turn and self._in_task and self._was_prompted:
+            turn.steer(text)
+            return
+        if turn is None or (not self._in_task and (self._was_prompted or self._is_answered())):
+            turn = self._begin(at)
+        turn.prompt, self._was_prompted = text, True
+
+    def _raw_item(self, item: dict[str, Any], at: float) -> None:
+        kind, role = text_of(item.get("type")), item.get("role")
+        if kind.endswith(("_call", "_call_output")):
+            turn = self.current(at)
+            self._tools.raw_item(turn, item, at)
+        elif kind == "message" and role == "assistant":
+            self.current(at)
+            self._raw_replies.append(text_of(item.get("content")))
+        elif kind == "message" and role == "user" and not self._in_task:
+            text = tidy(text_of(item.get("content")))
+            is_prompt = text and not re.match(_INJECTED, text)
+            if is_prompt and (self.turn is None or self._is_answered()):
+                self._begin(at, prompt=text)
+
+    def _is_answered(self) -> bool:
+        return bool(self._raw_replies or (self.turn and self.turn.answered))
+
+
+class _Tools:
+    """Adds each of a turn's tool calls once: from its event, or else from the raw items."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[str, _Call] = {}
+        self._running: dict[str, _Call] = {}
+        self._finished: set[str] = set()
+
+    def file_change(self, turn: Turn, outcome: _Outcome, at: float) -> None:
+        is_new = self._finish(outcome.call_id or outcome.id)
+        if not is_new or not (outcome.success or outcome.status == "completed"):
+            return
+        for name, change in outcome.changes.items():
+            path = absolute(turn.cwd, change.move_path or name)
+            if change.type == "add":
+                turn.edit(edit_between(path, "", change.content, at))
+            elif change.type == "delete":
+                turn.edit(edit_between(path, change.content, "", at))
+            else:
+                turn.edit(diff_edit(path, change.unified_diff, at))
+
+    def command(self, turn: Turn, outcome: _Outcome, at: float) -> None:
+        if outcome.source != "user_shell" and self._finish(outcome.call_id or outcome.id):
+            output, failed = outcome.aggregated_output or "", outcome.exit_code != 0
+            turn.shell(_script(outcome.command), output, at, failed=failed)
+
+    def raw_item(self, turn: Turn, item: dict[str, Any], at: float) -> None:
+        id, name = text_of(item.get("call_id")), text_of(item.get("name"))
+        if name in _KNOWN_TOOLS and "output" not in item:
+            arguments = _json_object(text_of(item.get("arguments"))) or {"input": item.get("input")}
+            self._waiting[id] = _Call(id, name, coerce(arguments, _Arguments))
+        elif call := self._waiting.pop(id, None):
+            self._raw_output(turn, call, text_of(item.get("output")), at)
+
+    def _raw_output(self, turn: Turn, call: _Call, text: str, at: float) -> None:
+        if call.name == "write_stdin":
+            call = self._running.pop(str(call.given.session_id), call)
+        result = coerce(_json_object(text), _Output)
+        for asked in call.given.questions:
+            if answer := result.answers.get(asked.id):
+                turn.steer(f"{asked.question} → {', '.join(answer.answers)}")
+        head, _, body = text.partition("\nOutput:\n")
+        output = call.output + (result.output or body)
+        if running := re.search(_RUNNING, head):
+            call.output = output[-_MAX_OUTPUT:]
+            self._running[running[1]] = call
+        elif self._finish(call.id):
+            script = call.given.cmd or _script(call.given.command) or call.given.input
+            if _PATCHED in (output or text):
+                turn.edit(*patch_edits(absolute(turn.cwd, call.given.workdir or "."), script, at))
+            if call.name in _SHELL_TOOLS:
+                stated = re.search(_EXIT_CODE, head)
+                code = int(stated[1]) if stated else result.metadata and result.metadata.exit_code
+                turn.shell(script, output, at, failed=code != 0)
+
+    def _finish(self, id: str) -> bool:
+        """Mark a call as added. Return False if it already was."""
+        is_new = not id or id not in self._finished
+        self._finished.add(id)
+        return is_new
+
+
+def _json_object(text: str) -> Any:
+    return decode(dict, text.encode()) if text.startswith("{") else None
+
+
+def _script(command: str | list[str]) -> str:
+    """Return a command as shell text, without the `bash -c` that may stand around it."""
+    import shlex
+
+    if isinstance(command, str):
+        return command
+    is_script = len(command) == 3 and command[1] in ("-c", "-lc")
+    return command[-1] if is_script or command[:1] == ["apply_patch"] else shlex.join(command)

@@ -1,12 +1,33 @@
-"""Gemini CLI: where its transcripts are. The parser loads late, since listing must stay cheap."""
+"""Reader and hooks for Gemini CLI: its JSON Lines logs, and its older single JSON documents.
+
+- Transcripts: `~/.gemini/tmp/*/chats`. `GEMINI_CLI_HOME` replaces `~`. They record no branch.
+- Hooks: in `~/.gemini/settings.json`, which may hold comments. No briefing follows compaction.
+- Verified: `make e2e` drives 0.72.0, with its hooks. The older format has a written sample.
+"""
 
 import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
-from gitmem.harnesses._files import configured, entries, transcripts
-from gitmem.harnesses.base import Chunk, Event, HookSpec, Session
+from msgspec import Raw, Struct
+
+from gitmem.harnesses.base import Chunk, Event, HookSpec, Session, configured, entries, transcripts
+from gitmem.harnesses.reading.edits import absolute, diff_edit, requested_edits, text_field
+from gitmem.harnesses.reading.records import RecordReader, decode_file, records, text_of
+from gitmem.harnesses.reading.turn import Turn, from_iso, tidy
+from gitmem.model import Edit
 
 RESUME = ("gemini", "--resume")
+
+_INJECTED = r"(?s)<(session_context|hook_context|state_snapshot)>.*?</\1>"
+_ATTACHED_FILES = "--- Content from referenced files ---"
+_NUDGES = ("Please continue.", "System: Please continue.")
+_FAILED = r"(?m)^Exit Code: (?!0$)-?\d+$"
+_ABSOLUTE_PATH = rb'(?<![\w.])/[^"\\\n]{1,400}'
+_SEARCHED_BYTES = 1 << 20
 
 
 def hook_spec() -> HookSpec:
@@ -16,9 +37,8 @@ def hook_spec() -> HookSpec:
         Event("AfterTool", "edited", "replace|write_file"),
         Event("AfterAgent", "stop"),
     )
-    path = os.path.join(_home(), "settings.json")
     return HookSpec(
-        path,
+        os.path.join(_home(), "settings.json"),
         events,
         ticks_per_second=1000,
         allows_comments=True,
@@ -32,16 +52,139 @@ def sessions() -> Iterator[Session]:
 
 
 def folder(session: Session) -> str | None:
-    from gitmem.harnesses._gemini_reader import first_folder
-
-    return first_folder(session.location)
+    return _folder(session.location, _header(session.location)) or None
 
 
 def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    from gitmem.harnesses._gemini_reader import read_transcript
-
-    return read_transcript(session.location, cursor)
+    path = session.location
+    header = _header(path)
+    is_subagent, parent = header.kind == "subagent", Path(path).parent.name
+    id = parent if is_subagent and parent != "chats" else header.session_id
+    reader = _Reader(id, _folder(path, header), is_subagent)
+    if path.endswith(".jsonl"):
+        yield from reader.chunks(path, cursor)
+    else:
+        yield reader.document(header.messages if header.session_id else None, cursor)
 
 
 def _home() -> str:
     return os.path.join(configured("GEMINI_CLI_HOME", "~"), ".gemini")
+
+
+class _Call(Struct, rename="camel", gc=False):
+    id: str = ""
+    name: str = ""
+    status: str = ""
+    timestamp: str = ""
+    args: Any = None
+    result: Any = None
+    result_display: Any = None
+
+
+class _Record(Struct, rename="camel", gc=False):
+    """A header, a message, or a control line. Control lines decode as empty records."""
+
+    session_id: str = ""
+    project_hash: str = ""
+    kind: str = ""
+    messages: tuple[Raw, ...] = ()
+    id: str = ""
+    type: str = ""
+    timestamp: str = ""
+    content: Any = None
+    display_content: Any = None
+    tool_calls: list[_Call] | None = None
+
+
+def _header(path: str) -> _Record:
+    if path.endswith(".jsonl"):
+        return next((record for record in records(path, _Record) if record.session_id), _Record())
+    return decode_file(_Record, path) or _Record()
+
+
+def _folder(path: str, header: _Record) -> str:
+    """Return a chat's project folder. Older releases kept only its hash, so paths are tried."""
+    project = Path(path.rpartition(f"{os.sep}chats{os.sep}")[0])
+    with suppress(OSError):
+        return os.fsdecode((project / ".project_root").read_bytes()).strip()
+    import hashlib
+
+    tried: set[Path] = set()
+    for known in _mentioned_paths(project.parent.parent / "projects.json", Path(path)):
+        for candidate in {known, *known.parents} - tried:
+            tried.add(candidate)
+            if hashlib.sha256(os.fsencode(candidate)).hexdigest() == header.project_hash:
+                return str(candidate)
+    return ""
+
+
+def _mentioned_paths(*files: Path) -> Iterator[Path]:
+    with suppress(OSError):
+        yield Path.cwd()
+    for file in files:
+        with suppress(OSError), file.open("rb") as stream:
+            for name in re.findall(_ABSOLUTE_PATH, stream.read(_SEARCHED_BYTES)):
+                yield Path(os.fsdecode(name))
+
+
+class _Reader(RecordReader[_Record]):
+    """Reads a chat. Gemini writes a message again when it changes, so repeats are passed over."""
+
+    shape = _Record
+
+    def __init__(self, session: str, cwd: str, is_subagent: bool) -> None:
+        super().__init__("gemini", session, cwd, is_subagent=is_subagent)
+        self._seen: set[str] = set()
+
+    def handle(self, record: _Record) -> None:
+        at = from_iso(record.timestamp)
+        if self.turn and at < self.turn.started_at:
+            return
+        if record.type == "user":
+            prompt = user_words(record.display_content or record.content)
+            if prompt and record.id not in self._seen:
+                self.open(at, record.id, record.timestamp, prompt=prompt)
+                self._seen = {record.id}
+        elif record.type == "gemini":
+            turn = self.current(at)
+            if (text := text_of(record.content)) and self._is_new(record.id):
+                turn.reply(text)
+            for call in record.tool_calls or ():
+                if call.status == "success" and self._is_new(call.id):
+                    _add_call(turn, call, from_iso(call.timestamp) or at)
+
+    def _is_new(self, id: str) -> bool:
+        is_new = not id or id not in self._seen
+        self._seen.add(id)
+        return is_new
+
+
+def user_words(content: Any) -> str:
+    """Return what the user typed in a message, without attached files and injected context."""
+    text = tidy(re.sub(_INJECTED, "", text_of(content).partition(_ATTACHED_FILES)[0]))
+    return "" if text in _NUDGES else text
+
+
+def displayed_edits(cwd: str, arguments: Any, display: Any, at: float) -> list[Edit]:
+    """Return a tool's edits from the diff that the user was shown, or else from its arguments."""
+    if diff := text_field(display, "filediff"):
+        path = text_field(display, "filepath") or text_field(arguments, "filepath")
+        return [diff_edit(absolute(cwd, path), diff, at)]
+    return requested_edits(cwd, arguments, at)
+
+
+def _add_call(turn: Turn, call: _Call, at: float) -> None:
+    if call.name == "run_shell_command":
+        report = _response(call.result)
+        output = text_of(call.result_display) or re.sub("(?m)^Output: ", "", report)
+        failed = bool(re.search(_FAILED, report))
+        turn.shell(text_field(call.args, "command"), output, at, failed=failed)
+    elif call.name in ("replace", "write_file"):
+        turn.edit(*displayed_edits(turn.cwd, call.args, call.result_display, at))
+
+
+def _response(result: Any) -> str:
+    match result:
+        case [{"functionResponse": {"response": {"output": str(output)}}}, *_]:
+            return output
+    return ""

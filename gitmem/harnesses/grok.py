@@ -1,12 +1,31 @@
-"""Grok CLI: where its transcripts are. The parser loads late, since listing must stay cheap."""
+"""Reader and hooks for Grok CLI.
+
+- Transcripts: `~/.grok/sessions`. `GROK_HOME` moves them and the hooks. A session records one
+  branch for all of its turns. Grok does not record the rest of a line after a replaced text, so an
+  edit that stops in mid-line may not link.
+- Hooks: `~/.grok/hooks/git-loci.json`. The briefing comes with the result of the first tool call.
+- Verified: `make e2e` drives 1.0.41, with its hooks.
+"""
 
 import os
+import re
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
 
-from gitmem.harnesses._files import configured, entries, transcript
-from gitmem.harnesses.base import Chunk, Event, HookSpec, Session
+from msgspec import Struct, field
+
+from gitmem.harnesses.base import Chunk, Event, HookSpec, Session, configured, entries, transcript
+from gitmem.harnesses.reading.edits import absolute, edit_between
+from gitmem.harnesses.reading.records import RecordReader, coerce, decode_file, text_of
+from gitmem.harnesses.reading.turn import MAX_REPLY, Turn, from_iso, from_milliseconds, tidy
 
 RESUME = ("grok", "--resume")
+
+_INTERJECTION = "The user sent a message while you were working"
+_QUERY = r"(?s)<user_query>(.*)</user_query>"
+_REMINDER = r"(?s)<(system[-_]reminder)>.*?</\1>"
 
 
 def hook_spec() -> HookSpec:
@@ -17,7 +36,8 @@ def hook_spec() -> HookSpec:
         Event("PostCompact", "compacted"),
         Event("Stop", "stop"),
     )
-    return HookSpec(os.path.join(_home(), "hooks", "git-loci.json"), events)
+    path = os.path.join(_home(), "hooks", "git-loci.json")
+    return HookSpec(path, events, borrows=("claude", lambda _: "GROK_HOOK_EVENT" in os.environ))
 
 
 def sessions() -> Iterator[Session]:
@@ -27,16 +47,178 @@ def sessions() -> Iterator[Session]:
 
 
 def folder(session: Session) -> str | None:
-    from gitmem.harnesses._grok_reader import first_folder
-
-    return first_folder(session.location)
+    return _summary(Path(session.location).parent).info.cwd or None
 
 
 def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    from gitmem.harnesses._grok_reader import read_transcript
-
-    return read_transcript(session.location, cursor)
+    return _Reader(Path(session.location).parent).chunks(session.location, cursor)
 
 
 def _home() -> str:
     return configured("GROK_HOME", "~/.grok")
+
+
+class _Info(Struct):
+    cwd: str = ""
+
+
+class _Summary(Struct):
+    info: _Info = field(default_factory=_Info)
+    head_branch: str | None = None
+    session_kind: str | None = None
+    parent_session_id: str | None = None
+    created_at: str | None = None
+
+
+class _Meta(Struct, rename="camel"):
+    agent_timestamp_ms: float | None = None
+    prompt_index: int | None = None
+    hide_from_scrollback: bool = False
+    host_turn: bool = False
+    display_text: str | None = None
+    bash_command: str | None = field(default=None, name="bash_command")
+
+
+class _Block(Struct, rename="camel"):
+    type: str = ""
+    text: str = ""
+    content: Any = None
+    path: str = ""
+    old_text: str | None = None
+    new_text: str = ""
+    meta: Any = field(default=None, name="_meta")
+
+
+class _Replacement(Struct):
+    old_string: str
+    new_string: str
+    line_prefix: str = ""
+
+
+class _DiffMeta(Struct):
+    details: tuple[_Replacement, ...] = ()
+
+
+class _Command(Struct):
+    command: str = ""
+    exit_code: int | None = None
+
+
+class _Update(Struct, rename="camel", gc=False):
+    session_update: str
+    tool_call_id: str = ""
+    status: Any = None
+    content: Any = None
+    raw_output: Any = None
+    meta: Any = field(default=None, name="_meta")
+
+
+class _Params(Struct, gc=False):
+    update: _Update
+    meta: _Meta | None = field(default=None, name="_meta")
+
+
+class _Line(Struct, gc=False):
+    params: _Params
+    timestamp: float = 0
+
+
+def _summary(directory: Path) -> _Summary:
+    """Return a session's summary. If it names no folder, the name of the directory above does."""
+    summary = decode_file(_Summary, directory / "summary.json") or _Summary()
+    if not summary.info.cwd and os.path.isabs(named := unquote(directory.parent.name)):
+        summary.info.cwd = named
+    return summary
+
+
+def _parent_session(directory: Path) -> str:
+    siblings = directory.parent.iterdir()
+    return next((s.name for s in siblings if (s / "subagents" / directory.name).exists()), "")
+
+
+class _Reader(RecordReader[_Line]):
+    """Reads a stream of updates, in which prompts and replies come in pieces."""
+
+    shape = _Line
+
+    def __init__(self, directory: Path) -> None:
+        summary = _summary(directory)
+        is_subagent = (summary.session_kind or "").startswith("subagent")
+        parent = is_subagent and (summary.parent_session_id or _parent_session(directory))
+        cwd, branch = summary.info.cwd, summary.head_branch or ""
+        super().__init__("grok", parent or directory.name, cwd, branch, is_subagent=is_subagent)
+        # A subagent's file begins with lines of its parent's, which it was given to read.
+        self._since = int(from_iso(summary.created_at)) if is_subagent else 0
+        self._reply = ""
+        self._prompt_index: int | None = None
+        self._is_prompting = False
+        self._diffs: dict[str, list[_Block]] = {}
+
+    def close(self) -> None:
+        self._end_reply()
+        self._diffs.clear()
+        super().close()
+
+    def handle(self, record: _Line) -> None:
+        update, meta = record.params.update, record.params.meta
+        # A fork stamps each line anew, but keeps the agent's own time.
+        at = from_milliseconds((meta and meta.agent_timestamp_ms) or record.timestamp * 1000)
+        if at < self._since:
+            return
+        if update.session_update == "user_message_chunk":
+            self._user_message(update, at)
+            return
+        self._is_prompting = False
+        if update.session_update == "agent_message_chunk":
+            self.current(at)
+            if len(self._reply) <= MAX_REPLY:
+                self._reply += text_of(update.content)
+        elif update.session_update in ("tool_call", "tool_call_update"):
+            self._end_reply()
+            self._tool(self.current(at), update, at)
+        elif update.session_update == "turn_completed":
+            self._end_reply()
+
+    def _end_reply(self) -> None:
+        if self.turn:
+            self.turn.reply(self._reply)
+        self._reply = ""
+
+    def _user_message(self, update: _Update, at: float) -> None:
+        self._end_reply()
+        block, meta = coerce(update.content, _Block), coerce(update.meta, _Meta)
+        shown = coerce(block.meta, _Meta)
+        if meta.hide_from_scrollback or meta.host_turn or shown.bash_command:
+            return
+        query = re.search(_QUERY, block.text)
+        text = tidy(shown.display_text or re.sub(_REMINDER, "", query[1] if query else block.text))
+        if not text:
+            return
+        if self.turn and block.text.startswith(_INTERJECTION):
+            self.turn.steer(text)
+        elif self.turn and self._is_prompting and meta.prompt_index == self._prompt_index:
+            self.turn.prompt = tidy(f"{self.turn.prompt}\n{text}")
+        else:
+            self.open(at, repr(at), str(meta.prompt_index), text, prompt=text)
+            self._prompt_index, self._is_prompting = meta.prompt_index, True
+
+    def _tool(self, turn: Turn, update: _Update, at: float) -> None:
+        content = update.content if isinstance(update.content, list) else []
+        blocks = [coerce(block, _Block) for block in content]
+        # A diff is shown before it is applied, and need not be shown again.
+        shown_before = self._diffs.pop(update.tool_call_id, [])
+        diffs = [block for block in blocks if block.type == "diff"] or shown_before
+        if update.status not in ("completed", "failed"):
+            self._diffs[update.tool_call_id] = diffs
+            return
+        ran = coerce(update.raw_output, _Command)
+        if ran.command:
+            output = text_of([block.content for block in blocks])
+            turn.shell(ran.command, output, at, failed=ran.exit_code != 0)
+        for diff in diffs if update.status == "completed" else ():
+            path = absolute(turn.cwd, diff.path)
+            # The details also hold the start of each line. Nothing records its end.
+            details = coerce(diff.meta, _DiffMeta).details
+            for each in details or [_Replacement(diff.old_text or "", diff.new_text)]:
+                lead = each.line_prefix
+                turn.edit(edit_between(path, lead + each.old_string, lead + each.new_string, at))

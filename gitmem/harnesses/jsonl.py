@@ -1,12 +1,28 @@
-"""Our own format, through which any tool can feed us. docs/capture.md defines it."""
+"""Reader for our own JSONL format, through which any tool can supply exchanges.
+
+- Transcripts: `~/.local/share/git-loci/sessions`. `XDG_DATA_HOME` or `LOCI_SESSIONS_DIR` moves
+  them. The manual defines the format, whose field names are promised for good.
+"""
 
 import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 
-from gitmem.harnesses._files import configured, data_home, transcripts
-from gitmem.harnesses.base import Chunk, Session
+from msgspec import Struct
+
+from gitmem.errors import LociError
+from gitmem.harnesses.base import Chunk, Session, configured, data_home, exchange_id, transcripts
+from gitmem.harnesses.reading.edits import absolute, diff_edit, edit_between
+from gitmem.harnesses.reading.records import CHUNK_BYTES, Log
+from gitmem.harnesses.reading.turn import MAX_COMMIT_MESSAGE, Turn, tidy
+from gitmem.model import CommitCall, Exchange
 
 RESUME = ()
+
+_MAX_SECONDS = 1e11
+"""A larger time is in milliseconds."""
 
 
 def hook_spec() -> None:
@@ -19,11 +35,99 @@ def sessions() -> Iterator[Session]:
 
 
 def folder(session: Session) -> str | None:
-    """Each line names its own folder, so a file may concern any repository."""
+    """Return the root: each line names its own folder, so a file may concern any repository."""
     return os.sep
 
 
 def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    from gitmem.harnesses._feed_reader import read_feed
+    with suppress(FileNotFoundError), Log(session.location, cursor) as log:
+        exchanges: list[Exchange] = []
+        handed_over = log.start
+        for line in log.records(_Line):
+            try:
+                exchanges.append(_exchange(line))
+            except ValueError:
+                log.skip()
+            if log.end - handed_over > CHUNK_BYTES:
+                yield log.chunk(exchanges, log.end)
+                exchanges, handed_over = [], log.end
+        yield log.chunk(exchanges, log.end)
+        if re.search(rb"}\s*\r\s*{", log.unfinished):
+            raise LociError("its lines end in a carriage return, but need a line feed")
 
-    return read_feed(session.location, cursor)
+
+class _Edit(Struct):
+    path: str
+    before: str | None = None
+    after: str | None = None
+    diff: str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.path or (self.diff is None) == (self.before is None and self.after is None):
+            raise ValueError("an edit has a path, and either a diff or texts")
+
+
+class _Commit(Struct):
+    commit: str | None = None
+    message: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.commit and not re.fullmatch("[0-9a-fA-F]{7,64}", self.commit):
+            raise ValueError("a commit is named by its id")
+
+
+class _Line(Struct):
+    session: str | int
+    cwd: str
+    started_at: str | float
+    ended_at: str | float | None = None
+    id: str | int | None = None
+    harness: str | None = None
+    branch: str | None = None
+    prompt: str | None = None
+    reply: str | None = None
+    edits: list[_Edit] | None = None
+    commits: list[_Commit] | None = None
+
+    def __post_init__(self) -> None:
+        if self.session == "" or not re.fullmatch(r"[\w. -]{0,40}", self.harness or ""):
+            raise ValueError("the session or the harness has no usable name")
+        if not os.path.isabs(self.cwd) or "\0" in self.cwd:
+            raise ValueError("cwd is no absolute path")
+
+
+def _exchange(line: _Line) -> Exchange:
+    """Return a line's exchange. Raise ValueError if it has no valid time, or nothing happened."""
+    at, harness, prompt = _time(line.started_at), line.harness or "jsonl", line.prompt or ""
+    identity = (repr(at), prompt) if line.id in (None, "") else (repr(at), "", str(line.id))
+    turn = Turn(
+        id=exchange_id("jsonl", harness, *identity),
+        harness=harness,
+        session=str(line.session),
+        at=at,
+        prompt=prompt,
+        cwd=os.path.normpath(line.cwd),
+        branch=line.branch or "",
+    )
+    turn.touch(_time(line.ended_at or at))
+    turn.reply(line.reply or "")
+    for edit in line.edits or ():
+        file = absolute(line.cwd, edit.path)
+        if edit.diff is None:
+            turn.edit(edit_between(file, edit.before or "", edit.after or "", at))
+        else:
+            turn.edit(diff_edit(file, edit.diff, at))
+    for made in line.commits or ():
+        commit, message = (made.commit or "").lower(), tidy(made.message or "", MAX_COMMIT_MESSAGE)
+        turn.commit(CommitCall(at=turn.ended_at, commit=commit, message=message))
+    if not (turn.prompt or turn.answered):
+        raise ValueError("nothing happened")
+    return turn.exchange()
+
+
+def _time(value: str | float) -> float:
+    """Return epoch seconds. A time that names no zone is local, as ISO 8601 has it."""
+    at = datetime.fromisoformat(value.strip()).timestamp() if isinstance(value, str) else value
+    if not 0 < at < _MAX_SECONDS:
+        raise ValueError("no time in seconds")
+    return float(at)

@@ -1,12 +1,23 @@
-"""Oh My Pi: where its transcripts are. The parser loads late, since listing must stay cheap."""
+"""Reader and plugin for Oh My Pi, a fork of pi.
+
+- Transcripts: `~/.omp/agent/sessions`, `~/.local/share/omp/sessions`, and each profile's.
+  `PI_CONFIG_DIR`, `PI_CODING_AGENT_DIR` and `XDG_DATA_HOME` move them. They record no branch.
+- Hooks: `~/.omp/agent/extensions/git-loci.js`. The briefing comes with the first prompt. In
+  `hashline` mode, an edit gets the memories of its whole file. Profiles are not hooked.
+- Verified: `make e2e` drives 18.2.3 in its `replace` edit mode, with the plugin.
+"""
 
 import os
 from collections.abc import Iterator
+from functools import partial
 
-from gitmem.harnesses._files import configured, data_home, entries, transcripts
-from gitmem.harnesses.base import Chunk, HookSpec, Session
+from gitmem.harnesses import pi
+from gitmem.harnesses.base import HookSpec, Session, configured, data_home, entries, transcripts
 
 RESUME = ("omp", "--resume")
+
+folder = partial(pi.folder, name="omp")
+read = partial(pi.read, name="omp")
 
 
 def hook_spec() -> HookSpec:
@@ -18,20 +29,8 @@ def sessions() -> Iterator[Session]:
     homes = [os.path.join(root, "agent") for root in _with_profiles(_config())]
     homes += _with_profiles(os.path.join(data_home(), "omp"))
     for home in dict.fromkeys([*homes, configured("PI_CODING_AGENT_DIR", homes[0])]):
-        # Subagents write into a folder that is named after their parent's file.
+        # Subagents' files lie up to two levels below their parent's.
         yield from transcripts(os.path.join(home, "sessions"), ".jsonl", depth=3)
-
-
-def folder(session: Session) -> str | None:
-    from gitmem.harnesses._pi_reader import first_folder
-
-    return first_folder("omp", session.location)
-
-
-def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    from gitmem.harnesses._pi_reader import read_transcript
-
-    return read_transcript("omp", session.location, cursor)
 
 
 def _with_profiles(root: str) -> list[str]:

@@ -1,58 +1,245 @@
-"""OpenCode: the sessions in its databases. The parser loads late, since listing must stay cheap."""
+"""Reader and plugin for OpenCode 1 and 2.
+
+- Transcripts: `~/.local/share/opencode/opencode*.db`. `XDG_DATA_HOME` or `OPENCODE_DB` moves them.
+  The database also holds logins, so it is opened read-only and SQLite is told to refuse every table
+  but those of sessions. It records no branch. The JSON files of early releases are not read.
+- Hooks: `~/.config/opencode/plugins/git-loci.js`, moved by `XDG_CONFIG_HOME`. The briefing stays in
+  the system prompt, so compaction does not renew it.
+- Verified: `make e2e` drives 1.19.5, and 2.2.5 with `--standalone`, both with the plugin.
+"""
 
 import os
+import sqlite3
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
 
-from gitmem.harnesses._files import configured, data_home, entries
-from gitmem.harnesses.base import Chunk, HookSpec, Session
+from msgspec import Struct
+from msgspec.json import encode
+
+from gitmem.harnesses.base import Chunk, HookSpec, Session, configured, data_home, entries
+from gitmem.harnesses.reading.database import database_sessions, open_read_only, path_and_id
+from gitmem.harnesses.reading.edits import absolute, diff_edit, requested_edits, text_field
+from gitmem.harnesses.reading.records import coerce, decode, text_of
+from gitmem.harnesses.reading.turn import SessionReader, Turn, from_milliseconds, tidy
+from gitmem.model import Edit
 
 RESUME = ("opencode", "--session")
+TABLES = ("session", "message", "part", "session_v2", "session_message")
 
-_UNREADABLE = "unreadable"
+_EDIT_TOOLS = frozenset({"edit", "write", "apply_patch", "patch"})
+_FEEDBACK = "with the following feedback:"
+_CHUNK_MESSAGES = 2_000
+
+# Both maps go by the table of sessions: version 1's, then version 2's.
+# A stamp takes in the last message, since a session's own time lags behind a reply.
+_STAMPS = {
+    "session": """
+        SELECT id, time_updated, (
+            SELECT m.time_updated || ':' ||
+                (SELECT total(time_updated) FROM part WHERE message_id = m.id)
+            FROM message m WHERE session_id = s.id ORDER BY time_created DESC, id DESC LIMIT 1
+        ) FROM session s ORDER BY time_created""",
+    "session_v2": """
+        SELECT id, time_updated, (
+            SELECT seq || ':' || time_updated
+            FROM session_message WHERE session_id = s.id ORDER BY seq DESC LIMIT 1
+        ) FROM session_v2 s ORDER BY time_created""",
+}
+# Rows of rank, id, type, time and JSON. Version 1 has the type in the JSON.
+_MESSAGES = {
+    "session": """
+        SELECT time_created, id, '', time_created, CAST(data AS BLOB) FROM message
+        WHERE session_id = ? AND (time_created, id) >= (?, ?) ORDER BY time_created, id""",
+    "session_v2": """
+        SELECT seq, id, type, time_created, CAST(data AS BLOB) FROM session_message
+        WHERE session_id = ? AND (seq, id) >= (?, ?) ORDER BY seq""",
+}
+_PARTS = "SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY id"
 
 
-def hook_spec() -> HookSpec:
-    plugins = os.path.join(configured("XDG_CONFIG_HOME", "~/.config"), "opencode", "plugins")
+# The `name` arguments serve the agents that are forks of OpenCode.
+def hook_spec(name: str = "opencode") -> HookSpec:
+    plugins = os.path.join(configured("XDG_CONFIG_HOME", "~/.config"), name, "plugins")
     return HookSpec(os.path.join(plugins, "git-loci.js"), plugin="opencode.js")
 
 
-def sessions() -> Iterator[Session]:
-    home = os.path.join(data_home(), "opencode")
-    names = [entry.name for entry in entries(home)]
-    names = [name for name in names if name.startswith("opencode") and name.endswith(".db")]
-    names.append(os.environ.get("OPENCODE_DB") or "opencode.db")
-    for path in dict.fromkeys(os.path.join(home, name) for name in names):
-        if os.path.isfile(path):
-            yield from _sessions_in(path)
+def sessions(name: str = "opencode") -> Iterator[Session]:
+    home = os.path.join(data_home(), name)
+    files = [e.name for e in entries(home) if e.name.startswith(name) and e.name.endswith(".db")]
+    files.append(os.environ.get(f"{name.upper()}_DB") or f"{name}.db")
+    for path in dict.fromkeys(os.path.join(home, file) for file in files):
+        yield from database_sessions(path, _stamps)
 
 
 def folder(session: Session) -> str | None:
-    from gitmem.harnesses._opencode_store import first_folder
-
-    if session.stamp == _UNREADABLE:
-        return os.sep
-    path, _, id = session.location.rpartition("#")
-    return first_folder(path, id)
-
-
-def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    from gitmem.harnesses._opencode_reader import read_session
-    from gitmem.harnesses._opencode_store import stamps
-
-    if session.stamp == _UNREADABLE:
-        stamps(session.location)
-        return iter(())
-    path, _, id = session.location.rpartition("#")
-    return read_session(path, id, cursor)
+    path, id = path_and_id(session)
+    if not id:
+        return os.sep  # An unreadable database may concern any repository.
+    with suppress(sqlite3.Error), open_read_only(path, TABLES) as db:
+        if found := _find_session(db, id):
+            return found[1]
+    return None
 
 
-def _sessions_in(path: str) -> list[Session]:
-    import sqlite3
+def read(session: Session, cursor: str, name: str = "opencode") -> Iterator[Chunk]:
+    path, id = path_and_id(session)
+    if not id:
+        _stamps(path)  # Raises the error that kept its sessions from being listed.
+    with open_read_only(path, TABLES) as db:
+        if (found := _find_session(db, id)) is None:
+            return
+        table, cwd, parent = found
+        place = decode(_Cursor, cursor.encode())
+        if place is None or place.table != table:
+            place = _Cursor(table)
+        reader = SessionReader(name, parent or id, cwd, is_subagent=bool(parent))
+        yield from _chunks(db, id, reader, place)
 
-    from gitmem.harnesses._opencode_store import stamps
 
-    try:
-        return [Session(f"{path}#{id}", stamp) for id, stamp in stamps(path).items()]
-    except sqlite3.Error:
-        # This stands for the whole database: reading it fails again, where the user is told why.
-        return [Session(path, _UNREADABLE)]
+class _Time(Struct):
+    end: float | None = None
+    completed: float | None = None
+
+
+class _File(Struct, rename="camel"):
+    file: str = ""
+    file_path: str = ""
+    move_path: str | None = None
+    patch: str = ""
+    diff: str = ""
+
+
+class _Metadata(Struct):
+    exit: int | None = None
+    diff: str = ""
+    files: tuple[_File, ...] = ()
+
+
+class _State(Struct):
+    status: str = ""
+    input: Any = None
+    metadata: Any = None
+    output: Any = None
+    content: Any = None
+    error: Any = None
+    time: _Time | None = None
+
+
+class _Part(Struct, gc=False):
+    type: str
+    text: str = ""
+    synthetic: bool | None = None
+    ignored: bool | None = None
+    tool: str = ""
+    name: str = ""
+    state: _State | None = None
+    time: _Time | None = None
+
+    @property
+    def spoken(self) -> str:
+        return self.text if self.type == "text" and not (self.synthetic or self.ignored) else ""
+
+
+class _Message(Struct, gc=False):
+    role: str = ""
+    summary: Any = None
+    text: str = ""
+    content: list[_Part] = []
+
+
+class _Cursor(Struct, array_like=True):
+    """The message to resume at, and the last that was read. Each is a rank and an id."""
+
+    table: str
+    start: tuple[int, str] = (-1, "")
+    counted: tuple[int, str] = (-1, "")
+
+
+def _session_tables(db: sqlite3.Connection) -> list[str]:
+    """Return the tables of sessions, oldest first. An upgrade leaves stale rows in the old one."""
+    present = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
+    return [table for table in _STAMPS if table in present]
+
+
+def _stamps(path: str) -> dict[str, str]:
+    with open_read_only(path, TABLES) as db:
+        rows = (row for table in _session_tables(db) for row in db.execute(_STAMPS[table]))
+        return {id: f"{own}:{latest}" for id, own, latest in rows}
+
+
+def _find_session(db: sqlite3.Connection, id: str) -> tuple[str, str, str | None] | None:
+    """Return a session's table, its folder and, for a subagent, its parent."""
+    for table in reversed(_session_tables(db)):
+        for row in db.execute(f"SELECT directory, parent_id FROM {table} WHERE id = ?", (id,)):
+            return table, row[0], row[1]
+    return None
+
+
+def _chunks(
+    db: sqlite3.Connection, id: str, reader: SessionReader, place: _Cursor
+) -> Iterator[Chunk]:
+    opened, skipped = place.start, 0
+    rows = db.execute(_MESSAGES[place.table], (id, *place.start))
+    for count, (rank, message_id, kind, created, data) in enumerate(rows, start=1):
+        if kind not in ("", "user", "assistant"):
+            continue
+        message = decode(_Message, data)
+        parts = [] if kind else [decode(_Part, p) for (p,) in db.execute(_PARTS, (message_id,))]
+        if (rank, message_id) > place.counted:
+            place.counted = (rank, message_id)
+            skipped += [message, *parts].count(None)
+        if message is None:
+            continue
+        message.content += filter(None, parts)
+        role, at = kind or message.role, from_milliseconds(created)
+        if role == "user":
+            if text := tidy(text_of([message.text, *(part.spoken for part in message.content)])):
+                # A fork gives a prompt a new id, but keeps its time.
+                reader.open(at, repr(at), text, prompt=text)
+                opened = (rank, message_id)
+        elif role == "assistant":
+            # Until now the turn before could grow: a queued prompt is stored at once.
+            place.start = opened
+            _add_reply(reader.current(at), message, at)
+        if count % _CHUNK_MESSAGES == 0:
+            yield Chunk(reader.drain(), encode(place).decode(), skipped)
+            skipped = 0
+    reader.close()
+    yield Chunk(reader.drain(), encode(place).decode(), skipped)
+
+
+def _add_reply(turn: Turn, message: _Message, at: float) -> None:
+    for part in message.content:
+        if part.state:
+            time = part.state.time or part.time or _Time()
+            ended_at = from_milliseconds(time.end or time.completed) or at
+            _add_call(turn, part.tool or part.name, part.state, ended_at)
+        elif message.summary is not True:
+            turn.reply(part.spoken)
+
+
+def _add_call(turn: Turn, tool: str, state: _State, at: float) -> None:
+    metadata = coerce(state.metadata, _Metadata)
+    if state.status != "completed":
+        error = text_field(state.error, "message") or text_of(state.error)
+        turn.steer(error.partition(_FEEDBACK)[2])
+    elif tool in ("bash", "shell"):
+        output = text_of(state.output or state.content)
+        turn.shell(text_field(state.input, "command"), output, at, failed=bool(metadata.exit))
+    elif tool in _EDIT_TOOLS:
+        turn.edit(*_edits(turn.cwd, state.input, metadata, at))
+
+
+def _edits(cwd: str, arguments: Any, result: _Metadata, at: float) -> list[Edit]:
+    """Return a call's edits, from the result's diffs if it has any. Version 1 may dedent those."""
+    path = text_field(arguments, "(file)?path")
+    diffs = [
+        (path or file.move_path or file.file_path or file.file, diff)
+        for file in result.files
+        if (diff := file.patch or file.diff)
+    ]
+    if not diffs and path and result.diff:
+        diffs = [(path, result.diff)]
+    edits = [diff_edit(absolute(cwd, name), diff, at) for name, diff in diffs]
+    return edits or requested_edits(cwd, arguments, at)

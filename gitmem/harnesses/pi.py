@@ -1,12 +1,41 @@
-"""pi: where its transcripts are. The parser loads late, since listing must stay cheap."""
+"""Reader and plugin for pi.
+
+- Transcripts: `~/.pi/agent/sessions`. `PI_CODING_AGENT_DIR` moves them and the plugin, and
+  `PI_CODING_AGENT_SESSION_DIR` the transcripts alone. They record no branch.
+- Hooks: `~/.pi/agent/extensions/git-loci.js`. The briefing comes with the first prompt.
+- Verified: `make e2e` drives 1.10.0, with the plugin.
+"""
 
 import os
+import re
 from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
 
-from gitmem.harnesses._files import configured, transcripts
-from gitmem.harnesses.base import Chunk, HookSpec, Session
+from msgspec import Struct, field
+
+from gitmem.harnesses.base import Chunk, HookSpec, Session, configured, transcripts
+from gitmem.harnesses.reading.edits import (
+    absolute,
+    diff_edit,
+    edit_between,
+    marked_edit,
+    requested_changes,
+    split_lines,
+    text_field,
+    unnumbered_lines,
+)
+from gitmem.harnesses.reading.records import RecordReader, coerce, records, text_of
+from gitmem.harnesses.reading.turn import Turn, from_iso, from_milliseconds, tidy
+from gitmem.model import Edit
 
 RESUME = ("pi", "--session")
+
+_KNOWN_TOOLS = frozenset({"bash", "edit", "apply_patch", "write"})
+_SKILL = r'(?s)\A<skill name="([^"]+)"[^>]*>.*?</skill>\s*'
+_ATTACHED = r'(?s)<(file) name="[^"]*">.*?</file>|<(system-\w+)>.*?</\2>'
+_HASHLINE_HEADER = r"(?m)^\[(.+)#\w+\]\r?$"
 
 
 def hook_spec() -> HookSpec:
@@ -19,17 +48,143 @@ def sessions() -> Iterator[Session]:
         yield from transcripts(root, ".jsonl", depth=1)
 
 
-def folder(session: Session) -> str | None:
-    from gitmem.harnesses._pi_reader import first_folder
+# The `name` arguments serve Oh My Pi, a fork that writes the same format.
+def folder(session: Session, name: str = "pi") -> str | None:
+    header, has_title = _header(session.location)
+    # One variable moves the sessions of both agents. Only Oh My Pi's begin with a title.
+    is_moved = os.environ.get("PI_CODING_AGENT_DIR")
+    is_shared = is_moved and Path(session.location).is_relative_to(_home())
+    return None if is_shared and has_title == (name == "pi") else header.cwd or None
 
-    return first_folder("pi", session.location)
 
-
-def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    from gitmem.harnesses._pi_reader import read_transcript
-
-    return read_transcript("pi", session.location, cursor)
+def read(session: Session, cursor: str, name: str = "pi") -> Iterator[Chunk]:
+    return _Reader(name, session.location).chunks(session.location, cursor)
 
 
 def _home() -> str:
     return configured("PI_CODING_AGENT_DIR", "~/.pi/agent")
+
+
+class _Details(Struct, rename="camel"):
+    path: str = ""
+    resolved_path: str = ""
+    move: str | None = None
+    patch: str = ""
+    diff: str = ""
+    old_text: str | None = None
+    new_text: str | None = None
+    is_error: bool = False
+    per_file_results: "list[_Details] | None" = None
+
+
+class _Block(Struct, gc=False):
+    type: str = ""
+    text: str = ""
+    id: str = ""
+    name: str = ""
+    arguments: Any = None
+
+
+class _Message(Struct, rename="camel", gc=False):
+    role: str = ""
+    content: str | list[_Block] | None = None
+    timestamp: float | None = None
+    synthetic: bool | None = None
+    steering: bool | None = None
+    attribution: str | None = None
+    tool_call_id: str = ""
+    is_error: bool | None = None
+    details: Any = None
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, list):
+            return text_of([block.text for block in self.content])
+        return self.content or ""
+
+
+class _Entry(Struct, gc=False):
+    type: str
+    id: str | None = None
+    timestamp: str = ""
+    cwd: str = ""
+    message: _Message = field(default_factory=_Message)
+
+
+def _header(path: str) -> tuple[_Entry, bool]:
+    """Return a file's header, and whether a title comes with it."""
+    first = {entry.type: entry for entry in islice(records(path, _Entry), 2)}
+    return first.get("session") or _Entry("session"), "title" in first
+
+
+class _Reader(RecordReader[_Entry]):
+    """Reads a tree of entries in file order. Abandoned branches count: their edits stay on disk."""
+
+    shape = _Entry
+
+    def __init__(self, name: str, path: str) -> None:
+        # Subagents write into a folder that is named after their parent's file.
+        header, parent = _header(path)[0], _header(f"{os.path.dirname(path)}.jsonl")[0]
+        session = parent.id or header.id or Path(path).stem
+        super().__init__(name, session, header.cwd, is_subagent=bool(parent.id))
+        self._waiting: dict[str, _Block] = {}
+        self._busy_until = 0.0
+
+    def handle(self, record: _Entry) -> None:
+        at, message = from_iso(record.timestamp), record.message
+        if message.role == "user":
+            self._user_message(message, at)
+        elif message.role == "assistant":
+            self.current(at).reply(message.text)
+            self._busy_until = 0.0
+            for block in message.content if isinstance(message.content, list) else ():
+                if block.type == "toolCall" and block.name in _KNOWN_TOOLS:
+                    self._waiting[block.id] = block
+        elif message.role == "toolResult":
+            turn, self._busy_until = self.current(at), at
+            if call := self._waiting.pop(message.tool_call_id, None):
+                _add_call(turn, call, message, at)
+
+    def _user_message(self, message: _Message, at: float) -> None:
+        is_injected = message.synthetic or message.attribution == "agent"
+        text = tidy(re.sub(_ATTACHED, "", re.sub(_SKILL, r"/skill:\1 ", message.text)))
+        if not text or (is_injected and not self.is_subagent):
+            return
+        typed_at = from_milliseconds(message.timestamp) or at
+        if self.turn and (message.steering or typed_at < self._busy_until):
+            self.turn.steer(text)
+        else:
+            # Not by the entry's id, which early sessions gain only when they are next opened.
+            self.open(at, repr(typed_at), text, prompt=text)
+            self._waiting, self._busy_until = {}, 0.0
+
+
+def _add_call(turn: Turn, call: _Block, result: _Message, at: float) -> None:
+    details = coerce(result.details, _Details)
+    if call.name == "bash":
+        command = text_field(call.arguments, "command")
+        turn.shell(command, result.text, at, failed=bool(result.is_error))
+    elif details.per_file_results or not result.is_error:
+        for file in details.per_file_results or [details]:
+            if not file.is_error:
+                turn.edit(*_edits(turn.cwd, call.arguments, file, at))
+
+
+def _edits(cwd: str, arguments: Any, result: _Details, at: float) -> Iterator[Edit]:
+    """Yield a call's edits from its result, which has whole lines, or else from its arguments."""
+    headers = re.split(_HASHLINE_HEADER, text_field(arguments, "input"))[1:]
+    asked = text_field(arguments, "path").removeprefix("@") or (headers[0] if headers else "")
+    path = absolute(cwd, result.move or result.path or result.resolved_path or asked)
+    if result.patch:
+        yield diff_edit(path, result.patch, at)
+    elif lines := unnumbered_lines(result.diff):
+        yield marked_edit(path, lines, at)
+    elif result.old_text or result.new_text:
+        yield edit_between(path, result.old_text or "", result.new_text or "", at)
+    elif headers:
+        for name, script in zip(headers[::2], headers[1::2], strict=True):
+            added = (line for line in split_lines(script) if line.startswith("+"))
+            yield marked_edit(absolute(cwd, name), added, at)
+    else:
+        for change in requested_changes(arguments):
+            yield edit_between(path, change.old, change.new or change.content, at)

@@ -1,36 +1,47 @@
-"""Our entries in an agent's JSON settings: `{"hooks": {EVENT: [{"hooks": [HANDLER]}]}}`."""
+"""Adding our hooks to an agent's JSON settings, and removing them without a trace.
+
+Most agents group their handlers: `{"hooks": {EVENT: [{"hooks": [HANDLER]}]}}`. Flat settings list
+them directly: `{"version": 1, "hooks": {EVENT: [HANDLER]}}`.
+"""
 
 from collections.abc import Iterator
 from typing import Any
 
 from gitmem.errors import LociError
-from gitmem.harnesses.base import HookSpec
+from gitmem.harnesses.base import Event, HookSpec
 from gitmem.hooks.json_text import JsonText, Place
 
 SCRIPT = ".local/share/git-loci/hooks/agent.sh"
-"""Below the home folder, whatever XDG says: an agent may run with other variables than ours."""
+"""The script's path in the home folder. XDG is ignored: an agent's variables may not be ours."""
 TIMEOUT_SECONDS = 10
 
 _BLANK = "\ufeff \t\r\n"
 _FILE = "file"
+_VERSION = "version"
 
 Empties = dict[str, str]
-"""The text of what was there, but empty, before we filled it. All else that we empty is ours."""
+"""The original text of each container that was empty before we filled it, by its place.
+
+On removal these are restored, and any other container that becomes empty is deleted.
+"""
 
 
-def command(harness: str, moment: str) -> str:
-    """The same on every machine, and harmless on one that lacks git loci."""
-    return f"sh ~/{SCRIPT} {harness} {moment} 2>/dev/null || true"
+def command(harness: str, moment: str, folder_variable: str = "") -> str:
+    """Return a hook's shell command. It is the same on every machine, and it never fails."""
+    enter = f'cd "${folder_variable}" 2>/dev/null && ' if folder_variable else ""
+    return f"{enter}sh ~/{SCRIPT} {harness} {moment} 2>/dev/null || true"
 
 
 def has_entries(text: str | None, harness: str, spec: HookSpec) -> bool:
-    """Whether every one is there. The user may have given one another timeout."""
+    """Return whether all our hooks are in the settings. Their timeouts may have been changed."""
     hooks = _parse(text, spec).value.get("hooks", {})
-    present = {(event, handler["command"]) for (event, _, _), handler in _ours(hooks)}
-    return present == {(event.name, command(harness, event.moment)) for event in spec.events}
+    present = {(place[1], handler["command"]) for place, handler in _our_handlers(hooks)}
+    wanted = {(e.name, command(harness, e.moment, spec.folder_variable)) for e in spec.events}
+    return present == wanted
 
 
 def is_switched_off(text: str | None, spec: HookSpec) -> bool:
+    """Return whether the settings tell the agent to run no hooks at all."""
     if spec.off_switch is None:
         return False
     setting, off = spec.off_switch
@@ -41,13 +52,16 @@ def is_switched_off(text: str | None, spec: HookSpec) -> bool:
 
 
 def with_entries(text: str | None, harness: str, spec: HookSpec) -> tuple[str, Empties]:
-    """Add them to settings that have none."""
+    """Return settings that had none of our hooks with them added, and what was empty before."""
     document = _parse(text, spec)
     empties = {_FILE: text} if text is not None and not text.strip(_BLANK) else {}
     if text is not None and not empties and not document.value:
         empties[_name(())] = document.text_at(())
     elif document.value.get("hooks") == {}:
         empties[_name(("hooks",))] = document.text_at(("hooks",))
+    if spec.is_flat and _VERSION not in document.value:
+        document.append((), 1, _VERSION)
+        empties[_VERSION] = ""
     if "hooks" not in document.value:
         document.append((), {}, "hooks")
     for event in spec.events:
@@ -59,39 +73,41 @@ def with_entries(text: str | None, harness: str, spec: HookSpec) -> tuple[str, E
             empties[_name(place)] = document.text_at(place)
         elif not isinstance(groups, list):
             raise _refusal(spec, f"hooks.{event.name} is not a list")
-        handler = {
-            "type": "command",
-            "command": command(harness, event.moment),
-            "timeout": TIMEOUT_SECONDS * spec.ticks_per_second,
-        }
-        matcher = {"matcher": event.matcher} if event.matcher else {}
-        document.append(place, matcher | {"hooks": [handler]})
+        document.append(place, _entry(harness, spec, event))
     return document.text, empties
 
 
 def without_entries(text: str | None, spec: HookSpec, empties: Empties) -> str | None:
-    """None if the file holds nothing else, and was not there before."""
+    """Return the settings without our hooks, or None if the file was created only for them."""
     document = _parse(text, spec)
-    found = [where for where, _ in _ours(document.value.get("hooks", {}))]
-    if not found:
+    places = [place for place, _ in _our_handlers(document.value.get("hooks", {}))]
+    if not places:
         return text
-    for event, group, handler in reversed(found):
-        hooks = document.value["hooks"]
-        if len(hooks[event][group]["hooks"]) > 1:
-            document.remove(("hooks", event, group, "hooks", handler))
-        else:
-            _remove_upwards(document, ("hooks", event, group), empties)
+    for place in reversed(places):
+        is_alone_in_group = place[-2] == "hooks" and len(document.value_at(place[:-1])) == 1
+        _remove_upwards(document, place[:-2] if is_alone_in_group else place, empties)
+    # Hooks that the user has added since need the version too.
+    if _VERSION in empties and _VERSION in document.value and not document.value.get("hooks"):
+        _remove_upwards(document, (_VERSION,), empties)
     is_bare = "".join(document.text.split()) == "{}" and _name(()) not in empties
     return empties.get(_FILE) if is_bare else document.text
+
+
+def _entry(harness: str, spec: HookSpec, event: Event) -> dict[str, Any]:
+    handler = {
+        "type": "command",
+        "command": command(harness, event.moment, spec.folder_variable),
+        "timeout": TIMEOUT_SECONDS * spec.ticks_per_second,
+    }
+    entry: dict[str, Any] = {"matcher": event.matcher} if event.matcher else {}
+    return entry | (handler if spec.is_flat else {"hooks": [handler]})
 
 
 def _remove_upwards(document: JsonText, place: Place, empties: Empties) -> None:
     """Remove a value, and each container that we made for it."""
     document.remove(place)
-    parent, siblings = place[:-1], document.value
-    for key in parent:
-        siblings = siblings[key]
-    if siblings:
+    parent = place[:-1]
+    if document.value_at(parent):
         return
     if _name(parent) in empties:
         document.replace(parent, empties[_name(parent)])
@@ -99,12 +115,15 @@ def _remove_upwards(document: JsonText, place: Place, empties: Empties) -> None:
         _remove_upwards(document, parent, empties)
 
 
-def _ours(hooks: dict[str, Any]) -> Iterator[tuple[tuple[str, int, int], dict[str, Any]]]:
-    for event, groups in hooks.items():
-        for group_number, group in _objects(groups):
-            for number, handler in _objects(group.get("hooks")):
+def _our_handlers(hooks: dict[str, Any]) -> Iterator[tuple[Place, dict[str, Any]]]:
+    """Yield each handler that calls our script, with its place in the settings."""
+    for event, entries in hooks.items():
+        for number, entry in _objects(entries):
+            place: Place = ("hooks", event, number)
+            grouped = [((*place, "hooks", n), inner) for n, inner in _objects(entry.get("hooks"))]
+            for where, handler in grouped or [(place, entry)]:
                 if isinstance(line := handler.get("command"), str) and SCRIPT in line:
-                    yield (event, group_number, number), handler
+                    yield where, handler
 
 
 def _objects(items: Any) -> list[tuple[int, dict[str, Any]]]:

@@ -13,7 +13,7 @@ import msgspec
 
 from gitmem.errors import LociError, UsageError
 from gitmem.git.repo import Repo
-from gitmem.harnesses.base import HookSpec, harness_names, load_harness
+from gitmem.harnesses.base import HookSpec, hook_specs
 from gitmem.hooks import agent_settings, user_files
 from gitmem.hooks.agent_settings import SCRIPT, Empties
 from gitmem.locks import file_lock
@@ -24,18 +24,14 @@ _PLUGIN_MARK = "// A plugin of git loci."
 
 class _Receipt(msgspec.Struct):
     repositories: list[bytes] = []
-    """Their common git directories."""
+    """The common git directories of the repositories that asked for these hooks."""
     empties: Empties = {}
     folders: list[bytes] = []
-    """Those that we made, innermost first."""
-
-
-def hook_specs() -> dict[str, HookSpec]:
-    specs = {name: load_harness(name).hook_spec() for name in harness_names()}
-    return {name: spec for name, spec in specs.items() if spec}
+    """The folders that we created for the settings file, innermost first."""
 
 
 def hook_spec(name: str) -> HookSpec:
+    """Return an agent's hook spec. Raise UsageError if it has none."""
     specs = hook_specs()
     if name not in specs:
         raise UsageError(f"no such agent: {name}", f"choose from {', '.join(specs)}")
@@ -44,29 +40,29 @@ def hook_spec(name: str) -> HookSpec:
 
 def check(name: str) -> None:
     """Raise whatever would stop `install`, so that a caller can fail before it changes anything."""
-    _hooked(name, hook_spec(name), _Receipt())
+    _text_with_hooks(name, hook_spec(name), _Receipt())
 
 
 def install(repo: Repo, name: str) -> None:
-    """Safe to repeat; it renews the hooks."""
+    """Install or renew an agent's hooks, and note that this repository asked for them."""
     spec = hook_spec(name)
     path = Path(spec.path)
-    with file_lock(_state() / "install.lock"):
+    with file_lock(_state_folder() / "install.lock"):
         receipt = _receipt(name, spec)
-        text, receipt.empties = _hooked(name, spec, receipt)
+        text, receipt.empties = _text_with_hooks(name, spec, receipt)
         receipt.folders += [bytes(folder) for folder in path.parents if not folder.exists()]
         receipt.repositories = sorted({*receipt.repositories, bytes(repo.common_dir)})
-        user_files.write(_state() / "python", f"{sys.executable}\n")
+        user_files.write(_state_folder() / "python", f"{sys.executable}\n")
         user_files.write(Path.home() / SCRIPT, _shipped("agent.sh"))
         user_files.write(_receipt_path(name, spec), msgspec.json.encode(receipt).decode())
         user_files.write(path, text)
 
 
 def uninstall(name: str) -> None:
-    """For every repository."""
+    """Remove an agent's hooks, for every repository."""
     spec = hook_spec(name)
     path = Path(spec.path)
-    with file_lock(_state() / "install.lock"):
+    with file_lock(_state_folder() / "install.lock"):
         receipt, text = _receipt(name, spec), user_files.read(path)
         if not spec.plugin:
             user_files.write(path, agent_settings.without_entries(text, spec, receipt.empties))
@@ -76,13 +72,13 @@ def uninstall(name: str) -> None:
             with suppress(OSError):
                 os.rmdir(folder)
         _receipt_path(name, spec).unlink(missing_ok=True)
-        if not any(_state().glob("*.json")):
-            for file in (Path.home() / SCRIPT, _state() / "python"):
+        if not any(_state_folder().glob("*.json")):
+            for file in (Path.home() / SCRIPT, _state_folder() / "python"):
                 file.unlink(missing_ok=True)
 
 
 def release(repo: Repo) -> list[str]:
-    """Remove the hooks that this repository asked for and no other needs. Returns notices."""
+    """Remove the hooks that this repository asked for and no other needs. Return notices."""
     notices = []
     for name, spec in hook_specs().items():
         asked = _receipt(name, spec).repositories
@@ -103,14 +99,14 @@ def release(repo: Repo) -> list[str]:
 
 
 def installed() -> tuple[str, ...]:
-    """The agents whose settings call us."""
+    """Return the names of the agents whose settings hold our hooks."""
     if not (Path.home() / SCRIPT).is_file():
         return ()
     return tuple(name for name, spec in hook_specs().items() if _is_installed(name, spec))
 
 
 def obstacle(name: str) -> str | None:
-    """The agent's own setting that keeps it from running any hook."""
+    """Return a notice if one of the agent's own settings keeps it from running any hook."""
     spec = hook_spec(name)
     if spec.off_switch and agent_settings.is_switched_off(user_files.read(Path(spec.path)), spec):
         return f"{name} runs no hooks until you change {spec.off_switch[0]} in {spec.path}"
@@ -118,15 +114,15 @@ def obstacle(name: str) -> str | None:
 
 
 def problem() -> str | None:
-    """Why hooks that are installed cannot run."""
-    python = (user_files.read(_state() / "python") or "").rstrip("\n")
+    """Return a notice if the installed hooks cannot run."""
+    python = (user_files.read(_state_folder() / "python") or "").rstrip("\n")
     if python and not os.access(python, os.X_OK):
         return f"the agents' hooks run {python}, which is gone; run `git loci init`"
     return None
 
 
-def _hooked(name: str, spec: HookSpec, receipt: _Receipt) -> tuple[str, Empties]:
-    """What the file should hold."""
+def _text_with_hooks(name: str, spec: HookSpec, receipt: _Receipt) -> tuple[str, Empties]:
+    """Return the text of the settings file or plugin with our hooks, and what was empty in it."""
     text = user_files.read(Path(spec.path))
     if spec.plugin:
         if text and not text.startswith(_PLUGIN_MARK):
@@ -155,15 +151,15 @@ def _is_enabled(repo: Repo, git_dir: str) -> bool:
     return asked.stdout.strip() == b"true"
 
 
-def _state() -> Path:
+def _state_folder() -> Path:
     return (Path.home() / SCRIPT).parent
 
 
 def _receipt_path(name: str, spec: HookSpec) -> Path:
-    """One agent may have several homes, as with CLAUDE_CONFIG_DIR."""
+    """Return a receipt's path. It goes by the settings file, as an agent may have several."""
     from hashlib import sha256
 
-    return _state() / f"{name}-{sha256(os.fsencode(spec.path)).hexdigest()[:8]}.json"
+    return _state_folder() / f"{name}-{sha256(os.fsencode(spec.path)).hexdigest()[:8]}.json"
 
 
 def _receipt(name: str, spec: HookSpec) -> _Receipt:

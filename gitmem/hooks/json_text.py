@@ -11,23 +11,28 @@ _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|//[^\r\n]*|/\*.*?\*/', re.DO
 _SEPARATORS = re.compile(r"[\s,:]*")
 _INDENTED = re.compile(r'[\r\n]([ \t]+)"')
 _MARGIN = re.compile(r"[ \t]*")
-_BOM = "\ufeff"
 
 
 class _Span(NamedTuple):
     key: str | int
     start: int
-    """At its key, if it has one."""
+    """The offset of its key, or of its value if it has no key."""
     value: int
     end: int
 
 
 class JsonText:
-    """Raises ValueError for text that is not JSON."""
+    """A JSON document that is edited as text. Text that is not JSON raises ValueError."""
 
     def __init__(self, text: str, *, allows_comments: bool = False) -> None:
         self._allows_comments = allows_comments
         self._load(text)
+
+    def value_at(self, place: Place) -> Any:
+        value = self.value
+        for key in place:
+            value = value[key]
+        return value
 
     def text_at(self, place: Place) -> str:
         span = self._find(place)
@@ -60,7 +65,7 @@ class JsonText:
         self._load(self.text[:at] + added + self.text[at:])
 
     def remove(self, place: Place) -> None:
-        """The exact reverse of `append`, but for the white space in a container left empty."""
+        """Remove a value. This reverses `append`, but for white space in a container left empty."""
         span, parent = self._find(place), self._find(place[:-1])
         start = len(self.text[: span.start].rstrip())
         before, after = self.text[:start], self.text[span.end :]
@@ -73,7 +78,8 @@ class JsonText:
         self._load(before + after)
 
     def _load(self, text: str) -> None:
-        bare = " " + text[1:] if text.startswith(_BOM) else text
+        # A byte order mark stays in the text, so that the file is written back as it was.
+        bare = text.replace("\ufeff", " ")
         if self._allows_comments:
             bare = _STRING_OR_COMMENT.sub(_without_comment, bare)
         self.value: Any = json.loads(bare, parse_constant=_refuse)
@@ -107,13 +113,14 @@ class JsonText:
         return found.end() if found else start
 
     def _margin(self, offset: int) -> str:
-        """The indentation of the line at an offset."""
+        """Return the indentation of the line at an offset."""
         line = max(self.text.rfind(end, 0, offset) for end in "\r\n") + 1
         found = _MARGIN.match(self.text, line)
         return found[0] if found else ""
 
 
 def newline_of(text: str) -> str:
+    """Return the first line end in a text, or a line feed if it has none."""
     found = re.search(r"\r\n?|\n", text)
     return found[0] if found else "\n"
 

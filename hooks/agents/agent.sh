@@ -5,8 +5,6 @@ exec 2>/dev/null
 
 is_wanted() {
 	[ -z "${LOCI_DISABLE+set}" ] || return
-	# Grok runs Claude Code's hooks as well as its own.
-	[ "$1" != claude ] || [ -z "${GROK_HOOK_EVENT-}" ] || return
 	[ "$(git config --type=bool loci.enabled)" = true ] || return
 	IFS= read -r python <"${0%/*}/python" && [ -x "$python" ]
 }

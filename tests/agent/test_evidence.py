@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from gitmem.agent import evidence
-from gitmem.harnesses.turn import tidy
+from gitmem.harnesses.reading.turn import tidy
 from gitmem.model import Memory
 
 MEMORY = Memory(

@@ -3,8 +3,8 @@ import os
 import pytest
 
 from tests.e2e import scenario
-from tests.e2e.agents import AGENTS
 from tests.e2e.model_server import ModelServer
+from tests.harnesses.agents import AGENTS
 
 CHOSEN = os.environ.get("AGENTS", "").split()
 

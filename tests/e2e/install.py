@@ -3,7 +3,8 @@
 import subprocess
 import sys
 
-from tests.e2e.agents import AGENTS, CACHE
+from tests.e2e.agents import CACHE
+from tests.harnesses.agents import AGENTS
 
 
 def install(agent):

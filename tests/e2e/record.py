@@ -2,11 +2,10 @@
 
 import json
 import re
-import sqlite3
-from contextlib import closing
 
 from gitmem.harnesses.base import load_harness
-from tests.harnesses.specimens import COLUMNS, ROOT, SAMPLES
+from tests.harnesses.agents import SPECIMENS
+from tests.harnesses.specimens import ROOT, SAMPLES
 
 # These hold the makers' own prompts, or tell of the machine.
 DROPPED = {
@@ -25,28 +24,12 @@ LONGEST_FOREIGN_TEXT = 100
 def record(agent):
     """Write the sample of an agent that has played the scenario. Read it before you commit it."""
     (session,) = load_harness(agent.harness).sessions()
-    if agent.harness == "opencode":
-        records = _rows(session.location.rpartition("#")[0])
-    else:
-        with open(session.location) as file:
-            records = [json.loads(line) for line in file]
+    records = SPECIMENS[agent.name].recorded(session)
     kept = [_scrubbed(r) for r in records if not r.get("type", "").startswith(DROPPED_RECORDS)]
     text = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in kept)
     text = text.replace(str(agent.project.root), ROOT).replace(str(agent.home), "/home/user")
     text = re.sub(r"(%2F[\w.-]+)+", "%2Fproject", text)
     (SAMPLES / f"{agent.name}.jsonl").write_text(text)
-
-
-def _rows(path):
-    """The transcript's rows, in the order in which they were made."""
-    rows = []
-    with closing(sqlite3.connect(path)) as db:
-        present = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
-        for table in present & COLUMNS.keys():
-            for values in db.execute(f"SELECT {', '.join(COLUMNS[table])} FROM {table}"):
-                row = {"table": table} | dict(zip(COLUMNS[table], values, strict=True))
-                rows.append(row | {"data": json.loads(row["data"])} if "data" in row else row)
-    return sorted(rows, key=lambda row: (row["time_created"], row["table"] == "part"))
 
 
 def _scrubbed(value):

@@ -1,15 +1,14 @@
 import json
 import os
-import subprocess
-import sys
 import tracemalloc
 
 import pytest
 
-from gitmem.harnesses import _jsonl, claude
-from gitmem.harnesses._shell import commit_calls, error_excerpt
+from gitmem.harnesses import claude
 from gitmem.harnesses.base import Session
-from gitmem.harnesses.turn import tidy
+from gitmem.harnesses.reading import records
+from gitmem.harnesses.reading.shell import commit_calls, error_excerpt
+from gitmem.harnesses.reading.turn import tidy
 from tests.support.project import tick
 
 REFUSAL = "The user doesn't want to proceed with this tool use. The tool use was rejected."
@@ -31,10 +30,10 @@ def exchanges(session):
     return read(session)[0]
 
 
-def append(path, *records):
+def append(path, *lines):
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("ab") as file:
-        for record in records:
+        for record in lines:
             file.write(record if isinstance(record, bytes) else json.dumps(record).encode() + b"\n")
 
 
@@ -263,7 +262,7 @@ def test_damaged_text_loses_one_character(session, damage):
 
 
 def test_misshapen_and_huge_lines_are_counted(session, monkeypatch):
-    monkeypatch.setattr(_jsonl, "MAX_LINE_BYTES", 5000)
+    monkeypatch.setattr(records, "MAX_LINE_BYTES", 5000)
     append(session.path, [], 7, {"type": "user", "message": 7}, b"[" * 4000 + b"\n", b"\n")
     found, _, skipped = read(session.turn("x" * 9000).turn("Kept"))
     assert ([exchange.prompt for exchange in found], skipped) == (["Kept"], 5)
@@ -297,10 +296,3 @@ def test_sessions_follow_the_config_folder_and_notice_subagents(project, tmp_pat
     assert after.stamp != before.stamp
     session.path.unlink()
     assert (claude.folder(after), list(claude.read(after, ""))) == (None, [])
-
-
-def test_listing_sessions_loads_no_parser():
-    script = "import sys, gitmem.harnesses.claude as c; list(c.sessions()); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert "gitmem.harnesses.claude" in loaded
-    assert "gitmem.harnesses._claude" not in loaded

@@ -10,10 +10,11 @@ import pytest
 
 from gitmem.harnesses.base import harness_names
 from tests.e2e import scenario
-from tests.harnesses.specimens import SPECIMENS, encoded, replaced, specimen
+from tests.harnesses.agents import SPECIMENS, specimen
+from tests.harnesses.specimens import encoded, replaced
 
 BROKEN = [b"{not json", b"\xff\xfe\x00", b"[1, 2]"]
-LOGS = [name for name, (_, kind) in SPECIMENS.items() if kind.is_log]
+LOGS = [name for name, kind in SPECIMENS.items() if kind.is_log]
 
 
 @pytest.fixture(params=SPECIMENS)
@@ -37,18 +38,20 @@ def latest(*reads):
 
 
 def test_every_reader_has_a_sample():
-    assert {harness for harness, _ in SPECIMENS.values()} == set(harness_names())
+    assert {kind.harness_name for kind in SPECIMENS.values()} == set(harness_names())
 
 
-def test_listing_loads_no_parser():
+def test_listing_compiles_no_pattern_and_loads_no_library():
+    """Every `index` lists the sessions of every harness."""
     script = (
-        "import sys; from gitmem.harnesses.base import *; before = set(sys.modules);"
+        "import re, sqlite3, sys; import gitmem.workspace; from gitmem.harnesses.base import *;"
+        "before = set(sys.modules); re.compile = None;"
         "assert not [s for name in harness_names() for s in load_harness(name).sessions()];"
         "print(*set(sys.modules) - before)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "gitmem.harnesses.codex" in loaded
-    assert not [name for name in loaded if name.endswith(("_reader", "_jsonl", ".turn", "sqlite3"))]
+    assert {name for name in loaded if not name.startswith("gitmem.")} <= {"heapq", "_heapq"}
 
 
 def test_the_conversation_is_read(sample):

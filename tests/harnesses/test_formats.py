@@ -8,10 +8,12 @@ from contextlib import closing
 import pytest
 from msgspec.structs import replace
 
-from gitmem.harnesses._opencode_store import Store
+from gitmem.harnesses import opencode
 from gitmem.harnesses.base import load_harness
+from gitmem.harnesses.reading.database import open_read_only
 from tests.e2e import scenario
-from tests.harnesses.specimens import LATER, replaced, specimen
+from tests.harnesses.agents import specimen
+from tests.harnesses.specimens import LATER, replaced
 
 PROMPTS = [scenario.FIRST_PROMPT, scenario.SECOND_PROMPT]
 
@@ -250,10 +252,10 @@ def test_opencode_is_read_while_it_runs_but_never_its_logins(home):
     with closing(sqlite3.connect(home / sample.path)) as running:
         running.execute("CREATE TABLE credential (value)")
         assert [e.prompt for e in read(sample, sample.records)] == PROMPTS
-        with closing(Store(str(home / sample.path))) as store:
+        with open_read_only(str(home / sample.path), opencode.TABLES) as db:
             for sql in ("SELECT value FROM credential", "DELETE FROM session_message"):
                 with pytest.raises(sqlite3.DatabaseError, match=r"prohibited|not authorized"):
-                    store.query(sql)
+                    db.execute(sql)
 
 
 def test_a_file_that_is_no_database_does_not_hide_opencodes_sessions(home):

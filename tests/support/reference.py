@@ -1,4 +1,7 @@
-"""Writes docs/commands.md and the man page from the commands' own help. `make docs` runs it."""
+"""Writes the reference pages from the commands' help and the harnesses' docstrings.
+
+`make docs` runs it.
+"""
 
 import inspect
 from pathlib import Path
@@ -6,6 +9,7 @@ from pathlib import Path
 import click
 
 from gitmem.cli.group import SECTIONS, cli
+from gitmem.harnesses.base import harness_names, load_harness
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -14,6 +18,22 @@ Every command that reports takes `--json`, and then prints one JSON object on st
 progress go to stderr. The exit status is 0 on success, which includes finding nothing, 1 on a
 failure and 2 on misuse. Paths are relative to the current directory. An id may be cut to its first
 four characters. Dates take git's spellings, such as `2026-01-31` and `2 weeks ago`."""
+
+AGENTS_INTRODUCTION = """\
+Look up your agent here to see where its transcripts are read from, where its hooks go, and how that
+was tested. Each heading is the name that `--agent` and `--harness` take. `git loci index` reads all
+of these agents, and never changes their transcripts.
+
+"`make e2e` drives" means that the real program runs on Linux against a scripted model:
+
+- **Reading.** The agent fails one edit, makes two, and commits. `context` must then give the reason
+  for each.
+- **Hooks.** The end of a turn must get its exchange indexed. The next session must be given the
+  briefing, and the reason once when it edits the same function. None of that text may be captured
+  again.
+
+No agent is run interactively, so these runs hold no words typed in mid-turn and no answers to an
+agent's questions."""
 
 
 def helps(parent, name):
@@ -59,7 +79,17 @@ def man_page():
     return "\n".join(parts) + "\n"
 
 
-GENERATED = {"commands.md": markdown, "git-loci.1": man_page}
+def supported_agents():
+    parts = ["# Supported agents", "<!-- Written by `make docs`. -->", AGENTS_INTRODUCTION]
+    parts += [f"## {name}\n\n{load_harness(name).__doc__.strip()}" for name in harness_names()]
+    return "\n\n".join(parts) + "\n"
+
+
+GENERATED = {
+    "commands.md": markdown,
+    "supported-agents.md": supported_agents,
+    "git-loci.1": man_page,
+}
 
 if __name__ == "__main__":
     for name, write in GENERATED.items():

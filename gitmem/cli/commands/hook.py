@@ -25,7 +25,7 @@ harness_option = click.option(
     "harnesses",
     multiple=True,
     metavar="NAME",
-    help="An agent's hooks, not git's: claude, codex, gemini, grok, omp, opencode or pi.",
+    help="An agent's hooks, not git's; see `git loci docs supported-agents`.",
 )
 
 

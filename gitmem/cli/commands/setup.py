@@ -28,7 +28,7 @@ _COLOURS = {"ok": "green", "fixed": "green", "problem": "red"}
     "agents",
     multiple=True,
     metavar="NAME",
-    help="Add hooks to this agent's settings: claude, codex, gemini, grok, omp, opencode or pi.",
+    help="Add hooks to this agent's settings; see `git loci docs supported-agents`.",
 )
 @click.option("--agents-md", is_flag=True, help="Add a section on git loci to AGENTS.md.")
 @json_option

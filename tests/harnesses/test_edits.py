@@ -1,6 +1,6 @@
 import pytest
 
-from gitmem.harnesses._diffs import absolute, diff_edit, patch_edits
+from gitmem.harnesses.reading.edits import absolute, diff_edit, patch_edits
 
 
 def test_lines_that_look_like_file_headers_are_kept():

@@ -1,12 +1,16 @@
-"""What an agent's shell commands tell: the commits they made and the errors they met."""
+"""Finding the commits, errors and written files in the shell commands that an agent ran."""
 
+import os
 import re
 from collections.abc import Iterator
 
+from gitmem.harnesses.reading.turn import MAX_COMMIT_MESSAGE
 from gitmem.model import CommitCall
 
-MAX_MESSAGE = 4_000
 MAX_EXCERPT = 300
+MAX_PATH = 1024
+_SEARCHED_END = 20_000
+"""Of longer output, this many characters at each end are searched for errors."""
 
 _WORD = r"""(?:"[^"\n]*"|'[^'\n]*'|[^\s"'])+"""
 _GIT = rf"\bgit(?:\s+(?:-[Cc]\s+{_WORD}|--[\w-]+(?:={_WORD})?))*"
@@ -32,15 +36,25 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _FAILURE = re.compile(
     r"(?i:error|exception|fatal|panic|undefined|cannot|denied|not found|failed)|FAIL|\w:\d+:"
 )
+_READERS = frozenset(
+    {"cat", "diff", "du", "echo", "file", "grep", "head", "jq", "less", "ls", "nl", "printf"}
+    | {"pwd", "rg", "stat", "tail", "test", "tree", "wc"}
+)
+_GIT_READERS = frozenset({"add", "blame", "commit", "diff", "grep", "log", "show", "status"})
+# Each argument of these is a path, even one with no slash or dot.
+_FILE_TOOLS = frozenset({"cp", "install", "ln", "mv", "rm", "rsync", "tee", "touch", "truncate"})
+_IN_PLACE = re.compile(r"-[A-Za-z]*i|--in-place")
+_REDIRECT = re.compile(r"""(?:[^"'>]|"[^"]*"|'[^']*')*>+(.*)""", re.DOTALL)
+_NAME = re.compile(r"[\w.~@+/-]+")
 
 
 def runs_loci(command: str) -> bool:
-    """Whether the output may be our own, which must not come back as a memory."""
+    """Return whether a command runs git loci, whose output must not come back as a memory."""
     return bool(_RUNS_LOCI.search(command))
 
 
 def commit_calls(command: str, output: str, at: float, *, failed: bool = False) -> list[CommitCall]:
-    """The commits that a command made. Those that git reported count even if the rest failed."""
+    """Return the commits that a command made. Those that git printed count even if it failed."""
     if "commit" not in command or not _COMMIT.search(command):
         return []
     if not (messages := list(_messages(command))):
@@ -55,13 +69,15 @@ def commit_calls(command: str, output: str, at: float, *, failed: bool = False) 
 
 
 def heredocs(command: str) -> list[str]:
+    """Return the text of each here-document in a command."""
     return [found["body"] for found in _HEREDOC.finditer(command)] if "<<" in command else []
 
 
 def error_excerpt(output: str) -> str:
-    """The first few lines of some output that name a failure."""
-    if len(output) > 40_000:
-        output = output[:20_000].rpartition("\n")[0] + "\n" + output[-20_000:].partition("\n")[2]
+    """Return the first few lines of some output that name a failure."""
+    if len(output) > 2 * _SEARCHED_END:
+        head, tail = output[:_SEARCHED_END], output[-_SEARCHED_END:]
+        output = head.rpartition("\n")[0] + "\n" + tail.partition("\n")[2]
     found: list[str] = []
     for line in _COLOUR.sub("", output).splitlines():
         if len(line) <= MAX_EXCERPT and _FAILURE.search(line) and line.strip() not in found:
@@ -76,7 +92,7 @@ def _subject(message: str) -> str:
 
 
 def _messages(command: str) -> Iterator[str]:
-    """The message of each `git commit` in a command; empty where it was not given in line."""
+    """Yield the message of each `git commit` in a command; empty if the command has none."""
     heredocs: list[str] = []
 
     def set_aside(match: re.Match[str]) -> str:
@@ -92,11 +108,11 @@ def _messages(command: str) -> Iterator[str]:
             paragraphs = [text for text in _message_arguments(words) if "\0" not in text]
             paragraphs += [heredocs[int(n)] for n in _MARKER.findall(" ".join(words))]
             message = "\n\n".join(paragraph.strip() for paragraph in paragraphs)
-            yield message if len(message) <= MAX_MESSAGE else _whole_lines(message)
+            yield message if len(message) <= MAX_COMMIT_MESSAGE else _whole_lines(message)
 
 
 def _whole_lines(message: str) -> str:
-    return message[:MAX_MESSAGE].rpartition("\n")[0]
+    return message[:MAX_COMMIT_MESSAGE].rpartition("\n")[0]
 
 
 def simple_commands(script: str) -> Iterator[list[str]]:
@@ -126,6 +142,60 @@ def _message_arguments(words: list[str]) -> Iterator[str]:
 
 
 def unquote(word: str) -> str:
+    """Return a shell word without its quotes and escapes."""
     return _QUOTED.sub(
         lambda m: re.sub(r'\\(["\\$`])', r"\1", m[1] or "") or m[2] or m[3] or "", word
     )
+
+
+def written_paths(command: str) -> list[str]:
+    """Return the paths that a command may have written: absolute, or relative to its folder.
+
+    A transcript does not say which files a command changed, and `loci.excludePath` must not miss
+    one. So whatever looks like a path counts, unless the program is known only to read.
+    """
+    documents = heredocs(command)
+    for document in documents:
+        command = command.replace(f"\n{document}", "\n", 1)
+    folder = ""
+    paths: list[str] = []
+    for words in simple_commands(command.replace("\\\n", " ")):
+        program = os.path.basename(words[0])
+        if program in ("cd", "pushd") and len(words) > 1:
+            folder = os.path.join(folder, unquote(words[-1]))
+            continue
+        names = list(_redirected(words))
+        if not _only_reads(program, words[1:]):
+            names += _named(program, words[1:])
+            if program != "tee" and any("<<" in word for word in words):
+                # The here-document is a script or a patch, and not a file's content.
+                names += (name for document in documents for name in _path_like(document))
+        paths += (os.path.join(folder, name) for name in names if name)
+    return [path for path in dict.fromkeys(paths) if len(path) <= MAX_PATH]
+
+
+def _redirected(words: list[str]) -> Iterator[str]:
+    for word, following in zip(words, [*words[1:], ""], strict=True):
+        if redirect := _REDIRECT.fullmatch(word):
+            yield unquote((redirect[1] or following).partition("<")[0])
+
+
+def _only_reads(program: str, arguments: list[str]) -> bool:
+    if program == "git":
+        return bool(arguments) and arguments[0] in _GIT_READERS
+    if program == "sed":
+        return not any(map(_IN_PLACE.match, arguments))
+    if program == "find":
+        return not any(argument.startswith(("-exec", "-delete")) for argument in arguments)
+    return program in _READERS
+
+
+def _named(program: str, arguments: list[str]) -> Iterator[str]:
+    for argument in map(unquote, arguments):
+        if not argument.startswith("-") and (program in _FILE_TOOLS or "/" in argument):
+            yield argument
+        yield from _path_like(argument)
+
+
+def _path_like(text: str) -> list[str]:
+    return [name for name in _NAME.findall(text) if "/" in name or "." in name.rstrip(".")]

@@ -1,0 +1,1 @@
+"""What the agents' readers share: decoding records, finding edits and commits, building turns."""

@@ -1,0 +1,190 @@
+"""Decoding transcripts' JSON, and streaming a JSON Lines file while an agent appends to it."""
+
+import os
+import re
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Any, BinaryIO, Generic, Self, TypeVar
+
+from msgspec import DecodeError, Raw, ValidationError, convert
+from msgspec.json import Decoder
+
+from gitmem.harnesses.base import Chunk
+from gitmem.harnesses.reading.turn import SessionReader
+from gitmem.model import Exchange
+
+T = TypeVar("T")
+
+MAX_LINE_BYTES = 48 << 20
+CHUNK_BYTES = 8 << 20
+"""Exchanges are handed over after this much of a file, which bounds the memory that a read uses."""
+_BUFFER_BYTES = 1 << 18
+_CHECKSUM_BYTES = 1024
+_decoder: Callable[[Any], Decoder[Any]] = cache(Decoder)
+
+
+def decode(shape: type[T], data: bytes | Raw) -> T | None:
+    """Decode JSON into a type. Return None if it is broken or has another shape."""
+    decoder: Decoder[T] = _decoder(shape)
+    try:
+        return decoder.decode(data)
+    except (ValidationError, RecursionError):
+        return None
+    except (DecodeError, UnicodeError):
+        import json
+    # Agents cut strings in mid-character. msgspec refuses the result, and `json` does not.
+    try:
+        value = json.loads(str(data, "utf-8-sig", "replace"), strict=False)
+        text = json.dumps(value, ensure_ascii=False)
+        return decoder.decode(re.sub("[\ud800-\udfff]", "\ufffd", text))
+    except (DecodeError, ValueError, RecursionError):
+        return None
+
+
+def decode_file(shape: type[T], path: str | os.PathLike[str]) -> T | None:
+    """Decode a JSON file. Return None if it is missing, broken or has another shape."""
+    with suppress(FileNotFoundError, NotADirectoryError), open(path, "rb") as file:
+        return decode(shape, file.read())
+    return None
+
+
+def coerce(value: Any, shape: type[T]) -> T:
+    """Convert a decoded value to a struct. If it has another shape, return an empty struct."""
+    try:
+        return convert(value, shape)
+    except ValidationError:
+        return shape()
+
+
+def text_of(content: Any) -> str:
+    """Return the text in a field that is a string, a block or a list of them, without thoughts."""
+    if isinstance(content, Raw):
+        content = decode(object, content)
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(text_of, content)))
+    if isinstance(content, dict):
+        content = None if content.get("thought") else content.get("text")
+    return content if isinstance(content, str) else ""
+
+
+class Log:
+    """An open JSON Lines transcript, read from where a cursor left off.
+
+    A cursor holds the offset to resume at, how far the file had been read, and a checksum of the
+    bytes before that point. A file that no longer matches it is read from the start.
+    """
+
+    def __init__(self, path: str, cursor: str = "") -> None:
+        self._file: BinaryIO = open(path, "rb", _BUFFER_BYTES)  # noqa: SIM115
+        self.start, self._counted = self._resume(cursor)
+        self.offset = self.start
+        """Where the line of the latest record begins."""
+        self.end = self.start
+        """Where the latest whole line ends."""
+        self.unfinished = b""
+        """The last line, if it has no end yet."""
+        self._skipped = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._file.close()
+
+    def records(self, shape: type[T]) -> Iterator[T]:
+        """Yield each line that decodes, and count the others. A half-written last line waits."""
+        self._file.seek(self.start)
+        while line := self._file.readline(MAX_LINE_BYTES):
+            size, record = len(line), None
+            if size < MAX_LINE_BYTES:
+                record = decode(shape, line)
+            else:
+                while line and not line.endswith(b"\n"):
+                    line = self._file.readline(_BUFFER_BYTES)
+                    size += len(line)
+            if record is None and not line.endswith(b"\n"):
+                self.unfinished = line
+                return
+            self.offset, self.end = self.end, self.end + size
+            if record is not None:
+                yield record
+            elif size >= MAX_LINE_BYTES or line.decode("utf-8-sig", "replace").strip():
+                self.skip()
+
+    def skip(self) -> None:
+        """Count the latest line as broken or unknown, unless an earlier read did."""
+        self._skipped += self.offset >= self._counted
+
+    def chunk(self, exchanges: list[Exchange], resume_at: int) -> Chunk:
+        """Return a chunk whose cursor makes the next read begin at the offset `resume_at`."""
+        skipped, self._skipped = self._skipped, 0
+        counted = max(self.end, self._counted)
+        return Chunk(exchanges, f"{resume_at}:{counted}:{self._checksum(counted)}", skipped)
+
+    def _resume(self, cursor: str) -> tuple[int, int]:
+        try:
+            start, counted, checksum = map(int, cursor.split(":"))
+        except ValueError:
+            return 0, 0
+        fits = 0 <= start <= counted <= os.fstat(self._file.fileno()).st_size
+        return (start, counted) if fits and checksum == self._checksum(counted) else (0, 0)
+
+    def _checksum(self, end: int) -> int:
+        size = min(end, _CHECKSUM_BYTES)
+        return zlib.crc32(os.pread(self._file.fileno(), size, end - size))
+
+
+def records(path: str, shape: type[T]) -> Iterator[T]:
+    """Yield a transcript's records from its start, or nothing if it has been deleted."""
+    with suppress(FileNotFoundError), Log(path) as log:
+        yield from log.records(shape)
+
+
+class RecordReader(SessionReader, Generic[T]):
+    """Reads a transcript record by record. A subclass names their type and writes `handle`.
+
+    A read resumes at the line that opened the last turn, so a subclass must keep no state from one
+    turn to the next.
+    """
+
+    shape: type[T]
+    log: Log
+    """The transcript that `chunks` is reading."""
+
+    def handle(self, record: T) -> None:
+        """Open a turn with a record, or add it to the current one."""
+        raise NotImplementedError
+
+    def chunks(self, path: str, cursor: str) -> Iterator[Chunk]:
+        """Yield a JSON Lines file's exchanges from a cursor on; none if it has been deleted."""
+        with suppress(FileNotFoundError), Log(path, cursor) as log:
+            self.log = log
+            resume_at = handed_over = log.start
+            for record in log.records(self.shape):
+                before = self.turn
+                self.handle(record)
+                if self.turn is not before:
+                    resume_at = log.offset
+                    if resume_at - handed_over > CHUNK_BYTES:
+                        handed_over = resume_at
+                        yield log.chunk(self.drain(), resume_at)
+            self.close()
+            yield log.chunk(self.drain(), resume_at)
+
+    def document(self, items: Sequence[Raw] | None, cursor: str) -> Chunk:
+        """Return the exchanges of a file that is rewritten whole. `items` is None if it is broken.
+
+        The cursor only counts the items, so that a broken one is not counted again.
+        """
+        if items is None:
+            return Chunk([], "unreadable", skipped=int(cursor != "unreadable"))
+        counted, skipped = int(cursor) if cursor.isdecimal() else 0, 0
+        for index, item in enumerate(items):
+            if record := decode(self.shape, item):
+                self.handle(record)
+            else:
+                skipped += index >= counted
+        self.close()
+        return Chunk(self.drain(), str(len(items)), skipped)

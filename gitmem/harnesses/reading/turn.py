@@ -1,0 +1,228 @@
+"""Cutting a session into turns, and building an Exchange from each in bounded memory."""
+
+import re
+from collections import deque
+from datetime import UTC, datetime
+
+from gitmem.harnesses.base import exchange_id
+from gitmem.harnesses.reading.edits import edit_between
+from gitmem.model import LAST_SECOND, CommitCall, Edit, Exchange
+
+# Limits on what one turn keeps, in characters or items, so that no transcript can exhaust memory.
+MAX_PROMPT = MAX_PLAN = 20_000
+MAX_REPLY = 12_000
+MAX_STEERING = MAX_COMMIT_MESSAGE = 4_000
+MAX_EDITED_CHARACTERS = 8_000_000
+MAX_EDITS = 20_000
+MAX_ERRORS = 5
+MAX_ITEMS = 200
+SNIPPET_LENGTHS = range(120, 40_000)
+# A long turn keeps its opening, which states the problem, and its end, which concludes.
+FIRST_REPLIES = LAST_REPLIES = 30
+
+_OWN_OUTPUT = r"(?s)<git-loci>(?:.*?</git-loci>|\r?\n.*)"
+_FENCED = r"(?ms)^[ \t]*```[^\n]*\n(.*?)^[ \t]*```"
+
+
+def from_iso(timestamp: str | None) -> float:
+    """Return an ISO time as epoch seconds, or 0 if it is invalid. UTC is the default zone."""
+    try:
+        time = datetime.fromisoformat(timestamp or "")
+    except ValueError:
+        return 0.0
+    return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+
+
+def from_milliseconds(time: float | None) -> float:
+    """Return epoch milliseconds as seconds, or 0 if they are out of range."""
+    return time / 1000 if time and 0 < time / 1000 < LAST_SECOND else 0.0
+
+
+def tidy(text: str, limit: int = MAX_PROMPT) -> str:
+    """Return a text without what our own hooks injected, cut to a limit."""
+    text = re.sub(_OWN_OUTPUT, "", text).replace("\r\n", "\n").strip()
+    if len(text) <= limit:
+        return text
+    # Cut between words: redaction would not recognise half of a key.
+    return re.sub(r"(?<![!-~])[!-~]+\Z", "", text[:limit]).rstrip() + "…"
+
+
+class Turn:
+    """Collects what happens between one prompt and the next."""
+
+    def __init__(
+        self,
+        *,
+        id: str,
+        harness: str,
+        session: str,
+        at: float,
+        prompt: str = "",
+        cwd: str = "",
+        branch: str = "",
+    ) -> None:
+        self.id, self.harness, self.session = id, harness, session
+        self.cwd, self.branch = cwd, branch
+        self.started_at = self.ended_at = at
+        self.prompt = tidy(prompt)
+        self._plan = ""
+        self._steering: list[str] = []
+        self._first_replies: list[str] = []
+        self._last_replies: deque[str] = deque(maxlen=LAST_REPLIES)
+        self._errors: list[str] = []
+        self._edits: list[Edit] = []
+        self._edited_characters = 0
+        self._commit_calls: list[CommitCall] = []
+        self._snippets: list[str] = []
+        self._shell_paths: set[str] = set()
+
+    @property
+    def answered(self) -> bool:
+        """Whether the agent has said or done anything."""
+        return bool(self._first_replies or self._edits or self._commit_calls or self._plan)
+
+    def touch(self, at: float) -> None:
+        """Extend the turn to this time."""
+        self.ended_at = max(self.ended_at, at)
+
+    def reply(self, text: str) -> None:
+        """Add something that the agent said."""
+        if text := tidy(text, MAX_REPLY):
+            is_early = len(self._first_replies) < FIRST_REPLIES
+            (self._first_replies if is_early else self._last_replies).append(text)
+
+    def steer(self, text: str) -> None:
+        """Add something that the user said while the agent worked."""
+        _add_new(self._steering, tidy(text, MAX_STEERING), MAX_ITEMS)
+
+    def plan(self, text: str) -> None:
+        """Set the turn's plan, replacing an earlier one."""
+        self._plan = tidy(text, MAX_PLAN) or self._plan
+        self.dictate(text)
+
+    def dictate(self, text: str) -> None:
+        """Keep the fenced code in a plan or task, since its edit may not be recorded here."""
+        for code in re.findall(_FENCED, text):
+            self._snippet(code)
+
+    def edit(self, *edits: Edit) -> None:
+        """Add successful edits. Past the size limit, only their files and times are kept."""
+        for edit in edits:
+            lines = edit.added + edit.removed
+            if not edit.path or not lines or len(self._edits) >= MAX_EDITS:
+                continue
+            size = sum(map(len, lines)) + len(lines)
+            if self._edited_characters + size > MAX_EDITED_CHARACTERS:
+                edit = Edit(path=edit.path, at=edit.at)
+            else:
+                self._edited_characters += size
+            self._edits.append(edit)
+            self.touch(edit.at)
+
+    def commit(self, call: CommitCall) -> None:
+        if len(self._commit_calls) < MAX_ITEMS:
+            self._commit_calls.append(call)
+            self.touch(call.at)
+
+    def shell(self, command: str, output: str, at: float, *, failed: bool = False) -> None:
+        """Add what a finished shell command tells: its commits, files and error."""
+        from gitmem.harnesses.reading import shell  # Its patterns take 3 ms to compile.
+
+        self._shell_paths.update(shell.written_paths(command))
+        for call in shell.commit_calls(command, output, at, failed=failed):
+            self.commit(call)
+        if failed and not shell.runs_loci(command):
+            excerpt = shell.error_excerpt(re.sub(_OWN_OUTPUT, "", output))
+            _add_new(self._errors, excerpt, MAX_ERRORS)
+        elif not failed:
+            for code in shell.heredocs(command):
+                self._snippet(code)
+
+    def exchange(self) -> Exchange:
+        return Exchange(
+            id=self.id,
+            harness=self.harness,
+            session=self.session,
+            started_at=self.started_at,
+            ended_at=self.ended_at,
+            cwd=self.cwd,
+            branch=self.branch,
+            prompt=self.prompt,
+            steering=tuple(self._steering),
+            plan=self._plan,
+            replies=(*self._first_replies, *self._last_replies),
+            errors=tuple(self._errors),
+            edits=tuple(sorted(self._edits, key=lambda edit: edit.at)),
+            commit_calls=tuple(sorted(self._commit_calls, key=lambda call: call.at)),
+            # Dated with the turn, since one command may write a file and commit it.
+            snippets=tuple(edit_between("", "", code, self.started_at) for code in self._snippets),
+            shell_paths=tuple(sorted(self._shell_paths)),
+        )
+
+    def _snippet(self, code: str) -> None:
+        if len(code) in SNIPPET_LENGTHS:
+            _add_new(self._snippets, code, MAX_ITEMS)
+
+
+class SessionReader:
+    """Cuts one session into turns, and holds their exchanges until they are handed over.
+
+    For a subagent's transcript, `session` is its parent's, and its prompts are kept as plans, since
+    they are not the user's words.
+    """
+
+    def __init__(
+        self, harness: str, session: str, cwd: str, branch: str = "", *, is_subagent: bool = False
+    ) -> None:
+        self.harness, self.session, self.cwd, self.branch = harness, session, cwd, branch
+        self.is_subagent = is_subagent
+        self.turn: Turn | None = None
+        self._closed: list[Exchange] = []
+
+    def open(self, at: float, *identity: str, prompt: str = "") -> Turn:
+        """Begin a turn. Its identity must be the same in every copy of the session."""
+        self.close()
+        self.turn = Turn(
+            id=exchange_id(self.harness, *identity),
+            harness=self.harness,
+            session=self.session,
+            at=at,
+            prompt=prompt,
+            cwd=self.cwd,
+            branch=self.branch,
+        )
+        return self.turn
+
+    def current(self, at: float) -> Turn:
+        """Return the open turn, extended to this time. Work that had no prompt opens one."""
+        turn = self.turn or self.open(at, self.cwd, repr(at))
+        turn.touch(at)
+        return turn
+
+    def close(self) -> None:
+        """End the open turn, and keep its exchange unless nothing happened in it."""
+        turn, self.turn = self.turn, None
+        if turn is None:
+            return
+        if self.is_subagent:
+            turn.plan(turn.prompt)
+            turn.prompt = ""
+        exchange = turn.exchange()
+        if self.is_subagent:
+            # What a subagent only found out reaches the user through its parent's reply.
+            matters = bool(exchange.edits or exchange.commit_calls)
+        else:
+            # A command that the harness handles itself, such as /clear, is no conversation.
+            matters = turn.answered or bool(turn.prompt and not turn.prompt.startswith("/"))
+        if matters:
+            self._closed.append(exchange)
+
+    def drain(self) -> list[Exchange]:
+        """Return the exchanges that were closed since the last call."""
+        closed, self._closed = self._closed, []
+        return closed
+
+
+def _add_new(texts: list[str], text: str, limit: int) -> None:
+    if text and text not in texts and len(texts) < limit:
+        texts.append(text)
