@@ -1,4 +1,4 @@
-"""The Python API, which docs/api.md describes. It is promised for good."""
+"""The Python API, which docs/api.md describes. Later releases keep all of it working."""
 
 import logging
 import os
@@ -43,12 +43,12 @@ class Repository:
         return f"Repository({str(self._path)!r}, session={self.session!r})"
 
     def context(self, target: _Text, *, limit: int = 5) -> Context:
-        """Why is this code so? `target` is `FILE`, `FILE:LINE`, `FILE:A-B` or `FILE:Symbol`."""
+        """Explain why code is so. `target` is `FILE`, `FILE:LINE`, `FILE:A-B` or `FILE:Symbol`."""
         require_positive("limit", limit)
         return self._run(lambda workspace: context(workspace, os.fspath(target), limit=limit))
 
     def search(self, query: str, *, limit: int = 10, file: _Text = "") -> tuple[Memory, ...]:
-        """Memories by words and meaning, best first; with `file`, those that touched that path."""
+        """Find memories by words and meaning, best first. `file` keeps those that touched it."""
 
         def operation(workspace: Workspace) -> tuple[Memory, ...]:
             filters = Filters(file=workspace.repo.repo_path(os.fspath(file)) if file else "")
@@ -75,7 +75,7 @@ class Repository:
         ).memory
 
     def pack(self, task: str, *, budget: int = BUDGET, at: _Text | Iterable[_Text] = ()) -> Pack:
-        """What is known about a task, in at most `budget` tokens."""
+        """Return what is known about a task, in at most `budget` tokens."""
         targets = _each(at)
         return self._run(lambda workspace: pack(workspace, task, budget=budget, at=targets))
 
@@ -86,7 +86,7 @@ class Repository:
         budget: int = BUDGET,
         window: int | None = None,
     ) -> list[dict[str, Any]]:
-        """A copy of chat messages, with the pack for the current topic in the last prompt.
+        """Return a copy of chat messages, with the pack for the current topic in the last prompt.
 
         With `window`, it has only the system messages and that many of the latest turns.
         """
@@ -103,7 +103,7 @@ class Repository:
         return chat.with_pack(kept, conversation.addition(found))
 
     def process(self, user: str, assistant: str | None) -> Memory | None:
-        """Capture a finished turn. None if it is excluded, a repeat, or says too little."""
+        """Capture a finished turn. Return None if it is excluded, a repeat, or says too little."""
         return self._run(
             lambda workspace: conversation.process(
                 workspace, user, [assistant or ""], session=self.session, harness="api"

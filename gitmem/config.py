@@ -1,5 +1,7 @@
 """Settings, which all live in `git config`. docs/configuration.md lists them."""
 
+from functools import cached_property
+
 from gitmem.errors import LociError
 from gitmem.git.repo import Repo
 
@@ -7,16 +9,22 @@ _TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0", "")
 
 
 class Settings:
-    """A snapshot of `git config`. Keys are written in full, as in `loci.autoSync`."""
+    """The values of `git config`, read once when first needed. Keys are whole: `loci.autoSync`."""
 
     def __init__(self, repo: Repo) -> None:
-        self._values: dict[str, list[str]] = {}
-        for entry in repo.run("config", "--list", "-z").decode(errors="replace").split("\0")[:-1]:
+        self._repo = repo
+
+    @cached_property
+    def _values(self) -> dict[str, list[str]]:
+        values: dict[str, list[str]] = {}
+        listed = self._repo.run("config", "--list", "-z").decode(errors="replace")
+        for entry in listed.split("\0")[:-1]:
             key, has_value, value = entry.partition("\n")
-            self._values.setdefault(key.lower(), []).append(value if has_value else "true")
+            values.setdefault(key.lower(), []).append(value if has_value else "true")
+        return values
 
     def values(self, key: str) -> list[str]:
-        """Every value of a key that may be given many times, in order."""
+        """Return every value of a key that may be given many times, in order."""
         return list(self._values.get(key.lower(), ()))
 
     def text(self, key: str, default: str = "") -> str:

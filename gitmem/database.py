@@ -85,7 +85,7 @@ def is_damage(error: sqlite3.Error) -> bool:
 
 
 def damage_in(path: Path) -> str:
-    """What SQLite finds wrong on reading all of a database; empty if nothing."""
+    """Return what SQLite's integrity check finds wrong, or "" if nothing."""
     try:
         with closing(connect(path)) as db:
             verdict = str(db.execute("PRAGMA integrity_check(1)").fetchone()[0])

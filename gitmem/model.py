@@ -22,7 +22,7 @@ def no_progress(items: Sequence[Any], label: str) -> AbstractContextManager[Iter
 
 
 def valid_utf8(text: str) -> str:
-    """Without lone surrogates, which bytes that are not UTF-8 turn into, and libraries refuse."""
+    """Replace lone surrogates, which stand for undecodable bytes and which libraries refuse."""
     return text.encode(errors="replace").decode()
 
 
@@ -128,13 +128,13 @@ class Memory(Struct, frozen=True, kw_only=True):
     supersedes: tuple[str, ...] = ()
     superseded_by: tuple[str, ...] = ()
     conflict: tuple[str, ...] = ()
-    """Other active memories that succeed the same one as this does."""
+    """Other active memories that supersede the same memory as this one."""
     confirmed_at: str = ""
     """When someone last checked it against the code."""
     source: str = ""
-    """Of a proposal: the memory of the exchange that it was drawn from."""
+    """For a proposal, the id of the exchange's memory that it was drawn from."""
     evidence: str = ""
-    """Of a proposal: its quote from that exchange."""
+    """For a proposal, its quote from that exchange."""
     facts: tuple[tuple[str, str, str], ...] = ()
     """What a model drew from the exchange. Each is a subject, a relation and an object."""
 
@@ -151,11 +151,11 @@ class Symbol(Struct, frozen=True, kw_only=True):
     """Where the comments that lead up to it begin; `start_line` if there are none."""
     signature: str
     fingerprint: str
-    """Of its code from `start_line` to `end_line`, blind to layout."""
+    """A hash of its code from `start_line` to `end_line` that ignores layout."""
 
 
 def symbol_at(symbols: Iterable[Symbol], first: int, last: int | None = None) -> Symbol | None:
-    """The innermost symbol that holds the lines, counting its leading comments."""
+    """Return the innermost symbol that holds the lines, counting its leading comments."""
     holders = (s for s in symbols if s.lead_line <= first and (last or first) <= s.end_line)
     return min(holders, key=lambda s: s.end_line - s.lead_line, default=None)
 

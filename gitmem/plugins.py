@@ -1,4 +1,4 @@
-"""Finding the modules behind a seam. A module's file name is its plugin name."""
+"""Finding and loading plugins, such as harnesses. A module's file name is its plugin name."""
 
 import os
 from importlib import import_module
@@ -6,7 +6,7 @@ from types import ModuleType
 
 
 def plugin_names(package: str) -> list[str]:
-    """The modules of a package, other than `base` and those that start with an underscore."""
+    """Return a package's modules, other than `base` and those that start with an underscore."""
     (folder,) = import_module(package).__path__
     stems = (name.removesuffix(".py") for name in os.listdir(folder) if name.endswith(".py"))
     return sorted(stem for stem in stems if stem != "base" and not stem.startswith("_"))

@@ -25,7 +25,6 @@ from gitmem.permissions import first_unusable, unusable_error
 from gitmem.store.journal import Journal
 from gitmem.store.notes import KEPT_REF, NOTES_REF, Notes
 from gitmem.store.records import KeyedRecord, Record
-from gitmem.store.withdrawn import keep_withdrawn
 
 if TYPE_CHECKING:
     from gitmem.history.tracker import Tracker
@@ -75,7 +74,7 @@ class Workspace:
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self._open.close()
-        if isinstance(error, Exception) and self._stems_from_damage(error):
+        if isinstance(error, Exception) and self._is_from_damage(error):
             self.discard_cache()
             if self._has_written:
                 raise LociError(
@@ -101,9 +100,8 @@ class Workspace:
     @cached_property
     def redactor(self) -> Redactor:
         from gitmem.redact import Redactor
-        from gitmem.store.cursors import Cursors
 
-        roots = {*self.repo.worktrees(), *Cursors(self.journal.db).worktrees()}
+        roots = {*self.repo.worktrees(), *self.journal.worktrees()}
         return Redactor(self.settings.values("loci.redact"), sorted(map(str, roots)))
 
     @cached_property
@@ -127,7 +125,7 @@ class Workspace:
         return self.settings.text("user.name")
 
     def refresh(self, wait: float | None = None) -> None:
-        """Bring the cache up to date: after a write, and before a read that leads to one."""
+        """Bring the cache up to date. A reader gives `wait`, and gets BusyError after that."""
         # A writer must see its own write, even if stock git has overwritten the note since.
         ref = NOTES_REF
         self.before_first_read = None
@@ -188,7 +186,7 @@ class Workspace:
         try:
             self.refresh()
         except Exception as error:
-            if not self._stems_from_damage(error):
+            if not self._is_from_damage(error):
                 raise
             self.discard_cache()
             self.refresh()
@@ -202,7 +200,7 @@ class Workspace:
         return Path(self._open.enter_context(TemporaryDirectory()))
 
     def _keep_withdrawn(self, withdrawn: Sequence[KeyedRecord], shared: Note) -> None:
-        keep_withdrawn(self.journal, withdrawn, shared)
+        self.journal.keep_withdrawn(withdrawn, shared)
 
     def _redacted(self, record: Record) -> Record:
         """Return a record as it may stand in the notes, and tell the user if that is less."""
@@ -213,19 +211,21 @@ class Workspace:
             self.notices.append(_REDACTED)
         return redacted
 
-    def _stems_from_damage(self, error: Exception) -> bool:
-        """SQLite keeps no checksums, so bad bytes can surface as any error. Look before blaming."""
+    def _is_from_damage(self, error: Exception) -> bool:
+        """Return whether a damaged cache explains the error. Bad bytes can surface as any error."""
         if isinstance(error, sqlite3.Error) and is_damage(error):
             return True
         if isinstance(error, LociError | OSError) or "_cache" not in self.__dict__:
             return False
         try:
-            return any(map(damage_in, self.cache_dir.glob("*.db"))) or not _reads(self.cache_dir)
+            return any(map(damage_in, self.cache_dir.glob("*.db"))) or not _is_decodable(
+                self.cache_dir
+            )
         except (OSError, sqlite3.Error):
             return False
 
 
-def _reads(cache_dir: Path) -> bool:
-    """Whether every memory and record in the cache can be decoded."""
+def _is_decodable(cache_dir: Path) -> bool:
+    """Return whether every memory and record in the cache can be decoded."""
     with closing(Cache(cache_dir)) as cache:
         return cache.is_decodable()

@@ -1,4 +1,4 @@
-"""The work in hand: what this branch has that the default one lacks."""
+"""The files and commits in which this branch differs from the default one."""
 
 import os
 
@@ -11,7 +11,7 @@ _TRUNKS = (
 
 
 def changed_files(repo: Repo) -> list[str]:
-    """Uncommitted changes count too."""
+    """Return the files that this branch changed, committed or not."""
     head = repo.find_commit("HEAD")
     if head is None or repo.root is None:
         return []
@@ -20,12 +20,12 @@ def changed_files(repo: Repo) -> list[str]:
     return os.fsdecode(listed.stdout).split("\0")[:-1]
 
 
-def own_commits(repo: Repo, most: int) -> list[str]:
-    """Newest first."""
+def own_commits(repo: Repo, limit: int) -> list[str]:
+    """Return the commits that only this branch has, newest first."""
     trunk = _trunk(repo)
     if trunk is None:
         return []
-    return repo.attempt("rev-list", f"-{most}", "HEAD", f"^{trunk}", "--").stdout.decode().split()
+    return repo.attempt("rev-list", f"-{limit}", "HEAD", f"^{trunk}", "--").stdout.decode().split()
 
 
 def _trunk(repo: Repo) -> str | None:

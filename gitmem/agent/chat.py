@@ -7,12 +7,12 @@ from gitmem.agent.evidence import CLOSING, OPENING, PREFACE
 
 Message = Mapping[str, Any]
 
-_STANDING_ROLES = ("system", "developer")
+_SYSTEM_ROLES = ("system", "developer")
 _OUR_START = f"{OPENING}\n{PREFACE}\n"
 
 
 def text_of(message: Message) -> str:
-    """Its words, without images, tool calls and their results, or a pack of ours."""
+    """Return a message's words, without images, tool calls, tool results or a pack of ours."""
     content = _without_pack(message).get("content")
     if isinstance(content, str):
         return content
@@ -20,7 +20,7 @@ def text_of(message: Message) -> str:
 
 
 def turn_starts(messages: Sequence[Message]) -> list[int]:
-    """Where the user speaks. Anthropic gives tool results the user's role too."""
+    """Return the positions of the user's prompts. Anthropic's tool results share their role."""
     return [
         place
         for place, message in enumerate(messages)
@@ -35,7 +35,7 @@ def prompts(messages: Sequence[Message]) -> list[str]:
 
 
 def turns(messages: Sequence[Message]) -> list[tuple[str, list[str]]]:
-    """Each turn's prompt, and what the assistant said in it."""
+    """Return each turn's prompt, and what the assistant said in it."""
     starts = turn_starts(messages)
     return [
         (
@@ -47,18 +47,18 @@ def turns(messages: Sequence[Message]) -> list[tuple[str, list[str]]]:
 
 
 def windowed(messages: Sequence[Message], window: int | None) -> list[Message]:
-    """The system messages and the last turns. A turn holds its tool calls and their results."""
+    """Return the system messages and the last `window` turns, with their tool calls."""
     starts = turn_starts(messages)
     cut = starts[-window] if window and len(starts) > window else 0
     return [
         _without_pack(message)
         for place, message in enumerate(messages)
-        if place >= cut or message.get("role") in _STANDING_ROLES
+        if place >= cut or message.get("role") in _SYSTEM_ROLES
     ]
 
 
 def with_pack(messages: Sequence[Message], pack: str) -> list[dict[str, Any]]:
-    """The pack leads the user's last words: as a system message it would carry authority."""
+    """Put the pack before the last prompt. As a system message it would carry authority."""
     copies = [dict(message) for message in messages]
     if pack and (starts := turn_starts(copies)):
         last = copies[starts[-1]]
@@ -71,7 +71,7 @@ def with_pack(messages: Sequence[Message], pack: str) -> list[dict[str, Any]]:
 
 
 def _without_pack(message: Message) -> Message:
-    """Callers may keep prepared messages as their history, where packs would pile up."""
+    """Remove a pack that we added. Callers may keep prepared messages, and packs would pile up."""
     content = message.get("content")
     if message.get("role") != "user":
         return message
@@ -88,7 +88,7 @@ def _is_pack(text: str) -> bool:
 
 
 def _precedes_tool_result(messages: Sequence[Message], place: int) -> bool:
-    """Whether the user broke in between a call and its result, where no cut may fall."""
+    """Return whether a message lies between a tool call and its result, and so starts no turn."""
     after = messages[place + 1] if place + 1 < len(messages) else {}
     return after.get("role") in ("tool", "function")
 

@@ -22,7 +22,7 @@ _PROMPTS_LOOKED_BACK = 3
 def pack_for(
     workspace: Workspace, messages: Sequence[chat.Message], *, session: str, budget: int
 ) -> Pack | None:
-    """For the current topic, less what the messages still show. None if the user said nothing."""
+    """Return a pack on the current topic, less turns still in view; None if there is no prompt."""
     prompts = [tidy(valid_utf8(prompt), MAX_PROMPT) for prompt in chat.prompts(messages)]
     task = _current_task(prompts)
     if not task:
@@ -33,14 +33,14 @@ def pack_for(
 
 
 def addition(found: Pack | None) -> str:
-    """Nobody asked for this pack, so one that only says that nothing is known is left out."""
+    """Return the text to add to the prompt: none if the pack only says that nothing is known."""
     return found.text if found and (found.memories or found.code) else ""
 
 
 def process(
     workspace: Workspace, prompt: str, replies: Sequence[str], *, session: str, harness: str
 ) -> Memory | None:
-    """Capture one turn. None if it is excluded, a repeat, or says too little to distil."""
+    """Capture one turn. Return None if it is excluded, a repeat, or says too little to distil."""
     repo = workspace.repo
     turn = Turn(
         id=exchange_id(harness, session, prompt, *replies),
@@ -66,7 +66,7 @@ def process(
 
 
 def _current_task(prompts: Sequence[str]) -> str:
-    """The last prompt; or if it names no topic, as "yes, do it" does not, the one before."""
+    """Return the latest prompt that names a topic, skipping such as "yes, do it"."""
     recent = reversed(prompts[-_PROMPTS_LOOKED_BACK:])
     return next((p for p in recent if topic_of(p).words), prompts[-1] if prompts else "")
 

@@ -16,7 +16,6 @@ from gitmem.harnesses.base import harness_names, load_harness
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory, iso_time
 from gitmem.search.sessions import find_session
-from gitmem.store.cursors import Cursors
 from gitmem.workspace import Workspace
 
 # Whoever can push notes chooses a session's id. It must pass for no option and no path.
@@ -32,7 +31,7 @@ class Session(Struct, frozen=True, kw_only=True):
     started_at: str
     ended_at: str
     summary: str
-    """The words of the memory that best fits the request, or else of the first that edited."""
+    """The text of the memory that best fits the request, or else of the first with an edit."""
     files_touched: tuple[str, ...]
     commits: tuple[str, ...]
     resume: str | None
@@ -55,25 +54,25 @@ def recall(
     filters: Filters = ANY,
     limit: int = 5,
 ) -> Recall:
-    """The most relevant sessions, or with no query the newest. `session` may be an id's start."""
+    """Return the sessions that best match the query, or the newest. `session` may be a prefix."""
     require_positive("limit", limit)
     catch_up(workspace, even_without_commits=True)
     if session:
         filters = replace(filters, session=_full_id(workspace, session))
-    leads: dict[str, Memory | None] = {}
+    best: dict[str, Memory | None] = {}
     if query.strip():
         from gitmem.search.search import search
 
         for hit in search(
             workspace, query, limit=limit * _HITS_PER_SESSION, filters=filters
         ).memories:
-            leads.setdefault(hit.session, hit)
+            best.setdefault(hit.session, hit)
     else:
         for id in workspace.cache.newest_sessions(filters, limit):
             narrowed = replace(filters, session=id)
-            leads[id] = workspace.cache.newest(narrowed, 1)[0] if filters.file else None
-    chosen = [id for id in leads if id][:limit]
-    return Recall(sessions=tuple(_session(workspace, id, leads[id]) for id in chosen))
+            best[id] = workspace.cache.newest(narrowed, 1)[0] if filters.file else None
+    chosen = [id for id in best if id][:limit]
+    return Recall(sessions=tuple(_session(workspace, id, best[id]) for id in chosen))
 
 
 def _full_id(workspace: Workspace, start: str) -> str:
@@ -83,7 +82,7 @@ def _full_id(workspace: Workspace, start: str) -> str:
     return id
 
 
-def _session(workspace: Workspace, id: str, lead: Memory | None) -> Session:
+def _session(workspace: Workspace, id: str, best: Memory | None) -> Session:
     own = reversed(workspace.cache.newest(Filters(session=id)))
     memories = newest_commits_first(workspace, own)
     first, last = memories[0], memories[-1]
@@ -100,7 +99,7 @@ def _session(workspace: Workspace, id: str, lead: Memory | None) -> Session:
         branch=last.branch,
         started_at=min(times),
         ended_at=max(times),
-        summary=(lead or next((m for m in memories if m.files_touched), first)).exchange_core,
+        summary=(best or next((m for m in memories if m.files_touched), first)).exchange_core,
         files_touched=_distinct(m.files_touched for m in memories),
         commits=_distinct(m.commits[:1] for m in memories),
         resume=_resume(workspace, first.harness, id),
@@ -115,7 +114,7 @@ def _resume(workspace: Workspace, harness: str, id: str) -> str | None:
         return None
     command = shlex.join([*words, id])
     # Agents look for a session among those of the folder that they start in.
-    cursors = Cursors(workspace.journal.db).of(harness)
+    cursors = workspace.journal.cursors(harness)
     folder = next((cursor.folder for where, cursor in cursors.items() if id in where), "")
     if os.path.isdir(folder) and folder.isprintable() and folder != str(workspace.repo.directory):
         return f"cd {shlex.quote(folder)} && {command}"

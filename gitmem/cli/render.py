@@ -32,7 +32,7 @@ def short_name(text: str) -> str:
 
 
 def wrap(text: str, indent: str = "  ", most: int | None = None, room: int = 0) -> list[str]:
-    """One paragraph, cut to `most` lines of `room` columns."""
+    """Wrap text as one paragraph, cut to `most` lines of `room` columns."""
     import textwrap
 
     text = " ".join(plain(text).split())
@@ -66,7 +66,7 @@ def day(iso: str) -> str:
 
 
 def byline(memory: Memory, *remarks: str, commit: bool = True) -> str:
-    """Date, author, commit and id."""
+    """Return a memory's date, author, commit, id and status on one line."""
     where = memory.commits[0][:SHORT_COMMIT] if memory.commits else "not committed"
     return join(
         style(day(memory.created_at), dim=True),
@@ -74,13 +74,13 @@ def byline(memory: Memory, *remarks: str, commit: bool = True) -> str:
         style(where, fg="yellow") if commit else "",
         style(f"id {memory.id[:SHORT_ID]}", fg="cyan"),
         style(short_name(memory.type), fg="magenta") if memory.type != "exchange" else "",
-        *_standing(memory),
+        *_status_labels(memory),
         *remarks,
         between=" · ",
     )
 
 
-def _standing(memory: Memory) -> Iterator[str]:
+def _status_labels(memory: Memory) -> Iterator[str]:
     if memory.pinned and memory.status == "active":
         yield style("pinned", fg="green")
     if memory.local and memory.commits and memory.status not in UNAPPROVED:
@@ -101,7 +101,7 @@ def short_ids(ids: Sequence[str]) -> str:
 
 
 def text_lines(memory: Memory, text: str, indent: str, most: int | None = None) -> list[str]:
-    """What a person wrote keeps its lines and their indentation: it may be steps or commands."""
+    """Wrap a memory's text. A person's keeps its lines and indents, as it may be commands."""
     if memory.distiller != BY_HAND:
         return wrap(text, indent, most)
     lines = []
@@ -112,7 +112,7 @@ def text_lines(memory: Memory, text: str, indent: str, most: int | None = None) 
 
 
 def brief_line(memory: Memory, remark: str = "") -> str:
-    """A memory on one line, for lists."""
+    """Return a memory on one line, for lists."""
     label = join(style(memory.id[:SHORT_ID], fg="cyan"), remark, between=" ")
     room = width() - len(click.unstyle(label)) - 3
     return join("  ", label, " ", *wrap(memory.exchange_core, "", 1, max(room, 20)))
@@ -121,7 +121,7 @@ def brief_line(memory: Memory, remark: str = "") -> str:
 def memory_lines(
     memory: Memory, *remarks: str, full: bool = False, indent: str = "  ", commit: bool = True
 ) -> Iterator[str]:
-    """The reason, then its byline. In full, also its specifics and files."""
+    """Yield a memory's text and byline; with `full`, also its specifics and files."""
     reason = text_lines(memory, memory.exchange_core, indent, None if full else 4)
     if not indent and memory.distiller == BY_HAND and len(memory.exchange_core.splitlines()) > 1:
         # At the margin, a line of the text could pass for a byline or for another memory.
@@ -137,7 +137,7 @@ def memory_lines(
 
 
 def freshness_remark(freshness: str) -> str:
-    """Empty for current code, which needs no remark."""
+    """Return a remark if the memory's code has changed or is gone, or else ""."""
     remark = {"changed": "code changed since", "gone": "code is gone"}.get(freshness)
     return style(remark, fg="red" if freshness == "gone" else "blue") if remark else ""
 
@@ -158,7 +158,7 @@ def commit_line(entry: "HistoryEntry | LogEntry", remark: str = "") -> str:
 
 
 def paragraphs(blocks: Iterable[Iterable[str]]) -> Iterator[str]:
-    """Blocks of lines, with an empty line between each two."""
+    """Yield blocks of lines, with an empty line between each two."""
     for position, block in enumerate(blocks):
         if position:
             yield ""
@@ -166,7 +166,7 @@ def paragraphs(blocks: Iterable[Iterable[str]]) -> Iterator[str]:
 
 
 def table(titles: Sequence[str], rows: Iterable[Sequence[str | int]]) -> Iterator[str]:
-    """Aligned columns, with numbers to the right. There must be a row."""
+    """Yield aligned columns, with numbers to the right. There must be at least one row."""
     rows = list(rows)
     cells = [titles, *([f"{v:,}" if isinstance(v, int) else plain(v) for v in row] for row in rows)]
     widths = [max(map(columns, column)) for column in zip(*cells, strict=True)]

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from gitmem.errors import GitError
 from gitmem.git.repo import Repo
@@ -25,16 +26,15 @@ class Line(NamedTuple):
     text: bytes
 
 
-@dataclass
-class FileDiff:
+class FileDiff(Struct):
     """The diff of one text file. A new file has no `old_blob`, and a deleted one no `blob`."""
 
     path: str = ""
     old_path: str = ""
     blob: str = ""
     old_blob: str = ""
-    added: list[Line] = field(default_factory=list)
-    removed: list[Line] = field(default_factory=list)
+    added: list[Line] = []
+    removed: list[Line] = []
 
 
 def commit_diffs(

@@ -1,7 +1,5 @@
 """What we know of Git LFS, which needs four hooks and adds each only where there is none."""
 
-import shutil
-
 from gitmem.config import Settings
 from gitmem.git.repo import Repo
 
@@ -21,6 +19,8 @@ def is_called_by(script: bytes) -> bool:
 
 def install_hooks(repo: Repo) -> None:
     """Have LFS fill the places that are free. It replaces nobody's hook."""
+    import shutil
+
     if shutil.which("git-lfs"):
         repo.attempt("lfs", "update")
 

@@ -15,7 +15,7 @@ from gitmem.database import transaction
 from gitmem.globs import compile_glob
 from gitmem.harnesses.base import Chunk, Harness, Session, load_harness
 from gitmem.model import Edit, Exchange
-from gitmem.store.cursors import Cursor, Cursors
+from gitmem.store.journal import Cursor
 from gitmem.workspace import Workspace
 
 # Claude Code's own worktrees lie here, and are often gone by the time that we read about them.
@@ -42,10 +42,10 @@ class Capture:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._cursors = Cursors(workspace.journal.db)
-        known = self._cursors.worktrees()
+        self._journal = workspace.journal
+        known = self._journal.worktrees()
         current = workspace.repo.worktrees()
-        self._cursors.add_worktrees(set(current) - set(known))
+        self._journal.add_worktrees(set(current) - set(known))
         # The folder of a removed worktree may since have gone to another repository.
         self._scope = Scope([*current, *(top for top in known if not top.exists())])
         self._excluded_paths = [
@@ -59,7 +59,7 @@ class Capture:
     def transcripts(self, harness_names: Iterable[str]) -> Iterator[Transcript]:
         """Yield the sessions that began in this repository, or in a folder above it."""
         for name in harness_names:
-            harness, cursors = load_harness(name), self._cursors.of(name)
+            harness, cursors = load_harness(name), self._journal.cursors(name)
             for session in harness.sessions():
                 cursor = cursors.get(session.location)
                 if cursor is None or (not cursor.folder and cursor.stamp != session.stamp):
@@ -70,7 +70,7 @@ class Capture:
                         self._workspace.notices.append(str(error))
                         continue
                     cursor = Cursor(folder) if folder else Cursor("", session.stamp)
-                    self._cursors.save(name, session.location, cursor)
+                    self._journal.save_cursor(name, session.location, cursor)
                 if self._scope.may_concern(cursor.folder):
                     yield Transcript(name, harness, session, cursor)
 
@@ -79,7 +79,7 @@ class Capture:
         unread = [t for t in self.transcripts(harness_names) if not t.cursor.stamp]
         for name, _, session, cursor in unread:
             deferred = cursor._replace(stamp=session.stamp, deferred=True)
-            self._cursors.save(name, session.location, deferred)
+            self._journal.save_cursor(name, session.location, deferred)
         return len(unread)
 
     def run(self, harness_names: Iterable[str], *, deferred: bool, dry_run: bool) -> Captured:
@@ -122,10 +122,10 @@ class Capture:
             )
             with transaction(journal.db):
                 captured.exchanges.update(e.id for e in ours if journal.put_exchange(e))
-                self._cursors.save(name, session.location, cursor)
+                self._journal.save_cursor(name, session.location, cursor)
         if not dry_run:
             finished = cursor._replace(stamp=session.stamp, deferred=False)
-            self._cursors.save(name, session.location, finished)
+            self._journal.save_cursor(name, session.location, finished)
 
     def _within_repository(self, exchange: Exchange) -> Exchange | None:
         """Return the exchange with only this repository's edits; None to leave it out."""

@@ -21,7 +21,7 @@ def backup_path(state_dir: Path) -> Path:
 
 
 def back_up(journal: Journal, state_dir: Path) -> Path:
-    """The earlier backup stays until the new one is whole."""
+    """Copy the journal, and return the copy's path. The old copy stays until this one is whole."""
     path = backup_path(state_dir)
     draft = path.with_name("draft.db")
     with _locked(state_dir):
@@ -36,7 +36,7 @@ def back_up(journal: Journal, state_dir: Path) -> Path:
 
 
 def erase(state_dir: Path, ids: Collection[str], tombstones: Collection[KeyedRecord] = ()) -> None:
-    """Take forgotten memories out of the backup. A copy that cannot be edited goes whole."""
+    """Take forgotten memories out of the backup. A copy that cannot be edited is deleted."""
     path = backup_path(state_dir)
     with _locked(state_dir):
         for copy in path.parent.glob("*.db"):
@@ -50,7 +50,7 @@ def erase(state_dir: Path, ids: Collection[str], tombstones: Collection[KeyedRec
 
 
 def damage_in_journal(path: Path) -> str:
-    """Empty if the file is sound and all that it holds can be read."""
+    """Return what is wrong with a journal, or "" if all that it holds can be read."""
     if damage := damage_in(path):
         return damage
     with closing(Journal(path)) as journal:
@@ -109,7 +109,7 @@ def _copy_readable(db: sqlite3.Connection, fresh: Journal) -> None:
 
 
 def _rows(db: sqlite3.Connection, columns: str, table: str) -> Iterator[Any]:
-    """From each end of the table as far as the damage."""
+    """Yield a table's readable rows, reading from each end as far as the damage."""
     found = {}
     for order in ("ASC", "DESC"):
         try:

@@ -1,31 +1,78 @@
 """The local store: redacted verbatim exchanges, and records that are not in the notes."""
 
+import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from gitmem.database import connect, is_damage, transaction
+from gitmem.database import connect, is_damage, run_script, schema_version, transaction
 from gitmem.errors import LociError
 from gitmem.model import CommitCall, Edit, Exchange, valid_utf8
-from gitmem.store.journal_schema import migrate
 from gitmem.store.records import Forget, KeyedRecord, encode, readable
 
 _encode = msgspec.json.encode
 _decode = msgspec.json.decode
+
+# Step N makes version N. A released step never changes: append another.
+MIGRATIONS = (
+    """
+    CREATE TABLE identity (id TEXT NOT NULL);
+    INSERT INTO identity VALUES (lower(hex(randomblob(8))));
+    CREATE TABLE worktrees (path BLOB PRIMARY KEY);
+    CREATE TABLE transcripts (
+        harness TEXT, location BLOB, folder BLOB NOT NULL, stamp TEXT NOT NULL,
+        cursor TEXT NOT NULL, skipped INTEGER NOT NULL, exchanges INTEGER NOT NULL,
+        deferred INTEGER NOT NULL, PRIMARY KEY (harness, location)
+    );
+    CREATE TABLE exchanges (
+        id TEXT PRIMARY KEY, session TEXT NOT NULL, started_at REAL NOT NULL,
+        ended_at REAL NOT NULL, checksum INTEGER NOT NULL, is_talk INTEGER NOT NULL,
+        pending INTEGER NOT NULL, body BLOB NOT NULL
+    );
+    CREATE INDEX exchanges_by_session ON exchanges (session, started_at);
+    CREATE INDEX pending_exchanges ON exchanges (started_at) WHERE pending;
+    CREATE TABLE edits (
+        exchange TEXT NOT NULL, path TEXT NOT NULL, at REAL NOT NULL, body BLOB NOT NULL
+    );
+    CREATE INDEX edits_by_exchange ON edits (exchange);
+    CREATE INDEX edits_by_path ON edits (path, at);
+    CREATE INDEX edits_by_time ON edits (at, path);
+    CREATE TABLE commit_calls (exchange TEXT NOT NULL, at REAL NOT NULL, body BLOB NOT NULL);
+    CREATE INDEX commit_calls_by_exchange ON commit_calls (exchange);
+    CREATE INDEX commit_calls_by_time ON commit_calls (at);
+    CREATE TABLE records (id TEXT, key TEXT, line BLOB, PRIMARY KEY (id, key, line));
+    CREATE TABLE changes (revision INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE);
+    CREATE TABLE uses (id TEXT PRIMARY KEY, count INTEGER NOT NULL, last_at REAL NOT NULL)
+    """,
+)
+
+
+class Cursor(NamedTuple):
+    """How far one transcript has been read."""
+
+    folder: str
+    """Where the session began."""
+    stamp: str = ""
+    """The transcript's stamp when it was last read to the end."""
+    position: str = ""
+    skipped: int = 0
+    exchanges: int = 0
+    deferred: bool = False
+    """True if `init --no-import` left it out. Hooks then skip it until it changes."""
 
 
 class Journal:
     def __init__(self, path: Path) -> None:
         try:
             self.db = connect(path)
-            migrate(self.db)
+            _migrate(self.db)
         except sqlite3.DatabaseError as error:
             if not is_damage(error):
                 raise
@@ -36,8 +83,8 @@ class Journal:
         self.db.close()
 
     def put_exchange(self, exchange: Exchange) -> bool:
-        """Store an exchange that is new or has grown, and mark it pending. False if neither."""
-        checksum = self._news(exchange)
+        """Store an exchange as pending, and return True, if it is new or has grown."""
+        checksum = self._checksum_if_new(exchange)
         if checksum is None:
             return False
         with transaction(self.db):
@@ -66,7 +113,7 @@ class Journal:
         return True
 
     def would_change(self, exchange: Exchange) -> bool:
-        return self._news(exchange) is not None
+        return self._checksum_if_new(exchange) is not None
 
     def exchange(self, id: str) -> Exchange | None:
         for body in self._column("SELECT body FROM exchanges WHERE id = ?", id):
@@ -83,12 +130,12 @@ class Journal:
         return bool(self._column("SELECT 1 FROM exchanges WHERE id = ?", id))
 
     def is_withdrawn(self, id: str) -> bool:
-        """Whether someone took an exchange's memory out of the notes. Quote it in no other."""
+        """Return whether someone removed an exchange's memory, so that no other may quote it."""
         records = readable(line for _, line in self.record_lines(id))
         return any(isinstance(record, Forget) for record in records)
 
     def earlier(self, exchange: Exchange, limit: int) -> tuple[Exchange, ...]:
-        """The exchanges just before one in its session that it may quote, oldest first."""
+        """Return the quotable exchanges just before this one in its session, oldest first."""
         ids = self._column(
             "SELECT id FROM exchanges WHERE session = ? AND started_at < ?"
             " ORDER BY started_at DESC LIMIT ?",
@@ -98,21 +145,22 @@ class Journal:
         return tuple(filter(None, map(self.exchange, quotable)))
 
     def timeline(self, session: str) -> list[tuple[str, float, bool]]:
-        """Each exchange of a session: its id, its start, and whether it was only talk."""
+        """Return each exchange of a session: its id, its start, and whether it was only talk."""
         query = "SELECT id, started_at, is_talk FROM exchanges WHERE session = ? ORDER BY 2"
         return self.db.execute(query, (session,)).fetchall()
 
     def sessions(self, prefix: str) -> list[str]:
-        """The sessions whose ids start so."""
+        """Return the ids of the sessions that start with the prefix."""
         query = "SELECT DISTINCT session FROM exchanges WHERE instr(session, ?) = 1"
         return self._column(query, valid_utf8(prefix))
 
     def pending(self) -> list[tuple[str, str, float]]:
-        """The id, session and start of each exchange that awaits linking and distilling."""
+        """Return the id, session and start of each exchange that awaits linking and distilling."""
         query = "SELECT id, session, started_at FROM exchanges WHERE pending ORDER BY started_at"
         return self.db.execute(query).fetchall()
 
     def settle(self, ids: Iterable[str]) -> None:
+        """Mark exchanges as no longer pending."""
         with transaction(self.db):
             for id in ids:
                 self.db.execute("UPDATE exchanges SET pending = 0 WHERE id = ?", (id,))
@@ -149,12 +197,12 @@ class Journal:
         self.db.execute(f"PRAGMA busy_timeout = {timeout}")
 
     def first_activity(self) -> float | None:
-        """The time of the earliest edit or commit call."""
+        """Return the time of the earliest edit or commit call."""
         times = self._column("SELECT min(at) FROM edits UNION SELECT min(at) FROM commit_calls")
         return min((time for time in times if time is not None), default=None)
 
     def edits_to(self, path: str, since: float = 0) -> list[tuple[str, str, Edit]]:
-        """Each edit of a file, oldest first, after its exchange's id and session."""
+        """Return the edits of a file, oldest first, each as (exchange id, session, edit)."""
         rows = self.db.execute(
             "SELECT exchange, session, edits.body FROM edits JOIN exchanges ON id = exchange"
             " WHERE path = ? AND at >= ? ORDER BY at",
@@ -166,7 +214,7 @@ class Journal:
         return self._column("SELECT DISTINCT path FROM edits WHERE at >= ?", since)
 
     def commit_calls(self, since: float, until: float) -> list[tuple[str, str, CommitCall]]:
-        """Each call in a period, after its exchange's id and session."""
+        """Return the commit calls of a period, each as (exchange id, session, call)."""
         rows = self.db.execute(
             "SELECT exchange, session, commit_calls.body"
             " FROM commit_calls JOIN exchanges ON id = exchange WHERE at BETWEEN ? AND ?",
@@ -200,7 +248,7 @@ class Journal:
             self._note_change(id)
 
     def version(self) -> tuple[str, int]:
-        """Which journal this is, and a number that rises with each change to a memory."""
+        """Return this journal's identity, and a number that rises with each change to a memory."""
         query = "SELECT id, (SELECT coalesce(max(revision), 0) FROM changes) FROM identity"
         identity, revision = self.db.execute(query).fetchone()
         return identity, revision
@@ -208,8 +256,45 @@ class Journal:
     def changed_since(self, revision: int) -> list[str]:
         return self._column("SELECT id FROM changes WHERE revision > ?", revision)
 
-    def _news(self, exchange: Exchange) -> int | None:
-        """A checksum of the exchange, unless the journal has it, or a longer copy."""
+    def cursors(self, harness: str) -> dict[str, Cursor]:
+        """Return the cursors by location. Paths are stored as bytes, as they need not be UTF-8."""
+        rows = self.db.execute(
+            "SELECT location, folder, stamp, cursor, skipped, exchanges, deferred"
+            " FROM transcripts WHERE harness = ?",
+            (harness,),
+        )
+        return {
+            os.fsdecode(location): Cursor(os.fsdecode(folder), *rest)
+            for location, folder, *rest in rows
+        }
+
+    def save_cursor(self, harness: str, location: str, cursor: Cursor) -> None:
+        self.db.execute(
+            "INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (harness, os.fsencode(location), os.fsencode(cursor.folder), *cursor[1:]),
+        )
+
+    def worktrees(self) -> list[Path]:
+        """Return every working tree seen so far, since sessions outlive theirs."""
+        rows = self.db.execute("SELECT path FROM worktrees")
+        return [Path(os.fsdecode(path)) for (path,) in rows]
+
+    def add_worktrees(self, paths: Iterable[Path]) -> None:
+        rows = [(os.fsencode(path),) for path in paths]
+        self.db.executemany("INSERT OR IGNORE INTO worktrees VALUES (?)", rows)
+
+    def keep_withdrawn(self, withdrawn: Sequence[KeyedRecord], tombstones: Iterable[bytes]) -> None:
+        """Copy in the records that tombstones take out of the notes, if we hold their exchanges.
+
+        They wait here, void, beside their tombstone. `ingest/erasure.py` then erases them or makes
+        them a private memory, depending on who wrote the tombstone.
+        """
+        if own := set(filter(self.has_exchange, {record.id for _, record in withdrawn})):
+            forgets = (KeyedRecord("", r) for r in readable(tombstones) if isinstance(r, Forget))
+            self.add_records(keyed for keyed in (*withdrawn, *forgets) if keyed.record.id in own)
+
+    def _checksum_if_new(self, exchange: Exchange) -> int | None:
+        """Return a checksum of the exchange, or None if the journal has it or a longer copy."""
         checksum = zlib.crc32(_encode(replace(exchange, session="")))
         known = self._column(
             "SELECT 1 FROM exchanges WHERE id = ? AND (checksum = ? OR ended_at > ?)",
@@ -227,3 +312,15 @@ class Journal:
 
     def _column(self, query: str, *values: object) -> list[Any]:
         return [row[0] for row in self.db.execute(query, values)]
+
+
+def _migrate(db: sqlite3.Connection) -> None:
+    if schema_version(db) < len(MIGRATIONS):
+        with transaction(db):
+            for version in range(schema_version(db), len(MIGRATIONS)):
+                run_script(db, MIGRATIONS[version])
+                db.execute(f"PRAGMA user_version = {version + 1}")
+    if schema_version(db) > len(MIGRATIONS):
+        raise LociError(
+            "the journal was written by a newer git loci, and is left as it is", "upgrade git-loci"
+        )

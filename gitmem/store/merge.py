@@ -1,7 +1,7 @@
-"""The one rule by which notes combine: their union, less what has been forgotten.
+"""How notes combine: the union of their lines, less what has been forgotten.
 
-And the one rule about their history: a commit that holds a purge descends only from roots that
-hold it too. So no commit from before a purge is ever a parent again, whichever clone it is from.
+One rule limits their history: a commit that holds a purge descends only from roots that hold
+it too. So no commit from before a purge is ever a parent again, whichever clone it is from.
 """
 
 from collections.abc import Iterable, Mapping
@@ -15,17 +15,18 @@ from gitmem.store.records import Forget, Purge, Unreadable, decode, readable
 
 
 def shared_note(tree: NotesTree) -> Note:
-    """The note for what is about no single commit, such as tombstones."""
+    """Return the note for records that are about no single commit, such as tombstones."""
     return tree.read(empty_tree(tree.repo))
 
 
 def tombstones(lines: Iterable[bytes]) -> dict[str, int]:
-    """The highest forgotten generation of each memory."""
+    """Return the highest forgotten generation of each memory."""
     forgets = [record for record in readable(lines) if isinstance(record, Forget)]
     return {forget.id: forget.generation for forget in sorted(forgets, key=lambda f: f.generation)}
 
 
 def purges(lines: Iterable[bytes]) -> Note:
+    """Return the tombstones that also ask for the history to be dropped."""
     found = set()
     for line in lines:
         if b'"purge"' in line and isinstance(decode(line), Forget):
@@ -36,11 +37,12 @@ def purges(lines: Iterable[bytes]) -> Note:
 
 
 def is_clean(tree: NotesTree, purged: Note) -> bool:
-    """Whether a history began after all of these purges."""
+    """Return whether a history began after all of these purges."""
     return not purged or all(purged <= shared_note(root) for root in tree.roots())
 
 
 def is_void(line: bytes, forgotten: Mapping[str, int]) -> bool:
+    """Return whether a tombstone cancels the record on this line."""
     record = decode(line)
     if isinstance(record, Unreadable | Forget):
         return False
@@ -52,9 +54,9 @@ def without_forgotten(note: Note, forgotten: Mapping[str, int]) -> Note:
 
 
 def union(tree: NotesTree, incoming: Mapping[str, Note], *, whole: bool = False) -> dict[str, Note]:
-    """The notes that change when lines join a tree.
+    """Return the notes that change when the incoming lines are added to a tree.
 
-    Only the keys given are swept of forgotten lines, empty notes' too, unless `whole` is set.
+    Forgotten lines are removed from the notes that `incoming` names, or with `whole` from all.
     """
     forgotten = tombstones(shared_note(tree) | incoming.get(empty_tree(tree.repo), frozenset()))
     changed = {}
@@ -67,7 +69,7 @@ def union(tree: NotesTree, incoming: Mapping[str, Note], *, whole: bool = False)
 
 
 def _within_limit(key: str, note: Note) -> Note:
-    """A note that is too large would be read as empty. Lines that are no records give way."""
+    """Return the note, less unreadable lines if it is too large. Raise if it still is."""
 
     def fits(lines: Note) -> bool:
         return sum(map(len, lines)) + len(lines) <= MAX_NOTE_BYTES

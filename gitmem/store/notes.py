@@ -21,7 +21,7 @@ PAST_REF = "refs/loci/past"
 """Commits that the notes ref has left behind, from which a `forget` can be undone."""
 
 OnWithdrawal = Callable[[Sequence[KeyedRecord], Note], None]
-"""Is given the records that a write is about to drop, and the note with their tombstones."""
+"""Called with the records that a write is about to drop, and the note with their tombstones."""
 
 _ATTEMPTS = 50
 
@@ -58,15 +58,15 @@ class Notes:
         self._write(notes, NotesTree(self._repo, None), message)
 
     def merge(self, other: NotesTree) -> None:
-        """Take in another history. With nothing of our own, we end on its very commit."""
+        """Merge another history in. If we have nothing that it lacks, take its commit as it is."""
         self._write({}, other, "Merge memories")
 
     def is_as_written(self) -> bool:
-        """Whether nothing else has moved the ref since our last write."""
+        """Return whether the ref is still where our last write left it."""
         return self.tree().tip == self.tree(KEPT_REF).tip
 
     def heal(self) -> None:
-        """Take in what others did to the ref, and undo their deletions."""
+        """Accept lines that other tools added to the ref, and restore those that they dropped."""
         if not self.is_as_written():
             self.add_lines({}, "Restore lost records")
 
@@ -78,36 +78,42 @@ class Notes:
         raise BusyError(f"{NOTES_REF} keeps changing", "stop what else writes it, and try again")
 
     def _try_to_write(self, notes: Mapping[str, Note], other: NotesTree, message: str) -> bool:
+        """Write new lines and another history. Return False if a ref moved meanwhile.
+
+        No line is ever dropped unless a tombstone voids it. The steps are:
+        1. Gather the new lines, those that the ref has lost since our last write, and `other`'s.
+        2. Join them to the notes, and hand over what tombstones take out.
+        3. Choose the new tip.
+        4. Move the refs together, keeping commits that are left behind for `restore`.
+        """
         refs = read_refs(self._repo, NOTES_REF, KEPT_REF, PAST_REF)
         current, kept, past = (
             self.tree(refs.get(ref, "-")) for ref in (NOTES_REF, KEPT_REF, PAST_REF)
         )
         base = next((tree for tree in (current, kept) if tree.tip), other)
+
+        # 1. Gather.
         incoming = dict(notes)
         for source in (tree for tree in (kept, other) if tree.tip):
             for key in source.changed_keys(base):
                 incoming[key] = incoming.get(key, frozenset()) | source.read(key)
+
+        # 2. Join. A history from before a purge is dropped, and then every note is swept.
         shared = shared_note(base) | incoming.get(empty_tree(self._repo), frozenset())
         purged = purges(shared)
-        # Our last write obeyed every purge that it knew of.
-        is_known = base.tip == kept.tip and purged <= shared_note(kept)
-        keeps_history = is_known or is_clean(base, purged)
+        already_obeyed = base.tip == kept.tip and purged <= shared_note(kept)
+        keeps_history = already_obeyed or is_clean(base, purged)
         changed = union(base, incoming, whole=not keeps_history)
         if withdrawn := _withdrawn(base, incoming, changed):
             self._on_withdrawal(withdrawn, shared)
 
-        tip = base.tip
-        parents = [base.tip] if base.tip and keeps_history else []
-        joins = other.tip is not None and is_clean(other, purged)
-        if joins and _amounts_to(other, base, changed):
-            tip = other.tip
-        elif joins and not (parents and base.descends_from(other)):
-            tip = base.commit(changed, message, [*parents, str(other.tip)])
-        elif changed or not keeps_history:
-            tip = base.commit(changed, message, parents)
+        # 3. Choose.
+        may_join = other.tip is not None and is_clean(other, purged)
+        tip = _new_tip(base, other if may_join else None, changed, message, keeps_history)
         if tip is None:
             return True
 
+        # 4. Move.
         moves = {ref: (refs.get(ref), tip) for ref in (NOTES_REF, KEPT_REF)}
         if (base.tip != kept.tip or other.tip) and tombstones(shared):
             result = NotesTree(self._repo, tip)
@@ -116,6 +122,28 @@ class Notes:
                 if heads:
                     moves[PAST_REF] = past.tip, result.commit({}, "Keep history", list(heads))
         return all(old == new for old, new in moves.values()) or swap_refs(self._repo, moves)
+
+
+def _new_tip(
+    base: NotesTree,
+    other: NotesTree | None,
+    changed: Mapping[str, Note],
+    message: str,
+    keeps_history: bool,
+) -> str | None:
+    """Return the commit that holds `base` with the changes, making one if need be."""
+    parents = [base.tip] if base.tip and keeps_history else []
+    # Case 1: the result is just what `other` has, so take its commit.
+    if other and _amounts_to(other, base, changed):
+        return other.tip
+    # Case 2: `other` has commits that we lack, so merge.
+    if other and not (parents and base.descends_from(other)):
+        return base.commit(changed, message, [*parents, str(other.tip)])
+    # Case 3: a plain commit, or a new root after a purge.
+    if changed or not keeps_history:
+        return base.commit(changed, message, parents)
+    # Case 4: nothing changed. There is no tip if there are no notes yet.
+    return base.tip
 
 
 def _withdrawn(
@@ -131,7 +159,7 @@ def _withdrawn(
 
 
 def _amounts_to(other: NotesTree, base: NotesTree, changed: Mapping[str, Note]) -> bool:
-    """Whether the changes leave `base` with the same lines as `other`."""
+    """Return whether the changes leave `base` with the same lines as `other`."""
     return all(
         other.read(key) == (changed[key] if key in changed else base.read(key))
         for key in {*changed, *other.changed_keys(base)}

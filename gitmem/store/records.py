@@ -47,13 +47,13 @@ Basis = Literal["edit", "commit", "hand", "carrier"]
 
 class Record(Struct, frozen=True, kw_only=True, tag_field="kind", omit_defaults=True):
     id: Id
-    """Of the memory that it is about."""
+    """The id of the memory that the record is about."""
     generation: Count = 0
-    """Rises when a forgotten memory is restored, and so outlives the `forget`."""
+    """Rises when a forgotten memory is restored, so that the old `forget` no longer cancels it."""
 
 
 class MemoryRecord(Record, tag="memory", frozen=True, kw_only=True):
-    """A whole memory, in the note of each commit that it is behind."""
+    """A whole memory, stored in the note of each commit that it explains."""
 
     exchange_core: str
     specific_context: str = ""
@@ -97,14 +97,14 @@ class Anchor(Record, tag="anchor", frozen=True, kw_only=True):
 
 
 class Forget(Record, tag="forget", frozen=True, kw_only=True):
-    """Voids every record of a memory, up to and including its own generation."""
+    """A tombstone. It cancels every record of a memory, up to and including its own generation."""
 
     at: Time
     author: str = ""
 
 
 class Purge(Forget, tag="forget", frozen=True, kw_only=True):
-    """A `forget` that takes the history along. `decode` gives it as a plain one."""
+    """A `forget` that also drops the notes' history. `decode` returns it as a plain `Forget`."""
 
     purge: bool
 
@@ -160,7 +160,7 @@ class Confirm(Event, tag="confirm", frozen=True, kw_only=True):
 
 
 class Tie(Event, frozen=True, kw_only=True):
-    """An event about two memories. It is filed with the less public one, which is its `id`."""
+    """An event about two memories. Its `id` is the less public one, and it is stored there."""
 
     other: Id
 
@@ -217,7 +217,7 @@ def encode(record: Record) -> bytes:
 
 
 def decode(line: bytes) -> AnyRecord | Unreadable:
-    """Validate a line from anywhere."""
+    """Parse and validate a line, which may come from anyone."""
     if len(line) > MAX_LINE_BYTES:
         return Unreadable(f"longer than {MAX_LINE_BYTES} bytes")
     if _too_deep(line):
@@ -255,7 +255,7 @@ def _decoders() -> tuple[
 
 
 def _in_words(complaint: str) -> str:
-    """msgspec quotes the pattern that a string fails, which tells a user little."""
+    """Replace the regular expression in msgspec's message with a description."""
     for kind in (Id, ObjectId, Time, Prints, RepoPath):
         (meta,) = get_args(kind)[1:]
         complaint = complaint.replace(f"`str` matching regex {meta.pattern!r}", meta.description)
@@ -263,7 +263,7 @@ def _in_words(complaint: str) -> str:
 
 
 def _with_real_time(record: AnyRecord) -> AnyRecord | Unreadable:
-    """The pattern alone would let a 13th month through."""
+    """Return the record if its time exists. The pattern alone would allow a 13th month."""
     try:
         epoch_time(record.created_at if isinstance(record, MemoryRecord) else record.at)
     except ValueError as error:

@@ -1,8 +1,8 @@
 """Redacting a record, whatever its kind, by the types of its fields.
 
 Every `str` in a record is prose, at any depth, and gets the strictest check. So a new field is
-covered without a word. A type with a pattern, such as `Id` or `Time`, has no room for a secret
-and is left alone.
+covered without being declared. A type with a pattern, such as `Id` or `Time`, has no room for a
+secret and is left alone.
 """
 
 from collections.abc import Callable
@@ -18,8 +18,8 @@ from gitmem.store.records import MemoryRecord, Record, Revise
 
 SomeRecord = TypeVar("SomeRecord", bound=Record)
 
-# Git, the code or an agent gave these names, and memories are looked up by them. They lose only
-# what the journal would lose too.
+# Git, the code or an agent gave these names, and memories are looked up by them. Only secrets
+# are removed from them, as in the journal.
 _NAMES = {
     "path",
     "files_touched",

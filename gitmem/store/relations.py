@@ -1,4 +1,4 @@
-"""What memories have to do with each other: links, succession, and conflicts among successors."""
+"""Relations between memories: links, succession, and conflicts among successors."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -13,7 +13,7 @@ _Edges = defaultdict[str, set[str]]
 
 
 def relate(memories: Mapping[str, Memory], ties: Iterable[Tie]) -> dict[str, Memory]:
-    """Complete memories that were replayed by themselves. A tie to a missing one has no effect."""
+    """Return the memories with their relations filled in. A tie to a missing one is ignored."""
     links: _Edges = defaultdict(set)
     older: _Edges = defaultdict(set)
     newer: _Edges = defaultdict(set)
@@ -57,12 +57,12 @@ def _is_accepted(memory: Memory) -> bool:
 
 
 def _latest(ids: Iterable[str], older: _Edges, newer: _Edges) -> set[str]:
-    """Return the memories that every successor leads back to, in time linear in the ties.
+    """Return the ids of the memories that are not superseded, in time linear in the ties.
 
-    Two clones may each replace the other's choice. In such a circle nobody gives way.
+    Two clones may each supersede the other's choice. All memories of such a cycle stay current.
     """
-    # No start lies behind an earlier one. So of those starts that lie behind no later one either,
-    # each is in a circle, perhaps of one, that nothing succeeds.
+    # The first pass drops what an earlier memory supersedes, and the second what a later one does.
+    # That leaves one member of each cycle, or lone memory, that nothing outside it supersedes.
     heads = _starts(older, reversed(_starts(older, ids)))
     return {*heads, *_reached(newer, heads)}
 

@@ -1,4 +1,4 @@
-"""From a memory's records to its state, which is the same in every clone."""
+"""Replaying a memory's records to find its state, which is then the same in every clone."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -34,14 +34,14 @@ _REVISED = ("exchange_core", "specific_context", "type", "rooms", "distiller", "
 
 
 def surviving(records: Iterable[KeyedRecord]) -> list[KeyedRecord]:
-    """One memory's records, less every `forget` and all that they void."""
+    """Return one memory's records, less every `forget` and all that those cancel."""
     records = list(records)
     voided = max((r.generation for _, r in records if isinstance(r, Forget)), default=-1)
-    return [filed for filed in records if filed.record.generation > voided]
+    return [keyed for keyed in records if keyed.record.generation > voided]
 
 
 def latest_version(records: Iterable[KeyedRecord]) -> MemoryRecord | None:
-    """An exchange that was still running when it was first noted has several."""
+    """Return the newest whole record. An exchange that grew after it was noted has several."""
     versions = (record for _, record in records if isinstance(record, MemoryRecord))
     return max(versions, key=_order, default=None)
 
@@ -55,7 +55,7 @@ def next_clock(records: Iterable[KeyedRecord]) -> int:
 def placed_last(event: AnEvent, records: Sequence[KeyedRecord]) -> AnEvent:
     """Return the event, stamped so that replay puts it after these records.
 
-    A clock can be used up by one record. A chain of events that name each other cannot.
+    Once the clock is at its maximum, the event names the one that it follows instead.
     """
     clock = next_clock(records)
     rivals = in_order(
@@ -69,7 +69,7 @@ def placed_last(event: AnEvent, records: Sequence[KeyedRecord]) -> AnEvent:
 
 
 def in_order(events: Iterable[AnEvent]) -> list[AnEvent]:
-    """For events of several memories, whose generations say nothing about each other."""
+    """Sort events by clock, without repeats. Generations are ignored, as memories may differ."""
     distinct = set(events)
     depths = _depths(distinct)
     return sorted(distinct, key=lambda event: (event.clock, depths.get(event, 0), encode(event)))
@@ -95,7 +95,7 @@ def _depths(events: Iterable[Event]) -> dict[Event, int]:
 
 
 def _digest(event: Event) -> str:
-    """Leave out the id and the generation, which `restore` may change."""
+    """Return a hash of an event, less its id and generation, which `restore` may change."""
     from hashlib import sha256
 
     return sha256(encode(replace(event, id=NO_MEMORY, generation=0))).hexdigest()[:16]
@@ -104,9 +104,9 @@ def _digest(event: Event) -> str:
 def replay(
     records: Iterable[KeyedRecord], *, local: bool, moves: Sequence[MoveRoom] = ()
 ) -> Memory | None:
-    """A memory by itself: `ties.relate` adds what it has to do with others.
+    """Return a memory's state, without its relations to others, which `relations.relate` adds.
 
-    None if it is forgotten, or only records about it have arrived.
+    Return None if it is forgotten, or if events about it have arrived but not the memory.
     """
     records = surviving(records)
     base = latest_version(records)
@@ -151,7 +151,7 @@ def replay(
 
 
 def moved(rooms: tuple[Room, ...], moves: Sequence[MoveRoom]) -> tuple[Room, ...]:
-    """Where rooms are after the moves, which must be in order."""
+    """Return the rooms after the renames and merges, which must be in order."""
     for move in moves:
         if any(room.room_key == move.room_key for room in rooms):
             after = (move.into if room.room_key == move.room_key else room for room in rooms)

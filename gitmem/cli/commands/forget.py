@@ -92,7 +92,7 @@ def forget_command(
 
 
 def _is_terminal() -> bool:
-    """Whether a person would see a question, and could answer it."""
+    """Return whether a person would see a question, and could answer it."""
     return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
 
 

@@ -156,7 +156,7 @@ def _log_text(result: "Log", gone: set[str]) -> Iterator[str]:
 
 
 def _log_markdown(result: "Log", gone: set[str]) -> Iterator[str]:
-    """Oldest first, as a reviewer reads, and each memory once. Private ones are left out."""
+    """Yield Markdown with the oldest commit first, and each memory once. None is private."""
     yield "## Why these changes"
     told: set[str] = set()
     for entry in reversed(result.commits):

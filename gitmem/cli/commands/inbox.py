@@ -87,7 +87,7 @@ def review_command() -> None:
 
 
 def _review(id: str) -> str:
-    """Each verdict is stored at once, and nothing is held open while the user thinks."""
+    """Ask for a verdict on one proposal, and store it. Nothing is held open meanwhile."""
     from gitmem.curate.inbox import approve, reject
 
     try:

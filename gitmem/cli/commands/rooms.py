@@ -185,7 +185,7 @@ def _diff_lines(result: "Diff") -> Iterator[str]:
 
 
 def _section(title: str, memories: tuple[Memory, ...]) -> Iterator[str]:
-    """All that people wrote or approved, and the newest few that were captured."""
+    """List all that people wrote or approved, and the newest few that were captured."""
     captured = [memory for memory in memories if memory.type == "exchange"]
     written = [memory for memory in memories if memory.type != "exchange"]
     yield style(f"{title} ({len(memories):,})", bold=True)
