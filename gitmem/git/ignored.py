@@ -34,6 +34,11 @@ class IgnoredFiles:
         return self._on_disk.get(name, [])
 
     @cached_property
+    def names_with_spaces(self) -> list[str]:
+        """The base names of ignored files on disk that a search word by word would miss."""
+        return [name for name in self._on_disk if " " in name and name not in self.tracked_names]
+
+    @cached_property
     def tracked_names(self) -> set[str]:
         """The base names of the files that git tracks."""
         return {path.rpartition("/")[2] for path in self._list()}

@@ -13,7 +13,13 @@ from typing import NamedTuple
 
 from gitmem.redact import vocabulary as words
 from gitmem.redact.scan import Span, compiled, lower_case, trimmed
-from gitmem.redact.values import could_be_password, is_chosen, is_generated, is_public_id
+from gitmem.redact.values import (
+    could_be_password,
+    is_chosen,
+    is_generated,
+    is_placeholder,
+    is_public_id,
+)
 
 # How many characters from its name a value may stand. These are judgements, checked against the
 # false redactions in docs/benchmarks.md.
@@ -49,7 +55,7 @@ _PIN_DIGITS = r"""(?x)
 _QUOTED = r"""(?P<quote>["'`“‘«„「])(?P<quoted>[^\n"'`”“’»」]{3,120})["'`”“’»」]"""
 _WORD = r"""(?P<word>[^\s"'`<>()\[\]{},;:\u2e80-\ud7af\uff00-\uffef]{4,64}+)"""
 _GIVEN_AFTER = rf"""(?xi)
-    (?: \ \([^()\n]{{1,30}}\) )?
+    (?: \ \([^()\n]{{1,80}}\) )?
     (?: (?: \ {words.OF} (?:\ [\w.@'-]+){{1,7}}? )?
         (?: (?P<verb> \ {words.IS} | 's | \ (?:(?:is|was|has\ been)\ )?(?:set|changed|reset)\ to )
             (?: \ (?:now|still|just|simply|literally|currently|actually|jetzt) )? :?\ +
@@ -86,6 +92,8 @@ _LOGIN_PAIR = r"""(?x)
               (?:\ (?:as|with|are|is|using|mit|als|avec|con)|:) )?
     \ +`? (?P<user>[\w.@\[\]-]{2,60}+) (?P<sign>\ /\ |[:/]) (?P<word>[^\s"'`/,;]{4,64}+) (?!/)
 """
+_TABLE = r"[ *`]*\|[^\n]*\n[ |:-]+\r?\n(?P<rows>(?:[^\n]*\|[^\n]*\n?){1,100})"
+_YES_OR_NO = r"(?i)(?<!\w )\b(?:shall|should|do you|would you|want me|can i|may i)\b"
 
 
 def find(text: str) -> Iterator[Span]:
@@ -109,6 +117,7 @@ def find(text: str) -> Iterator[Span]:
             has_user = compiled(_USER_BEFORE).search(text, max(0, start - 50), start)
             if kind == "password" or (name[0] == "pass" and has_user):
                 yield from _given_password(text, name)
+                yield from _password_column(text, name)
             else:
                 yield from _login_pair(text, end)
 
@@ -249,5 +258,35 @@ def _login_pair(text: str, name_end: int) -> Iterator[Span]:
     # `sign in with Google/GitHub` offers a choice.
     if pair and (pair["sign"] == ":" or (pair["link"] and not pair["user"][0].isupper())):
         start, end = trimmed(pair, "word")
-        if could_be_password(text[start:end]):
+        is_stated = pair["sign"] == ":" and pair["link"] and not is_placeholder(text[start:end])
+        if could_be_password(text[start:end]) or (is_stated and _has_digit(text[start:end])):
             yield start, end
+
+
+def _has_digit(value: str) -> bool:
+    return any(map(str.isdigit, value))
+
+
+def _password_column(text: str, name: re.Match[str]) -> Iterator[Span]:
+    """Yield the cells of a Markdown table's column, if the name is its heading."""
+    line_start = text.rfind("\n", 0, name.start()) + 1
+    table = compiled(_TABLE).match(text, name.end())
+    if not table or not text[line_start : name.start()].rstrip(" *`").endswith("|"):
+        return
+    column = text.count("|", line_start, name.start())
+    row = compiled(rf"(?m)^(?:[^|\n]*\|){{{column}}}[ `]*([^\s|`]{{4,64}})[ `]*(?:\||$)")
+    for cell in row.finditer(text, *table.span("rows")):
+        if could_be_password(cell[1]):
+            yield cell.span(1)
+
+
+def answered(question: str, answer: str) -> str | None:
+    """Return the answer, if it is one word and the question ends by asking for a credential."""
+    word = answer.strip().strip("`\"'")
+    if not compiled(r"\S{4,200}").fullmatch(word) or not could_be_password(word):
+        return None
+    last = compiled(r"[.!?]\s+|\n").split(question.strip()[-_LONGEST_VALUE:])[-1]
+    kinds = {name.lastgroup for name in compiled(_NAME).finditer(lower_case(last))}
+    is_asked = "password" in kinds and not compiled(_YES_OR_NO).search(last)
+    is_no_word = is_chosen(word) or is_generated(word, _SHORTEST_KEY)
+    return word if is_asked or (kinds and is_no_word) else None

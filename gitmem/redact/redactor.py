@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from msgspec import Struct
@@ -62,8 +63,10 @@ class Redactor:
         return frozenset(v for v in values if len(v) >= _SHORTEST_REPEATED and v not in MARK)
 
     def private_values_of(self, *exchanges: Exchange) -> frozenset[str]:
-        """Return the `private_values` of all that was said in some exchanges."""
-        return self.private_values(*_talk(exchanges))
+        """Return the `private_values` of all that was said in some exchanges of one session."""
+        turns = pairwise(sorted(exchanges, key=lambda exchange: exchange.started_at))
+        answers = (mentions.answered(a.replies[-1], b.prompt) for a, b in turns if a.replies)
+        return self.private_values(*_talk(exchanges)).union(filter(None, answers))
 
     def exchange_for_notes(self, exchange: Exchange, known: Collection[str] = ()) -> Exchange:
         """Apply the stricter rules to an exchange from the journal, before it is distilled.

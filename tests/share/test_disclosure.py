@@ -1,6 +1,7 @@
 """What may leave: whose work it is, which talk goes along, and what a note may name."""
 
 import random
+import re
 
 import pytest
 from msgspec.structs import replace
@@ -124,6 +125,112 @@ def test_a_yes_shares_the_offer_that_it_takes_up(team, alice):
     alice.commit()
     share(alice)
     assert b"Pods restart" in objects(team.remote)
+
+
+@pytest.mark.parametrize(
+    "question", ["Which is better paid, Zebracorp or Okapi?", "My landlord Zebra wants a retry."]
+)
+def test_talk_that_only_ends_by_offering_the_work_stays_home(team, alice, question):
+    session = alice.session()
+    session.turn(question, "Zebracorp pays more. Shall I add the retry attempts now?")
+    session.turn("yes", files={"retry.py": RETRY})
+    alice.commit()
+    share(alice)
+    assert len(memories(team.remote)) == 1
+    assert b"Zebra" not in objects(team.remote)
+
+
+@pytest.mark.parametrize(
+    ("aside", "files"),
+    [
+        ("Übrigens, ich wechsle zu Zebracorp.", {}),
+        ("ところで、Zebracorp に転職します。", {}),
+        ("I am quitting because Zebracorp pays more.", {}),
+        ("Also write to Zebracorp, because they pay more.", {"private/note.md": "Hello there\n"}),
+    ],
+)
+def test_an_aside_and_the_answer_to_it_stay_home(team, alice, aside, files):
+    alice.commit("Ignore", {".gitignore": "private/\n"})
+    reply = "Zebracorp is a good choice because it is growing."
+    alice.agent(f"{WHY_RETRY} {aside}", reply, files={"retry.py": RETRY, **files})
+    alice.commit("Retry")
+    share(alice)
+    assert texts(team.remote) == {WHY_RETRY}
+    assert b"Zebra" not in objects(team.remote)
+
+
+def test_a_question_that_names_the_changed_symbol_is_shared(team, alice):
+    session = alice.session().turn("Add it.", files={"a.py": RETRY.replace("retry", "send_again")})
+    session.turn("Why three in send_again?", "Because the broker restarts twice in a deploy.")
+    alice.commit()
+    share(alice)
+    assert b"broker restarts" in objects(team.remote)
+
+
+def test_boilerplate_does_not_link_a_dropped_script_to_a_teammates(team, alice):
+    script = """
+        logger = logging.getLogger(__name__)
+        def main():
+            parser = argparse.ArgumentParser()
+            args = parser.parse_args()
+            logging.basicConfig(level=logging.INFO)
+            %s(args)
+        if __name__ == "__main__":
+            sys.exit(main())
+    """
+    alice.agent("Scrape zebra prices.", files={"cli.py": script % "scrape"})
+    alice.write("cli.py", script % "migrate")
+    commit_as_bob(alice)
+    share(alice)
+    assert b"zebra" not in objects(team.remote)
+
+
+def test_an_excluded_file_that_a_command_does_not_spell_stays_home(team, alice):
+    alice.git("config", "loci.excludePath", "hr/pay")
+    alice.commit("Pay", {"hr/pay/all.csv": "amount 1\n"})
+    session = alice.session().turn("Raise the pay of Zebra because she may leave.")
+    session.bash("sed -i s/1/5/ hr/*/all.csv").bash("git commit -am Raise")
+    share(alice)
+    assert b"Zebra" not in objects(team.remote)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "`private/zebra list.md`",
+        "Zebra Q3.xlsx",
+        '"~/Documents/my zebra.pdf"',
+        "zebra.xlsx",
+        "../zebra/a.txt",
+    ],
+)
+def test_private_names_with_spaces_or_no_file_on_disk_stay_home(team, alice, name):
+    alice.commit("Ignore", {".gitignore": "private/\n*.xlsx\n", "Zebra Q3.xlsx": "1\n"})
+    alice.agent(f"Retry because {name} says that calls drop.", files={"retry.py": RETRY})
+    alice.commit("Retry")
+    share(alice)
+    assert b"calls drop" in objects(team.remote)
+    assert b"zebra" not in objects(team.remote).lower()
+
+
+@pytest.mark.parametrize(
+    ("question", "prompt"),
+    [
+        ("What is the database password?", "gooseberry"),
+        ("Please paste the API token.", "Gooseberry7x"),
+        ("", "Retry. The creds are deploy:Gooseberry3IsComing."),
+        ("", "Retry.\n\n| user | password |\n|---|---|\n| ops | gooseberry |"),
+        ("", "The password (same as last time, the one Jo set) is gooseberry."),
+    ],
+)
+def test_a_password_that_the_reply_repeats_stays_home(team, alice, question, prompt):
+    value = re.search(r"(?i)gooseberry\w*", prompt)[0]
+    session = alice.session().turn("Connect to staging.", question)
+    session.turn(prompt, f"Added retry because {value} is refused at first.", {"retry.py": RETRY})
+    alice.commit("Retry")
+    share(alice)
+    assert b"is refused at first" in objects(team.remote)
+    assert b"ooseberry" not in objects(team.remote)
 
 
 def test_sync_applies_the_rules_to_older_notes(team, alice, bob):

@@ -1,7 +1,7 @@
 """What may leave: a note holds only what explains its commit, from this user's own work on it.
 
 The linker says which lines match. This module decides whether that is reason enough to publish a
-conversation, which talk goes along, and what its text may name. `publish` asks before it writes a
+conversation, which talk goes along, and what its text may name. The import asks before it writes a
 note, and `sync` asks again about notes from before these rules. docs/privacy.md states them.
 """
 
@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from typing import Literal
 
 from msgspec.structs import replace
@@ -17,10 +17,12 @@ from msgspec.structs import replace
 from gitmem.fingerprint import has_words, line_hash, squeeze
 from gitmem.git.commits import Commit
 from gitmem.git.ignored import IgnoredFiles
+from gitmem.globs import compile_glob
+from gitmem.ingest.linking.off_topic import SENTENCE_END, is_personal, may_stray, without_asides
 from gitmem.model import Exchange
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.text import cues as speech
-from gitmem.text.words import name_terms, share, terms
+from gitmem.text.words import name_terms, own_name, share, terms, words_of
 from gitmem.workspace import Workspace
 
 RULES = 1
@@ -45,6 +47,13 @@ _STOCK_LINE = re.compile(
     r"""(?x) \s* (?: (?:import|from|use|using|require|\#include)\b.*
     | [\w."'-]+ \s*[=:]\s* (?i:true|false|none|null|0|1) [,;]? \s* )"""
 )
+# A line that is made of these words alone is in any program.
+_STOCK_WORDS = name_terms("""
+    main argparse ArgumentParser parser args parse argv sys exit name logging logger log getLogger
+    basicConfig level info debug def func function fn public static void string return err error
+    nil none null self init package module exports default strict async await try catch except
+    exception raise throw new const let var usr bin env python bash set euo pipefail
+""")
 
 # Talk is about a change if it shares some words with it. The more words a change has, the more
 # it shares with anything by chance, so the share that is needed rises with their number. Set on
@@ -56,15 +65,14 @@ _LONG_PROMPT_WORDS, _ASIDE_FACTOR = 4, 1.5
 _SAMPLED_EDITS, _SAMPLED_LINES = 60, 150
 
 _CONNECTIVES = terms("because instead otherwise therefore rather unless until during always never")
-_ASIDE = re.compile(
-    r"\W*(?:(?:oh|and|also)\W+)*(?:by the way|btw|unrelated|off.?topic|separately|side note"
-    r"|on (?:a|an)\s?(?:other|different|personal|side|unrelated) note|as an aside|p\.?s)\b",
-    re.I,
-)
 _OTHER_PROJECT = re.compile(r"\b(?:(?:an)?other|side|personal) (?:project|repo(?:sitory)?)\b", re.I)
-_SENTENCE_END = re.compile(r"(?<=[.!?\n])(?=\s)")
 _WRAPPER = re.compile(r"\A(?:\s*<([\w-]+)>.*?</\1>)+", re.DOTALL)
 _YES = re.compile(r"\W*(?:y|yes|yep|yeah|ok|okay|sure|please|do it|go ahead|go for it)\b", re.I)
+_POINTS_BACK = re.compile(r"\b(?:it|that|this|them|those|these)\b", re.I)
+# A name with one of these endings is surely a file, even if none is on disk; `console.log` is not.
+_DOCUMENT = r"\.(?:pdf|docx?|xlsx?|pptx?|od[stp]|csv|txt|rtf|pages|numbers|eml|zip)$"
+_STARTS_AS_PATH = rf"\S*/|.*{_DOCUMENT}"
+_QUOTED_NAME = re.compile(r"""(?<=[`"'“])[^\s`"'“”][^\n`"'“”]{0,120}\.\w{1,5}(?=[`"'”])""")
 _PATH = re.compile(r"(?<![\w/:.~@-])(?:~/)?[\w.][\w.@+/-]*[\w/]", re.ASCII)
 _NON_ASCII_PATH = re.compile(r"(?<![\w/:.~@-])(?:~/)?[\w.][\w.@+/-]*[\w/]")
 # The journal has cut absolute paths to these forms. Programs name the dot-folders of a home.
@@ -78,6 +86,7 @@ class Disclosure:
         self._workspace = workspace
         self._ignored = IgnoredFiles(workspace.repo)
         self._words_of_work = cache(_words_of_work)
+        self._quoted_names = lru_cache(maxsize=1)(self._find_quoted_names)
 
     def is_own(self, commit: Commit) -> bool:
         """Return whether a commit's author is this user, by `loci.author`."""
@@ -100,6 +109,8 @@ class Disclosure:
             own = [a for a in anchors if (a.id, a.commit) == (exchange.id, commit.id)]
             added, removed = _matched(exchange, own, "added"), _matched(exchange, own, "removed")
             is_matched = own or exchange.commit_calls
+            if any(glob.match(anchor.path) for glob in self._excluded for anchor in own):
+                continue  # A shell command wrote an excluded file without spelling its name.
             if is_matched and not self._is_coincidence(exchange, commit, added + removed):
                 work.append(exchange)
                 is_proven = is_proven or self._is_strong(exchange, commit, added)
@@ -107,19 +118,24 @@ class Disclosure:
 
     def topic(self, commit: Commit, work: Iterable[Exchange], anchors: Iterable[Anchor]) -> Topic:
         """Return the words of a change: its message, its code, and what was said in making it."""
-        places = " ".join({f"{a.path} {a.symbol}" for a in anchors if a.commit == commit.id})
-        said = _words(f"{commit.message} {places}")
+        own = [anchor for anchor in anchors if anchor.commit == commit.id]
+        places = " ".join({f"{anchor.path} {anchor.symbol}" for anchor in own})
+        symbols = {own_name(anchor.symbol) for anchor in own if " " not in anchor.symbol}
+        said = _words(f"{commit.message} {places}") | set(filter(_is_identifier, symbols))
         return said.union(*(self._words_of_work(self.public_part(e, [commit])) for e in work))
 
     def is_about(self, talk: Exchange, topic: Topic, following: Exchange | None = None) -> bool:
         """Return whether talk is about a change. `following` is its work, if that came next."""
-        if self._names_another_repository(_request(talk)):
+        request = _request(talk)[:_OPENING]
+        if self._names_another_repository(request) or is_personal(request, topic):
             return False
-        asked = _words(" ".join([_request(talk)[:_OPENING], *talk.steering]))
+        if any(name in topic for name in re.findall(r"\w+", request, re.A) if _is_identifier(name)):
+            return True
+        asked = _words(" ".join([request, *talk.steering]))
         answer = talk.plan or (talk.replies[-1] if talk.replies else "")
         words = asked | _words(answer[:_OPENING])
         if following and _takes_up(following, answer, shares_a_word=bool(words & topic)):
-            return True
+            return not _only_returns_to(topic, words, answer)
         needed = min(_LEAST_SHARE + _SHARE_PER_WORD * len(topic), _MOST_SHARE)
         # An agent often ends an aside by returning to the work, which does not make it the subject.
         if len(asked) >= _LONG_PROMPT_WORDS and share(asked, topic) < needed:
@@ -140,8 +156,10 @@ class Disclosure:
 
     def public_part(self, exchange: Exchange, commits: Sequence[Commit]) -> Exchange:
         """Return an exchange without its edits of ignored files, or the user's asides."""
-        exchange = self.with_public_edits(exchange, commits)
-        return _without_asides(exchange, exchange, commits)
+        public = self.with_public_edits(exchange, commits)
+        paths = {edit.path for edit in public.edits}
+        hidden = replace(exchange, edits=tuple(e for e in exchange.edits if e.path not in paths))
+        return _without_asides(public, public, commits, _words_of_code(hidden))
 
     def with_public_edits(self, exchange: Exchange, commits: Sequence[Commit]) -> Exchange:
         """Return an exchange without its edits of ignored files."""
@@ -169,10 +187,18 @@ class Disclosure:
             if any(spelling in text for spelling in spellings) and self._ignored.hides(path):
                 for spelling in [path] if name in self._ignored.tracked_names else spellings:
                     text = re.sub(_whole(spelling), HIDDEN_FILE, text, flags=re.ASCII)
+        for name in (*self._quoted_names(exchange), *self._ignored.names_with_spaces):
+            if name in text:
+                text = re.sub(rf"[\w./-]*{re.escape(name)}", HIDDEN_FILE, text)
         # Japanese and Chinese put no space around a path, and yet a path may be in any script.
         for pattern in (_NON_ASCII_PATH, _PATH):
             text = pattern.sub(lambda m: HIDDEN_FILE if self._is_private(m[0]) else m[0], text)
         return redactor.for_notes(text)
+
+    @cached_property
+    def _excluded(self) -> list[re.Pattern[str]]:
+        patterns = self._workspace.settings.values("loci.excludePath")
+        return [compile_glob(pattern, anywhere=True) for pattern in patterns]
 
     @cached_property
     def _own_emails(self) -> list[str]:
@@ -187,7 +213,7 @@ class Disclosure:
 
     def _is_strong(self, exchange: Exchange, commit: Commit, added: Lines) -> bool:
         """Return whether an exchange is behind a commit, whoever its author is."""
-        sizes = (len(squeeze(line.encode())) for path, line in added if not _is_stock(path, line))
+        sizes = (len(squeeze(line.encode())) for path, line in added if _is_particular(path, line))
         return (
             sum(min(size, _FULL_LINE) for size in sizes) >= _STRONG_EVIDENCE
             or any(c.commit and commit.id.startswith(c.commit) for c in exchange.commit_calls)
@@ -219,18 +245,30 @@ class Disclosure:
         objects = self._workspace.repo.objects
         return any(objects.info(f"{c.id}{side}:{path}") for c in commits for side in ("", "^"))
 
+    def _find_quoted_names(self, exchange: Exchange) -> list[str]:
+        """Return the quoted names of private files that hold spaces. Distilling drops quotes."""
+        said = "\n".join((exchange.prompt, *exchange.steering, exchange.plan, *exchange.replies))
+        names = (name for name in _QUOTED_NAME.findall(said) if " " in name)
+        return [n for n in names if re.match(_STARTS_AS_PATH, n) and self._is_private(n)]
+
     def _is_private(self, word: str) -> bool:
         if _OUTSIDE.match(word):
             return True
         if word.startswith("../"):
             # Unless it leads somewhere from the top, it is an import from a folder further down.
-            return self._exists(re.sub(r"^((?:\.\./)+[^/]*).*", r"\1", word))
+            start = re.sub(r"^((?:\.\./)+[^/]*).*", r"\1", word)
+            return self._exists(start) or self._is_untracked_document(word)
         if "/" in word:
             is_path = "." in word.rpartition("/")[2] or self._exists(word)
             return is_path and self._ignored.hides(os.path.normpath(word))
         if "." not in word or word in self._ignored.tracked_names:
             return False
-        return any(map(self._ignored.hides, self._ignored.paths_named(word)[:1]))
+        unseen = [word] if self._is_untracked_document(word) else []
+        return any(map(self._ignored.hides, self._ignored.paths_named(word)[:1] or unseen))
+
+    def _is_untracked_document(self, path: str) -> bool:
+        name = path.rpartition("/")[2]
+        return bool(re.search(_DOCUMENT, name, re.I)) and name not in self._ignored.tracked_names
 
     def _names_another_repository(self, prompt: str) -> bool:
         """Return whether a prompt speaks of another project, or gives the path of one nearby."""
@@ -276,22 +314,19 @@ def _request(exchange: Exchange) -> str:
     return _WRAPPER.sub("", exchange.prompt)
 
 
-def _without_asides(talk: Exchange, work: Exchange, commits: Sequence[Commit]) -> Exchange:
-    """Cut each "by the way" that is not about the work, up to the next sentence that is."""
+def _is_identifier(name: str) -> bool:
+    """Return whether a name is made of several words, so that no everyday word spells it."""
+    return len(words_of(name)) > 1
 
-    def cut(text: str) -> str:
-        sentences = _SENTENCE_END.split(text)
-        if not work.edits or not any(map(_ASIDE.match, sentences)):
-            return text
-        topic = _words_of_code(work).union(*(_words(commit.message) for commit in commits))
-        kept, is_aside = [], False
-        for sentence in sentences:
-            is_aside = (is_aside or bool(_ASIDE.match(sentence))) and not _words(sentence) & topic
-            if not is_aside:
-                kept.append(sentence)
-        return "".join(kept).strip()
 
-    return replace(talk, prompt=cut(talk.prompt), steering=tuple(map(cut, talk.steering)))
+def _without_asides(
+    talk: Exchange, work: Exchange, commits: Sequence[Commit], hidden_work: Topic = frozenset()
+) -> Exchange:
+    """Return talk without the parts that stray from some work."""
+    if not work.edits or not (hidden_work or may_stray(talk)):
+        return talk
+    topic = _words_of_code(work).union(*(_words(commit.message) for commit in commits))
+    return without_asides(talk, topic, hidden_work - topic)
 
 
 def _words_of_code(exchange: Exchange) -> Topic:
@@ -312,12 +347,26 @@ def _words_of_work(exchange: Exchange) -> Topic:
 
 def _takes_up(work: Exchange, answer: str, *, shares_a_word: bool) -> bool:
     """Return whether work began with a bare "yes" to an answer, which is then what it is about."""
-    if _words(_request(work)[:_OPENING]) or work.plan:
+    request = _request(work)[:_OPENING]
+    # "OK, cap it then" has a word of its own, but no subject.
+    if len(_words(request)) > bool(_POINTS_BACK.search(request)) or work.plan:
         return False
-    last = _SENTENCE_END.split(answer.strip())[-1].strip()
+    last = _last_sentence(answer)
     is_offer = speech.is_question(last) or bool(speech.as_proposal(last))
-    is_yes = bool(_YES.match(_request(work)) or speech.choices(_request(work)))
+    is_yes = bool(_YES.match(request) or speech.choices(request))
     return is_yes and (is_offer or shares_a_word)
+
+
+def _only_returns_to(topic: Topic, words: Topic, answer: str) -> bool:
+    """Return whether talk is about something else, and merely ends by offering the work."""
+    offer = _last_sentence(answer)
+    named = _words(offer)
+    stands_alone = len(named & topic) >= _FEWEST_SHARED_WORDS and not _POINTS_BACK.search(offer)
+    return stands_alone and len(words - named) >= _LONG_PROMPT_WORDS and not (words - named) & topic
+
+
+def _last_sentence(text: str) -> str:
+    return SENTENCE_END.split(text.strip().rstrip("。！？"))[-1].strip()
 
 
 def _lines(exchange: Exchange, side: Side) -> dict[int, tuple[str, str]]:
@@ -339,6 +388,11 @@ def _matched(exchange: Exchange, anchors: Sequence[Anchor], side: Side) -> Lines
 def _is_stock(path: str, line: str) -> bool:
     """Return whether anybody might write this line: an import, a switch or an ignore rule."""
     return path.endswith("ignore") or bool(_STOCK_LINE.fullmatch(line))
+
+
+def _is_particular(path: str, line: str) -> bool:
+    """Return whether a line says something of its own, unlike boilerplate."""
+    return not _is_stock(path, line) and not name_terms(line) <= _STOCK_WORDS
 
 
 def _whole(name: str) -> str:
