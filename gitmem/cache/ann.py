@@ -1,4 +1,4 @@
-"""The usearch file: a graph of near neighbours over vectors of one byte a dimension."""
+"""Vectors of one byte a dimension, and the usearch graph that finds their near neighbours."""
 
 from __future__ import annotations
 
@@ -23,13 +23,21 @@ _CHECKED_BLOCKS = 256
 
 
 def quantised(vectors: Vectors) -> NDArray[np.int8]:
-    """Each row is scaled to use the whole range, which does not change its cosines."""
+    """Return the vectors as bytes. Each is scaled to the whole range, which keeps its cosines."""
     peaks = np.abs(vectors).max(axis=1, keepdims=True)
     return np.asarray(np.rint(vectors * (127 / np.maximum(peaks, 1e-9))), np.int8)
 
 
-def as_matrix(blobs: Sequence[bytes]) -> NDArray[np.int8]:
+def _as_matrix(blobs: Sequence[bytes]) -> NDArray[np.int8]:
     return np.frombuffer(bytearray().join(blobs), np.int8).reshape(len(blobs), -1)
+
+
+def cosines(blobs: Sequence[bytes], query: Vectors) -> list[float]:
+    """Return the cosine between each stored vector and a query of unit length."""
+    matrix = _as_matrix(blobs).astype(np.float32)
+    # Unlike the @ operator, einsum leaves the BLAS threads asleep.
+    lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
+    return list((np.einsum("ij,j->i", matrix, query) / lengths).tolist())
 
 
 class Graph:
@@ -53,7 +61,7 @@ class Graph:
 
     @classmethod
     def open(cls, path: Path, *, writable: bool = False) -> Graph | None:
-        """None if the file is missing or damaged, which usearch would not notice."""
+        """Open a graph. Return None if its file is missing or damaged, which usearch misses."""
         try:
             if path.name != _name_for(path):
                 return None
@@ -68,10 +76,11 @@ class Graph:
 
     def add(self, rows: Sequence[tuple[int, bytes]]) -> None:
         keys, blobs = zip(*rows, strict=True)
-        self._index.add(np.array(keys, np.uint64), as_matrix(blobs))
+        self._index.add(np.array(keys, np.uint64), _as_matrix(blobs))
 
-    def nearest(self, vector: NDArray[np.int8], count: int) -> list[int]:
+    def nearest(self, query: Vectors, count: int) -> list[int]:
         self._index.expansion_search = _EXPANSION_SEARCH
+        (vector,) = quantised(query[None])
         keys: list[int] = self._index.search(vector, count, threads=1).keys.tolist()
         return keys
 
@@ -89,7 +98,7 @@ class Graph:
 
 
 def _name_for(path: Path) -> str:
-    """From a checksum of blocks spread back from the end: a query cannot afford to read all."""
+    """Return a file name that holds a checksum of sample blocks: a query cannot read all."""
     size = checksum = path.stat().st_size
     with path.open("rb", buffering=0) as file:
         for end in range(size, 0, -max(_BLOCK, size // _CHECKED_BLOCKS)):

@@ -1,4 +1,4 @@
-"""Looking memories, records and anchors up in the cache."""
+"""The cache's tables, and looking memories, records and anchors up in them."""
 
 import sqlite3
 from collections.abc import Iterable
@@ -7,15 +7,62 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from gitmem.cache import text
+from gitmem.cache import text, vectors
 from gitmem.cache.dates import dated_anchor, horizon
 from gitmem.cache.filters import Filters
-from gitmem.cache.schema import SCHEMA
 from gitmem.database import IN_LIST, as_list, open_cache
 from gitmem.errors import LociError, UsageError
 from gitmem.model import Memory, epoch_time, iso_time, valid_utf8
 from gitmem.store.records import Anchor, Forget, KeyedRecord, MoveRoom, Unreadable, decode
 from gitmem.store.replay import in_order
+
+# Any change to the schema makes each clone rebuild its cache. Raise this number to have that
+# happen when the same records should give other rows.
+_DERIVATION = 1
+
+_TABLES = f"""
+-- derivation {_DERIVATION}
+CREATE TABLE stamps (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE records (
+    id TEXT NOT NULL, key TEXT NOT NULL, local INTEGER NOT NULL, line BLOB, kind TEXT NOT NULL,
+    other TEXT
+);
+CREATE INDEX ties ON records (other, id) WHERE other IS NOT NULL;
+CREATE INDEX room_moves ON records (kind) WHERE kind = 'room';
+CREATE INDEX records_by_id ON records (id);
+CREATE INDEX records_by_key ON records (key);
+CREATE TABLE unreadable (key TEXT NOT NULL, reason TEXT NOT NULL, newer INTEGER NOT NULL);
+CREATE TABLE anchors (
+    id TEXT NOT NULL, record INTEGER PRIMARY KEY, commit_id TEXT NOT NULL, path TEXT NOT NULL,
+    symbol TEXT NOT NULL, at TEXT NOT NULL, basis TEXT NOT NULL, outdated INTEGER NOT NULL,
+    scan_start TEXT
+);
+CREATE INDEX anchors_by_id ON anchors (id);
+CREATE INDEX anchors_by_commit ON anchors (commit_id, path);
+CREATE INDEX anchors_by_symbol ON anchors (path, symbol);
+CREATE INDEX hand_anchors ON anchors (path) WHERE basis = 'hand';
+CREATE INDEX anchors_by_time ON anchors (at);
+CREATE INDEX anchors_by_scan_start ON anchors (scan_start);
+CREATE TABLE postdated (id TEXT PRIMARY KEY, due TEXT NOT NULL);
+CREATE INDEX postdated_by_due ON postdated (due);
+CREATE TABLE memories (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, type TEXT NOT NULL,
+    session TEXT NOT NULL, harness TEXT NOT NULL, branch TEXT NOT NULL, author TEXT NOT NULL,
+    created_at TEXT NOT NULL, local INTEGER NOT NULL, status TEXT NOT NULL,
+    pinned INTEGER NOT NULL, body BLOB NOT NULL
+);
+CREATE INDEX memories_by_session ON memories (session);
+CREATE INDEX memories_by_time ON memories (created_at);
+CREATE INDEX pinned_memories ON memories (created_at) WHERE pinned;
+CREATE TABLE facets (
+    kind TEXT, value TEXT, number INTEGER, PRIMARY KEY (kind, value, number)
+) WITHOUT ROWID;
+CREATE INDEX facets_by_number ON facets (number)
+"""
+
+SCHEMA = ";\n".join(
+    part.strip().removesuffix(";") for part in (_TABLES, text.SCHEMA, vectors.SCHEMA)
+)
 
 SHORTEST_PREFIX = 4
 _ANCHORS = "SELECT key, line FROM anchors JOIN records ON records.rowid = record"
@@ -43,6 +90,8 @@ class BlobAnchor(NamedTuple):
 
 
 class Cache:
+    """The notes and the journal, replayed into SQLite. It can be deleted at any time."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         try:
@@ -56,6 +105,7 @@ class Cache:
         self.db.close()
 
     def stamp(self, name: str) -> str:
+        """Return a value that records how far some work has got; empty if it was never set."""
         row = self.db.execute("SELECT value FROM stamps WHERE name = ?", (name,)).fetchone()
         return str(row[0]) if row else ""
 
@@ -73,7 +123,7 @@ class Cache:
         return str(row[0]) if row else ""
 
     def find(self, prefix: str) -> Memory:
-        """The one memory whose id starts so."""
+        """Return the one memory whose id starts with a prefix, or raise an error that says why."""
         if len(prefix) < SHORTEST_PREFIX:
             raise UsageError(f"{prefix!r} is too short for an id", "give at least 4 characters")
         found = self.starting_with(prefix)
@@ -88,10 +138,11 @@ class Cache:
         return found[0]
 
     def starting_with(self, prefix: str) -> list[Memory]:
-        """A few of the memories whose ids start so."""
+        """Return up to five memories whose ids start with a prefix."""
         return self._select("id BETWEEN ? AND ? LIMIT 5", *_prefix_range(prefix.lower()))
 
     def newest(self, filters: Filters = ANY, limit: int = -1) -> list[Memory]:
+        """Return the memories that pass the filters, newest first."""
         condition, values = filters.where()
         return self._select(f"{condition} ORDER BY created_at DESC, id LIMIT ?", *values, limit)
 
@@ -100,7 +151,7 @@ class Cache:
         return bool(self._select(f"id = ? AND {condition}", id, *values))
 
     def on_commit(self, commit: str) -> list[Memory]:
-        """The memories behind a commit, of any status, oldest first."""
+        """Return the memories behind a commit, of any status, oldest first."""
         behind = "number IN (SELECT number FROM facets WHERE kind = 'commit' AND value = ?)"
         return self._select(f"{behind} ORDER BY created_at, id", commit)
 
@@ -174,28 +225,29 @@ class Cache:
         return self.db.execute("SELECT 1 FROM memories").fetchone() is not None
 
     def facet_values(self, kind: str) -> set[str]:
-        """Every "file", "room", "tag", "commit" or "symbol" that some memory has."""
+        """Return every "file", "room", "tag", "commit" or "symbol" that some memory has."""
         return set(self._column("SELECT DISTINCT value FROM facets WHERE kind = ?", kind))
 
     def records(self, id: str, *, local: bool | None = None) -> list[KeyedRecord]:
-        """Every record about a memory, void ones too: from the journal, the notes or both."""
+        """Return a memory's records, even void ones, from the journal, the notes or both."""
         query = "SELECT key, line FROM records WHERE id = ? AND local = coalesce(?, local)"
         found = ((key, decode(line)) for key, line in self.db.execute(query, (id, local)))
         return [
             KeyedRecord(key, record) for key, record in found if not isinstance(record, Unreadable)
         ]
 
-    def tied(self) -> set[str]:
-        """The ids on either side of every link and succession, past or present."""
+    def related(self) -> set[str]:
+        """Return the ids of the memories that are, or once were, linked or superseded."""
         rows = self.db.execute("SELECT other, id FROM records WHERE other IS NOT NULL")
         return {id for row in rows for id in row}
 
     def room_moves(self) -> list[MoveRoom]:
+        """Return the renames and merges of rooms, in the order in which they apply."""
         rows = self.db.execute("SELECT line FROM records WHERE kind = 'room'")
         return in_order(msgspec.json.decode(line, type=MoveRoom) for (line,) in rows)
 
     def come_due(self) -> set[str]:
-        """Return the memories with a date that was in the future when read, and is no more."""
+        """Return the memories that were dated in the future when read, and no longer are."""
         return set(self._column("SELECT id FROM postdated WHERE due <= ?", horizon()))
 
     def is_forgotten(self, id: str) -> bool:
@@ -210,12 +262,12 @@ class Cache:
         return self._column("SELECT line FROM records WHERE kind = 'forget'")
 
     def unreadable(self) -> list[tuple[str, Unreadable]]:
-        """The lines in the notes that this version cannot use, after their keys."""
+        """Return the key and the problem of each line in the notes that cannot be used."""
         rows = self.db.execute("SELECT key, reason, newer FROM unreadable")
         return [(key, Unreadable(reason, bool(newer))) for key, reason, newer in rows]
 
     def anchors_in(self, path: str, symbol: str | None = None) -> list[BlobAnchor]:
-        """The anchors in any version of a file, or of one symbol in it."""
+        """Return the anchors in any version of a file, or of one symbol in it."""
         if symbol is None:
             return self._anchors("path = ?", valid_utf8(path))
         return self._anchors("path = ? AND symbol = ?", valid_utf8(path), valid_utf8(symbol))
@@ -235,19 +287,20 @@ class Cache:
         return self._anchors("key = ?", blob)
 
     def anchors_of(self, id: str, *, with_outdated: bool = False) -> list[BlobAnchor]:
-        """An outdated anchor is from before a confirmation. It still leads to the memory."""
+        """Return a memory's anchors. Those from before its last confirmation are outdated."""
         return self._anchors("anchors.id = ? AND outdated <= ?", id, with_outdated)
 
     def first_anchored(self) -> float | None:
+        """Return the earliest time from which history may hold anchored lines."""
         (time,) = self.db.execute("SELECT min(scan_start) FROM anchors").fetchone()
         return epoch_time(time) if time else None
 
     def is_linked(self, commit: str) -> bool:
-        """Whether the linker has been through this branch tip's history with all that is known."""
+        """Return whether the linker has seen this branch tip, and no anchor has come since."""
         return commit in self.stamp(LINKED_TIPS) and not self.stamp(UNLINKED_SINCE)
 
     def commits_anchored(self, since: float) -> list[tuple[str, str]]:
-        """Each memory's id with each commit that it has anchors in."""
+        """Return the memory's id and the commit of each anchor made since a time."""
         query = "SELECT DISTINCT id, commit_id FROM anchors WHERE at >= ?"
         return self.db.execute(query, (iso_time(since),)).fetchall()
 

@@ -9,7 +9,7 @@ _HAS_FACET = "memories.number IN (SELECT number FROM facets WHERE kind = '{}' AN
 
 
 class Filters(Struct, frozen=True, kw_only=True):
-    """Each field that is set must hold."""
+    """Conditions on memories. Each field that is set must hold."""
 
     file: str = ""
     """A file or a directory, relative to the top of the repository."""
@@ -30,14 +30,18 @@ class Filters(Struct, frozen=True, kw_only=True):
     """Any of these will do. Empty for all."""
 
     def with_former(self, as_of: float | None = None) -> "Filters":
-        """Also those that have a successor to offer, or that may have been active at a time."""
+        """Return filters that also let through memories that are no longer active.
+
+        A superseded memory leads to its successor, and an archived one may have been active at the
+        time `as_of`.
+        """
         if as_of is None:
             return replace(self, statuses=(*self.statuses, "superseded"))
         until = as_of if self.until is None else min(as_of, self.until)
         return replace(self, statuses=("active", "superseded", "archived"), until=until)
 
     def where(self) -> tuple[str, list[str]]:
-        """A condition on the table `memories`, and its parameters."""
+        """Return an SQL condition on the table `memories`, and its parameters."""
         terms: list[tuple[str, list[str]]] = []
         if self.file and self.file != ".":
             # "0" is the character after "/".

@@ -25,6 +25,7 @@ from gitmem.store.replay import replay, surviving
 
 
 def is_fresh(cache: Cache, notes: NotesTree, journal: Journal) -> bool:
+    """Return whether the cache already reflects these notes and this journal."""
     identity, revision = journal.version()
     stamps = [cache.stamp(name) for name in ("notes", "journal", "revision")]
     return stamps == [notes.tip or "", identity, str(revision)] and not cache.come_due()
@@ -37,26 +38,27 @@ def refresh(
     commits: Commits,
     progress: Progress = no_progress,
 ) -> None:
-    """One transaction, so that readers see the old state until the new one is whole."""
+    """Update the cache in one transaction, so that readers never see it half done."""
     with transaction(cache.db):
         identity, revision = journal.version()
-        tied, old_moves = cache.tied(), cache.room_moves()
+        related, old_moves = cache.related(), cache.room_moves()
         changed = _read_notes(cache, notes, commits) | _read_journal(cache, journal, commits)
         changed |= cache.come_due()
-        tied, moves = tied | cache.tied(), cache.room_moves()
+        related, moves = related | cache.related(), cache.room_moves()
         with progress(sorted(changed), "Indexing") as ids:
             for id in ids:
-                _derive(cache, id, journal, commits, moves)
+                _rebuild_memory(cache, id, journal, commits, moves)
         if moves != old_moves:
-            tied |= _in_rooms(cache, [*old_moves, *moves])
-        if moves != old_moves or tied & changed:
-            _restate(cache, tied)
+            related |= _in_rooms(cache, [*old_moves, *moves])
+        if moves != old_moves or related & changed:
+            _update_relations(cache, related)
         cache.set_stamp("notes", notes.tip or "")
         cache.set_stamp("journal", identity)
         cache.set_stamp("revision", str(revision))
 
 
 def _read_notes(cache: Cache, notes: NotesTree, commits: Commits) -> set[str]:
+    """Copy the records of the notes that changed. Return the ids affected."""
     before = NotesTree(notes.repo, notes.repo.find_commit(cache.stamp("notes") or "-"))
     keys = set(notes.changed_keys(before))
     if before.tip is None:
@@ -68,11 +70,14 @@ def _read_notes(cache: Cache, notes: NotesTree, commits: Commits) -> set[str]:
         lines = [(key, line) for line in notes.read(key)]
         changed |= _replace_rows(cache, "key", key, lines, commits, local=False)
         if key in notes.oversized:
-            _report(cache, key, Unreadable(f"the note is larger than {MAX_NOTE_BYTES} bytes"))
+            _note_unreadable(
+                cache, key, Unreadable(f"the note is larger than {MAX_NOTE_BYTES} bytes")
+            )
     return changed
 
 
 def _read_journal(cache: Cache, journal: Journal, commits: Commits) -> set[str]:
+    """Copy the journal's records that changed. Return the ids affected."""
     identity, revision = journal.version()
     seen = int(cache.stamp("revision") or 0)
     if cache.stamp("journal") == identity and seen <= revision:
@@ -104,7 +109,7 @@ def _replace_rows(
         record = decode(line)
         if isinstance(record, Unreadable):
             if not local:
-                _report(cache, key, record)
+                _note_unreadable(cache, key, record)
             continue
         kind = record.__struct_config__.tag
         other = record.other if isinstance(record, Tie) else None
@@ -125,11 +130,11 @@ def _replace_rows(
     return changed
 
 
-def _report(cache: Cache, key: str, problem: Unreadable) -> None:
+def _note_unreadable(cache: Cache, key: str, problem: Unreadable) -> None:
     cache.db.execute("INSERT INTO unreadable VALUES (?, ?, ?)", (key, *problem))
 
 
-def _derive(
+def _rebuild_memory(
     cache: Cache, id: str, journal: Journal, commits: Commits, moves: list[MoveRoom]
 ) -> None:
     """Rewrite every row that follows from one memory's records."""
@@ -176,13 +181,14 @@ def _derive(
 
 
 def _in_rooms(cache: Cache, moves: list[MoveRoom]) -> set[str]:
+    """Return the ids of the memories in the rooms that these moves start or end in."""
     keys = {key for move in moves for key in (move.room_key, move.into.room_key)}
     query = "SELECT id FROM facets JOIN memories USING (number) WHERE kind = 'room' AND value = ?"
     return {id for key in keys for (id,) in cache.db.execute(query, (key,))}
 
 
-def _restate(cache: Cache, ids: set[str]) -> None:
-    """Rewrite what follows from other memories' records. That changes no text."""
+def _update_relations(cache: Cache, ids: set[str]) -> None:
+    """Rewrite the links, successors and rooms of these memories. Their text stays."""
     states = States(cache)
     for id in ids:
         memory = states.replayed(id)

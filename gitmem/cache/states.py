@@ -10,7 +10,7 @@ from gitmem.store.replay import replay, surviving
 
 
 class States:
-    """Leaves out what was recorded after `as_of`. What is forgotten stays so at any time."""
+    """Looks memories up, ignoring records later than `as_of`. Forgotten ones never return."""
 
     def __init__(self, cache: Cache, as_of: float | None = None) -> None:
         self._cache = cache
@@ -24,7 +24,7 @@ class States:
         return self._known[id]
 
     def standing_for(self, id: str) -> list[Memory]:
-        """What to offer for a memory: itself, its latest successors, or nothing."""
+        """Return a memory if it is active, or else its active successors, newest first."""
         found, waiting, seen = [], [id], {id}
         for each in waiting:
             memory = self.get(each)
@@ -36,31 +36,33 @@ class States:
         return sorted(found, key=lambda memory: memory.created_at, reverse=True)
 
     def replayed(self, id: str) -> Memory | None:
-        """Straight from the records: its own, and those of the memories that it is tied to."""
-        return self._tied.get(id) or self._alone(id, self._records(id))
+        """Return a memory as its records and those of its related memories give it."""
+        return self._related.get(id) or self._without_relations(id, self._records(id))
 
     @cached_property
-    def _tied(self) -> dict[str, Memory]:
+    def _related(self) -> dict[str, Memory]:
         from gitmem.store.relations import relate
 
-        records = {id: self._records(id) for id in self._cache.tied()}
-        memories = {id: memory for id in records if (memory := self._alone(id, records[id]))}
+        records = {id: self._records(id) for id in self._cache.related()}
+        memories = {
+            id: memory for id in records if (memory := self._without_relations(id, records[id]))
+        }
         ties = (tie for each in records.values() for _, tie in each if isinstance(tie, Tie))
         return relate(memories, ties)
 
     @cached_property
     def _moves(self) -> list[MoveRoom]:
-        return list(filter(self._counts, self._cache.room_moves()))
+        return list(filter(self._is_in_time, self._cache.room_moves()))
 
-    def _alone(self, id: str, records: list[KeyedRecord]) -> Memory | None:
+    def _without_relations(self, id: str, records: list[KeyedRecord]) -> Memory | None:
         today = self._cache.get(id)
         memory = replay(records, local=today.local, moves=self._moves) if today else None
         return dated_memory(memory, records) if memory else None
 
     def _records(self, id: str) -> list[KeyedRecord]:
-        return [f for f in surviving(self._cache.records(id)) if self._counts(f.record)]
+        return [f for f in surviving(self._cache.records(id)) if self._is_in_time(f.record)]
 
-    def _counts(self, record: Record) -> bool:
+    def _is_in_time(self, record: Record) -> bool:
         if self._until is None:
             return True
         if isinstance(record, MemoryRecord):

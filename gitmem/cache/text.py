@@ -1,30 +1,91 @@
-"""The keyword index, in FTS5."""
+"""The text by which a memory is found, and its keyword index in FTS5."""
 
+import re
 import sqlite3
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
+from typing import NamedTuple
 
 from gitmem.cache import vectors
-from gitmem.cache.document import Document, document_of
 from gitmem.cache.filters import Filters
 from gitmem.database import IN_LIST, as_list, empty_log
 from gitmem.errors import LociError
 from gitmem.model import Exchange, Memory
 from gitmem.text.words import QueryTerms, indexable
 
+# Weights for BM25, and the size of a passage in characters. They are judgements: measure a change
+# with the search benchmark in docs/benchmarks.md.
 _WEIGHTS = {"core": 1, "context": 1, "code": 1, "commits": 1, "prompt": 2, "reply": 1}
 _PAIR_WEIGHT = 0.5
-_MOST_SCORED = 4000
-_COLUMNS = ", ".join(Document._fields)
+_PASSAGE_LENGTH = 300
+
+# Limits that keep one huge memory, or one common word, from slowing everything down.
+_MAX_FIELD_LENGTH = 50_000
+_MAX_COMMIT_TEXT = 2000
+_MAX_NAMES = 60
+_MAX_PASSAGES = 60
+_MAX_SCORED = 4000
+
+_PIECE = re.compile(rf"\S.{{0,{_PASSAGE_LENGTH}}}(?!\S)|\S{{1,{_PASSAGE_LENGTH}}}")
+_COLUMNS = ", ".join(_WEIGHTS)
 
 # Raise the revision when the same memory should give other terms, passages or vectors.
-SCHEMA = f"""-- revision 1
+SCHEMA = f"""-- revision 2
 CREATE VIRTUAL TABLE words USING fts5(
     {_COLUMNS}, tokenize = 'porter unicode61 remove_diacritics 2'
 )"""
 
 
+class Document(NamedTuple):
+    """A memory's searchable text, with one field for each column of the index."""
+
+    core: str
+    context: str
+    code: str
+    commits: str
+    prompt: str
+    reply: str
+
+    def passages(self) -> list[str]:
+        """Return the pieces that each get a vector. One for a long text would blur it."""
+        prose = (f"{self.core}\n{self.context}", self.commits, f"{self.prompt}\n{self.reply}")
+        return [passage for text in prose for passage in _passages_of(text)][:_MAX_PASSAGES]
+
+
+def document_of(memory: Memory, exchange: Exchange | None, messages: Sequence[str]) -> Document:
+    """Gather the text of a memory, of its exchange and of its commits' messages."""
+    said = (exchange.prompt, *exchange.steering) if exchange else ()
+    answered = (exchange.plan, *exchange.replies, *exchange.errors) if exchange else ()
+    return Document(
+        core=_shortened(memory.exchange_core),
+        context=_shortened(memory.specific_context),
+        code=" ".join(memory.files_touched[:_MAX_NAMES] + memory.symbols[:_MAX_NAMES]),
+        commits="\n".join(messages)[:_MAX_COMMIT_TEXT],
+        prompt=_shortened("\n".join(said)),
+        reply=_shortened("\n".join(answered)),
+    )
+
+
+def _shortened(text: str) -> str:
+    """Return the text, without its middle if it is too long."""
+    half = _MAX_FIELD_LENGTH // 2
+    return text if len(text) <= _MAX_FIELD_LENGTH else f"{text[:half]}\n{text[-half:]}"
+
+
+def _passages_of(text: str) -> Iterator[str]:
+    """Cut text into passages, at line ends if possible. A short rest joins the last one."""
+    passage = ""
+    for piece in _PIECE.finditer(text):
+        if len(passage) >= _PASSAGE_LENGTH and len(text) - piece.start() > _PASSAGE_LENGTH // 3:
+            yield passage
+            passage = ""
+        passage += f"{piece[0]}\n"
+    if passage:
+        yield passage
+
+
 def require_fts5() -> None:
+    """Raise an error that says what to do if this SQLite has no FTS5."""
     with closing(sqlite3.connect(":memory:")) as db:
         try:
             db.execute("CREATE VIRTUAL TABLE probe USING fts5(text)")
@@ -47,7 +108,7 @@ def put(
     db.execute("DELETE FROM words WHERE rowid = ?", (number,))
     db.execute(
         f"INSERT INTO words (rowid, {_COLUMNS}) VALUES (?{', ?' * len(document)})",
-        (number, *map(indexable, document)),
+        (number, *(indexable(getattr(document, column)) for column in _WEIGHTS)),
     )
     vectors.put(db, number, document.passages())
 
@@ -80,7 +141,7 @@ def check(db: sqlite3.Connection) -> None:
 
 
 def scores(db: sqlite3.Connection, terms: QueryTerms, filters: Filters) -> dict[int, float]:
-    """BM25 of the memories that pass the filters and hold any of the words, by number."""
+    """Return the BM25 score of each memory that matches and passes the filters, by number."""
     if not terms.words:
         return {}
     among = _candidates(db, terms.words, filters)
@@ -93,7 +154,7 @@ def scores(db: sqlite3.Connection, terms: QueryTerms, filters: Filters) -> dict[
 def holders(
     db: sqlite3.Connection, word: str, among: Collection[int], fields: Sequence[str] = ()
 ) -> set[int]:
-    """Those of the memories that hold a word: anywhere, or in these fields of a `Document`."""
+    """Return those of the memories that hold a word, anywhere or in the given fields."""
     match = (f"{{{' '.join(fields)}}}: " if fields else "") + _any_of([word])
     query = f"SELECT rowid FROM words(?) WHERE rowid {IN_LIST}"
     return {number for (number,) in db.execute(query, (match, as_list(among)))}
@@ -106,27 +167,27 @@ def with_phrase(db: sqlite3.Connection, words: Sequence[str], limit: int) -> lis
     return [number for (number,) in rows]
 
 
-def frequency(db: sqlite3.Connection, word: str, most: int = -1) -> int:
-    """How many memories hold a word, counting no further than `most`."""
+def frequency(db: sqlite3.Connection, word: str, limit: int = -1) -> int:
+    """Return how many memories hold a word, counting no further than `limit`."""
     query = "SELECT count(*) FROM (SELECT 1 FROM words(?) LIMIT ?)"
-    return int(db.execute(query, (_any_of([word]), most)).fetchone()[0])
+    return int(db.execute(query, (_any_of([word]), limit)).fetchone()[0])
 
 
 def _candidates(db: sqlite3.Connection, words: list[str], filters: Filters) -> set[int]:
-    """Every match if they are few. Otherwise those with the rarest words, or with all of them."""
+    """Return the memories to score: all matches or, if too many, those with the rarest words."""
     condition, values = filters.where()
     join = "CROSS JOIN memories ON number = words.rowid" if values else ""
     query = f"SELECT words.rowid FROM words(?) {join} WHERE {condition} ORDER BY 1 DESC LIMIT ?"
 
     def newest(expression: str) -> set[int]:
-        return {number for (number,) in db.execute(query, (expression, *values, _MOST_SCORED))}
+        return {number for (number,) in db.execute(query, (expression, *values, _MAX_SCORED))}
 
     found = newest(_any_of(words))
-    if len(found) < _MOST_SCORED:
+    if len(found) < _MAX_SCORED:
         return found
     found = newest(" AND ".join(_any_of([word]) for word in words))
-    for word in sorted(words, key=lambda word: frequency(db, word, 5 * _MOST_SCORED)):
-        if len(found) >= _MOST_SCORED:
+    for word in sorted(words, key=lambda word: frequency(db, word, 5 * _MAX_SCORED)):
+        if len(found) >= _MAX_SCORED:
             break
         found |= newest(_any_of([word]))
     return found
@@ -135,7 +196,7 @@ def _candidates(db: sqlite3.Connection, words: list[str], filters: Filters) -> s
 def _bm25(db: sqlite3.Connection, phrases: list[str], among: set[int]) -> dict[int, float]:
     if not phrases:
         return {}
-    weights = ", ".join(str(_WEIGHTS[column]) for column in Document._fields)
+    weights = ", ".join(map(str, _WEIGHTS.values()))
     # The plus keeps SQLite from starting the match anew for each row of the list.
     query = f"SELECT rowid, -bm25(words, {weights}) FROM words(?) WHERE +rowid {IN_LIST}"
     return dict(db.execute(query, (_any_of(phrases), as_list(among))))

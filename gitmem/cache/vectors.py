@@ -1,16 +1,17 @@
-"""Keeping the vectors of memories' passages up to date.
+"""The vectors of memories' passages: keeping them up to date, and finding the nearest.
 
 SQLite holds every vector. Once there are many, a usearch graph holds a snapshot of those up to
 some key. The few that came later are compared one by one, so a new memory rewrites no file.
 """
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.database import transaction
-from gitmem.embedders.base import Embedder, name_in
+from gitmem.cache.filters import Filters
+from gitmem.database import IN_LIST, as_list, transaction
+from gitmem.embedders.base import Embedder, Vectors, name_in
 from gitmem.locks import file_lock
 from gitmem.model import Progress, no_progress, valid_utf8
 
@@ -25,14 +26,20 @@ CREATE TABLE vector_state (
 );
 INSERT INTO vector_state VALUES ('', 0, '', '', 0)"""
 
-_BATCH = 250
+# Comparing this many vectors takes 40 ms, and importing usearch takes 70.
+_MAX_COMPARED = 20_000
+# The graph is built anew once this share of its vectors has been dropped.
+_MAX_DROPPED = 0.2
+# How many passages to ask the graph for: at first for each memory wanted, and in all.
+_PASSAGES_PER_MEMORY = 8
+_WIDEST_SEARCH = 30_000
+# Batches bound the memory in use, and how long a transaction lasts.
+_EMBED_BATCH = 250
 _GRAPH_BATCH = 5000
-_MOST_DROPPED = 0.2
-MOST_COMPARED = 20_000
-"""Comparing this many vectors takes 40 ms, and importing usearch takes 70."""
+_COMPARE_BATCH = 2000
 
 
-class State(NamedTuple):
+class VectorState(NamedTuple):
     identity: str
     embedded_to: int
     """Every passage up to this key has its vector."""
@@ -43,8 +50,8 @@ class State(NamedTuple):
     """The graph holds the vectors up to this key, and may hold some that were dropped since."""
 
 
-def state(db: sqlite3.Connection) -> State:
-    return State(*db.execute("SELECT * FROM vector_state").fetchone())
+def state(db: sqlite3.Connection) -> VectorState:
+    return VectorState(*db.execute("SELECT * FROM vector_state").fetchone())
 
 
 def put(db: sqlite3.Connection, number: int, passages: Sequence[str]) -> None:
@@ -64,7 +71,7 @@ def retire_graph(db: sqlite3.Connection) -> None:
 
 
 def is_current(db: sqlite3.Connection, folder: Path, name: str | None) -> bool:
-    """Whether `update` has nothing to do for the model of this name."""
+    """Return whether `update` has nothing to do for the model of this name."""
     now = state(db)
     if not graph_is_intact(now, folder):
         return False
@@ -95,7 +102,7 @@ def update(
         if not graph_is_intact(state(db), folder):
             _set_graph(db, "", "", 0)
         if embedder:
-            with progress(range(0, _waiting(db), _BATCH), "Embedding") as batches:
+            with progress(range(0, _waiting(db), _EMBED_BATCH), "Embedding") as batches:
                 for _ in batches:
                     _embed_batch(db, embedder)
             if _graph_is_behind(db, state(db)):
@@ -106,20 +113,22 @@ def update(
                 path.unlink()
 
 
-def graph_is_intact(now: State, folder: Path) -> bool:
+def graph_is_intact(now: VectorState, folder: Path) -> bool:
+    """Return whether the graph's file is as it was when it was written."""
     return now.graph_stamp == (_stamp(folder / now.graph) if now.graph else "")
 
 
-def _waiting(db: sqlite3.Connection, most: int = -1) -> int:
+def _waiting(db: sqlite3.Connection, limit: int = -1) -> int:
+    """Return how many passages have no vector yet."""
     query = "SELECT count(*) FROM (SELECT 1 FROM passages WHERE key > ? LIMIT ?)"
-    return int(db.execute(query, (state(db).embedded_to, most)).fetchone()[0])
+    return int(db.execute(query, (state(db).embedded_to, limit)).fetchone()[0])
 
 
 def _embed_batch(db: sqlite3.Connection, embedder: Embedder) -> None:
     from gitmem.cache.ann import quantised
 
     query = "SELECT key, text FROM passages WHERE key > ? ORDER BY key LIMIT ?"
-    texts = dict(db.execute(query, (state(db).embedded_to, _BATCH)))
+    texts = dict(db.execute(query, (state(db).embedded_to, _EMBED_BATCH)))
     if not texts:
         return
     rows = zip(texts, quantised(embedder.embed(list(texts.values()))), strict=True)
@@ -132,8 +141,9 @@ def _embed_batch(db: sqlite3.Connection, embedder: Embedder) -> None:
         db.execute("UPDATE vector_state SET embedded_to = ?", (max(texts),))
 
 
-def _graph_is_behind(db: sqlite3.Connection, now: State) -> bool:
-    allowed = MOST_COMPARED // 4 if now.graph else MOST_COMPARED
+def _graph_is_behind(db: sqlite3.Connection, now: VectorState) -> bool:
+    """Return whether too many vectors lie outside the graph to compare one by one."""
+    allowed = _MAX_COMPARED // 4 if now.graph else _MAX_COMPARED
     outside = "SELECT 1 FROM vectors WHERE key > ? LIMIT 1 OFFSET ?"
     return now.embedded_to - now.graph_to > allowed and bool(
         db.execute(outside, (now.graph_to, allowed)).fetchone()
@@ -149,7 +159,7 @@ def _extend_graph(
     graph = Graph.open(folder / now.graph, writable=True) if now.graph else None
     (live,) = db.execute("SELECT count(*) FROM vectors WHERE key <= ?", (now.graph_to,)).fetchone()
     start = now.graph_to
-    if graph is None or live < (1 - _MOST_DROPPED) * len(graph):
+    if graph is None or live < (1 - _MAX_DROPPED) * len(graph):
         graph, start = Graph.empty(dimensions), 0
     query = "SELECT key, vector FROM vectors WHERE key > ? AND key <= ?"
     with progress(range(start, now.embedded_to, _GRAPH_BATCH), "Linking vectors") as firsts:
@@ -172,3 +182,67 @@ def _stamp(path: Path) -> str:
     except FileNotFoundError:
         return "missing"
     return f"{status.st_size}-{status.st_mtime_ns}"
+
+
+def nearest(
+    db: sqlite3.Connection, folder: Path, query: Vectors, count: int, filters: Filters
+) -> dict[int, float]:
+    """Return the cosines of the `count` nearest memories that pass the filters, by number."""
+    found = _through_graph(db, folder, query, count, filters)
+    if found is None:
+        condition, values = filters.where()
+        passing = f"number IN (SELECT number FROM memories WHERE {condition})" if values else "1"
+        found = _compare(db, query, passing, values)
+    return {number: found[number] for number in sorted(found, key=lambda n: -found[n])[:count]}
+
+
+def cosines(db: sqlite3.Connection, query: Vectors, numbers: Collection[int]) -> dict[int, float]:
+    """Return how near these memories are to the query. Each is as near as its best passage."""
+    return _compare(db, query, f"number {IN_LIST}", [as_list(numbers)])
+
+
+def _through_graph(
+    db: sqlite3.Connection, folder: Path, query: Vectors, count: int, filters: Filters
+) -> dict[int, float] | None:
+    """Search with the graph. Return None if it is unusable, or finds too few that pass."""
+    now = state(db)
+    if not now.graph or not graph_is_intact(now, folder):
+        return None
+    condition, values = filters.where()
+    passes = "1"
+    if values:
+        few = _MAX_COMPARED // _PASSAGES_PER_MEMORY
+        rows = db.execute(f"SELECT number FROM memories WHERE {condition} LIMIT {few}", values)
+        if len(numbers := [number for (number,) in rows]) < few:
+            return cosines(db, query, numbers)
+        passes = f"EXISTS (SELECT 1 FROM memories WHERE number = vectors.number AND {condition})"
+    from gitmem.cache.ann import Graph
+
+    graph = Graph.open(folder / now.graph)
+    if graph is None:
+        retire_graph(db)
+        return None
+    width = count * _PASSAGES_PER_MEMORY
+    while width <= _WIDEST_SEARCH:
+        keys = graph.nearest(query, width)
+        found = _compare(db, query, f"key {IN_LIST} AND {passes}", [as_list(keys), *values])
+        if len(found) >= count:
+            later = _compare(db, query, f"key > {now.graph_to} AND {passes}", values)
+            return found | {n: cosine for n, cosine in later.items() if cosine > found.get(n, -1)}
+        width *= 3
+    return None
+
+
+def _compare(
+    db: sqlite3.Connection, query: Vectors, condition: str, values: list[str]
+) -> dict[int, float]:
+    from gitmem.cache import ann
+
+    best: dict[int, float] = {}
+    rows = db.execute(f"SELECT number, vector FROM vectors WHERE {condition}", values)
+    while batch := rows.fetchmany(_COMPARE_BATCH):
+        numbers, blobs = zip(*batch, strict=True)
+        for number, cosine in zip(numbers, ann.cosines(blobs, query), strict=True):
+            if cosine > best.get(number, -1):
+                best[number] = cosine
+    return best

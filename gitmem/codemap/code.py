@@ -1,14 +1,15 @@
 """Questions about the code as it is now: its parts, its definitions and their uses."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 from contextlib import suppress
+from posixpath import dirname
 
 from msgspec import Struct
 
+from gitmem.codemap.files import ROLES, Role
 from gitmem.codemap.imports import Imports, family_of
 from gitmem.codemap.map import CodeMap, Definition
-from gitmem.codemap.overview import Subsystem, subsystems
-from gitmem.codemap.roles import ROLES, Role
 from gitmem.errors import LociError, UsageError
 from gitmem.languages.outline import normalised
 from gitmem.languages.registry import language_for
@@ -16,7 +17,26 @@ from gitmem.model import line_range, valid_utf8
 from gitmem.text.words import dotted, own_name
 from gitmem.workspace import Workspace
 
-_LONGEST_LINE = 200
+_MAX_LINE_LENGTH = 200
+
+_MAX_SYMBOLS = 6
+_MAX_DEPENDENCIES = 5
+# In a folder's size, a line of tests, docs or configuration counts this much of a line of source.
+_SUPPORT_WEIGHT = 0.1
+
+
+class Subsystem(Struct, frozen=True, kw_only=True):
+    """A folder, without the subfolders that are subsystems themselves."""
+
+    path: str
+    files: int
+    lines: int
+    """The lines of its source files."""
+    roles: dict[str, int]
+    symbols: tuple[str, ...]
+    """The symbols that the most other source files use."""
+    imports: tuple[str, ...]
+    """The subsystems that its source imports, the most imported first."""
 
 
 class Overview(Struct, frozen=True, kw_only=True):
@@ -40,7 +60,7 @@ class Usage(Struct, frozen=True, kw_only=True):
     path: str
     line: int
     symbol: str
-    """The innermost one that holds the line; empty outside any."""
+    """The innermost symbol that holds the line; empty outside any."""
     text: str
     role: Role
 
@@ -54,6 +74,7 @@ class Usages(Struct, frozen=True, kw_only=True):
 
 
 def overview(workspace: Workspace, directory: str | None = None, *, limit: int = 12) -> Overview:
+    """Summarise a folder: its files by role and language, and its subsystems."""
     top = workspace.repo.repo_path(directory) if directory else "."
     code = CodeMap(workspace)
     files = {p: file for p, file in code.files.items() if top == "." or p.startswith(f"{top}/")}
@@ -73,6 +94,7 @@ def overview(workspace: Workspace, directory: str | None = None, *, limit: int =
 
 
 def find(workspace: Workspace, query: str, *, limit: int = 10) -> Found:
+    """Return the definitions of a name or at a place, or else those that match the words."""
     if not query.strip():
         raise UsageError("the query is empty", "give a name or some words")
     code = CodeMap(workspace)
@@ -86,7 +108,7 @@ def find(workspace: Workspace, query: str, *, limit: int = 10) -> Found:
 
 
 def usages(workspace: Workspace, symbol: str, *, limit: int | None = None) -> Usages:
-    """Source comes first, and in each role the files that can see a definition."""
+    """Return the lines that use a symbol: source first, and the files that can see it first."""
     code = CodeMap(workspace)
     placed = _in_file(workspace, code, symbol) if ":" in symbol else None
     name = own_name(placed[0].name if placed else dotted(valid_utf8(symbol).strip()))
@@ -101,8 +123,8 @@ def usages(workspace: Workspace, symbol: str, *, limit: int | None = None) -> Us
 
     def rank(path: str) -> tuple[int, bool, bool, str]:
         is_near = any(imports.sees(path, d.path) for d in definitions)
-        is_kin = any(family_of(path) == family_of(d.path) for d in definitions)
-        return ROLES.index(code.files[path].role), not is_kin, not is_near, path
+        is_same_language = any(family_of(path) == family_of(d.path) for d in definitions)
+        return ROLES.index(code.files[path].role), not is_same_language, not is_near, path
 
     found: list[Usage] = []
     for path in sorted(lines, key=rank):
@@ -117,7 +139,7 @@ def usages(workspace: Workspace, symbol: str, *, limit: int | None = None) -> Us
 
 
 def _in_file(workspace: Workspace, code: CodeMap, text: str) -> list[Definition] | None:
-    """The definitions of `FILE`, `FILE:LINE` or `FILE:Symbol`; None if the text is none of them."""
+    """Return the definitions at `FILE`, `FILE:LINE` or `FILE:Symbol`; None for other text."""
     file, _, place = valid_utf8(text).strip().partition(":")
     # Paths are printed from the top, and get pasted back in any folder.
     paths = [file]
@@ -147,8 +169,89 @@ def _usages_in(code: CodeMap, path: str, lines: list[int]) -> list[Usage]:
             symbol=next(
                 (d.name for d in innermost_first if d.start_line <= line <= d.end_line), ""
             ),
-            text=text.get(line, b"").decode(errors="replace").strip()[:_LONGEST_LINE],
+            text=text.get(line, b"").decode(errors="replace").strip()[:_MAX_LINE_LENGTH],
             role=code.files[path].role,
         )
         for line in lines
     ]
+
+
+def subsystems(code: CodeMap, paths: Collection[str], top: str, limit: int) -> list[Subsystem]:
+    """Divide the files into at most `limit` subsystems, and describe each, largest first."""
+    folders = _divide(code, paths, top, limit)
+    imports = Imports(code)
+
+    def subsystem_of(path: str) -> str:
+        return next((folder for folder in _upwards(path) if folder in folders), "")
+
+    members = defaultdict(list)
+    for path in paths:
+        members[subsystem_of(path)].append(path)
+    with_source = {subsystem_of(path) for path in paths if code.files[path].role == "source"}
+    found = []
+    for folder, inside in members.items():
+        sources = [path for path in inside if code.files[path].role == "source"]
+        imported = Counter(
+            other
+            for path in sources
+            for other in sorted(
+                with_source.intersection(map(subsystem_of, imports.targets.get(path, ())))
+            )
+            if other != folder
+        )
+        found.append(
+            Subsystem(
+                path=folder,
+                files=len(inside),
+                lines=sum(code.files[path].lines for path in sources),
+                roles=dict(Counter[str](code.files[path].role for path in inside).most_common()),
+                symbols=_most_used(code, imports, sources),
+                imports=tuple(other for other, _ in imported.most_common(_MAX_DEPENDENCIES)),
+            )
+        )
+    return sorted(found, key=lambda subsystem: (-subsystem.lines, subsystem.path))
+
+
+def _divide(code: CodeMap, paths: Collection[str], top: str, limit: int) -> set[str]:
+    """Return the folders that are subsystems, merging ever larger ones into their parents."""
+    weights: defaultdict[str, float] = defaultdict(float)
+    for path in paths:
+        file = code.files[path]
+        weights[dirname(path) or "."] += file.lines * (
+            1 if file.role == "source" else _SUPPORT_WEIGHT
+        )
+    every = {folder for path in weights for folder in _upwards(path)}
+    deepest_first = sorted(every - set(_upwards(top)), key=lambda f: -f.count("/"))
+    least = 0.0
+    while True:
+        left, kept = weights.copy(), {top}
+        for folder in deepest_first:
+            if left[folder] > least:
+                kept.add(folder)
+            else:
+                left[dirname(folder) or "."] += left[folder]
+        if len(kept) <= limit:
+            return kept
+        least = least * 1.1 + 1
+
+
+def _upwards(path: str) -> Iterator[str]:
+    while path not in ("", "."):
+        yield path
+        path = dirname(path)
+    yield "."
+
+
+def _most_used(code: CodeMap, imports: Imports, sources: list[str]) -> tuple[str, ...]:
+    """Return the top-level names in these files that the most other source files use."""
+    defined = defaultdict(list)
+    for path in sources:
+        for definition in code.outline(path):
+            if definition.kind in ("function", "class", "type") and "." not in definition.name:
+                defined[definition.name].append(path)
+    uses = Counter[str]()
+    for name, paths in defined.items():
+        for user in code.users(name).difference(paths):
+            if code.files[user].role == "source":
+                uses[name] += any(imports.sees(user, path) for path in paths)
+    return tuple(name for name, count in uses.most_common(_MAX_SYMBOLS) if count)

@@ -25,7 +25,7 @@ def family_of(path: str) -> str:
 
 
 class Imports:
-    """An import leads to a file, or to a folder where a language imports packages."""
+    """Resolves imports to files, or to folders where a language imports packages."""
 
     def __init__(self, code: CodeMap) -> None:
         self._code = code
@@ -43,7 +43,7 @@ class Imports:
 
     @cached_property
     def targets(self) -> dict[str, set[str]]:
-        """What each file imports from within the repository."""
+        """Return what each file imports from within the repository."""
         return {path: self.of(path, written) for path, written in self._code.imports().items()}
 
     def of(self, path: str, written: list[str]) -> set[str]:
@@ -58,14 +58,14 @@ class Imports:
         return {next(filter(None, resolve(path, text)), "") for text in written} - {"", path}
 
     def sees(self, user: str, path: str) -> bool:
-        """Whether a file imports another or its package, or is in the same package."""
+        """Return whether a file imports another or its package, or shares its package."""
         folder = dirname(path)
         if dirname(user) == folder and family_of(path) not in _IMPORT_THEIR_SIBLINGS:
             return True
         return not self.targets.get(user, set()).isdisjoint((path, folder or "."))
 
     def _file(self, path: str, text: str) -> Iterator[str]:
-        """A path from the importing file, or from some root that the build knows."""
+        """Yield the files that a path may mean: from the importer, or from a build's root."""
         family, bare = family_of(path), _ROOT_ALIAS.sub("", text).lstrip("/")
         is_package = family == "ecmascript" and bare == text and not text.startswith(".")
         if is_package:
@@ -134,6 +134,7 @@ class Imports:
         return self._by_last_part.get((family, basename(stem)), {}).get(stem, "")
 
     def _ending(self, path: str, end: str, is_root: Callable[[str], bool] = lambda _: True) -> str:
+        """Return the module whose path ends so and that lies nearest to the importer."""
         family = family_of(path)
         families = ("java", "kotlin") if family in ("java", "kotlin") else (family,)
         found = [
@@ -153,7 +154,7 @@ class Imports:
 
     @cached_property
     def _go_modules(self) -> list[tuple[str, str]]:
-        """Each module's name and folder, the innermost first."""
+        """Return each Go module's name and folder, the innermost first."""
         return sorted(self._declared("go.mod", _GO_MODULE), reverse=True)
 
     @cached_property
@@ -167,7 +168,7 @@ class Imports:
 
 
 def _heads(parts: list[str], fewest: int = 1) -> list[str]:
-    """`a/b/c`, `a/b` and `a`."""
+    """Return a path and its parents: `a/b/c`, `a/b` and `a`."""
     return ["/".join(parts[:size]) for size in range(len(parts), max(fewest, 1) - 1, -1)]
 
 

@@ -1,25 +1,64 @@
-"""Asking the code map. docs/search.md says what it holds."""
+"""The code map's database: each file's definitions, uses and imports.
 
+Files are parsed once and kept by blob id, so that branches and worktrees share the work. docs/code-
+map.md says what the map holds.
+"""
+
+import re
+import sqlite3
 import weakref
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
-from gitmem.codemap import store
-from gitmem.codemap.files import Files
-from gitmem.codemap.roles import Role, Roles
-from gitmem.database import open_cache
-from gitmem.model import valid_utf8
-from gitmem.text.words import dotted, own_name, query_terms, spelling
+from gitmem.codemap.files import Files, Role, Roles, says_generated
+from gitmem.database import IN_LIST, as_list, open_cache, transaction
+from gitmem.languages.outline import normalised
+from gitmem.languages.registry import Language, language_for
+from gitmem.languages.survey import Survey, survey
+from gitmem.model import Progress, Symbol, valid_utf8
+from gitmem.text.words import dotted, indexable, own_name, query_terms, spelling
 from gitmem.workspace import Workspace
 
-_WORTH: dict[str, float] = {"source": 1, "config": 0.7, "docs": 0.6, "test": 0.5}
-_LEAST_WORTH = 0.3
+# How search results are weighed: by the file's role, and by where a word matched (in the name, its
+# container, the signature or the comment). These are judgements, not measurements.
+_COLUMN_WEIGHTS = "6, 1, 1, 2"
+_ROLE_WEIGHTS: dict[str, float] = {"source": 1, "config": 0.7, "docs": 0.6, "test": 0.5}
+_OTHER_ROLE_WEIGHT = 0.3
 _COLUMNS = "source, symbols.name, kind, symbols.signature, start_line, end_line"
-_MOST_SCORED = 2000
+
+
+# Raise the revision when the same file should give other rows.
+SCHEMA = """-- revision 2
+CREATE TABLE sources (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, lines INTEGER NOT NULL,
+    generated INTEGER NOT NULL, imports BLOB NOT NULL
+);
+CREATE TABLE symbols (
+    number INTEGER PRIMARY KEY, source INTEGER NOT NULL, name TEXT NOT NULL, own_name TEXT NOT NULL,
+    spelling TEXT NOT NULL, kind TEXT NOT NULL, signature TEXT NOT NULL,
+    start_line INTEGER NOT NULL, end_line INTEGER NOT NULL
+);
+CREATE INDEX symbols_by_source ON symbols (source);
+CREATE INDEX symbols_by_spelling ON symbols (spelling);
+CREATE VIRTUAL TABLE words USING fts5(
+    name, holder, signature, comment, tokenize = 'porter unicode61 remove_diacritics 2'
+);
+CREATE TABLE uses (
+    name TEXT, source INTEGER, lines TEXT NOT NULL, PRIMARY KEY (name, source)
+) WITHOUT ROWID"""
+
+# Limits on the time and the space that the map takes.
+_BATCH = 100
+_MAX_SCORED = 2000
+_MAX_SIGNATURE_LINES = 12
+_MIN_SPARE_VERSIONS = 500
+_MAX_COMMENT_BYTES = 400
+_DOCSTRING = re.compile(rb'(?:[^:]|:(?!\n))*+:\n\s*[ru]?"""(.*?)(?:"""|\Z)', re.DOTALL)
 
 
 class Definition(Struct, frozen=True, kw_only=True):
@@ -40,56 +79,56 @@ class MappedFile(NamedTuple):
 
 
 class CodeMap:
-    """The working tree as it is when this is made. Making it parses whatever has changed."""
+    """A map of the working tree as it is now. Creating one parses the files that changed."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.db = open_cache(workspace.cache_dir / "map.db", store.SCHEMA)
+        self.db = open_cache(workspace.cache_dir / "map.db", SCHEMA)
         self.close = weakref.finalize(self, self.db.close)
         self.tree = Files(workspace.repo)
         roles = Roles(workspace, self.tree.paths)
         paths = [path for path in self.tree.paths if not roles.is_excluded(path)]
-        sources = store.update(self.db, self.tree, paths, workspace.progress)
+        sources = _update(self.db, self.tree, paths, workspace.progress)
         self.files: dict[str, MappedFile] = {}
         for path in paths:
             number, lines, says_generated = sources.get(path, (None, 0, False))
             self.files[path] = MappedFile(roles.of(path, says_generated), number, lines)
 
     def find(self, query: str, limit: int = 10) -> list[Definition]:
-        """The definitions of a name or, if it names none, those that best fit its words."""
+        """Return the definitions of a name or, if there are none, the best for its words."""
         return (self.named(query) or self.matching(query))[:limit]
 
     def named(self, name: str) -> list[Definition]:
-        """Definitions whose name ends so: spelt exactly if there are any, else in any style."""
+        """Return the definitions of a name: as it is spelt if any, or else in any style."""
         name = valid_utf8(name).strip()
         qualified = dotted(name)
         query = f"SELECT {_COLUMNS} FROM symbols WHERE spelling IN (?, ?)"
         rows = self.db.execute(query, (spelling(own_name(qualified)), spelling(name)))
         found = [d for d in self._definitions(rows) if spelling(d.name).endswith(spelling(name))]
         exact = [d for d in found if f".{d.name}".endswith((f".{qualified}", f".{name}"))]
-        return sorted(exact or found, key=lambda d: (-_worth(d), d.path, d.start_line))
+        return sorted(exact or found, key=lambda d: (-_role_weight(d), d.path, d.start_line))
 
     def matching(self, query: str) -> list[Definition]:
-        """By the words of names, signatures and comments. Source comes before its tests."""
+        """Return the definitions whose names, signatures or comments match, best first."""
         terms = query_terms(query)
         if not terms.words:
             return []
         rows = self.db.execute(
-            f"SELECT {_COLUMNS}, -bm25(words, 6, 1, 1, 2) AS score FROM words(?) "
+            f"SELECT {_COLUMNS}, -bm25(words, {_COLUMN_WEIGHTS}) AS score FROM words(?) "
             "JOIN symbols ON number = words.rowid ORDER BY score DESC LIMIT ?",
-            (" OR ".join(f'"{phrase}"' for phrase in terms.words + terms.pairs), _MOST_SCORED),
+            (" OR ".join(f'"{phrase}"' for phrase in terms.words + terms.pairs), _MAX_SCORED),
         )
-        scored = [(row[-1] * _worth(d), d) for row in rows for d in self._definitions([row])]
+        scored = [(row[-1] * _role_weight(d), d) for row in rows for d in self._definitions([row])]
         scored.sort(key=lambda pair: (-pair[0], pair[1].path, pair[1].start_line))
         return [definition for _, definition in scored]
 
     def outline(self, path: str) -> list[Definition]:
-        """A file's definitions, in source order."""
+        """Return a file's definitions, in source order."""
         query = f"SELECT {_COLUMNS} FROM symbols WHERE source = ? ORDER BY number"
         rows = self.db.execute(query, (self.files[path].source,)) if path in self.files else ()
         return [definition for definition in self._definitions(rows) if definition.path == path]
 
     def references(self, name: str) -> dict[str, list[int]]:
-        """The lines that use an unqualified name, by path."""
+        """Return the lines that use an unqualified name, by path."""
         rows = self.db.execute("SELECT source, lines FROM uses WHERE name = ?", (valid_utf8(name),))
         return {
             path: msgspec.json.decode(lines, type=list[int])
@@ -98,12 +137,12 @@ class CodeMap:
         }
 
     def users(self, name: str) -> set[str]:
-        """The files that use an unqualified name."""
+        """Return the files that use an unqualified name."""
         rows = self.db.execute("SELECT source FROM uses WHERE name = ?", (valid_utf8(name),))
         return {path for (source,) in rows for path in self.paths_of(source)}
 
     def imports(self) -> dict[str, list[str]]:
-        """What each file imports, as it is written there."""
+        """Return what each file imports, as it is written there."""
         return {
             path: msgspec.json.decode(imports, type=list[str])
             for source, imports in self.db.execute("SELECT number, imports FROM sources")
@@ -111,7 +150,7 @@ class CodeMap:
         }
 
     def paths_of(self, source: int) -> list[str]:
-        """The files that have this content; none for a version that is not checked out."""
+        """Return the files that have this content; none if it is not checked out."""
         return self._paths.get(source, [])
 
     @cached_property
@@ -135,5 +174,108 @@ class CodeMap:
                 )
 
 
-def _worth(definition: Definition) -> float:
-    return _WORTH.get(definition.role, _LEAST_WORTH)
+def _role_weight(definition: Definition) -> float:
+    return _ROLE_WEIGHTS.get(definition.role, _OTHER_ROLE_WEIGHT)
+
+
+class _Source(NamedTuple):
+    number: int
+    lines: int
+    says_generated: bool
+
+
+def _update(
+    db: sqlite3.Connection, files: Files, paths: Sequence[str], progress: Progress
+) -> dict[str, _Source]:
+    """Parse the files that the map does not have yet. Return all files' rows, by path."""
+    keys = {
+        path: f"{_stamp(language)} {files.blob(path)}"
+        for path in paths
+        if (language := language_for(path))
+    }
+    known = _sources(db)
+    if missing := {key: path for path, key in keys.items() if key not in known}:
+        # In batches, so that an interrupted run keeps its work and another never waits long.
+        batch: list[tuple[str, bytes, Survey]] = []
+        with progress(list(missing.items()), "Mapping code") as items:
+            for key, path in items:
+                content = files.content(path)
+                batch.append((key, content, survey(path, content)))
+                if len(batch) == _BATCH:
+                    _save(db, batch)
+                    batch.clear()
+        _save(db, batch)
+        known = _sources(db)
+        wanted = set(keys.values())
+        _prune(db, sorted(s.number for key, s in known.items() if key not in wanted), len(wanted))
+    return {path: known[key] for path, key in keys.items() if key in known}
+
+
+@cache
+def _stamp(language: Language) -> str:
+    return f"{language.stamp}-{zlib.crc32(language.uses.encode()):08x}"
+
+
+def _sources(db: sqlite3.Connection) -> dict[str, _Source]:
+    rows = db.execute("SELECT key, number, lines, generated FROM sources")
+    return {key: _Source(number, lines, bool(generated)) for key, number, lines, generated in rows}
+
+
+def _save(db: sqlite3.Connection, batch: list[tuple[str, bytes, Survey]]) -> None:
+    with transaction(db):
+        for key, content, found in batch:
+            lines = normalised(content).split(b"\n")[:-1] if content else []
+            added = db.execute(
+                "INSERT OR IGNORE INTO sources VALUES (NULL, ?, ?, ?, ?)",
+                (key, len(lines), says_generated(content), msgspec.json.encode(found.imports)),
+            )
+            if added.rowcount:
+                source = added.lastrowid
+                for symbol in found.symbols:
+                    _save_symbol(db, source, symbol, lines)
+                db.executemany(
+                    "INSERT INTO uses VALUES (?, ?, ?)",
+                    ((name, source, as_list(rows)) for name, rows in found.references.items()),
+                )
+
+
+def _save_symbol(
+    db: sqlite3.Connection, source: int | None, symbol: Symbol, lines: list[bytes]
+) -> None:
+    own = symbol.signature if symbol.kind == "section" else own_name(symbol.name)
+    number = db.execute(
+        "INSERT INTO symbols VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            *(source, symbol.name, own, spelling(own), symbol.kind, symbol.signature),
+            *(symbol.start_line, symbol.end_line),
+        ),
+    ).lastrowid
+    texts = own, symbol.name.removesuffix(own), symbol.signature, _comment(symbol, lines)
+    db.execute(
+        "INSERT INTO words (rowid, name, holder, signature, comment) VALUES (?, ?, ?, ?, ?)",
+        (number, *map(indexable, texts)),
+    )
+
+
+def _comment(symbol: Symbol, lines: list[bytes]) -> str:
+    """Return the start of a symbol's docstring, or of the comments above it."""
+    start = symbol.start_line - 1
+    text = b"\n".join(lines[symbol.lead_line - 1 : start])
+    if docstring := _DOCSTRING.match(
+        b"\n".join(lines[start : min(start + _MAX_SIGNATURE_LINES, symbol.end_line)])
+    ):
+        text = docstring[1]
+    return text[:_MAX_COMMENT_BYTES].decode(errors="ignore")
+
+
+def _prune(db: sqlite3.Connection, spare: list[int], in_use: int) -> None:
+    """Delete old versions of files, but keep enough for the next change of branch."""
+    allowed = max(in_use, _MIN_SPARE_VERSIONS)
+    if len(spare) <= allowed:
+        return
+    oldest = (as_list(spare[: len(spare) - allowed // 2]),)
+    with transaction(db):
+        symbols = f"SELECT number FROM symbols WHERE source {IN_LIST}"
+        db.execute(f"DELETE FROM words WHERE rowid IN ({symbols})", oldest)
+        for table, column in (("symbols", "source"), ("uses", "source"), ("sources", "number")):
+            db.execute(f"DELETE FROM {table} WHERE {column} {IN_LIST}", oldest)

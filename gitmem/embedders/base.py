@@ -17,13 +17,15 @@ class Embedder(Protocol):
     dimensions: int
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """One row for each text: of unit length, or all zero if the model knows no word of it."""
+        """Return a row for each text: of unit length, or zero if no word of it is known."""
 
 
 def identity_of(name: str, weights: Path) -> str:
+    """Return an embedder's identity, which changes when its weights file does."""
     status = weights.stat()
     return f"{name}@{status.st_size:x}-{int(status.st_mtime):x}"
 
 
 def name_in(identity: str) -> str:
+    """Return the name of the model that has this identity."""
     return identity.rpartition("@")[0]

@@ -12,7 +12,10 @@ _PAUSES_SECONDS = (1, 3)
 
 
 def download(model: str, file: str, folder: Path) -> Path:
-    """Raises an exception whose first line is fit to show: BusyError if a later try may work."""
+    """Download one file of a model, trying again while the hub is busy.
+
+    The first line of any exception is fit to show. BusyError means that a later try may work.
+    """
     for pause in _PAUSES_SECONDS:
         try:
             return _download_once(model, file, folder)
@@ -23,7 +26,7 @@ def download(model: str, file: str, folder: Path) -> Path:
 
 def _download_once(model: str, file: str, folder: Path) -> Path:
     try:
-        # One question first: when offline, a download keeps trying for half a minute.
+        # Ask for the metadata first: when offline, a download keeps trying for half a minute.
         get_hf_file_metadata(hf_hub_url(model, file), timeout=_TIMEOUT_SECONDS)
     except errors.HFValidationError as error:
         raise ValueError("it is neither a hub name nor the absolute path of a folder") from error

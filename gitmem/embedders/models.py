@@ -18,14 +18,14 @@ DEFAULT_MODELS = ("minishlab/potion-base-8M", "sentence-transformers/all-MiniLM-
 
 
 class _Kind(NamedTuple):
-    """A module of this package with `load(name, folder)` and `install(download, folder)`."""
+    """A kind of model. Its module has `load(name, folder)` and `install(download, folder)`."""
 
     module: str
     weights: str
     requires: str
 
 
-_STATIC = _Kind("static", "model.safetensors", "model2vec_rs")
+_STATIC = _Kind("static", "model.safetensors", "model2vec")
 _KIND_BY_PREFIX = {"onnx:": _Kind("onnx", "model.onnx", "onnxruntime"), "": _STATIC}
 
 
@@ -52,7 +52,7 @@ class Model:
             )
 
     def problem(self) -> str | None:
-        """Why it cannot be used, as far as that shows without loading it."""
+        """Return why the model cannot be used, as far as that shows without loading it."""
         if not find_spec(self._kind.requires):
             return f"it needs an extra: {how_to_install(self._kind.module)}"
         for file in (self._kind.weights, "tokenizer.json"):
@@ -61,14 +61,14 @@ class Model:
         return None
 
     def load(self) -> Embedder | str:
-        """The embedder, or why there is none."""
+        """Return the embedder, or the reason why it does not load."""
         return self.problem() or self._load_from(self.folder)
 
     def load_failure(self) -> str | None:
         return _failure(self.load())
 
     def fetch(self) -> str | None:
-        """Download it unless it loads. Returns why it cannot be used, if so."""
+        """Download the model unless it loads already. Return why it cannot be used, if so."""
         if self._is_folder or not find_spec(self._kind.requires):
             return self.load_failure()
         try:
@@ -124,7 +124,7 @@ class Model:
 
 
 def configured_models(settings: Settings) -> list[Model]:
-    """In order of preference. `none` drops the values before it, such as global ones."""
+    """Return the models in order of preference. `none` drops the values before it."""
     names = [name.strip() for name in settings.values("loci.model")] or list(DEFAULT_MODELS)
     models: list[Model] = []
     for name in names:
@@ -133,12 +133,12 @@ def configured_models(settings: Settings) -> list[Model]:
 
 
 def model_name(settings: Settings) -> str | None:
-    """The first model that is on disk. This imports nothing heavy, so it cannot see damage."""
+    """Return the first model that is on disk. It is not loaded, so damage goes unseen."""
     return next((m.name for m in configured_models(settings) if not m.problem()), None)
 
 
 def load_embedder(settings: Settings) -> Embedder | None:
-    """The first model that loads from disk."""
+    """Return the first model that loads from disk."""
     attempts = (model.load() for model in configured_models(settings))
     return next((attempt for attempt in attempts if not isinstance(attempt, str)), None)
 

@@ -10,14 +10,14 @@ from tokenizers import Tokenizer
 from gitmem.embedders.base import Vectors, identity_of
 from gitmem.model import valid_utf8
 
-_MOST_TOKENS = 256
+_MAX_TOKENS = 256
 
 
 class OnnxEmbedder:
     def __init__(self, name: str, folder: Path) -> None:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MOST_TOKENS)
+        self._tokenizer.enable_truncation(_MAX_TOKENS)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
@@ -54,6 +54,7 @@ def load(name: str, folder: Path) -> OnnxEmbedder:
 
 
 def install(download: Callable[[str], Path], folder: Path) -> None:
+    """Fill `folder` with the model's tokenizer and its ONNX weights."""
     download("tokenizer.json").rename(folder / "tokenizer.json")
     try:
         weights = download("onnx/model_quantized.onnx")

@@ -3,8 +3,15 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from gitmem.redact.scan import Span, compiled, offsets
-from gitmem.redact.values import is_placeholder, looks_made_up
+from gitmem.redact.scan import Span, compiled, offsets, trimmed
+from gitmem.redact.values import (
+    could_be_password,
+    is_chosen,
+    is_generated,
+    is_placeholder,
+    is_public_id,
+    looks_made_up,
+)
 
 
 def _is_given(value: str) -> bool:
@@ -67,3 +74,104 @@ def find(text: str, lowered: bytes) -> Iterator[Span]:
                 group, done = found.lastindex or 0, found.end()
                 if place.is_secret(found[group]):
                     yield found.span(group)
+
+
+# The stricter rules, for text that goes into the notes.
+
+_SHORTEST_PASSWORD = 4
+_SHORTEST_GENERATED = 8
+_SHORTEST_IN_URL = 20
+
+# Where these commands take a password, even a plain word is one. With any other command, the
+# value of these flags goes if it looks made up.
+_PASSWORD_FLAGS = {
+    "-p": r"mongo\w*|mariadb\S*|7za?|u?n?rar|cypher-shell|useradd|xfreerdp|rdesktop|psexec",
+    "-P": r"sqlcmd|bcp|[iot]sql|ipmitool|(?:un)?zip|mosquitto_\w+|ssh-keygen",
+    "-w": r"ldap\w+|security add-\S+",
+    "-a": r"(?:redis|valkey|keydb)-\w+",
+    "-A": r"snmp\w+",
+    "-c": r"snmp\w+",
+    "-k": r"openssl (?:enc|aes\S+)",
+    "-N": r"ssh-keygen",
+    "-s": r"slappasswd|ldappasswd",
+    "-W": r"",
+    "-t": r"",
+}
+_FLAG = r"""(?x)
+    (?P<flag> - (?<![^\s`(]-) [pPwWaAckNst] ) (?: [ =] | (?<=[pP])(?![a-z]+=) ) (?!-)
+    (?: "(?P<quoted>[^"\n]{1,200})" | '(?P<single>[^'\n]{1,200})' | (?P<word>[^\s"'`]+) )
+"""
+_VALUE = r"""([^\s"'`]+)"""
+_TWO_STRINGS = r"""["'][^"'\n]{1,80}["'], ?["']([^"'\n]{1,200})["']"""
+_ECHOED = r"""echo (?:-n )?["']?(?:\w+:)?([^\s"'|]{1,200})["']? ?\| ?"""
+# Places where only a password stands, each with a literal without which it is not looked for.
+_PASSWORD_PLACES = (
+    ("-", rf"-(?<![\w]-)(?:[a-z]+-){{0,3}}(?:pwd?|[a-z]*pass(?:word|wd|phrase)?)[ =](?!-){_VALUE}"),
+    ("pass:", rf"""-pass(?:in|out|word)? ["']?pass:{_VALUE}"""),
+    ("-", rf"""-(?<![^\s-]-)(?:[uUa]|user|auth)[ =]["']?[\w.@\\-]+[:%,](?!\d+\b){_VALUE}"""),
+    ("/p", rf"/(?<=\s/)p(?:ass(?:word)?)?:{_VALUE}"),
+    ("/user:", rf"/user:\S{{1,100}} (?!/){_VALUE}"),
+    ("@", r""":(?<=\w:)([^\s/:"'`]{3,80})@(?:tcp|unix)?\("""),
+    ("/", r"""(?:(?:sqlplus|expdp|impdp) |oracle:thin:)(?:-\w+ )*\w+/([^\s@"'`]+)"""),
+    ("htpasswd", rf"htpasswd -\w*b\w* \S+ \S+ {_VALUE}"),
+    ("rabbitmqctl", rf"rabbitmqctl (?:add_user|change_password) \S+ {_VALUE}"),
+    ("requirepass", rf"requirepass {_VALUE}"),
+    ("echo ", rf"{_ECHOED}(?:sudo -S|(?:sudo )?chpasswd|kinit|[^\n|]{{0,100}}--password-stdin)"),
+    ("(", rf"(?:[lL]ogin|[aA]uth|[aA]uthenticate|[cC]redentials?) ?=? ?\({_TWO_STRINGS}"),
+    ("SecureString", r"""ConvertTo-SecureString (?:-String )?["']([^"'\n]+)"""),
+    ("IDENTIFIED", r"""IDENTIFIED (?:WITH \w+ )?BY ["']?([^\s"';]+)"""),
+)
+_ADDRESS_LOGIN = r""":(?<=\w:)([^\s/:"'`]{6,80})@[A-Za-z\d]"""
+_URL = r"""(?:https?|wss?)://[^\s/"'`<>]++([^\s"'`<>)\]]++)"""
+_TAKES_KEY = r"(?i)hook|ping|/auth/|token|key|secret|invite|reset|share"
+_UUID_START = r"(?i)[\da-f]{8}-[\da-f]{4}-"
+
+
+def find_for_notes(text: str) -> Iterator[Span]:
+    """Yield the place of each further credential in a command or an address."""
+    yield from _in_password_places(text)
+    yield from _after_flags(text)
+    yield from _in_urls(text)
+
+
+def _in_password_places(text: str) -> Iterator[Span]:
+    for literal, place in _PASSWORD_PLACES:
+        for found in compiled(place).finditer(text) if literal in text else ():
+            start, end = trimmed(found, 1)
+            value, is_quoted = text[start:end], text[start - 1] in "'\""
+            is_given = not is_placeholder(value) if is_quoted else could_be_password(value)
+            if is_given and len(value) >= _SHORTEST_PASSWORD:
+                yield start, end
+    for found in compiled(_ADDRESS_LOGIN).finditer(text):
+        if _is_made_up(found[1]):
+            yield found.span(1)
+
+
+def _after_flags(text: str) -> Iterator[Span]:
+    for found in compiled(_FLAG).finditer(text):
+        start, end = trimmed(found, found.lastgroup or 0)
+        value, commands = text[start:end], _PASSWORD_FLAGS[found["flag"]]
+        same_command = compiled(rf"\b(?:{commands}) (?:[^|;&`\n]|(?<=\\)\n)*\Z")
+        if commands and same_command.search(text, max(0, found.start() - 200), found.start()):
+            if could_be_password(value):
+                yield start, end
+        elif found["flag"] not in ("-c", "-s") and " " not in value and _is_made_up(value):
+            yield start, end
+
+
+def _in_urls(text: str) -> Iterator[Span]:
+    """Yield the generated parts of URLs, since many services take their key in the path."""
+    for url in compiled(_URL).finditer(text) if "://" in text else ():
+        takes_key = compiled(_TAKES_KEY).search(url[0])
+        for part in compiled(r"(?a)[\w-]+").finditer(text, *url.span(1)):
+            start = part.start()
+            # A UUID, or what follows a plural as in `/zones/8fd3…`, names a resource.
+            is_resource = compiled(_UUID_START).match(part[0]) or text.endswith("s/", 0, start)
+            if is_public_id(text, start) or (is_resource and not takes_key):
+                continue
+            if is_generated(part[0], _SHORTEST_IN_URL):
+                yield part.span()
+
+
+def _is_made_up(value: str) -> bool:
+    return is_generated(value, _SHORTEST_GENERATED) or is_chosen(value)

@@ -11,14 +11,14 @@ from msgspec.structs import asdict, replace
 
 from gitmem.errors import LociError
 from gitmem.model import Exchange
-from gitmem.redact import arguments, assignments, credentials, mentions, personal, shapes
+from gitmem.redact import assignments, credentials, mentions, personal, shapes
 from gitmem.redact.paths import PathReducer
 from gitmem.redact.scan import Span, compiled, lower_ascii, lower_case, offsets
 
 MARK = "[REDACTED]"
 
 _FINDERS = (shapes.vendor_keys, shapes.private_keys, credentials.find, assignments.find)
-_MOST_PASSES = 8
+_MAX_PASSES = 8
 # A shorter value, such as the password `root`, is too often a word of its own.
 _SHORTEST_REPEATED = 6
 # The fields of an exchange that hold no talk. Code is left as it is, since lines are matched by it.
@@ -121,7 +121,7 @@ def _mark_private(text: str, known: Collection[str]) -> str:
 # An exchange is read again with each of the next few in its session.
 @lru_cache(maxsize=4096)
 def _find_private(text: str) -> tuple[Span, ...]:
-    return (*mentions.find(text), *arguments.find(text), *personal.find(text))
+    return (*mentions.find(text), *credentials.find_for_notes(text), *personal.find(text))
 
 
 def _find_known(text: str, known: Collection[str]) -> Iterator[Span]:
@@ -150,7 +150,7 @@ def _marked(text: str, spans: list[Span]) -> str:
 
 def _until_stable(text: str, change: Callable[[str], str]) -> str:
     """Repeat a change until it does nothing, since one replacement can expose another secret."""
-    for _ in range(_MOST_PASSES):
+    for _ in range(_MAX_PASSES):
         before, text = text, change(text)
         if text == before:
             break

@@ -1,4 +1,4 @@
-"""How much a memory weighs by when it was last used. Uses are local, and never make a commit."""
+"""Giving less weight to memories that go unused. Uses are local, and never make a commit."""
 
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -18,7 +18,7 @@ _HALF_LIFE_DAYS = 90
 def weights(
     workspace: Workspace, memories: Iterable[Memory], now: float | None = None
 ) -> dict[str, float]:
-    """By id: 1 when pinned, new or just used, and half as much after each half-life."""
+    """Return each memory's weight: 1 if pinned, new or just used, halved for each half-life."""
     half_life = workspace.settings.number("loci.halfLife", _HALF_LIFE_DAYS) * 24 * 3600
     now = time.time() if now is None else now
 
@@ -31,13 +31,13 @@ def weights(
     return {memory.id: weight(memory) for memory in memories}
 
 
-def among_equals(
+def break_ties_by_use(
     workspace: Workspace,
     ranked: Sequence[Item],
     memory_of: Callable[[Item], Memory],
     are_equal: Callable[[Item, Item], bool],
 ) -> list[Item]:
-    """The same ranking, but with the less faded first in each run of near-equals."""
+    """Return the ranking with the more recently used first in each run of near-equals."""
     runs: list[list[Item]] = []
     for item in ranked:
         if runs and are_equal(runs[-1][0], item):

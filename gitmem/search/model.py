@@ -22,6 +22,7 @@ class ModelReport(Struct, frozen=True, kw_only=True):
 
 
 def describe(workspace: Workspace) -> ModelReport:
+    """Report which of the configured models is in use, and why each other is not."""
     choices = [Choice(m.name, m.load_failure()) for m in configured_models(workspace.settings)]
     name = next((choice.name for choice in choices if not choice.problem), None)
     return ModelReport(name=name, choices=tuple(choices))

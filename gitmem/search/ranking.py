@@ -1,13 +1,14 @@
-"""Putting the evidence of words and of meaning in one order."""
+"""Ranking the results of a search, by their keyword scores and their nearness in meaning."""
 
 from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-_MEANING_WEIGHT = 2.0
-_LEAST_COSINE = 0.25
-_OPENING_BONUS = 0.1
-_REPEAT_FACTOR = 0.9
+# These are judgements: measure a change with the search benchmark in docs/benchmarks.md.
+_MEANING_WEIGHT = 2.0  # Of the cosine, where the best keyword match counts 1.
+_LEAST_COSINE = 0.25  # For a memory that holds no word of the query.
+_OPENING_BONUS = 0.1  # For a session's first memory, where the user says what the work is for.
+_REPEAT_FACTOR = 0.9  # For each better match from the same session.
 
 
 class Candidate(NamedTuple):
@@ -21,13 +22,13 @@ class Candidate(NamedTuple):
 
 
 def ranked(candidates: list[Candidate]) -> list[Candidate]:
-    """Best first, without those that have nothing in common with the query."""
+    """Return the candidates best first, without those that have nothing to do with the query."""
     kept = [c for c in candidates if c.bm25 > 0 or c.cosine >= _LEAST_COSINE]
     best_bm25 = max((c.bm25 for c in kept), default=0) or 1
     # Scores are added rather than ranks, so that one clear keyword match stays in front.
     scores = {c: c.bm25 / best_bm25 + _MEANING_WEIGHT * max(c.cosine, 0) for c in kept}
     for candidate in kept:
-        if candidate.opens_session:  # That is where the user says what the work is for.
+        if candidate.opens_session:
             scores[candidate] *= 1 + _OPENING_BONUS
     # One long session should not fill the page.
     seen: Counter[str] = Counter()

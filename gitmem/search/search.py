@@ -17,17 +17,19 @@ from gitmem.embedders.base import Embedder
 from gitmem.embedders.models import configured_models, load_embedder
 from gitmem.errors import BusyError, LociError, UsageError, require_positive
 from gitmem.model import Memory
-from gitmem.search.fading import among_equals, note_uses
+from gitmem.search.fading import break_ties_by_use, note_uses
 from gitmem.search.ranking import Candidate, ranked
 from gitmem.text.words import QueryTerms, query_terms
 from gitmem.workspace import Workspace
 
 Mode = Literal["both", "text", "vector"]
 
+# How many memories each of words and meaning puts forward for ranking, at least.
 _CANDIDATES = 100
-_LONGEST_QUERY = 20_000
+_MAX_QUERY_LENGTH = 20_000
 _TIMEOUT_SECONDS = 3
-_NEARLY = 0.01
+# Scores that differ by less than this share count as equal, and recent use decides.
+_TIE_TOLERANCE = 0.01
 
 
 class SearchResult(Struct, frozen=True, kw_only=True):
@@ -36,7 +38,7 @@ class SearchResult(Struct, frozen=True, kw_only=True):
 
 
 class Hit(NamedTuple):
-    """A memory with the raw evidence for it."""
+    """A memory that a search found, with the scores that ranked it."""
 
     memory: Memory
     words: tuple[str, ...]
@@ -55,13 +57,13 @@ def search(
     filters: Filters = ANY,
     as_of: float | None = None,
 ) -> SearchResult:
-    """A blank query gives the newest memories that pass the filters."""
+    """Return the memories that best match a query, or the newest if it is blank."""
     searcher = Searcher(workspace, mode)
     require_positive("limit", limit)
     if not query.strip():
         return SearchResult(memories=_newest(workspace.cache, min(limit, 2**62), filters, as_of))
     hits = searcher.hits(query, limit, filters, as_of)
-    hits = among_equals(workspace, hits, lambda hit: hit.memory, _are_near_equals)
+    hits = break_ties_by_use(workspace, hits, lambda hit: hit.memory, _are_near_equals)
     note_uses(workspace, (hit.memory.id for hit in hits))
     return SearchResult(memories=tuple(hit.memory for hit in hits))
 
@@ -75,8 +77,8 @@ def _newest(cache: Cache, limit: int, filters: Filters, as_of: float | None) -> 
 
 
 def _are_near_equals(one: Hit, other: Hit) -> bool:
-    return math.isclose(one.bm25, other.bm25, rel_tol=_NEARLY) and math.isclose(
-        one.cosine, other.cosine, rel_tol=_NEARLY
+    return math.isclose(one.bm25, other.bm25, rel_tol=_TIE_TOLERANCE) and math.isclose(
+        one.cosine, other.cosine, rel_tol=_TIE_TOLERANCE
     )
 
 
@@ -93,12 +95,15 @@ class Searcher:
     def hits(
         self, query: str, limit: int, filters: Filters = ANY, as_of: float | None = None
     ) -> list[Hit]:
-        """Unless other statuses are asked for, a successor inherits its forerunner's evidence."""
-        db, query = self._cache.db, query[:_LONGEST_QUERY]
+        """Return the best matches. A superseded one gives its place to its successor.
+
+        That is unless the filters ask for other statuses than active.
+        """
+        db, query = self._cache.db, query[:_MAX_QUERY_LENGTH]
         terms, count = query_terms(query), max(limit, _CANDIDATES)
         if filters.statuses == ANY.statuses:
             candidates = self._ranked(query, terms, count, filters.with_former(as_of))
-            found = self._standing(self._loaded(candidates), filters, as_of)
+            found = self._current_versions(self._loaded(candidates), filters, as_of)
         else:
             found = self._loaded(self._ranked(query, terms, count, filters))
         best = list(islice(found, min(limit, 2**62)))
@@ -112,9 +117,10 @@ class Searcher:
     def _loaded(self, candidates: Iterable[Candidate]) -> Iterator[tuple[Candidate, Memory]]:
         return ((c, memory) for c in candidates if (memory := self._cache.by_number(c.number)))
 
-    def _standing(
+    def _current_versions(
         self, found: Iterable[tuple[Candidate, Memory]], filters: Filters, as_of: float | None
     ) -> Iterator[tuple[Candidate, Memory]]:
+        """Replace each superseded match with its successors, and drop repeats."""
         states, seen = States(self._cache, as_of), set()
         # A successor takes over the place of its forerunner, but has its own author and date.
         own = replace(filters, file="", room="", statuses=())
@@ -139,19 +145,18 @@ class Searcher:
     def _cosines(
         self, query: str, count: int, filters: Filters, also: set[int]
     ) -> dict[int, float]:
+        """Return the cosines of the nearest memories, and of those in `also`, by number."""
         if self._embedder is None:
             return {}
-        from gitmem.cache.nearest import cosines, nearest
-
         (vector,) = self._embedder.embed([query])
         if not vector.any():
             return {}
-        near = nearest(self._cache.db, self._cache.folder, vector, count, filters)
-        return near | cosines(self._cache.db, vector, also | near.keys())
+        near = vectors.nearest(self._cache.db, self._cache.folder, vector, count, filters)
+        return near | vectors.cosines(self._cache.db, vector, also | near.keys())
 
 
 def _ready_embedder(workspace: Workspace, mode: Mode) -> Embedder | None:
-    """The model, with the cache's vectors brought up to date; or None, after saying why."""
+    """Return the model, with the vectors up to date; or None, with a notice that says why."""
     cache, embedder = workspace.cache, load_embedder(workspace.settings)
     if embedder is None:
         if configured_models(workspace.settings):

@@ -1,31 +1,169 @@
-"""The neighbourhood of a memory, name, file, room or author in the topic graph."""
+"""The part of the topic graph around one memory, name, file, room or author."""
 
+import re
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from math import log
 
 from msgspec import Struct
 
+from gitmem.cache.cache import Cache
 from gitmem.ingest.catch_up import catch_up
-from gitmem.topics.lookup import find_thing
-from gitmem.topics.neighbourhood import Edge, GraphNode, Neighbourhood
+from gitmem.model import Memory
+from gitmem.text.words import words_of
+from gitmem.topics.lookup import Member, NodeMatch, find_node
+from gitmem.topics.neighbours import HUB, memories_with, neighbours
+from gitmem.topics.nodes import Kind, Node, edges_of, facts, memory_node, relations
 from gitmem.workspace import Workspace
 
-_MOST_SPELLINGS = 6
+_KINDS: tuple[Kind, ...] = ("symbol", "entity", "file", "room", "author")
+# Limits on the work for a common topic: the memories read, and the nodes weighed for each shown.
+_MAX_MEMORIES_READ = 500
+_SHORTLIST = 5
+_MAX_SPELLINGS = 6
+
+_MERMAID_SHAPES = {"memory": "({})", "file": "[/{}/]", "room": "{{{{{}}}}}", "author": "([{}])"}
+_LONGEST_LABEL = 60
+# Anything else might end the label, or be read as HTML, Markdown, an icon or a directive.
+_MERMAID_ESCAPED = re.compile(r"[^\w .,/…-]|(?<![^\W_])_|_(?![^\W_])")
+
+
+class GraphNode(Struct, frozen=True, kw_only=True):
+    id: str
+    kind: Kind
+    label: str
+
+
+class Edge(Struct, frozen=True, kw_only=True):
+    source: str
+    relation: str
+    target: str
+    date: str
+    """Of the newest memory that gives it."""
+    memories: int = 1
+    """How many memories give it."""
+
+
+class Neighbourhood:
+    """The nodes and edges around a centre, which is the first node."""
+
+    def __init__(self, cache: Cache, centre: NodeMatch, limit: int) -> None:
+        self._cache, self._centre, self._limit = cache, centre.node, limit
+        self._nodes = {centre.node.id: centre.node}
+        self._edges: dict[tuple[str, str, str], Edge] = {}
+        if centre.node.kind == "memory":
+            self._around_memory(centre.members[0].memory)
+        else:
+            self._around_topic(centre.members)
+
+    @property
+    def nodes(self) -> tuple[GraphNode, ...]:
+        return tuple(GraphNode(id=n.id, kind=n.kind, label=n.label) for n in self._nodes.values())
+
+    @property
+    def edges(self) -> tuple[Edge, ...]:
+        return tuple(self._edges.values())
+
+    def _around_memory(self, memory: Memory) -> None:
+        related = self._add_relations(memory)
+        for other in neighbours(self._cache, [memory], self._limit):
+            if other.id not in related:
+                self._add(self._centre, "near", memory_node(other), other.created_at)
+        joins = list(edges_of(memory))
+        for kind in _KINDS:
+            edges = [edge for edge in joins if edge[1].kind == kind]
+            for relation, node in edges[: self._limit]:
+                self._add(self._centre, relation, node, memory.created_at)
+        self._add_facts([memory])
+
+    def _around_topic(self, members: list[Member]) -> None:
+        for memory, relation, _ in members[: self._limit]:
+            self._add(memory_node(memory), relation, self._centre, memory.created_at)
+        for member in members[: self._limit]:
+            self._add_relations(member.memory)
+        memories = [member.memory for member in members[:_MAX_MEMORIES_READ]]
+        self._add_nearby_nodes(memories)
+        self._add_facts(memories, about=self._centre.id)
+
+    def _add_facts(self, memories: list[Memory], about: str = "") -> None:
+        """Add the facts that the most memories state, and then the newest."""
+        stated: dict[tuple[str, str, str], list[tuple[Node, Node, str]]] = {}
+        for memory in memories:
+            for one, relation, other in facts(memory):
+                if about in ("", one.id, other.id):
+                    key = one.id, " ".join(words_of(relation)).lower() or relation, other.id
+                    stated.setdefault(key, []).append((one, other, memory.created_at))
+        for key in sorted(stated, key=lambda key: -len(stated[key]))[: self._limit]:
+            one, other, date = stated[key][0]
+            self._add(one, key[1], other, date, len(stated[key]))
+
+    def _add_nearby_nodes(self, memories: list[Memory]) -> None:
+        """Add the other nodes of these memories. A memory with many counts for less."""
+        nodes: dict[str, Node] = {}
+        dates: dict[str, str] = {}
+        counts: Counter[str] = Counter()
+        weights: dict[str, float] = {}
+        for memory in memories:
+            edges = edges_of(memory)
+            for _, node in edges:
+                if node.id not in nodes or (node.kind, nodes[node.id].kind) == ("symbol", "entity"):
+                    nodes[node.id] = node
+                dates[node.id] = max(dates.get(node.id, ""), memory.created_at)
+                counts[node.id] += 1
+                weights[node.id] = weights.get(node.id, 0) + 1 / log(len(edges) + 2)
+        nodes.pop(self._centre.id, None)
+        for kind in _KINDS:
+            peers = sorted(
+                (n for n in nodes.values() if n.kind == kind), key=lambda n: -weights[n.id]
+            )
+            for node in self._most_specific(peers[: _SHORTLIST * self._limit], weights):
+                self._add(self._centre, "near", node, dates[node.id], counts[node.id])
+
+    def _most_specific(self, nodes: Iterable[Node], weights: dict[str, float]) -> list[Node]:
+        """Return the heaviest nodes, discounting those that many memories have."""
+
+        def score(node: Node) -> float:
+            spread = 0 if node.kind == "author" else len(memories_with(self._cache, node, HUB))
+            return weights[node.id] / log(spread + 8)
+
+        return sorted(nodes, key=score, reverse=True)[: self._limit]
+
+    def _add_relations(self, memory: Memory) -> set[str]:
+        """Add a memory's links and successions. Return the ids at their ends."""
+        related = set()
+        for one, relation, other in relations(memory):
+            ends = sorted([one, other]) if relation == "links" else [one, other]
+            source, target = map(self._cache.get, ends)
+            if source and target:
+                date = max(source.created_at, target.created_at)
+                self._add(memory_node(source), relation, memory_node(target), date)
+                related.update(ends)
+        return related
+
+    def _add(self, source: Node, relation: str, target: Node, date: str, count: int = 1) -> None:
+        self._nodes.setdefault(source.id, source)
+        self._nodes.setdefault(target.id, target)
+        edge = Edge(
+            source=source.id, relation=relation, target=target.id, date=date, memories=count
+        )
+        self._edges.setdefault((source.id, relation, target.id), edge)
 
 
 class TopicGraph(Struct, frozen=True, kw_only=True):
     centre: GraphNode | None = None
-    """None if no memory has the thing."""
+    """None if no memory mentions what was asked for."""
     spellings: tuple[str, ...] = ()
     """The other ways in which memories write it."""
     memories: int = 0
-    """How many have it, shown or not."""
+    """How many memories are joined to the centre, shown or not."""
     nodes: tuple[GraphNode, ...] = ()
     edges: tuple[Edge, ...] = ()
 
 
 def graph(workspace: Workspace, thing: str, *, limit: int = 5) -> TopicGraph:
+    """Return the neighbourhood of whatever `thing` names, with `limit` nodes of each kind."""
     catch_up(workspace)
-    found = find_thing(workspace, thing)
+    found = find_node(workspace, thing)
     if found is None:
         return TopicGraph()
     around = Neighbourhood(workspace.cache, found, limit)
@@ -33,8 +171,34 @@ def graph(workspace: Workspace, thing: str, *, limit: int = 5) -> TopicGraph:
     del written[found.node.label]
     return TopicGraph(
         centre=around.nodes[0],
-        spellings=tuple(spelling for spelling, _ in written.most_common(_MOST_SPELLINGS)),
+        spellings=tuple(spelling for spelling, _ in written.most_common(_MAX_SPELLINGS)),
         memories=len(found.members),
         nodes=around.nodes,
         edges=around.edges,
     )
+
+
+def flowchart(nodes: Sequence[GraphNode], edges: Sequence[Edge]) -> Iterator[str]:
+    """Yield the lines of a Mermaid flowchart, with the first node in bold."""
+    names = {node.id: f"n{number}" for number, node in enumerate(nodes)}
+    yield "flowchart LR"
+    for node in nodes:
+        label = (
+            f"{node.id.partition(':')[2][:8]} {node.label}" if node.kind == "memory" else node.label
+        )
+        yield f"    {names[node.id]}" + _MERMAID_SHAPES.get(node.kind, "[{}]").format(
+            _mermaid_label(label)
+        )
+    for edge in edges:
+        arrow = {"near": "-.-", "links": "---"}.get(edge.relation, "-->")
+        label = _mermaid_label(f"{edge.relation} {edge.date[:10]}")
+        yield f"    {names[edge.source]} {arrow}|{label}| {names[edge.target]}"
+    if nodes:
+        yield "    style n0 stroke-width:3px"
+
+
+def _mermaid_label(text: str) -> str:
+    text = " ".join(text.split()) or "…"
+    if len(text) > _LONGEST_LABEL:
+        text = text[: _LONGEST_LABEL - 1] + "…"
+    return '"' + _MERMAID_ESCAPED.sub(lambda found: f"#{ord(found[0])};", text) + '"'

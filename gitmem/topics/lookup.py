@@ -1,4 +1,4 @@
-"""Reading THING: which node of the graph the user means, and the memories that have it."""
+"""Finding the node of the topic graph that a user means, and the memories that have it."""
 
 import re
 from collections import Counter
@@ -11,7 +11,7 @@ from gitmem.errors import LociError, UsageError
 from gitmem.explain.target import resolve_target
 from gitmem.model import Memory, valid_utf8
 from gitmem.text.words import dotted, spelling
-from gitmem.topics.nodes import Node, file_node, joined, memory_node, name_node, says
+from gitmem.topics.nodes import Node, edges_of, file_node, find_spelling, memory_node, name_node
 from gitmem.workspace import Workspace
 
 _ID = re.compile(r"[0-9a-fA-F]{4,}")
@@ -24,14 +24,14 @@ class Member(NamedTuple):
     """How this memory spells the thing."""
 
 
-class Thing(NamedTuple):
+class NodeMatch(NamedTuple):
     node: Node
     members: list[Member]
     """The active memories that have it, newest first."""
 
 
-def find_thing(workspace: Workspace, text: str) -> Thing | None:
-    """`room:state` says which kind is meant. Otherwise the first kind that fits is taken."""
+def find_node(workspace: Workspace, text: str) -> NodeMatch | None:
+    """Return the first kind of node that fits the text. `room:state` names the kind."""
     text = valid_utf8(text).strip()
     if not text:
         raise UsageError("the thing is empty", "give a name, file, room, author or memory id")
@@ -42,16 +42,16 @@ def find_thing(workspace: Workspace, text: str) -> Thing | None:
     return next(filter(None, (find(workspace, text) for find in finders)), None)
 
 
-def _memory(workspace: Workspace, text: str) -> Thing | None:
+def _memory(workspace: Workspace, text: str) -> NodeMatch | None:
     cache = workspace.cache
     if _ID.fullmatch(text) and cache.starting_with(text):
         memory = cache.find(text)
-        return Thing(memory_node(memory), [Member(memory, "", memory.id)])
+        return NodeMatch(memory_node(memory), [Member(memory, "", memory.id)])
     return None
 
 
-def _file(workspace: Workspace, text: str) -> Thing | None:
-    """A file or directory, from here or from the top, or a file by the end of its path."""
+def _file(workspace: Workspace, text: str) -> NodeMatch | None:
+    """Find a file or folder by its path from here or from the top, or a file by its ending."""
     paths = [text.rstrip("/")]
     with suppress(UsageError, ValueError, OSError):
         paths.insert(0, workspace.repo.repo_path(text))
@@ -62,7 +62,7 @@ def _file(workspace: Workspace, text: str) -> Thing | None:
         endings = []
     for path in filter(None, paths):
         if memories := workspace.cache.newest(Filters(file=path)):
-            return Thing(file_node(path), [Member(m, "touches", path) for m in memories])
+            return NodeMatch(file_node(path), [Member(m, "touches", path) for m in memories])
     if len(endings) > 1:
         raise LociError(
             f"{len(endings)} files end in {text}", f"choose from {', '.join(endings[:5])}"
@@ -70,27 +70,27 @@ def _file(workspace: Workspace, text: str) -> Thing | None:
     return None
 
 
-def _room(workspace: Workspace, text: str) -> Thing | None:
+def _room(workspace: Workspace, text: str) -> NodeMatch | None:
     for key in sorted(workspace.cache.facet_values("room")):
         if spelling(key) == spelling(text):
             return _gather(f"room:{key}", workspace.cache.newest(Filters(room=key)))
     return None
 
 
-def _author(workspace: Workspace, text: str) -> Thing | None:
+def _author(workspace: Workspace, text: str) -> NodeMatch | None:
     names = [name for name in workspace.cache.authors() if spelling(name) == spelling(text)]
     memories = {m.id: m for name in names for m in workspace.cache.newest(Filters(author=name))}
     return _gather(f"author:{spelling(text)}", memories.values())
 
 
-def _name(workspace: Workspace, text: str) -> Thing | None:
+def _name(workspace: Workspace, text: str) -> NodeMatch | None:
     node = name_node(dotted(text))
     key = node.id.partition(":")[2]
     return _gather(node.id, workspace.cache.possibly_naming(key), prose=key)
 
 
-def _target(workspace: Workspace, text: str) -> Thing | None:
-    """`FILE:Symbol` or `FILE:LINE`, as other commands take them."""
+def _target(workspace: Workspace, text: str) -> NodeMatch | None:
+    """Find the symbol or file of `FILE:Symbol` or `FILE:LINE`."""
     if ":" not in text:
         return None
     try:
@@ -100,23 +100,27 @@ def _target(workspace: Workspace, text: str) -> Thing | None:
     return _name(workspace, target.symbol.name) if target.symbol else _file(workspace, target.path)
 
 
-def _gather(id: str, memories: Iterable[Memory], prose: str = "") -> Thing | None:
-    """The node is labelled as a symbol if it is one, and in its commonest spelling."""
+def _gather(id: str, memories: Iterable[Memory], prose: str = "") -> NodeMatch | None:
+    """Collect the memories that have a node, and label it with its commonest spelling.
+
+    A memory also has the node if its text holds the spelling `prose`. A symbol's label is preferred
+    to a mention's.
+    """
     members = []
     forms: Counter[Node] = Counter()
     for memory in sorted(memories, key=lambda m: (m.created_at, m.id), reverse=True):
-        edge = next((edge for edge in joined(memory) if edge[1].id == id), None)
-        if edge is None and prose and (written := says(memory, prose)):
+        edge = next((edge for edge in edges_of(memory) if edge[1].id == id), None)
+        if edge is None and prose and (written := find_spelling(memory, prose)):
             edge = "mentions", Node(id, "entity", written)
         if edge:
             members.append(Member(memory, edge[0], edge[1].label))
             forms[edge[1]] += 1
     if not members:
         return None
-    return Thing(max(forms, key=lambda node: (node.kind == "symbol", forms[node])), members)
+    return NodeMatch(max(forms, key=lambda node: (node.kind == "symbol", forms[node])), members)
 
 
-_FINDERS: dict[str, Callable[[Workspace, str], Thing | None]] = {
+_FINDERS: dict[str, Callable[[Workspace, str], NodeMatch | None]] = {
     "memory": _memory,
     "file": _file,
     "room": _room,

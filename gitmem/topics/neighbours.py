@@ -1,4 +1,4 @@
-"""Walking from memories to their neighbours, through the tables of the memory cache."""
+"""Finding the memories that share files, names and rooms with given ones."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,53 +8,61 @@ from gitmem.cache import text
 from gitmem.cache.cache import Cache
 from gitmem.model import Memory
 from gitmem.text.words import own_name, words_of
-from gitmem.topics.nodes import Node, joined, ties
+from gitmem.topics.nodes import Node, edges_of, relations
 from gitmem.workspace import Workspace
 
 HUB = 200
-"""What this many memories share says nothing about any two of them."""
+"""A node that this many memories have is too common to relate any two of them."""
 
+# How much it says about two memories that they share a node, or are linked. These are judgements.
 _WEIGHTS = {"symbol": 1.0, "entity": 1.0, "file": 0.7, "room": 0.3}
-_TIE_WEIGHT = 2.0
-_MOST_NODES = 40
+_RELATION_WEIGHT = 2.0
+
+# Limits on the work: the nodes read of each memory, and the memories loaded for each returned.
+_MAX_NODES = 40
 _SHORTLIST = 4
 
 
 def related(workspace: Workspace, memory_ids: Sequence[str], limit: int) -> list[str]:
-    """The ids of the active memories that are nearest to these, nearest first."""
+    """Return the ids of the active memories that are nearest to these, nearest first."""
     cache = workspace.cache
     return [m.id for m in neighbours(cache, filter(None, map(cache.get, memory_ids)), limit)]
 
 
 def neighbours(cache: Cache, seeds: Iterable[Memory], limit: int) -> list[Memory]:
-    """A shared node counts for less the more memories have it, and the more nodes they have."""
+    """Return the active memories that share the most with the seeds, nearest first.
+
+    A shared node counts for less the more memories have it, and the more nodes they have.
+    """
     shared: defaultdict[int, float] = defaultdict(float)
     scores: defaultdict[str, float] = defaultdict(float)
     seed_ids = set()
     for seed in seeds:
         seed_ids.add(seed.id)
-        for one, _, other in ties(seed):
-            scores[other if one == seed.id else one] += _TIE_WEIGHT
+        for one, _, other in relations(seed):
+            scores[other if one == seed.id else one] += _RELATION_WEIGHT
         # That two memories are both discussions, or both fixes, gives them no common topic.
-        manners = {f"room:{room.room_key}" for room in seed.rooms if room.room_type == "workflow"}
-        nodes = [n for _, n in joined(seed) if n.kind in _WEIGHTS and n.id not in manners]
+        workflow_rooms = {
+            f"room:{room.room_key}" for room in seed.rooms if room.room_type == "workflow"
+        }
+        nodes = [n for _, n in edges_of(seed) if n.kind in _WEIGHTS and n.id not in workflow_rooms]
         # From the end, since a long list of symbols must not crowd out what the text names.
-        for node in nodes[-_MOST_NODES:]:
-            if 1 < len(numbers := holders(cache, node, HUB)) < HUB:
+        for node in nodes[-_MAX_NODES:]:
+            if 1 < len(numbers := memories_with(cache, node, HUB)) < HUB:
                 for number in numbers:
                     shared[number] += _WEIGHTS[node.kind] / (len(numbers) - 1) / sqrt(len(nodes))
 
     best = sorted(shared, key=lambda n: -shared[n])[: _SHORTLIST * (limit + len(seed_ids))]
     for number in best:
         if memory := cache.by_number(number):
-            scores[memory.id] += shared[number] / sqrt(len(joined(memory)) or 1)
+            scores[memory.id] += shared[number] / sqrt(len(edges_of(memory)) or 1)
     nearest = sorted(scores.keys() - seed_ids, key=lambda id: (-scores[id], id))
     return [m for m in map(cache.get, nearest) if m and m.status == "active"][:limit]
 
 
-def holders(cache: Cache, node: Node, most: int) -> list[int]:
-    """The numbers of the memories that have a file or room, or hold a name's words in order."""
+def memories_with(cache: Cache, node: Node, limit: int) -> list[int]:
+    """Return the numbers of the memories that have a file or room, or hold a name."""
     if node.kind in ("file", "room"):
-        return cache.with_facet(node.kind, node.id.partition(":")[2], most)
+        return cache.with_facet(node.kind, node.id.partition(":")[2], limit)
     words = words_of(own_name(node.label))
-    return text.with_phrase(cache.db, words if len(words) > 1 else words_of(node.label), most)
+    return text.with_phrase(cache.db, words if len(words) > 1 else words_of(node.label), limit)

@@ -1,4 +1,4 @@
-"""The things that one memory is joined to. They follow from the memory alone."""
+"""The nodes of the topic graph, and the edges that follow from one memory alone."""
 
 import re
 from collections.abc import Iterator
@@ -34,34 +34,34 @@ def file_node(path: str) -> Node:
 
 
 def name_node(name: str, kind: Kind = "entity") -> Node:
-    """`Cache.dropStale` is `dropStale`, but `Cache.get` is not every other `get`."""
+    """Return a name's node. `Cache.dropStale` is `dropStale`, but `Cache.get` is not `get`."""
     own = own_name(name.replace("::", "."))
     key = own if len(words_of(own)) > 1 else name
     return Node(f"name:{spelling(key)}", kind, name)
 
 
-def joined(memory: Memory) -> list[tuple[str, Node]]:
-    """Each relation with its node, once for each node."""
+def edges_of(memory: Memory) -> list[tuple[str, Node]]:
+    """Return the relation and the node of each of a memory's edges, once for each node."""
     found: dict[str, tuple[str, Node]] = {}
-    for relation, node in _joined(memory):
+    for relation, node in _all_edges(memory):
         found.setdefault(node.id, (relation, node))
     return list(found.values())
 
 
-def ties(memory: Memory) -> Iterator[tuple[str, str, str]]:
-    """Its edges with other memories: an id, the relation and an id."""
+def relations(memory: Memory) -> Iterator[tuple[str, str, str]]:
+    """Yield a memory's edges with other memories: an id, the relation and an id."""
     yield from ((memory.id, "links", other) for other in memory.links)
     yield from ((memory.id, "supersedes", other) for other in memory.supersedes)
     yield from ((other, "supersedes", memory.id) for other in memory.superseded_by)
 
 
 def facts(memory: Memory) -> list[tuple[Node, str, Node]]:
-    """The typed relations that a model distiller found, between entities."""
+    """Return the relations between names that a model distiller found."""
     return [(name_node(one), relation, name_node(other)) for one, relation, other in memory.facts]
 
 
-def says(memory: Memory, key: str) -> str:
-    """The run of whole words in its text that has this spelling; empty if there is none."""
+def find_spelling(memory: Memory, key: str) -> str:
+    """Return the run of words in a memory's text that has this `spelling`, if any."""
     for text in (memory.exchange_core, memory.specific_context):
         if not key.isascii() and key in text:  # Chinese and Japanese mark no word's end.
             return key
@@ -77,7 +77,7 @@ def says(memory: Memory, key: str) -> str:
     return ""
 
 
-def _joined(memory: Memory) -> Iterator[tuple[str, Node]]:
+def _all_edges(memory: Memory) -> Iterator[tuple[str, Node]]:
     yield from (("touches", file_node(path)) for path in memory.files_touched)
     # Names with spaces are headings, which are too often "Usage" or "Step 1" to join anything.
     yield from (("touches", name_node(s, "symbol")) for s in memory.symbols if " " not in s)
@@ -93,7 +93,7 @@ def _joined(memory: Memory) -> Iterator[tuple[str, Node]]:
 
 
 def _names(text: str) -> Iterator[str]:
-    """Whatever is written as code: identifiers, flags, file names and ticket numbers."""
+    """Yield whatever is written as code: identifiers, flags, file names and ticket numbers."""
     yield from (name for name in _QUOTED.findall(text) if re.fullmatch(r"[\w.-]+", name))
     for token in _TOKEN.findall(text):
         if _NO_NAME.search(token):

@@ -14,10 +14,10 @@ import sys
 import time
 from pathlib import Path
 
+from gitmem.agent.questions import read_questions
 from msgspec.structs import replace
 
-from gitmem.agent.questions import read_questions
-from gitmem.cache import nearest, text, vectors
+from gitmem.cache import text, vectors
 from gitmem.cache.filters import Filters
 from gitmem.cache.refresh import _insert_memory
 from gitmem.database import transaction
@@ -98,9 +98,9 @@ def recall(cache, embedder, queries, filters):
     ]
     shares = []
     for query in embedder.embed(queries[:: max(1, len(queries) // TIMED_QUERIES)]):
-        exact = nearest.cosines(cache.db, query, passing)
+        exact = vectors.cosines(cache.db, query, passing)
         best = sorted(exact, key=exact.get, reverse=True)[:10]
-        found = nearest.nearest(cache.db, cache.folder, query, 100, filters)
+        found = vectors.nearest(cache.db, cache.folder, query, 100, filters)
         shares.append(statistics.mean(number in found for number in best))
     return f"{statistics.mean(shares):.3f} among {len(passing):,}"
 

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from gitmem.cache import text, vectors
 from gitmem.cache.ann import Graph
 from gitmem.cache.cache import ANY, Cache
-from gitmem.cache.document import document_of
 from gitmem.cache.filters import Filters
-from gitmem.cache.nearest import cosines, nearest
 from gitmem.cache.refresh import _insert_memory
+from gitmem.cache.text import document_of
+from gitmem.cache.vectors import cosines, nearest
 from gitmem.embedders.models import Model
 from gitmem.errors import LociError
 from gitmem.model import Exchange, Memory
@@ -60,7 +60,7 @@ def by_meaning(cache, embedder, query, count=10, filters=ANY):
 @pytest.fixture
 def graph(cache, embedder, monkeypatch):
     """The usearch file of a cache that is big enough to have one."""
-    monkeypatch.setattr(vectors, "MOST_COMPARED", 40)
+    monkeypatch.setattr(vectors, "_MAX_COMPARED", 40)
     rng = random.Random(1)
     for serial in range(300):
         branch = "rare" if serial % 60 == 0 else "side" if serial % 5 == 0 else "main"
@@ -119,7 +119,7 @@ def test_put_replaces_and_drop_removes(cache):
 
 
 def test_among_many_matches_rare_words_and_filters_still_count(cache, monkeypatch):
-    monkeypatch.setattr(text, "_MOST_SCORED", 5)
+    monkeypatch.setattr(text, "_MAX_SCORED", 5)
     rare, aside = add(cache, "zebra"), add(cache, "common", "side")
     for _ in range(30):
         add(cache, "common")

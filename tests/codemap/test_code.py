@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gitmem.codemap import store
+from gitmem.codemap import map as code_map
 from gitmem.database import connect
 
 USERS = '''\
@@ -107,8 +107,8 @@ def test_overview_names_subsystems_and_what_joins_them(shop):
 
 def test_uncommitted_edits_are_seen_and_only_they_are_parsed(shop, monkeypatch):
     places(shop, "connect")
-    parsed, survey = [], store.survey
-    monkeypatch.setattr(store, "survey", lambda *args: parsed.append(args[0]) or survey(*args))
+    parsed, survey = [], code_map.survey
+    monkeypatch.setattr(code_map, "survey", lambda *args: parsed.append(args[0]) or survey(*args))
     shop.write("shop/db/users.py", USERS.replace("connect", "dial"))
     shop.write("new.py", "def dial(): pass\n")
     shop.sh(
@@ -123,7 +123,7 @@ def test_uncommitted_edits_are_seen_and_only_they_are_parsed(shop, monkeypatch):
 
 
 def test_old_versions_do_not_pile_up(shop, monkeypatch):
-    monkeypatch.setattr(store, "_FEWEST_SPARE", 1)
+    monkeypatch.setattr(code_map, "_MIN_SPARE_VERSIONS", 1)
     for number in range(12):
         shop.write("new.py", f"def step{number}(): pass\n")
         assert places(shop, f"step{number}") == [f"new.py:step{number}"]

@@ -179,3 +179,11 @@ def test_a_memory_stays_on_a_function_that_changes_before_its_first_commit(proje
     id = remember(project, "Hosts answer slowly at night.", "--at", "client.py:ping")
     project.commit("Add", {"client.py": CLIENT + ping.replace("return", "return not")})
     assert reasons(project, "client.py:ping") == {id: "changed"}
+
+
+@pytest.mark.parametrize("names", [("Straße", "STRASSE"), ("Strasse", "straße")])
+def test_a_room_is_found_however_its_key_was_folded(project, names):
+    written = [remember(project, f"About {name}.", "--room", name) for name in names]
+    assert len({shown(project, id)["rooms"][0]["room_key"] for id in written}) == 1
+    for name in names:
+        assert sorted(ids(project, "search", "about", "--room", name)) == sorted(written)

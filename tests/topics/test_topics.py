@@ -6,8 +6,7 @@ from gitmem.curate.events import NOW, append
 from gitmem.curate.forget import forget
 from gitmem.curate.remember import remember
 from gitmem.store.records import Revise
-from gitmem.topics.mermaid import flowchart
-from gitmem.topics.neighbourhood import Edge, GraphNode
+from gitmem.topics.graph import Edge, GraphNode, flowchart
 from gitmem.topics.neighbours import related
 from gitmem.workspace import Workspace
 

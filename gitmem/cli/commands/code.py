@@ -11,9 +11,8 @@ from gitmem.cli.render import paragraphs, wrap
 from gitmem.cli.run import json_option, run
 
 if TYPE_CHECKING:
-    from gitmem.codemap.code import Found, Overview, Usages
+    from gitmem.codemap.code import Found, Overview, Subsystem, Usages
     from gitmem.codemap.map import Definition
-    from gitmem.codemap.overview import Subsystem
 
 _COUNT = click.IntRange(min=1)
 _USAGES_IN_TEXT = 50

@@ -11,8 +11,7 @@ from gitmem.cli.run import json_option, run
 from gitmem.errors import UsageError
 
 if TYPE_CHECKING:
-    from gitmem.topics.graph import TopicGraph
-    from gitmem.topics.neighbourhood import Edge, GraphNode
+    from gitmem.topics.graph import Edge, GraphNode, TopicGraph
 
 _TITLES = {
     "memory": "Memories",
@@ -39,8 +38,7 @@ def graph_command(thing: tuple[str, ...], limit: int, mermaid: bool, as_json: bo
     """
     if mermaid and as_json:
         raise UsageError("--mermaid and --json exclude each other")
-    from gitmem.topics.graph import graph
-    from gitmem.topics.mermaid import flowchart
+    from gitmem.topics.graph import flowchart, graph
 
     run(
         lambda workspace: graph(workspace, " ".join(thing), limit=limit),
