@@ -16,6 +16,7 @@ from gitmem.cache.text import document_of
 from gitmem.cache.vectors import cosines, nearest
 from gitmem.embedders.models import Model
 from gitmem.errors import LociError
+from gitmem.git.commits import parse_commit
 from gitmem.model import Exchange, Memory
 from gitmem.text.words import query_terms
 
@@ -111,7 +112,8 @@ def test_any_text_is_a_query_and_finds_itself(cache, query):
 
 def test_put_replaces_and_drop_removes(cache):
     number = add(cache, "apples")
-    text.put(cache.db, number, memory("pears"), None, ["Ripen\n\nSigned-off-by: alice"])
+    commit = parse_commit("0" * 40, b"tree 0\n\nRipen\n\nSigned-off-by: alice")
+    text.put(cache.db, number, memory("pears"), None, [commit.message])
     found = [by_words(cache, word) for word in ("apples", "pears", "ripen", "alice")]
     assert found == [[], [number], [number], []]
     text.drop(cache.db, number)
