@@ -76,7 +76,9 @@ class Graph:
 
     def add(self, rows: Sequence[tuple[int, bytes]]) -> None:
         keys, blobs = zip(*rows, strict=True)
-        self._index.add(np.array(keys, np.uint64), _as_matrix(blobs))
+        # Threads that race in an empty graph can leave vectors that no search reaches.
+        threads = 0 if len(self) else 1
+        self._index.add(np.array(keys, np.uint64), _as_matrix(blobs), threads=threads)
 
     def nearest(self, query: Vectors, count: int) -> list[int]:
         self._index.expansion_search = _EXPANSION_SEARCH
