@@ -95,8 +95,10 @@ def emit(
     for text in notices or getattr(result, "notices", ()):
         notice(text)
     if as_json:
-        shown = {**msgspec.to_builtins(result), "notices": notices} if notices else result
-        _write_utf8(escape_controls(msgspec.json.encode(shown).decode()))
+        lacks_notices = notices and not hasattr(result, "notices")
+        end = b',"notices":%b}' % msgspec.json.encode(notices) if lacks_notices else b"}"
+        encoded = msgspec.json.encode(result).removesuffix(b"}") + end
+        _write_utf8(escape_controls(encoded.decode()))
     else:
         for line in render(result):
             echo(line)

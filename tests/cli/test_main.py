@@ -1,3 +1,4 @@
+import json
 import os
 import pty
 import shutil
@@ -161,3 +162,10 @@ def test_a_narrow_encoding_stops_no_answer_and_json_stays_utf8(project, encoding
     as_json = outcome(project, *call, "--json", PYTHONIOENCODING=encoding)
     assert as_json == outcome(project, *call, "--json")
     assert not as_json[1].isascii()
+
+
+def test_json_holds_the_notices_of_a_result_that_has_no_such_field(explained):
+    explained.git("config", "loci.model", "no/such-model")
+    result = explained.loci("search", "uploads", "--json")
+    (notice,) = json.loads(result.stdout)["notices"]
+    assert "keywords only" in notice and notice in result.stderr
