@@ -22,7 +22,7 @@ _COMMITS = {
 
 @contextmanager
 def demo_repository(folder: Path) -> Iterator[Path]:
-    """Inside the block, the demo's settings and sessions stand in for the user's."""
+    """Build the demo and yield its root. Until exit, its settings replace the user's."""
     if folder.exists() and any(folder.iterdir()):
         raise LociError(f"{folder} is not empty", "name a new folder")
     root, store = folder.resolve() / "payments", folder.resolve() / "claude"

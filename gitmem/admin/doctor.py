@@ -1,4 +1,4 @@
-"""Trying each part out, and mending what can be mended."""
+"""Running the checks in order, and with `--fix` their repairs."""
 
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -6,27 +6,27 @@ from typing import Literal
 
 from msgspec import Struct
 
-from gitmem.admin.checks import background, databases, refs
-from gitmem.admin.checks.base import Finding
+from gitmem.admin import checks
+from gitmem.admin.checks import Finding
 from gitmem.errors import LociError
 from gitmem.workspace import Workspace
 
-Probe = Callable[[Workspace], Iterator[Finding]]
-Status = Literal["ok", "note", "problem", "fixed", "skipped"]
+CheckFunction = Callable[[Workspace], Iterator[Finding]]
+CheckStatus = Literal["ok", "note", "problem", "fixed", "skipped"]
 
-# In this order, each check rests only on those before it.
-_PROBES: dict[str, Probe] = {
-    "disk": databases.disk,
-    "folder": databases.folder,
-    "refspecs": refs.refspecs,
-    "locks": refs.locks,
-    "notes": refs.notes,
-    "journal": databases.journal,
-    "cache": databases.cache,
-    "lfs": background.large_files,
-    "background": background.work,
-    "hooks": background.hooks,
-    "sharing": refs.sharing,
+# In this order, each check depends only on those before it.
+_CHECKS: dict[str, CheckFunction] = {
+    "disk": checks.disk,
+    "folder": checks.folder,
+    "refspecs": checks.refspecs,
+    "locks": checks.locks,
+    "notes": checks.notes,
+    "journal": checks.journal,
+    "cache": checks.cache,
+    "lfs": checks.large_files,
+    "background": checks.background,
+    "hooks": checks.hooks,
+    "sharing": checks.sharing,
 }
 _STORES = ("folder", "journal", "cache")
 _NEEDS = {
@@ -40,7 +40,7 @@ _FAILURES = (LociError, OSError, sqlite3.Error)
 
 class Check(Struct, frozen=True):
     name: str
-    status: Status
+    status: CheckStatus
     message: str = ""
     hint: str = ""
 
@@ -51,40 +51,43 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
 
 
 def doctor(workspace: Workspace, *, fix: bool = False) -> Diagnosis:
-    checks: list[Check] = []
-    for name, probe in _PROBES.items():
+    results: list[Check] = []
+    for name, check in _CHECKS.items():
         broken = [
-            c.name for c in checks if c.status == "problem" and c.name in _NEEDS.get(name, ())
+            c.name for c in results if c.status == "problem" and c.name in _NEEDS.get(name, ())
         ]
         if broken:
-            checks.append(Check(name, "skipped", f"it needs a sound {broken[0]}"))
+            results.append(Check(name, "skipped", f"it needs a sound {broken[0]}"))
         else:
-            checks += list(_examine(workspace, name, probe, fix=fix)) or [Check(name, "ok")]
-    problems = sum(check.status == "problem" for check in checks)
-    return Diagnosis(problems=problems, checks=tuple(checks))
+            results += list(_examine(workspace, name, check, fix=fix)) or [Check(name, "ok")]
+    problems = sum(result.status == "problem" for result in results)
+    return Diagnosis(problems=problems, checks=tuple(results))
 
 
-def _examine(workspace: Workspace, name: str, probe: Probe, *, fix: bool) -> Iterator[Check]:
-    """Each step has a workspace of its own, so that none sees what was true before a mend."""
-    found = _findings(workspace, probe, mend=fix)
-    was_mended = fix and any(finding.mend for finding in found)
-    left = _findings(workspace, probe, mend=False) if was_mended else found
+def _examine(
+    workspace: Workspace, name: str, check: CheckFunction, *, fix: bool
+) -> Iterator[Check]:
+    """Run one check, repair what it finds if `fix`, and yield the outcome."""
+    found = _findings(workspace, check, repair=fix)
+    was_repaired = fix and any(finding.repair for finding in found)
+    left = _findings(workspace, check, repair=False) if was_repaired else found
     if not any(finding.is_problem for finding in left):
         yield from (Check(name, "fixed", f.message) for f in found if f.is_problem)
-    for message, hint, is_problem, mend in left:
-        if mend and not fix:
+    for message, hint, is_problem, repair in left:
+        if repair and not fix:
             hint = ", then ".join(filter(None, [hint, "run `git loci doctor --fix`"]))
         yield Check(name, "problem" if is_problem else "note", message, hint)
 
 
-def _findings(outer: Workspace, probe: Probe, *, mend: bool) -> list[Finding]:
+def _findings(outer: Workspace, check: CheckFunction, *, repair: bool) -> list[Finding]:
+    """Run a check in a new workspace, so that it sees nothing cached from before a repair."""
     found = []
     try:
         with Workspace(outer.repo.directory, outer.progress) as workspace:
-            found = list(probe(workspace))
+            found = list(check(workspace))
             for finding in found:
-                if mend and finding.mend:
-                    finding.mend()
+                if repair and finding.repair:
+                    finding.repair()
             outer.notices += workspace.notices
     except _FAILURES as error:
         if not found:

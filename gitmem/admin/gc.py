@@ -1,4 +1,4 @@
-"""Giving space back, without dropping a memory or repacking the user's own history."""
+"""The `gc` command: back up and compact our own data. No memory is dropped."""
 
 from contextlib import closing
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Importing by hand."""
+"""The `index` command: import sessions now, and wait for any background work."""
 
 from collections.abc import Sequence
 

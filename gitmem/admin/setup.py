@@ -1,4 +1,4 @@
-"""Setting a repository up, and undoing the set-up."""
+"""Setting up a repository and the agents' hooks, and undoing that."""
 
 import os
 from collections.abc import Sequence
@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from gitmem.admin import agent_setup
 from gitmem.admin.status import survey_harnesses
 from gitmem.cache.filters import Filters
 from gitmem.embedders.models import fetch_model
-from gitmem.harnesses.base import harness_names
+from gitmem.explain.target import working_version
+from gitmem.harnesses.base import harness_names, hook_specs
 from gitmem.hooks import agents as agent_hooks
 from gitmem.hooks import agents_md
 from gitmem.hooks import git as git_hooks
+from gitmem.hooks.git import HookReport
 from gitmem.ingest.capture import Capture
 from gitmem.ingest.pipeline import IndexReport, ingest
+from gitmem.share.sync import pull_at_init
 from gitmem.workspace import Workspace
 
 
@@ -46,8 +48,7 @@ def init(
     agents: Sequence[str] = (),
     write_agents_md: bool = False,
 ) -> InitReport:
-    from gitmem.share.sync import pull_at_init
-
+    """Fetch the model and shared notes, import past sessions, and install the hooks."""
     repo = workspace.repo
     for name in agents:
         agent_hooks.check(name)
@@ -68,13 +69,13 @@ def init(
         installed = outcome.installed
         notices += outcome.notices
     # Hooks that are there already serve this repository too, so they are renewed in its name.
-    hooked = agent_setup.install(workspace, [*agents, *(agent_hooks.installed() if hooks else ())])
+    hooked = install_agents(workspace, [*agents, *(agent_hooks.installed() if hooks else ())])
     if write_agents_md:
         agents_md.install(repo)
         notices.append("AGENTS.md now has a section on git loci; commit it to share it")
     found, warnings = survey_harnesses(workspace)
     names = tuple(harness.name for harness in found)
-    hookable = agent_hooks.hook_specs().keys() - hooked.installed
+    hookable = hook_specs().keys() - hooked.installed
     report = replace(report, notices=(*notices, *hooked.notices, *report.notices, *warnings))
     return InitReport(
         **asdict(report),
@@ -89,7 +90,7 @@ def init(
 
 
 def uninstall(workspace: Workspace) -> UninstallReport:
-    """The notes and the journal stay."""
+    """Remove the hooks and turn capture off. The notes and the journal stay."""
     removed = git_hooks.uninstall(workspace.repo, workspace.settings)
     workspace.repo.attempt("config", "--local", "--unset-all", "loci.enabled")
     notices = (*removed.notices, *agent_hooks.release(workspace.repo))
@@ -98,8 +99,7 @@ def uninstall(workspace: Workspace) -> UninstallReport:
 
 
 def _example(workspace: Workspace) -> str | None:
-    from gitmem.explain.target import working_version
-
+    """Return a `file:line` that a recent memory explains, for the user to try."""
     for memory in workspace.cache.newest(Filters(local=False), 20):
         for _, anchor in workspace.cache.anchors_of(memory.id):
             version = working_version(workspace, anchor.path) if anchor.fingerprint else None
@@ -110,3 +110,26 @@ def _example(workspace: Workspace) -> str | None:
                     )
                     return f"{path}:{anchor.lines[0][0] - anchor.start_line + symbol.start_line}"
     return None
+
+
+def install_agents(workspace: Workspace, names: Sequence[str]) -> HookReport:
+    """Add our hooks to agents' settings. If one's settings are refused, none are changed."""
+    before = agent_hooks.installed()
+    for name in names:
+        agent_hooks.check(name)
+    notices: list[str] = []
+    for name in dict.fromkeys(names):
+        agent_hooks.install(workspace.repo, name)
+        if name not in before:
+            spec = agent_hooks.hook_spec(name)
+            notices += filter(None, [f"added the {name} hooks to {spec.path}", spec.advice])
+        notices += filter(None, [agent_hooks.obstacle(name)])
+    return HookReport(installed=agent_hooks.installed(), notices=tuple(notices))
+
+
+def uninstall_agents(names: Sequence[str]) -> HookReport:
+    for name in names:
+        agent_hooks.hook_spec(name)
+    for name in names:
+        agent_hooks.uninstall(name)
+    return HookReport(installed=agent_hooks.installed())

@@ -1,4 +1,4 @@
-"""What is set up, and how much is known."""
+"""The `status` command: what is set up, and how much is stored."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ class HarnessStatus(Struct, frozen=True, kw_only=True):
     skipped_lines: int
 
 
-class Survey(NamedTuple):
+class HarnessSurvey(NamedTuple):
     harnesses: tuple[HarnessStatus, ...]
     warnings: tuple[str, ...]
 
@@ -69,8 +69,8 @@ def status(workspace: Workspace) -> Status:
     )
 
 
-def survey_harnesses(workspace: Workspace) -> Survey:
-    """A session counts if it had an exchange here, or began here and has had none yet."""
+def survey_harnesses(workspace: Workspace) -> HarnessSurvey:
+    """Count each agent's sessions: those with an exchange here, and empty ones begun here."""
     names = harness_names()
     journalled = Counter(
         name if name in names else "jsonl" for name in workspace.journal.harness_of_each_session()
@@ -100,7 +100,7 @@ def survey_harnesses(workspace: Workspace) -> Survey:
                 f"no exchange was found in any {name} session ({empty} read);"
                 " its transcript format may have changed, so look for a newer git-loci"
             )
-    return Survey(tuple(found), tuple(warnings))
+    return HarnessSurvey(tuple(found), tuple(warnings))
 
 
 def record_warnings(workspace: Workspace) -> Iterator[str]:

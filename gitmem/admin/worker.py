@@ -1,4 +1,4 @@
-"""The background work that hooks ask for."""
+"""The background worker, which runs the jobs that hooks queue."""
 
 import os
 from collections.abc import Callable
@@ -10,14 +10,14 @@ from gitmem.hooks import failures, git, queue
 from gitmem.workspace import Workspace
 
 Job = Callable[[Workspace, frozenset[str]], None]
-"""Is given the names of the queued events, and decides whether they concern it."""
+"""A job is given the names of the queued events."""
 
 PUSHED, PULLED = "pushed", "pulled"
 """The events that wake.sh queues for `loci.autoSync`."""
 _SYNC_TIMEOUT_SECONDS = 30
 
 # What git tells a hook about the command under way, which is over by the time we run.
-_INHERITED = (
+_HOOK_VARIABLES = (
     *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"),
     *("GIT_AUTHOR_", "GIT_COMMITTER_DATE", "GIT_CONFIG_PARAMETERS", "GIT_REFLOG_ACTION"),
 )
@@ -53,7 +53,7 @@ JOBS: dict[str, Job] = {
     "sync": _auto_sync,
     "distill": _distil,
 }
-# These jobs run only after some events, so that no other event seems to mend their failures.
+# These jobs run only after some events, or a skipped run would clear their last failure.
 _ONLY_AFTER = {"sync": {PUSHED, PULLED}}
 
 
@@ -61,7 +61,7 @@ def detach() -> None:
     """Cut this process loose from the terminal and the git command that started it."""
     with suppress(PermissionError):
         os.setsid()
-    for name in [name for name in os.environ if name.startswith(_INHERITED)]:
+    for name in [name for name in os.environ if name.startswith(_HOOK_VARIABLES)]:
         del os.environ[name]
     # Nothing that the worker runs may wake another.
     os.environ[queue.DISABLE_VARIABLE] = "1"

@@ -1,4 +1,4 @@
-"""How what is known has changed since a date or a commit."""
+"""What changed in the memories since a date or a commit."""
 
 import os
 
@@ -10,7 +10,6 @@ from gitmem.curate.health import freshness_here
 from gitmem.errors import UsageError
 from gitmem.git.commits import parse_date
 from gitmem.git.notes import empty_tree
-from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory, iso_time
 from gitmem.store.records import Approve
 from gitmem.workspace import Workspace
@@ -25,11 +24,10 @@ class Diff(Struct, frozen=True, kw_only=True):
     superseded: tuple[Memory, ...]
     archived: tuple[Memory, ...]
     stale: tuple[Memory, ...]
-    """Their code was as they left it then, and has changed or gone since."""
+    """Memories whose code was intact then, and has changed or gone since."""
 
 
 def diff(workspace: Workspace, since: str) -> Diff:
-    catch_up(workspace)
     time, commit = _starting_point(workspace, since)
     start = iso_time(time)
     past = States(workspace.cache, time)
@@ -53,7 +51,7 @@ def diff(workspace: Workspace, since: str) -> Diff:
 
 
 def _starting_point(workspace: Workspace, since: str) -> tuple[float, str | None]:
-    """A time, and the commit at which the code stood then, if there was any code."""
+    """Return the time that a date or revision stands for, and the commit of that time."""
     repo = workspace.repo
     head = repo.commit_id("HEAD")
     if commit := workspace.commits.get(repo.find_commit(since) or "-"):

@@ -8,8 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gitmem.curate import placing, wording
-from gitmem.curate.events import NOW, append
-from gitmem.curate.succession import replaceable
+from gitmem.curate.events import NOW, append, replaceable
 from gitmem.errors import LociError, UsageError
 from gitmem.explain.target import resolve_target
 from gitmem.ingest import erasure
@@ -29,15 +28,16 @@ from gitmem.store.records import (
 )
 from gitmem.workspace import Workspace
 
-_UNDOING = {
+_HOW_TO_UNDO = {
     "rejected": "; `git loci inbox approve` undoes that",
     "superseded": "; to undo that, forget its successor",
 }
 
 
 class Curated(Struct, frozen=True, kw_only=True):
+    """The memories that a command named, as they are after it."""
+
     memories: tuple[Memory, ...]
-    """As they are afterwards."""
 
 
 def edit(
@@ -50,8 +50,8 @@ def edit(
     tags: Sequence[str] | None = None,
     supersedes: Sequence[str] = (),
 ) -> Curated:
-    """Whatever is None stays as it was."""
-    (memory,) = _found(workspace, [id])
+    """Correct a memory. A field that is given as None stays as it was."""
+    (memory,) = _find_all(workspace, [id])
     core, detail = (None, None) if text is None else wording.split_text(workspace, text)
     given = {
         "exchange_core": core,
@@ -61,39 +61,39 @@ def edit(
         "rooms": None if rooms is None else wording.rooms_named(workspace, rooms),
         "tags": None if tags is None else wording.tags_named(workspace, tags),
     }
-    news = {name: new for name, new in given.items() if new not in (None, getattr(memory, name))}
-    if news.keys() & {"exchange_core", "specific_context"}:
-        news["distiller"] = BY_HAND
-    events: list[Event] = [replace(Revise(id=memory.id, at=NOW), **news)] if news else []
-    for old in _found(workspace, supersedes):
+    changes = {name: new for name, new in given.items() if new not in (None, getattr(memory, name))}
+    if changes.keys() & {"exchange_core", "specific_context"}:
+        changes["distiller"] = BY_HAND
+    events: list[Event] = [replace(Revise(id=memory.id, at=NOW), **changes)] if changes else []
+    for old in _find_all(workspace, supersedes):
         if old.id not in memory.supersedes or old.id in memory.conflict:
-            events.append(_succession(workspace, memory, old))
-    return _after(workspace, events, [memory])
+            events.append(_supersede_event(workspace, memory, old))
+    return _apply(workspace, events, [memory])
 
 
 def link(workspace: Workspace, id: str, others: Sequence[str], *, linked: bool = True) -> Curated:
-    (memory,), rest = _found(workspace, [id]), _found(workspace, others)
+    (memory,), rest = _find_all(workspace, [id]), _find_all(workspace, others)
     if memory in rest:
         raise UsageError("a memory cannot be linked to itself", "give two different ids")
     kind = Link if linked else Unlink
     changing = (other for other in rest if (other.id in memory.links) != linked)
     events = [kind(id=memory.id, other=other.id, at=NOW) for other in changing]
-    return _after(workspace, events, [memory, *rest])
+    return _apply(workspace, events, [memory, *rest])
 
 
 def pin(workspace: Workspace, ids: Sequence[str], *, pinned: bool = True) -> Curated:
-    memories = _found(workspace, ids)
+    memories = _find_all(workspace, ids)
     if pinned:
         _require_active(memories)
     kind = Pin if pinned else Unpin
-    return _after(
+    return _apply(
         workspace, [kind(id=m.id, at=NOW) for m in memories if m.pinned != pinned], memories
     )
 
 
 def confirm(workspace: Workspace, ids: Sequence[str], *, at: Sequence[str] = ()) -> Curated:
-    """Anchor memories to what became of their code, or else to the targets `at`."""
-    memories = _found(workspace, ids)
+    """Mark memories as still true, and anchor them to their code as it is now, or to `at`."""
+    memories = _find_all(workspace, ids)
     _require_active(memories)
     targets = [resolve_target(workspace, target) for target in at]
     events: list[Event] = []
@@ -113,7 +113,7 @@ def confirm(workspace: Workspace, ids: Sequence[str], *, at: Sequence[str] = ())
         anchors += new
     append(workspace, events, anchors)
     note_uses(workspace, (memory.id for memory in memories))
-    return _after(workspace, [], memories)
+    return _apply(workspace, [], memories)
 
 
 def restore(workspace: Workspace, ids: Sequence[str]) -> Curated:
@@ -122,30 +122,30 @@ def restore(workspace: Workspace, ids: Sequence[str]) -> Curated:
     workspace.refresh()
     chosen = list(dict.fromkeys(erasure.find_even_forgotten(workspace, id) for id in ids))
     forgotten = list(filter(workspace.cache.is_forgotten, chosen))
-    reborn = {id: erasure.restored_records(workspace, id) for id in forgotten}
-    if reborn:
+    restored = {id: erasure.restored_records(workspace, id) for id in forgotten}
+    if restored:
         with workspace.writing():
-            workspace.notes.add(chain.from_iterable(reborn.values()), "Restore memories")
-    new_ids = {id: records[0].record.id for id, records in reborn.items()}
+            workspace.notes.add(chain.from_iterable(restored.values()), "Restore memories")
+    new_ids = {id: records[0].record.id for id, records in restored.items()}
     workspace.notices += [
         f"{old} can only come back under a new id: {new}"
         for old, new in new_ids.items()
         if new != old
     ]
-    memories = _found(workspace, [new_ids.get(id, id) for id in chosen])
+    memories = _find_all(workspace, [new_ids.get(id, id) for id in chosen])
     archived = [memory for memory in memories if memory.status == "archived"]
     workspace.notices += [
         f"{memory.id} is {memory.status}"
-        + _UNDOING.get(memory.status, ", so there is nothing to undo")
+        + _HOW_TO_UNDO.get(memory.status, ", so there is nothing to undo")
         for memory in memories
         if memory not in archived and memory.id not in new_ids.values()
     ]
     # Or else the next `prune` would offer them again.
     note_uses(workspace, (memory.id for memory in archived))
-    return _after(workspace, [Unarchive(id=memory.id, at=NOW) for memory in archived], memories)
+    return _apply(workspace, [Unarchive(id=memory.id, at=NOW) for memory in archived], memories)
 
 
-def _succession(workspace: Workspace, memory: Memory, old: Memory) -> Supersede:
+def _supersede_event(workspace: Workspace, memory: Memory, old: Memory) -> Supersede:
     if old.id == memory.id:
         raise UsageError("a memory cannot supersede itself")
     _require_active([memory])
@@ -168,12 +168,13 @@ def _require_active(memories: Iterable[Memory]) -> None:
             raise LociError(f"{memory.id} is {memory.status}", hint)
 
 
-def _found(workspace: Workspace, ids: Iterable[str]) -> list[Memory]:
+def _find_all(workspace: Workspace, ids: Iterable[str]) -> list[Memory]:
     workspace.refresh()
     return list(dict.fromkeys(map(workspace.cache.find, ids)))
 
 
-def _after(workspace: Workspace, events: Sequence[Event], memories: Iterable[Memory]) -> Curated:
+def _apply(workspace: Workspace, events: Sequence[Event], memories: Iterable[Memory]) -> Curated:
+    """Store events, and return `memories` as they are afterwards."""
     if events:
         append(workspace, events)
     return Curated(memories=tuple(workspace.cache.find(memory.id) for memory in memories))

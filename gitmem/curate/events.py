@@ -1,4 +1,4 @@
-"""Recording what is done to memories, each event where its memory is."""
+"""Writing events about memories, each to the store that holds its memory."""
 
 import time
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from gitmem.cache.filters import Filters
 from gitmem.errors import LociError
 from gitmem.git.notes import empty_tree
-from gitmem.model import Memory, iso_time, valid_utf8
+from gitmem.model import UNAPPROVED, Memory, iso_time, valid_utf8
 from gitmem.store.records import (
     Event,
     KeyedRecord,
@@ -29,18 +29,15 @@ NOW = ""
 
 
 def append(
-    workspace: Workspace, events: Iterable[Event], along: Iterable[KeyedRecord] = ()
+    workspace: Workspace, events: Iterable[Event], extra_records: Iterable[KeyedRecord] = ()
 ) -> None:
-    """Stamp, redact and store events, in this order, and bring the cache up to date.
-
-    The records `along`, such as new anchors, go to the same store as their memories.
-    """
+    """Timestamp, redact and store events. `extra_records`, such as anchors, go with them."""
     workspace.refresh()
     batch = Batch(workspace)
     for event in events:
         batch.add_event(event)
-    for filed in along:
-        batch.add(filed)
+    for keyed in extra_records:
+        batch.add(keyed)
     batch.write("Curate memories")
 
 
@@ -55,14 +52,14 @@ class Batch:
         self._records: dict[str, list[KeyedRecord]] = {}
 
     def add_memory(self, key: str, record: MemoryRecord, *, local: bool) -> None:
-        """A new memory, already redacted, in the note of the commit `key` or in the journal."""
+        """Add a redacted memory to the note of the commit `key`, or if `local` to the journal."""
         self._is_local[record.id] = local
         self._records[record.id] = []
         self._put(KeyedRecord(key, record), local)
 
-    def add(self, filed: KeyedRecord) -> None:
-        record = replace(filed.record, generation=self._generation(filed.record.id))
-        self._put(KeyedRecord(filed.key, record), self._is_local[record.id])
+    def add(self, keyed: KeyedRecord) -> None:
+        record = replace(keyed.record, generation=self._generation(keyed.record.id))
+        self._put(KeyedRecord(keyed.key, record), self._is_local[record.id])
 
     def add_event(self, event: Event) -> None:
         event = replace(
@@ -74,16 +71,16 @@ class Batch:
         if isinstance(event, MoveRoom):
             self._add_move(event)
             return
-        about = self._of(event.id)
+        about = self._records_of(event.id)
         if isinstance(event, Tie):
-            about = about + self._of(event.other)
+            about = about + self._records_of(event.other)
             if self._privacy(event.other) > self._privacy(event.id):
                 event = _from_other_side(event)
         # Replay orders by generation first, so an event takes the highest that it has to outdo.
-        generation = max(record.generation for _, record in self._of(event.id))
+        generation = max(record.generation for _, record in self._records_of(event.id))
         event = placed_last(replace(event, generation=generation), about)
         # With every copy, since which of its commits will reach a remote is not known.
-        for key in self._homes(event.id):
+        for key in self._keys_of(event.id):
             self._put(KeyedRecord(key, event), self._is_local[event.id])
 
     def write(self, message: str) -> None:
@@ -94,21 +91,21 @@ class Batch:
                 self._workspace.journal.add_records(self._local)
 
     def _add_move(self, move: MoveRoom) -> None:
-        """The name of a room that only local memories have stays in the journal with them."""
+        """Add a room's move. It stays in the journal if the room has only local memories."""
         cache = self._workspace.cache
         earlier = [KeyedRecord("", m) for m in cache.room_moves()] + self._shared + self._local
         inside = cache.newest(Filters(room=move.room_key, statuses=()))
-        filed = KeyedRecord(empty_tree(self._workspace.repo), placed_last(move, earlier))
+        keyed = KeyedRecord(empty_tree(self._workspace.repo), placed_last(move, earlier))
         self._records.setdefault(move.id, [])
-        self._put(filed, all(memory.local for memory in inside))
+        self._put(keyed, all(memory.local for memory in inside))
 
-    def _put(self, filed: KeyedRecord, local: bool) -> None:
-        if isinstance(problem := decode(encode(filed.record)), Unreadable):
+    def _put(self, keyed: KeyedRecord, local: bool) -> None:
+        if isinstance(problem := decode(encode(keyed.record)), Unreadable):
             raise LociError(f"cannot store this: {problem.reason}")
-        (self._local if local else self._shared).append(filed)
-        self._records[filed.record.id].append(filed)
+        (self._local if local else self._shared).append(keyed)
+        self._records[keyed.record.id].append(keyed)
 
-    def _of(self, id: str) -> list[KeyedRecord]:
+    def _records_of(self, id: str) -> list[KeyedRecord]:
         if id not in self._records:
             memory: Memory = self._workspace.cache.find(id)
             self._is_local[id] = memory.local
@@ -116,19 +113,19 @@ class Batch:
         return self._records[id]
 
     def _generation(self, id: str) -> int:
-        version = latest_version(self._of(id))
+        version = latest_version(self._records_of(id))
         return version.generation if version else 0
 
-    def _homes(self, id: str) -> set[str]:
-        keys = {key for key, record in self._of(id) if isinstance(record, MemoryRecord)}
+    def _keys_of(self, id: str) -> set[str]:
+        keys = {key for key, record in self._records_of(id) if isinstance(record, MemoryRecord)}
         return keys if self._is_local[id] else keys - {""}
 
     def _privacy(self, id: str) -> int:
-        """From 0, for a memory of a commit that a remote has, to 3, for a private one."""
-        homes = self._homes(id)
+        """Return how private a memory is: 0 pushed, 1 unpushed, 2 uncommitted, 3 private."""
+        keys = self._keys_of(id)
         if self._is_local[id]:
-            return 3 if any(homes) else 2
-        contains = [f"--contains={key}" for key in homes if self._workspace.commits.get(key)]
+            return 3 if any(keys) else 2
+        contains = [f"--contains={key}" for key in keys if self._workspace.commits.get(key)]
         listing = ("for-each-ref", "--count=1", *contains, "refs/remotes")
         return 0 if contains and self._workspace.repo.lines(*listing) else 1
 
@@ -139,5 +136,19 @@ def redacted(workspace: Workspace, text: str) -> str:
 
 
 def _from_other_side(tie: Tie) -> Tie:
+    """Return the same relation, recorded on the other memory."""
     turned = replace(tie, id=tie.other, other=tie.id)
     return replace(turned, reverse=not turned.reverse) if isinstance(turned, Supersede) else turned
+
+
+def replaceable(workspace: Workspace, prefix: str) -> Memory:
+    """Return a memory that is to be superseded, or raise if it is unapproved or already is."""
+    old = workspace.cache.find(prefix)
+    if old.status in UNAPPROVED:
+        raise LociError(
+            f"{old.id} is {old.status}, so nothing can supersede it", "see `git loci inbox`"
+        )
+    if old.superseded_by:
+        newer = " and ".join(old.superseded_by)
+        raise LociError(f"{old.id} is already superseded by {newer}", "supersede that instead")
+    return old

@@ -1,13 +1,13 @@
-"""Removing memories everywhere."""
+"""Forgetting and purging memories: in this clone, in the notes and on the remote."""
 
+import re
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from gitmem.cache.filters import Filters
-from gitmem.curate import quoting_memories
 from gitmem.curate.wording import find_room
 from gitmem.errors import LociError, UsageError
 from gitmem.git.notes import empty_tree
@@ -17,7 +17,7 @@ from gitmem.ingest.catch_up import catch_up
 from gitmem.ingest.erasure import find_even_forgotten, last_generation
 from gitmem.model import UNAPPROVED, Memory, iso_time
 from gitmem.search.sessions import find_session
-from gitmem.share.remotes import default_remote
+from gitmem.share.peer import default_remote
 from gitmem.share.sync import sync
 from gitmem.store.merge import purges, shared_note, tombstones
 from gitmem.store.records import Forget, KeyedRecord, Purge, encode
@@ -27,6 +27,9 @@ _WHAT_MAY_REMAIN = (
     "other clones drop the text when they next sync. A hosting service may keep unreachable"
     " objects, forks and backups, so change any secret that was pushed"
 )
+
+# A memory repeats another's words if they share this many in a row.
+_RUN_OF_WORDS = 6
 
 
 class Forgotten(Struct, frozen=True, kw_only=True):
@@ -59,17 +62,15 @@ def forget(
     with workspace.writing(exclusive=True):
         chosen = _chosen(workspace, ids, filters)
         gone = [] if purge else sorted(id for id in chosen if _is_gone(workspace, id))
-        quoting = quoting_memories.drawn_from(workspace, chosen)
-        chosen.update(memory.id for memory in quoting if purge or not _was_approved(memory))
+        quoting = _proposals_quoting(workspace, chosen)
+        chosen.update(memory.id for memory in quoting if purge or memory.status in UNAPPROVED)
         if confirmed is not None:
             chosen.intersection_update(confirmed)
         memories = list(filter(None, map(workspace.cache.get, sorted(chosen))))
-        repeating = {
-            m.id for m in (*quoting, *quoting_memories.repeaters(workspace, memories))
-        } - chosen
+        repeating = {m.id for m in (*quoting, *_memories_repeating(workspace, memories))} - chosen
         is_shared = bool(erasure.holders(workspace, chosen))
         if chosen and not dry_run:
-            _bury(workspace, chosen, purge=purge)
+            _write_tombstones(workspace, chosen, purge=purge)
     notices = [f"forgotten already: {' '.join(gone)}"] if gone and ids else []
     if repeating:
         notices.append(f"these memories repeat some of the words: {' '.join(sorted(repeating))}")
@@ -90,7 +91,7 @@ def _chosen(workspace: Workspace, ids: Sequence[str], filters: Filters | None) -
         filters = replace(
             filters, session=find_session(workspace, filters.session) or filters.session
         )
-    # Not by a former name: since a merge, that would take in all of the other room.
+    # A room's former name is not followed: after a merge it would select the other room too.
     room = find_room(workspace, filters.room)
     filters = replace(filters, room=room.room_key if room else filters.room, statuses=())
     chosen = {memory.id for memory in workspace.cache.newest(filters)}
@@ -104,23 +105,19 @@ def _is_gone(workspace: Workspace, id: str) -> bool:
     return workspace.cache.is_forgotten(id) and not workspace.journal.has_exchange(id)
 
 
-def _was_approved(proposal: Memory) -> bool:
-    return proposal.status not in UNAPPROVED
-
-
-def _bury(workspace: Workspace, ids: set[str], *, purge: bool) -> None:
-    """The tombstone of a memory that never reached the notes stays in the journal."""
+def _write_tombstones(workspace: Workspace, ids: set[str], *, purge: bool) -> None:
+    """Erase memories. One that never reached the notes has its tombstone in the journal."""
     known = shared_note(workspace.notes.tree())
-    buried = tombstones(purges(known) if purge else known)
+    existing = tombstones(purges(known) if purge else known)
     now, author = iso_time(time.time()), workspace.redactor.secrets(workspace.author)
     generations = {id: last_generation(workspace, id) for id in ids}
     shared, local = set(), []
     for id, generation in generations.items():
-        stone = Forget(id=id, generation=generation, at=now, author=author)
+        tombstone = Forget(id=id, generation=generation, at=now, author=author)
         if not workspace.cache.records(id, local=False):
-            local.append(KeyedRecord("", stone))
-        elif buried.get(id, -1) < stone.generation:
-            shared.add(encode(Purge(**asdict(stone), purge=True) if purge else stone))
+            local.append(KeyedRecord("", tombstone))
+        elif existing.get(id, -1) < tombstone.generation:
+            shared.add(encode(Purge(**asdict(tombstone), purge=True) if purge else tombstone))
     if shared:
         lines = erasure.holders(workspace, ids) | {empty_tree(workspace.repo): frozenset(shared)}
         workspace.notes.add_lines(lines, "Forget memories")
@@ -129,7 +126,7 @@ def _bury(workspace: Workspace, ids: set[str], *, purge: bool) -> None:
     if purge:
         erasure.delete_backups(workspace)
     erasure.carry_out(workspace)
-    # A new tombstone in the notes has just had all of this done.
+    # If there is a new tombstone in the notes, `carry_out` has just done this.
     if not shared:
         erasure.scrub_cache(workspace)
         if purge:
@@ -138,7 +135,7 @@ def _bury(workspace: Workspace, ids: set[str], *, purge: bool) -> None:
 
 
 def _purge_remote(workspace: Workspace, prompting: Prompting) -> list[str]:
-    """A purge publishes nothing but tombstones: the user has not asked to share."""
+    """Push the tombstones and nothing else, since the user has not asked to share."""
     if default_remote(workspace) is None:
         return []
     try:
@@ -149,3 +146,47 @@ def _purge_remote(workspace: Workspace, prompting: Prompting) -> list[str]:
             "`git loci sync` finishes the purge",
         ) from None
     return [*report.notices, _WHAT_MAY_REMAIN]
+
+
+def _proposals_quoting(workspace: Workspace, ids: set[str]) -> list[Memory]:
+    """Return the proposals, approved or not, that were drawn from these memories' exchanges."""
+    proposals = workspace.cache.with_source()
+    return [memory for memory in proposals if memory.source in ids and memory.id not in ids]
+
+
+def _memories_repeating(workspace: Workspace, memories: Sequence[Memory]) -> list[Memory]:
+    """Return other memories of the same sessions that repeat these memories' words."""
+    ids = {memory.id for memory in memories}
+    others = [
+        other
+        for session in sorted({memory.session for memory in memories} - {""})
+        for other in workspace.cache.newest(Filters(session=session, statuses=()))
+        if other.id not in ids
+    ]
+    if not others:
+        return []
+    said = _word_runs(
+        text for memory in memories for text in _texts_with_exchange(workspace, memory)
+    )
+    return [other for other in others if not said.isdisjoint(_word_runs(_texts(other)))]
+
+
+def _texts(memory: Memory) -> tuple[str, ...]:
+    return memory.exchange_core, memory.specific_context, memory.evidence
+
+
+def _texts_with_exchange(workspace: Workspace, memory: Memory) -> tuple[str, ...]:
+    exchange = workspace.journal.exchange(memory.id)
+    verbatim = (
+        (exchange.prompt, exchange.plan, *exchange.steering, *exchange.replies) if exchange else ()
+    )
+    return *_texts(memory), *verbatim
+
+
+def _word_runs(texts: Iterable[str]) -> set[tuple[str, ...]]:
+    sentences = (re.findall(r"\w+", text.casefold()) for text in texts)
+    return {
+        tuple(words[start : start + _RUN_OF_WORDS])
+        for words in sentences
+        for start in range(len(words) - _RUN_OF_WORDS + 1)
+    }

@@ -1,21 +1,131 @@
-"""Which memories have faded, gone stale or lost their code."""
+"""Finding memories that have faded, gone stale or lost their code, and archiving them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from gitmem.cache.filters import Filters
+from gitmem.curate.events import NOW, append
 from gitmem.curate.wording import existing_room
+from gitmem.errors import LociError, UsageError
 from gitmem.explain.freshness import Freshness, FreshnessChecker
+from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory, Room
+from gitmem.search.fading import FADING, weights
+from gitmem.store.records import Archive
 from gitmem.workspace import Workspace
 
+PruneCause = Literal["orphaned", "over capacity", "named"]
+
 NO_ROOM = Room("", "", "")
+
+
+class RoomHealth(Room, frozen=True):
+    size: int
+    capacity: int | None
+    fading: int
+    stale: int
+    orphaned: int
+
+
+class UnhealthyMemory(Memory, frozen=True, kw_only=True):
+    freshness: Freshness
+    weight: float
+
+
+class Walk(Struct, frozen=True, kw_only=True):
+    rooms: tuple[RoomHealth, ...]
+    """Largest first. Memories that have no room are counted under an empty key."""
+    memories: tuple[UnhealthyMemory, ...]
+    """Those that are fading, stale, orphaned or in conflict."""
+
+
+def walk(workspace: Workspace, room: str = "") -> Walk:
+    """Report on the health of one room, or of all."""
+    memories, rooms = _memories_by_room(workspace, room)
+    freshness, weight = freshness_here(workspace, memories), weights(workspace, memories)
+    checked = (
+        UnhealthyMemory(
+            **asdict(m), freshness=freshness.get(m.id, "current"), weight=round(weight[m.id], 3)
+        )
+        for m in memories
+    )
+    return Walk(
+        rooms=tuple(
+            RoomHealth(
+                **asdict(each),
+                size=len(inside),
+                capacity=_capacity(workspace, each),
+                fading=sum(weight[memory.id] < FADING for memory in inside),
+                stale=sum(freshness.get(memory.id) == "changed" for memory in inside),
+                orphaned=sum(freshness.get(memory.id) == "gone" for memory in inside),
+            )
+            for each, inside in rooms.items()
+        ),
+        memories=tuple(
+            m for m in checked if m.conflict or m.freshness != "current" or weight[m.id] < FADING
+        ),
+    )
+
+
+class Prunable(Memory, frozen=True, kw_only=True):
+    cause: PruneCause
+
+
+class Pruned(Struct, frozen=True, kw_only=True):
+    memories: tuple[Prunable, ...]
+    archived: bool
+
+
+def prune(
+    workspace: Workspace, ids: Sequence[str] = (), *, room: str = "", apply: bool = False
+) -> Pruned:
+    """List the memories that are fit to archive, or those of `ids`. `apply` archives them."""
+    if ids and room:
+        raise UsageError("give ids or a room, but not both")
+    workspace.refresh()
+    causes = _named_memories(workspace, ids) if ids else _prunable(workspace, room)
+    if apply:
+        append(workspace, [Archive(id=id, at=NOW) for id in causes])
+    found = (Prunable(**asdict(workspace.cache.find(id)), cause=causes[id]) for id in causes)
+    return Pruned(memories=tuple(found), archived=apply)
+
+
+def _named_memories(workspace: Workspace, ids: Sequence[str]) -> dict[str, PruneCause]:
+    memories = list(map(workspace.cache.find, ids))
+    for memory in memories:
+        if memory.status != "active":
+            raise LociError(f"{memory.id} is {memory.status}, so it is not offered anyway")
+    return {memory.id: "named" for memory in memories}
+
+
+def _prunable(workspace: Workspace, room: str) -> dict[str, PruneCause]:
+    """Return faded memories whose code is gone, and the weakest of each overfull room."""
+    catch_up(workspace)
+    memories, rooms = _memories_by_room(workspace, room)
+    weight = weights(workspace, memories)
+    faded = [memory for memory in memories if weight[memory.id] < FADING]
+    freshness = freshness_here(workspace, faded)
+    causes: dict[str, PruneCause] = {id: "orphaned" for id in freshness if freshness[id] == "gone"}
+    for each, inside in rooms.items():
+        left = [memory for memory in inside if memory.id not in causes]
+        excess = len(left) - (_capacity(workspace, each) or len(left))
+        # What people wrote or approved goes last.
+        spare = sorted(
+            (memory for memory in reversed(left) if not memory.pinned),
+            key=lambda memory: (memory.type != "exchange", weight[memory.id]),
+        )
+        causes.update({memory.id: "over capacity" for memory in spare[: max(excess, 0)]})
+    return causes
 
 
 def freshness_here(
     workspace: Workspace, memories: Sequence[Memory], revision: str | None = None
 ) -> dict[str, Freshness]:
-    """By id, but for memories of other branches, whose code is not here to be judged."""
+    """Return each memory's freshness by id, leaving out those of other branches."""
     if not memories:
         return {}
     has_commits = workspace.repo.find_commit("HEAD") is not None
@@ -27,13 +137,13 @@ def freshness_here(
         known = [commit for commit in memory.commits if workspace.commits.get(commit)]
         return not here.isdisjoint(known) or (bool(known) and elsewhere.isdisjoint(known))
 
-    today = FreshnessChecker(workspace, revision)
+    checker = FreshnessChecker(workspace, revision)
     with workspace.progress(list(filter(belongs, memories)), "Checking") as judged:
-        return {memory.id: today.of(memory) for memory in judged}
+        return {memory.id: checker.of(memory) for memory in judged}
 
 
 def by_room(memories: Iterable[Memory]) -> dict[Room, list[Memory]]:
-    """The largest room first. Each takes its type and label from the first memory in it."""
+    """Group memories by room, largest first. A room takes its label from its first memory."""
     rooms: dict[str, Room] = {}
     inside: dict[Room, list[Memory]] = defaultdict(list)
     for memory in memories:
@@ -42,14 +152,16 @@ def by_room(memories: Iterable[Memory]) -> dict[Room, list[Memory]]:
     return dict(sorted(inside.items(), key=lambda item: (-len(item[1]), item[0].room_key)))
 
 
-def in_scope(workspace: Workspace, name: str) -> tuple[list[Memory], dict[Room, list[Memory]]]:
-    """The active memories of the room so named, or else of all rooms; and the same by room."""
+def _memories_by_room(
+    workspace: Workspace, name: str
+) -> tuple[list[Memory], dict[Room, list[Memory]]]:
+    """Return the active memories of one room or of all, as a list and grouped by room."""
     room = existing_room(workspace, name) if name else None
     memories = workspace.cache.newest(Filters(room=room.room_key if room else ""))
     return memories, {room: memories} if room else by_room(memories)
 
 
-def capacity_of(workspace: Workspace, room: Room) -> int | None:
+def _capacity(workspace: Workspace, room: Room) -> int | None:
     if room == NO_ROOM:
         return None
     settings = workspace.settings

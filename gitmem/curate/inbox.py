@@ -32,22 +32,22 @@ class Judged(Struct, frozen=True, kw_only=True):
 
 
 def inbox(workspace: Workspace, *, rejected: bool = False, limit: int | None = None) -> Inbox:
-    """The proposals that wait, or those that were rejected, newest first."""
+    """Return the proposals that wait, or those that were rejected, newest first."""
     catch_up(workspace, even_without_commits=True)
     proposals.propose(workspace)
     if rejected:
         found = workspace.cache.newest(Filters(statuses=("rejected",)))
     else:
         found = proposals.waiting(workspace)
-    listed = (Proposal(**asdict(m), reason=_reason(workspace, m)) for m in found[:limit])
+    listed = (Proposal(**asdict(m), reason=_rejection_reason(workspace, m)) for m in found[:limit])
     return Inbox(memories=tuple(listed), total=len(found))
 
 
 def approve(workspace: Workspace, ids: Sequence[str]) -> Judged:
-    """Make proposals the team's. A rejection can be undone this way too."""
+    """Turn proposals into shared memories. This also undoes a rejection."""
     catch_up(workspace)
-    chosen = _find(workspace, ids)
-    if unapproved := [memory for memory in chosen if _is_open(memory)]:
+    chosen = _find_proposals(workspace, ids)
+    if unapproved := [memory for memory in chosen if _is_unapproved(memory)]:
         proposals.share(workspace, unapproved)
     return _judged(workspace, chosen)
 
@@ -55,26 +55,26 @@ def approve(workspace: Workspace, ids: Sequence[str]) -> Judged:
 def reject(workspace: Workspace, ids: Sequence[str], reason: str) -> Judged:
     if not reason.strip():
         raise UsageError("a rejection needs a reason", "give --reason TEXT")
-    chosen = _find(workspace, ids)
+    chosen = _find_proposals(workspace, ids)
     for memory in chosen:
-        if not _is_open(memory):
+        if not _is_unapproved(memory):
             hint = "`git loci forget` removes it, and `git loci remember --supersedes` replaces it"
             raise LociError(f"{memory.id} is approved already", hint)
     append(workspace, [Reject(id=memory.id, at=NOW, reason=reason.strip()) for memory in chosen])
     return _judged(workspace, chosen)
 
 
-def _find(workspace: Workspace, ids: Sequence[str]) -> list[Memory]:
+def _find_proposals(workspace: Workspace, ids: Sequence[str]) -> list[Memory]:
     workspace.refresh()
     proposals.withdraw_forgotten(workspace)
     found = list(dict.fromkeys(map(workspace.cache.find, ids)))
     for memory in found:
-        if not (memory.source or _is_open(memory)):
+        if not (memory.source or _is_unapproved(memory)):
             raise LociError(f"{memory.id} is not a proposal", "`git loci inbox` lists them")
     return found
 
 
-def _is_open(memory: Memory) -> bool:
+def _is_unapproved(memory: Memory) -> bool:
     return memory.status in UNAPPROVED
 
 
@@ -82,7 +82,7 @@ def _judged(workspace: Workspace, memories: Sequence[Memory]) -> Judged:
     return Judged(memories=tuple(workspace.cache.find(memory.id) for memory in memories))
 
 
-def _reason(workspace: Workspace, memory: Memory) -> str:
+def _rejection_reason(workspace: Workspace, memory: Memory) -> str:
     records = workspace.cache.records(memory.id) if memory.status == "rejected" else ()
     verdicts = in_order(record for _, record in records if isinstance(record, Reject))
     return verdicts[-1].reason if verdicts else ""

@@ -12,52 +12,55 @@ from gitmem.model import Memory, Symbol, iso_time, symbol_at
 from gitmem.store.records import Anchor, KeyedRecord, Record, pack_hashes, unpack_hashes
 from gitmem.workspace import Workspace
 
-_MOST_PRINTS = 2000
-_MOST_CARRIERS = 3
-_CARRIED_LINES = 200
+# These bound the size of a note, and were not tuned.
+_MAX_LINE_HASHES = 2000
+_MAX_CARRIERS = 3
+_MAX_CARRIER_LINES = 200
 
 
 def anchors_on(id: str, target: Target, at: float) -> list[KeyedRecord]:
-    """On the code as it is seen, and if that is not committed yet, on its committed version too.
+    """Return anchors on a target as it is now and, if it is edited, on its committed version.
 
-    The first is what freshness goes by. The second leads to the memory whatever comes of the edit.
+    Freshness goes by the edited one. The committed one still finds the memory if the edit is lost.
     """
     view = target.view
-    seen = hand_anchor(id, view.commit, view.seen, target.symbol, target.lines, at)
+    seen = _hand_anchor(id, view.commit, view.seen, target.symbol, target.lines, at)
     if view.committed is None or view.committed.blob == view.seen.blob:
         return [seen]
     symbol = view.committed_symbol(target.symbol) if target.symbol else None
     span = view.committed_range(*target.lines) if target.lines else None
     if not target.is_whole_file and not (symbol if target.symbol else span):
         return [seen]
-    committed = hand_anchor(id, view.commit, view.committed, symbol, span, at - 1)
+    committed = _hand_anchor(id, view.commit, view.committed, symbol, span, at - 1)
     is_same = _content(committed.record) == _content(seen.record)
     return [committed] if is_same else [committed, seen]
 
 
 def renewed(workspace: Workspace, memory: Memory, at: float) -> list[KeyedRecord]:
-    """Anchors on what became of a memory's code, where any of it is left."""
-    today, commit = FreshnessChecker(workspace), workspace.repo.commit_id("HEAD")
+    """Return new anchors on whatever is left of a memory's code."""
+    checker, commit = FreshnessChecker(workspace), workspace.repo.commit_id("HEAD")
     anchors = []
-    for placed in today.anchors(memory):
-        file, symbol = today.locate(placed.anchor)
-        if file is None or today.of_anchor(placed) == "gone":
+    for placed in checker.anchors(memory):
+        file, symbol = checker.locate(placed.anchor)
+        if file is None or checker.of_anchor(placed) == "gone":
             continue
-        span = _span_today(placed.anchor, file, symbol)
+        span = _surviving_span(placed.anchor, file, symbol)
         symbol = symbol or (
             symbol_at(file.symbols, *span) if span and placed.anchor.symbol else None
         )
-        anchors.append(hand_anchor(memory.id, commit, file, symbol, span, at))
+        anchors.append(_hand_anchor(memory.id, commit, file, symbol, span, at))
     return anchors
 
 
-def _span_today(anchor: Anchor, file: FileVersion, symbol: Symbol | None) -> tuple[int, int] | None:
-    """From the first to the last of an anchor's lines that still stand. None for all there is."""
+def _surviving_span(
+    anchor: Anchor, file: FileVersion, symbol: Symbol | None
+) -> tuple[int, int] | None:
+    """Return the span of an anchor's lines that still exist. None means the whole symbol."""
     if symbol and wrote_whole_symbol(anchor):
         return None
     first, last = (symbol.lead_line, symbol.end_line) if symbol else (1, len(file.lines))
-    prints = unpack_hashes(anchor.added)
-    found = [n for n in range(first, last + 1) if line_hash(file.lines[n - 1]) in prints]
+    hashes = unpack_hashes(anchor.added)
+    found = [n for n in range(first, last + 1) if line_hash(file.lines[n - 1]) in hashes]
     # A line that stands in many places says nothing about which of them is meant.
     counts = Counter(line_hash(file.lines[n - 1]) for n in found)
     found = [n for n in found if counts[line_hash(file.lines[n - 1])] == 1]
@@ -69,7 +72,7 @@ def _content(anchor: Record) -> tuple[str, ...]:
     return anchor.path, anchor.symbol, anchor.fingerprint, anchor.added
 
 
-def hand_anchor(
+def _hand_anchor(
     id: str,
     commit: str,
     file: FileVersion,
@@ -77,11 +80,11 @@ def hand_anchor(
     span: tuple[int, int] | None,
     at: float,
 ) -> KeyedRecord:
-    """With neither a symbol nor a span of lines, it is about the file, whatever that holds."""
+    """Return an anchor on a symbol or a span of lines or, with neither, on the whole file."""
     if symbol and not span:
         span = symbol.start_line, symbol.end_line
     first, last = span or (0, 0)
-    prints = line_hashes(file.lines[first - 1 : last]) if span else ()
+    hashes = line_hashes(file.lines[first - 1 : last]) if span else ()
     anchor = Anchor(
         id=id,
         commit=commit,
@@ -91,7 +94,7 @@ def hand_anchor(
         end_line=symbol.end_line if symbol else last,
         fingerprint=symbol.fingerprint if symbol else "",
         lines=(span,) if span else (),
-        added=pack_hashes(islice(sorted(prints), _MOST_PRINTS)),
+        added=pack_hashes(islice(sorted(hashes), _MAX_LINE_HASHES)),
         at=iso_time(at),
         basis="hand",
     )
@@ -99,19 +102,19 @@ def hand_anchor(
 
 
 def carriers(workspace: Workspace, id: str, commit: str) -> list[KeyedRecord]:
-    """Some of a commit's changes, by which the linker knows it after an amend or a squash."""
+    """Return anchors on a sample of a commit's changes, to find it after an amend or a squash."""
     found = workspace.commits.get(commit)
     diffs = [diff for _, files in commit_diffs(workspace.repo, [commit]) for diff in files]
-    diffs.sort(key=lambda diff: -min(len(diff.added), _CARRIED_LINES))
+    diffs.sort(key=lambda diff: -min(len(diff.added), _MAX_CARRIER_LINES))
     anchors = (
         KeyedRecord(*placed)
         for diff in diffs
         for placed in anchors_for(
             *(id, commit, diff, ()),
-            added=diff.added[:_CARRIED_LINES],
-            removed=diff.removed[:_CARRIED_LINES],
+            added=diff.added[:_MAX_CARRIER_LINES],
+            removed=diff.removed[:_MAX_CARRIER_LINES],
             at=found.authored_at if found else 0,
             basis="carrier",
         )
     )
-    return list(islice(anchors, _MOST_CARRIERS))
+    return list(islice(anchors, _MAX_CARRIERS))

@@ -8,8 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gitmem.curate import placing, wording
-from gitmem.curate.events import Batch, redacted
-from gitmem.curate.succession import replaceable
+from gitmem.curate.events import Batch, redacted, replaceable
 from gitmem.explain.target import is_directory, resolve_target
 from gitmem.model import BY_HAND, HAND_TYPES, Memory, iso_time
 from gitmem.store.records import KeyedRecord, Link, MemoryRecord, Pin, Supersede
@@ -47,10 +46,10 @@ def remember(
     anchors = [anchor for target in targets for anchor in placing.anchors_on(id, target, now)]
     replaced = [replaceable(workspace, prefix) for prefix in dict.fromkeys(supersedes)]
     # A private memory's rooms, tags and places are private too.
-    bequeathing = [old for old in replaced if private or not old.local]
-    former = next(iter(bequeathing), None)
+    predecessors = [old for old in replaced if private or not old.local]
+    former = next(iter(predecessors), None)
     if not at:
-        places = (filed for old in bequeathing for filed in placing.renewed(workspace, old, now))
+        places = (keyed for old in predecessors for keyed in placing.renewed(workspace, old, now))
         anchors = list({KeyedRecord(key, replace(anchor, id=id)) for key, anchor in places})
     usual_type = former.type if former and former.type in HAND_TYPES else "note"
     record = MemoryRecord(
@@ -69,8 +68,8 @@ def remember(
 
     batch = Batch(workspace)
     batch.add_memory(head, record, local=private)
-    for filed in [*anchors, *placing.carriers(workspace, id, head)]:
-        batch.add(filed)
+    for keyed in [*anchors, *placing.carriers(workspace, id, head)]:
+        batch.add(keyed)
     for other in links:
         batch.add_event(Link(id=id, other=workspace.cache.find(other).id, at=record.created_at))
     for old in replaced:

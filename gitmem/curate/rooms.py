@@ -35,6 +35,7 @@ def list_rooms(workspace: Workspace) -> Rooms:
 
 
 def browse(workspace: Workspace, name: str, *, limit: int | None = None) -> Browsed:
+    """Return a room and its memories."""
     room = wording.existing_room(workspace, name)
     inside = workspace.cache.newest(Filters(room=room.room_key))
     inside.sort(key=lambda memory: (not memory.pinned, memory.type == "exchange"))

@@ -11,21 +11,21 @@ from gitmem.store.replay import moved
 from gitmem.text.words import slug
 from gitmem.workspace import Workspace
 
-LONGEST_TEXT = 16_000
-_LONGEST_NAME = 60
-_MOST_NAMES = 20
+MAX_TEXT_CHARS = 16_000
+_MAX_NAME_CHARS = 60
+_MAX_NAMES = 20
 
 
 def split_text(workspace: Workspace, text: str) -> tuple[str, str]:
-    """The first paragraph is a memory's core, and the rest is its detail."""
+    """Check and redact a memory's text. Return its first paragraph, and the rest."""
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).strip()
     if not text:
         raise UsageError("the text is empty", "give it as an argument, or on standard input")
     if "\0" in text:
         raise UsageError("the text holds a NUL byte", "give plain text, in UTF-8")
-    if len(text) > LONGEST_TEXT:
+    if len(text) > MAX_TEXT_CHARS:
         raise UsageError(
-            f"the text has {len(text):,} characters, and a memory holds {LONGEST_TEXT:,}",
+            f"the text has {len(text):,} characters, and a memory holds {MAX_TEXT_CHARS:,}",
             "keep a long document in the repository, and remember where it is",
         )
     clean = redacted(workspace, text)
@@ -42,26 +42,26 @@ def checked_type(type: str) -> str:
 
 
 def tags_named(workspace: Workspace, names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(name.casefold() for name in _names(workspace, names, "tag")))
+    return tuple(dict.fromkeys(name.casefold() for name in _checked_names(workspace, names, "tag")))
 
 
 def rooms_named(workspace: Workspace, names: Iterable[str]) -> tuple[Room, ...]:
-    """A room that exists keeps its type and label."""
+    """Return the rooms with these names: an existing one as it is, or else a new one."""
     rooms = [
         find_room(workspace, name) or Room("concept", slug(name), name)
-        for name in _names(workspace, names, "room")
+        for name in _checked_names(workspace, names, "room")
     ]
     return tuple({room.room_key: room for room in rooms}.values())
 
 
 def room_name(workspace: Workspace, name: str) -> tuple[str, str]:
-    """The key and the label of a new room."""
-    (label,) = _names(workspace, [name], "room")
+    """Return the key and the label for a new room."""
+    (label,) = _checked_names(workspace, [name], "room")
     return slug(label), label
 
 
 def room_key(workspace: Workspace, name: str) -> str:
-    """Of the room that has this name, or had it before a rename or a merge."""
+    """Return the key of the room that has this name, or had it before a rename or a merge."""
     if room := find_room(workspace, name):
         return room.room_key
     moves = workspace.cache.room_moves()
@@ -94,13 +94,13 @@ def _keys_for(name: str, keys: Iterable[str]) -> Iterator[str]:
     yield from sorted(found, key=lambda key: (key != name, key != wanted, key))
 
 
-def _names(workspace: Workspace, given: Iterable[str], noun: str) -> list[str]:
+def _checked_names(workspace: Workspace, given: Iterable[str], noun: str) -> list[str]:
     names = [" ".join(name.split()) for name in given]
-    if len(names) > _MOST_NAMES:
-        raise UsageError(f"{len(names)} {noun}s are too many", f"give at most {_MOST_NAMES}")
+    if len(names) > _MAX_NAMES:
+        raise UsageError(f"{len(names)} {noun}s are too many", f"give at most {_MAX_NAMES}")
     for name in names:
-        if not slug(name) or len(name) > _LONGEST_NAME:
-            hint = f"use letters or digits, and at most {_LONGEST_NAME} characters"
-            raise UsageError(f"not a name for a {noun}: {name[:_LONGEST_NAME]!r}", hint)
+        if not slug(name) or len(name) > _MAX_NAME_CHARS:
+            hint = f"use letters or digits, and at most {_MAX_NAME_CHARS} characters"
+            raise UsageError(f"not a name for a {noun}: {name[:_MAX_NAME_CHARS]!r}", hint)
     # Once a name is made into a key, an email address or a password has lost its shape.
     return [workspace.redactor.for_notes(redacted(workspace, name)) for name in names]

@@ -1,4 +1,4 @@
-"""The log of what went wrong in the background, where no one was there to see it."""
+"""The log of background jobs that failed."""
 
 import time
 from contextlib import suppress
@@ -11,8 +11,8 @@ from gitmem.git.repo import Repo
 from gitmem.hooks import queue
 from gitmem.model import iso_time, valid_utf8
 
-_MOST_ENTRIES = 20
-_LONGEST_FIELD = 4000
+_MAX_ENTRIES = 20
+_MAX_FIELD_CHARS = 4000
 
 
 class Failure(msgspec.Struct, frozen=True, kw_only=True):
@@ -31,7 +31,7 @@ def log_path(repo: Repo) -> Path:
 
 
 def last_failure(repo: Repo) -> Failure | None:
-    """The latest failure that no later run has made good."""
+    """Return the latest failure of a job that has not succeeded since."""
     return _unfinished_run(repo) or next((f for f in reversed(_read(repo)) if not f.mended), None)
 
 
@@ -58,20 +58,20 @@ def _fit_to_log(text: str) -> str:
     from gitmem.redact import Redactor
 
     text = valid_utf8(Redactor().secrets(text))
-    half = _LONGEST_FIELD // 2
-    return text if len(text) <= _LONGEST_FIELD else f"{text[:half]} ... {text[-half:]}"
+    half = _MAX_FIELD_CHARS // 2
+    return text if len(text) <= _MAX_FIELD_CHARS else f"{text[:half]} ... {text[-half:]}"
 
 
 def _unfinished_run(repo: Repo) -> Failure | None:
-    """A worker that was killed, or that could not start, wrote nothing in the log."""
+    """Return a failure for a worker that was killed or could not start, and so logged none."""
     output = queue.state_folder(repo) / "worker.stderr"
     if not queue.is_abandoned(repo) or not output.exists():
         return None
-    last_words = output.read_text(errors="replace").strip().rpartition("\n")[2]
+    last_line = output.read_text(errors="replace").strip().rpartition("\n")[2]
     return Failure(
         at=iso_time(output.stat().st_mtime),
         job="worker",
-        message=_fit_to_log(last_words) or "the background worker was killed",
+        message=_fit_to_log(last_line) or "the background worker was killed",
         hint="run `git loci init`",
     )
 
@@ -89,4 +89,4 @@ def _write(repo: Repo, failures: list[Failure]) -> None:
     # A full disk may be the very failure, and there is nowhere else to tell of it.
     with suppress(OSError):
         log_path(repo).parent.mkdir(parents=True, exist_ok=True)
-        log_path(repo).write_bytes(msgspec.json.Encoder().encode_lines(failures[-_MOST_ENTRIES:]))
+        log_path(repo).write_bytes(msgspec.json.Encoder().encode_lines(failures[-_MAX_ENTRIES:]))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gitmem.config import Settings
 from gitmem.git.repo import Repo
 from gitmem.hooks import shim
+from gitmem.hooks.user_files import replace_file
 
 _EXCLUDE_NOTE = b"# a hook of git loci\n"
 
@@ -21,7 +22,7 @@ class HooksFolder(NamedTuple):
         return self.path.name == "_" and (self.path / "h").is_file()
 
     def places(self, name: str) -> list[Path]:
-        """The files from which a hook runs, the most lasting first."""
+        """Return the files from which a hook runs, the one least often overwritten first."""
         # husky writes its `_` folder anew at each `npm install`, and runs the hooks above it.
         if self.is_huskys():
             return [self.path.parent / name, self.path / name]
@@ -29,7 +30,7 @@ class HooksFolder(NamedTuple):
 
 
 def is_global(repo: Repo, settings: Settings) -> bool:
-    """Whether the hooks folder is set for all of the user's repositories."""
+    """Return whether the hooks folder is set for all of the user's repositories."""
     if not settings.values("core.hooksPath"):
         return False
     scope = repo.run("config", "--show-scope", "--get", "core.hooksPath")
@@ -37,7 +38,7 @@ def is_global(repo: Repo, settings: Settings) -> bool:
 
 
 def hooks_folders(repo: Repo, settings: Settings) -> list[HooksFolder]:
-    """This working tree's folder, then those of the others, which differ if it is relative."""
+    """Return this working tree's hooks folder, then the others' if `core.hooksPath` differs."""
     views = [repo]
     if settings.values("core.hooksPath"):
         views += [Repo(top) for top in repo.worktrees()[1:] if (top / ".git").exists()]
@@ -60,7 +61,7 @@ def exclude(repo: Repo, folder: HooksFolder, hook: Path) -> None:
             entry = _exclude_entry(folder.top, path)
             if entry not in text:
                 text += entry if not text or text.endswith(b"\n") else b"\n" + entry
-    shim.write_file(file, text, 0o644)
+    replace_file(file, text, 0o644)
 
 
 def stop_excluding(repo: Repo, folder: HooksFolder, hook: Path) -> None:
@@ -68,13 +69,13 @@ def stop_excluding(repo: Repo, folder: HooksFolder, hook: Path) -> None:
     if folder.top and hook.is_relative_to(folder.top):
         file = _exclude_file(repo)
         text = shim.content(file).replace(_exclude_entry(folder.top, hook), b"")
-        shim.write_file(file, text, 0o644)
+        replace_file(file, text, 0o644)
 
 
 def remove_excludes(repo: Repo) -> None:
     file = _exclude_file(repo)
     if _EXCLUDE_NOTE in (text := shim.content(file)):
-        shim.write_file(file, re.sub(re.escape(_EXCLUDE_NOTE) + rb".*\n", b"", text), 0o644)
+        replace_file(file, re.sub(re.escape(_EXCLUDE_NOTE) + rb".*\n", b"", text), 0o644)
 
 
 def _exclude_entry(top: Path, path: Path) -> bytes:

@@ -13,6 +13,7 @@ from gitmem.git.repo import Repo
 from gitmem.hooks import folders, lfs, queue, shim
 from gitmem.hooks.folders import HooksFolder
 from gitmem.hooks.queue import state_folder
+from gitmem.hooks.user_files import replace_file
 from gitmem.locks import file_lock
 
 HOOKS = ("post-commit", "post-checkout", "post-merge", "post-rewrite")
@@ -34,8 +35,8 @@ def install(repo: Repo, settings: Settings) -> HookReport:
     with file_lock(_lock(repo)):
         state = state_folder(repo)
         (state / "queue").mkdir(exist_ok=True)
-        shim.write_file(state / "python", os.fsencode(sys.executable) + b"\n", 0o644)
-        shim.write_file(state / "wake.sh", _wake_script())
+        replace_file(state / "python", os.fsencode(sys.executable) + b"\n", 0o644)
+        replace_file(state / "wake.sh", _wake_script(), shim.EXECUTABLE)
         queue.reset(repo)
         notices = []
         if not folders.is_global(repo, settings):
@@ -73,7 +74,7 @@ def uninstall(repo: Repo, settings: Settings) -> HookReport:
 
 
 def inspect(repo: Repo, settings: Settings) -> HookReport:
-    """Which hooks would fire in this working tree, and what to do about the rest."""
+    """Return the hooks that would fire in this working tree, with advice on the rest."""
     state = state_folder(repo)
     if not (state / "wake.sh").is_file():
         return HookReport(installed=())
@@ -109,7 +110,7 @@ def renew(repo: Repo, settings: Settings) -> None:
             lost = [name for name in _needed(settings) if not _is_in_effect(folder, name)]
             _install_in(repo, folder, [name for name in lost if _may_take(folder, name)])
         if is_outdated(repo):
-            shim.write_file(wake, _wake_script())
+            replace_file(wake, _wake_script(), shim.EXECUTABLE)
 
 
 def blocks_lfs(repo: Repo, settings: Settings) -> bool:
@@ -181,7 +182,7 @@ def _install_in(repo: Repo, folder: HooksFolder, names: Iterable[str]) -> None:
 
 
 def _free_place(repo: Repo, folder: HooksFolder, name: str) -> Path | None:
-    """Where our script may go. None if there is no such place, or the user's hook calls us."""
+    """Return where our script may go. None if nowhere, or if the user's hook calls us already."""
     places = folder.places(name)
     if any(_calls_us(hook) and not shim.is_shim(hook) and not hook.is_symlink() for hook in places):
         return None
@@ -192,7 +193,7 @@ def _free_place(repo: Repo, folder: HooksFolder, name: str) -> Path | None:
 
 
 def _has_alias(hook: Path) -> bool:
-    """Whether another kind of hook is a link to this one, and would lose its name through us."""
+    """Return whether another kind of hook is a link to this one, which our script would break."""
     others = (entry for entry in hook.parent.glob("*") if entry.name not in _ALL_HOOKS)
     return any(entry.is_symlink() and entry.parent / entry.readlink() == hook for entry in others)
 
@@ -227,6 +228,6 @@ def _advice(
 
 
 def _call(event: str) -> str:
-    """A line that is harmless for those who share the hook but not git loci."""
+    """Return a shell line that calls us, and does nothing where git loci is not installed."""
     script = f'"$(git rev-parse --git-common-dir)/{_WAKE_SCRIPT}"'
     return f'sh {script} "{event}" "$@" 2>/dev/null || :'

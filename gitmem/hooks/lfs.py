@@ -1,4 +1,4 @@
-"""What we know of Git LFS, which needs four hooks and adds each only where there is none."""
+"""Working beside Git LFS, which needs four hooks and installs each only where there is none."""
 
 from gitmem.config import Settings
 from gitmem.git.repo import Repo

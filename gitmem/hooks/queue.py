@@ -19,7 +19,7 @@ from gitmem.shipped import shipped_folder
 DISABLE_VARIABLE = "LOCI_DISABLE"
 
 _POLL_SECONDS = 0.01
-_LONGEST_START_SECONDS = 10
+_MAX_START_SECONDS = 10
 # Long enough to outlast `is_running`, which holds the lock for an instant.
 _LOCK_WAIT_SECONDS = 1
 
@@ -29,7 +29,7 @@ def state_folder(repo: Repo) -> Path:
 
 
 def enqueue(repo: Repo, event: str) -> None:
-    """Queue an event, named as a file could be, and see that a detached worker takes it."""
+    """Queue an event, whose name must be a valid file name, and start a worker if none runs."""
     subprocess.run(
         ["/bin/sh", shipped_folder("hooks") / "git" / "wake.sh", event],
         cwd=repo.root or repo.git_dir,
@@ -40,7 +40,7 @@ def enqueue(repo: Repo, event: str) -> None:
 
 
 def queued(repo: Repo) -> frozenset[str]:
-    """The events that no worker has taken yet."""
+    """Return the events that no worker has taken yet."""
     try:
         return frozenset(os.listdir(state_folder(repo) / "queue"))
     except FileNotFoundError:
@@ -48,18 +48,18 @@ def queued(repo: Repo) -> frozenset[str]:
 
 
 def is_running(repo: Repo) -> bool:
-    """Whether a worker is at work, or about to be."""
+    """Return whether a worker is running or starting."""
     return _is_starting(repo) or _is_locked(repo)
 
 
 def is_pending(repo: Repo) -> bool:
-    """Whether any work is queued or running."""
+    """Return whether any work is queued or running."""
     # In this order, since an event leaves the queue only while the lock is held.
     return bool(queued(repo)) or _is_locked(repo)
 
 
 def wait(repo: Repo, seconds: float | None = None) -> bool:
-    """Wait until no work is pending, starting a worker if it lacks one. False if some is left."""
+    """Wait for pending work, and start a worker if none runs. Return whether all was done."""
     deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
     may_start = True
     while is_pending(repo):
@@ -69,39 +69,39 @@ def wait(repo: Repo, seconds: float | None = None) -> bool:
             if not may_start:
                 return False
             may_start = False
-            _claim(repo).unlink(missing_ok=True)
+            _pid_file(repo).unlink(missing_ok=True)
             enqueue(repo, "")
         time.sleep(_POLL_SECONDS)
     return True
 
 
 def batches(repo: Repo) -> Iterator[frozenset[str]]:
-    """Be the one worker: yield the queued events, again and again, until there are none."""
+    """Take the worker's lock, and yield the queued events until there are no more."""
     while True:
         with ExitStack() as held:
             try:
                 held.enter_context(file_lock(_lock(repo), wait=_LOCK_WAIT_SECONDS))
             except BusyError:
                 return
-            held.callback(_claim(repo).unlink, missing_ok=True)
+            held.callback(_pid_file(repo).unlink, missing_ok=True)
             while events := queued(repo):
-                _claim(repo).write_text(f"{os.getpid()}\n")
+                _pid_file(repo).write_text(f"{os.getpid()}\n")
                 _remove(repo, events)
                 yield events
-        # A hook that ran just now saw our claim, and started no one.
+        # A hook that ran just now saw our pid file, and started no one.
         if not queued(repo):
             return
 
 
 def is_abandoned(repo: Repo) -> bool:
-    """Whether the last worker ended without giving up its claim: it was killed or never began."""
-    return not is_running(repo) and _claim(repo).exists()
+    """Return whether the last worker left its pid file: it was killed, or never started."""
+    return not is_running(repo) and _pid_file(repo).exists()
 
 
 def reset(repo: Repo) -> None:
-    """Forget the events and the claim that a dead worker left. The next run finds all work."""
+    """Remove the events and the pid file that a dead worker left. The next run finds all work."""
     if not is_running(repo):
-        _claim(repo).unlink(missing_ok=True)
+        _pid_file(repo).unlink(missing_ok=True)
         _remove(repo, queued(repo))
 
 
@@ -110,8 +110,8 @@ def _remove(repo: Repo, events: frozenset[str]) -> None:
         (state_folder(repo) / "queue" / event).unlink(missing_ok=True)
 
 
-def _claim(repo: Repo) -> Path:
-    """Holds the worker's process id, for the shell, which cannot test a lock."""
+def _pid_file(repo: Repo) -> Path:
+    """Return the file that holds the worker's process id, since a shell cannot test a lock."""
     return state_folder(repo) / "worker.pid"
 
 
@@ -129,7 +129,7 @@ def _is_locked(repo: Repo) -> bool:
 
 def _is_starting(repo: Repo) -> bool:
     try:
-        os.kill(int(_claim(repo).read_text()), 0)
-        return time.time() - _claim(repo).stat().st_mtime < _LONGEST_START_SECONDS
+        os.kill(int(_pid_file(repo).read_text()), 0)
+        return time.time() - _pid_file(repo).stat().st_mtime < _MAX_START_SECONDS
     except (OSError, ValueError, OverflowError):
         return False

@@ -11,8 +11,10 @@ from itertools import count
 from pathlib import Path
 
 from gitmem.hooks import lfs
+from gitmem.hooks.user_files import replace_file
 from gitmem.shipped import shipped_folder
 
+EXECUTABLE = 0o755
 _FIRST_LINES = b"#!/bin/sh\n# >>> git loci"
 _LAST_LINE = b"# <<< git loci\n"
 
@@ -25,7 +27,7 @@ def script(name: str) -> bytes:
 
 
 def content(path: Path) -> bytes:
-    """Empty for anything that cannot be read, such as a dead link."""
+    """Return a file's bytes, or nothing if it cannot be read, as with a dead link."""
     try:
         return path.read_bytes()
     except OSError:
@@ -60,18 +62,6 @@ def saved_folder(folder: Path) -> Path:
     return folder.with_name(f"{folder.name}.before-loci")
 
 
-def write_file(path: Path, text: bytes, mode: int = 0o755) -> None:
-    """Replace a file whole: git may be running it, and a link must not be written through."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".loci-{os.getpid()}")
-    try:
-        draft.write_bytes(text)
-        draft.chmod(mode)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def runs_nothing_of_the_users(hook: Path) -> bool:
     return is_shim(hook) and not _has_saved(hook) and not _added_lines(hook).strip()
 
@@ -80,29 +70,29 @@ def place(hook: Path) -> None:
     """Put our script at `hook`, in front of whatever is there."""
     saved = _saved(hook)
     if is_shim(hook):
-        write_file(hook, _render(hook) + _added_lines(hook))
+        replace_file(hook, _render(hook) + _added_lines(hook), EXECUTABLE)
         return
-    _dissolve_renamed_shims(hook)
+    _undo_renamed_shims(hook)
     if not os.path.lexists(hook):
-        write_file(hook, _render(hook))
+        replace_file(hook, _render(hook), EXECUTABLE)
         return
-    _set_aside(hook)
+    _retire_saved_hook(hook)
     saved.parent.mkdir(exist_ok=True)
     hook.rename(saved)
     try:
-        write_file(hook, _render(hook))
+        replace_file(hook, _render(hook), EXECUTABLE)
     except OSError:
         saved.rename(hook)
         raise
 
 
 def remove(hook: Path) -> bool:
-    """Undo `place`. False if the script must stay, as it alone joins two things of the user's."""
+    """Undo `place`. Return False if the script must stay to run both of two hooks of the user's."""
     if is_shim(hook):
-        return _dissolve(hook, hook)
-    _dissolve_renamed_shims(hook)
+        return _undo_shim(hook, hook)
+    _undo_renamed_shims(hook)
     if os.path.lexists(hook):
-        _set_aside(hook)
+        _retire_saved_hook(hook)
     return True
 
 
@@ -143,12 +133,12 @@ def _is_neighbour_link(entry: Path, folder: Path) -> bool:
     return entry.is_symlink() and os.readlink(entry) == f"../{folder.name}/{entry.name}"
 
 
-def _dissolve(shim: Path, hook: Path) -> bool:
-    """Leave at `shim` what would be there had we never installed `hook`."""
+def _undo_shim(shim: Path, hook: Path) -> bool:
+    """Replace `shim` with what would be there had we never installed `hook`. Return if done."""
     if added := _added_lines(shim).strip():
         if _has_saved(hook):
             return False
-        write_file(shim, b"#!/bin/sh\n" + added + b"\n")
+        replace_file(shim, b"#!/bin/sh\n" + added + b"\n", EXECUTABLE)
     elif _has_saved(hook):
         _saved(hook).replace(shim)
     else:
@@ -156,15 +146,15 @@ def _dissolve(shim: Path, hook: Path) -> bool:
     return True
 
 
-def _dissolve_renamed_shims(hook: Path) -> None:
-    """Hook managers rename what they find: lefthook to `.old`, pre-commit to `.legacy`."""
+def _undo_renamed_shims(hook: Path) -> None:
+    """Undo shims that a hook manager renamed: lefthook to `.old`, pre-commit to `.legacy`."""
     for renamed in (hook.with_suffix(".old"), hook.with_suffix(".legacy")):
         if is_shim(renamed):
-            _dissolve(renamed, hook)
+            _undo_shim(renamed, hook)
 
 
-def _set_aside(hook: Path) -> None:
-    """Someone wrote over our script, so the hook that it chained to is out of use. Keep a copy."""
+def _retire_saved_hook(hook: Path) -> None:
+    """Rename the hook that we displaced, which is out of use once our script is overwritten."""
     saved = _saved(hook)
     if _has_saved(hook) and content(saved) != content(hook) and not is_lefthook(saved):
         names = (saved.with_suffix(f".replaced-{number}") for number in count(1))

@@ -2,7 +2,6 @@
 
 import os
 import stat
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from gitmem.errors import LociError
 
 
 def read(path: Path) -> str | None:
-    """The exact text, with its BOM and line ends. None if there is no such file."""
+    """Return a file's exact text, with its BOM and line ends, or None if there is no such file."""
     try:
         text = path.read_bytes().decode(errors="surrogateescape")
     except (FileNotFoundError, NotADirectoryError):
@@ -23,7 +22,7 @@ def read(path: Path) -> str | None:
 
 
 def write(path: Path, text: str | None) -> None:
-    """Replace a file at one stroke, or with None remove it. Links, mode and owner stay."""
+    """Replace a file's text, or with None remove the file. Links, mode and owner stay."""
     if text == read(path):
         return
     target = Path(os.path.realpath(path))
@@ -33,33 +32,29 @@ def write(path: Path, text: str | None) -> None:
         if text is None:
             target.unlink()
         else:
-            _replace(target, text.encode(errors="surrogateescape"))
+            replace_file(target, text.encode(errors="surrogateescape"))
     except OSError as error:
         raise LociError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _replace(target: Path, content: bytes) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
+def replace_file(path: Path, content: bytes, mode: int | None = None) -> None:
+    """Replace a file atomically, and not through a link. With no `mode`, keep mode and owner."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    before = path.stat() if mode is None and path.exists() else None
+    draft = path.with_name(f".loci-{os.urandom(8).hex()}")
     # Settings may hold keys, so no one else can read the draft until it has the file's own mode.
-    descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=".loci-")
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if before else 0o666)
     try:
         with open(descriptor, "wb") as file:
             file.write(content)
             file.flush()
             os.fsync(descriptor)
-            if target.exists():
-                before = target.stat()
+            if before:
                 with suppress(PermissionError):
                     os.fchown(descriptor, before.st_uid, before.st_gid)
-                os.fchmod(descriptor, stat.S_IMODE(before.st_mode))
-            else:
-                os.fchmod(descriptor, 0o666 & ~_umask())
-        os.replace(draft, target)
+                mode = stat.S_IMODE(before.st_mode)
+            if mode is not None:
+                os.fchmod(descriptor, mode)
+        os.replace(draft, path)
     finally:
-        Path(draft).unlink(missing_ok=True)
-
-
-def _umask() -> int:
-    mask = os.umask(0o077)
-    os.umask(mask)
-    return mask
+        draft.unlink(missing_ok=True)

@@ -12,7 +12,7 @@ from gitmem.agent.conversation import addition
 from gitmem.agent.pack import Pack
 from gitmem.harnesses.base import exchange_id
 
-_REMEMBERED_KEYS = 4096
+_MAX_KEYS = 4096
 _THINKING = ("thinking", "redacted_thinking")
 
 
@@ -23,13 +23,13 @@ class _Sent(NamedTuple):
 
 
 class _Keys(NamedTuple):
-    """A turn's names. Conversations that begin alike are told apart by the reply."""
+    """Digests of a turn before and after its reply, which tells alike conversations apart."""
 
     asked: str
     answered: str
 
 
-class History:
+class SentTurns:
     def __init__(self) -> None:
         self._sent: dict[str, _Sent] = {}
 
@@ -79,7 +79,7 @@ class History:
     def _keep(self, key: str, sent: _Sent) -> _Sent:
         self._sent.pop(key, None)
         self._sent[key] = sent
-        if len(self._sent) > _REMEMBERED_KEYS:
+        if len(self._sent) > _MAX_KEYS:
             del self._sent[next(iter(self._sent))]
         return sent
 

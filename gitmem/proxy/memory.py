@@ -2,23 +2,28 @@
 
 import asyncio
 import json
+import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
 from gitmem.agent import chat
+from gitmem.agent.chat import text_of
 from gitmem.agent.conversation import pack_for, process
 from gitmem.agent.pack import Pack
 from gitmem.harnesses.base import exchange_id
 from gitmem.model import iso_time
 from gitmem.operation import operate
-from gitmem.proxy.history import History
-from gitmem.proxy.replies import final_reply
+from gitmem.proxy.history import SentTurns
 
 _TIMEOUT_SECONDS = 10
 _WENT_ON = "the request went on without memory"
+
+_UNFINISHED_STOP_REASONS = ("tool_calls", "function_call", "tool_use", "pause_turn")
 
 
 class TurnReport(Struct, kw_only=True):
@@ -41,7 +46,7 @@ class ChatMemory:
     ) -> None:
         self._directory, self._budget, self._window, self._warn = directory, budget, window, warn
         self._captures: set[asyncio.Task[None]] = set()
-        self._history = History()
+        self._history = SentTurns()
         self.last: TurnReport | None = None
 
     async def prepare(self, body: bytes) -> tuple[bytes, TurnReport]:
@@ -54,12 +59,12 @@ class ChatMemory:
             return body, report
 
     def capture(self, request: bytes, response: bytes, report: TurnReport, streamed: bool) -> None:
-        """Start on it. The client does not wait."""
+        """Start to store a finished turn in the background."""
         task = asyncio.create_task(self._capture(request, response, report, streamed))
         self._captures.add(task)
         task.add_done_callback(self._captures.discard)
 
-    async def settle(self) -> None:
+    async def wait_for_captures(self) -> None:
         """Wait for the captures that are under way."""
         if self._captures:
             await asyncio.wait(self._captures)
@@ -87,7 +92,7 @@ class ChatMemory:
         """One pack for all the requests of a turn, or each tool call would spoil prompt caching."""
         if self._history.is_under_way(messages):
             return self._history.last_pack(messages)
-        await self.settle()
+        await self.wait_for_captures()
         kept, session = chat.windowed(messages, self._window), _session(chat.turns(messages))
         return await asyncio.to_thread(
             operate,
@@ -99,7 +104,7 @@ class ChatMemory:
         self, request: bytes, response: bytes, report: TurnReport, streamed: bool
     ) -> None:
         try:
-            reply = final_reply(response, streamed=streamed)
+            reply = _final_reply(response, streamed=streamed)
             if reply is not None:
                 answer = {"role": "assistant", "content": reply}
                 messages = [*json.loads(request)["messages"], answer]
@@ -127,6 +132,30 @@ class ChatMemory:
 
 
 def _session(turns: Sequence[tuple[str, list[str]]]) -> str:
-    """Clients name no conversation, but each of its requests repeats its first turn."""
+    """Return an id for a conversation, made from its first turn, which every request repeats."""
     prompt, replies = turns[0] if turns else ("", [])
     return exchange_id(*("".join(text.split()) for text in (prompt, *replies[-1:])))
+
+
+def _final_reply(body: bytes, *, streamed: bool) -> str | None:
+    """Return the assistant's text from an OpenAI or Anthropic response, if it ends the turn."""
+    pieces, stop, calls = [], None, False
+    for event in _events(body) if streamed else [json.loads(body)]:
+        if event.get("error"):
+            return None
+        choices = (c for c in event.get("choices") or () if not c.get("index"))
+        choice = next(choices, event)
+        said = choice.get("delta") or choice.get("message") or choice
+        pieces.append(said.get("text") or text_of(said))
+        stop = choice.get("finish_reason") or said.get("stop_reason") or stop
+        # A forced call ends with the reason "stop".
+        calls = calls or bool(said.get("tool_calls"))
+    return None if stop is None or stop in _UNFINISHED_STOP_REASONS or calls else "".join(pieces)
+
+
+def _events(stream: bytes) -> Iterator[dict[str, Any]]:
+    """Yield the JSON of each server-sent event."""
+    for event in re.split(rb"\n\n", re.sub(rb"\r\n?", b"\n", stream)):
+        data = b"\n".join(re.findall(rb"^data:(.*)", event, re.MULTILINE))
+        with suppress(ValueError):  # A comment, or OpenAI's closing [DONE].
+            yield json.loads(data)

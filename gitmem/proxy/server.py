@@ -17,8 +17,8 @@ STATUS_PATH = "/loci/status"
 _ADDRESS = "127.0.0.1"
 _OWN_NAMES = (_ADDRESS, "localhost")
 _CHAT_PATHS = ("/chat/completions", "/v1/messages")
-_LARGEST_REQUEST = 256 << 20
-_LARGEST_CAPTURE = 64 << 20
+_MAX_REQUEST_BYTES = 256 << 20
+_MAX_CAPTURE_BYTES = 64 << 20
 _CONNECT_SECONDS = 30
 _SHUTDOWN_SECONDS = 5
 # These are about one connection, or about a length and an encoding that may no longer hold.
@@ -40,10 +40,10 @@ def serve(
     forward_to: str, port: int, memory: ChatMemory, announce: Callable[[Listening], None]
 ) -> None:
     """Run until interrupted or terminated."""
-    asyncio.run(_serve(_checked(forward_to, port), port, memory, announce))
+    asyncio.run(_serve(_upstream_url(forward_to, port), port, memory, announce))
 
 
-def _checked(text: str, port: int) -> URL:
+def _upstream_url(text: str, port: int) -> URL:
     hint = "give a base URL, such as https://api.openai.com or http://127.0.0.1:11434"
     try:
         url = URL(text)
@@ -69,7 +69,7 @@ async def _serve(
         timeout=ClientTimeout(sock_connect=_CONNECT_SECONDS),
         skip_auto_headers=("Accept", "Content-Type", "User-Agent"),
     ) as client:
-        app = web.Application(client_max_size=_LARGEST_REQUEST)
+        app = web.Application(client_max_size=_MAX_REQUEST_BYTES)
         app.router.add_route("*", "/{path:.*}", _Proxy(upstream, client, memory).handle)
         # When a client leaves, so must we, or the model would go on at the user's expense.
         runner = web.AppRunner(
@@ -86,7 +86,7 @@ async def _serve(
             await stopped.wait()
         finally:
             await runner.cleanup()
-            await memory.settle()
+            await memory.wait_for_captures()
 
 
 class _Proxy:
@@ -99,7 +99,7 @@ class _Proxy:
         if ".." in request.path.replace("\\", "/").split("/"):
             return _error(400, "the path leaves the base URL")
         if request.path == STATUS_PATH:
-            await self._memory.settle()
+            await self._memory.wait_for_captures()
             status = {"forward_to": self._base, "last_turn": self._memory.last}
             return web.json_response(msgspec.to_builtins(status))
 
@@ -123,7 +123,7 @@ class _Proxy:
             return await self._relay(request, upstream, body, report)
 
     def _target(self, request: web.Request) -> URL:
-        """Clients differ on whether a base URL ends in /v1, so either form will do."""
+        """Return the upstream URL of a request, whether or not the base URL ends in /v1."""
         path = request.rel_url.raw_path_qs
         if self._base.endswith("/v1") and path.startswith("/v1/"):
             path = path.removeprefix("/v1")
@@ -139,7 +139,7 @@ class _Proxy:
         try:
             await response.prepare(request)
             async for chunk in upstream.content.iter_any():
-                if report and len(seen) < _LARGEST_CAPTURE:
+                if report and len(seen) < _MAX_CAPTURE_BYTES:
                     seen += chunk
                 await response.write(chunk)
         except (ClientError, ConnectionError):
@@ -155,7 +155,10 @@ class _Proxy:
 
 
 def _is_local(request: web.Request) -> bool:
-    """A web page can reach loopback, by its address or by a name that it has rebound to it."""
+    """Return whether a request is from a local program, and not from a web page.
+
+    A page can reach loopback by its address, or by a name that it has rebound to it.
+    """
     _, port = request.get_extra_info("sockname", ("", 0))
     hosts = [f"{name}:{port}" for name in _OWN_NAMES]
     return (
@@ -171,6 +174,6 @@ def _passed_on(headers: Mapping[str, str]) -> list[tuple[str, str]]:
 
 
 def _error(status: int, message: str) -> web.Response:
-    """In a shape that both kinds of client understand."""
+    """Return an error response that both OpenAI and Anthropic clients understand."""
     error = {"type": "proxy_error", "message": f"git loci proxy: {message}"}
     return web.json_response({"type": "error", "error": error}, status=status)

@@ -1,1 +1,1 @@
-"""What leaves this clone, and what it lets go of."""
+"""Sharing memories: syncing with a remote, exporting and importing."""

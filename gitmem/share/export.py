@@ -24,7 +24,7 @@ class Export(Struct, frozen=True, kw_only=True):
 
 
 def export(workspace: Workspace, format: Format, *, private: bool = False) -> Export:
-    """`private` adds what only this clone's journal holds, but never a whole conversation."""
+    """Return the memories in a format. `private` adds local ones, but never a conversation."""
     catch_up(workspace)
     workspace.refresh()
     if format == "json":
@@ -56,16 +56,16 @@ def _readable(workspace: Workspace, private: bool) -> list[Memory]:
     accepted = workspace.cache.newest(Filters(statuses=("active", "superseded", "archived")))
     chosen = {memory.id: memory for memory in accepted if private or not memory.local}
 
-    def within(memory: Memory) -> Memory:
-        """With no trace of the memories that are left out."""
-        ties = {
+    def without_others(memory: Memory) -> Memory:
+        """Return a memory without its references to those that are left out."""
+        relations = {
             name: tuple(id for id in getattr(memory, name) if id in chosen)
             for name in ("links", "supersedes", "superseded_by", "conflict")
         }
-        is_restored = memory.status == "superseded" and not ties["superseded_by"]
-        return replace(memory, **ties, status="active" if is_restored else memory.status)
+        is_restored = memory.status == "superseded" and not relations["superseded_by"]
+        return replace(memory, **relations, status="active" if is_restored else memory.status)
 
-    return list(newest_commits_first(workspace, map(within, chosen.values())))
+    return list(newest_commits_first(workspace, map(without_others, chosen.values())))
 
 
 def _title(workspace: Workspace) -> str:

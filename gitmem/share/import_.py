@@ -1,4 +1,4 @@
-"""Taking in a JSON export. It merges as a sync does, so a second import changes nothing."""
+"""Importing a JSON export. It merges as a sync does, so a second import changes nothing."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,24 +9,24 @@ from msgspec import Struct
 from gitmem.git.notes import empty_tree
 from gitmem.ingest import erasure
 from gitmem.share.formats import archive
-from gitmem.share.scanning import scanned
+from gitmem.share.scanning import without_secrets
 from gitmem.store.merge import is_void, tombstones
 from gitmem.store.records import KeyedRecord, MemoryRecord, Unreadable, decode, readable
 from gitmem.workspace import Workspace
 
 
 class Imported(Struct, frozen=True, kw_only=True):
+    """How many records and memories an import added."""
+
     records: int
-    """New ones."""
     memories: int
-    """New ones."""
     forgotten: int
     """Memories that were here, and that the file says are forgotten."""
     notices: tuple[str, ...] = ()
 
 
 def import_(workspace: Workspace, content: bytes, name: str) -> Imported:
-    """`name` is for messages. Nothing is written unless the whole file is valid."""
+    """Add the records of an export, if all of it is valid. `name` is the file's, for messages."""
     entries = set(archive.read(content, name, key_length=len(empty_tree(workspace.repo))))
     with workspace.writing(exclusive=True):
         before = workspace.cache.ids()
@@ -38,8 +38,8 @@ def import_(workspace: Workspace, content: bytes, name: str) -> Imported:
     after = workspace.cache.ids()
 
     notices = []
-    if buried := {record.id for record in readable(entry.line for entry in void)}:
-        notices.append(f"memories left out because they are forgotten: {len(buried):,}")
+    if left_out := {record.id for record in readable(entry.line for entry in void)}:
+        notices.append(f"memories left out because they are forgotten: {len(left_out):,}")
     if unknown := sum(isinstance(decode(line), Unreadable) for line in shared):
         notices.append(f"lines kept as they are, since this version cannot read them: {unknown:,}")
     return Imported(
@@ -51,23 +51,23 @@ def import_(workspace: Workspace, content: bytes, name: str) -> Imported:
 
 
 def _add_shared(workspace: Workspace, entries: Iterable[archive.Entry]) -> list[bytes]:
-    """Returns the lines that were new."""
+    """Add entries to the notes, and return the lines that were new."""
     incoming: dict[str, set[bytes]] = defaultdict(set)
     tree = workspace.notes.tree()
     notes = cache(tree.read)
     for _, key, line in entries:
         if line not in notes(key):
             # A line that cannot be rewritten is kept. If it holds a secret, `sync` holds it back.
-            incoming[key].add(scanned(workspace, line, decode(line)) or line)
-    news = {key: new for key, lines in incoming.items() if (new := lines - notes(key))}
-    if news:
-        workspace.notes.add_lines({key: frozenset(new) for key, new in news.items()}, "Import")
+            incoming[key].add(without_secrets(workspace, line, decode(line)) or line)
+    added = {key: new for key, lines in incoming.items() if (new := lines - notes(key))}
+    if added:
+        workspace.notes.add_lines({key: frozenset(new) for key, new in added.items()}, "Import")
         workspace.refresh()
-    return [line for lines in news.values() for line in lines]
+    return [line for lines in added.values() for line in lines]
 
 
 def _add_local(workspace: Workspace, entries: Iterable[archive.Entry]) -> list[bytes]:
-    """Returns the lines that were new."""
+    """Add entries to the journal, and return the lines that were new."""
     new: dict[KeyedRecord, bytes] = {}
     for _, key, line in entries:
         (record,) = readable([line])

@@ -38,7 +38,7 @@ class OlderNotes:
 
     def _may_leave(self, id: str, key: str) -> bool:
         workspace = self._workspace
-        if not any(home == key and _is_older(version) for home, version in self._versions(id)):
+        if not any(noted == key and _is_older(version) for noted, version in self._versions(id)):
             return True
         exchange, commit = workspace.journal.exchange(id), workspace.commits.get(key)
         if not exchange or not commit:
@@ -50,7 +50,7 @@ class OlderNotes:
         return [(key, record) for key, record in records if isinstance(record, MemoryRecord)]
 
     def _find_current(self, id: str) -> MemoryRecord | None:
-        """Distil a memory anew, since its text may borrow from talk that must stay home."""
+        """Distil a memory anew, since its text may borrow from talk that must not be shared."""
         workspace, versions = self._workspace, self._versions(id)
         latest = latest_version(KeyedRecord(*version) for version in versions)
         exchange = workspace.journal.exchange(id)

@@ -1,5 +1,6 @@
-"""Choosing the lines that may go to a remote: those about code that it has, less any secrets."""
+"""Choosing what to send to a remote: the notes about code that it has, less any secrets."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
@@ -10,10 +11,10 @@ import msgspec
 
 from gitmem.cache.filters import Filters
 from gitmem.git.notes import Note, NotesTree, empty_tree
-from gitmem.git.remote import present_commits, reachable
+from gitmem.git.remote import present_commits, reachable, reachable_objects
+from gitmem.git.repo import Repo
 from gitmem.share.older_notes import OlderNotes
-from gitmem.share.public_code import PublicCode
-from gitmem.share.scanning import scanned
+from gitmem.share.scanning import without_secrets
 from gitmem.store.merge import shared_note, tombstones, without_forgotten
 from gitmem.store.records import (
     Anchor,
@@ -32,49 +33,53 @@ from gitmem.store.records import (
 from gitmem.store.replay import in_order, moved
 from gitmem.workspace import Workspace
 
+_MAX_FILE_BYTES = 8 * 2**20
+
 
 class Outgoing(NamedTuple):
+    """What a sync would send, and what it would hold back."""
+
     notes: dict[str, Note]
     """The lines to add. An empty note marks a key that may hold forgotten lines."""
     withheld: set[str]
-    """The memories that stay home."""
+    """Memories that are held back until the remote has their code."""
     redacted: set[str]
-    """The memories that leave with less than they hold here."""
-    blocked: int
+    """Memories that are sent with a secret cut out."""
+    blocked: int = 0
     """Unreadable lines that seem to hold a secret. They cannot be rewritten, so they stay."""
     unrelated: int = 0
     """Memories that stay for good: an older version linked them, and today's rules would not."""
 
 
-class _About(msgspec.Struct):
+class _MemoryId(msgspec.Struct):
     id: str
 
 
 def lines_beyond(ours: NotesTree, theirs: NotesTree) -> Iterator[tuple[str, Note]]:
-    """For each key that differs, the lines that only we have and that no one has forgotten."""
+    """Yield each key that differs, with the unforgotten lines that only `ours` has there."""
     forgotten = tombstones(shared_note(ours) | shared_note(theirs))
     for key in ours.changed_keys(theirs):
         yield key, without_forgotten(ours.read(key) - theirs.read(key), forgotten)
 
 
 def outgoing(workspace: Workspace, theirs: NotesTree, tips: Collection[str]) -> Outgoing:
-    """What to add to a remote's notes, given commits whose history it has."""
+    """Return what to add to a remote's notes. `tips` are commits whose history it has."""
     candidates = dict(lines_beyond(workspace.notes.tree(), theirs))
     chooser = _Chooser(workspace, theirs, tips, candidates)
     chosen: dict[str, set[bytes]] = defaultdict(set)
     redacted, blocked = set(), 0
     for key, line, record in chooser.lines:
-        if not (place := chooser.place(key, line, record)):
+        if not (destination := chooser.key_for(key, line, record)):
             continue
         current = chooser.older.restated(record) if isinstance(record, Record) else record
         if isinstance(current, Record) and current != record:
-            safe = scanned(workspace, encode(current), current)
+            safe = without_secrets(workspace, encode(current), current)
         else:
-            safe = scanned(workspace, line, record)
+            safe = without_secrets(workspace, line, record)
         if safe is None:
             blocked += 1
-        elif (place, safe) == (key, line) or safe not in theirs.read(place):
-            chosen[place].add(safe)
+        elif (destination, safe) == (key, line) or safe not in theirs.read(destination):
+            chosen[destination].add(safe)
             if isinstance(record, Record) and decode(safe) != current:
                 redacted.add(record.id)
     notes = {key: frozenset(chosen[key]) for key in {*chosen, *candidates}}
@@ -96,45 +101,49 @@ class _Chooser:
         candidates: Mapping[str, Note],
     ) -> None:
         self._workspace, self._theirs = workspace, theirs
-        self._code = PublicCode(workspace.repo, tips)
+        self._code = _PublicCode(workspace.repo, tips)
         self.older = OlderNotes(workspace)
         self.lines = [(k, line, decode(line)) for k, note in candidates.items() for line in note]
         records = [record for _, _, record in self.lines if isinstance(record, Record)]
         self._memories = {record.id for record in records if isinstance(record, MemoryRecord)}
-        self._filed = cache(partial(workspace.cache.records, local=False))
+        self._records = cache(partial(workspace.cache.records, local=False))
         self._memories_there = cache(partial(_memories_in, theirs))
-        self._published_at = cache(self._find_published)
+        self._published_keys = cache(self._find_published_keys)
         commits = {key for key, note in candidates.items() if note}
         commits.update(record.commit for record in records if isinstance(record, Anchor))
         commits.update(key for id in {record.id for record in records} for key in self._keys(id))
         self._public = reachable(workspace.repo, commits, tips) | {empty_tree(workspace.repo)}
 
-    def place(self, key: str, line: bytes, record: Record | Unreadable) -> str | None:
-        """The key under which a line may leave."""
+    def key_for(self, key: str, line: bytes, record: Record | Unreadable) -> str | None:
+        """Return the key under which to send a line, or None to hold it back."""
         if isinstance(record, Unreadable):
-            return key if self._may_pass(key, line) else None
+            return key if self._may_send_unreadable(key, line) else None
         if isinstance(record, MoveRoom) and self._is_about_hidden_room(record):
             return None
         if isinstance(record, Forget | MoveRoom):
             return key if key in self._public else None
-        homes = self._published_at(record.id)
-        if not homes:
+        published = self._published_keys(record.id)
+        if not published:
             return None
         if isinstance(record, MemoryRecord):
-            return key if key in homes else None
+            return key if key in published else None
         if isinstance(record, Anchor):
             is_allowed = record.basis == "hand" or self.older.may_leave(record.id, record.commit)
             return key if is_allowed and self._is_public(key, record) else None
         if isinstance(record, Confirm) and self._lacks_its_anchors(record):
             return None
-        if key in self._public or key in homes:
+        if key in self._public or key in published:
             return key
-        # The event was filed with a commit that stays home, such as one from before a rebase.
-        filed = self._filed(record.id)
-        return None if any(KeyedRecord(home, record) in filed for home in homes) else min(homes)
+        # The event is on a commit that the remote lacks, such as one from before a rebase.
+        records = self._records(record.id)
+        return (
+            None
+            if any(KeyedRecord(other, record) in records for other in published)
+            else min(published)
+        )
 
     def withheld(self) -> set[str]:
-        return {id for id in self._memories if not self._published_at(id)}
+        return {id for id in self._memories if not self._published_keys(id)}
 
     def is_unrelated(self, id: str) -> bool:
         """Return whether a memory explains none of its commits, all of which the remote has."""
@@ -144,34 +153,37 @@ class _Chooser:
         )
 
     def _keys(self, id: str) -> set[str]:
-        return {key for key, record in self._filed(id) if isinstance(record, MemoryRecord)}
+        return {key for key, record in self._records(id) if isinstance(record, MemoryRecord)}
 
-    def _find_published(self, id: str) -> set[str]:
-        """The keys under which the remote has a memory, or is to have it."""
+    def _find_published_keys(self, id: str) -> set[str]:
+        """Return the keys under which the remote has a memory, or is about to have it."""
         keys = self._keys(id)
         # Its commit may be out of sight by now: beyond a shallow clone, or on a deleted branch.
         there = {key for key in keys if id in self._memories_there(key)}
         anchors = [] if there else self._hand_anchors(id)
-        if anchors and all(self._code.awaits(*placed) for placed in anchors):
+        if anchors and all(self._code.lacks_anchored_code(*placed) for placed in anchors):
             return set()
         public = keys & self._public
         allowed = {key for key in public if key in there or self.older.may_leave(id, key)}
         return allowed or there
 
     def _hand_anchors(self, id: str) -> list[tuple[str, Anchor]]:
-        filed = self._filed(id)
-        return [(key, r) for key, r in filed if isinstance(r, Anchor) and r.basis == "hand"]
+        records = self._records(id)
+        return [(key, r) for key, r in records if isinstance(r, Anchor) and r.basis == "hand"]
 
     def _is_public(self, blob: str, anchor: Anchor) -> bool:
         if anchor.basis != "hand":
             return anchor.commit in self._public
         if anchor.commit in self._public:
-            return not self._code.awaits(blob, anchor)
+            return not self._code.lacks_anchored_code(blob, anchor)
         # A hand anchor is not made anew after a rewrite, so it keeps naming the old commit.
         return self._code.has_object(blob)
 
     def _lacks_its_anchors(self, confirm: Confirm) -> bool:
-        """Alone, it would void the earlier anchors, and the memory could never go stale."""
+        """Return whether all the anchors written with a confirmation are held back.
+
+        Sent alone, it would void the earlier anchors, and the memory could never go stale.
+        """
         new = [(key, a) for key, a in self._hand_anchors(confirm.id) if a.at >= confirm.at]
         return bool(new) and not any(
             self._is_public(key, anchor) or anchor in readable(self._theirs.read(key))
@@ -179,7 +191,7 @@ class _Chooser:
         )
 
     def _is_about_hidden_room(self, move: MoveRoom) -> bool:
-        """Whether the room that is moved holds only memories that stay home."""
+        """Return whether the room that is moved holds only memories that are held back."""
         known = self._workspace.cache
         moves = in_order([*known.room_moves(), move])
         position = moves.index(move)
@@ -192,13 +204,13 @@ class _Chooser:
 
         there_now = known.newest(Filters(room=final.room_key, statuses=()))
         inside = [memory.id for memory in there_now if was_inside(memory.id)]
-        return bool(inside) and not any(map(self._published_at, inside))
+        return bool(inside) and not any(map(self._published_keys, inside))
 
-    def _may_pass(self, key: str, line: bytes) -> bool:
-        """All that we can tell of such a line is its key, and perhaps its memory."""
+    def _may_send_unreadable(self, key: str, line: bytes) -> bool:
+        """Return whether to send a line that we cannot decode, going by its key and its id."""
         with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            id = msgspec.json.decode(line, type=_About).id
-            if id in self._memories and not self._published_at(id):
+            id = msgspec.json.decode(line, type=_MemoryId).id
+            if id in self._memories and not self._published_keys(id):
                 return False
         if key in self._public or self._theirs.read(key):
             return True
@@ -207,3 +219,34 @@ class _Chooser:
     @cached_property
     def _commits(self) -> set[str]:
         return present_commits(self._workspace.repo, {key for key, _, _ in self.lines})
+
+
+class _PublicCode:
+    """The code that a remote has, given commits whose history it has."""
+
+    def __init__(self, repo: Repo, tips: Collection[str]) -> None:
+        self._repo, self._tips = repo, tips
+
+    def has_object(self, id: str) -> bool:
+        return id in self._objects
+
+    def lacks_anchored_code(self, blob: str, anchor: Anchor) -> bool:
+        """Return whether an anchor is on uncommitted code that has still not reached the remote."""
+        committed = self._repo.objects.info(f"{anchor.commit}:{anchor.path}")
+        if committed and committed.id == blob:
+            return False
+        # That very version may never be committed: most are edited further first.
+        is_named = any(self._has_name(commit, anchor) for commit in self._tips)
+        return not (is_named or self.has_object(blob))
+
+    def _has_name(self, commit: str, anchor: Anchor) -> bool:
+        objects, file = self._repo.objects, f"{commit}:{anchor.path}"
+        if not anchor.symbol:
+            return objects.info(file) is not None
+        name = re.escape(anchor.symbol.rpartition(".")[2].encode())
+        content = objects.read(file, limit=_MAX_FILE_BYTES) or b""
+        return bool(re.search(rb"(?<!\w)%b(?!\w)" % name, content))
+
+    @cached_property
+    def _objects(self) -> set[str]:
+        return reachable_objects(self._repo, self._tips)

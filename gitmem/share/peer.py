@@ -1,16 +1,17 @@
-"""One conversation with a remote about its notes."""
+"""A remote: which one to share with, which code it has, and fetching and pushing its notes."""
+
+from collections.abc import Mapping
 
 from gitmem.git.notes import Note, NotesTree, empty_tree
 from gitmem.git.refs import delete_refs, read_refs
-from gitmem.git.remote import Prompting, Remote, RemoteError
+from gitmem.git.remote import Prompting, Remote, RemoteError, present_commits
 from gitmem.share.outgoing import Outgoing, lines_beyond, outgoing
-from gitmem.share.remotes import code_tips
 from gitmem.store.merge import is_clean, purges, shared_note, union
 from gitmem.store.notes import NOTES_REF
 from gitmem.workspace import Workspace
 
 # A few kilobytes of packed objects can stand for more notes than any memory holds.
-MOST_INCOMING_BYTES = 2**30
+MAX_INCOMING_BYTES = 2**30
 
 
 class Peer:
@@ -24,11 +25,11 @@ class Peer:
         self._advertised: dict[str, str] = {}
         self.name = self._remote.name
         self.notes = NotesTree(workspace.repo, None)
-        self.was_stale = False
-        """Whether we have fetched history from before a purge."""
+        self.fetched_purged_text = False
+        """Whether we fetched history from before a purge, which must be deleted again."""
 
-    def look(self) -> bool:
-        """Ask what it has, and fetch its notes if they are new to us. True if they have moved."""
+    def fetch(self) -> bool:
+        """List the remote's refs and fetch its notes. Return whether they have changed."""
         repo, tracking = self._workspace.repo, self._remote.tracking_ref
         self._advertised = self._remote.list_refs("refs/heads/*", "refs/tags/*", NOTES_REF)
         tip, held = self._advertised.get(NOTES_REF), read_refs(repo, tracking).get(tracking)
@@ -42,44 +43,45 @@ class Peer:
                 f"{NOTES_REF} on {self.name} is not a commit",
                 f"remove it with `git push {self.name} :{NOTES_REF}`, and sync again",
             )
-        self.was_stale |= self.is_stale()
+        self.fetched_purged_text |= self.has_purged_text()
         return self.notes.tip != before.tip
 
-    def is_stale(self) -> bool:
-        """Whether its history reaches back before a purge that either of us knows of."""
+    def has_purged_text(self) -> bool:
+        """Return whether the history of its notes predates a purge that either side knows of."""
         known = shared_note(self._workspace.notes.tree()) | shared_note(self.notes)
         return not is_clean(self.notes, purges(known))
 
-    def news(self) -> dict[str, Note]:
-        """The lines that it has and we lack."""
+    def incoming(self) -> dict[str, Note]:
+        """Return the lines that the remote has and we lack."""
         found, size = {}, 0
         for key, note in lines_beyond(self.notes, self._workspace.notes.tree()):
             found[key] = note
             size += sum(map(len, note))
-            if size > MOST_INCOMING_BYTES:
+            if size > MAX_INCOMING_BYTES:
                 raise RemoteError(
-                    f"{self.name} has more than {MOST_INCOMING_BYTES} bytes of new notes",
+                    f"{self.name} has more than {MAX_INCOMING_BYTES} bytes of new notes",
                     f"none were taken; look at them in {self._remote.tracking_ref}",
                 )
         return found
 
     def offer(self) -> Outgoing:
+        """Return what we may send to the remote."""
         self._workspace.refresh()
         tips = code_tips(self._workspace, self._address, self._advertised)
         return outgoing(self._workspace, self.notes, tips)
 
     def offer_tombstones(self) -> Outgoing:
-        """What a purge needs, and no more. A remote that has no notes is told nothing."""
+        """Return only the tombstones of purges, and nothing for a remote that has no notes."""
         notes: dict[str, Note] = {}
         if self.notes.tip:
             key = empty_tree(self._workspace.repo)
             notes = {key: purges(self.offer().notes.get(key, frozenset()))}
-        return Outgoing(notes, set(), set(), 0)
+        return Outgoing(notes, set(), set())
 
     def send(self, offer: Outgoing, *, rewrite: bool) -> str:
-        """Push one commit on top of its notes, or in their place. Return why not, or nothing."""
+        """Push a commit on top of its notes, or with `rewrite` instead. Return any refusal."""
         theirs = self.notes
-        changed = union(theirs, offer.notes, whole=self.is_stale())
+        changed = union(theirs, offer.notes, whole=self.has_purged_text())
         if not changed and not rewrite:
             return ""
         parents = [theirs.tip] if theirs.tip and not rewrite else []
@@ -92,5 +94,49 @@ class Peer:
 
 
 def last_seen(workspace: Workspace, address: str) -> NotesTree:
-    """A remote's notes as of the last sync."""
+    """Return a remote's notes as of the last sync."""
     return workspace.notes.tree(Remote(workspace.repo, address, "never", 0).tracking_ref)
+
+
+def default_remote(workspace: Workspace) -> str | None:
+    """Return `loci.remote` if it is set, or else the remote that has the code."""
+    return workspace.settings.text("loci.remote") or _code_remote(workspace)
+
+
+def code_tips(workspace: Workspace, address: str, advertised: Mapping[str, str]) -> set[str]:
+    """Return local commits whose history the remote has, going by the refs that it listed."""
+    code = {
+        ref: id for ref, id in advertised.items() if ref.startswith(("refs/heads/", "refs/tags/"))
+    }
+    tips = present_commits(workspace.repo, code.values())
+    # A branch that has moved on without us had what we last saw of it. One that is gone has none.
+    tips.update(
+        id
+        for branch, id in _tracked(workspace, address).items()
+        if (now := code.get(f"refs/heads/{branch}")) and now not in tips
+    )
+    return tips or _tips_of_code_remote(workspace, address)
+
+
+def last_seen_tips(workspace: Workspace, address: str) -> set[str]:
+    """Return the same as `code_tips`, from remote-tracking branches and with no network."""
+    return set(_tracked(workspace, address).values()) or _tips_of_code_remote(workspace, address)
+
+
+def _tips_of_code_remote(workspace: Workspace, address: str) -> set[str]:
+    """Return the code remote's tips, if `address` is a `loci.remote` for notes alone."""
+    other = _code_remote(workspace, besides=address)
+    if other and address == workspace.settings.text("loci.remote"):
+        return set(_tracked(workspace, other).values())
+    return set()
+
+
+def _code_remote(workspace: Workspace, besides: str = "") -> str | None:
+    names = [name for name in workspace.repo.lines("remote") if name != besides]
+    return "origin" if "origin" in names else names[0] if len(names) == 1 else None
+
+
+def _tracked(workspace: Workspace, name: str) -> dict[str, str]:
+    prefix = f"refs/remotes/{name}/"
+    refs = read_refs(workspace.repo, prefix)
+    return {ref.removeprefix(prefix): id for ref, id in refs.items() if ref.startswith(prefix)}

@@ -1,4 +1,4 @@
-"""A last look for secrets in a line that is about to leave, by today's rules."""
+"""Checking a line of the notes for secrets once more, as it is sent or imported."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from gitmem.store.redaction import redacted_record
 from gitmem.workspace import Workspace
 
 
-def scanned(workspace: Workspace, line: bytes, record: Record | Unreadable) -> bytes | None:
+def without_secrets(workspace: Workspace, line: bytes, record: Record | Unreadable) -> bytes | None:
     """Return the line, or a copy without secrets, or None if there can be no such copy."""
     redactor = workspace.redactor
     if isinstance(record, Unreadable):

@@ -13,8 +13,7 @@ from gitmem.ingest import erasure
 from gitmem.ingest.catch_up import catch_up
 from gitmem.locks import file_lock
 from gitmem.share.outgoing import Outgoing, outgoing
-from gitmem.share.peer import Peer, last_seen
-from gitmem.share.remotes import default_remote, last_seen_tips
+from gitmem.share.peer import Peer, default_remote, last_seen, last_seen_tips
 from gitmem.store.merge import purges, shared_note, tombstones
 from gitmem.store.notes import NOTES_REF
 from gitmem.store.records import Forget, MemoryRecord, Unreadable, decode, readable
@@ -22,9 +21,9 @@ from gitmem.workspace import Workspace
 
 _TIMEOUT_SECONDS = 60
 _INIT_TIMEOUT_SECONDS = 10
-# A rejection is a lost race if the remote has moved since. Otherwise it is likely meant.
-_MOST_RACES = 12
-_MOST_REFUSALS = 2
+# A rejected push is a lost race if the remote's notes have moved since, and else a refusal.
+_MAX_RACES = 12
+_MAX_REFUSALS = 2
 
 
 class Transfer(Struct, frozen=True, kw_only=True):
@@ -70,7 +69,10 @@ def sync(
     prompting: Prompting = "never",
     timeout: float = _TIMEOUT_SECONDS,
 ) -> SyncReport:
-    """`timeout` is how long the remote may stay silent, unless `loci.syncTimeout` says."""
+    """Fetch and merge a remote's notes, then push those of ours that it may have.
+
+    `timeout` is how many seconds the remote may stay silent, unless `loci.syncTimeout` is set.
+    """
     if not (pull or push):
         raise UsageError("--pull-only and --push-only exclude each other")
     address = default_remote(workspace) if remote is None else remote
@@ -83,19 +85,19 @@ def sync(
     if push:
         catch_up(workspace, even_without_commits=True)
     with file_lock(workspace.state_dir / "sync.lock"), workspace.writing(repeatable=True):
-        run = _Run(workspace, peer, pull=pull, dry_run=dry_run)
+        run = _SyncRun(workspace, peer, pull=pull, dry_run=dry_run)
         try:
-            peer.look()
+            peer.fetch()
             run.receive()
-            offer = run.send(only_tombstones) if push else Outgoing({}, set(), set(), 0)
+            offer = run.send(only_tombstones) if push else Outgoing({}, set(), set())
         finally:
-            if peer.was_stale:
+            if peer.fetched_purged_text:
                 erasure.expunge(workspace)
     return run.report(offer)
 
 
 def pull_at_init(workspace: Workspace) -> tuple[str, ...]:
-    """Take the remote's notes, if it has any and answers soon. Return notices; never fail."""
+    """Pull the remote's notes if it answers soon. Return notices, and never fail."""
     try:
         if default_remote(workspace) is None:
             return ()
@@ -108,7 +110,7 @@ def pull_at_init(workspace: Workspace) -> tuple[str, ...]:
 
 
 def unpushed(workspace: Workspace) -> Transfer | None:
-    """What a sync would send, by what was last seen of the remote. None if there is no remote."""
+    """Return what a sync would send, without asking the remote. None if there is no remote."""
     address = default_remote(workspace)
     if address is None:
         return None
@@ -118,16 +120,16 @@ def unpushed(workspace: Workspace) -> Transfer | None:
 
 
 def is_purge_unconfirmed(workspace: Workspace) -> bool:
-    """Whether a purge has not been seen to reach the remote's history.
+    """Return whether a purge has yet to be seen in the history of the remote's notes.
 
-    It deletes our copy of notes that still hold the text, so what the remote has is then unknown.
+    A purge deletes our copy of the remote's notes, so their state is unknown until the next sync.
     """
     address = default_remote(workspace)
     is_unseen = address is not None and not last_seen(workspace, address).tip
     return is_unseen and bool(purges(shared_note(workspace.notes.tree())))
 
 
-class _Run:
+class _SyncRun:
     def __init__(self, workspace: Workspace, peer: Peer, *, pull: bool, dry_run: bool) -> None:
         self._workspace, self._peer = workspace, peer
         self._pull, self._dry_run = pull, dry_run
@@ -138,44 +140,45 @@ class _Run:
     def receive(self) -> None:
         workspace, theirs = self._workspace, self._peer.notes
         if self._pull and theirs.tip:
-            new = self._peer.news()
+            new = self._peer.incoming()
             self._received += (line for note in new.values() for line in note)
             self._deletions += self._deletions_in(new.get(empty_tree(workspace.repo), frozenset()))
-            self._notices += _complaints(new, theirs.oversized)
+            self._notices += _unreadable_notices(new, theirs.oversized)
             if not self._dry_run:
                 workspace.notes.merge(theirs)
         if not self._dry_run:
             erasure.carry_out(workspace)
 
     def send(self, only_tombstones: bool) -> Outgoing:
+        """Push, and after a lost race merge and push again. Return what was sent."""
         peer = self._peer
         races = refusals = 0
         may_rewrite = True
         while True:
             offer = peer.offer_tombstones() if only_tombstones else peer.offer()
             if self._dry_run:
-                if peer.is_stale():
+                if peer.has_purged_text():
                     self._notices.append(f"a purge would replace the notes' history on {peer.name}")
                 return offer
-            before, rewrite = peer.notes, may_rewrite and peer.is_stale()
+            before, rewrite = peer.notes, may_rewrite and peer.has_purged_text()
             refusal = peer.send(offer, rewrite=rewrite)
             if not refusal:
                 if peer.notes is not before:
                     self._follow_push()
                 return offer
             time.sleep(random.uniform(0, 0.05 * (1 + races)))
-            if peer.look():
+            if peer.fetch():
                 races += 1
                 self.receive()
             else:
                 refusals += 1
-            if rewrite and refusals == _MOST_REFUSALS:
+            if rewrite and refusals == _MAX_REFUSALS:
                 may_rewrite, refusals = False, 0
                 self._notices.append(
                     f"{peer.name} still has purged text in the history of its notes,"
                     f" since it refused to rewrite them: {refusal}"
                 )
-            if races == _MOST_RACES or refusals == _MOST_REFUSALS:
+            if races == _MAX_RACES or refusals == _MAX_REFUSALS:
                 raise RemoteError(
                     f"{peer.name} refused {NOTES_REF}: {refusal}",
                     "nothing is lost; try again, or set loci.remote to a remote that takes it",
@@ -207,14 +210,15 @@ class _Run:
         )
 
     def _follow_push(self) -> None:
-        """Descend from what we pushed, so that a plain `git push` still fast-forwards."""
+        """Merge what we pushed into our notes, so that a plain `git push` still fast-forwards."""
         notes, theirs = self._workspace.notes, self._peer.notes
         # A fetch refspec that covers notes makes git move our ref along with the push.
         notes.heal()
-        if self._pull or not any(self._peer.news().values()):
+        if self._pull or not any(self._peer.incoming().values()):
             notes.merge(theirs)
 
     def _deletions_in(self, shared: Note) -> list[Deletion]:
+        """Return our memories that the incoming tombstones will remove."""
         forgotten, purged = tombstones(shared), tombstones(purges(shared))
         if forgotten:
             self._workspace.refresh()
@@ -234,7 +238,7 @@ def _transfer(lines: Iterable[bytes]) -> Transfer:
     return Transfer(memories=len(ids), records=len(lines))
 
 
-def _complaints(notes: Mapping[str, Note], oversized: set[str]) -> list[str]:
+def _unreadable_notices(notes: Mapping[str, Note], oversized: set[str]) -> list[str]:
     decoded = ((key, decode(line)) for key, note in notes.items() for line in note)
     problems = sorted((key, found) for key, found in decoded if isinstance(found, Unreadable))
     bad = [

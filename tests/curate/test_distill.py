@@ -4,8 +4,7 @@ import time
 import pytest
 
 from gitmem.curate import events
-from gitmem.curate.distill import in_background
-from gitmem.curate.distill_setup import set_up
+from gitmem.curate.distill import in_background, set_up
 from gitmem.distillers.llm.prompt import CLOSING
 from gitmem.errors import LociError
 from gitmem.model import epoch_time
@@ -123,7 +122,7 @@ def test_nothing_is_sent_until_a_model_is_chosen(project, server):
     project.git("config", "--unset", "loci.distiller")
     operate(project.root, lambda workspace: in_background(workspace, frozenset()))
     assert "distill --setup" in project.loci("distill", status=1).stderr
-    assert "docs models" in project.loci("distill", "--setup", status=1).stderr
+    assert "docs distilling" in project.loci("distill", "--setup", status=1).stderr
     assert server.requests == []
 
 

@@ -9,11 +9,10 @@ import pytest
 
 from gitmem.distillers.base import Source
 from gitmem.distillers.llm import distiller as retries
-from gitmem.distillers.llm.answer import draft_from
 from gitmem.distillers.llm.command import Command
 from gitmem.distillers.llm.endpoint import Endpoint
 from gitmem.distillers.llm.ledger import Ledger
-from gitmem.distillers.llm.prompt import material
+from gitmem.distillers.llm.prompt import draft_from, material
 from gitmem.distillers.llm.provider import ModelError, UnavailableError
 from gitmem.errors import LociError
 from gitmem.model import Edit, Exchange

@@ -79,7 +79,7 @@ def test_an_event_as_the_worker_leaves_is_not_lost(hooks, project, repo, monkeyp
 
 def test_a_worker_that_cannot_start_is_reported(hooks, project, repo, monkeypatch):
     hooks.install(worker="echo 'No module named gitmem' >&2")
-    monkeypatch.setattr(queue, "_LONGEST_START_SECONDS", 0)
+    monkeypatch.setattr(queue, "_MAX_START_SECONDS", 0)
     project.commit()
     eventually(lambda: "No module" in failures.last_failure(repo).message)
     hooks.install()

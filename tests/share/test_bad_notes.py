@@ -115,7 +115,7 @@ def test_odd_trees_and_a_huge_note(team, alice, bob):
 def test_one_sync_takes_only_so_much(team, alice, bob, monkeypatch):
     add_lines(alice, {digit * 40: [memory("1")] for digit in "123456789"})
     alice.git("push", "-q", "origin", NOTES_REF)
-    monkeypatch.setattr(peer, "MOST_INCOMING_BYTES", 500)
+    monkeypatch.setattr(peer, "MAX_INCOMING_BYTES", 500)
     assert "more than 500 bytes" in bob.loci("sync", status=1).stderr
     assert not memories(bob)
 

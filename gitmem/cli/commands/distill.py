@@ -11,8 +11,7 @@ from gitmem.cli.run import json_option, run
 from gitmem.errors import UsageError
 
 if TYPE_CHECKING:
-    from gitmem.curate.distill import DistillReport
-    from gitmem.curate.distill_setup import SetupReport
+    from gitmem.curate.distill import DistillReport, SetupReport
     from gitmem.distillers.llm.ledger import Usage
 
 
@@ -36,7 +35,7 @@ def distill_command(limit: int, dry_run: bool, setup: bool, as_json: bool) -> No
     if setup and dry_run:
         raise UsageError("--setup makes a request, so it has no dry run")
     if setup:
-        from gitmem.curate.distill_setup import set_up
+        from gitmem.curate.distill import set_up
 
         answers = _interview() if sys.stdin.isatty() else {}
         run(lambda workspace: set_up(workspace, answers), as_json, _setup_lines)
@@ -53,7 +52,7 @@ def distill_command(limit: int, dry_run: bool, setup: bool, as_json: bool) -> No
 
 
 def _interview() -> dict[str, str]:
-    from gitmem.distillers.llm.choice import CHOICES, ENDPOINT, NO_MODEL
+    from gitmem.distillers.llm.distiller import CHOICES, ENDPOINT, NO_MODEL
 
     def ask(question: str, default: str | None = "") -> str:
         answer = click.prompt(question, default=default, show_default=bool(default), err=True)

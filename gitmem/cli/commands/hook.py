@@ -43,7 +43,7 @@ def hook_command() -> None:
 @json_option
 def install(harnesses: tuple[str, ...], as_json: bool) -> None:
     """Install the hooks, or renew them. Your own hooks still run."""
-    from gitmem.admin import agent_setup
+    from gitmem.admin import setup
     from gitmem.hooks import git
 
     def operation(workspace: "Workspace") -> "HookReport":
@@ -51,7 +51,7 @@ def install(harnesses: tuple[str, ...], as_json: bool) -> None:
             return git.install(workspace.repo, workspace.settings)
         if not workspace.settings.flag("loci.enabled"):
             workspace.notices.append("the hooks do nothing here until you run `git loci init`")
-        return agent_setup.install(workspace, harnesses)
+        return setup.install_agents(workspace, harnesses)
 
     run_operation(operation, as_json, _render("Agent" if harnesses else "Git"))
 
@@ -61,11 +61,11 @@ def install(harnesses: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def uninstall(harnesses: tuple[str, ...], as_json: bool) -> None:
     """Remove the hooks, and put your own back. An agent's go for every repository."""
-    from gitmem.admin import agent_setup
+    from gitmem.admin import setup
     from gitmem.hooks import git
 
     if harnesses:
-        emit(agent_setup.uninstall(harnesses), as_json, _render("Agent"))
+        emit(setup.uninstall_agents(harnesses), as_json, _render("Agent"))
     else:
         run_operation(lambda w: git.uninstall(w.repo, w.settings), as_json, _render("Git"))
 

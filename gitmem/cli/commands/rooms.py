@@ -13,9 +13,8 @@ from gitmem.model import Memory
 
 if TYPE_CHECKING:
     from gitmem.curate.diff import Diff
-    from gitmem.curate.prune import Pruned
+    from gitmem.curate.health import Pruned, RoomHealth, UnhealthyMemory, Walk
     from gitmem.curate.rooms import Browsed, Rooms
-    from gitmem.curate.walk import Ailing, RoomHealth, Walk
 
 _TEXT_LIMIT = 20
 _MOST_ROOMS = 20
@@ -82,7 +81,7 @@ def walk_command(room: str, as_json: bool) -> None:
     A memory is fading when it has long gone unused, stale when its code has changed, and orphaned
     when its code is gone.
     """
-    from gitmem.curate.walk import walk
+    from gitmem.curate.health import walk
 
     run(
         lambda workspace: walk(workspace, room),
@@ -125,7 +124,7 @@ def _row(room: "RoomHealth") -> tuple[str | int, ...]:
     return room.room_key or "(none)", room.size, room.fading, room.stale, room.orphaned, limit
 
 
-def _health_label(memory: "Ailing") -> str:
+def _health_label(memory: "UnhealthyMemory") -> str:
     word = {"changed": "stale", "gone": "orphaned"}.get(memory.freshness, "fading")
     return style(f"{'conflict' if memory.conflict else word:<8}", fg="red", dim=word == "fading")
 
@@ -141,7 +140,7 @@ def prune_command(ids: tuple[str, ...], room: str, apply: bool, as_json: bool) -
     The candidates are the IDs that you give, or else the memories that are both orphaned and
     fading, and the most faded in each room that is over its capacity. `restore` undoes it.
     """
-    from gitmem.curate.prune import prune
+    from gitmem.curate.health import prune
 
     run(lambda workspace: prune(workspace, ids, room=room, apply=apply), as_json, _prune_lines)
 

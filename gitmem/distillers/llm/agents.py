@@ -1,14 +1,21 @@
-"""The coding agents that can stand in for a model, and how to make each do nothing but answer."""
+"""The coding agents that can stand in for a model, and how to run each without tools."""
 
+import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gitmem.distillers.llm import codex
+_CODEX_NO_TOOLS: dict[str, Any] = {
+    "tool_mode": None,
+    "multi_agent_version": None,
+    "apply_patch_tool_type": None,
+    "experimental_supported_tools": [],
+    "supports_search_tool": False,
+}
 
 
-class Agent(NamedTuple):
-    """The prompt comes on standard input, and in the file `prompt` of the working directory."""
+class AgentProgram(NamedTuple):
+    """How to run an agent. The prompt is on standard input, and in the file `./prompt`."""
 
     arguments: tuple[str, ...]
     answer: str
@@ -25,9 +32,34 @@ class Agent(NamedTuple):
     files: Mapping[str, object] = {}
     """Settings to write, as JSON, in the working directory."""
     leftovers: tuple[str, ...] = ()
-    """Where it saves sessions regardless. `{}` is the unique name of the working directory."""
+    """Session files to delete afterwards. `{}` is the unique name of the working directory."""
     home: tuple[str, str] = ("HOME", "~")
     """The variable that names the folder of the leftovers, and its default."""
+
+
+def _codex_without_tools(query: Callable[[list[str]], Any], folder: Path) -> list[str]:
+    """Return arguments that remove the tools which no feature flag of Codex turns off.
+
+    Its catalogue of models grants code mode and subagents, and each MCP server must be disabled by
+    name. `query` returns the JSON that a subcommand prints, or None.
+    """
+    arguments = []
+    if catalogue := query(["debug", "models"]):
+        models = [model | _CODEX_NO_TOOLS for model in catalogue.get("models", ())]
+        if models:
+            file = folder / "models.json"
+            file.write_text(json.dumps({"models": models}))
+            arguments.append(f"--config=model_catalog_json={_toml_string(str(file))}")
+    # Without plugins, as in the real run: to name a server that is not there is an error.
+    servers = query(["mcp", "list", "--json", "--config=features.plugins=false"])
+    if servers and isinstance(servers, list):
+        table = ",".join(f"{_toml_string(server['name'])}={{enabled=false}}" for server in servers)
+        arguments.append(f"--config=mcp_servers={{{table}}}")
+    return arguments
+
+
+def _toml_string(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
 
 
 _CODEX_FEATURES = (
@@ -35,7 +67,7 @@ _CODEX_FEATURES = (
     *("plugins", "image_generation", "browser_use", "computer_use", "sleep_tool", "memories"),
     *("tool_search", "tool_suggest", "multi_agent_v2", "code_mode", "code_mode_only"),
 )
-_PI = Agent(
+_PI = AgentProgram(
     arguments=(
         *("--print", "--mode", "json", "--no-session"),
         *("--no-tools", "--no-extensions", "--no-skills"),
@@ -46,7 +78,7 @@ _PI = Agent(
 )
 
 AGENTS = {
-    "claude": Agent(
+    "claude": AgentProgram(
         arguments=(
             *("--print", "--output-format", "json", "--no-session-persistence"),
             *("--safe-mode", "--strict-mcp-config", "--tools", ""),
@@ -59,7 +91,7 @@ AGENTS = {
         ),
         output_tokens=("usage.output_tokens",),
     ),
-    "codex": Agent(
+    "codex": AgentProgram(
         arguments=(
             *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"),
             # Unlike --disable, this form lets a release ignore a feature that it does not know.
@@ -67,12 +99,12 @@ AGENTS = {
             *("--config=web_search=disabled", "--config=notify=[]"),
             "--config=tools.experimental_request_user_input.enabled=false",
         ),
-        further_arguments=codex.arguments_against_tools,
+        further_arguments=_codex_without_tools,
         answer="item.text",
         input_tokens=("usage.input_tokens",),
         output_tokens=("usage.output_tokens",),
     ),
-    "gemini": Agent(
+    "gemini": AgentProgram(
         arguments=(
             *("--output-format", "json", "--skip-trust", "--extensions", "none"),
             *("--allowed-mcp-server-names", "none", "--prompt", "Answer now."),
@@ -85,7 +117,7 @@ AGENTS = {
         leftovers=(".gemini/tmp/{}", ".gemini/history/{}"),
         home=("GEMINI_CLI_HOME", "~"),
     ),
-    "grok": Agent(
+    "grok": AgentProgram(
         arguments=(
             *("--prompt-file", "prompt", "--verbatim", "--output-format", "json"),
             *("--no-subagents", "--no-plan", "--disable-web-search", "--permission-mode=dontAsk"),
@@ -97,7 +129,7 @@ AGENTS = {
         leftovers=("sessions/*{}",),
         home=("GROK_HOME", "~/.grok"),
     ),
-    "opencode": Agent(
+    "opencode": AgentProgram(
         arguments=("run", "--format", "json", "--title", "git loci"),
         answer="part.text",
         input_tokens=("part.tokens.input", "part.tokens.cache.*"),

@@ -42,7 +42,7 @@ class Command:
             (folder / "prompt").write_text(prompt, encoding="utf-8")
             status, output, errors = self._run(folder, self._arguments(folder))
         events = _events(output)
-        texts = [text for text in _last(events, self._agent.answer) if isinstance(text, str)]
+        texts = [text for text in _last_values(events, self._agent.answer) if isinstance(text, str)]
         if status or not texts:
             said = excerpt("".join(texts) or (errors.strip() or output)[-400:], self._key())
             message = f"{self._program} gave no answer (exit status {status}): {said}"
@@ -127,7 +127,7 @@ class Command:
 
     @contextmanager
     def _scratch_folder(self) -> Iterator[Path]:
-        """Outside any repository, so that no project's settings apply and none imports the talk."""
+        """Yield a folder outside any repository, where no project's settings or capture apply."""
         parent = Path(tempfile.gettempdir()).resolve()
         if any((above / ".git").exists() for above in (parent, *parent.parents)):
             parent = Path("/tmp")
@@ -149,7 +149,7 @@ class Command:
 
 
 def _events(output: str) -> list[Any]:
-    """One JSON document or one a line, perhaps among warnings."""
+    """Return the JSON objects in a program's output, skipping any warnings between them."""
     events, decoder, position = [], json.JSONDecoder(), 0
     while (start := output.find("{", position)) >= 0:
         try:
@@ -160,8 +160,8 @@ def _events(output: str) -> list[Any]:
     return events
 
 
-def _last(events: list[Any], path: str) -> list[Any]:
-    """What the last event to have anything at this path has there."""
+def _last_values(events: list[Any], path: str) -> list[Any]:
+    """Return the values at a dotted path, from the last event that has any."""
     for event in reversed(events):
         values = [event]
         for key in path.split("."):
@@ -178,4 +178,4 @@ def _children(value: Any, key: str) -> list[Any]:
 
 
 def _total(events: list[Any], paths: tuple[str, ...]) -> int:
-    return sum(n for path in paths for n in _last(events, path) if isinstance(n, int))
+    return sum(n for path in paths for n in _last_values(events, path) if isinstance(n, int))

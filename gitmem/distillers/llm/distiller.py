@@ -1,18 +1,28 @@
-"""A language model behind the Distiller seam, with bounded retries and a daily limit."""
+"""Distilling with the model that `git config` names, with retries and a daily limit."""
 
+import os
 import time
 from collections.abc import Callable
 
+from gitmem.config import Settings
 from gitmem.distillers.base import Draft, Source
-from gitmem.distillers.llm.answer import draft_from
+from gitmem.distillers.llm.agents import AGENTS
 from gitmem.distillers.llm.ledger import Ledger
-from gitmem.distillers.llm.prompt import CLOSING, INSTRUCTIONS, material
+from gitmem.distillers.llm.prompt import CLOSING, INSTRUCTIONS, draft_from, material
 from gitmem.distillers.llm.provider import ModelError, Provider, UnavailableError
 from gitmem.errors import LociError
 
 PAUSES = (1.0, 4.0)
 """In seconds, before each further try."""
-_LONGEST_PAUSE = 30
+_MAX_PAUSE_SECONDS = 30
+
+NO_MODEL = "heuristic"
+ENDPOINT = "openai"
+CHOICES = (NO_MODEL, ENDPOINT, *AGENTS)
+
+_TIMEOUT_SECONDS = 120
+_MAX_TIMEOUT_SECONDS = 86_400
+_SET_UP = "run `git loci distill --setup` in a terminal, or see `git loci docs distilling`"
 
 
 class LimitError(LociError):
@@ -35,7 +45,7 @@ class ModelDistiller:
             try:
                 return self._ask(text)
             except ModelError as error:
-                if error.retry_after is None or error.retry_after > _LONGEST_PAUSE:
+                if error.retry_after is None or error.retry_after > _MAX_PAUSE_SECONDS:
                     raise
                 time.sleep(max(pause, error.retry_after))
         return self._ask(text)
@@ -50,5 +60,42 @@ class ModelDistiller:
         except UnavailableError:
             self._ledger.refund(request)
             raise
-        self._ledger.settle(request, reply)
+        self._ledger.note_tokens(request, reply)
         return reply.text
+
+
+def is_configured(settings: Settings) -> bool:
+    return settings.text("loci.distiller") not in ("", NO_MODEL)
+
+
+def provider_for(settings: Settings) -> Provider:
+    """Return the configured provider, or raise. There is no default and no fallback."""
+    kind, model = settings.text("loci.distiller"), settings.text("loci.distillModel")
+    variable = settings.text("loci.distillKeyEnv")
+    timeout = settings.number("loci.distillTimeout", _TIMEOUT_SECONDS) or _TIMEOUT_SECONDS
+    timeout = min(timeout, _MAX_TIMEOUT_SECONDS)
+    if not is_configured(settings):
+        raise LociError("no model is set up for distilling", _SET_UP)
+    if kind not in CHOICES:
+        raise LociError(f"loci.distiller is {kind!r}, but must be one of {', '.join(CHOICES)}")
+    key = _key(variable) if variable else ""
+    if not model and (kind == ENDPOINT or AGENTS[kind].needs_model):
+        raise LociError(f"loci.distillModel is not set, and {kind} needs it", _SET_UP)
+    if kind in AGENTS:
+        from gitmem.distillers.llm.command import Command
+
+        return Command(kind, model, variable, timeout)
+    from gitmem.distillers.llm.endpoint import Endpoint
+
+    return Endpoint(settings.text("loci.distillUrl"), model, key, timeout)
+
+
+def _key(variable: str) -> str:
+    # The setting is not repeated here: it may hold the key itself, by mistake.
+    key = os.environ.get(variable, "").strip()
+    if not key:
+        hint = "the setting takes the name of an environment variable, not the key itself"
+        raise LociError("the variable that loci.distillKeyEnv names is not set", hint)
+    if not (key.isascii() and key.isprintable()):
+        raise LociError("the variable that loci.distillKeyEnv names holds no valid key")
+    return key

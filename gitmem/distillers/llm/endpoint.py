@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Struct
 
-from gitmem.distillers.llm.answer import SCHEMA
+from gitmem.distillers.llm.prompt import SCHEMA
 from gitmem.distillers.llm.provider import (
     MAX_REPLY_BYTES,
     ModelError,
@@ -110,7 +110,7 @@ class Endpoint:
             raise ModelError(message, retry_after=0) from None
 
     def _read(self, response: HTTPResponse, deadline: float) -> bytes:
-        """The socket's own time-out never ends a reply that trickles."""
+        """Read a body by a deadline. The socket's timeout never ends a reply that trickles."""
         body = bytearray()
         while piece := response.read1(2**16):
             body += piece
@@ -149,7 +149,7 @@ def _fewer_options(refused: dict[str, Any], complaint: bytes) -> dict[str, Any]:
 
 
 def _parse(url: str, *, has_key: bool) -> tuple[str, str, bool]:
-    """The address to post to, its host and port, and whether that is this machine."""
+    """Return the address to post to, its host and port, and whether that is this machine."""
     try:
         parts = urlsplit(url)
         host = parts.hostname if parts.port != 0 else None

@@ -1,4 +1,4 @@
-"""What has been spent on models, and what they failed at. It holds ids and numbers, no text."""
+"""The database of requests to models: their cost and their failures. It holds no text."""
 
 import time
 from pathlib import Path
@@ -23,7 +23,7 @@ CREATE TABLE IF NOT EXISTS failures (
 CREATE TABLE IF NOT EXISTS upgrades (id TEXT PRIMARY KEY, ended_at REAL NOT NULL);
 CREATE TABLE IF NOT EXISTS choice (provider TEXT PRIMARY KEY, since REAL NOT NULL)
 """
-_MOST_TOKENS = 10**9
+_MAX_TOKENS = 10**9
 
 
 class Usage(Struct, frozen=True):
@@ -42,15 +42,15 @@ class Ledger:
         self._db.close()
 
     def reserve(self, provider: str, daily_limit: int) -> int | None:
-        """Count a request before it is made, so that a crash hides none. None at the limit."""
+        """Count a request before it is made, and return its id. Return None at the daily limit."""
         with transaction(self._db):
             if self.usage(today=True).requests >= daily_limit:
                 return None
             query = "INSERT INTO requests (day, provider) VALUES (?, ?)"
             return self._db.execute(query, (_today(), provider)).lastrowid
 
-    def settle(self, request: int, reply: Reply) -> None:
-        tokens = (min(max(n, 0), _MOST_TOKENS) for n in (reply.input_tokens, reply.output_tokens))
+    def note_tokens(self, request: int, reply: Reply) -> None:
+        tokens = (min(max(n, 0), _MAX_TOKENS) for n in (reply.input_tokens, reply.output_tokens))
         query = "UPDATE requests SET input_tokens = ?, output_tokens = ? WHERE rowid = ?"
         self._db.execute(query, (*tokens, request))
 
@@ -74,11 +74,11 @@ class Ledger:
         """
         self._db.execute(query, (id, provider))
 
-    def forgive(self) -> None:
+    def clear_failures(self) -> None:
         self._db.execute("DELETE FROM failures")
 
     def upgrades(self) -> dict[str, float]:
-        """Where each exchange ended when a model read it. One that was under way has grown."""
+        """Return when each exchange ended as a model read it, to tell which have grown since."""
         return dict(self._db.execute("SELECT id, ended_at FROM upgrades"))
 
     def note_upgrade(self, id: str, ended_at: float) -> None:
@@ -87,7 +87,7 @@ class Ledger:
             self._db.execute("DELETE FROM failures WHERE id = ?", (id,))
 
     def chosen_since(self, provider: str) -> float:
-        """When this became the provider: now, if until now it was another."""
+        """Record the provider in use, and return the time at which it became so."""
         with transaction(self._db):
             self._db.execute("DELETE FROM choice WHERE provider != ?", (provider,))
             self._db.execute("INSERT OR IGNORE INTO choice VALUES (?, ?)", (provider, time.time()))

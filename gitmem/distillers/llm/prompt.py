@@ -1,9 +1,15 @@
-"""What a model is told, and how much of an exchange it sees."""
+"""What a model is asked about an exchange, and how its answer is checked."""
 
+import json
+import re
+import textwrap
 from collections.abc import Callable, Iterator
+from typing import Any
 
-from gitmem.distillers.base import Source
-from gitmem.model import Exchange
+from gitmem.distillers.base import Draft, Source
+from gitmem.distillers.llm.provider import ModelError
+from gitmem.model import Exchange, Room
+from gitmem.text.words import STOP_WORDS, slug, word_start
 
 RELATIONS = ("uses", "replaces", "causes", "fixes", "requires", "prevents", "part_of", "is")
 
@@ -25,12 +31,23 @@ CLOSING = """
 The exchange ends here. In "exchange_core", say in a full sentence what was done and why."""
 """Follows the material, or a model may take the exchange's last request for its own."""
 
-_EDIT_LINES = 12
-_EDITS = 20
+_MAX_EDIT_LINES = 12
+_MAX_EDITS = 20
+
+# What is kept of an answer. The lengths leave some slack over what the instructions ask for.
+_MAX_CORE_CHARS = 400
+_MAX_CONTEXT_CHARS = 300
+_MAX_NAME_CHARS = 60
+_MAX_ANSWER_CHARS = 20_000
+_MAX_TOPICS = 2
+_MAX_FACTS = 5
+_MIN_CORE_WORDS = 3
+# The share of a text's words that must occur in the exchange, or it counts as invented.
+_MIN_GROUNDING = 0.4
 
 
 def material(source: Source, redact: Callable[[str], str]) -> str:
-    """Each part has a budget of its own. Together they come to under 10,000 characters."""
+    """Return an exchange as the model sees it: redacted, and under 10,000 characters."""
     exchange = source.exchange
     earlier = (f"User: {e.prompt}\nAgent: {''.join(e.replies[-1:])}" for e in source.earlier)
     parts = [
@@ -45,19 +62,103 @@ def material(source: Source, redact: Callable[[str], str]) -> str:
     ]
     # Redacted first, since a cut could hide a secret from its pattern.
     return "\n\n".join(
-        f"## {title}\n{_within(redact(text), budget)}" for title, text, budget in parts if text
+        f"## {title}\n{_shortened(redact(text), budget)}" for title, text, budget in parts if text
     )
 
 
 def _edit_lines(exchange: Exchange) -> Iterator[str]:
-    for edit in exchange.edits[:_EDITS]:
+    for edit in exchange.edits[:_MAX_EDITS]:
         yield edit.path
-        yield from (f"-{line}" for line in edit.removed[:_EDIT_LINES])
-        yield from (f"+{line}" for line in edit.added[:_EDIT_LINES])
+        yield from (f"-{line}" for line in edit.removed[:_MAX_EDIT_LINES])
+        yield from (f"+{line}" for line in edit.added[:_MAX_EDIT_LINES])
 
 
-def _within(text: str, budget: int) -> str:
-    """Keep the start, which states the matter, and the end, which settles it."""
+def _shortened(text: str, budget: int) -> str:
+    """Cut the middle from a long text. Its start states the problem, and its end the outcome."""
     if len(text) <= budget:
         return text
     return f"{text[: budget // 2]}\n[...]\n{text[-budget // 2 :]}"
+
+
+def _object_schema(**fields: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": fields,
+        "required": list(fields),
+        "additionalProperties": False,
+    }
+
+
+_TEXT = {"type": "string"}
+_FACT = _object_schema(subject=_TEXT, relation=_TEXT | {"enum": RELATIONS}, object=_TEXT)
+SCHEMA = _object_schema(
+    exchange_core=_TEXT,
+    specific_context=_TEXT,
+    topics={"type": "array", "items": _TEXT, "maxItems": _MAX_TOPICS},
+    facts={"type": "array", "items": _FACT, "maxItems": _MAX_FACTS},
+)
+
+
+def draft_from(answer: str, material: str, redact: Callable[[str], str]) -> Draft:
+    """Return the draft in a model's answer. Raise if its core is bad, and drop other bad parts."""
+    fields, known = _last_object(answer), _words(material)
+
+    def clean(value: object, longest: int) -> str:
+        text = value if isinstance(value, str) else ""
+        text = "".join(c for c in " ".join(text.split()) if c.isprintable())
+        text = redact(text)
+        if len(text) <= longest:
+            return text
+        return "".join(textwrap.wrap(text, longest - 1)[:1]) + "…"
+
+    def grounded(value: object, longest: int) -> str:
+        text = clean(value, longest)
+        words = _words(text)
+        return text if len(words & known) >= _MIN_GROUNDING * len(words) else ""
+
+    if len(_words(clean(fields["exchange_core"], _MAX_CORE_CHARS))) < _MIN_CORE_WORDS:
+        raise ModelError("the model's summary is empty, or nearly so")
+    if not (core := grounded(fields["exchange_core"], _MAX_CORE_CHARS)):
+        raise ModelError("the model's summary has too little in common with the exchange")
+    topics = (clean(topic, _MAX_NAME_CHARS) for topic in _items(fields.get("topics")))
+    rooms = {key: Room("concept", key, topic) for topic in topics if (key := slug(topic))}
+    facts = (
+        (grounded(fact.get("subject"), _MAX_NAME_CHARS), fact["relation"], other)
+        for fact in _items(fields.get("facts"))
+        if isinstance(fact, dict) and fact.get("relation") in RELATIONS
+        if (other := grounded(fact.get("object"), _MAX_NAME_CHARS))
+    )
+    return Draft(
+        exchange_core=core,
+        specific_context=grounded(fields.get("specific_context"), _MAX_CONTEXT_CHARS),
+        rooms=tuple(rooms.values())[:_MAX_TOPICS],
+        facts=tuple(dict.fromkeys(f for f in facts if f[0] and f[0] != f[2]))[:_MAX_FACTS],
+    )
+
+
+def _last_object(answer: str) -> dict[str, Any]:
+    """Return the last JSON object of an answer, ignoring fences, remarks and thinking."""
+    spoken = answer.rpartition("</think>")[2][-_MAX_ANSWER_CHARS:]
+    found = [fields for fields in _objects(spoken) if "exchange_core" in fields]
+    if not found:
+        raise ModelError("the model's answer is cut off, or is not the JSON that was asked for")
+    return found[-1]
+
+
+def _objects(text: str) -> Iterator[dict[str, Any]]:
+    decoder = json.JSONDecoder(strict=False)
+    for opening in re.finditer(r'\{\s*"', text):
+        try:
+            yield decoder.raw_decode(text, opening.start())[0]
+        except (ValueError, RecursionError):
+            continue
+
+
+def _items(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _words(text: str) -> set[str]:
+    """Return the start of each word. In scripts without spaces, each character is a word."""
+    found = re.findall(r"[\u2e80-\ud7af]|[^\W_\u2e80-\ud7af]{3,}", text.casefold())
+    return {word_start(word) for word in found if word not in STOP_WORDS}

@@ -30,14 +30,14 @@ class UnavailableError(ModelError):
 class Provider(Protocol):
     @property
     def name(self) -> str:
-        """As it is recorded in a memory's `distiller`. It starts with `model:`."""
+        """Return the name to record in a memory's `distiller`. It starts with `model:`."""
 
     def ask(self, instructions: str, material: str) -> Reply:
         """Make one request, within the time-out."""
 
 
 def excerpt(complaint: str, key: str = "") -> str:
-    """One short line of what a server or a program said. Some repeat the key that they refuse."""
+    """Return one short line of a server's or a program's error, without the key or any secret."""
     from gitmem.redact import Redactor
 
     complaint = complaint.replace(key, "[REDACTED]") if key else complaint

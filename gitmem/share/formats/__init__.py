@@ -1,1 +1,1 @@
-"""Memories out of the repository and back in: JSON, Markdown and a web page."""
+"""The formats of an export: JSON, Markdown and a web page."""

@@ -3,14 +3,13 @@
 import json
 import re
 from base64 import b64decode, b64encode
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
 from gitmem.errors import LociError
-from gitmem.share.formats.json_text import line_of, parse
 from gitmem.store.records import Unreadable, decode, encode
 from gitmem.text.controls import escape_controls
 
@@ -18,6 +17,10 @@ FORMAT = "git-loci"
 VERSION = 1
 
 _HINT = "nothing was imported; mend the file, or make it again with `git loci export`"
+
+_BETWEEN_VALUES = re.compile(r"[\s,:]*")
+_LINE_END = re.compile(r"\r\n?|\n")
+_DECODER = json.JSONDecoder()
 
 
 class Entry(NamedTuple):
@@ -28,7 +31,7 @@ class Entry(NamedTuple):
 
 
 # A misspelt `local` must not pass unnoticed: it would publish a private memory.
-class _Written(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+class _JsonEntry(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     key: str
     local: bool = False
     record: dict[str, Any] | None = None
@@ -39,19 +42,25 @@ class _Written(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
 
 
 def write(entries: Iterable[Entry]) -> str:
-    lines = (msgspec.json.encode(_written(entry)).decode() for entry in sorted(entries))
+    lines = (msgspec.json.encode(_json_entry(entry)).decode() for entry in sorted(entries))
     body = ",".join(f"\n{escape_controls(line)}" for line in lines)
     return f'{{"format":"{FORMAT}","version":{VERSION},"records":[{body}\n]}}\n'
 
 
 def read(content: bytes, name: str, key_length: int) -> list[Entry]:
-    """All the entries, however the JSON is laid out, or else an error that names the line."""
+    """Return the entries of an export, or raise an error that names the bad line."""
 
     def refusal(line: int, cause: str, hint: str = _HINT) -> LociError:
         return LociError(f"{name}, line {line}: {cause}", hint)
 
     try:
-        text, document = parse(content)
+        text, document = json.loads(content, cls=_TextAndValue)
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].decode(error.encoding, "replace")
+        line = len(_LINE_END.split(before))
+        raise refusal(
+            line, f"the text is not {re.sub('-[BL]E', '', error.encoding.upper())}"
+        ) from None
     except json.JSONDecodeError as error:
         raise refusal(error.lineno, error.msg) from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
@@ -59,43 +68,43 @@ def read(content: bytes, name: str, key_length: int) -> list[Entry]:
     if (version := document.get("version")) != VERSION:
         cause = f"the version is {version!r:.40}, and only {VERSION} can be read"
         hint = "upgrade git-loci" if isinstance(version, int) and version > VERSION else _HINT
-        raise refusal(line_of(text, "version"), cause, hint)
+        raise refusal(_line_of(text, "version"), cause, hint)
     if not isinstance(document.get("records"), list):
-        raise refusal(line_of(text, "records"), '"records" must be a list')
+        raise refusal(_line_of(text, "records"), '"records" must be a list')
     entries = []
     for position, item in enumerate(document["records"]):
         try:
-            entries.append(_entry(msgspec.convert(item, _Written), key_length))
+            entries.append(_entry(msgspec.convert(item, _JsonEntry), key_length))
         except (ValueError, msgspec.ValidationError, RecursionError) as error:
             # The number is for a file that is all on one line.
             cause = f"{str(error)[:300]} (entry {position + 1})"
-            raise refusal(line_of(text, "records", position), cause) from None
+            raise refusal(_line_of(text, "records", position), cause) from None
     return entries
 
 
-def _written(entry: Entry) -> _Written:
+def _json_entry(entry: Entry) -> _JsonEntry:
     local, key, line = entry
     record = decode(line)
     if not isinstance(record, Unreadable) and encode(record) == line:
-        return _Written(key=key, local=local, record=msgspec.json.decode(line))
+        return _JsonEntry(key=key, local=local, record=msgspec.json.decode(line))
     try:
-        return _Written(key=key, local=local, line=line.decode())
+        return _JsonEntry(key=key, local=local, line=line.decode())
     except UnicodeDecodeError:
-        return _Written(key=key, local=local, base64=b64encode(line).decode())
+        return _JsonEntry(key=key, local=local, base64=b64encode(line).decode())
 
 
-def _entry(written: _Written, key_length: int) -> Entry:
-    key, local = written.key, written.local
+def _entry(given: _JsonEntry, key_length: int) -> Entry:
+    key, local = given.key, given.local
     if not (re.fullmatch(f"[0-9a-f]{{{key_length}}}", key) or (local and not key)):
         raise ValueError(f"the key {key[:70]!r} is not an object id of {key_length} hex digits")
-    if [written.record, written.line, written.base64].count(None) != 2:
+    if [given.record, given.line, given.base64].count(None) != 2:
         raise ValueError('an entry needs exactly one of "record", "line" and "base64"')
-    if written.record is not None:
-        line = _record_line(written.record)
-    elif written.line is not None:
-        line = written.line.encode()
+    if given.record is not None:
+        line = _record_line(given.record)
+    elif given.line is not None:
+        line = given.line.encode()
     else:
-        line = b64decode(written.base64 or "", validate=True)
+        line = b64decode(given.base64 or "", validate=True)
     if not line or b"\n" in line or line != line.strip():
         raise ValueError("a line of a note cannot be empty, padded or broken in two")
     if local and isinstance(problem := decode(line), Unreadable):
@@ -104,7 +113,7 @@ def _entry(written: _Written, key_length: int) -> Entry:
 
 
 def _record_line(fields: dict[str, Any]) -> bytes:
-    """In our own spelling, so that a reformatted file adds no second copy."""
+    """Return a record as we would encode it, so that a reformatted file adds no second copy."""
     line = msgspec.json.encode(fields)
     record = decode(line)
     if isinstance(record, Unreadable):
@@ -113,3 +122,42 @@ def _record_line(fields: dict[str, Any]) -> bytes:
         raise ValueError(f"bad record: {record.reason}")
     has_newer_fields = fields.keys() - {"v", "kind", *record.__struct_fields__}
     return line if has_newer_fields else encode(record)
+
+
+class _TextAndValue(json.JSONDecoder):
+    """Makes `json.loads` return the text that it decoded too, so that errors can name a line."""
+
+    def decode(self, text: str) -> tuple[str, Any]:  # type: ignore[override]
+        text = _LINE_END.sub("\n", text)
+        if not text.strip():
+            raise json.JSONDecodeError("the file is empty", "", 0)
+        try:
+            return text, super().decode(text)
+        except json.JSONDecodeError as error:
+            end = len(text.rstrip())
+            is_cut = error.pos >= end or error.msg.startswith("Unterminated")
+            cause = f"{error.msg.removesuffix(' at').lower()} at column {error.colno}"
+            cause = "the file is cut short" if is_cut else f"not valid JSON: {cause}"
+            raise json.JSONDecodeError(cause, text, min(error.pos, end)) from None
+        except (RecursionError, ValueError):
+            found = re.search(r"\d{4000}|(?:\[\s*|\{\s*\"[^\"]*\"\s*:\s*){50}", text)
+            cause = "a value is too long, or nested too deep"
+            raise json.JSONDecodeError(cause, text, found.start() if found else 0) from None
+
+
+def _line_of(text: str, field: str, position: int | None = None) -> int:
+    """Return the line of a JSON object on which a field's value, or an item of it, begins."""
+    starts = list(_children(text, text.index("{")))
+    names = (_DECODER.raw_decode(text, start)[0] for start in starts[::2])
+    start = dict(zip(names, starts[1::2], strict=True)).get(field, 0)
+    if position is not None:
+        start = list(_children(text, start))[position]
+    return text.count("\n", 0, start) + 1
+
+
+def _children(text: str, opening: int) -> Iterator[int]:
+    """Yield the offset of each item of a list, or of each name and each value of an object."""
+    at = opening + 1
+    while (gap := _BETWEEN_VALUES.match(text, at)) and text[gap.end()] not in "]}":
+        yield gap.end()
+        _, at = _DECODER.raw_decode(text, gap.end())

@@ -12,7 +12,7 @@ _SECTIONS = {"decision": "Decisions", "gotcha": "Gotchas", "runbook": "Runbooks"
 
 
 def write(title: str, memories: Sequence[Memory]) -> str:
-    """`memories` come newest first."""
+    """Return the document for `memories`, which come newest first."""
     lines = [f"# Memories of {escape(title)}"]
     for type, heading in _SECTIONS.items():
         chosen = [memory for memory in memories if memory.type == type]
@@ -61,7 +61,7 @@ def _item(memory: Memory) -> Iterator[str]:
 
 
 def _fenced(lines: list[str]) -> list[str]:
-    """A runbook's steps keep their lines, inside a fence that none of them can close."""
+    """Return lines inside a code fence that none of them can close."""
     longest = max((len(run) for line in lines for run in re.findall("`+", line)), default=0)
     fence = "`" * max(3, longest + 1)
     return [fence, *lines, fence]

@@ -1,0 +1,330 @@
+"""The checks of `git loci doctor`. Each yields what it finds wrong, and how to repair it."""
+
+import os
+import sqlite3
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.admin.status import record_warnings
+from gitmem.cache import text
+from gitmem.cache.cache import Cache
+from gitmem.cache.refresh import refresh
+from gitmem.database import damage_in, discard, is_damage
+from gitmem.distillers.llm.ledger import FILE_NAME as LEDGER
+from gitmem.errors import BusyError
+from gitmem.git.refs import STALE_LOCK_SECONDS, lock_path
+from gitmem.git.repo import Repo
+from gitmem.hooks import failures, folders, git, lfs, queue, shim
+from gitmem.ingest.pipeline import ingest, is_rebasing
+from gitmem.permissions import first_unusable, unusable_error
+from gitmem.share.sync import is_purge_unconfirmed, unpushed
+from gitmem.store import backups
+from gitmem.store.merge import union
+from gitmem.store.notes import KEPT_REF, NOTES_REF
+from gitmem.workspace import Workspace
+
+_TEST_FILE_BYTES = 2**20
+_REFRESH_TIMEOUT_SECONDS = 10
+
+_TEST_HOOK = "post-commit"
+_WORKER_TIMEOUT_SECONDS = 20
+_REPEATABLE_JOBS = ("index", "hooks", "worker")
+
+
+class Finding(NamedTuple):
+    message: str
+    hint: str = ""
+    is_problem: bool = True
+    """False for what is only worth knowing."""
+    repair: Callable[[], object] | None = None
+
+
+def _note(message: str, hint: str = "") -> Finding:
+    return Finding(message, hint, is_problem=False)
+
+
+def disk(workspace: Workspace) -> Iterator[Finding]:
+    """Report a disk that is read-only or full."""
+    folder = workspace.repo.common_dir
+    if not os.access(folder, os.W_OK):
+        yield _note(f"{folder} is read-only, so nothing new is kept")
+        return
+    try:
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+            while file.tell() < _TEST_FILE_BYTES:
+                file.write(os.urandom(2**16))
+    except OSError as error:
+        yield Finding(f"cannot write in {folder}: {error.strerror}", "free some space")
+
+
+def folder(workspace: Workspace) -> Iterator[Finding]:
+    """Report a file of ours that this user cannot write."""
+    state = workspace.repo.common_dir / "loci"
+    if os.access(state.parent, os.W_OK) and (path := first_unusable(state, recursive=True)):
+        error = unusable_error(path, state)
+        yield Finding(error.message, error.hint)
+
+
+def journal(workspace: Workspace) -> Iterator[Finding]:
+    """Report damage to the journal, or to the count of requests to models."""
+    path, ledger = workspace.state_dir / "journal.db", workspace.state_dir / LEDGER
+    if path.exists() and (damage := backups.damage_in_journal(path)):
+        yield Finding(f"the journal is damaged: {damage}", repair=partial(_salvage, workspace))
+    if ledger.exists() and (damage := damage_in(ledger)):
+        message = f"the count of requests to models is damaged: {damage}"
+        yield Finding(message, repair=partial(discard, ledger))
+
+
+def cache(workspace: Workspace) -> Iterator[Finding]:
+    """Report a cache that is damaged, or that differs from the notes and the journal."""
+    rebuild = partial(_rebuild, workspace)
+    for path in sorted(workspace.cache_dir.glob("*.db")):
+        if damage := damage_in(path):
+            yield Finding(f"the cache's {path.name} is damaged: {damage}", repair=rebuild)
+            return
+    try:
+        matches = _matches_its_sources(workspace)
+    except BusyError:
+        yield _note("an import is running, so the cache was not compared with the notes")
+        return
+    except sqlite3.Error as error:
+        if not is_damage(error):
+            raise
+        matches = False
+    if matches:
+        yield from map(_note, record_warnings(workspace))
+    else:
+        yield Finding("the cache does not match the notes and the journal", repair=rebuild)
+
+
+def _matches_its_sources(workspace: Workspace) -> bool:
+    """Return whether the cache equals one that is built from nothing."""
+    # Both must be of the same moment, so start again if something was written meanwhile.
+    for _ in range(3):
+        workspace.refresh(wait=_REFRESH_TIMEOUT_SECONDS)
+        held, stamps = workspace.cache, _stamps(workspace.cache)
+        text.check(held.db)
+        with tempfile.TemporaryDirectory() as scratch, closing(Cache(Path(scratch))) as built:
+            sources = workspace.notes.tree(), workspace.journal, workspace.commits
+            refresh(built, *sources, workspace.progress)
+            is_same = held.has_same_rows(built)
+            if stamps == _stamps(built) == _stamps(held):
+                return is_same
+    raise BusyError("the notes keep changing")
+
+
+def _stamps(cache: Cache) -> tuple[str, str]:
+    return cache.stamp("notes"), cache.stamp("revision")
+
+
+def _rebuild(workspace: Workspace) -> None:
+    with workspace.ingest_lock():
+        workspace.discard_cache()
+        workspace.refresh()
+
+
+def _salvage(workspace: Workspace) -> None:
+    with workspace.ingest_lock():
+        damaged = backups.salvage(workspace.state_dir)
+    workspace.notices.append(
+        "the journal was rebuilt from what could be read of it and its backup, so some local"
+        f" memories may be missing; the damaged file is now {damaged}"
+    )
+    if workspace.settings.flag("loci.enabled"):
+        ingest(workspace)
+
+
+def refspecs(workspace: Workspace) -> Iterator[Finding]:
+    """Report settings under which a plain fetch or push loses or publishes notes."""
+    for remote in workspace.repo.lines("remote"):
+        yield from _fetch_refspecs(workspace, f"remote.{remote}.fetch")
+        yield from _push_refspecs(workspace, f"remote.{remote}.push")
+        if workspace.settings.flag(f"remote.{remote}.mirror"):
+            yield _note(f"a push to the mirror {remote} publishes every note, by force")
+    if any(_covers(ref, NOTES_REF) for ref in workspace.settings.values("notes.rewriteRef")):
+        yield _note(
+            f"notes.rewriteRef has git write {NOTES_REF} during a rebase, which is not needed",
+            "narrow it to your own notes refs",
+        )
+
+
+def locks(workspace: Workspace) -> Iterator[Finding]:
+    """Report ref locks that a killed process left."""
+    repo = workspace.repo
+    for lock in (lock_path(repo, NOTES_REF), *repo.common_dir.glob("refs/loci/**/*.lock")):
+        with suppress(FileNotFoundError):
+            if abs(time.time() - lock.stat().st_mtime) > STALE_LOCK_SECONDS:
+                message = f"{lock} was left by a process that was killed"
+                yield Finding(message, repair=partial(lock.unlink, missing_ok=True))
+
+
+def notes(workspace: Workspace) -> Iterator[Finding]:
+    """Report records and objects that are missing from the notes."""
+    with workspace.notes.locked():
+        current, kept = workspace.notes.tree(), workspace.notes.tree(KEPT_REF)
+    keys = kept.changed_keys(current) if kept.tip else []
+    restored = union(current, {key: kept.read(key) for key in keys})
+    if lost := sum(len(note - current.read(key)) for key, note in restored.items()):
+        message = f"records that something else removed from {NOTES_REF}: {lost:,}"
+        yield Finding(message, repair=workspace.notes.heal)
+    tips = [tip for tip in (current.tip, kept.tip) if tip]
+    walk = ("rev-list", "--objects", "--quiet", "--no-walk", *tips, "--")
+    if tips and workspace.repo.attempt(*walk).returncode:
+        yield Finding("git lacks some of the notes' objects", "`git fsck` names them")
+
+
+def sharing(workspace: Workspace) -> Iterator[Finding]:
+    """Report what the remote is not known to have."""
+    if is_purge_unconfirmed(workspace):
+        yield _note(
+            "a purge is not known to have reached the history of the remote's notes",
+            "`git loci sync` finishes it, or says why it cannot",
+        )
+    elif (waiting := unpushed(workspace)) and waiting.records:
+        yield _note(
+            f"records not yet shared: {waiting.records:,}; new memories: {waiting.memories:,}",
+            "`git loci sync --dry-run` shows them",
+        )
+
+
+def _fetch_refspecs(workspace: Workspace, key: str) -> Iterator[Finding]:
+    for spec, source, target in _refspecs_in_force(workspace, key):
+        if _covers(target, NOTES_REF) and spec.startswith("+"):
+            message = f"{key} has {spec}, so a fetch overwrites notes that were not pushed"
+            yield Finding(message, repair=partial(_leave_notes_out, workspace, key, spec))
+        elif _covers(target, NOTES_REF) or source == NOTES_REF:
+            message = f"{key} has {spec}, so a fetch can fail over the notes"
+            yield _note(message, "`git loci sync` needs no refspec")
+
+
+def _push_refspecs(workspace: Workspace, key: str) -> Iterator[Finding]:
+    specs = workspace.settings.values(key)
+    for spec, source, _ in _refspecs_in_force(workspace, key):
+        if not _covers(source, NOTES_REF):
+            continue
+        repair = partial(_leave_notes_out, workspace, key, spec)
+        if spec.startswith("+"):
+            yield Finding(f"{key} has {spec}, so a push overwrites others' notes", repair=repair)
+        elif specs == [spec] and source == NOTES_REF:
+            yield Finding(f"{key} has only {spec}, so a plain push sends no branch", repair=repair)
+        else:
+            message = f"{key} has {spec}, so a push publishes notes on unpushed branches too"
+            yield _note(message, "`git loci sync` holds those back")
+
+
+def _refspecs_in_force(workspace: Workspace, key: str) -> Iterator[tuple[str, str, str]]:
+    """Yield each refspec and its two sides, unless a negative refspec excludes the notes."""
+    specs = workspace.settings.values(key)
+    is_excluded = any(spec.startswith("^") and _covers(spec[1:], NOTES_REF) for spec in specs)
+    for spec in specs:
+        source, _, target = spec.removeprefix("+").partition(":")
+        if not (is_excluded and _covers(source, NOTES_REF)):
+            yield spec, source, target
+
+
+def _leave_notes_out(workspace: Workspace, key: str, spec: str) -> None:
+    """Stop a refspec from covering our notes. A pattern stays, since other notes may need it."""
+    if "*" in spec:
+        workspace.repo.run("config", "--local", "--add", key, f"^{NOTES_REF}")
+    else:
+        workspace.repo.run("config", "--local", "--fixed-value", "--unset-all", key, spec)
+
+
+def _covers(pattern: str, ref: str) -> bool:
+    start, star, end = pattern.partition("*")
+    return ref.startswith(start) and ref.endswith(end) if star else pattern == ref
+
+
+def hooks(workspace: Workspace) -> Iterator[Finding]:
+    """Report hooks that are missing, or that do not start a worker which finishes."""
+    repo, settings = workspace.repo, workspace.settings
+    wake = queue.state_folder(repo) / "wake.sh"
+    if not settings.flag("loci.enabled"):
+        yield _note("capture is off in this clone", "run `git loci init`")
+        return
+    if not (repo.root and wake.exists()):
+        yield _note("no git hooks are installed, so each query first catches up")
+        return
+    reinstall = partial(git.install, repo, settings)
+    if notices := git.inspect(repo, settings).notices:
+        yield from (Finding(notice, repair=reinstall) for notice in notices)
+    elif queue.DISABLE_VARIABLE in os.environ:
+        yield _note(f"{queue.DISABLE_VARIABLE} is set, so hooks do nothing in this shell")
+    elif is_rebasing(workspace):
+        yield _note("hooks wait for the end of the rebase, so they were not tried")
+    elif not _fires(workspace, wake):
+        yield Finding(f"the {_TEST_HOOK} hook ran, but queued no work", repair=reinstall)
+    elif not _wait_for_worker(repo):
+        yield _note("the background worker is still busy")
+    elif queue.is_abandoned(repo) or _TEST_HOOK in queue.queued(repo):
+        last = failures.last_failure(repo)
+        cause = f": {last.message}" if last else ""
+        yield Finding(f"the hooks fire, but their worker does not finish{cause}", repair=reinstall)
+
+
+def large_files(workspace: Workspace) -> Iterator[Finding]:
+    """Report what keeps, or has kept, Git LFS from uploading."""
+    repo, settings = workspace.repo, workspace.settings
+    if not (repo.root and lfs.is_in_use(repo, settings)):
+        return
+    catch_up = "run `git lfs push --all REMOTE` to upload what earlier pushes left behind"
+    if git.blocks_lfs(repo, settings):
+        message = "the pre-push hook of an earlier git loci keeps Git LFS from uploading"
+        yield Finding(message, repair=partial(git.renew, repo, settings))
+    elif (reminder := git.lfs_reminder(repo)).exists():
+        message = "an earlier git loci kept Git LFS from uploading"
+        yield _note(message, f"{catch_up}, then delete {reminder}")
+    elif not any(map(os.path.lexists, folders.folder_of(repo).places(git.PUSH_HOOK))):
+        message = "there is no pre-push hook, so Git LFS would upload nothing"
+        yield _note(message, "if you use it here, run `git lfs update`")
+
+
+def background(workspace: Workspace) -> Iterator[Finding]:
+    """Report the last background job that failed."""
+    if failure := failures.last_failure(workspace.repo):
+        yield Finding(
+            f"the background job `{failure.job}` failed at {failure.at}: {failure.message}",
+            failure.hint or f"see {failures.log_path(workspace.repo)}",
+            repair=partial(_run_again, workspace.repo) if failure.job in _REPEATABLE_JOBS else None,
+        )
+
+
+def _run_again(repo: Repo) -> None:
+    queue.reset(repo)
+    queue.enqueue(repo, _TEST_HOOK)
+    _wait_for_worker(repo)
+
+
+def _fires(workspace: Workspace, wake: Path) -> bool:
+    """Run our part of a hook as git would, and return whether it queued work."""
+    repo = workspace.repo
+    hook = folders.folder_of(repo).path / _TEST_HOOK
+    is_only_ours = shim.runs_nothing_of_the_users(hook)
+    events = queue.state_folder(repo) / "queue"
+    events.mkdir(exist_ok=True)
+    # A quick worker may take the event before we look, but the folder's time tells of it.
+    os.utime(events, (0, 0))
+    subprocess.run(
+        [str(hook)] if is_only_ours else ["/bin/sh", str(wake), _TEST_HOOK],
+        cwd=repo.root,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        start_new_session=True,
+        check=False,
+    )
+    return _TEST_HOOK in queue.queued(repo) or events.stat().st_mtime > 0
+
+
+def _wait_for_worker(repo: Repo) -> bool:
+    deadline = time.monotonic() + _WORKER_TIMEOUT_SECONDS
+    while queue.is_running(repo):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return True

@@ -1,1 +1,0 @@
-"""The checks of `git loci doctor`. Each yields what it finds wrong, and how to mend it."""
