@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
-from typing import Any, Literal
+from itertools import chain, repeat
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 LAST_SECOND = 253402300799  # Of the year 9999.
 
@@ -57,6 +58,14 @@ class CommitCall(Struct, frozen=True, kw_only=True):
     message: str = ""
 
 
+class Remark(Struct, frozen=True):
+    """Something that was said during a turn, and when."""
+
+    at: float
+    speaker: Literal["user", "agent", "subagent"]
+    text: str
+
+
 class Exchange(Struct, frozen=True, kw_only=True):
     """One thing the user said, the agent's reply and the edits that it made."""
 
@@ -81,6 +90,50 @@ class Exchange(Struct, frozen=True, kw_only=True):
     """Code that it spelled out in a plan, a here-document or a task. These have no path."""
     shell_paths: tuple[str, ...] = ()
     """Files that its shell commands may have written. Capture reads these, and stores none."""
+    reply_times: tuple[float, ...] = ()
+    steering_times: tuple[float, ...] = ()
+    """One time for each text, to set it among the edits. Older journals have neither."""
+    asides: tuple[Remark, ...] = ()
+    """The words of the subagents that made edits. An agent's thinking is never kept."""
+
+    def remarks(self) -> list[Remark]:
+        """Return the prompt, if there is one, and then all else that was said, in order of time."""
+
+        def timed(times: Sequence[float], texts: Sequence[str]) -> Iterable[tuple[float, str]]:
+            return zip(chain(times, repeat(self.started_at)), texts, strict=False)
+
+        said = [
+            *(Remark(at, "user", text) for at, text in timed(self.steering_times, self.steering)),
+            *(Remark(at, "agent", text) for at, text in timed(self.reply_times, self.replies)),
+            *self.asides,
+        ]
+        opening = [Remark(self.started_at, "user", self.prompt)] if self.prompt else []
+        return opening + sorted(said, key=lambda remark: remark.at)
+
+
+MAX_REASON = 400
+"""The most characters in a reason."""
+
+STATED = 0.55
+"""The confidence from which a text counts as the reason. docs/benchmarks.md has the trade-off."""
+
+ReasonSource = Literal["agent", "user", "commit", "model"]
+
+
+class ChangeReason(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Why some lines were changed, or else the nearest thing to it that was said."""
+
+    text: str
+    source: ReasonSource
+    """Whose words lead."""
+    confidence: Annotated[float, Meta(ge=0, le=1)]
+    lines: tuple[tuple[int, int], ...] = ()
+    """The runs of lines that it is about. Empty for all the lines of its anchor."""
+
+    @property
+    def stated(self) -> bool:
+        """Whether it gives the reason, and does not only tell what work the lines were part of."""
+        return self.confidence >= STATED
 
 
 class Room(Struct, frozen=True):

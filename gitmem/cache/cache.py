@@ -18,7 +18,7 @@ from gitmem.store.replay import in_order
 
 # Any change to the schema makes each clone rebuild its cache. Raise this number to have that
 # happen when the same records should give other rows.
-_DERIVATION = 1
+_DERIVATION = 2
 
 _TABLES = f"""
 -- derivation {_DERIVATION}

@@ -21,7 +21,7 @@ from gitmem.store.records import (
     Unreadable,
     decode,
 )
-from gitmem.store.replay import replay, surviving
+from gitmem.store.replay import latest_anchors, replay, surviving
 
 
 def is_fresh(cache: Cache, notes: NotesTree, journal: Journal) -> bool:
@@ -163,6 +163,7 @@ def _rebuild_memory(
     if due := dates.next_due(records):
         cache.db.execute("INSERT INTO postdated VALUES (?, ?)", (id, due))
     number = _insert_memory(cache, number, memory)
+    anchors = latest_anchors(records)
     cache.db.executemany(
         "INSERT INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
@@ -172,12 +173,12 @@ def _rebuild_memory(
                 at < memory.confirmed_at and a.basis != "carrier",
                 dates.scan_start(a, commits),
             )
-            for key, a in records
-            if isinstance(a, Anchor)
+            for key, a in anchors
         ],
     )
     messages = {commit.message: None for commit in map(commits.get, memory.commits) if commit}
-    text.put(cache.db, number, memory, journal.exchange(id), list(messages))
+    reasons = sorted({reason.text for _, anchor in anchors for reason in anchor.reasons})
+    text.put(cache.db, number, memory, journal.exchange(id), list(messages), reasons)
 
 
 def _in_rooms(cache: Cache, moves: list[MoveRoom]) -> set[str]:

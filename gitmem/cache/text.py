@@ -52,10 +52,15 @@ class Document(NamedTuple):
         return [passage for text in prose for passage in _passages_of(text)][:_MAX_PASSAGES]
 
 
-def document_of(memory: Memory, exchange: Exchange | None, messages: Sequence[str]) -> Document:
-    """Gather the text of a memory, of its exchange and of its commits' messages."""
+def document_of(
+    memory: Memory, exchange: Exchange | None, messages: Sequence[str], reasons: Sequence[str] = ()
+) -> Document:
+    """Gather the text of a memory, of its exchange and of its commits' messages.
+
+    A clone that lacks the exchange has its reasons in place of the replies.
+    """
     said = (exchange.prompt, *exchange.steering) if exchange else ()
-    answered = (exchange.plan, *exchange.replies, *exchange.errors) if exchange else ()
+    answered = (exchange.plan, *exchange.replies, *exchange.errors) if exchange else reasons
     return Document(
         core=_shortened(memory.exchange_core),
         context=_shortened(memory.specific_context),
@@ -102,9 +107,10 @@ def put(
     memory: Memory,
     exchange: Exchange | None,
     commit_messages: Sequence[str],
+    reasons: Sequence[str] = (),
 ) -> None:
     """Index a memory, in place of whatever had its number."""
-    document = document_of(memory, exchange, commit_messages)
+    document = document_of(memory, exchange, commit_messages, reasons)
     db.execute("DELETE FROM words WHERE rowid = ?", (number,))
     db.execute(
         f"INSERT INTO words (rowid, {_COLUMNS}) VALUES (?{', ?' * len(document)})",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gitmem.model import Exchange
-from gitmem.text.cues import as_report, untidiness, without_filler
+from gitmem.text.cues import as_report, is_fragment, is_inventory, without_filler
 from gitmem.text.patterns import either, opening
 from gitmem.text.sentences import Sentence, capitalise, finish, sentences
 from gitmem.text.words import terms
@@ -279,7 +279,8 @@ def _stands_alone(text: str) -> bool:
 
 def _is_lasting(text: str) -> bool:
     is_run_on = text.count(";") > 1  # A list that was joined to its lead.
-    return not (is_run_on or "?" in text or _PASSING.search(text) or untidiness(text))
+    is_untidy = text.endswith(":") or "http" in text or is_fragment(text) or is_inventory(text)
+    return not (is_run_on or is_untidy or "?" in text or _PASSING.search(text))
 
 
 def _runbooks(text: str, speaker: str) -> Iterator[Finding]:

@@ -168,11 +168,13 @@ def _memories_repeating(workspace: Workspace, memories: Sequence[Memory]) -> lis
     said = _word_runs(
         text for memory in memories for text in _texts_with_exchange(workspace, memory)
     )
-    return [other for other in others if not said.isdisjoint(_word_runs(_texts(other)))]
+    return [other for other in others if not said.isdisjoint(_word_runs(_texts(workspace, other)))]
 
 
-def _texts(memory: Memory) -> tuple[str, ...]:
-    return memory.exchange_core, memory.specific_context, memory.evidence
+def _texts(workspace: Workspace, memory: Memory) -> tuple[str, ...]:
+    anchors = workspace.cache.anchors_of(memory.id, with_outdated=True)
+    reasons = {reason.text for _, anchor in anchors for reason in anchor.reasons}
+    return memory.exchange_core, memory.specific_context, memory.evidence, *reasons
 
 
 def _texts_with_exchange(workspace: Workspace, memory: Memory) -> tuple[str, ...]:
@@ -180,7 +182,7 @@ def _texts_with_exchange(workspace: Workspace, memory: Memory) -> tuple[str, ...
     verbatim = (
         (exchange.prompt, exchange.plan, *exchange.steering, *exchange.replies) if exchange else ()
     )
-    return *_texts(memory), *verbatim
+    return *_texts(workspace, memory), *verbatim
 
 
 def _word_runs(texts: Iterable[str]) -> set[tuple[str, ...]]:

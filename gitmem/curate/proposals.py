@@ -154,7 +154,7 @@ def _records(workspace: Workspace, proposal: Memory) -> Iterator[KeyedRecord]:
     source = cache.get(proposal.source)
     commits = source.commits if source else ()
     anchors = [
-        KeyedRecord(blob, replace(anchor, id=id, basis="hand", removed=""))
+        KeyedRecord(blob, replace(anchor, id=id, basis="hand", removed="", reasons=(), clock=0))
         for blob, anchor in _places(cache, proposal, commits)
     ]
     if not commits:

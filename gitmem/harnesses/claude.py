@@ -9,10 +9,11 @@ import heapq
 import math
 import os
 import re
+import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Raw, Struct
 
@@ -56,6 +57,9 @@ _PLAN_PROMPT = "Implement the following plan:"
 _EDIT_TOOLS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
 _KNOWN_TOOLS = _EDIT_TOOLS | {"Bash", "ExitPlanMode", "AskUserQuestion"}
 _MAX_WAITING_CALLS = 256
+_STATUS_BYTES = 200
+# A subagent that has written nothing for so many seconds was stopped.
+_LONGEST_SILENCE = 6 * 3600
 _REFUSALS = ("The user doesn't want to", "Permission for this", "[Request interrupted")
 _REFUSAL_REASON = r"(?s)(?:the user said|reason for the rejection):\s*(.*)"
 _REFUSAL_FOOTER = "\n\nNote: The user's next message"
@@ -209,7 +213,7 @@ class _Result(Struct, rename="camel"):
 
 
 class _Reader(RecordReader[_Record]):
-    """Cuts a transcript into turns, and gives each what its subagents did meanwhile."""
+    """Cuts a transcript into turns, and gives each the work of the subagents that it started."""
 
     shape = _Record
 
@@ -238,8 +242,16 @@ class _Reader(RecordReader[_Record]):
     def close(self, until: float = math.inf) -> None:
         if (turn := self.turn) is None:
             return
-        for at, record in self._subagents.between(turn.started_at, until):
-            self._tools.handle(turn, record, at)
+        for task in self._subagents.begun_between(turn.started_at, until):
+            # What a subagent only found out reaches the user through its parent's reply.
+            keeps_words = task.has_edits
+            for at, record in task.records:
+                self._tools.handle(turn, record, at)
+                for block in _blocks(record) if keeps_words and record.type == "assistant" else ():
+                    turn.aside(block.text, at)
+            self.has_unfinished_turn |= task.may_go_on(
+                until, in_background=self._tools.sent_to_background
+            )
         super().close()
         self._tools = _Tools()
         self._queued.clear()
@@ -298,14 +310,18 @@ class _Tools:
     def __init__(self) -> None:
         self._waiting: dict[str, _Block] = {}
         self._finished: set[str] = set()
+        self.sent_to_background = False
+        """Whether the turn launched a subagent that it did not wait for."""
 
     def handle(self, turn: Turn, record: _Record, at: float) -> None:
         """Note a record's calls, and add to the turn what its results tell."""
-        for block in record.message.blocks if record.message else ():
+        for block in _blocks(record):
             if block.type == "tool_use":
                 self._call(block)
             elif block.type == "tool_result":
                 turn.touch(at)
+                opening = bytes(memoryview(record.tool_use_result)[:_STATUS_BYTES])
+                self.sent_to_background |= b'"async_launched"' in opening
                 self._result(turn, block, record, at)
 
     def _call(self, block: _Block) -> None:
@@ -350,32 +366,61 @@ class _Tools:
             turn.edit(_edit(path, given, result, at))
 
 
+class _Task(NamedTuple):
+    """What a subagent did after one prompt of its parent. It can be resumed with another."""
+
+    path: str
+    records: list[tuple[float, _Record]]
+
+    @property
+    def has_edits(self) -> bool:
+        return any(b.name in _EDIT_TOOLS for _, record in self.records for b in _blocks(record))
+
+    def may_go_on(self, turn_end: float, *, in_background: bool) -> bool:
+        """Return whether the subagent may still be at work in the background."""
+        at, last = self.records[-1]
+        has_reported = last.type == "assistant" and all(b.text for b in _blocks(last))
+        with suppress(OSError):
+            if at > turn_end or (in_background and not has_reported):
+                return time.time() - os.stat(self.path).st_mtime < _LONGEST_SILENCE
+        return False
+
+
 class _Subagents:
-    """Merges the records of a session's subagent files in time order."""
+    """Hands out the tasks of a session's subagents, in the order in which they began."""
 
     def __init__(self, paths: list[str]) -> None:
-        self._unopened = sorted((_first_time(path), path) for path in paths)[::-1]
-        self._open: list[tuple[float, str, _Record, Iterator[tuple[float, _Record]]]] = []
+        self._waiting = sorted((_first_time(path), path) for path in paths)
+        """A heap of the time at which each file's next task began."""
+        self._open: dict[str, tuple[_Task, Iterator[_Task]]] = {}
 
-    def between(self, start: float, end: float) -> Iterator[tuple[float, _Record]]:
-        """Yield the records of a period, with their times. Periods must be asked for in order."""
-        while True:
-            # A file is opened only when its time has come: a session can have hundreds.
-            horizon = min(self._open[0][0], end) if self._open else end
-            if self._unopened and self._unopened[-1][0] <= horizon:
-                _, path = self._unopened.pop()
-                self._advance(path, _timed_records(path, since=start))
-            elif horizon < end:
-                at, path, record, rest = heapq.heappop(self._open)
-                self._advance(path, rest)
-                if at >= start:
-                    yield at, record
-            else:
-                return
+    def begun_between(self, start: float, end: float) -> Iterator[_Task]:
+        """Yield the tasks that began in a period. Periods must be asked for in order."""
+        # A file is opened only when its time has come: a session can have hundreds.
+        while self._waiting and self._waiting[0][0] < end:
+            at, path = heapq.heappop(self._waiting)
+            task, rest = self._open.pop(path, (None, _tasks(path, since=start)))
+            if task and at >= start:
+                yield task
+            if following := next(rest, None):
+                self._open[path] = following, rest
+                heapq.heappush(self._waiting, (following.records[0][0], path))
 
-    def _advance(self, path: str, rest: Iterator[tuple[float, _Record]]) -> None:
-        if following := next(rest, None):
-            heapq.heappush(self._open, (following[0], path, following[1], rest))
+
+def _tasks(path: str, since: float) -> Iterator[_Task]:
+    task = _Task(path, [])
+    for at, record in _timed_records(path, since):
+        is_prompt = record.type == "user" and record.is_typed and not record.is_compact_summary
+        if is_prompt and task.records and not any(b.tool_use_id for b in _blocks(record)):
+            yield task
+            task = _Task(path, [])
+        task.records.append((at, record))
+    if task.records:
+        yield task
+
+
+def _blocks(record: _Record) -> list[_Block]:
+    return record.message.blocks if record.message else []
 
 
 def _timed_records(path: str, since: float = 0) -> Iterator[tuple[float, _Record]]:

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 _OLD_COMMITS_TO_PASS = 1000
 _REV_LIST = ("rev-list", "--timestamp", "--ignore-missing", "--stdin")
 
+_UPGRADED = "upgraded"
+"""The stamp that spares each later run the search for such exchanges."""
+
 
 class IndexReport(Struct, frozen=True, kw_only=True):
     """What one run found new."""
@@ -54,6 +57,8 @@ def ingest(
         if not dry_run:
             carry_out(workspace)
             workspace.refresh()
+        if deferred and not dry_run:
+            _upgrade(workspace)
         capture = Capture(workspace)
         captured = capture.run(harnesses or harness_names(), deferred=deferred, dry_run=dry_run)
         counts = (0, 0, 0) if dry_run else _link_and_write(workspace)
@@ -68,6 +73,15 @@ def ingest(
         skipped_lines=captured.skipped_lines,
         notices=tuple(captured.notices),
     )
+
+
+def _upgrade(workspace: Workspace) -> None:
+    """Have an older version's exchanges distilled again, from their transcripts if possible."""
+    cache, journal = workspace.cache, workspace.journal
+    if not cache.stamp(_UPGRADED):
+        journal.reopen_untimed()
+        with transaction(cache.db):
+            cache.set_stamp(_UPGRADED, "yes")
 
 
 def _link_and_write(workspace: Workspace) -> tuple[int, int, int]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,11 +12,12 @@ from gitmem.cache.cache import BlobAnchor
 from gitmem.database import transaction
 from gitmem.git.commits import Commit
 from gitmem.ingest.linking.disclosure import Disclosure, Topic
-from gitmem.ingest.linking.drafting import memory_of
+from gitmem.ingest.linking.drafting import memory_of, source_of
 from gitmem.ingest.linking.linker import Links
+from gitmem.ingest.reasons import AnchorExplainer, Removals
 from gitmem.model import Exchange
 from gitmem.store.records import Anchor, KeyedRecord, MemoryRecord
-from gitmem.store.replay import latest_version, next_clock, surviving
+from gitmem.store.replay import latest_anchors, latest_version, next_clock, surviving
 from gitmem.workspace import Workspace
 
 Gained = dict[str, list[Commit]]
@@ -36,8 +37,12 @@ def write_memories(
     """Distil and store what is new. `pending` maps new or grown exchanges to sessions."""
     disclosure = Disclosure(workspace)
     gained, anchors = admit(workspace, disclosure, links, set(pending.values()))
-    batch = _RecordBatch(workspace, disclosure)
-    with workspace.progress(sorted({*pending, *gained, *anchors}), "Distilling") as ids:
+    noted = (placed for id in pending for placed in workspace.cache.anchors_of(id))
+    changes = (anchor.commit for _, anchor in chain(noted, *anchors.values()))
+    batch = _RecordBatch(workspace, disclosure, Removals(workspace, changes))
+    # In the order of their sessions, exchanges find the sentences of earlier ones still cached.
+    news = dict.fromkeys([*pending, *sorted({*gained, *anchors})])
+    with workspace.progress(list(news), "Distilling") as ids:
         for id in ids:
             batch.add(id, gained[id], anchors[id], has_grown=id in pending)
 
@@ -54,9 +59,10 @@ def write_memories(
 class _RecordBatch:
     """Collects the records to add to the notes, and to add to or remove from the journal."""
 
-    def __init__(self, workspace: Workspace, disclosure: Disclosure) -> None:
+    def __init__(self, workspace: Workspace, disclosure: Disclosure, removals: Removals) -> None:
         self._workspace = workspace
         self._disclosure = disclosure
+        self._removals = removals
         self.to_notes: list[KeyedRecord] = []
         self.to_journal: list[KeyedRecord] = []
         self.from_journal: list[KeyedRecord] = []
@@ -74,9 +80,22 @@ class _RecordBatch:
         known = latest_version(noted + local)
         keys = {key for key, record in noted if isinstance(record, MemoryRecord)}
         version = known
-        if has_grown or (not keys and gained):
+        needs_text = has_grown or bool(gained and not keys)
+        if (needs_text or anchors) and (exchange := self._workspace.journal.exchange(id)):
             earlier = filter(None, map(self._workspace.commits.get, sorted(keys)))
-            version = self._distilled(id, [*earlier, *gained], known, next_clock(noted)) or known
+            commits = [*earlier, *gained]
+            source = source_of(self._workspace, exchange, commits, self._disclosure)
+            if needs_text:
+                record = memory_of(self._workspace, self._disclosure, exchange, commits, source)
+                version = _next_version(record, known, next_clock(noted))
+            explainer = AnchorExplainer(
+                self._workspace, self._disclosure, self._removals, exchange, source, commits
+            )
+            old = map(BlobAnchor._make, latest_anchors(noted + local) if has_grown else ())
+            anchors = [
+                *map(explainer.for_new, anchors),
+                *filter(None, map(explainer.for_noted, old)),
+            ]
         if version is None:
             return
         self.new += known is None
@@ -101,16 +120,15 @@ class _RecordBatch:
             self.from_journal += drafts
             self.to_journal.append(KeyedRecord("", version))
 
-    def _distilled(
-        self, id: str, commits: list[Commit], known: MemoryRecord | None, clock: int
-    ) -> MemoryRecord | None:
-        """Distil an exchange again. Return `known` if nothing has changed."""
-        exchange = self._workspace.journal.exchange(id)
-        record = exchange and memory_of(self._workspace, self._disclosure, exchange, commits)
-        if not record:
-            return None
-        record = replace(record, generation=known.generation if known else 0, clock=clock)
-        return known if known and replace(record, clock=known.clock) == known else record
+
+def _next_version(
+    record: MemoryRecord | None, known: MemoryRecord | None, clock: int
+) -> MemoryRecord | None:
+    """Return a memory as a later version of the known one, or that one if they are the same."""
+    if record is None:
+        return known
+    record = replace(record, generation=known.generation if known else 0, clock=clock)
+    return known if known and replace(record, clock=known.clock) == known else record
 
 
 def admit(

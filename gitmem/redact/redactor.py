@@ -19,6 +19,7 @@ MARK = "[REDACTED]"
 
 _FINDERS = (shapes.vendor_keys, shapes.private_keys, credentials.find, assignments.find)
 _MAX_PASSES = 8
+_LONGEST_CACHED = 500
 # A shorter value, such as the password `root`, is too often a word of its own.
 _SHORTEST_REPEATED = 6
 # The fields of an exchange that hold no talk. Code is left as it is, since lines are matched by it.
@@ -38,6 +39,8 @@ class Redactor:
     def __init__(self, patterns: Sequence[str] = (), roots: Sequence[str] = ()) -> None:
         self._patterns = [_user_pattern(pattern) for pattern in patterns]
         self._paths = PathReducer(roots)
+        # A text is checked where it is made and again where it is stored, and names recur.
+        self._secrets_in_short = lru_cache(maxsize=8192)(self._replace_secrets)
 
     def secrets(self, text: str) -> str:
         """Replace each secret with a mark. The number of lines stays the same."""
@@ -80,6 +83,10 @@ class Redactor:
         return redacted
 
     def _mark_secrets(self, text: str) -> str:
+        is_short = len(text) <= _LONGEST_CACHED
+        return self._secrets_in_short(text) if is_short else self._replace_secrets(text)
+
+    def _replace_secrets(self, text: str) -> str:
         return _marked(text, list(self._find(text)))
 
     def _find(self, text: str) -> Iterator[Span]:

@@ -166,6 +166,24 @@ class Journal:
                 self.db.execute("UPDATE exchanges SET pending = 0 WHERE id = ?", (id,))
                 self._note_change(id)
 
+    def reopen_untimed(self) -> None:
+        """Mark the exchanges that have no times as pending, and have the transcripts read again.
+
+        Those are from before reasons were kept. Each is stored anew, so that this happens once.
+        """
+        query = """SELECT id, body FROM exchanges WHERE NOT instr(body, '"reply_times":')"""
+        with transaction(self.db):
+            rows = self.db.execute(query).fetchall()
+            self.db.executemany(
+                "UPDATE exchanges SET pending = 1, body = ? WHERE id = ?",
+                [(_encode(_decode(body, type=Exchange)), id) for id, body in rows],
+            )
+            if rows:
+                self.db.execute(
+                    "UPDATE transcripts SET stamp = '', cursor = '', skipped = 0, exchanges = 0"
+                    " WHERE cursor != '' AND NOT deferred"
+                )
+
     def exchange_count(self) -> int:
         return int(self._column("SELECT count(*) FROM exchanges")[0])
 

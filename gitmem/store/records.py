@@ -8,7 +8,7 @@ from typing import Annotated, Literal, NamedTuple, get_args
 import msgspec
 from msgspec import Meta, Struct
 
-from gitmem.model import Room, epoch_time
+from gitmem.model import ChangeReason, Room, epoch_time
 
 VERSION = 1
 MAX_LINE_BYTES = 256 * 1024
@@ -91,9 +91,23 @@ class Anchor(Record, tag="anchor", frozen=True, kw_only=True):
     removed: Prints = ""
     at: Time
     basis: Basis = "edit"
+    reasons: tuple[ChangeReason, ...] = ()
+    clock: Count = 0
+    """Rises when the anchor is written again with other reasons."""
 
     def covers(self, line: int) -> bool:
         return any(first <= line <= last for first, last in self.lines)
+
+    def reason_at(self, line: int) -> ChangeReason | None:
+        """Return the reason for a line of the anchor's blob. A line that only moved has none."""
+        for reason in self.reasons:
+            if not reason.lines or any(first <= line <= last for first, last in reason.lines):
+                return reason
+        return None
+
+    def main_reason(self) -> ChangeReason | None:
+        """Return the reason that best explains the change as a whole."""
+        return max(self.reasons, key=lambda reason: reason.confidence, default=None)
 
 
 class Forget(Record, tag="forget", frozen=True, kw_only=True):

@@ -46,6 +46,20 @@ def latest_version(records: Iterable[KeyedRecord]) -> MemoryRecord | None:
     return max(versions, key=_order, default=None)
 
 
+def latest_anchors(records: Iterable[KeyedRecord]) -> list[tuple[str, Anchor]]:
+    """Return each anchor after its key. Of those that differ only in their reasons, the latest."""
+    versions: dict[tuple[str, Anchor], list[Anchor]] = {}
+    for key, record in records:
+        if isinstance(record, Anchor):
+            versions.setdefault((key, replace(record, reasons=(), clock=0)), []).append(record)
+    return [(key, max(same, key=_anchor_order)) for (key, _), same in versions.items()]
+
+
+def _anchor_order(anchor: Anchor) -> tuple[int, bool, bytes]:
+    # An older version of the program may write an anchor again without its reasons.
+    return anchor.clock, bool(anchor.reasons), encode(anchor)
+
+
 def next_clock(records: Iterable[KeyedRecord]) -> int:
     """Return a clock above those of the records, or else the highest that is valid."""
     clocks = (r.clock for _, r in records if isinstance(r, MemoryRecord | Event))

@@ -1,4 +1,4 @@
-"""How people and agents talk: filler, requests, progress chatter, and words that point back."""
+"""How people and agents talk: filler, requests, offers, and talk about the work in progress."""
 
 import re
 
@@ -7,13 +7,13 @@ from gitmem.text.words import terms
 
 _INTERJECTION = either(r"""
     ok(?:ay)?, yes, yeah, yep, yup, sure, nope, no(?=[,.!]| wait), h*m+h*, u+m+, uh+, ah+, oo*h,
-    ugh, ha, lol, well, so, and, but, also, then, now(?=,| I | can | let), like(?= can), basically,
-    i mean, actually, however, wait, sorry, exactly, agreed, alright, thanks, please, hey, btw,
-    got it, great, cool, nice, perfect, excellent, fair enough, found it, done,
-    (?:good|right|fixed|i see)(?=\s*[,.!—]| - ),
+    ugh, ha, lol, well(?=,), so, and, but, also, then, now(?=,| I | can | let), like(?= can),
+    basically, i mean, actually, however, wait(?=[,.!—]| - ), sorry, exactly(?=[,.!—]| - ), agreed,
+    alright, thanks(?! to), please, hey, hi, hello, btw, got it, fair enough, found it,
+    (?:great|cool|nice|perfect|excellent|done|good|right|fixed|i see)(?=\s*[,.!—]| - |$),
     (?:good|great|fair) (?:catch|point|question|idea|call),
     you['’]?re (?:absolutely )?right(?: that)?, i (?:think|guess|reckon|feel|believe)(?: that)?,
-    (?:(?:now )?i (?:see|found|understand)|found)(?: the \w+)?(?: now)?(?=\s*[:.!—]| - ),
+    (?:(?:now )?i (?:can )?(?:see|found|understand)|found)(?: the \w+)?(?: now)?(?=\s*[:.!—]| - ),
     i(?: got| have|['’]ve got) (?:\w+ ){0,3}(?:feedback|comments?|review)[\w ]{0,50}(?=:),
     can you (?:\w+ ){1,4}this(?=:), one (?:more|last|other) \w+(?=[:,]), quick \w+(?=:), q(?=:),
     (?:my point is|(?:the )?question(?: is)?|i (?:also )?(?:wonder|meant))(?=:),
@@ -36,41 +36,70 @@ _REPORT = re.compile(
     r"I(?:['’]ve| have)?(?: (?:also|successfully|now|just))* (?=\w+ed |made |wr)"
     r"|(?:\w+ on )?[\w/-]+\.[a-z]{1,4}(?: \([^()]*\))?(?::| [-—–]) (?=[A-Z]\w+ )"
 )
+_PROPOSAL = re.compile(
+    r"(?:I(?:'d| would)? (?:suggest|propose|recommend)(?: that)?(?: we| to)?|(?:I|we) (?:can|could)"
+    r"|we should|my (?:suggestion|proposal|recommendation) is to) (?!not |also |see )",
+    re.IGNORECASE,
+)
+_SUGGESTION = re.compile(
+    either(r"""
+    \b(?:i|we|you)(?:['’]d| could| might| may| can also)\b, \bif you(?:['’]d)? (?:want|like|prefer),
+    \b(?:one|another|an|other|the other) (?:\w+ )?(?:option|alternative|approach|way)\b,
+    \balternatively\b, \brecommend, \bsuggest, \b(?:would|could|might) be\b, \bworth \w+ing\b,
+    ^(?:consider|optionally|option \w|ideally)\b, 建议, 提案, 推奨, おすすめ, ましょうか
+    """),
+    re.IGNORECASE,
+)
 
-CHATTER = opening(r"""
-    let me, let['’]?s, now (?:let|i|for|update|add|run|the), first(?:,| let| i),
+PROCESS_TALK = opening(r"""
+    let me, let['’]?s, first(?:,| let| i), next(?:,| i| step), here(?:['’]s| is| are),
+    now (?:let|i|for|the|to|update|add|run|remove|fix|check|create|clean|verify|write|replace),
     i(?:['’]ll|['’]m| will| am| need| should| can| have (?:a|all|the|enough)| see| understand),
-    here(?:['’]s| is| are), summary, changes made, committed, pushed, ready, running, checking,
-    waiting, looking at, task \d+, batch, pr created, next, the file is at,
-    need to, we(?:['’]re| are) (?:already |now )?on,
+    i (?:ran|verified|checked|confirmed|tested), verified, never ?mind, summary, changes made,
+    committed, pushed, ready, running, checking, waiting, looking at, task \d+, batch, pr created,
+    the file is at, need to, we(?:['’]re| are) (?:already |now )?on, we['’]ll,
     (?:all|both|everything|the)\b.{0,40} (?:pass(?:es|ed|ing)?|green|done)(?=\W*$|[,:]| and| \(),
     (?:all|everything|the)\b.{0,40} (?:clean|completed?)(?=\W*$|[,:]),
-    (?:\w+ ){0,2}(?:tests?|lint\w*|build|ci)\b.{0,25} (?:pass(?:es|ed|ing)?|clean|succeed\w+),
-    would you, do you, want me, sh(?:ould|all) i, if you(?:['’]d)? (?:want|like|prefer),
-    you(?: can| may| might| could| should|['’]ll),
-    .{0,60} (?:a summary|the following|as follows|pre-existing|unrelated to), 完成, 已完成, 让我,
-    测试.{0,6}通过, 完了, テスト.{0,8}(?:通|成功)
+    (?:\S+ ){0,2}(?:tests?|lint\w*|build|ci)\b.{0,25} (?:pass(?:es|ed|ing)?|clean|succeed\w+),
+    would you, do you, want me, sh(?:ould|all) i, you(?: can| should|['’]ll), sorry,
+    .{0,60} (?:a summary|the following|as follows), .* (?:let me|i['’]ll|i['’]m \w+ing),
+    test results, 次のステップ, 次に, .*\b\d+/\d+ .{0,30}pass\w*,
+    完成, 已完成, 让我, 测试.{0,6}通过, .{0,12}完了, .{0,4}テスト.{0,8}(?:通|成功|パス),
+    .*(?:確認|実行|コミット|検証)(?:し|を行い)ま(?:す|した)。?$, .*테스트.{0,8}통과,
+    alle tests, todas las pruebas, todos os testes, tous les tests, все тесты
 """)
 """What an agent says about its own progress, and not about the code."""
 
-MISHAP = re.compile(
+OWN_MISTAKE = re.compile(
     r"\b"
     + either(r"""
-    [Mm]y\b, I (?!have\b), [Ll]int(?:er)?\b, nolint, compil, (?:unused\b.{0,20}|[Aa]dded) import,
+    [Mm]y\b, I (?!have|found|noticed|see), [Ll]int(?:er)?\b, nolint, compil,
+    (?:unused\b.{0,20}|[Aa]dded) import,
     [Tt]he (?:edit|build)\b,
-    [Tt]ests? (?:is |are |was |were )?(?:still )?(?:fail|expect)
+    [Tt]ests?\b, [Aa]ssertion, [Tt]ype ?(?:check|error), Cannot find (?:module|name)
     """)
 )
 """An agent's trouble with its own attempts, which is no reason for the code."""
-TOOLING = re.compile(r"lint|fail|build|compil|\bci\b", re.IGNORECASE)
 
-ERRAND = opening("""
-    look, take a look, check, read, review, run, explain, see, double, don't fix, just validate,
-    try, tell, go through, validate first, investigate, figure out, find out
+SMALL_TALK = opening(r"""
+    i hope, hope you, good (?:morning|afternoon|evening), how are you, thank, never ?mind,
+    hallo, guten, danke, hola, buen[oa]s, gracias, olá, obrigad[oa], bonjour, salut, merci, ciao,
+    привет, здравствуй\w*, спасибо, 안녕\w*, 감사\w*, こんにちは, お疲れ, ありがとう, 你好, 谢谢
 """)
-"""Asks the agent to find something out, so it does not name a change."""
-COMPLAINT = re.compile(r"(?:[,;]| -| so| and) (?:can|could|should) (?:we|you)\b|^why\b", re.I)
-"""A question with this in it also states what is wrong."""
+
+ERRAND = opening(r"""
+    look, take a look, check, read, review, run, explain, see, double, don't fix, just validate,
+    tell, go through, validate first, investigate, figure out, find out, commit, push, continue,
+    (?:create|open|make) a (?:pr|pull request), give it a try
+""")
+"""A request to find something out or to do a chore, which names no change."""
+
+REFUSAL = opening(r"""
+    \W*(?:no|nope|nah|nein|non|не|нет|don['’]?t|do not|instead|never ?mind|not (?:now|yet|needed)),
+    \W*(?:let['’]?s |just )?(?:skip|leave|drop|forget|keep) (?:it|that|this),
+    \W*(?:th(?:is|at)(?: is|['’]s)|it['’]s) fine, \W*let['’]?s not, いいえ, いや, 不用, 不要, 아니
+""")
+"""An answer that turns down what was just offered."""
 
 _VERB_STEM = either("""
     add, allow, avoid, bump, cach, chang, clarif, clean, consolidat, convert, creat, delet, detect,
@@ -80,29 +109,25 @@ _VERB_STEM = either("""
     validat, wrap, writ
 """)
 ACTION = opening(rf"""
-    {_VERB_STEM}(?:e|[a-z]?ed|y|ied)? \S+, (?:[^\s:—-]\S* ){{1,5}}(?:now|no longer) \w+,
-    (?=[^ -~]).*(?:改为|改成|添加|修复|删除|追加|修正|変更|削除).*
+    {_VERB_STEM}(?:es?|s|[a-z]?ed|y|ied)? \S+, (?:[^\s:—-]\S* ){{0,5}}(?:now|no longer) \w+,
+    (?=[^ -~]).*(?:改为|改成|添加|修复|删除|追加|修正|変更|削除|추가|수정|변경).*
 """)
-"""Names a change."""
+"""A sentence that names a change."""
 
-REFERS_BACK = opening(
-    "this, that, it, they, these, those, which, otherwise, instead, such, both, the (?:same|latter)"
-)
+REFERS_BACK = opening("""
+    this, that, it, they, these, those, which, otherwise, instead, such, both, the (?:same|latter),
+    in that case, as a result, therefore, without (?:it|this|that),
+    das (?:ist|war), es ist, esto, eso, hace falta, isso, cela, c['’]est, это, иначе,
+    これ\\w*, その\\w*, 这\\w*
+""")
+"""A sentence that needs the one before it."""
+
 _HELPS = either("""
     way, enables, allows, ensures, prevents, avoids, makes, fixes, keeps, lets, eliminates, reduces,
     removes, improves, gives, provides, matches, simplifies, replaces, helps, is useful
 """)
-BENEFIT = opening(rf"this (?:\w+ly |also |change |approach )?{_HELPS}")
-"""Here "this" is the change, so the sentence reads well after one that names the change."""
-FOLLOWS_ON = re.compile(
-    r"^(?:Th(?:is|at|ese)|It|They|Now|Also|Instead|The (?:fix|new|solution))\b"
-    r"|(?<!right )\b(?:now|no longer) \w|\b(?:ensur|prevent|avoid|allow)(?:e?s|ing)\b"
-)
-"""It tells what a change does or achieves, so it cannot come before the change."""
-POINTER = re.compile(
-    r"\b(?:th(?:is|at|ese|ose)|it|them|here|the same|above|below|both)\b(?! \w+ (?:is|are|has))"
-    r"|#\d\b|\b[Oo]ption \w\b"
-)
+BENEFIT = opening(rf"this (?:\w+ly |also |change |approach )?{_HELPS}, this (?:commit|change|pr)")
+"""Here "this" is the whole change, so the sentence reads well after one that names it."""
 
 ROUTINE = terms("""
     add added address agree ahead amend apply approve approach base branch change check clear close
@@ -111,59 +136,63 @@ ROUTINE = terms("""
     master merge message minor new nice open option origin parent plan proceed pull push ready
     rebase recommendation remote reply request rerun resolve respond review reviewer run sense sound
     stage start status step suggestion summary tackle task test update work write
-    继续 提交 推送 谢谢 可以 同意 修复 方案 コミット プッシュ 修正 了解
+    继续 提交 推送 谢谢 可以 同意 修复 方案 コミット プッシュ 修正 了解 確認 内容 レビュー 指摘
+    コメント 完了 コードレビュー コメントレビュー 推奨方法 実装
 """)
-
-REVIEW_TALK = terms("copilot bugbot bot severity nit nitpick")
-"""A sentence with these tells who remarked on the code, more than what is wrong with it."""
+"""The terms of assent, and of the routine of committing and reviewing."""
 
 _VAGUE = terms("refactor improve help")
-
 _INVENTORY_ENTRY = re.compile(
     r"[\w./-]+(?: ?\([^)]*\))? [-—–] |\w+[_.A-Z]\w+(?:\(\))?: |[a-z]+[./][a-z-]+: "
 )
 _FRAGMENT_OPENINGS = ("With ", "Or ", "Like ", "Where ", "Whether ", "Isn't ", "Plus ")
 _TITLED = re.compile(r"((?:\S+ ){1,6}?[^\s)]+(?:\(\))?) [-—–] (?=[A-Z]\S* \S+ \S)")
 _CODE_SIGN = re.compile(r"[(\[=→*{]")
+_LAST_WORD_LEADS_ON = either("""
+    because, since, so, that, from, to, with, of, for, by, in, is, are, was, were, has, have, be,
+    uses?, shows?, like, means, now, when, add, includes?, including, these, this, here, should
+""")
 _BROKEN_OFF = re.compile(
-    r" (?:because|since|so|that|from|to|with|of|for|by|in|is|are|was|has|uses?|shows?|like|be):$"
+    rf"(?: {_LAST_WORD_LEADS_ON}|\b(?:these|following|two|three|four|\d)\b.*):$"
+    r"| (?:and|or|but|the)$"
 )
+_MIN_WORDS_BEFORE_COLON = 6
 _CHOICE = re.compile(r"(?<![\w./-])(?:(\d)\s*-\s*(\d)|(\d{1,2}|[B-E]|A(?! [a-z])))(?![\w/]|\.\d)")
 _EXCLUSION = re.compile(r"\b(?:skip|ignore|except|not|leave)\b(?:[ ,#]|\d|and\b)*", re.IGNORECASE)
 _ORDINALS = {"first": "1", "second": "2", "third": "3"}
-_PROPOSAL = re.compile(
-    r"(?:I(?:'d| would)? (?:suggest|propose|recommend)(?: that)?(?: we| to)?|(?:I|we) (?:can|could)"
-    r"|we should|my (?:suggestion|proposal|recommendation) is to) (?!not |also |see )",
-    re.I,
-)
 
 
 def subject_terms(text: str) -> frozenset[str]:
-    """What a text is about, beyond assent and the routine of committing and reviewing."""
+    """Return the terms that tell what a text is about."""
     return terms(text) - ROUTINE
 
 
-def untidiness(text: str) -> float:
-    """How badly a sentence reads once it is taken out of its place."""
-    leads_on = (0.9 + 1.5 * bool(_BROKEN_OFF.search(text))) if text.endswith((":", "：")) else 0.0
-    is_entry = bool(_INVENTORY_ENTRY.match(text))
-    is_dense = len(_CODE_SIGN.findall(text)) * 3 > text.count(" ")
-    unbalanced = text.count("(") != text.count(")")
-    leads_on += 2.0 * text.endswith((" and", " or", " but", " the"))
-    leads_on += 0.8 * (" this pattern" in text or " like this" in text)
-    is_name = text.isascii() and " " not in text
-    is_fragment = text.startswith(_FRAGMENT_OPENINGS) and "," not in text and text[-1] != "?"
-    brokenness = 1.5 * (unbalanced + (is_entry or is_fragment)) + 0.9 * (is_dense and not is_entry)
-    return leads_on + ("http" in text) + brokenness + is_name + 0.5 * ("→" in text)
+def is_question(text: str) -> bool:
+    return text.endswith(("?", "？"))
 
 
-def without_colon(lead: str) -> str:
-    """The line before a list as a sentence, if it is whole without the list."""
-    is_whole = not (_BROKEN_OFF.search(lead) or re.search(r"\b(?:these|following)\b", lead))
-    return lead.removesuffix(":") if is_whole and lead.count(" ") > 4 else lead
+def is_suggestion(text: str) -> bool:
+    """Return whether a sentence tells what might be done, rather than what is so."""
+    return bool(_PROPOSAL.match(text) or _SUGGESTION.search(text))
+
+
+def is_fragment(text: str) -> bool:
+    """Return whether a sentence is incomplete without the list or the code that followed it."""
+    if text.endswith((":", "：")) and len(terms(text)) < _MIN_WORDS_BEFORE_COLON:
+        return True
+    if text.startswith(_FRAGMENT_OPENINGS) and "," not in text and not is_question(text):
+        return True
+    return bool(_BROKEN_OFF.search(text)) or text.count("(") != text.count(")")
+
+
+def is_inventory(text: str) -> bool:
+    """Return whether a sentence only lists a name with its purpose, or is mostly code."""
+    is_dense = len(_CODE_SIGN.findall(text)) * 3 > text.count(" ") and text.isascii()
+    return is_dense or bool(_INVENTORY_ENTRY.match(text))
 
 
 def without_filler(text: str) -> str:
+    """Turn "ok, so it fails" into "it fails"."""
     filler = _FILLER.match(text)
     return text[filler.end() :] if filler else text
 
@@ -193,7 +222,7 @@ def as_report(text: str) -> str:
 
 
 def as_statement(entry: str) -> str:
-    """Turn the list entry "Stale cache - It is never cleared" into one sentence, or its gist."""
+    """Turn the list entry "Stale cache - It is never cleared" into one sentence."""
     titled = _TITLED.match(entry)
     if not titled:
         return entry
@@ -204,12 +233,8 @@ def as_statement(entry: str) -> str:
     return f"{title}: {rest[0].lower() + rest[1:] if is_word else rest}"
 
 
-def is_question(text: str) -> bool:
-    return text.endswith(("?", "？"))
-
-
 def choices(prompt: str) -> set[str]:
-    """The list entries that a short answer picks, as in "fix 1 and 3" or "option B"."""
+    """Return the list entries that a short answer picks, as in "fix 1 and 3" or "option B"."""
     prompt = _EXCLUSION.sub(" ", re.sub(r"[^ -~]", " ", prompt[:120]))
     picked = {number for word, number in _ORDINALS.items() if f"the {word}" in prompt.lower()}
     for first, last, single in _CHOICE.findall(prompt):

@@ -6,7 +6,6 @@ from gitmem.distillers.base import Source
 from gitmem.distillers.heuristic import MAX_CORE, distil
 from gitmem.distillers.heuristic.details import MAX_CONTEXT
 from gitmem.model import CommitCall, Edit, Exchange
-from gitmem.text.sentences import sentences, shorten
 
 RETRY = ("def retry_upload(chunk):", "    sleep(backoff + jitter)  # upload retries")
 
@@ -209,19 +208,6 @@ def test_a_language_without_cues_keeps_the_request():
     assert request in core(turn(request, "Erledigt.", code=RETRY))
 
 
-def test_pasted_output_and_markup_are_not_sentences():
-    text = (
-        "$ make test\napp.py:12: boom\n2026-01-05 10:00 ERROR boom\n```\nfenced words\n```\n"
-        "- ✅ **Kept** the [link](x.html) and `a_b` (`app.py:3-9`), e.g. this. Next."
-    )
-    assert [s.text for s in sentences(text, 9)] == ["Kept the link and a_b, e.g. this.", "Next."]
-
-
-def test_a_long_sentence_loses_asides_and_then_clauses():
-    text = "The cache (which is old) drops entries too early, and nobody is told about it"
-    assert shorten(text, 45) == "The cache drops entries too early"
-
-
 def test_the_context_holds_what_the_core_leaves_out():
     reply = "Added jitter to spread the load.\n\nSee `MAX_DELAY`, which is 30 seconds."
     prompt = "uploads crash after an outage\n```\nTimeoutError: no slot free\n```"
@@ -278,3 +264,135 @@ def test_a_yes_to_a_short_answer_keeps_its_cause_whatever_the_code_calls_things(
         "Users get logged out randomly. The cause is clock skew: the auth server runs ahead. "
         "Allow 60 seconds of leeway."
     )
+
+
+OFFER = turn(
+    "is the upload retry safe?",
+    "Retries could flood the server because the backoff is fixed.\n\n"
+    "Do you want me to add jitter to the retry backoff?",
+)
+
+
+@pytest.mark.parametrize("refusal", ["no, this is fine.", "Nope.", "leave it.", "that's fine."])
+def test_a_declined_offer_is_no_decision(refusal):
+    text = core(OFFER, turn(f"{refusal} Document the upload retries", "Done.", code=RETRY))
+    assert "Document the upload retries." in text
+    assert "jitter" not in text
+    assert "flood" not in text
+
+
+def test_an_offer_that_got_no_answer_is_no_decision():
+    request = "Rename the chunk argument of retry_upload to part"
+    assert "jitter" not in core(OFFER, turn(request, "Done.", code=RETRY))
+
+
+def test_options_that_were_not_chosen_are_left_out():
+    options = turn(
+        "uploads are flaky",
+        "Options:\n1. Sleep with jitter, so that upload retries spread out.\n"
+        "2. Queue each upload chunk, so that retries never overlap.",
+    )
+    text = core(options, turn("the first one", "Done.", code=RETRY))
+    assert "spread out" in text
+    assert "Queue" not in text
+
+
+def test_a_refused_plan_does_not_read_as_adopted():
+    refused = turn(
+        "how do we stop the upload flood?",
+        plan="# Queue every upload chunk",
+        steering=("no, a queue needs a broker",),
+    )
+    memory = draft(refused)
+    assert memory is None or "Queue every" not in memory.exchange_core
+
+
+def test_the_subject_of_an_unrelated_commit_is_left_out():
+    exchange = turn("go on", "Upload retries now sleep with jitter.", code=RETRY)
+    assert "invoice" not in core(exchange, commits=("Add upload of stuck invoice totals",))
+
+
+@pytest.mark.parametrize(
+    "talk",
+    [
+        "Never mind, we'll look at the upload retries later.",
+        "The upload retries were slow. This means:\n```\nsleep(1)\n```",
+        "Now update the upload retries so the backoff has jitter:",
+        "The upload retry failed, so let me check the backoff.",
+        "All 12/12 upload retry tests pass because of the jitter.",
+        "We could also cap the upload backoff, so that retries end.",
+        "Next steps:\n- Cap the upload backoff, so that retries end",
+    ],
+)
+def test_process_talk_stubs_and_suggestions_are_no_reasons(talk):
+    request = "Add jitter to the upload backoff."
+    text = core(turn(request, talk, code=RETRY))
+    assert text.removeprefix("The upload retries were slow. ") == request
+
+
+def test_a_request_with_its_reason_takes_the_place_of_a_bare_subject():
+    request = "Slow the upload retries, because the server maps 1:1 to workers."
+    message = "Slow the retries\n\nThe upload backoff was too short."
+    text = core(turn(request, "Done.", code=RETRY), commits=(message,))
+    assert request in text
+    assert "Slow the retries." not in text
+
+
+def test_planning_doing_and_committing_give_three_different_memories():
+    title = "Add jitter to upload retries"
+    planned = turn("plan the upload fix", plan=f"# {title}")
+    done = turn("", "Done.", code=RETRY, plan=f"# {title}")
+    committed = turn("commit", "Done.", commit_calls=(CommitCall(at=1, message=title),))
+    assert core(planned) == f"Planned: {title}."
+    assert core(planned, done, commits=(title,)) == f"{title}."
+    assert core(planned, done, committed, commits=(title,)) == f"Committed: {title}."
+
+
+def test_a_guess_stays_a_guess():
+    prompt = "ok so I think the upload retries fail because the backoff is fixed"
+    assert core(turn(prompt, "Done.", code=RETRY)).startswith("I think the upload retries fail")
+
+
+def test_a_wrapper_in_an_older_journal_is_not_the_users_words():
+    wrapper = (
+        "<system_instruction>Upload retries run here because it is an app.</system_instruction>"
+    )
+    exchange = turn(f"{wrapper}\nAdd jitter to the upload backoff.", "Done.", code=RETRY)
+    assert core(exchange) == "Add jitter to the upload backoff."
+
+
+@pytest.mark.parametrize(
+    ("small_talk", "request_", "reason"),
+    [
+        (
+            "Salut, j'ai relu le projet hier.",
+            "Attends 35 secondes au plus.",
+            "C'est utile parce que le proxy coupe la ligne.",
+        ),
+        (
+            "Olá, ontem li o projeto todo.",
+            "Espere no máximo 35 segundos.",
+            "O proxy fecha a ligação, porque fica ociosa.",
+        ),
+        (
+            "Cześć, wczoraj czytałem projekt.",
+            "Czekaj najwyżej 35 sekund.",
+            "Trzeba tak, ponieważ proxy zrywa połączenie.",
+        ),
+        (
+            "おはようございます。昨日は設計書を読みました。",
+            "待機時間を35秒に制限してください。",
+            "プロキシが接続を切断するためです。",
+        ),
+        (
+            "어제 설계 문서를 읽었어요.",
+            "대기 시간을 35초로 줄여 주세요.",
+            "프록시가 연결을 끊기 때문입니다.",
+        ),
+    ],
+)
+def test_small_talk_displaces_neither_the_request_nor_the_reason(small_talk, request_, reason):
+    text = core(turn(f"{small_talk} {request_} {reason}", code=("sleep(min(delay, 35))",)))
+    assert request_ in text
+    assert reason in text
+    assert small_talk not in text

@@ -172,6 +172,35 @@ def test_subagent_edits_go_to_their_turn_once(session):
     assert read(session, cursor)[0] == found[1:]
 
 
+def test_a_background_subagent_stays_with_the_turn_that_launched_it(session):
+    session.turn("First").tool("Agent", {"prompt": "Go"}, "Launched", {"status": "async_launched"})
+    prompt, *work = subagent_edit("1", "late")
+    append(subagent_file(session, "a"), prompt)
+    session.turn("Second").turn("Third")
+    _, cursor, _ = read(session)
+    said = {"type": "assistant", "message": {"content": "It was slow."}}
+    append(subagent_file(session, "a"), *(r | {"timestamp": tick()} for r in [*work, said]))
+    first, *others = found = read(session, cursor)[0]
+    assert found == read(session)[0]
+    assert [edit.added for edit in first.edits] == [("late",)]
+    assert [aside.text for aside in first.asides] == ["It was slow."]
+    assert [exchange.edits for exchange in others] == [(), ()]
+
+
+def test_words_and_edits_keep_their_order_and_thinking_is_not_kept(session):
+    session.turn("Fix it").say("Before.").write("a.py", "x = 1\n").say("After.")
+    session.record("assistant", [{"type": "thinking", "thinking": "A private doubt."}])
+    (exchange,) = exchanges(session)
+    _, before, after = exchange.remarks()
+    assert before.at < exchange.edits[0].at < after.at
+    assert "doubt" not in repr(exchange)
+
+
+def test_a_front_ends_instructions_are_not_the_prompt(session):
+    session.turn("<system_instruction>\nYou run in an app.\n</system_instruction>\n\nFix it", "Ok.")
+    assert exchanges(session)[0].prompt == "Fix it"
+
+
 def test_our_own_output_is_never_captured(session):
     session.turn("Why? <git-loci>\nA memory\n</git-loci>")
     session.tool("Bash", {"command": "git -C a loci context x"}, "error: a memory", is_error=True)

@@ -152,6 +152,8 @@ class RecordReader(SessionReader, Generic[T]):
     shape: type[T]
     log: Log
     """The transcript that `chunks` is reading."""
+    has_unfinished_turn = False
+    """Set if a closed turn may still gain work. The next read then resumes at that turn."""
 
     def handle(self, record: T) -> None:
         """Open a turn with a record, or add it to the current one."""
@@ -166,9 +168,9 @@ class RecordReader(SessionReader, Generic[T]):
                 before = self.turn
                 self.handle(record)
                 if self.turn is not before:
-                    resume_at = log.offset
-                    if resume_at - handed_over > CHUNK_BYTES:
-                        handed_over = resume_at
+                    resume_at = resume_at if self.has_unfinished_turn else log.offset
+                    if log.offset - handed_over > CHUNK_BYTES:
+                        handed_over = log.offset
                         yield log.chunk(self.drain(), resume_at)
             self.close()
             yield log.chunk(self.drain(), resume_at)

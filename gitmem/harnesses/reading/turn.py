@@ -4,9 +4,12 @@ import re
 from collections import deque
 from datetime import UTC, datetime
 
+from msgspec.structs import replace
+
 from gitmem.harnesses.base import exchange_id
 from gitmem.harnesses.reading.edits import edit_between
-from gitmem.model import LAST_SECOND, CommitCall, Edit, Exchange
+from gitmem.model import LAST_SECOND, CommitCall, Edit, Exchange, Remark
+from gitmem.text.wrappers import without_wrappers
 
 # Limits on what one turn keeps, in characters or items, so that no transcript can exhaust memory.
 MAX_PROMPT = MAX_PLAN = 20_000
@@ -19,6 +22,8 @@ MAX_ITEMS = 200
 SNIPPET_LENGTHS = range(120, 40_000)
 # A long turn keeps its opening, which states the problem, and its end, which concludes.
 FIRST_REPLIES = LAST_REPLIES = 30
+# Of the replies in between it keeps the beginnings, which explain the edits made there.
+MIDDLE_REPLIES, MAX_MIDDLE_REPLY = 500, 1_200
 
 _OWN_OUTPUT = r"(?s)<git-loci>(?:.*?</git-loci>|\r?\n.*)"
 _FENCED = r"(?ms)^[ \t]*```[^\n]*\n(.*?)^[ \t]*```"
@@ -66,9 +71,11 @@ class Turn:
         self.started_at = self.ended_at = at
         self.prompt = tidy(prompt)
         self._plan = ""
-        self._steering: list[str] = []
-        self._first_replies: list[str] = []
-        self._last_replies: deque[str] = deque(maxlen=LAST_REPLIES)
+        self._steering: dict[str, float] = {}
+        self._first_replies: list[Remark] = []
+        self._middle_replies: deque[Remark] = deque(maxlen=MIDDLE_REPLIES)
+        self._last_replies: deque[Remark] = deque()
+        self._asides: deque[Remark] = deque(maxlen=MAX_ITEMS)
         self._errors: list[str] = []
         self._edits: list[Edit] = []
         self._edited_characters = 0
@@ -89,11 +96,21 @@ class Turn:
         """Add something that the agent said."""
         if text := tidy(text, MAX_REPLY):
             is_early = len(self._first_replies) < FIRST_REPLIES
-            (self._first_replies if is_early else self._last_replies).append(text)
+            replies = self._first_replies if is_early else self._last_replies
+            replies.append(Remark(self.ended_at, "agent", text))
+            if len(self._last_replies) > LAST_REPLIES:
+                older = self._last_replies.popleft()
+                self._middle_replies.append(replace(older, text=tidy(older.text, MAX_MIDDLE_REPLY)))
+
+    def aside(self, text: str, at: float) -> None:
+        """Add something that a subagent said."""
+        if text := tidy(text, MAX_REPLY):
+            self._asides.append(Remark(at, "subagent", text))
 
     def steer(self, text: str) -> None:
         """Add something that the user said while the agent worked."""
-        _add_new(self._steering, tidy(text, MAX_STEERING), MAX_ITEMS)
+        if (text := tidy(without_wrappers(text), MAX_STEERING)) and len(self._steering) < MAX_ITEMS:
+            self._steering.setdefault(text, self.ended_at)
 
     def plan(self, text: str) -> None:
         """Set the turn's plan, replacing an earlier one."""
@@ -139,6 +156,7 @@ class Turn:
                 self._snippet(code)
 
     def exchange(self) -> Exchange:
+        replies = (*self._first_replies, *self._middle_replies, *self._last_replies)
         return Exchange(
             id=self.id,
             harness=self.harness,
@@ -147,10 +165,13 @@ class Turn:
             ended_at=self.ended_at,
             cwd=self.cwd,
             branch=self.branch,
-            prompt=self.prompt,
+            prompt=without_wrappers(self.prompt),
             steering=tuple(self._steering),
             plan=self._plan,
-            replies=(*self._first_replies, *self._last_replies),
+            replies=tuple(reply.text for reply in replies),
+            reply_times=tuple(reply.at for reply in replies),
+            steering_times=tuple(self._steering.values()),
+            asides=tuple(sorted(self._asides, key=lambda aside: aside.at)),
             errors=tuple(self._errors),
             edits=tuple(sorted(self._edits, key=lambda edit: edit.at)),
             commit_calls=tuple(sorted(self._commit_calls, key=lambda call: call.at)),

@@ -4,14 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from msgspec.structs import replace
+
 from gitmem.cache.cache import BlobAnchor
 from gitmem.fingerprint import line_hashes
 from gitmem.git.diffs import FileDiff, Line
 from gitmem.model import Symbol, iso_time, symbol_at
-from gitmem.store.records import Anchor, Basis, pack_hashes
+from gitmem.store.records import Anchor, Basis, pack_hashes, unpack_hashes
 
 # The most hashes, and runs of lines, in one anchor. It bounds a generated file's record.
 _MAX_ENTRIES = 2000
+_MAX_LINES = 100_000
 
 
 def anchors_for(
@@ -58,6 +61,41 @@ def anchors_for(
         )
         anchors.append(BlobAnchor(diff.blob or diff.old_blob, anchor))
     return anchors
+
+
+def with_earlier_reasons(placed: BlobAnchor, earlier: Iterable[Anchor]) -> BlobAnchor:
+    """Give a rewritten commit's anchor the reasons of the one that had its lines before.
+
+    Only the clone that has the conversation could find them again.
+    """
+    anchor = placed.anchor
+    hashes = unpack_hashes(anchor.added or anchor.removed)
+
+    def shared(other: Anchor) -> tuple[int, bool]:
+        others = unpack_hashes(other.added or other.removed)
+        return len(hashes & others), other.symbol == anchor.symbol
+
+    before = max((a for a in earlier if a.id == anchor.id), key=shared, default=None)
+    if before is None or not before.reasons or not shared(before)[0]:
+        return placed
+    old, new = line_numbers(before.lines), line_numbers(anchor.lines)
+    if len(old) == len(new):
+        places = dict(zip(old, new, strict=True))
+        reasons = [
+            replace(reason, lines=runs(places[n] for n in old if before.reason_at(n) is reason))
+            if reason.lines
+            else reason
+            for reason in before.reasons
+        ]
+    else:
+        reasons = [replace(best, lines=()) for best in [before.main_reason()] if best]
+    return placed._replace(anchor=replace(anchor, reasons=tuple(reasons)))
+
+
+def line_numbers(spans: Iterable[tuple[int, int]]) -> list[int]:
+    """Return the numbers in (first, last) pairs, within the bounds of a real file."""
+    numbers = (number for first, last in spans for number in range(first, last + 1))
+    return list(islice(numbers, _MAX_LINES))
 
 
 def runs(numbers: Iterable[int]) -> tuple[tuple[int, int], ...]:

@@ -23,6 +23,7 @@ from gitmem.model import Exchange
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.text import cues as speech
 from gitmem.text.words import name_terms, own_name, share, terms, words_of
+from gitmem.text.wrappers import without_wrappers
 from gitmem.workspace import Workspace
 
 RULES = 1
@@ -66,7 +67,6 @@ _SAMPLED_EDITS, _SAMPLED_LINES = 60, 150
 
 _CONNECTIVES = terms("because instead otherwise therefore rather unless until during always never")
 _OTHER_PROJECT = re.compile(r"\b(?:(?:an)?other|side|personal) (?:project|repo(?:sitory)?)\b", re.I)
-_WRAPPER = re.compile(r"\A(?:\s*<([\w-]+)>.*?</\1>)+", re.DOTALL)
 _YES = re.compile(r"\W*(?:y|yes|yep|yeah|ok|okay|sure|please|do it|go ahead|go for it)\b", re.I)
 _POINTS_BACK = re.compile(r"\b(?:it|that|this|them|those|these)\b", re.I)
 # A name with one of these endings is surely a file, even if none is on disk; `console.log` is not.
@@ -166,7 +166,7 @@ class Disclosure:
         edits = tuple(
             edit
             for edit in exchange.edits
-            if self._is_in(edit.path, commits) or not self._ignored.hides(edit.path)
+            if not self._ignored.hides(edit.path) or self._is_in(edit.path, commits)
         )
         return exchange if len(edits) == len(exchange.edits) else replace(exchange, edits=edits)
 
@@ -311,7 +311,7 @@ def _words(text: str) -> Topic:
 
 def _request(exchange: Exchange) -> str:
     """Return the prompt without the instructions that some front ends put before every one."""
-    return _WRAPPER.sub("", exchange.prompt)
+    return without_wrappers(exchange.prompt)
 
 
 def _is_identifier(name: str) -> bool:

@@ -40,10 +40,14 @@ def source_of(
 
 
 def memory_of(
-    workspace: Workspace, disclosure: Disclosure, exchange: Exchange, commits: Sequence[Commit]
+    workspace: Workspace,
+    disclosure: Disclosure,
+    exchange: Exchange,
+    commits: Sequence[Commit],
+    source: Source | None = None,
 ) -> MemoryRecord | None:
     """Distil an exchange for the notes of these commits or, with none, for the journal."""
-    draft = _DISTILLER.distil(source_of(workspace, exchange, commits, disclosure))
+    draft = _DISTILLER.distil(source or source_of(workspace, exchange, commits, disclosure))
     if draft is None:
         return None
     if commits:

@@ -13,7 +13,7 @@ from gitmem.cache.cache import BlobAnchor
 from gitmem.fingerprint import line_hashes
 from gitmem.git.commits import Commit
 from gitmem.git.diffs import Line, commit_diffs
-from gitmem.ingest.linking.anchoring import anchors_for
+from gitmem.ingest.linking.anchoring import anchors_for, with_earlier_reasons
 from gitmem.ingest.linking.candidates import CLOCK_SLACK, Candidates
 from gitmem.ingest.linking.evidence import AuthoredLines, ChangedFile, Evidence
 from gitmem.ingest.linking.match import Fit, Match, choose, owners
@@ -104,8 +104,9 @@ class Linker:
             (match.authored for match in matches), key=lambda authored: authored.at
         )
         times = {authored.memory: authored.at for authored in all_authored}
+        earlier = [anchor for authored in all_authored for anchor in authored.anchors]
         return [
-            placed
+            with_earlier_reasons(placed, earlier)
             for (id, basis), (added, removed) in shares.items()
             for placed in anchors_for(
                 *(id, commit.id, diff, () if basis == "carrier" else symbols),

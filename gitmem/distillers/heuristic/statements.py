@@ -1,0 +1,254 @@
+"""The sentences that may be quoted about an exchange: whole, and no offer or process talk."""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+from gitmem.distillers.heuristic.passages import code_terms
+from gitmem.model import MAX_REASON, Exchange
+from gitmem.text import causes, cues
+from gitmem.text.sentences import (
+    Sentence,
+    capitalise,
+    finish,
+    joined,
+    sentence_case,
+    sentences,
+    shorten,
+    unquoted,
+)
+from gitmem.text.words import width
+from gitmem.text.wrappers import without_wrappers
+
+_MAX_SENTENCES = 120
+_OPENING = 300
+_MIN_SUBJECT_TERMS = 2
+_MAX_TERMS_OF_A_CHOICE = 8
+_MAX_TERMS_OF_ASSENT = 2
+
+_SLASH_COMMAND = re.compile(r"\A/[\w:-]+(?:\s+|\Z)")
+_COMMIT_TAG = re.compile(
+    r"^(?:(?i:feat|fix|docs|chore|refactor|test|perf|ci|build|style)(?:\([^)]*\))?!?|[A-Z]+-\d+):\s*"
+    r"| \(#\d+\)$"
+)
+_PLAN_TAG = re.compile(
+    r"^(?:\w+ )?plan\s*[:—-]\s*|^[A-Z]+-\d+:\s*|(?: implementation)? plan$", re.I
+)
+_PLAN_FILE = re.compile(r"(?:^|/)plans?/.*\.md$")
+_OPTION = re.compile(r"\b(?:options?|approach(?:es)?|alternatives?|ways)\b|案")
+_OWN_LINE = re.compile(r"Dropped:|Why [^\s:]+(?::\S+)?: ")
+_GUESS = re.compile(r"\bi (?:think|guess|reckon|feel|believe)\b", re.IGNORECASE)
+_REPROACH = re.compile(r"[,;:-] (?:so |and )?(?:why|can|could|should)\b|\bbecause\b")
+_ABOUT_TOOLS = re.compile(r"lint|build|compil|\bci\b|test|type ?check", re.IGNORECASE)
+
+
+class Origin(Enum):
+    USER = auto()
+    PLAN = auto()
+    PROGRESS = auto()
+    """What an agent says along the way."""
+    SUMMARY = auto()
+    """The last reply of a turn."""
+    COMMIT = auto()
+
+
+class Statement(NamedTuple):
+    """A sentence as it would be quoted, with the one before it if it needs that."""
+
+    text: str
+    terms: frozenset[str]
+    origin: Origin
+    sentence: Sentence
+    position: int
+    """Of the sentence in its text."""
+    is_reason: bool
+    """Whether it reads as a reason, and not only as an account of what was done."""
+    gives_cause: bool
+    tells_problem: bool
+    is_title: bool = False
+    """A commit's subject, a plan's title, or an offer that the user accepted."""
+    at: float = 0
+    age: int = 0
+    """How many exchanges back it was said."""
+
+
+def user_text(exchange: Exchange) -> str:
+    """Return the prompt without a slash command. Older journals still hold wrappers too."""
+    return _SLASH_COMMAND.sub("", without_wrappers(exchange.prompt))
+
+
+def is_assent(exchange: Exchange) -> bool:
+    """Return whether the prompt names no subject of its own, like "yes, do it"."""
+    prompt = user_text(exchange)
+    is_bare = len(cues.subject_terms(prompt)) <= _MAX_TERMS_OF_ASSENT
+    return is_bare and not exchange.plan and not cues.REFUSAL.match(prompt)
+
+
+def from_conversation(exchange: Exchange, earlier: Sequence[Exchange]) -> list[Statement]:
+    """Return the statements of an exchange, and then those of the ones before it."""
+    found = list(_from_exchange(exchange))
+    following = exchange
+    for age, other in enumerate(reversed(earlier), 1):
+        found += (s._replace(age=age) for s in _from_earlier(other, following))
+        following = other
+    return found
+
+
+@lru_cache(maxsize=256)
+def from_commit(message: str) -> tuple[Statement, ...]:
+    """Return the statements of a commit message."""
+    if message.startswith(("Merge ", "fixup! ", "squash! ")):
+        return ()
+    subject, _, body = message.partition("\n")
+    return from_text(f"{subject}\n\n{body}", Origin.COMMIT)
+
+
+@lru_cache(maxsize=256)
+def from_text(text: str, origin: Origin) -> tuple[Statement, ...]:
+    """Return the statements of one prompt, plan, reply or message."""
+    found = sentences(text, _MAX_SENTENCES, wrapped=origin is Origin.COMMIT)
+    statements = []
+    for position, sentence in enumerate(found):
+        is_title = position == 0 and (
+            origin is Origin.COMMIT or (origin is Origin.PLAN and sentence.kind == "heading")
+        )
+        if is_title and origin is Origin.PLAN:
+            title = sentence_case(_PLAN_TAG.sub("", sentence.text), text.partition("\n")[2])
+            sentence = sentence._replace(text=title)
+        elif not is_title and causes.announces_side_matters(sentence.section):
+            continue
+        words = _quotable(sentence, origin)
+        if words and cues.REFERS_BACK.match(words) and not is_title:
+            words = _with_antecedent(words, sentence, origin, position)
+        if statement := _statement(words, sentence, origin, position):
+            statements.append(statement._replace(is_title=is_title))
+    return tuple(statements)
+
+
+def _from_exchange(exchange: Exchange) -> Iterator[Statement]:
+    yield from from_text(unquoted(user_text(exchange)), Origin.USER)
+    yield from from_text(exchange.plan, Origin.PLAN)
+    asked_about_tools = _ABOUT_TOOLS.search(user_text(exchange)[:_OPENING])
+    for remark in exchange.remarks()[bool(exchange.prompt) :]:
+        text = remark.text
+        if remark.speaker == "user":
+            origin = Origin.USER
+        else:
+            origin = Origin.SUMMARY if text in exchange.replies[-1:] else Origin.PROGRESS
+        if origin is Origin.PROGRESS and not causes.holds_reason(text.replace("\n", " ")):
+            continue  # Most such remarks need not even be split.
+        for statement in from_text(text, origin):
+            # Along the way only a diagnosis counts. The rest is tactics, or the agent's own slips.
+            if origin is not Origin.PROGRESS or (
+                statement.is_reason
+                and (asked_about_tools or not cues.OWN_MISTAKE.search(statement.text))
+            ):
+                yield statement._replace(at=remark.at)
+
+
+def _from_earlier(exchange: Exchange, following: Exchange) -> Iterator[Statement]:
+    """Yield what the user said in an earlier exchange, and what they did not turn down."""
+    for statement in from_text(unquoted(user_text(exchange)), Origin.USER):
+        # "Can we do that?" was only a question, unless it was done or agreed on.
+        is_open = cues.is_question(statement.sentence.text) and not statement.is_reason
+        if exchange.edits or is_assent(following) or not is_open:
+            yield statement
+    answer = user_text(following)
+    if cues.REFUSAL.match(answer):
+        return
+    yield from from_text(exchange.plan or _written_plan(exchange), Origin.PLAN)
+
+    reply = max(exchange.replies[-2:], key=len, default="")
+    statements = from_text(reply, Origin.SUMMARY)
+    is_short = len(cues.subject_terms(answer)) <= _MAX_TERMS_OF_A_CHOICE
+    picked = cues.choices(answer) & {s.sentence.item for s in statements} if is_short else set()
+    for statement in statements:
+        item = statement.sentence.item
+        is_one_of_several = item and (picked or _OPTION.search(statement.sentence.section))
+        if item in picked or not is_one_of_several:
+            yield statement
+    if is_assent(following) and not picked:
+        yield from _sole_offer(reply)
+
+
+def _sole_offer(reply: str) -> list[Statement]:
+    """Return what a reply's last paragraph offers to do, unless it offers several things."""
+    offers = []
+    for sentence in sentences(reply.rpartition("\n")[2]):
+        text = cues.without_filler(sentence.text)
+        offer = cues.as_request(text) if cues.is_question(text) else cues.as_proposal(text)
+        if offer and (statement := _statement(offer, sentence, Origin.SUMMARY, 0)):
+            offers.append(statement._replace(is_title=True))
+    return offers if len(offers) == 1 and " or " not in offers[0].text else []
+
+
+def _written_plan(exchange: Exchange) -> str:
+    plans = (edit for edit in exchange.edits if _PLAN_FILE.search(edit.path) and not edit.removed)
+    return next(("\n".join(edit.added) for edit in plans), "")
+
+
+def _quotable(sentence: Sentence, origin: Origin) -> str:
+    """Return a sentence without its filler, or "" if it says nothing about the code."""
+    text = cues.without_filler(sentence.text)
+    # Without its "I think", a guess would read as a fact.
+    if guess := _GUESS.search(sentence.text, 0, len(sentence.text) - len(text)):
+        text = sentence.text[guess.start() :]
+    if origin is Origin.USER:
+        text = cues.as_complaint(text) or cues.as_request(text) or text
+        if (
+            cues.SMALL_TALK.match(text)
+            or (cues.is_question(text) and not _REPROACH.search(text))
+            or (cues.ERRAND.match(text) and not causes.CAUSE.occur(causes.searchable(text)))
+        ):
+            return ""
+    elif origin is Origin.COMMIT:
+        text = _COMMIT_TAG.sub("", text)
+    elif (
+        cues.is_question(text)
+        or cues.PROCESS_TALK.match(text)
+        or cues.is_suggestion(text)
+        or _OWN_LINE.match(text)
+        or (origin is Origin.PROGRESS and text.startswith("Now "))
+    ):
+        return ""
+    else:
+        text = cues.as_report(text)
+    if cues.is_fragment(text):
+        return ""
+    return text if sentence.kind == "prose" else cues.as_statement(text)
+
+
+def _with_antecedent(text: str, sentence: Sentence, origin: Origin, position: int) -> str:
+    """Put the sentence before in front of one that refers to it. Return "" if that cannot be."""
+    before = _quotable(sentence._replace(text=sentence.previous), origin)
+    if before and not cues.REFERS_BACK.match(before):
+        both = joined(finish(capitalise(before)), capitalise(text))
+        if width(both) < MAX_REASON:
+            return both
+    if cues.without_filler(sentence.previous):
+        return ""
+    # At the start of a text, "this" can only mean the matter at hand.
+    opens = position <= 1 and origin is not Origin.PROGRESS
+    return text if opens or cues.BENEFIT.match(text) else ""
+
+
+def _statement(text: str, sentence: Sentence, origin: Origin, position: int) -> Statement | None:
+    # An agent's sentence that opens in lower case opens with a name from the code.
+    if origin in (Origin.USER, Origin.COMMIT) or not text.startswith(sentence.text[:8]):
+        text = capitalise(text)
+    text = finish(shorten(text, MAX_REASON - 2))
+    if len(cues.subject_terms(text)) < _MIN_SUBJECT_TERMS or text.endswith("…"):
+        return None
+    lower = causes.searchable(text)
+    cause = causes.CAUSE.occur(lower) and not cues.is_inventory(text)
+    # In "log a warning when the read fails", the failure only describes the new code.
+    describes_change = cues.ACTION.match(text) and not causes.PAST.occur(lower)
+    problem = causes.PROBLEM.occur(lower) and not describes_change
+    is_announced = causes.announces_reasons(sentence.section) and sentence.kind != "heading"
+    is_reason = cause or problem or is_announced or causes.MOTIVE.occur(lower)
+    if is_reason and causes.REASSURANCE.occur(lower):
+        is_reason = cause = problem = False
+    words = code_terms([text])
+    return Statement(text, words, origin, sentence, position, is_reason, cause, problem)

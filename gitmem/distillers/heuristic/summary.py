@@ -1,0 +1,207 @@
+"""The text of a memory: what an exchange did or asked, and the best reason for it as a whole."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, takewhile
+
+from gitmem.distillers.base import Draft, Source
+from gitmem.distillers.heuristic import statements
+from gitmem.distillers.heuristic.details import specific_context
+from gitmem.distillers.heuristic.passages import code_terms
+from gitmem.distillers.heuristic.ranker import Change, Ranked, Ranker, fitted_weights
+from gitmem.distillers.heuristic.reasons import adds_to, in_reading_order
+from gitmem.distillers.heuristic.rooms import rooms
+from gitmem.distillers.heuristic.statements import Origin, Statement, user_text
+from gitmem.model import Exchange
+from gitmem.text import causes, cues
+from gitmem.text.sentences import capitalise, finish, joined, sentences, shorten
+from gitmem.text.words import share
+
+MAX_CORE = 300
+
+_OWN_WORDS = (Origin.USER, Origin.SUMMARY, Origin.PLAN)
+_MAX_QUESTION = 170
+_OPENING_SENTENCES = 8
+_REQUEST_SENTENCES = 3
+_MAX_SCORE_GAP = 2.0
+_MIN_ASKED_TERMS = 2
+_SAMPLED_EDITS, _SAMPLED_LINES = 60, 600
+_SAMPLED_CHARACTERS = 1500
+# A commit may hold other work too. Its sentence is about this exchange if the exchange has this
+# share of its terms.
+_SHARE_OF_SUBJECT, _SHARE_OF_BODY = 0.7, 0.5
+# The details get a few characters, and more for a long exchange: a memory must stay the shorter.
+_MIN_DETAILS, _CHARACTERS_PER_DETAIL = 32, 150
+
+
+def distil(source: Source) -> Draft | None:
+    """Return the memory of an exchange, or None if it holds nothing worth remembering."""
+    exchange = source.exchange
+    has_plan = exchange.plan and not any(map(cues.REFUSAL.match, exchange.steering[-1:]))
+    if _only_commits_earlier_work(source):
+        core = f"Committed: {_bare_facts(exchange)}"
+    elif exchange.edits or exchange.commit_calls or has_plan or source.commit_messages:
+        core = _work(source) or _bare_facts(exchange)
+    else:
+        core = _discussion(exchange)
+    if not core:
+        return None
+    spoken = sum(map(len, (exchange.prompt, exchange.plan, *exchange.replies)))
+    details = specific_context(exchange, core, _MIN_DETAILS + spoken // _CHARACTERS_PER_DETAIL)
+    return Draft(
+        exchange_core=core, specific_context=details, rooms=rooms(exchange, f"{core} {details}")
+    )
+
+
+def _continues_work(source: Source) -> bool:
+    """Return whether an earlier exchange left edits uncommitted. Its memory tells of the commit."""
+    since_commit = takewhile(lambda other: not other.commit_calls, reversed(source.earlier))
+    return any(other.edits for other in since_commit)
+
+
+def _only_commits_earlier_work(source: Source) -> bool:
+    exchange = source.exchange
+    has_message = any(call.message for call in exchange.commit_calls[:1])
+    is_chore = statements.is_assent(exchange) and not exchange.edits
+    return has_message and is_chore and _continues_work(source)
+
+
+def _work(source: Source) -> str:
+    """Return a headline with its reason."""
+    exchange = source.exchange
+    is_assent = statements.is_assent(exchange)
+    said = statements.from_conversation(exchange, source.earlier if exchange.edits else ())
+    code = _edited_terms(exchange)
+    known = code.union(*(statement.terms for statement in said if not statement.age))
+    said = [
+        statement
+        for statement in said
+        if statement.age <= is_assent or share(statement.terms, known) >= _SHARE_OF_BODY
+    ]
+    # The user's latest request: after a "yes", it is that of the exchange before.
+    request = [s for s in said if s.origin is Origin.USER and s.age <= is_assent]
+    said += _committed(source, known)
+
+    chosen = [_brief(headline) for headline in islice(_headlines(said, code, source), 1)]
+    if chosen and chosen[0].origin is Origin.PLAN and not (exchange.edits or exchange.commit_calls):
+        chosen = [chosen[0]._replace(text=f"Planned: {chosen[0].text}")]
+    subject = frozenset[str]().union(*(s.terms for s in [*chosen, *request[:_REQUEST_SENTENCES]]))
+    ranked = list(Ranker(said, fitted_weights()).rank(Change(subject, subject, code)))
+    _add_one(chosen, _reasons(ranked))
+    # A user tells the symptom, and it is the agent who finds the cause.
+    if not any(s.gives_cause or (s.is_reason and s.origin is not Origin.USER) for s in chosen):
+        _add_one(chosen, _reasons([e for e in ranked if e.statement.origin is not Origin.USER]))
+    if not any(statement.origin in (Origin.USER, Origin.PLAN) for statement in chosen):
+        _add_one(chosen, sorted(request, key=lambda statement: not statement.is_reason))
+    # A reason may have none of the cue words, or be in a language that has none here.
+    if len(chosen) < 2 and not any(statement.is_reason for statement in chosen):
+        _add_one(
+            chosen,
+            [
+                entry.statement
+                for entry in ranked
+                if entry.statement.origin in _OWN_WORDS and not entry.statement.age
+            ],
+        )
+    texts = (statement.text for statement in in_reading_order(chosen))
+    return finish(shorten(joined(*texts), MAX_CORE - 1))
+
+
+def _brief(headline: Statement) -> Statement:
+    """Drop a long headline's last clauses, to leave room for the reason."""
+    text = finish(shorten(headline.text, MAX_CORE // 2))
+    is_kept_whole = headline.is_reason or text.endswith("…")
+    return headline if is_kept_whole else headline._replace(text=text, terms=code_terms([text]))
+
+
+def _reasons(ranked: Sequence[Ranked]) -> list[Statement]:
+    """Return the good reasons. One that tells how things stood beats one more item of the work."""
+    reasons = [e for e in ranked if e.statement.is_reason and not e.statement.is_title]
+    good = [e.statement for e in reasons if e.score >= reasons[0].score - _MAX_SCORE_GAP]
+    return sorted(good, key=lambda statement: bool(cues.ACTION.match(statement.text)))
+
+
+def _committed(source: Source, known: frozenset[str]) -> Iterator[Statement]:
+    """Yield the statements of commit messages that are about this exchange."""
+    exchange = source.exchange
+    for message in (*source.commit_messages, *(call.message for call in exchange.commit_calls)):
+        for statement in statements.from_commit(message):
+            needed = _SHARE_OF_SUBJECT if statement.is_title else _SHARE_OF_BODY
+            if not exchange.edits or share(statement.terms - cues.ROUTINE, known) >= needed:
+                yield statement
+
+
+def _headlines(
+    said: Sequence[Statement], code: frozenset[str], source: Source
+) -> Iterator[Statement]:
+    """Yield the statements that could name the work, the most direct first."""
+    own = [statement for statement in said if not statement.age]
+    from_user = [s for s in own if s.origin is Origin.USER and not cues.is_question(s.text)]
+    yield from (s for s in own if s.is_title and s.origin is Origin.PLAN)
+    yield from (s for s in from_user if cues.ACTION.match(s.text))
+    if statements.is_assent(source.exchange):
+        yield from (s for s in said if s.is_title and s.age == 1)
+    if not _continues_work(source):
+        yield from (s for s in own if s.is_title)
+    # A request in other words, or in another language, still shares some with the code.
+    yield from (s for s in from_user if s.terms & code and not s.is_reason)
+    yield from (s for s in own if s.origin is Origin.SUMMARY and cues.ACTION.match(s.text))
+    yield from (s for s in own if s.sentence.kind == "prose" and s.origin is not Origin.PROGRESS)
+
+
+def _add_one(chosen: list[Statement], candidates: Sequence[Statement]) -> None:
+    chosen += [s for s in candidates if adds_to(s, chosen, MAX_CORE - 1)][:1]
+
+
+def _discussion(exchange: Exchange) -> str:
+    """Return the question with its answer, or "" for a chore."""
+    prompt = "\n".join([user_text(exchange), *exchange.steering])
+    asked = cues.subject_terms(prompt[:_SAMPLED_CHARACTERS])
+    reply = exchange.replies[-1] if exchange.replies else ""
+    answers = [
+        s for s in statements.from_text(reply, Origin.SUMMARY) if s.sentence.kind != "heading"
+    ]
+    ranked = list(Ranker(answers, fitted_weights()).rank(Change(asked, asked, asked)))
+    reasons = [entry.statement for entry in ranked if entry.statement.is_reason]
+    if len(asked) < _MIN_ASKED_TERMS:
+        return finish(shorten(reasons[0].text, MAX_CORE - 1)) if reasons else ""
+
+    question = _question(prompt)
+    if not reply and not causes.holds_reason(question):
+        return ""
+    room = MAX_CORE - len(question) - 2
+    opening = [s for s in answers[:1] if s.position <= 1]
+    candidates = [*opening, *reasons, *(entry.statement for entry in ranked)]
+    return joined(question, _first_whole((s.text for s in candidates), room)).strip()
+
+
+def _question(prompt: str) -> str:
+    """Return what was asked, as it was put: "can we?" must not read as something that was done."""
+    said = (
+        cues.without_filler(sentence.text) for sentence in sentences(prompt, _OPENING_SENTENCES)
+    )
+    texts = [text for text in said if len(cues.subject_terms(text)) >= _MIN_ASKED_TERMS]
+    texts.sort(key=lambda text: not cues.is_question(text))
+    cut = finish(shorten(texts[0], _MAX_QUESTION)) if texts else ""
+    return capitalise(_first_whole(texts, _MAX_QUESTION) or cut)
+
+
+def _first_whole(texts: Iterable[str], limit: int) -> str:
+    """Return the first sentence that fits without being cut in mid-clause, or else ""."""
+    fitted = (finish(shorten(text, limit - 1)) for text in texts if not cues.is_fragment(text))
+    return next((text for text in fitted if not text.endswith("…")), "")
+
+
+def _edited_terms(exchange: Exchange) -> frozenset[str]:
+    edits = exchange.edits[:_SAMPLED_EDITS]
+    each = _SAMPLED_LINES // max(len(edits), 1)
+    return code_terms(line for e in edits for line in (e.path, *e.added[:each], *e.removed[:each]))
+
+
+def _bare_facts(exchange: Exchange) -> str:
+    """Return what can be told of work about which nothing was said."""
+    if files := ", ".join(dict.fromkeys(edit.path for edit in exchange.edits)):
+        return finish(shorten(f"Changed {files}", MAX_CORE // 2))
+    for call in exchange.commit_calls:
+        subject = call.message.partition("\n")[0] or f"Committed {call.commit}"
+        return finish(shorten(subject, MAX_CORE - 1))
+    return ""

@@ -1,0 +1,158 @@
+"""Giving anchors their reasons, as they are to stand in the notes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache, partial
+from statistics import fmean
+
+from msgspec.structs import replace
+
+from gitmem.cache.cache import BlobAnchor
+from gitmem.distillers.base import Source
+from gitmem.distillers.heuristic import Explainer
+from gitmem.distillers.heuristic.passages import Passage, passages
+from gitmem.distillers.heuristic.reasons import WHY_LINE_CONFIDENCE
+from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
+from gitmem.git.commits import Commit
+from gitmem.git.diffs import commit_diffs
+from gitmem.ingest.linking.anchoring import line_numbers, runs
+from gitmem.ingest.linking.disclosure import Disclosure
+from gitmem.model import MAX_REASON, ChangeReason, Exchange
+from gitmem.store.records import MAX_COUNT, Anchor
+from gitmem.text.sentences import shorten
+from gitmem.workspace import Workspace
+
+# These two keep a memory within 2 KB of a clone, which docs/benchmarks.md measures.
+_MAX_STATED, _MAX_UNSTATED = 6, 2
+_MAX_PASSAGES = 80
+# A passage was moved if the commit removed this share of its distinctive lines somewhere else.
+_MOVED_SHARE = 0.8
+_MIN_MOVED_CHARACTERS = 40
+# Notes only grow, so an anchor is written again only for a reason that is clearly better.
+_CLEAR_GAIN = 0.1
+
+
+class Removals:
+    """Where each of some commits removed lines, which tells moved code from new code."""
+
+    def __init__(self, workspace: Workspace, commits: Iterable[str]) -> None:
+        self._places: dict[tuple[str, int], list[tuple[str, int]]] = {}
+        present = sorted(filter(workspace.commits.get, set(commits)))
+        fetch = not workspace.settings.partial_clone
+        for commit, diffs in commit_diffs(workspace.repo, present, fetch=fetch):
+            added = {line_hash(line.text) for diff in diffs for line in diff.added}
+            for diff in diffs:
+                for number, text in diff.removed:
+                    if (value := line_hash(text)) in added:
+                        self._places.setdefault((commit, value), []).append((diff.path, number))
+
+    def new_lines(self, anchor: Anchor, passage: Passage) -> list[int]:
+        """Return the lines of a passage, without those that only came here from elsewhere."""
+        code = dict(enumerate((line.encode() for line in passage.code), passage.first))
+        sizes = {n: size for n, line in code.items() if (size := len(squeeze(line))) >= DISTINCTIVE}
+        new = [n for n in sizes if not self._is_removed_elsewhere(anchor, code[n])]
+        moved_size = sum(size for n, size in sizes.items() if n not in new)
+        is_moved = moved_size >= max(_MOVED_SHARE * sum(sizes.values()), _MIN_MOVED_CHARACTERS)
+        return new if is_moved else list(code)
+
+    def _is_removed_elsewhere(self, anchor: Anchor, line: bytes) -> bool:
+        """To reorder the lines within a symbol is a change like any other."""
+        return any(
+            path != anchor.path or not anchor.start_line - 1 <= number <= anchor.end_line + 1
+            for path, number in self._places.get((anchor.commit, line_hash(line)), ())
+        )
+
+
+class AnchorExplainer:
+    """Gives the anchors of one exchange their reasons."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        disclosure: Disclosure,
+        removals: Removals,
+        exchange: Exchange,
+        source: Source,
+        commits: Sequence[Commit],
+    ) -> None:
+        """`source` is what `source_of` gave for the exchange and these commits."""
+        self._workspace = workspace
+        self._explainer = Explainer(source)
+        self._removals = removals
+        self._lines = lru_cache(maxsize=1)(self._read_lines)
+        # The source has each distinct message once, redacted.
+        originals = dict.fromkeys(commit.message for commit in commits)
+        redacted = dict(zip(originals, source.commit_messages, strict=False))
+        self._messages = {commit.id: redacted.get(commit.message, "") for commit in commits}
+        self._clean = cache(partial(disclosure.text, exchange=exchange))
+
+    def for_new(self, placed: BlobAnchor) -> BlobAnchor:
+        """Return a new anchor with its reasons. After a rewrite, it may bring some along."""
+        reasons = self._reasons(placed)
+        if _are_from_model(placed.anchor.reasons) and not _has_why_line(reasons):
+            return placed
+        return placed._replace(anchor=replace(placed.anchor, reasons=reasons))
+
+    def for_noted(self, placed: BlobAnchor) -> BlobAnchor | None:
+        """Return the next version of an anchor that is noted already, if it gained a reason."""
+        old, new = placed.anchor, self.for_new(placed).anchor
+        gain = _best_confidence(new.reasons) - _best_confidence(old.reasons)
+        is_told = _has_why_line(new.reasons) and new.reasons != old.reasons
+        if new.reasons and (not old.reasons or gain >= _CLEAR_GAIN or is_told):
+            return placed._replace(anchor=replace(new, clock=min(old.clock + 1, MAX_COUNT)))
+        return None
+
+    def _reasons(self, placed: BlobAnchor) -> tuple[ChangeReason, ...]:
+        anchor = placed.anchor
+        if anchor.basis != "edit":
+            return ()  # Nothing shows that the conversation was about these lines.
+        found = []
+        for passage in passages_of(anchor, self._lines(placed.blob))[:_MAX_PASSAGES]:
+            lines = self._removals.new_lines(anchor, passage)
+            message = self._messages.get(anchor.commit, "")
+            if lines and (reason := self._explainer.reason(passage, message)):
+                found.append((reason, lines))
+        return tuple(
+            replace(reason, text=shorten(self._clean(reason.text), MAX_REASON))
+            for reason in _merged(found, anchor)
+        )
+
+    def _read_lines(self, blob: str) -> list[str]:
+        content = self._workspace.repo.objects.read(blob) or b""
+        return content.decode(errors="replace").split("\n")
+
+
+def passages_of(anchor: Anchor, lines: Sequence[str]) -> list[Passage]:
+    """Return an anchor's passages, given its blob. If it only removed code, that is one line."""
+    numbers = line_numbers(anchor.lines) or [anchor.start_line]
+    return passages(anchor.path, lines, numbers, anchor.symbol, anchor.start_line)
+
+
+def _merged(found: Sequence[tuple[ChangeReason, list[int]]], anchor: Anchor) -> list[ChangeReason]:
+    """Join the passages that have the same reason, and keep the best reasons."""
+    groups: dict[tuple[str, bool], list[tuple[ChangeReason, list[int]]]] = defaultdict(list)
+    for reason, lines in found:
+        groups[reason.text, reason.stated].append((reason, lines))
+    merged = []
+    for group in groups.values():
+        spans = runs(number for _, lines in group for number in lines)
+        confidence = round(fmean(reason.confidence for reason, _ in group), 2)
+        is_all = spans == anchor.lines or not anchor.lines
+        merged.append(replace(group[0][0], confidence=confidence, lines=() if is_all else spans))
+    stated = sorted((r for r in merged if r.stated), key=lambda reason: -reason.confidence)
+    unstated = sorted(
+        (r for r in merged if not r.stated), key=lambda r: -len(line_numbers(r.lines))
+    )
+    return stated[:_MAX_STATED] + unstated[: _MAX_UNSTATED if anchor.lines else 0]
+
+
+def _best_confidence(reasons: Iterable[ChangeReason]) -> float:
+    return max((reason.confidence for reason in reasons), default=0)
+
+
+def _are_from_model(reasons: Iterable[ChangeReason]) -> bool:
+    return any(reason.source == "model" for reason in reasons)
+
+
+def _has_why_line(reasons: Iterable[ChangeReason]) -> bool:
+    return any(r.source == "agent" and r.confidence == WHY_LINE_CONFIDENCE for r in reasons)

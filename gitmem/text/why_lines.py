@@ -1,0 +1,59 @@
+"""The lines with which the briefing asks an agent to end its reply.
+
+Why FILE[:Symbol]: the cause or constraint
+Dropped: the approach, and why it was given up
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class WhyLine(NamedTuple):
+    path: str
+    """As the agent wrote it: it may be only the file's name, or an absolute path."""
+    symbol: str
+    text: str
+
+
+_LINE = re.compile(
+    r"^[ \t>]*(?:[-*•+][ \t]+|\d+[.)][ \t]+)?[*_`]*(?:Why|Dropped)\b.*"
+    r"(?:\n[ \t]{2,}(?![*_`]*(?:Why|Dropped)\b)[^\W\d].*)*",  # It may go on in indented lines.
+    re.MULTILINE | re.IGNORECASE,
+)
+_MARKER = re.compile(r"^[\s>]*(?:[-*•+]\s+|\d+[.)]\s+)?")
+_MARKUP = re.compile(r"`|\*\*|^[*_]+|(?<=:)[*_]+(?= )|(?<=\w)\*(?=:)")
+_LINK = re.compile(r"\[([^\]]*)\]\([^)]*\)")
+_WHY = re.compile(
+    r"why (?P<path>(?:[A-Z]:(?=[\\/]))?[^:：]+?)(?:(?:::?|#)(?P<symbol>[^\s：]+?))?"
+    r"(?: ?: |：| [—–] )\s*(?P<text>\S.*)",
+    re.IGNORECASE,
+)
+_DROPPED = re.compile(r"dropped ?[:：]\s*(\S.*)", re.IGNORECASE)
+# The briefing's own example, and ways of having nothing to say.
+_EMPTY = re.compile(
+    r"(?:none|nothing|n/a|the cause or constraint|the approach, and why it was given up)?\W*",
+    re.IGNORECASE,
+)
+
+
+def why_lines(reply: str) -> list[WhyLine]:
+    """Return a reply's `Why` lines. The caller checks that each names a file that was changed."""
+    return [
+        WhyLine(line["path"], (line["symbol"] or "").removesuffix("()"), line["text"])
+        for line in filter(None, map(_WHY.fullmatch, _plain_lines(reply)))
+        if not _EMPTY.fullmatch(line["text"])
+    ]
+
+
+def dropped_lines(reply: str) -> list[str]:
+    """Return the text of a reply's `Dropped` lines."""
+    lines = filter(None, map(_DROPPED.fullmatch, _plain_lines(reply)))
+    return [line[1] for line in lines if not _EMPTY.fullmatch(line[1])]
+
+
+def _plain_lines(reply: str) -> Iterator[str]:
+    """Yield the lines that open with either word, without bullets, bold, backticks or links."""
+    for line in _LINE.findall(reply):
+        line = _LINK.sub(r"\1", _MARKER.sub("", line))
+        yield " ".join(_MARKUP.sub("", line).split())

@@ -1,0 +1,160 @@
+"""Fit the weights of the reason ranker, and judge them on corpora that they were not fitted on.
+
+    python -m tests.bench.fit_reasons --fit REPOSITORY CASES [--fit ...] [--judge ...] [--write]
+
+Each repository has had its sessions imported. CASES is a JSON Lines file of `file`, `line` and
+`keys`: groups of words, of which the reason holds one each, or no groups if nobody gave a reason.
+The corpora of `--judge` are scored together. `--write` stores the weights in the package.
+"""
+
+import argparse
+import json
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from gitmem.distillers.heuristic import ranker
+from gitmem.distillers.heuristic.passages import passage_at
+from gitmem.distillers.heuristic.ranker import Ranker, Weights, confidence_features
+from gitmem.distillers.heuristic.reasons import Explainer, Question, answer, choose, commit_question
+from gitmem.explain.target import resolve_target
+from gitmem.explain.trail import Trail
+from gitmem.ingest.linking.drafting import source_of
+from gitmem.ingest.reasons import passages_of
+from gitmem.workspace import Workspace
+
+# Every ranking feature is worded so that more of it is better. With about a hundred cases, the fit
+# starts from equal weights and is held near them.
+EQUAL_WEIGHT = 0.6
+RANKING_PENALTY = 3.0
+CONFIDENCE_PENALTY = 0.5
+NEWTON_STEPS = 20
+
+
+class Case(NamedTuple):
+    question: Question
+    keys: list
+
+
+def read_cases(repository, path):
+    with Workspace(Path(repository).resolve()) as workspace:
+        rows = map(json.loads, Path(path).read_text().splitlines())
+        return [Case(question_at(workspace, r["file"], r["line"]), r["keys"]) for r in rows]
+
+
+def question_at(workspace, path, line):
+    """Return what the import asked the ranker about a line, or else what its commit says."""
+    trail = Trail(workspace, resolve_target(workspace, f"{workspace.repo.root / path}:{line}"))
+    origin, writer = trail.origins[line], trail.writers.get(line)
+    commit = workspace.commits.get(origin.commit)
+    blob = workspace.repo.objects.info(f"{origin.commit}:{origin.path}").id
+    lines = workspace.repo.objects.read(blob).decode(errors="replace").split("\n")
+    anchor = writer and writer.placed.anchor
+    if anchor and anchor.basis == "edit" and anchor.commit == commit.id:
+        source = source_of(workspace, workspace.journal.exchange(anchor.id), [commit])
+        for passage in passages_of(anchor, lines):
+            if passage.first <= origin.line <= passage.last:
+                return Explainer(source).question(passage, commit.message)
+    symbols = workspace.tracker.outline(origin.path, blob)
+    return commit_question(commit.message, passage_at(origin.path, lines, origin.line, symbols))
+
+
+def meets(keys, text):
+    """Return whether a text holds a word of each group."""
+    text = " ".join(text.lower().replace("’", "'").split())
+
+    def holds(key):
+        return re.search(r"(?<![a-z0-9])" * key[0].isalnum() + re.escape(key), text)
+
+    return bool(keys) and all(any(map(holds, group)) for group in keys)
+
+
+def with_weights(question, weights):
+    return question._replace(ranker=Ranker(question.ranker.statements, weights))
+
+
+def fit_ranking(cases):
+    """Maximise the chance, under a softmax, that the top statement is one that gives the reason."""
+    examples = []
+    for (statement_ranker, change), keys in cases:
+        is_right = np.array([meets(keys, s.text) for s in statement_ranker.statements])
+        if is_right.any():
+            columns = statement_ranker.features(change)
+            examples.append((np.array(list(columns.values()), dtype=float).T, is_right))
+    weights = np.full(len(columns), EQUAL_WEIGHT)
+    for _ in range(NEWTON_STEPS):
+        gradient = RANKING_PENALTY * (EQUAL_WEIGHT - weights)
+        curvature = RANKING_PENALTY * np.eye(len(weights))
+        for features, is_right in examples:
+            chances = np.exp(features @ weights)
+            chances /= chances.sum()
+            wanted = chances * is_right / (chances @ is_right)
+            centred = features - chances @ features
+            gradient += wanted @ centred
+            curvature += centred.T * chances @ centred
+        weights += np.linalg.solve(curvature, gradient)
+    return dict(zip(columns, weights.round(2).tolist(), strict=True))
+
+
+def fit_confidence(cases, ranking):
+    """Fit a logistic regression of whether the chosen statements gave the reason."""
+    rows, told = [], []
+    for question, keys in cases:
+        if chosen := choose(with_weights(question, Weights(ranking, {}))):
+            rows.append(confidence_features(chosen, question.change))
+            told.append(meets(keys, " ".join(entry.statement.text for entry in chosen)))
+    features = np.array([list(row.values()) for row in rows], dtype=float)
+    weights = np.zeros(features.shape[1])
+    for _ in range(NEWTON_STEPS):
+        chances = 1 / (1 + np.exp(-features @ weights))
+        gradient = (told - chances) @ features - CONFIDENCE_PENALTY * weights
+        curvature = features.T * (chances * (1 - chances)) @ features
+        weights += np.linalg.solve(curvature + CONFIDENCE_PENALTY * np.eye(len(weights)), gradient)
+    return dict(zip(rows[0], weights.round(2).tolist(), strict=True))
+
+
+def fit(cases):
+    ranking = fit_ranking(cases)
+    return Weights(ranking, fit_confidence(cases, ranking))
+
+
+def report(name, cases, weights):
+    rows = []
+    for question, keys in cases:
+        reason = answer(with_weights(question, weights))
+        text, stated = (reason.text, reason.stated) if reason else ("", False)
+        rows.append((bool(keys), stated, meets(keys, text)))
+    has_reason, stated, told = np.array(rows).T
+    print(
+        f"{name}: told {told[has_reason].mean():.2f} of {has_reason.sum()},"
+        f" stated {stated[has_reason].mean():.2f}, trust {told[stated].mean():.2f},"
+        f" stated without a reason {stated[~has_reason].sum()} of {(~has_reason).sum()}"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    for option in ("--fit", "--judge"):
+        parser.add_argument(
+            option, nargs=2, action="append", default=[], required=option == "--fit"
+        )
+    parser.add_argument("--write", action="store_true")
+    options = parser.parse_args()
+    cases = [case for corpus in options.fit for case in read_cases(*corpus)]
+    weights = fit(cases)
+    encoded = msgspec.json.format(msgspec.json.encode(weights)).decode()
+    print(encoded)
+    report("fitted", cases, weights)
+    if options.judge:
+        report(
+            "judged", [case for corpus in options.judge for case in read_cases(*corpus)], weights
+        )
+    if options.write:
+        Path(ranker.__file__).with_name("weights.json").write_text(f"{encoded}\n")
+
+
+if __name__ == "__main__":
+    main()
