@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from gitmem.harnesses.base import harness_names
 from tests.support.project import Project
 
 pytest_plugins = ["tests.support.model", "tests.support.team"]
@@ -12,7 +13,7 @@ pytest_plugins = ["tests.support.model", "tests.support.team"]
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
-AGENT_VARIABLES = ("CLAUDE", "CODEX", "GEMINI", "GROK", "OPENCODE", "PI_", "OMP_")
+AGENT_VARIABLES = ("CLAUDECODE", *(f"{name.upper()}_" for name in harness_names()))
 OTHER_VARIABLES = ("ANTHROPIC", "OPENAI", "LOCI_", "XDG_", "NO_COLOR", "EDITOR", "VISUAL")
 
 GLOBAL_CONFIG = """\

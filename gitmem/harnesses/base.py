@@ -1,8 +1,10 @@
 """The interface of a harness module, and helpers that find transcripts on disk."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, cast
 
 from gitmem.errors import UsageError
@@ -10,6 +12,8 @@ from gitmem.model import Exchange
 from gitmem.plugins import load_plugin, plugin_names
 
 _PACKAGE = "gitmem.harnesses"
+_ABSOLUTE_PATH = rb'(?<![\w.])/[^"\\\n]{1,400}'
+_SEARCHED_BYTES = 1 << 20
 
 
 class Session(NamedTuple):
@@ -154,3 +158,19 @@ def transcript(path: str) -> Iterator[Session]:
     with suppress(OSError):
         stat = os.stat(path)
         yield Session(path, f"{stat.st_size}:{stat.st_mtime_ns}")
+
+
+def guess_folder(is_wanted: Callable[[str], bool], *files: Path) -> str:
+    """Return the folder that passes a test, for agents that keep only a hash or slug of its path.
+
+    The candidates are the paths that some files mention, the current directory, and their parents.
+    """
+    paths: list[Path] = []
+    for file in files:
+        with suppress(OSError), file.open("rb") as stream:
+            mentioned = re.findall(_ABSOLUTE_PATH, stream.read(_SEARCHED_BYTES))
+            paths += (Path(os.fsdecode(name)) for name in dict.fromkeys(mentioned))
+    with suppress(OSError):
+        paths.append(Path.cwd())
+    candidates = (str(folder) for path in paths for folder in (path, *path.parents))
+    return next(filter(is_wanted, candidates), "")

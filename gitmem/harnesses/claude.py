@@ -29,10 +29,10 @@ _SUFFIX = ".jsonl"
 _ABSENT = Raw(b"null")
 _BOOKKEEPING = frozenset({
     "agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob",
-    "api-request-route", "api-request-shape", "atis-latch", "attribution-snapshot", "call-started",
-    "content-replacement", "cost-state", "custom-title", "file-history-snapshot", "last-prompt",
-    "mode", "permission-mode", "pr-link", "summary", "system", "tag", "tools-used",
-    "worktree-state",
+    "api-request-route", "api-request-shape", "atis-latch", "attribution-snapshot",
+    "bridge-session", "call-started", "content-replacement", "cost-state", "custom-title",
+    "file-history-delta", "file-history-snapshot", "last-prompt", "mode", "permission-mode",
+    "pr-link", "summary", "system", "tag", "tools-used", "worktree-state",
 })  # fmt: skip
 """Record types that are known to hold no conversation."""
 

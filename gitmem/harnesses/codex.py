@@ -1,10 +1,11 @@
 """Reader and hooks for Codex CLI, in its legacy and its paginated transcript format.
 
-- Transcripts: `~/.codex/sessions` and `archived_sessions`. `CODEX_HOME` moves them and the hooks.
-  A session records one branch for all of its turns.
+- Transcripts: `~/.codex/sessions` and `archived_sessions`, compressed or not. `CODEX_HOME` moves
+  them and the hooks. A session records one branch for all of its turns.
 - Hooks: in `~/.codex/hooks.json`. Codex skips them until you trust them with `/hooks`.
-- Verified: `make e2e` drives 0.177.3, with its hooks trusted by a flag, and 0.140.0 without hooks,
-  since that version ignores the flag.
+- Verified: `make e2e` drives 0.177.3 with its default model, which calls tools from JavaScript, and
+  with gpt-5.5, which calls them directly. A flag stands in for trusting the hooks. It also drives
+  0.140.0, without hooks, since that version ignores the flag.
 """
 
 import os
@@ -30,10 +31,11 @@ _INJECTED = r"(?s)\s*(?:# AGENTS\.md instructions|<(\w+)[^<>]*>.*</\1>\s*\Z)"
 _AFTER_IDE_CONTEXT = "## My request for Codex:"
 
 _SHELL_TOOLS = frozenset({"exec_command", "shell", "shell_command", "container.exec"})
-_KNOWN_TOOLS = _SHELL_TOOLS | {"apply_patch", "write_stdin", "request_user_input"}
+_KNOWN_TOOLS = _SHELL_TOOLS | {"apply_patch", "exec", "request_user_input", "wait", "write_stdin"}
 _PATCHED = "Success. Updated the following files"
 _EXIT_CODE = r"(?m)^(?:Exit code:|Process exited with code) (-?\d{1,9})$"
-_RUNNING = r"(?m)^Process running with session ID (\d+)$"
+_RUNNING = r"(?m)^(?:Process running with session|Script running with cell) ID (\d+)$"
+_JS_COMMAND = r"""(?s)\bcmd["']?\s*:\s*(["'`])((?:\\.|(?!\1)[^\\])*+)\1"""
 _MAX_OUTPUT = 100_000
 
 
@@ -49,7 +51,7 @@ def hook_spec() -> HookSpec:
 
 def sessions() -> Iterator[Session]:
     for store in ("archived_sessions", "sessions"):
-        yield from transcripts(os.path.join(_home(), store), ".jsonl", depth=3)
+        yield from transcripts(os.path.join(_home(), store), (".jsonl", ".jsonl.zst"), depth=3)
 
 
 def folder(session: Session) -> str | None:
@@ -81,6 +83,15 @@ class _Meta(Struct):
     source: Any = None
     forked_from_id: str | None = None
     parent_thread_id: str | None = None
+    history_mode: str | None = None
+
+    @property
+    def parent(self) -> str | None:
+        """The session that started this subagent. Older releases name it inside `source`."""
+        match self.source:
+            case {"subagent": {"thread_spawn": {"parent_thread_id": str(parent)}}}:
+                return self.parent_thread_id or parent
+        return self.parent_thread_id
 
 
 class _FileChange(Struct):
@@ -115,6 +126,7 @@ class _Arguments(Struct):
     input: str = ""
     workdir: str | None = None
     session_id: int | str = ""
+    cell_id: int | str = ""
     questions: tuple[_Question, ...] = ()
 
 
@@ -149,14 +161,14 @@ class _Reader(RecordReader[_Line]):
     def __init__(self, header: _Line) -> None:
         meta = coerce(header.payload, _Meta)
         is_subagent = isinstance(meta.source, dict) and "subagent" in meta.source
-        session = (is_subagent and meta.parent_thread_id) or meta.id
+        session = (is_subagent and meta.parent) or meta.id
         branch = (meta.git and meta.git.branch) or ""
         super().__init__("codex", session, meta.cwd, branch, is_subagent=is_subagent)
         self._meta, self._created_at = meta, from_iso(header.timestamp)
         self._reset()
 
     def _reset(self) -> None:
-        self._tools = _Tools()
+        self._tools = _Tools(has_events=self._meta.history_mode == "paginated")
         self._raw_replies: deque[str] = deque(maxlen=LAST_REPLIES)
         self._in_task = self._is_copy = self._was_prompted = self._has_replied = False
 
@@ -244,7 +256,9 @@ class _Reader(RecordReader[_Line]):
 class _Tools:
     """Adds each of a turn's tool calls once: from its event, or else from the raw items."""
 
-    def __init__(self) -> None:
+    def __init__(self, has_events: bool) -> None:
+        self._has_events = has_events
+        """Whether commands are logged as events, so that those in JavaScript need no parsing."""
         self._waiting: dict[str, _Call] = {}
         self._running: dict[str, _Call] = {}
         self._finished: set[str] = set()
@@ -264,6 +278,7 @@ class _Tools:
 
     def command(self, turn: Turn, outcome: _Outcome, at: float) -> None:
         if outcome.source != "user_shell" and self._finish(outcome.call_id or outcome.id):
+            self._has_events = True
             output, failed = outcome.aggregated_output or "", outcome.exit_code != 0
             turn.shell(_script(outcome.command), output, at, failed=failed)
 
@@ -276,8 +291,8 @@ class _Tools:
             self._raw_output(turn, call, text_of(item.get("output")), at)
 
     def _raw_output(self, turn: Turn, call: _Call, text: str, at: float) -> None:
-        if call.name == "write_stdin":
-            call = self._running.pop(str(call.given.session_id), call)
+        if call.name in ("wait", "write_stdin"):
+            call = self._running.pop(str(call.given.cell_id or call.given.session_id), call)
         result = coerce(_json_object(text), _Output)
         for asked in call.given.questions:
             if answer := result.answers.get(asked.id):
@@ -287,6 +302,9 @@ class _Tools:
         if running := re.search(_RUNNING, head):
             call.output = output[-_MAX_OUTPUT:]
             self._running[running[1]] = call
+        elif call.name == "exec":
+            if not self._has_events and head.startswith("Script completed"):
+                _add_javascript(turn, call.given.input, output, at)
         elif self._finish(call.id):
             script = call.given.cmd or _script(call.given.command) or call.given.input
             if _PATCHED in (output or text):
@@ -301,6 +319,31 @@ class _Tools:
         is_new = not id or id not in self._finished
         self._finished.add(id)
         return is_new
+
+
+def _add_javascript(turn: Turn, source: str, output: str, at: float) -> None:
+    """Add the shell commands that a script spells out. Its patches are logged as events.
+
+    A script prints a command's output, or its whole result as JSON, which has the exit code too.
+    """
+    commands = [_unescape(text) for _, text in re.findall(_JS_COMMAND, source)]
+    if not commands or "exec_command" not in source:
+        return
+    lines, failed = output.split("\n"), False
+    for number, line in enumerate(lines):
+        match _json_object(line):
+            case {"output": str(text)} as result:
+                lines[number], failed = text, failed or bool(result.get("exit_code"))
+    turn.shell("\n".join(commands), "\n".join(lines), at, failed=failed)
+
+
+def _unescape(literal: str) -> str:
+    """Return the text of a JavaScript string, given without its quotes."""
+
+    def character(escape: re.Match[str]) -> str:
+        return decode(str, f'"{escape[0]}"'.encode()) or escape[1]
+
+    return re.sub(r"(?s)(?:\\u[0-9a-fA-F]{4})+|\\(.)", character, literal)
 
 
 def _json_object(text: str) -> Any:

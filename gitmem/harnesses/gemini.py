@@ -1,6 +1,7 @@
 """Reader and hooks for Gemini CLI: its JSON Lines logs, and its older single JSON documents.
 
-- Transcripts: `~/.gemini/tmp/*/chats`. `GEMINI_CLI_HOME` replaces `~`. They record no branch.
+- Transcripts: `~/.gemini/tmp/*/chats`, and `~/.cache/.gemini/tmp/*/chats` under the macOS sandbox.
+  `GEMINI_CLI_HOME` replaces `~`. They record no branch.
 - Hooks: in `~/.gemini/settings.json`, which may hold comments. No briefing follows compaction.
 - Verified: `make e2e` drives 0.72.0, with its hooks. The older format has a written sample.
 """
@@ -14,7 +15,16 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from gitmem.harnesses.base import Chunk, Event, HookSpec, Session, configured, entries, transcripts
+from gitmem.harnesses.base import (
+    Chunk,
+    Event,
+    HookSpec,
+    Session,
+    configured,
+    entries,
+    guess_folder,
+    transcripts,
+)
 from gitmem.harnesses.reading.edits import absolute, diff_edit, requested_edits, text_field
 from gitmem.harnesses.reading.records import RecordReader, decode_file, records, text_of
 from gitmem.harnesses.reading.turn import Turn, from_iso, tidy
@@ -25,9 +35,7 @@ RESUME = ("gemini", "--resume")
 _INJECTED = r"(?s)<(session_context|hook_context|state_snapshot)>.*?</\1>"
 _ATTACHED_FILES = "--- Content from referenced files ---"
 _NUDGES = ("Please continue.", "System: Please continue.")
-_FAILED = r"(?m)^Exit Code: (?!0$)-?\d+$"
-_ABSOLUTE_PATH = rb'(?<![\w.])/[^"\\\n]{1,400}'
-_SEARCHED_BYTES = 1 << 20
+COMMAND_FAILED = r"(?m)^Exit Code: (?!0$)-?\d+$"
 
 
 def hook_spec() -> HookSpec:
@@ -47,7 +55,8 @@ def hook_spec() -> HookSpec:
 
 
 def sessions() -> Iterator[Session]:
-    for project in entries(os.path.join(_home(), "tmp")):
+    sandboxed = os.path.join(os.path.dirname(_home()), ".cache", ".gemini")
+    for project in entries(f"{_home()}/tmp") + entries(f"{sandboxed}/tmp"):
         yield from transcripts(os.path.join(project.path, "chats"), (".json", ".jsonl"), depth=1)
 
 
@@ -109,22 +118,10 @@ def _folder(path: str, header: _Record) -> str:
         return os.fsdecode((project / ".project_root").read_bytes()).strip()
     import hashlib
 
-    tried: set[Path] = set()
-    for known in _mentioned_paths(project.parent.parent / "projects.json", Path(path)):
-        for candidate in {known, *known.parents} - tried:
-            tried.add(candidate)
-            if hashlib.sha256(os.fsencode(candidate)).hexdigest() == header.project_hash:
-                return str(candidate)
-    return ""
+    def is_project(candidate: str) -> bool:
+        return hashlib.sha256(os.fsencode(candidate)).hexdigest() == header.project_hash
 
-
-def _mentioned_paths(*files: Path) -> Iterator[Path]:
-    with suppress(OSError):
-        yield Path.cwd()
-    for file in files:
-        with suppress(OSError), file.open("rb") as stream:
-            for name in re.findall(_ABSOLUTE_PATH, stream.read(_SEARCHED_BYTES)):
-                yield Path(os.fsdecode(name))
+    return guess_folder(is_project, project.parent.parent / "projects.json", Path(path))
 
 
 class _Reader(RecordReader[_Record]):
@@ -177,7 +174,7 @@ def _add_call(turn: Turn, call: _Call, at: float) -> None:
     if call.name == "run_shell_command":
         report = _response(call.result)
         output = text_of(call.result_display) or re.sub("(?m)^Output: ", "", report)
-        failed = bool(re.search(_FAILED, report))
+        failed = bool(re.search(COMMAND_FAILED, report))
         turn.shell(text_field(call.args, "command"), output, at, failed=failed)
     elif call.name in ("replace", "write_file"):
         turn.edit(*displayed_edits(turn.cwd, call.args, call.result_display, at))

@@ -1,6 +1,7 @@
 """Reader and plugin for Oh My Pi, a fork of pi.
 
-- Transcripts: `~/.omp/agent/sessions`, `~/.local/share/omp/sessions`, and each profile's.
+- Transcripts: `~/.omp/agent/sessions`, `~/.local/share/omp/sessions`, each profile's, and the
+  compressed ones that `omp gc` archives.
   `PI_CONFIG_DIR`, `PI_CODING_AGENT_DIR` and `XDG_DATA_HOME` move them. They record no branch.
 - Hooks: `~/.omp/agent/extensions/git-loci.js`. The briefing comes with the first prompt. In
   `hashline` mode, an edit gets the memories of its whole file. Profiles are not hooked.
@@ -30,7 +31,8 @@ def sessions() -> Iterator[Session]:
     homes += _with_profiles(os.path.join(data_home(), "omp"))
     for home in dict.fromkeys([*homes, configured("PI_CODING_AGENT_DIR", homes[0])]):
         # Subagents' files lie up to two levels below their parent's.
-        yield from transcripts(os.path.join(home, "sessions"), ".jsonl", depth=3)
+        for store in ("archive/sessions", "sessions"):
+            yield from transcripts(os.path.join(home, store), (".jsonl", ".jsonl.gz"), depth=3)
 
 
 def _with_profiles(root: str) -> list[str]:

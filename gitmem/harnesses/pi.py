@@ -124,7 +124,9 @@ class _Reader(RecordReader[_Entry]):
 
     def __init__(self, name: str, path: str) -> None:
         # Subagents write into a folder that is named after their parent's file.
-        header, parent = _header(path)[0], _header(f"{os.path.dirname(path)}.jsonl")[0]
+        above = f"{os.path.dirname(path)}.jsonl"
+        header = _header(path)[0]
+        parent = _header(above if os.path.exists(above) else f"{above}.gz")[0]
         session = parent.id or header.id or Path(path).stem
         super().__init__(name, session, header.cwd, is_subagent=bool(parent.id))
         self._waiting: dict[str, _Block] = {}

@@ -59,7 +59,7 @@ def with_entries(text: str | None, harness: str, spec: HookSpec) -> tuple[str, E
         empties[_name(())] = document.text_at(())
     elif document.value.get("hooks") == {}:
         empties[_name(("hooks",))] = document.text_at(("hooks",))
-    if spec.is_flat and _VERSION not in document.value:
+    if spec.is_flat and _VERSION not in document.value and not document.value.get("hooks"):
         document.append((), 1, _VERSION)
         empties[_VERSION] = ""
     if "hooks" not in document.value:

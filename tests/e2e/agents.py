@@ -19,11 +19,14 @@ class Agent:
     name: str
     harness: str
     packages: tuple[str, ...]
+    installation = ""
+    """The name of another agent whose packages it uses."""
     executable: str
     """A pattern below its own node_modules, so that no other copy is ever run."""
     runtime = ()
     flags = ()
     resume_flags = ("--continue",)
+    """None if it resumes only at a terminal. Each turn is then a session of its own."""
     hook_flags = ()
     """In place of what a user would confirm by hand. None if nothing will do."""
     requests_before_briefing = 0
@@ -50,7 +53,7 @@ class Agent:
         assert interfaces == ["lo"], "agents run only where there is no network: use `make e2e`"
         self.server.script.extend(script)
         first = len(self.server.requests)
-        flags = [*self.flags, *flags, *(self.resume_flags if resume else ())]
+        flags = [*self.flags, *flags, *((resume and self.resume_flags) or ())]
         done = subprocess.run(
             [*self.runtime, self.installed(self.executable), *self.arguments(prompt, flags)],
             cwd=self.project.root,
@@ -71,7 +74,12 @@ class Agent:
         return []
 
     def installed(self, pattern):
-        return str(min((CACHE / self.name / "node_modules").glob(pattern), key=_length))
+        return str(
+            min(
+                (CACHE / (self.installation or self.name) / "node_modules").glob(pattern),
+                key=_length,
+            )
+        )
 
     def setting(self, path, content):
         file = self.home / path

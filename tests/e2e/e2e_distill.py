@@ -7,6 +7,7 @@ import socket
 
 import pytest
 
+from gitmem.distillers.llm.agents import AGENTS as DISTILLERS
 from tests.e2e.agents import KEY
 
 CORE = "Raised the timeout because the gateway is slow."
@@ -24,6 +25,8 @@ HOOKS_STAY = {"grok", "opencode"}
 @pytest.fixture
 def distiller(agent, project, home, monkeypatch):
     """The agent, on PATH under its usual name, and one memory for it to upgrade."""
+    if agent.harness not in DISTILLERS or agent.installation:
+        pytest.skip("it is no distiller, or another test runs the same program")
     interfaces = [name for _, name in socket.if_nameindex()]
     assert interfaces == ["lo"], "agents run only where there is no network: use `make e2e`"
     command = shlex.join([*agent.runtime, agent.installed(agent.executable)])
@@ -74,7 +77,7 @@ def test_an_agent_distils_and_does_nothing_else(distiller, project, home):
     requests = [request for request in distiller.server.requests if MARKER in request.text]
     assert requests
     assert not any("not for the model" in request.text for request in requests)
-    tools = {name for request in requests for name in _tools(request)}
+    tools = {name for request in requests for name in request.tools}
     assert tools <= TOOLS_THAT_STAY.get(distiller.name, set())
     assert not (home / "mcp-started").exists()
     assert fired.exists() == (distiller.harness in HOOKS_STAY)
@@ -88,15 +91,6 @@ def test_an_agent_distils_and_does_nothing_else(distiller, project, home):
     fired.unlink(missing_ok=True)
     distiller.ask("Hello.")
     assert fired.exists() or distiller.harness == "codex"
-
-
-def _tools(request):
-    # Codex gives its newer models their tools among the input.
-    holders = [request.body, *request.body.get("input", [])]
-    for tool in (tool for holder in holders for tool in holder.get("tools") or []):
-        for one in tool.get("functionDeclarations") or tool.get("tools") or [tool]:
-            if one:
-                yield one.get("function", one).get("name") or one.get("type")
 
 
 def _add_hook(agent, command):

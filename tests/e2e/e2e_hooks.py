@@ -69,6 +69,8 @@ def test_one_sessions_reason_reaches_the_next(hooked, project):
     assert exchange["prompt"] == "Wait a little longer."
     assert OPENING not in str(exchange) and "gateway" not in str(exchange)
 
+    if agent.resume_flags is None:
+        return
     _, *resume = shlex.split(oldest["resume"])
     (request, *_) = agent.ask("Where were we?", "At the timeout.", flags=resume)
     assert scenario.NEW_LINES[1] in request.text and "cold_start_seconds = 25" not in request.text

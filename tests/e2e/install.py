@@ -8,7 +8,7 @@ from tests.harnesses.agents import AGENTS
 
 
 def install(agent):
-    prefix, wanted = CACHE / agent.name, " ".join(agent.packages)
+    prefix, wanted = CACHE / (agent.installation or agent.name), " ".join(agent.packages)
     receipt = prefix / "installed"
     if not receipt.exists() or receipt.read_text() != wanted:
         options = ["--prefix", prefix, "--ignore-scripts", "--no-audit", "--no-fund"]

@@ -25,8 +25,19 @@ class Request(NamedTuple):
     @property
     def is_turn(self):
         """False for side requests, such as for a title, which offer no more than one tool."""
-        tools = self.body.get("tools") or []
-        return sum(len(tool.get("functionDeclarations", [tool])) for tool in tools) > 1
+        return len(self.tools) > 1
+
+    @property
+    def tools(self):
+        """The names of the tools on offer. Codex gives some models theirs among the input."""
+        holders = [self.body, *self.body.get("input", [])]
+        return [
+            one.get("function", one).get("name") or one.get("type")
+            for holder in holders
+            for tool in holder.get("tools") or []
+            for one in tool.get("functionDeclarations") or tool.get("tools") or [tool]
+            if one
+        ]
 
     @property
     def text(self):
@@ -108,7 +119,7 @@ def _openai_responses(step, serial):
     response = {"id": f"resp_{serial}"}
     yield {"type": "response.created", "response": response}
     yield {"type": "response.output_item.done", "item": item}
-    yield {"type": "response.completed", "response": response}
+    yield {"type": "response.completed", "response": response | {"output": [item]}}
 
 
 def _chat_completions(step, serial):

@@ -23,8 +23,8 @@ LONGEST_FOREIGN_TEXT = 100
 
 def record(agent):
     """Write the sample of an agent that has played the scenario. Read it before you commit it."""
-    (session,) = load_harness(agent.harness).sessions()
-    records = SPECIMENS[agent.name].recorded(session)
+    sessions = load_harness(agent.harness).sessions()
+    records = [record for s in sessions for record in SPECIMENS[agent.name].recorded(s)]
     kept = [_scrubbed(r) for r in records if not r.get("type", "").startswith(DROPPED_RECORDS)]
     text = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in kept)
     text = text.replace(str(agent.project.root), ROOT).replace(str(agent.home), "/home/user")

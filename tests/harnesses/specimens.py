@@ -20,6 +20,10 @@ class Specimen:
     name: str
     harness_name: str
     is_log = True
+    can_resume = True
+    """False if every read starts from the beginning."""
+    has_results = True
+    """False if the transcript does not tell whether a tool succeeded."""
     path: str
 
     def __init__(self, home, root):

@@ -68,6 +68,8 @@ def test_the_conversation_is_read(sample):
 
 
 def test_only_successful_edits_count(sample):
+    if not sample.has_results:
+        pytest.skip("this format records no failures")
     edits = [(e.path, e.added, e.removed) for exchange in whole(sample) for e in exchange.edits]
     assert edits == [
         ("/project/net.py", scenario.NEW_LINES, ("    return 5",)),
@@ -76,6 +78,8 @@ def test_only_successful_edits_count(sample):
 
 
 def test_only_the_successful_commit_counts(sample):
+    if not sample.has_results:
+        pytest.skip("this format records no failures")
     (call,) = whole(sample)[1].commit_calls
     assert (len(call.commit), call.message) == (7, scenario.COMMIT_MESSAGE)
 
@@ -101,8 +105,8 @@ def test_a_resumed_read_equals_a_full_read(sample):
 
 
 def test_a_read_resumes_near_the_end(sample):
-    if sample.name == "gemini-document":
-        pytest.skip("a single document is always read whole")
+    if not sample.can_resume:
+        pytest.skip("this format is always read whole")
     first, _ = whole(sample)
     assert first not in sample.read(sample.read()[1])[0]
 
@@ -137,7 +141,12 @@ def test_a_broken_record_is_counted_once(sample, broken):
 
 
 @pytest.mark.parametrize("wrong", [None, 7, "text", [[]], {"a": 1}])
-def test_no_misshapen_field_breaks_a_read(log, wrong):
+@pytest.mark.parametrize("name", SPECIMENS)
+def test_no_misshapen_field_breaks_a_read(name, home, wrong):
+    log = specimen(name, home)
+    if "table" in log.records[0]:
+        pytest.skip("its records are rows, whose columns the database checks")
+
     def damaged(value):
         keys = value if isinstance(value, dict) else range(len(value))
         for key in keys:
@@ -154,7 +163,7 @@ def test_no_misshapen_field_breaks_a_read(log, wrong):
 
 
 def test_bom_and_crlf_change_nothing(sample):
-    if sample.harness.__name__.endswith("opencode"):
+    if sample.path.endswith("db"):
         pytest.skip("a database has no line ends")
     expected = whole(sample)
     content = (sample.home / sample.path.format("a")).read_bytes()

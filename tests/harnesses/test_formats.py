@@ -1,9 +1,12 @@
 """What is peculiar to one agent's format. Each test alters that agent's sample."""
 
+import gzip
 import hashlib
 import json
 import sqlite3
+import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
@@ -11,9 +14,15 @@ from msgspec.structs import replace
 from gitmem.harnesses import opencode
 from gitmem.harnesses.base import load_harness
 from gitmem.harnesses.reading.database import open_read_only
+from gitmem.model import iso_time
 from tests.e2e import scenario
 from tests.harnesses.agents import specimen
 from tests.harnesses.specimens import LATER, replaced
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 PROMPTS = [scenario.FIRST_PROMPT, scenario.SECOND_PROMPT]
 
@@ -49,6 +58,7 @@ def test_claudes_newer_bookkeeping_is_not_counted_as_broken(home):
     sample = specimen("claude", home)
     kinds = ["api-request", "api-request-blob", "api-request-route", "api-request-shape"]
     kinds += ["atis-latch", "call-started", "cost-state", "tools-used"]
+    kinds += ["bridge-session", "file-history-delta"]
     sample.store([*sample.records, *({"type": kind} for kind in kinds)])
     assert sample.read()[2] == 0
 
@@ -300,3 +310,230 @@ def test_one_feed_serves_several_repositories(home, project, tmp_path, monkeypat
     assert "gateway" not in json.dumps(project.json("search", "timeout")["memories"]).replace(
         scenario.COMMIT_MESSAGE, ""
     )
+
+
+def without_command_events(records):
+    """What Codex 0.144 logs: the legacy format, in which a script's commands have no events."""
+    records[0]["payload"]["history_mode"] = "legacy"
+    return [record for record in records if "CommandExecution" not in json.dumps(record)]
+
+
+def test_codex_finds_commits_in_javascript_once(home):
+    sample = specimen("codex-default", home)
+    (expected,) = read(sample, sample.records)[1].commit_calls
+    (found,) = read(sample, without_command_events(sample.records))[1].commit_calls
+    assert (found.commit, found.message) == (expected.commit, scenario.COMMIT_MESSAGE)
+    sample.records[0]["payload"]["history_mode"] = "legacy"
+    assert read(sample, sample.records)[1].commit_calls == (expected,)
+
+
+@pytest.mark.parametrize(
+    "literal",
+    [
+        r'"git commit -m \"Caf\u00e9 \ud83d\ude00\n\nBody\""',
+        r"'git commit -m \'Café 😀\n\nBody\''",
+        '`git commit -m "Café 😀\n\nBody"`',
+    ],
+)
+def test_codex_follows_a_script_that_outlasts_its_call(home, literal):
+    sample = specimen("codex-legacy", home)
+    script = f"text(await tools.exec_command({{cmd: {literal}, workdir: '/project'}}))"
+    result = json.dumps({"exit_code": 0, "output": "hooks passed\n[main abcdef1] Café 😀\n"})
+    more = [
+        codex_line("custom_tool_call", name="exec", call_id="x", input=script),
+        codex_line("custom_tool_call_output", call_id="x", output="Script running with cell ID 3"),
+        codex_line("function_call", name="wait", call_id="y", arguments='{"cell_id": "3"}'),
+        codex_line(
+            "function_call_output", call_id="y", output=f"Script completed\nOutput:\n{result}"
+        ),
+    ]
+    call = read(sample, sample.records + more)[1].commit_calls[1]
+    assert (call.commit, call.message) == ("abcdef1", "Café 😀\n\nBody")
+
+
+def test_an_older_codex_subagent_names_its_parent_in_its_source(home):
+    sample = specimen("codex-legacy", home)
+    spawn = {"thread_spawn": {"parent_thread_id": "parent", "depth": 1}}
+    sample.records[0]["payload"]["source"] = {"subagent": spawn}
+    assert_delegated(read(sample, sample.records), "parent")
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "compress"),
+    [
+        ("codex", ".codex/sessions/2026/12/25/rollout-{}.jsonl.zst", zstd.compress),
+        ("omp", ".omp/agent/archive/sessions/-project/{}.jsonl.gz", gzip.compress),
+    ],
+)
+def test_a_compressed_transcript_is_read_as_far_as_it_is_whole(home, name, path, compress):
+    sample = specimen(name, home)
+    sample.store(sample.records)
+    expected, plain = sample.read()[0], home / sample.path.format("a")
+    content, sample.path = compress(plain.read_bytes()), path
+    plain.unlink()
+    sample.write(content)
+    exchanges, cursor, skipped = sample.read()
+    assert (exchanges, skipped, sample.read(cursor)[0]) == (expected, 0, expected)
+    sample.write(content + content[:20])
+    assert sample.read()[::2] == (expected, 1)
+    sample.write(b"not compressed at all")
+    assert sample.read()[::2] == ([], 1)
+
+
+def test_gemini_is_read_from_its_sandbox_folder(home):
+    sample = specimen("gemini", home)
+    sample.path = f".cache/{sample.path}"
+    assert [e.prompt for e in read(sample, sample.records)] == PROMPTS
+
+
+def copilot_line(type, data, **fields):
+    return {"type": type, "timestamp": LATER, "data": data} | fields
+
+
+def test_copilot_tells_the_users_words_from_others(home):
+    sample = specimen("copilot", home)
+    patch = "*** Begin Patch\n*** Add File: sub.py\n+by_subagent = 1\n*** End Patch"
+    call = {"toolCallId": "x", "toolName": "apply_patch", "arguments": patch}
+    more = [
+        copilot_line("user.message", {"content": "Cap it at 60.", "delivery": "steering"}),
+        copilot_line("user.message", {"content": "A skill's text", "source": "skill-pdf"}),
+        copilot_line("user.message", {"content": "Go on", "isAutopilotContinuation": True}),
+        copilot_line("user.message", {"content": "A task"}, agentId="1"),
+        copilot_line("tool.execution_start", call, agentId="1"),
+        copilot_line("tool.execution_complete", {"toolCallId": "x", "success": True}, agentId="1"),
+        copilot_line("assistant.message", {"content": "A subagent's report"}, agentId="1"),
+        copilot_line("session.anything_new", {}),
+        copilot_line("unheard_of", {}),
+    ]
+    _, second = read(sample, sample.records + more)
+    assert (second.steering, second.replies) == (("Cap it at 60.",), (scenario.SECOND_REPLY,))
+    assert (second.edits[-1].path, sample.read()[2]) == ("/project/sub.py", 1)
+
+
+def test_qwen_tells_the_users_words_from_others(home):
+    sample = specimen("qwen", home)
+
+    def said(text, **fields):
+        return sample.records[0] | {"message": {"parts": [{"text": text}]}} | fields
+
+    sample.records[0] = said(f"{PROMPTS[0]}<qwen:hook-context>from a hook</qwen:hook-context>")
+    more = [said("No.", subtype="mid_turn_user_message"), said("Wake up", subtype="cron")]
+    found = [(e.prompt, e.steering) for e in read(sample, sample.records + more)]
+    assert found == [(PROMPTS[0], ()), (PROMPTS[1], ("No.",))]
+
+
+def test_a_qwen_subagents_task_is_not_the_users_words(home):
+    sample = specimen("qwen", home)
+    sample.path = ".qwen/projects/-project/subagents/parent/agent-{}.jsonl"
+    records = [record | {"isSidechain": True, "sessionId": "parent"} for record in sample.records]
+    assert_delegated(read(sample, records), "parent")
+
+
+def test_cline_takes_the_summary_of_a_headless_run_but_not_its_reminders(home):
+    sample = specimen("cline", home)
+    reminder = {"role": "user", "content": "[SYSTEM] Go on.", "metadata": {"userRunSpan": 0}}
+    call = {"type": "tool_use", "id": "x", "name": "submit_and_exit", "input": {"summary": "Done."}}
+    more = [
+        reminder,
+        {"role": "assistant", "content": [call]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "x"}]},
+    ]
+    _, second = read(sample, sample.records + more)
+    assert second.replies == (scenario.SECOND_REPLY, "Done.")
+
+
+def test_a_cline_subagents_task_is_not_the_users_words(home):
+    sample = specimen("cline", home)
+    sample.path = ".cline/data/sessions/{}/helper.messages.json"
+    assert_delegated(read(sample, sample.records), "a")
+
+
+def test_vscodes_older_document_gives_the_same_as_its_log(home):
+    sample = specimen("vscode", home)
+    request = sample.records[1]["v"][0] | {
+        "response": [*sample.records[2]["v"], *sample.records[4]["v"]],
+        "result": sample.records[5]["v"],
+    }
+    expected = read(sample, sample.records)[:1]
+    sample.path = sample.path.removesuffix("l")
+    sample.write(json.dumps({"requests": [request]}).encode()).with_suffix(".jsonl").unlink()
+    assert changes_only(sample.read()[0]) == expected
+
+
+def test_vscode_takes_the_written_text_where_no_request_is_recorded(home):
+    sample = specimen("vscode", home)
+    look = {"name": "read_file", "arguments": '{"filePath": "/project/net.py"}'}
+    sample.records[5]["v"]["metadata"]["toolCallRounds"] = [{"toolCalls": [look]}]
+    (edit,) = read(sample, sample.records)[0].edits
+    assert (edit.added, edit.removed) == (("def timeout():", *scenario.NEW_LINES), ())
+
+
+def test_vscode_ignores_a_command_that_the_user_skipped(home):
+    sample = specimen("vscode", home)
+    skipped = '"isConfirmed": {"type": 5}'
+    records = replaced(sample.records, '"isConfirmed": {"type": 1}', skipped)
+    assert read(sample, records)[1].commit_calls == ()
+
+
+def test_a_vscode_workspace_of_several_folders_belongs_to_their_parent(home):
+    sample = specimen("vscode", home)
+    sample.store(sample.records)
+    (session,) = sample.harness.sessions()
+    workspace = home / "my work.code-workspace"
+    workspace.write_text('{"folders": [{"path": "code/app"}, {"path": "code/lib"}]}')
+    opened = Path(session.location).parents[1] / "workspace.json"
+    opened.write_text(json.dumps({"workspace": workspace.as_uri()}))
+    assert sample.harness.folder(session) == str(home / "code")
+
+
+def test_a_cursor_transcript_is_dated_by_its_prompts_and_cannot_tell_failures(home):
+    sample = specimen("cursor", home)
+    first, second = read(sample, sample.records)
+    assert (iso_time(first.started_at), iso_time(second.started_at)) == (
+        "2026-12-25T10:00:00Z",
+        "2026-12-25T10:02:00Z",
+    )
+    assert [e.added for e in first.edits] == [(scenario.FAILED_LINE,), scenario.NEW_LINES]
+    assert second.commit_calls[-1].message == scenario.COMMIT_MESSAGE
+
+
+def test_a_cursor_chat_in_both_stores_is_read_once_with_the_same_ids(home):
+    transcript, database = specimen("cursor", home), specimen("cursor-database", home)
+    ids = [e.id for e in read(transcript, transcript.records)]
+    exchanges = read(database, database.records)
+    assert ([e.id for e in exchanges], len(exchanges[0].edits)) == (ids, 1)
+
+
+def test_cursor_takes_an_edit_from_stored_versions_unless_it_was_rejected(home):
+    sample = specimen("cursor-database", home)
+    result = {"beforeContentId": "composer.content.1", "afterContentId": "composer.content.2"}
+    call = sample.records[3]["toolFormerData"]
+    call |= {"name": "edit_file_v2", "rawArgs": "", "result": json.dumps(result)}
+    sample.put({"composer.content.1": "a\nb\n", "composer.content.2": "a\nc\n"})
+    (edit,) = read(sample, sample.records)[0].edits
+    assert (edit.path, edit.added, edit.removed) == ("/project/net.py", ("c",), ("b",))
+    call["userDecision"] = "rejected"
+    assert read(sample, sample.records)[0].edits == ()
+
+
+def test_an_older_cursor_chat_is_placed_by_the_workspace_that_lists_it(home):
+    sample, id = specimen("cursor-database", home), "00000000-0000-4000-8000-000000000001"
+    sample.store(sample.records, id, workspaceIdentifier=None)
+    storage = ".config/Cursor/User/workspaceStorage/0a1b"
+    listed = {"composer.composerData": json.dumps({"allComposers": [{"composerId": id}]})}
+    sample.put(listed, "ItemTable", f"{storage}/state.vscdb")
+    (home / storage / "workspace.json").write_text('{"folder": "file:///my%20project"}')
+    before = (home / sample.path).read_bytes()
+    assert sample.read()[0][0].edits[0].path == "/my project/net.py"
+    assert (home / sample.path).read_bytes() == before
+
+
+def test_a_damaged_cursor_database_gets_a_notice_and_the_rest_is_read(home, project):
+    transcript = specimen("cursor", home, project.root)
+    transcript.store(transcript.records)
+    database = home / specimen("cursor-database", home).path
+    database.parent.mkdir(parents=True)
+    database.write_text("Not a database. " * 100)
+    project.commit()
+    assert f"{database}: file is not a database" in project.loci("init", "--no-hooks").stderr
+    assert [m["harness"] for m in project.json("search", "backoff")["memories"]] == ["cursor"]

@@ -115,18 +115,18 @@ def requested_patch(arguments: Any) -> str:
 
 def requested_changes(arguments: Any) -> list[Change]:
     """Return the replacements in an edit tool's arguments, however the agent spells their names."""
-    path = text_field(arguments, "(file)?path")
-    if not path:
+    if not isinstance(arguments, dict):
         return []
-    listed = arguments.get("edits")
+    listed = arguments.get("edits") or arguments.get("replacements")
     return [
         Change(
             path,
             old=text_field(item, "old(string|str|text)"),
             new=text_field(item, "new(string|str|text)"),
-            content=text_field(item, "contents?|filetext"),
+            content=text_field(item, "contents?|filetext|code"),
         )
         for item in (listed if listed and isinstance(listed, list) else [arguments])
+        if (path := text_field(item, "(file)?path") or text_field(arguments, "(file)?path"))
     ]
 
 

@@ -2,10 +2,12 @@
 
 import os
 import re
+import sys
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
+from io import BufferedIOBase
 from typing import Any, BinaryIO, Generic, Self, TypeVar
 
 from msgspec import DecodeError, Raw, ValidationError, convert
@@ -73,11 +75,13 @@ class Log:
     """An open JSON Lines transcript, read from where a cursor left off.
 
     A cursor holds the offset to resume at, how far the file had been read, and a checksum of the
-    bytes before that point. A file that no longer matches it is read from the start.
+    bytes before that point. A file that no longer matches it is read from the start. So is a
+    compressed one, which an agent no longer appends to.
     """
 
     def __init__(self, path: str, cursor: str = "") -> None:
-        self._file: BinaryIO = open(path, "rb", _BUFFER_BYTES)  # noqa: SIM115
+        self._is_compressed = path.endswith((".gz", ".zst"))
+        self._file, self._damage = _open(path)
         self.start, self._counted = self._resume(cursor)
         self.offset = self.start
         """Where the line of the latest record begins."""
@@ -96,13 +100,13 @@ class Log:
     def records(self, shape: type[T]) -> Iterator[T]:
         """Yield each line that decodes, and count the others. A half-written last line waits."""
         self._file.seek(self.start)
-        while line := self._file.readline(MAX_LINE_BYTES):
+        while line := self._readline(MAX_LINE_BYTES):
             size, record = len(line), None
             if size < MAX_LINE_BYTES:
                 record = decode(shape, line)
             else:
                 while line and not line.endswith(b"\n"):
-                    line = self._file.readline(_BUFFER_BYTES)
+                    line = self._readline(_BUFFER_BYTES)
                     size += len(line)
             if record is None and not line.endswith(b"\n"):
                 self.unfinished = line
@@ -123,17 +127,43 @@ class Log:
         counted = max(self.end, self._counted)
         return Chunk(exchanges, f"{resume_at}:{counted}:{self._checksum(counted)}", skipped)
 
+    def _readline(self, limit: int) -> bytes:
+        """Return the next line. Damage to a compressed file ends it, and counts as one line."""
+        try:
+            return self._file.readline(limit)
+        except self._damage:
+            self._skipped += 1
+            return b""
+
     def _resume(self, cursor: str) -> tuple[int, int]:
         try:
             start, counted, checksum = map(int, cursor.split(":"))
         except ValueError:
             return 0, 0
+        if self._is_compressed:
+            return 0, counted
         fits = 0 <= start <= counted <= os.fstat(self._file.fileno()).st_size
         return (start, counted) if fits and checksum == self._checksum(counted) else (0, 0)
 
     def _checksum(self, end: int) -> int:
-        size = min(end, _CHECKSUM_BYTES)
+        size = 0 if self._is_compressed else min(end, _CHECKSUM_BYTES)
         return zlib.crc32(os.pread(self._file.fileno(), size, end - size))
+
+
+def _open(path: str) -> tuple[BufferedIOBase | BinaryIO, tuple[type[Exception], ...]]:
+    """Open a file, decompressing it by its suffix. Also return the errors that mean damage."""
+    if path.endswith(".gz"):
+        import gzip
+
+        return gzip.open(path), (EOFError, gzip.BadGzipFile, zlib.error)
+    if path.endswith(".zst"):
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+
+        return zstd.open(path), (EOFError, zstd.ZstdError)
+    return open(path, "rb", _BUFFER_BYTES), ()
 
 
 def records(path: str, shape: type[T]) -> Iterator[T]:
@@ -175,18 +205,18 @@ class RecordReader(SessionReader, Generic[T]):
             self.close()
             yield log.chunk(self.drain(), resume_at)
 
-    def document(self, items: Sequence[Raw] | None, cursor: str) -> Chunk:
+    def document(self, items: Iterable[bytes | Raw] | None, cursor: str) -> Chunk:
         """Return the exchanges of a file that is rewritten whole. `items` is None if it is broken.
 
         The cursor only counts the items, so that a broken one is not counted again.
         """
         if items is None:
             return Chunk([], "unreadable", skipped=int(cursor != "unreadable"))
-        counted, skipped = int(cursor) if cursor.isdecimal() else 0, 0
-        for index, item in enumerate(items):
+        counted, count, skipped = int(cursor) if cursor.isdecimal() else 0, 0, 0
+        for count, item in enumerate(items, start=1):
             if record := decode(self.shape, item):
                 self.handle(record)
             else:
-                skipped += index >= counted
+                skipped += count > counted
         self.close()
-        return Chunk(self.drain(), str(len(items)), skipped)
+        return Chunk(self.drain(), str(count), skipped)

@@ -25,6 +25,9 @@ FIRST_REPLIES = LAST_REPLIES = 30
 # Of the replies in between it keeps the beginnings, which explain the edits made there.
 MIDDLE_REPLIES, MAX_MIDDLE_REPLY = 500, 1_200
 
+TICK = 0.001
+"""The seconds between the steps of a turn that an agent did not date, to keep their order."""
+
 _OWN_OUTPUT = r"(?s)<git-loci>(?:.*?</git-loci>|\r?\n.*)"
 _FENCED = r"(?ms)^[ \t]*```[^\n]*\n(.*?)^[ \t]*```"
 

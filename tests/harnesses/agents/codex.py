@@ -1,3 +1,5 @@
+import json
+
 from tests.e2e.agents import KEY, Agent
 from tests.e2e.model_server import Call
 from tests.harnesses.specimens import LATER, Specimen
@@ -9,6 +11,7 @@ class Codex(Agent):
     executable = "@openai/codex-linux-*/vendor/*/*/codex"
     flags = ("--sandbox", "danger-full-access")
     resume_flags = ("resume", "--last")
+    model_setting = 'model = "gpt-5.5"'
     hook_flags = ("--dangerously-bypass-hook-trust",)
 
     def configure(self):
@@ -16,7 +19,7 @@ class Codex(Agent):
         self.setting(
             ".codex/config.toml",
             f"""\
-model = "gpt-5.5"
+{self.model_setting}
 model_provider = "scripted"
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -45,6 +48,21 @@ env_key = "SCRIPTED_KEY"
         return Call("apply_patch", f"*** Begin Patch\n{section}*** End Patch\n")
 
 
+class DefaultCodex(Codex):
+    """Codex with its default model, which calls tools from JavaScript."""
+
+    name, installation = "codex-default", "codex"
+    model_setting = ""
+
+    def shell(self, command):
+        arguments = json.dumps(super().shell(command).arguments)
+        return Call("exec", f"const r = await tools.exec_command({arguments});\ntext(r.output);")
+
+    def _patch(self, section):
+        patch = json.dumps(super()._patch(section).arguments)
+        return Call("exec", f"text(await tools.apply_patch({patch}));")
+
+
 class LegacyCodex(Codex):
     """A release from before the paginated transcript format."""
 
@@ -66,6 +84,10 @@ class CodexSpecimen(Specimen):
         own = meta | {"id": "01b00000-0000-7000-8000-000000000000", "forked_from_id": meta["id"]}
         records = [self.records[0] | {"payload": own}, *self.records]
         return [record | {"timestamp": LATER} for record in records]
+
+
+class DefaultCodexSpecimen(CodexSpecimen):
+    name = "codex-default"
 
 
 class LegacyCodexSpecimen(CodexSpecimen):

@@ -51,7 +51,7 @@ class GeminiDocumentSpecimen(GeminiSpecimen):
     """A written sample."""
 
     name, harness_name = "gemini-document", "gemini"
-    is_log = False
+    is_log = can_resume = False
     path = ".gemini/tmp/project/chats/session-{}.json"
 
     def store(self, records, key="a"):

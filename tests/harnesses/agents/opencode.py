@@ -28,10 +28,11 @@ class OpenCode(Agent):
             "options": {"baseURL": f"{self.server.url}/v1", "apiKey": KEY},
             "models": {"model": {}},
         }
-        self.setting(".config/opencode/opencode.json", {"provider": {"scripted": provider}})
+        settings = f".config/{self.harness}/{self.harness}.json"
+        self.setting(settings, {"provider": {"scripted": provider}})
         self.env |= {
-            "OPENCODE_DISABLE_AUTOUPDATE": "1",
-            "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            f"{self.harness.upper()}_DISABLE_AUTOUPDATE": "1",
+            f"{self.harness.upper()}_DISABLE_MODELS_FETCH": "1",
             "npm_config_offline": "true",
         }
 

@@ -1,0 +1,165 @@
+"""Reader and plugin for Cline.
+
+- Transcripts: `~/.cline/data/sessions`. `CLINE_DIR` moves them and the plugin; `CLINE_DATA_DIR` and
+  `CLINE_SESSION_DATA_DIR` move the transcripts alone. A session records one branch for all of its
+  turns. The task folders of the older editor extension are not read.
+- Hooks: `~/.cline/plugins/git-loci.js`. Cline waits 3 seconds for a plugin, so an answer that takes
+  longer comes with the next tool's result. No briefing follows compaction.
+- Verified: `make e2e` drives the CLI 3.0.76, with the plugin. It resumes a session only at a
+  terminal, so each run has one turn. The editor extension was not run.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec import Raw, Struct, field
+
+from gitmem.harnesses.base import Chunk, HookSpec, Session, configured, transcripts
+from gitmem.harnesses.reading.edits import (
+    absolute,
+    edit_between,
+    requested_edits,
+    text_field,
+    unnumbered_lines,
+)
+from gitmem.harnesses.reading.records import RecordReader, decode, decode_file, text_of
+from gitmem.harnesses.reading.turn import Turn, from_iso, from_milliseconds, tidy
+from gitmem.model import Edit
+
+RESUME = ("cline", "--id")
+
+_TYPED = r"(?s)<(user_input|user_command)\b[^>]*>(.*)</\1>"
+_INJECTED = r"(?s)<(file_content|hook_context|mode_notice)\b[^>]*>.*?</\1>"
+_CUT_DIFF = "\n... diff truncated"
+
+
+def hook_spec() -> HookSpec:
+    return HookSpec(os.path.join(_home(), "plugins", "git-loci.js"), plugin="cline.js")
+
+
+def sessions() -> Iterator[Session]:
+    data = configured("CLINE_DATA_DIR", os.path.join(_home(), "data"))
+    store = configured("CLINE_SESSION_DATA_DIR", os.path.join(data, "sessions"))
+    return transcripts(store, ".messages.json", depth=1)
+
+
+def folder(session: Session) -> str | None:
+    return _manifest(Path(session.location).parent).cwd or None
+
+
+def read(session: Session, cursor: str) -> Iterator[Chunk]:
+    document = decode_file(_Document, session.location)
+    messages = document.messages if document else None
+    yield _Reader(Path(session.location)).document(messages, cursor)
+
+
+def _home() -> str:
+    return configured("CLINE_DIR", "~/.cline")
+
+
+class _Metadata(Struct, rename="camel"):
+    """Of a session or of a message."""
+
+    git: Any = None
+    user_run_span: int | None = None
+    display_role: str | None = None
+
+
+class _Manifest(Struct):
+    cwd: str = ""
+    started_at: str = ""
+    metadata: _Metadata | None = None
+
+
+class _Document(Struct):
+    messages: tuple[Raw, ...]
+
+
+class _Block(Struct, gc=False):
+    type: str = ""
+    text: str = ""
+    id: str = ""
+    name: str = ""
+    input: Any = None
+    tool_use_id: str = ""
+    content: Any = None
+    is_error: bool | None = None
+
+
+class _Message(Struct, gc=False):
+    role: str
+    content: str | list[_Block] = ""
+    ts: float | None = None
+    metadata: _Metadata = field(default_factory=_Metadata)
+
+
+def _manifest(directory: Path) -> _Manifest:
+    return decode_file(_Manifest, directory / f"{directory.name}.json") or _Manifest()
+
+
+class _Reader(RecordReader[_Message]):
+    """Reads a list of messages. Subagents have files of their own in their parent's folder."""
+
+    shape = _Message
+
+    def __init__(self, path: Path) -> None:
+        manifest, session = _manifest(path.parent), path.parent.name
+        branch = text_field(manifest.metadata and manifest.metadata.git, "branch")
+        is_subagent = path.name != f"{session}.messages.json"
+        super().__init__("cline", session, manifest.cwd, branch, is_subagent=is_subagent)
+        self._now = from_iso(manifest.started_at)
+        self._waiting: dict[str, _Block] = {}
+
+    def handle(self, record: _Message) -> None:
+        # Early releases date only the assistant's messages.
+        at = self._now = from_milliseconds(record.ts) or self._now
+        content = record.content
+        blocks = [_Block("text", content)] if isinstance(content, str) else content
+        text = text_of([block.text for block in blocks])
+        if record.role == "assistant":
+            self.current(at).reply(text)
+            self._waiting |= {block.id: block for block in blocks if block.type == "tool_use"}
+            return
+        for block in blocks:
+            if (call := self._waiting.pop(block.tool_use_id, None)) and not block.is_error:
+                _add_call(self.current(at), call, block.content, at)
+        is_injected = record.metadata.user_run_span == 0 or record.metadata.display_role
+        typed = re.search(_TYPED, text)
+        prompt = tidy(re.sub(_INJECTED, "", typed[2] if typed else text))
+        if prompt and not is_injected:
+            self.open(at, repr(at), prompt, prompt=prompt)
+
+
+def _add_call(turn: Turn, call: _Block, content: Any, at: float) -> None:
+    if call.name == "run_commands":
+        for result in _results(content):
+            output = text_of([result.get("result"), result.get("error")])
+            turn.shell(text_field(result, "query"), output, at, failed=not result.get("success"))
+    elif call.name in ("editor", "apply_patch"):
+        for result in _results(content):
+            if result.get("success"):
+                turn.edit(*_edits(turn.cwd, call.input, text_field(result, "result"), at))
+    elif call.name == "submit_and_exit":
+        turn.reply(text_field(call.input, "summary"))
+    elif call.name == "ask_question":
+        turn.steer(f"{text_field(call.input, 'question')} → {text_of(content)}")
+
+
+def _results(content: Any) -> list[dict[str, Any]]:
+    """Return a tool's results: one object or a list of them, which may be stored as JSON text."""
+    value = decode(object, content.encode()) if isinstance(content, str) else content
+    listed = value if isinstance(value, list) else [value]
+    return [result for result in listed if isinstance(result, dict)]
+
+
+def _edits(cwd: str, arguments: Any, report: str, at: float) -> list[Edit]:
+    """Return a call's edits from the diff in its report, unless that is missing or cut short."""
+    path, lines = text_field(arguments, "path"), unnumbered_lines(report)
+    if not path or not lines or _CUT_DIFF in report:
+        return requested_edits(cwd, arguments, at)
+    # The diff repeats, on both sides, every line between the first change and the last.
+    before, after = ("".join(f"{x[1:]}\n" for x in lines if x[0] == mark) for mark in "-+")
+    return [edit_between(absolute(cwd, path), before, after, at)]

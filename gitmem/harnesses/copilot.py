@@ -1,0 +1,179 @@
+"""Reader and hooks for GitHub Copilot CLI.
+
+- Transcripts: `~/.copilot/session-state`. `COPILOT_HOME` moves them and the hooks. A session
+  records one branch for all of its turns.
+- Hooks: `~/.copilot/hooks/git-loci.json`, which VS Code runs too. No briefing follows compaction.
+  Copilot denies a tool whose hook fails, so ours always exit 0.
+- Verified: `make e2e` drives 1.0.102, with its hooks.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from gitmem.harnesses.base import (
+    Chunk,
+    Event,
+    HookSpec,
+    Session,
+    claude_style_output,
+    configured,
+    entries,
+    transcript,
+)
+from gitmem.harnesses.reading.edits import absolute, diff_edit, requested_edits, text_field
+from gitmem.harnesses.reading.records import RecordReader, coerce, records, text_of
+from gitmem.harnesses.reading.turn import Turn, from_iso, tidy
+
+RESUME = ("copilot", "--resume")
+
+_EVENT_FAMILIES = frozenset({
+    "abort", "agent", "assistant", "auto_mode_switch", "capabilities", "command", "commands",
+    "elicitation", "exit_plan_mode", "external_tool", "hook", "human_response", "mcp", "mcp_app",
+    "model", "pending_messages", "permission", "prompt_cache_break", "sampling", "sandbox",
+    "session", "session_limits_exhausted", "skill", "subagent", "system", "tool", "tool_search",
+    "ui", "user", "user_input", "workflow",
+})  # fmt: skip
+"""What comes before the dot in the type of each event that Copilot's schema lists."""
+_EDIT_TOOLS = frozenset({"apply_patch", "create", "edit", "str_replace", "str_replace_editor"})
+_FAILED = r"(?m)^<.* exit code (?!0>)-?\d+>$"
+# Hooks know the CLI's tools by Claude Code's names. The others are VS Code's.
+_HOOKED_TOOLS = (
+    "Edit|Write|apply_patch|create_file|insert_edit_into_file"
+    "|replace_string_in_file|multi_replace_string_in_file"
+)
+
+
+def hook_spec() -> HookSpec:
+    # Events with Claude Code's names get input in its form, from the CLI and from VS Code.
+    events = (
+        Event("SessionStart", "start"),
+        Event("PostToolUse", "edited", _HOOKED_TOOLS),
+        Event("Stop", "stop"),
+    )
+    return HookSpec(
+        os.path.join(_home(), "hooks", "git-loci.json"),
+        events,
+        output=_hook_output,
+        is_flat=True,
+        ignores_matchers=True,
+        borrows=("claude", _is_from_copilot),
+    )
+
+
+def sessions() -> Iterator[Session]:
+    for entry in entries(os.path.join(_home(), "session-state")):
+        yield from transcript(os.path.join(entry.path, "events.jsonl"))
+
+
+def folder(session: Session) -> str | None:
+    return text_field(_header(session.location).context, "cwd") or None
+
+
+def read(session: Session, cursor: str) -> Iterator[Chunk]:
+    return _Reader(session.location).chunks(session.location, cursor)
+
+
+def _home() -> str:
+    return configured("COPILOT_HOME", "~/.copilot")
+
+
+def _hook_output(event: str, text: str) -> dict[str, Any]:
+    """Return the text under both keys: the CLI reads only the first, and VS Code the second."""
+    return {"additionalContext": text} | claude_style_output(event, text)
+
+
+def _is_from_copilot(fields: dict[str, Any]) -> bool:
+    """Copilot dates its hook input. Claude Code does not, and its transcripts are in `projects`."""
+    return "timestamp" in fields and "/projects/" not in text_field(fields, "transcriptpath")
+
+
+class _Line(Struct, rename="camel", gc=False):
+    type: str
+    timestamp: str = ""
+    agent_id: str | None = None
+    data: Any = None
+
+
+class _Data(Struct, rename="camel", gc=False):
+    """The fields that we read, of all kinds of event."""
+
+    session_id: str = ""
+    context: Any = None
+    content: Any = None
+    source: str | None = None
+    delivery: str | None = None
+    is_autopilot_continuation: bool | None = None
+    parent_tool_call_id: str | None = None
+    tool_call_id: str = ""
+    tool_name: str = ""
+    arguments: Any = None
+    success: bool | None = None
+    is_user_requested: bool | None = None
+    result: Any = None
+
+
+def _header(path: str) -> _Data:
+    starts = (line.data for line in records(path, _Line) if line.type == "session.start")
+    return coerce(next(starts, None), _Data)
+
+
+class _Reader(RecordReader[_Line]):
+    """Reads a log of events. A subagent's are in its parent's log, and only its tools count."""
+
+    shape = _Line
+
+    def __init__(self, path: str) -> None:
+        header = _header(path)
+        session = header.session_id or os.path.basename(os.path.dirname(path))
+        cwd, branch = text_field(header.context, "cwd"), text_field(header.context, "branch")
+        super().__init__("copilot", session, cwd, branch)
+        self._waiting: dict[str, _Data] = {}
+
+    def handle(self, record: _Line) -> None:
+        at, data = from_iso(record.timestamp), coerce(record.data, _Data)
+        from_subagent = record.agent_id or data.parent_tool_call_id
+        if record.type == "user.message" and not from_subagent:
+            self._user_message(data, at)
+        elif record.type == "assistant.message" and not from_subagent:
+            self.current(at).reply(text_of(data.content))
+        elif record.type == "tool.execution_start":
+            self._waiting[data.tool_call_id] = data
+        elif record.type == "tool.execution_complete":
+            call = self._waiting.pop(data.tool_call_id, None)
+            if call and data.success is not False and not data.is_user_requested:
+                _add_call(self.current(at), call, data.result, at)
+        elif record.type.partition(".")[0] not in _EVENT_FAMILIES:
+            self.log.skip()
+
+    def _user_message(self, data: _Data, at: float) -> None:
+        text = tidy(text_of(data.content))
+        if not text or data.source not in (None, "user") or data.is_autopilot_continuation:
+            return
+        if self.turn and data.delivery == "steering":
+            self.current(at).steer(text)
+        else:
+            self.open(at, repr(at), text, prompt=text)
+            self._waiting.clear()
+
+
+def _add_call(turn: Turn, call: _Data, result: Any, at: float) -> None:
+    given, output = call.arguments, text_field(result, "content")
+    if call.tool_name == "bash":
+        failed = bool(re.search(_FAILED, output))
+        turn.shell(text_field(given, "command"), output, at, failed=failed)
+    elif call.tool_name in _EDIT_TOOLS and text_field(given, "command") != "view":
+        path, diff = text_field(given, "path"), text_field(result, "detailedcontent")
+        if path and "\n@@ " in diff:
+            turn.edit(diff_edit(absolute(turn.cwd, path), diff, at))
+        else:
+            turn.edit(*requested_edits(turn.cwd, given, at))
+    elif call.tool_name == "task_complete":
+        turn.reply(text_field(given, "summary"))
+    elif call.tool_name == "exit_plan_mode":
+        turn.plan(text_field(given, "summary"))
+    elif call.tool_name == "ask_user" and output:
+        turn.steer(f"{text_field(given, 'question|message')} → {output}")

@@ -1,0 +1,153 @@
+"""Reader and hooks for Qwen Code, which has Gemini CLI's tools but a log of its own.
+
+- Transcripts: `~/.qwen/projects/*/chats` and `subagents`. `QWEN_HOME` moves them and the settings,
+  and `QWEN_RUNTIME_DIR` the transcripts alone.
+- Hooks: in `~/.qwen/settings.json`, which may hold comments.
+- Verified: `make e2e` drives 0.24.4, with its hooks.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct, field
+
+from gitmem.harnesses.base import Chunk, Event, HookSpec, Session, configured, entries, transcripts
+from gitmem.harnesses.gemini import COMMAND_FAILED, displayed_edits, user_words
+from gitmem.harnesses.reading.edits import text_field
+from gitmem.harnesses.reading.records import RecordReader, records, text_of
+from gitmem.harnesses.reading.turn import Turn, from_iso
+
+RESUME = ("qwen", "--resume")
+
+_INJECTED = r"(?s)<(qwen:[\w-]+|system-reminder)>.*?</\1>"
+
+
+def hook_spec() -> HookSpec:
+    # What a PreToolUse hook prints does not reach the model.
+    events = (
+        Event("SessionStart", "start"),
+        Event("PostToolUse", "edited", "edit|write_file"),
+        Event("Stop", "stop"),
+    )
+    # Older releases take only milliseconds, and newer ones take any large timeout as such.
+    return HookSpec(
+        os.path.join(_home(), "settings.json"),
+        events,
+        ticks_per_second=1000,
+        allows_comments=True,
+        off_switch=("disableAllHooks", True),
+    )
+
+
+def sessions() -> Iterator[Session]:
+    for project in entries(os.path.join(configured("QWEN_RUNTIME_DIR", _home()), "projects")):
+        for store in ("chats", "subagents"):
+            yield from transcripts(os.path.join(project.path, store), ".jsonl", depth=1)
+
+
+def folder(session: Session) -> str | None:
+    return _header(session.location).cwd or None
+
+
+def read(session: Session, cursor: str) -> Iterator[Chunk]:
+    return _Reader(_header(session.location)).chunks(session.location, cursor)
+
+
+def _home() -> str:
+    return configured("QWEN_HOME", "~/.qwen")
+
+
+class _Function(Struct, gc=False):
+    """A tool call, or the response to one."""
+
+    id: str = ""
+    name: str = ""
+    args: Any = None
+    response: Any = None
+
+
+class _Part(Struct, rename="camel", gc=False):
+    text: str = ""
+    thought: bool | None = None
+    function_call: _Function | None = None
+    function_response: _Function | None = None
+
+
+class _Message(Struct, gc=False):
+    parts: tuple[_Part, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return text_of([part.text for part in self.parts if not part.thought])
+
+
+class _Result(Struct, rename="camel", gc=False):
+    result_display: Any = None
+
+
+class _Record(Struct, rename="camel", gc=False):
+    type: str
+    subtype: str | None = None
+    provenance: str = "real_user"
+    session_id: str = ""
+    timestamp: str = ""
+    cwd: str = ""
+    git_branch: str | None = None
+    is_sidechain: bool = False
+    message: _Message = field(default_factory=_Message)
+    system_payload: Any = None
+    tool_call_result: _Result = field(default_factory=_Result)
+
+
+def _header(path: str) -> _Record:
+    return next((record for record in records(path, _Record) if record.cwd), _Record(""))
+
+
+class _Reader(RecordReader[_Record]):
+    shape = _Record
+
+    def __init__(self, header: _Record) -> None:
+        super().__init__("qwen", header.session_id, header.cwd, is_subagent=header.is_sidechain)
+        self._waiting: dict[str, _Function] = {}
+
+    def handle(self, record: _Record) -> None:
+        at, parts = from_iso(record.timestamp), record.message.parts
+        self.cwd, self.branch = record.cwd or self.cwd, record.git_branch or ""
+        if record.type == "user":
+            self._user_message(record, at)
+        elif record.type == "assistant":
+            self.current(at).reply(record.message.text)
+            self._waiting |= {call.id: call for part in parts if (call := part.function_call)}
+        elif record.type == "tool_result":
+            for answer in filter(None, (part.function_response for part in parts)):
+                if call := self._waiting.pop(answer.id, None):
+                    display = record.tool_call_result.result_display
+                    _add_call(self.current(at), call, answer.response, display, at)
+        elif record.type != "system":
+            self.log.skip()
+
+    def _user_message(self, record: _Record, at: float) -> None:
+        typed = text_field(record.system_payload, "displaytext") or record.message.text
+        text = user_words(re.sub(_INJECTED, "", typed))
+        if not text or not (record.provenance == "real_user" or self.is_subagent):
+            return
+        if record.subtype is None:
+            self.open(at, repr(at), text, prompt=text)
+            self._waiting.clear()
+        elif record.subtype == "mid_turn_user_message":
+            self.current(at).steer(text)
+
+
+def _add_call(turn: Turn, call: _Function, response: Any, display: Any, at: float) -> None:
+    error = text_field(response, "error")
+    if call.name == "run_shell_command":
+        report = error or text_field(response, "output")
+        output = text_field(display, "output") or re.sub("(?m)^Output: ", "", report)
+        failed = bool(error or re.search(COMMAND_FAILED, report))
+        turn.shell(text_field(call.args, "command"), output, at, failed=failed)
+    elif call.name in ("edit", "replace", "write_file") and not error:
+        turn.edit(*displayed_edits(turn.cwd, call.args, display, at))
+    elif call.name == "exit_plan_mode":
+        turn.plan(text_field(call.args, "plan"))

@@ -1,0 +1,249 @@
+"""Reader for GitHub Copilot's chats in VS Code.
+
+- Transcripts: `workspaceStorage/*/chatSessions` in the user folder of VS Code or Insiders, which is
+  `~/.config/Code/User`, or `~/Library/Application Support/Code/User` on macOS. They record no
+  branch, and date a turn's edits with its prompt. Chats in a window with no folder are not read.
+- Hooks: use `--agent copilot`, whose hooks VS Code runs. It runs Claude Code's too, and those then
+  stay silent.
+- Verified: VS Code was not run. The reader follows its source, and was checked against the real
+  chats in git-ai-project/git-ai, which hold edits but no shell commands. The hooks follow its
+  documentation. The tests use written samples.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from msgspec import Struct, field
+from msgspec.json import encode
+from msgspec.structs import replace
+
+from gitmem.harnesses.base import Chunk, Session, configured, entries, transcripts
+from gitmem.harnesses.reading.edits import edit_between, requested_edits, text_field
+from gitmem.harnesses.reading.records import Log, RecordReader, coerce, decode, decode_file, text_of
+from gitmem.harnesses.reading.turn import TICK, Turn, from_milliseconds, tidy
+from gitmem.model import Edit
+
+RESUME = ()
+
+_SNAPSHOT, _SET, _PUSH, _DELETE = range(4)
+_NOT_RUN = (False, {"type": 0}, {"type": 5})
+"""The values of `isConfirmed` for a command that the user denied or skipped."""
+
+
+def hook_spec() -> None:
+    return None
+
+
+def sessions() -> Iterator[Session]:
+    for user in user_folders("Code") + user_folders("Code - Insiders"):
+        for workspace in entries(os.path.join(user, "workspaceStorage")):
+            yield from transcripts(f"{workspace.path}/chatSessions", (".json", ".jsonl"))
+
+
+def folder(session: Session) -> str | None:
+    return workspace_folder(Path(session.location).parents[1]) or None
+
+
+def read(session: Session, cursor: str) -> Iterator[Chunk]:
+    path = Path(session.location)
+    reader = _Reader("vscode", path.stem, folder(session) or "")
+    if path.suffix == ".json":
+        chat = decode_file(_Chat, path)
+        yield reader.document(map(encode, chat.requests) if chat else None, cursor)
+        return
+    with suppress(FileNotFoundError), Log(session.location, cursor) as log:
+        for request in coerce(_replay(log), _Chat).requests:
+            reader.handle(coerce(request, _Request))
+        reader.close()
+        # Any line may change an earlier request, so the next read starts over.
+        yield log.chunk(reader.drain(), 0)
+
+
+def user_folders(application: str) -> list[str]:
+    """Return where VS Code, or an editor that is built on it, may keep a user's data."""
+    homes = configured("XDG_CONFIG_HOME", "~/.config"), Path.home() / "Library/Application Support"
+    return [os.path.join(home, application, "User") for home in homes]
+
+
+def workspace_folder(storage: Path) -> str:
+    """Return the folder whose state is kept in a directory of `workspaceStorage`.
+
+    For a workspace of several folders, that is the deepest one that holds them all.
+    """
+    opened = decode_file(dict, storage / "workspace.json")
+    if not (workspace := uri_path(text_field(opened, "workspace"))):
+        return uri_path(text_field(opened, "folder"))
+    base = os.path.dirname(workspace)
+    listed = (decode_file(_Workspace, workspace) or _Workspace()).folders
+    roots = [os.path.abspath(os.path.join(base, text_field(root, "path"))) for root in listed]
+    return os.path.commonpath(roots or [base])
+
+
+def uri_path(uri: Any) -> str:
+    """Return the path in a URI, which VS Code stores as text or as an object."""
+    if isinstance(uri, str):
+        return unquote(re.sub(r"\A[\w+.-]+://[^/]*", "", uri))
+    return text_field(uri, "path")
+
+
+class _Workspace(Struct):
+    folders: tuple[Any, ...] = ()
+
+
+class _Chat(Struct):
+    requests: tuple[Any, ...] = ()
+
+
+class _Mutation(Struct, gc=False):
+    """A line of the log: a change of some `kind`, with the value `v`, at the path `k`."""
+
+    kind: int
+    k: list[str | int] = []
+    v: Any = None
+    i: int | None = None
+    """For a push, the length to which the list is cut first."""
+
+
+class _Round(Struct, rename="camel"):
+    tool_calls: tuple[dict[str, Any], ...] = ()
+
+
+class _Metadata(Struct, rename="camel"):
+    tool_call_rounds: tuple[_Round, ...] = ()
+
+
+class _Result(Struct):
+    metadata: _Metadata = field(default_factory=_Metadata)
+
+
+class _Request(Struct, rename="camel"):
+    timestamp: float | None = None
+    message: Any = None
+    response: list[Any] | None = None
+    result: Any = None
+    is_system_initiated: bool | None = None
+
+
+class _Part(Struct, rename="camel"):
+    kind: str = "markdown"
+    value: Any = None
+    name: str | None = None
+    inline_reference: Any = None
+    uri: Any = None
+    edits: list[list[Any]] = []
+    is_confirmed: Any = None
+    tool_specific_data: Any = None
+
+
+class _CommandState(Struct, rename="camel"):
+    exit_code: int | None = None
+    timestamp: float = 0
+    duration: float = 0
+
+
+class _Terminal(Struct, rename="camel"):
+    command_line: Any = None
+    command: str = ""
+    terminal_command_output: Any = None
+    terminal_command_state: _CommandState | None = None
+
+
+def _replay(log: Log) -> Any:
+    """Return the chat that a log's changes build. One that does not fit is counted as broken."""
+    root: dict[str, Any] = {}
+    for change in log.records(_Mutation):
+        *parents, key = ["chat", *change.k]
+        try:
+            holder: Any = root
+            for parent in parents:
+                holder = holder[parent]
+            key = key if isinstance(holder, list) else str(key)
+            if change.kind == _SNAPSHOT and isinstance(change.v["requests"], list):
+                root["chat"] = change.v
+            elif change.kind in (_SET, _DELETE) and change.k:
+                holder[key] = change.v
+            elif change.kind == _PUSH:
+                holder[key] = (holder.get(key) or [])[: change.i] + (change.v or [])
+            else:
+                log.skip()
+        except (LookupError, TypeError, AttributeError):
+            log.skip()
+    return root.get("chat")
+
+
+class _Reader(RecordReader[_Request]):
+    """Reads a chat's requests, each of which holds a whole turn."""
+
+    shape = _Request
+
+    def handle(self, record: _Request) -> None:
+        at, prompt = from_milliseconds(record.timestamp), tidy(text_of(record.message))
+        if not at:
+            return
+        if not record.is_system_initiated:
+            self.open(at, repr(at), prompt, prompt=prompt)
+        turn, reply = self.current(at), ""
+        requested = _requested_edits(self.cwd, record.result)
+        for part in (coerce(part, _Part) for part in record.response or ()):
+            if part.kind == "markdown":
+                # A part that is only a fence stands around an edit, and is not the model's.
+                text = text_of(part.value)
+                reply += "" if re.fullmatch(r"\n`{3,}\n", text) else text
+            elif part.kind == "inlineReference":
+                reply += f"`{_reference_name(part)}`"
+            else:
+                turn.reply(reply)
+                reply, at = "", turn.ended_at + TICK
+                turn.edit(*_applied_edits(part, requested, at))
+                _add_command(turn, part, at)
+        turn.reply(reply)
+
+
+def _reference_name(part: _Part) -> str:
+    target = part.inline_reference
+    uri = target.get("uri", target) if isinstance(target, dict) else target
+    return part.name or text_field(target, "name") or os.path.basename(uri_path(uri))
+
+
+def _requested_edits(cwd: str, result: Any) -> list[Edit]:
+    """Return the edits that the model asked for in a turn, whether or not they succeeded."""
+    rounds = coerce(result, _Result).metadata.tool_call_rounds
+    calls = (text_field(call, "arguments") for round in rounds for call in round.tool_calls)
+    edits = (e for call in calls for e in requested_edits(cwd, decode(dict, call.encode()), 0))
+    return [edit for edit in edits if edit.added or edit.removed]
+
+
+def _applied_edits(part: _Part, requested: list[Edit], at: float) -> list[Edit]:
+    """Return the edits in a part, and take them out of `requested`.
+
+    The part proves that text was written, but mixes it with unchanged lines and lacks the old text.
+    The requests tell which lines changed.
+    """
+    if part.kind != "textEditGroup":
+        return []
+    path = uri_path(part.uri)
+    written = "\n".join(text_of(edit) for batch in part.edits for edit in batch)
+    edits = []
+    for edit in [edit for edit in requested if edit.path == path]:
+        added = tuple(line for line in edit.added if line.strip() in written)
+        # A request that failed left few of its lines, or none.
+        if 2 * len(added) >= len(edit.added):
+            requested.remove(edit)
+            edits.append(replace(edit, at=at, added=added))
+    return edits or [edit_between(path, "", written, at)]
+
+
+def _add_command(turn: Turn, part: _Part, at: float) -> None:
+    terminal = coerce(part.tool_specific_data, _Terminal)
+    versions = (text_field(terminal.command_line, key) for key in ("useredited", "original"))
+    command = next(filter(None, versions), terminal.command)
+    if command and part.is_confirmed not in _NOT_RUN:
+        state = terminal.terminal_command_state or _CommandState()
+        at = from_milliseconds(state.timestamp and state.timestamp + state.duration) or at
+        output = text_of(terminal.terminal_command_output)
+        turn.shell(command, output, at, failed=bool(state.exit_code))

@@ -1,0 +1,13 @@
+from tests.harnesses.agents.opencode import OpenCode, OpenCodeSpecimen
+
+
+class Kilo(OpenCode):
+    name = harness = "kilo"
+    packages = ("@kilocode/cli@7.7.7",)
+    executable = "@kilocode/cli-linux-*/bin/kilo"
+    flags = (*OpenCode.flags, "--auto")
+
+
+class KiloSpecimen(OpenCodeSpecimen):
+    name = harness_name = "kilo"
+    path = ".local/share/kilo/kilo.db"
