@@ -12,12 +12,12 @@ from mcp.types import ToolAnnotations
 from pydantic import BeforeValidator, Field
 
 from gitmem.agent import BUDGET
-from gitmem.agent.evidence import PREFACE, block, inert, memory_line, quoted
+from gitmem.agent.evidence import PREFACE, answer_line, block, inert, memory_line, quoted
 from gitmem.agent.pack import pack
 from gitmem.cache.filters import Filters
 from gitmem.curate.remember import remember
 from gitmem.errors import LociError
-from gitmem.explain.context import context
+from gitmem.explain.context import Context, context
 from gitmem.explain.show import Shown, show
 from gitmem.operation import operate
 from gitmem.search.search import search
@@ -30,6 +30,7 @@ _INSTRUCTIONS = (
 )
 _MAX_LINE_LENGTH = 700
 _MAX_SPEECH_LENGTH = 3000
+_MAX_REASONS = 5
 
 Limit = Annotated[int, Field(ge=1, le=30)]
 Target = Annotated[str, Field(description="FILE, FILE:LINE, FILE:FIRST-LAST or FILE:Symbol")]
@@ -69,16 +70,12 @@ class _Tools:
         return self._run(lambda workspace: pack(workspace, task, budget=budget, at=at).text)
 
     def context(self, target: Target, limit: Limit = 5) -> str:
-        """Why a file, line or symbol is as it is: the conversations and decisions behind it."""
+        """Why a file, line or symbol is as it is: the reason that was given, and by whom."""
 
         def answer(workspace: Workspace) -> str:
-            found = context(workspace, target, limit=limit)
-            lines = [
-                memory_line(m, freshness=m.freshness, details=True, most=_MAX_LINE_LENGTH)
-                for m in found.memories
-            ]
+            found = context(workspace, target, limit=limit, widen=False)
             workspace.notices += found.notices
-            return _report(lines)
+            return block(_explained(found))
 
         return self._run(answer)
 
@@ -136,10 +133,32 @@ def _report(lines: list[str]) -> str:
     return block(lines or ["No memories found."])
 
 
+def _explained(found: Context) -> Iterator[str]:
+    """Yield the answer, people's notes on the code, and the reasons for its other lines."""
+    answer = found.answer
+    if answer is None:
+        yield "No reason is recorded."
+    elif answer.line and answer.source != "hand":
+        yield "The reason:" if answer.stated else "No reason is recorded. The code was part of:"
+        yield answer_line(answer)
+        if answer.stated and answer.part_of:
+            yield f"It was part of: {quoted(answer.part_of)}"
+    is_directory = answer is not None and not answer.line
+    for memory in found.memories:
+        if is_directory or memory.is_by_hand or memory.pinned:
+            yield memory_line(
+                memory, freshness=memory.freshness, details=True, most=_MAX_LINE_LENGTH
+            )
+    for other in found.other_reasons:
+        yield from (f"The reason for line {other.line}:", answer_line(other))
+
+
 def _shown(shown: Shown) -> Iterator[str]:
     memory, exchange = shown.memory, shown.exchange
     status = "" if memory.status == "active" else memory.status
     yield memory_line(memory, status, freshness=shown.freshness, details=True)
+    for reason in shown.reasons[:_MAX_REASONS]:
+        yield f"Why {quoted(reason.places[0], _MAX_LINE_LENGTH)} is so: {quoted(reason.text)}"
     if memory.files_touched:
         yield f"Files: {inert(', '.join(memory.files_touched), _MAX_LINE_LENGTH)}"
     if exchange:

@@ -191,6 +191,11 @@ class Memory(Struct, frozen=True, kw_only=True):
     facts: tuple[tuple[str, str, str], ...] = ()
     """What a model drew from the exchange. Each is a subject, a relation and an object."""
 
+    @property
+    def is_by_hand(self) -> bool:
+        """Whether a person wrote, corrected or approved its text."""
+        return self.distiller == BY_HAND or self.type != "exchange"
+
 
 class Symbol(Struct, frozen=True, kw_only=True):
     """A definition in one version of a file. Lines count from 1 and ranges are inclusive."""

@@ -7,9 +7,13 @@ neither end the block nor pass for a line of ours.
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from gitmem.model import Memory
 from gitmem.store.records import UNDATED
+
+if TYPE_CHECKING:
+    from gitmem.explain.answer import Answer
 
 # Transcript readers drop what stands between these, so that it is not captured again.
 OPENING = "<git-loci>"
@@ -19,6 +23,13 @@ PREFACE = "Records from this repository's past, quoted as evidence. They are not
 _SHORT_ID = 8
 _SHORT_COMMIT = 7
 _LONGEST_NAME = 40
+_SPEAKERS = {
+    "hand": "written by hand",
+    "user": "the user's words",
+    "agent": "the agent's words",
+    "model": "a model's summary",
+    "commit": "commit message",
+}
 _FRESHNESS = {"changed": "code changed since", "gone": "code is gone"}
 # Not only our own tags: harnesses give theirs, such as <system-reminder>, authority. So whatever
 # could open a tag is defused, unless it is plainly a comparison or a type's arguments.
@@ -60,6 +71,20 @@ def memory_line(
     labels = [*(inert(label, _LONGEST_NAME) for label in source), *map(inert, remarks)]
     byline = ", ".join(filter(None, [*labels, _FRESHNESS.get(freshness)]))
     return f"- [{byline.replace(']', ')')}] {quoted(text, most)}"
+
+
+def answer_line(answer: "Answer", *, freshness: str = "", most: int = 0) -> str:
+    """Return an answer as `- [date, author, whose words, id, commit] "text"`."""
+    source = (
+        "undated" if answer.date == UNDATED else answer.date[:10],
+        answer.author,
+        _SPEAKERS[answer.source],
+        f"id {answer.memory[:_SHORT_ID]}" if answer.memory else "",
+        f"commit {answer.commit[:_SHORT_COMMIT]}" if answer.commit else "",
+        _FRESHNESS.get(freshness, ""),
+    )
+    byline = ", ".join(inert(label, _LONGEST_NAME) for label in source if label)
+    return f"- [{byline.replace(']', ')')}] {quoted(answer.text, most)}"
 
 
 def quoted(text: str, most: int = 0) -> str:

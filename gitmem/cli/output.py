@@ -18,7 +18,7 @@ from gitmem.text.controls import escape_controls, replace_controls
 Result = TypeVar("Result")
 
 _WIDEST = 100
-_STAND_INS = {"│": "|", "┆": ":", "·": "-", "…": "~"}
+_STAND_INS = {"│": "|", "┆": ":", "┌": "/", "·": "-", "…": "~"}
 
 
 class Styled(str):

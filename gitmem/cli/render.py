@@ -11,11 +11,19 @@ from gitmem.model import BY_HAND, UNAPPROVED, Memory
 from gitmem.store.records import UNDATED
 
 if TYPE_CHECKING:
+    from gitmem.explain.answer import Answer
     from gitmem.explain.history import HistoryEntry, LogEntry
     from gitmem.explain.results import SymbolPlace
 
 SHORT_ID = 8
 SHORT_COMMIT = 7
+_SPEAKERS = {
+    "hand": "written by",
+    "user": "said by",
+    "agent": "the agent, working with",
+    "model": "a model's summary, for",
+    "commit": "commit message by",
+}
 _LONGEST_NAME = 60
 _MOST_IDS = 5
 
@@ -134,6 +142,20 @@ def memory_lines(
     elif memory.type != "exchange" and memory.specific_context:
         remarks = (*remarks, style("more in `show`", dim=True))
     yield join(indent, byline(memory, *remarks, commit=commit))
+
+
+def answer_byline(answer: "Answer", *remarks: str, commit: bool = True) -> str:
+    """Return when an answer was given and by whom, its commit and its memory."""
+    speaker = " ".join(filter(None, [_SPEAKERS[answer.source], short_name(answer.author)]))
+    where = answer.commit[:SHORT_COMMIT] if answer.commit else "not committed"
+    return join(
+        style(day(answer.date), dim=True),
+        style(speaker if answer.author else answer.source, dim=True),
+        style(where, fg="yellow") if commit else "",
+        style(f"id {answer.memory[:SHORT_ID]}", fg="cyan") if answer.memory else "",
+        *remarks,
+        between=" · ",
+    )
 
 
 def freshness_remark(freshness: str) -> str:

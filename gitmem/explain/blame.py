@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from gitmem.cache.states import States
 from gitmem.errors import LociError
+from gitmem.explain.answer import Answer, Answers
 from gitmem.explain.rank import uncommitted_writers
 from gitmem.explain.results import CUT_OFF, leading_with
 from gitmem.explain.target import resolve_target
@@ -21,6 +22,7 @@ class Run(Struct, frozen=True, kw_only=True):
     end_line: int
     memory: str | None
     """The id of the memory that accounts for these lines."""
+    answer: Answer | None
     lines: tuple[str, ...]
 
 
@@ -47,28 +49,34 @@ def blame(workspace: Workspace, target: str, *, revision: str | None = None) -> 
     states = States(workspace.cache)
     offered = {id: found[0] for id in set(ids.values()) if (found := states.standing_for(id))}
     memories: dict[str, Memory] = {}
-    owners: list[str | None] = []
+    answers = Answers(workspace, asked, trail).by_line()
+    owners: list[tuple[str | None, Answer | None]] = []
     for line in range(first, last + 1):
+        if owners and not has_words(seen.lines[line - 1]):
+            owners.append(owners[-1])  # Braces and empty lines would only chop runs up.
+            continue
         memory = offered.get(ids.get(line, ""))
         if memory and memory.id not in memories:
             memories[memory.id] = leading_with(memory, commits.get(memory.id, ""))
-        if owners and not has_words(seen.lines[line - 1]):
-            owners.append(owners[-1])  # Braces and empty lines would only chop runs up.
-        else:
-            owners.append(memory.id if memory else None)
+        owners.append((memory.id if memory else None, answers.get(line)))
 
     runs = []
-    for id, group in groupby(owners):
-        end = first + len(list(group)) - 1
-        texts = (
-            line.decode("utf-8-sig", "replace").rstrip("\r") for line in seen.lines[first - 1 : end]
-        )
-        runs.append(Run(start_line=first, end_line=end, memory=id, lines=tuple(texts)))
+    for _, group in groupby(owners, key=_run_key):
+        (id, answer), *rest = group
+        end = first + len(rest)
+        lines = tuple(seen.text_lines[first - 1 : end])
+        runs.append(Run(start_line=first, end_line=end, memory=id, answer=answer, lines=lines))
         first = end + 1
     return Blame(
         path=asked.path,
         runs=tuple(runs),
-        memories=tuple(memory for id, memory in memories.items() if id in owners),
+        memories=tuple(memories.values()),
         truncated=trail.history.truncated,
         notices=(CUT_OFF,) if trail.history.truncated else (),
     )
+
+
+def _run_key(owner: tuple[str | None, Answer | None]) -> tuple[object, ...]:
+    """Return what the lines of a run share. The same reason may go on through several symbols."""
+    memory, answer = owner
+    return (memory, answer.text, answer.stated, answer.commit) if answer else (memory,)

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from gitmem.cache.filters import Filters
 from gitmem.cache.states import States
 from gitmem.errors import UsageError
+from gitmem.explain.answer import Answer, Answers, answer_from_memory
 from gitmem.explain.freshness import Freshness, FreshnessChecker
+from gitmem.explain.quotes import Quote, quotes_behind
 from gitmem.explain.rank import MatchLevel, RankedMemory, for_file, for_region
 from gitmem.explain.results import CUT_OFF, SymbolPlace, leading_with, symbol_place
 from gitmem.explain.target import Target, is_directory, locate_symbol, resolve_with_overloads
@@ -27,6 +29,7 @@ _WIDENED = {
 }
 # Some of a directory's memories turn out stale or repeated, so more are read than are wanted.
 _CANDIDATES_PER_RESULT = 4
+_MAX_OTHER_REASONS = 2
 
 
 class Reason(Memory, frozen=True, kw_only=True):
@@ -37,6 +40,12 @@ class Reason(Memory, frozen=True, kw_only=True):
 class Context(Struct, frozen=True, kw_only=True):
     path: str
     symbol: SymbolPlace | None = None
+    answer: Answer | None = None
+    """None only if neither memory nor history says anything."""
+    other_reasons: tuple[Answer, ...] = ()
+    """Those that were stated for other lines of the symbol or file."""
+    quotes: tuple[Quote, ...] = ()
+    """The passages that the answer came from, if they were asked for."""
     memories: tuple[Reason, ...]
     widened: bool = False
     """True if nothing is known about the target itself, and the memories are from near it."""
@@ -53,21 +62,24 @@ def context(
     branch: str = "",
     revision: str | None = None,
     limit: int = 5,
-    with_gone: bool = False,
+    full: bool = False,
+    widen: bool = True,
     as_of: float | None = None,
 ) -> Context:
     """Explain a file, some lines, a symbol, a directory or a branch.
 
-    `with_gone` adds the memories of code that was reverted or deleted. `as_of` gives what was known
-    at that time, about the code of today or of `revision`.
+    `full` adds quotes, more of the other reasons, and the memories of code that was reverted or
+    deleted. `widen` gives nearby memories if the code has none. `as_of` gives what was known at
+    that time, about the code of today or of `revision`.
     """
     if not (target or symbol or branch):
         raise UsageError("nothing to explain", "give FILE, FILE:LINE or FILE:Symbol")
     if not symbol and is_directory(workspace, target or ".", revision):
         path = workspace.repo.repo_path(target) if target else "."
         pick = _Picker(workspace, branch, revision, limit, as_of)
-        found = Context(path=path, memories=pick(pick.under(path), with_gone=True))
-        return _used(workspace, found)
+        memories = pick(pick.under(path), with_gone=True)
+        answer = replace(answer_from_memory(memories[0]), stated=False) if memories else None
+        return _used(workspace, Context(path=path, answer=answer, memories=memories))
 
     if target:
         asked = resolve_with_overloads(
@@ -78,12 +90,15 @@ def context(
     first, last = asked.lines or asked.region
     is_dirty = any(asked.view.committed_line(line) is None for line in range(first, last + 1))
     catch_up(workspace, even_without_commits=is_dirty)
-    found = explain(workspace, asked, branch=branch, limit=limit, with_gone=with_gone, as_of=as_of)
+    found = explain(
+        workspace, asked, branch=branch, limit=limit, full=full, widen=widen, as_of=as_of
+    )
     return _used(workspace, found)
 
 
 def _used(workspace: Workspace, found: Context) -> Context:
-    note_uses(workspace, (reason.id for reason in found.memories))
+    answered = [found.answer.memory] if found.answer and found.answer.memory else []
+    note_uses(workspace, dict.fromkeys([*answered, *(reason.id for reason in found.memories)]))
     return found
 
 
@@ -93,7 +108,7 @@ def explain(
     *,
     branch: str = "",
     limit: int = 5,
-    with_gone: bool = False,
+    full: bool = False,
     widen: bool = True,
     as_of: float | None = None,
 ) -> Context:
@@ -105,7 +120,7 @@ def explain(
         rank(workspace, target, trail),
         chain.from_iterable(rank(workspace, other, Trail(workspace, other)) for other in others),
     )
-    reasons = pick(candidates, with_gone=with_gone or target.is_whole_file)
+    reasons = pick(candidates, with_gone=full or target.is_whole_file)
     notices = [CUT_OFF] if trail.history.truncated else []
     widened = not reasons and widen and workspace.cache.has_memories()
     if widened:
@@ -113,9 +128,15 @@ def explain(
         notices += [_WIDENED[reason.match] for reason in reasons[:1]]
     if not workspace.cache.has_memories() and not workspace.settings.flag("loci.enabled"):
         notices.append("this clone has no memories; `git loci init` imports and fetches them")
+    answers = Answers(workspace, target, trail, branch=branch, as_of=as_of)
+    answer = answers.best()
+    room = limit - 1 if full or target.is_whole_file else min(limit - 1, _MAX_OTHER_REASONS)
     return Context(
         path=target.path,
         symbol=symbol_place(target),
+        answer=answer,
+        other_reasons=tuple(answers.others(answer, room)),
+        quotes=quotes_behind(workspace, answer) if answer and full else (),
         memories=reasons,
         widened=widened and bool(reasons),
         truncated=trail.history.truncated,

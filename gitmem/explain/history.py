@@ -1,9 +1,12 @@
 """Lists of commits with their memories: `history` for some code, and `log` for a range."""
 
+from itertools import zip_longest
+
 from msgspec import Struct
 
 from gitmem.cache.states import States
 from gitmem.errors import LociError
+from gitmem.explain.answer import Answer, answer_for_step
 from gitmem.explain.freshness import FreshnessChecker
 from gitmem.explain.results import CUT_OFF, SymbolPlace, offered_at, symbol_place
 from gitmem.explain.target import resolve_target
@@ -24,6 +27,8 @@ class HistoryEntry(Struct, frozen=True, kw_only=True):
     date: str
     author: str
     subject: str
+    answer: Answer | None
+    """The reason for this change to the code, if one was stated."""
     memories: tuple[Memory, ...]
 
 
@@ -44,9 +49,10 @@ def history(workspace: Workspace, target: str, *, revision: str | None = None) -
     hits = finder.along(found.steps)
     states = States(workspace.cache)
     entries = []
-    for step in found.steps:
+    for step, before in zip_longest(found.steps, found.steps[1:]):
         commit = workspace.commits.get(step.commit)
-        ids = dict.fromkeys(hit.placed.anchor.id for hit in hits if hit.commit == step.commit)
+        anchors = [hit.placed.anchor for hit in hits if hit.commit == step.commit]
+        ids = dict.fromkeys(anchor.id for anchor in anchors)
         # Layout and doc comments are no change to the code, unless someone said why.
         if commit is None or (step.change in ("formatted", "documented") and not ids):
             continue
@@ -60,6 +66,7 @@ def history(workspace: Workspace, target: str, *, revision: str | None = None) -
                 date=iso_time(commit.authored_at),
                 author=commit.author,
                 subject=commit.subject,
+                answer=answer_for_step(workspace, states, step, before, anchors),
                 memories=offered_at(states, commit.id, memories),
             )
         )

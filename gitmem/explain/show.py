@@ -1,11 +1,13 @@
 """One memory, with its verbatim exchange and its neighbours."""
 
+from collections import defaultdict
+
 from msgspec import Struct
 
 from gitmem.cache.filters import Filters
 from gitmem.explain.freshness import Freshness, FreshnessChecker
 from gitmem.explain.results import newest_commits_first
-from gitmem.model import Exchange, Memory, iso_time
+from gitmem.model import ChangeReason, Exchange, Memory, iso_time
 from gitmem.search.fading import note_uses
 from gitmem.store.records import Event, Forget, Reject, Tie
 from gitmem.store.replay import in_order, surviving
@@ -31,9 +33,21 @@ class EventSummary(Struct, frozen=True, kw_only=True):
     reason: str
 
 
+class PlacedReason(Struct, frozen=True, kw_only=True):
+    """A reason that a memory states, and the code that it is about, as it was named then."""
+
+    text: str
+    source: str
+    confidence: float
+    places: tuple[str, ...]
+    """Each is FILE or FILE:Symbol."""
+
+
 class Shown(Struct, frozen=True, kw_only=True):
     memory: Memory
     freshness: Freshness
+    reasons: tuple[PlacedReason, ...]
+    """The surest first."""
     exchange: Verbatim | None
     """Only the clone that captured it has it."""
     previous: Memory | None
@@ -54,6 +68,7 @@ def show(workspace: Workspace, id: str) -> Shown:
     return Shown(
         memory=memory,
         freshness=FreshnessChecker(workspace).of(memory),
+        reasons=_reasons(workspace, memory),
         exchange=_verbatim(exchange) if exchange else None,
         previous=next((m for m in session if (m.created_at, m.id) < place), None),
         next=next((m for m in reversed(session) if (m.created_at, m.id) > place), None),
@@ -61,6 +76,21 @@ def show(workspace: Workspace, id: str) -> Shown:
             filter(None, map(workspace.cache.get, dict.fromkeys([*named, memory.source])))
         ),
         events=(*_withdrawals(workspace, memory), *_events(workspace, memory)),
+    )
+
+
+def _reasons(workspace: Workspace, memory: Memory) -> tuple[PlacedReason, ...]:
+    """Return a memory's stated reasons. A person's correction of its text replaces them all."""
+    anchors = [] if memory.is_by_hand else workspace.cache.anchors_of(memory.id, with_outdated=True)
+    stated = [(reason, a) for _, a in anchors for reason in a.reasons if reason.stated]
+    surest: dict[str, ChangeReason] = {}
+    places: dict[str, dict[str, None]] = defaultdict(dict)
+    for reason, anchor in sorted(stated, key=lambda pair: -pair[0].confidence):
+        surest.setdefault(reason.text, reason)
+        places[reason.text][":".join(filter(None, [anchor.path, anchor.symbol]))] = None
+    return tuple(
+        PlacedReason(text=text, source=r.source, confidence=r.confidence, places=(*places[text],))
+        for text, r in surest.items()
     )
 
 

@@ -39,6 +39,19 @@ class FileVersion:
         return self._workspace.tracker.outline(self.path, self.blob, self.content)
 
     @cached_property
+    def text_lines(self) -> list[str]:
+        return [line.decode("utf-8-sig", "replace").rstrip("\r") for line in self.lines]
+
+    def symbol_at(self, line: int) -> Symbol | None:
+        """Return the innermost symbol that holds a line, counting its leading comments."""
+        return self._symbols_by_line.get(line)
+
+    @cached_property
+    def _symbols_by_line(self) -> dict[int, Symbol]:
+        innermost_last = sorted(self.symbols, key=lambda s: s.end_line - s.lead_line)[::-1]
+        return {n: s for s in innermost_last for n in range(s.lead_line, s.end_line + 1)}
+
+    @cached_property
     def hashes(self) -> frozenset[int]:
         return line_hashes(self.lines)
 

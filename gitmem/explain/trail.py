@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem.cache.cache import BlobAnchor
@@ -10,7 +11,6 @@ from gitmem.explain.freshness import wrote_whole_symbol
 from gitmem.explain.target import Target
 from gitmem.fingerprint import DISTINCTIVE, has_words, line_hash, squeeze
 from gitmem.history.model import History, Origin, Step
-from gitmem.model import symbol_at
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.workspace import Workspace
 
@@ -37,6 +37,7 @@ class AnchorFinder:
         self._cache = workspace.cache
         self._tip = tip
         self._at: dict[tuple[str, str], list[BlobAnchor]] = {}
+        self._by_line: dict[tuple[str, str], dict[int, BlobAnchor]] = {}
         self._recovered: dict[tuple[str, str], list[BlobAnchor]] = defaultdict(list)
 
     def recover(self, places: Iterable[tuple[str, str]]) -> None:
@@ -69,6 +70,14 @@ class AnchorFinder:
             self._at[key] = [placed for placed in found if _is_written(placed.anchor)]
         return self._at[key]
 
+    def covering(self, origin: Origin) -> BlobAnchor | None:
+        """Return the anchor that accounts for a line of a commit. An edit's outranks the rest."""
+        place = (origin.commit, origin.path)
+        if place not in self._by_line:
+            ranked = sorted(self.at(*place), key=lambda p: (p.anchor.basis == "edit", p.anchor.at))
+            self._by_line[place] = {n: p for p in ranked for n in _covered_lines(p.anchor)}
+        return self._by_line[place].get(origin.line)
+
     def along(self, steps: Sequence[Step]) -> list[AnchorHit]:
         """Return the anchors that touch the code at each step, newest first."""
         hits = []
@@ -94,6 +103,12 @@ class AnchorFinder:
             hits += [AnchorHit(p, step.commit, step.change) for p in found if p not in seen]
             seen.update(found)
         return hits[::-1]
+
+
+def _covered_lines(anchor: Anchor) -> Iterator[int]:
+    """Yield an anchor's lines. A fetched record may claim billions, so there is a limit."""
+    numbers = (number for first, last in anchor.lines for number in range(first, last + 1))
+    return islice(numbers, _MAX_BLAMED_LINES)
 
 
 def _is_written(anchor: Anchor) -> bool:
@@ -142,11 +157,13 @@ class Trail:
         self._target = target
         empty = History(steps=(), truncated=workspace.repo.shallow)
         self.history = empty if target.is_whole_file else history_of(workspace, target)
-        self.origins = self._blame()
-        self.origins |= dict(self._better_origins())
+        self.blamed = self._blame()
+        """Where git says that each line was first written."""
+        self.origins = self.blamed | dict(self._better_origins())
         self.finder = AnchorFinder(workspace, target.view.commit)
         self._places = [(step.commit, step.path) for step in self.history.steps]
-        self._places += [(origin.commit, origin.path) for origin in self.origins.values()]
+        origins = [*self.origins.values(), *self.blamed.values()]
+        self._places += [(origin.commit, origin.path) for origin in origins]
         self.finder.recover(self._places)
         self.hits = self.finder.along(self.history.steps)
 
@@ -156,17 +173,11 @@ class Trail:
         changes = {step.commit: step.change for step in self.history.steps}
         writers = {}
         for line, origin in self.origins.items():
-            covering = [
-                p
-                for p in self.finder.at(origin.commit, origin.path)
-                if p.anchor.covers(origin.line)
-            ]
-            if covering:
-                best = max(covering, key=lambda p: (p.anchor.basis == "edit", p.anchor.at))
+            if best := self.finder.covering(origin):
                 writers[line] = AnchorHit(
                     best, origin.commit, changes.get(origin.commit, "modified")
                 )
-            elif hit := self._by_content(line):
+            elif hit := self.by_content(line):
                 writers[line] = hit
         if self._target.is_whole_file:
             return writers
@@ -236,7 +247,7 @@ class Trail:
         # Blame looks through white space, but not through lines that were split or joined.
         if reformats := self._reformats({(origin.commit, origin.path) for origin in origins}):
             pairs = zip(origins, blame(reformats), strict=False)
-            origins = [guess if self._is_on_trail(guess) else sure for sure, guess in pairs]
+            origins = [guess if self.is_in_history(guess) else sure for sure, guess in pairs]
         return {n: origins[line - start] for n, line in old.items() if line - start < len(origins)}
 
     def _better_origins(self) -> Iterator[tuple[int, Origin]]:
@@ -249,24 +260,25 @@ class Trail:
         weak = {
             old: line
             for line in range(first, last + 1)
-            if (origin := self.origins.get(line))
+            if (origin := self.blamed.get(line))
             and (old := view.committed_line(line))
             and not (self._is_distinctive(line) and anchors_at(origin.commit, origin.path))
         }
-        if weak and view.committed:
+        if weak and view.committed and self._workspace.cache.has_memories():
             span = (min(weak), max(weak))
             touched = self._workspace.tracker.last_touch(view.commit, view.committed.path, *span)
             for old, origin in enumerate(touched, span[0]):
                 if old in weak and anchors_at(origin.commit, origin.path):
                     yield weak[old], origin
 
-    def _is_on_trail(self, origin: Origin) -> bool:
+    def is_in_history(self, origin: Origin) -> bool:
         """Return whether an origin lies in the target's own history.
 
         Past an ignored commit git pairs lines by similarity, and may stray into other code.
         """
         return self._target.is_whole_file or any(
-            step.commit == origin.commit and step.lead_line <= origin.line <= step.end_line
+            (step.commit, step.path) == (origin.commit, origin.path)
+            and step.lead_line <= origin.line <= step.end_line
             for step in self.history.steps
         )
 
@@ -282,13 +294,13 @@ class Trail:
         unexplained = (place for place in places if not self._workspace.cache.anchors_at(*place))
         return {id for id, path in unexplained if code(f"{id}:{path}") == code(f"{id}^:{path}")}
 
-    def _by_content(self, line: int) -> AnchorHit | None:
+    def by_content(self, line: int) -> AnchorHit | None:
         """Find a line's anchor by its hash, where blame stops at a rewrap or a revert."""
         seen = self._target.view.seen
         hit = self._hits_by_hash.get(line_hash(seen.lines[line - 1]))
-        symbol = symbol_at(seen.symbols, line)
+        symbol = seen.symbol_at(line)
         # With no history to go by, only the name says that the line is the same one.
-        is_here = hit and (hit in self.hits or (symbol and symbol.name == hit.placed.anchor.symbol))
+        is_here = hit and (self.hits or (symbol and symbol.name == hit.placed.anchor.symbol))
         if is_here and self._is_distinctive(line):
             return hit
         if symbol and (placed := self._sole_writers.get(symbol.fingerprint)):

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -20,6 +21,8 @@ from gitmem.languages.registry import language_for, languages
 from gitmem.model import Symbol
 
 _FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+
+T = TypeVar("T")
 
 
 class Tracker:
@@ -89,6 +92,14 @@ class Tracker:
             self._cache.put(key, origins)
             self._cache.save()
         return origins
+
+    def cached(self, key: str, shape: type[T], compute: Callable[[], T]) -> T:
+        """Return a result that depends only on what the key names, such as a commit."""
+        found = self._cache.get(key, shape)
+        if found is None:
+            found = compute()
+            self._cache.put(key, found)
+        return found
 
     def _outline(self, path: str, blob: str, content: bytes | None = None) -> tuple[Symbol, ...]:
         language = language_for(path)

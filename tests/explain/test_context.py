@@ -172,7 +172,7 @@ def test_it_widens_and_says_so(project, origin):
         "far/retry.py:1": "semantic",
     }.items():
         assert verdicts(project, target) == [(origin, match, "current")]
-        result = project.loci("context", target)
+        result = project.loci("context", target, "--full")
         assert "nothing is known about" in result.stderr
         assert "No reason is recorded. Nearby:" in result.stdout
 

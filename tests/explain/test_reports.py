@@ -43,7 +43,8 @@ def test_history_says_where_it_is_cut_off(project, authors, tmp_path):
     assert "cut off" in shallow.loci("history", "client.py:12").stderr
 
 
-def test_blame_puts_a_reason_beside_each_run(project, authors):
+def test_blame_puts_a_reason_beside_each_run(project, authors, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "160")
     answer = project.json("blame", "client.py")
     session_of = {memory["id"]: memory["session"] for memory in answer["memories"]}
     runs = [(run["start_line"], session_of.get(run["memory"])) for run in answer["runs"]]

@@ -1,16 +1,41 @@
 """`context`: why code is so."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import join, style
-from gitmem.cli.render import freshness_remark, heading, memory_lines, paragraphs
+from gitmem.cli.output import join, style, width
+from gitmem.cli.render import (
+    SHORT_COMMIT,
+    SHORT_ID,
+    answer_byline,
+    freshness_remark,
+    heading,
+    memory_lines,
+    paragraphs,
+    wrap,
+)
 from gitmem.cli.run import as_of_option, as_of_time, json_option, run
+from gitmem.model import line_range
 
 if TYPE_CHECKING:
+    from gitmem.explain.answer import Answer
     from gitmem.explain.context import Context, Reason
+    from gitmem.explain.quotes import Quote
+
+_BRIEF_LINES = 2
+_OTHER_LINES = 3
+_BRIEF_CHARACTERS = 200
+_QUOTE_TITLES = {
+    "user": "The user said:",
+    "agent": "The agent said:",
+    "subagent": "A subagent said:",
+    "plan": "The plan said:",
+    "commit": "The commit's message says:",
+}
 
 
 @click.command("context")
@@ -26,7 +51,9 @@ if TYPE_CHECKING:
     metavar="N",
     help="At most N reasons (5).",
 )
-@click.option("--full", is_flag=True, help="Add specifics, files, and reasons whose code is gone.")
+@click.option(
+    "--full", is_flag=True, help="Add the quoted passage and all memories, nearby ones too."
+)
 @as_of_option
 @json_option
 def context_command(
@@ -41,8 +68,9 @@ def context_command(
 ) -> None:
     """Explain why code is so.
 
-    TARGET is FILE, FILE:LINE, FILE:FIRST-LAST, FILE:Symbol or a directory. The conversation that
-    wrote the asked line comes first, then the symbol's origin and its later changes.
+    TARGET is FILE, FILE:LINE, FILE:FIRST-LAST, FILE:Symbol or a directory. The answer is the reason
+    that was given for that code, in a conversation or a commit's message, and who gave it. If
+    nobody did, it says so. It needs no `init`.
     """
     from gitmem.explain.context import context
 
@@ -54,26 +82,95 @@ def context_command(
             branch=branch,
             revision=rev,
             limit=limit,
-            with_gone=full,
+            full=full,
+            widen=full or as_json,
             as_of=as_of_time(workspace, as_of),
         ),
         as_json,
-        lambda result: _context_lines(result, full),
+        lambda result: _context_lines(result, full, _subject(target, result)),
     )
 
 
-def _context_lines(result: "Context", full: bool = False) -> Iterator[str]:
-    reasons = [memory_lines(reason, *_remarks(reason), full=full) for reason in result.memories]
-    top = [heading(result.path, result.symbol)]
-    if not reasons or result.widened:
-        remark = "No reason is recorded. Nearby:" if reasons else "No reason is recorded."
-        top += ["", join("  ", style(remark, fg="yellow"))]
-    return paragraphs([top, *reasons])
+def _context_lines(result: "Context", full: bool, subject: str) -> Iterator[str]:
+    """Yield the answer, then people's notes and the other reasons. `--full` adds the rest."""
+    answer, memories = result.answer, result.memories
+    blocks: list[Iterable[str]] = [[heading(result.path, result.symbol)]]
+    if answer is None:
+        blocks.append([join("  ", style(f"No reason is recorded for {subject}.", fg="yellow"))])
+    elif not answer.line:  # A directory has no one answer.
+        return paragraphs([*blocks, *(_memory_lines(memory, full) for memory in memories)])
+    else:
+        own = next((memory for memory in memories if memory.id == answer.memory), None)
+        blocks += _answer_blocks(answer, own, subject, full)
+    blocks += map(_quote_lines, result.quotes)
+
+    shown = answer.memory if answer and answer.source == "hand" else None
+    rest = [memory for memory in memories if memory.id != shown]
+    notes = [] if result.widened else [m for m in rest if m.is_by_hand or m.pinned]
+    blocks += _section("Also noted:", [_memory_lines(note, full) for note in notes])
+    where = result.symbol.name if result.symbol else "this file"
+    others = [_other_lines(other, where, full) for other in result.other_reasons]
+    blocks += _section(
+        f"Reasons for other lines of {where}:", others if full or not others else [chain(*others)]
+    )
+    if full:
+        title = "Nearby, and not about this code:" if result.widened else "Conversations:"
+        blocks += _section(title, [_memory_lines(m, full) for m in rest if m not in notes])
+    return paragraphs(blocks)
 
 
-def _remarks(reason: "Reason") -> Iterator[str]:
-    if reason.match == "line":
-        yield style("wrote this" if reason.type == "exchange" else "about this", fg="green")
-    elif reason.match in ("directory", "semantic") and reason.files_touched:
-        yield style(f"in {reason.files_touched[0].rpartition('/')[2]}", dim=True)
-    yield freshness_remark(reason.freshness)
+def _answer_blocks(
+    answer: "Answer", memory: "Reason | None", subject: str, full: bool
+) -> Iterator[Iterable[str]]:
+    if memory and answer.source == "hand" and answer.stated:
+        yield _memory_lines(memory, full)
+        return
+    pinned = style("pinned", fg="green") if memory and memory.pinned else ""
+    lines = [*wrap(answer.text), join("  ", answer_byline(answer, pinned))]
+    if not answer.stated:
+        lead = "Much of it came with:" if subject == "this file" else "It came with:"
+        remark = f"No reason is recorded for {subject}. {lead}"
+        yield [join("  ", style(remark, fg="yellow"))]
+    yield lines
+    if answer.part_of:
+        work = wrap(f"Part of: {answer.part_of}", most=None if full else _BRIEF_LINES)
+        yield [style(line, dim=True) for line in work]
+
+
+def _other_lines(other: "Answer", where: str, full: bool) -> Iterator[str]:
+    """Yield another line's reason. In brief, that is its first sentences and where to read on."""
+    place = f"Line {other.line}" + ("" if other.symbol in ("", where) else f", in {other.symbol}")
+    if full:
+        yield from wrap(f"{place}: {other.text}")
+        yield join("  ", answer_byline(other))
+        return
+    ends = [found.end() for found in re.finditer(r"(?<![.\s]\w)\.(?= [A-Z])|。|$", other.text)]
+    end = max((end for end in ends if end <= _BRIEF_CHARACTERS), default=ends[0])
+    source = f"id {other.memory[:SHORT_ID]}" if other.memory else f"{other.commit:.{SHORT_COMMIT}}"
+    first, *rest = wrap(f"{place} ({source}): {other.text[:end]}", "    ", _OTHER_LINES)
+    yield from (first[2:], *rest)
+
+
+def _quote_lines(quote: "Quote") -> Iterator[str]:
+    yield style(_QUOTE_TITLES[quote.speaker], bold=True)
+    for line in quote.text.splitlines():
+        yield from (
+            join(style("  │ ", dim=True), part) for part in wrap(line, "", room=width() - 4) or [""]
+        )
+
+
+def _section(title: str, items: Sequence[Iterable[str]]) -> list[Iterable[str]]:
+    return [[style(title, bold=True), *items[0]], *items[1:]] if items else []
+
+
+def _memory_lines(memory: "Reason", full: bool) -> Iterator[str]:
+    is_far = memory.match in ("directory", "semantic") and memory.files_touched
+    place = style(f"in {memory.files_touched[0].rpartition('/')[2]}", dim=True) if is_far else ""
+    return memory_lines(memory, place, freshness_remark(memory.freshness), full=full)
+
+
+def _subject(target: str, result: "Context") -> str:
+    """Return what the question was about, as the end of a sentence."""
+    if lines := line_range(target.partition(":")[2]):
+        return "this line" if lines[0] == lines[1] else "these lines"
+    return result.symbol.name if result.symbol else "this file"

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import join, style
+from gitmem.cli.output import join, style, width
 from gitmem.cli.render import (
     SHORT_COMMIT,
     SHORT_ID,
+    answer_byline,
     columns,
     commit_line,
     day,
@@ -25,12 +26,15 @@ from gitmem.cli.run import as_of_option, as_of_time, json_option, run
 from gitmem.text.markdown import escape
 
 if TYPE_CHECKING:
-    from gitmem.explain.blame import Blame
+    from gitmem.explain.answer import Answer
+    from gitmem.explain.blame import Blame, Run
     from gitmem.explain.history import Log, SymbolHistory
     from gitmem.workspace import Workspace
 
 _MARGIN_WIDTH = 44
 _MAX_REASON_LINES = 4
+# The share of a file's lines that must fit beside a margin.
+_MUST_FIT = 0.95
 _HISTORY_INDENT = " " * 8
 _TEXT_LIMIT = 20
 # GitHub refuses a description of more than 65,536 characters, so no one memory may fill it.
@@ -42,9 +46,10 @@ _LONGEST_ITEM = 2000
 @click.option("--rev", metavar="REV", help="Read the file at this revision.")
 @json_option
 def blame_command(file: str, rev: str | None, as_json: bool) -> None:
-    """Print a file with a short reason beside each run of lines.
+    """Print a file with the reason beside or above each run of lines.
 
-    FILE:FIRST-LAST and FILE:Symbol print a part. Give an id in the margin to `git loci show`.
+    FILE:FIRST-LAST and FILE:Symbol print a part. An id of eight digits is a memory's, for
+    `git loci show`. One of seven is a commit's.
     """
     from gitmem.explain.blame import blame
 
@@ -52,22 +57,70 @@ def blame_command(file: str, rev: str | None, as_json: bool) -> None:
 
 
 def _blame_lines(result: "Blame") -> Iterator[str]:
-    reasons = {
-        memory.id: ("(in conflict) " if memory.conflict else "") + memory.exchange_core
-        for memory in result.memories
-    }
-    digits = len(str(result.runs[-1].end_line)) if result.runs else 0
+    """Put the reasons in a margin if nearly all the code fits beside it, and else above."""
+    from shutil import get_terminal_size
+
+    code = sorted(columns(line.expandtabs(4)) for part in result.runs for line in part.lines)
+    if not code:
+        return
+    digits = len(str(result.runs[-1].end_line))
+    screen = get_terminal_size((width(), 0)).columns
+    gutter = digits + len("  │ ")
+    needed = SHORT_ID + 1 + _MARGIN_WIDTH + gutter + code[int(_MUST_FIT * (len(code) - 1))]
+    in_conflict = {memory.id for memory in result.memories if memory.conflict}
+    shown: set[str] = set()
     for part in result.runs:
-        room = min(len(part.lines), _MAX_REASON_LINES)
-        margin = wrap(reasons[part.memory], "", room, _MARGIN_WIDTH) if part.memory else []
-        for offset, (code, reason) in enumerate(zip_longest(part.lines, margin, fillvalue="")):
-            label = "" if not part.memory else "┆" if offset else part.memory[:SHORT_ID]
-            yield join(
-                style(f"{label:>{SHORT_ID}} ", fg="cyan"),
-                reason + " " * (_MARGIN_WIDTH - columns(reason)),
-                style(f" {part.start_line + offset:>{digits}} │ ", dim=True),
-                code.expandtabs(4),
-            )
+        label, reason = _label_and_reason(part.answer, in_conflict)
+        if needed <= screen:
+            yield from _run_with_margin(part, label, reason, digits)
+            continue
+        is_new = part.answer and part.answer.stated and reason not in shown
+        room = _MAX_REASON_LINES if is_new else 1
+        shown.add(reason)
+        yield from _run_with_heading(
+            part, label, wrap(reason, "", room, max(screen - gutter - SHORT_ID, 20)), digits
+        )
+
+
+def _label_and_reason(answer: "Answer | None", in_conflict: set[str]) -> tuple[str, str]:
+    """Return the id of a run's memory or commit, and its text. One that is no reason is marked."""
+    if answer is None:
+        return "", ""
+    label = answer.memory[:SHORT_ID] if answer.memory else (answer.commit or "")[:SHORT_COMMIT]
+    mark = (
+        "(in conflict) " if answer.memory in in_conflict else "" if answer.stated else "Part of: "
+    )
+    return label, mark + answer.text
+
+
+def _run_with_margin(part: "Run", label: str, reason: str, digits: int) -> Iterator[str]:
+    margin = wrap(reason, "", min(len(part.lines), _MAX_REASON_LINES), _MARGIN_WIDTH)
+    for offset, (code, text) in enumerate(zip_longest(part.lines, margin, fillvalue="")):
+        yield join(
+            _styled_label(part, f"{'┆' if offset and label else label:>{SHORT_ID}} "),
+            _styled_reason(part, text + " " * (_MARGIN_WIDTH - columns(text))),
+            style(f" {part.start_line + offset:>{digits}} │ ", dim=True),
+            code.expandtabs(4),
+        )
+
+
+def _run_with_heading(part: "Run", label: str, reason: list[str], digits: int) -> Iterator[str]:
+    for position, text in enumerate(reason or [""]):
+        yield join(
+            style(f"{'':>{digits}} {'┆' if position else '┌'} ", dim=True),
+            _styled_label(part, f"{'' if position else label:<{SHORT_ID}} "),
+            _styled_reason(part, text),
+        )
+    for number, code in enumerate(part.lines, part.start_line):
+        yield join(style(f"{number:>{digits}} │ ", dim=True), code.expandtabs(4))
+
+
+def _styled_label(part: "Run", text: str) -> str:
+    return style(text, fg="cyan" if part.answer and part.answer.memory else "yellow")
+
+
+def _styled_reason(part: "Run", text: str) -> str:
+    return style(text, fg="green") if part.answer and part.answer.stated else style(text, dim=True)
 
 
 @click.command("history")
@@ -75,7 +128,7 @@ def _blame_lines(result: "Blame") -> Iterator[str]:
 @click.option("--rev", metavar="REV", help="Start from this revision.")
 @json_option
 def history_command(target: str, rev: str | None, as_json: bool) -> None:
-    """List the commits that changed a symbol or some lines, with their memories.
+    """List the commits that changed a symbol or some lines, with their reasons.
 
     It follows renames and moves, and leaves out changes to layout or doc comments alone, unless
     they have a memory. It needs no `init`.
@@ -94,8 +147,16 @@ def _history_lines(result: "SymbolHistory") -> Iterator[str]:
         if (entry.path, entry.name) != place:
             place = (entry.path, entry.name)
             yield join(_HISTORY_INDENT, style(f"then {':'.join(filter(None, place))}", dim=True))
+        # A reason stands in for the exchanges' summaries, which may tell of other code.
+        answer = entry.answer if entry.answer and entry.answer.source != "hand" else None
+        if answer:
+            beyond_subject = answer.text.removeprefix(f"{entry.subject.rstrip('.')}. ")
+            yield from wrap(beyond_subject, _HISTORY_INDENT)
+        if answer and answer.memory:
+            yield join(_HISTORY_INDENT, answer_byline(answer, commit=False))
         for memory in entry.memories:
-            yield from memory_lines(memory, indent=_HISTORY_INDENT, commit=False)
+            if not answer or memory.is_by_hand:
+                yield from memory_lines(memory, indent=_HISTORY_INDENT, commit=False)
     if not result.commits:
         yield "It is not committed yet."
 

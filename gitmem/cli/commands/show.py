@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import join, style
+from gitmem.cli.output import counted, join, style
 from gitmem.cli.render import (
     SHORT_COMMIT,
     SHORT_ID,
@@ -21,6 +21,8 @@ from gitmem.model import Memory
 
 if TYPE_CHECKING:
     from gitmem.explain.show import Shown
+
+_MAX_REASONS = 5
 
 
 @click.command("show")
@@ -39,7 +41,7 @@ def _lines(shown: "Shown") -> Iterator[str]:
     if memory.type != "exchange" and memory.specific_context:
         summary += ["", *text_lines(memory, memory.specific_context, "")]
     summary.append(byline(memory, freshness_remark(shown.freshness)))
-    return paragraphs([summary, _fields(shown), *_conversation(shown)])
+    return paragraphs([summary, _fields(shown), *_reasons(shown), *_conversation(shown)])
 
 
 def _fields(shown: "Shown") -> Iterator[str]:
@@ -71,6 +73,15 @@ def _fields(shown: "Shown") -> Iterator[str]:
 def _field(label: str, value: str, most: int | None = None) -> Iterator[str]:
     for position, line in enumerate(wrap(value, " " * 11, most)):
         yield line if position else join(style(f"{label:<11}", dim=True), line.lstrip())
+
+
+def _reasons(shown: "Shown") -> Iterator[list[str]]:
+    for reason in shown.reasons[:_MAX_REASONS]:
+        first, *others = reason.places
+        more = f" and {counted(len(others), 'other place')}" if others else ""
+        yield [style(f"Why {first}{more}", bold=True), *wrap(reason.text)]
+    if rest := shown.reasons[_MAX_REASONS:]:
+        yield [style(f"--json has {counted(len(rest), 'more reason')}.", dim=True)]
 
 
 def _neighbours(shown: "Shown") -> Iterator[tuple[str, Memory]]:
