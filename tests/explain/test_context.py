@@ -174,7 +174,8 @@ def test_it_widens_and_says_so(project, origin):
         assert verdicts(project, target) == [(origin, match, "current")]
         result = project.loci("context", target, "--full")
         assert "nothing is known about" in result.stderr
-        assert "No reason is recorded. Nearby:" in result.stdout
+        assert "No reason is recorded" in result.stdout
+        assert "Nearby, and not about this code:" in result.stdout
 
 
 def test_a_branch_narrows_the_answer(project, origin):
