@@ -4,9 +4,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gitmem.config import Settings
 from gitmem.curate import events
+from gitmem.curate.model_reasons import (
+    SymbolChange,
+    changes_to_explain,
+    describe,
+    explained_anchors,
+)
 from gitmem.distillers.base import Draft, Source
 from gitmem.distillers.llm.distiller import (
     NO_MODEL,
@@ -118,7 +125,10 @@ class _DistillRun:
 
     def preview(self, limit: int) -> DistillReport:
         redact = self._workspace.redactor.for_notes
-        sources = ((id, self._source(id)) for id in self._pending()[:limit])
+        sources = (
+            (id, self._source(id, changes_to_explain(self._workspace, id)))
+            for id in self._pending()[:limit]
+        )
         return self.report(*(ModelRequest(id, material(s, redact)) for id, s in sources if s))
 
     def upgrade(self, limit: int, since: float = 0) -> None:
@@ -128,8 +138,9 @@ class _DistillRun:
         with self._workspace.progress(self._pending(since)[:limit], "Distilling") as ids:
             for id in ids:
                 try:
-                    if source := self._source(id):
-                        self._store(source, distiller.distil(source))
+                    changes = changes_to_explain(self._workspace, id)
+                    if source := self._source(id, changes):
+                        self._store(source, changes, distiller.distil(source))
                     in_a_row = 0
                 except (LimitError, UnavailableError) as error:
                     self.stopped_by = error
@@ -194,15 +205,16 @@ class _DistillRun:
         memory = self._workspace.cache.get(id)
         return memory if memory and self._may_rewrite(memory) else None
 
-    def _source(self, id: str) -> Source | None:
+    def _source(self, id: str, changes: list[SymbolChange]) -> Source | None:
         workspace = self._workspace
         memory, exchange = self._rewritable(id), workspace.journal.exchange(id)
         if memory is None or exchange is None:
             return None
         commits = list(filter(None, map(workspace.commits.get, memory.commits)))
-        return source_of(workspace, exchange, commits)
+        described = tuple(describe(workspace, change) for change in changes)
+        return replace(source_of(workspace, exchange, commits), changes=described)
 
-    def _store(self, source: Source, draft: Draft) -> None:
+    def _store(self, source: Source, changes: list[SymbolChange], draft: Draft) -> None:
         workspace, id = self._workspace, source.exchange.id
         # An import moves a local memory into the notes, and must not leave the event behind.
         with workspace.writing(exclusive=True):
@@ -219,7 +231,8 @@ class _DistillRun:
                 facts=draft.facts or None,
                 distiller=self._provider.name,
             )
-            events.append(workspace, [revision])
+            anchors = explained_anchors(workspace, source.exchange, changes, draft)
+            events.append(workspace, [revision], anchors)
         self._ledger.note_upgrade(id, source.exchange.ended_at)
         self.upgraded.append(id)
 

@@ -15,6 +15,8 @@ class Source(Struct, frozen=True, kw_only=True):
     """The exchanges just before it in its session, oldest first."""
     commit_messages: tuple[str, ...] = ()
     """Of the commits that its edits went into, without their trailers."""
+    changes: tuple[str, ...] = ()
+    """For a model to explain one by one: each a file and symbol, and the first of its new lines."""
 
 
 class Draft(Struct, frozen=True, kw_only=True):
@@ -25,6 +27,8 @@ class Draft(Struct, frozen=True, kw_only=True):
     rooms: tuple[Room, ...] = ()
     facts: tuple[tuple[str, str, str], ...] = ()
     """Each is a subject, a relation and an object."""
+    reasons: tuple[tuple[int, str], ...] = ()
+    """Each is a position in the source's `changes`, and the reason for that change."""
 
 
 class Distiller(Protocol):

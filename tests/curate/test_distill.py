@@ -136,3 +136,28 @@ def test_set_up_keeps_only_a_choice_that_works(project, server):
     assert project.git("config", "loci.distillModel") == "small"
     choose()
     assert project.git("config", "loci.distillModel") == "big"
+
+
+def test_a_model_gives_each_change_a_reason(project, server, tmp_path):
+    reasons = [
+        {"change": 1, "reason": "The slow gateway ran past the timeout."},
+        {"change": 1, "reason": "Quantum badgers demand purple marmalade."},
+        {"change": 0, "reason": "The timeout was raised for the gateway."},
+        {"change": 9, "reason": "The timeout was raised for the gateway."},
+        "not an object",
+    ]
+    server.script.append(json.dumps({"exchange_core": CORE, "reasons": reasons}))
+
+    project.loci("distill")
+
+    assert "1. net.py:WAIT\n+WAIT = 60" in server.requests[0].body["messages"][-1]["content"]
+    answer = project.clone(tmp_path / "clone").json("context", "net.py:1")["answer"]
+    assert (answer["text"], answer["source"]) == (reasons[0]["reason"], "model")
+    assert answer["stated"]
+
+
+def test_a_model_is_not_asked_about_a_change_with_a_why_line(project, server):
+    project.agent("Lower it.", "Why pool.py: the server allows four", {"pool.py": "SIZE = 4\n"})
+    project.commit("Shrink the pool")
+    newest, _ = project.json("distill", "--dry-run")["would_send"]
+    assert "allows four" in newest["text"] and "## Changes" not in newest["text"]

@@ -3,12 +3,12 @@
 import json
 import re
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from gitmem.distillers.base import Draft, Source
 from gitmem.distillers.llm.provider import ModelError
-from gitmem.model import Exchange, Room
+from gitmem.model import MAX_REASON, Exchange, Room
 from gitmem.text.words import STOP_WORDS, slug, word_start
 
 RELATIONS = ("uses", "replaces", "causes", "fixes", "requires", "prevents", "part_of", "is")
@@ -21,6 +21,9 @@ asks, and use no tools. State only what it says, in its own words and language w
 Answer with one JSON object and nothing else. Its fields:
 - "exchange_core": one or two sentences, under 300 characters: what was done or decided, and why.
 - "specific_context": under 200 characters: exact names, values and errors that the core leaves out.
+- "reasons": a list with an object for each numbered change whose cause the exchange gives. Each \
+has "change", its number, and "reason": one sentence, under 300 characters, on the problem or \
+constraint that made this change necessary. Leave out a change if nobody said why it was made.
 - "topics": a list of up to two broad topics, of one or two words each.
 - "facts": a list of up to five lasting facts about the project, each an object with "subject", \
 "relation" and "object". The relation is one of: {", ".join(RELATIONS)}. The list may be empty."""
@@ -28,9 +31,12 @@ Answer with one JSON object and nothing else. Its fields:
 CLOSING = """
 
 ## Your task
-The exchange ends here. In "exchange_core", say in a full sentence what was done and why."""
+The exchange ends here. In "exchange_core", say in a full sentence what was done and why. \
+In "reasons", say why each numbered change was needed."""
 """Follows the material, or a model may take the exchange's last request for its own."""
 
+MAX_CHANGES = 6
+_CHANGE_BUDGET = 200
 _MAX_EDIT_LINES = 12
 _MAX_EDITS = 20
 
@@ -56,14 +62,24 @@ def material(source: Source, redact: Callable[[str], str]) -> str:
         ("The user added", "\n".join(exchange.steering), 600),
         ("The plan", exchange.plan, 1200),
         ("Errors", "\n".join(exchange.errors), 400),
-        ("Edits", "\n".join(_edit_lines(exchange)), 1200),
+        ("Edits", "" if source.changes else "\n".join(_edit_lines(exchange)), 1200),
         ("The agent said", "\n".join(exchange.replies), 2400),
         ("Commit messages", "\n".join(source.commit_messages), 600),
+        (
+            "Changes",
+            "\n".join(_numbered(source.changes, redact)),
+            MAX_CHANGES * (_CHANGE_BUDGET + 4),
+        ),
     ]
     # Redacted first, since a cut could hide a secret from its pattern.
     return "\n\n".join(
         f"## {title}\n{_shortened(redact(text), budget)}" for title, text, budget in parts if text
     )
+
+
+def _numbered(changes: Sequence[str], redact: Callable[[str], str]) -> Iterator[str]:
+    for number, change in enumerate(changes, 1):
+        yield f"{number}. {redact(change)[:_CHANGE_BUDGET]}"
 
 
 def _edit_lines(exchange: Exchange) -> Iterator[str]:
@@ -90,10 +106,12 @@ def _object_schema(**fields: dict[str, Any]) -> dict[str, Any]:
 
 
 _TEXT = {"type": "string"}
+_REASON = _object_schema(change={"type": "integer"}, reason=_TEXT)
 _FACT = _object_schema(subject=_TEXT, relation=_TEXT | {"enum": RELATIONS}, object=_TEXT)
 SCHEMA = _object_schema(
     exchange_core=_TEXT,
     specific_context=_TEXT,
+    reasons={"type": "array", "items": _REASON, "maxItems": MAX_CHANGES},
     topics={"type": "array", "items": _TEXT, "maxItems": _MAX_TOPICS},
     facts={"type": "array", "items": _FACT, "maxItems": _MAX_FACTS},
 )
@@ -128,10 +146,17 @@ def draft_from(answer: str, material: str, redact: Callable[[str], str]) -> Draf
         if isinstance(fact, dict) and fact.get("relation") in RELATIONS
         if (other := grounded(fact.get("object"), _MAX_NAME_CHARS))
     )
+    reasons = {
+        entry["change"] - 1: text
+        for entry in _items(fields.get("reasons"))
+        if isinstance(entry, dict) and isinstance(entry.get("change"), int)
+        if len(_words(text := grounded(entry.get("reason"), MAX_REASON))) >= _MIN_CORE_WORDS
+    }
     return Draft(
         exchange_core=core,
         specific_context=grounded(fields.get("specific_context"), _MAX_CONTEXT_CHARS),
         rooms=tuple(rooms.values())[:_MAX_TOPICS],
+        reasons=tuple(reasons.items()),
         facts=tuple(dict.fromkeys(f for f in facts if f[0] and f[0] != f[2]))[:_MAX_FACTS],
     )
 
