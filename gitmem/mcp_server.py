@@ -12,7 +12,15 @@ from mcp.types import ToolAnnotations
 from pydantic import BeforeValidator, Field
 
 from gitmem.agent import BUDGET
-from gitmem.agent.evidence import PREFACE, answer_line, block, inert, memory_line, quoted
+from gitmem.agent.evidence import (
+    PREFACE,
+    answer_line,
+    block,
+    inert,
+    memory_line,
+    quoted,
+    warning_line,
+)
 from gitmem.agent.pack import pack
 from gitmem.cache.filters import Filters
 from gitmem.curate.remember import remember
@@ -89,8 +97,11 @@ class _Tools:
 
         def answer(workspace: Workspace) -> str:
             filters = Filters(file=workspace.repo.repo_path(file) if file else "")
-            found = search(workspace, query, limit=limit, filters=filters).memories
-            return _report([memory_line(m, most=_MAX_LINE_LENGTH) for m in found])
+            found = search(workspace, query, limit=limit, filters=filters)
+            lines = [warning_line(w, workspace.cache.get(w.memory)) for w in found.warnings]
+            if found.abstained and found.memories:
+                lines.append("Nothing fits this well. The nearest:")
+            return _report(lines + [memory_line(m, most=_MAX_LINE_LENGTH) for m in found.memories])
 
         return self._run(answer)
 

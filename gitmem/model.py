@@ -95,6 +95,12 @@ class Exchange(Struct, frozen=True, kw_only=True):
     """One time for each text, to set it among the edits. Older journals have neither."""
     asides: tuple[Remark, ...] = ()
     """The words of the subagents that made edits. An agent's thinking is never kept."""
+    rewound_since: float = 0.0
+    """If the user then rewound the conversation: the start of the first exchange taken back."""
+
+    def takes_back(self, other: "Exchange") -> bool:
+        """Return whether the rewind that followed this exchange took one of its session back."""
+        return 0 < self.rewound_since <= other.started_at <= self.started_at
 
     def remarks(self) -> list[Remark]:
         """Return the prompt, if there is one, and then all else that was said, in order of time."""
@@ -155,6 +161,34 @@ BY_HAND = "hand"
 """The `distiller` of text that a person wrote or corrected."""
 
 
+How = Literal["declined", "failed", "removed", "rule"]
+"""Declined by the user, failed when tried, removed later, or ruled out for good by the user."""
+
+MAX_WARNING = 400
+
+
+class Dropped(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A road not taken, as a memory stores it."""
+
+    text: str
+    how: str
+    """A `How`. It is not checked here, so that a later version may add another."""
+    approach: tuple[str, ...] = ()
+    """The phrases of the text that name what was dropped."""
+    path: str = ""
+    lines: tuple[int, ...] = ()
+    """The hashes of some lines that went from `path` with the approach."""
+
+
+class MemoryWarning(Struct, frozen=True, kw_only=True):
+    """A road not taken: what was dropped and why, in the conversation's words."""
+
+    text: str
+    how: How
+    memory: str
+    session: str
+
+
 class Memory(Struct, frozen=True, kw_only=True):
     """What is known today about one memory: the replay of its records."""
 
@@ -190,6 +224,8 @@ class Memory(Struct, frozen=True, kw_only=True):
     """For a proposal, its quote from that exchange."""
     facts: tuple[tuple[str, str, str], ...] = ()
     """What a model drew from the exchange. Each is a subject, a relation and an object."""
+    dropped: tuple[Dropped, ...] = ()
+    """The roads not taken in its exchange, including those that were taken later."""
 
     @property
     def is_by_hand(self) -> bool:

@@ -34,7 +34,7 @@ def pack_for(
 
 def addition(found: Pack | None) -> str:
     """Return the text to add to the prompt: none if the pack only says that nothing is known."""
-    return found.text if found and (found.memories or found.code) else ""
+    return found.text if found and (found.warnings or found.memories or found.code) else ""
 
 
 def process(

@@ -11,7 +11,6 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from gitmem.agent.selection import knows
 from gitmem.errors import LociError, UsageError
 from gitmem.model import Memory
 from gitmem.search.search import Hit, Mode, Searcher
@@ -88,7 +87,7 @@ def evaluate(
             start = time.perf_counter()
             hits = searcher.hits(question.query, _DEPTH)
             milliseconds.append(1000 * (time.perf_counter() - start))
-            abstained = not knows(workspace, searcher, question.query)
+            abstained = not searcher.knows(question.query, hits)
             outcomes.append(_outcome(question, hits, abstained))
     measures = _measures(outcomes)
     return Evaluation(

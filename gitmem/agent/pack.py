@@ -1,4 +1,4 @@
-"""The evidence for a task, within a budget of tokens; or an honest "nothing is known"."""
+"""The warnings and the evidence for a task, within a budget of tokens; or "nothing is known"."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,30 +6,26 @@ from msgspec import Struct
 
 from gitmem.agent import BUDGET, evidence
 from gitmem.agent.budget import BudgetedText, Repeats, printed_tokens
-from gitmem.agent.selection import Conversation, Layer, Lead, Leads, excerpt, outlines
+from gitmem.agent.selection import Choice, Conversation, Layer, Selection, definitions, excerpt
 from gitmem.codemap.map import Definition
 from gitmem.errors import UsageError, require_positive
 from gitmem.explain.freshness import Freshness
-from gitmem.model import Memory
+from gitmem.model import Memory, MemoryWarning
 from gitmem.search.confidence import ENOUGH
 from gitmem.search.fading import note_uses
 from gitmem.text.topic import topic_of
 from gitmem.workspace import Workspace
 
-_VERDICT, _CODE = "", "Code:"
-_HEADINGS: dict[Layer, str] = {
-    "pinned": "Pinned:",
-    "hot": "Relevant:",
-    "warm": "Perhaps related:",
-    "cold": "Perhaps related:",
-}
+_VERDICT, _GIVEN_UP, _CODE = "", "Since removed or given up:", "Code:"
+_HEADINGS: dict[Layer, str] = {"pinned": "Pinned:", "hot": "Relevant:", "warm": "Perhaps related:"}
 _NOTHING = "Nothing is known about this task."
 _SHARE_FOR_PINNED = 0.4
 _SHARE_FOR_CODE = 0.15
-_MOST_EXCERPTS = 3
-_MOST_MISFITS = 3
-_LONGEST_SIGNATURE = 120
+_MAX_EXCERPTS = 2
+_MAX_MISFITS = 3
+_MAX_SIGNATURE = 120
 _LENGTHS = (600, 300, 150, 60)
+"""The lengths to which a text is cut, one after the other, until it fits."""
 _ALONE = Conversation()
 
 
@@ -43,6 +39,8 @@ class Packed(Memory, frozen=True, kw_only=True):
 class Pack(Struct, frozen=True, kw_only=True):
     text: str
     """What to give the agent. Empty if not one line fits the budget."""
+    warnings: tuple[MemoryWarning, ...] = ()
+    """What was dropped before, if the task proposes it again. At most two, and usually none."""
     memories: tuple[Packed, ...]
     code: tuple[Definition, ...]
     tokens: int
@@ -63,28 +61,30 @@ def pack(
     require_positive("budget", budget)
     if not (task.strip() or at):
         raise UsageError("the task is empty", "say what you are about to do")
-    leads = Leads(workspace, task, at, conversation)
-    abstained = leads.confidence < ENOUGH
+    selection = Selection(workspace, task, at, conversation)
+    abstained = selection.confidence < ENOUGH
     packer = _Packer(workspace, task, budget)
     output = packer.output
     if abstained:
         output.add(_VERDICT, _NOTHING)
-    packer.fill(leads.pinned(), spare=0 if abstained else int(budget * (1 - _SHARE_FOR_PINNED)))
+    packer.warn(selection.warnings)
+    packer.fill(selection.pinned(), spare=0 if abstained else int(budget * (1 - _SHARE_FOR_PINNED)))
     if not abstained:
-        packer.fill(leads.relevant(), spare=int(budget * _SHARE_FOR_CODE))
+        packer.fill(selection.relevant(), spare=int(budget * _SHARE_FOR_CODE))
     hot = [memory for memory in packer.packed if memory.layer == "hot"]
-    code = [d for d in outlines(workspace, task, at, hot) if output.add(_CODE, _code_line(d))]
-    packer.fill(leads.pinned())
-    if not (abstained or packer.packed):
+    code = [d for d in definitions(workspace, task, at, hot) if output.add(_CODE, _code_line(d))]
+    packer.fill(selection.pinned())
+    if not (abstained or packer.packed or packer.warnings):
         workspace.notices.append("there are memories about this task, but none fits the budget")
-    note_uses(workspace, (memory.id for memory in hot))
+    note_uses(workspace, {*(m.id for m in hot), *(w.memory for w in packer.warnings)})
     text = output.text()
     return Pack(
         text=text,
+        warnings=tuple(packer.warnings),
         memories=tuple(packer.packed),
         code=tuple(code),
         tokens=printed_tokens(text),
-        confidence=int(leads.confidence * 100) / 100,
+        confidence=int(selection.confidence * 100) / 100,
         abstained=abstained,
     )
 
@@ -94,45 +94,68 @@ class _Packer:
         self._workspace = workspace
         self._topic = topic_of(task)
         self._repeats = Repeats()
-        self.output = BudgetedText(budget, (_VERDICT, *_HEADINGS.values(), _CODE))
+        headings = (_VERDICT, evidence.WARNINGS_HEADING, *_HEADINGS.values(), _GIVEN_UP, _CODE)
+        self.output = BudgetedText(budget, headings)
+        self.warnings: list[MemoryWarning] = []
         self.packed: list[Packed] = []
 
-    def fill(self, leads: Iterable[Lead], spare: int = 0) -> None:
+    def warn(self, warnings: Iterable[MemoryWarning]) -> None:
+        """Add warnings whole or not at all: cut short, one might be the offer and no more."""
+        for warning in warnings:
+            line = evidence.warning_line(warning, self._workspace.cache.get(warning.memory))
+            if self.output.add(evidence.WARNINGS_HEADING, line):
+                self.warnings.append(warning)
+
+    def fill(self, choices: Iterable[Choice], spare: int = 0) -> None:
         misfits = 0
-        for lead in leads:
-            if all(lead.memory.id != packed.id for packed in self.packed):
-                misfits += not self._add(lead, spare)
-            if misfits == _MOST_MISFITS:
+        for choice in choices:
+            if all(choice.memory.id != packed.id for packed in self.packed):
+                misfits += not self._add(choice, spare)
+            if misfits == _MAX_MISFITS:
                 return
 
-    def _add(self, lead: Lead, spare: int) -> bool:
-        """False if it did not fit."""
-        memory, layer, freshness = lead
+    def _add(self, choice: Choice, spare: int) -> bool:
+        """Add a memory's line in the longest form that fits. Return False if none does."""
+        memory, layer, freshness, is_given_up = choice
+        # The warning tells what came of this exchange better than its summary does.
+        if memory.distiller == "heuristic" and any(w.memory == memory.id for w in self.warnings):
+            self._note(choice, "")
+            return True
         place = sum(packed.layer == layer for packed in self.packed)
         quote = ""
-        if layer == "hot" and place < _MOST_EXCERPTS:
+        if layer == "hot" and place < _MAX_EXCERPTS and not (is_given_up or self.warnings):
             quote = excerpt(self._topic, memory, self._workspace.journal.exchange(memory.id))
         if self._repeats.has(f"{memory.exchange_core} {quote}"):
             return True
         # Better a part of the best evidence than the whole of the next best.
         is_best = layer == "hot" and not place
+        heading = _GIVEN_UP if is_given_up and layer != "pinned" else _HEADINGS[layer]
+        details = memory.type != "exchange" or (is_best and not self.warnings)
         forms = [(_LENGTHS[0], quote), *((most, "") for most in _LENGTHS[: 4 if is_best else 2])]
         for most, quoted in forms:
-            details = memory.type != "exchange" or is_best
-            line = evidence.memory_line(memory, freshness=freshness, details=details, most=most)
+            line = evidence.memory_line(
+                memory, *_caveats(memory), freshness=freshness, details=details, most=most
+            )
             line += f" Also said: {evidence.quoted(quoted)}" if quoted else ""
-            if self.output.add(_HEADINGS[layer], line, spare=0 if is_best else spare):
-                fields = {name: getattr(memory, name) for name in Memory.__struct_fields__}
-                self.packed.append(
-                    Packed(**fields, layer=layer, freshness=freshness, excerpt=quoted)
-                )
-                self._repeats.add(f"{memory.exchange_core} {quoted}")
+            if self.output.add(heading, line, spare=0 if is_best else spare):
+                self._note(choice, quoted)
                 return True
         return False
+
+    def _note(self, choice: Choice, quote: str) -> None:
+        memory, layer, freshness, _ = choice
+        fields = {name: getattr(memory, name) for name in Memory.__struct_fields__}
+        self.packed.append(Packed(**fields, layer=layer, freshness=freshness, excerpt=quote))
+        self._repeats.add(f"{memory.exchange_core} {quote}")
+
+
+def _caveats(memory: Memory) -> list[str]:
+    """Return what keeps talk, and work that went nowhere, from passing for what was done."""
+    if memory.type != "exchange" or (memory.files_touched and memory.commits):
+        return []
+    return ["not committed" if memory.files_touched else "talk only"]
 
 
 def _code_line(definition: Definition) -> str:
     place = f"{evidence.inert(definition.path)}:{definition.start_line}-{definition.end_line}"
-    return (
-        f"- {place} {evidence.inert(definition.signature or definition.name, _LONGEST_SIGNATURE)}"
-    )
+    return f"- {place} {evidence.inert(definition.signature or definition.name, _MAX_SIGNATURE)}"

@@ -159,6 +159,9 @@ class Cache:
         """Return the memories that were written or proposed, and do not sum up an exchange."""
         return self._select("type != 'exchange'")
 
+    def has_statements(self) -> bool:
+        return bool(self._column("SELECT 1 FROM memories WHERE type != 'exchange' LIMIT 1"))
+
     def with_source(self) -> list[Memory]:
         """Return the memories that quote another memory's exchange."""
         return self._select("""instr(body, '"source":""') = 0""")
@@ -187,6 +190,10 @@ class Cache:
         """Return the number by which the search indexes know each of these memories."""
         query = f"SELECT id, number FROM memories WHERE id {IN_LIST}"
         return dict(self.db.execute(query, (as_list(ids),)))
+
+    def sessions_of(self, numbers: Iterable[int]) -> dict[int, str]:
+        query = f"SELECT number, session FROM memories WHERE number {IN_LIST}"
+        return dict(self.db.execute(query, (as_list(numbers),)))
 
     def authors(self) -> list[str]:
         return self._column("SELECT DISTINCT author FROM memories WHERE author != ''")

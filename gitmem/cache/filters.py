@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gitmem.model import Status, iso_time, valid_utf8
+from gitmem.model import How, Status, iso_time, valid_utf8
 
 _HAS_FACET = "memories.number IN (SELECT number FROM facets WHERE kind = '{}' AND ({}))"
 
@@ -24,6 +24,8 @@ class Filters(Struct, frozen=True, kw_only=True):
     until: float | None = None
     tag: str = ""
     pinned: bool = False
+    warns: bool | How = False
+    """True for only the memories that hold a warning, or else the kind that they must hold."""
     local: bool | None = None
     """True for only the memories that are not in the notes, False for only those that are."""
     statuses: tuple[Status, ...] = ("active",)
@@ -65,6 +67,9 @@ class Filters(Struct, frozen=True, kw_only=True):
             terms.append((_HAS_FACET.format("tag", "value = ?"), [self.tag]))
         if self.pinned:
             terms.append(("memories.pinned", []))
+        if self.warns:
+            how = "%" if self.warns is True else self.warns
+            terms.append((_HAS_FACET.format("warning", "value LIKE ?"), [how]))
         if self.local is not None:
             terms.append(("memories.local = ?", [str(int(self.local))]))
         if self.statuses:

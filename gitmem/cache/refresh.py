@@ -220,6 +220,7 @@ def _insert_memory(cache: Cache, number: int | None, memory: Memory) -> int:
         "tag": memory.tags,
         "commit": memory.commits,
         "symbol": memory.symbols,
+        "warning": [dropped.how for dropped in memory.dropped],
     }
     cache.db.executemany(
         "INSERT OR IGNORE INTO facets VALUES (?, ?, ?)",

@@ -15,7 +15,7 @@ from gitmem.text.words import QueryTerms, indexable
 
 # Weights for BM25, and the size of a passage in characters. They are judgements: measure a change
 # with the search benchmark in docs/benchmarks.md.
-_WEIGHTS = {"core": 1, "context": 1, "code": 1, "commits": 1, "prompt": 2, "reply": 1}
+_WEIGHTS = {"core": 1, "context": 1, "code": 1, "commits": 1, "prompt": 2, "reply": 1, "dropped": 1}
 _PAIR_WEIGHT = 0.5
 _PASSAGE_LENGTH = 300
 
@@ -27,13 +27,13 @@ _MAX_PASSAGES = 60
 _MAX_SCORED = 4000
 
 _PIECE = re.compile(rf"\S.{{0,{_PASSAGE_LENGTH}}}(?!\S)|\S{{1,{_PASSAGE_LENGTH}}}")
+_TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'"
 _COLUMNS = ", ".join(_WEIGHTS)
 
 # Raise the revision when the same memory should give other terms, passages or vectors.
 SCHEMA = f"""-- revision 2
-CREATE VIRTUAL TABLE words USING fts5(
-    {_COLUMNS}, tokenize = 'porter unicode61 remove_diacritics 2'
-)"""
+CREATE VIRTUAL TABLE words USING fts5({_COLUMNS}, {_TOKENIZER});
+CREATE VIRTUAL TABLE vocabulary USING fts5vocab(words, row)"""
 
 
 class Document(NamedTuple):
@@ -45,10 +45,13 @@ class Document(NamedTuple):
     commits: str
     prompt: str
     reply: str
+    dropped: str
 
     def passages(self) -> list[str]:
         """Return the pieces that each get a vector. One for a long text would blur it."""
-        prose = (f"{self.core}\n{self.context}", self.commits, f"{self.prompt}\n{self.reply}")
+        # Warnings quote the conversation, so they stand in for it where only the notes are.
+        talk = f"{self.prompt}\n{self.reply}".strip() or self.dropped
+        prose = (f"{self.core}\n{self.context}", self.commits, talk)
         return [passage for text in prose for passage in _passages_of(text)][:_MAX_PASSAGES]
 
 
@@ -68,6 +71,7 @@ def document_of(
         commits="\n".join(messages)[:_MAX_COMMIT_TEXT],
         prompt=_shortened("\n".join(said)),
         reply=_shortened("\n".join(answered)),
+        dropped=_shortened("\n".join(dropped.text for dropped in memory.dropped)),
     )
 
 
@@ -179,6 +183,36 @@ def frequency(db: sqlite3.Connection, word: str, limit: int = -1) -> int:
     return int(db.execute(query, (_any_of([word]), limit)).fetchone()[0])
 
 
+def stems(db: sqlite3.Connection, text: str) -> frozenset[str]:
+    """Return a text's words as the index stems them. SQLite tells that only of a table."""
+    create = "CREATE VIRTUAL TABLE IF NOT EXISTS"
+    db.execute(f"{create} temp.sample USING fts5(text, content = '', detail = none, {_TOKENIZER})")
+    db.execute(f"{create} temp.sample_stems USING fts5vocab(sample, row)")
+    db.execute("INSERT INTO sample (sample) VALUES ('delete-all')")
+    db.execute("INSERT INTO sample (rowid, text) VALUES (1, ?)", (indexable(text),))
+    return frozenset(stem for (stem,) in db.execute("SELECT term FROM sample_stems"))
+
+
+def stem_frequency(db: sqlite3.Connection, stem: str) -> int:
+    """Return how many memories hold one of the `stems` of some text."""
+    query = "SELECT total(doc) FROM vocabulary WHERE term = ?"
+    return int(db.execute(query, (stem,)).fetchone()[0])
+
+
+def best_in(db: sqlite3.Connection, phrases: Sequence[str], field: str, limit: int) -> list[int]:
+    """Return the memories that match any of the phrases best in one field of a `Document`."""
+    query = "SELECT rowid FROM words(?) ORDER BY rank LIMIT ?"
+    rows = db.execute(query, (f"{field}: ({_any_of(phrases)})", limit)) if phrases else ()
+    return [number for (number,) in rows]
+
+
+def holding_all(db: sqlite3.Connection, words: Sequence[str], field: str, limit: int) -> list[int]:
+    """Return some of the memories that hold all the words in one field of a `Document`."""
+    match = " AND ".join(f"{field}: {_any_of([word])}" for word in words)
+    rows = db.execute("SELECT rowid FROM words(?) LIMIT ?", (match, limit)) if words else ()
+    return [number for (number,) in rows]
+
+
 def _candidates(db: sqlite3.Connection, words: list[str], filters: Filters) -> set[int]:
     """Return the memories to score: all matches or, if too many, those with the rarest words."""
     condition, values = filters.where()
@@ -208,5 +242,5 @@ def _bm25(db: sqlite3.Connection, phrases: list[str], among: set[int]) -> dict[i
     return dict(db.execute(query, (_any_of(phrases), as_list(among))))
 
 
-def _any_of(phrases: list[str]) -> str:
+def _any_of(phrases: Sequence[str]) -> str:
     return " OR ".join(f'"{phrase}"' for phrase in phrases)

@@ -201,6 +201,18 @@ def cosines(db: sqlite3.Connection, query: Vectors, numbers: Collection[int]) ->
     return _compare(db, query, f"number {IN_LIST}", [as_list(numbers)])
 
 
+def sample_cosines(db: sqlite3.Connection, query: Vectors, count: int) -> list[float]:
+    """Return the cosines of about `count` passages from all over the store, or of all if fewer."""
+    from gitmem.cache import ann
+
+    ends = "SELECT (SELECT min(key) FROM vectors), (SELECT max(key) FROM vectors)"
+    first, last = db.execute(ends).fetchone()
+    keys = range(first, last + 1, (last - first) // count + 1) if last else ()
+    rows = db.execute(f"SELECT vector FROM vectors WHERE key {IN_LIST}", (as_list(keys),))
+    blobs = [blob for (blob,) in rows]
+    return ann.cosines(blobs, query) if blobs else []
+
+
 def _through_graph(
     db: sqlite3.Connection, folder: Path, query: Vectors, count: int, filters: Filters
 ) -> dict[int, float] | None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.output import join, plain, style, width
-from gitmem.model import BY_HAND, UNAPPROVED, Memory
+from gitmem.model import BY_HAND, UNAPPROVED, Memory, MemoryWarning
 from gitmem.store.records import UNDATED
 
 if TYPE_CHECKING:
@@ -156,6 +156,14 @@ def answer_byline(answer: "Answer", *remarks: str, commit: bool = True) -> str:
         *remarks,
         between=" · ",
     )
+
+
+def warning_lines(warning: MemoryWarning, indent: str = "  ") -> Iterator[str]:
+    """Yield a warning's text, and a line that says how the approach was dropped and where."""
+    label = "standing rule" if warning.how == "rule" else f"dropped: {warning.how}"
+    yield from wrap(warning.text, indent)
+    id = style(f"id {warning.memory[:SHORT_ID]}", fg="cyan")
+    yield join(indent, join(style(label, fg="red"), id, between=" · "))
 
 
 def freshness_remark(freshness: str) -> str:

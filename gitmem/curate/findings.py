@@ -1,10 +1,10 @@
 """Finding the decisions, gotchas and runbooks in an exchange. It selects, and invents nothing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from gitmem.model import Exchange
+from gitmem.model import Exchange, MemoryWarning
 from gitmem.text.cues import as_report, is_fragment, is_inventory, without_filler
 from gitmem.text.patterns import either, opening
 from gitmem.text.sentences import Sentence, capitalise, finish, sentences
@@ -165,9 +165,19 @@ class Finding(NamedTuple):
     type: str
     statement: str
     speaker: str
-    """`user`, `plan`, `agent` or `commit`."""
+    """`user`, `plan`, `agent`, `commit`, or `talk` for the words of both sides."""
     quote: str
     """The words that it was made from, with the sentences around them."""
+
+
+def from_warnings(warnings: Iterable[MemoryWarning]) -> Iterator[Finding]:
+    """Yield the warnings that outlast their session: rules, failures and reasoned refusals."""
+    for warning in warnings:
+        is_reasoned = warning.how == "declined" and _FIRM_REASON.search(warning.text)
+        if warning.how in ("rule", "failed") or is_reasoned:
+            type = "gotcha" if warning.how == "failed" else "decision"
+            speaker = "user" if warning.how == "rule" else "talk"
+            yield Finding(type, capitalise(warning.text), speaker, warning.text)
 
 
 def findings(exchange: Exchange) -> Iterator[Finding]:

@@ -174,7 +174,8 @@ def _memories_repeating(workspace: Workspace, memories: Sequence[Memory]) -> lis
 def _texts(workspace: Workspace, memory: Memory) -> tuple[str, ...]:
     anchors = workspace.cache.anchors_of(memory.id, with_outdated=True)
     reasons = {reason.text for _, anchor in anchors for reason in anchor.reasons}
-    return memory.exchange_core, memory.specific_context, memory.evidence, *reasons
+    warnings = (dropped.text for dropped in memory.dropped)
+    return memory.exchange_core, memory.specific_context, memory.evidence, *reasons, *warnings
 
 
 def _texts_with_exchange(workspace: Workspace, memory: Memory) -> tuple[str, ...]:

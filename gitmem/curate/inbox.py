@@ -9,6 +9,7 @@ from gitmem.cache.filters import Filters
 from gitmem.curate import proposals
 from gitmem.curate.events import NOW, append
 from gitmem.errors import LociError, UsageError
+from gitmem.explain.freshness import Freshness, FreshnessChecker
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import UNAPPROVED, Memory
 from gitmem.store.records import Reject
@@ -19,6 +20,8 @@ from gitmem.workspace import Workspace
 class Proposal(Memory, frozen=True, kw_only=True):
     reason: str = ""
     """Why it was rejected, if it was."""
+    freshness: Freshness = "current"
+    """What became of the code that it is about."""
 
 
 class Inbox(Struct, frozen=True, kw_only=True):
@@ -39,7 +42,15 @@ def inbox(workspace: Workspace, *, rejected: bool = False, limit: int | None = N
         found = workspace.cache.newest(Filters(statuses=("rejected",)))
     else:
         found = proposals.waiting(workspace)
-    listed = (Proposal(**asdict(m), reason=_rejection_reason(workspace, m)) for m in found[:limit])
+    checker = FreshnessChecker(workspace)
+    listed = (
+        Proposal(
+            **asdict(m),
+            reason=_rejection_reason(workspace, m),
+            freshness=proposals.freshness(workspace, checker, m),
+        )
+        for m in found[:limit]
+    )
     return Inbox(memories=tuple(listed), total=len(found))
 
 

@@ -11,18 +11,26 @@ from gitmem.cache.cache import BlobAnchor, Cache
 from gitmem.cache.filters import Filters
 from gitmem.curate.events import redacted
 from gitmem.curate.placing import carriers
+from gitmem.explain.freshness import Freshness, FreshnessChecker, overall
 from gitmem.harnesses.base import exchange_id
 from gitmem.locks import file_lock
 from gitmem.model import Exchange, Memory, iso_time
 from gitmem.store.records import Approve, KeyedRecord, MemoryRecord, Pin, Tie
 from gitmem.store.replay import latest_version, next_clock, surviving
 from gitmem.text.words import terms
+from gitmem.warnings.lookup import of_memories
 from gitmem.workspace import Workspace
 
 _READ_TO = "proposals read to"
 """The stamp of the journal's version at the last reading. Losing it costs only time."""
 
-SPEAKERS = {"user": "User", "plan": "Plan", "agent": "Agent", "commit": "Commit message"}
+SPEAKERS = {
+    "user": "User",
+    "plan": "Plan",
+    "agent": "Agent",
+    "commit": "Commit message",
+    "talk": "Conversation",
+}
 
 # Shares of the shorter statement's terms. A session retells one thing in its plan, its summary
 # and its commit message, so there much less overlap is proof enough.
@@ -55,6 +63,16 @@ def waiting(workspace: Workspace) -> list[Memory]:
     return [memory for memory in proposed if not settled.has_like(memory.exchange_core, "")]
 
 
+def freshness(workspace: Workspace, checker: FreshnessChecker, proposal: Memory) -> Freshness:
+    """Return what became of the code that a proposal would be tied to."""
+    source = workspace.cache.get(proposal.source)
+    places = _places(workspace.cache, proposal, source.commits if source else ())
+    latest = {
+        (p.anchor.path, p.anchor.symbol): p for p in sorted(places, key=lambda p: p.anchor.at)
+    }
+    return overall(map(checker.of_anchor, latest.values()))
+
+
 def withdraw_forgotten(workspace: Workspace) -> None:
     """Erase the unapproved proposals of forgotten exchanges, since they quote them."""
     cache = workspace.cache
@@ -81,12 +99,13 @@ def _new_proposals(workspace: Workspace, ids: list[str]) -> list[MemoryRecord]:
 
 
 def _drafts(workspace: Workspace, exchange: Exchange) -> Iterator[MemoryRecord]:
-    from gitmem.curate.findings import findings
+    from gitmem.curate.findings import findings, from_warnings
 
     if workspace.cache.is_forgotten(exchange.id):
         return
     source = workspace.cache.get(exchange.id)
-    for found in findings(exchange):
+    warnings = of_memories(workspace, [source] if source else [])
+    for found in (*from_warnings(warnings), *findings(exchange)):
         yield MemoryRecord(
             id=exchange_id("proposal", exchange.id, found.statement),
             type=found.type,

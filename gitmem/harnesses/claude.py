@@ -170,6 +170,8 @@ class _Record(_Sent):
     """One line of a transcript. Bulky fields stay `Raw` until they prove to be needed."""
 
     uuid: str | None = None
+    parent_uuid: str | None = ""
+    """None at the start of a conversation."""
     timestamp: str | None = None
     cwd: str | None = None
     git_branch: str | None = None
@@ -223,6 +225,9 @@ class _Reader(RecordReader[_Record]):
         self._tools = _Tools()
         self._queued: deque[str] = deque(maxlen=MAX_ITEMS)
         self._now = 0.0
+        self._uuids_of_turn: set[str | None] = set()
+        self._prompts: dict[str | None, _Record] | None = None
+        """The first prompt after each record, from when a rewind is first suspected."""
 
     def handle(self, record: _Record) -> None:
         if record.type in ("user", "assistant") and record.message:
@@ -238,6 +243,7 @@ class _Reader(RecordReader[_Record]):
             self._queue(record)
         elif record.type not in _BOOKKEEPING:
             self.log.skip()
+        self._uuids_of_turn.add(record.uuid or "")
 
     def close(self, until: float = math.inf) -> None:
         if (turn := self.turn) is None:
@@ -255,9 +261,23 @@ class _Reader(RecordReader[_Record]):
         super().close()
         self._tools = _Tools()
         self._queued.clear()
+        self._uuids_of_turn.clear()
+
+    def _note_rewind(self, prompt: _Record) -> None:
+        """Mark the open turn if a prompt has the parent of an earlier one, and so replaces it."""
+        parent = prompt.parent_uuid
+        if self._prompts is None:
+            if self.turn is None or parent == "" or parent in self._uuids_of_turn:
+                return
+            earlier = [record for record in self.records_so_far() if _prompt(record)]
+            self._prompts = {record.parent_uuid: record for record in reversed(earlier)}
+        first = self._prompts.setdefault(parent, prompt)
+        if self.turn and parent != "" and first.uuid != prompt.uuid:
+            self.turn.rewind(from_iso(first.timestamp))
 
     def _message(self, record: _Record) -> None:
         if prompt := _prompt(record):
+            self._note_rewind(record)
             self.close(until=self._now)
             self.turn = self._open_turn(record, prompt)
         elif self.turn is None:

@@ -11,7 +11,7 @@
 import os
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -153,6 +153,29 @@ def _header(path: str) -> _Line:
     return next((line for line in records(path, _Line) if line.type == "session_meta"), _Line(""))
 
 
+def _rolled_back_since(before: Iterable[_Line], rollback: dict[str, Any]) -> float:
+    """Return the start of the first turn that a rollback takes back, or 0 if it takes none."""
+    starts: list[float] = []
+    has_tasks = False
+
+    def roll_back(event: dict[str, Any]) -> float:
+        count = event.get("num_turns")
+        taken = starts[-count:] if isinstance(count, int) and count > 0 else []
+        del starts[len(starts) - len(taken) :]
+        return min(taken, default=0.0)
+
+    for line in (line for line in before if line.type == "event_msg"):
+        kind = line.payload.get("type")
+        is_task = kind in ("task_started", "turn_started")
+        has_tasks |= is_task
+        # Early releases mark a turn by its prompt alone.
+        if is_task or (kind == "user_message" and not has_tasks):
+            starts.append(from_iso(line.timestamp))
+        elif kind == "thread_rolled_back":
+            roll_back(line.payload)
+    return roll_back(rollback)
+
+
 class _Reader(RecordReader[_Line]):
     """Reads a rollout's events. The model's raw items repeat them, and only fill their gaps."""
 
@@ -215,6 +238,8 @@ class _Reader(RecordReader[_Line]):
             case "agent_message" | "AgentMessage":
                 self.current(at).reply(text_of(event.get("message") or event.get("content")))
                 self._has_replied = True
+            case "thread_rolled_back" if self.turn:
+                self.turn.rewind(_rolled_back_since(self.records_so_far(), event))
             case "Plan":
                 self.current(at).plan(text_of(event))
             case "patch_apply_end" | "FileChange":

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, field
 
 from gitmem.harnesses.base import (
     Chunk,
@@ -91,7 +91,7 @@ class _Call(Struct, rename="camel", gc=False):
 
 
 class _Record(Struct, rename="camel", gc=False):
-    """A header, a message, or a control line. Control lines decode as empty records."""
+    """A header, a message, or a control line. Of control lines, only rewinds are read."""
 
     session_id: str = ""
     project_hash: str = ""
@@ -103,6 +103,7 @@ class _Record(Struct, rename="camel", gc=False):
     content: Any = None
     display_content: Any = None
     tool_calls: list[_Call] | None = None
+    rewind_to: str = field(default="", name="$rewindTo")
 
 
 def _header(path: str) -> _Record:
@@ -135,6 +136,9 @@ class _Reader(RecordReader[_Record]):
 
     def handle(self, record: _Record) -> None:
         at = from_iso(record.timestamp)
+        if self.turn and record.rewind_to:
+            taken_back = (r for r in self.records_so_far() if r.id == record.rewind_to)
+            self.turn.rewind(from_iso(next(taken_back, record).timestamp))
         if self.turn and at < self.turn.started_at:
             return
         if record.type == "user":

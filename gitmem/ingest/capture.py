@@ -179,6 +179,7 @@ class Capture:
             session=text(exchange.session),
             started_at=exchange.started_at,
             ended_at=exchange.ended_at,
+            rewound_since=exchange.rewound_since,
             branch=secrets(exchange.branch),
             prompt=text(exchange.prompt),
             steering=tuple(map(text, exchange.steering)),

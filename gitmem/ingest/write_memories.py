@@ -203,12 +203,17 @@ class SessionWork:
         if not work or id in work:
             return id in work
         following = work.get(self._next.get(id, ""))
-        return self._disclosure.is_about(exchange, self._topic(commit), following)
+        topic = self._topic(commit)
+        answered = (done for done in work.values() if self._next.get(done.id) == id)
+        return self._disclosure.is_about(exchange, topic, following) or any(
+            self._disclosure.turns_down(exchange, done, topic) for done in answered
+        )
 
     def subject_of(self, id: str) -> Commit | None:
         """Return the commit that talk is about: the first one after it, or else the last before."""
         talk = self.exchanges[id]
-        if talk.edits or talk.commit_calls:
+        is_rewound = any(other.takes_back(talk) for other in self.exchanges.values())
+        if talk.edits or talk.commit_calls or is_rewound:
             return None
 
         def distance(commit: Commit) -> tuple[bool, float, float]:

@@ -1,6 +1,7 @@
 """How strongly a memory bears on a task, on a scale that is the same in every repository.
 
-Ranks and BM25 will not do: something always comes first, and BM25 grows with the collection.
+Ranks and BM25 will not do: something always comes first, and BM25 grows with the collection. Nor
+will a cosine, since each model has a range of its own.
 """
 
 from collections.abc import Mapping, Sequence
@@ -9,19 +10,28 @@ from typing import NamedTuple
 
 from gitmem.cache.cache import Cache
 from gitmem.cache.text import frequency, holders
-from gitmem.text.topic import Topic
+from gitmem.model import Memory
+from gitmem.text.topic import Topic, topics_of
 
 ENOUGH = 0.5
-"""With no memory of this confidence, a pack abstains."""
+"""With no memory of this confidence, nothing is known."""
 
-_DISTILLED_FIELDS = ("core", "context", "code")
+DECIDING_HITS = 5
+"""Further down the list, some long conversation holds the words by chance."""
+
+# Set on the questions of docs/benchmarks.md, with three models and with none.
 _DISTILLED_WEIGHT = 0.3
-_MEANING_WEIGHT = 3.0
-_BAR_FOR_WORDS = 0.5
-_BAR_WITH_MEANING = 2.1
+_MEANING_WEIGHT = 0.1
+_USUAL_MEANING, _MAX_MEANING = 3.0, 6.0
+"""The best of many unrelated passages stands about three deviations out."""
+_BAR = 0.27
 _STEEPNESS = 2.5
 _FAMILIAR = 20
-_MOST_COUNTED = 20_000
+"""With this many memories on a topic, a word that none of them has counts half against it."""
+_MAX_COUNTED = 20_000
+
+_DISTILLED_FIELDS = ("core", "context", "code", "dropped")
+_SUBJECT_FIELDS = ("core", "code", "dropped")
 
 
 class Support(NamedTuple):
@@ -33,26 +43,50 @@ class Support(NamedTuple):
     foreign: float
     """Held by no memory, though the rest are familiar: the task is about something else."""
 
-    def confidence(self, cosine: float) -> float:
-        """From 0 to 1. `cosine` is zero if there is no model."""
-        words = self.held + _DISTILLED_WEIGHT * self.distilled - self.foreign
-        if cosine:
-            margin = words + _MEANING_WEIGHT * cosine - _BAR_WITH_MEANING
-        else:
-            margin = words - _BAR_FOR_WORDS
+    def confidence(self, meaning: float | None) -> float:
+        """Return a score from 0 to 1. `meaning` is that of a `Hit`."""
+        margin = self.held + _DISTILLED_WEIGHT * self.distilled - self.foreign - _BAR
+        if meaning is not None:
+            margin += _MEANING_WEIGHT * (min(meaning, _MAX_MEANING) - _USUAL_MEANING)
         return 1 / (1 + exp(-_STEEPNESS * margin))
 
 
-def supports(cache: Cache, topics: Sequence[Topic], ids: Sequence[str]) -> dict[str, list[Support]]:
-    """For each memory, by id, its support for each topic that has words."""
+def confidences(
+    cache: Cache, task: str, found: Sequence[tuple[Memory, float | None]]
+) -> list[float]:
+    """Return how strongly each memory, or one that it superseded, bears on a task.
+
+    Each comes with the `meaning` of its hit.
+    """
+    lineages = [_lineage(cache, memory) for memory, _ in found]
+    supports = _supports(cache, topics_of(task), [id for ids in lineages for id in ids])
+    return [
+        max((s.confidence(meaning) for id in ids for s in supports.get(id, ())), default=0)
+        for (_, meaning), ids in zip(found, lineages, strict=True)
+    ]
+
+
+def _lineage(cache: Cache, memory: Memory) -> list[str]:
+    ids = [memory.id]
+    for earlier in filter(None, map(cache.get, ids)):  # The list grows as it is read.
+        ids += [id for id in earlier.supersedes if id not in ids]
+    return ids
+
+
+def _supports(
+    cache: Cache, topics: Sequence[Topic], ids: Sequence[str]
+) -> dict[str, list[Support]]:
+    """Return each memory's support for each topic that has words."""
     db, numbers = cache.db, cache.numbers(ids)
     among = numbers.values()
 
     words = {word for topic in topics for word in topic.words}
-    counts = {word: frequency(db, word, _MOST_COUNTED) for word in words}
+    counts = {word: frequency(db, word, _MAX_COUNTED) for word in words}
     anywhere = {word: holders(db, word, among) for word in words}
     distilled = {word: holders(db, word, among, _DISTILLED_FIELDS) for word in words}
     weighed = [_weights({w: counts[w] for w in topic.words}) for topic in topics if topic.words]
+    # One word is mentioned in passing too easily, so a memory must be about it.
+    about = holders(db, min(words), among, _SUBJECT_FIELDS) if len(words) == 1 else among
     return {
         id: [
             Support(
@@ -63,11 +97,12 @@ def supports(cache: Cache, topics: Sequence[Topic], ids: Sequence[str]) -> dict[
             for weights, foreign in weighed
         ]
         for id, number in numbers.items()
+        if number in about
     }
 
 
 def _weights(counts: Mapping[str, int]) -> tuple[dict[str, float], float]:
-    """Each word's share of a topic, and the share that is foreign.
+    """Return each word's share of a topic, and the share that is foreign.
 
     Rarity is measured against the topic's commonest word, so the number of memories drops out.
     """

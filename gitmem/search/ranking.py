@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 # These are judgements: measure a change with the search benchmark in docs/benchmarks.md.
 _MEANING_WEIGHT = 2.0  # Of the cosine, where the best keyword match counts 1.
-_LEAST_COSINE = 0.25  # For a memory that holds no word of the query.
 _OPENING_BONUS = 0.1  # For a session's first memory, where the user says what the work is for.
 _REPEAT_FACTOR = 0.9  # For each better match from the same session.
 
@@ -21,9 +20,9 @@ class Candidate(NamedTuple):
     """Zero if vectors were not used."""
 
 
-def ranked(candidates: list[Candidate]) -> list[Candidate]:
+def ranked(candidates: list[Candidate], min_cosine: float) -> list[Candidate]:
     """Return the candidates best first, without those that have nothing to do with the query."""
-    kept = [c for c in candidates if c.bm25 > 0 or c.cosine >= _LEAST_COSINE]
+    kept = [c for c in candidates if c.bm25 > 0 or c.cosine >= min_cosine]
     best_bm25 = max((c.bm25 for c in kept), default=0) or 1
     # Scores are added rather than ranks, so that one clear keyword match stays in front.
     scores = {c: c.bm25 / best_bm25 + _MEANING_WEIGHT * max(c.cosine, 0) for c in kept}

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Literal, NamedTuple, get_args
 
@@ -16,10 +16,13 @@ from gitmem.cache.states import States
 from gitmem.embedders.base import Embedder
 from gitmem.embedders.models import configured_models, load_embedder
 from gitmem.errors import BusyError, LociError, UsageError, require_positive
-from gitmem.model import Memory
+from gitmem.model import Memory, MemoryWarning
+from gitmem.search.background import Background, background
+from gitmem.search.confidence import DECIDING_HITS, ENOUGH, confidences
 from gitmem.search.fading import break_ties_by_use, note_uses
 from gitmem.search.ranking import Candidate, ranked
 from gitmem.text.words import QueryTerms, query_terms
+from gitmem.warnings.lookup import for_task
 from gitmem.workspace import Workspace
 
 Mode = Literal["both", "text", "vector"]
@@ -30,11 +33,17 @@ _MAX_QUERY_LENGTH = 20_000
 _TIMEOUT_SECONDS = 3
 # Scores that differ by less than this share count as equal, and recent use decides.
 _TIE_TOLERANCE = 0.01
+# A memory with no word of the query must stand this many deviations out from unrelated text.
+_MIN_MEANING = 2.5
 
 
 class SearchResult(Struct, frozen=True, kw_only=True):
     memories: tuple[Memory, ...]
     """Best first."""
+    warnings: tuple[MemoryWarning, ...] = ()
+    """What those memories' sessions dropped, if the query is about that."""
+    abstained: bool = False
+    """True if nothing fits the query well. `memories` then holds the nearest, if any is near."""
 
 
 class Hit(NamedTuple):
@@ -46,6 +55,8 @@ class Hit(NamedTuple):
     bm25: float
     cosine: float
     """Of its nearest passage; zero if vectors were not used."""
+    meaning: float | None
+    """By how many deviations that stands out from the store's passages, if vectors were used."""
 
 
 def search(
@@ -62,10 +73,18 @@ def search(
     require_positive("limit", limit)
     if not query.strip():
         return SearchResult(memories=_newest(workspace.cache, min(limit, 2**62), filters, as_of))
-    hits = searcher.hits(query, limit, filters, as_of)
+    hits = searcher.hits(query, max(limit, DECIDING_HITS), filters, as_of)
+    abstained = not searcher.knows(query, hits)
+    sessions = {hit.memory.session for hit in hits}
+    warnings = [w for w in for_task(workspace, query) if w.session in sessions and as_of is None]
+    hits = hits[:limit]
     hits = break_ties_by_use(workspace, hits, lambda hit: hit.memory, _are_near_equals)
     note_uses(workspace, (hit.memory.id for hit in hits))
-    return SearchResult(memories=tuple(hit.memory for hit in hits))
+    return SearchResult(
+        memories=tuple(hit.memory for hit in hits),
+        warnings=tuple(warnings),
+        abstained=abstained and not warnings,
+    )
 
 
 def _newest(cache: Cache, limit: int, filters: Filters, as_of: float | None) -> tuple[Memory, ...]:
@@ -102,17 +121,32 @@ class Searcher:
         db, query = self._cache.db, query[:_MAX_QUERY_LENGTH]
         terms, count = query_terms(query), max(limit, _CANDIDATES)
         if filters.statuses == ANY.statuses:
-            candidates = self._ranked(query, terms, count, filters.with_former(as_of))
+            candidates, scale = self._ranked(query, terms, count, filters.with_former(as_of))
             found = self._current_versions(self._loaded(candidates), filters, as_of)
         else:
-            found = self._loaded(self._ranked(query, terms, count, filters))
+            candidates, scale = self._ranked(query, terms, count, filters)
+            found = self._loaded(candidates)
         best = list(islice(found, min(limit, 2**62)))
         numbers = [candidate.number for candidate, _ in best]
         holders = {word: text.holders(db, word, numbers) for word in terms.words}
         return [
-            Hit(memory, tuple(w for w in holders if c.number in holders[w]), c.bm25, c.cosine)
+            Hit(
+                memory,
+                tuple(w for w in holders if c.number in holders[w]),
+                c.bm25,
+                c.cosine,
+                scale.deviations(c.cosine) if scale else None,
+            )
             for c, memory in best
         ]
+
+    def confidences(self, query: str, hits: Sequence[Hit]) -> list[float]:
+        """Return how strongly each hit bears on the query, from 0 to 1."""
+        return confidences(self._cache, query, [(hit.memory, hit.meaning) for hit in hits])
+
+    def knows(self, query: str, hits: Sequence[Hit]) -> bool:
+        """Return whether one of a query's first hits bears on it."""
+        return max(self.confidences(query, hits[:DECIDING_HITS]), default=0) >= ENOUGH
 
     def _loaded(self, candidates: Iterable[Candidate]) -> Iterator[tuple[Candidate, Memory]]:
         return ((c, memory) for c in candidates if (memory := self._cache.by_number(c.number)))
@@ -132,27 +166,28 @@ class Searcher:
 
     def _ranked(
         self, query: str, terms: QueryTerms, count: int, filters: Filters
-    ) -> list[Candidate]:
+    ) -> tuple[list[Candidate], Background | None]:
         bm25 = text.scores(self._cache.db, terms, filters) if self._uses_words else {}
         numbers = set(heapq.nlargest(count, bm25, key=bm25.__getitem__))
-        cosines = self._cosines(query, count, filters, numbers)
+        cosines, scale = self._cosines(query, count, filters, numbers)
         candidates = [
             Candidate(number, session, opens, bm25.get(number, 0), cosines.get(number, 0))
             for number, session, opens in self._cache.places_in_sessions({*numbers, *cosines})
         ]
-        return ranked(candidates)
+        return ranked(candidates, scale.cosine_at(_MIN_MEANING) if scale else math.inf), scale
 
     def _cosines(
         self, query: str, count: int, filters: Filters, also: set[int]
-    ) -> dict[int, float]:
+    ) -> tuple[dict[int, float], Background | None]:
         """Return the cosines of the nearest memories, and of those in `also`, by number."""
         if self._embedder is None:
-            return {}
+            return {}, None
         (vector,) = self._embedder.embed([query])
         if not vector.any():
-            return {}
+            return {}, None
         near = vectors.nearest(self._cache.db, self._cache.folder, vector, count, filters)
-        return near | vectors.cosines(self._cache.db, vector, also | near.keys())
+        found = near | vectors.cosines(self._cache.db, vector, also | near.keys())
+        return found, background(self._cache.db, self._embedder, vector)
 
 
 def _ready_embedder(workspace: Workspace, mode: Mode) -> Embedder | None:

@@ -142,7 +142,18 @@ class Journal:
             *(exchange.session, exchange.started_at, limit),
         )
         quotable = (id for id in reversed(ids) if not self.is_withdrawn(id))
-        return tuple(filter(None, map(self.exchange, quotable)))
+        found = list(filter(None, map(self.exchange, quotable)))
+        return tuple(e for e in found if not any(other.takes_back(e) for other in found))
+
+    def is_rewound(self, id: str) -> bool:
+        """Return whether the user took an exchange back, by rewinding its conversation."""
+        query = """
+            SELECT 1 FROM exchanges AS this JOIN exchanges AS last USING (session)
+            WHERE this.id = ? AND last.started_at >= this.started_at
+            AND json_extract(CAST(last.body AS TEXT), '$.rewound_since')
+                BETWEEN 1 AND this.started_at
+        """
+        return bool(self._column(query, id))
 
     def timeline(self, session: str) -> list[tuple[str, float, bool]]:
         """Return each exchange of a session: its id, its start, and whether it was only talk."""

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, NamedTuple, get_args
 import msgspec
 from msgspec import Meta, Struct
 
-from gitmem.model import ChangeReason, Room, epoch_time
+from gitmem.model import ChangeReason, Dropped, Room, epoch_time
 
 VERSION = 1
 MAX_LINE_BYTES = 256 * 1024
@@ -74,6 +74,7 @@ class MemoryRecord(Record, tag="memory", frozen=True, kw_only=True):
     evidence: str = ""
     rules: Count = 0
     """The version of the rules for what may leave that its writer applied."""
+    dropped: tuple[Dropped, ...] = ()
 
 
 class Anchor(Record, tag="anchor", frozen=True, kw_only=True):

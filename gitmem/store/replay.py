@@ -146,6 +146,7 @@ def replay(
         tags=base.tags,
         source=base.source,
         evidence=base.evidence,
+        dropped=base.dropped,
     )
     events = _in_replay_order(r for _, r in records if isinstance(r, Event))
     for revise in (event for event in events if isinstance(event, Revise)):

@@ -126,7 +126,7 @@ def test_heavy_imports_wait_until_needed(with_model, shop, words, unwanted):
 def test_one_session_does_not_fill_the_page():
     same = [Candidate(number, "long", False, 10, 0) for number in range(3)]
     order = ranked(
-        [*same, Candidate(3, "other", False, 9.5, 0), Candidate(4, "far", False, 0, 0.1)]
+        [*same, Candidate(3, "other", False, 9.5, 0), Candidate(4, "far", False, 0, 0.1)], 0.25
     )
     assert [candidate.number for candidate in order] == [0, 3, 1, 2]
 

@@ -1,17 +1,22 @@
 """`search`: finding memories by words and meaning."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
-from gitmem.cli.render import memory_lines, paragraphs
+from gitmem.cli.output import style
+from gitmem.cli.render import memory_lines, paragraphs, warning_lines
 from gitmem.cli.run import as_of_option, as_of_time, json_option, run
 from gitmem.model import HAND_TYPES
 
 if TYPE_CHECKING:
     from gitmem.search.search import Mode, SearchResult
     from gitmem.workspace import Workspace
+
+_NEAREST = 3
 
 mode_option = click.option(
     "--mode",
@@ -62,7 +67,8 @@ def search_command(
     """Find memories by words and meaning.
 
     QUERY is plain text: a question, some names, an error message. Put -- before one that starts
-    with a dash. An empty query lists the newest memories that pass the filters.
+    with a dash. An empty query lists the newest memories that pass the filters. If nothing fits
+    well, it says so.
     """
     from gitmem.cache.filters import Filters
     from gitmem.curate.wording import room_key
@@ -90,10 +96,15 @@ def search_command(
             as_of=as_of_time(workspace, as_of),
         )
 
-    run(operation, as_json, _search_lines)
+    source = click.get_current_context().get_parameter_source("limit")
+    run(operation, as_json, partial(_search_lines, source is not ParameterSource.DEFAULT))
 
 
-def _search_lines(result: "SearchResult") -> Iterable[str]:
+def _search_lines(is_limited: bool, result: "SearchResult") -> Iterable[str]:
     if not result.memories:
         return ["No memories found."]
-    return paragraphs(memory_lines(memory, indent="") for memory in result.memories)
+    found = [memory_lines(memory, indent="") for memory in result.memories]
+    if result.abstained:
+        verdict = [style("Nothing fits this well. The nearest:", fg="yellow")]
+        return paragraphs([verdict, *(found if is_limited else found[:_NEAREST])])
+    return paragraphs([*(warning_lines(warning, "") for warning in result.warnings), *found])

@@ -59,6 +59,8 @@ def _fields(shown: "Shown") -> Iterator[str]:
     }
     for label, value in fields.items():
         yield from _field(label, value)
+    for dropped in memory.dropped:
+        yield from _field("Rule" if dropped.how == "rule" else "Dropped", dropped.text)
     for label, other in _neighbours(shown):
         yield from _field(label, f"{other.id[:SHORT_ID]} {other.exchange_core}", 2)
     for position, event in enumerate(shown.events):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from io import BufferedIOBase
+from itertools import takewhile
 from typing import Any, BinaryIO, Generic, Self, TypeVar
 
 from msgspec import DecodeError, Raw, ValidationError, convert
@@ -80,6 +81,7 @@ class Log:
     """
 
     def __init__(self, path: str, cursor: str = "") -> None:
+        self.path = path
         self._is_compressed = path.endswith((".gz", ".zst"))
         self._file, self._damage = _open(path)
         self.start, self._counted = self._resume(cursor)
@@ -188,6 +190,11 @@ class RecordReader(SessionReader, Generic[T]):
     def handle(self, record: T) -> None:
         """Open a turn with a record, or add it to the current one."""
         raise NotImplementedError
+
+    def records_so_far(self) -> Iterator[T]:
+        """Yield the transcript's records again, up to the one being handled. Rewinds need them."""
+        with Log(self.log.path) as log:
+            yield from takewhile(lambda _: log.offset < self.log.offset, log.records(self.shape))
 
     def chunks(self, path: str, cursor: str) -> Iterator[Chunk]:
         """Yield a JSON Lines file's exchanges from a cursor on; none if it has been deleted."""

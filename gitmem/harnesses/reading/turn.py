@@ -74,6 +74,7 @@ class Turn:
         self.started_at = self.ended_at = at
         self.prompt = tidy(prompt)
         self._plan = ""
+        self._rewound_since = 0.0
         self._steering: dict[str, float] = {}
         self._first_replies: list[Remark] = []
         self._middle_replies: deque[Remark] = deque(maxlen=MIDDLE_REPLIES)
@@ -114,6 +115,10 @@ class Turn:
         """Add something that the user said while the agent worked."""
         if (text := tidy(without_wrappers(text), MAX_STEERING)) and len(self._steering) < MAX_ITEMS:
             self._steering.setdefault(text, self.ended_at)
+
+    def rewind(self, since: float) -> None:
+        """Note that the user took back this turn, and those that began from a time on."""
+        self._rewound_since = min(filter(None, (since, self._rewound_since)), default=0.0)
 
     def plan(self, text: str) -> None:
         """Set the turn's plan, replacing an earlier one."""
@@ -180,6 +185,7 @@ class Turn:
             commit_calls=tuple(sorted(self._commit_calls, key=lambda call: call.at)),
             # Dated with the turn, since one command may write a file and commit it.
             snippets=tuple(edit_between("", "", code, self.started_at) for code in self._snippets),
+            rewound_since=self._rewound_since,
             shell_paths=tuple(sorted(self._shell_paths)),
         )
 
@@ -238,7 +244,7 @@ class SessionReader:
         else:
             # A command that the harness handles itself, such as /clear, is no conversation.
             matters = turn.answered or bool(turn.prompt and not turn.prompt.startswith("/"))
-        if matters:
+        if matters or exchange.rewound_since:
             self._closed.append(exchange)
 
     def drain(self) -> list[Exchange]:

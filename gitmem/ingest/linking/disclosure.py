@@ -142,6 +142,14 @@ class Disclosure:
             needed *= _ASIDE_FACTOR
         return len(words & topic) >= _FEWEST_SHARED_WORDS and share(words, topic) >= needed
 
+    def turns_down(self, talk: Exchange, work: Exchange, topic: Topic) -> bool:
+        """Return whether talk only refuses the offer with which the work just before it ended."""
+        request, offer = _request(talk), _last_sentence("".join(work.replies[-1:]))
+        is_offer = speech.is_question(offer) or bool(speech.as_proposal(offer))
+        is_refusal = len(SENTENCE_END.split(request)) == 1 and bool(speech.REFUSAL.match(request))
+        stays_on_it = bool(_words(offer) & _words("".join(talk.replies[-1:])))
+        return is_offer and is_refusal and stays_on_it and not is_personal(request, topic)
+
     def quotable(
         self, exchange: Exchange, earlier: Sequence[Exchange], commits: Sequence[Commit]
     ) -> tuple[Exchange, ...]:

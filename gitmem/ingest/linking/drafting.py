@@ -1,14 +1,17 @@
 """Making an exchange's memory from the parts of it that may be shared."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
 from gitmem.distillers import heuristic
-from gitmem.distillers.base import Distiller, Source
+from gitmem.distillers.base import Distiller, Draft, Source
 from gitmem.git.commits import Commit
 from gitmem.ingest.linking.disclosure import RULES, Disclosure
-from gitmem.model import Exchange, iso_time
+from gitmem.model import Dropped, Exchange, iso_time
 from gitmem.store.records import MemoryRecord
+from gitmem.warnings.detect import find_dropped, with_text
 from gitmem.workspace import Workspace
 
 _EARLIER_EXCHANGES = 3
@@ -47,13 +50,16 @@ def memory_of(
     source: Source | None = None,
 ) -> MemoryRecord | None:
     """Distil an exchange for the notes of these commits or, with none, for the journal."""
-    draft = _DISTILLER.distil(source or source_of(workspace, exchange, commits, disclosure))
+    source = source or source_of(workspace, exchange, commits, disclosure)
+    dropped = find_dropped(source)
+    draft = _DISTILLER.distil(source) or (Draft(exchange_core=dropped[0].text) if dropped else None)
     if draft is None:
         return None
     if commits:
         clean = partial(disclosure.text, exchange=exchange)
         core, context = clean(draft.exchange_core), clean(draft.specific_context)
         files = disclosure.files(exchange, commits)
+        dropped = tuple(_for_notes(each, clean, files) for each in dropped)
     else:
         # The details may quote the edits, in which paths were left as they stood.
         core, context = draft.exchange_core, workspace.redactor.text(draft.specific_context)
@@ -72,4 +78,10 @@ def memory_of(
         created_at=iso_time(exchange.started_at),
         distiller="heuristic",
         rules=RULES if commits else 0,
+        dropped=dropped,
     )
+
+
+def _for_notes(dropped: Dropped, clean: Callable[[str], str], files: Sequence[str]) -> Dropped:
+    public = dropped if dropped.path in files else replace(dropped, path="", lines=())
+    return with_text(public, clean(dropped.text))
