@@ -47,6 +47,8 @@ class Edit(Struct, frozen=True, kw_only=True):
     removed: tuple[str, ...] = ()
     around: tuple[str, ...] = ()
     """Some unchanged lines next to them, which tell where in the file it was."""
+    inferred: bool = False
+    """True if no diff was recorded, and the lines are only what a command or a tool spelled out."""
 
 
 class CommitCall(Struct, frozen=True, kw_only=True):

@@ -25,6 +25,14 @@ def judge(
     workspace: Workspace, placed: BlobAnchor, current: FileVersion, symbol: Symbol | None
 ) -> Freshness:
     """Compare one anchor with the symbol that its code became, or else with the whole file."""
+    verdict = _compare(workspace, placed, current, symbol)
+    # The code is as it was committed, but not as the conversation left it.
+    return "changed" if verdict == "current" and placed.anchor.altered else verdict
+
+
+def _compare(
+    workspace: Workspace, placed: BlobAnchor, current: FileVersion, symbol: Symbol | None
+) -> Freshness:
     anchor = placed.anchor
     if anchor.fingerprint and any(s.fingerprint == anchor.fingerprint for s in current.symbols):
         return "current"

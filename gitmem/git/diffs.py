@@ -12,12 +12,12 @@ from gitmem.git.repo import Repo
 _DIFF_TREE = (
     # Git takes a larger file for binary, and so does not diff it.
     *("-c", "core.bigFileThreshold=2m", "-c", "core.quotePath=false"),
-    *("diff-tree", "--stdin", "--always", "--root", "-r", "-M", "-U0", "--full-index"),
+    *("diff-tree", "--stdin", "--always", "--root", "-r", "-M", "--cc", "-U0", "--full-index"),
     *("--no-ext-diff", "--no-textconv", "--no-color", "--no-prefix", "--ignore-submodules"),
 )
 # Git repeats a line of input that is no commit, which tells us that the diff before it is whole.
 _END = b"the end\n"
-_HUNK = re.compile(rb"@@ -\S+ \+(\d+)(,0)?")
+_HUNK = re.compile(rb"@(@+) (?:-\S+ )+\+(\d+)")
 
 
 class Line(NamedTuple):
@@ -40,7 +40,10 @@ class FileDiff(Struct):
 def commit_diffs(
     repo: Repo, commits: Sequence[str], *, paths: Iterable[str] = (), fetch: bool = True
 ) -> Iterator[tuple[str, list[FileDiff]]]:
-    """Diff each commit, in order. Merges come out empty, and so do commits that lack objects."""
+    """Diff each commit, in order. A commit that lacks objects comes out empty.
+
+    The diff of a merge holds the lines that no parent has: those written to resolve a conflict.
+    """
     env = {} if fetch else {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
     done = 0
     while done < len(commits):
@@ -60,21 +63,25 @@ def _parse(output: Iterator[bytes]) -> Iterator[list[FileDiff]]:
     files: list[FileDiff] = []
     file = FileDiff()
     number = 0  # Zero until a file's first hunk, so that content is never taken for a header.
+    parents = 1
     for line in output:
-        mark = line[:1]
-        if number and mark == b"+":
-            file.added.append(Line(number, line[1:]))
-            number += 1
-        elif number and mark == b"-":
-            file.removed.append(Line(number, line[1:]))
+        marks, text = line[:parents], line[parents:]
+        if number and not marks.strip(b"+- "):
+            if b"-" not in marks:
+                if b" " not in marks:
+                    file.added.append(Line(number, text))
+                number += 1
+            elif parents == 1:
+                file.removed.append(Line(number, text))
         elif hunk := _HUNK.match(line):
             if not number and file.path:
                 files.append(file)
-            number = max(int(hunk[1]), 1)
+            parents, number = len(hunk[1]), max(int(hunk[2]), 1)
         elif line.startswith(b"diff "):
             file, number = FileDiff(), 0
         elif line.startswith(b"index "):
-            blobs = line.split()[1].decode().split("..")
+            old, new = line.split()[1].decode().split("..")
+            blobs = old.partition(",")[0], new
             file.old_blob, file.blob = (blob if blob.strip("0") else "" for blob in blobs)
         elif line.startswith(b"--- "):
             file.old_path = _path(line)

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from msgspec import Raw, Struct
 
 from gitmem.harnesses.base import Chunk, Event, HookSpec, Session, configured, entries
-from gitmem.harnesses.reading.edits import edit_between, marked_edit
+from gitmem.harnesses.reading.edits import absolute, edit_between, marked_edit
 from gitmem.harnesses.reading.records import RecordReader, decode, records, text_of
 from gitmem.harnesses.reading.turn import MAX_ITEMS, Turn, from_iso, tidy
 from gitmem.model import Edit
@@ -207,6 +207,19 @@ class _Hunk(Struct):
     lines: tuple[str, ...] = ()
 
 
+class _FileDiff(Struct, rename="camel"):
+    file_path: str = ""
+    hunks: tuple[_Hunk, ...] = ()
+
+
+class _ShellDiff(Struct):
+    files: tuple[_FileDiff, ...] = ()
+
+
+class _ShellResult(Struct, rename="camel"):
+    bash_edit_diff: _ShellDiff | None = None
+
+
 class _Result(Struct, rename="camel"):
     structured_patch: tuple[_Hunk, ...] = ()
     original_file: Raw = _ABSENT
@@ -345,7 +358,8 @@ class _Tools:
                 self._result(turn, block, record, at)
 
     def _call(self, block: _Block) -> None:
-        is_wanted = block.name in _KNOWN_TOOLS or b"```" in bytes(block.input)
+        is_known = block.name in _KNOWN_TOOLS or block.name.startswith("mcp__")
+        is_wanted = is_known or b"```" in bytes(block.input)
         if is_wanted and block.id not in self._finished:
             self._waiting[block.id] = block
             if len(self._waiting) > _MAX_WAITING_CALLS:
@@ -361,8 +375,12 @@ class _Tools:
                 return
         if call and call.name not in _KNOWN_TOOLS:
             # Such as a subagent's task or a ticket: the work itself may leave no record here.
-            for value in (decode(dict, call.input) or {}).values():
+            arguments = decode(dict, call.input) or {}
+            for value in arguments.values():
                 turn.dictate(value if isinstance(value, str) else "")
+            if not block.is_error:
+                self._finished.add(call.id)
+                turn.other_tool(call.name, arguments, at)
             return
         if call is None or (given := decode(_Input, call.input)) is None:
             return
@@ -370,7 +388,9 @@ class _Tools:
         if call.name == "Bash":
             output = text_of(block.content) if block.is_error or "commit" in given.command else ""
             if not output.startswith("<tool_use_error>"):
-                turn.shell(given.command, output, at, failed=bool(block.is_error))
+                cwd, failed = record.cwd or turn.cwd, bool(block.is_error)
+                recorded = _shell_edits(record, cwd, at)
+                turn.shell(given.command, output, at, failed=failed, cwd=cwd, recorded=recorded)
             return
         result = decode(_Result, record.tool_use_result) or _Result()
         if call.name == "ExitPlanMode":
@@ -486,10 +506,20 @@ def _replies(record: _Record) -> list[str]:
     return [] if message.model == "<synthetic>" else [b.text for b in message.blocks if b.text]
 
 
+def _shell_edits(record: _Record, cwd: str, at: float) -> list[Edit]:
+    """Return the diffs that Claude Code takes of a shell command, in the modes in which it does."""
+    result = decode(_ShellResult, record.tool_use_result)
+    files = result.bash_edit_diff.files if result and result.bash_edit_diff else ()
+    return [marked_edit(absolute(cwd, file.file_path), _lines(file.hunks), at) for file in files]
+
+
+def _lines(hunks: tuple[_Hunk, ...]) -> list[str]:
+    return [line.removesuffix("\r") for hunk in hunks for line in hunk.lines]
+
+
 def _edit(path: str, given: _Input, result: _Result, at: float) -> Edit:
     # The patch is best: it has whole lines, every place replaced, and the user's own changes.
-    lines = [line.removesuffix("\r") for hunk in result.structured_patch for line in hunk.lines]
-    if lines:
+    if lines := _lines(result.structured_patch):
         return marked_edit(path, lines, at)
     replacements = given.edits or (given,)
     before = "\n".join(replacement.old_string for replacement in replacements)

@@ -171,7 +171,7 @@ class Capture:
                 for lines in (edit.added, edit.removed, edit.around)
             )
             path = secrets(edit.path)
-            return Edit(path=path, at=edit.at, added=added, removed=removed, around=around)
+            return replace(edit, path=path, added=added, removed=removed, around=around)
 
         return Exchange(
             id=exchange.id,

@@ -135,7 +135,7 @@ class PendingCommits:
             self.tips.add(head)
 
     def commits(self, pending_since: float | None) -> list[str]:
-        """Return them oldest first, without merges. The oldest new exchange is `pending_since`."""
+        """Return them oldest first. The oldest new exchange is `pending_since`."""
         cache = self._workspace.cache
         anchored = cache.stamp(UNLINKED_SINCE)
         news = _earliest(pending_since, epoch_time(anchored) if anchored else None)
@@ -163,7 +163,7 @@ class PendingCommits:
         repo = self._workspace.repo
         rows = repo.lines(
             *_REV_LIST,
-            *("--parents", "--date-order", "--reverse", "--no-merges"),
+            *("--parents", "--date-order", "--reverse"),
             *([f"--max-age={floor}"] if floor > 0 else []),
             stdin=self._revisions(excluded),
         )

@@ -95,6 +95,10 @@ class Anchor(Record, tag="anchor", frozen=True, kw_only=True):
     reasons: tuple[ChangeReason, ...] = ()
     clock: Count = 0
     """Rises when the anchor is written again with other reasons."""
+    inferred: bool = False
+    """True if the edit is known only from what a command or an unknown tool spelled out."""
+    altered: bool = False
+    """True if somebody changed a value in the lines, between the edit and its commit."""
 
     def covers(self, line: int) -> bool:
         return any(first <= line <= last for first, last in self.lines)

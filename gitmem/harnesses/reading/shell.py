@@ -43,7 +43,10 @@ _READERS = frozenset(
 _GIT_READERS = frozenset({"add", "blame", "commit", "diff", "grep", "log", "show", "status"})
 # Each argument of these is a path, even one with no slash or dot.
 _FILE_TOOLS = frozenset({"cp", "install", "ln", "mv", "rm", "rsync", "tee", "touch", "truncate"})
-_IN_PLACE = re.compile(r"-[A-Za-z]*i|--in-place")
+_FROM_HISTORY = re.compile(
+    rf"{_GIT}\s+(?:(?:checkout|switch)(?!\s+-[bc]\s)|pull|merge|rebase|stash|reset|restore"
+    r"|cherry-pick|clean)(?![\w-])|\bgh\s+pr\s+checkout"
+)
 _REDIRECT = re.compile(r"""(?:[^"'>]|"[^"]*"|'[^']*')*>+(.*)""", re.DOTALL)
 _NAME = re.compile(r"[\w.~@+/-]+")
 
@@ -91,8 +94,8 @@ def _subject(message: str) -> str:
     return " ".join(line.strip() for line in message.partition("\n\n")[0].split("\n"))
 
 
-def _messages(command: str) -> Iterator[str]:
-    """Yield the message of each `git commit` in a command; empty if the command has none."""
+def commands_with_input(command: str) -> Iterator[tuple[list[str], str]]:
+    """Yield the quoted words of each command in a script, and the text of its here-documents."""
     heredocs: list[str] = []
 
     def set_aside(match: re.Match[str]) -> str:
@@ -103,10 +106,17 @@ def _messages(command: str) -> Iterator[str]:
     for words in simple_commands(script.replace("\\\n", " ")):
         if words[0] in ("bash", "sh", "zsh") and len(words) > 2 and words[1] in ("-c", "-lc"):
             restored = _MARKER.sub(lambda m: f"<<E_\n{heredocs[int(m[1])]}E_", unquote(words[2]))
-            yield from _messages(restored)
-        elif "commit" in words and "--dry-run" not in words and _is_commit(words):
+            yield from commands_with_input(restored)
+        else:
+            yield words, "\n".join(heredocs[int(n)] for n in _MARKER.findall(" ".join(words)))
+
+
+def _messages(command: str) -> Iterator[str]:
+    """Yield the message of each `git commit` in a command; empty if the command has none."""
+    for words, document in commands_with_input(command):
+        if "commit" in words and "--dry-run" not in words and _is_commit(words):
             paragraphs = [text for text in _message_arguments(words) if "\0" not in text]
-            paragraphs += [heredocs[int(n)] for n in _MARKER.findall(" ".join(words))]
+            paragraphs += [document] if document else []
             message = "\n\n".join(paragraph.strip() for paragraph in paragraphs)
             yield message if len(message) <= MAX_COMMIT_MESSAGE else _whole_lines(message)
 
@@ -180,11 +190,38 @@ def _redirected(words: list[str]) -> Iterator[str]:
             yield unquote((redirect[1] or following).partition("<")[0])
 
 
+def output_files(words: list[str]) -> Iterator[str]:
+    """Yield the files that a command's standard output is sent to."""
+    for word, following in zip(words, [*words[1:], ""], strict=True):
+        if not word.startswith("2>") and (redirect := _REDIRECT.fullmatch(word)):
+            yield from filter(None, [unquote((redirect[1] or following).partition("\0")[0])])
+
+
+def without_redirections(words: list[str]) -> list[str]:
+    """Return a command's program and arguments, without variables that are set before it."""
+    kept: list[str] = []
+    for previous, word in zip(["", *words], words, strict=False):
+        is_redirection = re.match(r"\d?[<>]|\0", word) or re.fullmatch(r"\d?[<>]+", previous)
+        if not is_redirection and (kept or not re.match(r"\w+=|(?:sudo|env|do|then)$", word)):
+            kept.append(word)
+    return kept
+
+
+def edits_in_place(arguments: list[str]) -> bool:
+    """Return whether the arguments of `sed` or `perl` have it change its files."""
+    return any(re.match(r"-[A-Za-z\d]*i|--in-place", argument) for argument in arguments)
+
+
+def takes_from_history(command: str) -> bool:
+    """Return whether a command has git change files, so that its diff is not the agent's work."""
+    return bool(_FROM_HISTORY.search(command))
+
+
 def _only_reads(program: str, arguments: list[str]) -> bool:
     if program == "git":
         return bool(arguments) and arguments[0] in _GIT_READERS
     if program == "sed":
-        return not any(map(_IN_PLACE.match, arguments))
+        return not edits_in_place(arguments)
     if program == "find":
         return not any(argument.startswith(("-exec", "-delete")) for argument in arguments)
     return program in _READERS

@@ -2,7 +2,9 @@
 
 import re
 from collections import deque
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -134,7 +136,7 @@ class Turn:
         """Add successful edits. Past the size limit, only their files and times are kept."""
         for edit in edits:
             lines = edit.added + edit.removed
-            if not edit.path or not lines or len(self._edits) >= MAX_EDITS:
+            if not edit.path or not (lines or edit.inferred) or len(self._edits) >= MAX_EDITS:
                 continue
             size = sum(map(len, lines)) + len(lines)
             if self._edited_characters + size > MAX_EDITED_CHARACTERS:
@@ -149,12 +151,32 @@ class Turn:
             self._commit_calls.append(call)
             self.touch(call.at)
 
-    def shell(self, command: str, output: str, at: float, *, failed: bool = False) -> None:
-        """Add what a finished shell command tells: its commits, files and error."""
-        from gitmem.harnesses.reading import shell  # Its patterns take 3 ms to compile.
+    def shell(
+        self,
+        command: str,
+        output: str,
+        at: float,
+        *,
+        failed: bool = False,
+        cwd: str = "",
+        recorded: Sequence[Edit] = (),
+    ) -> None:
+        """Add what a finished shell command tells: its edits, commits and error.
+
+        `recorded` holds the diffs that the harness took of it. Without any, edits are inferred.
+        """
+        from gitmem.harnesses.reading import inferred, shell  # Their patterns take 4 ms to compile.
 
         self._shell_paths.update(shell.written_paths(command))
-        for call in shell.commit_calls(command, output, at, failed=failed):
+        calls = shell.commit_calls(command, output, at, failed=failed)
+        # An edit must be older than its commit, which the same command may have made.
+        written_at = max([self.started_at, *(e.at for e in self._edits)]) if calls else at
+        if recorded and not shell.takes_from_history(command):
+            self.edit(*(replace(edit, at=written_at) for edit in recorded))
+        else:
+            # A command often writes a file, and then fails in the tests that are chained to it.
+            self.edit(*inferred.from_command(command, cwd or self.cwd, written_at, self._edits))
+        for call in calls:
             self.commit(call)
         if failed and not shell.runs_loci(command):
             excerpt = shell.error_excerpt(re.sub(_OWN_OUTPUT, "", output))
@@ -162,6 +184,12 @@ class Turn:
         elif not failed:
             for code in shell.heredocs(command):
                 self._snippet(code)
+
+    def other_tool(self, name: str, arguments: Any, at: float) -> None:
+        """Add the edits that a successful call of an unknown tool spells out."""
+        from gitmem.harnesses.reading import inferred
+
+        self.edit(*inferred.from_tool(name, arguments, self.cwd, at))
 
     def exchange(self) -> Exchange:
         replies = (*self._first_replies, *self._middle_replies, *self._last_replies)

@@ -1,7 +1,7 @@
 """Turning the lines that a memory accounts for into anchors, one for each symbol."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from itertools import islice
 
 from msgspec.structs import replace
@@ -27,6 +27,8 @@ def anchors_for(
     removed: Iterable[Line],
     at: float,
     basis: Basis,
+    inferred: bool = False,
+    altered: Set[int] = frozenset(),
 ) -> list[BlobAnchor]:
     """Return an anchor for each symbol in which a memory added or removed these lines."""
     groups: dict[Symbol | None, tuple[list[Line], list[Line]]] = defaultdict(lambda: ([], []))
@@ -58,6 +60,8 @@ def anchors_for(
             removed=pack_hashes(islice(sorted(old_hashes), _MAX_ENTRIES)),
             at=iso_time(at),
             basis=basis,
+            inferred=inferred,
+            altered=not new_hashes.isdisjoint(altered),
         )
         anchors.append(BlobAnchor(diff.blob or diff.old_blob, anchor))
     return anchors

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from gitmem.fingerprint import line_hashes
 from gitmem.git.commits import Commit
-from gitmem.ingest.linking import rewrap
+from gitmem.ingest.linking import inexact, rewrap
 from gitmem.ingest.linking.evidence import (
     DAY,
     MAX_WAIT,
@@ -15,7 +15,7 @@ from gitmem.ingest.linking.evidence import (
     ChangedFile,
     Evidence,
 )
-from gitmem.ingest.linking.match import HALF, MOST, Match, overlap
+from gitmem.ingest.linking.match import HALF, MOST, NEARLY_ALL, Match, overlap
 from gitmem.model import epoch_time
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.workspace import Workspace
@@ -23,7 +23,8 @@ from gitmem.workspace import Workspace
 # Git's times are whole seconds, and a transcript may stamp an edit a moment after it was made.
 CLOCK_SLACK = 2
 _REWRAP_WINDOW = 7 * DAY
-_SNIPPET_WINDOW = 2 * DAY
+_SNIPPET_WINDOW = _INEXACT_WINDOW = 2 * DAY
+_WHOLE_FILE_WINDOW = DAY // 4
 # In characters: less code than this is not recognised in another file.
 _ENOUGH_TO_MOVE = 24
 
@@ -114,7 +115,58 @@ class Candidates:
                         added, match.removed = rewrap.by_replacement(change, authored)
                         if added:
                             match.add(rewrap.Rewrapped(added, 1))
+            self._add_inexact(commit, change, matches)
         return [match for match in matches if match.added or match.removed or match.rewrapped]
+
+    def _add_inexact(self, commit: Commit, change: ChangedFile, matches: list[Match]) -> None:
+        """Offer the lines that no edit holds as they are to recent edits, the newest first."""
+        left = _unexplained(change, matches).difference(*(match.rewrapped for match in matches))
+        left -= change.removed.all
+        edited = sorted((m for m in matches if m.authored.edit), key=lambda m: -m.authored.at)
+        for match in edited:
+            authored = match.authored
+            if not left or not authored.added:
+                continue
+            if change.diff.path.endswith(".ipynb"):
+                match.add(inexact.in_notebook(change.added, left, authored))
+            # If a later session has worked on the file, what differs is more likely its doing.
+            is_last = authored.session == edited[0].authored.session
+            is_recent = commit.authored_at - authored.at <= _INEXACT_WINDOW
+            if not (is_last and is_recent) or self._is_spent(authored, commit):
+                continue
+            if not authored.is_inferred:
+                found, altered = inexact.touched_up(change, left - match.rewrapped, authored)
+                # A few similar lines are common. All of an edit in similar lines is not.
+                if match.share_present + found.share >= NEARLY_ALL:
+                    match.add(found)
+                    match.altered = altered
+            elif lines := inexact.by_new_words(change, left, authored):
+                match.add(rewrap.Rewrapped(lines, 1))
+            left -= match.rewrapped
+
+    def replacer(self, commit: Commit, path: str) -> AuthoredLines | None:
+        """Return the command, such as `cp`, that replaced a whole file just before a commit."""
+        since, until = commit.authored_at - _WHOLE_FILE_WINDOW, commit.committed_at + CLOCK_SLACK
+        recent = [
+            authored for authored in self._evidence.edits(path) if since <= authored.at <= until
+        ]
+        whole = [
+            a for a in recent if a.edit and a.is_inferred and not (a.edit.added or a.edit.removed)
+        ]
+        return whole[-1] if whole and not self._is_spent(whole[-1], commit) else None
+
+    def _is_spent(self, authored: AuthoredLines, commit: Commit) -> bool:
+        """Return whether an edit has gone into one of a commit's ancestors already."""
+        is_ancestor = self._workspace.commits.is_ancestor
+        return any(
+            is_ancestor(earlier, commit.id)
+            for earlier in {
+                anchor.commit
+                for anchor in self._evidence.anchors(authored.memory)
+                if anchor.path == authored.path and epoch_time(anchor.at) >= int(authored.at)
+            }
+            - {commit.id}
+        )
 
     def _from_other_files(
         self, commit: Commit, change: ChangedFile, moved: set[int]

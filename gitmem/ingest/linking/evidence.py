@@ -45,6 +45,13 @@ class AuthoredLines:
         """The commit that the lines were anchored to; empty for an edit in the journal."""
         return self.anchors[0].commit if self.anchors else ""
 
+    @property
+    def is_inferred(self) -> bool:
+        """Whether no diff was recorded of these lines. A snippet has none either."""
+        if self.edit:
+            return self.edit.inferred or not self.path
+        return all(anchor.inferred for anchor in self.anchors)
+
     @cached_property
     def copies(self) -> Counter[int]:
         """How often each line was written. From anchors, only in how many symbols."""

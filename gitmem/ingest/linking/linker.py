@@ -18,7 +18,7 @@ from gitmem.ingest.linking.candidates import CLOCK_SLACK, Candidates
 from gitmem.ingest.linking.evidence import AuthoredLines, ChangedFile, Evidence
 from gitmem.ingest.linking.match import Fit, Match, choose, owners
 from gitmem.model import CALL_WINDOW, Symbol, symbol_at
-from gitmem.store.records import Basis
+from gitmem.store.records import Basis, unpack_hashes
 from gitmem.workspace import Workspace
 
 _CONTEXT_LINES = 4
@@ -50,6 +50,8 @@ class Linker:
             yield self._link(commit, [ChangedFile(diff) for diff in diffs])
 
     def _link(self, commit: Commit, changes: list[ChangedFile]) -> Links:
+        if len(commit.parents) > 1 and not any(change.diff.added for change in changes):
+            return Links(commit, set(), [])  # Nobody wrote a line of a clean merge.
         committer, committer_session = self._committing_exchange(commit)
         known = self._cache.on_commit(commit.id)
         chosen = choose(
@@ -62,8 +64,9 @@ class Linker:
         anchors: list[BlobAnchor] = []
         for change in changes:
             own = [match for match in chosen if match.change is change]
-            if own or committer:
-                anchors += self._anchor(commit, change, own, committer)
+            replacer = self._candidates.replacer(commit, change.diff.path)
+            if own or committer or replacer:
+                anchors += self._anchor(commit, change, own, committer, replacer)
         memories = {committer, *(anchor.id for _, anchor in anchors)} - {""}
         origins = {a.commit for match in chosen for a in self._candidates.earlier_anchors(match)}
         for origin in origins:
@@ -72,9 +75,18 @@ class Linker:
         return Links(commit, memories - {memory.id for memory in known}, anchors)
 
     def _anchor(
-        self, commit: Commit, change: ChangedFile, matches: list[Match], committer: str
+        self,
+        commit: Commit,
+        change: ChangedFile,
+        matches: list[Match],
+        committer: str,
+        replacer: AuthoredLines | None,
     ) -> list[BlobAnchor]:
-        """Return one file's anchors. Unmatched lines go to the exchange that ran `git commit`."""
+        """Return one file's anchors.
+
+        Unmatched lines go to the exchange that replaced the whole file, or else ran `git commit`.
+        """
+        committer = replacer.memory if replacer else committer
         diff = change.diff
         owning = [match for match in matches if match.authored.basis != "carrier"]
         symbols = self._workspace.tracker.outline(diff.path, diff.blob) if diff.blob else ()
@@ -100,11 +112,10 @@ class Linker:
             if match.authored.basis == "carrier":
                 shares[match.authored.memory, "carrier"] = (diff.added, diff.removed)
 
-        all_authored = sorted(
-            (match.authored for match in matches), key=lambda authored: authored.at
-        )
-        times = {authored.memory: authored.at for authored in all_authored}
-        earlier = [anchor for authored in all_authored for anchor in authored.anchors]
+        sources = [*(match.authored for match in matches), *filter(None, [replacer])]
+        times = {authored.memory: authored.at for authored in sorted(sources, key=lambda a: a.at)}
+        inferred = times.keys() - {a.memory for a in sources if not a.is_inferred}
+        earlier = [anchor for authored in sources for anchor in authored.anchors]
         return [
             with_earlier_reasons(placed, earlier)
             for (id, basis), (added, removed) in shares.items()
@@ -114,6 +125,8 @@ class Linker:
                 removed=removed,
                 at=times.get(id, commit.authored_at),
                 basis=basis,
+                inferred=id in inferred,
+                altered=_altered(match for match in matches if match.authored.memory == id),
             )
         ]
 
@@ -161,3 +174,12 @@ class Linker:
         """Return a rewritten commit's memories that have no lines to be matched by."""
         anchored = {a.id for _, a in self._cache.anchors_at(origin) if a.basis != "hand"}
         return {memory.id for memory in self._cache.on_commit(origin)} - anchored
+
+
+def _altered(matches: Iterable[Match]) -> set[int]:
+    """Return the lines in which a value was changed, before this commit or before its original."""
+    lines: set[int] = set()
+    for match in matches:
+        marked = (anchor.added for anchor in match.authored.anchors if anchor.altered)
+        lines |= match.altered | unpack_hashes("".join(marked))
+    return lines

@@ -15,7 +15,7 @@ from gitmem.ingest.linking.rewrap import Rewrapped
 # Weights are characters of squeezed code.
 _SOME_CODE, _A_FULL_LINE, _MUCH_CODE = 20, 40, 120
 # Shares of an edit's lines, or of a file's diff.
-_FAIR_SHARE, HALF, MOST, _NEARLY_ALL = 0.25, 0.5, 0.6, 0.8
+_FAIR_SHARE, HALF, MOST, NEARLY_ALL = 0.25, 0.5, 0.6, 0.8
 _RECENT = 6 * 3600
 
 # How many lines away a neighbour may be.
@@ -35,11 +35,14 @@ class Match:
     removed: set[int]
     rewrapped: set[int] = field(default_factory=set)
     rewrapped_share: float = 0
+    altered: set[int] = field(default_factory=set)
+    """The lines in which somebody changed a value before the commit."""
     is_rewrite: bool = False
     """Whether most of the commit that these lines were first in is in this one too."""
 
     def add(self, found: Rewrapped) -> None:
-        self.rewrapped, self.rewrapped_share = found
+        self.rewrapped |= found.hashes
+        self.rewrapped_share += found.share
 
     def drop(self, added: Iterable[int], removed: Iterable[int]) -> None:
         self.added.difference_update(added)
@@ -89,7 +92,7 @@ class Match:
         if weight >= _MUCH_CODE:  # 4
             return present >= (_FAIR_SHARE if is_recent else HALF) or of_change >= _FAIR_SHARE
         if present < HALF:  # 5
-            return of_change >= _NEARLY_ALL and weight >= _A_FULL_LINE
+            return of_change >= NEARLY_ALL and weight >= _A_FULL_LINE
         if of_change >= HALF or self._replaces_the_same:  # 6
             return weight >= _SOME_CODE or present == 1 or of_change >= HALF
         if present == 1:  # 7
@@ -137,7 +140,12 @@ def choose(
     def strength(match: Match) -> tuple[bool, bool, int, float]:
         authored = match.authored
         in_time = authored.at <= authored_at + 1
-        return authored.basis == "edit" and bool(authored.path), in_time, match.weight, authored.at
+        return (
+            authored.basis == "edit" and not authored.is_inferred,
+            in_time,
+            match.weight,
+            authored.at,
+        )
 
     chosen: list[Match] = []
 

@@ -1,0 +1,160 @@
+"""Inferring edits from a shell command or an unknown tool's input, where no diff was recorded.
+
+An inferred edit is a guess: it holds the text that the call spells out, for each file that the
+call writes. It becomes a link only if a commit has that text in that file. One with no text says
+only that the whole file was replaced, as by `cp`.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from gitmem.harnesses.reading import shell
+from gitmem.harnesses.reading.edits import (
+    absolute,
+    diff_edit,
+    edit_between,
+    patch_edits,
+    requested_patch,
+    text_field,
+)
+from gitmem.model import Edit
+
+# A script that names more files than this mostly reads them.
+_MAX_FILES_IN_SCRIPT = 8
+_MAX_COMMAND = 200_000
+
+_INTERPRETER = re.compile(r"(?:python[\d.]*|node|bun|deno|ruby|perl|php|uv)")
+_WRITES = re.compile(r"""(?i)write|\.dump\(|file_put_contents|inplace|["'][wa>]\+?["']""")
+_STRING = re.compile(r'''(?s)("""|\'\'\'|["'`])((?:\\.|(?!\1)[^\\])*+)\1''')
+_ESCAPE = re.compile(r"""\\([nt\\"'`/&$|])""")
+_FILE_NAME = re.compile(r"[\w~@./-]*(?:\w\.[A-Za-z]\w{0,9}|file)")
+_SUBSTITUTION = re.compile(
+    r"(?s)(?<![A-Za-z])s([/|#@,:!])((?:\\.|(?!\1).)*+)\1((?:\\.|(?!\1).)*+)\1"
+)
+_INSERTION = re.compile(r"(?s)(?:^|[\d$/]) ?[aic](?:\\\n?| )(.+)")
+_FILE_HEADER = re.compile(r"(?m)^--- [^\n]*\n\+\+\+ (?:b/)?([^\t\n]+)[^\n]*\n(?=@@)")
+_WRITING_TOOL = re.compile(r"(?i)write|edit|replace|insert|create|patch|append|update|modify|apply")
+_PATH_KEY = r"\w*path\w*|(?:target)?file(?:name)?|uri"
+_OLD_KEY = re.compile(r"(?i)old|search|find|pattern|needle|original")
+
+
+def from_command(command: str, cwd: str, at: float, earlier: Sequence[Edit]) -> Iterator[Edit]:
+    """Yield the edits that a command spells out. It may copy a file that an `earlier` one wrote."""
+    if len(command) > _MAX_COMMAND:
+        return
+    known = list(earlier)
+    piped = ""
+    for words, document in shell.commands_with_input(command):
+        program, *arguments = map(shell.unquote, shell.without_redirections(words) or [""])
+        program = os.path.basename(program)
+        if program in ("cd", "pushd") and arguments:
+            cwd = absolute(cwd, arguments[-1])
+            continue
+        printed = _printed(program, arguments, document)
+        targets = list(shell.output_files(words))
+        operands = [argument for argument in arguments if not argument.startswith("-")]
+        given, piped = document or piped, printed
+        if program == "tee":
+            found = [_written(path, given, at) for path in operands]
+        elif program in ("cp", "mv", "install") and len(operands) == 2:
+            found = _copied(absolute(cwd, operands[0]), operands[1], known, at)
+        elif program in ("patch", "apply_patch") or (program == "git" and "apply" in operands[:2]):
+            found = _patched(given, cwd, at)
+        elif program in ("sed", "gsed", "perl") and shell.edits_in_place(arguments):
+            found = _substituted(operands, at)
+        elif _INTERPRETER.fullmatch(program) and not targets:
+            found = _scripted(given or max(arguments, key=len, default=""), at)
+        else:
+            found = [_written(path, printed, at) for path in targets]
+        for edit in found:
+            path = absolute(cwd, edit.path)
+            if path and not re.search(r"[$*\0]|^/dev/\w+$", path):
+                known.append(replace(edit, path=path, inferred=True))
+                yield known[-1]
+
+
+def from_tool(name: str, arguments: Any, cwd: str, at: float) -> list[Edit]:
+    """Return the edits in the input of a tool that we do not know, such as an MCP server's."""
+    if not _WRITING_TOOL.search(name.rpartition("__")[2]):
+        return []
+    path = text_field(arguments, _PATH_KEY)
+    texts = [(key, text) for key, text in _texts("", arguments) if text != path]
+    found = [edit for _, text in texts for edit in _patched(text, cwd, at)]
+    if not found and path:
+        texts = [(key, text) for key, text in texts if not re.search("(?i)path|mode|messag", key)]
+        old = "\n".join(text for key, text in texts if _OLD_KEY.match(key))
+        new = "\n".join(text for key, text in texts if not _OLD_KEY.match(key))
+        found = [edit_between(path, old, new, at)] if new else []
+    return [replace(edit, path=absolute(cwd, edit.path), inferred=True) for edit in found]
+
+
+def _texts(key: str, value: Any) -> Iterator[tuple[str, str]]:
+    """Yield each text in a tool's input, with its key."""
+    if isinstance(value, str):
+        yield key, value
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            yield from _texts(name, item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(key, item)
+
+
+def _printed(program: str, arguments: list[str], document: str) -> str:
+    """Return what a command prints, as far as it spells that out."""
+    if program in ("echo", "printf"):
+        words = (word for word in arguments if word not in ("-e", "-n", r"%s\n", "%s"))
+        return _unescaped(("\n" if program == "printf" else " ").join(words))
+    return document if program == "cat" else ""
+
+
+def _written(path: str, text: str, at: float) -> Edit:
+    return edit_between(path, "", text, at)
+
+
+def _copied(source: str, target: str, known: Sequence[Edit], at: float) -> list[Edit]:
+    if target.endswith(("/", ".")):
+        target = os.path.join(target, os.path.basename(source))
+    written = [replace(edit, path=target, at=at) for edit in known if edit.path == source]
+    return written or [Edit(path=target, at=at)]
+
+
+def _patched(patch: str, cwd: str, at: float) -> list[Edit]:
+    if requested_patch(patch):
+        return patch_edits(cwd, patch, at)
+    _, *parts = _FILE_HEADER.split(patch)
+    return [diff_edit(path, diff, at) for path, diff in zip(parts[::2], parts[1::2], strict=True)]
+
+
+def _substituted(operands: list[str], at: float) -> list[Edit]:
+    """Return the edits of `sed -i` or `perl -i`. Its operands are scripts, and then files."""
+    files = [word for word in operands[1:] if re.fullmatch(r"[\w~@+./ -]+", word)]
+    files = [file for file in files if not re.fullmatch(r"s/.*/.*/\w*|/.*/d|\d+ ?[aicd]\b.*", file)]
+    removed, added = [], []
+    for script in (word for word in operands if word not in files):
+        pairs = _SUBSTITUTION.findall(script)
+        removed += [re.sub(r"\\(\W)", r"\1", old.strip("^$")) for _, old, _ in pairs]
+        texts = [new for _, _, new in pairs] or _INSERTION.findall(script)
+        added += [_unescaped(re.sub(r"[\\$]\d", " ", text)) for text in texts]
+    edit = edit_between("", "\n".join(removed), "\n".join(added), at)
+    return [replace(edit, path=file) for file in files if edit.added or edit.removed]
+
+
+def _scripted(script: str, at: float) -> list[Edit]:
+    """Return the strings of a script that writes files, as an edit of each file that it names."""
+    if not _WRITES.search(script):
+        return []
+    strings = [_unescaped(text) for _, text in _STRING.findall(script)]
+    files = list(dict.fromkeys(filter(_FILE_NAME.fullmatch, strings)))
+    text = "\n".join(string.strip("\n") for string in strings if string not in files)
+    if not text.strip() or len(files) > _MAX_FILES_IN_SCRIPT:
+        return []
+    return [_written(file, text, at) for file in files]
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), text)

@@ -1,0 +1,147 @@
+"""Edits that no edit tool made, or that a commit holds in another form."""
+
+import json
+
+import pytest
+
+BASE = """\
+def send(request):
+    timeout = 5
+    return post(request, timeout)
+
+
+def close(socket):
+    socket.shutdown()
+"""
+NEW_LINE = "    timeout = min(request.deadline, GATEWAY_LIMIT, 47)"
+CHANGED = BASE.replace("    timeout = 5", NEW_LINE)
+WHY = "Cap the timeout, because the gateway drops idle sockets."
+
+
+@pytest.fixture
+def code(project):
+    project.commit("Start", {"net.py": BASE, "lib/template.py": CHANGED})
+    return project
+
+
+def memories_of(project, target):
+    project.loci("index")
+    found = project.json("context", target)["memories"]
+    return [memory for memory in found if memory["match"] == "line"]
+
+
+def session_of(project, target):
+    return next((memory["session"] for memory in memories_of(project, target)), None)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sed -i 's/timeout = 5/timeout = min(request.deadline, GATEWAY_LIMIT, 47)/' net.py",
+        r"cd lib && sed -E -i.bak -e 's|(timeout =) [0-9]+|\1 GATEWAY_LIMIT|' ../net.py",
+        "perl -pi -e 's/= 5/= GATEWAY_LIMIT/' net.py",
+        "sed -i '1a\\    request.cap(GATEWAY_LIMIT)' net.py",
+        f"cat > net.py <<'EOF'\n{CHANGED}EOF",
+        f"cat <<'EOF' | tee net.py >/dev/null\n{CHANGED}EOF",
+        f"cat >../draft.py <<EOF\n{CHANGED}EOF\nmv ../draft.py net.py",
+        "cp lib/template.py net.py",
+        "python3 - <<'PY'\nfrom pathlib import Path\np = Path('net.py')\n"
+        "p.write_text(p.read_text().replace('= 5', '= GATEWAY_LIMIT'))\nPY",
+        "git apply --unidiff-zero <<'EOF'\n--- a/net.py\n+++ b/net.py\n@@ -2 +2 @@\n"
+        f"-    timeout = 5\n+{NEW_LINE}\nEOF",
+    ],
+)
+def test_a_shell_edit_that_the_user_commits_is_linked_as_inferred(code, command):
+    session = code.session().turn(WHY).bash(command)
+    code.git("commit", "-am", "Change")
+    assert session_of(code, "net.py:2") == session.id
+    assert '"inferred":true' in code.git("notes", "--ref=loci", "show", "HEAD:net.py")
+
+
+def test_a_command_that_edits_and_commits_is_linked(code):
+    session = code.session().turn(WHY)
+    session.bash("echo 'GATEWAY_LIMIT = 47' >> net.py && git commit -qam Limit")
+    assert session_of(code, "net.py:8") == session.id
+
+
+def test_a_shell_edit_that_was_thrown_away_is_not_linked(code):
+    code.session().turn(WHY).bash("sed -i 's/= 5/= GATEWAY_LIMIT/' net.py")
+    code.commit("By hand", {"net.py": BASE.replace("= 5", "= patience(request)")})
+    assert session_of(code, "net.py:2") is None
+
+
+def test_a_copy_does_not_explain_a_later_commit(code):
+    code.session().turn(WHY).bash("cp lib/template.py net.py")
+    code.commit("Copy")
+    code.commit("By hand", {"net.py": CHANGED + "    socket.forget_everything()\n"})
+    assert session_of(code, "net.py:8") is None
+
+
+@pytest.mark.parametrize(("command", "is_linked"), [("make net", True), ("git stash pop", False)])
+def test_a_recorded_diff_counts_unless_git_made_it(code, command, is_linked):
+    code.write("net.py", CHANGED)
+    hunk = {"lines": ["-    timeout = 5", f"+{NEW_LINE}"]}
+    diff = {"files": [{"filePath": str(code.root / "net.py"), "hunks": [hunk]}]}
+    session = code.session().turn(WHY)
+    session.tool("Bash", {"command": command}, "", {"bashEditDiff": diff})
+    code.commit()
+    assert session_of(code, "net.py:2") == (session.id if is_linked else None)
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("mcp__files__write_file", {"path": "net.py", "content": CHANGED}),
+        (
+            "mcp__files__edit_file",
+            {"path": "net.py", "edits": [{"oldText": "5", "newText": NEW_LINE}]},
+        ),
+        ("mcp__ide__replace_body", {"relative_path": "net.py", "body": NEW_LINE}),
+    ],
+)
+def test_an_mcp_tools_edit_is_linked(code, tool, arguments):
+    code.write("net.py", CHANGED)
+    session = code.session().turn(WHY).tool(tool, arguments, "ok")
+    code.commit()
+    assert session_of(code, "net.py:2") == session.id
+
+
+@pytest.mark.parametrize("as_list", [True, False])
+def test_a_notebook_cell_is_linked(project, as_list):
+    source = 'frame = load("gateway.csv")\nframe = frame[frame.idle < 47]'
+    session = project.session().turn(WHY)
+    session.tool("NotebookEdit", {"notebook_path": "a.ipynb", "new_source": source}, "ok")
+    cell = {"source": source.splitlines(keepends=True) if as_list else source}
+    text = json.dumps({"cells": [cell]}, indent=1)
+    project.commit("Study", {"a.ipynb": text})
+    line = text[: text.index("frame.idle")].count("\n") + 1
+    assert session_of(project, f"a.ipynb:{line}") == session.id
+
+
+def test_only_the_lines_that_resolve_a_merge_are_linked_to_it(code):
+    code.git("checkout", "-qb", "topic")
+    code.commit("Theirs", {"net.py": BASE.replace("5", "6") + "    socket.release_buffers()\n"})
+    code.git("checkout", "-q", "main")
+    code.commit("Ours", {"net.py": BASE.replace("5", "7")})
+    code.git("merge", "topic", check=False)
+    session = code.session().turn(WHY, files={"net.py": CHANGED + "    socket.release_buffers()\n"})
+    code.commit("Merge")
+    assert session_of(code, "net.py:2") == session.id
+    assert session_of(code, "net.py:8") is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "freshness"), [("47", "45", "changed"), ("GATEWAY_LIMIT", "LIMIT", "current")]
+)
+def test_touched_up_code_keeps_its_memory(code, old, new, freshness):
+    code.agent(WHY, files={"net.py": CHANGED})
+    code.commit("Cap", {"net.py": CHANGED.replace(old, new)})
+    assert [memory["freshness"] for memory in memories_of(code, "net.py:2")] == [freshness]
+
+
+def test_a_later_change_of_a_value_is_no_touch_up(code):
+    code.agent(WHY, files={"net.py": CHANGED})
+    code.commit("Cap")
+    later = code.commit("Lower", {"net.py": CHANGED.replace("47", "45")})
+    code.loci("index")
+    assert code.git("notes", "--ref=loci", "show", later, check=False) == ""
