@@ -17,6 +17,11 @@ def squeeze(code: bytes) -> bytes:
     return code.removeprefix(BOM_UTF8).translate(None, _LAYOUT)
 
 
+def squeeze_lines(code: bytes) -> list[bytes]:
+    """Return each line of the code, squeezed."""
+    return code.removeprefix(BOM_UTF8).translate(None, _LAYOUT.replace(b"\n", b"")).split(b"\n")
+
+
 def line_hash(line: bytes) -> int:
     """Return the hash by which a line is recognised in another version of its file."""
     return zlib.crc32(squeeze(line))

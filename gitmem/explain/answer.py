@@ -27,13 +27,13 @@ from gitmem.git.commits import Commit
 from gitmem.history.model import Origin, Step
 from gitmem.model import MAX_REASON, ChangeReason, Memory, iso_time
 from gitmem.store.records import Anchor, unpack_hashes
-from gitmem.text.words import share, terms
+from gitmem.text.words import STOP_WORDS, share
 from gitmem.workspace import Workspace
 
-# These were set by reading answers. A text is a repeat if this share of its terms was just shown.
+# These were set by reading answers. A text is a repeat if this share of its words was just shown.
 _REPEATED_SHARE = 0.6
-# A subject with fewer terms, such as "Fix tests", does not name the work.
-_MIN_SUBJECT_TERMS = 3
+# A subject with fewer words, such as "Fix tests", does not name the work.
+_MIN_SUBJECT_WORDS = 3
 # Reading a commit's message takes a parse, so only a few are tried as other reasons.
 _MAX_MESSAGES_TRIED = 3
 # In blaming a whole file, this many symbols that may have moved get a history of their own.
@@ -137,7 +137,8 @@ class Answers:
         ranked = sorted(groups, key=order)
         stored = [basis for basis in ranked if basis.is_stated and not basis.is_by_hand]
         untold = (basis for basis in ranked if self._has_only_a_message(basis))
-        bases = [*stored, *islice(untold, _MAX_MESSAGES_TRIED)]
+        is_answered = self._target.lines and answer and answer.stated and answer.memory
+        bases = [*stored, *islice(untold, 0 if is_answered else _MAX_MESSAGES_TRIED)]
         found = (self._answer(basis, groups[basis]) for basis in bases)
         fresh = _without_repeats((other for other in found if other.stated), answer)
         return sorted(islice(fresh, limit), key=lambda other: other.line)
@@ -376,7 +377,7 @@ def answer_from_reason(
         author, date = memory.author, memory.created_at
     # An exchange may have done many things, so a commit's subject names the work better.
     summary = commit.subject if commit else ""
-    if memory and len(terms(summary)) < _MIN_SUBJECT_TERMS:
+    if memory and summary.isascii() and len(_words(summary)) < _MIN_SUBJECT_WORDS:
         summary = memory.exchange_core
     return Answer(
         text=_within_limit(reason.text),
@@ -460,7 +461,12 @@ def _without_repeats(answers: Iterable[Answer], shown: Answer | None = None) -> 
 
 
 def _repeats(text: str, said: str) -> bool:
-    return text in said or share(terms(text), terms(said)) >= _REPEATED_SHARE
+    return text in said or share(_words(text), _words(said)) >= _REPEATED_SHARE
+
+
+def _words(text: str) -> frozenset[str]:
+    """Return a text's words. Stemming would cost a query milliseconds to set up."""
+    return frozenset(word.strip(".,:;()") for word in text.lower().split()) - STOP_WORDS
 
 
 def _within_limit(text: str) -> str:

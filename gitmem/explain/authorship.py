@@ -2,14 +2,14 @@
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from functools import cache, cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from gitmem.cache.cache import BlobAnchor
 from gitmem.explain.target import Target
 from gitmem.explain.trail import Trail
-from gitmem.fingerprint import DISTINCTIVE, squeeze
+from gitmem.fingerprint import DISTINCTIVE, squeeze, squeeze_lines
 from gitmem.history.model import MECHANICAL, Origin, Step
 from gitmem.model import ChangeReason, Symbol
 from gitmem.store.records import Anchor
@@ -41,6 +41,7 @@ class Authorship:
         self._steps = trail.history.steps
         self._step_numbers = {step.commit: number for number, step in enumerate(self._steps)}
         self._code = cache(self._read_code)
+        self._restyled = cache(self._find_restyled)
         self._within_symbol: dict[Symbol, Authorship] = {}
         self.symbols_to_follow = 0
         """A whole file has no history by symbol. This many symbols may be given one."""
@@ -65,10 +66,12 @@ class Authorship:
             may_have_moved = written.reason is None and placed.anchor.basis == "edit"
             return (self._by_symbol(line) if may_have_moved else None) or written
         if (hit := self._trail.by_content(line)) and hit.change not in MECHANICAL:
-            reason = self._reason_by_text(hit.placed, text)
-            is_same_commit = hit.commit == origin.commit
-            place = origin if is_same_commit else self._place_in(hit.placed, hit.commit, text)
-            return Written(place, hit.placed.anchor, reason)
+            blob, anchor = hit.placed
+            number = next(filter(anchor.covers, self._code(blob).numbers.get(text, ())), None)
+            reason = anchor.reason_at(number) if number else anchor.main_reason()
+            return Written(
+                Origin(hit.commit, anchor.path, number or anchor.start_line), anchor, reason
+            )
         return Written(origin)
 
     def _by_symbol(self, line: int) -> Written | None:
@@ -99,8 +102,8 @@ class Authorship:
         if source.commit == put_here.commit:
             return False
         paths, commit = {source.path, put_here.path}, put_here.commit
-        before = sum(self._code(f"{commit}^:{path}").count(text) for path in paths)
-        after = sum(self._code(f"{commit}:{path}").count(text) for path in paths)
+        before = sum(len(self._code(f"{commit}^:{path}").numbers[text]) for path in paths)
+        after = sum(len(self._code(f"{commit}:{path}").numbers[text]) for path in paths)
         return 0 < before < after
 
     def _before_moves(self, origin: Origin, text: bytes) -> Origin:
@@ -108,19 +111,29 @@ class Authorship:
         start = self._step_numbers.get(origin.commit)
         if start is None or not text:
             return origin
-        is_past_first = False
-        for number, step in enumerate(self._steps[start + 1 :], start):
-            # `number` is the later step, which turned this one's code into the line so far.
-            code, line = self._code(step.blob), None
-            if is_past_first or self._is_move(number):
-                line = code.find(text, step, anywhere=self._steps[number].change in MECHANICAL)
+        for later, earlier in pairwise(self._steps[start:]):
+            line = None
+            # Where blame stopped at a real change, the same text before it is another line.
+            if _is_move(earlier, later) or later is not self._steps[start]:
+                line = self._code(earlier.blob).find(text, earlier, later.change in MECHANICAL)
             if line is None and not self._has_own_reason(origin):
-                line = code.find_restyled(self._code(self._steps[number].blob), origin.line, step)
-                text = code.squeezed[line - 1] if line else text
+                line = self._restyled(earlier, later).get(origin.line)
             if line is None:
                 break
-            origin, is_past_first = Origin(step.commit, step.path, line), True
+            if later.change not in MECHANICAL:
+                text = self._code(earlier.blob).squeezed[line - 1]
+            origin = Origin(earlier.commit, earlier.path, line)
         return origin
+
+    def _find_restyled(self, earlier: Step, later: Step) -> dict[int, int]:
+        """Map each line that a step changed in style alone to the line that it was before."""
+        old, new = self._code(earlier.blob).within(earlier), self._code(later.blob).within(later)
+        old_texts, new_texts = set(old.values()), set(new.values())
+        gone = {_unstyled(text): number for number, text in old.items() if text not in new_texts}
+        added = {number: _unstyled(text) for number, text in new.items() if text not in old_texts}
+        return {
+            n: gone[text] for n, text in added.items() if text in gone and len(text) >= DISTINCTIVE
+        }
 
     def _has_own_reason(self, origin: Origin) -> bool:
         """Return whether a change was explained: by a stated reason, or by its message's body."""
@@ -133,58 +146,46 @@ class Authorship:
         placed = self._trail.finder.covering(origin)
         return placed.anchor.reason_at(origin.line) if placed else None
 
-    def _is_move(self, number: int) -> bool:
-        step, *earlier = self._steps[number : number + 2]
-        place = (step.path, step.name)
-        return step.change in MECHANICAL or any((e.path, e.name) != place for e in earlier)
-
-    def _reason_by_text(self, placed: BlobAnchor, text: bytes) -> ChangeReason | None:
-        anchor = placed.anchor
-        numbers = (n for n in self._code(placed.blob).numbers.get(text, ()) if anchor.covers(n))
-        line = next(numbers, None)
-        return anchor.reason_at(line) if line else anchor.main_reason()
-
-    def _place_in(self, placed: BlobAnchor, commit: str, text: bytes) -> Origin:
-        anchor = placed.anchor
-        numbers = self._code(placed.blob).numbers.get(text, ())
-        return Origin(commit, anchor.path, next(filter(anchor.covers, numbers), anchor.start_line))
-
     def _read_code(self, name: str) -> "_Code":
         return _Code(self._workspace.repo.objects.read(name) or b"")
 
 
 class _Code:
-    """A file without its layout, in which to look for a line."""
+    """One version of a file, in which to look for a line whatever its layout."""
 
     def __init__(self, content: bytes) -> None:
-        self._lines = content.split(b"\n")
-        self.squeezed = list(map(squeeze, self._lines))
-        self.numbers: dict[bytes, list[int]] = {}
+        self._content = content
+
+    @cached_property
+    def squeezed(self) -> list[bytes]:
+        return squeeze_lines(self._content)
+
+    @cached_property
+    def numbers(self) -> dict[bytes, list[int]]:
+        """The lines on which each squeezed text stands."""
+        numbers = defaultdict(list)
         for number, text in enumerate(self.squeezed, 1):
-            self.numbers.setdefault(text, []).append(number)
+            numbers[text].append(number)
+        return numbers
 
-    def count(self, text: bytes) -> int:
-        return len(self.numbers.get(text, ()))
+    def within(self, step: Step) -> dict[int, bytes]:
+        lines = self._content.split(b"\n", step.end_line)[step.lead_line - 1 : step.end_line]
+        return dict(enumerate(lines, step.lead_line))
 
-    def find(self, text: bytes, step: Step, *, anywhere: bool) -> int | None:
-        """Return the line of a step's code that is this text or, with `anywhere`, begins it."""
-        for number in self.numbers.get(text, ()):
-            if step.lead_line <= number <= step.end_line:
-                return number
+    def find(self, text: bytes, step: Step, is_rewrapped: bool) -> int | None:
+        """Return the line of a step's code that is this text or, if rewrapped, where it begins."""
         lines = self.squeezed[step.lead_line - 1 : step.end_line]
-        offset = b"".join(lines).find(text) if anywhere else -1
+        if text in lines:
+            return step.lead_line + lines.index(text)
+        offset = b"".join(lines).find(text) if is_rewrapped else -1
         if offset < 0:
             return None
         return step.lead_line + bisect_right(list(accumulate(map(len, lines))), offset)
 
-    def find_restyled(self, later: "_Code", line: int, step: Step) -> int | None:
-        """Return the line of a step's code that became a later one by a change of style alone."""
-        if line > len(later.squeezed) or len(wanted := later._unstyled(line)) < DISTINCTIVE:
-            return None
-        numbers = range(step.lead_line, min(step.end_line, len(self._lines)) + 1)
-        # A line that is still there as it was has not been restyled: the later one is new.
-        gone = (number for number in numbers if not later.count(self.squeezed[number - 1]))
-        return next((number for number in gone if self._unstyled(number) == wanted), None)
 
-    def _unstyled(self, line: int) -> bytes:
-        return squeeze(re.sub(_STYLE, b"", self._lines[line - 1]))
+def _is_move(earlier: Step, later: Step) -> bool:
+    return later.change in MECHANICAL or (earlier.path, earlier.name) != (later.path, later.name)
+
+
+def _unstyled(line: bytes) -> bytes:
+    return squeeze(re.sub(_STYLE, b"", line))
