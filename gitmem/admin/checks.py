@@ -283,6 +283,9 @@ def large_files(workspace: Workspace) -> Iterator[Finding]:
     elif not any(map(os.path.lexists, folders.folder_of(repo).places(git.PUSH_HOOK))):
         message = "there is no pre-push hook, so Git LFS would upload nothing"
         yield _note(message, "if you use it here, run `git lfs update`")
+    elif not git.pushes_run_lfs(repo):
+        message = "the pre-push hook does not call Git LFS, so large files may not be uploaded"
+        yield _note(message, "`git lfs update --manual` prints the lines to add to your hook")
 
 
 def background(workspace: Workspace) -> Iterator[Finding]:

@@ -118,6 +118,20 @@ def blocks_lfs(repo: Repo, settings: Settings) -> bool:
     return _blocks_lfs(repo, settings, folders.folder_of(repo).path / PUSH_HOOK)
 
 
+def pushes_run_lfs(repo: Repo) -> bool:
+    """Return whether `pre-push`, or a hook that it hands over to, can be seen to run Git LFS."""
+    for hook in folders.folder_of(repo).places(PUSH_HOOK):
+        # pre-commit keeps the hook that it found as `.legacy`, and lefthook runs LFS by itself.
+        for script in (
+            hook,
+            shim.saved_folder(hook.parent) / hook.name,
+            hook.with_suffix(".legacy"),
+        ):
+            if shim.is_lefthook(script) or lfs.is_called_by(shim.content(script)):
+                return True
+    return False
+
+
 def lfs_reminder(repo: Repo) -> Path:
     """Return the file that exists if pushes may have left large files behind."""
     return state_folder(repo) / "lfs-was-blocked"

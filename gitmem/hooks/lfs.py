@@ -1,5 +1,7 @@
 """Working beside Git LFS, which needs four hooks and installs each only where there is none."""
 
+import re
+
 from gitmem.config import Settings
 from gitmem.git.repo import Repo
 
@@ -14,7 +16,7 @@ def is_in_use(repo: Repo, settings: Settings) -> bool:
 
 
 def is_called_by(script: bytes) -> bool:
-    return any(f"git lfs {name} ".encode() in script for name in HOOKS)
+    return bool(re.search(rb"(?m)^[^#\n]*git[ -]lfs (pre|post)-", script))
 
 
 def install_hooks(repo: Repo) -> None:

@@ -131,3 +131,17 @@ def test_doctor_notices_and_its_advice_uploads_what_was_missed(hooks, project, r
     assert fixed["status"] == "fixed" and "git lfs push --all" in reminder["hint"]
     project.git("lfs", "push", "--all", "origin")
     assert push_uploads(project, remote)
+
+
+@pytest.mark.parametrize("auto_sync", ["true", "false"])
+@pytest.mark.parametrize(
+    ("script", "status"), [("# git lfs pre-push", "note"), ('git-lfs pre-push "$@"', "ok")]
+)
+def test_doctor_reads_the_users_own_hook(hooks, project, remote, auto_sync, script, status):
+    project.write(".git/hooks/pre-push", f"#!/bin/sh\n{script}\n")
+    project.sh("chmod +x .git/hooks/pre-push")
+    project.git("config", "loci.autoSync", auto_sync)
+    commit_large_file(project)
+    hooks.install()
+    assert [check["status"] for check in lfs_checks(project)] == [status]
+    assert push_uploads(project, remote) == (status == "ok")
