@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 
 import click
 import msgspec
@@ -68,10 +68,17 @@ def _git_allows_colour() -> bool:
         return False
 
 
+def _line_for(stream: TextIO, text: str) -> str:
+    """Return a line that is safe to write to a stream, in colour if a person will see it."""
+    # With `git -p` or `pager.loci`, git has started the pager itself.
+    is_seen = stream.isatty() or (stream is sys.stdout and "GIT_PAGER_IN_USE" in os.environ)
+    is_coloured = is_seen and not os.environ.get("NO_COLOR") and _git_allows_colour()
+    return f"{plain(text) if is_coloured else click.unstyle(plain(text))}\n"
+
+
 def echo(*parts: str, err: bool = False) -> None:
     if stream := sys.stderr if err else sys.stdout:
-        is_coloured = stream.isatty() and not os.environ.get("NO_COLOR") and _git_allows_colour()
-        stream.write(f"{join(*parts) if is_coloured else click.unstyle(join(*parts))}\n")
+        stream.write(_line_for(stream, join(*parts)))
         stream.flush()
 
 
@@ -99,6 +106,10 @@ def emit(
         end = b',"notices":%b}' % msgspec.json.encode(notices) if lacks_notices else b"}"
         encoded = msgspec.json.encode(result).removesuffix(b"}") + end
         _write_utf8(escape_controls(encoded.decode()))
+    elif sys.stdout and sys.stdout.isatty():
+        from gitmem.cli.pager import show
+
+        show("".join(_line_for(sys.stdout, line) for line in render(result)))
     else:
         for line in render(result):
             echo(line)
