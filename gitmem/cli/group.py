@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from gitmem.cli.output import report_error
+from gitmem.cli.run import PRUNE_FORGET_GC, SEARCH_RECALL_PACK
 from gitmem.errors import LociError, UsageError
 
 # Only the first section has summaries, so that the help fits on a screen.
@@ -109,7 +110,9 @@ class _LazyGroup(click.Group):
 @click.group(
     cls=_LazyGroup,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="`git loci help COMMAND` explains a command; `--version` gives the version.",
+    epilog=f"\b\n{SEARCH_RECALL_PACK}\n{PRUNE_FORGET_GC}",
+    options_metavar="[--version]",
+    subcommand_metavar="COMMAND [-h] [ARGS]...",
 )
 @click.version_option(package_name="git-loci", message="git loci %(version)s")
 def cli() -> None:

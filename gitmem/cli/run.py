@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
+SEARCH_RECALL_PACK = "search lists memories, recall lists sessions, pack briefs an agent."
+PRUNE_FORGET_GC = "prune archives memories, forget deletes them, gc only compacts files."
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 as_of_option = click.option("--as-of", metavar="DATE", help="Answer with what was known then.")
 

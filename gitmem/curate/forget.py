@@ -30,6 +30,7 @@ _WHAT_MAY_REMAIN = (
 
 # A memory repeats another's words if they share this many in a row.
 _RUN_OF_WORDS = 6
+_MAX_NAMES_SHOWN = 5
 
 
 class Forgotten(Struct, frozen=True, kw_only=True):
@@ -48,11 +49,13 @@ def forget(
     *,
     purge: bool = False,
     dry_run: bool = False,
+    is_interactive: bool = False,
     confirmed: Collection[str] | None = None,
     prompting: Prompting = "never",
 ) -> Forgotten:
     """Forget the memories with these ids, or starts of ids, or else those that pass the filters.
 
+    Names must match exactly, unless the call `is_interactive`, so that the user sees what will go.
     `confirmed` holds the ids that the user saw and agreed to. Any that came since are left alone.
     """
     if bool(ids) == (filters is not None):
@@ -60,7 +63,11 @@ def forget(
     catch_up(workspace, even_without_commits=True)
     # An import must not file a memory while it is being erased.
     with workspace.writing(exclusive=True):
-        chosen = _chosen(workspace, ids, filters)
+        chosen = (
+            _matching(workspace, filters, is_interactive)
+            if filters
+            else {find_even_forgotten(workspace, prefix) for prefix in ids}
+        )
         gone = [] if purge else sorted(id for id in chosen if _is_gone(workspace, id))
         quoting = _proposals_quoting(workspace, chosen)
         chosen.update(memory.id for memory in quoting if purge or memory.status in UNAPPROVED)
@@ -84,21 +91,47 @@ def forget(
     )
 
 
-def _chosen(workspace: Workspace, ids: Sequence[str], filters: Filters | None) -> set[str]:
-    if filters is None:
-        return {find_even_forgotten(workspace, prefix) for prefix in ids}
+def _matching(workspace: Workspace, filters: Filters, is_interactive: bool) -> set[str]:
+    """Return the ids of the memories, of any status, that pass the filters."""
     if filters.session:
         filters = replace(
             filters, session=find_session(workspace, filters.session) or filters.session
         )
     # A room's former name is not followed: after a merge it would select the other room too.
     room = find_room(workspace, filters.room)
+    if room:
+        names = {room.room_key, room.room_label}
+        _names_meant("room", filters.room, names, is_interactive)
     filters = replace(filters, room=room.room_key if room else filters.room, statuses=())
-    chosen = {memory.id for memory in workspace.cache.newest(filters)}
+    memories = workspace.cache.newest(filters)
+    if part := filters.author.casefold():
+        names = {name for name in workspace.cache.authors() if part in name.casefold()}
+        authors = _names_meant("author", filters.author, names, is_interactive)
+        memories = [memory for memory in memories if memory.author in authors]
+    chosen = {memory.id for memory in memories}
     if filters == Filters(session=filters.session, statuses=()) and filters.session:
         # An exchange that gave no memory is in the journal all the same.
         chosen.update(id for id, _, _ in workspace.journal.timeline(filters.session))
     return chosen
+
+
+def _names_meant(noun: str, given: str, near: set[str], is_interactive: bool) -> set[str]:
+    """Return those of the `near` names that are the given one, apart from case and separators.
+
+    If none is, a user who will be asked gets them all, and a script gets an error.
+    """
+
+    def words(name: str) -> list[str]:
+        return re.split(r"[\s_-]+", name.strip().casefold())
+
+    exact = {name for name in near if words(name) == words(given)}
+    if near and not (exact or is_interactive):
+        choices = ", ".join(sorted(near)[:_MAX_NAMES_SHOWN])
+        raise LociError(
+            f"no {noun} is named exactly {given}, so nothing was removed",
+            f"give the whole name: {choices}",
+        )
+    return exact or near
 
 
 def _is_gone(workspace: Workspace, id: str) -> bool:
@@ -113,7 +146,13 @@ def _write_tombstones(workspace: Workspace, ids: set[str], *, purge: bool) -> No
     generations = {id: last_generation(workspace, id) for id in ids}
     shared, local = set(), []
     for id, generation in generations.items():
-        tombstone = Forget(id=id, generation=generation, at=now, author=author)
+        tombstone = Forget(
+            id=id,
+            generation=generation,
+            at=now,
+            author=author,
+            email_hash=erasure.email_hash(workspace),
+        )
         if not workspace.cache.records(id, local=False):
             local.append(KeyedRecord("", tombstone))
         elif existing.get(id, -1) < tombstone.generation:

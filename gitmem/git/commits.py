@@ -14,6 +14,11 @@ _TRAILER = re.compile(
     r"(?i:[\w-]+-(?:by|to|with|id)): |(?:[\w-]+-[\w-]+|Fixes): (?:\S+(?: \S+){0,2}|.*<.*>)\s*$"
     r"|Fixes: [0-9a-f]{7}|\(cherry picked from commit |.{0,4}Generated with "
 )
+_DATE_WORD = (
+    r"(second|minute|hour|day|week|month|year)s?|ago|last|now|today|yesterday|noon|midnight|at|[ap]m"
+    r"|one|two|three|four|five|six|seven|eight|nine|ten|st|nd|rd|th|t|z|utc|gmt|[a-z]{1,3}[sde]t"
+    r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*"
+)
 
 
 class Commit(NamedTuple):
@@ -85,8 +90,11 @@ def _identity(header: str) -> tuple[str, float]:
     return header.partition(" <")[0], float(seconds) if seconds.isdecimal() else 0.0
 
 
-def parse_date(repo: Repo, text: str, *, end_of_day: bool = False) -> float:
-    """Return an epoch time. A bare day means its start or end, not this hour as in git."""
+def parse_date(repo: Repo, text: str, *, end_of_day: bool = False, strict: bool = False) -> float:
+    """Return an epoch time. A bare day means its start or end, not this hour as in git.
+
+    Git skips the parts of a date that it cannot read. With `strict`, they are an error.
+    """
     try:
         day = date.fromisoformat(text)
         return datetime.combine(
@@ -96,7 +104,19 @@ def parse_date(repo: Repo, text: str, *, end_of_day: bool = False) -> float:
         pass
     # Unlike --since, which takes nonsense for "now", this refuses what it cannot read.
     done = repo.attempt("-c", f"loci.date={text}", "config", "--type=expiry-date", "loci.date")
-    if done.returncode:
+    if done.returncode or (strict and _is_misspelt(text)):
         raise UsageError(f"not a date: {text}", "try 2026-01-31, yesterday or '2 weeks ago'")
     seconds = int(done.stdout)
     return time.time() if seconds > LAST_SECOND else seconds
+
+
+def _is_misspelt(text: str) -> bool:
+    """Return whether a date has a word that git does not know, or a day that does not exist."""
+    if numbers := re.match(r"(\d{4})-(\d+)-(\d+)", text):
+        try:
+            date(*map(int, numbers.groups()))
+        except (ValueError, OverflowError):
+            return True
+    return not all(
+        re.fullmatch(_DATE_WORD, word) for word in re.findall(r"[^\W\d_]+", text.lower())
+    )

@@ -115,7 +115,19 @@ def vacuum(workspace: Workspace) -> None:
 def is_own(workspace: Workspace, tombstone: bytes) -> bool:
     """Return whether this user wrote a tombstone, in any clone. With no name, assume not."""
     record = decode(tombstone)
-    return isinstance(record, Forget) and record.author == workspace.author != ""
+    return (
+        isinstance(record, Forget)
+        and record.author == workspace.author != ""
+        and record.email_hash in ("", email_hash(workspace))
+    )
+
+
+def email_hash(workspace: Workspace) -> str:
+    """Return the digest of `user.email` that a tombstone carries; empty if it is not set."""
+    from hashlib import sha256
+
+    email = workspace.settings.text("user.email").strip().lower()
+    return sha256(email.encode()).hexdigest()[:16] if email else ""
 
 
 def _spare_conversations(workspace: Workspace, lines: Note) -> None:

@@ -120,6 +120,8 @@ class Forget(Record, tag="forget", frozen=True, kw_only=True):
 
     at: Time
     author: str = ""
+    email_hash: OptionalId = ""
+    """Tells two authors of one name apart."""
 
 
 class Purge(Forget, tag="forget", frozen=True, kw_only=True):

@@ -8,6 +8,9 @@ from contextlib import closing
 
 import pytest
 
+from gitmem.cache.filters import Filters
+from gitmem.curate.forget import forget
+from gitmem.operation import operate
 from gitmem.store.journal import Journal
 from tests.support.code import PARSE, RETRY
 from tests.support.team import files_with, history, memories, objects, remember, texts
@@ -158,3 +161,51 @@ def test_my_own_purge_erases_my_conversation(alice, bob, shared, where):
         alice.loci("forget", "--purge", id)
     alice.loci("sync")
     assert not files_with(alice, "zebra")
+
+
+def test_a_namesakes_purge_leaves_my_conversation(alice, bob, shared):
+    (id,) = memories(alice)
+    bob.git("config", "--unset", "user.name")
+    bob.git("config", "user.email", "namesake@example.invalid")
+    bob.loci("forget", "--purge", id)
+    alice.loci("sync")
+    assert "zebra" in alice.json("show", id)["exchange"]["prompt"] and backed_up(alice, id)
+
+
+@pytest.fixture
+def authors(alice):
+    for name in ("Ann", "Joanna", "Ann Lee"):
+        alice.git("config", "user.name", name)
+        remember(alice, f"By {name}.", "--room", "C")
+    return alice
+
+
+def test_a_script_erases_only_the_author_that_it_names(authors):
+    authors.loci("forget", "--purge", "--author", "ann")
+    assert texts(authors) == {"By Joanna.", "By Ann Lee."}
+    again = authors.loci("forget", "--purge", "--author", "ann", status=1)
+    assert "Ann Lee, Joanna" in again.stderr and len(texts(authors)) == 2
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "status"),
+    [
+        ("--author", "Jo", 1),
+        ("--room", "C++", 1),
+        ("--branch", "mai", 0),
+        ("--since", "never", 2),
+        ("--since", "9 yeras ago", 2),
+        ("--until", "2099-02-31", 2),
+    ],
+)
+def test_a_near_miss_erases_nothing(authors, option, value, status):
+    authors.loci("forget", "--yes", option, value, status=status)
+    assert len(texts(authors)) == 3
+
+
+def test_part_of_a_name_will_do_for_a_user_who_is_asked(authors):
+    plan = operate(
+        authors.root,
+        lambda w: forget(w, (), Filters(author="jo"), dry_run=True, is_interactive=True),
+    )
+    assert [memory.author for memory in plan.memories] == ["Joanna"]

@@ -11,7 +11,7 @@ import click
 from gitmem.agent import BUDGET
 from gitmem.cli.output import counted, emit, join, notice, style
 from gitmem.cli.render import memory_lines, paragraphs, wrap
-from gitmem.cli.run import json_option, perform, run
+from gitmem.cli.run import SEARCH_RECALL_PACK, json_option, perform, run
 from gitmem.errors import LociError, how_to_install
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ budget_option = click.option(
 )
 
 
-@click.command("pack")
+@click.command("pack", epilog=SEARCH_RECALL_PACK)
 @click.argument("task", nargs=-1, required=True)
 @budget_option
 @click.option("--at", multiple=True, metavar="TARGET", help="Code that the task concerns.")
@@ -57,7 +57,7 @@ def prime_command(as_json: bool) -> None:
     run(prime, as_json, lambda briefing: briefing.text.splitlines())
 
 
-@click.command("recall")
+@click.command("recall", epilog=SEARCH_RECALL_PACK)
 @click.argument("query", nargs=-1)
 @click.option("--session", default="", metavar="ID", help="Give this session's digest.")
 @click.option("--file", type=click.Path(readable=False), help="Only those that touched this path.")

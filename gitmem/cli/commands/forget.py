@@ -11,7 +11,7 @@ import click
 from gitmem.cli.commands.sharing import prompting
 from gitmem.cli.output import counted, echo
 from gitmem.cli.render import SHORT_ID, memory_lines, paragraphs
-from gitmem.cli.run import json_option, perform, run
+from gitmem.cli.run import PRUNE_FORGET_GC, json_option, perform, run
 from gitmem.errors import LociError, UsageError
 
 if TYPE_CHECKING:
@@ -22,12 +22,12 @@ _MOST_IDS_SHOWN = 20
 _MOST_MEMORIES_SHOWN = 5
 
 
-@click.command("forget")
+@click.command("forget", epilog=PRUNE_FORGET_GC)
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @click.option("--session", metavar="ID", help="All of this session: its id, or a unique start.")
 @click.option("--file", metavar="PATH", help="Those that touched this file or folder.")
 @click.option("--branch", metavar="NAME", help="Those made on this branch.")
-@click.option("--author", metavar="NAME", help="Those by this author; a part will do.")
+@click.option("--author", metavar="NAME", help="Those by the author of this whole name.")
 @click.option("--room", metavar="KEY", help="Those with this topic tag.")
 @click.option("--since", metavar="DATE", help="Those from this date on.")
 @click.option("--until", metavar="DATE", help="Those up to this date.")
@@ -54,6 +54,9 @@ def forget_command(
         if not value.strip():
             raise UsageError(f"--{name} is empty")
 
+    is_named = not given or (list(given) == ["session"] and not purge)
+    is_interactive = not (is_named or yes or as_json) and _is_terminal()
+
     def operation(
         workspace: "Workspace", dry_run: bool, confirmed: tuple[str, ...] | None = None
     ) -> "Forgotten":
@@ -64,8 +67,10 @@ def forget_command(
             branch=given.get("branch", ""),
             author=given.get("author", ""),
             room=given.get("room", ""),
-            since=parse_date(repo, given["since"]) if "since" in given else None,
-            until=parse_date(repo, given["until"], end_of_day=True) if "until" in given else None,
+            since=parse_date(repo, given["since"], strict=True) if "since" in given else None,
+            until=parse_date(repo, given["until"], end_of_day=True, strict=True)
+            if "until" in given
+            else None,
         )
         if given and filters == Filters(file="."):
             raise UsageError("--file names the whole repository", "name a file or a folder in it")
@@ -75,14 +80,14 @@ def forget_command(
             filters if given else None,
             purge=purge,
             dry_run=dry_run,
+            is_interactive=is_interactive,
             confirmed=confirmed,
             prompting=prompting(),
         )
 
     done, planned = ("Purged", "Would purge") if purge else ("Forgot", "Would forget")
-    is_named = not given or (list(given) == ["session"] and not purge)
     confirmed = None
-    if not (is_named or yes or dry_run or as_json) and _is_terminal():
+    if is_interactive and not dry_run:
         confirmed = _confirm(perform(partial(operation, dry_run=True)), purge)
     run(
         partial(operation, dry_run=dry_run, confirmed=confirmed),

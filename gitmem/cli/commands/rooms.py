@@ -7,7 +7,7 @@ import click
 
 from gitmem.cli.output import counted, join, style
 from gitmem.cli.render import brief_line, day, memory_lines, paragraphs, short_ids, table
-from gitmem.cli.run import json_option, run
+from gitmem.cli.run import PRUNE_FORGET_GC, json_option, run
 from gitmem.errors import UsageError
 from gitmem.model import Memory
 
@@ -129,7 +129,7 @@ def _health_label(memory: "UnhealthyMemory") -> str:
     return style(f"{'conflict' if memory.conflict else word:<8}", fg="red", dim=word == "fading")
 
 
-@click.command("prune")
+@click.command("prune", epilog=PRUNE_FORGET_GC)
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @click.option("--room", default="", metavar="NAME", help="Only look in this room.")
 @click.option("--apply", is_flag=True, help="Archive them. Without this, nothing changes.")

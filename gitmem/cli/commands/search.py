@@ -9,7 +9,7 @@ from click.core import ParameterSource
 
 from gitmem.cli.output import style
 from gitmem.cli.render import memory_lines, paragraphs, warning_lines
-from gitmem.cli.run import as_of_option, as_of_time, json_option, run
+from gitmem.cli.run import SEARCH_RECALL_PACK, as_of_option, as_of_time, json_option, run
 from gitmem.model import HAND_TYPES
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ mode_option = click.option(
 )
 
 
-@click.command("search")
+@click.command("search", epilog=SEARCH_RECALL_PACK)
 @click.argument("query", nargs=-1, required=True)
 @click.option(
     "-n",
