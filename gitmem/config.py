@@ -1,5 +1,6 @@
 """Settings, which all live in `git config`. docs/configuration.md lists them."""
 
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from gitmem.errors import LociError
@@ -42,6 +43,25 @@ class Settings:
         if not value.replace(".", "", 1).isdecimal():
             raise _bad_value(key, value, "a number, zero or more")
         return float(value)
+
+    def is_own_email(self, email: str) -> bool:
+        """Return whether a commit with this author's email is the user's, by `loci.author`."""
+        return any(fnmatchcase(email.lower(), glob) for glob in self._own_emails)
+
+    @cached_property
+    def _own_emails(self) -> list[str]:
+        if globs := self.values("loci.author"):
+            return [glob.strip().lower() for glob in globs]
+        email = self.text("author.email") or self.text("user.email")
+        if not email:
+            identity = self._repo.attempt("var", "GIT_AUTHOR_IDENT").stdout
+            email = identity.decode(errors="replace").partition("<")[2].partition(">")[0]
+        return [email.lower().replace("[", "[[]")]
+
+    @property
+    def has_remote(self) -> bool:
+        is_named = any(key.startswith("remote.") and key.endswith(".url") for key in self._values)
+        return is_named or bool(self.text("loci.remote"))
 
     @property
     def partial_clone(self) -> bool:

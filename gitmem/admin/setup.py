@@ -17,7 +17,7 @@ from gitmem.hooks import git as git_hooks
 from gitmem.hooks.git import HookReport
 from gitmem.ingest.capture import Capture
 from gitmem.ingest.pipeline import IndexReport, ingest
-from gitmem.share.sync import pull_at_init
+from gitmem.share.sync import Sharing, pull_at_init, sharing_state
 from gitmem.workspace import Workspace
 
 
@@ -32,6 +32,8 @@ class InitReport(IndexReport, frozen=True, kw_only=True):
     """Those that have sessions here, and could have hooks."""
     total_memories: int
     """All that this clone now has, whether imported, fetched or there before."""
+    sharing: Sharing | None
+    """None if there is no remote."""
     example: str | None
     """A target that has a reason, to try `context` on."""
 
@@ -85,6 +87,7 @@ def init(
         agent_hooks=hooked.installed,
         unhooked_agents=tuple(name for name in names if name in hookable),
         total_memories=workspace.cache.count(Filters()),
+        sharing=sharing_state(workspace),
         example=_example(workspace),
     )
 

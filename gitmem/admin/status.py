@@ -12,6 +12,7 @@ from gitmem.harnesses.base import harness_names
 from gitmem.hooks import agents
 from gitmem.hooks import git as git_hooks
 from gitmem.ingest.capture import Capture, Scope
+from gitmem.share.sync import Sharing, sharing_state
 from gitmem.workspace import Workspace
 
 
@@ -42,6 +43,8 @@ class Status(Struct, frozen=True, kw_only=True):
     agent_hooks: tuple[str, ...]
     """The agents whose settings call us."""
     model: str | None
+    sharing: Sharing | None
+    """None if there is no remote."""
     notices: tuple[str, ...] = ()
 
 
@@ -60,6 +63,7 @@ def status(workspace: Workspace) -> Status:
         hooks=hooks.installed,
         agent_hooks=agents.installed(),
         model=model_name(workspace.settings),
+        sharing=sharing_state(workspace),
         notices=(
             *(hooks.notices if enabled else ()),
             *filter(None, [agents.problem()]),

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from gitmem.explain import unfetched
 from gitmem.git.repo import Repo
 from gitmem.hooks import failures, git, queue
 from gitmem.workspace import Workspace
@@ -37,7 +38,9 @@ def _auto_sync(workspace: Workspace, events: frozenset[str]) -> None:
     if workspace.settings.flag("loci.autoSync"):
         from gitmem.share.sync import sync
 
+        pulled = unfetched.new_commits(workspace) if PULLED in events else []
         sync(workspace, push=PUSHED in events, timeout=_SYNC_TIMEOUT_SECONDS)
+        unfetched.retry_if_missing(workspace, pulled)
 
 
 def _distil(workspace: Workspace, events: frozenset[str]) -> None:
@@ -54,7 +57,7 @@ JOBS: dict[str, Job] = {
     "distill": _distil,
 }
 # These jobs run only after some events, or a skipped run would clear their last failure.
-_ONLY_AFTER = {"sync": {PUSHED, PULLED}}
+_ONLY_AFTER = {"sync": {PUSHED, PULLED, unfetched.LATE_NOTES}}
 
 
 def detach() -> None:

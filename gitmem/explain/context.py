@@ -17,6 +17,7 @@ from gitmem.explain.rank import MatchLevel, RankedMemory, for_file, for_region
 from gitmem.explain.results import CUT_OFF, SymbolPlace, leading_with, symbol_place
 from gitmem.explain.target import Target, is_directory, locate_symbol, resolve_with_overloads
 from gitmem.explain.trail import Trail
+from gitmem.explain.unfetched import look_for_notes
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import BY_HAND, Memory
 from gitmem.search.fading import note_uses
@@ -93,6 +94,9 @@ def context(
     found = explain(
         workspace, asked, branch=branch, limit=limit, full=full, widen=widen, as_of=as_of
     )
+    answer = found.answer
+    if answer and answer.commit and not (answer.memory or answer.stated):
+        workspace.notices += filter(None, [look_for_notes(workspace, answer.commit)])
     return _used(workspace, found)
 
 

@@ -30,8 +30,20 @@ def state_folder(repo: Repo) -> Path:
 
 def enqueue(repo: Repo, event: str) -> None:
     """Queue an event, whose name must be a valid file name, and start a worker if none runs."""
+    _run_shell(repo, str(shipped_folder("hooks") / "git" / "wake.sh"), event)
+
+
+def enqueue_later(repo: Repo, event: str, seconds: int) -> None:
+    """Queue an event after a delay, if the hooks are still installed by then. Return at once."""
+    script = '(sleep "$1"; [ ! -f "$2" ] || exec /bin/sh "$2" "$3") </dev/null >/dev/null 2>&1 &'
+    wake = str(state_folder(repo) / "wake.sh")
+    # The worker, which calls this, has turned the hooks off for itself.
+    _run_shell(repo, "-c", f"unset {DISABLE_VARIABLE}; {script}", "sh", str(seconds), wake, event)
+
+
+def _run_shell(repo: Repo, *arguments: str) -> None:
     subprocess.run(
-        ["/bin/sh", shipped_folder("hooks") / "git" / "wake.sh", event],
+        ["/bin/sh", *arguments],
         cwd=repo.root or repo.git_dir,
         env=os.environ | {"GIT_DIR": str(repo.git_dir), "LOCI_PYTHON": sys.executable},
         start_new_session=True,

@@ -88,6 +88,19 @@ def outgoing(workspace: Workspace, theirs: NotesTree, tips: Collection[str]) -> 
     return Outgoing(notes, withheld - unrelated, redacted, blocked, len(unrelated))
 
 
+def unsent_memories(workspace: Workspace, theirs: NotesTree, tips: Collection[str]) -> set[str]:
+    """Return the memories that `outgoing` would give a remote for the first time.
+
+    This is much faster than `outgoing`, since it checks no text.
+    """
+    candidates = {
+        key: memories
+        for key, note in lines_beyond(workspace.notes.tree(), theirs)
+        if (memories := frozenset(line for line in note if b'"memory"' in line))
+    }
+    return _Chooser(workspace, theirs, tips, candidates).unsent() if candidates else set()
+
+
 def _memories_in(notes: NotesTree, key: str) -> set[str]:
     return {record.id for record in readable(notes.read(key))}
 
@@ -144,6 +157,15 @@ class _Chooser:
 
     def withheld(self) -> set[str]:
         return {id for id in self._memories if not self._published_keys(id)}
+
+    def unsent(self) -> set[str]:
+        """Return the memories that may be sent, and that the remote has under no key."""
+        return {
+            id
+            for id in self._memories
+            if not any(id in self._memories_there(key) for key in self._keys(id))
+            and self._published_keys(id)
+        }
 
     def is_unrelated(self, id: str) -> bool:
         """Return whether a memory explains none of its commits, all of which the remote has."""

@@ -18,13 +18,16 @@ def without_secrets(workspace: Workspace, line: bytes, record: Record | Unreadab
         whole = line.decode(errors="replace")
         is_safe = redactor.secrets(whole) == whole and _are_safe(redactor, _strings_in(line))
         return line if is_safe else None
-    copy, as_read = encode(redacted_record(redactor, workspace.journal, record)), encode(record)
-    if copy == as_read:
-        # A newer version's fields are in the line, but not in the record.
-        unread = set() if line == as_read else _strings_in(line) - _strings_in(as_read)
-        if _are_safe(redactor, unread):
-            return line
+    copy = encode(redacted_record(redactor, workspace.journal, record))
+    if copy == encode(record) and _are_safe(redactor, unread_strings(line, record)):
+        return line
     return None if isinstance(decode(copy), Unreadable) else copy
+
+
+def unread_strings(line: bytes, record: Record) -> set[str]:
+    """Return the strings that are in a line but not in its record, as a newer version's are."""
+    as_read = encode(record)
+    return set() if line == as_read else _strings_in(line) - _strings_in(as_read)
 
 
 def _are_safe(redactor: Redactor, texts: set[str]) -> bool:

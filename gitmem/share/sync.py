@@ -6,13 +6,16 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
+from gitmem.config import Settings
 from gitmem.errors import LociError, UsageError
+from gitmem.explain import unfetched
 from gitmem.git.notes import MAX_NOTE_BYTES, Note, empty_tree
 from gitmem.git.remote import Prompting, RemoteError
+from gitmem.hooks import git as git_hooks
 from gitmem.ingest import erasure
 from gitmem.ingest.catch_up import catch_up
 from gitmem.locks import file_lock
-from gitmem.share.outgoing import Outgoing, outgoing
+from gitmem.share.outgoing import Outgoing, outgoing, unsent_memories
 from gitmem.share.peer import Peer, default_remote, last_seen, last_seen_tips
 from gitmem.store.merge import purges, shared_note, tombstones
 from gitmem.store.notes import NOTES_REF
@@ -58,6 +61,13 @@ class SyncReport(Struct, frozen=True, kw_only=True):
     notices: tuple[str, ...] = ()
 
 
+class Sharing(Struct, frozen=True, kw_only=True):
+    unshared: int
+    """Memories about pushed code that the remote lacked at the last sync."""
+    automatic: bool
+    """Whether `loci.autoSync` is on."""
+
+
 def sync(
     workspace: Workspace,
     remote: str | None = None,
@@ -93,6 +103,8 @@ def sync(
         finally:
             if peer.fetched_purged_text:
                 erasure.expunge(workspace)
+    if pull and not dry_run:
+        unfetched.note_fetch(workspace)
     return run.report(offer)
 
 
@@ -117,6 +129,32 @@ def unpushed(workspace: Workspace) -> Transfer | None:
     workspace.refresh()
     offer = outgoing(workspace, last_seen(workspace, address), last_seen_tips(workspace, address))
     return _transfer(line for note in offer.notes.values() for line in note)
+
+
+def sharing_state(workspace: Workspace) -> Sharing | None:
+    """Return how this clone shares, by what was last seen of the remote. None if it has none."""
+    address = default_remote(workspace)
+    if address is None:
+        return None
+    theirs, tips = last_seen(workspace, address), last_seen_tips(workspace, address)
+    return Sharing(
+        unshared=len(unsent_memories(workspace, theirs, tips)),
+        automatic=workspace.settings.flag("loci.autoSync"),
+    )
+
+
+def sync_from_now_on(workspace: Workspace, remote: str | None, prompting: Prompting) -> SyncReport:
+    """Sync and, if that works, turn on `loci.autoSync` and install the hooks that it needs."""
+    repo = workspace.repo
+    if not (repo.root and workspace.settings.flag("loci.enabled")):
+        raise LociError("--auto needs a working tree that is set up", "run `git loci init` first")
+    report = sync(workspace, remote, prompting=prompting)
+    if remote and remote != default_remote(workspace):
+        repo.run("config", "--local", "--", "loci.remote", remote)
+        workspace.notices.append(f"loci.remote is now {report.remote}")
+    repo.run("config", "--local", "loci.autoSync", "true")
+    workspace.notices += git_hooks.install(repo, Settings(repo)).notices
+    return report
 
 
 def is_purge_unconfirmed(workspace: Workspace) -> bool:

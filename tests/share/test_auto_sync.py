@@ -2,8 +2,11 @@ import time
 
 import pytest
 
+from gitmem.admin import worker
+from gitmem.explain import unfetched
 from gitmem.git.repo import Repo
 from gitmem.hooks import failures, queue
+from gitmem.workspace import Workspace
 from tests.support.team import refuse, remember, texts, tip
 
 
@@ -88,3 +91,34 @@ def test_the_users_own_pre_push_hook_still_decides(team, alice):
     alice.git("push", check=False)
     assert "refs/heads/main" in alice.read("seen") and tip(team.remote, "main") == team.first
     assert not has_started_a_worker(alice)
+
+
+@pytest.fixture
+def pulled_early(alice, bob):
+    """Alice has pulled Bob's commit, whose memory he has not yet shared. Her worker has not run."""
+    bob.git("config", "user.email", "bob@example.invalid")
+    bob.commit("Theirs", {"b.py": "timeout = 47\n"})
+    remember(bob, "Theirs.", "--at", "b.py:1")
+    bob.git("push", "-q")
+    alice.sh("LOCI_DISABLE=1 git pull -q --no-rebase")
+
+
+def test_notes_that_come_after_their_commit_are_fetched(alice, bob, pulled_early, monkeypatch):
+    monkeypatch.setattr(unfetched, "_RETRY_SECONDS", (2, 10))
+    with Workspace(alice.root) as workspace:
+        worker.JOBS["sync"](workspace, frozenset({worker.PULLED}))
+    assert "Theirs." not in texts(alice)
+    bob.loci("sync")
+    eventually(lambda: "Theirs." in texts(alice))
+
+
+def test_a_query_starts_a_fetch_and_does_not_wait_for_it(team, alice, bob, pulled_early):
+    bob.loci("sync")
+    gate = team.folder / "go"
+    slow = f"until [ -e {gate} ]; do sleep 0.1; done; git upload-pack"
+    alice.git("config", "remote.origin.uploadpack", slow)
+    assert "try again in a moment" in alice.loci("context", "b.py:1").stderr
+    gate.touch()
+    assert queue.wait(Repo(alice.root), 60)
+    assert alice.json("context", "b.py:1")["answer"]["text"] == "Theirs."
+    assert texts(team.remote) == {"Theirs."}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.output import counted, join, style
-from gitmem.cli.run import json_option, run
+from gitmem.cli.run import PRUNE_FORGET_GC, json_option, run
 
 if TYPE_CHECKING:
     from gitmem.admin.doctor import Diagnosis
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from gitmem.admin.status import HarnessStatus, Status
     from gitmem.ingest.pipeline import IndexReport
     from gitmem.search.model import ModelReport
+    from gitmem.share.sync import Sharing
 
 _COLOURS = {"ok": "green", "fixed": "green", "problem": "red"}
 
@@ -67,6 +68,8 @@ def _init_lines(report: "InitReport") -> Iterator[str]:
         flags = " ".join(f"--agent {name}" for name in report.unhooked_agents)
         yield join("To pass memories on to agents: ", style(f"git loci init {flags}", bold=True))
     yield f"Search uses {report.model}." if report.model else "Search uses keywords only."
+    if report.sharing:
+        yield join("Sharing: ", _sharing(report.sharing), ".")
     if report.example:
         yield ""
         yield join("Try: ", style(f"git loci context {shlex.quote(report.example)}", bold=True))
@@ -110,9 +113,22 @@ def _status_lines(status: "Status") -> Iterator[str]:
         "Agents": "; ".join(map(_harness, status.harnesses)) or "no sessions found",
         "Git hooks": ", ".join(status.hooks) or "none",
         "Agent hooks": ", ".join(status.agent_hooks) or "none; see `git loci docs agents`",
+        "Sharing": _sharing(status.sharing) if status.sharing else "there is no remote",
         "Model": status.model or "none, so search uses keywords only; see `git loci model`",
     }
     return (join(style(f"{label:<13}", dim=True), value) for label, value in rows.items())
+
+
+def _sharing(sharing: "Sharing") -> str:
+    """Return what is unshared, and the command that shares it."""
+    unshared = f"{counted(sharing.unshared, 'memory', 'memories')} not shared"
+    if sharing.automatic:
+        waiting = f"; {unshared} until the next push or `git loci sync`" if sharing.unshared else ""
+        return f"automatic{waiting}"
+    command = style("`git loci sync --auto`", bold=True)
+    if sharing.unshared:
+        return join(f"{unshared}; ", command, " shares now, and after every push")
+    return join("nothing is waiting; ", command, " shares after every push")
 
 
 def _harness(harness: "HarnessStatus") -> str:
@@ -176,7 +192,7 @@ def _doctor_lines(diagnosis: "Diagnosis") -> Iterator[str]:
     yield f"{counted(diagnosis.problems, 'problem')}." if diagnosis.problems else "No problems."
 
 
-@click.command("gc")
+@click.command("gc", epilog=PRUNE_FORGET_GC)
 @json_option
 def gc_command(as_json: bool) -> None:
     """Back the journal up, compact it and the cache, and pack loose notes.

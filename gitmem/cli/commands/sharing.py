@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import counted, emit, multiline, plain, style
-from gitmem.cli.render import SHORT_ID
+from gitmem.cli.output import counted, emit, join, multiline, plain, style
+from gitmem.cli.render import SHORT_COMMIT, SHORT_ID, wrap
 from gitmem.cli.run import json_option, perform, run
 from gitmem.errors import LociError, UsageError
 
@@ -17,7 +17,38 @@ if TYPE_CHECKING:
     from gitmem.git.remote import Prompting
     from gitmem.share.export import Format
     from gitmem.share.import_ import Imported
+    from gitmem.share.preview import CommitPreview, Words
     from gitmem.share.sync import SyncReport, Transfer
+
+_NOW_AUTOMATIC = "From now on, a push shares memories and a pull fetches them."
+
+# How a dry run labels a field, or a field of one kind of record. Others go by their own name.
+_LABELS: dict[str | tuple[str, str], str] = {
+    "exchange_core": "summary",
+    "specific_context": "details",
+    ("anchor", "text"): "reason",
+    **dict.fromkeys([("memory", "text"), ("memory", "approach")], "warning"),
+    **dict.fromkeys(["files_touched", "path"], "files"),
+    "symbol": "symbols",
+    **dict.fromkeys(["room_key", "room_label"], "rooms"),
+    **dict.fromkeys(["author", "branch", "harness", "session", "type", "distiller"], "by"),
+    **dict.fromkeys(["room_type", "how"], "by"),
+}
+_LISTS = ("files", "symbols", "rooms", "tags", "facts")
+# Our own vocabulary, which says nothing of the user.
+_USUAL = (
+    "exchange",
+    "heuristic",
+    "hand",
+    "concept",
+    "file",
+    "workflow",
+    "declined",
+    "failed",
+    "removed",
+    "rule",
+)
+_PREVIEW_INDENT = 13
 
 _BY_SUFFIX: dict[str, "Format"] = {
     ".md": "markdown",
@@ -31,17 +62,27 @@ _BY_SUFFIX: dict[str, "Format"] = {
 @click.argument("remote", required=False)
 @click.option("--pull-only", is_flag=True, help="Take the remote's memories, and send nothing.")
 @click.option("--push-only", is_flag=True, help="Send yours, and take nothing.")
-@click.option("--dry-run", is_flag=True, help="Show the very text that would leave.")
+@click.option("--dry-run", is_flag=True, help="Show every word that would leave, and send none.")
+@click.option("--auto", is_flag=True, help="Sync now, and from now on after each push and pull.")
 @json_option
 def sync_command(
-    remote: str | None, pull_only: bool, push_only: bool, dry_run: bool, as_json: bool
+    remote: str | None, pull_only: bool, push_only: bool, dry_run: bool, auto: bool, as_json: bool
 ) -> None:
     """Share memories through a remote: loci.remote, or else origin.
 
     Only memories about code that the remote has are sent, and never a conversation.
     """
-    from gitmem.share.sync import sync
+    from gitmem.share.sync import sync, sync_from_now_on
 
+    if auto and (pull_only or push_only or dry_run):
+        raise UsageError("--auto excludes --pull-only, --push-only and --dry-run")
+    if auto:
+        run(
+            lambda workspace: sync_from_now_on(workspace, remote, prompting()),
+            as_json,
+            lambda report: [*_sync_lines(report, dry_run=False), _NOW_AUTOMATIC],
+        )
+        return
     run(
         lambda workspace: sync(
             workspace,
@@ -61,12 +102,11 @@ def prompting() -> "Prompting":
 
 
 def _sync_lines(report: "SyncReport", dry_run: bool) -> Iterator[str]:
-    key = None
-    for line in report.outgoing:
-        if line.key != key:
-            key = line.key
-            yield style(f"note of {key}", fg="yellow")
-        yield f"  {line.text}"
+    if report.outgoing:
+        from gitmem.share.preview import preview
+
+        for group in perform(lambda workspace: preview(workspace, report.outgoing)):
+            yield from _preview_lines(group)
     received, sent = _amount(report.received), _amount(report.sent)
     if dry_run:
         yield f"{report.remote}: would receive {received} and send {sent}."
@@ -80,6 +120,38 @@ def _sync_lines(report: "SyncReport", dry_run: bool) -> Iterator[str]:
         undo = "" if deletion.purged or dry_run else f" (`git loci restore {id}` brings it back)"
         who = f"by {deletion.author}" if deletion.author else "elsewhere"
         yield f"{'Purged' if deletion.purged else 'Forgotten'} {who}: {id}{undo}"
+
+
+def _preview_lines(group: "CommitPreview") -> Iterator[str]:
+    if commit := group.commit:
+        yield join(style(commit.id[:SHORT_COMMIT], fg="yellow"), commit.subject, between=" ")
+    else:
+        yield style("On no commit", fg="yellow")
+    for id, words in group.memories.items():
+        yield from _memory_preview(id, words)
+        yield ""
+
+
+def _memory_preview(id: str, words: list["Words"]) -> Iterator[str]:
+    """Yield each text of a memory in full, once. Names share a line."""
+    rows: dict[str, list[str]] = {}
+    for kind, field, text in words:
+        label = _LABELS.get((kind, field)) or _LABELS.get(field) or field or kind
+        rows.setdefault(label, []).append(text)
+    is_new = rows.pop("memory", None)
+    events = [label for label, texts in rows.items() if texts == [""] and label != "anchor"]
+    byline = dict.fromkeys(text for text in rows.pop("by", ()) if text not in _USUAL)
+    title = f"id {id[:SHORT_ID]}" if id else "lines that this version cannot read"
+    remarks = [*([] if is_new or not id else ["shared before"]), *events, *byline]
+    yield join("  ", style(title, fg="cyan"), *(style(f" · {text}", dim=True) for text in remarks))
+    shown: set[str] = set()
+    for label, texts in rows.items():
+        fresh = [text for text in dict.fromkeys(texts) if text and text not in shown]
+        shown.update(fresh)
+        for text in [", ".join(fresh)] if label in _LISTS else fresh:
+            for position, line in enumerate(wrap(text, " " * _PREVIEW_INDENT)):
+                margin = f"    {'' if position else label:<{_PREVIEW_INDENT - 5}} "
+                yield join(style(margin, dim=True), line.lstrip())
 
 
 def _amount(transfer: "Transfer") -> str:

@@ -8,7 +8,6 @@ note, and `sync` asks again about notes from before these rules. docs/privacy.md
 import os
 import re
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
 from functools import cache, cached_property, lru_cache, partial
 from typing import Literal
 
@@ -90,7 +89,7 @@ class Disclosure:
 
     def is_own(self, commit: Commit) -> bool:
         """Return whether a commit's author is this user, by `loci.author`."""
-        return any(fnmatchcase(commit.email.lower(), glob) for glob in self._own_emails)
+        return self._workspace.settings.is_own_email(commit.email)
 
     def author(self, commits: Sequence[Commit]) -> str:
         """Return the name of the user, whose conversation it was, whoever made the commits."""
@@ -207,17 +206,6 @@ class Disclosure:
     def _excluded(self) -> list[re.Pattern[str]]:
         patterns = self._workspace.settings.values("loci.excludePath")
         return [compile_glob(pattern, anywhere=True) for pattern in patterns]
-
-    @cached_property
-    def _own_emails(self) -> list[str]:
-        settings = self._workspace.settings
-        if globs := settings.values("loci.author"):
-            return [glob.strip().lower() for glob in globs]
-        email = settings.text("author.email") or settings.text("user.email")
-        if not email:
-            identity = self._workspace.repo.attempt("var", "GIT_AUTHOR_IDENT").stdout
-            email = identity.decode(errors="replace").partition("<")[2].partition(">")[0]
-        return [email.lower().replace("[", "[[]")]
 
     def _is_strong(self, exchange: Exchange, commit: Commit, added: Lines) -> bool:
         """Return whether an exchange is behind a commit, whoever its author is."""

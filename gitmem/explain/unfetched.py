@@ -1,0 +1,84 @@
+"""Noticing that the notes on a teammate's commit may be on the remote, and not yet here.
+
+Notes are pushed after the code, so a pull can come between the two. Nothing here waits for the
+network: fetches are left to the background worker.
+"""
+
+import time
+
+from gitmem.git.refs import read_refs
+from gitmem.hooks import queue
+from gitmem.workspace import Workspace
+
+LATE_NOTES = "late-notes"
+"""The event that makes the worker fetch notes again, under `loci.autoSync`."""
+
+# Seconds from a pull to each further fetch. The first allows for a teammate's usual sync, and the
+# second for one that is held up by an import.
+_RETRY_SECONDS = (15, 120)
+# Queries start no more than one fetch in this time.
+_QUERY_FETCH_SECONDS = 300
+_MAX_COMMITS_CHECKED = 20
+
+_FETCHED_FILE = "fetched-tips"
+_ASKED_FILE = "fetch-asked"
+
+
+def note_fetch(workspace: Workspace) -> None:
+    """Record which commits this clone had when it fetched the notes."""
+    repo = workspace.repo
+    tips = {*read_refs(repo, "refs/remotes").values(), repo.find_commit("HEAD") or ""}
+    (workspace.state_dir / _FETCHED_FILE).write_text("\n".join(sorted(tips)))
+
+
+def look_for_notes(workspace: Workspace, commit: str) -> str | None:
+    """Return a hint if nothing is known of a teammate's commit, and a fetch may change that.
+
+    Under `loci.autoSync`, this also starts that fetch.
+    """
+    if not _lacks_notes(workspace, commit) or not workspace.settings.has_remote:
+        return None
+    is_fetching = workspace.settings.flag("loci.autoSync") and _start_fetch(workspace)
+    if not _arrived_since_fetch(workspace, commit):
+        return None
+    if is_fetching:
+        return f"the remote is being asked for notes on {commit[:7]}; try again in a moment"
+    return f"{commit[:7]} came after your last sync, so `git loci sync` may bring its reasons"
+
+
+def new_commits(workspace: Workspace) -> list[str]:
+    """Return the newest commits of HEAD that arrived after the notes were last fetched."""
+    return _arrived_since_fetch(workspace, "HEAD")
+
+
+def retry_if_missing(workspace: Workspace, commits: list[str]) -> None:
+    """Have the worker fetch again later, if a teammate's commit among these has no memory."""
+    if any(_lacks_notes(workspace, commit) for commit in commits):
+        for seconds in _RETRY_SECONDS:
+            queue.enqueue_later(workspace.repo, LATE_NOTES, seconds)
+
+
+def _lacks_notes(workspace: Workspace, id: str) -> bool:
+    commit = workspace.commits.get(id)
+    return (
+        commit is not None
+        and not workspace.cache.on_commit(id)
+        and not workspace.settings.is_own_email(commit.email)
+    )
+
+
+def _arrived_since_fetch(workspace: Workspace, revision: str) -> list[str]:
+    """Return the newest commits, from `revision` back, that the last fetch did not know of."""
+    file = workspace.state_dir / _FETCHED_FILE
+    known = "".join(f"^{tip}\n" for tip in (file.read_text().split() if file.exists() else ()))
+    options = ("--ignore-missing", "--no-merges", f"--max-count={_MAX_COMMITS_CHECKED}", "--stdin")
+    return workspace.repo.lines("rev-list", *options, revision, "--", stdin=known.encode())
+
+
+def _start_fetch(workspace: Workspace) -> bool:
+    """Queue a fetch, unless a query did so a moment ago. Return whether one is under way."""
+    file = workspace.state_dir / _ASKED_FILE
+    if not (file.exists() and 0 <= time.time() - file.stat().st_mtime < _QUERY_FETCH_SECONDS):
+        file.touch()
+        queue.enqueue(workspace.repo, LATE_NOTES)
+    return queue.is_pending(workspace.repo)
