@@ -15,6 +15,11 @@ class WhyLine(NamedTuple):
     symbol: str
     text: str
 
+    def names_file(self, path: str) -> bool:
+        """Return whether it is about a file, given that file's path in the repository."""
+        written = "/" + self.path.replace("\\", "/").removeprefix("./")
+        return f"/{path}".endswith(written) or written.endswith(f"/{path}")
+
 
 _LINE = re.compile(
     r"^[ \t>]*(?:[-*•+][ \t]+|\d+[.)][ \t]+)?[*_`]*(?:Why|Dropped)\b.*"

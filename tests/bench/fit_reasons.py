@@ -17,9 +17,10 @@ import msgspec
 import numpy as np
 
 from gitmem.distillers.heuristic import ranker
+from gitmem.distillers.heuristic.compose import choose
 from gitmem.distillers.heuristic.passages import passage_at
 from gitmem.distillers.heuristic.ranker import Ranker, Weights, confidence_features
-from gitmem.distillers.heuristic.reasons import Explainer, Question, answer, choose, commit_question
+from gitmem.distillers.heuristic.reasons import Explainer, Question, answer, commit_question
 from gitmem.explain.target import resolve_target
 from gitmem.explain.trail import Trail
 from gitmem.ingest.linking.drafting import source_of
@@ -103,7 +104,7 @@ def fit_confidence(cases, ranking):
     """Fit a logistic regression of whether the chosen statements gave the reason."""
     rows, told = [], []
     for question, keys in cases:
-        if chosen := choose(with_weights(question, Weights(ranking, {}))):
+        if chosen := choose(*with_weights(question, Weights(ranking, {}))):
             rows.append(confidence_features(chosen, question.change))
             told.append(meets(keys, " ".join(entry.statement.text for entry in chosen)))
     features = np.array([list(row.values()) for row in rows], dtype=float)

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmem.distillers.base import Source
-from gitmem.distillers.heuristic import MAX_CORE, distil
+from gitmem.distillers.heuristic import MAX_CORE, distil, reason_from_commit
 from gitmem.distillers.heuristic.details import MAX_CONTEXT
 from gitmem.model import CommitCall, Edit, Exchange
 
@@ -346,6 +346,19 @@ def test_planning_doing_and_committing_give_three_different_memories():
     assert core(planned) == f"Planned: {title}."
     assert core(planned, done, commits=(title,)) == f"{title}."
     assert core(planned, done, committed, commits=(title,)) == f"Committed: {title}."
+
+
+def test_a_why_line_is_the_reason_in_the_core_too():
+    reply = "Why other.py: not changed here\nWhy upload.py: the vendor bans clients in lockstep"
+    assert core(turn("add jitter to the upload backoff", "Done.", reply, code=RETRY)) == (
+        "The vendor bans clients in lockstep. Add jitter to the upload backoff."
+    )
+
+
+def test_a_commit_body_is_given_though_it_has_no_word_of_the_code():
+    message = "Cap the delay\n\nThe gateway closes idle sockets after fifty seconds."
+    reason = reason_from_commit(message, "net.py", ["MAX_DELAY = 47"], 1)
+    assert "The gateway closes idle sockets" in reason.text
 
 
 def test_a_guess_stays_a_guess():

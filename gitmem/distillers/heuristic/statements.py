@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from gitmem.distillers.heuristic.passages import code_terms
@@ -19,14 +20,18 @@ from gitmem.text.sentences import (
     shorten,
     unquoted,
 )
+from gitmem.text.why_lines import WhyLine, why_lines
 from gitmem.text.words import width
 from gitmem.text.wrappers import without_wrappers
 
+# How much of a text is read, and how much of a prompt tells what it asks for.
 _MAX_SENTENCES = 120
-_OPENING = 300
+_OPENING_CHARACTERS = 300
+# Counts of the terms that name a subject: in a sentence that is worth quoting, in a prompt that
+# only agrees, and in one whose numbers can be taken for a choice among options.
 _MIN_SUBJECT_TERMS = 2
-_MAX_TERMS_OF_A_CHOICE = 8
 _MAX_TERMS_OF_ASSENT = 2
+_MAX_TERMS_OF_A_CHOICE = 8
 
 _SLASH_COMMAND = re.compile(r"\A/[\w:-]+(?:\s+|\Z)")
 _COMMIT_TAG = re.compile(
@@ -66,7 +71,7 @@ class Statement(NamedTuple):
     is_reason: bool
     """Whether it reads as a reason, and not only as an account of what was done."""
     gives_cause: bool
-    tells_problem: bool
+    tells_problem: bool = False
     is_title: bool = False
     """A commit's subject, a plan's title, or an offer that the user accepted."""
     at: float = 0
@@ -96,6 +101,21 @@ def from_conversation(exchange: Exchange, earlier: Sequence[Exchange]) -> list[S
     return found
 
 
+def told_reasons(exchange: Exchange) -> list[tuple[WhyLine, Statement]]:
+    """Return the agent's `Why` lines about files that it changed, each as a statement too."""
+    said = (remark.text for remark in exchange.remarks() if remark.speaker != "user")
+    paths = {edit.path for edit in exchange.edits}
+    found = []
+    for line in chain.from_iterable(map(why_lines, said)):
+        if any(map(line.names_file, paths)):
+            text = finish(capitalise(shorten(line.text, MAX_REASON - 1)))
+            sentence = Sentence(text, "why", "", "", "prose")
+            words = code_terms([text])
+            statement = Statement(text, words, Origin.SUMMARY, sentence, 0, True, gives_cause=True)
+            found.append((line, statement))
+    return found
+
+
 @lru_cache(maxsize=256)
 def from_commit(message: str) -> tuple[Statement, ...]:
     """Return the statements of a commit message."""
@@ -122,21 +142,23 @@ def from_text(text: str, origin: Origin) -> tuple[Statement, ...]:
         words = _quotable(sentence, origin)
         if words and cues.REFERS_BACK.match(words) and not is_title:
             words = _with_antecedent(words, sentence, origin, position)
-        if statement := _statement(words, sentence, origin, position):
-            statements.append(statement._replace(is_title=is_title))
+        if statement := _statement(words, sentence, origin, position, is_title=is_title):
+            statements.append(statement)
     return tuple(statements)
 
 
 def _from_exchange(exchange: Exchange) -> Iterator[Statement]:
     yield from from_text(unquoted(user_text(exchange)), Origin.USER)
     yield from from_text(exchange.plan, Origin.PLAN)
-    asked_about_tools = _ABOUT_TOOLS.search(user_text(exchange)[:_OPENING])
+    asked_about_tools = _ABOUT_TOOLS.search(user_text(exchange)[:_OPENING_CHARACTERS])
+    # The very last reply may be only "Pushed.", or `Why` lines.
+    summary = next((r for r in reversed(exchange.replies[-2:]) if from_text(r, Origin.SUMMARY)), "")
     for remark in exchange.remarks()[bool(exchange.prompt) :]:
         text = remark.text
         if remark.speaker == "user":
             origin = Origin.USER
         else:
-            origin = Origin.SUMMARY if text in exchange.replies[-1:] else Origin.PROGRESS
+            origin = Origin.SUMMARY if text == summary else Origin.PROGRESS
         if origin is Origin.PROGRESS and not causes.holds_reason(text.replace("\n", " ")):
             continue  # Most such remarks need not even be split.
         for statement in from_text(text, origin):
@@ -179,8 +201,8 @@ def _sole_offer(reply: str) -> list[Statement]:
     for sentence in sentences(reply.rpartition("\n")[2]):
         text = cues.without_filler(sentence.text)
         offer = cues.as_request(text) if cues.is_question(text) else cues.as_proposal(text)
-        if offer and (statement := _statement(offer, sentence, Origin.SUMMARY, 0)):
-            offers.append(statement._replace(is_title=True))
+        if offer and (statement := _statement(offer, sentence, Origin.SUMMARY, 0, is_title=True)):
+            offers.append(statement)
     return offers if len(offers) == 1 and " or " not in offers[0].text else []
 
 
@@ -234,12 +256,15 @@ def _with_antecedent(text: str, sentence: Sentence, origin: Origin, position: in
     return text if opens or cues.BENEFIT.match(text) else ""
 
 
-def _statement(text: str, sentence: Sentence, origin: Origin, position: int) -> Statement | None:
+def _statement(
+    text: str, sentence: Sentence, origin: Origin, position: int, *, is_title: bool
+) -> Statement | None:
     # An agent's sentence that opens in lower case opens with a name from the code.
     if origin in (Origin.USER, Origin.COMMIT) or not text.startswith(sentence.text[:8]):
         text = capitalise(text)
     text = finish(shorten(text, MAX_REASON - 2))
-    if len(cues.subject_terms(text)) < _MIN_SUBJECT_TERMS or text.endswith("…"):
+    needed = 1 if is_title and origin is Origin.COMMIT else _MIN_SUBJECT_TERMS
+    if len(cues.subject_terms(text)) < needed or text.endswith("…"):
         return None
     lower = causes.searchable(text)
     cause = causes.CAUSE.occur(lower) and not cues.is_inventory(text)
@@ -251,4 +276,4 @@ def _statement(text: str, sentence: Sentence, origin: Origin, position: int) -> 
     if is_reason and causes.REASSURANCE.occur(lower):
         is_reason = cause = problem = False
     words = code_terms([text])
-    return Statement(text, words, origin, sentence, position, is_reason, cause, problem)
+    return Statement(text, words, origin, sentence, position, is_reason, cause, problem, is_title)

@@ -5,10 +5,10 @@ from itertools import islice, takewhile
 
 from gitmem.distillers.base import Draft, Source
 from gitmem.distillers.heuristic import statements
+from gitmem.distillers.heuristic.compose import adds_to, in_reading_order
 from gitmem.distillers.heuristic.details import specific_context
 from gitmem.distillers.heuristic.passages import code_terms
 from gitmem.distillers.heuristic.ranker import Change, Ranked, Ranker, fitted_weights
-from gitmem.distillers.heuristic.reasons import adds_to, in_reading_order
 from gitmem.distillers.heuristic.rooms import rooms
 from gitmem.distillers.heuristic.statements import Origin, Statement, user_text
 from gitmem.model import Exchange
@@ -18,14 +18,13 @@ from gitmem.text.words import share
 
 MAX_CORE = 300
 
-_OWN_WORDS = (Origin.USER, Origin.SUMMARY, Origin.PLAN)
 _MAX_QUESTION = 170
-_OPENING_SENTENCES = 8
-_REQUEST_SENTENCES = 3
-_MAX_SCORE_GAP = 2.0
 _MIN_ASKED_TERMS = 2
+# In points of the ranker's score: how far a reason may lie below the best, and still be taken.
+_MAX_SCORE_GAP = 2.0
+# How much of a prompt and of the edits is read to learn what they are about.
+_OPENING_SENTENCES, _REQUEST_SENTENCES, _SAMPLED_CHARACTERS = 8, 3, 1500
 _SAMPLED_EDITS, _SAMPLED_LINES = 60, 600
-_SAMPLED_CHARACTERS = 1500
 # A commit may hold other work too. Its sentence is about this exchange if the exchange has this
 # share of its terms.
 _SHARE_OF_SUBJECT, _SHARE_OF_BODY = 0.7, 0.5
@@ -68,40 +67,30 @@ def _only_commits_earlier_work(source: Source) -> bool:
 def _work(source: Source) -> str:
     """Return a headline with its reason."""
     exchange = source.exchange
-    is_assent = statements.is_assent(exchange)
-    said = statements.from_conversation(exchange, source.earlier if exchange.edits else ())
     code = _edited_terms(exchange)
-    known = code.union(*(statement.terms for statement in said if not statement.age))
-    said = [
-        statement
-        for statement in said
-        if statement.age <= is_assent or share(statement.terms, known) >= _SHARE_OF_BODY
-    ]
-    # The user's latest request: after a "yes", it is that of the exchange before.
-    request = [s for s in said if s.origin is Origin.USER and s.age <= is_assent]
-    said += _committed(source, known)
+    said = _statements_about(source, code)
+    # After a "yes", the user's request is that of the exchange before.
+    oldest = 1 if statements.is_assent(exchange) else 0
+    request = [s for s in said if s.origin is Origin.USER and s.age <= oldest]
 
     chosen = [_brief(headline) for headline in islice(_headlines(said, code, source), 1)]
     if chosen and chosen[0].origin is Origin.PLAN and not (exchange.edits or exchange.commit_calls):
         chosen = [chosen[0]._replace(text=f"Planned: {chosen[0].text}")]
     subject = frozenset[str]().union(*(s.terms for s in [*chosen, *request[:_REQUEST_SENTENCES]]))
     ranked = list(Ranker(said, fitted_weights()).rank(Change(subject, subject, code)))
-    _add_one(chosen, _reasons(ranked))
+
+    def add_one(candidates: Iterable[Statement]) -> None:
+        chosen.extend([s for s in candidates if adds_to(s, chosen, MAX_CORE - 1)][:1])
+
+    add_one([*(told for _, told in statements.told_reasons(exchange)), *_reasons(ranked)])
     # A user tells the symptom, and it is the agent who finds the cause.
     if not any(s.gives_cause or (s.is_reason and s.origin is not Origin.USER) for s in chosen):
-        _add_one(chosen, _reasons([e for e in ranked if e.statement.origin is not Origin.USER]))
+        add_one(_reasons([entry for entry in ranked if entry.statement.origin is not Origin.USER]))
     if not any(statement.origin in (Origin.USER, Origin.PLAN) for statement in chosen):
-        _add_one(chosen, sorted(request, key=lambda statement: not statement.is_reason))
+        add_one(sorted(request, key=lambda statement: not statement.is_reason))
     # A reason may have none of the cue words, or be in a language that has none here.
     if len(chosen) < 2 and not any(statement.is_reason for statement in chosen):
-        _add_one(
-            chosen,
-            [
-                entry.statement
-                for entry in ranked
-                if entry.statement.origin in _OWN_WORDS and not entry.statement.age
-            ],
-        )
+        add_one(s for _, s, _ in ranked if not s.age and s.origin is not Origin.COMMIT)
     texts = (statement.text for statement in in_reading_order(chosen))
     return finish(shorten(joined(*texts), MAX_CORE - 1))
 
@@ -120,14 +109,19 @@ def _reasons(ranked: Sequence[Ranked]) -> list[Statement]:
     return sorted(good, key=lambda statement: bool(cues.ACTION.match(statement.text)))
 
 
-def _committed(source: Source, known: frozenset[str]) -> Iterator[Statement]:
-    """Yield the statements of commit messages that are about this exchange."""
+def _statements_about(source: Source, code: frozenset[str]) -> list[Statement]:
+    """Return an exchange's statements, and those of earlier ones and commits that are about it."""
     exchange = source.exchange
+    said = statements.from_conversation(exchange, source.earlier if exchange.edits else ())
+    known = code.union(*(statement.terms for statement in said if not statement.age))
+    oldest = 1 if statements.is_assent(exchange) else 0
+    said = [s for s in said if s.age <= oldest or share(s.terms, known) >= _SHARE_OF_BODY]
     for message in (*source.commit_messages, *(call.message for call in exchange.commit_calls)):
         for statement in statements.from_commit(message):
             needed = _SHARE_OF_SUBJECT if statement.is_title else _SHARE_OF_BODY
             if not exchange.edits or share(statement.terms - cues.ROUTINE, known) >= needed:
-                yield statement
+                said.append(statement)
+    return said
 
 
 def _headlines(
@@ -146,10 +140,6 @@ def _headlines(
     yield from (s for s in from_user if s.terms & code and not s.is_reason)
     yield from (s for s in own if s.origin is Origin.SUMMARY and cues.ACTION.match(s.text))
     yield from (s for s in own if s.sentence.kind == "prose" and s.origin is not Origin.PROGRESS)
-
-
-def _add_one(chosen: list[Statement], candidates: Sequence[Statement]) -> None:
-    chosen += [s for s in candidates if adds_to(s, chosen, MAX_CORE - 1)][:1]
 
 
 def _discussion(exchange: Exchange) -> str:
