@@ -24,6 +24,7 @@ WARNINGS_HEADING = "Warnings (turned down or given up before):"
 _SHORT_ID = 8
 _SHORT_COMMIT = 7
 _LONGEST_NAME = 40
+_CAVEATS = {"inferred": "edit inferred from a command", "altered": "altered before the commit"}
 _SPEAKERS = {
     "hand": "written by hand",
     "user": "the user's words",
@@ -82,6 +83,7 @@ def answer_line(answer: "Answer", *, freshness: str = "", most: int = 0) -> str:
         _SPEAKERS[answer.source],
         f"id {answer.memory[:_SHORT_ID]}" if answer.memory else "",
         f"commit {answer.commit[:_SHORT_COMMIT]}" if answer.commit else "",
+        *(_CAVEATS[caveat] for caveat in answer.caveats),
         _FRESHNESS.get(freshness, ""),
     )
     byline = ", ".join(inert(label, _LONGEST_NAME) for label in source if label)

@@ -9,6 +9,7 @@ from gitmem.agent.budget import BudgetedText, Repeats, printed_tokens
 from gitmem.agent.selection import Choice, Conversation, Layer, Selection, definitions, excerpt
 from gitmem.codemap.map import Definition
 from gitmem.errors import UsageError, require_positive
+from gitmem.explain.answer import Answer
 from gitmem.explain.freshness import Freshness
 from gitmem.model import Memory, MemoryWarning
 from gitmem.search.confidence import ENOUGH
@@ -18,6 +19,7 @@ from gitmem.workspace import Workspace
 
 _VERDICT, _GIVEN_UP, _CODE = "", "Since removed or given up:", "Code:"
 _HEADINGS: dict[Layer, str] = {"pinned": "Pinned:", "hot": "Relevant:", "warm": "Perhaps related:"}
+_REASONS = "Why the code is so:"
 _NOTHING = "Nothing is known about this task."
 _SHARE_FOR_PINNED = 0.4
 _SHARE_FOR_CODE = 0.15
@@ -41,6 +43,8 @@ class Pack(Struct, frozen=True, kw_only=True):
     """What to give the agent. Empty if not one line fits the budget."""
     warnings: tuple[MemoryWarning, ...] = ()
     """What was dropped before, if the task proposes it again. At most two, and usually none."""
+    answers: tuple[Answer, ...] = ()
+    """The stated reasons for the code at the task's targets, as `context` gives them."""
     memories: tuple[Packed, ...]
     code: tuple[Definition, ...]
     tokens: int
@@ -68,6 +72,7 @@ def pack(
     if abstained:
         output.add(_VERDICT, _NOTHING)
     packer.warn(selection.warnings)
+    packer.explain(selection.answers)
     packer.fill(selection.pinned(), spare=0 if abstained else int(budget * (1 - _SHARE_FOR_PINNED)))
     if not abstained:
         packer.fill(selection.relevant(), spare=int(budget * _SHARE_FOR_CODE))
@@ -81,6 +86,7 @@ def pack(
     return Pack(
         text=text,
         warnings=tuple(packer.warnings),
+        answers=tuple(packer.answers),
         memories=tuple(packer.packed),
         code=tuple(code),
         tokens=printed_tokens(text),
@@ -94,9 +100,17 @@ class _Packer:
         self._workspace = workspace
         self._topic = topic_of(task)
         self._repeats = Repeats()
-        headings = (_VERDICT, evidence.WARNINGS_HEADING, *_HEADINGS.values(), _GIVEN_UP, _CODE)
+        headings = (
+            _VERDICT,
+            evidence.WARNINGS_HEADING,
+            _REASONS,
+            *_HEADINGS.values(),
+            _GIVEN_UP,
+            _CODE,
+        )
         self.output = BudgetedText(budget, headings)
         self.warnings: list[MemoryWarning] = []
+        self.answers: list[Answer] = []
         self.packed: list[Packed] = []
 
     def warn(self, warnings: Iterable[MemoryWarning]) -> None:
@@ -105,6 +119,13 @@ class _Packer:
             line = evidence.warning_line(warning, self._workspace.cache.get(warning.memory))
             if self.output.add(evidence.WARNINGS_HEADING, line):
                 self.warnings.append(warning)
+
+    def explain(self, answers: Iterable[Answer]) -> None:
+        for answer in answers:
+            is_new = not self._repeats.has(answer.text)
+            if is_new and self.output.add(_REASONS, evidence.answer_line(answer)):
+                self.answers.append(answer)
+                self._repeats.add(answer.text)
 
     def fill(self, choices: Iterable[Choice], spare: int = 0) -> None:
         misfits = 0
@@ -117,8 +138,9 @@ class _Packer:
     def _add(self, choice: Choice, spare: int) -> bool:
         """Add a memory's line in the longest form that fits. Return False if none does."""
         memory, layer, freshness, is_given_up = choice
-        # The warning tells what came of this exchange better than its summary does.
-        if memory.distiller == "heuristic" and any(w.memory == memory.id for w in self.warnings):
+        # A warning or a reason from this exchange tells more to the point than its summary does.
+        told = {*(w.memory for w in self.warnings), *(a.memory for a in self.answers)}
+        if memory.distiller == "heuristic" and memory.id in told:
             self._note(choice, "")
             return True
         place = sum(packed.layer == layer for packed in self.packed)

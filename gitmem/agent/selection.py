@@ -11,6 +11,7 @@ from gitmem.agent.branch import changed_files
 from gitmem.agent.evidence import inert
 from gitmem.cache.filters import Filters
 from gitmem.codemap.map import CodeMap, Definition
+from gitmem.explain.answer import Answer
 from gitmem.explain.context import context
 from gitmem.explain.freshness import Freshness, FreshnessChecker
 from gitmem.explain.target import is_directory, resolve_target
@@ -73,6 +74,8 @@ class Selection:
     ) -> None:
         self._workspace, self._task, self._conversation = workspace, task, conversation
         self._checker = FreshnessChecker(workspace)
+        self.answers: list[Answer] = []
+        """The stated reasons for the code that the task is at."""
         self._judged: dict[str, Freshness] = {}
         self._target_warnings: list[MemoryWarning] = []
         self._searcher = Searcher(workspace)
@@ -138,6 +141,9 @@ class Selection:
     def _at_targets(self, targets: Sequence[str]) -> Iterator[tuple[Memory, float]]:
         for target in targets:
             found = context(self._workspace, target, limit=_SURE_PLACES)
+            # What a person wrote is among the memories, in full.
+            if found.answer and found.answer.stated and found.answer.source != "hand":
+                self.answers.append(found.answer)
             # What `context` finds only by widening its search is no evidence about the target.
             is_file = not is_directory(self._workspace, target)
             for reason in found.memories:

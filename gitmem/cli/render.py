@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 SHORT_ID = 8
 SHORT_COMMIT = 7
+_CAVEATS = {"inferred": "edit inferred from a command", "altered": "altered before the commit"}
 _SPEAKERS = {
     "hand": "written by",
     "user": "said by",
@@ -153,6 +154,7 @@ def answer_byline(answer: "Answer", *remarks: str, commit: bool = True) -> str:
         style(speaker if answer.author else answer.source, dim=True),
         style(where, fg="yellow") if commit else "",
         style(f"id {answer.memory[:SHORT_ID]}", fg="cyan") if answer.memory else "",
+        *(style(_CAVEATS[caveat], fg="blue") for caveat in answer.caveats),
         *remarks,
         between=" · ",
     )

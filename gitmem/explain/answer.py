@@ -38,8 +38,13 @@ _MIN_SUBJECT_WORDS = 3
 _MAX_MESSAGES_TRIED = 3
 # In blaming a whole file, this many symbols that may have moved get a history of their own.
 _MAX_SYMBOLS_FOLLOWED = 10
+# A convention, not a measurement: the confidence that is left to an answer with a caveat.
+_CAVEAT_DISCOUNT = 0.9
 # Raise this when `reason_from_commit` changes, since its results are cached.
 _RANKER_VERSION = 1
+
+Caveat = Literal["inferred", "altered"]
+"""The edit is known only from a command's text; or a value was changed before the commit."""
 
 
 class Answer(Struct, frozen=True, kw_only=True):
@@ -62,6 +67,7 @@ class Answer(Struct, frozen=True, kw_only=True):
     """The innermost symbol at that line."""
     part_of: str = ""
     """The commit's subject or the exchange's summary, if the text does not say as much."""
+    caveats: tuple[Caveat, ...] = ()
 
 
 class _Basis(NamedTuple):
@@ -73,6 +79,7 @@ class _Basis(NamedTuple):
     symbol: str = ""
     """Set where there is no reason, so that each symbol gets its own part of a message."""
     is_by_hand: bool = False
+    caveats: tuple[Caveat, ...] = ()
     only_committed: bool = False
     """True if the memory's agent ran `git commit`, and nothing shows that it wrote the lines."""
 
@@ -190,7 +197,8 @@ class Answers:
         if memory and memory.is_by_hand:
             return _Basis(id, commit, is_by_hand=True)
         if memory and (reason or not anchor or anchor.basis == "edit"):
-            return _Basis(id, commit, reason, "" if reason else symbol)
+            caveats = _caveats(anchor) if anchor else ()
+            return _Basis(id, commit, reason, "" if reason else symbol, caveats=caveats)
         if not self._commit(commit) or (self._branch and not memory):
             return None
         return _Basis(id if memory else "", commit, symbol=symbol, only_committed=bool(memory))
@@ -227,18 +235,21 @@ class Answers:
         # A stray sentence of a commit's message tells less than the summary of the conversation.
         if reason is None or (is_written and basis.commit and not (basis.reason or reason.stated)):
             return self._work(basis, lines[0])
+        if basis.caveats:
+            reason = replace(reason, confidence=round(reason.confidence * _CAVEAT_DISCOUNT, 2))
         commit, symbol = self._commit(basis.commit), self._symbol_name(lines[0])
         answer = answer_from_reason(
             reason, memory if is_written else None, commit, lines[0], symbol
         )
-        return replace(answer, memory=basis.memory or None, commit=basis.commit or None)
+        memory_id, commit_id = basis.memory or None, basis.commit or None
+        return replace(answer, memory=memory_id, commit=commit_id, caveats=basis.caveats)
 
     def _work(self, basis: _Basis, line: int) -> Answer:
         """Return the summary of a group's exchange, or its commit's subject, as no reason."""
         memory, commit = self._offered(basis.memory), self._commit(basis.commit)
         if memory and not basis.only_committed:
             answer = answer_from_memory(memory, line, self._symbol_name(line), basis.commit)
-            return replace(answer, stated=False, confidence=0)
+            return replace(answer, stated=False, confidence=0, caveats=basis.caveats)
         assert commit
         subject = ChangeReason(text=commit.subject, source="commit", confidence=0)
         answer = answer_from_reason(subject, None, commit, line, self._symbol_name(line))
@@ -348,6 +359,11 @@ def answer_for_step(
     return answer_from_reason(told, None, commit, line, step.name) if told and told.stated else None
 
 
+def _caveats(anchor: Anchor) -> tuple[Caveat, ...]:
+    flags: dict[Caveat, bool] = {"inferred": anchor.inferred, "altered": anchor.altered}
+    return tuple(caveat for caveat, applies in flags.items() if applies)
+
+
 def _is_in(reason: ChangeReason, step: Step) -> bool:
     spans = reason.lines or [(step.lead_line, step.end_line)]
     return any(first <= step.end_line and step.lead_line <= last for first, last in spans)
@@ -390,7 +406,7 @@ def answer_from_reason(
         date=date,
         line=line,
         symbol=symbol,
-        part_of="" if _repeats(summary, reason.text) else _within_limit(summary),
+        part_of=_within_limit(_beyond(summary, reason.text)),
     )
 
 
@@ -458,6 +474,11 @@ def _without_repeats(answers: Iterable[Answer], shown: Answer | None = None) -> 
         if not (_repeats(answer.text, said) or opening in said):
             said += f" {answer.text}"
             yield answer
+
+
+def _beyond(text: str, said: str) -> str:
+    """Return the sentences of a text that are no repeats."""
+    return " ".join(part for part in re.split(r"(?<=[.。]) ", text) if not _repeats(part, said))
 
 
 def _repeats(text: str, said: str) -> bool:

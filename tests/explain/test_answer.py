@@ -78,6 +78,9 @@ def test_every_front_end_gives_the_same_reason(project, capped):
     assert [entry["answer"]["text"] for entry in commits] == [CAP_REASON, RETRY_REASON]
     (reason,) = project.json("show", run["answer"]["memory"])["reasons"]
     assert (reason["text"], reason["places"]) == (CAP_REASON, ["client.py:retry"])
+    pack = project.json("pack", "Wait longer", "--at", "client.py:12")
+    assert [given["text"] for given in pack["answers"]] == [CAP_REASON]
+    assert pack["text"].count(CAP_REASON) == 1
     assert Repository(project.root).context("client.py:12").answer.text == CAP_REASON
 
 
@@ -211,3 +214,11 @@ def test_blame_fits_the_terminal(project, capped, monkeypatch, columns, has_marg
     assert max(len(line) for line in lines if has_margin or "│" not in line) <= columns
     place = next(n for n, line in enumerate(lines) if "min(2 ** attempt" in line)
     assert CAP_REASON in lines[place if has_margin else place - 1]
+
+
+def test_a_value_that_was_changed_before_the_commit_is_a_caveat(project, retry):
+    project.agent("Cap the wait.", CAP_REPLY, {"client.py": module(BASE, CAPPED)})
+    project.commit("Cap", {"client.py": module(BASE, CAPPED.replace("30", "45"))})
+    given = answer(project, "client.py:12")
+    assert given["caveats"] == ["altered"] and given["confidence"] < 0.95
+    assert "altered before the commit" in text_of(project, "context", "client.py:12")
