@@ -14,6 +14,7 @@ from pydantic import BeforeValidator, Field
 from gitmem.agent import BUDGET
 from gitmem.agent.evidence import (
     PREFACE,
+    WARNINGS_HEADING,
     answer_line,
     block,
     inert,
@@ -154,6 +155,8 @@ def _explained(found: Context) -> Iterator[str]:
         yield answer_line(answer)
         if answer.stated and answer.part_of:
             yield f"It was part of: {quoted(answer.part_of)}"
+    if found.warnings:
+        yield from (WARNINGS_HEADING, *(warning_line(warning, None) for warning in found.warnings))
     is_directory = answer is not None and not answer.line
     for memory in found.memories:
         if is_directory or memory.is_by_hand or memory.pinned:

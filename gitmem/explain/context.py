@@ -19,8 +19,10 @@ from gitmem.explain.target import Target, is_directory, locate_symbol, resolve_w
 from gitmem.explain.trail import Trail
 from gitmem.explain.unfetched import look_for_notes
 from gitmem.ingest.catch_up import catch_up
-from gitmem.model import BY_HAND, Memory
+from gitmem.model import BY_HAND, Memory, MemoryWarning
 from gitmem.search.fading import note_uses
+from gitmem.text.words import share, terms
+from gitmem.warnings.lookup import for_code
 from gitmem.workspace import Workspace
 
 _WIDENED = {
@@ -31,6 +33,7 @@ _WIDENED = {
 # Some of a directory's memories turn out stale or repeated, so more are read than are wanted.
 _CANDIDATES_PER_RESULT = 4
 _MAX_OTHER_REASONS = 2
+_TOLD_ALREADY = 0.8
 
 
 class Reason(Memory, frozen=True, kw_only=True):
@@ -45,6 +48,8 @@ class Context(Struct, frozen=True, kw_only=True):
     """None only if neither memory nor history says anything."""
     other_reasons: tuple[Answer, ...] = ()
     """Those that were stated for other lines of the symbol or file."""
+    warnings: tuple[MemoryWarning, ...] = ()
+    """What was turned down or given up for this code. At most two, and usually none."""
     quotes: tuple[Quote, ...] = ()
     """The passages that the answer came from, if they were asked for."""
     memories: tuple[Reason, ...]
@@ -140,12 +145,24 @@ def explain(
         symbol=symbol_place(target),
         answer=answer,
         other_reasons=tuple(answers.others(answer, room)),
+        warnings=() if branch or as_of else _warnings(workspace, target, reasons, answer),
         quotes=quotes_behind(workspace, answer) if answer and full else (),
         memories=reasons,
         widened=widened and bool(reasons),
         truncated=trail.history.truncated,
         notices=tuple(notices),
     )
+
+
+def _warnings(
+    workspace: Workspace, target: Target, reasons: Iterable[Reason], answer: Answer | None
+) -> tuple[MemoryWarning, ...]:
+    """Return the warnings about a target, but for one that the answer has told already."""
+    symbols = [] if target.is_whole_file else [target.symbol.name if target.symbol else ""]
+    anchored = [reason.id for reason in reasons if reason.match in ("line", "symbol")]
+    told = terms(answer.text if answer else "")
+    found = for_code(workspace, target.path, symbols, anchored)
+    return tuple(warning for warning in found if share(terms(warning.text), told) < _TOLD_ALREADY)
 
 
 class _Picker:

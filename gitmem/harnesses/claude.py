@@ -193,7 +193,18 @@ class _Replacement(Struct):
     new_string: str = ""
 
 
+class _Option(Struct):
+    label: str = ""
+
+
+class _Question(Struct, rename="camel"):
+    question: str = ""
+    options: tuple[_Option, ...] = ()
+    multi_select: bool = False
+
+
 class _Input(_Replacement):
+    questions: tuple[_Question, ...] = ()
     file_path: str = ""
     notebook_path: str = ""
     content: str = ""
@@ -398,9 +409,14 @@ class _Tools:
         elif block.is_error:
             return
         elif call.name == "AskUserQuestion":
+            offered = {
+                asked.question: [option.label for option in asked.options]
+                for asked in given.questions
+                if not asked.multi_select
+            }
             for question, answer in (result.answers or {}).items():
                 chosen = ", ".join(map(str, answer)) if isinstance(answer, list) else answer
-                turn.steer(f"{question} → {chosen}")
+                turn.answer(question, str(chosen), offered.get(question, ()))
         elif path := given.file_path or given.notebook_path:
             path = os.path.normpath(os.path.join(record.cwd or turn.cwd, path))
             turn.edit(_edit(path, given, result, at))

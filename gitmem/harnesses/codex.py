@@ -115,9 +115,14 @@ class _Outcome(Struct):
     source: str | None = None
 
 
+class _Option(Struct):
+    label: str = ""
+
+
 class _Question(Struct):
     id: str = ""
     question: str = ""
+    options: tuple[_Option, ...] | None = None
 
 
 class _Arguments(Struct):
@@ -321,7 +326,8 @@ class _Tools:
         result = coerce(_json_object(text), _Output)
         for asked in call.given.questions:
             if answer := result.answers.get(asked.id):
-                turn.steer(f"{asked.question} → {', '.join(answer.answers)}")
+                labels = [option.label for option in asked.options or ()]
+                turn.answer(asked.question, ", ".join(answer.answers), labels)
         head, _, body = text.partition("\nOutput:\n")
         output = call.output + (result.output or body)
         if running := re.search(_RUNNING, head):

@@ -172,6 +172,7 @@ CHANGE = _anywhere(r"""
     ^(?:use|switch|replace|store|move|make|keep|read|pass|call|drop|remove)
 """)
 """Tells a change that was made from a fault that was found."""
+RESULT = _anywhere("now, changed, updated, switched, moved, converted, renamed")
 CONFIRMATION = _anywhere(rf"""
     {_GAVE_UP},
     (?:let me|i'll|i will|i should|let's|now|i'm) (?:\w+ )?(?:remov|revert|drop|delet)\w*,
@@ -218,7 +219,7 @@ CHORE = _anywhere(rf"""
     merge conflicts?, rebase (?:our|the|this|onto), whitespace, sed, yet, right now(?=\W*$),
     never ?mind, pr (?:description|title|body), (?:this|the|that) (?:pr|plan|ticket|review|thread),
     in this branch, temp(?:orary)? files?, (?:git|not) stash, not worry, when (?:finished|done),
-    temporarily, lines \d+-\d+
+    temporarily, then (?:commit|push), to commit, (?:that|the) one you, lines \d+-\d+
 """)
 """Housekeeping, and orders that hold only for the moment."""
 PROGRESS = _opening(r"""

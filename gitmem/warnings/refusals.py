@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gitmem.model import How
 from gitmem.text.cues import REFUSAL as TURNS_DOWN
 from gitmem.warnings import cues
-from gitmem.warnings.talk import CODE_NAME, PROMPT, Line, Talk, subject_of
+from gitmem.warnings.talk import CODE_NAME, PICKED, PROMPT, STEERING, Line, Talk, subject_of
 from gitmem.warnings.wording import Finding
 
 # A turn of phrase earns points, and so does what came of it. These were set by reading what they
@@ -19,7 +19,7 @@ from gitmem.warnings.wording import Finding
 ENOUGH = 2.5
 _PLAIN, _LIKELY, _POSSIBLE, _DOUBT, _FAINT = 2.5, 2.0, 1.5, 1.25, 0.75
 _PASTED, _ASKED = -1.25, -0.75
-_CONFIRMED, _CONCEDED, _UNDONE, _TAKEN_OUT = 1.0, 0.75, 0.7, 0.5
+_CONFIRMED, _CONCEDED, _UNDONE, _TAKEN_OUT, _CONDEMNED = 1.0, 0.75, 0.7, 0.5, 0.5
 
 # A sentence with fewer subject words than this needs its neighbours; with a pronoun, the second.
 _THIN, _THIN_WITH_POINTER = 3, 7
@@ -47,7 +47,9 @@ def refusals(talk: Talk) -> Iterator[Finding]:
 
 
 def passed_over(talk: Talk) -> Iterator[Finding]:
-    """Yield the options of the reply before that a short answer did not pick."""
+    """Yield the options, of a menu or of the reply before, that the user did not pick."""
+    for picked in filter(None, map(PICKED.fullmatch, talk.exchange.steering)):
+        yield from _other_menu_entries(picked)
     answer = next(iter(talk.prompt), None)
     if answer and talk.last_reply and not (answer.is_question or answer.has(cues.REFUSAL)):
         yield from _other_options(talk, answer)
@@ -156,7 +158,8 @@ class _Refusal:
         is_plain = self._turn.points >= _LIKELY and cue is not cues.PROPOSAL
         reasons = [o for o in after if o.has(cues.CAUSE)]
         rest = [*naming, *reasons, cause, outcome] if is_plain else [outcome, *naming, cause]
-        return Finding(how, points, [line, *filter(None, rest), *after], self._approach)
+        rest += after if outcome else [*after, self._result()]
+        return Finding(how, points, [line, *filter(None, rest)], self._approach)
 
     def _naming(self) -> list[Line]:
         """Return earlier sentences that name the approach, if the line itself hardly does."""
@@ -214,10 +217,20 @@ class _Refusal:
         best = max(confirming, key=fit, default=None)
         return best if best and fit(best) >= _MIN_CONFIRMATION_FIT else None
 
+    def _result(self) -> Line | None:
+        """Return the sentence of the last reply that tells what was done instead."""
+        talk = self._talk
+        told = (o for o in talk.closing or talk.opening if o.stands_alone and o.has(cues.RESULT))
+        best = max(told, key=lambda other: len(other.subject & self._subject), default=None)
+        return (
+            best if best and talk.exchange.edits and len(best.subject & self._subject) > 1 else None
+        )
+
     def _evidence(self, outcome: Line | None) -> float:
         talk, subject = self._talk, self._subject
         points = _CONFIRMED * bool(outcome)
         points += _CONCEDED * (self._line.part == PROMPT and talk.has_conceded)
+        points += _CONDEMNED * bool(outcome and outcome.has(cues.VERDICT))
         if subject & talk.undone_terms:
             return points + _UNDONE
         return points + _TAKEN_OUT * (
@@ -228,6 +241,16 @@ class _Refusal:
     def _continues(line: Line) -> bool:
         is_same_thought = not (line.starts_paragraph or line.is_question)
         return bool(line.subject) and (is_same_thought or line.has(cues.CAUSE))
+
+
+def _other_menu_entries(picked: re.Match[str]) -> Iterator[Finding]:
+    text = re.sub(r" \(Recommended\)", "", picked[0])
+    others = re.sub(r" \(Recommended\)", "", picked["others"]).split("; ")
+    is_about_code = not cues.NEXT_STEP.search(picked["question"].lower())
+    is_yes_or_no = any(re.match(r"(?:Yes|No)\b", label) for label in (picked["chosen"], *others))
+    if is_about_code and not is_yes_or_no:
+        line = Line(STEERING, 0, text, text.lower(), subject_of(text), "", "prose", True)
+        yield Finding("declined", ENOUGH, [line], others)
 
 
 def _other_options(talk: Talk, answer: Line) -> Iterator[Finding]:

@@ -17,7 +17,7 @@ BEFORE, PROMPT, STEERING, PLAN, REPLY, COMMIT = 0, 1, 2, 99, 100, 1000
 # How many sentences are read. People and agents come to the point early, and this bounds the cost.
 _MAX_PROMPT, _MAX_STEERING, _MAX_PLAN, _MAX_COMMIT = 12, 4, 14, 10
 _MAX_OPENING, _MAX_MIDDLE, _MAX_CLOSING, _MAX_BEFORE = 12, 8, 25, 50
-_MAX_MESSAGES = 8
+_MAX_MESSAGES = 12
 _MAX_EDIT_LINES = 400
 _MAX_CODE_CHARACTERS = 20_000
 
@@ -25,11 +25,14 @@ _MAX_TYPED_CHARACTERS = 1500
 """A longer prompt is a pasted review, log or specification, and not the user's own reaction."""
 _MAX_SHORT_PROMPT = 4
 _OPENING_SENTENCES = 4
+_CONCESSION_LENGTH = 200
 _MIN_DISTINCT_LINE = 12
 
 CODE_NAME = re.compile(
     r"--[a-z][\w-]+|\b\w*(?:[a-z][A-Z]|[A-Za-z]_[A-Za-z])\w+|\b[\w-]{2,}\.[A-Za-z]{2,}\w*"
 )
+PICKED = re.compile(r"(?P<question>.*) → (?P<chosen>.*) \(not: (?P<others>.*)\)", re.DOTALL)
+"""How a turn stores the option that the user picked from a menu."""
 _COMMAND = re.compile(r"\A/[\w:-]+\s+")
 _LEADING_QUOTE = re.compile(r'["“](.{30,}?)["”](?=\s|$)|((?:>.*\n)+)', re.DOTALL)
 _WORTH_READING = re.compile(r"instead|rather|emov|evert|eplac|because|since|n't|[Dd]rop")
@@ -109,8 +112,8 @@ class Talk:
         self.prompt = lines_of(prompt, PROMPT, _MAX_PROMPT)
         self.user = list(self.prompt)
         for part, said in enumerate(self.exchange.steering[:_MAX_MESSAGES], STEERING):
-            answer = said.rpartition(" → ")[2]  # An answer to a question is stored after it.
-            self.user += lines_of(answer, part, _MAX_STEERING)
+            if not PICKED.fullmatch(said):  # The words of an option are the agent's.
+                self.user += lines_of(said.rpartition(" → ")[2], part, _MAX_STEERING)
 
     def is_pasted(self, line: Line) -> bool:
         return line.part == PROMPT and self._is_pasted
@@ -167,8 +170,11 @@ class Talk:
 
     @cached_property
     def has_conceded(self) -> bool:
-        starts = (reply[:60].lower().replace("’", "'") for reply in self.exchange.replies[:2])
-        return any(map(cues.CONCESSION.match, starts))
+        """True if a reply opens by giving in, at once or after a look at the code."""
+        replies = self.exchange.replies
+        starts = [reply[:_CONCESSION_LENGTH].lower().replace("’", "'") for reply in replies]
+        is_prompt = any(map(cues.CONCESSION.match, starts[:2]))
+        return is_prompt or any("you're right" in start for start in starts[:3] + starts[-1:])
 
     @cached_property
     def last_reply(self) -> str:

@@ -138,6 +138,42 @@ def test_warnings_for_code(removed):
     assert looked_up(removed, lookup.for_code, 'odd "name\udcff', ['"', "a(b"]) == []
 
 
+def test_context_warns_of_what_was_dropped_in_that_code(removed):
+    removed.commit("Add", {"bill.py": "ROUNDING = 'half to even'\n"})
+    later = PLAIN.replace("RATE_TIMEOUT", "RATE_TIMEOUT * RETRY_COUNT")
+    removed.agent("Wait longer, because the bank is slow", "Done.", {"rates.py": later})
+    removed.commit("Wait longer")
+    assert [w["how"] for w in removed.json("context", "rates.py")["warnings"]] == ["removed"]
+    assert "Turned down or given up:" in removed.loci("context", "rates.py").stdout
+    assert removed.json("context", "bill.py")["warnings"] == []
+
+
+def test_the_entries_of_a_menu_that_were_not_picked(project):
+    project.commit("Start")
+    question = "Where should thumbnails be stored?"
+    options = [{"label": "On disk (Recommended)"}, {"label": "Database blobs"}]
+    asked = {"questions": [{"question": question, "options": options}]}
+    answered = {"answers": {question: options[0]["label"]}}
+    session = project.session().turn("Add thumbnails to the gallery")
+    session.tool("AskUserQuestion", asked, "Answered", answered).say("They will be on disk.")
+    project.loci("init", "--no-hooks")
+    assert warned(project, "Store thumbnails as blobs in the database") == [
+        ("declined", f"{question} → On disk (not: Database blobs).")
+    ]
+    assert warned(project, "Store thumbnails on disk") == []
+
+
+def test_the_inbox_marks_a_proposal_whose_code_is_gone(project):
+    project.commit("Start")
+    decision = "Store rates in rate_cache instead of a dict, so that restarts cannot lose entries."
+    project.agent("Cache exchange rates", decision, {"rates.py": CACHED})
+    project.commit("Cache exchange rates")
+    project.loci("init", "--no-hooks")
+    assert [proposal["freshness"] for proposal in project.json("inbox")["memories"]] == ["current"]
+    project.git("revert", "--no-edit", "HEAD")
+    assert "code is gone" in project.loci("inbox").stdout
+
+
 def test_rules_stand_whatever_later_work_does(project):
     project.commit("Start")
     for _ in range(2):

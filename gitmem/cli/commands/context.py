@@ -16,6 +16,7 @@ from gitmem.cli.render import (
     heading,
     memory_lines,
     paragraphs,
+    warning_lines,
     wrap,
 )
 from gitmem.cli.run import as_of_option, as_of_time, json_option, run
@@ -103,6 +104,7 @@ def _context_lines(result: "Context", full: bool, subject: str) -> Iterator[str]
         own = next((memory for memory in memories if memory.id == answer.memory), None)
         blocks += _answer_blocks(answer, own, subject, full)
     blocks += map(_quote_lines, result.quotes)
+    blocks += _section("Turned down or given up:", [*map(warning_lines, result.warnings)])
 
     shown = answer.memory if answer and answer.source == "hand" else None
     rest = [memory for memory in memories if memory.id != shown]

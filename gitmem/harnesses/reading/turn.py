@@ -118,6 +118,11 @@ class Turn:
         if (text := tidy(without_wrappers(text), MAX_STEERING)) and len(self._steering) < MAX_ITEMS:
             self._steering.setdefault(text, self.ended_at)
 
+    def answer(self, question: str, chosen: str, options: Sequence[str] = ()) -> None:
+        """Add the user's answer to a question, with the options that picking one turned down."""
+        others = [option for option in options if option != chosen] if chosen in options else []
+        self.steer(f"{question} → {chosen}" + (f" (not: {'; '.join(others)})" if others else ""))
+
     def rewind(self, since: float) -> None:
         """Note that the user took back this turn, and those that began from a time on."""
         self._rewound_since = min(filter(None, (since, self._rewound_since)), default=0.0)
