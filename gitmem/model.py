@@ -78,6 +78,8 @@ class Exchange(Struct, frozen=True, kw_only=True):
     ended_at: float
     cwd: str = ""
     branch: str = ""
+    author: str = ""
+    """Whose conversation it was, if it came from a checkpoint. Its memory then stays private."""
     prompt: str = ""
     """The user's own words, without text that the harness added."""
     steering: tuple[str, ...] = ()

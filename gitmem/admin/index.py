@@ -17,8 +17,16 @@ def index(
     harnesses: Sequence[str] = (),
     rebuild: bool = False,
     dry_run: bool = False,
+    everywhere: bool = False,
 ) -> IndexReport:
-    report = ingest(workspace, harnesses=harnesses, deferred=True, rebuild=rebuild, dry_run=dry_run)
+    report = ingest(
+        workspace,
+        harnesses=harnesses,
+        deferred=True,
+        rebuild=rebuild,
+        dry_run=dry_run,
+        everywhere=everywhere,
+    )
     notices = list(report.notices)
     if not dry_run and not queue.wait(workspace.repo, _QUEUE_TIMEOUT_SECONDS):
         notices.append("background work is still queued; `git loci doctor` looks into it")

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
 from gitmem.admin.status import survey_harnesses
@@ -16,7 +16,11 @@ from gitmem.hooks import agents_md
 from gitmem.hooks import git as git_hooks
 from gitmem.hooks.git import HookReport
 from gitmem.ingest.capture import Capture
+from gitmem.ingest.checkpoints import checkpoint_refs
 from gitmem.ingest.pipeline import IndexReport, ingest
+from gitmem.ingest.scope import Scope, posix_path
+from gitmem.ingest.transcripts import AGENT_FOLDER, remember_agent_folders, searched_folders
+from gitmem.model import valid_utf8
 from gitmem.share.sync import Sharing, pull_at_init, sharing_state
 from gitmem.workspace import Workspace
 
@@ -36,6 +40,12 @@ class InitReport(IndexReport, frozen=True, kw_only=True):
     """None if there is no remote."""
     example: str | None
     """A target that has a reason, to try `context` on."""
+    searched: tuple[str, ...] = ()
+    """The agents' folders that were looked in, if they had no session of this repository."""
+    passed_over: dict[str, int] = field(default_factory=dict)
+    """In that case, how many sessions began in each other folder."""
+    has_checkpoints: bool = False
+    """Whether there are Entire checkpoints, which `index --harness entire` would read."""
 
 
 class UninstallReport(Struct, frozen=True, kw_only=True):
@@ -58,6 +68,7 @@ def init(
         agents_md.check(repo)
     workspace.before_first_read = None  # The import below decides which sessions are read.
     repo.run("config", "--local", "loci.enabled", "true")
+    remember_agent_folders(workspace)
     fetched = fetch_model(workspace.settings)
     # Before the import, so that what a teammate has forgotten is not made anew.
     notices = [*fetched.notices, *pull_at_init(workspace)]
@@ -89,6 +100,9 @@ def init(
         total_memories=workspace.cache.count(Filters()),
         sharing=sharing_state(workspace),
         example=_example(workspace),
+        searched=() if names else tuple(searched_folders(workspace)),
+        passed_over={} if names or not import_sessions else _other_folders(workspace),
+        has_checkpoints=bool(checkpoint_refs(repo)),
     )
 
 
@@ -96,9 +110,17 @@ def uninstall(workspace: Workspace) -> UninstallReport:
     """Remove the hooks and turn capture off. The notes and the journal stay."""
     removed = git_hooks.uninstall(workspace.repo, workspace.settings)
     workspace.repo.attempt("config", "--local", "--unset-all", "loci.enabled")
+    workspace.repo.attempt("config", "--local", "--unset-all", AGENT_FOLDER)
     notices = (*removed.notices, *agent_hooks.release(workspace.repo))
     agents_md.uninstall(workspace.repo)
     return UninstallReport(notices=notices)
+
+
+def _other_folders(workspace: Workspace) -> dict[str, int]:
+    """Return how many sessions began in each folder outside this repository, the most first."""
+    scope = Scope(workspace.repo.worktrees())
+    folders = sorted(workspace.journal.folders(), key=lambda row: -row[1])
+    return {valid_utf8(at): count for at, count in folders if not scope.holds(posix_path(at))}
 
 
 def _example(workspace: Workspace) -> str | None:

@@ -11,7 +11,9 @@ from gitmem.embedders.models import model_name
 from gitmem.harnesses.base import harness_names
 from gitmem.hooks import agents
 from gitmem.hooks import git as git_hooks
-from gitmem.ingest.capture import Capture, Scope
+from gitmem.ingest.capture import Capture
+from gitmem.ingest.scope import Scope
+from gitmem.ingest.transcripts import find_transcripts
 from gitmem.share.sync import Sharing, sharing_state
 from gitmem.workspace import Workspace
 
@@ -79,12 +81,12 @@ def survey_harnesses(workspace: Workspace) -> HarnessSurvey:
     journalled = Counter(
         name if name in names else "jsonl" for name in workspace.journal.harness_of_each_session()
     )
-    scope, capture = Scope(workspace.repo.worktrees()), Capture(workspace)
+    scope, wider = Scope(workspace.repo.worktrees()), Capture(workspace).scope
     found, warnings = [], []
     for name in names:
         # One that began above may be about another project, and a feed may be about any.
-        near = list(capture.transcripts([name]))
-        own = [t for t in near if scope.holds(t.cursor.folder)]
+        near = [t for t in find_transcripts(workspace, [name]) if wider.may_concern(t.folder)]
+        own = [t for t in near if scope.holds(t.folder)]
         read = [
             t.cursor for t in own if t.cursor.stamp == t.session.stamp and not t.cursor.deferred
         ]

@@ -84,7 +84,8 @@ def withdraw_forgotten(workspace: Workspace) -> None:
 
 def _new_proposals(workspace: Workspace, ids: list[str]) -> list[MemoryRecord]:
     with workspace.progress(ids, "Reading exchanges") as ticks:
-        exchanges = filter(None, map(workspace.journal.exchange, ticks))
+        # Only the user's own words are proposed, and not those in someone's checkpoint.
+        exchanges = (e for e in map(workspace.journal.exchange, ticks) if e and not e.author)
         drafts = [draft for exchange in exchanges for draft in _drafts(workspace, exchange)]
     cache = workspace.cache
     known = Statements(cache.statements() if drafts else ())

@@ -2,8 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from contextvars import ContextVar
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, cast
 
@@ -103,6 +105,33 @@ class Harness(Protocol):
         """Yield a session's exchanges from a cursor on, or from the start if that is empty."""
 
 
+class Listing(NamedTuple):
+    """A harness's sessions, and where it looked for them."""
+
+    sessions: list[Session]
+    variables: dict[str, str]
+    """The path that each environment variable stood for, whether it was set or not."""
+    folders: list[str]
+    """The outermost folders that were listed."""
+
+
+_listing: ContextVar[Listing | None] = ContextVar("listing", default=None)
+"""The listing in progress, in which `configured` and `entries` note what they are asked."""
+
+
+def list_sessions(
+    harness: Harness, variables: Mapping[str, str] | None = None, limit: int | None = None
+) -> Listing:
+    """List a harness's sessions, as if these environment variables were set."""
+    listing = Listing([], dict(variables or {}), [])
+    token = _listing.set(listing)
+    try:
+        listing.sessions.extend(islice(harness.sessions(), limit))
+    finally:
+        _listing.reset(token)
+    return listing
+
+
 def harness_names() -> list[str]:
     return plugin_names(_PACKAGE)
 
@@ -128,7 +157,9 @@ def exchange_id(*identity: str) -> str:
 
 def configured(variable: str, default: str) -> str:
     """Return the absolute path in an environment variable, or the default if that is not set."""
-    return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))
+    path = os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))
+    listing = _listing.get()
+    return listing.variables.setdefault(variable, path) if listing else path
 
 
 def data_home() -> str:
@@ -137,6 +168,9 @@ def data_home() -> str:
 
 def entries(folder: str) -> list[os.DirEntry[str]]:
     """List a folder by name, which for most agents puts a session before its forks."""
+    listing = _listing.get()
+    if listing and not folder.startswith(tuple(f"{known}/" for known in listing.folders)):
+        listing.folders.append(folder)
     try:
         with os.scandir(folder) as found:
             return sorted(found, key=lambda entry: entry.name)

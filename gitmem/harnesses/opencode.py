@@ -14,13 +14,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Raw, Struct, field
 from msgspec.json import encode
 
 from gitmem.harnesses.base import Chunk, HookSpec, Session, configured, data_home, entries
 from gitmem.harnesses.reading.database import database_sessions, open_read_only, path_and_id
 from gitmem.harnesses.reading.edits import absolute, diff_edit, requested_edits, text_field
-from gitmem.harnesses.reading.records import coerce, decode, text_of
+from gitmem.harnesses.reading.records import coerce, decode, decode_file, text_of
 from gitmem.harnesses.reading.turn import SessionReader, Turn, from_milliseconds, tidy
 from gitmem.model import Edit
 
@@ -97,7 +97,23 @@ def read(session: Session, cursor: str, name: str = "opencode") -> Iterator[Chun
         yield from _chunks(db, id, reader, place)
 
 
+def read_export(path: str) -> Chunk:
+    """Return the exchanges in a file that `opencode export` wrote."""
+    export = decode_file(_Export, path) or _Export()
+    info, skipped = export.info, 0
+    is_subagent = bool(info.parentID)
+    reader = SessionReader("opencode", info.id, info.directory, is_subagent=is_subagent)
+    for entry in export.messages:
+        parts = [decode(_Part, part) for part in entry.parts]
+        skipped += parts.count(None)
+        message = _Message(summary=entry.info.summary, content=list(filter(None, parts)))
+        _add_message(reader, entry.info.role, message, from_milliseconds(entry.info.time.created))
+    reader.close()
+    return Chunk(reader.drain(), "", skipped)
+
+
 class _Time(Struct):
+    created: float | None = None
     end: float | None = None
     completed: float | None = None
 
@@ -148,6 +164,25 @@ class _Message(Struct, gc=False):
     content: list[_Part] = []
 
 
+class _Info(Struct):
+    """What an export says of its session, or of one message."""
+
+    id: str = ""
+    directory: str = ""
+    parentID: str | None = None
+    role: str = ""
+    summary: Any = None
+    time: _Time = field(default_factory=_Time)
+
+
+class _Export(Struct):
+    """An exported session with its messages, or one message with its parts."""
+
+    info: _Info = field(default_factory=_Info)
+    messages: list["_Export"] = []
+    parts: list[Raw] = []
+
+
 class _Cursor(Struct, array_like=True):
     """The message to resume at, and the last that was read. Each is a rank and an id."""
 
@@ -192,21 +227,31 @@ def _chunks(
         if message is None:
             continue
         message.content += filter(None, parts)
-        role, at = kind or message.role, from_milliseconds(created)
-        if role == "user":
-            if text := tidy(text_of([message.text, *(part.spoken for part in message.content)])):
-                # A fork gives a prompt a new id, but keeps its time.
-                reader.open(at, repr(at), text, prompt=text)
-                opened = (rank, message_id)
+        role = kind or message.role
+        if _add_message(reader, role, message, from_milliseconds(created)):
+            opened = (rank, message_id)
         elif role == "assistant":
             # Until now the turn before could grow: a queued prompt is stored at once.
             place.start = opened
-            _add_reply(reader.current(at), message, at)
         if count % _CHUNK_MESSAGES == 0:
             yield Chunk(reader.drain(), encode(place).decode(), skipped)
             skipped = 0
     reader.close()
     yield Chunk(reader.drain(), encode(place).decode(), skipped)
+
+
+def _add_message(reader: SessionReader, role: str, message: _Message, at: float) -> bool:
+    """Add a message to its session. Return whether it opens a turn."""
+    if role == "assistant":
+        _add_reply(reader.current(at), message, at)
+    elif role == "user" and (
+        text := tidy(text_of([message.text, *(part.spoken for part in message.content)]))
+    ):
+        reader.open(
+            at, repr(at), text, prompt=text
+        )  # A fork gives it a new id, but keeps its time.
+        return True
+    return False
 
 
 def _add_reply(turn: Turn, message: _Message, at: float) -> None:

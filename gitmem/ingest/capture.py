@@ -1,53 +1,68 @@
 """Reading this repository's new exchanges from the agents' transcripts into the journal."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
-from typing import NamedTuple
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from gitmem.database import transaction
 from gitmem.globs import compile_glob
-from gitmem.harnesses.base import Chunk, Harness, Session, load_harness
+from gitmem.ingest.scope import Scope, is_within, with_absolute_paths
+from gitmem.ingest.transcripts import (
+    Budget,
+    Transcript,
+    UnreadableTranscript,
+    find_transcripts,
+    most_promising_first,
+)
 from gitmem.model import Edit, Exchange
 from gitmem.store.journal import Cursor
+from gitmem.store.records import Anchor, MemoryRecord
 from gitmem.workspace import Workspace
 
-# Claude Code's own worktrees lie here, and are often gone by the time that we read about them.
-_AGENT_WORKTREE = re.compile(r"^\.claude/worktrees/[^/]+(/|$)")
+if TYPE_CHECKING:
+    from gitmem.ingest.ownership import Ownership
+    from gitmem.redact import Redactor
 
+CHECKPOINTS = "entire"
+"""The name under which `index --harness` reads Entire's checkpoints. It is never a default."""
 
-class Transcript(NamedTuple):
-    harness_name: str
-    harness: Harness
-    session: Session
-    cursor: Cursor
+# How long before the newest commit a session may have ended, for its work to be still awaited.
+_MAX_WAIT = 30 * 24 * 3600
 
 
 @dataclass
 class Captured:
+    """What one run read."""
+
     sessions: int = 0
     exchanges: set[str] = field(default_factory=set)
     skipped_lines: int = 0
+    elsewhere: Counter[str] = field(default_factory=Counter)
+    """How many of the sessions ran in each other folder."""
+    refused: int = 0
+    """Sessions that ran at this path, and were taken for another project's."""
+    unexamined: int = 0
+    """Sessions of other folders for which there was no time."""
     notices: list[str] = field(default_factory=list)
 
 
 class Capture:
-    """Finds this repository's transcripts, and reads what is new in them."""
+    """Finds this repository's sessions, and journals what is new in them. It serves one run."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, *, dry_run: bool = False) -> None:
         self._workspace = workspace
         self._journal = workspace.journal
+        self._dry_run = dry_run
         known = self._journal.worktrees()
         current = workspace.repo.worktrees()
         self._journal.add_worktrees(set(current) - set(known))
         # The folder of a removed worktree may since have gone to another repository.
-        self._scope = Scope([*current, *(top for top in known if not top.exists())])
+        self.scope = Scope([*current, *(top for top in known if not top.exists())])
         self._excluded_paths = [
             compile_glob(pattern, anywhere=True)
             for pattern in workspace.settings.values("loci.excludePath")
@@ -55,214 +70,340 @@ class Capture:
         self._excluded_sessions = tuple(
             filter(None, workspace.settings.values("loci.excludeSession"))
         )
-
-    def transcripts(self, harness_names: Iterable[str]) -> Iterator[Transcript]:
-        """Yield the sessions that began in this repository, or in a folder above it."""
-        for name in harness_names:
-            harness, cursors = load_harness(name), self._journal.cursors(name)
-            for session in harness.sessions():
-                cursor = cursors.get(session.location)
-                if cursor is None or (not cursor.folder and cursor.stamp != session.stamp):
-                    try:
-                        with _reading(session):
-                            folder = harness.folder(session)
-                    except UnreadableTranscript as error:
-                        self._workspace.notices.append(str(error))
-                        continue
-                    cursor = Cursor(folder) if folder else Cursor("", session.stamp)
-                    self._journal.save_cursor(name, session.location, cursor)
-                if self._scope.may_concern(cursor.folder):
-                    yield Transcript(name, harness, session, cursor)
+        self._redactor = cache(self._redactor_for)
+        self._captured = Captured()
+        self._has_dropped_records = False
+        self._finished: dict[tuple[str, str], Cursor] = {}
+        self._awaited: list[tuple[int, str, str, float]] = []
+        self._undecided: list[Transcript] = []
+        self._passed_over: list[tuple[Transcript, set[str]]] = []
 
     def defer(self, harness_names: Iterable[str]) -> int:
-        """Have hooks pass over the sessions that exist now. Return how many those are."""
-        unread = [t for t in self.transcripts(harness_names) if not t.cursor.stamp]
+        """Have hooks pass over the sessions that exist now. Return how many may be ours."""
+        found = find_transcripts(self._workspace, harness_names, changed=True)
+        unread = [transcript for transcript in found if not transcript.cursor.stamp]
         for name, _, session, cursor in unread:
             deferred = cursor._replace(stamp=session.stamp, deferred=True)
-            self._journal.save_cursor(name, session.location, deferred)
-        return len(unread)
+            self._finished[name, session.location] = deferred
+        self._journal.save_cursors(self._finished)
+        return sum(self.scope.may_concern(transcript.folder) for transcript in unread)
 
-    def run(self, harness_names: Iterable[str], *, deferred: bool, dry_run: bool) -> Captured:
-        changed = [
-            transcript
-            for transcript in self.transcripts(harness_names)
-            if transcript.cursor.stamp != transcript.session.stamp
-            or (deferred and transcript.cursor.deferred)
-        ]
-        captured = Captured(sessions=len(changed))
-        with self._workspace.progress(changed, "Reading sessions") as transcripts:
-            for transcript in transcripts:
-                try:
-                    self._read(transcript, captured, dry_run)
-                except UnreadableTranscript as error:
-                    captured.notices.append(str(error))
-        return captured
+    def run(
+        self,
+        harness_names: Sequence[str],
+        *,
+        deferred: bool = False,
+        everywhere: bool = False,
+        new_commits: Sequence[str] = (),
+    ) -> Captured:
+        """Read what is new. `everywhere` looks again into every session, however long it takes."""
+        if new_commits and not self._dry_run:
+            self._reopen_awaited(new_commits)
+        names = [name for name in harness_names if name != CHECKPOINTS]
+        found = find_transcripts(self._workspace, names, changed=not everywhere, deferred=deferred)
+        if everywhere:
+            found = [transcript.from_start() for transcript in found]
+        for transcript in found:
+            if not transcript.folder:
+                self._finish(transcript, transcript.cursor)
+        if located := [transcript for transcript in found if transcript.folder]:
+            self._read_all(located, everywhere)
+        if CHECKPOINTS in harness_names:
+            self._read_checkpoints()
+        if self._finished and not self._dry_run:
+            self._journal.save_cursors(self._finished)
+        if self._has_dropped_records:
+            self._workspace.refresh()
+        return self._captured
 
     def put(self, exchange: Exchange) -> Exchange | None:
         """Journal an exchange that no transcript holds. Return it as stored, or None."""
-        kept = self._to_keep([exchange])
-        return kept[0] if kept and self._workspace.journal.put_exchange(kept[0]) else None
+        kept = self._to_keep(with_absolute_paths(exchange), self.scope)
+        return kept if kept and self._journal.put_exchange(kept) else None
 
-    def _to_keep(self, exchanges: Iterable[Exchange]) -> list[Exchange]:
-        return [self._redacted(e) for e in filter(None, map(self._within_repository, exchanges))]
+    @cached_property
+    def _ownership(self) -> "Ownership":
+        from gitmem.ingest.ownership import Ownership  # An idle run does without it.
 
-    def _read(self, transcript: Transcript, captured: Captured, dry_run: bool) -> None:
-        name, _, session, cursor = transcript
-        journal = self._workspace.journal
-        for exchanges, position, skipped in _chunks(transcript):
-            ours = self._to_keep(exchanges)
-            captured.skipped_lines += skipped
-            if dry_run:
-                captured.exchanges.update(e.id for e in ours if journal.would_change(e))
-                continue
+        return Ownership(self._workspace, self.scope)
+
+    def _read_all(self, transcripts: list[Transcript], everywhere: bool) -> None:
+        near = [t for t in transcripts if self.scope.may_concern(t.folder)]
+        far = [t for t in transcripts if not self.scope.may_concern(t.folder)]
+        with self._workspace.progress(near, "Reading sessions") as ticks:
+            for transcript in ticks:
+                self._read(transcript)
+        self._look_elsewhere(far, None if everywhere else Budget(near, far))
+
+        found = self._ownership.settle()
+        later = {(t.harness_name, t.session): t for t in self._undecided}
+        for transcript, sessions in self._passed_over:
+            if sessions & found:
+                later[transcript.harness_name, transcript.session] = transcript.from_start()
+        for transcript in later.values():
+            self._read(transcript)
+        self._save_findings()
+        placed = self._ownership.placed_now
+        self._captured.elsewhere.update(placement.root for placement in placed if placement.root)
+        self._captured.refused = sum(not placement.root for placement in placed)
+
+    def _look_elsewhere(self, transcripts: list[Transcript], budget: Budget | None) -> None:
+        """Read the sessions of other folders, as far as the budget goes, for work done on ours."""
+        ownership, left = self._ownership, []
+        names = {os.path.basename(top) for top in self.scope.tops}
+        top = str(self._workspace.repo.root or "")
+        ordered = most_promising_first(transcripts, top, ownership.is_likely)
+        with self._workspace.progress(ordered, "Looking in other folders") as ticks:
+            for transcript in ticks:
+                if budget and budget.is_spent:
+                    left.append(transcript)
+                    continue
+                size, written_at = transcript.size_and_time()
+                # Another repository's session matters only if it reached into this one.
+                is_irrelevant = ownership.is_anothers(
+                    transcript.folder, written_at
+                ) and not transcript.may_mention(names)
+                if is_irrelevant:
+                    self._finish(transcript, transcript.cursor)
+                else:
+                    self._read(transcript)
+                if budget:
+                    budget.spend(size, only_searched=is_irrelevant)
+        # A folder that has proved to be ours is read whole, whatever that costs.
+        roots = ownership.roots()
+        for transcript in left:
+            if any(is_within(transcript.folder, root) for root in roots):
+                self._read(transcript)
+            else:
+                self._finish(transcript, transcript.cursor)
+                self._captured.unexamined += 1
+
+    def _read(self, transcript: Transcript) -> None:
+        try:
+            self._read_chunks(transcript)
+        except UnreadableTranscript as error:
+            if self.scope.may_concern(transcript.folder):
+                self._captured.notices.append(str(error))
+            else:
+                self._finish(transcript, transcript.cursor)
+
+    def _read_chunks(self, transcript: Transcript) -> None:
+        """Journal a transcript's exchanges from its cursor on, if they are this repository's."""
+        ownership, cursor = self._ownership, transcript.cursor
+        is_ours, is_undecided = self.scope.may_concern(transcript.folder), False
+        sessions: set[str] = set()
+        _, written_at = transcript.size_and_time()
+        for chunk in transcript.chunks():
+            exchanges = list(map(with_absolute_paths, chunk.exchanges))
+            is_start = not cursor.position
+            if ownership.examine(exchanges, written_at, is_start=is_start) and not is_start:
+                return self._read_chunks(transcript.from_start())  # What came before is ours too.
             cursor = cursor._replace(
-                position=position,
-                skipped=cursor.skipped + skipped,
+                position=chunk.cursor,
+                skipped=cursor.skipped + chunk.skipped,
                 exchanges=cursor.exchanges + len(exchanges),
             )
-            with transaction(journal.db):
-                captured.exchanges.update(e.id for e in ours if journal.put_exchange(e))
-                self._journal.save_cursor(name, session.location, cursor)
-        if not dry_run:
-            finished = cursor._replace(stamp=session.stamp, deferred=False)
-            self._journal.save_cursor(name, session.location, finished)
+            sessions.update(exchange.session for exchange in exchanges)
+            is_undecided |= ownership.is_undecided(exchanges)
+            kept = [self._to_keep(exchange, ownership.scope_of(exchange)) for exchange in exchanges]
+            self._await(transcript, exchanges)
+            if ours := list(filter(None, kept)):
+                is_ours = True
+                with transaction(self._journal.db):
+                    self._store(ours)
+                    self._save_findings()
+                    if not (self._dry_run or is_undecided):
+                        key = transcript.harness_name, transcript.session.location
+                        self._journal.save_cursors({key: cursor})
+        if is_undecided:
+            self._undecided.append(transcript)
+            return None
+        self._finish(transcript, cursor)
+        if is_ours:
+            self._captured.sessions += 1
+            self._captured.skipped_lines += cursor.skipped - transcript.cursor.skipped
+        else:
+            self._passed_over.append((transcript, sessions))
+        return None
 
-    def _within_repository(self, exchange: Exchange) -> Exchange | None:
-        """Return the exchange with only this repository's edits; None to leave it out."""
-        scope = self._scope
-        paths = [os.path.join(exchange.cwd, edit.path) for edit in exchange.edits]
+    def _read_checkpoints(self) -> None:
+        """Journal the sessions in Entire's checkpoints, but for those that we have first-hand."""
+        import tempfile
+
+        from gitmem.ingest import checkpoints
+        from gitmem.ingest.work import RepositoryContent
+
+        repo, captured = self._workspace.repo, self._captured
+        copies = checkpoints.longest_copies(repo, captured.notices)
+        stamps, content = self._journal.stamps(CHECKPOINTS), RepositoryContent(self._workspace)
+        new = [copy for copy in copies if stamps.get(copy.session) != copy.stamp]
+        with (
+            tempfile.TemporaryDirectory() as scratch,
+            self._workspace.progress(new, "Reading checkpoints") as ticks,
+        ):
+            for copy in ticks:
+                try:
+                    exchanges, _, skipped = checkpoints.read_checkpoint(repo, copy, scratch)
+                except UnreadableTranscript as error:
+                    captured.notices.append(str(error))
+                    continue
+                scope = Scope(checkpoints.checkouts(content, exchanges))
+                unknown = (exchange for exchange in exchanges if not self._is_first_hand(exchange))
+                self._store(list(filter(None, (self._to_keep(e, scope) for e in unknown))))
+                self._finished[CHECKPOINTS, copy.session] = Cursor("", copy.stamp, "", skipped)
+                captured.sessions += 1
+                captured.skipped_lines += skipped
+
+    def _is_first_hand(self, exchange: Exchange) -> bool:
+        """Return whether an exchange came from this machine, or its author shared its memory."""
+        memory, held = self._workspace.cache.get(exchange.id), self._journal.exchange(exchange.id)
+        return bool((memory and not memory.local) or (held and not held.author))
+
+    def _store(self, exchanges: list[Exchange]) -> None:
+        journal = self._journal
+        for exchange in exchanges:
+            if self._dry_run:
+                is_new = journal.would_change(exchange)
+            else:
+                held = journal.exchange(exchange.id) if self._has_checkpoints else None
+                is_new = journal.put_exchange(exchange)
+                if is_new and held and held.author and not exchange.author:
+                    self._forget_private_copy(exchange.id)
+            if is_new:
+                self._captured.exchanges.add(exchange.id)
+
+    @cached_property
+    def _has_checkpoints(self) -> bool:
+        return bool(self._journal.stamps(CHECKPOINTS))
+
+    def _forget_private_copy(self, id: str) -> None:
+        """Have a memory that was made from a checkpoint made anew, as the user's own."""
+        records = self._workspace.cache.records(id, local=True)
+        self._journal.remove_records(
+            keyed for keyed in records if isinstance(keyed.record, MemoryRecord | Anchor)
+        )
+        self._has_dropped_records = True
+
+    def _finish(self, transcript: Transcript, cursor: Cursor) -> None:
+        name, _, session, _ = transcript
+        self._finished[name, session.location] = cursor._replace(
+            stamp=session.stamp, deferred=False
+        )
+
+    def _save_findings(self) -> None:
+        placed, awaited = self._ownership.unsaved(), self._awaited
+        self._awaited = []
+        if (placed or awaited) and not self._dry_run:
+            with transaction(self._journal.db):
+                self._journal.add_placements(placed)
+                self._journal.add_awaited(awaited)
+
+    def _await(self, transcript: Transcript, exchanges: list[Exchange]) -> None:
+        """Note some lines of work that is not ours today, in case a later commit brings them."""
+        from gitmem.ingest.ownership import awaited_lines
+
+        recent = [
+            exchange
+            for exchange in exchanges
+            if exchange.edits
+            and exchange.ended_at >= self._awaited_since
+            and not any(self._ownership.scope_of(exchange).relative(e.path) for e in exchange.edits)
+        ]
+        place = transcript.harness_name, transcript.session.location
+        self._awaited += [(line, *place, recent[-1].ended_at) for line in awaited_lines(recent)]
+
+    @cached_property
+    def _awaited_since(self) -> float:
+        head = self._workspace.commits.get(self._workspace.repo.find_commit("HEAD") or "-")
+        return head.committed_at - _MAX_WAIT if head else 0
+
+    def _reopen_awaited(self, commits: Sequence[str]) -> None:
+        """Have the transcripts read again whose awaited lines these commits add."""
+        from gitmem.fingerprint import line_hashes
+        from gitmem.git.diffs import commit_diffs
+
+        changes = commit_diffs(self._workspace.repo, commits, fetch=False)
+        lines = line_hashes(line.text for _, diffs in changes for d in diffs for line in d.added)
+        self._journal.reopen_awaited(lines, self._awaited_since)
+
+    def _to_keep(self, exchange: Exchange, scope: Scope) -> Exchange | None:
+        """Return the exchange redacted, with only its edits in a scope; None to leave it out."""
         edits = tuple(
             replace(edit, path=name)
-            for edit, path in zip(exchange.edits, paths, strict=True)
-            if (name := scope.relative(path))
+            for edit in exchange.edits
+            if (name := scope.relative(edit.path))
         )
+        folders = (os.path.dirname(edit.path) for edit in exchange.edits)
         if not edits and (
-            not scope.holds(exchange.cwd)
-            or any(scope.is_foreign(os.path.dirname(path)) for path in paths)
+            not scope.holds(exchange.cwd) or any(map(scope.other_repository, folders))
         ):
             return None
         if (
             exchange.session.startswith(self._excluded_sessions)
-            or self._writes_excluded_file(exchange, edits)
+            or self._writes_excluded_file(exchange, edits, scope)
             or self._workspace.cache.is_forgotten(exchange.id)
         ):
             return None
-        if len(edits) < len(paths):
+        if len(edits) < len(exchange.edits):
             from gitmem.ingest.linking.disclosure import mark_outside_files
 
-            names = set(map(os.path.basename, paths)) - {os.path.basename(e.path) for e in edits}
-            exchange = mark_outside_files(exchange, names)
-        return replace(exchange, edits=edits, cwd="")
+            names = {os.path.basename(edit.path) for edit in exchange.edits}
+            exchange = mark_outside_files(
+                exchange, names - {os.path.basename(e.path) for e in edits}
+            )
+        redactor = self._redactor(scope.tops - self.scope.tops)
+        return _redacted(replace(exchange, edits=edits), redactor)
 
-    def _writes_excluded_file(self, exchange: Exchange, edits: Iterable[Edit]) -> bool:
+    def _writes_excluded_file(
+        self, exchange: Exchange, edits: Iterable[Edit], scope: Scope
+    ) -> bool:
         if not self._excluded_paths:
             return False
-        by_shell = (os.path.join(exchange.cwd, path) for path in exchange.shell_paths)
-        paths = [*(edit.path for edit in edits), *filter(None, map(self._scope.relative, by_shell))]
+        by_shell = filter(None, map(scope.relative, exchange.shell_paths))
+        paths = [*(edit.path for edit in edits), *by_shell]
         return any(pattern.match(path) for pattern in self._excluded_paths for path in paths)
 
-    def _redacted(self, exchange: Exchange) -> Exchange:
-        text, secrets = self._workspace.redactor.text, self._workspace.redactor.secrets
+    def _redactor_for(self, other_tops: frozenset[str]) -> "Redactor":
+        """Return a redactor that also makes the paths under these folders relative."""
+        from gitmem.redact import Redactor
 
-        # Paths in code stay, or its lines would no longer match the commit's. No note quotes them.
-        def code(edit: Edit) -> Edit:
-            added, removed, around = (
-                tuple(secrets("\n".join(lines)).split("\n")) if lines else ()
-                for lines in (edit.added, edit.removed, edit.around)
-            )
-            path = secrets(edit.path)
-            return replace(edit, path=path, added=added, removed=removed, around=around)
+        if not other_tops:
+            return self._workspace.redactor
+        tops = sorted(other_tops | self.scope.tops)
+        return Redactor(self._workspace.settings.values("loci.redact"), tops)
 
-        return Exchange(
-            id=exchange.id,
-            harness=text(exchange.harness),
-            session=text(exchange.session),
-            started_at=exchange.started_at,
-            ended_at=exchange.ended_at,
-            rewound_since=exchange.rewound_since,
-            branch=secrets(exchange.branch),
-            prompt=text(exchange.prompt),
-            steering=tuple(map(text, exchange.steering)),
-            plan=text(exchange.plan),
-            replies=tuple(map(text, exchange.replies)),
-            errors=tuple(map(text, exchange.errors)),
-            reply_times=exchange.reply_times,
-            steering_times=exchange.steering_times,
-            asides=tuple(replace(aside, text=text(aside.text)) for aside in exchange.asides),
-            edits=tuple(map(code, exchange.edits)),
-            snippets=tuple(map(code, exchange.snippets)),
-            commit_calls=tuple(replace(c, message=text(c.message)) for c in exchange.commit_calls),
+
+def _redacted(exchange: Exchange, redactor: "Redactor") -> Exchange:
+    """Return an exchange as the journal may hold it: without secrets, or its folder."""
+    text, secrets = redactor.text, redactor.secrets
+
+    # Paths in code stay, or its lines would no longer match the commit's. No note quotes them.
+    def code(edit: Edit) -> Edit:
+        added, removed, around = (
+            tuple(secrets("\n".join(lines)).split("\n")) if lines else ()
+            for lines in (edit.added, edit.removed, edit.around)
         )
+        path = secrets(edit.path)
+        return replace(edit, path=path, added=added, removed=removed, around=around)
 
-
-class UnreadableTranscript(Exception):
-    """A transcript is skipped. Our own failures, such as a full disk, stop the run."""
-
-
-@contextmanager
-def _reading(session: Session) -> Iterator[None]:
-    """Turn any failure into UnreadableTranscript, since a transcript may hold anything."""
-    try:
-        yield
-    except Exception as error:
-        raise UnreadableTranscript(f"skipped {session.location}: {error}") from error
-
-
-def _chunks(transcript: Transcript) -> Iterator[Chunk]:
-    with _reading(transcript.session):
-        yield from transcript.harness.read(transcript.session, transcript.cursor.position)
-
-
-class Scope:
-    """Decides which folders and paths belong to this repository.
-
-    Symbolic links are resolved, and a repository nested in this one is another repository.
-    """
-
-    def __init__(self, worktrees: Iterable[Path]) -> None:
-        tops = {os.path.realpath(top) for top in worktrees}
-        self._tops = sorted(tops, key=len, reverse=True)
-        self._real = cache(_resolved)
-        self._owner = cache(self._find_owner)
-
-    def may_concern(self, folder: str) -> bool:
-        """Return whether a session that began in a folder could have worked here."""
-        return _is_local(folder) and (self.holds(folder) or self._is_above(self._real(folder)))
-
-    def holds(self, folder: str) -> bool:
-        return self._owner(self._real(folder)) in self._tops
-
-    def is_foreign(self, folder: str) -> bool:
-        """Return whether a folder is in another repository, other than one that contains this."""
-        owner = self._owner(self._real(folder))
-        return owner is not None and not self._is_above(owner)
-
-    def relative(self, path: str) -> str | None:
-        """Return an absolute path as the repository names it; None if it is not ours."""
-        real = self._real(path)
-        top = self._owner(os.path.dirname(real))
-        if top is None or top not in self._tops:
-            return None
-        name = _AGENT_WORKTREE.sub("", os.path.relpath(real, top))
-        return name if name and ".git" not in name.split("/") else None
-
-    def _is_above(self, folder: str) -> bool:
-        return any(f"{top}/".startswith(folder.rstrip("/") + "/") for top in self._tops)
-
-    def _find_owner(self, folder: str) -> str | None:
-        """Return the top of the nearest working tree, ours or not."""
-        if not _is_local(folder):
-            return None
-        if folder in self._tops or os.path.lexists(os.path.join(folder, ".git")):
-            return folder
-        parent = os.path.dirname(folder)
-        return None if parent == folder else self._owner(parent)
-
-
-def _is_local(path: str) -> bool:
-    """Return whether a path is absolute on this system. A Windows path is not."""
-    return os.path.isabs(path) and "\0" not in path
-
-
-def _resolved(path: str) -> str:
-    return os.path.realpath(path) if _is_local(path) else ""
+    return Exchange(
+        id=exchange.id,
+        harness=text(exchange.harness),
+        session=text(exchange.session),
+        started_at=exchange.started_at,
+        ended_at=exchange.ended_at,
+        rewound_since=exchange.rewound_since,
+        branch=secrets(exchange.branch),
+        author=secrets(exchange.author),
+        prompt=text(exchange.prompt),
+        steering=tuple(map(text, exchange.steering)),
+        plan=text(exchange.plan),
+        replies=tuple(map(text, exchange.replies)),
+        errors=tuple(map(text, exchange.errors)),
+        reply_times=exchange.reply_times,
+        steering_times=exchange.steering_times,
+        asides=tuple(replace(aside, text=text(aside.text)) for aside in exchange.asides),
+        edits=tuple(map(code, exchange.edits)),
+        snippets=tuple(map(code, exchange.snippets)),
+        commit_calls=tuple(replace(c, message=text(c.message)) for c in exchange.commit_calls),
+    )

@@ -1,6 +1,6 @@
 """The pipeline: capture, link, distil, write notes, refresh the cache."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -10,9 +10,9 @@ from gitmem.cache.cache import LINKED_TIPS, UNLINKED_SINCE
 from gitmem.database import transaction
 from gitmem.embedders.models import load_embedder, model_name
 from gitmem.harnesses.base import harness_names
-from gitmem.ingest.capture import Capture
+from gitmem.ingest.capture import Capture, Captured
 from gitmem.ingest.erasure import carry_out
-from gitmem.model import CALL_WINDOW, epoch_time
+from gitmem.model import CALL_WINDOW, epoch_time, valid_utf8
 from gitmem.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -36,6 +36,8 @@ class IndexReport(Struct, frozen=True, kw_only=True):
     links: int = 0
     commits: int = 0
     skipped_lines: int = 0
+    elsewhere: dict[str, int] = {}
+    """How many of the sessions ran in each other folder."""
     notices: tuple[str, ...] = ()
 
 
@@ -46,6 +48,7 @@ def ingest(
     deferred: bool = False,
     dry_run: bool = False,
     rebuild: bool = False,
+    everywhere: bool = False,
     embed: bool = True,
     wait: float | None = None,
 ) -> IndexReport:
@@ -59,9 +62,14 @@ def ingest(
             workspace.refresh()
         if deferred and not dry_run:
             _upgrade(workspace)
-        capture = Capture(workspace)
-        captured = capture.run(harnesses or harness_names(), deferred=deferred, dry_run=dry_run)
-        counts = (0, 0, 0) if dry_run else _link_and_write(workspace)
+        unlinked = PendingCommits(workspace)
+        captured = Capture(workspace, dry_run=dry_run).run(
+            harnesses or harness_names(),
+            deferred=deferred,
+            everywhere=everywhere,
+            new_commits=unlinked.unseen() if workspace.journal.has_awaited() else (),
+        )
+        counts = (0, 0, 0) if dry_run else _link_and_write(workspace, unlinked)
         if embed and not dry_run:
             _embed(workspace)
     return IndexReport(
@@ -71,7 +79,8 @@ def ingest(
         links=counts[1],
         commits=counts[2],
         skipped_lines=captured.skipped_lines,
-        notices=tuple(captured.notices),
+        elsewhere={valid_utf8(at): count for at, count in captured.elsewhere.most_common()},
+        notices=(*captured.notices, *_passed_over(captured)),
     )
 
 
@@ -84,9 +93,21 @@ def _upgrade(workspace: Workspace) -> None:
             cache.set_stamp(_UPGRADED, "yes")
 
 
-def _link_and_write(workspace: Workspace) -> tuple[int, int, int]:
+def _passed_over(captured: Captured) -> Iterator[str]:
+    if captured.refused:
+        yield (
+            f"sessions passed over as those of another project at this path: {captured.refused};"
+            " this history does not hold their work"
+        )
+    if captured.unexamined:
+        yield (
+            f"sessions of other folders not looked into: {captured.unexamined};"
+            " if some may be this project's, run `git loci index --everywhere`"
+        )
+
+
+def _link_and_write(workspace: Workspace, unlinked: "PendingCommits") -> tuple[int, int, int]:
     pending = workspace.journal.pending()
-    unlinked = PendingCommits(workspace)
     links = _link(workspace, unlinked.commits(pending[0][2] if pending else None))
     counts = (0, 0, 0)
     if links or pending:
@@ -129,7 +150,8 @@ class PendingCommits:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         repo = workspace.repo
-        self.tips = set(repo.lines("rev-parse", "--branches"))
+        # Entire's branches hold transcripts and snapshots, and are no part of the history.
+        self.tips = set(repo.lines("rev-parse", "--exclude=entire/*", "--branches"))
         # The commits of a rebase wait until it ends, so that an abort leaves nothing behind.
         if not is_rebasing(workspace) and (head := repo.find_commit("HEAD")):
             self.tips.add(head)
@@ -149,6 +171,11 @@ class PendingCommits:
         again = set(revisited)
         unseen = self._walk(first, excluded=seen)
         return [commit for commit in unseen if commit not in again] + revisited
+
+    def unseen(self) -> list[str]:
+        """Return the commits that have come since the last run; none in the first run."""
+        seen = set(self._workspace.cache.stamp(LINKED_TIPS).split())
+        return self._walk(0, excluded=seen) if seen and not self.tips <= seen else []
 
     def mark_linked(self) -> None:
         cache = self._workspace.cache

@@ -107,7 +107,9 @@ class _RecordBatch:
         records = [KeyedRecord(key, version) for key in targets]
         records += [KeyedRecord(b, replace(a, generation=version.generation)) for b, a in anchors]
         self.links.update((commit.id, id) for commit in gained)
-        if any(key for key, record in local if isinstance(record, MemoryRecord)):
+        is_private = any(key for key, record in local if isinstance(record, MemoryRecord))
+        if is_private or (records and self._workspace.journal.is_anothers(id)):
+            self.from_journal += drafts if targets else ()
             self.to_journal += records  # A private memory follows its code, in the journal.
         elif targets or keys:
             # What was done to a memory while it was local goes along into the notes.

@@ -106,6 +106,7 @@ def _copy_readable(db: sqlite3.Connection, fresh: Journal) -> None:
             fresh.add_records([KeyedRecord(key, record)])
     fresh.db.executemany("REPLACE INTO uses VALUES (?, ?, ?)", _rows(db, "*", "uses"))
     fresh.db.executemany("REPLACE INTO worktrees VALUES (?)", _rows(db, "*", "worktrees"))
+    fresh.db.executemany("REPLACE INTO placements VALUES (?, ?, ?)", _rows(db, "*", "placements"))
 
 
 def _rows(db: sqlite3.Connection, columns: str, table: str) -> Iterator[Any]:

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +12,15 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from gitmem.database import connect, is_damage, run_script, schema_version, transaction
+from gitmem.database import (
+    IN_LIST,
+    as_list,
+    connect,
+    is_damage,
+    run_script,
+    schema_version,
+    transaction,
+)
 from gitmem.errors import LociError
 from gitmem.model import CommitCall, Edit, Exchange, valid_utf8
 from gitmem.store.records import Forget, KeyedRecord, encode, readable
@@ -51,6 +59,13 @@ MIGRATIONS = (
     CREATE TABLE changes (revision INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE);
     CREATE TABLE uses (id TEXT PRIMARY KEY, count INTEGER NOT NULL, last_at REAL NOT NULL)
     """,
+    """
+    CREATE TABLE placements (session TEXT, root BLOB, at REAL, PRIMARY KEY (session, root));
+    CREATE TABLE awaited (
+        line INTEGER, harness TEXT, location BLOB, at REAL NOT NULL,
+        PRIMARY KEY (line, harness, location)
+    ) WITHOUT ROWID
+    """,
 )
 
 
@@ -66,6 +81,16 @@ class Cursor(NamedTuple):
     exchanges: int = 0
     deferred: bool = False
     """True if `init --no-import` left it out. Hooks then skip it until it changes."""
+
+
+class Placement(NamedTuple):
+    """Where a session saw this repository, if not simply in one of its working trees."""
+
+    session: str
+    root: str
+    """The top of the repository, as the session knew it. Empty if it was another project's."""
+    at: float | None
+    """When its work proved that; None if it had no proof. With no root: when the session ended."""
 
 
 class Journal:
@@ -128,6 +153,11 @@ class Journal:
 
     def has_exchange(self, id: str) -> bool:
         return bool(self._column("SELECT 1 FROM exchanges WHERE id = ?", id))
+
+    def is_anothers(self, id: str) -> bool:
+        """Return whether an exchange came from a checkpoint, and so may be someone else's."""
+        query = "SELECT json_extract(CAST(body AS TEXT), '$.author') FROM exchanges WHERE id = ?"
+        return any(self._column(query, id))
 
     def is_withdrawn(self, id: str) -> bool:
         """Return whether someone removed an exchange's memory, so that no other may quote it."""
@@ -285,23 +315,66 @@ class Journal:
     def changed_since(self, revision: int) -> list[str]:
         return self._column("SELECT id FROM changes WHERE revision > ?", revision)
 
-    def cursors(self, harness: str) -> dict[str, Cursor]:
+    def stamps(self, harness: str, *, without_deferred: bool = False) -> dict[str, str]:
+        """Return the stamp that each transcript had when it was last dealt with, by location."""
+        query = "SELECT location, stamp FROM transcripts WHERE harness = ? AND NOT (deferred AND ?)"
+        rows = self.db.execute(query, (harness, without_deferred))
+        return {os.fsdecode(location): stamp for location, stamp in rows}
+
+    def cursors(self, harness: str, among: Container[str] | None = None) -> dict[str, Cursor]:
         """Return the cursors by location. Paths are stored as bytes, as they need not be UTF-8."""
         rows = self.db.execute(
             "SELECT location, folder, stamp, cursor, skipped, exchanges, deferred"
             " FROM transcripts WHERE harness = ?",
             (harness,),
         )
+        named = ((os.fsdecode(row[0]), row) for row in rows)
         return {
-            os.fsdecode(location): Cursor(os.fsdecode(folder), *rest)
-            for location, folder, *rest in rows
+            location: Cursor(os.fsdecode(row[1]), *row[2:])
+            for location, row in named
+            if among is None or location in among
         }
 
-    def save_cursor(self, harness: str, location: str, cursor: Cursor) -> None:
-        self.db.execute(
-            "INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (harness, os.fsencode(location), os.fsencode(cursor.folder), *cursor[1:]),
+    def save_cursors(self, cursors: Mapping[tuple[str, str], Cursor]) -> None:
+        """Store cursors, each given under its harness and its location."""
+        rows = (
+            (harness, os.fsencode(location), os.fsencode(cursor.folder), *cursor[1:])
+            for (harness, location), cursor in cursors.items()
         )
+        with transaction(self.db):
+            self.db.executemany("REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def folders(self) -> list[tuple[str, int]]:
+        """Return each folder in which sessions of any project began, and how many did."""
+        rows = self.db.execute("SELECT folder, count(*) FROM transcripts GROUP BY folder")
+        return [(os.fsdecode(folder), count) for folder, count in rows if folder]
+
+    def placements(self) -> list[Placement]:
+        rows = self.db.execute("SELECT session, root, at FROM placements")
+        return [Placement(session, os.fsdecode(root), at) for session, root, at in rows]
+
+    def add_placements(self, placements: Iterable[Placement]) -> None:
+        rows = [(valid_utf8(session), os.fsencode(root), at) for session, root, at in placements]
+        self.db.executemany("REPLACE INTO placements VALUES (?, ?, ?)", rows)
+
+    def has_awaited(self) -> bool:
+        return bool(self._column("SELECT 1 FROM awaited LIMIT 1"))
+
+    def add_awaited(self, lines: Iterable[tuple[int, str, str, float]]) -> None:
+        """Keep the hashes of lines from passed-over transcripts: hash, harness, location, time."""
+        rows = [(line, name, os.fsencode(location), at) for line, name, location, at in lines]
+        self.db.executemany("REPLACE INTO awaited VALUES (?, ?, ?, ?)", rows)
+
+    def reopen_awaited(self, lines: Iterable[int], since: float) -> None:
+        """Mark as unread the transcripts that wrote one of these lines. Stop awaiting old work."""
+        writers = f"SELECT harness, location FROM awaited WHERE line {IN_LIST}"
+        with transaction(self.db):
+            self.db.execute(
+                "UPDATE transcripts SET stamp = '', cursor = '', skipped = 0, exchanges = 0"
+                f" WHERE (harness, location) IN ({writers})",
+                (as_list(lines),),
+            )
+            self.db.execute("DELETE FROM awaited WHERE at < ?", (since,))
 
     def worktrees(self) -> list[Path]:
         """Return every working tree seen so far, since sessions outlive theirs."""

@@ -3,7 +3,7 @@
 import pytest
 
 from gitmem.git.diffs import commit_diffs
-from gitmem.harnesses import _jsonl
+from gitmem.harnesses.reading import records
 from gitmem.workspace import Workspace
 from tests.support.code import BASE, PARSE, RETRY, WHY_PARSE, WHY_RETRY, linked
 
@@ -67,7 +67,7 @@ def test_an_unreadable_transcript_is_named_and_stops_nothing(project, home, monk
             raise PermissionError("Permission denied")
         return open(name, *arguments)
 
-    monkeypatch.setattr(_jsonl, "open", refusing_open, raising=False)
+    monkeypatch.setattr(records, "open", refusing_open, raising=False)
     project.agent(WHY_RETRY, files={"retry.py": RETRY})
     result = project.loci("index")
     assert f"skipped {locked}: Permission denied" in result.stderr

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from gitmem.search.model import ModelReport
     from gitmem.share.sync import Sharing
 
+_MAX_FOLDERS_SHOWN = 5
 _COLOURS = {"ok": "green", "fixed": "green", "problem": "red"}
 
 
@@ -57,7 +58,14 @@ def _init_lines(report: "InitReport") -> Iterator[str]:
         yield f"Found sessions of {', '.join(report.agents)}."
         yield from _index_lines(report)
     else:
-        yield "No agent has worked in this clone yet."
+        yield "Found no agent's session of this repository."
+        yield f"Looked in {', '.join(report.searched)}."
+        if report.passed_over:
+            sessions = counted(sum(report.passed_over.values()), "session")
+            yield f"Passed over {sessions} of other folders: {_folders(report.passed_over)}."
+    if report.has_checkpoints:
+        command = style("git loci index --harness entire", bold=True)
+        yield join("This repository has Entire checkpoints. To read them: ", command)
     if report.total_memories:
         yield f"This clone now has {counted(report.total_memories, 'memory', 'memories')}."
     if report.hooks:
@@ -76,11 +84,20 @@ def _init_lines(report: "InitReport") -> Iterator[str]:
 
 
 @click.command("index")
-@click.option("--harness", "harnesses", multiple=True, metavar="NAME", help="Read only this agent.")
+@click.option(
+    "--harness",
+    "harnesses",
+    multiple=True,
+    metavar="NAME",
+    help="Read only this agent; or, with `entire`, Entire's checkpoints.",
+)
+@click.option("--everywhere", is_flag=True, help="Look into every session on this machine.")
 @click.option("--rebuild", is_flag=True, help="Discard the cache and build it anew.")
 @click.option("--dry-run", is_flag=True, help="Count the new exchanges, and store none.")
 @json_option
-def index_command(harnesses: tuple[str, ...], rebuild: bool, dry_run: bool, as_json: bool) -> None:
+def index_command(
+    harnesses: tuple[str, ...], everywhere: bool, rebuild: bool, dry_run: bool, as_json: bool
+) -> None:
     """Read new exchanges, link them to commits, and refresh the cache.
 
     Hooks do this for you. It returns when all queued work is done.
@@ -88,7 +105,9 @@ def index_command(harnesses: tuple[str, ...], rebuild: bool, dry_run: bool, as_j
     from gitmem.admin.index import index
 
     run(
-        lambda workspace: index(workspace, harnesses=harnesses, rebuild=rebuild, dry_run=dry_run),
+        lambda workspace: index(
+            workspace, harnesses=harnesses, everywhere=everywhere, rebuild=rebuild, dry_run=dry_run
+        ),
         as_json,
         _dry_index_lines if dry_run else _index_lines,
     )
@@ -223,6 +242,9 @@ def uninstall_command(as_json: bool) -> None:
 def _index_lines(report: "IndexReport") -> Iterator[str]:
     if report.exchanges:
         yield f"Read {_amount(report)}, and made {counted(report.memories, 'memory', 'memories')}."
+    if report.elsewhere:
+        sessions = counted(sum(report.elsewhere.values()), "session")
+        yield f"Found {sessions} of this project elsewhere: {_folders(report.elsewhere)}."
     if report.links:
         yield f"Made {counted(report.links, 'link')} to {counted(report.commits, 'commit')}."
     if report.skipped_lines:
@@ -233,6 +255,13 @@ def _index_lines(report: "IndexReport") -> Iterator[str]:
 
 def _dry_index_lines(report: "IndexReport") -> Iterator[str]:
     yield f"Would read {_amount(report)}."
+
+
+def _folders(sessions: dict[str, int]) -> str:
+    """List the first few folders, each with its number of sessions."""
+    shown = [f"{folder} ({count})" for folder, count in sessions.items()][:_MAX_FOLDERS_SHOWN]
+    more = len(sessions) - len(shown)
+    return ", ".join(shown) + (f" and {more} more" if more else "")
 
 
 def _amount(report: "IndexReport") -> str:

@@ -103,7 +103,11 @@ class Disclosure:
 
         In someone else's commit, it takes one strong match to show that the session is behind it.
         """
-        work, is_proven = [], self.is_own(commit)
+        # A checkpoint's session stays private, so it is enough that its author made the commit.
+        work, is_proven = (
+            [],
+            self.is_own(commit) or any(e.author == commit.author for e in exchanges),
+        )
         for exchange in exchanges:
             own = [a for a in anchors if (a.id, a.commit) == (exchange.id, commit.id)]
             added, removed = _matched(exchange, own, "added"), _matched(exchange, own, "removed")
@@ -209,7 +213,7 @@ class Disclosure:
 
     def _is_strong(self, exchange: Exchange, commit: Commit, added: Lines) -> bool:
         """Return whether an exchange is behind a commit, whoever its author is."""
-        sizes = (len(squeeze(line.encode())) for path, line in added if _is_particular(path, line))
+        sizes = (len(squeeze(line.encode())) for path, line in added if is_particular(path, line))
         return (
             sum(min(size, _FULL_LINE) for size in sizes) >= _STRONG_EVIDENCE
             or any(c.commit and commit.id.startswith(c.commit) for c in exchange.commit_calls)
@@ -386,7 +390,7 @@ def _is_stock(path: str, line: str) -> bool:
     return path.endswith("ignore") or bool(_STOCK_LINE.fullmatch(line))
 
 
-def _is_particular(path: str, line: str) -> bool:
+def is_particular(path: str, line: str) -> bool:
     """Return whether a line says something of its own, unlike boilerplate."""
     return not _is_stock(path, line) and not name_terms(line) <= _STOCK_WORDS
 

@@ -74,7 +74,7 @@ def memory_of(
         session=exchange.session,
         harness=exchange.harness,
         branch=exchange.branch,
-        author=workspace.redactor.secrets(disclosure.author(commits)),
+        author=exchange.author or workspace.redactor.secrets(disclosure.author(commits)),
         created_at=iso_time(exchange.started_at),
         distiller="heuristic",
         rules=RULES if commits else 0,

@@ -1,0 +1,190 @@
+"""Listing the transcripts on this machine, and choosing which of the others' to look into."""
+
+import mmap
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from gitmem.harnesses.base import (
+    Chunk,
+    Harness,
+    Listing,
+    Session,
+    harness_names,
+    list_sessions,
+    load_harness,
+)
+from gitmem.ingest.scope import posix_path
+from gitmem.store.journal import Cursor
+from gitmem.workspace import Workspace
+
+AGENT_FOLDER = "loci.agentFolder"
+
+# What one run may spend on sessions that began elsewhere, in bytes parsed, at about 100 MB/s. It
+# grows with the rest of the run's work. Set with tests/bench/discovery.py.
+_BASE_BUDGET = 40 << 20
+_BUDGET_PER_OWN_BYTE = 2
+_BUDGET_PER_TRANSCRIPT = 8 << 10
+# The cost of opening a transcript, of one with no file of its own, and of a byte only searched.
+_COST_TO_OPEN = 24 << 10
+_COST_IN_DATABASE = 200 << 10
+_COST_TO_SEARCH = 0.05
+# A folder that is likely to hold our work gets this many turns for each one of another folder.
+_LIKELY_TURNS = 10
+
+
+class Transcript(NamedTuple):
+    """One session's record on this machine, and how far it has been read."""
+
+    harness_name: str
+    harness: Harness
+    session: Session
+    cursor: Cursor
+
+    @property
+    def folder(self) -> str:
+        """Where the session began; empty if it does not say."""
+        return posix_path(self.cursor.folder)
+
+    def from_start(self) -> "Transcript":
+        return self._replace(cursor=Cursor(self.cursor.folder))
+
+    def chunks(self) -> Iterator[Chunk]:
+        with reading(self.session.location):
+            yield from self.harness.read(self.session, self.cursor.position)
+
+    def size_and_time(self) -> tuple[int, float]:
+        """Return the size of the transcript and when it last changed, or else guesses."""
+        try:
+            status = os.stat(self.session.location)
+        except OSError:
+            return _COST_IN_DATABASE, float("inf")
+        return status.st_size, status.st_mtime
+
+    def may_mention(self, names: Iterable[str]) -> bool:
+        """Return False if the transcript surely has none of these names in a path."""
+        location = self.session.location
+        if not location.endswith(".jsonl") or not all(name.isascii() for name in names):
+            return True
+        with (
+            suppress(OSError, ValueError),
+            open(location, "rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+        ):
+            return any(content.find(f"/{name}".encode()) >= 0 for name in names)
+        return True
+
+
+class UnreadableTranscript(Exception):
+    """A transcript is skipped. Our own failures, such as a full disk, stop the run."""
+
+
+def find_transcripts(
+    workspace: Workspace, names: Iterable[str], *, changed: bool = False, deferred: bool = False
+) -> list[Transcript]:
+    """List the transcripts of some harnesses, of any project, each with its cursor.
+
+    With `changed`, leave out those that have been read to their end, unless they are `deferred`.
+    """
+    journal, found = workspace.journal, []
+    for name in names:
+        harness = load_harness(name)
+        sessions = {s.location: s for each in _listings(workspace, harness) for s in each.sessions}
+        if changed:
+            stamps = journal.stamps(name, without_deferred=deferred)
+            sessions = {at: s for at, s in sessions.items() if stamps.get(at) != s.stamp}
+        cursors = journal.cursors(name, sessions) if sessions else {}
+        for location, session in sessions.items():
+            cursor = cursors.get(location, Cursor(""))
+            try:
+                if not cursor.folder and cursor.stamp != session.stamp:
+                    with reading(location):
+                        cursor = Cursor(harness.folder(session) or "")
+                found.append(Transcript(name, harness, session, cursor))
+            except UnreadableTranscript as error:
+                workspace.notices.append(str(error))
+    return found
+
+
+def remember_agent_folders(workspace: Workspace) -> None:
+    """Note where the agents keep their sessions now, for hooks that run in another environment."""
+    known = workspace.settings.values(AGENT_FOLDER)
+    for name in harness_names():
+        listing = list_sessions(load_harness(name), limit=1)
+        for variable, folder in listing.variables.items():
+            is_set_for_agent = os.environ.get(variable) and not variable.startswith("XDG_")
+            is_used = is_set_for_agent or (listing.sessions and os.path.isdir(folder))
+            if is_used and (value := f"{variable}={folder}") not in known:
+                workspace.repo.run("config", "--local", "--add", AGENT_FOLDER, value)
+                known.append(value)
+
+
+def searched_folders(workspace: Workspace) -> list[str]:
+    """Return the agents' folders that exist or were named; if there are none, their usual ones."""
+    usual, notable = [], []
+    for name in harness_names():
+        for listing in _listings(workspace, load_harness(name), limit=1):
+            usual += listing.folders[:1]
+            is_named = any(os.environ.get(v) for v in listing.variables if not v.startswith("XDG_"))
+            notable += [f for f in listing.folders if os.path.isdir(f)] or listing.folders[
+                :is_named
+            ]
+    return list(dict.fromkeys(notable or usual))
+
+
+class Budget:
+    """Limits the time that one run spends on sessions that are most likely other projects'."""
+
+    def __init__(self, own: Sequence[Transcript], others: Sequence[Transcript]) -> None:
+        own_bytes = sum(transcript.size_and_time()[0] for transcript in own)
+        self._left: float = _BASE_BUDGET + _BUDGET_PER_OWN_BYTE * own_bytes
+        self._left += _BUDGET_PER_TRANSCRIPT * len(others)
+
+    @property
+    def is_spent(self) -> bool:
+        return self._left <= 0
+
+    def spend(self, size: int, *, only_searched: bool = False) -> None:
+        self._left -= _COST_TO_OPEN + size * (_COST_TO_SEARCH if only_searched else 1)
+
+
+def most_promising_first(
+    transcripts: Sequence[Transcript], top: str, is_likely: Callable[[str], bool]
+) -> list[Transcript]:
+    """Order transcripts so that the folders take turns, the nearest to `top` first."""
+    folders = {transcript.cursor.folder for transcript in transcripts}
+    likely = {folder for folder in folders if is_likely(posix_path(folder))}
+    nearness = {
+        folder: sum(map(str.__eq__, folder.split("/"), top.split("/"))) for folder in folders
+    }
+    turns: Counter[str] = Counter()
+
+    def place(transcript: Transcript) -> tuple[float, int]:
+        folder = transcript.cursor.folder
+        turns[folder] += 1
+        return turns[folder] / (_LIKELY_TURNS if folder in likely else 1), -nearness[folder]
+
+    return sorted(transcripts, key=place)
+
+
+def _listings(workspace: Workspace, harness: Harness, limit: int | None = None) -> list[Listing]:
+    """List a harness's sessions in its folders of now, and in those that `init` saw."""
+    current = list_sessions(harness, limit=limit)
+    remembered = (value.partition("=") for value in workspace.settings.values(AGENT_FOLDER))
+    others = (
+        list_sessions(harness, {variable: folder}, limit)
+        for variable, _, folder in remembered
+        if current.variables.get(variable, folder) != folder
+    )
+    return [current, *others]
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turn any failure into UnreadableTranscript, since a transcript may hold anything."""
+    try:
+        yield
+    except Exception as error:
+        raise UnreadableTranscript(f"skipped {name}: {error}") from error
