@@ -14,6 +14,7 @@ from gitmem.ingest.linking.evidence import (
     AuthoredLines,
     ChangedFile,
     Evidence,
+    LineIndex,
 )
 from gitmem.ingest.linking.match import HALF, MOST, NEARLY_ALL, Match, overlap
 from gitmem.model import epoch_time
@@ -85,9 +86,10 @@ class Candidates:
     def earlier_anchors(self, match: Match) -> Iterator[Anchor]:
         """Yield the anchors that the same lines of the same memory already have."""
         authored, diff = match.authored, match.change.diff
-        for anchor in self._evidence.anchors(authored.memory):
-            is_there = anchor.path in (authored.path, diff.path, diff.old_path)
-            if is_there and epoch_time(anchor.at) >= int(authored.at):
+        for anchor in self._evidence.anchors(
+            authored.memory, authored.path, diff.path, diff.old_path
+        ):
+            if epoch_time(anchor.at) >= int(authored.at):
                 added, removed = unpack_hashes(anchor.added), unpack_hashes(anchor.removed)
                 is_same = added & (match.added | match.rewrapped) or removed & match.removed
                 if is_same or (match.rewrapped and added & authored.added):
@@ -101,9 +103,7 @@ class Candidates:
                 authored for authored in self._evidence.edits(path) if authored.at <= until
             ]
             all_authored += self._evidence.noted(path, since, until)
-            all_authored += [
-                w for w in self._anchors_outside_history if w.path == path and w.at < since
-            ]
+            all_authored += [w for w in self._lost.by_path.get(path, ()) if w.at < since]
         matches = [overlap(change, authored) for authored in all_authored]
         if matches and (unexplained := _unexplained(change, matches)):
             for match in matches:
@@ -162,8 +162,8 @@ class Candidates:
             is_ancestor(earlier, commit.id)
             for earlier in {
                 anchor.commit
-                for anchor in self._evidence.anchors(authored.memory)
-                if anchor.path == authored.path and epoch_time(anchor.at) >= int(authored.at)
+                for anchor in self._evidence.anchors(authored.memory, authored.path)
+                if epoch_time(anchor.at) >= int(authored.at)
             }
             - {commit.id}
         )
@@ -172,14 +172,8 @@ class Candidates:
         self, commit: Commit, change: ChangedFile, moved: set[int]
     ) -> list[Match]:
         """Match edits of a file that was renamed before the commit, and snippets."""
-        by_hash = self._edits_to_missing_files
-        near = (
-            {w: None for value in change.added.text for w in by_hash.get(value, ())}
-            if by_hash
-            else {}
-        )
         found = []
-        for authored in near:
+        for authored in self._edits_to_missing_files.holding(change.added):
             match = overlap(change, authored)
             if not authored.path:
                 # A snippet may only quote code that was there already, and that this commit moves.
@@ -197,9 +191,11 @@ class Candidates:
 
         The squash hides the steps in which their code was moved or reformatted.
         """
-        all_authored = [
-            w for w in self._anchors_outside_history if w.added and _is_in_reach(commit, w)
-        ]
+        paths = dict.fromkeys([change.diff.path, change.diff.old_path])
+        # From another file, at least one line must have come unchanged.
+        near = [w for path in paths for w in self._lost.by_path.get(path, ())]
+        near += self._lost.holding(change.added)
+        all_authored = [w for w in dict.fromkeys(near) if w.added and _is_in_reach(commit, w)]
         if not all_authored or not _unexplained(change, others):
             return []
         wanted = frozenset().union(*(authored.added for authored in all_authored))
@@ -224,23 +220,20 @@ class Candidates:
         return not authored.added <= line_hashes(original.split(b"\n"))
 
     @cached_property
-    def _edits_to_missing_files(self) -> dict[int, list[AuthoredLines]]:
-        """The journal's edits whose file is not in HEAD, by the hash of each line."""
+    def _edits_to_missing_files(self) -> LineIndex:
+        """The journal's snippets, and its edits whose file is not in HEAD."""
         objects = self._workspace.repo.objects
-        by_hash = defaultdict(list)
-        for path in sorted(self._evidence.paths_edited()):
-            if not path or not objects.info(f"HEAD:{path}"):
-                for authored in self._evidence.edits(path):
-                    for value in authored.added:
-                        by_hash[value].append(authored)
-        return dict(by_hash)
+        paths = sorted(self._evidence.paths_edited())
+        missing = (path for path in paths if not path or not objects.info(f"HEAD:{path}"))
+        return LineIndex(authored for path in missing for authored in self._evidence.edits(path))
 
     @cached_property
-    def _anchors_outside_history(self) -> list[AuthoredLines]:
+    def _lost(self) -> LineIndex:
+        """The anchored lines of the memories that have no commit in the history of HEAD."""
         # A shallow clone's first commit stands for all of history.
         since = 1 if self._workspace.repo.shallow else max(int(self._since) - MAX_WAIT, 1)
         listed = self._workspace.repo.attempt("rev-list", f"--max-age={since}", "HEAD", "--")
-        return self._evidence.outside_history(since, set(listed.stdout.decode().split()))
+        return LineIndex(self._evidence.outside_history(since, set(listed.stdout.decode().split())))
 
 
 def _is_in_reach(commit: Commit, authored: AuthoredLines) -> bool:

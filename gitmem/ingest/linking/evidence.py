@@ -79,7 +79,7 @@ class Evidence:
         self._since = since
         self._edits: dict[str, list[AuthoredLines]] = {}
         self._noted: dict[str, list[AuthoredLines]] = {}
-        self._anchors: dict[str, list[Anchor]] = {}
+        self._anchors: dict[str, dict[str, list[Anchor]]] = {}
 
     def edits(self, path: str) -> list[AuthoredLines]:
         """Return the journal's edits of a file."""
@@ -97,11 +97,12 @@ class Evidence:
         found = self._noted[path]
         return found[bisect_left(found, since, key=_time) : bisect_right(found, until, key=_time)]
 
-    def anchors(self, memory: str) -> list[Anchor]:
-        if memory not in self._anchors:
-            placed = self._cache.anchors_of(memory, with_outdated=True)
-            self._anchors[memory] = [anchor for _, anchor in placed if anchor.basis != "hand"]
-        return self._anchors[memory]
+    def anchors(self, memory: str, *paths: str) -> list[Anchor]:
+        """Return a memory's anchors in these files or, given none, in all."""
+        by_path = self._anchors_by_path(memory)
+        return [
+            anchor for path in dict.fromkeys(paths or by_path) for anchor in by_path.get(path, ())
+        ]
 
     def anchors_at(self, commit: str, path: str) -> list[Anchor]:
         return [anchor for _, anchor in self._cache.anchors_at(commit, path)]
@@ -125,7 +126,15 @@ class Evidence:
     def learn(self, anchors: Iterable[Anchor]) -> None:
         """Add new anchors, which the cache does not have yet."""
         for anchor in anchors:
-            self.anchors(anchor.id).append(anchor)
+            self._anchors_by_path(anchor.id)[anchor.path].append(anchor)
+
+    def _anchors_by_path(self, memory: str) -> dict[str, list[Anchor]]:
+        if memory not in self._anchors:
+            self._anchors[memory] = defaultdict(list)
+            for _, anchor in self._cache.anchors_of(memory, with_outdated=True):
+                if anchor.basis != "hand":
+                    self._anchors[memory][anchor.path].append(anchor)
+        return self._anchors[memory]
 
     def _from_anchors(self, anchors: Iterable[Anchor]) -> list[AuthoredLines]:
         groups: dict[tuple[str, str, Basis], list[Anchor]] = defaultdict(list)
@@ -186,6 +195,23 @@ class DiffSide:
             self._unclaimed_copies[value] -= copies.get(value, self.counts[value])
             if self._unclaimed_copies[value] <= 0 or len(self.text[value]) < DISTINCTIVE:
                 self.unclaimed.discard(value)
+
+
+class LineIndex:
+    """Finds authored lines by their file, or by a line that they share with a diff."""
+
+    def __init__(self, all_authored: Iterable[AuthoredLines]) -> None:
+        self.by_path: dict[str, list[AuthoredLines]] = defaultdict(list)
+        self._by_hash: dict[int, list[AuthoredLines]] = defaultdict(list)
+        for authored in all_authored:
+            self.by_path[authored.path].append(authored)
+            for value in authored.added:
+                self._by_hash[value].append(authored)
+
+    def holding(self, side: DiffSide) -> list[AuthoredLines]:
+        """Return those that added any of the lines of a diff's side."""
+        values = side.text if self._by_hash else ()
+        return list({w: None for value in values for w in self._by_hash.get(value, ())})
 
 
 class ChangedFile:

@@ -62,8 +62,11 @@ class Linker:
         )
 
         anchors: list[BlobAnchor] = []
+        by_file = defaultdict(list)
+        for match in chosen:
+            by_file[match.change].append(match)
         for change in changes:
-            own = [match for match in chosen if match.change is change]
+            own = by_file[change]
             replacer = self._candidates.replacer(commit, change.diff.path)
             if own or committer or replacer:
                 anchors += self._anchor(commit, change, own, committer, replacer)
@@ -116,6 +119,7 @@ class Linker:
         times = {authored.memory: authored.at for authored in sorted(sources, key=lambda a: a.at)}
         inferred = times.keys() - {a.memory for a in sources if not a.is_inferred}
         earlier = [anchor for authored in sources for anchor in authored.anchors]
+        altered = _altered(matches)
         return [
             with_earlier_reasons(placed, earlier)
             for (id, basis), (added, removed) in shares.items()
@@ -126,7 +130,7 @@ class Linker:
                 at=times.get(id, commit.authored_at),
                 basis=basis,
                 inferred=id in inferred,
-                altered=_altered(match for match in matches if match.authored.memory == id),
+                altered=altered[id],
             )
         ]
 
@@ -176,10 +180,10 @@ class Linker:
         return {memory.id for memory in self._cache.on_commit(origin)} - anchored
 
 
-def _altered(matches: Iterable[Match]) -> set[int]:
-    """Return the lines in which a value was changed, before this commit or before its original."""
-    lines: set[int] = set()
+def _altered(matches: Iterable[Match]) -> dict[str, set[int]]:
+    """Return each memory's lines in which a value was changed, here or in the original commit."""
+    lines: dict[str, set[int]] = defaultdict(set)
     for match in matches:
         marked = (anchor.added for anchor in match.authored.anchors if anchor.altered)
-        lines |= match.altered | unpack_hashes("".join(marked))
+        lines[match.authored.memory] |= match.altered | unpack_hashes("".join(marked))
     return lines

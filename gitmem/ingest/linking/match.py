@@ -150,14 +150,17 @@ def choose(
     chosen: list[Match] = []
 
     def take(passes: Callable[[Match], bool]) -> None:
-        for match in list(waiting):
+        left = []
+        for match in waiting:
             if passes(match):
                 discount(match)
-                if passes(match):
-                    if match.authored.basis != "carrier":
-                        match.claim()
-                    chosen.append(match)
-                    waiting.remove(match)
+            if passes(match):
+                if match.authored.basis != "carrier":
+                    match.claim()
+                chosen.append(match)
+            else:
+                left.append(match)
+        waiting[:] = left
 
     waiting = sorted(matches, key=strength, reverse=True)
     # A carrier (see docs/format.md) claims no lines, so it is judged before others claim them.
