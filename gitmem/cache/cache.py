@@ -112,6 +112,10 @@ class Cache:
     def set_stamp(self, name: str, value: str) -> None:
         self.db.execute("INSERT OR REPLACE INTO stamps VALUES (?, ?)", (name, value))
 
+    def version(self) -> tuple[str, ...]:
+        """Return the tip of the notes, and the journal and its revision, that this reflects."""
+        return tuple(self.stamp(name) for name in ("notes", "journal", "revision"))
+
     def get(self, id: str) -> Memory | None:
         return next(iter(self._select("id = ?", id)), None)
 

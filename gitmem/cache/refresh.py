@@ -27,8 +27,7 @@ from gitmem.store.replay import latest_anchors, replay, surviving
 def is_fresh(cache: Cache, notes: NotesTree, journal: Journal) -> bool:
     """Return whether the cache already reflects these notes and this journal."""
     identity, revision = journal.version()
-    stamps = [cache.stamp(name) for name in ("notes", "journal", "revision")]
-    return stamps == [notes.tip or "", identity, str(revision)] and not cache.come_due()
+    return cache.version() == (notes.tip or "", identity, str(revision)) and not cache.come_due()
 
 
 def refresh(

@@ -1,7 +1,10 @@
 """Finding memories that have faded, gone stale or lost their code, and archiving them."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from hashlib import sha256
 from typing import Literal
 
 from msgspec import Struct
@@ -134,12 +137,44 @@ def freshness_here(
     here = set(workspace.repo.lines("rev-list", "HEAD") if has_commits else ())
 
     def belongs(memory: Memory) -> bool:
+        if not here.isdisjoint(memory.commits):
+            return True
         known = [commit for commit in memory.commits if workspace.commits.get(commit)]
-        return not here.isdisjoint(known) or (bool(known) and elsewhere.isdisjoint(known))
+        return bool(known) and elsewhere.isdisjoint(known)
 
-    checker = FreshnessChecker(workspace, revision)
-    with workspace.progress(list(filter(belongs, memories)), "Checking") as judged:
-        return {memory.id: checker.of(memory) for memory in judged}
+    return _judged(workspace, list(filter(belongs, memories)), revision)
+
+
+def _judged(
+    workspace: Workspace, memories: Sequence[Memory], revision: str | None
+) -> dict[str, Freshness]:
+    """Return each memory's freshness. Verdicts are cached until the code or a memory changes."""
+    state = f"{workspace.cache.version()} {revision or _working_tree_state(workspace)}"
+    key = "freshness at a revision" if revision else "freshness now"
+    results = workspace.tracker.results
+    saved_state, verdicts = results.get(key, tuple[str, dict[str, Freshness]]) or ("", {})
+    if saved_state != state:
+        verdicts = {}
+    if unjudged := [memory for memory in memories if memory.id not in verdicts]:
+        checker = FreshnessChecker(workspace, revision)
+        with workspace.progress(unjudged, "Checking") as judged:
+            verdicts |= {memory.id: checker.of(memory) for memory in judged}
+        results.put(key, (state, verdicts))
+    return {memory.id: verdicts[memory.id] for memory in memories}
+
+
+def _working_tree_state(workspace: Workspace) -> str:
+    """Return a hash that changes whenever HEAD or an uncommitted file does."""
+    repo = workspace.repo
+    state = sha256((repo.find_commit("HEAD") or "").encode())
+    if repo.root:
+        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
+        for entry in repo.run("--no-optional-locks", "status", *options).split(b"\0")[:-1]:
+            state.update(entry)
+            with suppress(OSError):
+                stat = os.stat(repo.root / os.fsdecode(entry[3:]))
+                state.update(b"%d %d" % (stat.st_ctime_ns, stat.st_size))
+    return state.hexdigest()
 
 
 def by_room(memories: Iterable[Memory]) -> dict[Room, list[Memory]]:

@@ -17,8 +17,12 @@ _MAX_ALIGNED_LINES = 2000
 
 def overall(verdicts: Iterable[Freshness]) -> Freshness:
     """Combine the verdicts on a memory's anchors. With none, it is current."""
-    distinct = set(verdicts)
-    return "changed" if len(distinct) > 1 else next(iter(distinct), "current")
+    first = None
+    for verdict in verdicts:
+        if verdict == "changed" or first not in (None, verdict):
+            return "changed"  # Judging is slow, and the rest cannot alter this.
+        first = verdict
+    return first or "current"
 
 
 def judge(

@@ -31,11 +31,12 @@ class Tracker:
     def __init__(self, repo: Repo, settings: Settings, cache_dir: Path) -> None:
         self._repo = repo
         self._settings = settings
-        self._cache = HistoryCache(cache_dir / "code.db")
+        self.results = HistoryCache(cache_dir / "code.db")
+        """What has been worked out about the code, for this and later runs."""
         self._revisions = Revisions(repo)
 
     def close(self) -> None:
-        self._cache.close()
+        self.results.close()
 
     def outline(self, path: str, blob: str, content: bytes | None = None) -> tuple[Symbol, ...]:
         """Return the symbols of a blob. Pass `content` for text that git does not have."""
@@ -44,7 +45,7 @@ class Tracker:
         except MissingObjectError:
             return ()
         finally:
-            self._cache.save()
+            self.results.save()
 
     def symbol_history(self, commit: str, path: str, symbol: Symbol) -> History:
         """Return the commits that changed a symbol of the file as it is in `commit`."""
@@ -66,7 +67,7 @@ class Tracker:
         """Return where each line was written, looking through white space and moves."""
         commit, ignored = self._full_id(commit), self._ignored.union(also_ignored)
         key = f"blame {_digest(*self._boundary, *ignored)} {commit} {first} {last} {path}"
-        origins = self._cache.get(key, list[Origin])
+        origins = self.results.get(key, list[Origin])
         if origins is None:
             try:
                 origins = blame(self._repo, commit, path, first, last, ignored)
@@ -76,29 +77,29 @@ class Tracker:
                 if origins := blame_by_steps(self._revisions, steps, commit, path, first, last):
                     return origins
                 raise
-            self._cache.put(key, origins)
-            self._cache.save()
+            self.results.put(key, origins)
+            self.results.save()
         return origins
 
     def last_touch(self, commit: str, path: str, first: int, last: int) -> list[Origin]:
         """Return where each line was last put, even if only moved. Empty if git cannot tell."""
         key = f"touch {_digest(*self._boundary)} {self._full_id(commit)} {first} {last} {path}"
-        origins = self._cache.get(key, list[Origin])
+        origins = self.results.get(key, list[Origin])
         if origins is None:
             try:
                 origins = last_touch(self._repo, commit, path, first, last)
             except GitError:
                 return []
-            self._cache.put(key, origins)
-            self._cache.save()
+            self.results.put(key, origins)
+            self.results.save()
         return origins
 
     def cached(self, key: str, shape: type[T], compute: Callable[[], T]) -> T:
         """Return a result that depends only on what the key names, such as a commit."""
-        found = self._cache.get(key, shape)
+        found = self.results.get(key, shape)
         if found is None:
             found = compute()
-            self._cache.put(key, found)
+            self.results.put(key, found)
         return found
 
     def _outline(self, path: str, blob: str, content: bytes | None = None) -> tuple[Symbol, ...]:
@@ -106,13 +107,13 @@ class Tracker:
         if language is None:
             return ()
         key = f"outline {language.stamp} {blob}"
-        symbols = self._cache.get(key, tuple[Symbol, ...])
+        symbols = self.results.get(key, tuple[Symbol, ...])
         if symbols is None:
             if content is None and self._revisions.size(blob) <= MAX_BYTES:
                 content = self._revisions.content(blob)
             symbols = outline(path, content) if content else ()
             if blob:
-                self._cache.put(key, symbols)
+                self.results.put(key, symbols)
         return symbols
 
     def _history(
@@ -120,15 +121,15 @@ class Tracker:
     ) -> History:
         commit = self._full_id(commit)
         key = f"history {self._stamp} {commit} {place}\0{path}"
-        history = self._cache.get(key, History)
+        history = self.results.get(key, History)
         if history is None:
             history = self._walk(commit, path, code)
             # A missing object may arrive at any time; a moved boundary changes the stamp.
             if not history.truncated or (
                 history.steps and history.steps[-1].commit in self._boundary
             ):
-                self._cache.put(key, history)
-            self._cache.save()
+                self.results.put(key, history)
+            self.results.save()
         steps = tuple(
             replace(step, change="formatted")
             if step.commit in self._ignored and step.change != "added"
@@ -142,7 +143,7 @@ class Tracker:
         from gitmem.history.walk import Walk
 
         predecessors = Predecessors(self._revisions, self._outline)
-        walk = Walk(self._revisions, predecessors, self._cache, self._stamp, self._boundary)
+        walk = Walk(self._revisions, predecessors, self.results, self._stamp, self._boundary)
         try:
             if blob := self._revisions.blob(commit, path):
                 return walk.history(CodeVersion(commit, path, blob, code(blob)))

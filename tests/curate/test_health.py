@@ -149,3 +149,11 @@ def test_later_memories_follow_renames_and_merges_in_every_clone(project, client
 @pytest.mark.parametrize("verb", ["rooms", "walk", "prune"])
 def test_an_empty_repository_is_no_failure(project, verb):
     assert project.loci(verb).stdout.startswith("There ")
+
+
+def test_walk_sees_each_uncommitted_change(project, client):
+    remember(project, "Three tries, as the gateway drops one.", "--at", "client.py:send")
+    original = project.read("client.py")
+    for text, stale in [(original, 0), ("x = 1\n", 1), (original, 0)]:
+        project.write("client.py", text)
+        assert len(ids(project, "walk")) == stale
