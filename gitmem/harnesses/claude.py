@@ -2,7 +2,8 @@
 
 - Transcripts: `~/.claude/projects`. `CLAUDE_CONFIG_DIR` moves them and the settings.
 - Hooks: in `~/.claude/settings.json`.
-- Verified: `make e2e` drives 2.1.358, with its hooks, also across `/compact`.
+- Verified: `make e2e` drives 2.1.358, with its hooks, also across `/compact`. It edits in auto mode
+  too, but does not commit there, since that needs a check by its maker's server.
 """
 
 import heapq

@@ -146,6 +146,8 @@ def _add_call(turn: Turn, call: _Block, content: Any, at: float) -> None:
         turn.reply(text_field(call.input, "summary"))
     elif call.name == "ask_question":
         turn.steer(f"{text_field(call.input, 'question')} → {text_of(content)}")
+    else:
+        turn.other_tool(call.name, call.input, at)
 
 
 def _results(content: Any) -> list[dict[str, Any]]:

@@ -35,7 +35,7 @@ _KNOWN_TOOLS = _SHELL_TOOLS | {"apply_patch", "exec", "request_user_input", "wai
 _PATCHED = "Success. Updated the following files"
 _EXIT_CODE = r"(?m)^(?:Exit code:|Process exited with code) (-?\d{1,9})$"
 _RUNNING = r"(?m)^(?:Process running with session|Script running with cell) ID (\d+)$"
-_JS_COMMAND = r"""(?s)\bcmd["']?\s*:\s*(["'`])((?:\\.|(?!\1)[^\\])*+)\1"""
+_JS_PROPERTY = r"""(?s)\b(cmd|workdir)["']?\s*:\s*(["'`])((?:\\.|(?!\2)[^\\])*+)\2"""
 _MAX_OUTPUT = 100_000
 
 
@@ -110,6 +110,7 @@ class _Outcome(Struct):
     status: str | None = None
     changes: dict[str, _FileChange] = {}
     command: str | list[str] = ""
+    cwd: str | None = None
     aggregated_output: str | None = None
     exit_code: int | None = None
     source: str | None = None
@@ -243,6 +244,8 @@ class _Reader(RecordReader[_Line]):
             case "agent_message" | "AgentMessage":
                 self.current(at).reply(text_of(event.get("message") or event.get("content")))
                 self._has_replied = True
+            case "mcp_tool_call_end" | "McpToolCall":
+                _add_mcp_call(self.current(at), event, at)
             case "thread_rolled_back" if self.turn:
                 self.turn.rewind(_rolled_back_since(self.records_so_far(), event))
             case "Plan":
@@ -310,7 +313,7 @@ class _Tools:
         if outcome.source != "user_shell" and self._finish(outcome.call_id or outcome.id):
             self._has_events = True
             output, failed = outcome.aggregated_output or "", outcome.exit_code != 0
-            turn.shell(_script(outcome.command), output, at, failed=failed)
+            turn.shell(_script(outcome.command), output, at, failed=failed, cwd=outcome.cwd or "")
 
     def raw_item(self, turn: Turn, item: dict[str, Any], at: float) -> None:
         id, name = text_of(item.get("call_id")), text_of(item.get("name"))
@@ -343,7 +346,7 @@ class _Tools:
             if call.name in _SHELL_TOOLS:
                 stated = re.search(_EXIT_CODE, head)
                 code = int(stated[1]) if stated else result.metadata and result.metadata.exit_code
-                turn.shell(script, output, at, failed=code != 0)
+                turn.shell(script, output, at, failed=code != 0, cwd=call.given.workdir or "")
 
     def _finish(self, id: str) -> bool:
         """Mark a call as added. Return False if it already was."""
@@ -352,20 +355,35 @@ class _Tools:
         return is_new
 
 
+def _add_mcp_call(turn: Turn, event: dict[str, Any], at: float) -> None:
+    match event:
+        case {"result": {"Ok": {"isError": True}}}:
+            pass
+        case {"invocation": {"tool": str(tool), "arguments": arguments}, "result": {"Ok": _}} | {
+            "tool": str(tool),
+            "arguments": arguments,
+            "status": "completed",
+        }:
+            turn.other_tool(tool, arguments, at)
+
+
 def _add_javascript(turn: Turn, source: str, output: str, at: float) -> None:
     """Add the shell commands that a script spells out. Its patches are logged as events.
 
     A script prints a command's output, or its whole result as JSON, which has the exit code too.
     """
-    commands = [_unescape(text) for _, text in re.findall(_JS_COMMAND, source)]
-    if not commands or "exec_command" not in source:
+    if "exec_command" not in source:
         return
     lines, failed = output.split("\n"), False
     for number, line in enumerate(lines):
         match _json_object(line):
             case {"output": str(text)} as result:
                 lines[number], failed = text, failed or bool(result.get("exit_code"))
-    turn.shell("\n".join(commands), "\n".join(lines), at, failed=failed)
+    for call in source.split("tools.exec_command"):
+        properties = [(key, _unescape(text)) for key, _, text in re.findall(_JS_PROPERTY, call)]
+        cwd = dict(properties).get("workdir", "")
+        for command in (text for key, text in properties if key == "cmd"):
+            turn.shell(command, "\n".join(lines), at, failed=failed, cwd=cwd)
 
 
 def _unescape(literal: str) -> str:

@@ -177,3 +177,5 @@ def _add_call(turn: Turn, call: _Data, result: Any, at: float) -> None:
         turn.plan(text_field(given, "summary"))
     elif call.tool_name == "ask_user" and output:
         turn.steer(f"{text_field(given, 'question|message')} → {output}")
+    elif call.tool_name not in _EDIT_TOOLS:
+        turn.other_tool(call.tool_name, given, at)

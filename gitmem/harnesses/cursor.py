@@ -252,10 +252,12 @@ class _ChatReader(_Reader[_Bubble]):
         raw, parsed = (decode(dict, text.encode()) or {} for text in (call.raw_args, call.params))
         if call.name.startswith("run_terminal"):
             failed = bool(result.exit_code or result.exit_code_v2)
-            command = text_field(raw | parsed, "command")
-            self.current(at).shell(command, result.output, at, failed=failed)
+            command, cwd = text_field(raw | parsed, "command"), text_field(parsed, "cwd")
+            self.current(at).shell(command, result.output, at, failed=failed, cwd=cwd)
         elif call.name in _EDIT_TOOLS:
             self.current(at).edit(*self._edits(parsed | raw, result, at))
+        else:
+            self.current(at).other_tool(call.name, raw, at)
 
     def _edits(self, arguments: dict[str, Any], result: _ToolResult, at: float) -> list[Edit]:
         """Return a call's edits from the file's stored versions, its diff, or its arguments."""
@@ -340,8 +342,11 @@ class _TranscriptReader(_Reader[_Line]):
             turn.reply(re.sub(_HIDDEN_THOUGHT, "", text))
             for block in blocks:
                 if block.name == "Shell":
-                    turn.shell(text_field(block.input, "command"), "", self._now)
+                    cwd = text_field(block.input, "workingdirectory")
+                    turn.shell(text_field(block.input, "command"), "", self._now, cwd=cwd)
                 elif block.name in _EDIT_TOOLS:
                     turn.edit(*requested_edits(self.cwd, block.input, self._now))
+                elif block.name:
+                    turn.other_tool(block.name, block.input, self._now)
         elif record.type != "turn_ended":
             self.log.skip()

@@ -179,9 +179,12 @@ def _add_call(turn: Turn, call: _Call, at: float) -> None:
         report = _response(call.result)
         output = text_of(call.result_display) or re.sub("(?m)^Output: ", "", report)
         failed = bool(re.search(COMMAND_FAILED, report))
-        turn.shell(text_field(call.args, "command"), output, at, failed=failed)
+        command, cwd = text_field(call.args, "command"), text_field(call.args, "dirpath|directory")
+        turn.shell(command, output, at, failed=failed, cwd=cwd)
     elif call.name in ("replace", "write_file"):
         turn.edit(*displayed_edits(turn.cwd, call.args, call.result_display, at))
+    else:
+        turn.other_tool(call.name, call.args, at)
 
 
 def _response(result: Any) -> str:

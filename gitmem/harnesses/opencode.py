@@ -271,9 +271,12 @@ def _add_call(turn: Turn, tool: str, state: _State, at: float) -> None:
         turn.steer(error.partition(_FEEDBACK)[2])
     elif tool in ("bash", "shell"):
         output = text_of(state.output or state.content)
-        turn.shell(text_field(state.input, "command"), output, at, failed=bool(metadata.exit))
+        command, cwd = text_field(state.input, "command"), text_field(state.input, "workdir")
+        turn.shell(command, output, at, failed=bool(metadata.exit), cwd=cwd)
     elif tool in _EDIT_TOOLS:
         turn.edit(*_edits(turn.cwd, state.input, metadata, at))
+    else:
+        turn.other_tool(tool, state.input, at)
 
 
 def _edits(cwd: str, arguments: Any, result: _Metadata, at: float) -> list[Edit]:

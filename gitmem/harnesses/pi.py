@@ -32,7 +32,7 @@ from gitmem.model import Edit
 
 RESUME = ("pi", "--session")
 
-_KNOWN_TOOLS = frozenset({"bash", "edit", "apply_patch", "write"})
+_EDIT_TOOLS = frozenset({"edit", "apply_patch", "write"})
 _SKILL = r'(?s)\A<skill name="([^"]+)"[^>]*>.*?</skill>\s*'
 _ATTACHED = r'(?s)<(file) name="[^"]*">.*?</file>|<(system-\w+)>.*?</\2>'
 _HASHLINE_HEADER = r"(?m)^\[(.+)#\w+\]\r?$"
@@ -140,7 +140,7 @@ class _Reader(RecordReader[_Entry]):
             self.current(at).reply(message.text)
             self._busy_until = 0.0
             for block in message.content if isinstance(message.content, list) else ():
-                if block.type == "toolCall" and block.name in _KNOWN_TOOLS:
+                if block.type == "toolCall":
                     self._waiting[block.id] = block
         elif message.role == "toolResult":
             turn, self._busy_until = self.current(at), at
@@ -166,6 +166,9 @@ def _add_call(turn: Turn, call: _Block, result: _Message, at: float) -> None:
     if call.name == "bash":
         command = text_field(call.arguments, "command")
         turn.shell(command, result.text, at, failed=bool(result.is_error))
+    elif call.name not in _EDIT_TOOLS:
+        if not result.is_error:
+            turn.other_tool(call.name, call.arguments, at)
     elif details.per_file_results or not result.is_error:
         for file in details.per_file_results or [details]:
             if not file.is_error:

@@ -146,8 +146,11 @@ def _add_call(turn: Turn, call: _Function, response: Any, display: Any, at: floa
         report = error or text_field(response, "output")
         output = text_field(display, "output") or re.sub("(?m)^Output: ", "", report)
         failed = bool(error or re.search(COMMAND_FAILED, report))
-        turn.shell(text_field(call.args, "command"), output, at, failed=failed)
+        command, cwd = text_field(call.args, "command"), text_field(call.args, "directory")
+        turn.shell(command, output, at, failed=failed, cwd=cwd)
     elif call.name in ("edit", "replace", "write_file") and not error:
         turn.edit(*displayed_edits(turn.cwd, call.args, display, at))
     elif call.name == "exit_plan_mode":
         turn.plan(text_field(call.args, "plan"))
+    elif not error:
+        turn.other_tool(call.name, call.args, at)

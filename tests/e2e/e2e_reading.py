@@ -1,7 +1,11 @@
 """Real agents at work, read back. `make e2e` runs the e2e_*.py files; plain pytest does not."""
 
 import os
+import subprocess
 
+import pytest
+
+from gitmem.harnesses.base import load_harness
 from tests.e2e import scenario
 from tests.e2e.record import record
 
@@ -28,3 +32,22 @@ def test_the_server_records_what_an_agent_sends(agent):
     (request, *_) = agent.ask("The second session's prompt.", "The second reply.")
     assert "The second session's prompt." in request.text
     assert "The first reply." not in request.text
+
+
+def test_claudes_auto_mode_edits_through_the_shell(agent, project):
+    """The user commits: auto mode refuses to, without the safety check of its maker's server."""
+    if agent.name != "claude":
+        pytest.skip("only Claude Code has this mode")
+    project.loci("init", "--no-hooks")
+    agent.flags = ("--permission-mode", "auto")
+    change = agent.shell("sed -i 's/5/cold_start_seconds + 10/' net.py")
+    agent.ask(scenario.FIRST_PROMPT, change, scenario.FIRST_REPLY)
+    # Not `project.git`, whose clock is not the agent's.
+    subprocess.run(["git", "commit", "-qam", "Wait longer"], cwd=project.root, check=True)
+
+    memory = project.json("context", "net.py:2")["memories"][0]
+    assert "gateway" in memory["exchange_core"] and memory["match"] == "line"
+    claude = load_harness("claude")
+    (chunk,) = claude.read(*claude.sessions(), "")
+    (edit,) = chunk.exchanges[0].edits
+    assert (edit.added, edit.inferred) == (("    return cold_start_seconds + 10",), False)

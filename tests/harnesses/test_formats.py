@@ -537,3 +537,46 @@ def test_a_damaged_cursor_database_gets_a_notice_and_the_rest_is_read(home, proj
     project.commit()
     assert f"{database}: file is not a database" in project.loci("init", "--no-hooks").stderr
     assert [m["harness"] for m in project.json("search", "backoff")["memories"]] == ["cursor"]
+
+
+@pytest.mark.parametrize(
+    ("name", "tool"),
+    [
+        ("cline", "editor"),
+        ("copilot", "create"),
+        ("cursor", "Write"),
+        ("cursor-database", "write"),
+        ("gemini", "write_file"),
+        ("opencode", "write"),
+        ("pi", "write"),
+        ("qwen", "write_file"),
+    ],
+)
+def test_an_unknown_tools_input_gives_an_inferred_edit(home, name, tool):
+    sample = specimen(name, home)
+    records = replaced(sample.records, f'"{tool}"', '"files__write_file"')
+    (edit,) = read(sample, records)[1].edits
+    assert (edit.path, edit.inferred) == ("/project/retry.py", True)
+    assert edit.added == tuple(scenario.NEW_FILE.splitlines())
+
+
+@pytest.mark.parametrize(("result", "count"), [({"Ok": {}}, 1), ({"Err": "gone"}, 0)])
+def test_codex_infers_the_edit_of_an_mcp_tool_that_succeeded(home, result, count):
+    sample = specimen("codex-legacy", home)
+    call = {"server": "fs", "tool": "write_file", "arguments": {"path": "a.py", "content": "a = 1"}}
+    event = {"type": "mcp_tool_call_end", "invocation": call, "result": result}
+    more = [{"timestamp": LATER, "type": "event_msg", "payload": event}]
+    edits = read(sample, sample.records + more)[1].edits[1:]
+    assert [(e.path, e.added) for e in edits] == [("/project/a.py", ("a = 1",))] * count
+
+
+def test_each_command_in_a_codex_script_runs_in_its_own_folder(home):
+    sample = specimen("codex-legacy", home)
+    script = """await tools.exec_command({cmd: "echo one > a.txt", workdir: "/project/docs"});
+        await tools.exec_command({cmd: "echo two > a.txt"});"""
+    more = [
+        codex_line("custom_tool_call", name="exec", call_id="x", input=script),
+        codex_line("custom_tool_call_output", call_id="x", output="Script completed"),
+    ]
+    edits = read(sample, sample.records + more)[1].edits[1:]
+    assert [e.path for e in edits] == ["/project/docs/a.txt", "/project/a.txt"]

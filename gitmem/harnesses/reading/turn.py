@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from gitmem.harnesses.base import exchange_id
-from gitmem.harnesses.reading.edits import edit_between
+from gitmem.harnesses.reading.edits import absolute, edit_between
 from gitmem.model import LAST_SECOND, CommitCall, Edit, Exchange, Remark
 from gitmem.text.wrappers import without_wrappers
 
@@ -169,6 +169,7 @@ class Turn:
         """Add what a finished shell command tells: its edits, commits and error.
 
         `recorded` holds the diffs that the harness took of it. Without any, edits are inferred.
+        `cwd` is where it ran, if that is not the turn's folder.
         """
         from gitmem.harnesses.reading import inferred, shell  # Their patterns take 4 ms to compile.
 
@@ -179,8 +180,9 @@ class Turn:
         if recorded and not shell.takes_from_history(command):
             self.edit(*(replace(edit, at=written_at) for edit in recorded))
         else:
+            folder = absolute(self.cwd, cwd or ".")
             # A command often writes a file, and then fails in the tests that are chained to it.
-            self.edit(*inferred.from_command(command, cwd or self.cwd, written_at, self._edits))
+            self.edit(*inferred.from_command(command, folder, written_at, self._edits))
         for call in calls:
             self.commit(call)
         if failed and not shell.runs_loci(command):
