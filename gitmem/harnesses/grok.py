@@ -109,6 +109,8 @@ class _Update(Struct, rename="camel", gc=False):
     tool_call_id: str = ""
     status: Any = None
     content: Any = None
+    title: str | None = None
+    raw_input: Any = None
     raw_output: Any = None
     meta: Any = field(default=None, name="_meta")
 
@@ -152,10 +154,12 @@ class _Reader(RecordReader[_Line]):
         self._reply = ""
         self._prompt_index: int | None = None
         self._is_prompting = False
+        self._calls: dict[str, _Update] = {}
         self._diffs: dict[str, list[_Block]] = {}
 
     def close(self) -> None:
         self._end_reply()
+        self._calls.clear()
         self._diffs.clear()
         super().close()
 
@@ -208,13 +212,17 @@ class _Reader(RecordReader[_Line]):
         # A diff is shown before it is applied, and need not be shown again.
         shown_before = self._diffs.pop(update.tool_call_id, [])
         diffs = [block for block in blocks if block.type == "diff"] or shown_before
+        call = self._calls.pop(update.tool_call_id, update)
         if update.status not in ("completed", "failed"):
+            self._calls[update.tool_call_id] = call
             self._diffs[update.tool_call_id] = diffs
             return
         ran = coerce(update.raw_output, _Command)
         if ran.command:
             output = text_of([block.content for block in blocks])
             turn.shell(ran.command, output, at, failed=ran.exit_code != 0)
+        elif not diffs and update.status == "completed":
+            turn.other_tool(call.title or "", call.raw_input, at)
         for diff in diffs if update.status == "completed" else ():
             path = absolute(turn.cwd, diff.path)
             # The details also hold the start of each line. Nothing records its end.

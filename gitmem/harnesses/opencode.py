@@ -244,13 +244,12 @@ def _add_message(reader: SessionReader, role: str, message: _Message, at: float)
     """Add a message to its session. Return whether it opens a turn."""
     if role == "assistant":
         _add_reply(reader.current(at), message, at)
-    elif role == "user" and (
-        text := tidy(text_of([message.text, *(part.spoken for part in message.content)]))
-    ):
-        reader.open(
-            at, repr(at), text, prompt=text
-        )  # A fork gives it a new id, but keeps its time.
-        return True
+    elif role == "user":
+        text = tidy(text_of([message.text, *(part.spoken for part in message.content)]))
+        if text:
+            # A fork gives a prompt a new id, but keeps its time.
+            reader.open(at, repr(at), text, prompt=text)
+            return True
     return False
 
 

@@ -534,7 +534,10 @@ def test_a_damaged_cursor_database_gets_a_notice_and_the_rest_is_read(home, proj
     database = home / specimen("cursor-database", home).path
     database.parent.mkdir(parents=True)
     database.write_text("Not a database. " * 100)
-    project.commit()
+    project.write("net.py", "\n".join(["def timeout():", *scenario.NEW_LINES, ""]))
+    project.write("retry.py", scenario.NEW_FILE)
+    when = "2026-12-25T11:00:00Z"
+    project.sh(f"git add -A; GIT_COMMITTER_DATE={when} git commit --date {when} -m Retry")
     assert f"{database}: file is not a database" in project.loci("init", "--no-hooks").stderr
     assert [m["harness"] for m in project.json("search", "backoff")["memories"]] == ["cursor"]
 
@@ -547,6 +550,7 @@ def test_a_damaged_cursor_database_gets_a_notice_and_the_rest_is_read(home, proj
         ("cursor", "Write"),
         ("cursor-database", "write"),
         ("gemini", "write_file"),
+        ("grok", "write"),
         ("opencode", "write"),
         ("pi", "write"),
         ("qwen", "write_file"),
@@ -555,6 +559,7 @@ def test_a_damaged_cursor_database_gets_a_notice_and_the_rest_is_read(home, proj
 def test_an_unknown_tools_input_gives_an_inferred_edit(home, name, tool):
     sample = specimen(name, home)
     records = replaced(sample.records, f'"{tool}"', '"files__write_file"')
+    records = replaced(records, '"type": "diff"', '"type": "text"')
     (edit,) = read(sample, records)[1].edits
     assert (edit.path, edit.inferred) == ("/project/retry.py", True)
     assert edit.added == tuple(scenario.NEW_FILE.splitlines())
