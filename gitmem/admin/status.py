@@ -11,11 +11,14 @@ from gitmem.embedders.models import model_name
 from gitmem.harnesses.base import harness_names
 from gitmem.hooks import agents
 from gitmem.hooks import git as git_hooks
+from gitmem.hooks.session_state import KEPT_DAYS, Message, recent_messages
 from gitmem.ingest.capture import Capture
 from gitmem.ingest.scope import Scope
 from gitmem.ingest.transcripts import find_transcripts
 from gitmem.share.sync import Sharing, sharing_state
 from gitmem.workspace import Workspace
+
+_MAX_LATEST_MESSAGES = 20
 
 
 class HarnessStatus(Struct, frozen=True, kw_only=True):
@@ -33,6 +36,19 @@ class HarnessSurvey(NamedTuple):
     warnings: tuple[str, ...]
 
 
+class Told(Struct, frozen=True, kw_only=True):
+    """What the hooks have told agents in this clone lately."""
+
+    days: int
+    times: int
+    briefings: int
+    """How many of those times were at the start of a session."""
+    sessions: int
+    tokens: int
+    latest: tuple[Message, ...]
+    """Newest first."""
+
+
 class Status(Struct, frozen=True, kw_only=True):
     enabled: bool
     memories: int
@@ -44,6 +60,7 @@ class Status(Struct, frozen=True, kw_only=True):
     hooks: tuple[str, ...]
     agent_hooks: tuple[str, ...]
     """The agents whose settings call us."""
+    told: Told
     model: str | None
     sharing: Sharing | None
     """None if there is no remote."""
@@ -64,6 +81,7 @@ def status(workspace: Workspace) -> Status:
         harnesses=harnesses,
         hooks=hooks.installed,
         agent_hooks=agents.installed(),
+        told=_told(workspace),
         model=model_name(workspace.settings),
         sharing=sharing_state(workspace),
         notices=(
@@ -72,6 +90,18 @@ def status(workspace: Workspace) -> Status:
             *warnings,
             *record_warnings(workspace),
         ),
+    )
+
+
+def _told(workspace: Workspace) -> Told:
+    messages = recent_messages(workspace.repo)
+    return Told(
+        days=KEPT_DAYS,
+        times=len(messages),
+        briefings=sum(message.occasion == "briefing" for message in messages),
+        sessions=len({message.session for message in messages}),
+        tokens=sum(message.tokens for message in messages),
+        latest=tuple(reversed(messages[-_MAX_LATEST_MESSAGES:])),
     )
 
 

@@ -31,7 +31,10 @@ def _ingest(workspace: Workspace, events: frozenset[str]) -> None:
 
 
 def _renew_hooks(workspace: Workspace, events: frozenset[str]) -> None:
+    from gitmem.hooks import agents
+
     git.renew(workspace.repo, workspace.settings)
+    agents.renew()
 
 
 def _auto_sync(workspace: Workspace, events: frozenset[str]) -> None:

@@ -28,5 +28,13 @@ def own_commits(repo: Repo, limit: int) -> list[str]:
     return repo.attempt("rev-list", f"-{limit}", "HEAD", f"^{trunk}", "--").stdout.decode().split()
 
 
+def is_trunk(repo: Repo, branch: str) -> bool:
+    """Return whether a branch is the default one."""
+    if branch in ("main", "master"):
+        return True
+    default = repo.attempt("symbolic-ref", "-q", "refs/remotes/origin/HEAD").stdout.strip()
+    return os.fsdecode(default) == f"refs/remotes/origin/{branch}"
+
+
 def _trunk(repo: Repo) -> str | None:
     return next(filter(None, map(repo.find_commit, _TRUNKS)), None)

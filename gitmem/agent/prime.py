@@ -1,4 +1,7 @@
-"""A short briefing for an agent that is about to work here."""
+"""A short briefing for an agent that is about to work here.
+
+It holds only what bears on any task. The rest waits for the moment when it is needed.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,37 +11,40 @@ from itertools import islice
 from msgspec import Struct
 
 from gitmem.agent import evidence
-from gitmem.agent.branch import own_commits
+from gitmem.agent.branch import is_trunk, own_commits
 from gitmem.cache.filters import Filters
 from gitmem.errors import GitError
 from gitmem.explain.freshness import FreshnessChecker
 from gitmem.explain.results import newest_commits_first
 from gitmem.ingest.catch_up import catch_up
-from gitmem.model import HAND_TYPES, Memory
+from gitmem.model import Memory
 from gitmem.search import fading
+from gitmem.warnings.lookup import standing_rules
 from gitmem.workspace import Workspace
 
-MOST_BYTES = 4000
-# Pins come first, but beyond this they get only the room that other work leaves.
-_BYTES_WITH_PINS = 2800
+MAX_BYTES = 4000
+_MAX_BYTES_AMONG_SEVERAL = 1200
+"""For each repository, besides the guide, when the agent works in a folder above them."""
+_SHARE_FOR_PINS = 0.7
+"""Pins come first, but beyond this share they get only the room that the rest leaves."""
 
 _GUIDE = (
-    "The git loci tool has more, from the shell:",
-    "- `git loci context FILE:LINE` (or FILE:Symbol) says why code is so, before you change it.",
-    '- `git loci search "WORDS"` finds past decisions; `git loci show ID` gives one in full.',
-    "- `git loci recall` lists earlier sessions, of any agent.",
-    '- `git loci remember "TEXT" --at FILE:LINE` keeps a decision or gotcha for the next session.',
-    "- `git loci docs` is the manual.",
+    "This repository records why its code is so. From the shell, `git loci context FILE:LINE`"
+    ' explains code, `git loci search "WORDS"` finds past decisions, and'
+    ' `git loci remember "TEXT" --at FILE:LINE` keeps one.\n'
+    "When you changed code for a reason that the code does not show, or gave up an approach, end"
+    f" your reply with a line for each:\n{evidence.WHY_LINES}"
 )
 _PINNED = "Pinned:"
+_RULES = "Rules that users laid down:"
 _MORE_PINNED = "More are pinned than fit here."
-_LONGEST_TEXT = 280
-_LONGEST_NAME = 80
-_MOST_IN_SECTION = 5
-_MOST_OF_SESSION = 2
-_CANDIDATES = 100
+_MAX_TEXT = 280
+_MAX_NAME = 80
+_MAX_OF_BRANCH = 3
+_MAX_OF_SESSION = 2
+_MAX_CANDIDATES = 100
 # Finding a memory's code takes a parse or two, and an agent is waiting.
-_MOST_JUDGED = 8
+_MAX_CHECKED = 6
 
 
 class Briefing(Struct, frozen=True, kw_only=True):
@@ -49,89 +55,112 @@ class Briefing(Struct, frozen=True, kw_only=True):
 
 def prime(workspace: Workspace) -> Briefing:
     catch_up(workspace, even_without_commits=True)
-    return briefing(workspace)
+    return Briefer(workspace).briefing()
 
 
-def briefing(workspace: Workspace) -> Briefing:
-    """From what is already indexed."""
-    cache, branch = workspace.cache, workspace.repo.branch()
-    page = _Page(workspace)
-    pinned = _authors_in_turn(cache.newest(Filters(pinned=True)))
-    page.add(_PINNED, pinned, len(pinned), _BYTES_WITH_PINS)
+class Briefer:
+    """Writes one briefing from what is already indexed.
 
-    def add(title: str, memories: list[Memory]) -> None:
-        weights = fading.weights(workspace, memories)
-        distinct = {memory.id: memory for memory in memories if not memory.pinned}.values()
-        ordered = sorted(distinct, key=lambda m: (weights[m.id], m.created_at), reverse=True)
-        page.add(title, _varied(ordered), _MOST_IN_SECTION)
+    `folder` is the repository's path, for an agent that works in a folder above it.
+    """
 
-    place = evidence.quoted(branch, _LONGEST_NAME) if branch else "(detached)"
-    add(f"On this branch, {place}:", list(_of_branch(workspace, branch)))
-    lessons = [m for type in HAND_TYPES for m in cache.newest(Filters(type=type), _CANDIDATES)]
-    add("Decisions and lessons:", lessons)
-    recent = [m for m in cache.newest(limit=_CANDIDATES) if m.files_touched]
-    add("Other recent work:" if page.quoted else "Recent work:", recent)
-    page.add(_PINNED, pinned, len(pinned))
-    has_all_pins = sum(memory.pinned for memory in page.quoted) == len(pinned)
-    return page.finish() if has_all_pins else page.finish(_MORE_PINNED)
-
-
-class _Page:
-    """Takes memories for as long as they fit."""
-
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, *, folder: str = "", with_guide: bool = True) -> None:
         self._workspace = workspace
-        self._today = FreshnessChecker(workspace)
-        self._sections: dict[str, dict[Memory, str]] = {}
-        self._seen: set[str] = set()
+        self._freshness = FreshnessChecker(workspace)
+        self._guide = _GUIDE if with_guide else ""
+        self._size = len(self._guide) + _MAX_BYTES_AMONG_SEVERAL if folder else MAX_BYTES
+        name = evidence.quoted(folder, _MAX_NAME)
+        self._title = [f"In the repository {name}, where `git loci` must be run:"] if folder else []
+        self._sections: dict[str, list[tuple[Memory, str]]] = {}
+        self.quoted_texts: set[str] = set()
 
-    @property
-    def quoted(self) -> list[Memory]:
-        return [memory for section in self._sections.values() for memory in section]
+    def briefing(self) -> Briefing:
+        workspace = self._workspace
+        pinned = _authors_in_turn(workspace.cache.newest(Filters(pinned=True)))
+        left_over = self._add_pinned(pinned, int(self._size * _SHARE_FOR_PINS))
+        for rule in standing_rules(workspace):
+            if memory := workspace.cache.get(rule.memory):
+                self._add(_RULES, memory, evidence.warning_line(rule, memory), rule.text)
+        self._add_branch()
+        remarks = [_MORE_PINNED] if self._add_pinned(left_over, self._size) else []
+        memories = (memory for section in self._sections.values() for memory, _ in section)
+        return Briefing(text=self._text(*remarks), memories=tuple(dict.fromkeys(memories)))
 
-    def add(self, title: str, memories: list[Memory], most: int, size: int = MOST_BYTES) -> None:
-        """Add up to `most` memories under a title, while the page stays within `size` bytes."""
-        section = self._sections.setdefault(title, {})
-        for memory in islice(filter(self._is_new, memories), max(most, _MOST_JUDGED)):
-            freshness = self._freshness(memory)
-            if freshness == "gone" and not memory.pinned:
-                continue
-            (memory,) = newest_commits_first(self._workspace, [memory])
-            line = evidence.memory_line(memory, freshness=freshness, most=_LONGEST_TEXT)
-            heading = [] if section else [title]
-            if len(self._text(*heading, line, _MORE_PINNED).encode()) > size:
+    def _add_pinned(self, pinned: list[Memory], size: int) -> list[Memory]:
+        """Add pinned memories while the text stays within `size` bytes, and return the rest."""
+        for position, memory in enumerate(pinned):
+            line = self._line(memory, self._freshness_of(memory))
+            if not self._add(_PINNED, memory, line, memory.exchange_core, size):
+                return pinned[position:]
+        return []
+
+    def _add_branch(self) -> None:
+        """Add the least faded of this branch's own work, unless its code is gone."""
+        branch = self._workspace.repo.branch()
+        memories = list({memory.id: memory for memory in self._of_branch(branch)}.values())
+        weights = fading.weights(self._workspace, memories)
+        memories.sort(key=lambda m: (weights[m.id], m.created_at), reverse=True)
+        title = f"On this branch, {evidence.quoted(branch, _MAX_NAME) if branch else '(detached)'}:"
+        unquoted = (m for m in _varied(memories) if m.exchange_core not in self.quoted_texts)
+        for memory in islice(unquoted, _MAX_CHECKED):
+            if len(self._sections.get(title, ())) == _MAX_OF_BRANCH:
                 return
-            section[memory] = line
-            if len(section) == most:
-                return
+            if (freshness := self._freshness_of(memory)) != "gone":
+                self._add(title, memory, self._line(memory, freshness), memory.exchange_core)
 
-    def finish(self, *remarks: str) -> Briefing:
-        return Briefing(text=self._text(*remarks), memories=tuple(self.quoted))
+    def _of_branch(self, branch: str) -> Iterator[Memory]:
+        """Yield the work that was done on a branch, and that behind the commits only it has."""
+        repo, cache = self._workspace.repo, self._workspace.cache
+        found = [
+            m for commit in own_commits(repo, _MAX_CANDIDATES) for m in cache.on_commit(commit)
+        ]
+        # All sorts of work is done on the main branch, and is no more to the point for that.
+        if branch and not is_trunk(repo, branch):
+            found += cache.newest(Filters(branch=branch), _MAX_CANDIDATES)
+        for memory in found:
+            is_talk = memory.type == "exchange" and not memory.files_touched
+            if memory.status == "active" and not (memory.pinned or is_talk):
+                yield memory
 
-    def _text(self, *more: str) -> str:
-        filled = ((title, section) for title, section in self._sections.items() if section)
-        lines = [line for title, section in filled for line in (title, *section.values())]
-        return evidence.block([*lines, *more, *_GUIDE])
+    def _add(self, title: str, memory: Memory, line: str, text: str, size: int = 0) -> bool:
+        """Add a line under a title. Return False, and add nothing, if it does not fit."""
+        section = self._sections.setdefault(title, [])
+        section.append((memory, line))
+        if len(self._text(_MORE_PINNED).encode()) > (size or self._size):
+            section.pop()
+            return False
+        self.quoted_texts.add(text)
+        return True
 
-    def _is_new(self, memory: Memory) -> bool:
-        """Two exchanges can come to the same words."""
-        is_new = memory.pinned or memory.exchange_core not in self._seen
-        self._seen.add(memory.exchange_core)
-        return is_new and all(memory.id != other.id for other in self.quoted)
+    def _line(self, memory: Memory, freshness: str) -> str:
+        (memory,) = newest_commits_first(self._workspace, [memory])
+        return evidence.memory_line(memory, freshness=freshness, most=_MAX_TEXT)
 
-    def _freshness(self, memory: Memory) -> str:
+    def _text(self, *remarks: str) -> str:
+        lines = [
+            line
+            for title, section in self._sections.items()
+            for line in (title, *(line for _, line in section))
+            if section
+        ]
+        lines += remarks
+        if not (lines or self._guide):
+            return ""
+        return evidence.block([*self._title, *lines] if lines else [], lead=self._guide)
+
+    def _freshness_of(self, memory: Memory) -> str:
         with suppress(GitError):
-            return self._today.of(memory)
+            return self._freshness.of(memory)
         return ""
 
 
 def _varied(memories: list[Memory]) -> list[Memory]:
-    """The same order, but a long session's surplus goes last, so that it crowds out no other."""
+    """Return the memories with a long session's surplus last, so that it crowds out no other."""
     counts: Counter[str] = Counter()
 
     def is_surplus(memory: Memory) -> bool:
         counts[memory.session or memory.id] += 1
-        return counts[memory.session or memory.id] > _MOST_OF_SESSION
+        return counts[memory.session or memory.id] > _MAX_OF_SESSION
 
     return sorted(memories, key=is_surplus)
 
@@ -145,11 +174,3 @@ def _authors_in_turn(memories: list[Memory]) -> list[Memory]:
         return counts[memory.author]
 
     return sorted(memories, key=turn)
-
-
-def _of_branch(workspace: Workspace, branch: str) -> Iterator[Memory]:
-    """Some agents record no branch, so its own commits count too."""
-    if branch:
-        yield from workspace.cache.newest(Filters(branch=branch), _CANDIDATES)
-    for commit in own_commits(workspace.repo, _CANDIDATES):
-        yield from (m for m in workspace.cache.on_commit(commit) if m.status == "active")

@@ -40,6 +40,7 @@ CREATE TABLE anchors (
 CREATE INDEX anchors_by_id ON anchors (id);
 CREATE INDEX anchors_by_commit ON anchors (commit_id, path);
 CREATE INDEX anchors_by_symbol ON anchors (path, symbol);
+CREATE INDEX anchors_by_name ON anchors (symbol);
 CREATE INDEX hand_anchors ON anchors (path) WHERE basis = 'hand';
 CREATE INDEX anchors_by_time ON anchors (at);
 CREATE INDEX anchors_by_scan_start ON anchors (scan_start);
@@ -282,6 +283,16 @@ class Cache:
         if symbol is None:
             return self._anchors("path = ?", valid_utf8(path))
         return self._anchors("path = ? AND symbol = ?", valid_utf8(path), valid_utf8(symbol))
+
+    def anchors_within(self, names: Iterable[str]) -> list[BlobAnchor]:
+        """Return the anchors in any file on these symbols or their members, if they say why."""
+        # "/" is the character after ".".
+        named = (
+            "SELECT a.rowid FROM json_each(?) CROSS JOIN anchors a"
+            " ON symbol BETWEEN value AND value || '/'"
+        )
+        telling = """(basis = 'hand' OR instr(line, '"reasons"'))"""
+        return self._anchors(f"anchors.rowid IN ({named}) AND {telling}", as_list(names))
 
     def anchors_since(self, path: str, since: float) -> list[BlobAnchor]:
         return self._anchors("path = ? AND at >= ?", valid_utf8(path), iso_time(since))

@@ -37,8 +37,16 @@ class Chunk(NamedTuple):
     """How many records were broken or unknown. A resumed read does not count one again."""
 
 
-Moment = Literal["start", "work", "compacted", "edit", "edited", "stop"]
-"""When a hook fires. At `work`, an agent that has had no briefing yet is given one."""
+Moment = Literal[
+    "start", "work", "compacted", "prompt", "guard", "edit", "edited", "use", "used", "stop"
+]
+"""When a hook fires.
+
+- `start` gives the briefing. `work` gives it if there has been none, and also serves as `prompt`.
+- `edit` and `edited` are before and after a tool that changes files.
+- `use` and `used` are before and after any other tool, such as a read or a shell command.
+- `guard` is before an edit, for agents that can be stopped there but not told anything.
+"""
 
 
 class Event(NamedTuple):
@@ -55,6 +63,12 @@ def claude_style_output(event: str, text: str) -> dict[str, Any]:
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
 
 
+def claude_style_refusal(text: str) -> dict[str, Any]:
+    """Return the hook output that stops a tool and tells the model why, in Claude Code's form."""
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": text}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+
 class HookSpec(NamedTuple):
     """How to hook into an agent: by `events` in a JSON settings file, or by a `plugin`."""
 
@@ -65,6 +79,10 @@ class HookSpec(NamedTuple):
     """The name of a file in hooks/agents."""
     output: Callable[[str, str], dict[str, Any]] = claude_style_output
     """Makes the JSON that a hook prints, from the event's name and our text."""
+    refusal: Callable[[str], dict[str, Any]] | None = None
+    """Makes the JSON that stops an edit for `loci.guard`. None if the agent cannot be stopped."""
+    can_continue: bool = False
+    """Whether `"decision": "block"` at the end of a turn gets one more reply, for `loci.askWhy`."""
     ticks_per_second: int = 1
     """The unit of a hook's timeout."""
     allows_comments: bool = False

@@ -18,7 +18,15 @@ from typing import Any, NamedTuple
 
 from msgspec import Raw, Struct
 
-from gitmem.harnesses.base import Chunk, Event, HookSpec, Session, configured, entries
+from gitmem.harnesses.base import (
+    Chunk,
+    Event,
+    HookSpec,
+    Session,
+    claude_style_refusal,
+    configured,
+    entries,
+)
 from gitmem.harnesses.reading.edits import absolute, edit_between, marked_edit
 from gitmem.harnesses.reading.records import RecordReader, decode, records, text_of
 from gitmem.harnesses.reading.turn import MAX_ITEMS, Turn, from_iso, tidy
@@ -71,10 +79,19 @@ def hook_spec() -> HookSpec:
     events = (
         Event("SessionStart", "start"),
         Event("PreToolUse", "edit", "Edit|MultiEdit|Write"),
+        Event("PreToolUse", "use", "Read|Bash"),
+        Event("PostToolUseFailure", "used", "Bash"),
+        Event("UserPromptSubmit", "prompt"),
         Event("Stop", "stop"),
     )
     path = os.path.join(_home(), "settings.json")
-    return HookSpec(path, events, off_switch=("disableAllHooks", True))
+    return HookSpec(
+        path,
+        events,
+        refusal=claude_style_refusal,
+        can_continue=True,
+        off_switch=("disableAllHooks", True),
+    )
 
 
 def sessions() -> Iterator[Session]:

@@ -16,7 +16,15 @@ from typing import Any
 
 from msgspec import Struct
 
-from gitmem.harnesses.base import Chunk, Event, HookSpec, Session, configured, transcripts
+from gitmem.harnesses.base import (
+    Chunk,
+    Event,
+    HookSpec,
+    Session,
+    claude_style_refusal,
+    configured,
+    transcripts,
+)
 from gitmem.harnesses.reading.edits import absolute, diff_edit, edit_between, patch_edits
 from gitmem.harnesses.reading.records import RecordReader, coerce, decode, records, text_of
 from gitmem.harnesses.reading.turn import LAST_REPLIES, Turn, from_iso, tidy
@@ -43,10 +51,19 @@ def hook_spec() -> HookSpec:
     events = (
         Event("SessionStart", "start"),
         Event("PreToolUse", "edit", "apply_patch"),
+        # Text from before a tool arrives with its result anyway, so one hook will do for a command.
+        Event("PostToolUse", "used", "Bash"),
+        Event("UserPromptSubmit", "prompt"),
         Event("Stop", "stop"),
     )
     advice = "Codex skips new hooks until you trust them: start it and type /hooks"
-    return HookSpec(os.path.join(_home(), "hooks.json"), events, advice=advice)
+    return HookSpec(
+        os.path.join(_home(), "hooks.json"),
+        events,
+        refusal=claude_style_refusal,
+        can_continue=True,
+        advice=advice,
+    )
 
 
 def sessions() -> Iterator[Session]:

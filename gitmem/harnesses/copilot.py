@@ -42,7 +42,7 @@ _EDIT_TOOLS = frozenset({"apply_patch", "create", "edit", "str_replace", "str_re
 _FAILED = r"(?m)^<.* exit code (?!0>)-?\d+>$"
 # Hooks know the CLI's tools by Claude Code's names. The others are VS Code's.
 _HOOKED_TOOLS = (
-    "Edit|Write|apply_patch|create_file|insert_edit_into_file"
+    "Bash|Edit|Read|Write|apply_patch|create_file|read_file|run_in_terminal|insert_edit_into_file"
     "|replace_string_in_file|multi_replace_string_in_file"
 )
 
@@ -51,7 +51,9 @@ def hook_spec() -> HookSpec:
     # Events with Claude Code's names get input in its form, from the CLI and from VS Code.
     events = (
         Event("SessionStart", "start"),
-        Event("PostToolUse", "edited", _HOOKED_TOOLS),
+        # VS Code fires every entry for every tool, so edits share theirs with reads and commands.
+        Event("PostToolUse", "used", _HOOKED_TOOLS),
+        Event("UserPromptSubmit", "prompt"),
         Event("Stop", "stop"),
     )
     return HookSpec(

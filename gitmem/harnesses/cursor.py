@@ -79,6 +79,7 @@ def hook_spec() -> HookSpec:
     events = (
         Event("sessionStart", "start"),
         Event("postToolUse", "edited", "Write|StrReplace"),
+        Event("postToolUse", "used", "Read|Shell"),
         Event("stop", "stop"),
     )
     return HookSpec(

@@ -43,11 +43,16 @@ def hook_spec() -> HookSpec:
     events = (
         Event("SessionStart", "start"),
         Event("AfterTool", "edited", "replace|write_file"),
+        Event("AfterTool", "used", "read_file|run_shell_command"),
+        Event("BeforeTool", "guard", "replace|write_file"),
+        Event("BeforeAgent", "prompt"),
         Event("AfterAgent", "stop"),
     )
     return HookSpec(
         os.path.join(_home(), "settings.json"),
         events,
+        refusal=lambda text: {"decision": "deny", "reason": text},
+        can_continue=True,
         ticks_per_second=1000,
         allows_comments=True,
         off_switch=("hooksConfig.enabled", False),

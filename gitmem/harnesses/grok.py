@@ -33,6 +33,7 @@ def hook_spec() -> HookSpec:
     events = (
         Event("PreToolUse", "work"),
         Event("PreToolUse", "edit", "search_replace|write"),
+        Event("PreToolUse", "use", "read_file|run_terminal_command"),
         Event("PostCompact", "compacted"),
         Event("Stop", "stop"),
     )

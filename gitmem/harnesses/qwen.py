@@ -13,7 +13,16 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from gitmem.harnesses.base import Chunk, Event, HookSpec, Session, configured, entries, transcripts
+from gitmem.harnesses.base import (
+    Chunk,
+    Event,
+    HookSpec,
+    Session,
+    claude_style_refusal,
+    configured,
+    entries,
+    transcripts,
+)
 from gitmem.harnesses.gemini import COMMAND_FAILED, displayed_edits, user_words
 from gitmem.harnesses.reading.edits import text_field
 from gitmem.harnesses.reading.records import RecordReader, records, text_of
@@ -29,12 +38,18 @@ def hook_spec() -> HookSpec:
     events = (
         Event("SessionStart", "start"),
         Event("PostToolUse", "edited", "edit|write_file"),
+        Event("PostToolUse", "used", "read_file|run_shell_command"),
+        Event("PostToolUseFailure", "used", "run_shell_command"),
+        Event("PreToolUse", "guard", "edit|write_file"),
+        Event("UserPromptSubmit", "prompt"),
         Event("Stop", "stop"),
     )
     # Older releases take only milliseconds, and newer ones take any large timeout as such.
     return HookSpec(
         os.path.join(_home(), "settings.json"),
         events,
+        refusal=claude_style_refusal,
+        can_continue=True,
         ticks_per_second=1000,
         allows_comments=True,
         off_switch=("disableAllHooks", True),

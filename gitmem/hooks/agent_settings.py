@@ -40,6 +40,11 @@ def has_entries(text: str | None, harness: str, spec: HookSpec) -> bool:
     return present == wanted
 
 
+def has_any_entry(text: str | None, spec: HookSpec) -> bool:
+    """Return whether the settings hold a hook of ours, from this version or another."""
+    return any(_our_handlers(_parse(text, spec).value.get("hooks", {})))
+
+
 def is_switched_off(text: str | None, spec: HookSpec) -> bool:
     """Return whether the settings tell the agent to run no hooks at all."""
     if spec.off_switch is None:

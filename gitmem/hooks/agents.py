@@ -6,6 +6,7 @@ receipt for each says which repositories asked for it, and how to leave no trace
 
 import os
 import sys
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,6 +29,8 @@ class _Receipt(msgspec.Struct):
     empties: Empties = {}
     folders: list[bytes] = []
     """The folders that we created for the settings file, innermost first."""
+    version: str = ""
+    """A checksum of what was installed, by which an upgrade knows that it has work to do."""
 
 
 def hook_spec(name: str) -> HookSpec:
@@ -43,19 +46,34 @@ def check(name: str) -> None:
     _text_with_hooks(name, hook_spec(name), _Receipt())
 
 
-def install(repo: Repo, name: str) -> None:
-    """Install or renew an agent's hooks, and note that this repository asked for them."""
+def install(repo: Repo | None, name: str) -> None:
+    """Install or renew an agent's hooks, and note that the repository, if any, asked for them."""
     spec = hook_spec(name)
     path = Path(spec.path)
     with file_lock(_state_folder() / "install.lock"):
         receipt = _receipt(name, spec)
         text, receipt.empties = _text_with_hooks(name, spec, receipt)
         receipt.folders += [bytes(folder) for folder in path.parents if not folder.exists()]
-        receipt.repositories = sorted({*receipt.repositories, bytes(repo.common_dir)})
+        if repo:
+            receipt.repositories = sorted({*receipt.repositories, bytes(repo.common_dir)})
+        receipt.version = _version(spec)
         user_files.write(_state_folder() / "python", f"{sys.executable}\n")
         user_files.write(Path.home() / SCRIPT, _shipped("agent.sh"))
         user_files.write(_receipt_path(name, spec), msgspec.json.encode(receipt).decode())
         user_files.write(path, text)
+
+
+def renew() -> None:
+    """Bring up to date the hooks that an earlier version installed for this very Python.
+
+    Nobody asked for this, so settings that cannot be changed are left for `init` to report.
+    """
+    if user_files.read(_state_folder() / "python") != f"{sys.executable}\n":
+        return
+    for name, spec in hook_specs().items():
+        if _receipt(name, spec).version != _version(spec) and _is_installed(spec):
+            with suppress(LociError):
+                install(None, name)
 
 
 def uninstall(name: str) -> None:
@@ -102,7 +120,7 @@ def installed() -> tuple[str, ...]:
     """Return the names of the agents whose settings hold our hooks."""
     if not (Path.home() / SCRIPT).is_file():
         return ()
-    return tuple(name for name, spec in hook_specs().items() if _is_installed(name, spec))
+    return tuple(name for name, spec in hook_specs().items() if _is_installed(spec))
 
 
 def obstacle(name: str) -> str | None:
@@ -137,13 +155,18 @@ def _text_with_hooks(name: str, spec: HookSpec, receipt: _Receipt) -> tuple[str,
     return agent_settings.with_entries(original, name, spec)
 
 
-def _is_installed(name: str, spec: HookSpec) -> bool:
+def _is_installed(spec: HookSpec) -> bool:
     with suppress(LociError):
         text = user_files.read(Path(spec.path)) or ""
         if spec.plugin:
             return text.startswith(_PLUGIN_MARK)
-        return agent_settings.has_entries(text, name, spec)
+        return agent_settings.has_any_entry(text, spec)
     return False
+
+
+def _version(spec: HookSpec) -> str:
+    scripts = ["agent.sh", *(["bridge.js", spec.plugin] if spec.plugin else [])]
+    return f"{zlib.crc32(repr([spec.events, *map(_shipped, scripts)]).encode()):08x}"
 
 
 def _is_enabled(repo: Repo, git_dir: str) -> bool:

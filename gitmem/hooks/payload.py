@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from gitmem.harnesses.base import hook_specs
+from gitmem.harnesses.reading import shell
 from gitmem.harnesses.reading.edits import (
     Change,
     patch_sections,
@@ -13,30 +14,65 @@ from gitmem.harnesses.reading.edits import (
     text_field,
 )
 from gitmem.harnesses.reading.records import decode
+from gitmem.harnesses.reading.turn import tidy
+from gitmem.hooks.commands import Reading, parse_script
+
+_MAX_OUTPUT = 20_000
+"""Of a command's output, this many characters at the end are searched for a known error."""
+_EXIT_CODE = r"(?i)\bexit(?:ed with)? code:? (-?\d+)"
 
 
 class Payload(NamedTuple):
-    """A hook's input."""
+    """A hook's input. What does not apply at its moment is empty."""
 
+    fields: dict[str, Any]
     session: str
     subagent: str
     """A subagent shares its parent's session, but not what its parent was told."""
     after_compaction: bool
-    changes: tuple[Change, ...]
-    """`old` and `new` are empty if the whole file is written, or the tool does not say."""
-    fields: dict[str, Any]
+    prompt: str
+    transcript: str
+    last_reply: str
+    is_continuation: bool
+    """True if the turn went on only because a hook asked for more."""
+    changes: tuple[Change, ...] = ()
+    """`old`, `new` and `content` are all empty if the tool names only the file."""
+    readings: tuple[Reading, ...] = ()
+    programs: tuple[str, ...] = ()
+    """What a shell command runs, such as `make deploy`."""
+    error: str = ""
+    """The output of a shell command that seems to have failed."""
+    paths: tuple[str, ...] = ()
+    """The files of a tool call, and the folder of a shell command."""
 
 
-def parse(data: bytes) -> Payload:
+def parse(data: bytes, moment: str) -> Payload:
     """Parse a hook's input. Whatever is missing or misshapen counts as empty."""
     fields = decode(dict, data) or {}
-    return Payload(
+    payload = Payload(
+        fields=fields,
         session=text_field(fields, "(session|conversation)id"),
         subagent=text_field(fields, "agentid"),
         after_compaction=fields.get("source") == "compact",
-        changes=tuple(_changes(fields.get("tool_input") or fields.get("toolInput"))),
-        fields=fields,
+        prompt=tidy(text_field(fields, "prompt")),
+        transcript=text_field(fields, "transcriptpath"),
+        last_reply=text_field(fields, "lastassistantmessage|promptresponse"),
+        is_continuation=bool(fields.get("stop_hook_active")),
     )
+    arguments = fields.get("tool_input") or fields.get("toolInput")
+    changes = tuple(_changes(arguments))
+    if moment in ("edit", "edited", "guard") or _is_edit(arguments, changes):
+        return payload._replace(changes=changes, paths=tuple(change.path for change in changes))
+    if command := _command(arguments):
+        script = parse_script(command, text_field(arguments, "workdir|dirpath|directory|cwd"))
+        return payload._replace(
+            readings=script.readings,
+            programs=script.programs,
+            error=_error(fields) if script.programs else "",
+            paths=(script.folder, *(reading.path for reading in script.readings)),
+        )
+    readings = tuple(_readings(arguments))
+    return payload._replace(readings=readings, paths=tuple(reading.path for reading in readings))
 
 
 def is_misfire(payload: Payload, harness: str, moment: str) -> bool:
@@ -74,6 +110,58 @@ def changed_lines(text: str, here: str, other: str) -> tuple[int, int] | None:
 def _common_start(lines: list[str], others: list[str]) -> int:
     pairs = zip(lines, others, strict=False)
     return next((n for n, (a, b) in enumerate(pairs) if a != b), min(len(lines), len(others)))
+
+
+def _is_edit(arguments: Any, changes: tuple[Change, ...]) -> bool:
+    has_text = any(change.old or change.new or change.content for change in changes)
+    return has_text or bool(requested_patch(arguments))
+
+
+def _command(arguments: Any) -> str:
+    """Return a shell tool's script. A file tool may also have a `command`, such as "view"."""
+    match arguments:
+        case {"commands": list(commands)}:
+            return "\n".join(command for command in commands if isinstance(command, str))
+    return "" if text_field(arguments, "(file)?path") else text_field(arguments, "command|cmd")
+
+
+def _readings(arguments: Any) -> Iterator[Reading]:
+    """Yield the lines that a tool for reading files asks for."""
+    if not isinstance(arguments, dict):
+        return
+    for file in arguments["files"] if isinstance(arguments.get("files"), list) else ():
+        yield from _readings(file) if isinstance(file, dict) and "files" not in file else ()
+    if path := text_field(arguments, "(file|absolute)?path|targetfile"):
+        numbers = {
+            name.replace("_", "").lower(): value
+            for name, value in arguments.items()
+            if isinstance(value, int) and value > 0
+        }
+        match arguments.get("view_range"):
+            case [int(start), int(end)] if start > 0:
+                numbers = {"startline": start, "endline": max(end, 0)}
+        first = numbers.get("startline") or numbers.get("offset", 1)
+        last = first - 1 + numbers["limit"] if "limit" in numbers else numbers.get("endline")
+        yield Reading(path, slice(first - 1, last or None))
+
+
+def _error(fields: dict[str, Any]) -> str:
+    """Return a command's output if it failed. If the agent does not say, go by the wording."""
+    if error := text_field(fields, "error(message)?"):
+        return error[-_MAX_OUTPUT:]
+    results = (fields.get(key) for key in ("tool_response", "tool_result", "tool_output"))
+    output = "\n".join(_strings(next(filter(None, results), "")))[-_MAX_OUTPUT:]
+    if codes := re.findall(_EXIT_CODE, output):
+        return output if codes[-1] != "0" else ""
+    return output if shell.error_excerpt(output) else ""
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
 
 
 def _changes(arguments: Any) -> Iterator[Change]:

@@ -1,39 +1,97 @@
-"""What each agent session has been told, so that it hears nothing twice."""
+"""What agents have been told: by session, so that nothing repeats, and in all, for `status`."""
 
-import shutil
 import time
+import zlib
 from contextlib import suppress
-from hashlib import sha256
+from pathlib import Path
+
+import msgspec
 
 from gitmem.git.repo import Repo
 from gitmem.hooks.queue import state_folder
+from gitmem.model import iso_time
 
-_KEPT_SECONDS = 30 * 24 * 3600
+KEPT_DAYS = 30
+_KEPT_SECONDS = KEPT_DAYS * 24 * 3600
 
 
-class Told:
-    """A folder for each session, with an empty file for each thing: hooks run side by side."""
+class SessionState:
+    """A folder for one session, with an empty file for each claim, as hooks run side by side."""
 
-    def __init__(self, repo: Repo, *listener: str) -> None:
-        name = sha256("\0".join(listener).encode(errors="replace")).hexdigest()[:16]
-        self._folder = state_folder(repo) / "told" / name
+    def __init__(self, repo: Repo, session: str, subagent: str = "") -> None:
+        self._folder = state_folder(repo) / "told" / _file_name(f"{session}\0{subagent}")
 
-    def claim(self, thing: str) -> bool:
-        """True only for the first caller, who is then to tell it."""
+    def has(self, item: str) -> bool:
+        return (self._folder / _file_name(item)).exists()
+
+    def claim(self, item: str) -> bool:
+        """Mark an item as told. Return True only to the first caller, who is then to tell it."""
         if not self._folder.exists():
-            self._forget_old_sessions()
+            self._remove_old_sessions()
             self._folder.mkdir(parents=True, exist_ok=True)
         try:
-            (self._folder / thing).touch(exist_ok=False)
+            (self._folder / _file_name(item)).touch(exist_ok=False)
         except FileExistsError:
             return False
         return True
 
-    def forget(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
+    def spend(self, allowance: str, size: int) -> bool:
+        """Use up one unit of an allowance. Return False if all `size` of them are gone."""
+        return any(self.claim(f"{allowance} {number}") for number in range(size))
 
-    def _forget_old_sessions(self) -> None:
+    def reset(self) -> None:
+        _remove(self._folder)
+
+    def _remove_old_sessions(self) -> None:
         for folder in self._folder.parent.glob("*"):
             with suppress(OSError):
                 if time.time() - folder.stat().st_mtime > _KEPT_SECONDS:
-                    shutil.rmtree(folder)
+                    _remove(folder)
+
+
+class Message(msgspec.Struct, frozen=True, kw_only=True):
+    """One time that a hook spoke. Its text is not kept, so that `forget` has no copy to erase."""
+
+    at: str
+    harness: str
+    session: str
+    occasion: str
+    """One of briefing, prompt, read, edit, command, error, guard and ask."""
+    memories: tuple[str, ...]
+    tokens: int
+
+
+def log_message(repo: Repo, message: Message) -> None:
+    """Append a message to today's log. Appending is atomic, and old logs can go whole."""
+    folder = state_folder(repo) / "messages"
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / f"{message.at[:10]}.jsonl").open("ab") as log:
+        log.write(msgspec.json.encode(message) + b"\n")
+    for path in folder.iterdir():
+        if not _is_recent(path):
+            path.unlink(missing_ok=True)
+
+
+def recent_messages(repo: Repo) -> list[Message]:
+    """Return the messages of the last `KEPT_DAYS` days, oldest first."""
+    messages = []
+    for path in filter(_is_recent, sorted((state_folder(repo) / "messages").glob("*.jsonl"))):
+        for line in path.read_bytes().splitlines():
+            with suppress(msgspec.DecodeError, UnicodeDecodeError):
+                messages.append(msgspec.json.decode(line, type=Message))
+    return messages
+
+
+def _is_recent(log: Path) -> bool:
+    return log.stem > iso_time(time.time() - _KEPT_SECONDS)[:10]
+
+
+def _file_name(text: str) -> str:
+    data = text.encode(errors="replace")
+    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"  # Importing hashlib takes 5 ms.
+
+
+def _remove(folder: Path) -> None:
+    import shutil
+
+    shutil.rmtree(folder, ignore_errors=True)

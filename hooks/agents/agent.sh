@@ -3,9 +3,23 @@
 # Agents run this in every project, so it starts Python only where git loci is switched on.
 exec 2>/dev/null
 
+is_on() {
+	[ "$(git -C "$1" config --type=bool "$2")" = true ]
+}
+
+# The agent may work in a folder above several repositories.
+is_on_here_or_below() {
+	is_on . "$1" && return
+	for git in */.git */*/.git; do
+		{ [ -d "$git/loci" ] || [ -f "$git" ]; } && is_on "${git%/.git}" "$1" && return
+	done
+	return 1
+}
+
 is_wanted() {
 	[ -z "${LOCI_DISABLE+set}" ] || return
-	[ "$(git config --type=bool loci.enabled)" = true ] || return
+	[ "$2" = guard ] && setting=loci.guard || setting=loci.enabled
+	is_on_here_or_below $setting || return
 	IFS= read -r python <"${0%/*}/python" && [ -x "$python" ]
 }
 

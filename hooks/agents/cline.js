@@ -1,4 +1,4 @@
-const EDITORS = ["editor", "apply_patch"];
+const MOMENTS = { editor: "edited", apply_patch: "edited", read_files: "used", run_commands: "used" };
 // Cline gives up on a plugin's hook after 3 seconds.
 const WAIT_MS = 2500;
 
@@ -17,6 +17,11 @@ async function ask(moment, { snapshot }, input) {
   clearTimeout(timer);
 }
 
+function lastPrompt({ snapshot }) {
+  const content = snapshot.messages?.findLast(({ role }) => role === "user")?.content ?? "";
+  return typeof content === "string" ? content : content.map((part) => part.text ?? "").join("\n");
+}
+
 const tell = () => (answers.length ? { appendContext: answers.splice(0).join("\n\n") } : undefined);
 
 export default {
@@ -27,11 +32,11 @@ export default {
     session_id = context.session?.sessionId;
   },
   hooks: {
-    beforeRun: (context) => ask("work", context).then(tell),
+    beforeRun: (context) => ask("work", context, { prompt: lastPrompt(context) }).then(tell),
     async afterTool(context) {
-      if (EDITORS.includes(context.toolCall.toolName)) {
-        await ask("edited", context, { tool_input: context.input });
-      }
+      const moment = MOMENTS[context.toolCall.toolName];
+      const input = { tool_input: context.input, tool_response: context.result };
+      if (moment) await ask(moment, context, input);
       return tell();
     },
     afterRun: (context) => ask("stop", context),

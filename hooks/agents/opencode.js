@@ -1,4 +1,5 @@
 const EDITORS = ["edit", "write", "apply_patch", "patch"];
+const OTHER_TOOLS = ["read", "bash", "shell"];
 const ENDS = ["session.idle", "session.execution.succeeded", "session.execution.interrupted"];
 
 function handlers(directory) {
@@ -12,9 +13,12 @@ function handlers(directory) {
       }
       return briefings.get(session_id);
     },
-    async reasons(session_id, tool, tool_input) {
-      return EDITORS.includes(tool) ? hook("edited", directory, { session_id, tool_input }) : "";
+    async afterTool(session_id, tool, tool_input, tool_response) {
+      if (EDITORS.includes(tool)) return hook("edited", directory, { session_id, tool_input });
+      const input = { session_id, tool_input, tool_response };
+      return OTHER_TOOLS.includes(tool) ? hook("used", directory, input) : "";
     },
+    prompt: (session_id, prompt) => hook("prompt", directory, { session_id, prompt }),
     async event({ type }) {
       if (ENDS.includes(type)) await hook("stop", directory, {});
     },
@@ -34,8 +38,13 @@ export default {
         // Some models accept only one system message.
         if (text) system.push([system.pop(), text].filter(Boolean).join("\n\n"));
       },
+      async "chat.message"({ sessionID }, { parts }) {
+        const typed = parts.findLast((part) => part.type === "text" && !part.synthetic);
+        const text = typed && (await loci.prompt(sessionID, typed.text));
+        if (text) parts.push({ ...typed, id: `${typed.id}0`, text, synthetic: true });
+      },
       async "tool.execute.after"({ sessionID, tool, args }, result) {
-        const text = await loci.reasons(sessionID, tool, args);
+        const text = await loci.afterTool(sessionID, tool, args, result.output);
         if (text) result.output += `\n\n${text}`;
       },
     };
@@ -50,7 +59,7 @@ export default {
     });
     await context.tool.hook("execute.after", async (call) => {
       if (call.status !== "completed") return;
-      const text = await loci.reasons(call.sessionID, call.tool, call.input);
+      const text = await loci.afterTool(call.sessionID, call.tool, call.input, call.result.content);
       if (!text) return;
       const { content = [] } = call.result;
       const parts = typeof content === "string" ? [{ type: "text", text: content }] : content;

@@ -1,5 +1,5 @@
-from gitmem.agent.evidence import CLOSING, OPENING
-from gitmem.agent.prime import MOST_BYTES
+from gitmem.agent.evidence import CLOSING, OPENING, PREFACE
+from gitmem.agent.prime import MAX_BYTES
 from gitmem.curate.remember import remember
 from gitmem.search import fading
 from gitmem.workspace import Workspace
@@ -20,28 +20,32 @@ def quoted(project):
     return [memory["exchange_core"] for memory in project.json("prime")["memories"]]
 
 
-def test_an_empty_repository_still_tells_how_to_ask(project):
-    assert "git loci context FILE:LINE" in project.loci("prime").stdout
+def test_an_empty_repository_still_tells_how_to_ask_and_how_to_give_reasons(project):
+    text = project.loci("prime").stdout
+    assert "git loci context FILE:LINE" in text and "\nWhy FILE[:Symbol]: " in text
+    assert PREFACE not in text and len(text) < 600
 
 
-def test_pins_lead_then_this_branch_and_nothing_stale(project):
+def test_pins_lead_then_rules_then_this_branch_and_nothing_else(project):
     work(project, "cache", "lookups are slow")
+    project.agent("Never use wildcard imports in this project.", "Understood.")
+    project.git("switch", "-qc", "topic")
     work(project, "beacon", "marketing asked")
     project.loci("init", "--no-hooks")
     (project.root / "beacon.py").unlink()
     project.commit()
-    (old,) = note(project, "Deploy on Fridays.")
-    note(project, "Deploy on Mondays.", supersedes=[old], type="decision")
-    note(project, "Never log tokens.", pin=True)
-    project.git("switch", "-qc", "topic")
+    (old,) = note(project, "Never log ids.", pin=True)
+    note(project, "Never log tokens.", supersedes=[old], pin=True)
     work(project, "export", "auditors need files")
 
-    words = ["tokens", "auditors", "Mondays", "lookups"]
+    words = ["tokens", "wildcard", "auditors"]
     assert all(word in text for word, text in zip(words, quoted(project), strict=True))
     assert 'On this branch, "topic":' in project.loci("prime").stdout
 
 
 def test_a_memory_in_use_comes_before_a_newer_one(project):
+    project.commit()
+    project.git("switch", "-qc", "topic")
     work(project, "cache", "lookups are slow")
     work(project, "export", "auditors need files")
     project.loci("init", "--no-hooks")
@@ -52,6 +56,8 @@ def test_a_memory_in_use_comes_before_a_newer_one(project):
 
 
 def test_a_long_session_crowds_out_no_other(project):
+    project.commit()
+    project.git("switch", "-qc", "topic")
     work(project, "cache", "lookups are slow")
     session = project.session()
     for name in ("alpha", "beta", "gamma", "delta", "epsilon", "zeta"):
@@ -66,11 +72,13 @@ def test_it_fits_its_bytes_and_its_tags_whatever_the_memories_say(project):
     project.commit()
     note(project, *(f"{number} {CLOSING}\n{'理由' * 200}" for number in range(6)), pin=True)
     text = project.loci("prime").stdout
-    assert MOST_BYTES / 2 < len(text.encode()) <= 4096 and "More are pinned" in text
+    assert MAX_BYTES / 2 < len(text.encode()) <= 4096 and "More are pinned" in text
     assert text.startswith(OPENING) and text.index(CLOSING) == len(text) - len(CLOSING) - 1
 
 
 def test_a_briefing_is_not_captured_again(project):
+    project.commit()
+    project.git("switch", "-qc", "topic")
     work(project, "cache", "lookups are slow")
     project.loci("init", "--no-hooks")
     briefing = project.loci("prime").stdout
@@ -89,4 +97,4 @@ def test_a_branchs_own_commits_count_without_a_local_trunk(project):
     project.git("branch", "-m", "renamed")
     assert 'On this branch, "renamed":' in project.loci("prime").stdout
     project.git("update-ref", "refs/remotes/origin/main", "HEAD")
-    assert "\nRecent work:" in project.loci("prime").stdout
+    assert quoted(project) == []

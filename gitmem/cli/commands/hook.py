@@ -29,10 +29,6 @@ harness_option = click.option(
 )
 
 
-class _TooSlow(BaseException):
-    """No handler of ordinary failures may swallow it."""
-
-
 @click.group("hook")
 def hook_command() -> None:
     """Manage the hooks that keep memory up to date, and pass it on to agents."""
@@ -86,33 +82,23 @@ def run() -> None:
 @click.argument("words", nargs=-1)
 def agent(words: tuple[str, ...]) -> None:
     """Answer the hook of HARNESS at MOMENT. Always exits 0: to an agent, 2 means "blocked"."""
-    earlier = signal.signal(signal.SIGALRM, _give_up)
-    with suppress(Exception, _TooSlow):
+    from gitmem.agent.hook import TooSlowError, respond
+    from gitmem.hooks.payload import parse
+
+    def give_up(*_: object) -> NoReturn:
+        raise TooSlowError
+
+    earlier = signal.signal(signal.SIGALRM, give_up)
+    with suppress(Exception, TooSlowError):
         signal.alarm(_ANSWER_SECONDS)
         try:
-            _answer(*words)
+            harness, moment = words
+            payload = parse(sys.stdin.buffer.read(), moment)
+            if text := respond(Path.cwd(), harness, moment, payload):
+                click.echo(text.encode())
         finally:
             signal.alarm(0)
     signal.signal(signal.SIGALRM, earlier)
-
-
-def _answer(harness: str, moment: str) -> None:
-    from gitmem.agent.hook import respond, wake_worker
-    from gitmem.hooks import payload
-    from gitmem.workspace import Workspace
-
-    said = payload.parse(sys.stdin.buffer.read())
-    with Workspace(Path.cwd()) as workspace:
-        try:
-            if text := respond(workspace, harness, moment, said):
-                click.echo(text.encode())
-        except _TooSlow:
-            # Most likely the cache is being rebuilt, which the worker has time for.
-            wake_worker(workspace)
-
-
-def _give_up(*_: object) -> NoReturn:
-    raise _TooSlow
 
 
 def _render(kind: str) -> Callable[["HookReport"], Iterable[str]]:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from gitmem.admin.doctor import Diagnosis
     from gitmem.admin.gc import GcReport
     from gitmem.admin.setup import InitReport
-    from gitmem.admin.status import HarnessStatus, Status
+    from gitmem.admin.status import HarnessStatus, Status, Told
     from gitmem.ingest.pipeline import IndexReport
     from gitmem.search.model import ModelReport
     from gitmem.share.sync import Sharing
@@ -132,6 +132,7 @@ def _status_lines(status: "Status") -> Iterator[str]:
         "Agents": "; ".join(map(_harness, status.harnesses)) or "no sessions found",
         "Git hooks": ", ".join(status.hooks) or "none",
         "Agent hooks": ", ".join(status.agent_hooks) or "none; see `git loci docs agents`",
+        "Told agents": _told(status.told),
         "Sharing": _sharing(status.sharing) if status.sharing else "there is no remote",
         "Model": status.model or "none, so search uses keywords only; see `git loci model`",
     }
@@ -148,6 +149,15 @@ def _sharing(sharing: "Sharing") -> str:
     if sharing.unshared:
         return join(f"{unshared}; ", command, " shares now, and after every push")
     return join("nothing is waiting; ", command, " shares after every push")
+
+
+def _told(told: "Told") -> str:
+    if not told.times:
+        return f"nothing in {told.days} days"
+    return (
+        f"{counted(told.times, 'time')} ({counted(told.briefings, 'briefing')}) in {told.days} days"
+        f", in {counted(told.sessions, 'session')}, for about {counted(told.tokens, 'token')}"
+    )
 
 
 def _harness(harness: "HarnessStatus") -> str:

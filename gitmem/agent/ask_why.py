@@ -1,0 +1,95 @@
+"""`loci.askWhy`: asking an agent for its reasons at the end of a turn that gave none."""
+
+import os
+from collections import deque
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from gitmem.agent import evidence
+from gitmem.distillers.base import Source
+from gitmem.distillers.heuristic import Explainer, passage_at
+from gitmem.harnesses.base import load_harness, transcript
+from gitmem.hooks.payload import Payload
+from gitmem.hooks.session_state import SessionState
+from gitmem.model import Edit, Exchange
+from gitmem.text.why_lines import why_lines
+from gitmem.workspace import Workspace
+
+_MAX_EDITS_CHECKED = 8
+_MAX_FILES_NAMED = 5
+_MAX_NAME = 200
+
+
+def request_for_reasons(
+    workspace: Workspace, harness: str, payload: Payload, state: SessionState
+) -> str:
+    """Return the request for `Why` lines, or "" if none is due. No exchange is asked twice.
+
+    It stands between our tags, so readers do not take it for the user's words, and the reply stays
+    in the exchange that made the edits.
+    """
+    exchange = _last_exchange(workspace, harness, payload.transcript)
+    edits = _edits_here(workspace, exchange) if exchange else ()
+    if not (exchange and edits):
+        return ""
+    # The agent may not have logged its last words yet.
+    replies = tuple(dict.fromkeys([*exchange.replies, payload.last_reply]))
+    if _gives_a_reason(replace(exchange, edits=edits, replies=replies)):
+        return ""
+    if not state.claim(f"ask {exchange.id}"):
+        return ""
+    paths = list(dict.fromkeys(edit.path for edit in edits))[:_MAX_FILES_NAMED]
+    request = (
+        f"This turn changed {', '.join(evidence.quoted(path, _MAX_NAME) for path in paths)}."
+        " For the repository's records, reply with only such lines, and use no tools. Give no"
+        f" reason that you do not know; if there is none, reply None.\n{evidence.WHY_LINES}"
+    )
+    return evidence.block([], lead=request)
+
+
+def _last_exchange(workspace: Workspace, name: str, location: str) -> Exchange | None:
+    """Read the turn that just ended from its transcript, without storing anything."""
+    cursor = workspace.journal.cursors(name).get(location)
+    exchanges = (
+        exchange
+        for session in transcript(location)
+        for chunk in load_harness(name).read(session, cursor.position if cursor else "")
+        for exchange in chunk.exchanges
+    )
+    return next(iter(deque(exchanges, maxlen=1)), None)
+
+
+def _edits_here(workspace: Workspace, exchange: Exchange) -> tuple[Edit, ...]:
+    """Return the edits to this repository's files, unless ignored, with their paths here."""
+    root = workspace.repo.root
+    files = {edit.path: Path(exchange.cwd, edit.path).resolve() for edit in exchange.edits}
+    paths = {
+        given: file.relative_to(root).as_posix()
+        for given, file in files.items()
+        if root and file.is_relative_to(root)
+    }
+    if not paths:
+        return ()
+    asked = os.fsencode("\0".join(paths.values()))
+    answer = workspace.repo.attempt(
+        "check-ignore", "--stdin", "-z", stdin=asked, env={"GIT_LITERAL_PATHSPECS": "0"}
+    )
+    ignored = os.fsdecode(answer.stdout).split("\0")
+    return tuple(
+        replace(edit, path=paths[edit.path])
+        for edit in exchange.edits
+        if edit.path in paths and paths[edit.path] not in ignored
+    )
+
+
+def _gives_a_reason(exchange: Exchange) -> bool:
+    """Return whether the turn has a `Why` line, or the import would find a reason for an edit."""
+    if any(map(why_lines, exchange.replies)):
+        return True
+    explainer = Explainer(Source(exchange=exchange))
+    for edit in exchange.edits[-_MAX_EDITS_CHECKED:]:
+        reason = explainer.reason(passage_at(edit.path, edit.added or edit.removed, 1, ()))
+        if reason and reason.stated:
+            return True
+    return False

@@ -1,0 +1,180 @@
+"""Finding the stored reasons for some lines of a file, by their text alone.
+
+`context` follows code through history, which on an old file takes seconds. A hook has a fraction
+of one, so this runs no blame and no parser: a reason applies where the lines that it was given for
+still stand.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import islice
+from typing import NamedTuple
+from zlib import crc32
+
+from gitmem.cache.cache import BlobAnchor
+from gitmem.cache.states import States
+from gitmem.fingerprint import DISTINCTIVE, has_words, squeeze
+from gitmem.model import BY_HAND, Memory
+from gitmem.store.records import Anchor, unpack_hashes
+from gitmem.workspace import Workspace
+
+# Set by reading what the hooks say on real projects.
+_MIN_SURVIVING = 0.6
+"""The share of its lines that must still stand for a captured reason to be passed on."""
+_NEARBY_LINES = 40
+"""How far from the wanted lines an anchor's own may be, and it is still worth locating."""
+_MAX_LOCATED = 40
+"""Locating an anchor reads its version of the file, so only the best few are tried."""
+_NEIGHBOURS = (-2, -1, 1, 2)
+
+
+class CodeReason(NamedTuple):
+    memory: Memory
+    text: str
+    confidence: float
+    """1 for a person's words."""
+    symbol: str
+    lines: tuple[int, int] | None
+    """The first and last line that it is about now; None for the whole file."""
+    is_changed: bool = False
+
+    @property
+    def is_by_hand(self) -> bool:
+        return _is_by_hand(self.memory)
+
+
+class _Candidate(NamedTuple):
+    reason: CodeReason
+    placed: BlobAnchor
+    runs: Sequence[tuple[int, int]]
+    """The lines that it was given for, in the anchor's blob."""
+
+
+class CodeReasons:
+    """The reasons for the `wanted` lines, counted from 1, of one version of a file."""
+
+    def __init__(
+        self, workspace: Workspace, path: str, content: bytes, wanted: Collection[int]
+    ) -> None:
+        self._workspace = workspace
+        self._path, self._content = path, content
+        self._wanted = set(wanted)
+        self._lines_of = cache(lambda blob: _Lines(workspace.repo.objects.read(blob) or b""))
+
+    def best_first(self) -> Iterator[CodeReason]:
+        """Yield one reason for each memory: people's first, and then the surest."""
+        candidates = sorted(self._candidates(), key=_priority, reverse=True)
+        given = set()
+        for candidate in islice(candidates, _MAX_LOCATED):
+            if candidate.reason.memory.id not in given and (found := self._located(candidate)):
+                given.add(found.memory.id)
+                yield found
+
+    def anchors(self) -> list[Anchor]:
+        """Return the anchors in this file that hold a distinctive one of the wanted lines."""
+        own = [anchor for _, anchor in self._anchors if anchor.path == self._path]
+        texts = (self._now.text(line) for line in self._wanted if own)
+        hashes = {crc32(text) for text in texts if self._now.is_distinctive(text)}
+        return [anchor for anchor in own if not hashes.isdisjoint(unpack_hashes(anchor.added))]
+
+    @cached_property
+    def _now(self) -> "_Lines":
+        return _Lines(self._content)
+
+    @cached_property
+    def _anchors(self) -> list[BlobAnchor]:
+        """The anchors in this file, and those on symbols that may have moved here."""
+        cache = self._workspace.cache
+        words = set(re.findall(rb"[A-Za-z_]\w{3,}", self._content))
+        found = cache.anchors_in(self._path) + cache.anchors_within(map(bytes.decode, words))
+        return [placed for placed in dict.fromkeys(found) if placed.anchor.basis != "carrier"]
+
+    def _candidates(self) -> Iterator[_Candidate]:
+        if not (self._anchors and self._wanted):
+            return
+        first, last = min(self._wanted) - _NEARBY_LINES, max(self._wanted) + _NEARBY_LINES
+        nearby = set(map(crc32, self._now.texts[max(first, 0) : last]))
+        standing_for = cache(States(self._workspace.cache).standing_for)
+        for placed in self._anchors:
+            anchor = placed.anchor
+            is_on_file = anchor.basis == "hand" and not anchor.lines
+            if not is_on_file and nearby.isdisjoint(unpack_hashes(anchor.added)):
+                continue
+            for memory in standing_for(anchor.id)[:1]:
+                if _is_by_hand(memory):
+                    note = CodeReason(memory, memory.exchange_core, 1, anchor.symbol, None)
+                    yield _Candidate(note, placed, anchor.lines)
+                elif memory.id == anchor.id:
+                    for given in (reason for reason in anchor.reasons if reason.stated):
+                        found = CodeReason(
+                            memory, given.text, given.confidence, anchor.symbol, None
+                        )
+                        yield _Candidate(found, placed, given.lines or anchor.lines)
+
+    def _located(self, candidate: _Candidate) -> CodeReason | None:
+        """Return a reason with its present lines; None if those are gone or are not wanted."""
+        reason, (blob, anchor), runs = candidate
+        if not runs:
+            return reason if anchor.basis == "hand" and anchor.path == self._path else None
+        old, now = self._lines_of(blob), self._now
+        spans = (range(first, min(last, len(old.texts)) + 1) for first, last in runs)
+        worded = [[line for line in span if has_words(old.text(line))] for span in spans]
+        is_moved = anchor.path != self._path
+        found = [[n for line in run if (n := now.find(old, line, is_moved))] for run in worded]
+        surviving = sum(map(len, found)) / (sum(map(len, worded)) or 1)
+        if surviving < _MIN_SURVIVING and (is_moved or not reason.is_by_hand):
+            return None
+        for lines in filter(None, found):
+            first, last = min(lines), max(lines)
+            # Lines that were added later lie inside a note's span, but have no captured reason.
+            covered = range(first, last + 1) if reason.is_by_hand else lines
+            if not self._wanted.isdisjoint(covered):
+                return reason._replace(lines=(first, last), is_changed=surviving < 1)
+        return None
+
+
+class _Lines:
+    """A file's lines without their layout."""
+
+    def __init__(self, content: bytes) -> None:
+        self.texts = [squeeze(line) for line in content.split(b"\n")]
+        self._numbers: dict[bytes, list[int]] = defaultdict(list)
+        for number, text in enumerate(self.texts, 1):
+            self._numbers[text].append(number)
+
+    def text(self, line: int) -> bytes:
+        return self.texts[line - 1] if 0 < line <= len(self.texts) else b""
+
+    def is_unique(self, text: bytes) -> bool:
+        return len(self._numbers.get(text, ())) == 1
+
+    def is_distinctive(self, text: bytes) -> bool:
+        return len(text) >= DISTINCTIVE and self.is_unique(text)
+
+    def find(self, old: "_Lines", line: int, is_moved: bool) -> int | None:
+        """Return where a line of an older version stands now, or None.
+
+        A line that is common, or from another file, counts only beside a neighbour that is unique.
+        """
+        text = old.text(line)
+        places = self._numbers.get(text, [])
+        if len(places) == 1 and old.is_unique(text) and not is_moved:
+            return places[0]
+        for offset in _NEIGHBOURS if places else ():
+            neighbour = old.text(line + offset)
+            if has_words(neighbour) and old.is_unique(neighbour) and self.is_unique(neighbour):
+                place = self._numbers[neighbour][0] - offset
+                if self.text(place) == text:
+                    return place
+        return line if old.texts == self.texts else None
+
+
+def _is_by_hand(memory: Memory) -> bool:
+    return memory.distiller == BY_HAND or memory.type != "exchange"
+
+
+def _priority(candidate: _Candidate) -> tuple[bool, bool, float, str]:
+    memory = candidate.reason.memory
+    return memory.pinned, _is_by_hand(memory), candidate.reason.confidence, memory.created_at
