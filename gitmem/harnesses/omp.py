@@ -4,7 +4,7 @@
   compressed ones that `omp gc` archives.
   `PI_CONFIG_DIR`, `PI_CODING_AGENT_DIR` and `XDG_DATA_HOME` move them. They record no branch.
 - Hooks: `~/.omp/agent/extensions/git-loci.js`. The briefing comes with the first prompt. In
-  `hashline` mode, an edit gets the memories of its whole file. Profiles are not hooked.
+  `hashline` mode, an edit counts as a read of its whole file. Profiles are not hooked.
 - Verified: `make e2e` drives 18.2.3 in its `replace` edit mode, with the plugin.
 """
 

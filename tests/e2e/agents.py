@@ -30,6 +30,7 @@ class Agent:
     hook_flags = ()
     """In place of what a user would confirm by hand. None if nothing will do."""
     requests_before_briefing = 0
+    is_told_on_prompts = is_told_on_failures = True
 
     def __init__(self, project, home, server):
         self.project, self.home, self.server = project, home, server

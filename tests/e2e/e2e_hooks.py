@@ -7,14 +7,16 @@ from pathlib import Path
 
 import pytest
 
-from gitmem.agent.evidence import OPENING, PREFACE
+from gitmem.agent.evidence import OPENING, PREFACE, WHY_LINES
 from gitmem.harnesses.base import load_harness
 from gitmem.hooks import agents, queue
 from gitmem.workspace import Workspace
 from tests.e2e import scenario
 
-BRIEFING = "`git loci recall` lists earlier sessions"
+BRIEFING = "This repository records why its code is so."
 REASONS = 'Why "net.py:timeout" is so:'
+ASKED = "For the repository's records"
+WHY = "the load balancer drops connections that are idle for 35 seconds"
 
 
 @pytest.fixture
@@ -57,8 +59,8 @@ def test_one_sessions_reason_reaches_the_next(hooked, project):
         agent.edit("net.py", scenario.NEW_LINES[1], "    return cold_start_seconds + 15"),
         "It now waits 40 seconds.",
     )
-    briefed = requests[agent.requests_before_briefing].text
-    assert PREFACE in briefed and BRIEFING in briefed and f"id {memory['id'][:8]}" in briefed
+    assert BRIEFING in requests[agent.requests_before_briefing].text
+    assert PREFACE in requests[-1].text and f"id {memory['id'][:8]}" in requests[-1].text
     assert requests[-1].text.count(BRIEFING) == 1
     assert REASONS in requests[-2].text and requests[-1].text.count(REASONS) == 1
 
@@ -84,3 +86,77 @@ def test_the_briefing_is_renewed_after_compaction(hooked, project):
     (session,) = load_harness("claude").sessions()
     after = Path(session.location).read_text().partition("compact_boundary")[2]
     assert "SessionStart:compact" in after and BRIEFING in after
+
+
+def commit(project):
+    subprocess.run(["git", "commit", "-qam", "Change net.py"], cwd=project.root, check=True)
+
+
+def require(agent, ability):
+    if not getattr(load_harness(agent.harness).hook_spec(), ability):
+        pytest.skip("its hooks do not allow it")
+
+
+def test_the_agent_is_told_at_the_right_moments_and_at_no_others(hooked, project):
+    agent = hooked
+    dropped = "polling the gateway every second, since the vendor banned our address"
+    reply = f"Done.\n\n- **Why `net.py:timeout`:** {WHY}\n- **Dropped:** {dropped}"
+    change = agent.edit("net.py", "    return 5", "    return 30")
+    requests = agent.ask("Change the timeout.", *agent.read("net.py"), change, reply)
+    assert WHY_LINES in requests[-1].text
+    wait_for_exchanges(project, 1)
+    commit(project)
+    answer = project.json("context", "net.py:2")["answer"]
+    assert WHY[1:] in answer["text"] and (answer["stated"], answer["source"]) == (True, "agent")
+    project.loci("remember", "`uname` lies inside the sandbox.", "--type=gotcha")
+    project.loci("remember", "EADDRINUSE means that the emulator is up.", "--type=gotcha")
+
+    unrelated = agent.write("notes.txt", "Hello\n"), agent.shell("ls"), "Written."
+    *_, last = agent.ask("Write a greeting in notes.txt.", *unrelated)
+    assert PREFACE not in last.text and last.text.count(OPENING) == 1
+
+    steps = [
+        *(agent.read("net.py") or [agent.shell("cat net.py")]),
+        agent.edit("net.py", "    return 30", "    return 60"),
+        agent.shell("uname"),
+        agent.shell("sh -c 'echo listen EADDRINUSE; exit 1'; ./absent"),
+        "Done.",
+    ]
+    prompted, read, _, ran, failed = agent.ask("Try polling the gateway every second.", *steps)
+    assert ("banned our address" in prompted.text) == agent.is_told_on_prompts
+    # The request that the model answers with its edit.
+    assert WHY[1:] not in prompted.text and WHY[1:] in read.text
+    assert "lies inside" not in read.text and "lies inside" in ran.text
+    assert "emulator" not in ran.text and ("emulator" in failed.text) == agent.is_told_on_failures
+    assert failed.text.count(WHY[1:]) == 1
+
+
+def test_ask_why_asks_once_and_the_reply_becomes_the_answer(hooked, project):
+    require(hooked, "can_continue")
+    project.git("config", "loci.askWhy", "true")
+    change = hooked.edit("net.py", "    return 5", "    return 30")
+    steps = *hooked.read("net.py"), change, "Done.", f"Why net.py:timeout: {WHY}"
+    requests = hooked.ask("Change the timeout.", *steps)
+    assert [ASKED in request.text for request in requests] == [False] * (len(steps) - 1) + [True]
+    wait_for_exchanges(project, 1)
+    commit(project)
+    answer = project.json("context", "net.py:2")["answer"]
+    assert WHY[1:] in answer["text"] and answer["stated"]
+    exchange = project.json("show", answer["memory"])["exchange"]
+    assert (exchange["prompt"], exchange["steering"]) == ("Change the timeout.", [])
+    assert project.json("status")["exchanges"] == 1
+
+    change = hooked.edit("net.py", "    return 30", "    return 60")
+    steps = *hooked.read("net.py"), change, "Done.", "None"
+    assert len(hooked.ask("Change it again.", *steps)) == len(steps)
+
+
+def test_the_guard_stops_an_edit_once(hooked, project):
+    require(hooked, "refusal")
+    project.git("config", "loci.guard", "true")
+    project.loci("remember", f"It is 5, as {WHY}.", "--at=net.py:timeout", "--type=decision")
+    change = hooked.edit("net.py", "    return 5", "    return 30")
+    steps = *hooked.read("net.py"), change, hooked.shell("cp net.py between.txt"), change, "Done."
+    requests = hooked.ask("Change the timeout.", *steps)
+    assert "stopped this edit once" in requests[-3].text and WHY in requests[-3].text
+    assert "return 5" in project.read("between.txt") and "return 30" in project.read("net.py")

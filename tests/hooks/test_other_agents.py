@@ -55,7 +55,7 @@ def test_cursor_is_answered_once_and_from_its_own_folder(hooked, home):
     variables = {"CURSOR_PROJECT_DIR": str(hooked.root)}
     assert fire("claude", "SessionStart", CURSOR, hooked.root) == []
     (briefing,) = fire("cursor", "sessionStart", CURSOR, home / ".cursor", **variables)
-    assert "gateway" in briefing["additional_context"]
+    assert briefing["additional_context"] == hooked.loci("prime").stdout.strip()
 
     write = CURSOR | {"conversation_id": "c2", "tool_input": {"file_path": "net.py"}}
     assert fire("claude", "PreToolUse", write, hooked.root, "Write") == []

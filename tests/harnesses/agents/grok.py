@@ -13,6 +13,7 @@ class Grok(Agent):
     runtime = (shutil.which("node"),)
     flags = ("--always-approve",)
     requests_before_briefing = 1
+    is_told_on_prompts = is_told_on_failures = False
 
     def configure(self):
         self.setting(

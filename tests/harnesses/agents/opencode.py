@@ -51,6 +51,7 @@ class OpenCode(Agent):
 
 class OpenCode2(OpenCode):
     name = "opencode2"
+    is_told_on_prompts = False
     packages = ("@opencode/cli@2.2.5",)
     executable = "@opencode/cli-linux-*/bin/opencode"
     flags = (*OpenCode.flags, "--standalone")
