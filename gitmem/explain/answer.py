@@ -32,6 +32,7 @@ from gitmem.workspace import Workspace
 
 # These were set by reading answers. A text is a repeat if this share of its words was just shown.
 _REPEATED_SHARE = 0.6
+_COMMENT_WEIGHT = 0.1
 # A subject with fewer words, such as "Fix tests", does not name the work.
 _MIN_SUBJECT_WORDS = 3
 # Reading a commit's message takes a parse, so only a few are tried as other reasons.
@@ -220,11 +221,16 @@ class Answers:
         largest = max(groups, key=lambda basis: len(groups[basis]))
         if 2 * len(groups[largest]) > sum(map(len, groups.values())):
             return self._answer(largest, groups[largest])
-        sizes: dict[tuple[str, str], int] = defaultdict(int)
+        sizes: dict[tuple[str, str], float] = defaultdict(float)
         for basis, lines in groups.items():
-            sizes[basis[:2]] += 0 if basis.is_by_hand else len(lines)
+            sizes[basis[:2]] += 0 if basis.is_by_hand else sum(map(self._weight, lines))
         main = max(groups, key=lambda basis: sizes[basis[:2]])
         return self._work(main, groups[main][0])
+
+    def _weight(self, line: int) -> float:
+        """Return how much a line tells of who made a file. Headers and comments tell little."""
+        symbol = self._file.symbol_at(line)
+        return 1 if symbol and line >= symbol.start_line else _COMMENT_WEIGHT
 
     def _answer(self, basis: _Basis, lines: list[int]) -> Answer:
         memory = self._offered(basis.memory)
@@ -394,7 +400,7 @@ def answer_from_reason(
     # An exchange may have done many things, so a commit's subject names the work better.
     summary = commit.subject if commit else ""
     if memory and summary.isascii() and len(_words(summary)) < _MIN_SUBJECT_WORDS:
-        summary = memory.exchange_core
+        summary = _beyond(memory.exchange_core, reason.text)
     return Answer(
         text=_within_limit(reason.text),
         stated=reason.stated,
@@ -406,7 +412,7 @@ def answer_from_reason(
         date=date,
         line=line,
         symbol=symbol,
-        part_of=_within_limit(_beyond(summary, reason.text)),
+        part_of="" if _repeats(summary, reason.text) else _within_limit(summary),
     )
 
 
@@ -438,8 +444,9 @@ def reason_in_message(workspace: Workspace, origin: Origin) -> ChangeReason | No
         file = version_at(workspace, origin.commit, origin.path)
         if commit is None or file is None:
             return []
-        lines = file.text_lines
-        reason = reason_from_commit(commit.message, file.path, lines, origin.line, file.symbols)
+        # With only a subject there is nothing to choose among, so the file need not be parsed.
+        lines, symbols = file.text_lines, file.symbols if commit.message != commit.subject else ()
+        reason = reason_from_commit(commit.message, file.path, lines, origin.line, symbols)
         whole = _as_one_paragraph(commit.message)
         if reason and whole:
             reason = replace(reason, text=whole)
@@ -454,7 +461,7 @@ def _as_one_paragraph(message: str) -> str:
     subject, _, body = message.partition("\n")
     if not body.strip() or re.search(r"(?m)^(?:[-*+#>|`]|\d+[.)] |[ \t]{2})", body):
         return ""
-    text = " ".join([subject + "." * subject[-1:].isalnum(), *body.split()])
+    text = " ".join([subject + "." * (subject[-1:] not in ".!?:…。"), *body.split()])
     return text if len(text) <= MAX_REASON else ""
 
 

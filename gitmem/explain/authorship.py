@@ -16,7 +16,7 @@ from gitmem.store.records import Anchor
 from gitmem.workspace import Workspace
 
 # What a clean-up adds to a line or takes from it, without changing why the line is there.
-_STYLE = rb"[{}]|\bthis\.|\b(?:final|const|let|var|readonly|export|pub|public|protected|private) "
+_STYLE = rb"[{}]|<[^()=]*>(?=\()|\bthis\.|\b(?:final|const|let|var|readonly|export|pub|public|protected|private) "
 
 
 class Written(NamedTuple):
@@ -52,7 +52,9 @@ class Authorship:
         if origin is None:
             return None
         text = squeeze(self._target.view.seen.lines[line - 1])
-        if not self._trail.is_in_history(origin):
+        symbol = self._target.symbol
+        is_only_its_comment = symbol and not self._target.lines and line < symbol.start_line
+        if not (self._trail.is_in_history(origin) or is_only_its_comment):
             first, last = self._target.lines or self._target.region
             if not first <= line <= last:
                 return None  # Checking it takes another blame, and it was not asked about.
