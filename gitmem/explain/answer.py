@@ -459,7 +459,9 @@ def reason_in_message(workspace: Workspace, origin: Origin) -> ChangeReason | No
 def _as_one_paragraph(message: str) -> str:
     """Return a message of plain prose on one line; empty if it is too long, or holds a list."""
     subject, _, body = message.partition("\n")
-    if not body.strip() or re.search(r"(?m)^(?:[-*+#>|`]|\d+[.)] |[ \t]{2})", body):
+    if not body:
+        return subject if len(subject) <= MAX_REASON else ""
+    if re.search(r"(?m)^(?:[-*+#>|`]|\d+[.)] |[ \t]{2})", body):
         return ""
     text = " ".join([subject + "." * (subject[-1:] not in ".!?:…。"), *body.split()])
     return text if len(text) <= MAX_REASON else ""

@@ -16,7 +16,10 @@ from gitmem.store.records import Anchor
 from gitmem.workspace import Workspace
 
 # What a clean-up adds to a line or takes from it, without changing why the line is there.
-_STYLE = rb"[{}]|<[^()=]*>(?=\()|\bthis\.|\b(?:final|const|let|var|readonly|export|pub|public|protected|private) "
+_STYLE = (
+    rb"[{}]|<[^()=]*>(?=\()|\bthis\."
+    rb"|\b(?:final|const|let|var|readonly|export|pub|public|protected|private) "
+)
 
 
 class Written(NamedTuple):

@@ -160,8 +160,8 @@ def _warnings(
     """Return the warnings about a target, but for one that the answer has told already."""
     symbols = [] if target.is_whole_file else [target.symbol.name if target.symbol else ""]
     anchored = [reason.id for reason in reasons if reason.match in ("line", "symbol")]
-    told = terms(answer.text if answer else "")
     found = for_code(workspace, target.path, symbols, anchored)
+    told = terms(answer.text if answer and found else "")
     return tuple(warning for warning in found if share(terms(warning.text), told) < _TOLD_ALREADY)
 
 
