@@ -82,7 +82,7 @@ class _Tools:
         """Why a file, line or symbol is as it is: the reason that was given, and by whom."""
 
         def answer(workspace: Workspace) -> str:
-            found = context(workspace, target, limit=limit, widen=False)
+            found = context(workspace, target, limit=limit, brief=True)
             workspace.notices += found.notices
             return block(_explained(found))
 

@@ -150,12 +150,7 @@ class Selection:
                 if reason.match in _AT_TARGET and not (is_file and reason.match == "directory"):
                     self._judged[reason.id] = reason.freshness
                     yield reason, _AT_TARGET[reason.match]
-            if is_file:
-                anchored = [r.id for r in found.memories if r.match in ("line", "symbol")]
-                symbols = [found.symbol.name] if found.symbol else []
-                self._target_warnings += lookup.for_code(
-                    self._workspace, found.path, symbols, anchored
-                )
+            self._target_warnings += found.warnings
 
     def _said_earlier(self) -> Iterator[tuple[Memory, float]]:
         """Yield the turns that have left the window. They need less support than other memories."""

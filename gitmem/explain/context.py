@@ -69,14 +69,15 @@ def context(
     revision: str | None = None,
     limit: int = 5,
     full: bool = False,
-    widen: bool = True,
+    brief: bool = False,
     as_of: float | None = None,
 ) -> Context:
     """Explain a file, some lines, a symbol, a directory or a branch.
 
     `full` adds quotes, more of the other reasons, and the memories of code that was reverted or
-    deleted. `widen` gives nearby memories if the code has none. `as_of` gives what was known at
-    that time, about the code of today or of `revision`.
+    deleted. `brief` is for a caller that shows, of `memories`, only what people wrote or pinned:
+    the rest may be left out. `as_of` gives what was known at that time, about the code of today
+    or of `revision`.
     """
     if not (target or symbol or branch):
         raise UsageError("nothing to explain", "give FILE, FILE:LINE or FILE:Symbol")
@@ -97,7 +98,14 @@ def context(
     is_dirty = any(asked.view.committed_line(line) is None for line in range(first, last + 1))
     catch_up(workspace, even_without_commits=is_dirty)
     found = explain(
-        workspace, asked, branch=branch, limit=limit, full=full, widen=widen, as_of=as_of
+        workspace,
+        asked,
+        branch=branch,
+        limit=limit,
+        full=full,
+        widen=not brief,
+        brief=brief,
+        as_of=as_of,
     )
     answer = found.answer
     if answer and answer.commit and not (answer.memory or answer.stated):
@@ -119,6 +127,7 @@ def explain(
     limit: int = 5,
     full: bool = False,
     widen: bool = True,
+    brief: bool = False,
     as_of: float | None = None,
 ) -> Context:
     pick = _Picker(workspace, branch, target.view.revision, limit, as_of)
@@ -129,7 +138,8 @@ def explain(
         rank(workspace, target, trail),
         chain.from_iterable(rank(workspace, other, Trail(workspace, other)) for other in others),
     )
-    reasons = pick(candidates, with_gone=full or target.is_whole_file)
+    is_wanted = not brief or _has_notes_or_warnings(workspace, target, trail, as_of)
+    reasons = pick(candidates, with_gone=full or target.is_whole_file) if is_wanted else ()
     notices = [CUT_OFF] if trail.history.truncated else []
     widened = not reasons and widen and workspace.cache.has_memories()
     if widened:
@@ -152,6 +162,18 @@ def explain(
         truncated=trail.history.truncated,
         notices=tuple(notices),
     )
+
+
+def _has_notes_or_warnings(
+    workspace: Workspace, target: Target, trail: Trail, as_of: float | None
+) -> bool:
+    """Return whether ranking a target's memories could add anything to a brief answer."""
+    anchors = [*trail.written_by_hand(), *(hit.placed for hit in trail.hits)]
+    if target.is_whole_file:
+        anchors += (placed for path in trail.paths for placed in workspace.cache.anchors_in(path))
+    states = States(workspace.cache, as_of)
+    memories = (m for id in {anchor.id for _, anchor in anchors} for m in states.standing_for(id))
+    return bool(target.overloads) or any(m.is_by_hand or m.pinned or m.dropped for m in memories)
 
 
 def _warnings(

@@ -49,7 +49,12 @@ def _compare(
         return "changed" if wrote_whole_symbol(anchor) else "current"
     if anchor.basis == "hand":
         return "changed"
-    survivors, rewritten = _count_survivors(workspace, placed, lines) or (len(added & hashes), 1)
+    place = f"{placed.blob} {anchor.start_line} {anchor.end_line} {anchor.lines}"
+    key = f"survivors {place} {current.blob} {symbol and symbol.start_line}"
+    counted = workspace.tracker.cached(
+        key, tuple[int, ...], lambda: _count_survivors(workspace, placed, lines) or ()
+    )
+    survivors, rewritten = counted or (len(added & hashes), 1)
     is_reverted = bool(removed) and removed <= hashes
     return (
         "gone"

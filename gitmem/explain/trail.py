@@ -159,13 +159,16 @@ class Trail:
         self.history = empty if target.is_whole_file else history_of(workspace, target)
         self.blamed = self._blame()
         """Where git says that each line was first written."""
-        self.origins = self.blamed | dict(self._better_origins())
         self.finder = AnchorFinder(workspace, target.view.commit)
         self._places = [(step.commit, step.path) for step in self.history.steps]
-        origins = [*self.origins.values(), *self.blamed.values()]
-        self._places += [(origin.commit, origin.path) for origin in origins]
+        self._places += [(origin.commit, origin.path) for origin in self.blamed.values()]
         self.finder.recover(self._places)
         self.hits = self.finder.along(self.history.steps)
+
+    @cached_property
+    def origins(self) -> dict[int, Origin]:
+        """The commit by whose memories each line is listed: see `_better_origins`."""
+        return self.blamed | dict(self._better_origins())
 
     @cached_property
     def writers(self) -> dict[int, AnchorHit]:

@@ -5,7 +5,6 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 
-from gitmem.config import Settings
 from gitmem.git.diffs import unquote_path
 from gitmem.git.repo import Repo
 from gitmem.history.linemap import map_lines
@@ -19,10 +18,8 @@ _COMMIT_ID = re.compile(rb"^\s*([0-9a-fA-F]{64}|[0-9a-fA-F]{40})\b", re.MULTILIN
 _RUN = re.compile(rb"^([0-9a-f]{40,64}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.*)$", re.MULTILINE)
 
 
-def ignored_commits(repo: Repo, settings: Settings) -> frozenset[str]:
+def ignored_commits(repo: Repo) -> frozenset[str]:
     """Return the commits that blame.ignoreRevsFile lists. A missing file lists none."""
-    if not settings.values(_IGNORE_KEY):
-        return frozenset()
     setting = repo.attempt("config", "-z", "--type=path", "--get-all", _IGNORE_KEY)
     listed: list[bytes] = []
     for name in os.fsdecode(setting.stdout).split("\0")[:-1]:

@@ -12,11 +12,9 @@ from msgspec.structs import replace
 from gitmem.config import Settings
 from gitmem.errors import GitError
 from gitmem.git.repo import Repo
-from gitmem.history.blame import blame, blame_by_steps, ignored_commits, last_touch
 from gitmem.history.cache import HistoryCache
 from gitmem.history.model import History, Origin
 from gitmem.history.revisions import MissingObjectError, Revisions
-from gitmem.languages.outline import MAX_BYTES, outline
 from gitmem.languages.registry import language_for, languages
 from gitmem.model import Symbol
 
@@ -69,6 +67,8 @@ class Tracker:
         key = f"blame {_digest(*self._boundary, *ignored)} {commit} {first} {last} {path}"
         origins = self.results.get(key, list[Origin])
         if origins is None:
+            from gitmem.history.blame import blame, blame_by_steps
+
             try:
                 origins = blame(self._repo, commit, path, first, last, ignored)
             except GitError:
@@ -86,6 +86,8 @@ class Tracker:
         key = f"touch {_digest(*self._boundary)} {self._full_id(commit)} {first} {last} {path}"
         origins = self.results.get(key, list[Origin])
         if origins is None:
+            from gitmem.history.blame import last_touch
+
             try:
                 origins = last_touch(self._repo, commit, path, first, last)
             except GitError:
@@ -109,6 +111,8 @@ class Tracker:
         key = f"outline {language.stamp} {blob}"
         symbols = self.results.get(key, tuple[Symbol, ...])
         if symbols is None:
+            from gitmem.languages.outline import MAX_BYTES, outline
+
             if content is None and self._revisions.size(blob) <= MAX_BYTES:
                 content = self._revisions.content(blob)
             symbols = outline(path, content) if content else ()
@@ -156,7 +160,11 @@ class Tracker:
 
     @cached_property
     def _ignored(self) -> frozenset[str]:
-        return ignored_commits(self._repo, self._settings)
+        if not self._settings.values("blame.ignoreRevsFile"):
+            return frozenset()
+        from gitmem.history.blame import ignored_commits
+
+        return ignored_commits(self._repo)
 
     @cached_property
     def _boundary(self) -> frozenset[str]:

@@ -84,7 +84,7 @@ def context_command(
             revision=rev,
             limit=limit,
             full=full,
-            widen=full or as_json,
+            brief=not (full or as_json),
             as_of=as_of_time(workspace, as_of),
         ),
         as_json,
