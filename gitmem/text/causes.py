@@ -72,7 +72,7 @@ MOTIVE = Phrases(
     (?:i|we) (?:\w+ )?(?:wants?|would (?:like|prefer|expect)|prefer), i'd (?:like|prefer|expect),
     easier, simpler, cleaner, safer, faster, clearer, consisten(?:t|cy), compatibility, readability
     """,
-    "之前, 目前, 以前, 現在, たい",
+    "之前, 目前, 以前, 現在, たい(?!場合)",
 )
 """It tells how things stood, or what someone wanted."""
 
@@ -83,7 +83,8 @@ REASSURANCE = Phrases(
     not? (?:a )?(?:problem|issue)s?, not (?:\w+ )?(?:related|affected),
     unrelated, pre-existing, as before, still (?:works?|pass\w*), already (?:fixed|done|handled),
     no (?:\w+ )?(?:concerns|issues|problems), (?:works?|behaves?) (?:correctly|properly|as expected)
-    """
+    """,
+    "(?:変更|修正|対応)は?不要, 問題(?:あり|は|な)[まあし], 無関係, 无需, 没有问题",
 )
 """It says that something needs no change, which is no reason for one."""
 
@@ -95,7 +96,8 @@ _REASON_HEADING = re.compile(
 )
 _SIDE_HEADING = re.compile(
     either(r"""
-    ^verif, ^test(?:ing| plan| results), next step, remaining, out of scope, future, follow-up,
+    ^verif, ^validat\w+$, ^tests? run,
+    ^test(?:ing| plan| results), next step, remaining, out of scope, future, follow-up,
     \bnot (?:\w+ )?(?:done|implemented|included|addressed|changed|fixed), skipped, deferred,
     alternative, rejected, ^pros$, ^cons$, ^strengths, ^positive, would you like, want me to,
     \b(?:you|we|i) (?:can|could|may|might)\b, 次のステップ, 検証, 下一步

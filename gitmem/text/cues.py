@@ -46,7 +46,8 @@ _SUGGESTION = re.compile(
     \b(?:i|we|you)(?:['’]d| could| might| may| can also)\b, \bif you(?:['’]d)? (?:want|like|prefer),
     \b(?:one|another|an|other|the other) (?:\w+ )?(?:option|alternative|approach|way)\b,
     \balternatively\b, \brecommend, \bsuggest, \b(?:would|could|might) be\b, \bworth \w+ing\b,
-    ^(?:consider|optionally|option \w|ideally)\b, 建议, 提案, 推奨, おすすめ, ましょうか
+    ^(?:consider|optionally|option \w|ideally)\b, 建议, 提案, 推奨, おすすめ,
+    ましょうか, 選択肢, たい場合, 如果你?(?:需要|想), 추천, 제안
     """),
     re.IGNORECASE,
 )
@@ -63,6 +64,8 @@ PROCESS_TALK = opening(r"""
     (?:\S+ ){0,2}(?:tests?|lint\w*|build|ci)\b.{0,25} (?:pass(?:es|ed|ing)?|clean|succeed\w+),
     would you, do you, want me, sh(?:ould|all) i, you(?: can| should|['’]ll), sorry,
     .{0,60} (?:a summary|the following|as follows), .* (?:let me|i['’]ll|i['’]m \w+ing),
+    \d+ pass\w*, (?:p?npm|yarn|bun|npx|go|cargo|make|uv|mise) (?:run|test|vet|build), pytest,
+    i(?:['’]ve| have)? \w+ .*\bcommit(?:s|ted|ting)?, 予想通り, .*(?:ですね|ようです)。?$,
     test results, 次のステップ, 次に, .*\b\d+/\d+ .{0,30}pass\w*,
     完成, 已完成, 让我, 测试.{0,6}通过, .{0,12}完了, .{0,4}テスト.{0,8}(?:通|成功|パス),
     .*(?:確認|実行|コミット|検証)(?:し|を行い)ま(?:す|した)。?$, .*테스트.{0,8}통과,
@@ -78,6 +81,7 @@ OWN_MISTAKE = re.compile(
     [Tt]he (?:edit|build)\b,
     [Tt]ests?\b, [Aa]ssertion, [Tt]ype ?(?:check|error), Cannot find (?:module|name)
     """)
+    + r"|テスト|\d行目|测试|테스트|Test[A-Z]"
 )
 """An agent's trouble with its own attempts, which is no reason for the code."""
 
@@ -110,7 +114,8 @@ _VERB_STEM = either("""
 """)
 ACTION = opening(rf"""
     {_VERB_STEM}(?:es?|s|[a-z]?ed|y|ied)? \S+, (?:[^\s:—-]\S* ){{0,5}}(?:now|no longer) \w+,
-    (?=[^ -~]).*(?:改为|改成|添加|修复|删除|追加|修正|変更|削除|추가|수정|변경).*
+    [a-z]+ed (?:the|a|an|all),
+    (?![ -~]*$).*(?:改为|改成|添加|修复|删除|追加|修正|変更|削除|新設|추가|수정|변경).*
 """)
 """A sentence that names a change."""
 

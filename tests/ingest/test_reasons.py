@@ -69,6 +69,17 @@ def test_the_middle_of_a_long_turn_keeps_its_words(project):
     assert (found.text, found.source) == (WHY_CENTS, "agent")
 
 
+def test_trouble_with_a_later_step_does_not_explain_an_earlier_edit(project):
+    filler = "".join(f"LIMIT_{n} = {n}\n" for n in range(70))
+    session = project.session().turn(TASK, files={"bill.py": INVOICE, "limits.py": filler})
+    session.say("The export crashed because the invoice total had no cents for each item.")
+    session.write("export.py", "def export(invoice):\n    return invoice.total_cents or 0\n")
+    session.say("Done.").say("Done.")
+    project.commit("Add billing")
+    assert "crashed" in reason(project, "export.py", 2).text
+    assert "crashed" not in reason(project, "bill.py", 2).text
+
+
 def test_a_commit_message_explains_only_its_own_commit(project):
     session = project.session().turn(TASK, files={"bill.py": INVOICE})
     session.bash(f"git add -A && git commit -m 'Round once' -m '{WHY_CENTS}'")

@@ -7,7 +7,7 @@ from gitmem.distillers.heuristic.ranker import Change, Ranked, Ranker
 from gitmem.distillers.heuristic.statements import Origin, Statement
 from gitmem.model import MAX_REASON
 from gitmem.text import cues
-from gitmem.text.words import share
+from gitmem.text.words import share, width
 
 # These were set by reading answers on the corpora of docs/benchmarks.md. Looser values make the
 # answers longer, and hardly more often right.
@@ -22,6 +22,9 @@ _REASON_BONUS = 1.0
 _MIN_SHARED_TERMS = 3
 _SMALL_WORK = 60
 _OPENING_SENTENCES = 3
+# Where there is more doubt, it must share this many with the very lines.
+_MIN_TERMS_OF_LINES = 2
+_STEP_SECONDS = 120
 # A statement is a repeat if this share of its terms was said, or it has this share of another's.
 _MAX_SHARE_SAID = 0.6
 _MAX_SHARE_OF_ANOTHER = 0.8
@@ -42,10 +45,27 @@ def choose(ranker: Ranker, change: Change) -> list[Ranked]:
             break
         # The last place is kept for a reason, if there is none yet.
         has_place = statement.is_reason or not bonus or len(chosen) < _MAX_STATEMENTS - 1
+        # The commit's subject adds nothing to a sentence that names the change already.
+        if statement.is_title and any(cues.ACTION.match(other.text) for other in said):
+            continue
         is_connected = _connects(statement, lead.statement, change)
         if has_place and is_connected and adds_to(statement, said, MAX_REASON):
             chosen.append(entry)
     return chosen
+
+
+def without_stray_reasons(chosen: Sequence[Ranked], change: Change) -> list[Ranked]:
+    """Return a doubtful choice without the reasons that may well be those of other code."""
+    return [
+        entry
+        for entry in chosen
+        if not entry.statement.is_reason
+        or _is_about_all(entry.statement, change)
+        or (
+            _is_about_lines(entry.statement, change)
+            and entry.statement.origin is not Origin.PROGRESS
+        )
+    ]
 
 
 def adds_to(statement: Statement, said: Sequence[Statement], limit: int) -> bool:
@@ -56,7 +76,7 @@ def adds_to(statement: Statement, said: Sequence[Statement], limit: int) -> bool
     said = [other for other in said if not other.terms < statement.terms]
     known = frozenset[str]().union(*(other.terms for other in said))
     return (
-        sum(len(other.text) + 1 for other in said) + len(statement.text) <= limit
+        sum(width(other.text) + 1 for other in said) + width(statement.text) <= limit
         and share(statement.terms, known) <= _MAX_SHARE_SAID
         and all(share(other.terms, statement.terms) <= _MAX_SHARE_OF_ANOTHER for other in said)
     )
@@ -81,11 +101,26 @@ def _stage(statement: Statement) -> int:
 
 
 def _is_about(statement: Statement, change: Change) -> bool:
+    if _is_about_all(statement, change):
+        return True
+    # What is said midway is mostly about the next step. It explains no edit that came before.
+    ahead = change.edited_at - statement.at
+    if statement.origin is Origin.PROGRESS and change.edited_at and not 0 <= ahead <= _STEP_SECONDS:
+        return ahead > 0 and _is_about_lines(statement, change)
+    shared = len(statement.terms & change.symbol) + len(statement.terms & change.lines)
+    return shared >= _MIN_SHARED_TERMS
+
+
+def _is_about_all(statement: Statement, change: Change) -> bool:
+    """Return whether a statement is about the whole work, and so about any part of it."""
     is_opening = statement.position < _OPENING_SENTENCES
     tells_aim = is_opening and statement.origin in (Origin.USER, Origin.COMMIT)
-    is_about_all = not statement.age and (tells_aim or change.size_of_work <= _SMALL_WORK)
-    shared = len(statement.terms & change.symbol) + len(statement.terms & change.lines)
-    return statement.is_title or is_about_all or shared >= _MIN_SHARED_TERMS
+    is_small = change.size_of_work <= _SMALL_WORK
+    return statement.is_title or (not statement.age and (tells_aim or is_small))
+
+
+def _is_about_lines(statement: Statement, change: Change) -> bool:
+    return len(statement.terms & change.lines) >= _MIN_TERMS_OF_LINES
 
 
 def _connects(statement: Statement, lead: Statement, change: Change) -> bool:

@@ -14,6 +14,11 @@ _MAX_SYMBOL_LINES = 200
 _MAX_LINE_LENGTH = 400
 
 _DOCUMENTS = (".md", ".mdx", ".rst", ".txt", ".adoc")
+# All code has these, so to share one with a sentence shows nothing.
+_KEYWORDS = terms("""
+    async await bool boolean class const def elif export false func function import int interface
+    nil none null private public return self static str string true undefined var void
+""")
 _NUMBER = re.compile(r"\d\d+")
 _COMMENT = re.compile(r'\s*(?://|#(?![\[!a-z])|/?\*|--\s|<!--|""")')
 
@@ -72,7 +77,7 @@ def passage_at(path: str, lines: Sequence[str], line: int, symbols: Sequence[Sym
 def code_terms(lines: Iterable[str]) -> frozenset[str]:
     """Return the terms of some lines, and their numbers: a value is the same in any language."""
     text = "\n".join(line[:_MAX_LINE_LENGTH] for line in lines)
-    return terms(text).union(_NUMBER.findall(text))
+    return terms(text).union(_NUMBER.findall(text)) - _KEYWORDS
 
 
 def _paragraphs(

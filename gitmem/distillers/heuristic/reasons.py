@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gitmem.distillers.base import Source
 from gitmem.distillers.heuristic import statements
-from gitmem.distillers.heuristic.compose import choose, in_reading_order
+from gitmem.distillers.heuristic.compose import choose, in_reading_order, without_stray_reasons
 from gitmem.distillers.heuristic.passages import Passage, code_terms, passage_at
 from gitmem.distillers.heuristic.ranker import Change, Ranker, Weights, fitted_weights
 from gitmem.distillers.heuristic.statements import Origin, Statement
@@ -129,6 +129,8 @@ def answer(question: Question) -> ChangeReason | None:
     confidence = question.ranker.confidence(chosen, question.change)
     if not any(entry.statement.is_reason for entry in chosen):
         confidence = min(confidence, STATED / 2)
+    if confidence < STATED and not (chosen := without_stray_reasons(chosen, question.change)):
+        return None
     ordered = in_reading_order([entry.statement for entry in chosen])
     return ChangeReason(
         text=joined(*(statement.text for statement in ordered)),

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from gitmem.distillers.heuristic.passages import code_terms
-from gitmem.model import MAX_REASON, Exchange
+from gitmem.model import MAX_REASON, Exchange, Remark
 from gitmem.text import causes, cues
 from gitmem.text.sentences import (
     Sentence,
@@ -46,7 +46,9 @@ _OPTION = re.compile(r"\b(?:options?|approach(?:es)?|alternatives?|ways)\b|案")
 _OWN_LINE = re.compile(r"Dropped:|Why [^\s:]+(?::\S+)?: ")
 _GUESS = re.compile(r"\bi (?:think|guess|reckon|feel|believe)\b", re.IGNORECASE)
 _REPROACH = re.compile(r"[,;:-] (?:so |and )?(?:why|can|could|should)\b|\bbecause\b")
-_ABOUT_TOOLS = re.compile(r"lint|build|compil|\bci\b|test|type ?check", re.IGNORECASE)
+_ABOUT_TOOLS = re.compile(
+    r"lint|build|compil|\bci\b|test.* fail|fail.* test|flaky|type ?check", re.IGNORECASE
+)
 
 
 class Origin(Enum):
@@ -150,24 +152,27 @@ def from_text(text: str, origin: Origin) -> tuple[Statement, ...]:
 def _from_exchange(exchange: Exchange) -> Iterator[Statement]:
     yield from from_text(unquoted(user_text(exchange)), Origin.USER)
     yield from from_text(exchange.plan, Origin.PLAN)
-    asked_about_tools = _ABOUT_TOOLS.search(user_text(exchange)[:_OPENING_CHARACTERS])
     # The very last reply may be only "Pushed.", or `Why` lines.
     summary = next((r for r in reversed(exchange.replies[-2:]) if from_text(r, Origin.SUMMARY)), "")
     for remark in exchange.remarks()[bool(exchange.prompt) :]:
-        text = remark.text
         if remark.speaker == "user":
-            origin = Origin.USER
+            found: Sequence[Statement] = from_text(remark.text, Origin.USER)
+        elif remark.text == summary:
+            found = from_text(summary, Origin.SUMMARY)
         else:
-            origin = Origin.SUMMARY if text == summary else Origin.PROGRESS
-        if origin is Origin.PROGRESS and not causes.holds_reason(text.replace("\n", " ")):
-            continue  # Most such remarks need not even be split.
-        for statement in from_text(text, origin):
-            # Along the way only a diagnosis counts. The rest is tactics, or the agent's own slips.
-            if origin is not Origin.PROGRESS or (
-                statement.is_reason
-                and (asked_about_tools or not cues.OWN_MISTAKE.search(statement.text))
-            ):
-                yield statement._replace(at=remark.at)
+            found = _diagnoses(remark, exchange)
+        yield from (statement._replace(at=remark.at) for statement in found)
+
+
+def _diagnoses(remark: Remark, exchange: Exchange) -> list[Statement]:
+    """Return the reasons in something said midway. The rest is tactics, or the agent's slips."""
+    if not causes.holds_reason(remark.text.replace("\n", " ")):
+        return []
+    found = [s for s in from_text(remark.text, Origin.PROGRESS) if s.is_reason]
+    is_before_work = not exchange.edits or remark.at <= exchange.edits[0].at
+    if is_before_work and _ABOUT_TOOLS.search(user_text(exchange)[:_OPENING_CHARACTERS]):
+        return found  # The failing test or build is what the user asked about.
+    return [statement for statement in found if not cues.OWN_MISTAKE.search(statement.text)]
 
 
 def _from_earlier(exchange: Exchange, following: Exchange) -> Iterator[Statement]:
@@ -271,8 +276,9 @@ def _statement(
     # In "log a warning when the read fails", the failure only describes the new code.
     describes_change = cues.ACTION.match(text) and not causes.PAST.occur(lower)
     problem = causes.PROBLEM.occur(lower) and not describes_change
+    is_motive = not describes_change and causes.MOTIVE.occur(lower)
     is_announced = causes.announces_reasons(sentence.section) and sentence.kind != "heading"
-    is_reason = cause or problem or is_announced or causes.MOTIVE.occur(lower)
+    is_reason = cause or problem or is_announced or is_motive
     if is_reason and causes.REASSURANCE.occur(lower):
         is_reason = cause = problem = False
     words = code_terms([text])

@@ -1,5 +1,6 @@
 """The text of a memory: what an exchange did or asked, and the best reason for it as a whole."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, takewhile
 
@@ -115,6 +116,9 @@ def _statements_about(source: Source, code: frozenset[str]) -> list[Statement]:
     said = statements.from_conversation(exchange, source.earlier if exchange.edits else ())
     known = code.union(*(statement.terms for statement in said if not statement.age))
     oldest = 1 if statements.is_assent(exchange) else 0
+    # A diagnosis comes before the work. Later troubles are mostly with the agent's own attempts.
+    begun = min((edit.at for edit in exchange.edits), default=math.inf)
+    said = [s for s in said if s.origin is not Origin.PROGRESS or s.at <= begun]
     said = [s for s in said if s.age <= oldest or share(s.terms, known) >= _SHARE_OF_BODY]
     for message in (*source.commit_messages, *(call.message for call in exchange.commit_calls)):
         for statement in statements.from_commit(message):
