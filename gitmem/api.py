@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from gitmem.agent import BUDGET, chat, conversation
+from gitmem.agent import chat, conversation
 from gitmem.agent.pack import Pack, pack
 from gitmem.cache.filters import Filters
 from gitmem.curate.remember import remember
@@ -74,7 +74,9 @@ class Repository:
             )
         ).memory
 
-    def pack(self, task: str, *, budget: int = BUDGET, at: _Text | Iterable[_Text] = ()) -> Pack:
+    def pack(
+        self, task: str, *, budget: int | None = None, at: _Text | Iterable[_Text] = ()
+    ) -> Pack:
         """Return what is known about a task, in at most `budget` tokens."""
         targets = _each(at)
         return self._run(lambda workspace: pack(workspace, task, budget=budget, at=targets))
@@ -83,7 +85,7 @@ class Repository:
         self,
         messages: Iterable[Mapping[str, Any]],
         *,
-        budget: int = BUDGET,
+        budget: int | None = None,
         window: int | None = None,
     ) -> list[dict[str, Any]]:
         """Return a copy of chat messages, with the pack for the current topic in the last prompt.

@@ -11,7 +11,6 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BeforeValidator, Field
 
-from gitmem.agent import BUDGET
 from gitmem.agent.evidence import (
     PREFACE,
     WARNINGS_HEADING,
@@ -72,11 +71,11 @@ class _Tools:
     def pack(
         self,
         task: str,
-        budget: Annotated[int, Field(ge=100, description="At most this many tokens")] = BUDGET,
+        budget: Annotated[int, Field(ge=100, description="At most this many tokens")] = 0,
         at: Targets = (),
     ) -> str:
         """What is known about a task that you are about to start, or that nothing is."""
-        return self._run(lambda workspace: pack(workspace, task, budget=budget, at=at).text)
+        return self._run(lambda workspace: pack(workspace, task, budget=budget or None, at=at).text)
 
     def context(self, target: Target, limit: Limit = 5) -> str:
         """Why a file, line or symbol is as it is: the reason that was given, and by whom."""

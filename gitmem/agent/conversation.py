@@ -20,7 +20,7 @@ _PROMPTS_LOOKED_BACK = 3
 
 
 def pack_for(
-    workspace: Workspace, messages: Sequence[chat.Message], *, session: str, budget: int
+    workspace: Workspace, messages: Sequence[chat.Message], *, session: str, budget: int | None
 ) -> Pack | None:
     """Return a pack on the current topic, less turns still in view; None if there is no prompt."""
     prompts = [tidy(valid_utf8(prompt), MAX_PROMPT) for prompt in chat.prompts(messages)]

@@ -1,6 +1,7 @@
-"""Scoring search on a file of the user's own questions, one JSON object a line."""
+"""Scoring search and `context` on a file of the user's own questions, one JSON object a line."""
 
 import json
+import math
 import re
 import time
 from collections.abc import Mapping, Sequence
@@ -12,11 +13,23 @@ import msgspec
 from msgspec import Meta, Struct
 
 from gitmem.errors import LociError, UsageError
+from gitmem.explain.answer import answer_for
+from gitmem.explain.target import resolve_target
 from gitmem.model import Memory
-from gitmem.search.search import Hit, Mode, Searcher
+from gitmem.search.search import Mode, Searcher
 from gitmem.workspace import Workspace
 
-MEASURES = ("recall_at_1", "recall_at_5", "mrr", "abstention")
+# Each measure, and the kind of case that it needs.
+MEASURES = {
+    "recall_at_1": "answerable question",
+    "recall_at_5": "answerable question",
+    "precision_at_k": "answerable question",
+    "mrr": "answerable question",
+    "abstention": "unanswerable question",
+    "told": "target with words to mention",
+    "trust": "target for which a reason is stated",
+}
+LATENCY = "p95_ms"
 _DEPTH = 10
 _LINE_END = re.compile(r"\r\n?|\n")
 _EXAMPLE = '{"query": "why are tokens cached?", "files": ["auth.py"]}'
@@ -41,17 +54,28 @@ class Question(Struct, frozen=True, kw_only=True):
 
     @property
     def answerable(self) -> bool:
-        return bool(self.memories or self.sessions or self.commits or self.files)
+        return bool(self.expected())
 
-    def is_answered_by(self, memory: Memory) -> bool:
-        return (
-            _abbreviates(self.memories, memory.id)
-            or _abbreviates(self.sessions, memory.session)
-            or any(_abbreviates(self.commits, commit) for commit in memory.commits)
-            or any(
-                Path(path.strip()).as_posix() in memory.files_touched for path in self.files or ()
-            )
-        )
+    def expected(self) -> list[str]:
+        lists = (self.memories, self.sessions, self.commits, self.files)
+        return [entry for entries in lists for entry in entries or ()]
+
+    def met_by(self, memory: Memory) -> list[str]:
+        """Return the right answers that a memory fits."""
+        return [
+            *_abbreviations(self.memories, [memory.id]),
+            *_abbreviations(self.sessions, [memory.session]),
+            *_abbreviations(self.commits, memory.commits),
+            *(p for p in self.files or () if Path(p.strip()).as_posix() in memory.files_touched),
+        ]
+
+
+class TargetCase(Struct, frozen=True, kw_only=True):
+    """Some code, and the words that its reason must hold. With none, nobody gave a reason."""
+
+    target: _Text
+    mentions: list[_Text | Annotated[list[_Text], Meta(min_length=1)]]
+    """Of an inner list, any one will do."""
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
@@ -60,6 +84,24 @@ class Outcome(Struct, frozen=True, kw_only=True):
     rank: int | None
     """The position of the first right memory, if it is among the first ten."""
     abstained: bool
+    precision: float = 0
+    """The share of the first K places that hold a right memory."""
+    missed: tuple[str, ...] = ()
+    """The right answers that none of the first ten memories fits."""
+
+
+class TargetOutcome(Struct, frozen=True, kw_only=True):
+    target: str
+    has_reason: bool
+    text: str
+    """What `context` answered."""
+    stated: bool
+    missed: tuple[str, ...]
+    """The words that the answer lacks."""
+
+    @property
+    def told(self) -> bool:
+        return self.has_reason and not self.missed
 
 
 class Evaluation(Struct, frozen=True, kw_only=True):
@@ -70,77 +112,133 @@ class Evaluation(Struct, frozen=True, kw_only=True):
     mrr: float | None
     abstention: float | None
     """The share of the unanswerable questions on which `pack` abstains."""
+    precision_at_k: float | None
+    told: float | None
+    """The share of the targets with a reason whose answer has all the words."""
+    trust: float | None
+    """The share of the answers that claim to be a reason and have all the words."""
+    k: int
     median_ms: float
+    p95_ms: float
     slowest_ms: float
     below_floor: tuple[str, ...]
     questions: tuple[Outcome, ...]
+    targets: tuple[TargetOutcome, ...]
 
 
 def evaluate(
-    workspace: Workspace, file: Path, *, mode: Mode = "both", floors: Mapping[str, float]
+    workspace: Workspace,
+    file: Path,
+    *,
+    mode: Mode = "both",
+    k: int = 5,
+    floors: Mapping[str, float],
 ) -> Evaluation:
-    questions = read_questions(file)
+    """Score each case of a file. The floor of the latency is the most that it may be."""
+    cases = read_cases(file)
     searcher = Searcher(workspace, mode)
-    outcomes, milliseconds = [], []
-    with workspace.progress(questions, "Asking") as asked:
-        for question in asked:
+    outcomes, targets, milliseconds = [], [], []
+    with workspace.progress(cases, "Asking") as asked:
+        for case in asked:
             start = time.perf_counter()
-            hits = searcher.hits(question.query, _DEPTH)
-            milliseconds.append(1000 * (time.perf_counter() - start))
-            abstained = not searcher.knows(question.query, hits)
-            outcomes.append(_outcome(question, hits, abstained))
-    measures = _measures(outcomes)
+            if isinstance(case, TargetCase):
+                targets.append(_target_outcome(workspace, case))
+            else:
+                outcomes.append(_outcome(searcher, case, k))
+            milliseconds.append(round(1000 * (time.perf_counter() - start), 1))
+    measures = _measures(outcomes, targets)
+    p95 = sorted(milliseconds)[math.ceil(0.95 * len(milliseconds)) - 1]
     return Evaluation(
         **measures,
+        k=k,
         median_ms=round(median(milliseconds), 1),
-        slowest_ms=round(max(milliseconds), 1),
-        below_floor=tuple(name for name in floors if _is_below(name, measures[name], floors[name])),
+        p95_ms=p95,
+        slowest_ms=max(milliseconds),
+        below_floor=tuple(
+            name
+            for name, floor in floors.items()
+            if (p95 > floor if name == LATENCY else _is_below(name, measures[name], floor))
+        ),
         questions=tuple(outcomes),
+        targets=tuple(targets),
     )
 
 
-def _outcome(question: Question, hits: Sequence[Hit], abstained: bool) -> Outcome:
-    right = (rank for rank, hit in enumerate(hits, 1) if question.is_answered_by(hit.memory))
+def _outcome(searcher: Searcher, question: Question, k: int) -> Outcome:
+    hits = searcher.hits(question.query, max(_DEPTH, k))
+    met = [question.met_by(hit.memory) for hit in hits]
+    found = {entry for entries in met[:_DEPTH] for entry in entries}
     return Outcome(
         query=question.query,
         answerable=question.answerable,
-        rank=next(right, None),
-        abstained=abstained,
+        rank=next((rank for rank, entries in enumerate(met[:_DEPTH], 1) if entries), None),
+        abstained=not searcher.knows(question.query, hits),
+        precision=sum(map(bool, met[:k])) / k,
+        missed=tuple(entry for entry in question.expected() if entry not in found),
     )
 
 
-def _measures(outcomes: Sequence[Outcome]) -> dict[str, float | None]:
+def _target_outcome(workspace: Workspace, case: TargetCase) -> TargetOutcome:
+    try:
+        answer = answer_for(workspace, resolve_target(workspace, case.target.strip()))
+    except LociError as error:
+        # Code moves on, and one outdated case should not hide the other scores.
+        workspace.notices.append(f"{case.target}: {error.message}")
+        answer = None
+    text = answer.text if answer else ""
+    groups = ([words] if isinstance(words, str) else words for words in case.mentions)
+    lacking = (g for g in groups if not any(word.casefold() in text.casefold() for word in g))
+    return TargetOutcome(
+        target=case.target,
+        has_reason=bool(case.mentions),
+        text=text,
+        stated=bool(answer and answer.stated),
+        missed=tuple(" or ".join(group) for group in lacking),
+    )
+
+
+def _measures(
+    outcomes: Sequence[Outcome], targets: Sequence[TargetOutcome]
+) -> dict[str, float | None]:
     ranks = [outcome.rank or float("inf") for outcome in outcomes if outcome.answerable]
     samples: dict[str, Sequence[float]] = {
         "recall_at_1": [rank <= 1 for rank in ranks],
         "recall_at_5": [rank <= 5 for rank in ranks],
+        "precision_at_k": [outcome.precision for outcome in outcomes if outcome.answerable],
         "mrr": [1 / rank for rank in ranks],
         "abstention": [outcome.abstained for outcome in outcomes if not outcome.answerable],
+        "told": [target.told for target in targets if target.has_reason],
+        "trust": [target.told for target in targets if target.stated],
     }
     return {name: round(float(mean(s)), 4) if s else None for name, s in samples.items()}
 
 
 def _is_below(name: str, value: float | None, floor: float) -> bool:
     if value is None:
-        kind = "unanswerable" if name == "abstention" else "answerable"
-        raise UsageError(f"{name} has a floor, but the file has no {kind} question")
+        raise UsageError(f"{name} has a floor, but the file has no {MEASURES[name]}")
     return value < floor
 
 
-def read_questions(file: Path) -> list[Question]:
-    questions, faults = [], []
+def read_cases(file: Path) -> list[Question | TargetCase]:
+    """Return a file's cases, or raise an error that names its bad lines."""
+    cases: list[Question | TargetCase] = []
+    faults = []
     for number, line in enumerate(_LINE_END.split(_content(file)), 1):
         try:
             if line.strip():
-                questions.append(msgspec.json.decode(line, type=Question))
+                fields = msgspec.json.decode(line, type=dict)
+                if "target" in fields and "query" not in fields:
+                    cases.append(msgspec.convert(fields, TargetCase))
+                else:
+                    cases.append(msgspec.convert(fields, Question))
         except (msgspec.DecodeError, RecursionError) as error:
             faults.append(f"line {number}: {error}")
     if len(faults) > _MAX_FAULTS_SHOWN:
         faults[_MAX_FAULTS_SHOWN:] = [f"and {len(faults) - _MAX_FAULTS_SHOWN} more"]
-    if faults or not questions:
+    if faults or not cases:
         cause = "; ".join(faults) or "it has no questions"
         raise LociError(f"{file}: {cause}", f"write one object a line, such as {_EXAMPLE}")
-    return questions
+    return cases
 
 
 def _content(file: Path) -> str:
@@ -154,5 +252,8 @@ def _content(file: Path) -> str:
         raise LociError(f"{file}: line {line}: the text is not {error.encoding.upper()}") from None
 
 
-def _abbreviates(prefixes: list[str] | None, id: str) -> bool:
-    return any(id.lower().startswith(prefix.strip().lower()) for prefix in prefixes or ())
+def _abbreviations(prefixes: list[str] | None, ids: Sequence[str]) -> list[str]:
+    """Return the prefixes with which one of the ids starts."""
+    return [
+        p for p in prefixes or () if any(id.lower().startswith(p.strip().lower()) for id in ids)
+    ]

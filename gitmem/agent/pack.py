@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from gitmem.agent import BUDGET, evidence
+from gitmem.agent import evidence
 from gitmem.agent.budget import BudgetedText, Repeats, printed_tokens
 from gitmem.agent.selection import Choice, Conversation, Layer, Selection, definitions, excerpt
 from gitmem.codemap.map import Definition
@@ -29,6 +29,7 @@ _MAX_SIGNATURE = 120
 _LENGTHS = (600, 300, 150, 60)
 """The lengths to which a text is cut, one after the other, until it fits."""
 _ALONE = Conversation()
+_DEFAULT_BUDGET = 1200
 
 
 class Packed(Memory, frozen=True, kw_only=True):
@@ -58,10 +59,12 @@ def pack(
     workspace: Workspace,
     task: str,
     *,
-    budget: int = BUDGET,
+    budget: int | None = None,
     at: Sequence[str] = (),
     conversation: Conversation = _ALONE,
 ) -> Pack:
+    if budget is None:
+        budget = int(workspace.settings.number("loci.packBudget", 0)) or _DEFAULT_BUDGET
     require_positive("budget", budget)
     if not (task.strip() or at):
         raise UsageError("the task is empty", "say what you are about to do")

@@ -172,12 +172,12 @@ class Cache:
         return self._select("""instr(body, '"source":""') = 0""")
 
     def possibly_naming(self, key: str) -> list[Memory]:
-        """Return the active memories that hold a name's `spelling`, even inside longer words."""
+        """Return the memories that hold a name's `spelling`, even inside longer words."""
         body = "CAST(body AS TEXT)"
         for separator in " _-./:":
             body = f"replace({body}, '{separator}', '')"
         fold = "lower" if key.isascii() else "casefold"
-        return self._select(f"status = 'active' AND instr({fold}({body}), ?)", key)
+        return self._select(f"instr({fold}({body}), ?)", key)
 
     def count(self, filters: Filters = EVERY_STATUS) -> int:
         condition, values = filters.where()

@@ -1,9 +1,11 @@
 """Memories as they stand today, or as they stood at an earlier time."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from gitmem.cache.cache import Cache
 from gitmem.cache.dates import dated_memory
+from gitmem.cache.filters import Filters
 from gitmem.model import Memory, iso_time
 from gitmem.store.records import Anchor, Event, KeyedRecord, MemoryRecord, MoveRoom, Record, Tie
 from gitmem.store.replay import replay, surviving
@@ -13,15 +15,25 @@ class States:
     """Looks memories up, ignoring records later than `as_of`. Forgotten ones never return."""
 
     def __init__(self, cache: Cache, as_of: float | None = None) -> None:
-        self._cache = cache
+        self.cache = cache
+        self._as_of = as_of
         self._until = None if as_of is None else iso_time(as_of)
         self._known: dict[str, Memory | None] = {}
 
     def get(self, id: str) -> Memory | None:
         # Many memories of one query can lead through the same long line of successors.
         if id not in self._known:
-            self._known[id] = self._cache.get(id) if self._until is None else self.replayed(id)
+            self._known[id] = self.cache.get(id) if self._until is None else self.replayed(id)
         return self._known[id]
+
+    def active(self, memories: Iterable[Memory]) -> list[Memory]:
+        """Return those of today's memories that were active at the time, as they stood then."""
+        then = memories if self._until is None else (self.get(memory.id) for memory in memories)
+        return [memory for memory in then if memory and memory.status == "active"]
+
+    def newest(self, filters: Filters) -> list[Memory]:
+        """Return the memories that pass the filters today and were active then, newest first."""
+        return self.active(self.cache.newest(filters.with_former(self._as_of)))
 
     def standing_for(self, id: str) -> list[Memory]:
         """Return a memory if it is active, or else its active successors, newest first."""
@@ -43,7 +55,7 @@ class States:
     def _related(self) -> dict[str, Memory]:
         from gitmem.store.relations import relate
 
-        records = {id: self._records(id) for id in self._cache.related()}
+        records = {id: self._records(id) for id in self.cache.related()}
         memories = {
             id: memory for id in records if (memory := self._without_relations(id, records[id]))
         }
@@ -52,15 +64,15 @@ class States:
 
     @cached_property
     def _moves(self) -> list[MoveRoom]:
-        return list(filter(self._is_in_time, self._cache.room_moves()))
+        return list(filter(self._is_in_time, self.cache.room_moves()))
 
     def _without_relations(self, id: str, records: list[KeyedRecord]) -> Memory | None:
-        today = self._cache.get(id)
+        today = self.cache.get(id)
         memory = replay(records, local=today.local, moves=self._moves) if today else None
         return dated_memory(memory, records) if memory else None
 
     def _records(self, id: str) -> list[KeyedRecord]:
-        return [f for f in surviving(self._cache.records(id)) if self._is_in_time(f.record)]
+        return [f for f in surviving(self.cache.records(id)) if self._is_in_time(f.record)]
 
     def _is_in_time(self, record: Record) -> bool:
         if self._until is None:

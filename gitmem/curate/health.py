@@ -21,7 +21,7 @@ from gitmem.search.fading import FADING, weights
 from gitmem.store.records import Archive
 from gitmem.workspace import Workspace
 
-PruneCause = Literal["orphaned", "over capacity", "named"]
+PruneCause = Literal["orphaned", "faded", "over capacity", "named"]
 
 NO_ROOM = Room("", "", "")
 
@@ -84,13 +84,23 @@ class Pruned(Struct, frozen=True, kw_only=True):
 
 
 def prune(
-    workspace: Workspace, ids: Sequence[str] = (), *, room: str = "", apply: bool = False
+    workspace: Workspace,
+    ids: Sequence[str] = (),
+    *,
+    room: str = "",
+    threshold: float = 0,
+    apply: bool = False,
 ) -> Pruned:
-    """List the memories that are fit to archive, or those of `ids`. `apply` archives them."""
+    """List the memories that are fit to archive, or those of `ids`. `apply` archives them.
+
+    Any memory whose weight has fallen below `threshold` is fit to archive.
+    """
     if ids and room:
         raise UsageError("give ids or a room, but not both")
+    if ids and threshold:
+        raise UsageError("give ids or a threshold, but not both")
     workspace.refresh()
-    causes = _named_memories(workspace, ids) if ids else _prunable(workspace, room)
+    causes = _named_memories(workspace, ids) if ids else _prunable(workspace, room, threshold)
     if apply:
         append(workspace, [Archive(id=id, at=NOW) for id in causes])
     found = (Prunable(**asdict(workspace.cache.find(id)), cause=causes[id]) for id in causes)
@@ -105,14 +115,15 @@ def _named_memories(workspace: Workspace, ids: Sequence[str]) -> dict[str, Prune
     return {memory.id: "named" for memory in memories}
 
 
-def _prunable(workspace: Workspace, room: str) -> dict[str, PruneCause]:
+def _prunable(workspace: Workspace, room: str, threshold: float) -> dict[str, PruneCause]:
     """Return faded memories whose code is gone, and the weakest of each overfull room."""
     catch_up(workspace)
     memories, rooms = _memories_by_room(workspace, room)
     weight = weights(workspace, memories)
     faded = [memory for memory in memories if weight[memory.id] < FADING]
     freshness = freshness_here(workspace, faded)
-    causes: dict[str, PruneCause] = {id: "orphaned" for id in freshness if freshness[id] == "gone"}
+    causes: dict[str, PruneCause] = {id: "faded" for id in weight if weight[id] < threshold}
+    causes.update({id: "orphaned" for id in freshness if freshness[id] == "gone"})
     for each, inside in rooms.items():
         left = [memory for memory in inside if memory.id not in causes]
         excess = len(left) - (_capacity(workspace, each) or len(left))

@@ -42,7 +42,7 @@ class TurnReport(Struct, kw_only=True):
 
 class ChatMemory:
     def __init__(
-        self, directory: Path, budget: int, window: int | None, warn: Callable[[str], None]
+        self, directory: Path, budget: int | None, window: int | None, warn: Callable[[str], None]
     ) -> None:
         self._directory, self._budget, self._window, self._warn = directory, budget, window, warn
         self._captures: set[asyncio.Task[None]] = set()

@@ -7,7 +7,7 @@ from math import log
 
 from msgspec import Struct
 
-from gitmem.cache.cache import Cache
+from gitmem.cache.states import States
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory
 from gitmem.text.words import words_of
@@ -47,8 +47,8 @@ class Edge(Struct, frozen=True, kw_only=True):
 class Neighbourhood:
     """The nodes and edges around a centre, which is the first node."""
 
-    def __init__(self, cache: Cache, centre: NodeMatch, limit: int) -> None:
-        self._cache, self._centre, self._limit = cache, centre.node, limit
+    def __init__(self, states: States, centre: NodeMatch, limit: int) -> None:
+        self._states, self._centre, self._limit = states, centre.node, limit
         self._nodes = {centre.node.id: centre.node}
         self._edges: dict[tuple[str, str, str], Edge] = {}
         if centre.node.kind == "memory":
@@ -66,7 +66,7 @@ class Neighbourhood:
 
     def _around_memory(self, memory: Memory) -> None:
         related = self._add_relations(memory)
-        for other in neighbours(self._cache, [memory], self._limit):
+        for other in neighbours(self._states, [memory], self._limit):
             if other.id not in related:
                 self._add(self._centre, "near", memory_node(other), other.created_at)
         joins = list(edges_of(memory))
@@ -123,7 +123,9 @@ class Neighbourhood:
         """Return the heaviest nodes, discounting those that many memories have."""
 
         def score(node: Node) -> float:
-            spread = 0 if node.kind == "author" else len(memories_with(self._cache, node, HUB))
+            spread = (
+                0 if node.kind == "author" else len(memories_with(self._states.cache, node, HUB))
+            )
             return weights[node.id] / log(spread + 8)
 
         return sorted(nodes, key=score, reverse=True)[: self._limit]
@@ -133,7 +135,7 @@ class Neighbourhood:
         related = set()
         for one, relation, other in relations(memory):
             ends = sorted([one, other]) if relation == "links" else [one, other]
-            source, target = map(self._cache.get, ends)
+            source, target = map(self._states.get, ends)
             if source and target:
                 date = max(source.created_at, target.created_at)
                 self._add(memory_node(source), relation, memory_node(target), date)
@@ -160,13 +162,16 @@ class TopicGraph(Struct, frozen=True, kw_only=True):
     edges: tuple[Edge, ...] = ()
 
 
-def graph(workspace: Workspace, thing: str, *, limit: int = 5) -> TopicGraph:
+def graph(
+    workspace: Workspace, thing: str, *, limit: int = 5, as_of: float | None = None
+) -> TopicGraph:
     """Return the neighbourhood of whatever `thing` names, with `limit` nodes of each kind."""
     catch_up(workspace)
-    found = find_node(workspace, thing)
+    states = States(workspace.cache, as_of)
+    found = find_node(workspace, states, thing)
     if found is None:
         return TopicGraph()
-    around = Neighbourhood(workspace.cache, found, limit)
+    around = Neighbourhood(states, found, limit)
     written = Counter(member.written for member in found.members if member.relation)
     del written[found.node.label]
     return TopicGraph(

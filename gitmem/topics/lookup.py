@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gitmem.cache.filters import Filters
+from gitmem.cache.states import States
 from gitmem.errors import LociError, UsageError
 from gitmem.explain.target import resolve_target
 from gitmem.model import Memory, valid_utf8
@@ -30,27 +31,27 @@ class NodeMatch(NamedTuple):
     """The active memories that have it, newest first."""
 
 
-def find_node(workspace: Workspace, text: str) -> NodeMatch | None:
+def find_node(workspace: Workspace, states: States, text: str) -> NodeMatch | None:
     """Return the first kind of node that fits the text. `room:state` names the kind."""
     text = valid_utf8(text).strip()
     if not text:
         raise UsageError("the thing is empty", "give a name, file, room, author or memory id")
     kind, _, rest = text.partition(":")
     if kind in _FINDERS and rest and not rest.startswith(":"):
-        return _FINDERS[kind](workspace, rest)
+        return _FINDERS[kind](workspace, states, rest)
     finders = (*_FINDERS.values(), _target)
-    return next(filter(None, (find(workspace, text) for find in finders)), None)
+    return next(filter(None, (find(workspace, states, text) for find in finders)), None)
 
 
-def _memory(workspace: Workspace, text: str) -> NodeMatch | None:
+def _memory(workspace: Workspace, states: States, text: str) -> NodeMatch | None:
     cache = workspace.cache
-    if _ID.fullmatch(text) and cache.starting_with(text):
-        memory = cache.find(text)
+    is_id = _ID.fullmatch(text) and cache.starting_with(text)
+    if is_id and (memory := states.get(cache.find(text).id)):
         return NodeMatch(memory_node(memory), [Member(memory, "", memory.id)])
     return None
 
 
-def _file(workspace: Workspace, text: str) -> NodeMatch | None:
+def _file(workspace: Workspace, states: States, text: str) -> NodeMatch | None:
     """Find a file or folder by its path from here or from the top, or a file by its ending."""
     paths = [text.rstrip("/")]
     with suppress(UsageError, ValueError, OSError):
@@ -61,7 +62,7 @@ def _file(workspace: Workspace, text: str) -> NodeMatch | None:
     else:
         endings = []
     for path in filter(None, paths):
-        if memories := workspace.cache.newest(Filters(file=path)):
+        if memories := states.newest(Filters(file=path)):
             return NodeMatch(file_node(path), [Member(m, "touches", path) for m in memories])
     if len(endings) > 1:
         raise LociError(
@@ -70,26 +71,26 @@ def _file(workspace: Workspace, text: str) -> NodeMatch | None:
     return None
 
 
-def _room(workspace: Workspace, text: str) -> NodeMatch | None:
+def _room(workspace: Workspace, states: States, text: str) -> NodeMatch | None:
     for key in sorted(workspace.cache.facet_values("room")):
         if spelling(key) == spelling(text):
-            return _gather(f"room:{key}", workspace.cache.newest(Filters(room=key)))
+            return _gather(f"room:{key}", states.newest(Filters(room=key)))
     return None
 
 
-def _author(workspace: Workspace, text: str) -> NodeMatch | None:
+def _author(workspace: Workspace, states: States, text: str) -> NodeMatch | None:
     names = [name for name in workspace.cache.authors() if spelling(name) == spelling(text)]
-    memories = {m.id: m for name in names for m in workspace.cache.newest(Filters(author=name))}
+    memories = {m.id: m for name in names for m in states.newest(Filters(author=name))}
     return _gather(f"author:{spelling(text)}", memories.values())
 
 
-def _name(workspace: Workspace, text: str) -> NodeMatch | None:
+def _name(workspace: Workspace, states: States, text: str) -> NodeMatch | None:
     node = name_node(dotted(text))
     key = node.id.partition(":")[2]
-    return _gather(node.id, workspace.cache.possibly_naming(key), prose=key)
+    return _gather(node.id, states.active(workspace.cache.possibly_naming(key)), prose=key)
 
 
-def _target(workspace: Workspace, text: str) -> NodeMatch | None:
+def _target(workspace: Workspace, states: States, text: str) -> NodeMatch | None:
     """Find the symbol or file of `FILE:Symbol` or `FILE:LINE`."""
     if ":" not in text:
         return None
@@ -97,7 +98,11 @@ def _target(workspace: Workspace, text: str) -> NodeMatch | None:
         target = resolve_target(workspace, text)
     except (LociError, ValueError, OSError):
         return None
-    return _name(workspace, target.symbol.name) if target.symbol else _file(workspace, target.path)
+    return (
+        _name(workspace, states, target.symbol.name)
+        if target.symbol
+        else _file(workspace, states, target.path)
+    )
 
 
 def _gather(id: str, memories: Iterable[Memory], prose: str = "") -> NodeMatch | None:
@@ -120,7 +125,7 @@ def _gather(id: str, memories: Iterable[Memory], prose: str = "") -> NodeMatch |
     return NodeMatch(max(forms, key=lambda node: (node.kind == "symbol", forms[node])), members)
 
 
-_FINDERS: dict[str, Callable[[Workspace, str], NodeMatch | None]] = {
+_FINDERS: dict[str, Callable[[Workspace, States, str], NodeMatch | None]] = {
     "memory": _memory,
     "file": _file,
     "room": _room,

@@ -6,6 +6,7 @@ from math import sqrt
 
 from gitmem.cache import text
 from gitmem.cache.cache import Cache
+from gitmem.cache.states import States
 from gitmem.model import Memory
 from gitmem.text.words import own_name, words_of
 from gitmem.topics.nodes import Node, edges_of, relations
@@ -25,15 +26,16 @@ _SHORTLIST = 4
 
 def related(workspace: Workspace, memory_ids: Sequence[str], limit: int) -> list[str]:
     """Return the ids of the active memories that are nearest to these, nearest first."""
-    cache = workspace.cache
-    return [m.id for m in neighbours(cache, filter(None, map(cache.get, memory_ids)), limit)]
+    states = States(workspace.cache)
+    return [m.id for m in neighbours(states, filter(None, map(states.get, memory_ids)), limit)]
 
 
-def neighbours(cache: Cache, seeds: Iterable[Memory], limit: int) -> list[Memory]:
+def neighbours(states: States, seeds: Iterable[Memory], limit: int) -> list[Memory]:
     """Return the active memories that share the most with the seeds, nearest first.
 
     A shared node counts for less the more memories have it, and the more nodes they have.
     """
+    cache = states.cache
     shared: defaultdict[int, float] = defaultdict(float)
     scores: defaultdict[str, float] = defaultdict(float)
     seed_ids = set()
@@ -57,7 +59,7 @@ def neighbours(cache: Cache, seeds: Iterable[Memory], limit: int) -> list[Memory
         if memory := cache.by_number(number):
             scores[memory.id] += shared[number] / sqrt(len(edges_of(memory)) or 1)
     nearest = sorted(scores.keys() - seed_ids, key=lambda id: (-scores[id], id))
-    return [m for m in map(cache.get, nearest) if m and m.status == "active"][:limit]
+    return states.active(filter(None, map(cache.get, nearest)))[:limit]
 
 
 def memories_with(cache: Cache, node: Node, limit: int) -> list[int]:

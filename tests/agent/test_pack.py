@@ -163,3 +163,11 @@ def test_no_pack_passes_its_budget_as_printed(shop):
 @pytest.mark.parametrize("args", [[" "], ["x", "--budget", "0"]])
 def test_misuse(shop, args):
     assert shop.loci("pack", *args, status=2).stderr.startswith("error: ")
+
+
+def test_the_default_budget_is_a_setting(project):
+    project.commit()
+    project.loci("remember", "Retry three times, because the gateway drops a call.", "--pin")
+    project.git("config", "loci.packBudget", "5")
+    assert project.json("pack", "retry")["text"] == ""
+    assert "gateway" in project.json("pack", "retry", "--budget", "300")["text"]

@@ -157,3 +157,11 @@ def test_walk_sees_each_uncommitted_change(project, client):
     for text, stale in [(original, 0), ("x = 1\n", 1), (original, 0)]:
         project.write("client.py", text)
         assert len(ids(project, "walk")) == stale
+
+
+def test_prune_takes_what_has_faded_below_a_threshold(project, client, wait):
+    old = remember(project, "Old.")
+    remember(project, "Pinned.", "--pin")
+    wait(100)
+    assert ids(project, "prune", "--threshold", "0.4") == []
+    assert ids(project, "prune", "--threshold", "0.5") == [old]

@@ -125,3 +125,15 @@ def test_diff_tells_an_approval_from_an_addition(project, old):
         append(workspace, [Approve(id=proposal.id, at=NOW)])
     found = project.json("diff", "--since", "2025-01-01")
     assert [[m["id"] for m in found[k]] for k in ("added", "approved")] == [[old], [proposal.id]]
+
+
+def test_the_graph_as_of_a_date_has_the_memories_of_then(project, old):
+    new = remember(project, "Never twice.", "--supersedes", old)
+
+    def shown_memories(*options):
+        nodes = project.json("graph", "client.py", *options)["nodes"]
+        return [node["id"].removeprefix("memory:") for node in nodes if node["kind"] == "memory"]
+
+    assert shown_memories() == [new, old]
+    assert shown_memories("--as-of", "2026-03-01") == [old]
+    assert shown_memories("--as-of", "2025-01-01") == []

@@ -155,6 +155,25 @@ def test_eval_measures(shop):
         result = shop.json("eval", "q.jsonl")
         measures = [result[name] for name in ("recall_at_1", "recall_at_5", "mrr", "abstention")]
         assert measures == [0.25, 0.75, 0.5, 0.5]
+    assert shop.json("eval", "q.jsonl", "-k", "2")["precision_at_k"] == 0.375
+    assert [question["missed"] for question in result["questions"][2:4]] == [[], ["other.py"]]
+    assert "above 0" in shop.loci("eval", "q.jsonl", "--floor=p95_ms=0", status=1).stderr
+
+
+def test_eval_scores_the_answers_of_context(project):
+    project.commit("Add", {"a.py": "def send():\n    pass\n\n\ndef close():\n    pass\n"})
+    project.loci("remember", "The gateway drops idle sockets.", "--at", "a.py:send")
+    cases = [
+        {"target": "a.py:send", "mentions": ["Gateway", ["stale", "idle"]]},
+        {"target": "a.py:2", "mentions": ["gateway", "deploy"]},
+        {"target": "gone.py:1", "mentions": ["gateway"]},
+        {"target": "a.py:close", "mentions": []},
+    ]
+    project.write("q.jsonl", "\n".join(map(json.dumps, cases)))
+    result = project.json("eval", "q.jsonl")
+    assert (result["told"], result["trust"], result["mrr"]) == (0.3333, 0.5, None)
+    assert "a.py:2  (lacks deploy)" in project.loci("eval", "q.jsonl").stdout
+    assert any("gone.py" in notice for notice in result["notices"])
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.agent import BUDGET
 from gitmem.cli.output import counted, emit, join, notice, style
 from gitmem.cli.render import memory_lines, paragraphs, wrap
 from gitmem.cli.run import SEARCH_RECALL_PACK, json_option, perform, run
@@ -21,10 +20,8 @@ if TYPE_CHECKING:
 budget_option = click.option(
     "--budget",
     type=click.IntRange(min=1),
-    default=BUDGET,
-    show_default=True,
     metavar="TOKENS",
-    help="The most that a pack may take.",
+    help="The most that a pack may take (loci.packBudget, or 1200).",
 )
 
 
@@ -33,7 +30,9 @@ budget_option = click.option(
 @budget_option
 @click.option("--at", multiple=True, metavar="TARGET", help="Code that the task concerns.")
 @json_option
-def pack_command(task: tuple[str, ...], budget: int, at: tuple[str, ...], as_json: bool) -> None:
+def pack_command(
+    task: tuple[str, ...], budget: int | None, at: tuple[str, ...], as_json: bool
+) -> None:
     """Give an agent what is known about a task, or say that nothing is.
 
     TASK is plain text. A pack holds pinned memories, the memories that bear on the task and the
@@ -157,7 +156,7 @@ def mcp_command() -> None:
 )
 @json_option
 def proxy_command(
-    forward_to: str, port: int, budget: int, window: int | None, as_json: bool
+    forward_to: str, port: int, budget: int | None, window: int | None, as_json: bool
 ) -> None:
     """Give memory to a chat client that keeps no transcript.
 

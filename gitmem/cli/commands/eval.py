@@ -1,4 +1,4 @@
-"""`eval`: scoring search."""
+"""`eval`: scoring search and `context`."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.agent.evaluate import MEASURES, Evaluation, evaluate
+from gitmem.agent.evaluate import LATENCY, MEASURES, Evaluation, evaluate
 from gitmem.cli.commands.search import mode_option
 from gitmem.cli.output import counted, join, style
 from gitmem.cli.run import json_option, run
@@ -23,28 +23,38 @@ if TYPE_CHECKING:
     "floors",
     multiple=True,
     metavar="MEASURE=N",
-    help=f"Exit with 1 if the measure is below N. Measures: {', '.join(MEASURES)}.",
+    help=f"Exit with 1 if the measure is below N. Measures: {', '.join(MEASURES)}. "
+    f"With {LATENCY}=N, exit with 1 if the latency is above N.",
+)
+@click.option(
+    "-k", type=click.IntRange(1, 100), default=5, metavar="K", help="Places for precision (5)."
 )
 @mode_option
 @json_option
-def eval_command(file: Path, floors: tuple[str, ...], mode: "Mode", as_json: bool) -> None:
-    """Score search on your own questions.
+def eval_command(file: Path, floors: tuple[str, ...], k: int, mode: "Mode", as_json: bool) -> None:
+    """Score search and `context` on your own questions.
 
     FILE has one JSON object a line: a "query", and the right answers as a list of "memories",
     "sessions", "commits" or "files". An empty list means that the right answer is none.
+
+    A line may instead give a "target", and as "mentions" the words that its reason must hold.
     """
     least = dict(map(_floor, floors))
     result = run(
-        lambda workspace: evaluate(workspace, file, mode=mode, floors=least), as_json, _lines
+        lambda workspace: evaluate(workspace, file, mode=mode, k=k, floors=least), as_json, _lines
     )
     if result.below_floor:
-        misses = (f"{m} is {getattr(result, m):g}, below {least[m]:g}" for m in result.below_floor)
+        misses = (
+            f"{m} is {getattr(result, m):g}, {'above' if m == LATENCY else 'below'} {least[m]:g}"
+            for m in result.below_floor
+        )
         raise LociError("; ".join(misses))
 
 
 def _floor(text: str) -> tuple[str, float]:
     name, _, value = text.partition("=")
-    if name not in MEASURES or not value.replace(".", "", 1).isdecimal() or float(value) > 1:
+    is_number = value.replace(".", "", 1).isdecimal()
+    if not is_number or not (name == LATENCY or (name in MEASURES and float(value) <= 1)):
         hint = f"give one of {', '.join(MEASURES)} and a number from 0 to 1, as in mrr=0.7"
         raise UsageError(f"not a floor: {text}", hint)
     return name, float(value)
@@ -52,12 +62,24 @@ def _floor(text: str) -> tuple[str, float]:
 
 def _lines(result: Evaluation) -> Iterator[str]:
     for outcome in result.questions:
-        if outcome.answerable and outcome.rank is None:
-            yield join(style("missed       ", fg="red"), " ".join(outcome.query.split()))
+        if outcome.missed:
+            label = "missed" if outcome.rank is None else "partly found"
+            yield _failure(label, outcome.query, f"lacks {', '.join(outcome.missed)}")
         elif not outcome.answerable and not outcome.abstained:
-            yield join(style("answered     ", fg="red"), " ".join(outcome.query.split()))
+            yield _failure("answered", outcome.query)
+    for target in result.targets:
+        if target.missed:
+            yield _failure("not told", target.target, f"lacks {', '.join(target.missed)}")
+        elif target.stated and not target.has_reason:
+            yield _failure("answered", target.target)
     for name in MEASURES:
         if (value := getattr(result, name)) is not None:
-            yield f"{name:<13}{value:.3f}"
-    asked = counted(len(result.questions), "question")
-    yield f"latency      median {result.median_ms} ms, slowest {result.slowest_ms} ms, over {asked}"
+            yield f"{name.replace('_at_k', f'@{result.k}'):<13}{value:.3f}"
+    times = f"median {result.median_ms} ms, p95 {result.p95_ms} ms, slowest {result.slowest_ms} ms"
+    asked = counted(len(result.questions) + len(result.targets), "question")
+    yield f"latency      {times}, over {asked}"
+
+
+def _failure(label: str, asked: str, remark: str = "") -> str:
+    note = style(f"  ({remark})", dim=True) if remark else ""
+    return join(style(f"{label:<13}", fg="red"), " ".join(asked.split()), note)

@@ -7,7 +7,7 @@ import click
 
 from gitmem.cli.output import counted, join, style, width
 from gitmem.cli.render import SHORT_ID, day, wrap
-from gitmem.cli.run import json_option, run
+from gitmem.cli.run import as_of_option, as_of_time, json_option, run
 from gitmem.errors import UsageError
 
 if TYPE_CHECKING:
@@ -29,8 +29,11 @@ _TITLES = {
     "--limit", type=click.IntRange(1, 1000), default=5, metavar="N", help="Nodes of each kind [5]."
 )
 @click.option("--mermaid", is_flag=True, help="Print a Mermaid flowchart.")
+@as_of_option
 @json_option
-def graph_command(thing: tuple[str, ...], limit: int, mermaid: bool, as_json: bool) -> None:
+def graph_command(
+    thing: tuple[str, ...], limit: int, mermaid: bool, as_of: str | None, as_json: bool
+) -> None:
     """Show what memories join to a name, file, room, author or memory id.
 
     Spelling does not matter: getUser, get_user and "get user" are one thing. To say which kind
@@ -41,7 +44,9 @@ def graph_command(thing: tuple[str, ...], limit: int, mermaid: bool, as_json: bo
     from gitmem.topics.graph import flowchart, graph
 
     run(
-        lambda workspace: graph(workspace, " ".join(thing), limit=limit),
+        lambda workspace: graph(
+            workspace, " ".join(thing), limit=limit, as_of=as_of_time(workspace, as_of)
+        ),
         as_json,
         (lambda result: flowchart(result.nodes, result.edges)) if mermaid else _lines,
     )

@@ -132,9 +132,18 @@ def _health_label(memory: "UnhealthyMemory") -> str:
 @click.command("prune", epilog=PRUNE_FORGET_GC)
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @click.option("--room", default="", metavar="NAME", help="Only look in this room.")
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    default=0,
+    metavar="WEIGHT",
+    help="Also take every memory that has faded below this weight, from 0 to 1.",
+)
 @click.option("--apply", is_flag=True, help="Archive them. Without this, nothing changes.")
 @json_option
-def prune_command(ids: tuple[str, ...], room: str, apply: bool, as_json: bool) -> None:
+def prune_command(
+    ids: tuple[str, ...], room: str, threshold: float, apply: bool, as_json: bool
+) -> None:
     """List memories that could be archived, and archive them if told to.
 
     The candidates are the IDs that you give, or else the memories that are both orphaned and
@@ -142,7 +151,11 @@ def prune_command(ids: tuple[str, ...], room: str, apply: bool, as_json: bool) -
     """
     from gitmem.curate.health import prune
 
-    run(lambda workspace: prune(workspace, ids, room=room, apply=apply), as_json, _prune_lines)
+    run(
+        lambda workspace: prune(workspace, ids, room=room, threshold=threshold, apply=apply),
+        as_json,
+        _prune_lines,
+    )
 
 
 def _prune_lines(result: "Pruned") -> Iterator[str]:
