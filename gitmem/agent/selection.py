@@ -30,6 +30,7 @@ _SURE_PLACES = 3
 _WORTH_A_LOOK = 0.3
 """Enough for a deciding hit: the one that shows a topic to be known need not be the answer."""
 _NEARLY_AS_GOOD = 0.2
+_BESIDE_A_WARNING = 0.75
 _MAX_EXCHANGES = 5
 _MAX_BESIDE_A_WARNING = 2
 _MAX_OF_A_SESSION = 2
@@ -118,13 +119,18 @@ class Selection:
         """Keep search's order, but for what people wrote, this branch's files and staleness."""
         bar = max(self._best - _NEARLY_AS_GOOD, ENOUGH)
         low_bar = _WORTH_A_LOOK if self._best >= ENOUGH else ENOUGH
-        written, exchanges = [], []
+        if self.warnings:
+            bar = low_bar = max(bar, _BESIDE_A_WARNING)
+        topic, written, exchanges = topic_of(self._task), [], []
         sessions: Counter[str] = Counter()
         for place, (memory, confidence) in enumerate(self._found.items()):
             if memory.type != "exchange":
                 if confidence >= ENOUGH or (place == 0 and confidence >= low_bar):
                     written.append(memory)
-            elif confidence >= (low_bar if place < DECIDING_HITS else bar):
+            # Further down, the conversation may have the words and the memory none of them.
+            elif confidence >= (low_bar if place < DECIDING_HITS else bar) and (
+                place < _SURE_PLACES or topic.count_in(memory.exchange_core)
+            ):
                 sessions[memory.session] += 1
                 if sessions[memory.session] <= _MAX_OF_A_SESSION:
                     exchanges.append(memory)
@@ -189,15 +195,14 @@ class Selection:
                 yield Choice(memory, layer, self._freshness(memory), self._is_given_up(memory))
 
     def _is_given_up(self, memory: Memory) -> bool:
-        """Code that still stands, or is gone, counts for more than anything said about it."""
-        is_standing = (
-            memory.commits and memory.files_touched and self._freshness(memory) == "current"
-        )
-        if memory.type != "exchange" or is_standing:
+        """Committed work is judged by its code, and the rest by what was said afterwards."""
+        if memory.type != "exchange":
             return False
-        is_rewound = not memory.commits and self._workspace.journal.is_rewound(memory.id)
-        return (
-            is_rewound or self._is_gone(memory) or lookup.was_dropped_later(self._workspace, memory)
+        if memory.commits and memory.files_touched:
+            return self._is_gone(memory)
+        workspace = self._workspace
+        return workspace.journal.is_rewound(memory.id) or lookup.was_dropped_later(
+            workspace, memory
         )
 
     def _is_gone(self, memory: Memory) -> bool:

@@ -13,6 +13,8 @@ class Source(Struct, frozen=True, kw_only=True):
     exchange: Exchange
     earlier: tuple[Exchange, ...] = ()
     """The exchanges just before it in its session, oldest first."""
+    answered: str = ""
+    """As much of the reply before it as may be quoted, to name what its prompt turns down."""
     commit_messages: tuple[str, ...] = ()
     """Of the commits that its edits went into, without their trailers."""
     changes: tuple[str, ...] = ()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gitmem.cache.cache import Cache
 from gitmem.cache.text import frequency, holders
 from gitmem.model import Memory
-from gitmem.text.topic import Topic, topics_of
+from gitmem.text.topic import Topic, sentences, topics_of
 
 ENOUGH = 0.5
 """With no memory of this confidence, nothing is known."""
@@ -31,7 +31,6 @@ _FAMILIAR = 20
 _MAX_COUNTED = 20_000
 
 _DISTILLED_FIELDS = ("core", "context", "code", "dropped")
-_SUBJECT_FIELDS = ("core", "code", "dropped")
 
 
 class Support(NamedTuple):
@@ -59,11 +58,25 @@ def confidences(
     Each comes with the `meaning` of its hit.
     """
     lineages = [_lineage(cache, memory) for memory, _ in found]
-    supports = _supports(cache, topics_of(task), [id for ids in lineages for id in ids])
+    topics, ids = topics_of(task), [id for ids in lineages for id in ids]
+    if len(topics[0].words) == 1:
+        # One word comes up in passing too easily, so a memory must make a statement about it.
+        ids = [m.id for m in map(cache.get, ids) if m and topics[0].count_in(_statements(m))]
+    supports = _supports(cache, topics, ids)
     return [
         max((s.confidence(meaning) for id in ids for s in supports.get(id, ())), default=0)
         for (_, meaning), ids in zip(found, lineages, strict=True)
     ]
+
+
+def _statements(memory: Memory) -> str:
+    """Return what a memory says and touches, without its questions and URLs."""
+    said = [memory.exchange_core, *(dropped.text for dropped in memory.dropped)]
+    if memory.type != "exchange":
+        said.append(memory.specific_context)
+    stated = (s for s in sentences("\n".join(said)) if not s.endswith("?"))
+    words = (word for sentence in stated for word in sentence.split() if "://" not in word)
+    return " ".join([*words, *memory.files_touched, *memory.symbols])
 
 
 def _lineage(cache: Cache, memory: Memory) -> list[str]:
@@ -85,8 +98,6 @@ def _supports(
     anywhere = {word: holders(db, word, among) for word in words}
     distilled = {word: holders(db, word, among, _DISTILLED_FIELDS) for word in words}
     weighed = [_weights({w: counts[w] for w in topic.words}) for topic in topics if topic.words]
-    # One word is mentioned in passing too easily, so a memory must be about it.
-    about = holders(db, min(words), among, _SUBJECT_FIELDS) if len(words) == 1 else among
     return {
         id: [
             Support(
@@ -97,7 +108,6 @@ def _supports(
             for weights, foreign in weighed
         ]
         for id, number in numbers.items()
-        if number in about
     }
 
 

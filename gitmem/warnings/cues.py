@@ -76,9 +76,9 @@ PROHIBITION = _anywhere(
 )
 REMOVAL = _order(
     r"""
-    remove, delete, drop(?! in| it in), disable, strip(?: out)?, rip out, get rid of, take out,
-    scrap, ditch, invert, be (?:removed|deleted|dropped), revert, undo, roll ?back, back out,
-    elimina, quita, entferne, supprime, удали, убери
+    remove, delete, drop(?! in| it in), disable(?! when| if), strip(?: out)?, rip out, get rid of,
+    take out, scrap, ditch, invert, be (?:removed|deleted|dropped), revert, undo, roll ?back,
+    back out, elimina, quita, entferne, supprime, удали, убери
     """,
     "削除して, 元に戻, 删除, 删掉, 去掉, 撤销, 삭제해, 되돌려",
 )
@@ -236,7 +236,7 @@ MINOR = re.compile(r"^now |redundant|unused|\bdead\b|\btest[a-z_]|_test\b|assert
 """A step on the way, or tidying, which nobody would propose to undo."""
 CLAUSE_END = re.compile(
     r"[,;:?!(]| [-—→] |\.(?: |$)| (?:since|because|but|so|and (?:just|then|use|make)|instead|rather"
-    r"|with|in favou?r|which|that|when)\b"
+    r"|with|in favou?r|which|when)\b"
 )
 
 BY_THE_USER = _anywhere("you, the user, declined, rejected, refused, turned down")

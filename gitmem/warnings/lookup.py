@@ -28,8 +28,6 @@ _RUNNER_UP = 2.0
 _REMOVED_WORK_MARGIN = 1.0
 """Nobody said that such work was given up, so the task must match it more closely."""
 _SAME_WARNING = 0.7
-_SAME_APPROACH = 5.0
-"""The likeness of a text that has most of an approach's words, and two more of its warning."""
 _SMALL_CHANGE = 3
 """A warning is about all the code of a memory that has no more symbols than this, in one file."""
 
@@ -114,8 +112,8 @@ def was_dropped_later(workspace: Workspace, memory: Memory) -> bool:
     """Return whether a later warning is about the approach that a memory tells of."""
     told = Task(workspace.cache, memory.exchange_core)
     later = (m for m in _warning_of(workspace, told.words) if m.created_at > memory.created_at)
-    return any(
-        told.likeness(dropped) >= _SAME_APPROACH and not is_adopted(workspace, other, dropped)
+    return not memory.dropped and any(
+        told.covers(dropped) and not is_adopted(workspace, other, dropped)
         for other, dropped in _stored(later)
     )
 

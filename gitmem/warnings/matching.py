@@ -32,6 +32,7 @@ _PRIOR_RARITY = 0.1
 _MAX_WORDS_AT_ONCE = 20
 """A longer task is matched sentence by sentence, or it would hold any few words by chance."""
 _MAX_TASK = 2000
+_MOST_OF_IT, _DISTINCT_RARITY = 0.8, 0.5
 _IN_ANY_TASK = word_set("ad add chang code creat file fix implement new set updat write")
 """Stems that say what to do, and not what with."""
 
@@ -44,13 +45,22 @@ class Task:
 
     def margin(self, memory: Memory, dropped: Dropped) -> float:
         """Return a score that is above 0 if the warning should be given."""
-        margin = self.likeness(dropped) - _BAR
+        margin = self._likeness(dropped) - _BAR
         # The keyword search costs most, so it waits until it could make a difference.
         if margin + _SESSION_WEIGHT <= 0:
             return margin
         return margin + _SESSION_WEIGHT * self._session_shares.get(memory.session, 0)
 
-    def likeness(self, dropped: Dropped) -> float:
+    def covers(self, dropped: Dropped) -> bool:
+        """Return whether the text has nearly all of a phrase that names an approach distinctly."""
+        phrases = (subject_stems(self._db, phrase) for phrase in dropped.approach)
+        return any(
+            self._rarity(phrase & part) >= max(_MOST_OF_IT * self._rarity(phrase), _DISTINCT_RARITY)
+            for phrase in phrases
+            for part in self._parts
+        )
+
+    def _likeness(self, dropped: Dropped) -> float:
         """Return the part of the score that the warning's own words give."""
         phrases = [subject_stems(self._db, phrase) for phrase in dropped.approach]
         scores = (

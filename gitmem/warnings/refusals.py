@@ -51,7 +51,7 @@ def passed_over(talk: Talk) -> Iterator[Finding]:
     for picked in filter(None, map(PICKED.fullmatch, talk.exchange.steering)):
         yield from _other_menu_entries(picked)
     answer = next(iter(talk.prompt), None)
-    if answer and talk.last_reply and not (answer.is_question or answer.has(cues.REFUSAL)):
+    if answer and talk.source.answered and not (answer.is_question or answer.has(cues.REFUSAL)):
         yield from _other_options(talk, answer)
         yield from _other_alternative(talk, answer)
 
@@ -133,6 +133,8 @@ class _Refusal:
             self._approach = [f"remove {self._object}"]
         elif turn.cue in (cues.DOUBT, cues.CORRECTION) and line.has(cues.NAMES_THE_WINNER):
             self._approach = []
+        elif turn.cue is cues.REPLACEMENT and not line.has(cues.WISH):
+            self._approach = []  # A complaint: "it does A instead of B" asks for B.
 
     def finding(self) -> Finding | None:
         talk, line, (how, cue, points) = self._talk, self._line, self._turn
@@ -169,6 +171,8 @@ class _Refusal:
             self._approach = [talk.offer.object_of(cues.OFFER)]
             return [talk.offer]
         points_back = cues.POINTER.search(self._object.lower())
+        if points_back:  # "We block it on main, so remove this restriction."
+            self._approach.append(self._turn.cue.split(line.lower)[0])
         if self._object and len(line.subject) >= (_THIN_WITH_POINTER if points_back else _THIN):
             return []
         found = [o for o in talk.neighbours(line) if o < line and len(o.subject) >= 2]
@@ -260,7 +264,7 @@ def _other_options(talk: Talk, answer: Line) -> Iterator[Finding]:
         return
     picked = max(picks[0])
     options: dict[str, list[Line]] = {}
-    for line in talk.before if _LISTS_OPTIONS.search(talk.last_reply) else ():
+    for line in talk.before if _LISTS_OPTIONS.search(talk.source.answered) else ():
         if line.item and line.item.isdigit() == picked.isdigit():
             if line.item in ("1", "a") and len(options) > 1:
                 options = {}  # The last list is the one that is answered.
@@ -278,7 +282,7 @@ def _other_options(talk: Talk, answer: Line) -> Iterator[Finding]:
 
 def _other_alternative(talk: Talk, answer: Line) -> Iterator[Finding]:
     """Yield the half of a closing "this, or that?" whose words the answer does not take up."""
-    ending = talk.last_reply.rpartition("\n")[2]
+    ending = talk.source.answered.rpartition("\n")[2]
     if not (ending.endswith("?") and _ALTERNATIVES.search(ending) and talk.before):
         return
     question = talk.before[-1]

@@ -177,20 +177,15 @@ class Talk:
         return is_prompt or any("you're right" in start for start in starts[:3] + starts[-1:])
 
     @cached_property
-    def last_reply(self) -> str:
-        """What the prompt answers. An interrupted exchange between the two is passed over."""
-        return next((e.replies[-1] for e in reversed(self.source.earlier[-2:]) if e.replies), "")
-
-    @cached_property
     def before(self) -> list[Line]:
-        return lines_of(self.quoted or self.last_reply, BEFORE, _MAX_BEFORE)
+        return lines_of(self.quoted or self.source.answered, BEFORE, _MAX_BEFORE)
 
     @cached_property
     def offer(self) -> Line | None:
         """The question with which the reply before ended, if it offers one thing to build."""
-        if not self.last_reply.endswith(("?", "？")) or self.quoted:
+        if not self.source.answered.endswith(("?", "？")) or self.quoted:
             return None
-        ending = lines_of(self.last_reply.rpartition("\n")[2], BEFORE, _MAX_BEFORE)[-1:]
+        ending = lines_of(self.source.answered.rpartition("\n")[2], BEFORE, _MAX_BEFORE)[-1:]
         offers = (line for line in ending if line.has(cues.OFFER) and len(line.subject) >= 2)
         return next((o for o in offers if not (o.has(cues.NEXT_STEP) or " or " in o.lower)), None)
 

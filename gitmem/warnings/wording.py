@@ -7,7 +7,7 @@ from gitmem.model import MAX_WARNING, How
 from gitmem.text.cues import without_filler
 from gitmem.text.sentences import finish, shorten
 from gitmem.warnings import cues
-from gitmem.warnings.talk import BEFORE, PLAN, Line
+from gitmem.warnings.talk import BEFORE, PLAN, REPLY, Line
 
 _GAP = " … "
 _MAX_SENTENCE = 230
@@ -33,7 +33,8 @@ def text_of(lines: Sequence[Line]) -> str:
     said: set[str] = set()
     for line in lines:
         room = MAX_WARNING - sum(len(text) + len(_GAP) for text in chosen.values()) - len("“.”")
-        adds_nothing = line.subject and line.subject <= said and not line.has(cues.OBJECTION)
+        is_objection = line.part >= REPLY and line.has(cues.OBJECTION)
+        adds_nothing = line.subject and line.subject <= said and not is_objection
         if chosen and (line in chosen or adds_nothing or room < min(len(line.text), _MIN_ROOM)):
             continue
         longest = _MAX_OFFER if line.part == BEFORE else _MAX_SENTENCE

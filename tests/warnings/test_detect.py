@@ -25,7 +25,9 @@ def exchange(prompt="", *replies, **fields):
 
 def found(prompt="", *replies, before="", wrote=(), **fields):
     earlier = exchange("", before, edits=(Edit(path="db.py", at=1, added=wrote),))
-    source = Source(exchange=exchange(prompt, *replies, **fields), earlier=(earlier,))
+    source = Source(
+        exchange=exchange(prompt, *replies, **fields), earlier=(earlier,), answered=before
+    )
     return [(dropped.how, dropped.text) for dropped in find_dropped(source)]
 
 
@@ -71,7 +73,7 @@ def test_the_options_that_were_not_picked_are_declined():
 
 def test_the_other_half_of_a_question_is_declined():
     question = "Should sessions live in signed cookies, or do you want a server table?"
-    source = Source(exchange=exchange("cookies please"), earlier=(exchange("", question),))
+    source = Source(exchange=exchange("cookies please"), answered=question)
     [dropped] = find_dropped(source)
     assert (dropped.how, dropped.approach) == ("declined", ("do you want a server table?",))
 

@@ -31,7 +31,7 @@ def declined(project):
         "Round invoice totals to even", "Done.", {"bill.py": "ROUNDING = 'half to even'\n"}
     )
     session = project.session().turn("Fetch exchange rates", OFFER, {"rates.py": PLAIN})
-    session.turn(REFUSAL, "Understood, the exchange rates stay uncached.")
+    session.turn(REFUSAL, "Understood.")
     project.commit("Fetch exchange rates")
     project.loci("init", "--no-hooks")
     project.refusing = session.id
@@ -112,7 +112,9 @@ def test_removed_work_is_not_offered_as_what_was_done(removed):
     pack = removed.json("pack", TASK)
     assert [warning["how"] for warning in pack["warnings"]] == ["removed"]
     assert "stale prices" in pack["warnings"][0]["text"]
-    assert "Relevant:" not in pack["text"] and "Since removed or given up:" in pack["text"]
+    assert "Relevant:" not in pack["text"]
+    _, _, given_up = removed.loci("pack", "exchange rates").stdout.partition("or given up:")
+    assert "code is gone" in given_up
 
 
 def test_a_warning_ends_when_its_lines_are_back(removed):
@@ -194,6 +196,15 @@ def test_a_warning_holds_no_secret_or_ignored_name(project):
     notes = project.git("grep", "-h", "", "refs/notes/loci")
     assert '"dropped":[{"text":"Don\'t read rates' in notes
     assert not any(word in notes for word in ("hunter2xyz", "an@corp.io", "payroll"))
+
+
+def test_an_offer_from_talk_about_something_else_stays_home(project):
+    project.commit("Start")
+    session = project.session().turn("Plan the offsite", "Want me to book the lakeside hotel?")
+    session.turn("No. Fetch exchange rates", "Added fetch_rates.", {"rates.py": PLAIN})
+    project.commit("Fetch exchange rates")
+    project.loci("init", "--no-hooks")
+    assert "lakeside" not in project.git("grep", "-h", "", "refs/notes/loci")
 
 
 def test_warnings_from_a_later_or_a_hostile_writer(declined):

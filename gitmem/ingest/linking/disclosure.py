@@ -61,6 +61,7 @@ _STOCK_WORDS = name_terms("""
 _FEWEST_SHARED_WORDS = 2
 _LEAST_SHARE, _MOST_SHARE, _SHARE_PER_WORD = 0.25, 0.6, 0.001
 _OPENING = 600
+_MAX_REFUSAL = 300
 _LONG_PROMPT_WORDS, _ASIDE_FACTOR = 4, 1.5
 _SAMPLED_EDITS, _SAMPLED_LINES = 60, 150
 
@@ -147,11 +148,31 @@ class Disclosure:
 
     def turns_down(self, talk: Exchange, work: Exchange, topic: Topic) -> bool:
         """Return whether talk only refuses the offer with which the work just before it ended."""
-        request, offer = _request(talk), _last_sentence("".join(work.replies[-1:]))
-        is_offer = speech.is_question(offer) or bool(speech.as_proposal(offer))
-        is_refusal = len(SENTENCE_END.split(request)) == 1 and bool(speech.REFUSAL.match(request))
-        stays_on_it = bool(_words(offer) & _words("".join(talk.replies[-1:])))
-        return is_offer and is_refusal and stays_on_it and not is_personal(request, topic)
+        request, offer = _request(talk), _closing_offer(work)
+        is_refusal = speech.REFUSAL.match(request) and "?" not in request and not talk.steering
+        is_brief = len(request) + sum(map(len, talk.replies)) <= _MAX_REFUSAL
+        return bool(offer and is_refusal and is_brief) and not is_personal(
+            f"{offer} {request}", topic
+        )
+
+    def answered(
+        self, earlier: Sequence[Exchange], quotable: Sequence[Exchange], commits: Sequence[Commit]
+    ) -> str:
+        """Return what may be quoted of the reply that a prompt answers.
+
+        If that reply's exchange is not about the change, it is only an offer that ended some work.
+        """
+        # An exchange that was interrupted before it said anything is passed over.
+        last = next((other for other in reversed(earlier[-2:]) if other.replies), None)
+        if last is None or not commits:
+            return last.replies[-1] if last else ""
+        if public := next((other for other in quotable if other.id == last.id), None):
+            return "".join(public.replies[-1:])
+        is_shared_work = any(
+            self._is_in(edit.path, commits) for edit in last.edits[:_SAMPLED_EDITS]
+        )
+        offer = _closing_offer(last)
+        return offer if offer and is_shared_work and not is_personal(offer, frozenset()) else ""
 
     def quotable(
         self, exchange: Exchange, earlier: Sequence[Exchange], commits: Sequence[Commit]
@@ -363,6 +384,12 @@ def _only_returns_to(topic: Topic, words: Topic, answer: str) -> bool:
     named = _words(offer)
     stands_alone = len(named & topic) >= _FEWEST_SHARED_WORDS and not _POINTS_BACK.search(offer)
     return stands_alone and len(words - named) >= _LONG_PROMPT_WORDS and not (words - named) & topic
+
+
+def _closing_offer(exchange: Exchange) -> str:
+    """Return the question or proposal with which an exchange ends, if it does."""
+    last = _last_sentence("".join(exchange.replies[-1:]))
+    return last if speech.is_question(last) or speech.as_proposal(last) else ""
 
 
 def _last_sentence(text: str) -> str:

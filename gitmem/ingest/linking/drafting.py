@@ -38,6 +38,7 @@ def source_of(
     return Source(
         exchange=redactor.exchange_for_notes(public if commits else exchange, known),
         earlier=tuple(redactor.exchange_for_notes(other, known) for other in quotable),
+        answered=redactor.for_notes(disclosure.answered(earlier, quotable, commits), known),
         commit_messages=tuple(redactor.for_notes(message, known) for message in messages),
     )
 
