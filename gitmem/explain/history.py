@@ -1,15 +1,17 @@
 """Lists of commits with their memories: `history` for some code, and `log` for a range."""
 
+import re
 from itertools import zip_longest
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gitmem.cache.states import States
-from gitmem.errors import LociError
+from gitmem.errors import LociError, UsageError
 from gitmem.explain.answer import Answer, answer_for_step
 from gitmem.explain.freshness import FreshnessChecker
 from gitmem.explain.results import CUT_OFF, SymbolPlace, offered_at, symbol_place
-from gitmem.explain.target import resolve_target
+from gitmem.explain.target import named, resolve_target
 from gitmem.explain.trail import AnchorFinder, history_of, link_in_memory
 from gitmem.git.commits import parse_date
 from gitmem.ingest.catch_up import catch_up
@@ -17,6 +19,8 @@ from gitmem.model import Memory, iso_time
 from gitmem.workspace import Workspace
 
 _MAX_RECOVERED = 100
+# The argument of `git log -L`: `:NAME:FILE`, or `START,END:FILE` with numbers or /patterns/.
+_LINE_SPEC = r"(\^?:((?:[^:\\]|\\.)+)|(?:[-+\d,^]|/(?:[^/\\]|\\.)*/)+):(.+)"
 
 
 class HistoryEntry(Struct, frozen=True, kw_only=True):
@@ -101,19 +105,13 @@ def log(
     limit: int | None = None,
     as_of: float | None = None,
 ) -> Log:
-    repo = workspace.repo
-    if revisions == "HEAD":
-        repo.commit_id(revisions)
-    bounds = [f"--max-age={int(parse_date(repo, since))}"] if since else []
-    listed = repo.attempt("rev-list", *bounds, "--end-of-options", revisions, "--")
-    if listed.returncode:
-        raise LociError(f"unknown revision or range: {revisions}", "give one such as main..topic")
+    """Return the commits of a range that have memories."""
+    ids = commits_in(workspace, revisions, since)
     # Another branch may have moved without HEAD moving.
     catch_up(workspace, even_without_commits=revisions != "HEAD")
 
     states = States(workspace.cache, as_of)
     entries: list[LogEntry] = []
-    ids = listed.stdout.decode().split()
     recovered = _recovered(workspace, ids)
     for id in ids:
         memories = offered_at(states, id, workspace.cache.on_commit(id) or recovered.get(id, []))
@@ -132,6 +130,51 @@ def log(
             )
         )
     return Log(commits=tuple(entries))
+
+
+def commits_in(workspace: Workspace, revisions: str, since: str = "") -> list[str]:
+    """Return the ids of the commits in a range, newest first."""
+    repo = workspace.repo
+    if revisions == "HEAD":
+        repo.commit_id(revisions)
+    bounds = [f"--max-age={int(parse_date(repo, since))}"] if since else []
+    listed = repo.attempt("rev-list", *bounds, "--end-of-options", revisions, "--")
+    if listed.returncode:
+        raise LociError(f"unknown revision or range: {revisions}", "give one such as main..topic")
+    return listed.stdout.decode().split()
+
+
+def line_log(
+    workspace: Workspace, spec: str, revisions: str, *, since: str = "", limit: int | None = None
+) -> SymbolHistory:
+    """Return the history, within a range, of the code that `git log -L spec` would follow."""
+    ids = commits_in(workspace, revisions, since)
+    tip = next(iter(ids), None) or revisions.rpartition("..")[2] or "HEAD"
+    found = history(workspace, _target_of(workspace, spec, tip), revision=tip)
+    within = set(ids)
+    return replace(found, commits=tuple(c for c in found.commits if c.commit in within)[:limit])
+
+
+def _target_of(workspace: Workspace, spec: str, revision: str) -> str:
+    """Turn the argument of `-L` into a TARGET. Git itself works out patterns and offsets."""
+    parts = re.fullmatch(_LINE_SPEC, spec)
+    if not parts:
+        raise UsageError(f"not a range of lines: {spec}", "give -L 10,20:FILE or -L :NAME:FILE")
+    lines, name, file = parts.groups()
+    whole = resolve_target(workspace, file, revision)
+    # Git takes a name as a pattern, and by default finds no method by it.
+    if name and named(whole.view.seen.symbols, name):
+        return f"{file}:{name}"
+    options = ("--incremental", "--ignore-revs-file=", f"-L{lines}", f"{whole.view.commit}^!")
+    blamed = workspace.repo.attempt("blame", *options, "--", whole.path)
+    runs = re.findall(rb"(?m)^[0-9a-f]{40,64} \d+ (\d+) (\d+)$", blamed.stdout)
+    if not runs:
+        said = blamed.stderr.decode(errors="replace").partition("\n")[0].removeprefix("fatal: ")
+        raise LociError(
+            f"cannot find {lines} in {file}: {'not a range' if said.startswith('usage') else said}"
+        )
+    first = min(int(start) for start, _ in runs)
+    return f"{file}:{first}-{first + sum(int(count) for _, count in runs) - 1}"
 
 
 def undone(workspace: Workspace, found: Log, revisions: str) -> set[str]:

@@ -88,6 +88,43 @@ def test_show_gives_the_exchange_only_where_it_was_captured(project, authors, tm
 
 def test_log_marks_what_the_branch_undid_again(project, authors):
     project.git("revert", "--no-edit", "HEAD")
+    undone, kept = project.loci("log", "main..topic").stdout.split("\n\n")
+    assert "code is gone" in undone and "code is gone" not in kept
     page = project.loci("log", "main..topic", "--format", "markdown").stdout
-    assert "- Add retries" in page
-    assert "- **Since undone:** Lower-case header" in page
+    assert "one request in ten" in page and "the proxy changes" not in page
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ":retry",
+        "^:retry",
+        ":def.ret",
+        "11,12",
+        "11,+2",
+        "12,-2",
+        "/def retry/,+1",
+        "^/def retry/,/return/",
+    ],
+)
+def test_log_takes_lines_as_git_does(project, authors, lines):
+    project.write("client.py", "\n" * 9 + project.read("client.py"))  # Git counts lines at HEAD.
+    (entry,) = project.json("log", "-L", f"{lines}:client.py")["commits"][-1:]
+    assert sessions(entry) == [authors[0]]
+    assert "one request in ten" in project.git("log", "-s", "--notes=loci", f"-L{lines}:client.py")
+
+
+def test_log_of_lines_keeps_to_its_range_and_names_what_is_wrong(project, authors):
+    def subjects(*args, **options):
+        return [entry["subject"] for entry in project.json("log", *args, **options)["commits"]]
+
+    assert subjects("-L1,:client.py")[1:] == ["Retry", "Start"]
+    assert subjects("-L1,:client.py", "main..topic")[1:] == ["Retry"]
+    assert subjects("-L,3:client.py", "main") == ["Start"]
+    assert subjects("-L:retry:client.py", "topic~..") == []
+    project.write("sub/file", "")
+    assert subjects("-L11,12:../client.py", cwd="sub") == ["Retry"]
+    assert "no match" in project.loci("log", "-L:nope:client.py", status=1).stderr
+    assert "has only" in project.loci("log", "-L900,901:client.py", status=1).stderr
+    assert "no such file" in project.loci("log", "-L1,2:nope.py", status=1).stderr
+    assert "-L 10,20:FILE" in project.loci("log", "-Lclient.py", status=2).stderr

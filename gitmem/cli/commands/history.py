@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import join, style, width
+from gitmem.cli.output import counted, join, style, width
 from gitmem.cli.render import (
     SHORT_COMMIT,
     SHORT_ID,
@@ -23,12 +23,14 @@ from gitmem.cli.render import (
     wrap,
 )
 from gitmem.cli.run import as_of_option, as_of_time, json_option, run
+from gitmem.errors import UsageError
 from gitmem.text.markdown import escape
 
 if TYPE_CHECKING:
     from gitmem.explain.answer import Answer
     from gitmem.explain.blame import Blame, Run
     from gitmem.explain.history import Log, SymbolHistory
+    from gitmem.explain.summary import Point, Summary
     from gitmem.workspace import Workspace
 
 _MARGIN_WIDTH = 44
@@ -37,8 +39,8 @@ _MAX_REASON_LINES = 4
 _MUST_FIT = 0.95
 _HISTORY_INDENT = " " * 8
 _TEXT_LIMIT = 20
-# GitHub refuses a description of more than 65,536 characters, so no one memory may fill it.
-_LONGEST_ITEM = 2000
+_MAX_COMMITS_NAMED = 3
+_MAX_TITLE = 100
 
 
 @click.command("blame")
@@ -163,6 +165,13 @@ def _history_lines(result: "SymbolHistory") -> Iterator[str]:
 
 @click.command("log")
 @click.argument("revisions", metavar="[RANGE]", default="HEAD")
+@click.option(
+    "-L",
+    "lines",
+    multiple=True,
+    metavar="LINES:FILE",
+    help="Only commits that changed this code, as in git: -L 10,20:FILE or -L :NAME:FILE.",
+)
 @click.option("--since", default="", metavar="DATE", help="Only commits after this date.")
 @click.option(
     "-n",
@@ -176,17 +185,45 @@ def _history_lines(result: "SymbolHistory") -> Iterator[str]:
     "form",
     type=click.Choice(["text", "markdown"]),
     default="text",
-    help="Markdown suits a pull request.",
+    help="Markdown gives a short summary for a pull request.",
 )
 @as_of_option
 @json_option
 def log_command(
-    revisions: str, since: str, limit: int | None, form: str, as_of: str | None, as_json: bool
+    revisions: str,
+    lines: tuple[str, ...],
+    since: str,
+    limit: int | None,
+    form: str,
+    as_of: str | None,
+    as_json: bool,
 ) -> None:
     """List the memories behind commits, such as those of main..topic."""
-    from gitmem.explain.history import log, undone
+    from gitmem.explain.history import line_log, log, undone
 
-    if form == "text" and not (as_json or since or ".." in revisions):
+    if lines:
+        if lines[1:] or as_of or form == "markdown":
+            raise UsageError("-L can be given once, and not with --as-of or --format markdown")
+        run(
+            lambda workspace: line_log(workspace, lines[0], revisions, since=since, limit=limit),
+            as_json,
+            lambda found: (
+                _history_lines(found) if found.commits else ["No commit here changed it."]
+            ),
+        )
+        return
+    if form == "markdown" and not as_json:
+        from gitmem.explain.summary import summarise
+
+        run(
+            lambda workspace: summarise(
+                workspace, revisions, since=since, limit=limit, as_of=as_of_time(workspace, as_of)
+            ),
+            as_json,
+            _summary_lines,
+        )
+        return
+    if not (as_json or since or ".." in revisions):
         limit = limit or _TEXT_LIMIT
     gone: set[str] = set()
 
@@ -198,8 +235,7 @@ def log_command(
             gone.update(undone(workspace, found, revisions))
         return found
 
-    render = _log_markdown if form == "markdown" else _log_text
-    run(find, as_json, lambda found: render(found, gone))
+    run(find, as_json, lambda found: _log_text(found, gone))
 
 
 def _log_text(result: "Log", gone: set[str]) -> Iterator[str]:
@@ -216,21 +252,38 @@ def _log_text(result: "Log", gone: set[str]) -> Iterator[str]:
         yield from paragraphs(memories)
 
 
-def _log_markdown(result: "Log", gone: set[str]) -> Iterator[str]:
-    """Yield Markdown with the oldest commit first, and each memory once. None is private."""
+def _summary_lines(summary: "Summary") -> Iterator[str]:
+    """Yield a summary as Markdown, in which memories' text stays text."""
     yield "## Why these changes"
-    told: set[str] = set()
-    for entry in reversed(result.commits):
-        memories = [m for m in entry.memories if m.id not in told and not m.local]
-        told.update(memory.id for memory in memories)
-        if memories:
-            yield from ("", f"### {escape(entry.subject)} ({entry.commit[:SHORT_COMMIT]})", "")
-        for memory in memories:
-            credit = ", ".join(
-                filter(None, [escape(short_name(memory.author)), day(memory.created_at)])
-            )
-            undone = "**Since undone:** " if memory.id in gone else ""
-            text = escape(shorten(memory.exchange_core, _LONGEST_ITEM))
-            yield f"- {undone}{text} ({credit}, `{memory.id[:SHORT_ID]}`)"
-    if not told:
-        yield from ("", "No reasons are recorded for these commits.")
+    for piece in summary.pieces:
+        ids = [commit.id[:SHORT_COMMIT] for commit in piece.commits]
+        more = f" and {len(ids) - _MAX_COMMITS_NAMED} more" if ids[_MAX_COMMITS_NAMED:] else ""
+        title = escape(shorten(piece.commits[0].subject, _MAX_TITLE))
+        yield from ("", f"### {title} ({', '.join(ids[:_MAX_COMMITS_NAMED])}{more})", "")
+        yield from map(_item, piece.reasons)
+    if not summary.pieces:
+        yield from ("", "No reasons are recorded beyond the commit messages.")
+    if summary.dropped:
+        yield from ("", "### Tried and dropped", "")
+    yield from map(_item, summary.dropped)
+    if summary.earlier:
+        yield from ("", "### Earlier decisions whose code changes here", "")
+    for point in summary.earlier:
+        credit = filter(None, [short_name(point.memory.author), day(point.memory.created_at)])
+        yield _item(point, f" ({escape(', '.join(credit))})")
+    silent, total = summary.without_conversation, counted(summary.commits, "commit")
+    if silent:
+        yield from (
+            "",
+            f"{silent:,} of {total} {'has' if silent == 1 else 'have'} no conversation.",
+        )
+    else:
+        yield from (
+            "",
+            "Every commit has a conversation." if summary.commits else "There are no commits.",
+        )
+
+
+def _item(point: "Point", credit: str = "") -> str:
+    place = f"**{escape(point.place)}:** " if point.place not in point.text else ""
+    return f"- {place}{escape(point.text)}{credit} `{point.memory.id[:SHORT_ID]}`"
