@@ -1,6 +1,7 @@
 """Sharing is not forgotten, and what would be shared can be checked."""
 
 import json
+import re
 
 from tests.support.code import RETRY
 from tests.support.team import add_lines, remember, texts, tip
@@ -36,6 +37,10 @@ def test_one_command_shares_now_and_from_then_on(team, alice):
     assert texts(team.remote) == {"Ours."}
 
 
+def words_of(text):
+    return set(re.findall(r"\w+", text.casefold()))
+
+
 def strings(value, name=""):
     if isinstance(value, dict):
         return [found for key, item in value.items() for found in strings(item, key)]
@@ -69,7 +74,8 @@ def test_a_dry_run_shows_every_word_under_its_commit(alice):
     digests = {"id", "commit", "fingerprint", "added", "removed", "at", "created_at"}
     ours = {"kind", "type", "basis", "distiller", "room_type", "source", "how"}
     assert ("mood", "wistful") in words
-    assert not [text for name, text in words if name not in digests | ours and text not in shown]
+    leaving = " ".join(text for name, text in words if name not in digests | ours)
+    assert {"nightly", "outage"} <= words_of(leaving) <= words_of(shown)
 
 
 def test_an_empty_answer_on_a_teammates_new_commit_hints_at_sync(alice, bob):

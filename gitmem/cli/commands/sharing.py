@@ -133,7 +133,7 @@ def _preview_lines(group: "CommitPreview") -> Iterator[str]:
 
 
 def _memory_preview(id: str, words: list["Words"]) -> Iterator[str]:
-    """Yield each text of a memory in full, once. Names share a line."""
+    """Yield each sentence and name of a memory, once. Names share a line."""
     rows: dict[str, list[str]] = {}
     for kind, field, text in words:
         label = _LABELS.get((kind, field)) or _LABELS.get(field) or field or kind
@@ -144,14 +144,29 @@ def _memory_preview(id: str, words: list["Words"]) -> Iterator[str]:
     title = f"id {id[:SHORT_ID]}" if id else "lines that this version cannot read"
     remarks = [*([] if is_new or not id else ["shared before"]), *events, *byline]
     yield join("  ", style(title, fg="cyan"), *(style(f" · {text}", dim=True) for text in remarks))
-    shown: set[str] = set()
-    for label, texts in rows.items():
-        fresh = [text for text in dict.fromkeys(texts) if text and text not in shown]
-        shown.update(fresh)
-        for text in [", ".join(fresh)] if label in _LISTS else fresh:
+    for label, texts in _without_repeats(rows).items():
+        for text in [", ".join(texts)] if label in _LISTS else texts:
             for position, line in enumerate(wrap(text, " " * _PREVIEW_INDENT)):
                 margin = f"    {'' if position else label:<{_PREVIEW_INDENT - 5}} "
                 yield join(style(margin, dim=True), line.lstrip())
+
+
+def _without_repeats(rows: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Drop the sentences that came before, and the keys of rooms whose labels spell them out."""
+    from gitmem.text.topic import sentences
+    from gitmem.text.words import slug
+
+    shown, fresh = "", {}
+    for label, texts in rows.items():
+        if label in _LISTS:
+            keys = {slug(text) for text in texts if label == "rooms" and slug(text) != text}
+            fresh[label] = [text for text in dict.fromkeys(texts) if text not in keys]
+            continue
+        for text in texts:
+            if new := " ".join(part for part in sentences(text) if part not in shown):
+                fresh.setdefault(label, []).append(new)
+                shown += f"\n{text}"
+    return fresh
 
 
 def _amount(transfer: "Transfer") -> str:
