@@ -38,12 +38,15 @@ def look_for_notes(workspace: Workspace, commit: str) -> str | None:
     """
     if not _lacks_notes(workspace, commit) or not workspace.settings.has_remote:
         return None
+    # Such a clone is told to run `init`, which fetches too.
+    if not (workspace.settings.flag("loci.enabled") or workspace.cache.has_memories()):
+        return None
     is_fetching = workspace.settings.flag("loci.autoSync") and _start_fetch(workspace)
     if not _arrived_since_fetch(workspace, commit):
         return None
     if is_fetching:
         return f"the remote is being asked for notes on {commit[:7]}; try again in a moment"
-    return f"{commit[:7]} came after your last sync, so `git loci sync` may bring its reasons"
+    return f"no notes were fetched since {commit[:7]} arrived; `git loci sync` may bring some"
 
 
 def new_commits(workspace: Workspace) -> list[str]:

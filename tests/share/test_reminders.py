@@ -91,3 +91,9 @@ def test_an_empty_answer_on_a_teammates_new_commit_hints_at_sync(alice, bob):
     assert hints("b.py") and not hints("c.py")
     alice.loci("sync")
     assert not hints("b.py")
+
+
+def test_a_clone_that_was_never_set_up_is_pointed_at_init_alone(bob):
+    bob.git("config", "user.email", "bob@example.invalid")
+    notices = bob.loci("context", "a.py:2").stderr
+    assert "git loci init" in notices and "git loci sync" not in notices
