@@ -195,15 +195,16 @@ class Selection:
                 yield Choice(memory, layer, self._freshness(memory), self._is_given_up(memory))
 
     def _is_given_up(self, memory: Memory) -> bool:
-        """Committed work is judged by its code, and the rest by what was said afterwards."""
+        """Code that is all there, or all gone, counts for more than anything said afterwards."""
+        workspace = self._workspace
         if memory.type != "exchange":
             return False
-        if memory.commits and memory.files_touched:
+        if not (memory.commits and memory.files_touched):
+            if workspace.journal.is_rewound(memory.id):
+                return True
+        elif self._freshness(memory) != "changed":
             return self._is_gone(memory)
-        workspace = self._workspace
-        return workspace.journal.is_rewound(memory.id) or lookup.was_dropped_later(
-            workspace, memory
-        )
+        return lookup.was_dropped_later(workspace, memory)
 
     def _is_gone(self, memory: Memory) -> bool:
         return self._freshness(memory) == "gone"

@@ -111,7 +111,13 @@ def for_removed_work(
 def was_dropped_later(workspace: Workspace, memory: Memory) -> bool:
     """Return whether a later warning is about the approach that a memory tells of."""
     told = Task(workspace.cache, memory.exchange_core)
-    later = (m for m in _warning_of(workspace, told.words) if m.created_at > memory.created_at)
+    files = set(memory.files_touched) if memory.commits else set()
+    later = (
+        other
+        for other in _warning_of(workspace, told.words)
+        # Only a change to its own files can have undone committed work.
+        if other.created_at > memory.created_at and (not files or files & {*other.files_touched})
+    )
     return not memory.dropped and any(
         told.covers(dropped) and not is_adopted(workspace, other, dropped)
         for other, dropped in _stored(later)

@@ -32,7 +32,7 @@ _PRIOR_RARITY = 0.1
 _MAX_WORDS_AT_ONCE = 20
 """A longer task is matched sentence by sentence, or it would hold any few words by chance."""
 _MAX_TASK = 2000
-_MOST_OF_IT, _DISTINCT_RARITY = 0.8, 0.5
+_MOST_OF_IT, _DISTINCT_RARITY = 0.7, 0.5
 _IN_ANY_TASK = word_set("ad add chang code creat file fix implement new set updat write")
 """Stems that say what to do, and not what with."""
 
@@ -52,7 +52,7 @@ class Task:
         return margin + _SESSION_WEIGHT * self._session_shares.get(memory.session, 0)
 
     def covers(self, dropped: Dropped) -> bool:
-        """Return whether the text has nearly all of a phrase that names an approach distinctly."""
+        """Return whether the text has most of a phrase that names an approach distinctly."""
         phrases = (subject_stems(self._db, phrase) for phrase in dropped.approach)
         return any(
             self._rarity(phrase & part) >= max(_MOST_OF_IT * self._rarity(phrase), _DISTINCT_RARITY)

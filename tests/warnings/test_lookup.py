@@ -114,7 +114,7 @@ def test_removed_work_is_not_offered_as_what_was_done(removed):
     assert "stale prices" in pack["warnings"][0]["text"]
     assert "Relevant:" not in pack["text"]
     _, _, given_up = removed.loci("pack", "exchange rates").stdout.partition("or given up:")
-    assert "code is gone" in given_up
+    assert "Cache exchange rates in Redis" in given_up
 
 
 def test_a_warning_ends_when_its_lines_are_back(removed):
