@@ -32,8 +32,12 @@ _MAX_SHARE_OF_ANOTHER = 0.8
 
 def choose(ranker: Ranker, change: Change) -> list[Ranked]:
     """Return the best statement about a change, and up to two more that add to it."""
-    best = islice(ranker.rank(change), _MAX_CANDIDATES)
-    candidates = [entry for entry in best if _is_about(entry.statement, change)]
+    candidates: list[Ranked] = []
+    for entry in islice(ranker.rank(change), _MAX_CANDIDATES):
+        if candidates and entry.score < candidates[0].score - _MAX_SCORE_GAP - _REASON_BONUS:
+            break
+        if _is_about(entry.statement, change):
+            candidates.append(entry)
     if not candidates:
         return []
     lead = max(candidates, key=lambda e: e.score + _REASON_BONUS * e.statement.is_reason)
@@ -48,7 +52,7 @@ def choose(ranker: Ranker, change: Change) -> list[Ranked]:
         # The commit's subject adds nothing to a sentence that names the change already.
         if statement.is_title and any(cues.ACTION.match(other.text) for other in said):
             continue
-        is_connected = _connects(statement, lead.statement, change)
+        is_connected = entry is not lead and _connects(statement, lead.statement, change)
         if has_place and is_connected and adds_to(statement, said, MAX_REASON):
             chosen.append(entry)
     return chosen

@@ -128,9 +128,9 @@ def from_commit(message: str) -> tuple[Statement, ...]:
 
 
 @lru_cache(maxsize=256)
-def from_text(text: str, origin: Origin) -> tuple[Statement, ...]:
-    """Return the statements of one prompt, plan, reply or message."""
-    found = sentences(text, _MAX_SENTENCES, wrapped=origin is Origin.COMMIT)
+def from_text(text: str, origin: Origin, limit: int = _MAX_SENTENCES) -> tuple[Statement, ...]:
+    """Return the statements of one prompt, plan, reply or message, from its first sentences."""
+    found = sentences(text, limit, wrapped=origin is Origin.COMMIT)
     statements = []
     for position, sentence in enumerate(found):
         is_title = position == 0 and (
@@ -269,7 +269,8 @@ def _statement(
         text = capitalise(text)
     text = finish(shorten(text, MAX_REASON - 2))
     needed = 1 if is_title and origin is Origin.COMMIT else _MIN_SUBJECT_TERMS
-    if len(cues.subject_terms(text)) < needed or text.endswith("…"):
+    words = code_terms([text])
+    if sum(not word.isdigit() for word in words - cues.ROUTINE) < needed or text.endswith("…"):
         return None
     lower = causes.searchable(text)
     cause = causes.CAUSE.occur(lower) and not cues.is_inventory(text)
@@ -281,5 +282,4 @@ def _statement(
     is_reason = cause or problem or is_announced or is_motive
     if is_reason and causes.REASSURANCE.occur(lower):
         is_reason = cause = problem = False
-    words = code_terms([text])
     return Statement(text, words, origin, sentence, position, is_reason, cause, problem, is_title)

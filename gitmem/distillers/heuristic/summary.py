@@ -23,9 +23,9 @@ _MAX_QUESTION = 170
 _MIN_ASKED_TERMS = 2
 # In points of the ranker's score: how far a reason may lie below the best, and still be taken.
 _MAX_SCORE_GAP = 2.0
-# How much of a prompt and of the edits is read to learn what they are about.
+# How much of a prompt, the edits and an answer is read to learn what they are about.
 _OPENING_SENTENCES, _REQUEST_SENTENCES, _SAMPLED_CHARACTERS = 8, 3, 1500
-_SAMPLED_EDITS, _SAMPLED_LINES = 60, 600
+_SAMPLED_EDITS, _SAMPLED_LINES, _ANSWER_SENTENCES = 60, 400, 12
 # A commit may hold other work too. Its sentence is about this exchange if the exchange has this
 # share of its terms.
 _SHARE_OF_SUBJECT, _SHARE_OF_BODY = 0.7, 0.5
@@ -151,9 +151,8 @@ def _discussion(exchange: Exchange) -> str:
     prompt = "\n".join([user_text(exchange), *exchange.steering])
     asked = cues.subject_terms(prompt[:_SAMPLED_CHARACTERS])
     reply = exchange.replies[-1] if exchange.replies else ""
-    answers = [
-        s for s in statements.from_text(reply, Origin.SUMMARY) if s.sentence.kind != "heading"
-    ]
+    said = statements.from_text(reply, Origin.SUMMARY, _ANSWER_SENTENCES)
+    answers = [statement for statement in said if statement.sentence.kind != "heading"]
     ranked = list(Ranker(answers, fitted_weights()).rank(Change(asked, asked, asked)))
     reasons = [entry.statement for entry in ranked if entry.statement.is_reason]
     if len(asked) < _MIN_ASKED_TERMS:

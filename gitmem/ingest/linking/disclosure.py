@@ -73,8 +73,8 @@ _POINTS_BACK = re.compile(r"\b(?:it|that|this|them|those|these)\b", re.I)
 _DOCUMENT = r"\.(?:pdf|docx?|xlsx?|pptx?|od[stp]|csv|txt|rtf|pages|numbers|eml|zip)$"
 _STARTS_AS_PATH = rf"\S*/|.*{_DOCUMENT}"
 _QUOTED_NAME = re.compile(r"""(?<=[`"'“])[^\s`"'“”][^\n`"'“”]{0,120}\.\w{1,5}(?=[`"'”])""")
-_PATH = re.compile(r"(?<![\w/:.~@-])(?:~/)?[\w.][\w.@+/-]*[\w/]", re.ASCII)
-_NON_ASCII_PATH = re.compile(r"(?<![\w/:.~@-])(?:~/)?[\w.][\w.@+/-]*[\w/]")
+_PATH = re.compile(r"(?<![\w/:.~@-])(?=[\w@+~-]*[./])(?:~/)?[\w.][\w.@+/-]*[\w/]", re.ASCII)
+_NON_ASCII_PATH = re.compile(r"(?<![\w/:.~@-])(?=[\w@+~-]*[./])(?:~/)?[\w.][\w.@+/-]*[\w/]")
 # The journal has cut absolute paths to these forms. Programs name the dot-folders of a home.
 _OUTSIDE = re.compile(r"\.\.\./|~/(?!\.[\w-]+(?:/(?:settings|config|git/ignore)[\w.]*|/)?$)")
 
