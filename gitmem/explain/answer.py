@@ -42,7 +42,7 @@ _MAX_SYMBOLS_FOLLOWED = 10
 # A convention, not a measurement: the confidence that is left to an answer with a caveat.
 _CAVEAT_DISCOUNT = 0.9
 # Raise this when `reason_from_commit` changes, since its results are cached.
-_RANKER_VERSION = 2
+_RANKER_VERSION = 3
 
 Caveat = Literal["inferred", "altered"]
 """The edit is known only from a command's text; or a value was changed before the commit."""

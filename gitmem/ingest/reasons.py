@@ -89,7 +89,7 @@ class AnchorExplainer:
     def for_new(self, placed: BlobAnchor) -> BlobAnchor:
         """Return a new anchor with its reasons. After a rewrite, it may bring some along."""
         reasons = self._reasons(placed)
-        if _are_from_model(placed.anchor.reasons) and not _has_why_line(reasons):
+        if not reasons or (_are_from_model(placed.anchor.reasons) and not _has_why_line(reasons)):
             return placed
         return placed._replace(anchor=replace(placed.anchor, reasons=reasons))
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache, partial
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from gitmem.cache.cache import BlobAnchor
 from gitmem.database import transaction
+from gitmem.distillers.base import Source
 from gitmem.git.commits import Commit
-from gitmem.ingest.linking.disclosure import Disclosure, Topic
+from gitmem.ingest.linking.disclosure import RULES, Disclosure, Topic
 from gitmem.ingest.linking.drafting import memory_of, source_of
 from gitmem.ingest.linking.linker import Links
 from gitmem.ingest.reasons import AnchorExplainer, Removals
@@ -63,6 +64,8 @@ class _RecordBatch:
         self._workspace = workspace
         self._disclosure = disclosure
         self._removals = removals
+        read_session = partial(SessionWork, workspace, disclosure, gained={}, anchors={})
+        self._session = lru_cache(maxsize=16)(read_session)
         self.to_notes: list[KeyedRecord] = []
         self.to_journal: list[KeyedRecord] = []
         self.from_journal: list[KeyedRecord] = []
@@ -82,20 +85,18 @@ class _RecordBatch:
         version = known
         needs_text = has_grown or bool(gained and not keys)
         if (needs_text or anchors) and (exchange := self._workspace.journal.exchange(id)):
-            earlier = filter(None, map(self._workspace.commits.get, sorted(keys)))
-            commits = [*earlier, *gained]
+            if known and keys and known.rules < RULES:
+                # An older version may have linked it wrongly. Nothing new is written there.
+                keys -= self._wrongly_linked(exchange, keys)
+                if not (keys or gained):
+                    return
+            commits = [*filter(None, map(self._workspace.commits.get, sorted(keys))), *gained]
             source = source_of(self._workspace, exchange, commits, self._disclosure)
             if needs_text:
                 record = memory_of(self._workspace, self._disclosure, exchange, commits, source)
                 version = _next_version(record, known, next_clock(noted))
-            explainer = AnchorExplainer(
-                self._workspace, self._disclosure, self._removals, exchange, source, commits
-            )
             old = map(BlobAnchor._make, latest_anchors(noted + local) if has_grown else ())
-            anchors = [
-                *map(explainer.for_new, anchors),
-                *filter(None, map(explainer.for_noted, old)),
-            ]
+            anchors = self._with_reasons(exchange, source, commits, anchors, old)
         if version is None:
             return
         self.new += known is None
@@ -121,6 +122,29 @@ class _RecordBatch:
         elif version != known:
             self.from_journal += drafts
             self.to_journal.append(KeyedRecord("", version))
+
+    def _wrongly_linked(self, exchange: Exchange, keys: set[str]) -> set[str]:
+        """Return the commits in whose notes today's rules would not put an exchange."""
+        session = self._session(exchange.session)
+        commits = filter(None, map(self._workspace.commits.get, keys))
+        return {commit.id for commit in commits if not session.explains(exchange.id, commit)}
+
+    def _with_reasons(
+        self,
+        exchange: Exchange,
+        source: Source,
+        commits: list[Commit],
+        new: list[BlobAnchor],
+        old: Iterable[BlobAnchor],
+    ) -> list[BlobAnchor]:
+        """Return the new anchors with their reasons, and the old ones that have gained one."""
+        memory = self._workspace.cache.get(exchange.id)
+        if memory and memory.is_by_hand:
+            return new  # A person replaced the conversation's words, perhaps to keep them out.
+        explainer = AnchorExplainer(
+            self._workspace, self._disclosure, self._removals, exchange, source, commits
+        )
+        return [*map(explainer.for_new, new), *filter(None, map(explainer.for_noted, old))]
 
 
 def _next_version(

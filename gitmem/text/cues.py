@@ -58,7 +58,7 @@ PROCESS_TALK = opening(r"""
     i(?:['’]ll|['’]m| will| am| need| should| can| have (?:a|all|the|enough)| see| understand),
     i (?:ran|verified|checked|confirmed|tested), verified, never ?mind, summary, changes made,
     committed, pushed, ready, running, checking, waiting, looking at, task \d+, batch, pr created,
-    the file is at, need to, we(?:['’]re| are) (?:already |now )?on, we['’]ll,
+    working tree, the file is at, need to, we(?:['’]re| are) (?:already |now )?on, we['’]ll,
     (?:all|both|everything|the)\b.{0,40} (?:pass(?:es|ed|ing)?|green|done)(?=\W*$|[,:]| and| \(),
     (?:all|everything|the)\b.{0,40} (?:clean|completed?)(?=\W*$|[,:]),
     (?:\S+ ){0,2}(?:tests?|lint\w*|build|ci)\b.{0,25} (?:pass(?:es|ed|ing)?|clean|succeed\w+),

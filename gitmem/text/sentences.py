@@ -29,6 +29,7 @@ _MAX_SHARE_OF_SIGNS = 0.22
 # The structure of a text.
 _BLOCK = re.compile(r"```.*?(?:```|\Z)|<thinking>.*?</thinking>|<!--.*?-->", re.DOTALL)
 _SOFT_BREAK = re.compile(r"(?<=[^\s|])[ \t]*\n[ \t]*(?![-*•] |\d+[.)] |#+ |\|)(?=\S)")
+_BROKEN_WORD = re.compile(r"(?<=\w)-\n[ \t]*(?=\w)")
 _HEADING_LINE = re.compile(r"^#+ .*", re.MULTILINE)
 _QUOTATION = re.compile(r'(?<!\S)"([A-Z][^"]*)(?:"|\Z)')
 _BULLET = re.compile(r"(?:[-*•+>]\s+(?:\[[ x]\]\s+)?)+")
@@ -96,7 +97,7 @@ def sentences(text: str, limit: int | None = None, *, wrapped: bool = False) -> 
     """
     text = _BLOCK.sub("\n", text)
     if wrapped:
-        text = _SOFT_BREAK.sub(" ", _HEADING_LINE.sub("\\g<0>\n", text))
+        text = _SOFT_BREAK.sub(" ", _BROKEN_WORD.sub("-", _HEADING_LINE.sub("\\g<0>\n", text)))
     return list(islice(_sentences(text), limit))
 
 

@@ -213,3 +213,25 @@ def test_an_upgrade_reads_the_transcript_again(project):
     project.commit()
     project.loci("index", "--rebuild")
     assert reason(project, "bill.py", 2).text == WHY_CENTS
+
+
+def test_nothing_new_is_noted_of_a_memory_that_an_older_version_linked_wrongly(project):
+    session = project.session().turn("Plan my trip, because the visa expires.", "Go in May.")
+    project.loci("index")
+    commit = project.commit("Add billing", {"bill.py": INVOICE})
+    with Workspace(project.root) as workspace:
+        (memory,) = workspace.cache.newest()
+        workspace.notes.add(
+            [record._replace(key=commit) for record in workspace.cache.records(memory.id)], "Link"
+        )
+    session.say("The embassy is slow because it checks each passport by hand.")
+    project.loci("index")
+    assert "embassy" not in project.git("log", "-p", "refs/notes/loci")
+
+
+def test_a_corrected_memory_gains_no_reasons_from_its_conversation(project):
+    session = project.session().turn("Add an invoice total.", files={"bill.py": INVOICE})
+    project.commit()
+    project.loci("edit", anchors(project, "bill.py")[0].id, "Totals follow the tax rules.")
+    session.say(WHY_CENTS)
+    assert "twice" not in reason(project, "bill.py", 2).text

@@ -53,6 +53,10 @@ def test_wrapped_lines_are_joined_but_not_to_a_heading():
     assert texts(message, wrapped=True) == ["Context", "The pool is full after a deploy."]
 
 
+def test_a_word_that_was_wrapped_at_its_hyphen_is_whole_again():
+    assert texts("Keep it backward-\ncompatible.", wrapped=True) == ["Keep it backward-compatible."]
+
+
 def test_a_long_sentence_loses_asides_and_then_clauses():
     text = "The cache (which is old) drops entries too early, and nobody is told about it"
     assert shorten(text, 45) == "The cache drops entries too early"
