@@ -480,17 +480,18 @@ def _without_repeats(answers: Iterable[Answer], shown: Answer | None = None) -> 
     said = f"{shown.text} {shown.part_of}" if shown else ""
     for answer in answers:
         opening = answer.text.partition(". ")[0]
-        if not (_repeats(answer.text, said) or opening in said):
+        if not (is_repeat(answer.text, said) or opening in said):
             said += f" {answer.text}"
             yield answer
 
 
 def _beyond(text: str, said: str) -> str:
     """Return the sentences of a text that are no repeats."""
-    return " ".join(part for part in re.split(r"(?<=[.。]) ", text) if not _repeats(part, said))
+    return " ".join(part for part in re.split(r"(?<=[.。]) ", text) if not is_repeat(part, said))
 
 
-def _repeats(text: str, said: str) -> bool:
+def is_repeat(text: str, said: str) -> bool:
+    """Return whether a text adds little to what was already said."""
     return text in said or share(_words(text), _words(said)) >= _REPEATED_SHARE
 
 

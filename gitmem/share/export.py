@@ -1,5 +1,6 @@
 """Writing the memories out: to keep or move as JSON, or to read as Markdown or a web page."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
@@ -8,11 +9,14 @@ from msgspec.structs import replace
 
 from gitmem.cache.filters import Filters
 from gitmem.errors import LociError
+from gitmem.explain.answer import is_repeat
 from gitmem.explain.results import newest_commits_first
 from gitmem.git.notes import MAX_NOTE_BYTES
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory, valid_utf8
 from gitmem.share.formats import archive, document, page
+from gitmem.share.formats.item import CodeReason, Item
+from gitmem.warnings.lookup import of_memories
 from gitmem.workspace import Workspace
 
 Format = Literal["json", "markdown", "html"]
@@ -30,10 +34,11 @@ def export(workspace: Workspace, format: Format, *, private: bool = False) -> Ex
     if format == "json":
         count = workspace.cache.count(Filters(local=None if private else False, statuses=()))
         return Export(content=archive.write(_entries(workspace, private)), memories=count)
-    memories, title = _readable(workspace, private), _title(workspace)
+    items = [_item(workspace, memory) for memory in _readable(workspace, private)]
+    title = _title(workspace)
     if format == "markdown":
-        return Export(content=document.write(title, memories), memories=len(memories))
-    return Export(content=page.write(title, memories, _paths(workspace)), memories=len(memories))
+        return Export(content=document.write(title, items), memories=len(items))
+    return Export(content=page.write(title, items, _paths(workspace)), memories=len(items))
 
 
 def _entries(workspace: Workspace, private: bool) -> Iterator[archive.Entry]:
@@ -66,6 +71,27 @@ def _readable(workspace: Workspace, private: bool) -> list[Memory]:
         return replace(memory, **relations, status="active" if is_restored else memory.status)
 
     return list(newest_commits_first(workspace, map(without_others, chosen.values())))
+
+
+def _item(workspace: Workspace, memory: Memory) -> Item:
+    # What a person wrote or corrected is itself the reason, as it is in `context`.
+    reasons = () if memory.is_by_hand else tuple(_stated_reasons(workspace, memory))
+    return Item(memory, reasons, tuple(of_memories(workspace, [memory])))
+
+
+def _stated_reasons(workspace: Workspace, memory: Memory) -> Iterator[CodeReason]:
+    """Yield a memory's reasons, widest first, except those that add little for their files."""
+    places: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    for _, anchor in workspace.cache.anchors_of(memory.id):
+        for reason in anchor.reasons:
+            if reason.stated:
+                places[reason.text].add((anchor.path, anchor.symbol))
+    said: dict[str, str] = defaultdict(str)
+    for text in sorted(places, key=lambda text: (-len(places[text]), min(places[text]), text)):
+        paths = {path for path, _ in places[text]}
+        if not all(is_repeat(text, said[path]) for path in paths):
+            said.update({path: f"{said[path]} {text}" for path in paths})
+            yield CodeReason(text, tuple(sorted(places[text])))
 
 
 def _title(workspace: Workspace) -> str:

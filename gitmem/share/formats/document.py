@@ -5,23 +5,25 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from gitmem.model import Memory
+from gitmem.share.formats.item import CodeReason, Item
 from gitmem.store.records import UNDATED
 from gitmem.text.markdown import escape
 
 _SECTIONS = {"decision": "Decisions", "gotcha": "Gotchas", "runbook": "Runbooks", "note": "Notes"}
+_MAX_PLACES = 3
 
 
-def write(title: str, memories: Sequence[Memory]) -> str:
-    """Return the document for `memories`, which come newest first."""
+def write(title: str, items: Sequence[Item]) -> str:
+    """Return the document for `items`, which come newest first."""
     lines = [f"# Memories of {escape(title)}"]
     for type, heading in _SECTIONS.items():
-        chosen = [memory for memory in memories if memory.type == type]
-        lines += _section(f"## {heading}", sorted(chosen, key=lambda memory: not memory.pinned))
-    if captured := [memory for memory in memories if memory.type not in _SECTIONS]:
+        chosen = [item for item in items if item.memory.type == type]
+        lines += _section(f"## {heading}", sorted(chosen, key=lambda item: not item.memory.pinned))
+    if captured := [item for item in items if item.memory.type not in _SECTIONS]:
         lines += ["", "## From sessions"]
-        for day, of_day in groupby(captured, _day):
+        for day, of_day in groupby(captured, lambda item: _day(item.memory)):
             lines += _section(f"### {day}", list(of_day))
-    if not memories:
+    if not items:
         lines += ["", "There are none yet."]
     return "\n".join(lines) + "\n"
 
@@ -30,13 +32,18 @@ def _day(memory: Memory) -> str:
     return "undated" if memory.created_at == UNDATED else memory.created_at[:10]
 
 
-def _section(heading: str, memories: list[Memory]) -> list[str]:
-    items = [line for memory in memories for line in _item(memory)]
-    return ["", heading, "", *items] if items else []
+def _section(heading: str, items: list[Item]) -> list[str]:
+    lines = [line for item in items for line in _item_lines(item)]
+    return ["", heading, "", *lines] if lines else []
 
 
-def _item(memory: Memory) -> Iterator[str]:
+def _item_lines(item: Item) -> Iterator[str]:
+    memory = item.memory
     yield f"- {escape(memory.exchange_core)}"
+    for warning in item.warnings:
+        yield f"  - **Warning ({warning.how}):** {escape(warning.text)}"
+    for reason in item.reasons:
+        yield f"  - **Why** {escape(_places(reason))}: {escape(reason.text)}"
     byline = (
         *(_day(memory), memory.author, f"id {memory.id[:8]}"),
         f"commit {memory.commits[0][:7]}" if memory.commits else "",
@@ -58,6 +65,12 @@ def _item(memory: Memory) -> Iterator[str]:
     yield from (f"  - {label}{escape(value)}" for label, value in details.items() if value)
     if len(detail) > 1:
         yield from (f"  {line}" for line in _fenced(detail))
+
+
+def _places(reason: CodeReason) -> str:
+    names = list(dict.fromkeys(symbol or path for path, symbol in reason.places))
+    more = f" and {len(names) - _MAX_PLACES} more" if len(names) > _MAX_PLACES else ""
+    return ", ".join(names[:_MAX_PLACES]) + more
 
 
 def _fenced(lines: list[str]) -> list[str]:

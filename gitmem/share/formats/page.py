@@ -9,7 +9,7 @@ from string import Template
 
 import msgspec
 
-from gitmem.model import Memory
+from gitmem.share.formats.item import Item
 from gitmem.store.records import UNDATED
 from gitmem.text.controls import escape_controls
 
@@ -22,9 +22,9 @@ _COPIED_FIELDS = (
 )
 
 
-def write(title: str, memories: Sequence[Memory], paths: Sequence[str]) -> str:
-    """Return the page. `memories` come newest first, and `paths` are the files at HEAD."""
-    data = {"memories": list(map(_page_data, memories)), "paths": paths}
+def write(title: str, items: Sequence[Item], paths: Sequence[str]) -> str:
+    """Return the page. `items` come newest first, and `paths` are the files at HEAD."""
+    data = {"memories": list(map(_page_data, items)), "paths": paths}
     style = _read_asset("page.css")
     script = "\n".join(_read_asset(f"{name}.js") for name in _SCRIPTS)
     return Template(_read_asset("page.html")).substitute(
@@ -38,11 +38,14 @@ def write(title: str, memories: Sequence[Memory], paths: Sequence[str]) -> str:
     )
 
 
-def _page_data(memory: Memory) -> dict[str, object]:
+def _page_data(item: Item) -> dict[str, object]:
     """Return the parts of a memory that the page shows."""
+    memory = item.memory
     return {name: getattr(memory, name) for name in _COPIED_FIELDS} | {
         "date": "" if memory.created_at == UNDATED else memory.created_at[:10],
         "rooms": [(room.room_key, room.room_type) for room in memory.rooms],
+        "reasons": item.reasons,
+        "warnings": [{"text": warning.text, "how": warning.how} for warning in item.warnings],
     }
 
 

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from tests.share.formats.browser import find_chromium, open_browser
-from tests.support.curating import captured, remember
+from tests.support.curating import remember
+from tests.support.reasons import CAUSES, DROPPED, write_rates
 
 pytestmark = pytest.mark.skipif(not find_chromium(), reason="no chromium on PATH")
 
@@ -13,6 +14,8 @@ MARKUP = "</script><!-- <img src=x.png onerror=\"document.title='ran'\"> **bold*
 ODD_FILE = "src/<b>odd.py"
 MANY_FILES = [f"lib/part{number % 3}/module{number}.py" for number in range(70)]
 FILLERS = 90
+CAPTURED = FILLERS + 2
+ALL = CAPTURED + 7
 PHONE = (360, 740)
 
 
@@ -20,7 +23,7 @@ def write_every_kind(project):
     """Write a memory of each kind and state, and enough others to fill several pages."""
     files = dict.fromkeys(["src/net.py", ODD_FILE, *MANY_FILES], "x = 1\n")
     commit = project.commit("Start", files)
-    captured(project)
+    write_rates(project)
     remember(project, MARKUP, "--at", ODD_FILE, "--type=gotcha")
     old = remember(project, "Wait one second", "--at=src/net.py", "--type=decision")
     teammate = project.clone(project.root.parent / "teammate")
@@ -128,8 +131,23 @@ def test_each_kind_and_state_is_marked_and_can_be_chosen(page):
         assert page.texts(".byline b").count(key.partition("=")[2]) == len(texts)
         page.click(chip(key))
     page.click(chip("type=exchange"))
-    assert page.texts("#count") == [f"{FILLERS + 2} of {FILLERS + 9} memories"]
+    assert page.texts("#count") == [f"{CAPTURED} of {ALL} memories"]
     assert search(page, "proposed") == []
+
+
+def test_reasons_and_warnings_are_shown_and_found(page):
+    assert len(search(page, "rates.py ledger")) == 1
+    assert page.texts("article > .reason code")[0] == "round_rate"
+    assert page.texts("article > .reason mark") == ["ledger"]
+    reasons = " ".join(page.texts(".reason p"))
+    assert all(cause in reasons for cause in CAUSES.values())
+    assert len(page.texts("details .reason")) == 1
+    assert page.texts(".reason p b") == []
+
+    page.click("#filters .link")
+    page.click(chip("state=warning"))
+    assert page.texts(".warning b") == ["Tried, and failed"]
+    assert DROPPED in page.texts(".warning p")[0]
 
 
 def test_an_undated_memory_does_not_stretch_the_timeline(page):
@@ -145,7 +163,7 @@ def test_search_finds_what_is_shown_however_it_is_typed(page):
     assert search(page, "“path fast”") == []
     assert search(page, "change") == []
     assert page.texts("#memories") == ["No memory matches."]
-    assert len(search(page, "add")) == 1  # The client's memory, and not the ids.
+    assert not any("Filler" in text for text in search(page, "add"))  # As their ids begin.
     assert search(page, f"add{7:013x}") == ["Filler 7"]
 
 
@@ -155,7 +173,7 @@ def test_back_and_forward_step_through_the_choices(page):
     page.click(chip("state=conflict"))
     assert page.value("location.hash") == "#q=wait&state=conflict"
     page.click("#filters .link")
-    assert page.texts("#count") == [f"{FILLERS + 9} memories"]
+    assert page.texts("#count") == [f"{ALL} memories"]
 
     def view():
         return page.value("search.value"), page.texts("#filters .chip"), len(page.texts(".core"))
@@ -245,7 +263,7 @@ def test_every_file_has_a_name_and_a_tab_stop_in_its_folder(page):
             if path not in reached and name.endswith("/"):
                 waiting.append(path)
             reached.add(path)
-    assert reached >= {*MANY_FILES, ODD_FILE, "src/net.py", "client.py"}
+    assert reached >= {*MANY_FILES, ODD_FILE, "src/net.py", "rates.py"}
 
 
 def test_on_a_phone_the_map_and_the_list_begin_on_the_first_screen(page, url):

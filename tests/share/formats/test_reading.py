@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.reasons import DROPPED, write_rates
+
 MARKUP = "</script><!-- <img src=x.png onerror=\"document.title='ran'\"> **bold** [a](b) $data &lt;"
 ODD_FILE = "src/<b>odd.py"
 
@@ -24,6 +26,18 @@ def test_markdown_keeps_text_as_text(project, memories):
     assert r"- \</script\>\<!-- \<img" in text
     assert r"\*\*bold\*\* \[a\](b) \$data \&lt;" in text
     assert r"Files: src/\<b\>odd.py" in text
+
+
+def test_markdown_has_reasons_and_warnings_in_a_clone_too(project, tmp_path):
+    write_rates(project)
+    copy = project.clone(tmp_path / "copy", notes=False)
+    copy.loci("import", "-", stdin=project.loci("export").stdout)
+    for repository in (project, copy):
+        lines = repository.loci("export", "--format", "markdown").stdout.splitlines()
+        (why,) = (line for line in lines if line.startswith("  - **Why** fetch_rates: "))
+        assert r"\<b\>bank\</b\> hangs at midnight" in why
+        (warning,) = (line for line in lines if line.startswith("  - **Warning (failed):** "))
+        assert DROPPED in warning
 
 
 def test_markdown_keeps_the_lines_of_a_runbook(project):

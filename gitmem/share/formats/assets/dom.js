@@ -33,7 +33,9 @@ function keepingFocus(redraw) {
 }
 
 const formatNumber = (count) => count.toLocaleString("en");
-const countMemories = (count) => `${formatNumber(count)} ${count === 1 ? "memory" : "memories"}`;
+const counted = (count, one, many) => `${formatNumber(count)} ${count === 1 ? one : many}`;
+const countMemories = (count) => counted(count, "memory", "memories");
+const fileName = (path) => path.split("/").at(-1);
 
 /** Return a map from each key to the number of items that have it. */
 function countBy(items, keysOf) {

@@ -1,6 +1,14 @@
 // The list of memories: a card for each, drawn a page at a time.
 
 const PAGE_SIZE = 40;
+const REASONS_ON_CARD = 2; // The others are in its details.
+const PLACES_NAMED = 3;
+const WARNING_LABELS = {
+  declined: "Declined",
+  failed: "Tried, and failed",
+  removed: "Removed later",
+  rule: "Standing rule",
+};
 const SHORT_COMMIT = 7;
 const SHORT_ID = 8;
 
@@ -38,19 +46,53 @@ class MemoryList {
   }
 
   #card(memory) {
+    const reasons = this.#ranked(memory.reasons);
     const card = element(
       "article",
       "",
       element("p", "core", ...this.#query.highlight(memory.exchange_core)),
-      this.#details(memory),
+      ...memory.warnings.map(({ how, text }) => this.#remark("warning", WARNING_LABELS[how], text)),
+      ...reasons.slice(0, REASONS_ON_CARD).map((reason) => this.#reason(reason)),
+      this.#details(memory, reasons.slice(REASONS_ON_CARD)),
     );
     card.classList.toggle("curated", memory.type !== "exchange");
     card.classList.toggle("retired", memory.status !== "active");
     return card;
   }
 
-  #details(memory) {
-    const details = element("details", "", this.#byline(memory), this.#fields(memory));
+  /** Return the reasons with those first that are about the chosen path, or match the search. */
+  #ranked(reasons) {
+    const rank = ({ text, places }) =>
+      2 * places.some((place) => this.#isChosen(place)) + this.#query.touches(text);
+    return reasons.toSorted((a, b) => rank(b) - rank(a));
+  }
+
+  #isChosen([path]) {
+    return withFolders(path).includes(this.filters.get("path"));
+  }
+
+  #reason({ text, places }) {
+    const chosenFirst = places.toSorted((a, b) => this.#isChosen(b) - this.#isChosen(a));
+    const names = [...new Set(chosenFirst.map(([path, symbol]) => symbol || fileName(path)))];
+    const more = names.length > PLACES_NAMED ? ` +${names.length - PLACES_NAMED}` : "";
+    const where = element("code", "", names.slice(0, PLACES_NAMED).join(", "), more);
+    where.title = places.map((place) => place.filter(Boolean).join(":")).join("\n");
+    return this.#remark("reason", "Why", text, where);
+  }
+
+  #remark(className, label, text, where) {
+    const heading = element("div", "label", element("b", "", label), where);
+    return element("div", className, heading, element("p", "", ...this.#query.highlight(text)));
+  }
+
+  #details(memory, otherReasons) {
+    const details = element(
+      "details",
+      "",
+      this.#byline(memory, otherReasons.length),
+      ...otherReasons.map((reason) => this.#reason(reason)),
+      this.#fields(memory),
+    );
     details.open = this.#openIds.has(memory.id);
     details.addEventListener("toggle", () => {
       if (details.open) this.#openIds.add(memory.id);
@@ -59,9 +101,9 @@ class MemoryList {
     return details;
   }
 
-  #byline(memory) {
+  #byline(memory, otherReasons) {
     const flags = [...(memory.type === "exchange" ? [] : [memory.type]), ...memory.states];
-    const [file, ...others] = memory.files_touched.map((path) => path.split("/").at(-1));
+    const [file, ...others] = memory.files_touched.map(fileName);
     const byline = element(
       "summary",
       "byline",
@@ -70,6 +112,7 @@ class MemoryList {
       memory.author && element("span", "", ...this.#query.highlight(memory.author)),
       memory.commits[0] && element("code", "", memory.commits[0].slice(0, SHORT_COMMIT)),
       file && element("code", "", file, others.length && ` +${others.length}`),
+      otherReasons && element("span", "", `+${counted(otherReasons, "reason", "reasons")}`),
     );
     byline.dataset.key = memory.id;
     return byline;

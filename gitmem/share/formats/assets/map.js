@@ -67,12 +67,14 @@ class FileMap {
     const total = ({ path }) => (path ? (this.totals.get(path) ?? 0) : this.memoryCount);
     const isSmall = view.top.files.length <= SMALL_FOLDER;
     if (!isSmall && total(node) <= OPEN_SHARE * total(view.top)) {
-      return this.#tile(node, view, `${name}/`, element("small", "", fileCount(node)));
+      const size = element("small", "", counted(node.files.length, "file", "files"));
+      return this.#tile(node, view, `${name}/`, size);
     }
     const entries = entriesOf(node).sort((a, b) => total(b) - total(a));
     const shown = isSmall ? entries : entries.slice(0, BUSIEST_SHOWN);
     const rest = entries.length - shown.length;
-    const heading = this.#tile(node, view, `${name}/`, rest && element("small", "", `${rest} more`));
+    const more = rest && element("small", "", `${rest} more`);
+    const heading = this.#tile(node, view, `${name}/`, more);
     heading.className = "heading";
     const tiles = shown.map((child) => this.#entry(child, node, view));
     return element("div", "folder", heading, ...tiles);
@@ -96,11 +98,7 @@ class FileMap {
     const crumb = (path, name) =>
       button({ key: path, className: "link", onClick: () => this.filters.set("path", path) }, name);
     const folders = folder.path ? withFolders(folder.path) : [];
-    const crumbs = folders.flatMap((path) => [" / ", crumb(path, path.split("/").at(-1))]);
+    const crumbs = folders.flatMap((path) => [" / ", crumb(path, fileName(path))]);
     byId("crumbs").replaceChildren(crumb("", "all files"), ...crumbs);
   }
-}
-
-function fileCount({ files }) {
-  return `${formatNumber(files.length)} ${files.length === 1 ? "file" : "files"}`;
 }

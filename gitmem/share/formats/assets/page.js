@@ -30,17 +30,20 @@ function prepare(memory) {
     memory.pinned && "pinned",
     memory.conflict.length && "conflict",
     memory.local && "local",
+    memory.warnings.length && "warning",
   ].filter(Boolean);
   const texts = [
     [memory.exchange_core, memory.specific_context, memory.author, memory.branch],
     [memory.type === "exchange" ? "" : memory.type],
     [memory.files_touched, memory.symbols, memory.tags, rooms, states],
+    [...memory.reasons, ...memory.warnings].map(({ text }) => text),
   ];
+  const paths = memory.reasons.flatMap(({ places }) => places.map(([path]) => path));
   return {
     ...memory,
     rooms,
     states,
-    places: new Set(memory.files_touched.flatMap(withFolders)),
+    places: new Set([...memory.files_touched, ...paths].flatMap(withFolders)),
     searchText: texts.flat(2).join("\0").normalize(),
     ids: [memory.id, ...memory.commits],
   };
