@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test e2e lint docs
+.PHONY: demo test e2e lint docs vscode
 
 demo: $(INSTALLED)
 	PATH="$(CURDIR)/$(BIN):$$PATH" git loci demo
@@ -23,6 +23,14 @@ lint: $(INSTALLED)
 
 docs: $(INSTALLED)
 	$(BIN)/python -m tests.support.reference
+
+# Packages the extension for VS Code and Cursor as dist/git-loci.vsix. Needs npm.
+vscode:
+	mkdir -p .cache/vscode dist
+	cp hooks/vscode/* LICENSE .cache/vscode
+	cd .cache/vscode && npm install --silent --no-package-lock --ignore-scripts
+	cd .cache/vscode && npx --yes @vscode/vsce@3 package --allow-missing-repository \
+		--out "$(CURDIR)/dist/git-loci.vsix"
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -46,6 +46,8 @@ class Workspace:
         self.progress = progress
         self.notices: list[str] = []
         """What the user should know about how the answer was reached."""
+        self.unsaved: dict[str, bytes] = {}
+        """What an editor has for some paths, which is read in place of the working tree's files."""
         self._open = ExitStack()
         self.repo = self._open.enter_context(closing(Repo(directory)))
         self.commits = Commits(self.repo)

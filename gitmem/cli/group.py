@@ -37,7 +37,7 @@ SECTIONS: dict[str, dict[str, str]] = {
     "Set up": dict.fromkeys(
         [
             *("init", "status", "index", "hook", "model", "distill", "doctor", "gc", "eval"),
-            *("completion", "uninstall"),
+            *("lsp", "completion", "uninstall"),
         ],
         "",
     ),
@@ -55,6 +55,7 @@ MODULES = {
     "forget": "forget",
     "sharing": "sync export import",
     "agents": "pack prime recall mcp proxy",
+    "lsp": "lsp",
     "code": "code",
     "graph": "graph",
     "setup": "init index status model doctor gc uninstall",

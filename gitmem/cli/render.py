@@ -162,10 +162,14 @@ def answer_byline(answer: "Answer", *remarks: str, commit: bool = True) -> str:
 
 def warning_lines(warning: MemoryWarning, indent: str = "  ") -> Iterator[str]:
     """Yield a warning's text, and a line that says how the approach was dropped and where."""
-    label = "standing rule" if warning.how == "rule" else f"dropped: {warning.how}"
     yield from wrap(warning.text, indent)
+    yield join(indent, warning_byline(warning))
+
+
+def warning_byline(warning: MemoryWarning) -> str:
+    label = "standing rule" if warning.how == "rule" else f"dropped: {warning.how}"
     id = style(f"id {warning.memory[:SHORT_ID]}", fg="cyan")
-    yield join(indent, join(style(label, fg="red"), id, between=" · "))
+    return join(style(label, fg="red"), id, between=" · ")
 
 
 def freshness_remark(freshness: str) -> str:

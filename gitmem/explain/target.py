@@ -124,6 +124,8 @@ def working_version(workspace: Workspace, path: str) -> FileVersion | None:
     root = workspace.repo.root
     if root is None:
         return None
+    if path in workspace.unsaved:
+        return FileVersion(workspace, path, workspace.unsaved[path])
     file = root / path
     if not os.path.isfile(file) or not file.resolve().is_relative_to(root):
         return None

@@ -1,0 +1,77 @@
+"""`lsp`: the language server, and the texts that an editor shows."""
+
+import os
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+import click
+
+from gitmem.cli.commands.history import _history_lines as history_lines
+from gitmem.cli.output import plain
+from gitmem.cli.render import (
+    answer_byline,
+    byline,
+    freshness_remark,
+    shorten,
+    warning_byline,
+)
+from gitmem.errors import LociError, how_to_install
+from gitmem.text.markdown import escape
+
+if TYPE_CHECKING:
+    from gitmem.explain.answer import Answer
+    from gitmem.explain.context import Context
+    from gitmem.explain.history import SymbolHistory
+
+_MAX_LENS_LENGTH = 90
+# An editor that git started inherits these, and they would tie every file to one repository.
+_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+
+
+@click.command("lsp")
+@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # Many clients add it.
+def lsp_command() -> None:
+    """Serve reasons to an editor, by the Language Server Protocol on stdin and stdout.
+
+    Hover gives a line's reason and warnings, and a code lens opens a symbol's history.
+    `git loci docs context` tells how to set up VS Code, Neovim and Helix.
+    """
+    if find_spec("pygls") is None:
+        raise LociError("pygls is not installed", how_to_install("lsp"))
+    from gitmem.lsp_server import Renderers, serve
+
+    for name in _REPOSITORY_VARIABLES:
+        os.environ.pop(name, None)
+    serve(Renderers(hover=_hover_text, lens=_lens_text, history=_history_text))
+
+
+def _hover_text(result: "Context", is_markdown: bool) -> str:
+    paragraphs = []
+    for label, text, source in _hover_items(result):
+        source = click.unstyle(source)
+        if is_markdown:
+            paragraphs += [f"**{label}** {escape(text)}", escape(source)]
+        else:
+            paragraphs.append(f"{label} {plain(text)}\n{source}")
+    return "\n\n".join(paragraphs)
+
+
+def _hover_items(result: "Context") -> Iterator[tuple[str, str, str]]:
+    """Yield a label, a text and a byline for the answer, and for each warning."""
+    if answer := result.answer:
+        label = "Why:" if answer.stated else "No reason is recorded. Part of:"
+        note = next((m for m in result.memories if m.id == answer.memory and m.is_by_hand), None)
+        source = byline(note, freshness_remark(note.freshness)) if note else answer_byline(answer)
+        yield label, answer.text, source
+    for warning in result.warnings:
+        yield "Warning:", warning.text, warning_byline(warning)
+
+
+def _lens_text(answer: "Answer") -> str:
+    # VS Code would draw `$(name)` as an icon.
+    return plain(shorten(f"Why: {answer.text}", _MAX_LENS_LENGTH)).replace("$(", "$ (")
+
+
+def _history_text(result: "SymbolHistory") -> str:
+    return "".join(f"{click.unstyle(line)}\n" for line in history_lines(result))

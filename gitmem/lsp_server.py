@@ -1,0 +1,220 @@
+"""The language server: a line's reason on hover, and a lens that opens a symbol's history.
+
+Each request opens a workspace of its own for the file's repository. So the server holds no lock,
+serves any number of repositories, and sees each new commit and note.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
+from importlib.metadata import version
+from operator import attrgetter
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple, TypeVar
+
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol
+from pygls.protocol.json_rpc import JsonRPCRequestMessage
+from pygls.uris import to_fs_path
+
+from gitmem.errors import LociError
+from gitmem.explain import editor
+from gitmem.explain.answer import Answer
+from gitmem.explain.context import Context
+from gitmem.explain.editor import Buffer
+from gitmem.explain.history import SymbolHistory
+from gitmem.operation import operate
+from gitmem.workspace import Workspace
+
+Result = TypeVar("Result")
+
+HISTORY_COMMAND = "git-loci.history"
+"""Its arguments are a document's URI and a line, counted from 0 as everywhere in the protocol."""
+_MALFORMED_REQUEST = "$/git-loci/malformed"
+
+_log = logging.getLogger("gitmem")
+
+
+class Renderers(NamedTuple):
+    """How results become text. The CLI provides these, so that both use the same words."""
+
+    hover: Callable[[Context, bool], str]
+    """Its second argument asks for Markdown. An empty text means no hover."""
+    lens: Callable[[Answer], str]
+    history: Callable[[SymbolHistory], str]
+
+
+def serve(render: Renderers) -> None:
+    """Answer on standard input and output until the editor leaves."""
+    with ThreadPoolExecutor(1) as hover_worker, ThreadPoolExecutor(1) as lens_worker:
+        server = _Server(render, hover_worker, lens_worker)
+        server.feature(lsp.INITIALIZE)(_initialize)
+        server.feature(lsp.SHUTDOWN)(_shutdown)
+        server.feature(lsp.TEXT_DOCUMENT_HOVER)(_hover)
+        server.feature(lsp.TEXT_DOCUMENT_CODE_LENS)(_code_lenses)
+        server.feature(_MALFORMED_REQUEST)(lambda params: None)
+        server.command(HISTORY_COMMAND)(_open_history)
+        server.start_io()
+
+
+class _Protocol(LanguageServerProtocol):
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        """Replace a malformed request by one whose answer is null. pygls would never answer it."""
+        try:
+            return super().structure_message(data)
+        except JsonRpcException:
+            if "id" not in data or "method" not in data:
+                raise
+            return JsonRPCRequestMessage(data["id"], _MALFORMED_REQUEST, self.VERSION, None)
+
+
+class _Server(LanguageServer):
+    def __init__(self, render: Renderers, hover_worker: Executor, lens_worker: Executor) -> None:
+        # Whole texts, since pygls misplaces a partial change in a file with a form feed or U+2028.
+        sync = lsp.TextDocumentSyncKind.Full
+        super().__init__("git-loci", version("git-loci"), sync, protocol_cls=_Protocol)
+        self.render = render
+        self.history_folders: list[TemporaryDirectory[str]] = []
+        # Lenses take a whole file's history, which must not delay a hover.
+        self.hover_worker = hover_worker
+        self.lens_worker = lens_worker
+        self._tips: dict[Path, editor.Tips] = {}
+
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        """Log the error. pygls would interrupt the user with it."""
+        _log.error("%s", error)
+
+    def supports(self, capability: str) -> Any:
+        """Return a client's capability by its dotted name, or None."""
+        try:
+            return attrgetter(capability)(self.client_capabilities)
+        except AttributeError:  # The client left out a group that holds it.
+            return None
+
+    def buffer(self, uri: str) -> Buffer | None:
+        """Return a document as the editor has it now, or None if it is no text file."""
+        try:
+            path = to_fs_path(uri)
+            source = self.workspace.get_text_document(uri).source
+            return Buffer(Path(path).resolve(), source) if path else None
+        except (OSError, ValueError, RuntimeError):
+            return None
+
+    async def ask(
+        self, worker: Executor, buffer: Buffer, question: Callable[[Workspace, Buffer], Result]
+    ) -> Result | None:
+        """Return the answer to a question about a buffer, or None if anything fails."""
+
+        def operation(workspace: Workspace) -> tuple[Result, Path, editor.Tips]:
+            return question(workspace, buffer), workspace.repo.git_dir, editor.tips(workspace)
+
+        try:
+            future = worker.submit(operate, buffer.file.parent, operation)
+            result, repository, tips = await asyncio.wrap_future(future)
+        except LociError as error:
+            # Such as a file outside any repository, which is no fault.
+            _log.info("%s: %s", buffer.file, error)
+            return None
+        except Exception:
+            _log.exception("cannot answer for %s", buffer.file)
+            return None
+        has_moved = self._tips.get(repository, tips) != tips
+        self._tips[repository] = tips
+        if has_moved and self.supports("workspace.code_lens.refresh_support"):
+            self.workspace_code_lens_refresh(None)
+        return result
+
+
+def _initialize(server: _Server, params: lsp.InitializeParams) -> None:
+    """Offer the history as a code action in editors that have no lenses, such as Helix."""
+    if server.supports("text_document.code_lens") is None:
+        server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION)(_code_actions)
+
+
+def _shutdown(server: _Server, params: None) -> None:
+    """Remove the history files now, since some editors kill the server before it can exit."""
+    for folder in server.history_folders:
+        folder.cleanup()
+
+
+async def _hover(server: _Server, params: lsp.HoverParams) -> lsp.Hover | None:
+    uri, line = params.text_document.uri, params.position.line
+    buffer = server.buffer(uri)
+    if buffer is None:
+        return None
+    found = await server.ask(
+        server.hover_worker, buffer, partial(editor.line_context, line=line + 1)
+    )
+    formats = server.supports("text_document.hover.content_format") or [lsp.MarkupKind.Markdown]
+    is_markdown = lsp.MarkupKind.Markdown in formats
+    text = found and server.render.hover(found, is_markdown)
+    if not text:
+        return None
+    kind = lsp.MarkupKind.Markdown if is_markdown else lsp.MarkupKind.PlainText
+    return lsp.Hover(lsp.MarkupContent(kind, text), _line_range(server, buffer, line))
+
+
+async def _code_lenses(server: _Server, params: lsp.CodeLensParams) -> list[lsp.CodeLens]:
+    uri = params.text_document.uri
+    buffer = server.buffer(uri)
+    if buffer is None:
+        return []
+    explained = await server.ask(server.lens_worker, buffer, editor.explained_symbols)
+    return [
+        lsp.CodeLens(
+            _line_range(server, buffer, symbol.start_line - 1),
+            lsp.Command(
+                server.render.lens(answer), HISTORY_COMMAND, arguments=[uri, symbol.start_line - 1]
+            ),
+        )
+        for symbol, answer in explained or ()
+    ]
+
+
+async def _code_actions(server: _Server, params: lsp.CodeActionParams) -> list[lsp.Command]:
+    uri, line = params.text_document.uri, params.range.start.line
+    buffer = server.buffer(uri)
+    if buffer is None or params.context.only:
+        return []
+    found = await server.ask(
+        server.hover_worker, buffer, partial(editor.line_context, line=line + 1)
+    )
+    if not (found and found.answer and found.answer.stated):
+        return []
+    return [lsp.Command("Show the history of this code", HISTORY_COMMAND, arguments=[uri, line])]
+
+
+async def _open_history(server: _Server, *arguments: Any) -> None:
+    """Show the history of the symbol at a line: in a file if the editor can open one."""
+    match arguments:
+        case (str(uri), int(line)) if buffer := server.buffer(uri):
+            question = partial(editor.line_history, line=line + 1)
+            history = await server.ask(server.hover_worker, buffer, question)
+        case _:
+            return
+    if history is None:
+        return
+    text = server.render.history(history)
+    if not server.supports("window.show_document.support"):
+        server.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Info, text))
+        return
+    # A new folder each time, or the editor would show the text that it has already loaded.
+    folder = TemporaryDirectory(prefix="git-loci-")
+    server.history_folders.append(folder)
+    file = Path(folder.name, "history.txt")
+    file.write_text(text, encoding="utf-8")
+    file.chmod(0o400)
+    server.window_show_document(lsp.ShowDocumentParams(file.as_uri(), take_focus=True))
+
+
+def _line_range(server: _Server, buffer: Buffer, line: int) -> lsp.Range:
+    """Return the range of a line without its indentation, in the client's units."""
+    text = buffer.line(line + 1)
+    indentation = text[: len(text) - len(text.lstrip())]
+    units = server.workspace.position_codec.client_num_units
+    return lsp.Range(lsp.Position(line, units(indentation)), lsp.Position(line, units(text)))
