@@ -412,7 +412,7 @@ def answer_from_reason(
         date=date,
         line=line,
         symbol=symbol,
-        part_of="" if _repeats(summary, reason.text) else _within_limit(summary),
+        part_of="" if is_repeat(summary, reason.text) else _within_limit(summary),
     )
 
 

@@ -32,6 +32,8 @@ def open_editor(capabilities=FULL_SUPPORT, **process_options):
         editor.wait(
             editor.client.start_io(sys.executable, "-m", "gitmem", "lsp", **process_options)
         )
+        # A pipe that nobody reads would fill up, and stop the server.
+        log = runner.get_loop().create_task(editor.process.stderr.read())
         try:
             started = editor.request(lsp.INITIALIZE, lsp.InitializeParams(capabilities))
             editor.server_capabilities = started.capabilities
@@ -40,6 +42,8 @@ def open_editor(capabilities=FULL_SUPPORT, **process_options):
             editor.request(lsp.SHUTDOWN, None)
             editor.client.exit(None)
             editor.wait(editor.process.wait())
+            errors = editor.wait(log).decode()
+            assert "cannot answer" not in errors, errors
         finally:
             if editor.process.returncode is None:
                 editor.process.kill()

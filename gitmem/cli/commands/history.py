@@ -137,10 +137,10 @@ def history_command(target: str, rev: str | None, as_json: bool) -> None:
     """
     from gitmem.explain.history import history
 
-    run(lambda workspace: history(workspace, target, revision=rev), as_json, _history_lines)
+    run(lambda workspace: history(workspace, target, revision=rev), as_json, history_lines)
 
 
-def _history_lines(result: "SymbolHistory") -> Iterator[str]:
+def history_lines(result: "SymbolHistory") -> Iterator[str]:
     yield heading(result.path, result.symbol)
     yield ""
     place = (result.path, result.symbol.name if result.symbol else "")
@@ -207,9 +207,7 @@ def log_command(
         run(
             lambda workspace: line_log(workspace, lines[0], revisions, since=since, limit=limit),
             as_json,
-            lambda found: (
-                _history_lines(found) if found.commits else ["No commit here changed it."]
-            ),
+            lambda found: history_lines(found) if found.commits else ["No commit here changed it."],
         )
         return
     if form == "markdown" and not as_json:

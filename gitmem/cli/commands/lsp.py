@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.commands.history import _history_lines as history_lines
+from gitmem.cli.commands.history import history_lines
 from gitmem.cli.output import plain
 from gitmem.cli.render import (
     answer_byline,
