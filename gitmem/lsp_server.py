@@ -83,7 +83,8 @@ class _Server(LanguageServer):
         # Lenses take a whole file's history, which must not delay a hover.
         self.hover_worker = hover_worker
         self.lens_worker = lens_worker
-        self._tips: dict[Path, editor.Tips] = {}
+        self.line_contexts = editor.LineContexts()
+        self._states: dict[Path, editor.State] = {}
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         """Log the error. pygls would interrupt the user with it."""
@@ -110,12 +111,12 @@ class _Server(LanguageServer):
     ) -> Result | None:
         """Return the answer to a question about a buffer, or None if anything fails."""
 
-        def operation(workspace: Workspace) -> tuple[Result, Path, editor.Tips]:
-            return question(workspace, buffer), workspace.repo.git_dir, editor.tips(workspace)
+        def operation(workspace: Workspace) -> tuple[Result, Path, editor.State]:
+            return question(workspace, buffer), workspace.repo.git_dir, editor.read_state(workspace)
 
         try:
             future = worker.submit(operate, buffer.file.parent, operation)
-            result, repository, tips = await asyncio.wrap_future(future)
+            result, repository, state = await asyncio.wrap_future(future)
         except LociError as error:
             # Such as a file outside any repository, which is no fault.
             _log.info("%s: %s", buffer.file, error)
@@ -123,8 +124,9 @@ class _Server(LanguageServer):
         except Exception:
             _log.exception("cannot answer for %s", buffer.file)
             return None
-        has_moved = self._tips.get(repository, tips) != tips
-        self._tips[repository] = tips
+        # A commit or a sync changes the lenses of files that nobody has edited.
+        has_moved = self._states.get(repository, state) != state
+        self._states[repository] = state
         if has_moved and self.supports("workspace.code_lens.refresh_support"):
             self.workspace_code_lens_refresh(None)
         return result
@@ -148,7 +150,7 @@ async def _hover(server: _Server, params: lsp.HoverParams) -> lsp.Hover | None:
     if buffer is None:
         return None
     found = await server.ask(
-        server.hover_worker, buffer, partial(editor.line_context, line=line + 1)
+        server.hover_worker, buffer, partial(server.line_contexts.get, line=line + 1)
     )
     formats = server.supports("text_document.hover.content_format") or [lsp.MarkupKind.Markdown]
     is_markdown = lsp.MarkupKind.Markdown in formats
@@ -182,7 +184,7 @@ async def _code_actions(server: _Server, params: lsp.CodeActionParams) -> list[l
     if buffer is None or params.context.only:
         return []
     found = await server.ask(
-        server.hover_worker, buffer, partial(editor.line_context, line=line + 1)
+        server.hover_worker, buffer, partial(server.line_contexts.get, line=line + 1)
     )
     if not (found and found.answer and found.answer.stated):
         return []

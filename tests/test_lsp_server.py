@@ -142,8 +142,21 @@ def test_it_sees_new_commits_and_holds_no_lock(project, file, editor):
     project.commit("Add ping")
     assert editor.lens_refreshes == []
     assert why in editor.hover_text(file, 11)
-    assert len(editor.lens_refreshes) == 1
+    assert editor.lens_refreshes
     assert len(editor.lenses(file)) == 2
+
+
+def test_a_repeated_hover_sees_each_kind_of_change(project, file, editor):
+    assert REASON in editor.hover_text(file, 2)
+    private = remember(project, "Three is the vendor's limit", "--at", "client.py:2", "--private")
+    assert "vendor" in editor.hover_text(file, 2)
+    project.loci("prune", private, "--apply")
+    assert REASON in editor.hover_text(file, 2)
+    project.loci("forget", project.json("context", "client.py:2")["answer"]["memory"])
+    assert REASON not in editor.hover_text(file, 2)
+    assert "More" in editor.hover_text(file, 7)
+    project.git("commit", "--amend", "-m", "Close sessions")
+    assert "Close sessions" in editor.hover_text(file, 7)
 
 
 def test_bad_requests_get_empty_answers(project, file, editor, tmp_path):

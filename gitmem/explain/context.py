@@ -128,6 +128,7 @@ def explain(
     full: bool = False,
     widen: bool = True,
     brief: bool = False,
+    with_others: bool = True,
     as_of: float | None = None,
 ) -> Context:
     pick = _Picker(workspace, branch, target.view.revision, limit, as_of)
@@ -154,7 +155,7 @@ def explain(
         path=target.path,
         symbol=symbol_place(target),
         answer=answer,
-        other_reasons=tuple(answers.others(answer, room)),
+        other_reasons=tuple(answers.others(answer, room)) if with_others else (),
         warnings=() if branch or as_of else _warnings(workspace, target, reasons, answer),
         quotes=quotes_behind(workspace, answer) if answer and full else (),
         memories=reasons,

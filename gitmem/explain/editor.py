@@ -11,10 +11,12 @@ from msgspec.structs import replace
 from gitmem.explain.answer import Answer, Answers
 from gitmem.explain.context import Context, explain
 from gitmem.explain.history import SymbolHistory, history
-from gitmem.explain.target import resolve_target, working_version
+from gitmem.explain.target import Target, resolve_target, working_version
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Symbol
 from gitmem.workspace import Workspace
+
+_MAX_KEPT = 1000
 
 
 class Buffer:
@@ -33,32 +35,59 @@ class Buffer:
         return self.text.split("\n")
 
 
-class Tips(NamedTuple):
-    """The commits on which every answer depends."""
+class State(NamedTuple):
+    """What the answers in a working tree depend on, apart from the files. It is cheap to read."""
 
     head: str | None
     notes: str | None
+    journal: tuple[str, int]
+    is_shallow: bool
 
 
-def tips(workspace: Workspace) -> Tips:
-    return Tips(workspace.repo.find_commit("HEAD"), workspace.notes.tree().tip)
+def read_state(workspace: Workspace) -> State:
+    repo, notes = workspace.repo, workspace.notes.tree()
+    return State(repo.find_commit("HEAD"), notes.tip, workspace.journal.version(), repo.shallow)
 
 
-def line_context(workspace: Workspace, buffer: Buffer, line: int) -> Context | None:
-    """Return what `context` says of a line itself, or None for an empty line.
+class LineContexts:
+    """Answers about single lines, each kept for as long as its buffer and `State` stay the same.
 
-    The mouse rests on many lines by chance, so this does not count as a use of the memories.
+    The mouse rests on many lines by chance, so asking does not count as a use of the memories.
     """
-    if not buffer.line(line).strip():
-        return None
-    _use_buffer(workspace, buffer)
-    target = resolve_target(workspace, f"{buffer.file.name}:{line}")
-    is_new = target.view.committed_line(line) is None
-    if is_new:
-        catch_up(workspace, even_without_commits=True)
-    found = explain(workspace, target, widen=False)
-    # Of a line that the user has just typed, the commit of the code around it tells nothing.
-    if is_new and found.answer and found.answer.commit and not found.answer.stated:
+
+    def __init__(self) -> None:
+        self._kept: dict[tuple[Path, int, int, State], Context] = {}
+
+    def get(self, workspace: Workspace, buffer: Buffer, line: int) -> Context | None:
+        """Return the answer and the warnings that `context` gives; None for an empty line."""
+        if not buffer.line(line).strip():
+            return None
+        key = (buffer.file, hash(buffer.text), line, read_state(workspace))
+        if key in self._kept:
+            return self._kept[key]
+        _use_buffer(workspace, buffer)
+        target = resolve_target(workspace, f"{buffer.file.name}:{line}")
+        if target.view.committed_line(line) is None:
+            return _explain_uncommitted(workspace, target)
+        found = _explain(workspace, target)
+        # A notice says that something was missing, such as an import that is still running.
+        if not workspace.notices:
+            self._kept[key] = found
+        if len(self._kept) > _MAX_KEPT:
+            del self._kept[next(iter(self._kept))]
+        return found
+
+
+def _explain(workspace: Workspace, target: Target) -> Context:
+    return explain(workspace, target, widen=False, brief=True, with_others=False)
+
+
+def _explain_uncommitted(workspace: Workspace, target: Target) -> Context:
+    """Explain a line that an agent may have just written, or else the user."""
+    catch_up(workspace, even_without_commits=True)
+    found = _explain(workspace, target)
+    # The commit of the code around it tells nothing about such a line.
+    if found.answer and found.answer.commit and not found.answer.stated:
         return replace(found, answer=None)
     return found
 
