@@ -6,7 +6,7 @@ a basis form a group, and only the groups that are shown are turned into text.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from itertools import islice
 from math import log
@@ -19,12 +19,12 @@ from msgspec.structs import replace
 from gitmem.cache.states import States
 from gitmem.explain.authorship import Authorship
 from gitmem.explain.freshness import wrote_whole_symbol
+from gitmem.explain.messages import readable_commit, reason_in_message
 from gitmem.explain.rank import uncommitted_writers
-from gitmem.explain.target import Target, version_at
+from gitmem.explain.target import Target
 from gitmem.explain.trail import Trail
-from gitmem.fingerprint import has_words, line_hash, line_hashes
+from gitmem.fingerprint import has_words, line_hash
 from gitmem.git.commits import Commit
-from gitmem.history.model import Origin, Step
 from gitmem.model import MAX_REASON, ChangeReason, Memory, iso_time
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.text.words import STOP_WORDS, share
@@ -41,8 +41,6 @@ _MAX_MESSAGES_TRIED = 3
 _MAX_SYMBOLS_FOLLOWED = 10
 # A convention, not a measurement: the confidence that is left to an answer with a caveat.
 _CAVEAT_DISCOUNT = 0.9
-# Raise this when `reason_from_commit` changes, since its results are cached.
-_RANKER_VERSION = 3
 
 Caveat = Literal["inferred", "altered"]
 """The edit is known only from a command's text; or a value was changed before the commit."""
@@ -120,6 +118,8 @@ class Answers:
         """Return the answer for the whole target; None if neither memory nor history has one."""
         if self._target.is_whole_file:
             return self._for_file()
+        if not self._target.lines and (note := self._symbol_note()):
+            return note
         if groups := self._asked:
             basis = max(groups, key=lambda basis: self._importance(basis, groups[basis]))
             answer = self._answer(basis, groups[basis])
@@ -209,7 +209,7 @@ class Answers:
         steps = self._trail.history.steps
         is_origin = not self._target.lines and bool(steps) and basis.commit == steps[-1].commit
         confidence = basis.reason.confidence if basis.reason else 0
-        return basis.is_by_hand, is_origin, basis.is_stated, len(lines) * (1 + confidence)
+        return is_origin, basis.is_by_hand, basis.is_stated, len(lines) * (1 + confidence)
 
     def _for_file(self) -> Answer | None:
         """Return a note on the file, a reason for most of it, or the work that wrote the most."""
@@ -341,51 +341,9 @@ def answer_for(workspace: Workspace, target: Target) -> Answer | None:
     return Answers(workspace, target).best()
 
 
-def answer_for_step(
-    workspace: Workspace, states: States, step: Step, before: Step | None, anchors: Sequence[Anchor]
-) -> Answer | None:
-    """Return the stated reason for what one commit did to some code, given its anchors there."""
-    commit = readable_commit(workspace, step.commit)
-    found = []
-    for anchor in anchors:
-        for memory in states.standing_for(anchor.id)[:1]:
-            if memory.is_by_hand:
-                return answer_from_memory(memory, step.start_line, step.name, step.commit)
-            found += [
-                (r, memory) for r in anchor.reasons if memory.id == anchor.id and _is_in(r, step)
-            ]
-    if found:
-        reason, memory = max(found, key=lambda pair: pair[0].confidence)
-        answer = answer_from_reason(reason, memory, commit, step.start_line, step.name)
-        return answer if answer.stated else None
-    if commit is None or commit.message == commit.subject:
-        return None
-    line = _changed_line(workspace, step, before)
-    told = reason_in_message(workspace, Origin(step.commit, step.path, line))
-    return answer_from_reason(told, None, commit, line, step.name) if told and told.stated else None
-
-
 def _caveats(anchor: Anchor) -> tuple[Caveat, ...]:
     flags: dict[Caveat, bool] = {"inferred": anchor.inferred, "altered": anchor.altered}
     return tuple(caveat for caveat, applies in flags.items() if applies)
-
-
-def _is_in(reason: ChangeReason, step: Step) -> bool:
-    spans = reason.lines or [(step.lead_line, step.end_line)]
-    return any(first <= step.end_line and step.lead_line <= last for first, last in spans)
-
-
-def _changed_line(workspace: Workspace, step: Step, before: Step | None) -> int:
-    """Return the first line that a step changed."""
-
-    def code(step: Step) -> list[bytes]:
-        content = workspace.repo.objects.read(step.blob) or b""
-        return content.split(b"\n")[step.start_line - 1 : step.end_line]
-
-    old = line_hashes(code(before)) if before else frozenset()
-    lines = enumerate(code(step), step.start_line)
-    changed = (n for n, line in lines if has_words(line) and line_hash(line) not in old)
-    return next(changed, step.start_line)
 
 
 def answer_from_reason(
@@ -432,48 +390,6 @@ def answer_from_memory(memory: Memory, line: int = 0, symbol: str = "", commit: 
         line=line,
         symbol=symbol,
     )
-
-
-def reason_in_message(workspace: Workspace, origin: Origin) -> ChangeReason | None:
-    """Return what a commit's message says about a line of it. A short message is given whole."""
-
-    def choose() -> list[ChangeReason]:
-        from gitmem.distillers.heuristic import reason_from_commit
-
-        commit = readable_commit(workspace, origin.commit)
-        file = version_at(workspace, origin.commit, origin.path)
-        if commit is None or file is None:
-            return []
-        # With only a subject there is nothing to choose among, so the file need not be parsed.
-        lines, symbols = file.text_lines, file.symbols if commit.message != commit.subject else ()
-        reason = reason_from_commit(commit.message, file.path, lines, origin.line, symbols)
-        whole = _as_one_paragraph(commit.message)
-        if reason and whole:
-            reason = replace(reason, text=whole)
-        return [reason] if reason else []
-
-    key = f"message {_RANKER_VERSION} {origin.commit} {origin.line} {origin.path}"
-    return next(iter(workspace.tracker.cached(key, list[ChangeReason], choose)), None)
-
-
-def _as_one_paragraph(message: str) -> str:
-    """Return a message of plain prose on one line; empty if it is too long, or holds a list."""
-    subject, _, body = message.partition("\n")
-    if not body:
-        return subject if len(subject) <= MAX_REASON else ""
-    if re.search(r"(?m)^(?:[-*+#>|`]|\d+[.)] |[ \t]{2})", body):
-        return ""
-    text = " ".join([subject + "." * (subject[-1:] not in ".!?:…。"), *body.split()])
-    return text if len(text) <= MAX_REASON else ""
-
-
-def readable_commit(workspace: Workspace, id: str) -> Commit | None:
-    """Return a commit whose message tells of its lines. A shallow clone's first one does not."""
-    commit = workspace.commits.get(id) if id else None
-    if commit is None or not commit.subject:
-        return None
-    is_cut_off = workspace.repo.shallow and not all(map(workspace.commits.get, commit.parents))
-    return None if is_cut_off else commit
 
 
 def _without_repeats(answers: Iterable[Answer], shown: Answer | None = None) -> Iterator[Answer]:

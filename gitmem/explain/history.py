@@ -1,6 +1,7 @@
 """Lists of commits with their memories: `history` for some code, and `log` for a range."""
 
 import re
+from collections.abc import Sequence
 from itertools import zip_longest
 
 from msgspec import Struct
@@ -8,14 +9,18 @@ from msgspec.structs import replace
 
 from gitmem.cache.states import States
 from gitmem.errors import LociError, UsageError
-from gitmem.explain.answer import Answer, answer_for_step
+from gitmem.explain.answer import Answer, answer_from_memory, answer_from_reason
 from gitmem.explain.freshness import FreshnessChecker
+from gitmem.explain.messages import readable_commit, reason_in_message
 from gitmem.explain.results import CUT_OFF, SymbolPlace, offered_at, symbol_place
 from gitmem.explain.target import named, resolve_target
 from gitmem.explain.trail import AnchorFinder, history_of, link_in_memory
+from gitmem.fingerprint import has_words, line_hash, line_hashes
 from gitmem.git.commits import parse_date
+from gitmem.history.model import Origin, Step
 from gitmem.ingest.catch_up import catch_up
-from gitmem.model import Memory, iso_time
+from gitmem.model import ChangeReason, Memory, iso_time
+from gitmem.store.records import Anchor
 from gitmem.workspace import Workspace
 
 _MAX_RECOVERED = 100
@@ -70,7 +75,7 @@ def history(workspace: Workspace, target: str, *, revision: str | None = None) -
                 date=iso_time(commit.authored_at),
                 author=commit.author,
                 subject=commit.subject,
-                answer=answer_for_step(workspace, states, step, before, anchors),
+                answer=_answer_for_step(workspace, states, step, before, anchors),
                 memories=offered_at(states, commit.id, memories),
             )
         )
@@ -204,3 +209,45 @@ def _recovered(workspace: Workspace, ids: list[str]) -> dict[str, list[Memory]]:
 
 def _age(memory: Memory) -> str:
     return memory.created_at
+
+
+def _answer_for_step(
+    workspace: Workspace, states: States, step: Step, before: Step | None, anchors: Sequence[Anchor]
+) -> Answer | None:
+    """Return the stated reason for what one commit did to some code, given its anchors there."""
+    commit = readable_commit(workspace, step.commit)
+    found = []
+    for anchor in anchors:
+        for memory in states.standing_for(anchor.id)[:1]:
+            if memory.is_by_hand:
+                return answer_from_memory(memory, step.start_line, step.name, step.commit)
+            found += [
+                (r, memory) for r in anchor.reasons if memory.id == anchor.id and _is_in(r, step)
+            ]
+    if found:
+        reason, memory = max(found, key=lambda pair: pair[0].confidence)
+        answer = answer_from_reason(reason, memory, commit, step.start_line, step.name)
+        return answer if answer.stated else None
+    if commit is None or commit.message == commit.subject:
+        return None
+    line = _changed_line(workspace, step, before)
+    told = reason_in_message(workspace, Origin(step.commit, step.path, line))
+    return answer_from_reason(told, None, commit, line, step.name) if told and told.stated else None
+
+
+def _is_in(reason: ChangeReason, step: Step) -> bool:
+    spans = reason.lines or [(step.lead_line, step.end_line)]
+    return any(first <= step.end_line and step.lead_line <= last for first, last in spans)
+
+
+def _changed_line(workspace: Workspace, step: Step, before: Step | None) -> int:
+    """Return the first line that a step changed."""
+
+    def code(step: Step) -> list[bytes]:
+        content = workspace.repo.objects.read(step.blob) or b""
+        return content.split(b"\n")[step.start_line - 1 : step.end_line]
+
+    old = line_hashes(code(before)) if before else frozenset()
+    lines = enumerate(code(step), step.start_line)
+    changed = (n for n, line in lines if has_words(line) and line_hash(line) not in old)
+    return next(changed, step.start_line)

@@ -158,7 +158,7 @@ def test_a_narrow_encoding_stops_no_answer_and_json_stays_utf8(project, encoding
     call = ("-m", "gitmem", "context", "retry.py:3")
     status, text, _ = outcome(project, *call, PYTHONIOENCODING=encoding)
     assert status == 0
-    assert b"wrote this" in text
+    assert b"said by Test User" in text
     as_json = outcome(project, *call, "--json", PYTHONIOENCODING=encoding)
     assert as_json == outcome(project, *call, "--json")
     assert not as_json[1].isascii()

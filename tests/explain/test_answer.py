@@ -222,3 +222,12 @@ def test_a_value_that_was_changed_before_the_commit_is_a_caveat(project, retry):
     given = answer(project, "client.py:12")
     assert given["caveats"] == ["altered"] and given["confidence"] < 0.95
     assert "altered before the commit" in text_of(project, "context", "client.py:12")
+
+
+def test_only_a_note_on_the_whole_symbol_displaces_its_origin(project, capped):
+    project.loci("remember", "Support promised 30 seconds.", "--at", "client.py:12")
+    assert answer(project, "client.py:retry")["text"] == RETRY_REASON
+    assert "Support promised" in text_of(project, "context", "client.py:retry")
+    project.loci("remember", "Goes once the proxy is replaced.", "--at", "client.py:retry")
+    assert answer(project, "client.py:retry")["text"] == "Goes once the proxy is replaced."
+    assert answer(project, "client.py:12")["text"] == "Support promised 30 seconds."

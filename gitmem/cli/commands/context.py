@@ -1,5 +1,6 @@
 """`context`: why code is so."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -111,9 +112,10 @@ def _context_lines(result: "Context", full: bool, subject: str) -> Iterator[str]
     notes = [] if result.widened else [m for m in rest if m.is_by_hand or m.pinned]
     blocks += _section("Also noted:", [_memory_lines(note, full) for note in notes])
     where = result.symbol.name if result.symbol else "this file"
+    parts = "parts" if subject == where else "other lines"
     others = [_other_lines(other, where, full) for other in result.other_reasons]
     blocks += _section(
-        f"Reasons for other lines of {where}:", others if full or not others else [chain(*others)]
+        f"Reasons for {parts} of {where}:", others if full or not others else [chain(*others)]
     )
     if full:
         title = "Nearby, and not about this code:" if result.widened else "Conversations:"
@@ -175,4 +177,6 @@ def _subject(target: str, result: "Context") -> str:
     """Return what the question was about, as the end of a sentence."""
     if lines := line_range(target.partition(":")[2]):
         return "this line" if lines[0] == lines[1] else "these lines"
-    return result.symbol.name if result.symbol else "this file"
+    if result.symbol:
+        return result.symbol.name
+    return "this directory" if os.path.isdir(target or ".") else "this file"

@@ -1,0 +1,56 @@
+"""Reading a reason from a commit's message, for code that has no conversation behind it."""
+
+import re
+
+from msgspec.structs import replace
+
+from gitmem.explain.target import version_at
+from gitmem.git.commits import Commit
+from gitmem.history.model import Origin
+from gitmem.model import MAX_REASON, ChangeReason
+from gitmem.workspace import Workspace
+
+# Raise this when `reason_from_commit` changes, since its results are cached.
+_RANKER_VERSION = 2
+
+
+def reason_in_message(workspace: Workspace, origin: Origin) -> ChangeReason | None:
+    """Return what a commit's message says about a line of it. A short message is given whole."""
+
+    def choose() -> list[ChangeReason]:
+        from gitmem.distillers.heuristic import reason_from_commit
+
+        commit = readable_commit(workspace, origin.commit)
+        file = version_at(workspace, origin.commit, origin.path)
+        if commit is None or file is None:
+            return []
+        # With only a subject there is nothing to choose among, so the file need not be parsed.
+        lines, symbols = file.text_lines, file.symbols if commit.message != commit.subject else ()
+        reason = reason_from_commit(commit.message, file.path, lines, origin.line, symbols)
+        whole = _as_one_paragraph(commit.message)
+        if reason and whole:
+            reason = replace(reason, text=whole)
+        return [reason] if reason else []
+
+    key = f"message {_RANKER_VERSION} {origin.commit} {origin.line} {origin.path}"
+    return next(iter(workspace.tracker.cached(key, list[ChangeReason], choose)), None)
+
+
+def _as_one_paragraph(message: str) -> str:
+    """Return a message of plain prose on one line; empty if it is too long, or holds a list."""
+    subject, _, body = message.partition("\n")
+    if not body:
+        return subject if len(subject) <= MAX_REASON else ""
+    if re.search(r"(?m)^(?:[-*+#>|`]|\d+[.)] |[ \t]{2})", body):
+        return ""
+    text = " ".join([subject + "." * (subject[-1:] not in ".!?:…。"), *body.split()])
+    return text if len(text) <= MAX_REASON else ""
+
+
+def readable_commit(workspace: Workspace, id: str) -> Commit | None:
+    """Return a commit whose message tells of its lines. A shallow clone's first one does not."""
+    commit = workspace.commits.get(id) if id else None
+    if commit is None or not commit.subject:
+        return None
+    is_cut_off = workspace.repo.shallow and not all(map(workspace.commits.get, commit.parents))
+    return None if is_cut_off else commit
