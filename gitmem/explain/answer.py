@@ -148,7 +148,7 @@ class Answers:
         is_answered = self._target.lines and answer and answer.stated and answer.memory
         bases = [*stored, *islice(untold, 0 if is_answered else _MAX_MESSAGES_TRIED)]
         found = (self._answer(basis, groups[basis]) for basis in bases)
-        fresh = _without_repeats((other for other in found if other.stated), answer)
+        fresh = _without_repeats(filter(self._is_worth_listing, found), answer)
         return sorted(islice(fresh, limit), key=lambda other: other.line)
 
     def by_line(self) -> dict[int, Answer]:
@@ -273,6 +273,11 @@ class Answers:
 
         passage = passage_at(self._file.path, self._file.text_lines, line, self._file.symbols)
         return Explainer(source_of(self._workspace, exchange, ())).reason(passage)
+
+    def _is_worth_listing(self, other: Answer) -> bool:
+        """Return whether another line's answer is a reason, and more than its commit's subject."""
+        commit = self._commit(other.commit or "") if other.source == "commit" else None
+        return other.stated and not (commit and other.text.rstrip(".") in commit.subject)
 
     def _has_only_a_message(self, basis: _Basis) -> bool:
         commit = None if basis.reason or basis.is_by_hand else self._commit(basis.commit)

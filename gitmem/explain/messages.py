@@ -7,11 +7,13 @@ from msgspec.structs import replace
 from gitmem.explain.target import version_at
 from gitmem.git.commits import Commit
 from gitmem.history.model import Origin
-from gitmem.model import MAX_REASON, ChangeReason
+from gitmem.model import MAX_REASON, STATED, ChangeReason
 from gitmem.workspace import Workspace
 
+# The ranker gives at most this confidence if no sentence that it chose reads as a reason.
+_NO_REASON_CHOSEN = round(STATED / 2, 2)
 # Raise this when `reason_from_commit` changes, since its results are cached.
-_RANKER_VERSION = 2
+_RANKER_VERSION = 4
 
 
 def reason_in_message(workspace: Workspace, origin: Origin) -> ChangeReason | None:
@@ -30,6 +32,8 @@ def reason_in_message(workspace: Workspace, origin: Origin) -> ChangeReason | No
         whole = _as_one_paragraph(commit.message)
         if reason and whole:
             reason = replace(reason, text=whole)
+        elif reason and reason.confidence <= _NO_REASON_CHOSEN:
+            return []  # The subject names the work better than a stray sentence does.
         return [reason] if reason else []
 
     key = f"message {_RANKER_VERSION} {origin.commit} {origin.line} {origin.path}"
