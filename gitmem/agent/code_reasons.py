@@ -16,7 +16,7 @@ from zlib import crc32
 from gitmem.cache.cache import BlobAnchor
 from gitmem.cache.states import States
 from gitmem.fingerprint import DISTINCTIVE, has_words, squeeze
-from gitmem.model import BY_HAND, Memory
+from gitmem.model import Memory
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.workspace import Workspace
 
@@ -27,6 +27,7 @@ _NEARBY_LINES = 40
 """How far from the wanted lines an anchor's own may be, and it is still worth locating."""
 _MAX_LOCATED = 40
 """Locating an anchor reads its version of the file, so only the best few are tried."""
+_IMPORT = rb'\s*(?:import\b|from \S+ import\b|use |using |#include|(?:\w+ )?"[\w./-]+"\s*$)'
 _NEIGHBOURS = (-2, -1, 1, 2)
 
 
@@ -39,10 +40,6 @@ class CodeReason(NamedTuple):
     lines: tuple[int, int] | None
     """The first and last line that it is about now; None for the whole file."""
     is_changed: bool = False
-
-    @property
-    def is_by_hand(self) -> bool:
-        return _is_by_hand(self.memory)
 
 
 class _Candidate(NamedTuple):
@@ -103,7 +100,7 @@ class CodeReasons:
             if not is_on_file and nearby.isdisjoint(unpack_hashes(anchor.added)):
                 continue
             for memory in standing_for(anchor.id)[:1]:
-                if _is_by_hand(memory):
+                if memory.is_by_hand:
                     note = CodeReason(memory, memory.exchange_core, 1, anchor.symbol, None)
                     yield _Candidate(note, placed, anchor.lines)
                 elif memory.id == anchor.id:
@@ -124,12 +121,15 @@ class CodeReasons:
         is_moved = anchor.path != self._path
         found = [[n for line in run if (n := now.find(old, line, is_moved))] for run in worded]
         surviving = sum(map(len, found)) / (sum(map(len, worded)) or 1)
-        if surviving < _MIN_SURVIVING and (is_moved or not reason.is_by_hand):
+        if surviving < _MIN_SURVIVING and (is_moved or not reason.memory.is_by_hand):
             return None
         for lines in filter(None, found):
+            # An import is there for the sake of other lines, which have the same reason.
+            if not (reason.memory.is_by_hand or anchor.symbol) and all(map(now.is_import, lines)):
+                continue
             first, last = min(lines), max(lines)
             # Lines that were added later lie inside a note's span, but have no captured reason.
-            covered = range(first, last + 1) if reason.is_by_hand else lines
+            covered = range(first, last + 1) if reason.memory.is_by_hand else lines
             if not self._wanted.isdisjoint(covered):
                 return reason._replace(lines=(first, last), is_changed=surviving < 1)
         return None
@@ -139,13 +139,17 @@ class _Lines:
     """A file's lines without their layout."""
 
     def __init__(self, content: bytes) -> None:
-        self.texts = [squeeze(line) for line in content.split(b"\n")]
+        self._raw = content.split(b"\n")
+        self.texts = [squeeze(line) for line in self._raw]
         self._numbers: dict[bytes, list[int]] = defaultdict(list)
         for number, text in enumerate(self.texts, 1):
             self._numbers[text].append(number)
 
     def text(self, line: int) -> bytes:
         return self.texts[line - 1] if 0 < line <= len(self.texts) else b""
+
+    def is_import(self, line: int) -> bool:
+        return bool(re.match(_IMPORT, self._raw[line - 1]))
 
     def is_unique(self, text: bytes) -> bool:
         return len(self._numbers.get(text, ())) == 1
@@ -171,10 +175,6 @@ class _Lines:
         return line if old.texts == self.texts else None
 
 
-def _is_by_hand(memory: Memory) -> bool:
-    return memory.distiller == BY_HAND or memory.type != "exchange"
-
-
 def _priority(candidate: _Candidate) -> tuple[bool, bool, float, str]:
     memory = candidate.reason.memory
-    return memory.pinned, _is_by_hand(memory), candidate.reason.confidence, memory.created_at
+    return memory.pinned, memory.is_by_hand, candidate.reason.confidence, memory.created_at

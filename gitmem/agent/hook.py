@@ -22,8 +22,8 @@ from gitmem.model import iso_time, valid_utf8
 from gitmem.workspace import Workspace
 
 MAX_IN_A_SESSION = 12
-MAX_PASSING_IN_A_SESSION = 5
-"""Reasons for code that is only read must leave room for warnings, and for code that is changed."""
+MAX_PASSING_IN_A_SESSION = 4
+"""Code that is only read must leave room for prompts, commands, edits and people's notes."""
 MAX_AT_ONCE = 3
 
 _MAX_PLACES = 6
@@ -231,7 +231,7 @@ def _replaced_lines(content: bytes, change: Change) -> Collection[int] | None:
     """Return the lines that a change replaces or removes; None if it does not say."""
     if change.old:
         span = changed_lines(content.decode(errors="replace"), change.old, change.new)
-        return range(span[0], span[1] + 1) if span else None
+        return range(span[0], span[1] + 1) if span else ()
     if not change.content:
         return None
     kept = set(map(squeeze, _encoded(change.content).split(b"\n")))

@@ -119,7 +119,8 @@ class Briefer:
             found += cache.newest(Filters(branch=branch), _MAX_CANDIDATES)
         for memory in found:
             is_talk = memory.type == "exchange" and not memory.files_touched
-            if memory.status == "active" and not (memory.pinned or is_talk):
+            is_left_out = memory.pinned or is_talk or self._workspace.journal.is_rewound(memory.id)
+            if memory.status == "active" and not is_left_out:
                 yield memory
 
     def _add(self, title: str, memory: Memory, line: str, text: str, size: int = 0) -> bool:

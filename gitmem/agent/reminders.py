@@ -12,14 +12,21 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from gitmem.agent import evidence
+from gitmem.agent.code_reasons import CodeReasons
 from gitmem.cache.filters import Filters
 from gitmem.model import Memory, MemoryWarning
+from gitmem.store.records import Anchor
+from gitmem.text.topic import sentences, topic_of
+from gitmem.text.words import STOP_WORDS, stem
+from gitmem.warnings import lookup
 from gitmem.workspace import Workspace
 
 # Set by reading what the hooks say on real projects; docs/benchmarks.md has the counts.
 _CLOSE_LOOK_LINES = 120
-"""An agent that reads more lines than this is finding its way, and not studying some of them."""
-_SURE_ENOUGH_IN_PASSING = 0.75
+_FEW_MEMORIES = 4
+"""If more lines than that are read, with more memories than this, any choice would be chance."""
+_CERTAIN = 0.95
+"""People's notes and `Why` lines reach this, and are passed on however much is read."""
 _MAX_REASONS = 2
 _MIN_SHARED_WORDS = 2
 _MIN_SHARED_PART = 0.5
@@ -29,7 +36,7 @@ _ERROR_PHRASE_WORDS = 4
 _MAX_MEMORIES_READ = 500
 _MAX_PROMPT = 2000
 _MAX_TEXT = 400
-_MAX_NAME = 100
+_MAX_NAME = 200
 # Codes such as ECONNRESET, TS2345 and E0502, and the names of errors that are not built in.
 _ERROR_NAME = (
     r"\b(?!ERROR|EMPTY|EVERY|EXIT|(?:Assertion|Attribute|Index|Key|Name|Runtime|Syntax|Type|Value)E)"
@@ -46,7 +53,7 @@ class Reminder(NamedTuple):
     """The quoted words, by which a repeat is known."""
     memory: Memory
     is_passing: bool = False
-    """True for a captured reason for code that is only being read. It matters least."""
+    """True for what was captured about code that is only being read. That matters least."""
 
 
 class Code(NamedTuple):
@@ -62,27 +69,28 @@ class Code(NamedTuple):
 
 def for_code(workspace: Workspace, code: Code, session: str) -> Iterator[Reminder]:
     """Yield the warnings and the stated reasons for code that is being read or changed."""
-    from gitmem.agent.code_reasons import CodeReasons
-    from gitmem.warnings import lookup
-
     reasons = CodeReasons(workspace, code.path, code.content, code.lines)
     anchors = reasons.anchors()
-    symbols = sorted({anchor.symbol for anchor in anchors if anchor.symbol})
-    is_whole_file = len(code.lines) >= code.content.count(b"\n")
-    if symbols or is_whole_file:
-        ids = [anchor.id for anchor in anchors]
-        found = lookup.for_code(workspace, code.path, () if is_whole_file else symbols, ids)
-        yield from _warnings(workspace, found, session)
+    has_few = len({anchor.id for anchor in anchors}) <= _FEW_MEMORIES
+    is_focused = code.is_edited or has_few or len(code.lines) <= _CLOSE_LOOK_LINES
+    # A refusal or a removal is mostly of some detail, which matters only in its own place.
+    warnings = (
+        warning
+        for warning in _code_warnings(workspace, code, anchors)
+        if is_focused or warning.how in ("failed", "rule")
+    )
+    for reminder in islice(_warnings(workspace, warnings, session), 1):
+        yield reminder._replace(is_passing=not code.is_edited)
 
-    is_close = code.is_edited or len(code.lines) <= _CLOSE_LOOK_LINES
     worthwhile = (
         reason
         for reason in reasons.best_first()
-        if _is_news(reason.memory, session)
-        and (is_close or reason.confidence >= _SURE_ENOUGH_IN_PASSING)
+        if _is_news(reason.memory, session) and (is_focused or reason.confidence >= _CERTAIN)
     )
     # The limit comes before repeats are dropped, so that a second look brings nothing more.
-    for reason in islice(worthwhile, _MAX_REASONS):
+    for position, reason in enumerate(islice(worthwhile, _MAX_REASONS)):
+        if position and not code.is_edited and reason.confidence < _CERTAIN:
+            break
         place = ":".join(filter(None, [code.label, reason.symbol]))
         line = evidence.memory_line(
             replace(reason.memory, exchange_core=reason.text),
@@ -91,14 +99,21 @@ def for_code(workspace: Workspace, code: Code, session: str) -> Iterator[Reminde
             most=_MAX_TEXT,
         )
         heading = f"Why {evidence.quoted(place, _MAX_NAME)} is so:"
-        is_passing = not (code.is_edited or reason.is_by_hand)
+        is_passing = not (code.is_edited or reason.memory.is_by_hand)
         yield Reminder(heading, line, reason.text, reason.memory, is_passing)
+
+
+def _code_warnings(workspace: Workspace, code: Code, anchors: list[Anchor]) -> list[MemoryWarning]:
+    symbols = sorted({anchor.symbol for anchor in anchors if anchor.symbol})
+    is_whole_file = len(code.lines) >= code.content.count(b"\n")
+    if not (symbols or is_whole_file):
+        return []
+    ids = [anchor.id for anchor in anchors]
+    return lookup.for_code(workspace, code.path, () if is_whole_file else symbols, ids)
 
 
 def guarding(workspace: Workspace, code: Code) -> Iterator[Reminder]:
     """Yield the pinned memories and the decisions whose code an edit would change."""
-    from gitmem.agent.code_reasons import CodeReasons
-
     heading = f"About {evidence.quoted(code.label, _MAX_NAME)}:"
     for reason in CodeReasons(workspace, code.path, code.content, code.lines).best_first():
         if reason.memory.pinned or reason.memory.type == "decision":
@@ -108,10 +123,9 @@ def guarding(workspace: Workspace, code: Code) -> Iterator[Reminder]:
 
 def for_prompt(workspace: Workspace, prompt: str, session: str) -> Iterator[Reminder]:
     """Yield the warnings, rules and decisions that a prompt clearly touches."""
-    from gitmem.warnings import lookup
-
     prompt = prompt[:_MAX_PROMPT]
-    yield from _warnings(workspace, lookup.for_task(workspace, prompt), session)
+    own = {m.id for m in workspace.cache.newest(Filters(session=session))} if session else set()
+    yield from _warnings(workspace, lookup.for_task(workspace, prompt, skip=own), session)
     if decisions := _of_types(workspace, "decision"):
         for memory in _clearly_matching(workspace, prompt, decisions):
             yield _quoting(memory, "Decided before:")
@@ -140,8 +154,6 @@ def for_error(workspace: Workspace, output: str) -> Iterator[Reminder]:
 
 def _error_phrases(text: str) -> Iterator[str]:
     """Yield what in a note could be an error's own words: a code, a quotation or a run of words."""
-    from gitmem.text.words import STOP_WORDS
-
     yield from (name.lower() for name in re.findall(_ERROR_NAME, text))
     quotations = (_normalised(q).split() for q in re.findall(r'"[^"\n]+"|“[^”\n]+”', text))
     words = _normalised(text).split()
@@ -163,9 +175,6 @@ def _normalised(text: str) -> str:
 def _clearly_matching(
     workspace: Workspace, prompt: str, decisions: Iterable[Memory]
 ) -> Iterator[Memory]:
-    from gitmem.text.topic import sentences, topic_of
-    from gitmem.text.words import stem
-
     def stems(text: str) -> set[str]:
         return set(map(stem, topic_of(text).words))
 

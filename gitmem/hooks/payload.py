@@ -19,6 +19,7 @@ from gitmem.hooks.commands import Reading, parse_script
 
 _MAX_OUTPUT = 20_000
 """Of a command's output, this many characters at the end are searched for a known error."""
+_SOUNDS_FAILED = r"\bE[A-Z]{4,}\b|(?i:no such|refused|unable|timed out|could not|invalid|locked)"
 _EXIT_CODE = r"(?i)\bexit(?:ed with)? code:? (-?\d+)"
 
 
@@ -153,7 +154,7 @@ def _error(fields: dict[str, Any]) -> str:
     output = "\n".join(_strings(next(filter(None, results), "")))[-_MAX_OUTPUT:]
     if codes := re.findall(_EXIT_CODE, output):
         return output if codes[-1] != "0" else ""
-    return output if shell.error_excerpt(output) else ""
+    return output if re.search(_SOUNDS_FAILED, output) or shell.error_excerpt(output) else ""
 
 
 def _strings(value: Any) -> Iterator[str]:

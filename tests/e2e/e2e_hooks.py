@@ -113,7 +113,7 @@ def test_the_agent_is_told_at_the_right_moments_and_at_no_others(hooked, project
 
     unrelated = agent.write("notes.txt", "Hello\n"), agent.shell("ls"), "Written."
     *_, last = agent.ask("Write a greeting in notes.txt.", *unrelated)
-    assert PREFACE not in last.text and last.text.count(OPENING) == 1
+    assert PREFACE not in last.text and last.text.count(BRIEFING) == 1
 
     steps = [
         *(agent.read("net.py") or [agent.shell("cat net.py")]),
@@ -129,6 +129,12 @@ def test_the_agent_is_told_at_the_right_moments_and_at_no_others(hooked, project
     assert "lies inside" not in read.text and "lies inside" in ran.text
     assert "emulator" not in ran.text and ("emulator" in failed.text) == agent.is_told_on_failures
     assert failed.text.count(WHY[1:]) == 1
+
+    wait_for_exchanges(project, 3)
+    newest = project.json("recall")["sessions"][0]["memories"][0]
+    exchange = project.json("show", newest["id"])["exchange"]
+    assert exchange["prompt"] == "Try polling the gateway every second."
+    assert "banned" not in str(exchange) and "emulator" not in str(exchange)
 
 
 def test_ask_why_asks_once_and_the_reply_becomes_the_answer(hooked, project):
