@@ -143,7 +143,7 @@ def _headlines(
     # A request in other words, or in another language, still shares some with the code.
     yield from (s for s in from_user if s.terms & code and not s.is_reason)
     yield from (s for s in own if s.origin is Origin.SUMMARY and cues.ACTION.match(s.text))
-    yield from (s for s in own if s.sentence.kind == "prose" and s.origin is not Origin.PROGRESS)
+    yield from (s for s in own if s.sentence.kind != "bullet" and s.origin is not Origin.PROGRESS)
 
 
 def _discussion(exchange: Exchange) -> str:
