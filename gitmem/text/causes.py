@@ -47,7 +47,6 @@ PROBLEM = Phrases(
     (?:so|very) (?:long|slow), annoying, unclear, ambiguous, misnomer, bypass(?:es|ed), untested,
     inflated, scattered, out of (?:date|sync), there(?:'s| is| are| was) no, collid\w+,
     (?:has|have|had)(?:n't| no), (?:is|are|was|were|gets?) (?:ignored|skipped|dropped|swallowed),
-    (?:one|an?|another) (?:issue|problem|bug)(?! (?:tracker|number|template|fix)),
     (?:was|were) (?:\w+ly |still |always )?\w+ing, (?:would|could) (?!be |you |we |i )\w+,
     fehlt, falsch\w*, schlägt, stürzt, langsam, falla\w*, falha\w*, lent[oa]?, échou\w+, plante,
     ошибк\w+, падает, не работает, медленн\w+
