@@ -32,6 +32,8 @@ from gitmem.workspace import Workspace
 
 # These were set by reading answers. A text is a repeat if this share of its words was just shown.
 _REPEATED_SHARE = 0.6
+# Nobody asked about other lines, so their reasons have to be surer than an answer.
+_MIN_OTHER_CONFIDENCE = 0.7
 _COMMENT_WEIGHT = 0.1
 # A subject with fewer words, such as "Fix tests", does not name the work.
 _MIN_SUBJECT_WORDS = 3
@@ -275,9 +277,11 @@ class Answers:
         return Explainer(source_of(self._workspace, exchange, ())).reason(passage)
 
     def _is_worth_listing(self, other: Answer) -> bool:
-        """Return whether another line's answer is a reason, and more than its commit's subject."""
+        """Return whether an answer is a sure reason, and more than its commit's subject."""
         commit = self._commit(other.commit or "") if other.source == "commit" else None
-        return other.stated and not (commit and other.text.rstrip(".") in commit.subject)
+        return other.confidence >= _MIN_OTHER_CONFIDENCE and not (
+            commit and other.text.rstrip(".") in commit.subject
+        )
 
     def _has_only_a_message(self, basis: _Basis) -> bool:
         commit = None if basis.reason or basis.is_by_hand else self._commit(basis.commit)

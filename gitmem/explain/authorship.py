@@ -70,7 +70,8 @@ class Authorship:
             written = Written(origin, placed.anchor, placed.anchor.reason_at(origin.line))
             may_have_moved = written.reason is None and placed.anchor.basis == "edit"
             return (self._by_symbol(line) if may_have_moved else None) or written
-        if (hit := self._trail.by_content(line)) and hit.change not in MECHANICAL:
+        hit = self._trail.by_content(line)
+        if hit and hit.change not in MECHANICAL and not self._is_later(hit.commit, origin.commit):
             blob, anchor = hit.placed
             number = next(filter(anchor.covers, self._code(blob).numbers.get(text, ())), None)
             reason = anchor.reason_at(number) if number else anchor.main_reason()
@@ -78,6 +79,11 @@ class Authorship:
                 Origin(hit.commit, anchor.path, number or anchor.start_line), anchor, reason
             )
         return Written(origin)
+
+    def _is_later(self, commit: str, other: str) -> bool:
+        """Return whether a commit came after the one that wrote a line, and so only retyped it."""
+        one, two = map(self._workspace.commits.get, (commit, other))
+        return one is not None and two is not None and one.committed_at > two.committed_at
 
     def _by_symbol(self, line: int) -> Written | None:
         """Follow a line of a whole file as if its symbol had been asked about."""

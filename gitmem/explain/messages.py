@@ -6,14 +6,17 @@ from msgspec.structs import replace
 
 from gitmem.explain.target import version_at
 from gitmem.git.commits import Commit
+from gitmem.git.diffs import commit_diffs
 from gitmem.history.model import Origin
 from gitmem.model import MAX_REASON, STATED, ChangeReason
 from gitmem.workspace import Workspace
 
 # The ranker gives at most this confidence if no sentence that it chose reads as a reason.
 _NO_REASON_CHOSEN = round(STATED / 2, 2)
+# In lines added. Set by reading answers.
+_SMALL_COMMIT = 30
 # Raise this when `reason_from_commit` changes, since its results are cached.
-_RANKER_VERSION = 4
+_RANKER_VERSION = 5
 
 
 def reason_in_message(workspace: Workspace, origin: Origin) -> ChangeReason | None:
@@ -28,7 +31,12 @@ def reason_in_message(workspace: Workspace, origin: Origin) -> ChangeReason | No
             return []
         # With only a subject there is nothing to choose among, so the file need not be parsed.
         lines, symbols = file.text_lines, file.symbols if commit.message != commit.subject else ()
-        reason = reason_from_commit(commit.message, file.path, lines, origin.line, symbols)
+        place = (file.path, lines, origin.line, symbols)
+        reason = reason_from_commit(commit.message, *place)
+        # In a small commit, a reason needs no word in common with the line to be about it.
+        is_doubtful = reason and _NO_REASON_CHOSEN < reason.confidence < STATED
+        if is_doubtful and (size := _lines_added(workspace, commit)) <= _SMALL_COMMIT:
+            reason = reason_from_commit(commit.message, *place, size=size)
         whole = _as_one_paragraph(commit.message)
         if reason and whole:
             reason = replace(reason, text=whole)
@@ -38,6 +46,12 @@ def reason_in_message(workspace: Workspace, origin: Origin) -> ChangeReason | No
 
     key = f"message {_RANKER_VERSION} {origin.commit} {origin.line} {origin.path}"
     return next(iter(workspace.tracker.cached(key, list[ChangeReason], choose)), None)
+
+
+def _lines_added(workspace: Workspace, commit: Commit) -> int:
+    """Return how many lines a commit added; too many to be small, if this clone cannot tell."""
+    ((_, diffs),) = commit_diffs(workspace.repo, [commit.id], fetch=False)
+    return sum(len(diff.added) for diff in diffs) or _SMALL_COMMIT + 1
 
 
 def _as_one_paragraph(message: str) -> str:

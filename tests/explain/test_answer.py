@@ -231,3 +231,19 @@ def test_only_a_note_on_the_whole_symbol_displaces_its_origin(project, capped):
     project.loci("remember", "Goes once the proxy is replaced.", "--at", "client.py:retry")
     assert answer(project, "client.py:retry")["text"] == "Goes once the proxy is replaced."
     assert answer(project, "client.py:12")["text"] == "Support promised 30 seconds."
+
+
+def test_a_small_commits_reason_is_about_all_of_it(project):
+    project.commit("Start", {"client.py": BASE})
+    project.commit("Add ok\n\nWe need it because the balancer asks for it.", {"health.py": SMALL})
+    assert answer(project, "health.py:2")["stated"]
+
+
+def test_an_agent_that_moves_and_edits_a_function_did_not_write_the_rest(project):
+    written = project.commit(MESSAGE, {"client.py": module(BASE, RETRY)})
+    project.loci("init", "--no-hooks")
+    files = {"client.py": BASE, "backoff.py": CAPPED}
+    project.agent("Split client.py, because it is too long.", "Done.", files)
+    project.commit("Split")
+    given = answer(project, line_of(project, "backoff.py", "for attempt"))
+    assert (given["commit"], given["memory"]) == (written, None)

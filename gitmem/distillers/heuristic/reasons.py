@@ -18,7 +18,7 @@ from gitmem.model import STATED, ChangeReason, Edit, ReasonSource, Symbol
 from gitmem.text.sentences import joined
 
 _SAMPLED_LINES = 200
-# A commit's message is ranked without its diff. It is taken to have written this many lines.
+# A commit whose size is not known is taken to have written this many lines.
 _TYPICAL_COMMIT = 100
 # No chosen sentence is as sure as what the agent gave as its reason.
 _MAX_CHOSEN_CONFIDENCE = 0.94
@@ -108,10 +108,19 @@ class Explainer:
 
 
 def reason_from_commit(
-    message: str, path: str, lines: Sequence[str], line: int, symbols: Sequence[Symbol] = ()
+    message: str,
+    path: str,
+    lines: Sequence[str],
+    line: int,
+    symbols: Sequence[Symbol] = (),
+    size: int = _TYPICAL_COMMIT,
 ) -> ChangeReason | None:
-    """Return what a commit's message says about a line, given the file as the commit left it."""
-    return answer(commit_question(message, passage_at(path, lines, line, symbols)))
+    """Return what a commit's message says about a line, given the file as the commit left it.
+
+    `size` is the number of lines that the commit wrote.
+    """
+    ranker, change = commit_question(message, passage_at(path, lines, line, symbols))
+    return answer(Question(ranker, change._replace(size_of_work=size)))
 
 
 def commit_question(message: str, passage: Passage, weights: Weights | None = None) -> Question:
