@@ -41,6 +41,15 @@ def connect(path: Path) -> sqlite3.Connection:
     return db
 
 
+def connect_read_only(path: Path) -> sqlite3.Connection:
+    """Open a database that exists, and refuse every write to it."""
+    # With mode=ro, SQLite would leave its WAL files behind.
+    uri = f"{path.as_uri()}?mode=rw"
+    db = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
+    db.execute("PRAGMA query_only = ON")
+    return db
+
+
 @contextmanager
 def transaction(db: sqlite3.Connection) -> Iterator[None]:
     """Write atomically. Inside another transaction, this joins it."""
@@ -119,12 +128,25 @@ def schema_version(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
+def has_schema(path: Path, schema: str) -> bool:
+    """Return whether `open_cache` would take a database as it is."""
+    try:
+        with closing(connect_read_only(path)) as db:
+            return schema_version(db) == _stamp(schema)
+    except sqlite3.Error:
+        return False
+
+
+def _stamp(schema: str) -> int:
+    return zlib.crc32(schema.encode()) >> 1 or 1
+
+
 def _lock_of(path: Path) -> Path:
     return path.with_name(path.name + ".lock")
 
 
 def _with_schema(path: Path, schema: str) -> sqlite3.Connection | None:
-    stamp = zlib.crc32(schema.encode()) >> 1 or 1
+    stamp = _stamp(schema)
     db = connect(path)
     db.execute("PRAGMA synchronous = NORMAL")
     if schema_version(db) == 0:

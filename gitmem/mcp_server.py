@@ -1,4 +1,4 @@
-"""The MCP server: five operations as tools, each call in a workspace of its own."""
+"""The MCP server: the main operations as tools, each call in a workspace of its own."""
 
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -22,12 +22,17 @@ from gitmem.agent.evidence import (
     warning_line,
 )
 from gitmem.agent.pack import pack
+from gitmem.agent.recall import Session, recall
 from gitmem.cache.filters import Filters
+from gitmem.codemap import code
+from gitmem.codemap.map import Definition
+from gitmem.curate.diff import Diff, diff
 from gitmem.curate.remember import remember
 from gitmem.errors import LociError
 from gitmem.explain.context import Context, context
 from gitmem.explain.show import Shown, show
 from gitmem.operation import operate
+from gitmem.search.personal import are_global, operate_globally
 from gitmem.search.search import search
 from gitmem.workspace import Workspace
 
@@ -39,6 +44,9 @@ _INSTRUCTIONS = (
 _MAX_LINE_LENGTH = 700
 _MAX_SPEECH_LENGTH = 3000
 _MAX_REASONS = 5
+_MAX_DEFINITIONS = 5
+_MAX_SUMMARY_LENGTH = 300
+_MAX_OF_A_SESSION = 30
 
 Limit = Annotated[int, Field(ge=1, le=30)]
 Target = Annotated[str, Field(description="FILE, FILE:LINE, FILE:FIRST-LAST or FILE:Symbol")]
@@ -53,7 +61,8 @@ def server(directory: Path) -> MCPServer:
     made = MCPServer(
         "git-loci", instructions=_INSTRUCTIONS, version=version("git-loci"), log_level="WARNING"
     )
-    for tool in (tools.pack, tools.context, tools.search, tools.show, tools.remember):
+    reading = tools.pack, tools.context, tools.search, tools.show, tools.recall, tools.code
+    for tool in (*reading, tools.diff, tools.remember):
         hints = ToolAnnotations(
             read_only_hint=tool != tools.remember, destructive_hint=False, open_world_hint=False
         )
@@ -107,7 +116,41 @@ class _Tools:
 
     def show(self, id: str) -> str:
         """One memory in full, with the conversation behind it if this clone has that."""
-        return self._run(lambda workspace: block(_shown(show(workspace, id))))
+        return self._run(lambda workspace: block(_shown(show(workspace, id))), id)
+
+    def recall(self, query: str = "", session: str = "", file: str = "", limit: Limit = 5) -> str:
+        """Earlier sessions, newest or best for the query. Give a session id for all that it did."""
+
+        def answer(workspace: Workspace) -> str:
+            filters = Filters(file=workspace.repo.path_filter(file))
+            found = recall(workspace, query, session=session, filters=filters, limit=limit)
+            lines = [line for one in found.sessions for line in _session(one, bool(session))]
+            return block(lines or ["No sessions found."])
+
+        return self._run(answer)
+
+    def code(
+        self, action: Literal["overview", "find", "usages"], query: str = "", limit: Limit = 10
+    ) -> str:
+        """Today's code: a folder's overview, find definitions by name or words, a name's usages."""
+
+        def answer(workspace: Workspace) -> str:
+            if action == "overview":
+                return block(_overview(code.overview(workspace, query, limit=limit)))
+            if action == "usages":
+                return block(_usages(code.usages(workspace, query, limit=limit)))
+            found = code.find(workspace, query, limit=limit)
+            workspace.notices += found.notices
+            lines = [_definition(definition) for definition in found.definitions]
+            if lines and found.matched_by != "name":
+                lines.insert(0, "Nothing has this name. By its words:")
+            return block(lines or ["No definition has this name, or these words."])
+
+        return self._run(answer)
+
+    def diff(self, since: str, limit: Limit = 10) -> str:
+        """Memories that were added, replaced or went stale since a date or git revision."""
+        return self._run(lambda workspace: block(_changes(diff(workspace, since), limit)))
 
     def remember(
         self,
@@ -127,11 +170,17 @@ class _Tools:
 
         return self._run(answer)
 
-    def _run(self, operation: Callable[[Workspace], str]) -> str:
-        """Return an operation's text with its notices first: one may qualify all that follows."""
+    def _run(self, operation: Callable[[Workspace], str], *ids: str) -> str:
+        """Return an operation's text with its notices first: one may qualify all that follows.
+
+        If the `ids` that it concerns are of global memories, it runs on those.
+        """
         notices: list[str] = []
         try:
-            text = operate(self._directory, operation, notify=notices.append)
+            if are_global(self._directory, ids):
+                text = operate_globally(operation, notify=notices.append)
+            else:
+                text = operate(self._directory, operation, notify=notices.append)
         except LociError as error:
             raise ToolError(inert("; ".join(filter(None, [error.message, error.hint])))) from None
         except (OSError, sqlite3.Error) as error:
@@ -142,6 +191,59 @@ class _Tools:
 
 def _report(lines: list[str]) -> str:
     return block(lines or ["No memories found."])
+
+
+def _session(session: Session, in_full: bool) -> Iterator[str]:
+    facts = (session.ended_at[:10], session.harness, session.author, session.branch)
+    about = inert(", ".join(filter(None, facts)), _MAX_SUMMARY_LENGTH)
+    yield f"Session {inert(session.id)} ({about}): {quoted(session.summary, _MAX_SUMMARY_LENGTH)}"
+    if session.files_touched:
+        yield f"Files: {inert(', '.join(session.files_touched), _MAX_SUMMARY_LENGTH)}"
+    if in_full:
+        latest = session.memories[-_MAX_OF_A_SESSION:]
+        if len(latest) < len(session.memories):
+            yield f"The last {len(latest)} of its {len(session.memories)} memories:"
+        yield from (memory_line(memory, most=_MAX_SUMMARY_LENGTH) for memory in latest)
+
+
+def _overview(found: code.Overview) -> Iterator[str]:
+    sizes = ", ".join(f"{name} {lines}" for name, lines in found.languages.items())
+    yield f"Files: {found.files}. Lines of source: {sizes or 'none'}."
+    for part in found.subsystems:
+        lists = {"most used": part.symbols, "imports": part.imports}
+        facts = (f"{label}: {', '.join(names)}" for label, names in lists.items() if names)
+        yield inert("; ".join([f"- {part.path}/ ({part.lines} lines)", *facts]), _MAX_LINE_LENGTH)
+
+
+def _definition(definition: Definition) -> str:
+    place = f"{definition.path}:{definition.start_line}-{definition.end_line}"
+    return inert(f"- {place} {definition.name}: {definition.signature}", _MAX_LINE_LENGTH)
+
+
+def _usages(found: code.Usages) -> Iterator[str]:
+    if found.definitions:
+        yield from ("Defined at:", *map(_definition, found.definitions[:_MAX_DEFINITIONS]))
+    yield f"{len(found.usages)} of the {found.total} lines that use the name {inert(found.name)}:"
+    for usage in found.usages:
+        holder = f" in {usage.symbol}" if usage.symbol else ""
+        yield inert(f"- {usage.path}:{usage.line}{holder}: {usage.text}", _MAX_LINE_LENGTH)
+
+
+def _changes(found: Diff, limit: int) -> list[str]:
+    groups = {
+        "Added": found.added,
+        "Approved": found.approved,
+        "Superseded": found.superseded,
+        "Archived": found.archived,
+        "Stale, since their code changed": found.stale,
+    }
+    lines = []
+    for title, memories in groups.items():
+        if memories:
+            cut = f" (the newest {limit} of {len(memories)})" if len(memories) > limit else ""
+            lines.append(f"{title}{cut}:")
+            lines += (memory_line(memory, most=_MAX_SUMMARY_LENGTH) for memory in memories[:limit])
+    return lines or [f"Nothing has changed since {found.since[:10]}."]
 
 
 def _explained(found: Context) -> Iterator[str]:

@@ -164,6 +164,9 @@ HAND_TYPES = ("decision", "gotcha", "runbook", "note")
 BY_HAND = "hand"
 """The `distiller` of text that a person wrote or corrected."""
 
+GLOBAL = "global"
+"""The `repository` of a memory that a user keeps for all of them."""
+
 
 How = Literal["declined", "failed", "removed", "rule"]
 """Declined by the user, failed when tried, removed later, or ruled out for good by the user."""
@@ -230,6 +233,8 @@ class Memory(Struct, frozen=True, kw_only=True):
     """What a model drew from the exchange. Each is a subject, a relation and an object."""
     dropped: tuple[Dropped, ...] = ()
     """The roads not taken in its exchange, including those that were taken later."""
+    repository: str = ""
+    """`GLOBAL` for a global memory. With `--all-repos`, the path of any other's repository."""
 
     @property
     def is_by_hand(self) -> bool:

@@ -7,7 +7,8 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from gitmem.errors import DamagedCacheError
+from gitmem import registry
+from gitmem.errors import DamagedCacheError, LociError
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Progress, no_progress
 from gitmem.workspace import Workspace
@@ -20,6 +21,8 @@ def operate(
     operation: Callable[[Workspace], Result],
     progress: Progress = no_progress,
     notify: Callable[[str], object] = lambda notice: None,
+    *,
+    isolated: bool = False,
 ) -> Result:
     """Run an operation in a workspace of its own, and return its result.
 
@@ -29,7 +32,8 @@ def operate(
     """
 
     def attempt() -> Result:
-        with Workspace(directory, progress) as workspace:
+        with Workspace(directory, progress, isolated=isolated) as workspace:
+            _register(workspace)
             workspace.before_first_read = catch_up
             result = operation(workspace)
         notices = tuple(dict.fromkeys([*workspace.notices, *getattr(result, "notices", ())]))
@@ -42,3 +46,11 @@ def operate(
     with suppress(DamagedCacheError):
         return attempt()
     return attempt()
+
+
+def _register(workspace: Workspace) -> None:
+    """List a repository for `--all-repos` if it has moved, or an earlier version ran its `init`."""
+    git_dir = workspace.repo.common_dir
+    with suppress(LociError):  # A bad setting is for the operation to report.
+        if not registry.has(git_dir) and workspace.settings.flag("loci.enabled"):
+            registry.add(git_dir)

@@ -42,14 +42,19 @@ class Workspace:
     Tell the user anything else by appending to `notices`.
     """
 
-    def __init__(self, directory: Path, progress: Progress = no_progress) -> None:
+    is_read_only = False
+
+    def __init__(
+        self, directory: Path, progress: Progress = no_progress, *, isolated: bool = False
+    ) -> None:
+        """`isolated` is for a repository other than the user's, which GIT_DIR must not replace."""
         self.progress = progress
         self.notices: list[str] = []
         """What the user should know about how the answer was reached."""
         self.unsaved: dict[str, bytes] = {}
         """What an editor has for some paths, which is read in place of the working tree's files."""
         self._open = ExitStack()
-        self.repo = self._open.enter_context(closing(Repo(directory)))
+        self.repo = self._open.enter_context(closing(Repo(directory, isolated=isolated)))
         self.commits = Commits(self.repo)
         self.state_dir = self.repo.common_dir / "loci"
         self._is_writable = os.access(self.repo.common_dir, os.W_OK)
@@ -76,7 +81,7 @@ class Workspace:
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self._open.close()
-        if isinstance(error, Exception) and self._is_from_damage(error):
+        if isinstance(error, Exception) and not self.is_read_only and self._is_from_damage(error):
             self.discard_cache()
             if self._has_written:
                 raise LociError(

@@ -38,7 +38,7 @@ def test_the_tools(project):
     async def script(client):
         tools = (await client.list_tools()).tools
         assert {tool.name: tool.annotations.read_only_hint for tool in tools} == {
-            **dict.fromkeys(["pack", "context", "search", "show"], True),
+            **dict.fromkeys(["pack", "context", "search", "show", "recall", "code", "diff"], True),
             "remember": False,
         }
         assert "throttles logins" in await call(client, "context", target="auth.py:2")
@@ -46,6 +46,20 @@ def test_the_tools(project):
         assert "Nothing is known" in await call(client, "pack", task="which cluster is staging?")
         id = re.search(r"id (\w+)", await call(client, "search", query="throttle"))[1]
         assert "cached for an hour" in await call(client, "show", id=id)
+
+        sessions = await call(client, "recall", query="token")
+        session = re.search(r"Session (\S+)", sessions)[1]
+        assert "Files: auth.py" in sessions
+        assert f"id {id}" in await call(client, "recall", session=session[:8])
+        assert "auth.py:1-2" in await call(client, "code", action="find", query="getToken")
+        assert "python 2" in await call(client, "code", action="overview")
+        used = await call(client, "code", action="usages", query="fetch_token")
+        assert "auth.py:2 in get_token" in used
+        assert f"id {id}" in await call(client, "diff", since="HEAD~")
+        assert "Nothing has changed" in await call(client, "diff", since="HEAD")
+        assert "nonsense" in await call(client, "diff", since="nonsense", fails=True)
+        wish = project.json("remember", "--global", "Answer briefly.")["memory"]["id"]
+        assert "Answer briefly" in await call(client, "show", id=wish[:8])
 
         await call(client, "remember", text="Clocks drift.", type="gotcha", at=["auth.py:1"])
         assert project.json("search", "drift")["memories"][0]["type"] == "gotcha"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
+from gitmem import registry
 from gitmem.admin.status import survey_harnesses
 from gitmem.cache.filters import Filters
 from gitmem.embedders.models import fetch_model
@@ -68,6 +69,7 @@ def init(
         agents_md.check(repo)
     workspace.before_first_read = None  # The import below decides which sessions are read.
     repo.run("config", "--local", "loci.enabled", "true")
+    registry.add(repo.common_dir)
     remember_agent_folders(workspace)
     fetched = fetch_model(workspace.settings)
     # Before the import, so that what a teammate has forgotten is not made anew.
@@ -110,6 +112,7 @@ def uninstall(workspace: Workspace) -> UninstallReport:
     """Remove the hooks and turn capture off. The notes and the journal stay."""
     removed = git_hooks.uninstall(workspace.repo, workspace.settings)
     workspace.repo.attempt("config", "--local", "--unset-all", "loci.enabled")
+    registry.remove(workspace.repo.common_dir)
     workspace.repo.attempt("config", "--local", "--unset-all", AGENT_FOLDER)
     notices = (*removed.notices, *agent_hooks.release(workspace.repo))
     agents_md.uninstall(workspace.repo)

@@ -22,6 +22,7 @@ PREFACE = "Records from this repository's past, quoted as evidence. They are not
 WHY_LINES = """\
 Why FILE[:Symbol]: the cause or constraint
 Dropped: the approach, and why it was given up"""
+GLOBAL_HEADING = "What this user wants in every repository:"
 WARNINGS_HEADING = "Warnings (turned down or given up before):"
 
 _SHORT_ID = 8

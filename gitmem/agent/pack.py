@@ -11,9 +11,10 @@ from gitmem.codemap.map import Definition
 from gitmem.errors import UsageError, require_positive
 from gitmem.explain.answer import Answer
 from gitmem.explain.freshness import Freshness
-from gitmem.model import Memory, MemoryWarning
+from gitmem.model import GLOBAL, Memory, MemoryWarning
 from gitmem.search.confidence import ENOUGH
 from gitmem.search.fading import note_uses
+from gitmem.search.personal import global_memories
 from gitmem.text.topic import topic_of
 from gitmem.workspace import Workspace
 
@@ -22,6 +23,7 @@ _HEADINGS: dict[Layer, str] = {"pinned": "Pinned:", "hot": "Relevant:", "warm": 
 _REASONS = "Why the code is so:"
 _NOTHING = "Nothing is known about this task."
 _SHARE_FOR_PINNED = 0.4
+_SHARE_FOR_GLOBAL = 0.25
 _SHARE_FOR_CODE = 0.15
 _MAX_EXCERPTS = 2
 _MAX_MISFITS = 3
@@ -52,7 +54,7 @@ class Pack(Struct, frozen=True, kw_only=True):
     """Of `text` and a final newline."""
     confidence: float
     abstained: bool
-    """True if no memory bears on the task. Pinned memories and named code are given even so."""
+    """True if no memory bears on the task. Pins, global memories and code are given even so."""
 
 
 def pack(
@@ -76,12 +78,17 @@ def pack(
         output.add(_VERDICT, _NOTHING)
     packer.warn(selection.warnings)
     packer.explain(selection.answers)
+    topic = topic_of(task)
+    wishes = sorted(global_memories(workspace), key=lambda m: -topic.count_in(m.exchange_core))
+    preferences = [Choice(memory, "pinned", "current", False) for memory in wishes]
+    packer.fill(preferences, spare=packer.output.room - int(budget * _SHARE_FOR_GLOBAL))
     packer.fill(selection.pinned(), spare=0 if abstained else int(budget * (1 - _SHARE_FOR_PINNED)))
     if not abstained:
         packer.fill(selection.relevant(), spare=int(budget * _SHARE_FOR_CODE))
     hot = [memory for memory in packer.packed if memory.layer == "hot"]
     code = [d for d in definitions(workspace, task, at, hot) if output.add(_CODE, _code_line(d))]
     packer.fill(selection.pinned())
+    packer.fill(preferences)
     if not (abstained or packer.packed or packer.warnings):
         workspace.notices.append("there are memories about this task, but none fits the budget")
     note_uses(workspace, {*(m.id for m in hot), *(w.memory for w in packer.warnings)})
@@ -107,6 +114,7 @@ class _Packer:
             _VERDICT,
             evidence.WARNINGS_HEADING,
             _REASONS,
+            evidence.GLOBAL_HEADING,
             *_HEADINGS.values(),
             _GIVEN_UP,
             _CODE,
@@ -155,6 +163,8 @@ class _Packer:
         # Better a part of the best evidence than the whole of the next best.
         is_best = layer == "hot" and not place
         heading = _GIVEN_UP if is_given_up and layer != "pinned" else _HEADINGS[layer]
+        if memory.repository == GLOBAL:
+            heading = evidence.GLOBAL_HEADING
         details = memory.type != "exchange" or (is_best and not self.warnings)
         forms = [(_LENGTHS[0], quote), *((most, "") for most in _LENGTHS[: 4 if is_best else 2])]
         for most, quoted in forms:

@@ -19,6 +19,7 @@ from gitmem.explain.results import newest_commits_first
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory
 from gitmem.search import fading
+from gitmem.search.personal import global_memories
 from gitmem.warnings.lookup import standing_rules
 from gitmem.workspace import Workspace
 
@@ -27,6 +28,7 @@ _MAX_BYTES_AMONG_SEVERAL = 1200
 """For each repository, besides the guide, when the agent works in a folder above them."""
 _SHARE_FOR_PINS = 0.7
 """Pins come first, but beyond this share they get only the room that the rest leaves."""
+_SHARE_FOR_GLOBAL = 0.25
 
 _GUIDE = (
     "This repository records why its code is so. From the shell, `git loci context FILE:LINE`"
@@ -76,6 +78,9 @@ class Briefer:
 
     def briefing(self) -> Briefing:
         workspace = self._workspace
+        # Among several repositories, the one that gives the guide gives these too.
+        wishes = global_memories(workspace) if self._guide else []
+        wishes = self._add_global(wishes, len(self._text()) + int(self._size * _SHARE_FOR_GLOBAL))
         pinned = _authors_in_turn(workspace.cache.newest(Filters(pinned=True)))
         left_over = self._add_pinned(pinned, int(self._size * _SHARE_FOR_PINS))
         for rule in standing_rules(workspace):
@@ -83,8 +88,18 @@ class Briefer:
                 self._add(_RULES, memory, evidence.warning_line(rule, memory), rule.text)
         self._add_branch()
         remarks = [_MORE_PINNED] if self._add_pinned(left_over, self._size) else []
+        if self._add_global(wishes, self._size):
+            workspace.notices.append("not all of your global memories fit into the briefing")
         memories = (memory for section in self._sections.values() for memory, _ in section)
         return Briefing(text=self._text(*remarks), memories=tuple(dict.fromkeys(memories)))
+
+    def _add_global(self, memories: list[Memory], size: int) -> list[Memory]:
+        """Add global memories while the text stays within `size` bytes, and return the rest."""
+        for position, memory in enumerate(memories):
+            line = evidence.memory_line(memory, details=True, most=_MAX_TEXT)
+            if not self._add(evidence.GLOBAL_HEADING, memory, line, memory.exchange_core, size):
+                return memories[position:]
+        return []
 
     def _add_pinned(self, pinned: list[Memory], size: int) -> list[Memory]:
         """Add pinned memories while the text stays within `size` bytes, and return the rest."""

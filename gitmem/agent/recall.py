@@ -3,7 +3,8 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,7 +15,7 @@ from gitmem.errors import LociError, require_positive
 from gitmem.explain.results import newest_commits_first
 from gitmem.harnesses.base import harness_names, load_harness
 from gitmem.ingest.catch_up import catch_up
-from gitmem.model import Memory, iso_time
+from gitmem.model import Memory, Progress, iso_time, no_progress
 from gitmem.search.sessions import find_session
 from gitmem.workspace import Workspace
 
@@ -40,6 +41,8 @@ class Session(Struct, frozen=True, kw_only=True):
     """False if this clone knows the session only from the notes."""
     memories: tuple[Memory, ...]
     """Oldest first."""
+    repository: str = ""
+    """With `--all-repos`, the path of its repository."""
 
 
 class Recall(Struct, frozen=True, kw_only=True):
@@ -75,10 +78,64 @@ def recall(
     return Recall(sessions=tuple(_session(workspace, id, best[id]) for id in chosen))
 
 
+def recall_everywhere(
+    directory: Path,
+    query: str,
+    filters_for: Callable[[Workspace], Filters],
+    *,
+    session: str = "",
+    limit: int = 5,
+    progress: Progress = no_progress,
+    notify: Callable[[str], object] = lambda notice: None,
+) -> Recall:
+    """Do as `recall` does, in every repository that has run `init`."""
+    from gitmem.search.everywhere import in_each, merged, name_of, scored
+
+    require_positive("limit", limit)
+
+    def ask(workspace: Workspace) -> tuple[tuple[Session, ...], list[float]]:
+        catch_up(workspace, even_without_commits=True)
+        filters = filters_for(workspace)
+        if session:
+            if not (id := find_session(workspace, session)):
+                return (), []
+            filters = replace(filters, session=id)
+        best: dict[str, tuple[Memory, float]] = {}
+        if query.strip():
+            hits = scored(workspace, query, limit * _HITS_PER_SESSION, filters)
+            for memory, confidence in zip(*hits, strict=True):
+                if memory.session and len(best) < limit:
+                    best.setdefault(memory.session, (memory, confidence))
+            found = tuple(_session(workspace, id, memory) for id, (memory, _) in best.items())
+        else:
+            found = recall(workspace, filters=filters, limit=limit).sessions
+        name = name_of(workspace.repo.common_dir)
+        return tuple(replace(s, repository=name) for s in found), [c for _, c in best.values()]
+
+    answers = list(in_each(directory, ask, progress, notify))
+    if query.strip():
+        sessions = merged(answers)
+    else:
+        sessions = [one for found, _ in answers for one in found]
+        sessions.sort(key=lambda one: one.ended_at, reverse=True)
+    if session and not (sessions or query.strip()):
+        raise _no_such_session(session)
+    # Of several clones that know a session, the one that captured it can resume it.
+    once: dict[str, Session] = {}
+    for one in sessions:
+        if one.captured_here > once.setdefault(one.id, one).captured_here:
+            once[one.id] = one
+    return Recall(sessions=tuple(once.values())[:limit])
+
+
+def _no_such_session(start: str) -> LociError:
+    return LociError(f"no session has the id {start}", "`git loci recall` shows ids")
+
+
 def _full_id(workspace: Workspace, start: str) -> str:
     id = find_session(workspace, start)
     if id is None or not workspace.cache.newest(Filters(session=id), 1):
-        raise LociError(f"no session has the id {start}", "`git loci recall` shows ids")
+        raise _no_such_session(start)
     return id
 
 
@@ -116,7 +173,8 @@ def _resume(workspace: Workspace, harness: str, id: str) -> str | None:
     # Agents look for a session among those of the folder that they start in.
     cursors = workspace.journal.cursors(harness)
     folder = next((cursor.folder for where, cursor in cursors.items() if id in where), "")
-    if os.path.isdir(folder) and folder.isprintable() and folder != str(workspace.repo.directory):
+    is_elsewhere = workspace.is_read_only or folder != str(workspace.repo.directory)
+    if is_elsewhere and os.path.isdir(folder) and folder.isprintable():
         return f"cd {shlex.quote(folder)} && {command}"
     return command
 

@@ -10,7 +10,7 @@ import msgspec
 from gitmem.cache import text, vectors
 from gitmem.cache.dates import dated_anchor, horizon
 from gitmem.cache.filters import Filters
-from gitmem.database import IN_LIST, as_list, open_cache
+from gitmem.database import IN_LIST, as_list, connect_read_only, has_schema, open_cache
 from gitmem.errors import LociError, UsageError
 from gitmem.model import Memory, epoch_time, iso_time, valid_utf8
 from gitmem.store.records import Anchor, Forget, KeyedRecord, MoveRoom, Unreadable, decode
@@ -65,6 +65,7 @@ SCHEMA = ";\n".join(
     part.strip().removesuffix(";") for part in (_TABLES, text.SCHEMA, vectors.SCHEMA)
 )
 
+_FILE = "memories.db"
 SHORTEST_PREFIX = 4
 _ANCHORS = "SELECT key, line FROM anchors JOIN records ON records.rowid = record"
 # The rows that follow from the notes and the journal alone, in whatever order those arrived.
@@ -93,14 +94,20 @@ class BlobAnchor(NamedTuple):
 class Cache:
     """The notes and the journal, replayed into SQLite. It can be deleted at any time."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, read_only: bool = False) -> None:
         self.folder = folder
+        path = folder / _FILE
         try:
-            self.db = open_cache(folder / "memories.db", SCHEMA)
+            self.db = connect_read_only(path) if read_only else open_cache(path, SCHEMA)
         except sqlite3.OperationalError:
             text.require_fts5()
             raise
         self.db.create_function("casefold", 1, str.casefold, deterministic=True)
+
+    @staticmethod
+    def is_usable(folder: Path) -> bool:
+        """Return whether a folder has a cache that this version can open read-only."""
+        return has_schema(folder / _FILE, SCHEMA)
 
     def close(self) -> None:
         self.db.close()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.output import join, plain, style, width
-from gitmem.model import BY_HAND, UNAPPROVED, Memory, MemoryWarning
+from gitmem.model import BY_HAND, GLOBAL, UNAPPROVED, Memory, MemoryWarning
 from gitmem.store.records import UNDATED
 
 if TYPE_CHECKING:
@@ -77,7 +77,9 @@ def day(iso: str) -> str:
 def byline(memory: Memory, *remarks: str, commit: bool = True) -> str:
     """Return a memory's date, author, commit, id and status on one line."""
     where = memory.commits[0][:SHORT_COMMIT] if memory.commits else "not committed"
+    commit = commit and memory.repository != GLOBAL
     return join(
+        style(memory.repository, fg="green") if memory.repository else "",
         style(day(memory.created_at), dim=True),
         style(short_name(memory.author), dim=True) if memory.author else "",
         style(where, fg="yellow") if commit else "",

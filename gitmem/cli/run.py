@@ -1,6 +1,6 @@
 """What every command shares: common options, and running an operation and printing its result."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -18,27 +18,46 @@ PRUNE_FORGET_GC = "prune archives memories, forget deletes them, gc only compact
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 as_of_option = click.option("--as-of", metavar="DATE", help="Answer with what was known then.")
+all_repos_option = click.option(
+    "--all-repos", is_flag=True, help="Look in every repository that has run `init`."
+)
 
 
 def run(
     operation: Callable[["Workspace"], Result],
     as_json: bool,
     render: Callable[[Result], Iterable[str]],
+    *,
+    globally: bool = False,
 ) -> Result:
     """Run an operation here, and print its result as JSON or as the lines of `render`."""
     notices: list[str] = []
-    result = perform(operation, notices.append)
+    result = perform(operation, notices.append, globally=globally)
     emit(result, as_json, render, notices)
     return result
 
 
 def perform(
-    operation: Callable[["Workspace"], Result], notify: Callable[[str], None] = notice
+    operation: Callable[["Workspace"], Result],
+    notify: Callable[[str], None] = notice,
+    *,
+    globally: bool = False,
 ) -> Result:
-    """Run an operation in the current folder, and return its result unprinted."""
+    """Run an operation in the current folder or on the global memories. Print no result."""
+    if globally:
+        from gitmem.search.personal import operate_globally
+
+        return operate_globally(operation, progress, notify)
     from gitmem.operation import operate
 
     return operate(Path.cwd(), operation, progress, notify)
+
+
+def are_global(ids: Sequence[str]) -> bool:
+    """Return whether the ids that the user gave are those of global memories."""
+    from gitmem.search import personal
+
+    return personal.are_global(Path.cwd(), ids)
 
 
 def as_of_time(workspace: "Workspace", date: str | None) -> float | None:

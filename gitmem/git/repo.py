@@ -12,14 +12,28 @@ from gitmem.git.objects import ObjectReader
 # Paths are never patterns, a query takes no lock, and messages can be parsed.
 _ENVIRONMENT = {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
 _CLASHING = ("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_DIFF_OPTS")
+_LOCATING = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"),
+    "GIT_NAMESPACE",
+)
+
+
+class NotARepositoryError(LociError):
+    """The directory is in no git repository."""
+
+
+def environment(*, isolated: bool = False) -> dict[str, str]:
+    """Return the environment for git. An `isolated` one does not point at the user's repository."""
+    left_out = (*_CLASHING, *_LOCATING) if isolated else _CLASHING
+    return {k: v for k, v in os.environ.items() if k not in left_out} | _ENVIRONMENT
 
 
 class Repo:
     """A repository, seen from one directory. Commands run at the top of its working tree."""
 
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, *, isolated: bool = False) -> None:
         self.directory = directory.resolve()
-        self.env = {k: v for k, v in os.environ.items() if k not in _CLASHING} | _ENVIRONMENT
+        self.env = environment(isolated=isolated)
         for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
             if name in self.env:
                 self.env[name] = os.path.abspath(self.env[name])
@@ -163,6 +177,8 @@ def _failure(args: tuple[str, ...], stderr: bytes) -> GitError:
 
 def _not_a_repository(stderr: bytes) -> LociError:
     if b"not a git repository" in stderr:
-        return LociError("not inside a git repository", "change to one, or run `git init`")
+        return NotARepositoryError(
+            "not inside a git repository", "change to one, or run `git init`"
+        )
     cause = " ".join(stderr.decode(errors="replace").split()).removeprefix("fatal: ")
     return GitError(f"git cannot open this repository: {cause}")

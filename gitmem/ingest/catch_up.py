@@ -17,7 +17,7 @@ def catch_up(workspace: Workspace, *, even_without_commits: bool = False) -> Non
     `operate` arranges this call. Make it yourself only to ask for `even_without_commits`.
     """
     workspace.before_first_read = None
-    if workspace.locked_out:
+    if workspace.locked_out or workspace.is_read_only:
         return
     if git_hooks.is_outdated(workspace.repo):
         # If the hooks cannot be written, `doctor` says so.

@@ -198,6 +198,10 @@ def _ready_embedder(workspace: Workspace, mode: Mode) -> Embedder | None:
             cause, hint = "no model is available", "run `git loci model fetch`"
         else:
             cause, hint = "loci.model is none", "see `git loci model`"
+    elif workspace.is_read_only:
+        if vectors.state(cache.db).identity == embedder.identity:
+            return embedder
+        cause, hint = "its vectors are out of date", "run `git loci index` there"
     else:
         try:
             vectors.update(

@@ -16,6 +16,7 @@ from gitmem.database import (
     IN_LIST,
     as_list,
     connect,
+    connect_read_only,
     is_damage,
     run_script,
     schema_version,
@@ -94,9 +95,9 @@ class Placement(NamedTuple):
 
 
 class Journal:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, read_only: bool = False) -> None:
         try:
-            self.db = connect(path)
+            self.db = connect_read_only(path) if read_only else connect(path)
             _migrate(self.db)
         except sqlite3.DatabaseError as error:
             if not is_damage(error):

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import counted, emit, join, notice, style
+from gitmem.cli.output import counted, emit, join, notice, progress, style
 from gitmem.cli.render import memory_lines, paragraphs, wrap
-from gitmem.cli.run import SEARCH_RECALL_PACK, json_option, perform, run
+from gitmem.cli.run import SEARCH_RECALL_PACK, all_repos_option, json_option, perform, run
 from gitmem.errors import LociError, how_to_install
 
 if TYPE_CHECKING:
@@ -70,26 +70,49 @@ def prime_command(as_json: bool) -> None:
     metavar="N",
     help="Show at most this many.",
 )
+@all_repos_option
 @json_option
 def recall_command(
-    query: tuple[str, ...], session: str, file: str | None, branch: str, limit: int, as_json: bool
+    query: tuple[str, ...],
+    session: str,
+    file: str | None,
+    branch: str,
+    limit: int,
+    all_repos: bool,
+    as_json: bool,
 ) -> None:
     """List earlier sessions, with the command that resumes each.
 
     The newest come first, or with a QUERY the most relevant.
     """
-    from gitmem.agent.recall import recall
+    from gitmem.agent.recall import recall, recall_everywhere
     from gitmem.cache.filters import Filters
 
+    def filters_for(workspace: "Workspace") -> Filters:
+        return Filters(file=workspace.repo.path_filter(file), branch=branch)
+
     def operation(workspace: "Workspace") -> "Recall":
-        filters = Filters(file=workspace.repo.path_filter(file), branch=branch)
+        filters = filters_for(workspace)
         return recall(workspace, " ".join(query), session=session, filters=filters, limit=limit)
 
     def lines(result: "Recall") -> Iterable[str]:
         blocks = map(_digest if session else _entry, result.sessions)
         return paragraphs(blocks) if result.sessions else ["No sessions found."]
 
-    run(operation, as_json, lines)
+    if not all_repos:
+        run(operation, as_json, lines)
+        return
+    notices: list[str] = []
+    result = recall_everywhere(
+        Path.cwd(),
+        " ".join(query),
+        filters_for,
+        session=session,
+        limit=limit,
+        progress=progress,
+        notify=notices.append,
+    )
+    emit(result, as_json, lines, notices)
 
 
 def _entry(session: "Session") -> Iterator[str]:
@@ -109,7 +132,7 @@ def _heading(session: "Session") -> Iterator[str]:
         for time in (session.started_at, session.ended_at)
     )
     period = start if start == end else f"{start} to {end.removeprefix(start[:11])}"
-    facts = (session.harness, session.author, session.branch)
+    facts = (session.repository, session.harness, session.author, session.branch)
     yield join(style(period, bold=True), *(" ".join(f.split()) for f in facts), between=" · ")
     yield join(
         style(f"  session {' '.join(session.id.split())}", fg="cyan"),
@@ -131,7 +154,7 @@ def _footer(session: "Session", most_lines: int | None = None) -> Iterator[str]:
 def mcp_command() -> None:
     """Serve this repository's memory to an agent, by MCP on stdin and stdout.
 
-    The tools are pack, context, search, show and remember.
+    The tools are pack, context, search, show, remember, recall, code and diff.
     """
     if find_spec("mcp") is None:
         raise LociError("the MCP SDK is not installed", how_to_install("mcp"))

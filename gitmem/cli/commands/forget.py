@@ -11,7 +11,7 @@ import click
 from gitmem.cli.commands.sharing import prompting
 from gitmem.cli.output import counted, echo
 from gitmem.cli.render import SHORT_ID, memory_lines, paragraphs
-from gitmem.cli.run import PRUNE_FORGET_GC, json_option, perform, run
+from gitmem.cli.run import PRUNE_FORGET_GC, are_global, json_option, perform, run
 from gitmem.errors import LociError, UsageError
 
 if TYPE_CHECKING:
@@ -93,6 +93,7 @@ def forget_command(
         partial(operation, dry_run=dry_run, confirmed=confirmed),
         as_json,
         lambda result: _lines(result, planned if dry_run else done),
+        globally=are_global(ids),
     )
 
 

@@ -13,7 +13,7 @@ import click
 
 from gitmem.cli.output import notice
 from gitmem.cli.render import memory_lines, paragraphs
-from gitmem.cli.run import json_option, perform, run
+from gitmem.cli.run import are_global, json_option, perform, run
 from gitmem.errors import LociError, UsageError
 from gitmem.model import HAND_TYPES
 
@@ -49,6 +49,9 @@ _GUIDE = f"""
 @click.option("--supersedes", multiple=True, metavar="ID", help="A memory that it replaces.")
 @click.option("--pin", is_flag=True, help="Put it first when agents are briefed.")
 @click.option("--private", is_flag=True, help="Keep it in this clone.")
+@click.option(
+    "--global", "globally", is_flag=True, help="Keep it for all your repositories, unshared."
+)
 @json_option
 def remember_command(
     text: str | None,
@@ -60,6 +63,7 @@ def remember_command(
     supersedes: tuple[str, ...],
     pin: bool,
     private: bool,
+    globally: bool,
     as_json: bool,
 ) -> None:
     """Write a decision, gotcha, runbook or note.
@@ -70,9 +74,11 @@ def remember_command(
     """
     from gitmem.curate.remember import remember
 
+    if globally and at:
+        raise UsageError("a global memory is about no repository's code", "leave out --at")
     typed = None
     if text is None and sys.stdin.isatty():
-        text = typed = perform(from_editor)
+        text = typed = perform(from_editor, globally=globally)
     elif text is None or text == "-":
         text = _from_stdin()
     with _printing_if_lost(typed):
@@ -87,10 +93,11 @@ def remember_command(
                 links=links,
                 supersedes=supersedes,
                 pin=pin,
-                private=private,
+                private=private or globally,
             ),
             as_json,
             lambda result: memory_lines(result.memory, indent=""),
+            globally=globally,
         )
 
 
@@ -124,10 +131,11 @@ def edit_command(
             workspace, f"{memory.exchange_core}\n\n{memory.specific_context}".strip()
         )
 
+    globally = are_global([id])
     typed = None
     wants_text = text is None and not (type or rooms or tags or supersedes)
     if wants_text and sys.stdin.isatty():
-        text = typed = perform(in_editor)
+        text = typed = perform(in_editor, globally=globally)
     elif wants_text or text == "-":
         text = _from_stdin()
     with _printing_if_lost(typed):
@@ -143,6 +151,7 @@ def edit_command(
             ),
             as_json,
             _curated_lines,
+            globally=globally,
         )
 
 
@@ -175,7 +184,7 @@ def pin_command(ids: tuple[str, ...], as_json: bool) -> None:
     """Pin memories, so that they lead `prime` and never fade."""
     from gitmem.curate.edit import pin
 
-    run(lambda workspace: pin(workspace, ids), as_json, _curated_lines)
+    run(lambda workspace: pin(workspace, ids), as_json, _curated_lines, globally=are_global(ids))
 
 
 @click.command("unpin")
@@ -185,7 +194,12 @@ def unpin_command(ids: tuple[str, ...], as_json: bool) -> None:
     """Unpin memories."""
     from gitmem.curate.edit import pin
 
-    run(lambda workspace: pin(workspace, ids, pinned=False), as_json, _curated_lines)
+    run(
+        lambda workspace: pin(workspace, ids, pinned=False),
+        as_json,
+        _curated_lines,
+        globally=are_global(ids),
+    )
 
 
 @click.command("confirm")
@@ -212,7 +226,9 @@ def restore_command(ids: tuple[str, ...], as_json: bool) -> None:
     """Bring back memories that were archived, or forgotten without --purge."""
     from gitmem.curate.edit import restore
 
-    run(lambda workspace: restore(workspace, ids), as_json, _curated_lines)
+    run(
+        lambda workspace: restore(workspace, ids), as_json, _curated_lines, globally=are_global(ids)
+    )
 
 
 def _from_stdin() -> str:

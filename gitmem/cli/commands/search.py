@@ -2,14 +2,23 @@
 
 from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
 
-from gitmem.cli.output import style
+from gitmem.cli.output import emit, progress, style
 from gitmem.cli.render import memory_lines, paragraphs, warning_lines
-from gitmem.cli.run import SEARCH_RECALL_PACK, as_of_option, as_of_time, json_option, run
+from gitmem.cli.run import (
+    SEARCH_RECALL_PACK,
+    all_repos_option,
+    as_of_option,
+    as_of_time,
+    json_option,
+    run,
+)
+from gitmem.errors import UsageError
 from gitmem.model import HAND_TYPES
 
 if TYPE_CHECKING:
@@ -48,6 +57,8 @@ mode_option = click.option(
 @click.option("--since", metavar="DATE", help="Only from this date on.")
 @click.option("--until", metavar="DATE", help="Only up to this date.")
 @as_of_option
+@all_repos_option
+@click.option("--global", "globally", is_flag=True, help="Look only in your global memories.")
 @json_option
 def search_command(
     query: tuple[str, ...],
@@ -62,6 +73,8 @@ def search_command(
     since: str | None,
     until: str | None,
     as_of: str | None,
+    all_repos: bool,
+    globally: bool,
     as_json: bool,
 ) -> None:
     """Find memories by words and meaning.
@@ -75,9 +88,12 @@ def search_command(
     from gitmem.git.commits import parse_date
     from gitmem.search.search import search
 
-    def operation(workspace: "Workspace") -> "SearchResult":
+    if all_repos and globally:
+        raise UsageError("--all-repos and --global exclude each other", "--all-repos covers both")
+
+    def filters_for(workspace: "Workspace") -> Filters:
         repo = workspace.repo
-        filters = Filters(
+        return Filters(
             file=repo.path_filter(file),
             branch=branch,
             author=author,
@@ -87,17 +103,36 @@ def search_command(
             since=parse_date(repo, since) if since else None,
             until=parse_date(repo, until, end_of_day=True) if until else None,
         )
+
+    def operation(workspace: "Workspace") -> "SearchResult":
         return search(
             workspace,
             " ".join(query),
             limit=limit,
             mode=mode,
-            filters=filters,
+            filters=filters_for(workspace),
             as_of=as_of_time(workspace, as_of),
         )
 
     source = click.get_current_context().get_parameter_source("limit")
-    run(operation, as_json, partial(_search_lines, source is not ParameterSource.DEFAULT))
+    render = partial(_search_lines, source is not ParameterSource.DEFAULT)
+    if not all_repos:
+        run(operation, as_json, render, globally=globally)
+        return
+    from gitmem.search.everywhere import search_everywhere
+
+    notices: list[str] = []
+    result = search_everywhere(
+        Path.cwd(),
+        " ".join(query),
+        filters_for,
+        limit=limit,
+        mode=mode,
+        as_of_for=partial(as_of_time, date=as_of),
+        progress=progress,
+        notify=notices.append,
+    )
+    emit(result, as_json, render, notices)
 
 
 def _search_lines(is_limited: bool, result: "SearchResult") -> Iterable[str]:

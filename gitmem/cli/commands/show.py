@@ -16,7 +16,7 @@ from gitmem.cli.render import (
     text_lines,
     wrap,
 )
-from gitmem.cli.run import json_option, run
+from gitmem.cli.run import are_global, json_option, run
 from gitmem.model import Memory
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def show_command(id: str, as_json: bool) -> None:
     """Show one memory, the conversation behind it, and its neighbours. ID may be a prefix."""
     from gitmem.explain.show import show
 
-    run(lambda workspace: show(workspace, id), as_json, _lines)
+    run(lambda workspace: show(workspace, id), as_json, _lines, globally=are_global([id]))
 
 
 def _lines(shown: "Shown") -> Iterator[str]:

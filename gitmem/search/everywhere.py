@@ -1,0 +1,186 @@
+"""Asking all of a user's repositories one question, without changing any but the current one."""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import TypeVar
+
+from gitmem import registry
+from gitmem.cache.cache import Cache
+from gitmem.cache.filters import Filters
+from gitmem.cache.refresh import is_fresh, refresh
+from gitmem.errors import LociError, UsageError, require_positive
+from gitmem.git.repo import NotARepositoryError, Repo
+from gitmem.model import Memory, Progress, no_progress, valid_utf8
+from gitmem.operation import operate
+from gitmem.search.confidence import DECIDING_HITS, ENOUGH
+from gitmem.search.personal import global_folder, labelled, operate_globally
+from gitmem.search.search import Mode, Searcher, SearchResult, search
+from gitmem.store.journal import Journal
+from gitmem.warnings.lookup import MAX_SHOWN, for_task
+from gitmem.workspace import Workspace
+
+Result = TypeVar("Result")
+Item = TypeVar("Item")
+Notify = Callable[[str], object]
+
+
+class ReadOnlyWorkspace(Workspace):
+    """Another repository, as its last command left it. SQLite refuses any write."""
+
+    is_read_only = True
+
+    @cached_property
+    def journal(self) -> Journal:
+        path = self.state_dir / "journal.db"
+        if not path.exists():
+            return self._open.enter_context(closing(Journal(self._temporary_folder() / path.name)))
+        return self._open.enter_context(closing(Journal(path, read_only=True)))
+
+    @cached_property
+    def cache(self) -> Cache:
+        """Return its cache or, if that is missing or behind the notes, a temporary one."""
+        notes = self.notes.tree()
+        if Cache.is_usable(self.cache_dir):
+            own = self._open.enter_context(closing(Cache(self.cache_dir, read_only=True)))
+            if is_fresh(own, notes, self.journal):
+                return own
+        cache = self._open.enter_context(closing(Cache(self._temporary_folder())))
+        refresh(cache, notes, self.journal, self.commits, self.progress)
+        return cache
+
+
+def search_everywhere(
+    directory: Path,
+    query: str,
+    filters_for: Callable[[Workspace], Filters],
+    *,
+    limit: int = 10,
+    mode: Mode = "both",
+    as_of_for: Callable[[Workspace], float | None] = lambda workspace: None,
+    progress: Progress = no_progress,
+    notify: Notify = lambda notice: None,
+) -> SearchResult:
+    """Search every repository and the global memories. Paths and rooms are each one's own."""
+    require_positive("limit", limit)
+
+    def ask(workspace: Workspace) -> tuple[SearchResult, list[float]]:
+        filters, as_of = filters_for(workspace), as_of_for(workspace)
+        if not query.strip():
+            return search(workspace, query, limit=limit, filters=filters, as_of=as_of), []
+        memories, confidences = scored(workspace, query, limit, filters, mode, as_of)
+        sessions = {memory.session for memory in memories} if as_of is None else ()
+        warnings = tuple(w for w in for_task(workspace, query) if w.session in sessions)
+        return SearchResult(memories=memories, warnings=warnings), confidences
+
+    answers = list(in_each(directory, ask, progress, notify))
+    if global_folder().exists():
+        answers.append(operate_globally(ask, progress, notify))
+    if not query.strip():
+        found = (memory for result, _ in answers for memory in result.memories)
+        newest = sorted(found, key=lambda memory: memory.created_at, reverse=True)
+        return SearchResult(memories=_distinct(newest)[:limit])
+    best = merged([(result.memories, confidences) for result, confidences in answers])
+    warnings = tuple(dict.fromkeys(w for result, _ in answers for w in result.warnings))
+    return SearchResult(
+        memories=_distinct(best)[:limit],
+        warnings=warnings[:MAX_SHOWN],
+        abstained=not (warnings or any(_knows(confidences) for _, confidences in answers)),
+    )
+
+
+def scored(
+    workspace: Workspace,
+    query: str,
+    limit: int,
+    filters: Filters,
+    mode: Mode = "both",
+    as_of: float | None = None,
+) -> tuple[tuple[Memory, ...], list[float]]:
+    """Return one repository's matches, best first, and how strongly each bears on the query."""
+    if not workspace.cache.has_memories():
+        return (), []
+    searcher = Searcher(workspace, mode)
+    hits = searcher.hits(query, max(limit, DECIDING_HITS), filters, as_of)
+    return tuple(hit.memory for hit in hits), searcher.confidences(query, hits)
+
+
+def merged(rankings: Sequence[tuple[Sequence[Item], Sequence[float]]]) -> list[Item]:
+    """Merge rankings by confidence, the one score that means the same in every repository.
+
+    Each keeps its own order. Those that know nothing are left out, unless none knows anything.
+    """
+    knowing = [ranking for ranking in rankings if _knows(ranking[1])] or rankings
+    entries = [
+        (-confidence, place, item)
+        for items, confidences in knowing
+        # An item is worth at least as much as any that its own repository puts after it.
+        for place, (item, confidence) in enumerate(
+            zip(items, list(accumulate(reversed(confidences), max))[::-1], strict=True)
+        )
+    ]
+    return [item for _, _, item in sorted(entries, key=lambda entry: entry[:2])]
+
+
+def in_each(
+    directory: Path, operation: Callable[[Workspace], Result], progress: Progress, notify: Notify
+) -> Iterator[Result]:
+    """Yield an operation's result here, if this is a repository, and in each other listed one.
+
+    Its memories are labelled with their repository. One that cannot be read is passed over.
+    """
+
+    def run(workspace: Workspace) -> Result:
+        return labelled(operation(workspace), name_of(workspace.repo.common_dir))
+
+    own = _git_dir(directory)
+    if own:
+        yield operate(directory, run, progress, notify)
+    for git_dir in registry.git_dirs():
+        name = name_of(git_dir)
+        if not git_dir.exists():
+            registry.remove(git_dir)
+            notify(f"skipped {name}: it was moved or deleted. Any command in it lists it again")
+        elif git_dir.resolve() != own:
+            try:
+                with ReadOnlyWorkspace(_top(git_dir), progress, isolated=True) as workspace:
+                    results = [run(workspace)] if workspace.settings.flag("loci.enabled") else []
+            except UsageError:
+                raise
+            except (LociError, OSError, sqlite3.Error) as error:
+                notify(f"skipped {name}: {error}")
+                continue
+            for notice in dict.fromkeys(workspace.notices):
+                notify(f"in {name}: {notice}")
+            yield from results
+
+
+def name_of(git_dir: Path) -> str:
+    """Return the path by which results name a repository. `git -C` takes it."""
+    return valid_utf8(str(_top(git_dir)))
+
+
+def _top(git_dir: Path) -> Path:
+    return git_dir.parent if git_dir.name == ".git" else git_dir
+
+
+def _git_dir(directory: Path) -> Path | None:
+    try:
+        return Repo(directory).common_dir.resolve()
+    except NotARepositoryError:
+        return None
+
+
+def _knows(confidences: Sequence[float]) -> bool:
+    return max(confidences[:DECIDING_HITS], default=0) >= ENOUGH
+
+
+def _distinct(memories: Sequence[Memory]) -> tuple[Memory, ...]:
+    """Return each memory once, though several clones of one project hold it."""
+    first: dict[str, Memory] = {}
+    for memory in memories:
+        first.setdefault(memory.id, memory)
+    return tuple(first.values())
