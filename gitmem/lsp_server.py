@@ -62,6 +62,12 @@ def serve(render: Renderers) -> None:
         server.start_io()
 
 
+class _ClientSupport(NamedTuple):
+    markdown: bool = False
+    show_document: bool = False
+    lens_refresh: bool = False
+
+
 class _Protocol(LanguageServerProtocol):
     def structure_message(self, data: dict[str, Any]) -> Any:
         """Replace a malformed request by one whose answer is null. pygls would never answer it."""
@@ -79,6 +85,7 @@ class _Server(LanguageServer):
         sync = lsp.TextDocumentSyncKind.Full
         super().__init__("git-loci", version("git-loci"), sync, protocol_cls=_Protocol)
         self.render = render
+        self.client = _ClientSupport()
         self.history_folders: list[TemporaryDirectory[str]] = []
         # Lenses take a whole file's history, which must not delay a hover.
         self.hover_worker = hover_worker
@@ -89,13 +96,6 @@ class _Server(LanguageServer):
     def report_server_error(self, error: Exception, source: Any) -> None:
         """Log the error. pygls would interrupt the user with it."""
         _log.error("%s", error)
-
-    def supports(self, capability: str) -> Any:
-        """Return a client's capability by its dotted name, or None."""
-        try:
-            return attrgetter(capability)(self.client_capabilities)
-        except AttributeError:  # The client left out a group that holds it.
-            return None
 
     def buffer(self, uri: str) -> Buffer | None:
         """Return a document as the editor has it now, or None if it is no text file."""
@@ -127,14 +127,29 @@ class _Server(LanguageServer):
         # A commit or a sync changes the lenses of files that nobody has edited.
         has_moved = self._states.get(repository, state) != state
         self._states[repository] = state
-        if has_moved and self.supports("workspace.code_lens.refresh_support"):
+        if has_moved and self.client.lens_refresh:
             self.workspace_code_lens_refresh(None)
         return result
 
 
 def _initialize(server: _Server, params: lsp.InitializeParams) -> None:
-    """Offer the history as a code action in editors that have no lenses, such as Helix."""
-    if server.supports("text_document.code_lens") is None:
+    def capability(name: str) -> Any:
+        try:
+            return attrgetter(name)(params.capabilities)
+        except AttributeError:  # The client left out a group that holds it.
+            return None
+
+    client = params.client_info.name if params.client_info else ""
+    formats = capability("text_document.hover.content_format") or [lsp.MarkupKind.Markdown]
+    server.client = _ClientSupport(
+        # Neovim shows the backslashes that keep a memory's text from being read as Markdown.
+        markdown=lsp.MarkupKind.Markdown in formats and client != "Neovim",
+        # Helix opens documents, but does not say so.
+        show_document=bool(capability("window.show_document.support")) or client == "helix",
+        lens_refresh=bool(capability("workspace.code_lens.refresh_support")),
+    )
+    # In an editor that has no lenses, the history is a code action.
+    if capability("text_document.code_lens") is None:
         server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION)(_code_actions)
 
 
@@ -152,12 +167,10 @@ async def _hover(server: _Server, params: lsp.HoverParams) -> lsp.Hover | None:
     found = await server.ask(
         server.hover_worker, buffer, partial(server.line_contexts.get, line=line + 1)
     )
-    formats = server.supports("text_document.hover.content_format") or [lsp.MarkupKind.Markdown]
-    is_markdown = lsp.MarkupKind.Markdown in formats
-    text = found and server.render.hover(found, is_markdown)
+    text = found and server.render.hover(found, server.client.markdown)
     if not text:
         return None
-    kind = lsp.MarkupKind.Markdown if is_markdown else lsp.MarkupKind.PlainText
+    kind = lsp.MarkupKind.Markdown if server.client.markdown else lsp.MarkupKind.PlainText
     return lsp.Hover(lsp.MarkupContent(kind, text), _line_range(server, buffer, line))
 
 
@@ -202,7 +215,7 @@ async def _open_history(server: _Server, *arguments: Any) -> None:
     if history is None:
         return
     text = server.render.history(history)
-    if not server.supports("window.show_document.support"):
+    if not server.client.show_document:
         server.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Info, text))
         return
     # A new folder each time, or the editor would show the text that it has already loaded.

@@ -55,7 +55,7 @@ def editor(tmp_path):
 def test_hover_gives_the_answer_of_context(project, file, editor):
     editor.open(file)
     answer = project.json("context", "client.py:2")["answer"]
-    why, byline = editor.hover_text(file, 2).split("\n\n")
+    why, *_, byline = editor.hover_text(file, 2).split("\n\n")
     assert why == f"**Why:** {answer['text']}"
     assert REASON in why
     assert answer["commit"][:7] in byline
@@ -203,6 +203,13 @@ def test_an_editor_without_lenses_or_markdown(project, file):
         assert "Add a client" in editor.messages[0]
 
 
+def test_helix_gets_the_history_as_a_file(file):
+    with open_editor(lsp.ClientCapabilities(), name="helix") as editor:
+        editor.run(*editor.code_actions(file, 2))
+        assert REASON in editor.shown_files[0].read_text()
+    assert not editor.shown_files[0].parent.exists()
+
+
 NEOVIM_SCRIPT = """
 local client = vim.lsp.start_client({ cmd = { "git", "loci", "lsp" } })
 vim.lsp.buf_attach_client(0, client)
@@ -227,4 +234,5 @@ def test_in_neovim(file, tmp_path):
     done = subprocess.run(command, capture_output=True, check=True, stdin=subprocess.DEVNULL)
     answers = json.loads(done.stdout)
     assert REASON in answers["hover"]["contents"]["value"]
+    assert answers["hover"]["contents"]["kind"] == "plaintext"
     assert [lens["range"]["start"]["line"] for lens in answers["lenses"]] == [2]

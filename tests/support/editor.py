@@ -26,7 +26,7 @@ FULL_SUPPORT = lsp.ClientCapabilities(
 
 
 @contextlib.contextmanager
-def open_editor(capabilities=FULL_SUPPORT, **process_options):
+def open_editor(capabilities=FULL_SUPPORT, name="test", **process_options):
     with asyncio.Runner() as runner:
         editor = Editor(runner)
         editor.wait(
@@ -35,7 +35,8 @@ def open_editor(capabilities=FULL_SUPPORT, **process_options):
         # A pipe that nobody reads would fill up, and stop the server.
         log = runner.get_loop().create_task(editor.process.stderr.read())
         try:
-            started = editor.request(lsp.INITIALIZE, lsp.InitializeParams(capabilities))
+            params = lsp.InitializeParams(capabilities, client_info=lsp.ClientInfo(name))
+            started = editor.request(lsp.INITIALIZE, params)
             editor.server_capabilities = started.capabilities
             editor.client.initialized(lsp.InitializedParams())
             yield editor

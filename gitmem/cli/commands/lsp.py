@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from importlib.util import find_spec
+from itertools import starmap
 from typing import TYPE_CHECKING
 
 import click
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from gitmem.explain.history import SymbolHistory
 
 _MAX_LENS_LENGTH = 90
+_MAX_PART_OF_LENGTH = 200
 # An editor that git started inherits these, and they would tie every file to one repository.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
@@ -47,25 +49,26 @@ def lsp_command() -> None:
 
 
 def _hover_text(result: "Context", is_markdown: bool) -> str:
-    paragraphs = []
-    for label, text, source in _hover_items(result):
-        source = click.unstyle(source)
+    def paragraph(label: str, text: str) -> str:
         if is_markdown:
-            paragraphs += [f"**{label}** {escape(text)}", escape(source)]
-        else:
-            paragraphs.append(f"{label} {plain(text)}\n{source}")
-    return "\n\n".join(paragraphs)
+            return f"**{label}** {escape(text)}" if label else escape(text)
+        return f"{label} {plain(text)}".strip()
+
+    return "\n\n".join(starmap(paragraph, _hover_paragraphs(result)))
 
 
-def _hover_items(result: "Context") -> Iterator[tuple[str, str, str]]:
-    """Yield a label, a text and a byline for the answer, and for each warning."""
+def _hover_paragraphs(result: "Context") -> Iterator[tuple[str, str]]:
+    """Yield the label and the text of each paragraph. A byline has no label."""
     if answer := result.answer:
-        label = "Why:" if answer.stated else "No reason is recorded. Part of:"
+        yield "Why:" if answer.stated else "No reason is recorded. Part of:", answer.text
+        if answer.stated and answer.part_of:
+            yield "Part of:", shorten(answer.part_of, _MAX_PART_OF_LENGTH)
         note = next((m for m in result.memories if m.id == answer.memory and m.is_by_hand), None)
         source = byline(note, freshness_remark(note.freshness)) if note else answer_byline(answer)
-        yield label, answer.text, source
+        yield "", click.unstyle(source)
     for warning in result.warnings:
-        yield "Warning:", warning.text, warning_byline(warning)
+        yield "Warning:", warning.text
+        yield "", click.unstyle(warning_byline(warning))
 
 
 def _lens_text(answer: "Answer") -> str:
