@@ -1,5 +1,6 @@
 """`lsp`: the language server, and the texts that an editor shows."""
 
+import gc
 import os
 from collections.abc import Iterator
 from importlib.util import find_spec
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 _MAX_LENS_LENGTH = 90
 _MAX_PART_OF_LENGTH = 200
+_GC_THRESHOLD = 700  # Python's own.
 # An editor that git started inherits these, and they would tie every file to one repository.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
@@ -45,6 +47,9 @@ def lsp_command() -> None:
 
     for name in _REPOSITORY_VARIABLES:
         os.environ.pop(name, None)
+    # `main` all but turns garbage collection off, which suits only a short process.
+    gc.freeze()
+    gc.set_threshold(_GC_THRESHOLD)
     serve(Renderers(hover=_hover_text, lens=_lens_text, history=_history_text))
 
 
