@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from gitmem.database import transaction
 from gitmem.globs import compile_glob
-from gitmem.ingest.scope import Scope, is_within, with_absolute_paths
+from gitmem.harnesses.base import Session
+from gitmem.ingest.scope import MOUNT_NAMES, Scope, is_within, with_absolute_paths
 from gitmem.ingest.transcripts import (
     Budget,
     Transcript,
@@ -61,8 +62,9 @@ class Capture:
         known = self._journal.worktrees()
         current = workspace.repo.worktrees()
         self._journal.add_worktrees(set(current) - set(known))
-        # The folder of a removed worktree may since have gone to another repository.
-        self.scope = Scope([*current, *(top for top in known if not top.exists())])
+        # A removed worktree counts, unless its folder may since have gone to another repository.
+        gone = (top for top in known if not top.exists() and top.name not in MOUNT_NAMES)
+        self.scope = Scope([*current, *gone])
         self._excluded_paths = [
             compile_glob(pattern, anywhere=True)
             for pattern in workspace.settings.values("loci.excludePath")
@@ -75,8 +77,10 @@ class Capture:
         self._has_dropped_records = False
         self._finished: dict[tuple[str, str], Cursor] = {}
         self._awaited: list[tuple[int, str, str, float]] = []
+        self._skipped: dict[Session, int] = {}
+        """For each of our transcripts that was read: how many of its lines were broken."""
         self._undecided: list[Transcript] = []
-        self._passed_over: list[tuple[Transcript, set[str]]] = []
+        self._sessions_in: list[tuple[Transcript, set[str]]] = []
 
     def defer(self, harness_names: Iterable[str]) -> int:
         """Have hooks pass over the sessions that exist now. Return how many may be ours."""
@@ -137,12 +141,14 @@ class Capture:
 
         found = self._ownership.settle()
         later = {(t.harness_name, t.session): t for t in self._undecided}
-        for transcript, sessions in self._passed_over:
+        for transcript, sessions in self._sessions_in:
             if sessions & found:
                 later[transcript.harness_name, transcript.session] = transcript.from_start()
         for transcript in later.values():
             self._read(transcript)
         self._save_findings()
+        self._captured.sessions = len(self._skipped)
+        self._captured.skipped_lines = sum(self._skipped.values())
         placed = self._ownership.placed_now
         self._captured.elsewhere.update(placement.root for placement in placed if placement.root)
         self._captured.refused = sum(not placement.root for placement in placed)
@@ -220,10 +226,8 @@ class Capture:
             return None
         self._finish(transcript, cursor)
         if is_ours:
-            self._captured.sessions += 1
-            self._captured.skipped_lines += cursor.skipped - transcript.cursor.skipped
-        else:
-            self._passed_over.append((transcript, sessions))
+            self._skipped[transcript.session] = cursor.skipped - transcript.cursor.skipped
+        self._sessions_in.append((transcript, sessions))
         return None
 
     def _read_checkpoints(self) -> None:

@@ -81,7 +81,8 @@ def longest_copies(repo: Repo, notices: list[str]) -> list[Checkpoint]:
             missing += described is not None  # With neither, the checkpoint was deleted.
             continue
         metadata = decode(_Metadata, described or b"") or _Metadata()
-        session = metadata.session_id or parts[0].id
+        # Early checkpoints put a date before the agent's own id.
+        session = re.sub(r"^\d{4}-\d\d-\d\d-", "", metadata.session_id or "") or parts[0].id
         copy = Checkpoint(session, metadata.agent or "", author, at, tuple(parts))
         if session not in longest:
             longest[session] = copy

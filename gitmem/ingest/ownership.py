@@ -16,7 +16,7 @@ from heapq import nlargest
 from msgspec.structs import replace
 
 from gitmem.fingerprint import line_hash, line_hashes
-from gitmem.ingest.scope import Scope, is_within
+from gitmem.ingest.scope import MOUNT_NAMES, Scope, is_within
 from gitmem.ingest.work import Overlap, RepositoryContent, file_lines
 from gitmem.model import Edit, Exchange
 from gitmem.store.journal import Placement
@@ -37,12 +37,6 @@ _DAY = 24 * 3600
 _WRITING_TIME, _PLANNING_TIME = _DAY, 3 * _DAY
 # How many lines are kept of each file, and of each session, to know its work if it comes later.
 _AWAITED_PER_FILE, _MAX_AWAITED = 3, 24
-
-# Containers mount any project under these names, so two sessions there need not be related.
-_MOUNT_POINTS = frozenset({
-    "app", "code", "data", "mnt", "project", "repo", "sandbox", "source", "src", "testbed", "tmp",
-    "work", "workdir", "workspace", "workspaces",
-})  # fmt: skip
 
 
 @dataclass
@@ -81,9 +75,14 @@ class Ownership:
         self._undecided_here: dict[str, _Undecided] = {}
         self._undecided_elsewhere: dict[str, _Undecided] = {}
         self._is_settled = False
-        self._proven_since = float("inf")
+        self._proven_times: list[float] = []
+        # In a container, other projects come and go at our path, so each session needs a look.
+        self._is_path_shared = any(
+            os.path.basename(top) in MOUNT_NAMES and os.path.ismount(top) for top in home.tops
+        )
         # The first import checks every session, since the repository may have been moved here.
-        self._ours_since = self._cloned_at if self._journal.exchange_count() else float("inf")
+        is_wary = self._is_path_shared or not self._journal.exchange_count()
+        self._ours_since = float("inf") if is_wary else self._cloned_at
         """From this time on, whatever ran in our working trees is ours."""
         self.placed_now: list[Placement] = []
         self._saved = 0
@@ -153,6 +152,10 @@ class Ownership:
             return min(created_at, int(first_entry.rpartition(b"> ")[2].partition(b" ")[0]) + 1)
         return created_at
 
+    @property
+    def _proven_since(self) -> float:
+        return min(self._proven_times, default=float("inf"))
+
     def _was_here(self, exchange: Exchange) -> bool:
         """Return whether our working trees were this repository's at the time of an exchange."""
         if exchange.session in self._accepted_here:
@@ -174,14 +177,17 @@ class Ownership:
         if self._made_our_commit(old) or self._knows_our_code(edits, old[-1].ended_at):
             self._accepted_here.add(session)
             self._undecided_here.pop(session, None)
-            self._proven_since = min(self._proven_since, old[0].started_at)
-            self._ours_since = min(self._ours_since, self._proven_since)
+            self._proven_times.append(old[0].started_at)
+            if not self._is_path_shared:
+                self._ours_since = min(self._ours_since, old[0].started_at)
             return True
         if not was_refused:
             undecided = _extended(self._undecided_here, session, old)
             changed = {edit.path for edit in edits if edit.removed or edit.around}
             undecided.has_edits |= bool(edits)
-            undecided.is_unfamiliar |= len(changed) > 1 and not any(
+            # One file may be a scratch file, and new files an experiment that was dropped.
+            is_telling = bool(edits) if self._is_path_shared else len(changed) > 1
+            undecided.is_unfamiliar |= is_telling and not any(
                 self._content.has_file(edit.path, edit.at) for edit in edits
             )
         return False
@@ -207,7 +213,8 @@ class Ownership:
         2. Talk goes with the nearest session in time that has edits.
         3. Talk from long before both this clone and the first commit is another project's.
         """
-        early = {s: u for s, u in self._undecided_here.items() if u.started_at < self._proven_since}
+        since = float("inf") if self._is_path_shared else self._proven_since
+        early = {s: u for s, u in self._undecided_here.items() if u.started_at < since}
         refused = {
             session: undecided
             for session, undecided in early.items()
@@ -216,7 +223,7 @@ class Ownership:
         }
         theirs = [at for u in refused.values() for at in (u.started_at, u.ended_at)]
         ours = [u.started_at for s, u in early.items() if u.has_edits and s not in refused]
-        ours += [self._proven_since]
+        ours += [*self._proven_times, self._proven_since]
         for session, talk in early.items():
             if not talk.has_edits and (
                 self._is_nearer(talk, theirs, ours) or self._is_before_project(talk)  # 2, 3
@@ -228,7 +235,8 @@ class Ownership:
             until = min(undecided.ended_at, float("inf") if is_wholly_theirs else self._cloned_at)
             self._place(Placement(session, "", until))
         self._accepted_here |= self._undecided_here.keys() - refused.keys()
-        self._ours_since = min(self._ours_since, self._cloned_at)
+        if not self._is_path_shared:
+            self._ours_since = min(self._ours_since, self._cloned_at)
         self._undecided_here.clear()
 
     def _is_nearer(self, talk: _Undecided, theirs: list[float], ours: list[float]) -> bool:
@@ -378,7 +386,7 @@ class Ownership:
         """Return whether a folder may be where containers mount any project."""
         parent, name = os.path.split(folder)
         nearby = {os.path.expanduser("~"), *map(os.path.dirname, self._home.tops)} - {"/"}
-        return name in _MOUNT_POINTS and not any(is_within(parent, place) for place in nearby)
+        return name in MOUNT_NAMES and not any(is_within(parent, place) for place in nearby)
 
     def _has_our_name(self, folder: str) -> bool:
         return os.path.basename(folder) in map(os.path.basename, self._home.tops)

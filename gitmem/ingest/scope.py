@@ -15,6 +15,12 @@ from gitmem.model import Exchange
 _AGENT_WORKTREE = re.compile(r"^\.claude/worktrees/[^/]+(/|$)")
 _WINDOWS_START = r"/?[A-Za-z]:[\\/]|\\\\"
 
+# Containers mount any project under these names, so two sessions there need not be related.
+MOUNT_NAMES = frozenset({
+    "app", "code", "data", "mnt", "project", "repo", "sandbox", "source", "src", "testbed", "tmp",
+    "work", "workdir", "workspace", "workspaces",
+})  # fmt: skip
+
 
 class Scope:
     """Decides which folders and paths belong to some working trees, given by their tops.

@@ -36,7 +36,7 @@ def grace_works(project, **options):
     project.git("commit", "-qm", "Retry", "--author", "Grace <grace@example.com>")
     first, rest = session.path.read_bytes().split(b"\n", 1)
     session.path.unlink()
-    checkpoint(project, session.id, [first, rest], **options)
+    checkpoint(project, f"2026-01-05-{session.id}", [first, rest], **options)
     return session, first + b"\n" + rest
 
 

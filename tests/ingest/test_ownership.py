@@ -1,6 +1,7 @@
 """A session belongs to the repository whose history holds its work, wherever it ran."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -209,6 +210,35 @@ def test_two_projects_that_shared_a_path_each_get_their_own(project, tmp_path):
         each.loci("index")
     assert (linked(project), linked(new)) == ({retry: {first}}, {parse: {second}})
     assert not finds(project, "zebra") and not finds(new, "retry")
+
+
+def test_inside_a_container_other_projects_come_and_go_at_our_path(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(os.path, "ismount", lambda path: path == str(project.root))
+    project.agent(WHY_PARSE, files={"parse.py": PARSE})
+    project.commit()
+    project.loci("index")
+    other = Project.create(tmp_path / "other")
+    theirs = other.session().turn(ZEBRA, files={"merge.py": MERGER})
+    talk = other.session().turn("Is the giraffe deal still on?", "It closes on Friday.")
+    for session in (theirs, talk):
+        relocate(session, other.root, str(project.root))
+    wait_days(1)
+    project.agent("Is a pelican cache worth it?", "No, it would go stale.")
+    project.agent(WHY_RETRY, files={"retry.py": RETRY})
+    project.loci("index")
+    found = [finds(project, word) for word in ("zebra", "giraffe", "pelican", "retry")]
+    assert found == [False, False, True, True]
+
+
+def test_a_mount_point_that_we_once_ran_in_is_not_ours_for_good(project, tmp_path):
+    (tmp_path / "container").mkdir()
+    project = moved(project, tmp_path / "container" / "workspace")
+    project.agent(WHY_PARSE, files={"parse.py": PARSE})
+    project.loci("index")
+    mount, project = project.root, moved(project, tmp_path / "host")
+    Project.create(mount).agent(ZEBRA, files={"merge.py": MERGER})
+    shutil.rmtree(mount)
+    assert project.json("index")["exchanges"] == 0
 
 
 def test_an_earlier_clone_at_the_same_path_is_this_project(project, tmp_path):

@@ -1,5 +1,6 @@
 """The commands that set a repository up and keep it in repair."""
 
+import os
 import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -59,7 +60,10 @@ def _init_lines(report: "InitReport") -> Iterator[str]:
         yield from _index_lines(report)
     else:
         yield "Found no agent's session of this repository."
-        yield f"Looked in {', '.join(report.searched)}."
+        places = ", ".join(report.searched)
+        if len(report.searched) > _MAX_FOLDERS_SHOWN:
+            places = places.replace(os.path.expanduser("~") + "/", "~/")
+        yield f"Looked in {places}."
         if report.passed_over:
             sessions = counted(sum(report.passed_over.values()), "session")
             yield f"Passed over {sessions} of other folders: {_folders(report.passed_over)}."
