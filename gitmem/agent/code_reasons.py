@@ -123,7 +123,9 @@ class CodeReasons:
         surviving = sum(map(len, found)) / (sum(map(len, worded)) or 1)
         if surviving < _MIN_SURVIVING and (is_moved or not reason.memory.is_by_hand):
             return None
-        for lines in filter(None, found):
+        # One stray line that matches far away must not stretch a captured reason over all between.
+        groups = found if reason.memory.is_by_hand else [g for run in found for g in _clusters(run)]
+        for lines in filter(None, groups):
             # An import is there for the sake of other lines, which have the same reason.
             if not (reason.memory.is_by_hand or anchor.symbol) and all(map(now.is_import, lines)):
                 continue
@@ -173,6 +175,15 @@ class _Lines:
                 if self.text(place) == text:
                     return place
         return line if old.texts == self.texts else None
+
+
+def _clusters(lines: list[int]) -> list[list[int]]:
+    clusters: list[list[int]] = []
+    for line in sorted(lines):
+        if not clusters or line - clusters[-1][-1] > _NEARBY_LINES:
+            clusters.append([])
+        clusters[-1].append(line)
+    return clusters
 
 
 def _priority(candidate: _Candidate) -> tuple[bool, bool, float, str]:

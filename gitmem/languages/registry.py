@@ -1,13 +1,12 @@
 """Which language a file is in. A language is one query file; see docs/architecture.md."""
 
+import os
 import re
 import zlib
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
-_QUERIES = Path(__file__).with_name("queries")
-_SETTING = re.compile(r"^; (\w+): (.+)$", re.MULTILINE)
+_QUERIES = os.path.join(os.path.dirname(__file__), "queries")
 
 
 class Language(NamedTuple):
@@ -36,7 +35,8 @@ def language_for(path: str) -> Language | None:
 
 
 def languages() -> list[Language]:
-    return [_load(file.stem) for file in sorted(_QUERIES.glob("*.scm"))]
+    files = sorted(os.listdir(_QUERIES))
+    return [_load(file.removesuffix(".scm")) for file in files if file.endswith(".scm")]
 
 
 @cache
@@ -46,9 +46,10 @@ def _by_suffix() -> dict[str, Language]:
 
 @cache
 def _load(name: str) -> Language:
-    text = (_QUERIES / f"{name}.scm").read_text(encoding="utf-8")
-    query, _, uses = text.partition("\n; uses\n")
-    settings = dict(_SETTING.findall(query))
+    with open(f"{_QUERIES}/{name}.scm", encoding="utf-8") as file:
+        query, _, uses = file.read().partition("\n; uses\n")
+    header = query.partition("\n\n")[0]
+    settings = dict(re.findall(r"(?m)^; (\w+): (.+)$", header))
     base = _load(settings["inherits"]) if "inherits" in settings else None
     return Language(
         name=name,

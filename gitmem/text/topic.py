@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from gitmem.text.words import REQUEST_WORDS, indexable, query_terms, word_start
 
-_SENTENCE_END = re.compile(r"(?<=[.?!;])\s+|[\n。？！]+")
-_NAME = re.compile(r"(?<!\w)(?:\w*[a-z0-9][A-Z]\w*|\w*[^\W_]_\w+|\w+(?=\(\)))|(?<=`)[\w.]+(?=`)")
+_SENTENCE_END = r"(?<=[.?!;])\s+|[\n。？！]+"
+_NAME = r"(?<!\w)(?:\w*[a-z0-9][A-Z]\w*|\w*[^\W_]_\w+|\w+(?=\(\)))|(?<=`)[\w.]+(?=`)"
 _MAX_TASK = 4000
 _MAX_PARTS = 6
 _MIN_WORDS_IN_A_PART = 3
@@ -37,7 +37,7 @@ def topics_of(task: str) -> list[Topic]:
 
 
 def sentences(text: str) -> list[str]:
-    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
+    return [sentence for part in re.split(_SENTENCE_END, text) if (sentence := part.strip())]
 
 
 def distinct_words(text: str) -> set[str]:
@@ -46,4 +46,4 @@ def distinct_words(text: str) -> set[str]:
 
 def code_names(task: str) -> list[str]:
     """Return the words that must be code: camelCase, snake_case, calls() and `quoted` ones."""
-    return list(dict.fromkeys(_NAME.findall(task[:_MAX_TASK])))
+    return list(dict.fromkeys(re.findall(_NAME, task[:_MAX_TASK])))
