@@ -7,6 +7,8 @@ from functools import cache, cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from gitmem.explain.target import Target
 from gitmem.explain.trail import Trail
 from gitmem.fingerprint import DISTINCTIVE, squeeze, squeeze_lines
@@ -20,6 +22,7 @@ _STYLE = (
     rb"[{}]|<[^()=]*>(?=\()|\bthis\."
     rb"|\b(?:final|const|let|var|readonly|export|pub|public|protected|private) "
 )
+_FIRST_COMMIT = r"(?i)(?:init(?:ial)?|first commit|import)\b.*"
 
 
 class Written(NamedTuple):
@@ -78,7 +81,24 @@ class Authorship:
             return Written(
                 Origin(hit.commit, anchor.path, number or anchor.start_line), anchor, reason
             )
-        return Written(origin)
+        return self._since_first_commit(line, origin) or Written(origin)
+
+    def _since_first_commit(self, line: int, origin: Origin) -> Written | None:
+        """Return the work that moved an asked line, if all that precedes it is "Initial commit".
+
+        That is no reason for the line, but it is the only thing that was ever said of its symbol.
+        """
+        commit = self._workspace.commits.get(origin.commit)
+        if not commit or commit.parents or not re.fullmatch(_FIRST_COMMIT, commit.message):
+            return None
+        first, last = self._target.lines or (0, 0)
+        if not first <= line <= last or not self._workspace.cache.anchors_in(self._target.path):
+            return None
+        put_here = self._last_touches.get(line, origin)
+        placed = self._trail.finder.covering(put_here)
+        if not placed or not (reason := placed.anchor.main_reason()):
+            return None
+        return Written(put_here, placed.anchor, replace(reason, confidence=0))
 
     def _is_later(self, commit: str, other: str) -> bool:
         """Return whether a commit came after the one that wrote a line, and so only retyped it."""

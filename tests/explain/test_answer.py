@@ -150,6 +150,16 @@ def test_code_that_an_agent_moved_keeps_its_reason(project, retry):
     }
 
 
+def test_code_from_an_initial_commit_is_told_by_the_work_that_moved_and_changed_it(project):
+    project.commit("Initial commit", {"client.py": module(BASE, RETRY)})
+    files = {"client.py": BASE, "backoff.py": CAPPED}
+    project.agent("Cap the wait.", CAP_REPLY.replace("client", "backoff"), files)
+    project.commit("Split")
+    project.loci("index")
+    given = answer(project, line_of(project, "backoff.py", "for attempt"))
+    assert (given["text"], given["stated"]) == (CAP_REASON, False)
+
+
 def test_a_copy_does_not_take_the_originals_reason(project, retry):
     copy = project.commit(
         "Poll", {"client.py": module(BASE, RETRY, RETRY.replace("def retry", "def poll"))}
