@@ -58,17 +58,17 @@ class Authorship:
         if origin is None:
             return None
         text = squeeze(self._target.view.seen.lines[line - 1])
-        symbol = self._target.symbol
+        first, last = self._target.lines or self._target.region
+        is_asked, symbol = first <= line <= last, self._target.symbol
         is_only_its_comment = symbol and not self._target.lines and line < symbol.start_line
         if not (self._trail.is_in_history(origin) or is_only_its_comment):
-            first, last = self._target.lines or self._target.region
-            if not first <= line <= last:
+            if not is_asked:
                 return None  # Checking it takes another blame, and it was not asked about.
             put_here = self._last_touches.get(line, origin)
             # A line that was reused in new code takes the new reason, unless it had one.
             is_reused = self._reason_at(put_here) and not self._reason_at(origin)
             origin = put_here if is_reused or self._is_copy(text, origin, put_here) else origin
-        origin = self._before_moves(origin, text)
+        origin = self._before_moves(origin, text, through_style=is_asked)
         if placed := self._trail.finder.covering(origin):
             written = Written(origin, placed.anchor, placed.anchor.reason_at(origin.line))
             may_have_moved = written.reason is None and placed.anchor.basis == "edit"
@@ -137,7 +137,7 @@ class Authorship:
         after = sum(len(self._code(f"{commit}:{path}").numbers[text]) for path in paths)
         return 0 < before < after
 
-    def _before_moves(self, origin: Origin, text: bytes) -> Origin:
+    def _before_moves(self, origin: Origin, text: bytes, *, through_style: bool) -> Origin:
         """Follow a line back from a commit that only moved, formatted or restyled it."""
         start = self._step_numbers.get(origin.commit)
         if start is None or not text:
@@ -147,7 +147,7 @@ class Authorship:
             # Where blame stopped at a real change, the same text before it is another line.
             if _is_move(earlier, later) or later is not self._steps[start]:
                 line = self._code(earlier.blob).find(text, earlier, later.change in MECHANICAL)
-            if line is None and not self._has_own_reason(origin):
+            if line is None and through_style and not self._has_own_reason(origin):
                 line = self._restyled(earlier, later).get(origin.line)
             if line is None:
                 break
