@@ -1,9 +1,12 @@
 import json
 import shutil
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 
+from gitmem.ingest.linking import drafting
 from gitmem.warnings import lookup
 from gitmem.workspace import Workspace
 
@@ -235,3 +238,19 @@ def test_a_lookup_loads_no_model(with_model, declined):
         f"print(len(for_task(Workspace(pathlib.Path.cwd()), {TASK!r})), 'numpy' in sys.modules)"
     )
     assert declined.run(sys.executable, "-c", script) == "1 False"
+
+
+def test_index_gives_warnings_to_older_memories(project, monkeypatch, home):
+    project.commit("Start")
+    project.session().turn("Fetch exchange rates", OFFER, {"rates.py": PLAIN}).turn(REFUSAL, "OK.")
+    project.commit("Fetch exchange rates")
+    with monkeypatch.context() as older:
+        older.setattr(drafting, "find_dropped", lambda source: ())
+        project.loci("init", "--no-hooks")
+    shutil.rmtree(home / ".claude")
+    with closing(sqlite3.connect(project.root / ".git/loci/journal.db")) as journal, journal:
+        untimed = "CAST(json_remove(CAST(body AS TEXT), '$.reply_times') AS BLOB)"
+        journal.execute(f"UPDATE exchanges SET body = {untimed}")
+    assert warned(project) == []
+    project.loci("index", "--rebuild")
+    assert [how for how, _ in warned(project)] == ["declined"]
