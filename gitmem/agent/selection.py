@@ -120,17 +120,15 @@ class Selection:
         bar = max(self._best - _NEARLY_AS_GOOD, ENOUGH)
         low_bar = _WORTH_A_LOOK if self._best >= ENOUGH else ENOUGH
         if self.warnings:
-            bar = low_bar = max(bar, _BESIDE_A_WARNING)
-        topic, written, exchanges = topic_of(self._task), [], []
+            bar = max(bar, _BESIDE_A_WARNING)
+        sure_places = 1 if self.warnings else DECIDING_HITS
+        written, exchanges = [], []
         sessions: Counter[str] = Counter()
         for place, (memory, confidence) in enumerate(self._found.items()):
             if memory.type != "exchange":
                 if confidence >= ENOUGH or (place == 0 and confidence >= low_bar):
                     written.append(memory)
-            # Further down, the conversation may have the words and the memory none of them.
-            elif confidence >= (low_bar if place < DECIDING_HITS else bar) and (
-                place < _SURE_PLACES or topic.count_in(memory.exchange_core)
-            ):
+            elif confidence >= (low_bar if place < sure_places else bar):
                 sessions[memory.session] += 1
                 if sessions[memory.session] <= _MAX_OF_A_SESSION:
                     exchanges.append(memory)

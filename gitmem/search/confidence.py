@@ -24,7 +24,7 @@ _DISTILLED_WEIGHT = 0.3
 _MEANING_WEIGHT = 0.1
 _USUAL_MEANING, _MAX_MEANING = 3.0, 6.0
 """The best of many unrelated passages stands about three deviations out."""
-_BAR = 0.27
+_BAR = 0.24
 _STEEPNESS = 2.5
 _FAMILIAR = 20
 """With this many memories on a topic, a word that none of them has counts half against it."""
