@@ -28,6 +28,7 @@ _BAR = 0.24
 _STEEPNESS = 2.5
 _FAMILIAR = 20
 """With this many memories on a topic, a word that none of them has counts half against it."""
+_MIN_FOREIGN_WEIGHT = 0.2
 _MAX_COUNTED = 20_000
 
 _DISTILLED_FIELDS = ("core", "context", "code", "dropped")
@@ -121,4 +122,4 @@ def _weights(counts: Mapping[str, int]) -> tuple[dict[str, float], float]:
     shares = {word: value / sum(rarity.values()) for word, value in rarity.items()}
     unknown = sum(shares[word] for word in counts if not counts[word])
     # Where little has been said at all, it means little that a word has not been.
-    return shares, unknown * commonest / (commonest + _FAMILIAR)
+    return shares, unknown * max(commonest / (commonest + _FAMILIAR), _MIN_FOREIGN_WEIGHT)

@@ -51,6 +51,7 @@ RULE = _anywhere(
     """,
     "今後は, 二度と, 以后(?:都|不要), 永远不要, 앞으로는",
 )
+TO_WRITE_DOWN = re.compile(r"(?i)^add .{0,30}(?:agents|claude|gemini)\.md(?::| that| -) (?=.)")
 DO_NOT = _order(
     rf"""
     {_DONT}(?= (?!know|see|think|understand|worry|forget|care|have|mind|remember|get|{_NO_VERB})),
@@ -93,7 +94,8 @@ REPLACEMENT = _anywhere(
     "ではなく, の代わりに, 而不是, 대신",
 )
 CORRECTION = re.compile(
-    r"(?:,| but| and| always) not (?!sure|yet)|\binstead\b|^but (?:i|we) (?:want|meant|asked)"
+    r"(?:,| but| and| always) not (?!sure|yet|that|least|\w+ed\b)"
+    r"|\binstead\b|^but (?:i|we) (?:want|meant|asked)"
 )
 NO = _opening(r"no(?! (?:worries|problem|idea|rush))(?!,? i mean), nope, nah")
 DOUBT = _anywhere(r"""
@@ -165,7 +167,7 @@ CHANGE_OF_COURSE = _anywhere(r"""
     (?:need|have) to (?:move|use|drop), go back to, fall back to, replaced?, drop(?:ped)?
 """)
 _GAVE_UP = "(?:removed|dropped|deleted|reverted|abandoned|backed out|rolled back|disabled)"
-GAVE_UP = re.compile(rf"(?:^|[.:—-] |\bi(?:'ve| have)? |\b(?:also|been|was|were|and) ){_GAVE_UP}\b")
+GAVE_UP = re.compile(rf"(?:^|[.:—-] |\bi(?:'ve| have)? |\b(?:also|been|was|and) ){_GAVE_UP}\b")
 """Reports a removal, where "deleted files are skipped" does not."""
 CHANGE = _anywhere(r"""
     now, i'll, let me, let's, (?:fix|solution) (?:is|was), (?:switch|chang|replac|convert|mov)ed,
@@ -194,6 +196,10 @@ NEXT_STEP = _anywhere(r"""
     pick, discuss, explore, investigate, check, look, run, anything, something, more, further
 """)
 """Asks what to do next, so that the other half of the question is put off and not turned down."""
+
+WORKFLOW = _anywhere(
+    r"plans?, merge as-is, (?:sub)?agent-driven, parallel session, (?:separate|new) pr"
+)
 
 # What either may say.
 

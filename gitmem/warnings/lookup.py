@@ -73,10 +73,13 @@ def for_code(
 
     def is_about_it(stored: _Stored) -> bool:
         memory, dropped = stored
-        if naming.search(dropped.text):
+        if any(map(naming.search, dropped.approach)):
             return path in memory.files_touched or not memory.files_touched
         is_small = memory.files_touched == (path,) and len(memory.symbols) <= _SMALL_CHANGE
-        return (memory.id in memories or not symbols) and (is_small or dropped.path == path)
+        if not symbols:
+            return is_small or dropped.path == path
+        # A warning names other code in passing, so its exchange must have changed this.
+        return memory.id in memories and (is_small or bool(naming.search(dropped.text)))
 
     newest = sorted(found, key=lambda memory: (memory.created_at, memory.id), reverse=True)
     return list(islice(_live(workspace, filter(is_about_it, _stored(newest))), limit))

@@ -141,7 +141,9 @@ class _Refusal:
         naming = self._naming()
         after = [o for o in talk.neighbours(line) if o > line and self._continues(o)]
         if how == "rule":
-            return Finding(how, ENOUGH + 1, [line, *naming, *after], [self._object or line.text])
+            # "Add to AGENTS.md:" was an order for that day, and only what follows is the rule.
+            rule = line._replace(text=cues.TO_WRITE_DOWN.sub("", line.text))
+            return Finding(how, ENOUGH + 1, [rule, *naming, *after], [self._object or line.text])
 
         outcome = _objection(talk) if cue is cues.PROPOSAL else self._confirmation()
         if outcome and cue is not cues.PROPOSAL:
@@ -274,7 +276,7 @@ def _other_options(talk: Talk, answer: Line) -> Iterator[Finding]:
     chosen = options.pop(picked)[0]
     answer = answer._replace(text=f"{answer.text.rstrip('.')}: {chosen.text}")
     for item, (title, *details) in options.items():
-        if len(title.subject) >= 2 and not title.is_question and "plan" not in title.subject:
+        if len(title.subject) >= 2 and not (title.is_question or title.has(cues.WORKFLOW)):
             numbered = title._replace(text=f"{item.upper()}. {title.text}")
             drawbacks = [line for line in details if line.has(cues.CAUSE)]
             yield Finding("declined", ENOUGH, [answer, numbered, *drawbacks[:1]], [title.text])

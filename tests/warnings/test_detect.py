@@ -115,6 +115,12 @@ def test_a_rule(rule):
     assert found(rule, "Understood.") == [("rule", rule)]
 
 
+def test_the_order_to_write_a_rule_down_is_no_part_of_it():
+    assert found("Add this to CLAUDE.md: never swallow errors") == [
+        ("rule", "never swallow errors.")
+    ]
+
+
 @pytest.mark.parametrize(
     "line", ["Dropped: {}", "- **Dropped:** {}", "Done.\n\n* `Dropped`: {}\nAnything else?"]
 )
