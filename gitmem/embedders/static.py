@@ -7,18 +7,18 @@ so it reads only the rows and the word pieces that it needs. Both give the same 
 from __future__ import annotations
 
 import string
+import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import msgspec
 import numpy as np
 from safetensors import safe_open
 from tokenizers import Tokenizer
-from tokenizers.models import WordPiece
 
 from gitmem.embedders.base import Vectors, identity_of
+from gitmem.embedders.tokenizer import definition_in, query_tokenizer, scored_pieces, write_index
 from gitmem.model import valid_utf8
 from gitmem.text.words import STOP_WORDS, split_camel_case
 
@@ -36,6 +36,9 @@ _MAX_ONE_BY_ONE = 20
 # constant of smooth inverse frequency weighting.
 _DIMENSIONS = 256
 _SMOOTHING = 1e-3
+# With true frequencies, which are spread over many languages. On 24 English questions about
+# Japanese memories, the mean reciprocal rank was 0.24 at 1e-5, 0.29 at 3e-6 and 0.33 here.
+_MULTILINGUAL_SMOOTHING = 1e-6
 
 
 class StaticEmbedder:
@@ -51,8 +54,7 @@ class StaticEmbedder:
         extra = {key: file.get_tensor(key) for key in tensors if key in ("mapping", "weights")}
         self._rows = extra.get("mapping", np.arange(row_count)).astype(np.int64)
         self._weights = extra.get("weights", np.ones(len(self._rows))).astype(np.float32)
-        self._tokenizer_json = (folder / "tokenizer.json").read_text(encoding="utf-8-sig")
-        self._tokenizer = _QueryTokenizer(self._tokenizer_json)
+        self._tokenizer = query_tokenizer(folder)
         if not self._tokenizer.size <= len(self._rows) == len(self._weights):
             raise ValueError("its tokenizer does not fit its weights")
         self.identity = identity_of(name, self._path)
@@ -79,49 +81,12 @@ class StaticEmbedder:
             table = file.get_tensor(self._table_name)
         return StaticModel(
             table,
-            Tokenizer.from_str(self._tokenizer_json),
+            Tokenizer.from_str(definition_in(self._path.parent)),
             normalize=True,
             weights=self._weights,
             token_mapping=self._rows,
             max_length=None,
         )
-
-
-class _QueryTokenizer:
-    """A tokenizer that starts quickly: indexing a whole WordPiece vocabulary takes 40 ms."""
-
-    def __init__(self, definition: str) -> None:
-        parsed = msgspec.json.decode(definition)
-        self._model = model = parsed["model"]
-        self.size = len(model["vocab"])
-        only_special = all(token["special"] for token in parsed.get("added_tokens", ()))
-        self._is_lazy = model.get("type") == "WordPiece" and only_special
-        if self._is_lazy:
-            parsed |= {"model": model | {"vocab": {}}, "added_tokens": []}
-        parsed |= {"padding": None, "truncation": None}
-        self._tokenizer = Tokenizer.from_buffer(msgspec.json.encode(parsed))
-
-    def ids(self, texts: list[str]) -> list[list[int]]:
-        """Return the token ids of each text, without special and unknown tokens."""
-        if self._is_lazy:
-            self._tokenizer.model = self._model_for(" ".join(texts))
-        unknown = self._model.get("unk_id")
-        if token := self._model.get("unk_token"):
-            unknown = self._tokenizer.token_to_id(token)
-        found = (self._tokenizer.encode(text, add_special_tokens=False).ids for text in texts)
-        return [[id for id in ids if id != unknown] for ids in found]
-
-    def _model_for(self, text: str) -> WordPiece:
-        """Return a model whose vocabulary holds only the pieces that occur in the text."""
-        normalizer, options = self._tokenizer.normalizer, dict(self._model)
-        text = (normalizer.normalize_str(text) if normalizer else text) + options["unk_token"]
-        prefix, vocabulary = options["continuing_subword_prefix"], options.pop("vocab")
-        del options["type"]
-        lengths = range(1, max(map(len, vocabulary)) + 1)
-        parts = {text[start : start + length] for start in range(len(text)) for length in lengths}
-        pieces = parts | {prefix + part for part in parts}
-        needed = {piece: vocabulary[piece] for piece in pieces if piece in vocabulary}
-        return WordPiece(needed, **options)
 
 
 def load(name: str, folder: Path) -> StaticEmbedder:
@@ -130,6 +95,11 @@ def load(name: str, folder: Path) -> StaticEmbedder:
 
 def install(download: Callable[[str], Path], folder: Path) -> None:
     """Fill `folder` with a static model. A transformer is made into one."""
+    _save_model(download, folder)
+    write_index(folder)
+
+
+def _save_model(download: Callable[[str], Path], folder: Path) -> None:
     tokenizer_file, weights_file = download("tokenizer.json"), download("model.safetensors")
     with safe_open(weights_file, "numpy") as file:
         tensors = file.keys()
@@ -144,7 +114,9 @@ def install(download: Callable[[str], Path], folder: Path) -> None:
 
     tokenizer = Tokenizer.from_file(str(tokenizer_file))
     # Some transformers pad their table with rows that no token has.
-    vectors = _static_vectors(tables[0])[: tokenizer.get_vocab_size()]
+    reduced = _main_components(tables[0])[: tokenizer.get_vocab_size()]
+    pieces = scored_pieces(tokenizer_file)
+    vectors = _across_languages(reduced, pieces) if pieces else _favouring_rare(reduced)
     StaticModel(vectors, tokenizer, normalize=True).save_pretrained(folder)
 
 
@@ -154,15 +126,40 @@ def _content_words(text: str) -> str:
     return " ".join(word for word in words if word.lower() not in STOP_WORDS)
 
 
-def _static_vectors(tokens: NDArray[Any]) -> Vectors:
-    """Centre a transformer's token table, keep its main components, and favour rare tokens.
+def _main_components(tokens: NDArray[Any]) -> Vectors:
+    """Centre a transformer's token table, and keep its main components.
 
     model2vec's own `distill` runs the transformer instead, and so needs PyTorch.
     """
     centred = tokens.astype(np.float32) - tokens.mean(axis=0, dtype=np.float32)
     _, components = np.linalg.eigh(centred.T @ centred)
-    reduced = centred @ components[:, ::-1][:, :_DIMENSIONS]
+    return np.asarray(centred @ components[:, ::-1][:, :_DIMENSIONS], np.float32)
+
+
+def _favouring_rare(tokens: Vectors) -> Vectors:
     # Vocabularies are in order of frequency, so Zipf's law estimates it from the position.
     frequency = 1 / np.arange(2, len(tokens) + 2)
     rarity = _SMOOTHING / (_SMOOTHING + frequency / frequency.sum())
-    return np.ascontiguousarray(reduced * rarity[:, None], np.float32)
+    return np.ascontiguousarray(tokens * rarity[:, None], np.float32)
+
+
+def _across_languages(tokens: Vectors, pieces: list[tuple[str, float]]) -> Vectors:
+    """Take out of each token's vector what only tells its script, and favour rare tokens.
+
+    Otherwise any English text is nearer to an English question than its Japanese answer is.
+    """
+    tokens = tokens[: len(pieces)]
+    _, scripts = np.unique([_script(piece) for piece, _ in pieces], return_inverse=True)
+    for script in range(scripts.max() + 1):
+        tokens[scripts == script] -= tokens[scripts == script].mean(axis=0)
+    frequency = np.exp([score for _, score in pieces])
+    rarity = _MULTILINGUAL_SMOOTHING / (_MULTILINGUAL_SMOOTHING + frequency)
+    # The vectors of some scripts are much shorter than those of others.
+    scale = rarity / np.maximum(np.linalg.norm(tokens, axis=1), 1e-9)
+    return np.asarray(tokens * scale.astype(np.float32)[:, None], np.float32)
+
+
+def _script(piece: str) -> str:
+    """Return the script of a piece's first letter, such as "LATIN"; empty if it has no letter."""
+    letter = next(filter(str.isalpha, piece), "")
+    return letter and unicodedata.name(letter, "").partition(" ")[0]

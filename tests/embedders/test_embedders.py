@@ -5,9 +5,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from model2vec import StaticModel
-from tokenizers import Tokenizer, models, pre_tokenizers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from gitmem.embedders.models import Model
+from gitmem.embedders.tokenizer import IndexedTokenizer, query_tokenizer, write_index
 from tests.support.model import fetched
 
 NO_ONNX = pytest.mark.skipif(not find_spec("onnxruntime"), reason="needs the extra `onnx`")
@@ -39,6 +40,41 @@ def test_any_text_has_a_vector(any_embedder):
 @example("getUserName() fails on naïve Ünicode, 日本語 and [CLS] ##ing 🙂 xqzzyplugh")
 def test_a_query_gets_the_vector_that_it_would_in_bulk(embedder, text):
     assert embedder.embed([text])[0] == pytest.approx(embedder.embed([text] * 50)[0], abs=1e-5)
+
+
+def test_a_multilingual_model_puts_a_question_near_its_japanese_answer():
+    model = Model(str(fetched("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")))
+    question, *texts = model.load().embed(
+        [
+            "why do we encrypt passwords",
+            "漏洩に備えてパスワードを暗号化しました。",
+            "画像が大きいので縮小しました。",
+            "We shrank the picture because it was large.",
+        ]
+    )
+    answer, *others = (question @ text for text in texts)
+    assert answer > max(others) + 0.2
+
+
+@pytest.fixture(scope="module")
+def unigram_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unigram")
+    pieces = ("▁", "a", "b", "ab", "<unk>", "▁ab", "bab", "abc", "日", "日本", "▁日本語", "bb")
+    scored = [(piece, -1 - place * 1.7 % 5) for place, piece in enumerate(pieces)]
+    tokenizer = Tokenizer(models.Unigram(scored, 4, False))
+    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.NFKC(), pre_tokenizers.Metaspace()
+    tokenizer.save(str(folder / "tokenizer.json"))
+    whole = query_tokenizer(folder)
+    write_index(folder)
+    return folder, whole
+
+
+@given(st.lists(st.text("abcａ 日本語", max_size=12), max_size=3))
+def test_an_indexed_vocabulary_gives_the_tokens_of_the_whole(unigram_folder, texts):
+    folder, whole = unigram_folder
+    indexed = query_tokenizer(folder)
+    assert isinstance(indexed, IndexedTokenizer) and not isinstance(whole, IndexedTokenizer)
+    assert indexed.ids(texts) == whole.ids(texts)
 
 
 @pytest.mark.parametrize("count", [1, 50])
