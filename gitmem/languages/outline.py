@@ -123,7 +123,10 @@ class _OutlineBuilder:
 
     def _read(self, match: "Captures", node: "Node", kind: str) -> _Definition | None:
         parts = [*match.get("scope", ()), *match["name"]]
-        name = ".".join(_plain_name(self._text(part)) for part in parts)
+        # In a CSS selector, dots and brackets are the name itself.
+        name = ".".join(
+            self._text(p) if kind == "rule" else _plain_name(self._text(p)) for p in parts
+        )
         if not name:
             return None
         named = match["name"][0]

@@ -74,12 +74,14 @@ def _imported(match: "Captures", content: bytes) -> str:
 
 
 def _names_in_text(match: "Captures", content: bytes) -> Iterator[tuple[bytes, int]]:
-    """Yield each name, with its row, in a macro's body or the code spans of prose."""
-    for capture, (node, *_) in match.items():
+    """Yield each name, with its row, in a macro's body, a list of names or prose's code spans."""
+    for capture in match.keys() & {"words", "names", "prose"}:
+        node = match[capture][0]
         text = content[node.start_byte : node.end_byte]
         for row, line in enumerate(text.split(b"\n"), node.start_point[0]):
             code = b" ".join(_CODE_SPAN.findall(line)) if capture == "prose" else line
-            yield from ((name, row) for name in _NAME.findall(code))
+            names = code.split() if capture == "names" else _NAME.findall(code)
+            yield from ((name, row) for name in names)
 
 
 def _text(node: "Node", content: bytes) -> str:

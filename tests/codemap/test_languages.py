@@ -22,6 +22,15 @@ SAMPLES = {
         "using System.IO;\nusing N = Shop.Net;\nclass A { void B() { Get.fetch(); } }",
         {"Net/"},
     ),
+    "web/main.css": (
+        '@import "base.css";\n@import url(parts/form.css);\n/* fetch */\na { animation: fetch; }',
+        {"web/base.css", "web/parts/form.css"},
+    ),
+    "web/main.html": (
+        '<link href="a.css"><script src="/lib/get.js"></script><a href="https://example.com/">\n'
+        'fetch</a>\n<p class="fetch-all fetch">',
+        {"web/a.css", "lib/get.js"},
+    ),
     "cmd/main.go": (
         'package main\nimport (\n"errors"\nn "example.com/shop/net"\n)\nfunc main() { n.fetch() }',
         {"net/"},

@@ -275,6 +275,43 @@ SAMPLES = {
         """,
         "LIMIT:variable total:function clear:function",
     ),
+    "css": Sample(
+        """
+        :root { --gap: 4px; }
+
+        @@
+
+        @media (width < 600px) { a[href]::after { content: ""; } }
+        @keyframes fade { to { opacity: 0; } }
+        """,
+        """
+        /* Sums. */
+        .total {
+          font-weight: bold;
+          margin: var(--gap) 0 2px auto;
+        }
+        """,
+        ":root:rule :root.--gap:variable .total:rule a[href]::after:rule fade:rule",
+    ),
+    "html": Sample(
+        """
+        <!doctype html>
+        <main ID=cart>
+          <p class="note">No id.</p>
+          @@
+          <input id='coupon' />
+        </main>
+        <script id="setup">let limit = 3;</script>
+        """,
+        """
+        <!-- Sums. -->
+        <section id="total">
+          <p>The price of every item, times its count,</p>
+          <p>and then the sum times the rate.</p>
+        </section>
+        """,
+        "cart:element cart.total:element cart.coupon:element setup:element",
+    ),
     "markdown": Sample(
         """
         Shop
