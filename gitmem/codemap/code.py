@@ -94,15 +94,19 @@ def overview(workspace: Workspace, directory: str | None = None, *, limit: int =
 
 
 def find(workspace: Workspace, query: str, *, limit: int = 10) -> Found:
-    """Return the definitions of a name or at a place, or else those that match the words."""
+    """Return the definitions of a name or at a place, or else those that fit the words."""
     if not query.strip():
         raise UsageError("the query is empty", "give a name or some words")
     code = CodeMap(workspace)
     named = _in_file(workspace, code, query) or code.named(query)
+    if not named:
+        from gitmem.codemap.search import search
+
+        return Found(definitions=tuple(search(workspace, code, query, limit)), matched_by="words")
     more = f"{len(named)} definitions fit; raise --limit to see them all"
     return Found(
-        definitions=tuple((named or code.matching(query))[:limit]),
-        matched_by="name" if named else "words",
+        definitions=tuple(named[:limit]),
+        matched_by="name",
         notices=(more,) if len(named) > limit else (),
     )
 

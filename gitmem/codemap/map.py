@@ -1,7 +1,7 @@
 """The code map's database: each file's definitions, uses and imports.
 
-Files are parsed once and kept by blob id, so that branches and worktrees share the work. docs/code-
-map.md says what the map holds.
+Files are parsed once and kept by blob id, so that branches and worktrees share the work.
+docs/search.md says what the map holds.
 """
 
 import re
@@ -21,7 +21,7 @@ from gitmem.languages.outline import normalised
 from gitmem.languages.registry import Language, language_for
 from gitmem.languages.survey import Survey, survey
 from gitmem.model import Progress, Symbol, valid_utf8
-from gitmem.text.words import dotted, indexable, own_name, query_terms, spelling
+from gitmem.text.words import QueryTerms, dotted, indexable, own_name, query_terms, spelling
 from gitmem.workspace import Workspace
 
 # How search results are weighed: by the file's role, and by where a word matched (in the name, its
@@ -33,7 +33,7 @@ _COLUMNS = "source, symbols.name, kind, symbols.signature, start_line, end_line"
 
 
 # Raise the revision when the same file should give other rows.
-SCHEMA = """-- revision 2
+SCHEMA = """-- revision 3
 CREATE TABLE sources (
     number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, lines INTEGER NOT NULL,
     generated INTEGER NOT NULL, imports BLOB NOT NULL
@@ -48,6 +48,8 @@ CREATE INDEX symbols_by_spelling ON symbols (spelling);
 CREATE VIRTUAL TABLE words USING fts5(
     name, holder, signature, comment, tokenize = 'porter unicode61 remove_diacritics 2'
 );
+CREATE VIRTUAL TABLE bodies USING fts5(body, tokenize = 'porter unicode61 remove_diacritics 2');
+CREATE TABLE vectors (number INTEGER PRIMARY KEY, model TEXT NOT NULL, vector BLOB NOT NULL);
 CREATE TABLE uses (
     name TEXT, source INTEGER, lines TEXT NOT NULL, PRIMARY KEY (name, source)
 ) WITHOUT ROWID"""
@@ -58,6 +60,7 @@ _MAX_SCORED = 2000
 _MAX_SIGNATURE_LINES = 12
 _MIN_SPARE_VERSIONS = 500
 _MAX_COMMENT_BYTES = 400
+_MAX_BODY_BYTES = 8000
 _DOCSTRING = re.compile(rb'(?:[^:]|:(?!\n))*+:\n\s*[ru]?"""(.*?)(?:"""|\Z)', re.DOTALL)
 
 
@@ -105,21 +108,49 @@ class CodeMap:
         rows = self.db.execute(query, (spelling(own_name(qualified)), spelling(name)))
         found = [d for d in self._definitions(rows) if spelling(d.name).endswith(spelling(name))]
         exact = [d for d in found if f".{d.name}".endswith((f".{qualified}", f".{name}"))]
-        return sorted(exact or found, key=lambda d: (-_role_weight(d), d.path, d.start_line))
+        return sorted(exact or found, key=lambda d: (-role_weight(d), d.path, d.start_line))
 
     def matching(self, query: str) -> list[Definition]:
         """Return the definitions whose names, signatures or comments match, best first."""
         terms = query_terms(query)
         if not terms.words:
             return []
-        rows = self.db.execute(
-            f"SELECT {_COLUMNS}, -bm25(words, {_COLUMN_WEIGHTS}) AS score FROM words(?) "
-            "JOIN symbols ON number = words.rowid ORDER BY score DESC LIMIT ?",
-            (" OR ".join(f'"{phrase}"' for phrase in terms.words + terms.pairs), _MAX_SCORED),
-        )
-        scored = [(row[-1] * _role_weight(d), d) for row in rows for d in self._definitions([row])]
+        scores = self.name_scores(terms)
+        scored = [(scores[number] * role_weight(d), d) for number, d in self.numbered(scores)]
         scored.sort(key=lambda pair: (-pair[0], pair[1].path, pair[1].start_line))
         return [definition for _, definition in scored]
+
+    def name_scores(self, terms: QueryTerms) -> dict[int, float]:
+        """Return the BM25 of the best names, signatures and comments, by symbol number."""
+        return self._scores(f"bm25(words, {_COLUMN_WEIGHTS})", "words", terms)
+
+    def body_scores(self, terms: QueryTerms) -> dict[int, float]:
+        """Return the BM25 of the best bodies, by symbol number."""
+        return self._scores("bm25(bodies)", "bodies", terms)
+
+    def quoting(self, text: str) -> set[int]:
+        """Return the numbers of the symbols whose bodies hold all of a text's words in a row."""
+        phrase = indexable(text).replace('"', " ")
+        query = "SELECT rowid FROM bodies(?) LIMIT ?"
+        return {number for (number,) in self.db.execute(query, (f'"{phrase}"', _MAX_SCORED))}
+
+    def numbered(self, numbers: Iterable[int]) -> list[tuple[int, Definition]]:
+        """Return the definitions of these symbols, each with its number."""
+        query = f"SELECT {_COLUMNS}, number FROM symbols WHERE number {IN_LIST}"
+        rows = self.db.execute(query, (as_list(numbers),))
+        return [(row[-1], d) for row in rows for d in self._definitions([row])]
+
+    def symbol_numbers(self) -> set[int]:
+        """Return the numbers of the symbols that are checked out."""
+        sources = as_list(source for source in self._paths if source is not None)
+        rows = self.db.execute(f"SELECT number FROM symbols WHERE source {IN_LIST}", (sources,))
+        return {number for (number,) in rows}
+
+    def count_namesakes(self, name: str) -> int:
+        """Return how many definitions have an unqualified name."""
+        query = "SELECT source FROM symbols WHERE spelling = ? AND own_name = ?"
+        rows = self.db.execute(query, (spelling(name), name))
+        return sum(len(self.paths_of(source)) for (source,) in rows)
 
     def outline(self, path: str) -> list[Definition]:
         """Return a file's definitions, in source order."""
@@ -160,6 +191,11 @@ class CodeMap:
             paths.setdefault(file.source, []).append(path)
         return paths
 
+    def _scores(self, rank: str, table: str, terms: QueryTerms) -> dict[int, float]:
+        query = f"SELECT rowid, -{rank} AS score FROM {table}(?) ORDER BY score DESC LIMIT ?"
+        phrases = " OR ".join(f'"{phrase}"' for phrase in terms.words + terms.pairs)
+        return dict(self.db.execute(query, (phrases, _MAX_SCORED)))
+
     def _definitions(self, rows: Iterable[Any]) -> Iterator[Definition]:
         for source, name, kind, signature, start_line, end_line, *_ in rows:
             for path in self.paths_of(source):
@@ -174,7 +210,7 @@ class CodeMap:
                 )
 
 
-def _role_weight(definition: Definition) -> float:
+def role_weight(definition: Definition) -> float:
     return _ROLE_WEIGHTS.get(definition.role, _OTHER_ROLE_WEIGHT)
 
 
@@ -231,8 +267,8 @@ def _save(db: sqlite3.Connection, batch: list[tuple[str, bytes, Survey]]) -> Non
             )
             if added.rowcount:
                 source = added.lastrowid
-                for symbol in found.symbols:
-                    _save_symbol(db, source, symbol, lines)
+                for symbol, body in zip(found.symbols, _bodies(found.symbols, lines), strict=True):
+                    _save_symbol(db, source, symbol, lines, body)
                 db.executemany(
                     "INSERT INTO uses VALUES (?, ?, ?)",
                     ((name, source, as_list(rows)) for name, rows in found.references.items()),
@@ -240,7 +276,7 @@ def _save(db: sqlite3.Connection, batch: list[tuple[str, bytes, Survey]]) -> Non
 
 
 def _save_symbol(
-    db: sqlite3.Connection, source: int | None, symbol: Symbol, lines: list[bytes]
+    db: sqlite3.Connection, source: int | None, symbol: Symbol, lines: list[bytes], body: str
 ) -> None:
     own = symbol.signature if symbol.kind == "section" else own_name(symbol.name)
     number = db.execute(
@@ -255,6 +291,19 @@ def _save_symbol(
         "INSERT INTO words (rowid, name, holder, signature, comment) VALUES (?, ?, ?, ?, ?)",
         (number, *map(indexable, texts)),
     )
+    db.execute("INSERT INTO bodies (rowid, body) VALUES (?, ?)", (number, indexable(body)))
+
+
+def _bodies(symbols: Sequence[Symbol], lines: list[bytes]) -> Iterator[str]:
+    """Yield the text of each symbol, without that of the symbols inside it."""
+    # In source order, an inner symbol comes after its holder, and so takes its lines over.
+    owners = {
+        row: s for s in symbols for row in range(s.lead_line - 1, min(s.end_line, len(lines)))
+    }
+    for symbol in symbols:
+        rows = range(symbol.start_line - 1, symbol.end_line)
+        body = b"\n".join(lines[row] for row in rows if owners.get(row) is symbol)
+        yield body[:_MAX_BODY_BYTES].decode(errors="ignore")
 
 
 def _comment(symbol: Symbol, lines: list[bytes]) -> str:
@@ -276,6 +325,7 @@ def _prune(db: sqlite3.Connection, spare: list[int], in_use: int) -> None:
     oldest = (as_list(spare[: len(spare) - allowed // 2]),)
     with transaction(db):
         symbols = f"SELECT number FROM symbols WHERE source {IN_LIST}"
-        db.execute(f"DELETE FROM words WHERE rowid IN ({symbols})", oldest)
+        for table in ("words", "bodies", "vectors"):
+            db.execute(f"DELETE FROM {table} WHERE rowid IN ({symbols})", oldest)
         for table, column in (("symbols", "source"), ("uses", "source"), ("sources", "number")):
             db.execute(f"DELETE FROM {table} WHERE {column} {IN_LIST}", oldest)

@@ -69,6 +69,41 @@ def test_any_text_is_a_query(shop, query):
         assert code(shop, "usages", query)["total"] == 0
 
 
+def test_find_matches_words_in_bodies_but_prefers_names(project):
+    text = "class Till:\n    def pay(self):\n        raise Error('insufficient funds')\n"
+    project.commit("Start", {"a.py": text + "\ndef funds():\n    pass\n"})
+    assert places(project, "Insufficient funds")[0] == "a.py:Till.pay"
+    assert places(project, "the funds") == ["a.py:funds", "a.py:Till.pay"]
+
+
+def test_find_matches_meaning(project, with_model):
+    names = ("bake_bread", "draw_circle", "delete_picture", "parse_date", "send_mail")
+    project.commit("Start", {"a.py": "".join(f"def {name}():\n    pass\n" for name in names)})
+    assert places(project, "remove photo") == ["a.py:delete_picture"]
+    project.write("a.py", "def bake_bread():\n    pass\n")
+    assert places(project, "remove photo") == []
+
+
+def test_find_prefers_what_is_much_used_and_what_changed_lately(project):
+    project.commit("Start", {f"{n}.py": f"def load_{n * 3}():\n    pass\n" for n in "bcd"})
+    assert places(project, "load it")[0] == "b.py:load_bbb"
+    project.commit("Touch", {"c.py": "\ndef load_ccc():\n    pass\n"})
+    assert places(project, "load it")[0] == "c.py:load_ccc"
+    project.commit("Use", {f"user{n}.py": "load_ddd()\n" for n in range(3)})
+    assert places(project, "load it")[0] == "d.py:load_ddd"
+
+
+def test_a_css_class_is_found_with_its_uses_in_html(project):
+    page = '<div id="menu" class="wide nav-bar">\n</div>\n'
+    project.commit("Start", {"a.css": ".nav-bar {\n  top: 0;\n}\n", "a.html": page})
+    for name in (".nav-bar", "nav-bar", "a.css:.nav-bar"):
+        assert places(project, name) == ["a.css:.nav-bar"]
+    assert places(project, "#menu") == ["a.html:menu"]
+    (usage,) = code(project, "usages", ".nav-bar")["usages"]
+    assert (usage["path"], usage["symbol"]) == ("a.html", "menu")
+    assert project.json("context", "a.css:.nav-bar")["symbol"]["end_line"] == 3
+
+
 def test_usages_say_that_they_match_by_name(shop):
     found = code(shop, "usages", "Users.getUser")
     assert [(u["path"], u["line"], u["symbol"]) for u in found["usages"]] == [
