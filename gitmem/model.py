@@ -164,6 +164,8 @@ HAND_TYPES = ("decision", "gotcha", "runbook", "note")
 BY_HAND = "hand"
 """The `distiller` of text that a person wrote or corrected."""
 
+ENTITY_KINDS = ("person", "project", "technology", "event")
+
 GLOBAL = "global"
 """The `repository` of a memory that a user keeps for all of them."""
 
@@ -231,6 +233,8 @@ class Memory(Struct, frozen=True, kw_only=True):
     """For a proposal, its quote from that exchange."""
     facts: tuple[tuple[str, str, str], ...] = ()
     """What a model drew from the exchange. Each is a subject, a relation and an object."""
+    entities: tuple[tuple[str, str], ...] = ()
+    """What a model found named in the exchange. Each is a name and one of `ENTITY_KINDS`."""
     dropped: tuple[Dropped, ...] = ()
     """The roads not taken in its exchange, including those that were taken later."""
     repository: str = ""

@@ -229,6 +229,7 @@ class _DistillRun:
                 specific_context=draft.specific_context or base.specific_context,
                 rooms=tuple(rooms.values()),
                 facts=draft.facts or None,
+                entities=draft.entities or None,
                 distiller=self._provider.name,
             )
             anchors = explained_anchors(workspace, source.exchange, changes, draft)

@@ -29,6 +29,8 @@ class Draft(Struct, frozen=True, kw_only=True):
     rooms: tuple[Room, ...] = ()
     facts: tuple[tuple[str, str, str], ...] = ()
     """Each is a subject, a relation and an object."""
+    entities: tuple[tuple[str, str], ...] = ()
+    """Each is a name and its kind."""
     reasons: tuple[tuple[int, str], ...] = ()
     """Each is a position in the source's `changes`, and the reason for that change."""
 

@@ -86,6 +86,8 @@ class OlderNotes:
             and tuple(room for room in revision.rooms if clean(room.room_label) == room.room_label),
             facts=revision.facts
             and tuple((clean(a), clean(b), clean(c)) for a, b, c in revision.facts),
+            entities=revision.entities
+            and tuple(e for e in revision.entities if clean(e[0]) == e[0]),
         )
 
 

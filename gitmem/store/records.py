@@ -150,6 +150,7 @@ class Revise(Event, tag="revise", frozen=True, kw_only=True):
     distiller: str | None = None
     tags: tuple[str, ...] | None = None
     facts: tuple[tuple[str, str, str], ...] | None = None
+    entities: tuple[tuple[str, str], ...] | None = None
 
 
 class Approve(Event, tag="approve", frozen=True, kw_only=True):

@@ -30,7 +30,10 @@ from gitmem.store.records import (
 
 AnEvent = TypeVar("AnEvent", bound=Event)
 
-_REVISED = ("exchange_core", "specific_context", "type", "rooms", "distiller", "tags", "facts")
+_REVISED = (
+    *("exchange_core", "specific_context", "type", "rooms", "distiller", "tags"),
+    *("facts", "entities"),
+)
 
 
 def surviving(records: Iterable[KeyedRecord]) -> list[KeyedRecord]:
@@ -154,7 +157,8 @@ def replay(
             continue  # No distiller overrules a person.
         given = {name: value for name in _REVISED if (value := getattr(revise, name)) is not None}
         if revise.exchange_core is not None:
-            given.setdefault("facts", ())  # They belong to the text that they came with.
+            # These belong to the text that they came with.
+            given = {"facts": (), "entities": ()} | given
         memory = replace(memory, **given)
     return replace(
         memory,

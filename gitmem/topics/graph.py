@@ -13,7 +13,7 @@ from gitmem.model import Memory
 from gitmem.text.words import words_of
 from gitmem.topics.lookup import Member, NodeMatch, find_node
 from gitmem.topics.neighbours import HUB, memories_with, neighbours
-from gitmem.topics.nodes import Kind, Node, edges_of, facts, memory_node, relations
+from gitmem.topics.nodes import Kind, Node, edges_of, entity_kinds, facts, memory_node, relations
 from gitmem.workspace import Workspace
 
 _KINDS: tuple[Kind, ...] = ("symbol", "entity", "file", "room", "author")
@@ -32,6 +32,8 @@ class GraphNode(Struct, frozen=True, kw_only=True):
     id: str
     kind: Kind
     label: str
+    entity_kind: str = ""
+    """A person, project, technology or event, if a model distiller said which."""
 
 
 class Edge(Struct, frozen=True, kw_only=True):
@@ -51,6 +53,7 @@ class Neighbourhood:
         self._states, self._centre, self._limit = states, centre.node, limit
         self._nodes = {centre.node.id: centre.node}
         self._edges: dict[tuple[str, str, str], Edge] = {}
+        self._kinds = entity_kinds(member.memory for member in centre.members)
         if centre.node.kind == "memory":
             self._around_memory(centre.members[0].memory)
         else:
@@ -58,7 +61,10 @@ class Neighbourhood:
 
     @property
     def nodes(self) -> tuple[GraphNode, ...]:
-        return tuple(GraphNode(id=n.id, kind=n.kind, label=n.label) for n in self._nodes.values())
+        return tuple(
+            GraphNode(id=n.id, kind=n.kind, label=n.label, entity_kind=self._kinds.get(n.id, ""))
+            for n in self._nodes.values()
+        )
 
     @property
     def edges(self) -> tuple[Edge, ...]:
@@ -191,6 +197,7 @@ def flowchart(nodes: Sequence[GraphNode], edges: Sequence[Edge]) -> Iterator[str
         label = (
             f"{node.id.partition(':')[2][:8]} {node.label}" if node.kind == "memory" else node.label
         )
+        label += f" ({node.entity_kind})" if node.entity_kind else ""
         yield f"    {names[node.id]}" + _MERMAID_SHAPES.get(node.kind, "[{}]").format(
             _mermaid_label(label)
         )

@@ -1,11 +1,12 @@
 """The nodes of the topic graph, and the edges that follow from one memory alone."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from gitmem.languages.registry import language_for
-from gitmem.model import Memory
+from gitmem.model import ENTITY_KINDS, Memory
 from gitmem.text.words import own_name, spelling, words_of
 
 Kind = Literal["memory", "symbol", "entity", "file", "room", "author"]
@@ -60,6 +61,16 @@ def facts(memory: Memory) -> list[tuple[Node, str, Node]]:
     return [(name_node(one), relation, name_node(other)) for one, relation, other in memory.facts]
 
 
+def entity_kinds(memories: Iterable[Memory]) -> dict[str, str]:
+    """Return, by node id, the kind that a model gave an entity in the most of these memories."""
+    votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for memory in memories:
+        for name, kind in memory.entities:
+            if kind in ENTITY_KINDS:
+                votes[name_node(name).id][kind] += 1
+    return {id: kinds.most_common(1)[0][0] for id, kinds in votes.items()}
+
+
 def find_spelling(memory: Memory, key: str) -> str:
     """Return the run of words in a memory's text that has this `spelling`, if any."""
     for text in (memory.exchange_core, memory.specific_context):
@@ -90,6 +101,7 @@ def _all_edges(memory: Memory) -> Iterator[tuple[str, Node]]:
             yield "mentions", name_node(name)
     for one, _, other in facts(memory):
         yield from (("mentions", one), ("mentions", other))
+    yield from (("mentions", name_node(name)) for name, _ in memory.entities)
 
 
 def _names(text: str) -> Iterator[str]:

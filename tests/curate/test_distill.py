@@ -57,6 +57,21 @@ def test_an_upgrade_keeps_the_id_and_anchors_and_is_shared(project, server, tmp_
     assert "Upgraded 0 memories" in project.loci("distill").stdout
 
 
+def test_an_entity_has_its_kind_in_the_graph_until_the_text_is_corrected(project, server, tmp_path):
+    named = {"gateway": "Technology", "Kubernetes": "technology", "timeout": "feeling"}
+    entities = [{"name": name, "kind": kind} for name, kind in named.items()]
+    server.script.append(json.dumps({"exchange_core": CORE, "entities": [*entities, 1, {}]}))
+    (upgraded,) = project.json("distill")["memories"]
+    assert upgraded["entities"] == [["gateway", "technology"]]
+
+    clone = project.clone(tmp_path / "clone")
+    assert clone.json("graph", "name:gateway")["centre"]["entity_kind"] == "technology"
+    assert "gateway · technology" in clone.loci("graph", "net.py").stdout
+    assert "technology" in clone.loci("graph", upgraded["id"], "--mermaid").stdout
+    correct(project, upgraded["id"])
+    assert memory(project)["entities"] == []
+
+
 def test_a_correction_of_an_upgrade_drops_its_facts(project, server):
     server.script.append(GOOD)
     (upgraded,) = project.json("distill")["memories"]

@@ -61,7 +61,8 @@ def _lines(result: "TopicGraph") -> Iterator[str]:
         yield style(f"id {_short(centre)}", fg="cyan")
         yield from wrap(centre.label, most=3)
     else:
-        about = f"{centre.kind} · {counted(result.memories, 'memory', 'memories')}"
+        kind = centre.entity_kind or centre.kind
+        about = f"{kind} · {counted(result.memories, 'memory', 'memories')}"
         yield join(style(centre.label, bold=True), style(about, dim=True), between="  ")
     if result.spellings:
         yield style(f"Also written {', '.join(result.spellings)}", dim=True)
@@ -91,10 +92,11 @@ def _neighbour(edge: "Edge", node: "GraphNode", centre: "GraphNode") -> str:
         )
         id = style(_short(node), fg="cyan")
         return join(" ", date, style(relation, fg="magenta"), id, "", text, between=" ")
+    kind = style(f" · {node.entity_kind}", dim=True) if node.entity_kind else ""
     if edge.relation == "near":
         shared = style(f" ({counted(edge.memories, 'memory', 'memories')})", dim=True)
-        return join("  ", date, " ", node.label, shared)
-    return join("  ", style(f"{edge.relation:<8}", fg="magenta"), " ", node.label)
+        return join("  ", date, " ", node.label, kind, shared)
+    return join("  ", style(f"{edge.relation:<8}", fg="magenta"), " ", node.label, kind)
 
 
 def _relation(edge: "Edge", source: "GraphNode", target: "GraphNode") -> str:

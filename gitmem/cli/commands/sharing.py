@@ -34,7 +34,7 @@ _LABELS: dict[str | tuple[str, str], str] = {
     **dict.fromkeys(["author", "branch", "harness", "session", "type", "distiller"], "by"),
     **dict.fromkeys(["room_type", "how"], "by"),
 }
-_LISTS = ("files", "symbols", "rooms", "tags", "facts")
+_LISTS = ("files", "symbols", "rooms", "tags", "facts", "entities")
 # Our own vocabulary, which says nothing of the user.
 _USUAL = (
     "exchange",

@@ -8,7 +8,7 @@ from typing import Any
 
 from gitmem.distillers.base import Draft, Source
 from gitmem.distillers.llm.provider import ModelError
-from gitmem.model import MAX_REASON, Exchange, Room
+from gitmem.model import ENTITY_KINDS, MAX_REASON, Exchange, Room
 from gitmem.text.words import STOP_WORDS, slug, word_start
 
 RELATIONS = ("uses", "replaces", "causes", "fixes", "requires", "prevents", "part_of", "is")
@@ -26,7 +26,9 @@ has "change", its number, and "reason": one sentence, under 300 characters, on t
 constraint that made this change necessary. Leave out a change if nobody said why it was made.
 - "topics": a list of up to two broad topics, of one or two words each.
 - "facts": a list of up to five lasting facts about the project, each an object with "subject", \
-"relation" and "object". The relation is one of: {", ".join(RELATIONS)}. The list may be empty."""
+"relation" and "object". The relation is one of: {", ".join(RELATIONS)}. The list may be empty.
+- "entities": a list of up to five things that the exchange calls by name, each an object with \
+"name" and "kind". The kind is one of: {", ".join(ENTITY_KINDS)}. The list may be empty."""
 
 CLOSING = """
 
@@ -47,6 +49,7 @@ _MAX_NAME_CHARS = 60
 _MAX_ANSWER_CHARS = 20_000
 _MAX_TOPICS = 2
 _MAX_FACTS = 5
+_MAX_ENTITIES = 5
 _MIN_CORE_WORDS = 3
 # The share of a text's words that must occur in the exchange, or it counts as invented.
 _MIN_GROUNDING = 0.4
@@ -108,12 +111,14 @@ def _object_schema(**fields: dict[str, Any]) -> dict[str, Any]:
 _TEXT = {"type": "string"}
 _REASON = _object_schema(change={"type": "integer"}, reason=_TEXT)
 _FACT = _object_schema(subject=_TEXT, relation=_TEXT | {"enum": RELATIONS}, object=_TEXT)
+_ENTITY = _object_schema(name=_TEXT, kind=_TEXT | {"enum": ENTITY_KINDS})
 SCHEMA = _object_schema(
     exchange_core=_TEXT,
     specific_context=_TEXT,
     reasons={"type": "array", "items": _REASON, "maxItems": MAX_CHANGES},
     topics={"type": "array", "items": _TEXT, "maxItems": _MAX_TOPICS},
     facts={"type": "array", "items": _FACT, "maxItems": _MAX_FACTS},
+    entities={"type": "array", "items": _ENTITY, "maxItems": _MAX_ENTITIES},
 )
 
 
@@ -146,6 +151,14 @@ def draft_from(answer: str, material: str, redact: Callable[[str], str]) -> Draf
         if isinstance(fact, dict) and fact.get("relation") in RELATIONS
         if (other := grounded(fact.get("object"), _MAX_NAME_CHARS))
     )
+    # A name is no paraphrase: unless the exchange has it as it is, the model made it up.
+    entities = {
+        name: kind
+        for entity in _items(fields.get("entities"))
+        if isinstance(entity, dict) and (kind := str(entity.get("kind")).lower()) in ENTITY_KINDS
+        if (name := clean(entity.get("name"), _MAX_NAME_CHARS)) and "REDACTED" not in name
+        if name.casefold() in material.casefold()
+    }
     reasons = {
         entry["change"] - 1: text
         for entry in _items(fields.get("reasons"))
@@ -158,6 +171,7 @@ def draft_from(answer: str, material: str, redact: Callable[[str], str]) -> Draf
         rooms=tuple(rooms.values())[:_MAX_TOPICS],
         reasons=tuple(reasons.items()),
         facts=tuple(dict.fromkeys(f for f in facts if f[0] and f[0] != f[2]))[:_MAX_FACTS],
+        entities=tuple(entities.items())[:_MAX_ENTITIES],
     )
 
 
