@@ -102,7 +102,7 @@ def sessions() -> Iterator[Session]:
             if entry.name.endswith(_SUFFIX) and not entry.name.startswith("agent-"):
                 has_folder = entry.name.removesuffix(_SUFFIX) in names
                 files = [entry.path, *(_subagent_files(entry.path) if has_folder else ())]
-                if os.path.isfile(entry.path) and (stamp := _stamp(files)):
+                if entry.is_file() and (stamp := _stamp(files)):
                     yield Session(entry.path, stamp)
 
 
@@ -128,11 +128,13 @@ def _subagent_files(transcript: str) -> list[str]:
 
 
 def _stamp(paths: list[str]) -> str:
+    size = changed_at = 0
     try:
-        stats = [os.stat(path) for path in paths]
+        for stat in map(os.stat, paths):
+            size, changed_at = size + stat.st_size, max(changed_at, stat.st_mtime_ns)
     except OSError:
         return ""
-    return f"{sum(stat.st_size for stat in stats)}:{max(stat.st_mtime_ns for stat in stats)}"
+    return f"{size}:{changed_at}"
 
 
 class _Block(Struct, gc=False):

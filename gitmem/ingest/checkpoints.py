@@ -28,7 +28,7 @@ _FETCH = (
     " 'refs/heads/entire/checkpoints/*:refs/remotes/origin/entire/checkpoints/*'"
 )
 _TRANSCRIPT = "full.jsonl"
-# Early checkpoints do not name their agent.
+# Early checkpoints do not name their agent, or name the wrong one.
 _FIRST_AGENTS = ("claude", "gemini")
 _UNKNOWN_AUTHOR = "unknown"
 # Stands for the folder of a session that records none.
@@ -103,7 +103,8 @@ def read_checkpoint(repo: Repo, checkpoint: Checkpoint, scratch: str) -> Chunk:
         file.write(content)
     os.utime(path, (checkpoint.at, checkpoint.at))  # Some readers date turns by the file.
     named = checkpoint.agent.partition(" ")[0].lower()
-    for name in [named] if named in harness_names() else _FIRST_AGENTS:
+    names = dict.fromkeys([named, *_FIRST_AGENTS])
+    for name in (name for name in names if name in harness_names()):
         with reading(f"Entire's session {checkpoint.session}"):
             chunks = list(_chunks(name, path))
         if exchanges := [exchange for chunk in chunks for exchange in chunk.exchanges]:

@@ -24,13 +24,13 @@ AGENT_FOLDER = "loci.agentFolder"
 
 # What one run may spend on sessions that began elsewhere, in bytes parsed, at about 100 MB/s. It
 # grows with the rest of the run's work. Set with tests/bench/discovery.py.
-_BASE_BUDGET = 40 << 20
+_BASE_BUDGET = 64 << 20
 _BUDGET_PER_OWN_BYTE = 2
-_BUDGET_PER_TRANSCRIPT = 8 << 10
-# The cost of opening a transcript, of one with no file of its own, and of a byte only searched.
-_COST_TO_OPEN = 24 << 10
-_COST_IN_DATABASE = 200 << 10
-_COST_TO_SEARCH = 0.05
+_BUDGET_PER_TRANSCRIPT = 3 << 10
+# Examining even a tiny transcript takes a millisecond. Searching one for a name costs a tenth.
+_COST_TO_EXAMINE = 128 << 10
+_SHARE_TO_SEARCH = 0.1
+_SIZE_IN_DATABASE = 200 << 10
 # A folder that is likely to hold our work gets this many turns for each one of another folder.
 _LIKELY_TURNS = 10
 
@@ -60,7 +60,7 @@ class Transcript(NamedTuple):
         try:
             status = os.stat(self.session.location)
         except OSError:
-            return _COST_IN_DATABASE, float("inf")
+            return _SIZE_IN_DATABASE, float("inf")
         return status.st_size, status.st_mtime
 
     def may_mention(self, names: Iterable[str]) -> bool:
@@ -147,7 +147,7 @@ class Budget:
         return self._left <= 0
 
     def spend(self, size: int, *, only_searched: bool = False) -> None:
-        self._left -= _COST_TO_OPEN + size * (_COST_TO_SEARCH if only_searched else 1)
+        self._left -= (_COST_TO_EXAMINE + size) * (_SHARE_TO_SEARCH if only_searched else 1)
 
 
 def most_promising_first(

@@ -60,6 +60,7 @@ class RepositoryContent:
         self._repo = workspace.repo
         self._changes: dict[str, list[_Change]] = {}
         self._listed_since = float("inf")
+        self._file_lines = lru_cache(maxsize=256)(file_lines)
         self._blob_lines = lru_cache(maxsize=256)(self._read_blob)
 
     @cached_property
@@ -145,7 +146,7 @@ class RepositoryContent:
         if self._repo.root and path in self._files:
             with suppress(OSError):
                 if (self._repo.root / path).stat().st_mtime >= at - CLOCK_SLACK:
-                    after |= file_lines(str(self._repo.root / path))
+                    after |= self._file_lines(str(self._repo.root / path))
         return before, after
 
     def _read_blob(self, name: str) -> frozenset[int]:

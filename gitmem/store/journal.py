@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import sys
 import time
 import zlib
 from collections.abc import Container, Iterable, Mapping, Sequence
@@ -320,7 +321,8 @@ class Journal:
         """Return the stamp that each transcript had when it was last dealt with, by location."""
         query = "SELECT location, stamp FROM transcripts WHERE harness = ? AND NOT (deferred AND ?)"
         rows = self.db.execute(query, (harness, without_deferred))
-        return {os.fsdecode(location): stamp for location, stamp in rows}
+        encoding = sys.getfilesystemencoding()  # As `os.fsdecode`, which is too slow for idle runs.
+        return {location.decode(encoding, "surrogateescape"): stamp for location, stamp in rows}
 
     def cursors(self, harness: str, among: Container[str] | None = None) -> dict[str, Cursor]:
         """Return the cursors by location. Paths are stored as bytes, as they need not be UTF-8."""
