@@ -223,6 +223,9 @@ def _definition(definition: Definition) -> str:
 def _usages(found: code.Usages) -> Iterator[str]:
     if found.definitions:
         yield from ("Defined at:", *map(_definition, found.definitions[:_MAX_DEFINITIONS]))
+    if not found.total:
+        yield f"No line of code uses the name {inert(found.name)}."
+        return
     yield f"{len(found.usages)} of the {found.total} lines that use the name {inert(found.name)}:"
     for usage in found.usages:
         holder = f" in {usage.symbol}" if usage.symbol else ""

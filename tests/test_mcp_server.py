@@ -5,6 +5,8 @@ import sys
 
 from mcp import Client, StdioServerParameters
 
+from gitmem.mcp_server import server as make_server
+
 
 def talk(folder, script):
     """Run `script(client)` against the real command."""
@@ -73,6 +75,13 @@ def test_the_tools(project):
         assert "No memories found" in await call(client, "search", query="zebra")
 
     talk(project.root, script)
+
+
+def test_all_schemas_together_take_under_1500_tokens(tmp_path):
+    tools = asyncio.run(make_server(tmp_path).list_tools())
+    sent = (tool.model_dump_json(by_alias=True, exclude_none=True) for tool in tools)
+    # GPT-2's tokenizer takes four characters of this JSON to a token. Three leaves a margin.
+    assert len("".join(sent)) / 3 < 1500
 
 
 def test_one_target_needs_no_list_and_notices_reach_the_agent(project):

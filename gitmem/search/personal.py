@@ -76,7 +76,7 @@ def labelled(result: Result, repository: str) -> Result:
         return replace(own, repository=repository)
     if isinstance(result, Struct):
         return replace(result, **{k: labelled(v, repository) for k, v in asdict(result).items()})
-    if type(result) is tuple:
+    if isinstance(result, tuple):
         return tuple(labelled(item, repository) for item in result)  # type: ignore[return-value]
     return result
 
@@ -89,7 +89,7 @@ def _create(folder: Path) -> None:
             return
         draft.mkdir(mode=0o700, exist_ok=True)
         # If this fails, opening the repository says why.
-        command = ["git", "init", "--quiet", "--template=", draft]
+        command = ["git", "init", "--quiet", "--template=", str(draft)]
         subprocess.run(command, env=environment(isolated=True), capture_output=True)
         with closing(Repo(draft, isolated=True)) as repo:
             # Even if the user turned capture on for all repositories.

@@ -28,7 +28,7 @@ _LONGEST_LABEL = 60
 _MERMAID_ESCAPED = re.compile(r"[^\w .,/…-]|(?<![^\W_])_|_(?![^\W_])")
 
 
-class GraphNode(Struct, frozen=True, kw_only=True):
+class GraphNode(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
     kind: Kind
     label: str
