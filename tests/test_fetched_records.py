@@ -15,8 +15,9 @@ from mcp import Client
 from gitmem import Repository
 from gitmem.agent.evidence import inert
 from gitmem.cli.group import cli
+from gitmem.fingerprint import line_hashes
 from gitmem.mcp_server import server
-from gitmem.store.records import MAX_COUNT, Unreadable, decode
+from gitmem.store.records import MAX_COUNT, Unreadable, decode, pack_hashes
 from gitmem.text.markdown import escape
 from gitmem.workspace import Workspace
 from tests.support.commands import FIRST, PROPOSAL, READING, SECOND, WRITING, all_commands, name_of
@@ -122,6 +123,9 @@ def receive_extremes(project, pick):
             span |= {"lines": [[pick(COUNTS), pick(COUNTS)], [0, MAX_COUNT]], "at": pick(TIMES)}
             span |= {"symbol": pick(["send", "", *TEXTS]), "added": pick(["", "ffffffff" * 2000])}
             anchors.append(anchor(project, id, basis=pick(["edit", "commit", "hand"]), **span))
+        # Hooks go by the text of the lines, so one anchor must know it.
+        hashes = pack_hashes(line_hashes(CLIENT.encode().splitlines()))
+        anchors.append(anchor(project, id, added=hashes, lines=[[0, MAX_COUNT]]))
     for id in others:
         facts = [[pick(TEXTS), pick(TEXTS), pick(TEXTS)]]
         records += [
@@ -139,9 +143,9 @@ def receive_extremes(project, pick):
 def told_to_agents(project):
     """Return what the hooks, the MCP tools and the proxy's way of adding a pack give a model."""
     edit = {"file_path": str(project.root / "client.py"), "old_string": "3", "new_string": "4"}
-    payload = json.dumps({"session_id": "new", "tool_name": "Edit", "tool_input": edit})
     told = [project.loci("prime").stdout, project.loci("pack", "retry").stdout]
     for moment in ("start", "edit"):
+        payload = json.dumps({"session_id": moment, "tool_name": "Edit", "tool_input": edit})
         answer = project.loci("hook", "agent", "claude", moment, stdin=payload).stdout
         told.append(json.loads(answer)["hookSpecificOutput"]["additionalContext"])
     (message,) = Repository(project.root).prepare([{"role": "user", "content": "retry team"}])
