@@ -92,6 +92,19 @@ def test_a_lens_opens_the_history_of_a_symbol_with_a_reason(project, file, edito
     assert project.git("status", "--porcelain") == ""
 
 
+def test_a_commit_message_gives_a_lens_with_no_init(project, editor):
+    project.commit(f"Retry in send\n\nsend retries because the {REASON}.", {"client.py": CLIENT})
+    project.commit("More", {"client.py": CLIENT + CLOSE})
+    (lens,) = editor.lenses(project.root / "client.py")
+    assert REASON in lens.command.title
+    assert "commit message by Test User" in editor.hover_text(project.root / "client.py", 2)
+
+    project.commit("Grow", {"client.py": CLIENT + CLOSE + "\n" * 3000})
+    assert editor.lenses(project.root / "client.py") == []
+    remember(project, "Buffers are lost otherwise", "--at", "client.py:close")
+    assert len(editor.lenses(project.root / "client.py")) == 2
+
+
 def test_it_follows_an_unsaved_buffer(file, editor):
     # Only a line feed ends a line.
     added = "import os  # \f \u2028\n\nLIMIT = os.cpu_count()\n"

@@ -162,6 +162,23 @@ class Answers:
             answers.update(dict.fromkeys(lines, self._answer(basis, lines)))
         return answers
 
+    def stated_by_line(self, max_searched: int) -> dict[int, Answer]:
+        """Return the stated answers among `by_line`'s, at a bounded cost.
+
+        Searching a commit's message takes a parse of the file as it was. Of the groups that have
+        no stored reason, only the largest few are searched, those with a longer message first.
+        """
+        if self._target.is_whole_file:
+            self._authorship.symbols_to_follow = _MAX_SYMBOLS_FOLLOWED
+        groups = self._asked
+        stored = [basis for basis in groups if basis.is_stated]
+        untold = sorted(
+            (basis for basis in groups if not (basis.reason or basis.is_by_hand)),
+            key=lambda basis: (not self._has_only_a_message(basis), -len(groups[basis])),
+        )
+        answers = {b: self._answer(b, groups[b]) for b in [*stored, *untold[:max_searched]]}
+        return {line: a for basis, a in answers.items() if a.stated for line in groups[basis]}
+
     @cached_property
     def _asked(self) -> dict[_Basis, list[int]]:
         first, last = self._target.lines or self._target.region

@@ -17,6 +17,10 @@ from gitmem.model import Symbol
 from gitmem.workspace import Workspace
 
 _MAX_KEPT = 1000
+# Editors ask for lenses whenever a file opens, so their cost is bounded. These were chosen with
+# commons-lang's StringUtils.java in mind: 9,000 lines from over 400 commits, and slow to blame.
+_LONG_FILE_LINES = 3000
+_MAX_SEARCHED = 40
 
 
 class Buffer:
@@ -106,11 +110,12 @@ def explained_symbols(workspace: Workspace, buffer: Buffer) -> list[tuple[Symbol
     _use_buffer(workspace, buffer)
     target = resolve_target(workspace, buffer.file.name)
     file = target.view.seen
-    if not file.symbols:
+    is_long = len(file.lines) > _LONG_FILE_LINES
+    if (is_long and not workspace.cache.anchors_in(file.path)) or not file.symbols:
         return []
     line_counts: dict[Symbol, Counter[Answer]] = defaultdict(Counter)
-    for line, answer in sorted(Answers(workspace, target).by_line().items()):
-        if answer.stated and (symbol := file.symbol_at(line)):
+    for line, answer in sorted(Answers(workspace, target).stated_by_line(_MAX_SEARCHED).items()):
+        if symbol := file.symbol_at(line):
             line_counts[symbol][answer] += 1
     explained = [
         (symbol, max(counts, key=lambda answer: (answer.source == "hand", counts[answer])))

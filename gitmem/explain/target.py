@@ -36,7 +36,10 @@ class FileVersion:
 
     @cached_property
     def symbols(self) -> tuple[Symbol, ...]:
-        return self._workspace.tracker.outline(self.path, self.blob, self.content)
+        # An editor's text changes with each key, and would only fill the cache.
+        is_unsaved = self.content is self._workspace.unsaved.get(self.path)
+        key = "" if is_unsaved else self.blob
+        return self._workspace.tracker.outline(self.path, key, self.content)
 
     @cached_property
     def text_lines(self) -> list[str]:

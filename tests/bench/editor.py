@@ -37,7 +37,10 @@ def sample_lines(repo):
 
 
 def cpu_seconds(pid):
-    """Return the CPU time of a process, with that of the children that it has waited for."""
+    """Return the CPU time of a process, with that of the children that it has waited for.
+
+    It moves in steps of 10 ms, so for a quick request read the mean.
+    """
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 
@@ -48,16 +51,16 @@ def peak_megabytes(pid):
 
 
 def measure(title, editor, request, calls):
-    times, answered = [], 0
-    cpu_before = cpu_seconds(editor.process.pid)
+    times, cpu, answered = [], [], 0
     for arguments in calls:
-        start = time.perf_counter()
+        start, cpu_before = time.perf_counter(), cpu_seconds(editor.process.pid)
         answered += bool(request(*arguments))
         times.append(1000 * (time.perf_counter() - start))
-    cpu = 1000 * (cpu_seconds(editor.process.pid) - cpu_before) / len(calls)
+        cpu.append(1000 * (cpu_seconds(editor.process.pid) - cpu_before))
     print(
         f"{title:<28} median {statistics.median(times):.0f} ms,"
-        f" 90% {statistics.quantiles(times, n=10)[-1]:.0f} ms, mean CPU {cpu:.0f} ms,"
+        f" 90% {statistics.quantiles(times, n=10)[-1]:.0f} ms;"
+        f" CPU median {statistics.median(cpu):.0f} ms, mean {statistics.mean(cpu):.0f} ms;"
         f" {answered} of {len(calls)} answered, peak {peak_megabytes(editor.process.pid):.0f} MB",
         flush=True,
     )
