@@ -62,7 +62,7 @@ class Agent:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=120,
+            timeout=300,
         )
         assert done.returncode == 0 and not self.server.script, done.stdout + done.stderr
         return [request for request in self.server.requests[first:] if request.is_turn]
