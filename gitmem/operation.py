@@ -33,7 +33,7 @@ def operate(
 
     def attempt() -> Result:
         with Workspace(directory, progress, isolated=isolated) as workspace:
-            _register(workspace)
+            register(workspace)
             workspace.before_first_read = catch_up
             result = operation(workspace)
         notices = tuple(dict.fromkeys([*workspace.notices, *getattr(result, "notices", ())]))
@@ -48,7 +48,7 @@ def operate(
     return attempt()
 
 
-def _register(workspace: Workspace) -> None:
+def register(workspace: Workspace) -> None:
     """List a repository for `--all-repos` if it has moved, or an earlier version ran its `init`."""
     git_dir = workspace.repo.common_dir
     with suppress(LociError):  # A bad setting is for the operation to report.

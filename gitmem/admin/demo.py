@@ -36,6 +36,7 @@ def demo_repository(folder: Path) -> Iterator[Path]:
         HOME=str(root.parent),
         XDG_CACHE_HOME=str(cache_home()),
         XDG_CONFIG_HOME=str(root.parent),
+        XDG_DATA_HOME=str(root.parent),
     )
     try:
         _build(root, store / "projects" / "payments")

@@ -8,6 +8,7 @@ from pathlib import Path
 from gitmem.explain import unfetched
 from gitmem.git.repo import Repo
 from gitmem.hooks import failures, git, queue
+from gitmem.operation import register
 from gitmem.workspace import Workspace
 
 Job = Callable[[Workspace, frozenset[str]], None]
@@ -83,6 +84,7 @@ def drain(directory: Path) -> None:
             try:
                 # A linked working tree may have been removed since its hook ran.
                 with Workspace(directory if directory.is_dir() else repo.common_dir) as workspace:
+                    register(workspace)
                     job(workspace, events)
             except Exception as error:
                 failures.record_failure(repo, name, error)

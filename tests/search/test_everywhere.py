@@ -5,6 +5,8 @@ import shutil
 import pytest
 
 from gitmem import registry
+from gitmem.git.repo import Repo
+from gitmem.hooks import queue
 from tests.support.project import Project
 
 
@@ -100,6 +102,14 @@ def test_a_clone_joins_at_its_next_command_and_leaves_at_uninstall(shop, blog):
     assert places(shop, "crawlers")
     blog.loci("uninstall")
     blog.loci("status")
+    assert registry.git_dirs() == [shop.root / ".git"]
+
+
+def test_a_clone_joins_when_a_hook_runs(shop):
+    shop.loci("hook", "install")
+    shutil.rmtree(registry.data_folder() / "repositories")
+    shop.commit("More")
+    queue.wait(Repo(shop.root), 120)
     assert registry.git_dirs() == [shop.root / ".git"]
 
 
