@@ -6,6 +6,7 @@ so it reads only the rows and the word pieces that it needs. Both give the same 
 
 from __future__ import annotations
 
+import re
 import string
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -36,9 +37,13 @@ _MAX_ONE_BY_ONE = 20
 # constant of smooth inverse frequency weighting.
 _DIMENSIONS = 256
 _SMOOTHING = 1e-3
-# With true frequencies, which are spread over many languages. On 24 English questions about
-# Japanese memories, the mean reciprocal rank was 0.24 at 1e-5, 0.29 at 3e-6 and 0.33 here.
+# For a multilingual one, set on 36 English questions about Japanese memories. The mean reciprocal
+# rank by meaning alone was 0.26 with no pivots and 0.48 with these. Fewer are quicker, but worse.
+# Frequencies are spread over many languages, so the constant is smaller.
+_PIVOTS = 20_000
+_NEIGHBOURS = 10
 _MULTILINGUAL_SMOOTHING = 1e-6
+_ROWS_AT_A_TIME = 500
 
 
 class StaticEmbedder:
@@ -144,19 +149,37 @@ def _favouring_rare(tokens: Vectors) -> Vectors:
 
 
 def _across_languages(tokens: Vectors, pieces: list[tuple[str, float]]) -> Vectors:
-    """Take out of each token's vector what only tells its script, and favour rare tokens.
+    """Return token vectors in which translations are nearly equal, and rare tokens weigh more.
 
-    Otherwise any English text is nearer to an English question than its Japanese answer is.
+    In the table as it is, any English text is nearer to an English question than its Japanese
+    answer. So each script is centred, and each token replaced by its nearest common words.
     """
     tokens = tokens[: len(pieces)]
     _, scripts = np.unique([_script(piece) for piece, _ in pieces], return_inverse=True)
     for script in range(scripts.max() + 1):
         tokens[scripts == script] -= tokens[scripts == script].mean(axis=0)
+    tokens /= np.maximum(np.linalg.norm(tokens, axis=1, keepdims=True), 1e-9)
+    words = [row for row, (piece, _) in enumerate(pieces) if re.fullmatch("▁[a-z]{3,}", piece)]
+    if len(words) >= _PIVOTS:  # With fewer, this is no multilingual vocabulary.
+        _replace_by_neighbours(tokens, tokens[words[:_PIVOTS]])
     frequency = np.exp([score for _, score in pieces])
     rarity = _MULTILINGUAL_SMOOTHING / (_MULTILINGUAL_SMOOTHING + frequency)
-    # The vectors of some scripts are much shorter than those of others.
-    scale = rarity / np.maximum(np.linalg.norm(tokens, axis=1), 1e-9)
-    return np.asarray(tokens * scale.astype(np.float32)[:, None], np.float32)
+    return np.asarray(tokens * rarity.astype(np.float32)[:, None], np.float32)
+
+
+def _replace_by_neighbours(tokens: Vectors, pivots: Vectors) -> None:
+    """Replace each token with the mean of its nearest pivots, each scaled by its cosine.
+
+    A fragment that is near to no word becomes short, and so counts for little.
+    """
+    for start in range(0, len(tokens), _ROWS_AT_A_TIME):
+        rows = tokens[start : start + _ROWS_AT_A_TIME]
+        cosines = rows @ pivots.T
+        # The best of each equal share of the pivots: much quicker to find than the best of all.
+        shares = cosines.reshape(len(rows), _NEIGHBOURS, -1)
+        nearest = shares.argmax(axis=2) + np.arange(_NEIGHBOURS) * shares.shape[2]
+        weights = np.take_along_axis(cosines, nearest, axis=1)
+        rows[:] = np.einsum("ij,ijk->ik", weights, pivots[nearest]) / _NEIGHBOURS
 
 
 def _script(piece: str) -> str:
