@@ -1,7 +1,6 @@
 """Finding files of ours that this user cannot use, as `sudo` leaves them."""
 
 import os
-import shlex
 import stat
 from pathlib import Path
 
@@ -19,6 +18,8 @@ def first_unusable(folder: Path, *, recursive: bool = False) -> Path | None:
 
 
 def unusable_error(path: Path, state_dir: Path) -> LociError:
+    import shlex
+
     folder = shlex.quote(str(state_dir))
     return LociError(
         f"you cannot write {path}; a command run with sudo may have left it",

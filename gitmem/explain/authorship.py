@@ -133,8 +133,8 @@ class Authorship:
         if source.commit == put_here.commit:
             return False
         paths, commit = {source.path, put_here.path}, put_here.commit
-        before = sum(len(self._code(f"{commit}^:{path}").numbers[text]) for path in paths)
-        after = sum(len(self._code(f"{commit}:{path}").numbers[text]) for path in paths)
+        before = sum(self._code(f"{commit}^:{path}").squeezed.count(text) for path in paths)
+        after = sum(self._code(f"{commit}:{path}").squeezed.count(text) for path in paths)
         return 0 < before < after
 
     def _before_moves(self, origin: Origin, text: bytes, *, through_style: bool) -> Origin:

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from gitmem.explain.target import version_at
 from gitmem.git.commits import Commit
-from gitmem.git.diffs import commit_diffs
 from gitmem.history.model import Origin
 from gitmem.model import MAX_REASON, STATED, ChangeReason
 from gitmem.workspace import Workspace
@@ -50,6 +49,8 @@ def reason_in_message(workspace: Workspace, origin: Origin) -> ChangeReason | No
 
 def _lines_added(workspace: Workspace, commit: Commit) -> int:
     """Return how many lines a commit added; too many to be small, if this clone cannot tell."""
+    from gitmem.git.diffs import commit_diffs
+
     ((_, diffs),) = commit_diffs(workspace.repo, [commit.id], fetch=False)
     return sum(len(diff.added) for diff in diffs) or _SMALL_COMMIT + 1
 

@@ -2,7 +2,7 @@
 
 import re
 
-from gitmem.text.patterns import Phrases, either
+from gitmem.text.patterns import Phrases, either, lazy_pattern
 
 
 def searchable(text: str) -> str:
@@ -88,13 +88,13 @@ REASSURANCE = Phrases(
 )
 """It says that something needs no change, which is no reason for one."""
 
-_REASON_HEADING = re.compile(
+_REASON_HEADING = lazy_pattern(
     either(r"""
     context, problem, cause, why, reason, rationale, motivation, background, goal, impact,
     ^(?:the )?(?:bug|issue)\b, 背景, 原因, 问题, 問題, 目的, 目标, 理由, 배경, 문제
     """)
 )
-_SIDE_HEADING = re.compile(
+_SIDE_HEADING = lazy_pattern(
     either(r"""
     ^verif, ^validat\w+$, ^tests? run,
     ^test(?:ing| plan| results), next step, remaining, out of scope, future, follow-up,

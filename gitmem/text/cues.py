@@ -2,7 +2,7 @@
 
 import re
 
-from gitmem.text.patterns import either, opening
+from gitmem.text.patterns import either, lazy_pattern, opening
 from gitmem.text.words import terms
 
 _INTERJECTION = either(r"""
@@ -20,7 +20,7 @@ _INTERJECTION = either(r"""
     (?:at|on) line \d+(?=,),
     line \d+(?=:), \d{5,}(?=:), address (?:\w+ ){0,2}(?:review|feedback|comments?)(?=:)
 """)
-_FILLER = re.compile(
+_FILLER = lazy_pattern(
     rf"(?:{_INTERJECTION}(?:[\s,.!:;—–…]+(?:- )?|$)"
     r"|(?:好的|好|是的|对|嗯|はい|ええ|了解)[，、。！,]\s*)+",
     re.IGNORECASE,
@@ -29,19 +29,19 @@ _ASKING = either(r"""
     (?:can|could|would|shall) (?:you|we), let['’]?s, i(?:['’]d like| would like| want) (?:you )?to,
     i wonder if we c\w+, (?:do you )?want me to, would you like me to, sh(?:ould|all) i
 """)
-_REQUEST = re.compile(rf"{_ASKING}(?: (?:please|also|maybe|just|now|then|go ahead and))* ", re.I)
-_CLOSING_REQUEST = re.compile(r"(?:,| -|,? so) (?:can|could|should) (?:we|you)(?: \S+){1,4}$")
-_POLITE_END = re.compile(r"(?:,? (?:please|too|as well|then|maybe)|, (?:right|yeah|yes))[?.!]*$")
-_REPORT = re.compile(
+_REQUEST = lazy_pattern(rf"{_ASKING}(?: (?:please|also|maybe|just|now|then|go ahead and))* ", re.I)
+_CLOSING_REQUEST = lazy_pattern(r"(?:,| -|,? so) (?:can|could|should) (?:we|you)(?: \S+){1,4}$")
+_POLITE_END = lazy_pattern(r"(?:,? (?:please|too|as well|then|maybe)|, (?:right|yeah|yes))[?.!]*$")
+_REPORT = lazy_pattern(
     r"I(?:['’]ve| have)?(?: (?:also|successfully|now|just))* (?=\w+ed |made |wr)"
     r"|(?:\w+ on )?[\w/-]+\.[a-z]{1,4}(?: \([^()]*\))?(?::| [-—–]) (?=[A-Z]\w+ )"
 )
-_PROPOSAL = re.compile(
+_PROPOSAL = lazy_pattern(
     r"(?:I(?:'d| would)? (?:suggest|propose|recommend)(?: that)?(?: we| to)?|(?:I|we) (?:can|could)"
     r"|we should|my (?:suggestion|proposal|recommendation) is to) (?!not |also |see )",
     re.IGNORECASE,
 )
-_SUGGESTION = re.compile(
+_SUGGESTION = lazy_pattern(
     either(r"""
     \b(?:i|we|you)(?:['’]d| could| might| may| can also)\b, \bif you(?:['’]d)? (?:want|like|prefer),
     \b(?:one|another|an|other|the other) (?:\w+ )?(?:option|alternative|approach|way)\b,
@@ -73,7 +73,7 @@ PROCESS_TALK = opening(r"""
 """)
 """What an agent says about its own progress, and not about the code."""
 
-OWN_MISTAKE = re.compile(
+OWN_MISTAKE = lazy_pattern(
     r"\b"
     + either(r"""
     [Mm]y\b, I (?!have|found|noticed|see), [Ll]int(?:er)?\b, nolint, compil,
@@ -147,23 +147,23 @@ ROUTINE = terms("""
 """The terms of assent, and of the routine of committing and reviewing."""
 
 _VAGUE = terms("refactor improve help")
-_INVENTORY_ENTRY = re.compile(
+_INVENTORY_ENTRY = lazy_pattern(
     r"[\w./-]+(?: ?\([^)]*\))? [-—–] |\w+[_.A-Z]\w+(?:\(\))?: |[a-z]+[./][a-z-]+: "
 )
 _FRAGMENT_OPENINGS = ("With ", "Or ", "Like ", "Where ", "Whether ", "Isn't ", "Plus ")
-_TITLED = re.compile(r"((?:\S+ ){1,6}?[^\s)]+(?:\(\))?) [-—–] (?=[A-Z]\S* \S+ \S)")
-_CODE_SIGN = re.compile(r"[(\[=→*{]")
+_TITLED = lazy_pattern(r"((?:\S+ ){1,6}?[^\s)]+(?:\(\))?) [-—–] (?=[A-Z]\S* \S+ \S)")
+_CODE_SIGN = lazy_pattern(r"[(\[=→*{]")
 _LAST_WORD_LEADS_ON = either("""
     because, since, so, that, from, to, with, of, for, by, in, is, are, was, were, has, have, be,
     uses?, shows?, like, means, now, when, add, includes?, including, these, this, here, should
 """)
-_BROKEN_OFF = re.compile(
+_BROKEN_OFF = lazy_pattern(
     rf"(?: {_LAST_WORD_LEADS_ON}|\b(?:these|following|two|three|four|\d)\b.*):$"
     r"| (?:and|or|but|the)$"
 )
 _MIN_WORDS_BEFORE_COLON = 6
-_CHOICE = re.compile(r"(?<![\w./-])(?:(\d)\s*-\s*(\d)|(\d{1,2}|[B-E]|A(?! [a-z])))(?![\w/]|\.\d)")
-_EXCLUSION = re.compile(r"\b(?:skip|ignore|except|not|leave)\b(?:[ ,#]|\d|and\b)*", re.IGNORECASE)
+_CHOICE = lazy_pattern(r"(?<![\w./-])(?:(\d)\s*-\s*(\d)|(\d{1,2}|[B-E]|A(?! [a-z])))(?![\w/]|\.\d)")
+_EXCLUSION = lazy_pattern(r"\b(?:skip|ignore|except|not|leave)\b(?:[ ,#]|\d|and\b)*", re.IGNORECASE)
 _ORDINALS = {"first": "1", "second": "2", "third": "3"}
 
 

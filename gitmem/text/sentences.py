@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from gitmem.text.patterns import lazy_pattern
 from gitmem.text.words import width
 
 Kind = Literal["prose", "bullet", "heading"]
@@ -27,28 +28,28 @@ _WORDY_CELL = 40
 _MAX_SHARE_OF_SIGNS = 0.22
 
 # The structure of a text.
-_BLOCK = re.compile(r"```.*?(?:```|\Z)|<thinking>.*?</thinking>|<!--.*?-->", re.DOTALL)
-_SOFT_BREAK = re.compile(r"(?<=[^\s|])[ \t]*\n[ \t]*(?![-*•] |\d+[.)] |#+ |\|)(?=\S)")
-_BROKEN_WORD = re.compile(r"(?<=\w)-\n[ \t]*(?=\w)")
-_HEADING_LINE = re.compile(r"^#+ .*", re.MULTILINE)
-_QUOTATION = re.compile(r'(?<!\S)"([A-Z][^"]*)(?:"|\Z)')
-_BULLET = re.compile(r"(?:[-*•+>]\s+(?:\[[ x]\]\s+)?)+")
-_NUMBER = re.compile(
+_BLOCK = lazy_pattern(r"```.*?(?:```|\Z)|<thinking>.*?</thinking>|<!--.*?-->", re.DOTALL)
+_SOFT_BREAK = lazy_pattern(r"(?<=[^\s|])[ \t]*\n[ \t]*(?![-*•] |\d+[.)] |#+ |\|)(?=\S)")
+_BROKEN_WORD = lazy_pattern(r"(?<=\w)-\n[ \t]*(?=\w)")
+_HEADING_LINE = lazy_pattern(r"^#+ .*", re.MULTILINE)
+_QUOTATION = lazy_pattern(r'(?<!\S)"([A-Z][^"]*)(?:"|\Z)')
+_BULLET = lazy_pattern(r"(?:[-*•+>]\s+(?:\[[ x]\]\s+)?)+")
+_NUMBER = lazy_pattern(
     r"[#* ]*(?:(?i:option|issue|task|bug|fix|step|approach|problem|comment|方案|案)\s*#?)?"
     r"(\d{1,2}|[A-E])(?:[.):]\**\s+|[、：）]|\**\s+[-—–]\s+)"
 )
-_HEADING = re.compile(r"#{1,6}\s+(.*)|\*\*([^*]+)\*\*\s*(?:\([^)]*\))?:?")
+_HEADING = lazy_pattern(r"#{1,6}\s+(.*)|\*\*([^*]+)\*\*\s*(?:\([^)]*\))?:?")
 # Only labels that a sentence can lose: without its "Before:", it would say the opposite.
-_LABEL = re.compile(
+_LABEL = lazy_pattern(
     r"\**(?:the |a )?(root cause|cause|problem|issue|bug|why|reason|rationale|goal|context|impact|"
     r"your task|fix suggestion|fix applied|fix|solution|summary|result|note|change|answer|tl;dr|"
     r"原因|问题|問題|目的|理由|修正内容)\**\s*[:：]\**\s*",
     re.IGNORECASE,
 )
-_LEADS_INTO_REASONS = re.compile(r" (?:because|since|so that|is that|was that|means|due to):$")
+_LEADS_INTO_REASONS = lazy_pattern(r" (?:because|since|so that|is that|was that|means|due to):$")
 
 # Lines that are not prose.
-_OUTPUT = re.compile(
+_OUTPUT = lazy_pattern(
     r"[$%❯⏺⎿│├└┌╭╰{}]|<.*>$|\[(?:[^\]]*[\d\"]|[A-Z]{4,5}\]|\S*\]$)|@@|@\S+$|"
     r"`?(?=\w*\d)[0-9a-f]{7,40}`? |"
     r"//|/\*|--- |=== |\+\+\+|\d+\s*[+→|]|\d+\s*-\s|\d{3,}\s\s|\d{4}[-/]\d\d|[-+]\t|"
@@ -58,34 +59,36 @@ _OUTPUT = re.compile(
     r"(?:fatal|panic|error|warning|hint|Author|Date|Files?|Function|Location|Lines?):|"
     r"(?i:co-authored-by):|(?:Low|Medium|High) Severity|[\w.-]+@[\w.-]+[ :][~/]"
 )
-_CODE = re.compile(r" (?::= |   |\w+=\S+ \w+=|\[\d+[] ])|[{}]$|\);$|[\t│─❯]")
-_SIGN = re.compile(r"[!#-&(-+/-@\[-^{-~]")
+_CODE = lazy_pattern(r" (?::= |   |\w+=\S+ \w+=|\[\d+[] ])|[{}]$|\);$|[\t│─❯]")
+_SIGN = lazy_pattern(r"[!#-&(-+/-@\[-^{-~]")
 
 # Markup within a line.
-_ATTACHMENT = re.compile(r"\[(?:image|pasted text|pasted content)\b[^\]]*\](?!\()", re.IGNORECASE)
-_SPAN = re.compile(r"`([^`]*)`")
-_LINK = re.compile(r"!?\[([^\]]*)\]\([^)]*\)")
-_EMPHASIS = re.compile(r"\*\*(?![/.])|(?<![\w*/`.])([*_])(?=\w)([^*_`]+)(?<=\S)\1(?![\w*])")
+_ATTACHMENT = lazy_pattern(r"\[(?:image|pasted text|pasted content)\b[^\]]*\](?!\()", re.IGNORECASE)
+_SPAN = lazy_pattern(r"`([^`]*)`")
+_LINK = lazy_pattern(r"!?\[([^\]]*)\]\([^)]*\)")
+_EMPHASIS = lazy_pattern(r"\*\*(?![/.])|(?<![\w*/`.])([*_])(?=\w)([^*_`]+)(?<=\S)\1(?![\w*])")
 _SOURCE_FILE = r"[\w./-]*[A-Za-z]\w*\.(?!(?:com|org|net|io|dev|local|internal)\b)[a-z]{1,4}"
-_MAY_HOLD_PLACE = re.compile(r":\d|\(`|\(lines? ")
-_PLACE_IN_BRACKETS = re.compile(
+_MAY_HOLD_PLACE = lazy_pattern(r":\d|\(`|\(lines? ")
+_PLACE_IN_BRACKETS = lazy_pattern(
     r"\s*\((?:in |at |see )?"
     rf"(?:`?{_SOURCE_FILE}`?:[\d, -]+`?|`{_SOURCE_FILE}`|lines? ~?[\d, –-]+)\)"
 )
-_LINE_NUMBER = re.compile(rf"(?<![\w./:-])({_SOURCE_FILE}):\d+(?:-\d+)?(?=[`\s,]|$)")
-_DEEP_PATH = re.compile(r"(?<![\w/:.~-])(?:[\w-]+/){2,}([\w-]+\.[a-z]{1,4}\b)")
-_PICTURE = re.compile("[\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff\ufe0f\u200d\U0001f000-\U0001faff]+")
+_LINE_NUMBER = lazy_pattern(rf"(?<![\w./:-])({_SOURCE_FILE}):\d+(?:-\d+)?(?=[`\s,]|$)")
+_DEEP_PATH = lazy_pattern(r"(?<![\w/:.~-])(?:[\w-]+/){2,}([\w-]+\.[a-z]{1,4}\b)")
+_PICTURE = lazy_pattern(
+    "[\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff\ufe0f\u200d\U0001f000-\U0001faff]+"
+)
 
-_SENTENCE_END = re.compile(
+_SENTENCE_END = lazy_pattern(
     r" (?<=[.!?] )(?<!\be\.g\. )(?<!\bi\.e\. )(?<!\bvs\. )(?<!\betc\. )(?<!\bz\.B\. )"
     r"(?<!\.\. )(?<! [.!?] )(?!→)|(?<=[。！？])(?![」）]| →)\s*"
 )
 # Chinese and Japanese have a full stop of their own. Korean does not.
-_TAKES_WIDE_STOP = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
-_PLAIN_WORD = re.compile(r"[^\W\d_]+(?:['’]\w+)?[,:]?(?: |$)")
-_ASIDE = re.compile(r" \((?![^()]*\b(?:not|only|except|unless|but)\b)(?:[^()]|\(\))*\)")
+_TAKES_WIDE_STOP = lazy_pattern("[\u3040-\u30ff\u3400-\u9fff]")
+_PLAIN_WORD = lazy_pattern(r"[^\W\d_]+(?:['’]\w+)?[,:]?(?: |$)")
+_ASIDE = lazy_pattern(r" \((?![^()]*\b(?:not|only|except|unless|but)\b)(?:[^()]|\(\))*\)")
 # What follows one of these adds to a sentence. What follows "but" or "when" could reverse it.
-_ADDED_CLAUSE = re.compile(
+_ADDED_CLAUSE = lazy_pattern(
     r"(?:[;:] | [-—–] |—|；|, (?=(?:and|which|so|\w+ing) ))(?!\s*(?:but|unless|except|only|not)\b)"
 )
 
@@ -142,7 +145,8 @@ def finish(text: str) -> str:
     text = text.strip().rstrip(",;:：、，-— ")
     if not text or text.endswith((".", "?", "!", "…", "。", "？", "！", '."', '?"')):
         return text
-    return text + ("。" if _TAKES_WIDE_STOP.search(text[-12:]) else ".")
+    is_wide = not text.isascii() and _TAKES_WIDE_STOP.search(text[-12:])
+    return text + ("。" if is_wide else ".")
 
 
 def joined(*texts: str) -> str:

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gitmem.text.patterns import lazy_pattern
+
 
 class WhyLine(NamedTuple):
     path: str
@@ -21,22 +23,22 @@ class WhyLine(NamedTuple):
         return f"/{path}".endswith(written) or written.endswith(f"/{path}")
 
 
-_LINE = re.compile(
+_LINE = lazy_pattern(
     r"^[ \t>]*(?:[-*•+][ \t]+|\d+[.)][ \t]+)?[*_`]*(?:Why|Dropped)\b.*"
     r"(?:\n[ \t]{2,}(?![*_`]*(?:Why|Dropped)\b)[^\W\d].*)*",  # It may go on in indented lines.
     re.MULTILINE | re.IGNORECASE,
 )
-_MARKER = re.compile(r"^[\s>]*(?:[-*•+]\s+|\d+[.)]\s+)?")
-_MARKUP = re.compile(r"`|\*\*|^[*_]+|(?<=:)[*_]+(?= )|(?<=\w)\*(?=:)")
-_LINK = re.compile(r"\[([^\]]*)\]\([^)]*\)")
-_WHY = re.compile(
+_MARKER = lazy_pattern(r"^[\s>]*(?:[-*•+]\s+|\d+[.)]\s+)?")
+_MARKUP = lazy_pattern(r"`|\*\*|^[*_]+|(?<=:)[*_]+(?= )|(?<=\w)\*(?=:)")
+_LINK = lazy_pattern(r"\[([^\]]*)\]\([^)]*\)")
+_WHY = lazy_pattern(
     r"why (?P<path>(?:[A-Z]:(?=[\\/]))?[^:：]+?)(?:(?:::?|#)(?P<symbol>[^\s：]+?))?"
     r"(?: ?: |：| [—–] )\s*(?P<text>\S.*)",
     re.IGNORECASE,
 )
-_DROPPED = re.compile(r"dropped ?[:：]\s*(\S.*)", re.IGNORECASE)
+_DROPPED = lazy_pattern(r"dropped ?[:：]\s*(\S.*)", re.IGNORECASE)
 # The briefing's own example, and ways of having nothing to say.
-_EMPTY = re.compile(
+_EMPTY = lazy_pattern(
     r"(?:none|nothing|n/a|the cause or constraint|the approach, and why it was given up)?\W*",
     re.IGNORECASE,
 )

@@ -58,6 +58,7 @@ _UNSPACED = (
 _CJK_CHARACTER = f"[{CJK}]"
 _CJK_PARTICLES = "[\u3040-\u309f的了吗吧呢请把这那个们我你是就也都]+"
 _LETTER_RUN = rf"[{CJK}]+|[^\W\d_{CJK}]+"
+_ASCII_LETTER_RUN = "[A-Za-z]+"
 _SUFFIX = r"(?<=...)(?:ations?|ates?|ated|ating|ions?|ing|ies|ied|ed|es|ly|(?<!s)s|e|y)$"
 _INNER_CAPITAL = re.compile(r"[A-Z](?:(?<=[a-z0-9ß-ÿ].)|(?<=[A-Z].)(?=[a-z]{2}))")
 _MIXED_CASE = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9][a-z0-9]*+[A-Z][A-Za-z0-9]*")
@@ -153,7 +154,7 @@ class _TermCache(dict[str, tuple[str, ...]]):
     def __missing__(self, word: str) -> tuple[str, ...]:
         if len(self) > _MAX_CACHED_WORDS:
             self.clear()
-        runs = re.findall(_LETTER_RUN, word)
+        runs = re.findall(_ASCII_LETTER_RUN if word.isascii() else _LETTER_RUN, word)
         if runs != [word]:
             found = list(chain.from_iterable(map(self.__getitem__, runs)))
         elif not word.isascii() and re.match(_CJK_CHARACTER, word):

@@ -62,7 +62,7 @@ def _was_taken_up(workspace: Workspace, memory: Memory, phrase: str) -> bool:
 
 def _adopts(db: sqlite3.Connection, sentence: str, stems: frozenset[str]) -> bool:
     """Return whether the approach is the object of a verb such as "use", and is not denied."""
-    from gitmem.warnings import cues  # Its patterns take 20 ms to compile.
+    from gitmem.warnings import cues  # Most queries never come here.
 
     for verb in () if sentence.endswith("?") else cues.ADOPTION.finditer(sentence.lower()):
         if not cues.NEGATION.search(sentence[: verb.start()].lower()):

@@ -5,20 +5,20 @@ Every pattern is matched against one sentence in lower case.
 
 import re
 
-from gitmem.text.patterns import either
+from gitmem.text.patterns import either, lazy_pattern
 
 
 def _anywhere(words: str, unspaced: str = "(?!)") -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w./-]){either(words)}(?![\w-])|{either(unspaced)}")
+    return lazy_pattern(rf"(?<![\w./-]){either(words)}(?![\w-])|{either(unspaced)}")
 
 
 def _opening(words: str) -> re.Pattern[str]:
-    return re.compile(rf"^\W*{either(words)}(?![\w-])")
+    return lazy_pattern(rf"^\W*{either(words)}(?![\w-])")
 
 
 def _order(verbs: str, unspaced: str = "(?!)") -> re.Pattern[str]:
     """Match verbs where an order can start: in a new clause, or after "can you" and the like."""
-    return re.compile(rf"{_BEFORE_AN_ORDER}{either(verbs)}(?![\w-])|{either(unspaced)}")
+    return lazy_pattern(rf"{_BEFORE_AN_ORDER}{either(verbs)}(?![\w-])|{either(unspaced)}")
 
 
 _BEFORE_AN_ORDER = r"(?:^|[,;:.] | [-—] |\b{} )".format(

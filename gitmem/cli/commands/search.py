@@ -84,7 +84,6 @@ def search_command(
     well, it says so.
     """
     from gitmem.cache.filters import Filters
-    from gitmem.curate.wording import room_key
     from gitmem.git.commits import parse_date
     from gitmem.search.search import search
 
@@ -97,7 +96,7 @@ def search_command(
             file=repo.path_filter(file),
             branch=branch,
             author=author,
-            room=room and room_key(workspace, room),
+            room=room and _room_key(workspace, room),
             tag=tag.casefold(),
             type=type or "",
             since=parse_date(repo, since) if since else None,
@@ -143,3 +142,9 @@ def _search_lines(is_limited: bool, result: "SearchResult") -> Iterable[str]:
         verdict = [style("Nothing fits this well. The nearest:", fg="yellow")]
         return paragraphs([verdict, *(found if is_limited else found[:_NEAREST])])
     return paragraphs([*(warning_lines(warning, "") for warning in result.warnings), *found])
+
+
+def _room_key(workspace: "Workspace", name: str) -> str:
+    from gitmem.curate.wording import room_key  # It brings in the redactor, which is slow to load.
+
+    return room_key(workspace, name)

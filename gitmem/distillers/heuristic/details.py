@@ -4,25 +4,26 @@ import re
 from collections import Counter
 
 from gitmem.model import Exchange
+from gitmem.text.patterns import lazy_pattern
 from gitmem.text.sentences import shorten
 from gitmem.text.words import terms
 
 MAX_CONTEXT = 200
 _MAX_ERROR = 90
-_FENCE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_SPAN = re.compile(r"`([^`\n]+)`")
-_WORD = re.compile(r"[\w./-]{4,}", re.ASCII)
-_NAME = re.compile(r"[a-z][A-Z]|[A-Za-z]_[A-Za-z]|^--[a-z]|^[A-Z]{2,}-\d+$")
-_VALUE = re.compile(
+_FENCE = lazy_pattern(r"```.*?(?:```|\Z)", re.DOTALL)
+_SPAN = lazy_pattern(r"`([^`\n]+)`")
+_WORD = lazy_pattern(r"[\w./-]{4,}", re.ASCII)
+_NAME = lazy_pattern(r"[a-z][A-Z]|[A-Za-z]_[A-Za-z]|^--[a-z]|^[A-Z]{2,}-\d+$")
+_VALUE = lazy_pattern(
     r"\d(?<![\da-zA-Z_.-]\d)\d*(?:\.\d+)? ?(?:ms|[KMG]i?B|seconds|minutes|hours|days|秒)(?![a-z])"
 )
-_ERROR = re.compile(
+_ERROR = lazy_pattern(
     r"(?:\b\w+(?:Error|Exception)|\b(?:fatal|panic|[Ee]rror)): [^\n`\"]{8,}"
     r"|\bfailed to [^\n`\"]*: [^\n`\"]+"
 )
-_PLACE = re.compile(r":\d+(?:[-:]\d+)?$|\(\)$")
-_PLAIN = re.compile(r'"?[A-Za-z][a-z]*"?|\[\][a-z]+|[a-z]\.\w+')
-_UNHELPFUL = re.compile(
+_PLACE = lazy_pattern(r":\d+(?:[-:]\d+)?$|\(\)$")
+_PLAIN = lazy_pattern(r'"?[A-Za-z][a-z]*"?|\[\][a-z]+|[a-z]\.\w+')
+_UNHELPFUL = lazy_pattern(
     r"^[0-9a-f]{7,40}$|^[^A-Za-z]*$|REDACTED|^(?:nil|null|true|false|None)$|://"
 )
 

@@ -8,9 +8,9 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from importlib.resources import files
 from itertools import repeat
 from operator import add, mul
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -48,7 +48,7 @@ class Ranked(NamedTuple):
 
 @cache
 def fitted_weights() -> Weights:
-    stored = files(__package__).joinpath("weights.json").read_bytes()
+    stored = Path(__file__).with_name("weights.json").read_bytes()
     return msgspec.json.decode(stored, type=Weights)
 
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from gitmem.model import Exchange, Room
+from gitmem.text.patterns import lazy_pattern
 from gitmem.text.words import slug, terms
 
 _CONCEPTS = {
@@ -35,13 +36,13 @@ _CONCEPT_TERMS = {
     label: terms(words.encode("ascii", "ignore").decode()) for label, words in _CONCEPTS.items()
 }
 
-_TEST = re.compile(r"(?:^|[/_.-])(?:tests?|spec)(?:[/_.-])|Tests?\.")
-_DOCUMENT = re.compile(r"\.(?:md|mdx|rst|txt|adoc)$")
-_REVIEW = re.compile(r"review|feedback|severity|pr comment|审查|レビュー", re.IGNORECASE)
-_FIX = re.compile(
+_TEST = lazy_pattern(r"(?:^|[/_.-])(?:tests?|spec)(?:[/_.-])|Tests?\.")
+_DOCUMENT = lazy_pattern(r"\.(?:md|mdx|rst|txt|adoc)$")
+_REVIEW = lazy_pattern(r"review|feedback|severity|pr comment|审查|レビュー", re.IGNORECASE)
+_FIX = lazy_pattern(
     r"\b(?:fix|bug|broke|crash|fail|incorrect|wrong)|修复|修正|失败|バグ", re.IGNORECASE
 )
-_REFACTOR = re.compile(
+_REFACTOR = lazy_pattern(
     r"\b(?:refactor|renam|extract|simplif|consolidat|duplicat|unused|clean ?up)|重构|リファクタ",
     re.IGNORECASE,
 )

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from gitmem.distillers.heuristic.passages import code_terms
 from gitmem.model import MAX_REASON, Exchange, Remark
 from gitmem.text import causes, cues
+from gitmem.text.patterns import lazy_pattern
 from gitmem.text.sentences import (
     Sentence,
     capitalise,
@@ -33,20 +34,20 @@ _MIN_SUBJECT_TERMS = 2
 _MAX_TERMS_OF_ASSENT = 2
 _MAX_TERMS_OF_A_CHOICE = 8
 
-_SLASH_COMMAND = re.compile(r"\A/[\w:-]+(?:\s+|\Z)")
-_COMMIT_TAG = re.compile(
+_SLASH_COMMAND = lazy_pattern(r"\A/[\w:-]+(?:\s+|\Z)")
+_COMMIT_TAG = lazy_pattern(
     r"^(?:(?i:feat|fix|docs|chore|refactor|test|perf|ci|build|style)(?:\([^)]*\))?!?|[A-Z]+-\d+):\s*"
     r"| \(#\d+\)$"
 )
-_PLAN_TAG = re.compile(
+_PLAN_TAG = lazy_pattern(
     r"^(?:\w+ )?plan\s*[:—-]\s*|^[A-Z]+-\d+:\s*|(?: implementation)? plan$", re.I
 )
-_PLAN_FILE = re.compile(r"(?:^|/)plans?/.*\.md$")
-_OPTION = re.compile(r"\b(?:options?|approach(?:es)?|alternatives?|ways)\b|案")
-_OWN_LINE = re.compile(r"Dropped:|Why [^\s:]+(?::\S+)?: ")
-_GUESS = re.compile(r"\bi (?:think|guess|reckon|feel|believe)\b", re.IGNORECASE)
-_REPROACH = re.compile(r"[,;:-] (?:so |and )?(?:why|can|could|should)\b|\bbecause\b")
-_ABOUT_TOOLS = re.compile(
+_PLAN_FILE = lazy_pattern(r"(?:^|/)plans?/.*\.md$")
+_OPTION = lazy_pattern(r"\b(?:options?|approach(?:es)?|alternatives?|ways)\b|案")
+_OWN_LINE = lazy_pattern(r"Dropped:|Why [^\s:]+(?::\S+)?: ")
+_GUESS = lazy_pattern(r"\bi (?:think|guess|reckon|feel|believe)\b", re.IGNORECASE)
+_REPROACH = lazy_pattern(r"[,;:-] (?:so |and )?(?:why|can|could|should)\b|\bbecause\b")
+_ABOUT_TOOLS = lazy_pattern(
     r"lint|build|compil|\bci\b|test.* fail|fail.* test|flaky|type ?check", re.IGNORECASE
 )
 
