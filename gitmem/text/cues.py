@@ -63,9 +63,10 @@ PROCESS_TALK = opening(r"""
     (?:all|everything|the)\b.{0,40} (?:clean|completed?)(?=\W*$|[,:]),
     (?:\S+ ){0,2}(?:tests?|lint\w*|build|ci)\b.{0,25} (?:pass(?:es|ed|ing)?|clean|succeed\w+),
     would you, do you, want me, sh(?:ould|all) i, you(?: can| should|['’]ll), sorry,
-    .{0,60} (?:a summary|the following|as follows), .* (?:let me|i['’]ll|i['’]m \w+ing),
+    .{0,60} (?:a summary|the following|as follows), .* (?:let me|i['’]ll|i['’]m \S+ing),
     \d+ pass\w*, (?:p?npm|yarn|bun|npx|go|cargo|make|uv|mise) (?:run|test|vet|build), pytest,
     i(?:['’]ve| have)? \w+ .*\bcommit(?:s|ted|ting)?, 予想通り, .*(?:ですね|ようです)。?$,
+    the (?:\w+ ){0,2}(?:wiring|handler|logic|code|implementation) (?:is|lives) in \S+\.\w+,
     test results, 次のステップ, 次に, .*\b\d+/\d+ .{0,30}pass\w*,
     完成, 已完成, 让我, 测试.{0,6}通过, .{0,12}完了, .{0,4}テスト.{0,8}(?:通|成功|パス),
     .*(?:確認|実行|コミット|検証)(?:し|を行い)ま(?:す|した)。?$, .*테스트.{0,8}통과,
@@ -123,7 +124,7 @@ REFERS_BACK = opening("""
     this, that, it, they, these, those, which, otherwise, instead, such, both, the (?:same|latter),
     in that case, as a result, therefore, without (?:it|this|that),
     das (?:ist|war), es ist, esto, eso, hace falta, isso, cela, c['’]est, это, иначе,
-    これ\\w*, その\\w*, 这\\w*
+    なので\\w*, ただし, これ\\w*, その\\w*, 这\\w*
 """)
 """A sentence that needs the one before it."""
 

@@ -238,6 +238,8 @@ def _quotable(sentence: Sentence, origin: Origin) -> str:
         or cues.PROCESS_TALK.match(text)
         or cues.is_suggestion(text)
         or _OWN_LINE.match(text)
+        # Such an entry only completes the line that led to its list.
+        or (sentence.kind == "bullet" and sentence.text.startswith(("the ", "a ", "an ")))
         or (origin is Origin.PROGRESS and text.startswith("Now "))
     ):
         return ""
