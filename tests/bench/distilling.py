@@ -1,70 +1,52 @@
-"""The heuristic distiller's size and cost, and a sample of its text for a reader to judge.
+"""The default distiller's size and cost, and its answers for a reader to judge.
 
-Run `python -m tests.bench.distilling REPOSITORY [SEED]` where sessions have been imported. It
-distils the journal afresh and writes no memory. With a seed, it draws functions until 30 have a
-line or symbol match, and prints the reasons that `context` would give for each.
+Run `python -m tests.bench.distilling REPOSITORY [LINES]` where sessions have been imported. It
+distils the journal afresh and writes no memory. LINES is a JSON Lines file of `file` and `line`:
+the answer that `context` gives for each is printed.
 """
 
-import random
+import json
 import sys
-import textwrap
 import time
 from pathlib import Path
 
-from gitmem.codemap.map import CodeMap
 from gitmem.distillers.heuristic import distil
-from gitmem.explain.context import context
+from gitmem.explain.answer import answer_for
+from gitmem.explain.target import resolve_target
+from gitmem.ingest.linking.disclosure import Disclosure
 from gitmem.ingest.linking.drafting import source_of
 from gitmem.workspace import Workspace
 
-FUNCTIONS = 30
-
 
 def sources(workspace):
+    disclosure = Disclosure(workspace)
     for (id,) in workspace.journal.db.execute("SELECT id FROM exchanges").fetchall():
         memory = workspace.cache.get(id)
         commits = filter(None, map(workspace.commits.get, memory.commits if memory else ()))
-        yield source_of(workspace, workspace.journal.exchange(id), list(commits))
+        yield source_of(workspace, workspace.journal.exchange(id), list(commits), disclosure)
 
 
 def spoken(exchange):
     return sum(map(len, (exchange.prompt, *exchange.steering, exchange.plan, *exchange.replies)))
 
 
-def sample(workspace, seed):
-    """Each function with its memories' ids, after the number drawn so far."""
-    code = CodeMap(workspace)
-    functions = [
-        f"{path}:{definition.name}"
-        for path in code.files
-        for definition in code.outline(path)
-        if definition.kind in ("function", "method")
-    ]
-    random.Random(seed).shuffle(functions)
-    for drawn, target in enumerate(functions, 1):
-        found = context(workspace, str(workspace.repo.root / target)).memories
-        if ids := [memory.id for memory in found if memory.match in ("line", "symbol")]:
-            yield drawn, target, ids
-
-
-def main(repository, seed=None):
-    with Workspace(Path(repository)) as workspace:
+def main(repository, lines=None):
+    with Workspace(Path(repository).resolve()) as workspace:
         given = list(sources(workspace))
         start = time.process_time()
-        drafts = {source.exchange.id: distil(source) for source in given}
+        kept = list(filter(None, map(distil, given)))
         seconds = time.process_time() - start
-        kept = [draft for draft in drafts.values() if draft]
         size = sum(len(draft.exchange_core) + len(draft.specific_context) for draft in kept)
         ratio = sum(spoken(source.exchange) for source in given) / size
         print(f"{len(given)} exchanges, {len(kept)} memories, {seconds:.2f} s CPU")
         print(f"The memories are {ratio:.2f} times smaller than the conversations")
-        chosen = (
-            zip(range(1, FUNCTIONS + 1), sample(workspace, int(seed)), strict=False) if seed else ()
-        )
-        for number, (drawn, target, ids) in chosen:
-            print(f"\n{number}. {target} (draw {drawn})")
-            for id in ids:
-                print(textwrap.indent(f"{id[:8]} {drafts[id].exchange_core}", "   "))
+        for row in map(json.loads, Path(lines).read_text().splitlines() if lines else ()):
+            place = f"{row['file']}:{row['line']}"
+            answer = answer_for(
+                workspace, resolve_target(workspace, f"{workspace.repo.root}/{place}")
+            )
+            verdict = "stated" if answer and answer.stated else "not stated"
+            print(f"\n{place} ({verdict})\n   {answer and answer.text}")
 
 
 if __name__ == "__main__":
