@@ -26,7 +26,7 @@ _NOW_AUTOMATIC = "From now on, a push shares memories and a pull fetches them."
 _LABELS: dict[str | tuple[str, str], str] = {
     "exchange_core": "summary",
     "specific_context": "details",
-    ("anchor", "text"): "reason",
+    ("anchor", "text"): "on code",
     **dict.fromkeys([("memory", "text"), ("memory", "approach")], "warning"),
     **dict.fromkeys(["files_touched", "path"], "files"),
     "symbol": "symbols",

@@ -2,7 +2,8 @@
 
 An inferred edit is a guess: it holds the text that the call spells out, for each file that the
 call writes. It becomes a link only if a commit has that text in that file. One with no text says
-only that the whole file was replaced, as by `cp`.
+only that the whole file was replaced, as by `cp`. One with no path is a substitution in files
+that the command does not spell out, as with a glob or `xargs`.
 """
 
 import os
@@ -27,6 +28,7 @@ from gitmem.model import Edit
 _MAX_FILES_IN_SCRIPT = 8
 _MAX_COMMAND = 200_000
 
+_EDITORS = frozenset({"sed", "gsed", "perl"})
 _INTERPRETER = re.compile(r"(?:python[\d.]*|node|bun|deno|ruby|perl|php|uv)")
 _WRITES = re.compile(r"""(?i)write|\.dump\(|file_put_contents|inplace|["'][wa>]\+?["']""")
 _STRING = re.compile(r'''(?s)("""|\'\'\'|["'`])((?:\\.|(?!\1)[^\\])*+)\1''')
@@ -51,6 +53,9 @@ def from_command(command: str, cwd: str, at: float, earlier: Sequence[Edit]) -> 
     for words, document in shell.commands_with_input(command):
         program, *arguments = map(shell.unquote, shell.without_redirections(words) or [""])
         program = os.path.basename(program)
+        if program in ("xargs", "find") and (inner := _EDITORS.intersection(arguments)):
+            program = min(inner)
+            arguments = [*arguments[arguments.index(program) + 1 :], "*"]
         if program in ("cd", "pushd") and arguments:
             cwd = absolute(cwd, arguments[-1])
             continue
@@ -64,7 +69,7 @@ def from_command(command: str, cwd: str, at: float, earlier: Sequence[Edit]) -> 
             found = _copied(absolute(cwd, operands[0]), operands[1], known, at)
         elif program in ("patch", "apply_patch") or (program == "git" and "apply" in operands[:2]):
             found = _patched(given, cwd, at)
-        elif program in ("sed", "gsed", "perl") and shell.edits_in_place(arguments):
+        elif program in _EDITORS and shell.edits_in_place(arguments):
             found = _substituted(operands, at)
         elif _INTERPRETER.fullmatch(program) and not targets:
             found = _scripted(given or max(arguments, key=len, default=""), at)
@@ -72,7 +77,9 @@ def from_command(command: str, cwd: str, at: float, earlier: Sequence[Edit]) -> 
             found = [_written(path, printed, at) for path in targets]
         for edit in found:
             path = absolute(cwd, edit.path)
-            if path and not re.search(r"[$*\0]|^/dev/\w+$", path):
+            if not edit.path and edit.removed:
+                yield replace(edit, inferred=True)
+            elif path and not re.search(r"[$*\0]|^/dev/\w+$", path):
                 known.append(replace(edit, path=path, inferred=True))
                 yield known[-1]
 
@@ -89,7 +96,8 @@ def from_tool(name: str, arguments: Any, cwd: str, at: float) -> list[Edit]:
         old = "\n".join(text for key, text in texts if _OLD_KEY.match(key))
         new = "\n".join(text for key, text in texts if not _OLD_KEY.match(key))
         found = [edit_between(path, old, new, at)] if new else []
-    return [replace(edit, path=absolute(cwd, edit.path), inferred=True) for edit in found]
+    placed = (replace(edit, path=absolute(cwd, edit.path), inferred=True) for edit in found)
+    return [edit for edit in placed if edit.path]
 
 
 def _texts(key: str, value: Any) -> Iterator[tuple[str, str]]:
@@ -135,13 +143,16 @@ def _substituted(operands: list[str], at: float) -> list[Edit]:
     files = [word for word in operands[1:] if re.fullmatch(r"[\w~@+./ -]+", word)]
     files = [file for file in files if not re.fullmatch(r"s/.*/.*/\w*|/.*/d|\d+ ?[aicd]\b.*", file)]
     removed, added = [], []
+    files = [file for file in files if file.strip("+ ")]  # `find -exec` ends with a plus.
     for script in (word for word in operands if word not in files):
         pairs = _SUBSTITUTION.findall(script)
         removed += [re.sub(r"\\(\W)", r"\1", old.strip("^$")) for _, old, _ in pairs]
         texts = [new for _, _, new in pairs] or _INSERTION.findall(script)
         added += [_unescaped(re.sub(r"[\\$]\d", " ", text)) for text in texts]
     edit = edit_between("", "\n".join(removed), "\n".join(added), at)
-    return [replace(edit, path=file) for file in files if edit.added or edit.removed]
+    if not edit.added and not edit.removed:
+        return []
+    return [replace(edit, path=file) for file in files] or [edit]
 
 
 def _scripted(script: str, at: float) -> list[Edit]:

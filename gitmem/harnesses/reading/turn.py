@@ -141,7 +141,7 @@ class Turn:
         """Add successful edits. Past the size limit, only their files and times are kept."""
         for edit in edits:
             lines = edit.added + edit.removed
-            if not edit.path or not (lines or edit.inferred) or len(self._edits) >= MAX_EDITS:
+            if not ((edit.path and lines) or edit.inferred) or len(self._edits) >= MAX_EDITS:
                 continue
             size = sum(map(len, lines)) + len(lines)
             if self._edited_characters + size > MAX_EDITED_CHARACTERS:
@@ -199,6 +199,7 @@ class Turn:
         self.edit(*inferred.from_tool(name, arguments, self.cwd, at))
 
     def exchange(self) -> Exchange:
+        edits = sorted(self._edits, key=lambda edit: edit.at)
         replies = (*self._first_replies, *self._middle_replies, *self._last_replies)
         return Exchange(
             id=self.id,
@@ -216,10 +217,13 @@ class Turn:
             steering_times=tuple(self._steering.values()),
             asides=tuple(sorted(self._asides, key=lambda aside: aside.at)),
             errors=tuple(self._errors),
-            edits=tuple(sorted(self._edits, key=lambda edit: edit.at)),
+            edits=tuple(edit for edit in edits if edit.path),
             commit_calls=tuple(sorted(self._commit_calls, key=lambda call: call.at)),
             # Dated with the turn, since one command may write a file and commit it.
-            snippets=tuple(edit_between("", "", code, self.started_at) for code in self._snippets),
+            snippets=(
+                *(edit_between("", "", code, self.started_at) for code in self._snippets),
+                *(edit for edit in edits if not edit.path),
+            ),
             rewound_since=self._rewound_since,
             shell_paths=tuple(sorted(self._shell_paths)),
         )

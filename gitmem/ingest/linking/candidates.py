@@ -25,7 +25,8 @@ from gitmem.workspace import Workspace
 CLOCK_SLACK = 2
 _REWRAP_WINDOW = 7 * DAY
 _SNIPPET_WINDOW = _INEXACT_WINDOW = 2 * DAY
-_WHOLE_FILE_WINDOW = DAY // 4
+# For a command that spells out either no text or no file.
+_GUESS_WINDOW = DAY // 4
 # In characters: less code than this is not recognised in another file.
 _ENOUGH_TO_MOVE = 24
 
@@ -50,6 +51,7 @@ class Candidates:
             linked = {anchor.id for anchor in settled}
             matches = self._in_same_file(commit, change)
             matches += self._from_other_files(commit, change, moved)
+            matches += self._from_substitutions(commit, change, matches)
             if not settled or self._workspace.repo.shallow:
                 matches += self._from_lost_commits(commit, change, matches)
             found += [match for match in matches if match.authored.memory not in linked]
@@ -132,7 +134,7 @@ class Candidates:
             # If a later session has worked on the file, what differs is more likely its doing.
             is_last = authored.session == edited[0].authored.session
             is_recent = commit.authored_at - authored.at <= _INEXACT_WINDOW
-            if not (is_last and is_recent) or self._is_spent(authored, commit):
+            if not (is_last and is_recent) or self._is_spent(authored, commit, authored.path):
                 continue
             if not authored.is_inferred:
                 found, altered = inexact.touched_up(change, left - match.rewrapped, authored)
@@ -144,25 +146,43 @@ class Candidates:
                 match.add(rewrap.Rewrapped(lines, 1))
             left -= match.rewrapped
 
+    def _from_substitutions(
+        self, commit: Commit, change: ChangedFile, others: list[Match]
+    ) -> list[Match]:
+        """Match the recent `sed` commands that do not spell out their files."""
+        since, until = commit.authored_at - _GUESS_WINDOW, commit.committed_at + CLOCK_SLACK
+        found = []
+        for authored in self._substitutions:
+            if since <= authored.at <= until and not self._is_spent(
+                authored, commit, change.diff.path
+            ):
+                lines = inexact.by_new_words(change, _unexplained(change, others), authored)
+                found += [Match(change, authored, set(), set(), lines, 1)] if lines else []
+        return found
+
+    @cached_property
+    def _substitutions(self) -> list[AuthoredLines]:
+        return [w for w in self._evidence.edits("") if w.edit and w.edit.inferred and w.added]
+
     def replacer(self, commit: Commit, path: str) -> AuthoredLines | None:
         """Return the command, such as `cp`, that replaced a whole file just before a commit."""
-        since, until = commit.authored_at - _WHOLE_FILE_WINDOW, commit.committed_at + CLOCK_SLACK
+        since, until = commit.authored_at - _GUESS_WINDOW, commit.committed_at + CLOCK_SLACK
         recent = [
             authored for authored in self._evidence.edits(path) if since <= authored.at <= until
         ]
         whole = [
             a for a in recent if a.edit and a.is_inferred and not (a.edit.added or a.edit.removed)
         ]
-        return whole[-1] if whole and not self._is_spent(whole[-1], commit) else None
+        return whole[-1] if whole and not self._is_spent(whole[-1], commit, path) else None
 
-    def _is_spent(self, authored: AuthoredLines, commit: Commit) -> bool:
+    def _is_spent(self, authored: AuthoredLines, commit: Commit, path: str) -> bool:
         """Return whether an edit has gone into one of a commit's ancestors already."""
         is_ancestor = self._workspace.commits.is_ancestor
         return any(
             is_ancestor(earlier, commit.id)
             for earlier in {
                 anchor.commit
-                for anchor in self._evidence.anchors(authored.memory, authored.path)
+                for anchor in self._evidence.anchors(authored.memory, path)
                 if epoch_time(anchor.at) >= int(authored.at)
             }
             - {commit.id}

@@ -43,6 +43,7 @@ def by_new_words(change: ChangedFile, among: Collection[int], authored: Authored
     """
     assert authored.edit
     spelled = set(_WORD.findall("\n".join(authored.edit.added)))
+    sought = set(_WORD.findall("\n".join(authored.edit.removed)))
     old = [set(_WORD.findall(text)) for _, text in _lines(change.removed, change.removed.all)]
     if len(old) * len(among) > _MAX_PAIRS:
         return set()
@@ -50,7 +51,9 @@ def by_new_words(change: ChangedFile, among: Collection[int], authored: Authored
     for value, text in _lines(change.added, among):
         words = set(_WORD.findall(text))
         before = max(old, key=lambda other: len(words & other), default=set())
-        if words & before and (new := words - before) and new <= spelled:
+        # Where no file is named, the line must also have held what the command looks for.
+        is_there = authored.path or (sought & before and before - words <= sought)
+        if is_there and words & before and (new := words - before) and new <= spelled:
             found.add(value)
     return found
 

@@ -39,6 +39,10 @@ def session_of(project, target):
     [
         "sed -i 's/timeout = 5/timeout = min(request.deadline, GATEWAY_LIMIT, 47)/' net.py",
         r"cd lib && sed -E -i.bak -e 's|(timeout =) [0-9]+|\1 GATEWAY_LIMIT|' ../net.py",
+        "sed -i 's/= 5/= GATEWAY_LIMIT/' *.py",
+        "for f in net.py; do sed -i 's/= 5/= GATEWAY_LIMIT/' $f; done",
+        "git ls-files | xargs sed -i 's/= 5/= GATEWAY_LIMIT/'",
+        "find . -name '*.py' -exec sed -i 's/= 5/= GATEWAY_LIMIT/' {} +",
         "perl -pi -e 's/= 5/= GATEWAY_LIMIT/' net.py",
         "sed -i '1a\\    request.cap(GATEWAY_LIMIT)' net.py",
         f"cat > net.py <<'EOF'\n{CHANGED}EOF",
