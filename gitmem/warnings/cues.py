@@ -98,6 +98,9 @@ CORRECTION = re.compile(
     r"|\binstead\b|^but (?:i|we) (?:want|meant|asked)"
 )
 NO = _opening(r"no(?! (?:worries|problem|idea|rush))(?!,? i mean), nope, nah")
+ASSENT = _anywhere(
+    "fine, go ahead, no (?:worries|problem|idea|rush|objections?), why not, (?<!t )do it"
+)
 DOUBT = _anywhere(r"""
     why(?= \w), should(?:n'?t| not)(?= \w), (?:can'?t|couldn'?t) (?:we|you|it), or should (?:we|it),
     (?:could|can|should) we (?:just|simply), do we (?:really |still |even |actually )?(?:need|want),

@@ -41,7 +41,7 @@ def for_task(
     workspace: Workspace, task: str, *, limit: int = MAX_SHOWN, skip: Collection[str] = ()
 ) -> list[MemoryWarning]:
     """Return the warnings about what a task or a prompt proposes. `skip` holds memories' ids."""
-    asked = Task(workspace.cache, task)
+    asked = Task(workspace.cache, task, skip)
     memories = (m for m in _warning_of(workspace, asked.words) if m.id not in skip)
     margins = {stored: asked.margin(*stored) for stored in _stored(memories)}
     bar = max(max(margins.values(), default=0) - _RUNNER_UP, 0)
@@ -65,7 +65,7 @@ def for_code(
     names = [name for name in map(own_name, symbols) if code_names(name)][:_MAX_NAMES]
     names = names if symbols else [path.rpartition("/")[2]]
     naming = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, names)) or '(?!)'})(?![\w-])")
-    phrases = [indexable(name).split()[0].replace('"', "") for name in names if name.strip()]
+    phrases = [indexable(name).replace('"', " ") for name in names]
     found = {
         *workspace.cache.newest(Filters(file=path, warns=True), _MAX_CANDIDATES),
         *_warning_of(workspace, phrases),

@@ -110,7 +110,7 @@ def _turn_in(talk: Talk, line: Line) -> _Turn | None:
 def _is_plain_no(line: Line) -> bool:
     """Return whether a line turns an offer down without naming anything else to drop."""
     names_another = any(subject_of(line.object_of(c)) for c in _ORDERS if line.has(c))
-    return bool(TURNS_DOWN.match(line.text)) and not names_another
+    return bool(TURNS_DOWN.match(line.text)) and not (names_another or line.has(cues.ASSENT))
 
 
 def _objection(talk: Talk) -> Line | None:

@@ -42,6 +42,14 @@ def test_a_refusal_is_paired_with_the_offer_that_it_answers():
     ]
 
 
+@pytest.mark.parametrize(
+    ("answer", "is_refusal"),
+    [("no", True), ("Leave it", True), ("no problem, go ahead", False), ("That's fine", False)],
+)
+def test_a_short_answer_to_an_offer(answer, is_refusal):
+    assert bool(found(answer, before="Want me to cache the exchange rates?")) == is_refusal
+
+
 def test_a_quoted_offer_is_the_one_that_is_answered():
     prompt = '"I could poll the mailbox every five seconds." no, we don\'t want that'
     [(_, text)] = found(prompt, before="Want me to tidy the changelog?")

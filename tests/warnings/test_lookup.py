@@ -70,6 +70,15 @@ def test_a_pack_leads_with_the_warning_that_its_task_calls_for(declined, model, 
         assert warned(declined, task) == []
 
 
+def test_a_long_task_is_warned_for_one_of_its_sentences(declined):
+    before = (
+        "We ship tomorrow and the client is restless about the invoice totals on the dashboard."
+    )
+    after = "Then tidy the changelog, bump the version and draft an announcement for the forum."
+    assert warned(declined, f"{before} {TASK}. {after}") != []
+    assert warned(declined, f"{before} Show the exchange rates too. {after}") == []
+
+
 def test_a_warning_is_given_whole_or_not_at_all(declined):
     pack = declined.json("pack", TASK, "--budget", "70")
     assert pack["warnings"] == [] and "Want me" not in pack["text"]
@@ -140,6 +149,7 @@ def test_warnings_for_code(removed):
     assert looked_up(removed, lookup.for_code, "bill.py") == []
     assert looked_up(removed, lookup.for_code, "rates.py", ["fetch_rates"]) == []
     assert looked_up(removed, lookup.for_code, "rates.py", ["RedisCache"]) != []
+    assert looked_up(removed, lookup.for_code, "😀") == []
     assert looked_up(removed, lookup.for_code, 'odd "name\udcff', ['"', "a(b"]) == []
 
 
