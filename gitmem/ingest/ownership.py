@@ -184,13 +184,20 @@ class Ownership:
         if not was_refused:
             undecided = _extended(self._undecided_here, session, old)
             changed = {edit.path for edit in edits if edit.removed or edit.around}
-            undecided.has_edits |= bool(edits)
+            undecided.has_edits |= not self._are_fragments(edits)
             # One file may be a scratch file, and new files an experiment that was dropped.
             is_telling = bool(edits) if self._is_path_shared else len(changed) > 1
             undecided.is_unfamiliar |= is_telling and not any(
                 self._content.has_file(edit.path, edit.at) for edit in edits
             )
         return False
+
+    def _are_fragments(self, edits: list[Edit]) -> bool:
+        """Return whether edits are only parts of lines in our files, which prove nothing."""
+        return all(
+            edit.inferred and edit.removed and self._content.has_file(edit.path, edit.at)
+            for edit in edits
+        )
 
     def _touches_home(self, exchange: Exchange) -> bool:
         return self._home.holds(exchange.cwd) or bool(_relative_edits([exchange], self._home))
@@ -274,6 +281,8 @@ class Ownership:
             self._place(Placement(session, folder, at))
         else:
             inside = [edit for edit in edits if is_within(edit.path, folder)]
+            if is_away and self._are_fragments(_under(folder, inside)):
+                inside = []
             if is_away and (is_start or inside or session in self._undecided_elsewhere):
                 undecided = _extended(self._undecided_elsewhere, session, exchanges)
                 undecided.written_at = written_at

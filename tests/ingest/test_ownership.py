@@ -291,3 +291,14 @@ def test_what_there_was_no_time_for_is_said_and_can_be_asked_for(project, tmp_pa
     assert not project.loci("index").stderr
     project.loci("index", "--everywhere")
     assert linked(project) == {commit: {session}}
+
+
+def test_a_small_shell_edit_in_a_renamed_folder_is_kept(project, tmp_path):
+    project.agent(WHY_RETRY, files={"retry.py": RETRY})
+    project.commit()
+    session = project.session().turn("Allow five tries, because a deploy takes longer.")
+    session.bash("sed -i 's/attempts=3/attempts=5/' retry.py")
+    commit = project.commit()
+    project = moved(project, tmp_path / "renamed")
+    project.loci("init", "--no-hooks")
+    assert linked(project)[commit] == {session.id}
