@@ -22,6 +22,7 @@ CAUSE = Phrases(
     (?:useful|needed|necessary|required) (?:for|when|to|by), in favou?r of, in case,
     for (?:\S+ )?(?:debugging|clarity|safety|security|performance|reuse|\w+bility|consistency),
     (?:enabl|mak|break|leav)ing (?:it|them|the|users?), this (?:means|makes|fixes),
+    (?:which|that|this)(?:'s| is) why, therefore, hence,
     (?:intentional|deliberate)(?:ly)?, trade-?off,
     weil, damit, denn, deshalb, daher, sonst, wegen, porque, para que, ya que, debido, pois,
     para evitar, parce, afin, puisque, sinon, pour éviter, perché, poiché, altrimenti, omdat,
@@ -75,6 +76,18 @@ MOTIVE = Phrases(
     "之前, 目前, 以前, 現在, たい(?!場合)",
 )
 """It tells how things stood, or what someone wanted."""
+
+RETRACTION = Phrases(
+    r"""
+    (?:i|we) (?:was|were) (?:wrong|mistaken),
+    (?:that|this)(?:'s| is| was) (?:wrong|not it)(?=\W*$|[.!]),
+    (?:scratch|disregard|ignore) that, my mistake, i (?:misread|misunderstood|misdiagnosed),
+    on second thoughts?, the (?:real|actual|true) (?:root )?(?:cause|reason|problem|issue),
+    red herring, correction(?=:), ich lag falsch, me equivoqué, я ошиб\w+
+    """,
+    "間違っていま, 誤りでした, 訂正, 本当の原因, 我错了, 真正的原因",
+)
+"""It takes back what was said just before."""
 
 REASSURANCE = Phrases(
     r"""

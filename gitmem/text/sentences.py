@@ -80,7 +80,10 @@ _PICTURE = lazy_pattern(
 )
 
 _SENTENCE_END = lazy_pattern(
-    r" (?<=[.!?] )(?<!\be\.g\. )(?<!\bi\.e\. )(?<!\bvs\. )(?<!\betc\. )(?<!\bz\.B\. )"
+    r" (?<=[.!?] )(?<!\be\.g\. )(?<!\bi\.e\. )(?<!\bvs\. )(?<!\betc\. )"
+    r"(?<!\.\w\. )(?<!\b[a-zа-я]\. )(?<!\b[a-z]\. \w\. )(?<!\b(?:ca|cf|ej|ex|Dr|Mr|Ms|Nr)\. )"
+    r"(?<!\b(?:bzw|ggf|usw|vgl|aka)\. )(?<!\b(?:evtl|incl|inkl|resp|напр)\. )"
+    r"(?<!\bapprox\. )"
     r"(?<!\.\. )(?<! [.!?] )(?!→)|(?<=[。！？])(?![」）]| →)\s*"
 )
 # Chinese and Japanese have a full stop of their own. Korean does not.

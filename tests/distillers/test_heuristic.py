@@ -364,6 +364,26 @@ def test_a_commit_body_is_given_though_it_has_no_word_of_the_code():
     assert "The gateway closes idle sockets" in reason.text
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        ("Uploads fail because the locale is unset.", "I was wrong. {}", "Done."),
+        ("Uploads fail because the locale is unset. Scratch that. {}",),
+    ],
+)
+def test_a_cause_that_was_taken_back_is_left_out(said):
+    cause = "The real cause is that the upload backoff has no jitter."
+    text = core(turn("fix the upload retries", *(s.format(cause) for s in said), code=RETRY))
+    assert cause in text
+    assert "locale" not in text
+
+
+def test_options_that_are_still_open_are_no_part_of_the_work():
+    reply = "Two options:\n1. Queue each upload chunk\n2. Cap the upload retries\n\nWhich one?"
+    text = core(turn("add jitter to the backoff", reply, code=RETRY))
+    assert text == "Add jitter to the backoff."
+
+
 def test_a_guess_stays_a_guess():
     prompt = "ok so I think the upload retries fail because the backoff is fixed"
     assert core(turn(prompt, "Done.", code=RETRY)).startswith("I think the upload retries fail")

@@ -80,6 +80,14 @@ def test_trouble_with_a_later_step_does_not_explain_an_earlier_edit(project):
     assert "crashed" not in reason(project, "bill.py", 2).text
 
 
+def test_a_sentence_that_names_one_symbol_does_not_explain_its_neighbour(project):
+    why = "Add invoice_total, because the auditors want one sum."
+    project.agent(why, "Added.", {"bill.py": f"{INVOICE}\n\ndef tax_rate():\n    return 19\n"})
+    project.commit("Billing")
+    assert reason(project, "bill.py", 2).text == why
+    assert "auditors" not in str(reason(project, "bill.py", 7))
+
+
 def test_a_commit_message_explains_only_its_own_commit(project):
     session = project.session().turn(TASK, files={"bill.py": INVOICE})
     session.bash(f"git add -A && git commit -m 'Round once' -m '{WHY_CENTS}'")

@@ -27,6 +27,7 @@ def test_pasted_output_and_markup_are_not_sentences():
         "Use the image node:22 for the build.",
         "The parser fails at line 4096 of any file.",
         "Before: the queue was kept in memory.",
+        "Der Proxy trennt z. B. nach ca. 9 Sekunden bzw. früher.",
         "Skip **/vendor in the search.",
         "[urgent] The upload hangs on empty files.",
         "<Button> loses its focus ring in Safari.",

@@ -7,7 +7,7 @@ from gitmem.distillers.heuristic.ranker import Change, Ranked, Ranker
 from gitmem.distillers.heuristic.statements import Origin, Statement
 from gitmem.model import MAX_REASON
 from gitmem.text import cues
-from gitmem.text.words import share, width
+from gitmem.text.words import share, terms, width
 
 # These were set by reading answers on the corpora of docs/benchmarks.md. Looser values make the
 # answers longer, and hardly more often right.
@@ -104,7 +104,17 @@ def _stage(statement: Statement) -> int:
     return 0 if statement.age and statement.origin is Origin.USER else 1
 
 
+def _names_only_other_code(statement: Statement, change: Change) -> bool:
+    """Return whether a statement names what the exchange defined, but nothing that is here."""
+    named = statement.names
+    if change.defined.isdisjoint(named):
+        return False
+    return not any(terms(name) <= change.symbol | change.lines for name in named)
+
+
 def _is_about(statement: Statement, change: Change) -> bool:
+    if not statement.is_title and _names_only_other_code(statement, change):
+        return False
     if _is_about_all(statement, change):
         return True
     # What is said midway is mostly about the next step. It explains no edit that came before.

@@ -38,6 +38,8 @@ class Change(NamedTuple):
     edited_at: float = 0
     size_of_work: int = 0
     """How many lines the whole exchange or commit wrote."""
+    defined: frozenset[str] = frozenset()
+    """The names that the whole exchange defined."""
 
 
 class Ranked(NamedTuple):

@@ -1,5 +1,6 @@
 """The reason for each change: the agent's own `Why` line, or the sentences that best explain it."""
 
+import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -18,6 +19,11 @@ from gitmem.model import STATED, ChangeReason, Edit, ReasonSource, Symbol
 from gitmem.text.sentences import joined
 
 _SAMPLED_LINES = 200
+# A name of several words that is defined at the start of a line, in most languages.
+_DEFINITION = (
+    r"(?m)^(?:(?:export|pub|async|def|func|function|fn|class|const|type) )*"
+    r"([A-Za-z]\w*(?:_|[a-z][A-Z])\w+) ?(?:[(:=<{]|struct)"
+)
 # A commit whose size is not known is taken to have written this many lines.
 _TYPICAL_COMMIT = 100
 # No chosen sentence is as sure as what the agent gave as its reason.
@@ -67,7 +73,14 @@ class Explainer:
             committed = [s for text in messages for s in statements.from_commit(text)]
             self._rankers[messages] = Ranker([*committed, *self._conversation], self._weights)
         edited = self._terms_of(edit) if edit else passage.symbol_terms
-        change = Change(passage.terms, passage.symbol_terms, edited, edited_at, self._sizes[stage])
+        change = Change(
+            passage.terms,
+            passage.symbol_terms,
+            edited,
+            edited_at,
+            self._sizes[stage],
+            self._defined,
+        )
         return Question(self._rankers[messages], change)
 
     @cached_property
@@ -81,6 +94,11 @@ class Explainer:
         about_file = [said for line, said in told if not line.symbol]
         fitting = reversed(about_symbol or about_file)
         return max(fitting, key=lambda said: len(said.terms & passage.terms), default=None)
+
+    @cached_property
+    def _defined(self) -> frozenset[str]:
+        written = "\n".join(line[:200] for edit in self._exchange.edits for line in edit.added)
+        return frozenset(re.findall(_DEFINITION, written))
 
     @cached_property
     def _edits_by_line(self) -> dict[str, list[int]]:

@@ -44,6 +44,8 @@ _PLAN_TAG = lazy_pattern(
 )
 _PLAN_FILE = lazy_pattern(r"(?:^|/)plans?/.*\.md$")
 _OPTION = lazy_pattern(r"\b(?:options?|approach(?:es)?|alternatives?|ways)\b|案")
+_JOINT = lazy_pattern(r"[a-z][A-Z]|[A-Za-z]_[A-Za-z]")
+_FILE_NAME = r"\w\.[a-z]{1,6}\b(?![(.])"
 _OWN_LINE = lazy_pattern(r"Dropped:|Why [^\s:]+(?::\S+)?: ")
 _GUESS = lazy_pattern(r"\bi (?:think|guess|reckon|feel|believe)\b", re.IGNORECASE)
 _REPROACH = lazy_pattern(r"[,;:-] (?:so |and )?(?:why|can|could|should)\b|\bbecause\b")
@@ -80,6 +82,16 @@ class Statement(NamedTuple):
     at: float = 0
     age: int = 0
     """How many exchanges back it was said."""
+
+    @property
+    def names(self) -> frozenset[str]:
+        """The identifiers of several words that it mentions."""
+        return _names_in(self.text)
+
+
+@lru_cache(maxsize=1024)
+def _names_in(text: str) -> frozenset[str]:
+    return frozenset(word for word in re.findall(r"\w+", text, re.ASCII) if _JOINT.search(word))
 
 
 def user_text(exchange: Exchange) -> str:
@@ -133,7 +145,11 @@ def from_text(text: str, origin: Origin, limit: int = _MAX_SENTENCES) -> tuple[S
     """Return the statements of one prompt, plan, reply or message, from its first sentences."""
     found = sentences(text, limit, wrapped=origin is Origin.COMMIT)
     statements = []
+    # Whatever stood before "I was wrong" in its paragraph no longer holds.
+    retracted = _retracted(found) if _retracts(text) else set()
     for position, sentence in enumerate(found):
+        if position in retracted:
+            continue
         is_title = position == 0 and (
             origin is Origin.COMMIT or (origin is Origin.PLAN and sentence.kind == "heading")
         )
@@ -150,19 +166,47 @@ def from_text(text: str, origin: Origin, limit: int = _MAX_SENTENCES) -> tuple[S
     return tuple(statements)
 
 
+def _retracts(text: str) -> bool:
+    return causes.RETRACTION.occur(causes.searchable(text).replace("\n", " "))
+
+
+def _retracted(found: Sequence[Sentence]) -> set[int]:
+    """Return the positions of the sentences that a later one in their paragraph takes back."""
+    positions: set[int] = set()
+    start = 0
+    for position, sentence in enumerate(found):
+        start = start if sentence.previous else position
+        if _retracts(sentence.text):
+            gives_new_cause = causes.CAUSE.occur(causes.searchable(sentence.text))
+            positions.update(range(start, position + (not gives_new_cause)))
+    return positions
+
+
 def _from_exchange(exchange: Exchange) -> Iterator[Statement]:
     yield from from_text(unquoted(user_text(exchange)), Origin.USER)
     yield from from_text(exchange.plan, Origin.PLAN)
     # The very last reply may be only "Pushed.", or `Why` lines.
     summary = next((r for r in reversed(exchange.replies[-2:]) if from_text(r, Origin.SUMMARY)), "")
+    groups: list[list[Statement]] = []
     for remark in exchange.remarks()[bool(exchange.prompt) :]:
         if remark.speaker == "user":
             found: Sequence[Statement] = from_text(remark.text, Origin.USER)
         elif remark.text == summary:
-            found = from_text(summary, Origin.SUMMARY)
+            found = [s for s in from_text(summary, Origin.SUMMARY) if not _is_option(s)]
         else:
             found = _diagnoses(remark, exchange)
-        yield from (statement._replace(at=remark.at) for statement in found)
+        if groups and groups[-1][0].origin is Origin.PROGRESS and _retracts(remark.text):
+            groups.pop()
+        if found:
+            groups.append([statement._replace(at=remark.at) for statement in found])
+    yield from chain.from_iterable(groups)
+
+
+def _is_option(statement: Statement) -> bool:
+    """Return whether a statement is one of several ways that the user may choose from."""
+    sentence = statement.sentence
+    is_entry = sentence.item or sentence.kind == "bullet"
+    return bool(is_entry and _OPTION.search(sentence.section))
 
 
 def _diagnoses(remark: Remark, exchange: Exchange) -> list[Statement]:
@@ -184,7 +228,7 @@ def _from_earlier(exchange: Exchange, following: Exchange) -> Iterator[Statement
         if exchange.edits or is_assent(following) or not is_open:
             yield statement
     answer = user_text(following)
-    if cues.REFUSAL.match(answer):
+    if cues.REFUSAL.match(answer) or any(map(_retracts, (answer, *following.replies[:1]))):
         return
     yield from from_text(exchange.plan or _written_plan(exchange), Origin.PLAN)
 
@@ -192,10 +236,14 @@ def _from_earlier(exchange: Exchange, following: Exchange) -> Iterator[Statement
     statements = from_text(reply, Origin.SUMMARY)
     is_short = len(cues.subject_terms(answer)) <= _MAX_TERMS_OF_A_CHOICE
     picked = cues.choices(answer) & {s.sentence.item for s in statements} if is_short else set()
+    removed = "\n".join(line for edit in following.edits for line in edit.removed)
+    is_taken_up = is_assent(following) or bool(picked)
     for statement in statements:
         item = statement.sentence.item
-        is_one_of_several = item and (picked or _OPTION.search(statement.sentence.section))
-        if item in picked or not is_one_of_several:
+        # A defence of some code is overruled when the user has that code changed.
+        is_defence = statement.gives_cause and not (statement.tells_problem or is_taken_up)
+        is_overruled = is_defence and any(name in removed for name in statement.names)
+        if item in picked or not ((item and picked) or _is_option(statement) or is_overruled):
             yield statement
     if is_assent(following) and not picked:
         yield from _sole_offer(reply)
@@ -283,6 +331,7 @@ def _statement(
     is_motive = not describes_change and causes.MOTIVE.occur(lower)
     is_announced = causes.announces_reasons(sentence.section) and sentence.kind != "heading"
     is_reason = cause or problem or is_announced or is_motive
-    if is_reason and causes.REASSURANCE.occur(lower):
+    is_file_list = cues.is_inventory(text) and len(re.findall(_FILE_NAME, text)) > 1
+    if is_reason and (is_file_list or causes.REASSURANCE.occur(lower)):
         is_reason = cause = problem = False
     return Statement(text, words, origin, sentence, position, is_reason, cause, problem, is_title)
