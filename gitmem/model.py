@@ -103,7 +103,7 @@ class Exchange(Struct, frozen=True, kw_only=True):
     """If the user then rewound the conversation: the start of the first exchange taken back."""
 
     def takes_back(self, other: "Exchange") -> bool:
-        """Return whether the rewind that followed this exchange took one of its session back."""
+        """Return whether a rewind after this exchange undid `other`, of the same session."""
         return 0 < self.rewound_since <= other.started_at <= self.started_at
 
     def remarks(self) -> list[Remark]:
@@ -177,7 +177,7 @@ MAX_WARNING = 400
 
 
 class Dropped(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """A road not taken, as a memory stores it."""
+    """An approach that was refused, failed or was removed, or a rule, as a memory stores it."""
 
     text: str
     how: str
@@ -190,7 +190,7 @@ class Dropped(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class MemoryWarning(Struct, frozen=True, kw_only=True):
-    """A road not taken: what was dropped and why, in the conversation's words."""
+    """A warning as it is shown: what was dropped and why, in the conversation's words."""
 
     text: str
     how: How

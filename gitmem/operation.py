@@ -49,7 +49,7 @@ def operate(
 
 
 def register(workspace: Workspace) -> None:
-    """List a repository for `--all-repos` if it has moved, or an earlier version ran its `init`."""
+    """Add a repository to the list for `--all-repos`, if it has run `init` and is missing."""
     git_dir = workspace.repo.common_dir
     with suppress(LociError):  # A bad setting is for the operation to report.
         if not registry.has(git_dir) and workspace.settings.flag("loci.enabled"):

@@ -1,4 +1,4 @@
-"""Finding files of ours that this user cannot use, as `sudo` leaves them."""
+"""Finding files in our folder that this user cannot read or write, such as `sudo` leaves behind."""
 
 import os
 import stat

@@ -172,7 +172,10 @@ class Workspace:
             self._refresh_or_rebuild()
 
     def ingest_lock(self, wait: float | None = None) -> AbstractContextManager[None]:
-        """Return the bare lock of `writing(exclusive=True)`, for repairs that cannot refresh."""
+        """Return the lock that `writing(exclusive=True)` takes, without refreshing the cache.
+
+        This is for repairs, during which a refresh would fail.
+        """
         if self.locked_out:
             raise self.locked_out
         return file_lock(self.state_dir / "ingest.lock", wait)
@@ -210,7 +213,7 @@ class Workspace:
         self.journal.keep_withdrawn(withdrawn, shared)
 
     def _redacted(self, record: Record) -> Record:
-        """Return a record as it may stand in the notes, and tell the user if that is less."""
+        """Return a record redacted for the notes, and add a notice if that changed it."""
         from gitmem.store.redaction import redacted_record
 
         redacted = redacted_record(self.redactor, self.journal, record)

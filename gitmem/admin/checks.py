@@ -104,7 +104,7 @@ def cache(workspace: Workspace) -> Iterator[Finding]:
 
 
 def _matches_its_sources(workspace: Workspace) -> bool:
-    """Return whether the cache equals one that is built from nothing."""
+    """Return whether the cache equals one that is rebuilt from the notes and the journal."""
     # Both must be of the same moment, so start again if something was written meanwhile.
     for _ in range(3):
         workspace.refresh(wait=_REFRESH_TIMEOUT_SECONDS)

@@ -70,7 +70,7 @@ class CodeReasons:
                 yield found
 
     def anchors(self) -> list[Anchor]:
-        """Return the anchors in this file that hold a distinctive one of the wanted lines."""
+        """Return this file's anchors that wrote one of the wanted lines, ignoring common lines."""
         own = [anchor for _, anchor in self._anchors if anchor.path == self._path]
         texts = (self._now.text(line) for line in self._wanted if own)
         hashes = {crc32(text) for text in texts if self._now.is_distinctive(text)}
@@ -138,7 +138,7 @@ class CodeReasons:
 
 
 class _Lines:
-    """A file's lines without their layout."""
+    """A file's lines, squeezed so that formatting does not affect comparisons."""
 
     def __init__(self, content: bytes) -> None:
         self._raw = content.split(b"\n")

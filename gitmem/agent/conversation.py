@@ -22,7 +22,10 @@ _PROMPTS_LOOKED_BACK = 3
 def pack_for(
     workspace: Workspace, messages: Sequence[chat.Message], *, session: str, budget: int | None
 ) -> Pack | None:
-    """Return a pack on the current topic, less turns still in view; None if there is no prompt."""
+    """Return a pack on the chat's current topic, or None if it has no prompt.
+
+    Turns that are still among the messages are not repeated in it.
+    """
     prompts = [tidy(valid_utf8(prompt), MAX_PROMPT) for prompt in chat.prompts(messages)]
     task = _current_task(prompts)
     if not task:
@@ -66,7 +69,7 @@ def process(
 
 
 def _current_task(prompts: Sequence[str]) -> str:
-    """Return the latest prompt that names a topic, skipping such as "yes, do it"."""
+    """Return the latest prompt that names a topic, skipping those like "yes, do it"."""
     recent = reversed(prompts[-_PROMPTS_LOOKED_BACK:])
     return next((p for p in recent if topic_of(p).words), prompts[-1] if prompts else "")
 

@@ -61,7 +61,7 @@ class Question(Struct, frozen=True, kw_only=True):
         return [entry for entries in lists for entry in entries or ()]
 
     def met_by(self, memory: Memory) -> list[str]:
-        """Return the right answers that a memory fits."""
+        """Return the expected ids and files that a memory matches."""
         return [
             *_abbreviations(self.memories, [memory.id]),
             *_abbreviations(self.sessions, [memory.session]),
@@ -134,7 +134,7 @@ def evaluate(
     k: int = 5,
     floors: Mapping[str, float],
 ) -> Evaluation:
-    """Score each case of a file. The floor of the latency is the most that it may be."""
+    """Score each case of a file against `floors`. For latency, the floor is an upper limit."""
     cases = read_cases(file)
     searcher = Searcher(workspace, mode)
     outcomes, targets, milliseconds = [], [], []
@@ -253,7 +253,7 @@ def _content(file: Path) -> str:
 
 
 def _abbreviations(prefixes: list[str] | None, ids: Sequence[str]) -> list[str]:
-    """Return the prefixes with which one of the ids starts."""
+    """Return those of the prefixes that match one of the ids."""
     return [
         p for p in prefixes or () if any(id.lower().startswith(p.strip().lower()) for id in ids)
     ]

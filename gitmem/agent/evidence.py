@@ -70,7 +70,7 @@ def block(lines: Iterable[str], *, lead: str = "") -> str:
 def memory_line(
     memory: Memory, *remarks: str, freshness: str = "", details: bool = False, most: int = 0
 ) -> str:
-    """`- [date, author, type, id, commit, remarks] "text"`, the text cut to `most` characters."""
+    """Return `- [date, author, type, id, commit, remarks] "text"`, with at most `most` of text."""
     text = f"{memory.exchange_core} {memory.specific_context}" if details else memory.exchange_core
     source = (
         "undated" if memory.created_at == UNDATED else memory.created_at[:10],
@@ -116,7 +116,7 @@ def quoted(text: str, most: int = 0) -> str:
 
 
 def inert(text: str, most: int = 0) -> str:
-    """One line of at most `most` characters, with no tags, controls or invisible characters."""
+    """Return one line of at most `most` characters, with no tags, controls or invisible ones."""
     most = most or _LONGEST_TEXT
     text = _HIDING.sub("", " ".join(text.split())[: 2 * most])
     if not text.isprintable():

@@ -39,7 +39,7 @@ _GUARD_NOTICE = (
 
 
 class TooSlowError(BaseException):
-    """The agent has waited long enough. No handler of ordinary failures may swallow this."""
+    """The hook ran out of time. It is no `Exception`, so that ordinary handlers let it pass."""
 
 
 class _Reply(NamedTuple):
@@ -175,7 +175,10 @@ class _Hook:
         return _as_reply(occasion, list(islice(filter(self._admit, found), MAX_AT_ONCE)))
 
     def _admit(self, reminder: Reminder) -> bool:
-        """Return whether a reminder is new to the session and within its cap, and count it."""
+        """Return whether to show a reminder: it is new to the session, and under the limits.
+
+        If so, it is recorded as shown.
+        """
         state = self._state
         return (
             not state.has(reminder.text)
@@ -192,7 +195,7 @@ class _Hook:
                 yield Code(path, content, lines, is_edited=False, label=self._label(path))
 
     def _edited_code(self, is_done: bool) -> Iterator[Code]:
-        """Yield the lines that each change replaces. If unknown, the file counts as read."""
+        """Yield the lines that each change replaces, or the whole file if those are unknown."""
         for change in self._payload.changes:
             if file := self._file(change.path):
                 path, content = file
@@ -314,7 +317,7 @@ def _record(workspace: Workspace, harness: str, session: str, reply: _Reply) -> 
 
 
 def _addressed(harness: str, moment: str, replies: list[_Reply]) -> str:
-    """Return the replies in the form that the agent reads. A plugin takes the bare text."""
+    """Return the replies as the JSON that the agent expects, or as plain text for a plugin."""
     text = "\n".join(reply.text for reply in replies)
     occasions = {reply.occasion for reply in replies}
     spec = hook_specs().get(harness)

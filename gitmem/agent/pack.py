@@ -185,7 +185,7 @@ class _Packer:
 
 
 def _caveats(memory: Memory) -> list[str]:
-    """Return what keeps talk, and work that went nowhere, from passing for what was done."""
+    """Return the label "talk only" or "not committed" for an exchange that led to no commit."""
     if memory.type != "exchange" or (memory.files_touched and memory.commits):
         return []
     return ["not committed" if memory.files_touched else "talk only"]

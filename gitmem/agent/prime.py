@@ -124,7 +124,7 @@ class Briefer:
                 self._add(title, memory, self._line(memory, freshness), memory.exchange_core)
 
     def _of_branch(self, branch: str) -> Iterator[Memory]:
-        """Yield the work that was done on a branch, and that behind the commits only it has."""
+        """Yield the memories that were made on a branch, or that explain commits only it has."""
         repo, cache = self._workspace.repo, self._workspace.cache
         found = [
             m for commit in own_commits(repo, _MAX_CANDIDATES) for m in cache.on_commit(commit)
@@ -171,7 +171,7 @@ class Briefer:
 
 
 def _varied(memories: list[Memory]) -> list[Memory]:
-    """Return the memories with a long session's surplus last, so that it crowds out no other."""
+    """Move each session's memories beyond its first few to the end, to leave room for others."""
     counts: Counter[str] = Counter()
 
     def is_surplus(memory: Memory) -> bool:

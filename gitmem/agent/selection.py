@@ -89,7 +89,7 @@ class Selection:
 
     @cached_property
     def warnings(self) -> list[MemoryWarning]:
-        """Those about the task, then those about its targets, then work on it that is gone."""
+        """The warnings about the task and its targets, or else about similar work since removed."""
         in_view = self._conversation.in_view
         found = lookup.for_task(self._workspace, self._task, skip=in_view)
         found += [w for w in self._target_warnings if w not in found and w.memory not in in_view]
@@ -99,13 +99,13 @@ class Selection:
         return found[: lookup.MAX_SHOWN]
 
     def pinned(self) -> Iterator[Choice]:
-        """Yield those that bear on the task first, then the newest."""
+        """Yield the pinned memories: those that match the task first, then the newest."""
         pinned = self._workspace.cache.newest(Filters(pinned=True))
         pinned.sort(key=lambda memory: -self._found.get(memory, 0))
         return self._choices(pinned[:_MAX_PINNED], "pinned")
 
     def relevant(self) -> Iterator[Choice]:
-        """Yield the best first. It is lazy, since neighbours and freshness take time."""
+        """Yield the memories for the task, best first. Lazy, since freshness checks take time."""
         changed = changed_files(self._workspace.repo)
         hot = self._hot(set(changed))
         yield from self._choices(self._asked, "hot")
@@ -116,7 +116,10 @@ class Selection:
         yield from (choice for choice in near if choice.freshness != "gone")
 
     def _hot(self, changed: set[str]) -> list[Choice]:
-        """Keep search's order, but for what people wrote, this branch's files and staleness."""
+        """Return the search results that are good enough for the pack.
+
+        They keep search's order, adjusted for what people wrote, this branch's files and staleness.
+        """
         bar = max(self._best - _NEARLY_AS_GOOD, ENOUGH)
         low_bar = _WORTH_A_LOOK if self._best >= ENOUGH else ENOUGH
         if self.warnings:
@@ -157,7 +160,10 @@ class Selection:
             self._target_warnings += found.warnings
 
     def _said_earlier(self) -> Iterator[tuple[Memory, float]]:
-        """Yield the turns that have left the window. They need less support than other memories."""
+        """Yield this chat's turns that match the task but have left the message window.
+
+        A weaker match is enough for them than for other memories.
+        """
         if self._conversation.session:
             hits = self._hits(_SURE_PLACES, Filters(session=self._conversation.session))
             topics = [set(topic.words) for topic in topics_of(self._task)]
@@ -193,7 +199,10 @@ class Selection:
                 yield Choice(memory, layer, self._freshness(memory), self._is_given_up(memory))
 
     def _is_given_up(self, memory: Memory) -> bool:
-        """Code that is all there, or all gone, counts for more than anything said afterwards."""
+        """Return whether an exchange was rewound, its code is gone or its approach was dropped.
+
+        If its code is all there or all gone, that decides, whatever was said afterwards.
+        """
         workspace = self._workspace
         if memory.type != "exchange":
             return False
@@ -212,7 +221,10 @@ class Selection:
 
 
 def excerpt(topic: Topic, memory: Memory, exchange: Exchange | None) -> str:
-    """Return a sentence with more of the topic's words than the memory, or an answer it lacks."""
+    """Return a sentence of the conversation that fits the topic better than the memory does.
+
+    Failing that, return the start of the answer if the memory kept only the question.
+    """
     # Where something was dropped, a sentence out of its place may well be the offer.
     if exchange is None or memory.dropped:
         return ""

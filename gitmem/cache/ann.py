@@ -100,7 +100,10 @@ class Graph:
 
 
 def _name_for(path: Path) -> str:
-    """Return a file name that holds a checksum of sample blocks: a query cannot read all."""
+    """Return a name for a graph's file, with a checksum of blocks sampled from it.
+
+    Checking the whole file would be too slow for a query.
+    """
     size = checksum = path.stat().st_size
     with path.open("rb", buffering=0) as file:
         for end in range(size, 0, -max(_BLOCK, size // _CHECKED_BLOCKS)):

@@ -168,7 +168,7 @@ class Cache:
         return self._select(f"{behind} ORDER BY created_at, id", commit)
 
     def statements(self) -> list[Memory]:
-        """Return the memories that were written or proposed, and do not sum up an exchange."""
+        """Return the decisions, gotchas, runbooks and notes: every type but `exchange`."""
         return self._select("type != 'exchange'")
 
     def has_statements(self) -> bool:
@@ -248,7 +248,7 @@ class Cache:
         return set(self._column("SELECT DISTINCT value FROM facets WHERE kind = ?", kind))
 
     def records(self, id: str, *, local: bool | None = None) -> list[KeyedRecord]:
-        """Return a memory's records, even void ones, from the journal, the notes or both."""
+        """Return a memory's records from the journal, the notes or both, even if forgotten."""
         query = "SELECT key, line FROM records WHERE id = ? AND local = coalesce(?, local)"
         found = ((key, decode(line)) for key, line in self.db.execute(query, (id, local)))
         return [

@@ -23,7 +23,7 @@ _LONGEST_WAIT = 90 * _DAY
 
 
 def horizon() -> str:
-    """Return the latest time that a record can have today."""
+    """Return the latest time that is believable now, allowing for clocks that run ahead."""
     return iso_time(time.time() + _CLOCK_LEAD)
 
 

@@ -48,7 +48,7 @@ class Document(NamedTuple):
     dropped: str
 
     def passages(self) -> list[str]:
-        """Return the pieces that each get a vector. One for a long text would blur it."""
+        """Return the text in passages to embed, since one vector would blur a long text."""
         # Warnings quote the conversation, so they stand in for it where only the notes are.
         talk = f"{self.prompt}\n{self.reply}".strip() or self.dropped
         prose = (f"{self.core}\n{self.context}", self.commits, talk)
@@ -184,7 +184,7 @@ def frequency(db: sqlite3.Connection, word: str, limit: int = -1) -> int:
 
 
 def stems(db: sqlite3.Connection, text: str) -> frozenset[str]:
-    """Return a text's words as the index stems them. SQLite tells that only of a table."""
+    """Return a text's words as the index stems them, by way of a temporary FTS5 table."""
     create = "CREATE VIRTUAL TABLE IF NOT EXISTS"
     db.execute(f"{create} temp.sample USING fts5(text, content = '', detail = none, {_TOKENIZER})")
     db.execute(f"{create} temp.sample_stems USING fts5vocab(sample, row)")
@@ -194,7 +194,7 @@ def stems(db: sqlite3.Connection, text: str) -> frozenset[str]:
 
 
 def stem_frequency(db: sqlite3.Connection, stem: str) -> int:
-    """Return how many memories hold one of the `stems` of some text."""
+    """Return how many memories hold a stem, as `stems` gives it."""
     query = "SELECT total(doc) FROM vocabulary WHERE term = ?"
     return int(db.execute(query, (stem,)).fetchone()[0])
 

@@ -134,7 +134,7 @@ class Imports:
         return self._by_last_part.get((family, basename(stem)), {}).get(stem, "")
 
     def _ending(self, path: str, end: str, is_root: Callable[[str], bool] = lambda _: True) -> str:
-        """Return the module whose path ends so and that lies nearest to the importer."""
+        """Return the module nearest to the importer among those whose paths end in `end`."""
         family = family_of(path)
         families = ("java", "kotlin") if family in ("java", "kotlin") else (family,)
         found = [

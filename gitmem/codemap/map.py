@@ -135,7 +135,7 @@ class CodeMap:
         return {number for (number,) in self.db.execute(query, (f'"{phrase}"', _MAX_SCORED))}
 
     def numbered(self, numbers: Iterable[int]) -> list[tuple[int, Definition]]:
-        """Return the definitions of these symbols, each with its number."""
+        """Return the row number and the definition of the symbols in these rows of the map."""
         query = f"SELECT {_COLUMNS}, number FROM symbols WHERE number {IN_LIST}"
         rows = self.db.execute(query, (as_list(numbers),))
         return [(row[-1], d) for row in rows for d in self._definitions([row])]

@@ -142,7 +142,7 @@ def _from_other_side(tie: Tie) -> Tie:
 
 
 def replaceable(workspace: Workspace, prefix: str) -> Memory:
-    """Return a memory that is to be superseded, or raise if it is unapproved or already is."""
+    """Return a memory that may be superseded. Raise if it is unapproved or superseded already."""
     old = workspace.cache.find(prefix)
     if old.status in UNAPPROVED:
         raise LociError(

@@ -181,7 +181,10 @@ def from_warnings(warnings: Iterable[MemoryWarning]) -> Iterator[Finding]:
 
 
 def findings(exchange: Exchange) -> Iterator[Finding]:
-    """Yield an exchange's findings, the most considered wording first: of two alike it is kept."""
+    """Yield the decisions, gotchas and runbooks that an exchange states.
+
+    The most carefully worded sources come first, since the first of two duplicates is kept.
+    """
     # A choice counts once it was carried out; until then it is only a suggestion.
     worked = bool(exchange.edits or exchange.commit_calls)
     for speaker, text in _texts(exchange):
@@ -229,7 +232,10 @@ def _judge(
 
 
 def _is_grounded(type: str, statement: str, speaker: str, exchange: Exchange) -> bool:
-    """In passing talk, a decision must name the code that was edited, or it may be any errand."""
+    """Return False for a decision in chat that names none of the edited code.
+
+    Such a sentence may be about something other than the project.
+    """
     if type != "decision" or speaker in ("commit", "plan"):
         return True
     code = "\n".join(line for e in exchange.edits for line in (e.path, *e.added, *e.removed))

@@ -102,7 +102,7 @@ def _hand_anchor(
 
 
 def carriers(workspace: Workspace, id: str, commit: str) -> list[KeyedRecord]:
-    """Return anchors on a sample of a commit's changes, to find it after an amend or a squash."""
+    """Return anchors on a few of a commit's lines, by which it is recognised after a rewrite."""
     found = workspace.commits.get(commit)
     diffs = [diff for _, files in commit_diffs(workspace.repo, [commit]) for diff in files]
     diffs.sort(key=lambda diff: -min(len(diff.added), _MAX_CARRIER_LINES))

@@ -22,7 +22,7 @@ class Source(Struct, frozen=True, kw_only=True):
 
 
 class Draft(Struct, frozen=True, kw_only=True):
-    """The text of a memory. The core adds its id, files, anchors and attribution."""
+    """The text of a memory. The caller adds its id, files, anchors and attribution."""
 
     exchange_core: str
     specific_context: str = ""
@@ -37,4 +37,4 @@ class Draft(Struct, frozen=True, kw_only=True):
 
 class Distiller(Protocol):
     def distil(self, source: Source) -> Draft | None:
-        """None if the exchange holds nothing worth remembering."""
+        """Return a memory's text, or None if the exchange holds nothing worth remembering."""

@@ -72,7 +72,10 @@ class Answer(Struct, frozen=True, kw_only=True):
 
 
 class _Basis(NamedTuple):
-    """What accounts for some lines. With no `reason`, one is looked for when it is needed."""
+    """The note, memory or commit behind some lines. Lines with the same basis form a group.
+
+    If `reason` is None, one is looked for when it is needed.
+    """
 
     memory: str
     commit: str
@@ -136,7 +139,7 @@ class Answers:
         groups = self._region
 
         def order(basis: _Basis) -> float:
-            """Near the asked line first. Of a symbol or file, the surest and largest first."""
+            """Sort by distance from the asked line or, with no line, by confidence and size."""
             if self._target.lines:
                 return min(abs(line - self._target.lines[0]) for line in groups[basis])
             confidence = basis.reason.confidence if basis.reason else 1
@@ -154,7 +157,7 @@ class Answers:
         return sorted(islice(fresh, limit), key=lambda other: other.line)
 
     def by_line(self) -> dict[int, Answer]:
-        """Return the answer for each asked line that has words, and has one."""
+        """Return the answers for the asked lines, except those of only punctuation."""
         answers: dict[int, Answer] = {}
         if self._target.is_whole_file:
             self._authorship.symbols_to_follow = _MAX_SYMBOLS_FOLLOWED
@@ -224,7 +227,7 @@ class Answers:
         return _Basis(id if memory else "", commit, symbol=symbol, only_committed=bool(memory))
 
     def _importance(self, basis: _Basis, lines: list[int]) -> tuple[bool, bool, bool, float]:
-        """Rank a group. A symbol is explained by why it was made, before any later detail."""
+        """Return a group's sort key. A symbol's first commit outranks its later changes."""
         steps = self._trail.history.steps
         is_origin = not self._target.lines and bool(steps) and basis.commit == steps[-1].commit
         confidence = basis.reason.confidence if basis.reason else 0
@@ -247,7 +250,7 @@ class Answers:
         return self._work(main, groups[main][0])
 
     def _weight(self, line: int) -> float:
-        """Return how much a line tells of who made a file. Headers and comments tell little."""
+        """Return a line's weight in finding who wrote a file: less outside a symbol's code."""
         symbol = self._file.symbol_at(line)
         return 1 if symbol and line >= symbol.start_line else _COMMENT_WEIGHT
 
@@ -270,7 +273,7 @@ class Answers:
         return replace(answer, memory=memory_id, commit=commit_id, caveats=basis.caveats)
 
     def _work(self, basis: _Basis, line: int) -> Answer:
-        """Return the summary of a group's exchange, or its commit's subject, as no reason."""
+        """Return an answer that only names the work: the exchange's summary, or the subject."""
         memory, commit = self._offered(basis.memory), self._commit(basis.commit)
         if memory and not basis.only_committed:
             answer = answer_from_memory(memory, line, self._symbol_name(line), basis.commit)
@@ -348,7 +351,7 @@ class Answers:
         return answer_from_memory(note.memory, line, self._symbol_name(line))
 
     def _find_offered(self, id: str) -> Memory | None:
-        """Return a memory, or its newest successor; None if it is not to be offered."""
+        """Return a memory or its newest successor, if it is active and on the asked branch."""
         memories = self._states.standing_for(id) if id else []
         return next((memory for memory in memories if self._branch in ("", memory.branch)), None)
 
@@ -428,7 +431,7 @@ def _without_repeats(answers: Iterable[Answer], shown: Answer | None = None) -> 
 
 
 def _beyond(text: str, said: str) -> str:
-    """Return the sentences of a text that are no repeats."""
+    """Return the sentences of a text that do not repeat `said`."""
     return " ".join(part for part in re.split(r"(?<=[.。]) ", text) if not is_repeat(part, said))
 
 

@@ -34,7 +34,7 @@ class Written(NamedTuple):
 
 
 class Authorship:
-    """Corrects `git blame` in both directions.
+    """Finds the commit and the anchor that wrote each line, correcting `git blame`.
 
     Blame stops too early at a rewrapped line and at a small symbol that moved. It goes too far
     for new code that resembles old code, which it takes for a copy.
@@ -84,7 +84,7 @@ class Authorship:
         return self._since_first_commit(line, origin) or Written(origin)
 
     def _since_first_commit(self, line: int, origin: Origin) -> Written | None:
-        """Return the work that moved an asked line, if all that precedes it is "Initial commit".
+        """Return the work that last moved a line, if blame gives only an "Initial commit".
 
         That is no reason for the line, but it is the only thing that was ever said of its symbol.
         """
@@ -101,7 +101,7 @@ class Authorship:
         return Written(put_here, placed.anchor, replace(reason, confidence=0))
 
     def _is_later(self, commit: str, other: str) -> bool:
-        """Return whether a commit came after the one that wrote a line, and so only retyped it."""
+        """Return whether `commit` was committed after `other`. False if either is missing."""
         one, two = map(self._workspace.commits.get, (commit, other))
         return one is not None and two is not None and one.committed_at > two.committed_at
 

@@ -67,7 +67,10 @@ def _as_one_paragraph(message: str) -> str:
 
 
 def readable_commit(workspace: Workspace, id: str) -> Commit | None:
-    """Return a commit whose message tells of its lines. A shallow clone's first one does not."""
+    """Return a commit if its message can explain its lines, and else None.
+
+    The oldest commit of a shallow clone cannot, since it seems to add every line.
+    """
     commit = workspace.commits.get(id) if id else None
     if commit is None or not commit.subject:
         return None

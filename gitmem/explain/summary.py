@@ -267,7 +267,7 @@ class _Range:
                 yield _Candidate(reason.confidence + bonus, Point(text, memory), anchor)
 
     def _ranked(self, candidates: Iterable[_Candidate]) -> list[_Candidate]:
-        """Return each sentence once, best first, with the place that all its copies agree on."""
+        """Return the candidates best first, merging those that have the same text."""
         copies: dict[str, list[_Candidate]] = defaultdict(list)
         for candidate in candidates:
             copies[candidate.point.text].append(candidate)
@@ -294,7 +294,7 @@ class _Range:
         return _is_a_note(memory) or any(is_ancestor(commit, tip) for commit in memory.commits)
 
     def _undone_reasons(self, memory: Memory, placed: BlobAnchor) -> Iterator[_Candidate]:
-        """Yield the sentences of an anchor's reasons, if the range takes their lines away."""
+        """Yield the sentences of an anchor's reasons, if the range removes their lines."""
         blob, anchor = placed
         removed = self._removed[anchor.path]
         if removed.isdisjoint(unpack_hashes(anchor.added)) or not self._is_source(anchor.path):
@@ -332,7 +332,7 @@ class _Range:
 
     @cached_property
     def _removed(self) -> dict[str, frozenset[int]]:
-        """For each changed file, the hashes of the lines that go and are added nowhere."""
+        """For each changed file, the hashes of the lines that were removed and not moved."""
         diffs = [diff for files in self._diffs.values() for diff in files]
         added = line_hashes(line.text for diff in diffs for line in diff.added)
         removed: dict[str, frozenset[int]] = {}

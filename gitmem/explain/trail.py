@@ -71,7 +71,7 @@ class AnchorFinder:
         return self._at[key]
 
     def covering(self, origin: Origin) -> BlobAnchor | None:
-        """Return the anchor that accounts for a line of a commit. An edit's outranks the rest."""
+        """Return the anchor on a line of a commit, preferring one whose basis is `edit`."""
         place = (origin.commit, origin.path)
         if place not in self._by_line:
             ranked = sorted(self.at(*place), key=lambda p: (p.anchor.basis == "edit", p.anchor.at))
@@ -167,7 +167,7 @@ class Trail:
 
     @cached_property
     def origins(self) -> dict[int, Origin]:
-        """The commit by whose memories each line is listed: see `_better_origins`."""
+        """For each line, the commit whose memories explain it: blame's, or a `_better_origins`."""
         return self.blamed | dict(self._better_origins())
 
     @cached_property
@@ -324,7 +324,7 @@ class Trail:
 
     @cached_property
     def _unchanged(self) -> list[BlobAnchor]:
-        """The anchors of symbols that are today just as they were left."""
+        """The anchors on symbols that have not changed since they were anchored."""
         if self._target.is_whole_file:
             anchors = [p for path in self.paths for p in self._workspace.cache.anchors_in(path)]
         else:

@@ -353,7 +353,7 @@ class _Reader(RecordReader[_Record]):
         return turn
 
     def _queue(self, record: _Record) -> None:
-        """Follow the queue of typed messages. One that is `remove`d went to the open turn."""
+        """Track messages typed while the agent works. `remove` delivers one to the open turn."""
         if record.operation == "enqueue":
             self._queued.append(text_of(record.content))
         elif record.operation == "popAll":

@@ -89,7 +89,10 @@ def _hook_output(event: str, text: str) -> dict[str, Any]:
 
 
 def _is_from_copilot(fields: dict[str, Any]) -> bool:
-    """Copilot dates its hook input. Claude Code does not, and its transcripts are in `projects`."""
+    """Return whether a hook's input is Copilot's, and not Claude Code's.
+
+    Only Copilot dates its input, and Claude Code's transcripts are in `projects`.
+    """
     return "timestamp" in fields and "/projects/" not in text_field(fields, "transcriptpath")
 
 

@@ -194,7 +194,7 @@ class _ToolResult(Struct, rename="camel"):
 
 
 def _stamps(path: str) -> dict[str, str]:
-    """Return a stamp for each chat that has a message."""
+    """Return, for each chat that has a message, a value that changes when the chat does."""
     with open_read_only(path, _TABLES) as db:
         return {id: f"{own}:{latest}" for id, own, latest in db.execute(_STAMPS) if latest}
 

@@ -81,7 +81,7 @@ class Predecessors:
         return _range_symbol(first, last, code_hash(text))
 
     def _in_file(self, now: CodeVersion, then: CodeVersion) -> Predecessor | None:
-        """Find the code in the older file that `then` names. `then.symbol` is still the new one."""
+        """Find the code of `now` in the older file of `then`, whose `symbol` is not yet its own."""
         unchanged: Change | None = None if now.path == then.path else "moved"
         if now.blob == then.blob:
             return Predecessor(then, unchanged)

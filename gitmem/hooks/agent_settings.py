@@ -57,7 +57,10 @@ def is_switched_off(text: str | None, spec: HookSpec) -> bool:
 
 
 def with_entries(text: str | None, harness: str, spec: HookSpec) -> tuple[str, Empties]:
-    """Return settings that had none of our hooks with them added, and what was empty before."""
+    """Add our hooks to settings that have none of them.
+
+    Return the new text, and the parts that were empty before, so that removal can restore them.
+    """
     document = _parse(text, spec)
     empties = {_FILE: text} if text is not None and not text.strip(_BLANK) else {}
     if text is not None and not empties and not document.value:

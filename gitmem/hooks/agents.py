@@ -140,7 +140,7 @@ def problem() -> str | None:
 
 
 def _text_with_hooks(name: str, spec: HookSpec, receipt: _Receipt) -> tuple[str, Empties]:
-    """Return the text of the settings file or plugin with our hooks, and what was empty in it."""
+    """Return a settings file or plugin with our hooks in it, as `with_entries` does."""
     text = user_files.read(Path(spec.path))
     if spec.plugin:
         if text and not text.startswith(_PLUGIN_MARK):
@@ -179,7 +179,7 @@ def _state_folder() -> Path:
 
 
 def _receipt_path(name: str, spec: HookSpec) -> Path:
-    """Return a receipt's path. It goes by the settings file, as an agent may have several."""
+    """Return where we record an installation. An agent has one record for each settings file."""
     from hashlib import sha256
 
     return _state_folder() / f"{name}-{sha256(os.fsencode(spec.path)).hexdigest()[:8]}.json"

@@ -32,7 +32,7 @@ def install(repo: Repo) -> None:
 
 
 def uninstall(repo: Repo) -> None:
-    """Only where we added it: a section that came with the clone is the team's."""
+    """Remove the section if this working tree added it. One that came with the clone stays."""
     if not _receipt(repo).exists():
         return
     path, text = _read(repo)

@@ -22,7 +22,7 @@ class HooksFolder(NamedTuple):
         return self.path.name == "_" and (self.path / "h").is_file()
 
     def places(self, name: str) -> list[Path]:
-        """Return the files from which a hook runs, the one least often overwritten first."""
+        """Return the paths at which a hook can be installed, the least often overwritten first."""
         # husky writes its `_` folder anew at each `npm install`, and runs the hooks above it.
         if self.is_huskys():
             return [self.path.parent / name, self.path / name]

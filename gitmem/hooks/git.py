@@ -160,7 +160,10 @@ def _our_folders(repo: Repo, settings: Settings) -> list[HooksFolder]:
 
 
 def _may_take(folder: HooksFolder, name: str) -> bool:
-    """Return whether a tool wrote over our hook, or `loci.autoSync` has come to need it."""
+    """Return whether we may install a missing hook without being asked.
+
+    That is so if a tool wrote over ours, or if `loci.autoSync` now needs it.
+    """
     hook = folder.path / name
     is_generated = folder.is_huskys() or shim.is_lefthook(hook) or shim.is_lfs(hook)
     return is_generated or (name == PUSH_HOOK and folder.path.is_dir())

@@ -20,7 +20,7 @@ def is_called_by(script: bytes) -> bool:
 
 
 def install_hooks(repo: Repo) -> None:
-    """Have LFS fill the places that are free. It replaces nobody's hook."""
+    """Have Git LFS install its hooks where there are none. It replaces no hook."""
     import shutil
 
     if shutil.which("git-lfs"):

@@ -16,7 +16,10 @@ _KEPT_SECONDS = KEPT_DAYS * 24 * 3600
 
 
 class SessionState:
-    """A folder for one session, with an empty file for each claim, as hooks run side by side."""
+    """What one session has been told.
+
+    Each item is an empty file, so that hooks can run at the same time without a lock.
+    """
 
     def __init__(self, repo: Repo, session: str, subagent: str = "") -> None:
         self._folder = state_folder(repo) / "told" / _file_name(f"{session}\0{subagent}")

@@ -87,7 +87,10 @@ def place(hook: Path) -> None:
 
 
 def remove(hook: Path) -> bool:
-    """Undo `place`. Return False if the script must stay to run both of two hooks of the user's."""
+    """Undo `place`, and return whether that was possible.
+
+    It is not if the user both appended lines to our script and has a hook that we displaced.
+    """
     if is_shim(hook):
         return _undo_shim(hook, hook)
     _undo_renamed_shims(hook)
@@ -97,7 +100,7 @@ def remove(hook: Path) -> bool:
 
 
 def remove_saved_folder(folder: Path) -> None:
-    """Drop the links, and bring back what the user's hooks wrote beside themselves."""
+    """Remove the folder of displaced hooks, and move back any files that they wrote there."""
     for entry in saved_folder(folder).glob("*"):
         if _is_neighbour_link(entry, folder):
             entry.unlink()
@@ -134,7 +137,7 @@ def _is_neighbour_link(entry: Path, folder: Path) -> bool:
 
 
 def _undo_shim(shim: Path, hook: Path) -> bool:
-    """Replace `shim` with what would be there had we never installed `hook`. Return if done."""
+    """Replace `shim` with what was there before `hook` was installed. Return whether it was."""
     if added := _added_lines(shim).strip():
         if _has_saved(hook):
             return False

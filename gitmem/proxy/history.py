@@ -23,7 +23,7 @@ class _Sent(NamedTuple):
 
 
 class _Keys(NamedTuple):
-    """Digests of a turn before and after its reply, which tells alike conversations apart."""
+    """Hashes of a turn without and with its reply. The second tells similar chats apart."""
 
     asked: str
     answered: str

@@ -89,7 +89,7 @@ class ChatMemory:
         return body
 
     async def _pack(self, messages: Sequence[chat.Message]) -> Pack | None:
-        """One pack for all the requests of a turn, or each tool call would spoil prompt caching."""
+        """Return the turn's pack. All its requests share one, to keep the prompt cache valid."""
         if self._history.is_under_way(messages):
             return self._history.last_pack(messages)
         await self.wait_for_captures()

@@ -35,7 +35,7 @@ _DISTILLED_FIELDS = ("core", "context", "code", "dropped")
 
 
 class Support(NamedTuple):
-    """Shares of a topic's words, in which the rarer ones weigh more."""
+    """How much of a topic's words a memory holds, as fractions in which rare words weigh more."""
 
     held: float
     distilled: float
@@ -44,7 +44,7 @@ class Support(NamedTuple):
     """Held by no memory, though the rest are familiar: the task is about something else."""
 
     def confidence(self, meaning: float | None) -> float:
-        """Return a score from 0 to 1. `meaning` is that of a `Hit`."""
+        """Return a score from 0 to 1, given the memory's `Hit.meaning`."""
         margin = self.held + _DISTILLED_WEIGHT * self.distilled - self.foreign - _BAR
         if meaning is not None:
             margin += _MEANING_WEIGHT * (min(meaning, _MAX_MEANING) - _USUAL_MEANING)
@@ -113,7 +113,7 @@ def _supports(
 
 
 def _weights(counts: Mapping[str, int]) -> tuple[dict[str, float], float]:
-    """Return each word's share of a topic, and the share that is foreign.
+    """Return each word's weight in a topic, and the `Support.foreign` of the topic.
 
     Rarity is measured against the topic's commonest word, so the number of memories drops out.
     """

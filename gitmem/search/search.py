@@ -145,7 +145,7 @@ class Searcher:
         return confidences(self._cache, query, [(hit.memory, hit.meaning) for hit in hits])
 
     def knows(self, query: str, hits: Sequence[Hit]) -> bool:
-        """Return whether one of a query's first hits bears on it."""
+        """Return whether one of the first hits matches the query well enough not to abstain."""
         return max(self.confidences(query, hits[:DECIDING_HITS]), default=0) >= ENOUGH
 
     def _loaded(self, candidates: Iterable[Candidate]) -> Iterator[tuple[Candidate, Memory]]:

@@ -56,7 +56,7 @@ class _MemoryId(msgspec.Struct):
 
 
 def lines_beyond(ours: NotesTree, theirs: NotesTree) -> Iterator[tuple[str, Note]]:
-    """Yield each key that differs, with the unforgotten lines that only `ours` has there."""
+    """Yield each note's key, with the lines that only `ours` has, less forgotten memories."""
     forgotten = tombstones(shared_note(ours) | shared_note(theirs))
     for key in ours.changed_keys(theirs):
         yield key, without_forgotten(ours.read(key) - theirs.read(key), forgotten)
@@ -168,7 +168,7 @@ class _Chooser:
         }
 
     def is_unrelated(self, id: str) -> bool:
-        """Return whether a memory explains none of its commits, all of which the remote has."""
+        """Return whether a memory's commits are all pushed, but it may be shared with none."""
         keys = self._keys(id)
         return bool(keys) and all(
             key in self._public and not self.older.may_leave(id, key) for key in keys
@@ -244,7 +244,7 @@ class _Chooser:
 
 
 class _PublicCode:
-    """The code that a remote has, given commits whose history it has."""
+    """Tells which code a remote has. `tips` are commits whose whole history it is known to have."""
 
     def __init__(self, repo: Repo, tips: Collection[str]) -> None:
         self._repo, self._tips = repo, tips

@@ -79,7 +79,10 @@ class Peer:
         return Outgoing(notes, set(), set())
 
     def send(self, offer: Outgoing, *, rewrite: bool) -> str:
-        """Push a commit on top of its notes, or with `rewrite` instead. Return any refusal."""
+        """Push a commit on top of the remote's notes, or with `rewrite` in place of them.
+
+        Return the remote's message if it refuses, and else "".
+        """
         theirs = self.notes
         changed = union(theirs, offer.notes, whole=self.has_purged_text())
         if not changed and not rewrite:

@@ -86,7 +86,7 @@ class Cursor(NamedTuple):
 
 
 class Placement(NamedTuple):
-    """Where a session saw this repository, if not simply in one of its working trees."""
+    """The folder in which a session worked on this repository, if not one of its working trees."""
 
     session: str
     root: str
@@ -364,12 +364,18 @@ class Journal:
         return bool(self._column("SELECT 1 FROM awaited LIMIT 1"))
 
     def add_awaited(self, lines: Iterable[tuple[int, str, str, float]]) -> None:
-        """Keep the hashes of lines from passed-over transcripts: hash, harness, location, time."""
+        """Store the hashes of lines that skipped transcripts wrote, in case a pull brings them.
+
+        Each entry is a hash, a harness, a transcript's location and a time.
+        """
         rows = [(line, name, os.fsencode(location), at) for line, name, location, at in lines]
         self.db.executemany("REPLACE INTO awaited VALUES (?, ?, ?, ?)", rows)
 
     def reopen_awaited(self, lines: Iterable[int], since: float) -> None:
-        """Mark as unread the transcripts that wrote one of these lines. Stop awaiting old work."""
+        """Mark as unread the skipped transcripts that wrote one of these lines.
+
+        Awaited lines from before `since` are dropped.
+        """
         writers = f"SELECT harness, location FROM awaited WHERE line {IN_LIST}"
         with transaction(self.db):
             self.db.execute(
@@ -389,7 +395,7 @@ class Journal:
         self.db.executemany("INSERT OR IGNORE INTO worktrees VALUES (?)", rows)
 
     def keep_withdrawn(self, withdrawn: Sequence[KeyedRecord], tombstones: Iterable[bytes]) -> None:
-        """Copy in the records that tombstones take out of the notes, if we hold their exchanges.
+        """Keep records that tombstones remove from the notes, if their exchanges are ours.
 
         They wait here, void, beside their tombstone. `ingest/erasure.py` then erases them or makes
         them a private memory, depending on who wrote the tombstone.

@@ -37,7 +37,7 @@ def purges(lines: Iterable[bytes]) -> Note:
 
 
 def is_clean(tree: NotesTree, purged: Note) -> bool:
-    """Return whether a history began after all of these purges."""
+    """Return whether a notes history was rewritten after these purges, and so lacks their text."""
     return not purged or all(purged <= shared_note(root) for root in tree.roots())
 
 

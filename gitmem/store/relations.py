@@ -79,7 +79,7 @@ def _starts(edges: _Edges, ids: Iterable[str]) -> list[str]:
 
 
 def _reached(edges: _Edges, starts: Iterable[str], found: set[str] | None = None) -> set[str]:
-    """Return all that the edges lead to, added to what is `found` already."""
+    """Add every id that is reachable from `starts` to `found`, and return that set."""
     found = set() if found is None else found
     waiting = list(starts)
     while waiting:

@@ -50,7 +50,7 @@ def latest_version(records: Iterable[KeyedRecord]) -> MemoryRecord | None:
 
 
 def latest_anchors(records: Iterable[KeyedRecord]) -> list[tuple[str, Anchor]]:
-    """Return each anchor after its key. Of those that differ only in their reasons, the latest."""
+    """Return the key and the latest version of each anchor. Versions differ only in reasons."""
     versions: dict[tuple[str, Anchor], list[Anchor]] = {}
     for key, record in records:
         if isinstance(record, Anchor):

@@ -78,7 +78,7 @@ class Ledger:
         self._db.execute("DELETE FROM failures")
 
     def upgrades(self) -> dict[str, float]:
-        """Return when each exchange ended as a model read it, to tell which have grown since."""
+        """Return each upgraded exchange's end time at its upgrade. A later end means it grew."""
         return dict(self._db.execute("SELECT id, ended_at FROM upgrades"))
 
     def note_upgrade(self, id: str, ended_at: float) -> None:
@@ -87,7 +87,7 @@ class Ledger:
             self._db.execute("DELETE FROM failures WHERE id = ?", (id,))
 
     def chosen_since(self, provider: str) -> float:
-        """Record the provider in use, and return the time at which it became so."""
+        """Record the provider in use, and return the time at which it was chosen."""
         with transaction(self._db):
             self._db.execute("DELETE FROM choice WHERE provider != ?", (provider,))
             self._db.execute("INSERT OR IGNORE INTO choice VALUES (?, ?)", (provider, time.time()))

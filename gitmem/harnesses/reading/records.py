@@ -62,7 +62,7 @@ def coerce(value: Any, shape: type[T]) -> T:
 
 
 def text_of(content: Any) -> str:
-    """Return the text in a field that is a string, a block or a list of them, without thoughts."""
+    """Return the text of a string, a content block or a list of them, without thinking blocks."""
     if isinstance(content, Raw):
         content = decode(object, content)
     if isinstance(content, list):

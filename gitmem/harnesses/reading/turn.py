@@ -119,12 +119,12 @@ class Turn:
             self._steering.setdefault(text, self.ended_at)
 
     def answer(self, question: str, chosen: str, options: Sequence[str] = ()) -> None:
-        """Add the user's answer to a question, with the options that picking one turned down."""
+        """Add the user's answer to a question, and the options that were not picked."""
         others = [option for option in options if option != chosen] if chosen in options else []
         self.steer(f"{question} → {chosen}" + (f" (not: {'; '.join(others)})" if others else ""))
 
     def rewind(self, since: float) -> None:
-        """Note that the user took back this turn, and those that began from a time on."""
+        """Record that the user rewound the session, undoing the turns from `since` to this one."""
         self._rewound_since = min(filter(None, (since, self._rewound_since)), default=0.0)
 
     def plan(self, text: str) -> None:
@@ -133,7 +133,7 @@ class Turn:
         self.dictate(text)
 
     def dictate(self, text: str) -> None:
-        """Keep the fenced code in a plan or task, since its edit may not be recorded here."""
+        """Store the fenced code of a plan or task as snippets, in case no edit records it."""
         for code in re.findall(_FENCED, text):
             self._snippet(code)
 
@@ -263,7 +263,7 @@ class SessionReader:
         return self.turn
 
     def current(self, at: float) -> Turn:
-        """Return the open turn, extended to this time. Work that had no prompt opens one."""
+        """Return the open turn, and extend it to this time. If none is open, open one."""
         turn = self.turn or self.open(at, self.cwd, repr(at))
         turn.touch(at)
         return turn
