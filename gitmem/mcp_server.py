@@ -22,7 +22,7 @@ from gitmem.agent.evidence import (
     warning_line,
 )
 from gitmem.agent.pack import pack
-from gitmem.agent.recall import Session, recall
+from gitmem.agent.recall import SessionSummary, recall
 from gitmem.cache.filters import Filters
 from gitmem.codemap import code
 from gitmem.codemap.map import Definition
@@ -193,7 +193,7 @@ def _report(lines: list[str]) -> str:
     return block(lines or ["No memories found."])
 
 
-def _session(session: Session, in_full: bool) -> Iterator[str]:
+def _session(session: SessionSummary, in_full: bool) -> Iterator[str]:
     facts = (session.ended_at[:10], session.harness, session.author, session.branch)
     about = inert(", ".join(filter(None, facts)), _MAX_SUMMARY_LENGTH)
     yield f"Session {inert(session.id)} ({about}): {quoted(session.summary, _MAX_SUMMARY_LENGTH)}"

@@ -31,7 +31,7 @@ _IMPORT = rb'\s*(?:import\b|from \S+ import\b|use |using |#include|(?:\w+ )?"[\w
 _NEIGHBOURS = (-2, -1, 1, 2)
 
 
-class CodeReason(NamedTuple):
+class LocatedReason(NamedTuple):
     memory: Memory
     text: str
     confidence: float
@@ -43,7 +43,7 @@ class CodeReason(NamedTuple):
 
 
 class _Candidate(NamedTuple):
-    reason: CodeReason
+    reason: LocatedReason
     placed: BlobAnchor
     runs: Sequence[tuple[int, int]]
     """The lines that it was given for, in the anchor's blob."""
@@ -60,7 +60,7 @@ class CodeReasons:
         self._wanted = set(wanted)
         self._lines_of = cache(lambda blob: _Lines(workspace.repo.objects.read(blob) or b""))
 
-    def best_first(self) -> Iterator[CodeReason]:
+    def best_first(self) -> Iterator[LocatedReason]:
         """Yield one reason for each memory: people's first, and then the surest."""
         candidates = sorted(self._candidates(), key=_priority, reverse=True)
         given = set()
@@ -101,16 +101,16 @@ class CodeReasons:
                 continue
             for memory in standing_for(anchor.id)[:1]:
                 if memory.is_by_hand:
-                    note = CodeReason(memory, memory.exchange_core, 1, anchor.symbol, None)
+                    note = LocatedReason(memory, memory.exchange_core, 1, anchor.symbol, None)
                     yield _Candidate(note, placed, anchor.lines)
                 elif memory.id == anchor.id:
                     for given in (reason for reason in anchor.reasons if reason.stated):
-                        found = CodeReason(
+                        found = LocatedReason(
                             memory, given.text, given.confidence, anchor.symbol, None
                         )
                         yield _Candidate(found, placed, given.lines or anchor.lines)
 
-    def _located(self, candidate: _Candidate) -> CodeReason | None:
+    def _located(self, candidate: _Candidate) -> LocatedReason | None:
         """Return a reason with its present lines; None if those are gone or are not wanted."""
         reason, (blob, anchor), runs = candidate
         if not runs:

@@ -39,7 +39,7 @@ _Id = Annotated[str, Meta(pattern=r"\A\s*\S{4,}\s*\Z")]
 _Text = Annotated[str, Meta(pattern=r"\S")]
 
 
-class Question(Struct, frozen=True, kw_only=True):
+class QueryCase(Struct, frozen=True, kw_only=True):
     """A query and its right answers. If every list is empty, the right answer is none."""
 
     query: _Text
@@ -164,7 +164,7 @@ def evaluate(
     )
 
 
-def _outcome(searcher: Searcher, question: Question, k: int) -> Outcome:
+def _outcome(searcher: Searcher, question: QueryCase, k: int) -> Outcome:
     hits = searcher.hits(question.query, max(_DEPTH, k))
     met = [question.met_by(hit.memory) for hit in hits]
     found = {entry for entries in met[:_DEPTH] for entry in entries}
@@ -219,9 +219,9 @@ def _is_below(name: str, value: float | None, floor: float) -> bool:
     return value < floor
 
 
-def read_cases(file: Path) -> list[Question | TargetCase]:
+def read_cases(file: Path) -> list[QueryCase | TargetCase]:
     """Return a file's cases, or raise an error that names its bad lines."""
-    cases: list[Question | TargetCase] = []
+    cases: list[QueryCase | TargetCase] = []
     faults = []
     for number, line in enumerate(_LINE_END.split(_content(file)), 1):
         try:
@@ -230,7 +230,7 @@ def read_cases(file: Path) -> list[Question | TargetCase]:
                 if "target" in fields and "query" not in fields:
                     cases.append(msgspec.convert(fields, TargetCase))
                 else:
-                    cases.append(msgspec.convert(fields, Question))
+                    cases.append(msgspec.convert(fields, QueryCase))
         except (msgspec.DecodeError, RecursionError) as error:
             faults.append(f"line {number}: {error}")
     if len(faults) > _MAX_FAULTS_SHOWN:

@@ -14,7 +14,7 @@ from gitmem.agent.reminders import Code, Reminder
 from gitmem.errors import LociError
 from gitmem.fingerprint import squeeze
 from gitmem.harnesses.base import hook_specs
-from gitmem.harnesses.reading.edits import Change
+from gitmem.harnesses.reading.edits import RequestedChange
 from gitmem.hooks import failures, queue
 from gitmem.hooks.payload import Payload, changed_lines, is_misfire
 from gitmem.hooks.session_state import Message, SessionState, log_message
@@ -204,7 +204,7 @@ class _Hook:
                 wanted = _all_lines(before) if lines is None else lines
                 yield Code(path, before, wanted, lines is not None, self._label(path))
 
-    def _undone(self, path: str, content: bytes, change: Change) -> bytes:
+    def _undone(self, path: str, content: bytes, change: RequestedChange) -> bytes:
         """Return a file as it was before a change: by reversing that, or else as committed."""
         old, new = _encoded(change.old), _encoded(change.new)
         if old and new.strip() and content.count(new) == 1:
@@ -230,7 +230,7 @@ class _Hook:
         return os.path.relpath(Path(self._workspace.repo.root or "", path), self._directory)
 
 
-def _replaced_lines(content: bytes, change: Change) -> Collection[int] | None:
+def _replaced_lines(content: bytes, change: RequestedChange) -> Collection[int] | None:
     """Return the lines that a change replaces or removes; None if it does not say."""
     if change.old:
         span = changed_lines(content.decode(errors="replace"), change.old, change.new)

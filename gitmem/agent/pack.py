@@ -6,7 +6,14 @@ from msgspec import Struct
 
 from gitmem.agent import evidence
 from gitmem.agent.budget import BudgetedText, Repeats, printed_tokens
-from gitmem.agent.selection import Choice, Conversation, Layer, Selection, definitions, excerpt
+from gitmem.agent.selection import (
+    Conversation,
+    Layer,
+    SelectedMemory,
+    Selection,
+    definitions,
+    excerpt,
+)
 from gitmem.codemap.map import Definition
 from gitmem.errors import UsageError, require_positive
 from gitmem.explain.answer import Answer
@@ -80,7 +87,7 @@ def pack(
     packer.explain(selection.answers)
     topic = topic_of(task)
     wishes = sorted(global_memories(workspace), key=lambda m: -topic.count_in(m.exchange_core))
-    preferences = [Choice(memory, "pinned", "current", False) for memory in wishes]
+    preferences = [SelectedMemory(memory, "pinned", "current", False) for memory in wishes]
     packer.fill(preferences, spare=packer.output.room - int(budget * _SHARE_FOR_GLOBAL))
     packer.fill(selection.pinned(), spare=0 if abstained else int(budget * (1 - _SHARE_FOR_PINNED)))
     if not abstained:
@@ -138,7 +145,7 @@ class _Packer:
                 self.answers.append(answer)
                 self._repeats.add(answer.text)
 
-    def fill(self, choices: Iterable[Choice], spare: int = 0) -> None:
+    def fill(self, choices: Iterable[SelectedMemory], spare: int = 0) -> None:
         misfits = 0
         for choice in choices:
             if all(choice.memory.id != packed.id for packed in self.packed):
@@ -146,7 +153,7 @@ class _Packer:
             if misfits == _MAX_MISFITS:
                 return
 
-    def _add(self, choice: Choice, spare: int) -> bool:
+    def _add(self, choice: SelectedMemory, spare: int) -> bool:
         """Add a memory's line in the longest form that fits. Return False if none does."""
         memory, layer, freshness, is_given_up = choice
         # A warning or a reason from this exchange tells more to the point than its summary does.
@@ -177,7 +184,7 @@ class _Packer:
                 return True
         return False
 
-    def _note(self, choice: Choice, quote: str) -> None:
+    def _note(self, choice: SelectedMemory, quote: str) -> None:
         memory, layer, freshness, _ = choice
         fields = {name: getattr(memory, name) for name in Memory.__struct_fields__}
         self.packed.append(Packed(**fields, layer=layer, freshness=freshness, excerpt=quote))

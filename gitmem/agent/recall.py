@@ -24,7 +24,7 @@ _PLAIN_ID = re.compile(r"\w[\w.:-]{0,199}", re.ASCII)
 _HITS_PER_SESSION = 20
 
 
-class Session(Struct, frozen=True, kw_only=True):
+class SessionSummary(Struct, frozen=True, kw_only=True):
     id: str
     harness: str
     author: str
@@ -46,7 +46,7 @@ class Session(Struct, frozen=True, kw_only=True):
 
 
 class Recall(Struct, frozen=True, kw_only=True):
-    sessions: tuple[Session, ...]
+    sessions: tuple[SessionSummary, ...]
 
 
 def recall(
@@ -93,7 +93,7 @@ def recall_everywhere(
 
     require_positive("limit", limit)
 
-    def ask(workspace: Workspace) -> tuple[tuple[Session, ...], list[float]]:
+    def ask(workspace: Workspace) -> tuple[tuple[SessionSummary, ...], list[float]]:
         catch_up(workspace, even_without_commits=True)
         filters = filters_for(workspace)
         if session:
@@ -121,7 +121,7 @@ def recall_everywhere(
     if session and not (sessions or query.strip()):
         raise _no_such_session(session)
     # Of several clones that know a session, the one that captured it can resume it.
-    once: dict[str, Session] = {}
+    once: dict[str, SessionSummary] = {}
     for one in sessions:
         if one.captured_here > once.setdefault(one.id, one).captured_here:
             once[one.id] = one
@@ -139,7 +139,7 @@ def _full_id(workspace: Workspace, start: str) -> str:
     return id
 
 
-def _session(workspace: Workspace, id: str, best: Memory | None) -> Session:
+def _session(workspace: Workspace, id: str, best: Memory | None) -> SessionSummary:
     own = reversed(workspace.cache.newest(Filters(session=id)))
     memories = newest_commits_first(workspace, own)
     first, last = memories[0], memories[-1]
@@ -149,7 +149,7 @@ def _session(workspace: Workspace, id: str, best: Memory | None) -> Session:
     times = [first.created_at, last.created_at]
     if final:
         times += [iso_time(timeline[0][1]), iso_time(final.ended_at)]
-    return Session(
+    return SessionSummary(
         id=id,
         harness=first.harness,
         author=first.author,

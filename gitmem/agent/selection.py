@@ -53,7 +53,7 @@ _MAX_NAMESAKES = 2
 _CODE_MATCHES = 50
 
 
-class Choice(NamedTuple):
+class SelectedMemory(NamedTuple):
     memory: Memory
     layer: Layer
     freshness: Freshness
@@ -98,13 +98,13 @@ class Selection:
             found = lookup.for_removed_work(self._workspace, self._task, best, self._is_gone)
         return found[: lookup.MAX_SHOWN]
 
-    def pinned(self) -> Iterator[Choice]:
+    def pinned(self) -> Iterator[SelectedMemory]:
         """Yield the pinned memories: those that match the task first, then the newest."""
         pinned = self._workspace.cache.newest(Filters(pinned=True))
         pinned.sort(key=lambda memory: -self._found.get(memory, 0))
         return self._choices(pinned[:_MAX_PINNED], "pinned")
 
-    def relevant(self) -> Iterator[Choice]:
+    def relevant(self) -> Iterator[SelectedMemory]:
         """Yield the memories for the task, best first. Lazy, since freshness checks take time."""
         changed = changed_files(self._workspace.repo)
         hot = self._hot(set(changed))
@@ -115,7 +115,7 @@ class Selection:
         near = self._choices(self._written_neighbours(seeds), "warm")
         yield from (choice for choice in near if choice.freshness != "gone")
 
-    def _hot(self, changed: set[str]) -> list[Choice]:
+    def _hot(self, changed: set[str]) -> list[SelectedMemory]:
         """Return the search results that are good enough for the pack.
 
         They keep search's order, adjusted for what people wrote, this branch's files and staleness.
@@ -136,7 +136,7 @@ class Selection:
                 if sessions[memory.session] <= _MAX_OF_A_SESSION:
                     exchanges.append(memory)
 
-        def rank(placed: tuple[int, Choice]) -> float:
+        def rank(placed: tuple[int, SelectedMemory]) -> float:
             place, choice = placed
             is_on_branch = not changed.isdisjoint(choice.memory.files_touched)
             return place + _PLACES_LOST[choice.freshness] - _PLACES_WON_ON_BRANCH * is_on_branch
@@ -193,10 +193,12 @@ class Selection:
         hits = self._searcher.hits(self._task, count + len(in_view), filters)
         return [hit for hit in hits if hit.memory.id not in in_view][:count]
 
-    def _choices(self, memories: Iterable[Memory], layer: Layer) -> Iterator[Choice]:
+    def _choices(self, memories: Iterable[Memory], layer: Layer) -> Iterator[SelectedMemory]:
         for memory in memories:
             if memory.id not in self._conversation.in_view:
-                yield Choice(memory, layer, self._freshness(memory), self._is_given_up(memory))
+                yield SelectedMemory(
+                    memory, layer, self._freshness(memory), self._is_given_up(memory)
+                )
 
     def _is_given_up(self, memory: Memory) -> bool:
         """Return whether an exchange was rewound, its code is gone or its approach was dropped.

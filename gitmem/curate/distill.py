@@ -22,7 +22,7 @@ from gitmem.distillers.llm.distiller import (
     is_configured,
     provider_for,
 )
-from gitmem.distillers.llm.ledger import FILE_NAME, Ledger, Usage
+from gitmem.distillers.llm.ledger import FILE_NAME, Ledger, ModelUsage
 from gitmem.distillers.llm.prompt import material
 from gitmem.distillers.llm.provider import ModelError, UnavailableError
 from gitmem.errors import BusyError, LociError
@@ -69,8 +69,8 @@ class DistillReport(Struct, frozen=True, kw_only=True):
     failed: tuple[FailedMemory, ...] = ()
     would_send: tuple[ModelRequest, ...] = ()
     remaining: int
-    today: Usage
-    total: Usage
+    today: ModelUsage
+    total: ModelUsage
     daily_limit: int
     notices: tuple[str, ...] = ()
 

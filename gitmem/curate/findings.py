@@ -161,7 +161,7 @@ _ONE_OFF = opening(r"""
 _COMMAND = re.compile(r"(?!.* (?:~|/Users|/home)/)(?:[A-Z_]+=\S+ )*[a-z./][\w./-]*(?: [^{}`]*)?")
 
 
-class Finding(NamedTuple):
+class FoundStatement(NamedTuple):
     type: str
     statement: str
     speaker: str
@@ -170,17 +170,17 @@ class Finding(NamedTuple):
     """The words that it was made from, with the sentences around them."""
 
 
-def from_warnings(warnings: Iterable[MemoryWarning]) -> Iterator[Finding]:
+def from_warnings(warnings: Iterable[MemoryWarning]) -> Iterator[FoundStatement]:
     """Yield the warnings that outlast their session: rules, failures and reasoned refusals."""
     for warning in warnings:
         is_reasoned = warning.how == "declined" and _FIRM_REASON.search(warning.text)
         if warning.how in ("rule", "failed") or is_reasoned:
             type = "gotcha" if warning.how == "failed" else "decision"
             speaker = "user" if warning.how == "rule" else "talk"
-            yield Finding(type, capitalise(warning.text), speaker, warning.text)
+            yield FoundStatement(type, capitalise(warning.text), speaker, warning.text)
 
 
-def findings(exchange: Exchange) -> Iterator[Finding]:
+def findings(exchange: Exchange) -> Iterator[FoundStatement]:
     """Yield the decisions, gotchas and runbooks that an exchange states.
 
     The most carefully worded sources come first, since the first of two duplicates is kept.
@@ -195,7 +195,7 @@ def findings(exchange: Exchange) -> Iterator[Finding]:
             found = _judge(sentence, following, speaker, worked)
             if found and _is_grounded(*found, speaker, exchange):
                 quote = " ".join(filter(None, (sentence.previous, sentence.text, following)))
-                yield Finding(*found, speaker, quote)
+                yield FoundStatement(*found, speaker, quote)
         yield from _runbooks(text, speaker)
 
 
@@ -299,7 +299,7 @@ def _is_lasting(text: str) -> bool:
     return not (is_run_on or is_untidy or "?" in text or _PASSING.search(text))
 
 
-def _runbooks(text: str, speaker: str) -> Iterator[Finding]:
+def _runbooks(text: str, speaker: str) -> Iterator[FoundStatement]:
     """Yield each line that says what some commands are for, with the block that holds them."""
     for found in _HOW_TO.finditer(text):
         purpose = found[1]
@@ -310,4 +310,4 @@ def _runbooks(text: str, speaker: str) -> Iterator[Finding]:
         is_clear = len(terms(purpose)) >= 2 and not _PASSING.search(purpose)
         statement = f"To {purpose}: {', then '.join(f'`{command}`' for command in commands)}."
         if is_script and is_general and is_clear and len(statement) <= _MAX_STATEMENT:
-            yield Finding("runbook", statement, speaker, found[0].strip())
+            yield FoundStatement("runbook", statement, speaker, found[0].strip())

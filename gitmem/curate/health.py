@@ -39,14 +39,14 @@ class UnhealthyMemory(Memory, frozen=True, kw_only=True):
     weight: float
 
 
-class Walk(Struct, frozen=True, kw_only=True):
+class HealthReport(Struct, frozen=True, kw_only=True):
     rooms: tuple[RoomHealth, ...]
     """Largest first. Memories that have no room are counted under an empty key."""
     memories: tuple[UnhealthyMemory, ...]
     """Those that are fading, stale, orphaned or in conflict."""
 
 
-def walk(workspace: Workspace, room: str = "") -> Walk:
+def walk(workspace: Workspace, room: str = "") -> HealthReport:
     """Report on the health of one room, or of all."""
     memories, rooms = _memories_by_room(workspace, room)
     freshness, weight = freshness_here(workspace, memories), weights(workspace, memories)
@@ -56,7 +56,7 @@ def walk(workspace: Workspace, room: str = "") -> Walk:
         )
         for m in memories
     )
-    return Walk(
+    return HealthReport(
         rooms=tuple(
             RoomHealth(
                 **asdict(each),

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from gitmem.explain.target import Target
 from gitmem.explain.trail import Trail
 from gitmem.fingerprint import DISTINCTIVE, squeeze, squeeze_lines
-from gitmem.history.model import MECHANICAL, Origin, Step
+from gitmem.history.model import MECHANICAL, LineOrigin, Step
 from gitmem.model import ChangeReason, Symbol
 from gitmem.store.records import Anchor
 from gitmem.workspace import Workspace
@@ -25,10 +25,10 @@ _STYLE = (
 _FIRST_COMMIT = r"(?i)(?:init(?:ial)?|first commit|import)\b.*"
 
 
-class Written(NamedTuple):
+class LineSource(NamedTuple):
     """Where a line was written and, if an agent was behind that, its anchor and reason."""
 
-    origin: Origin
+    origin: LineOrigin
     anchor: Anchor | None = None
     reason: ChangeReason | None = None
 
@@ -53,7 +53,7 @@ class Authorship:
         """A whole file has no history by symbol. This many symbols may be given one."""
         self.of = cache(self._find)
 
-    def _find(self, line: int) -> Written | None:
+    def _find(self, line: int) -> LineSource | None:
         origin = self._trail.blamed.get(line)
         if origin is None:
             return None
@@ -70,7 +70,7 @@ class Authorship:
             origin = put_here if is_reused or self._is_copy(text, origin, put_here) else origin
         origin = self._before_moves(origin, text, through_style=is_asked)
         if placed := self._trail.finder.covering(origin):
-            written = Written(origin, placed.anchor, placed.anchor.reason_at(origin.line))
+            written = LineSource(origin, placed.anchor, placed.anchor.reason_at(origin.line))
             may_have_moved = written.reason is None and placed.anchor.basis == "edit"
             return (self._by_symbol(line) if may_have_moved else None) or written
         hit = self._trail.by_content(line)
@@ -78,12 +78,12 @@ class Authorship:
             blob, anchor = hit.placed
             number = next(filter(anchor.covers, self._code(blob).numbers.get(text, ())), None)
             reason = anchor.reason_at(number) if number else anchor.main_reason()
-            return Written(
-                Origin(hit.commit, anchor.path, number or anchor.start_line), anchor, reason
+            return LineSource(
+                LineOrigin(hit.commit, anchor.path, number or anchor.start_line), anchor, reason
             )
-        return self._since_first_commit(line, origin) or Written(origin)
+        return self._since_first_commit(line, origin) or LineSource(origin)
 
-    def _since_first_commit(self, line: int, origin: Origin) -> Written | None:
+    def _since_first_commit(self, line: int, origin: LineOrigin) -> LineSource | None:
         """Return the work that last moved a line, if blame gives only an "Initial commit".
 
         That is no reason for the line, but it is the only thing that was ever said of its symbol.
@@ -98,14 +98,14 @@ class Authorship:
         placed = self._trail.finder.covering(put_here)
         if not placed or not (reason := placed.anchor.main_reason()):
             return None
-        return Written(put_here, placed.anchor, replace(reason, confidence=0))
+        return LineSource(put_here, placed.anchor, replace(reason, confidence=0))
 
     def _is_later(self, commit: str, other: str) -> bool:
         """Return whether `commit` was committed after `other`. False if either is missing."""
         one, two = map(self._workspace.commits.get, (commit, other))
         return one is not None and two is not None and one.committed_at > two.committed_at
 
-    def _by_symbol(self, line: int) -> Written | None:
+    def _by_symbol(self, line: int) -> LineSource | None:
         """Follow a line of a whole file as if its symbol had been asked about."""
         view = self._target.view
         symbol = view.seen.symbol_at(line) if self.symbols_to_follow else None
@@ -118,7 +118,7 @@ class Authorship:
         return self._within_symbol[symbol].of(line) if symbol in self._within_symbol else None
 
     @cached_property
-    def _last_touches(self) -> dict[int, Origin]:
+    def _last_touches(self) -> dict[int, LineOrigin]:
         """The commit that last put each asked line where it is."""
         view = self._target.view
         first, last = self._target.lines or self._target.region
@@ -128,7 +128,7 @@ class Authorship:
         touches = self._workspace.tracker.last_touch(view.commit, view.committed.path, start, end)
         return {lines[old]: origin for old, origin in enumerate(touches, start) if old in lines}
 
-    def _is_copy(self, text: bytes, source: Origin, put_here: Origin) -> bool:
+    def _is_copy(self, text: bytes, source: LineOrigin, put_here: LineOrigin) -> bool:
         """Return whether a commit added a line like an older one, and left that one in place."""
         if source.commit == put_here.commit:
             return False
@@ -137,7 +137,7 @@ class Authorship:
         after = sum(self._code(f"{commit}:{path}").squeezed.count(text) for path in paths)
         return 0 < before < after
 
-    def _before_moves(self, origin: Origin, text: bytes, *, through_style: bool) -> Origin:
+    def _before_moves(self, origin: LineOrigin, text: bytes, *, through_style: bool) -> LineOrigin:
         """Follow a line back from a commit that only moved, formatted or restyled it."""
         start = self._step_numbers.get(origin.commit)
         if start is None or not text:
@@ -153,7 +153,7 @@ class Authorship:
                 break
             if later.change not in MECHANICAL:
                 text = self._code(earlier.blob).squeezed[line - 1]
-            origin = Origin(earlier.commit, earlier.path, line)
+            origin = LineOrigin(earlier.commit, earlier.path, line)
         return origin
 
     def _find_restyled(self, earlier: Step, later: Step) -> dict[int, int]:
@@ -166,14 +166,14 @@ class Authorship:
             n: gone[text] for n, text in added.items() if text in gone and len(text) >= DISTINCTIVE
         }
 
-    def _has_own_reason(self, origin: Origin) -> bool:
+    def _has_own_reason(self, origin: LineOrigin) -> bool:
         """Return whether a change was explained: by a stated reason, or by its message's body."""
         if reason := self._reason_at(origin):
             return reason.stated
         commit = self._workspace.commits.get(origin.commit)
         return commit is not None and commit.message != commit.subject
 
-    def _reason_at(self, origin: Origin) -> ChangeReason | None:
+    def _reason_at(self, origin: LineOrigin) -> ChangeReason | None:
         placed = self._trail.finder.covering(origin)
         return placed.anchor.reason_at(origin.line) if placed else None
 

@@ -17,7 +17,7 @@ from gitmem.explain.target import named, resolve_target
 from gitmem.explain.trail import AnchorFinder, history_of, link_in_memory
 from gitmem.fingerprint import has_words, line_hash, line_hashes
 from gitmem.git.commits import parse_date
-from gitmem.history.model import Origin, Step
+from gitmem.history.model import LineOrigin, Step
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import ChangeReason, Memory, iso_time
 from gitmem.store.records import Anchor
@@ -231,7 +231,7 @@ def _answer_for_step(
     if commit is None or commit.message == commit.subject:
         return None
     line = _changed_line(workspace, step, before)
-    told = reason_in_message(workspace, Origin(step.commit, step.path, line))
+    told = reason_in_message(workspace, LineOrigin(step.commit, step.path, line))
     return answer_from_reason(told, None, commit, line, step.name) if told and told.stated else None
 
 

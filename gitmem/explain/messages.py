@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from gitmem.explain.target import version_at
 from gitmem.git.commits import Commit
-from gitmem.history.model import Origin
+from gitmem.history.model import LineOrigin
 from gitmem.model import MAX_REASON, STATED, ChangeReason
 from gitmem.workspace import Workspace
 
@@ -18,7 +18,7 @@ _SMALL_COMMIT = 30
 _RANKER_VERSION = 6
 
 
-def reason_in_message(workspace: Workspace, origin: Origin) -> ChangeReason | None:
+def reason_in_message(workspace: Workspace, origin: LineOrigin) -> ChangeReason | None:
     """Return what a commit's message says about a line of it. A short message is given whole."""
 
     def choose() -> list[ChangeReason]:

@@ -10,7 +10,7 @@ from gitmem.cache.cache import BlobAnchor
 from gitmem.explain.freshness import wrote_whole_symbol
 from gitmem.explain.target import Target
 from gitmem.fingerprint import DISTINCTIVE, has_words, line_hash, squeeze
-from gitmem.history.model import History, Origin, Step
+from gitmem.history.model import History, LineOrigin, Step
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.workspace import Workspace
 
@@ -70,7 +70,7 @@ class AnchorFinder:
             self._at[key] = [placed for placed in found if _is_written(placed.anchor)]
         return self._at[key]
 
-    def covering(self, origin: Origin) -> BlobAnchor | None:
+    def covering(self, origin: LineOrigin) -> BlobAnchor | None:
         """Return the anchor on a line of a commit, preferring one whose basis is `edit`."""
         place = (origin.commit, origin.path)
         if place not in self._by_line:
@@ -166,7 +166,7 @@ class Trail:
         self.hits = self.finder.along(self.history.steps)
 
     @cached_property
-    def origins(self) -> dict[int, Origin]:
+    def origins(self) -> dict[int, LineOrigin]:
         """For each line, the commit whose memories explain it: blame's, or a `_better_origins`."""
         return self.blamed | dict(self._better_origins())
 
@@ -236,7 +236,7 @@ class Trail:
             for line in (step.start_line, step.end_line)
         )
 
-    def _blame(self) -> dict[int, Origin]:
+    def _blame(self) -> dict[int, LineOrigin]:
         view = self._target.view
         first, last = self._target.region
         if view.committed is None or view.committed.is_binary or last - first > _MAX_BLAMED_LINES:
@@ -253,7 +253,7 @@ class Trail:
             origins = [guess if self.is_in_history(guess) else sure for sure, guess in pairs]
         return {n: origins[line - start] for n, line in old.items() if line - start < len(origins)}
 
-    def _better_origins(self) -> Iterator[tuple[int, Origin]]:
+    def _better_origins(self) -> Iterator[tuple[int, LineOrigin]]:
         """Yield the commit that last put an asked line here, if it has anchors.
 
         This is for lines that are too common to follow, or whose first commit has no memory.
@@ -274,7 +274,7 @@ class Trail:
                 if old in weak and anchors_at(origin.commit, origin.path):
                     yield weak[old], origin
 
-    def is_in_history(self, origin: Origin) -> bool:
+    def is_in_history(self, origin: LineOrigin) -> bool:
         """Return whether an origin lies in the target's own history.
 
         Past an ignored commit git pairs lines by similarity, and may stray into other code.

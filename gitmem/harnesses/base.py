@@ -49,7 +49,7 @@ Moment = Literal[
 """
 
 
-class Event(NamedTuple):
+class HookEvent(NamedTuple):
     """One entry in an agent's hook settings."""
 
     name: str
@@ -74,7 +74,7 @@ class HookSpec(NamedTuple):
 
     path: str
     """The user's settings file, or where the plugin goes."""
-    events: tuple[Event, ...] = ()
+    events: tuple[HookEvent, ...] = ()
     plugin: str = ""
     """The name of a file in hooks/agents."""
     output: Callable[[str, str], dict[str, Any]] = claude_style_output

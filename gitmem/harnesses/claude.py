@@ -20,7 +20,7 @@ from msgspec import Raw, Struct
 
 from gitmem.harnesses.base import (
     Chunk,
-    Event,
+    HookEvent,
     HookSpec,
     Session,
     claude_style_refusal,
@@ -77,12 +77,12 @@ _REFUSAL_FOOTER = "\n\nNote: The user's next message"
 def hook_spec() -> HookSpec:
     # SessionStart fires after compaction too.
     events = (
-        Event("SessionStart", "start"),
-        Event("PreToolUse", "edit", "Edit|MultiEdit|Write"),
-        Event("PreToolUse", "use", "Read|Bash"),
-        Event("PostToolUseFailure", "used", "Bash"),
-        Event("UserPromptSubmit", "prompt"),
-        Event("Stop", "stop"),
+        HookEvent("SessionStart", "start"),
+        HookEvent("PreToolUse", "edit", "Edit|MultiEdit|Write"),
+        HookEvent("PreToolUse", "use", "Read|Bash"),
+        HookEvent("PostToolUseFailure", "used", "Bash"),
+        HookEvent("UserPromptSubmit", "prompt"),
+        HookEvent("Stop", "stop"),
     )
     path = os.path.join(_home(), "settings.json")
     return HookSpec(

@@ -18,7 +18,7 @@ from msgspec import Struct
 
 from gitmem.harnesses.base import (
     Chunk,
-    Event,
+    HookEvent,
     HookSpec,
     Session,
     claude_style_refusal,
@@ -49,12 +49,12 @@ _MAX_OUTPUT = 100_000
 
 def hook_spec() -> HookSpec:
     events = (
-        Event("SessionStart", "start"),
-        Event("PreToolUse", "edit", "apply_patch"),
+        HookEvent("SessionStart", "start"),
+        HookEvent("PreToolUse", "edit", "apply_patch"),
         # Text from before a tool arrives with its result anyway, so one hook will do for a command.
-        Event("PostToolUse", "used", "Bash"),
-        Event("UserPromptSubmit", "prompt"),
-        Event("Stop", "stop"),
+        HookEvent("PostToolUse", "used", "Bash"),
+        HookEvent("UserPromptSubmit", "prompt"),
+        HookEvent("Stop", "stop"),
     )
     advice = "Codex skips new hooks until you trust them: start it and type /hooks"
     return HookSpec(

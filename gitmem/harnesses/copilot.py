@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from gitmem.harnesses.base import (
     Chunk,
-    Event,
+    HookEvent,
     HookSpec,
     Session,
     claude_style_output,
@@ -50,11 +50,11 @@ _HOOKED_TOOLS = (
 def hook_spec() -> HookSpec:
     # Events with Claude Code's names get input in its form, from the CLI and from VS Code.
     events = (
-        Event("SessionStart", "start"),
+        HookEvent("SessionStart", "start"),
         # VS Code fires every entry for every tool, so edits share theirs with reads and commands.
-        Event("PostToolUse", "used", _HOOKED_TOOLS),
-        Event("UserPromptSubmit", "prompt"),
-        Event("Stop", "stop"),
+        HookEvent("PostToolUse", "used", _HOOKED_TOOLS),
+        HookEvent("UserPromptSubmit", "prompt"),
+        HookEvent("Stop", "stop"),
     )
     return HookSpec(
         os.path.join(_home(), "hooks", "git-loci.json"),

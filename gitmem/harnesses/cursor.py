@@ -28,7 +28,7 @@ from msgspec import Struct, field
 
 from gitmem.harnesses.base import (
     Chunk,
-    Event,
+    HookEvent,
     HookSpec,
     Session,
     configured,
@@ -77,10 +77,10 @@ _WORKSPACE_CHATS = """
 
 def hook_spec() -> HookSpec:
     events = (
-        Event("sessionStart", "start"),
-        Event("postToolUse", "edited", "Write|StrReplace"),
-        Event("postToolUse", "used", "Read|Shell"),
-        Event("stop", "stop"),
+        HookEvent("sessionStart", "start"),
+        HookEvent("postToolUse", "edited", "Write|StrReplace"),
+        HookEvent("postToolUse", "used", "Read|Shell"),
+        HookEvent("stop", "stop"),
     )
     return HookSpec(
         os.path.expanduser("~/.cursor/hooks.json"),

@@ -17,7 +17,7 @@ from msgspec import Raw, Struct, field
 
 from gitmem.harnesses.base import (
     Chunk,
-    Event,
+    HookEvent,
     HookSpec,
     Session,
     configured,
@@ -41,12 +41,12 @@ COMMAND_FAILED = r"(?m)^Exit Code: (?!0$)-?\d+$"
 def hook_spec() -> HookSpec:
     # No hook follows compaction, and none can add context before a tool runs.
     events = (
-        Event("SessionStart", "start"),
-        Event("AfterTool", "edited", "replace|write_file"),
-        Event("AfterTool", "used", "read_file|run_shell_command"),
-        Event("BeforeTool", "guard", "replace|write_file"),
-        Event("BeforeAgent", "prompt"),
-        Event("AfterAgent", "stop"),
+        HookEvent("SessionStart", "start"),
+        HookEvent("AfterTool", "edited", "replace|write_file"),
+        HookEvent("AfterTool", "used", "read_file|run_shell_command"),
+        HookEvent("BeforeTool", "guard", "replace|write_file"),
+        HookEvent("BeforeAgent", "prompt"),
+        HookEvent("AfterAgent", "stop"),
     )
     return HookSpec(
         os.path.join(_home(), "settings.json"),

@@ -16,7 +16,15 @@ from urllib.parse import unquote
 
 from msgspec import Struct, field
 
-from gitmem.harnesses.base import Chunk, Event, HookSpec, Session, configured, entries, transcript
+from gitmem.harnesses.base import (
+    Chunk,
+    HookEvent,
+    HookSpec,
+    Session,
+    configured,
+    entries,
+    transcript,
+)
 from gitmem.harnesses.reading.edits import absolute, edit_between
 from gitmem.harnesses.reading.records import RecordReader, coerce, decode_file, text_of
 from gitmem.harnesses.reading.turn import MAX_REPLY, Turn, from_iso, from_milliseconds, tidy
@@ -31,11 +39,11 @@ _REMINDER = r"(?s)<(system[-_]reminder)>.*?</\1>"
 def hook_spec() -> HookSpec:
     # Grok ignores what a SessionStart hook prints, so the briefing comes with its first tool.
     events = (
-        Event("PreToolUse", "work"),
-        Event("PreToolUse", "edit", "search_replace|write"),
-        Event("PreToolUse", "use", "read_file|run_terminal_command"),
-        Event("PostCompact", "compacted"),
-        Event("Stop", "stop"),
+        HookEvent("PreToolUse", "work"),
+        HookEvent("PreToolUse", "edit", "search_replace|write"),
+        HookEvent("PreToolUse", "use", "read_file|run_terminal_command"),
+        HookEvent("PostCompact", "compacted"),
+        HookEvent("Stop", "stop"),
     )
     path = os.path.join(_home(), "hooks", "git-loci.json")
     return HookSpec(path, events, borrows=("claude", lambda _: "GROK_HOOK_EVENT" in os.environ))

@@ -15,7 +15,7 @@ from msgspec import Struct
 from gitmem.errors import LociError
 from gitmem.harnesses.base import Chunk, Session, configured, data_home, exchange_id, transcripts
 from gitmem.harnesses.reading.edits import absolute, diff_edit, edit_between
-from gitmem.harnesses.reading.records import CHUNK_BYTES, Log
+from gitmem.harnesses.reading.records import CHUNK_BYTES, TranscriptFile
 from gitmem.harnesses.reading.turn import MAX_COMMIT_MESSAGE, Turn, tidy
 from gitmem.model import CommitCall, Exchange
 
@@ -40,7 +40,7 @@ def folder(session: Session) -> str | None:
 
 
 def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    with suppress(FileNotFoundError), Log(session.location, cursor) as log:
+    with suppress(FileNotFoundError), TranscriptFile(session.location, cursor) as log:
         exchanges: list[Exchange] = []
         handed_over = log.start
         for line in log.records(_Line):

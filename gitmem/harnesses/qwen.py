@@ -15,7 +15,7 @@ from msgspec import Struct, field
 
 from gitmem.harnesses.base import (
     Chunk,
-    Event,
+    HookEvent,
     HookSpec,
     Session,
     claude_style_refusal,
@@ -36,13 +36,13 @@ _INJECTED = r"(?s)<(qwen:[\w-]+|system-reminder)>.*?</\1>"
 def hook_spec() -> HookSpec:
     # What a PreToolUse hook prints does not reach the model.
     events = (
-        Event("SessionStart", "start"),
-        Event("PostToolUse", "edited", "edit|write_file"),
-        Event("PostToolUse", "used", "read_file|run_shell_command"),
-        Event("PostToolUseFailure", "used", "run_shell_command"),
-        Event("PreToolUse", "guard", "edit|write_file"),
-        Event("UserPromptSubmit", "prompt"),
-        Event("Stop", "stop"),
+        HookEvent("SessionStart", "start"),
+        HookEvent("PostToolUse", "edited", "edit|write_file"),
+        HookEvent("PostToolUse", "used", "read_file|run_shell_command"),
+        HookEvent("PostToolUseFailure", "used", "run_shell_command"),
+        HookEvent("PreToolUse", "guard", "edit|write_file"),
+        HookEvent("UserPromptSubmit", "prompt"),
+        HookEvent("Stop", "stop"),
     )
     # Older releases take only milliseconds, and newer ones take any large timeout as such.
     return HookSpec(

@@ -24,7 +24,14 @@ from msgspec.structs import replace
 
 from gitmem.harnesses.base import Chunk, Session, configured, entries, transcripts
 from gitmem.harnesses.reading.edits import edit_between, requested_edits, text_field
-from gitmem.harnesses.reading.records import Log, RecordReader, coerce, decode, decode_file, text_of
+from gitmem.harnesses.reading.records import (
+    RecordReader,
+    TranscriptFile,
+    coerce,
+    decode,
+    decode_file,
+    text_of,
+)
 from gitmem.harnesses.reading.turn import TICK, Turn, from_milliseconds, tidy
 from gitmem.model import Edit
 
@@ -56,7 +63,7 @@ def read(session: Session, cursor: str) -> Iterator[Chunk]:
         chat = decode_file(_Chat, path)
         yield reader.document(map(encode, chat.requests) if chat else None, cursor)
         return
-    with suppress(FileNotFoundError), Log(session.location, cursor) as log:
+    with suppress(FileNotFoundError), TranscriptFile(session.location, cursor) as log:
         for request in coerce(_replay(log), _Chat).requests:
             reader.handle(coerce(request, _Request))
         reader.close()
@@ -153,7 +160,7 @@ class _Terminal(Struct, rename="camel"):
     terminal_command_state: _CommandState | None = None
 
 
-def _replay(log: Log) -> Any:
+def _replay(log: TranscriptFile) -> Any:
     """Return the chat that a log's changes build. One that does not fit is counted as broken."""
     root: dict[str, Any] = {}
     for change in log.records(_Mutation):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from gitmem.git.diffs import unquote_path
 from gitmem.git.repo import Repo
 from gitmem.history.linemap import map_lines
-from gitmem.history.model import Origin, Step
+from gitmem.history.model import LineOrigin, Step
 from gitmem.history.revisions import Revisions
 
 # Git sees a move only in a run of some length, and counts only the lines that it was asked about.
@@ -29,7 +29,7 @@ def ignored_commits(repo: Repo) -> frozenset[str]:
 
 def blame(
     repo: Repo, commit: str, path: str, first: int, last: int, ignored: frozenset[str]
-) -> list[Origin]:
+) -> list[LineOrigin]:
     """Return the origin of each line, looking through white space, moves and ignored commits."""
     # Git dies on a configured file that is missing, so it gets our reading of the list instead.
     args = (
@@ -41,7 +41,7 @@ def blame(
     return _origins(repo, args, first, last, "\n".join(ids).encode())
 
 
-def last_touch(repo: Repo, commit: str, path: str, first: int, last: int) -> list[Origin]:
+def last_touch(repo: Repo, commit: str, path: str, first: int, last: int) -> list[LineOrigin]:
     """Return the commit that last touched each line, even if it only moved or indented it."""
     args = ("blame", "--incremental", "--no-textconv", "--no-ignore-revs-file")
     return _origins(repo, (*args, f"-L{first},{last}", commit, "--", path), first, last)
@@ -49,18 +49,18 @@ def last_touch(repo: Repo, commit: str, path: str, first: int, last: int) -> lis
 
 def _origins(
     repo: Repo, args: tuple[str, ...], first: int, last: int, stdin: bytes = b""
-) -> list[Origin]:
+) -> list[LineOrigin]:
     origins = {}
     for source, old_line, new_line, count, name in _RUN.findall(repo.run(*args, stdin=stdin)):
         written_in = source.decode(), os.fsdecode(unquote_path(name))
         for offset in range(int(count)):
-            origins[int(new_line) + offset] = Origin(*written_in, int(old_line) + offset)
+            origins[int(new_line) + offset] = LineOrigin(*written_in, int(old_line) + offset)
     return [origins[line] for line in range(first, last + 1) if line in origins]
 
 
 def blame_by_steps(
     revisions: Revisions, steps: Sequence[Step], commit: str, path: str, first: int, last: int
-) -> list[Origin]:
+) -> list[LineOrigin]:
     """Blame without git: give each line to the oldest step since which it is unchanged."""
     if not steps:
         return []
@@ -71,7 +71,7 @@ def blame_by_steps(
     for step in steps:
         mapping = map_lines(revisions.content(step.blob), content)
         alive &= mapping.keys()
-        origins.update({line: Origin(step.commit, step.path, mapping[line]) for line in alive})
+        origins.update({line: LineOrigin(step.commit, step.path, mapping[line]) for line in alive})
     return [origins[line] for line in lines if line in origins]
 
 

@@ -4,7 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-Change = Literal["added", "modified", "signature", "renamed", "moved", "formatted", "documented"]
+ChangeKind = Literal[
+    "added", "modified", "signature", "renamed", "moved", "formatted", "documented"
+]
 
 MECHANICAL = frozenset({"moved", "formatted"})
 
@@ -21,7 +23,7 @@ class Step(Struct, frozen=True):
     end_line: int
     lead_line: int
     fingerprint: str
-    change: Change
+    change: ChangeKind
 
 
 class History(Struct, frozen=True):
@@ -31,7 +33,7 @@ class History(Struct, frozen=True):
     """Older commits or objects are not in this clone. The oldest version in sight is "added"."""
 
 
-class Origin(Struct, frozen=True, array_like=True):
+class LineOrigin(Struct, frozen=True, array_like=True):
     """Where a line was written."""
 
     commit: str

@@ -12,7 +12,7 @@ from gitmem.fingerprint import code_hash, squeeze
 from gitmem.git.objects import is_binary
 from gitmem.history.linemap import map_lines, map_range, range_in
 from gitmem.history.matching import Pairing, ParsedFile, has_no_body, short_name, words
-from gitmem.history.model import Change
+from gitmem.history.model import ChangeKind
 from gitmem.history.revisions import FileChange, Revisions
 from gitmem.languages.outline import MAX_BYTES, structure
 from gitmem.languages.registry import language_for
@@ -39,7 +39,7 @@ class CodeVersion(Struct, frozen=True, array_like=True):
 
 class Predecessor(NamedTuple):
     version: CodeVersion
-    change: Change | None
+    change: ChangeKind | None
     """What has happened to it since; None for nothing."""
 
 
@@ -82,7 +82,7 @@ class Predecessors:
 
     def _in_file(self, now: CodeVersion, then: CodeVersion) -> Predecessor | None:
         """Find the code of `now` in the older file of `then`, whose `symbol` is not yet its own."""
-        unchanged: Change | None = None if now.path == then.path else "moved"
+        unchanged: ChangeKind | None = None if now.path == then.path else "moved"
         if now.blob == then.blob:
             return Predecessor(then, unchanged)
         symbol = now.symbol
@@ -223,7 +223,7 @@ class LocatedSymbol(NamedTuple):
         return self.source.text(self.symbol.lead_line, self.symbol.start_line - 1)
 
 
-def classify(old: LocatedSymbol, new: LocatedSymbol) -> Change | None:
+def classify(old: LocatedSymbol, new: LocatedSymbol) -> ChangeKind | None:
     """Return the most significant change between two versions of some code, or None."""
     before, after = old.symbol, new.symbol
     if short_name(before) != short_name(after):

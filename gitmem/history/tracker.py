@@ -13,7 +13,7 @@ from gitmem.config import Settings
 from gitmem.errors import GitError
 from gitmem.git.repo import Repo
 from gitmem.history.cache import HistoryCache
-from gitmem.history.model import History, Origin
+from gitmem.history.model import History, LineOrigin
 from gitmem.history.revisions import MissingObjectError, Revisions
 from gitmem.languages.registry import language_for, languages
 from gitmem.model import Symbol
@@ -61,11 +61,11 @@ class Tracker:
 
     def blame(
         self, commit: str, path: str, first: int, last: int, also_ignored: Iterable[str] = ()
-    ) -> list[Origin]:
+    ) -> list[LineOrigin]:
         """Return where each line was written, looking through white space and moves."""
         commit, ignored = self._full_id(commit), self._ignored.union(also_ignored)
         key = f"blame {_digest(*self._boundary, *ignored)} {commit} {first} {last} {path}"
-        origins = self.results.get(key, list[Origin])
+        origins = self.results.get(key, list[LineOrigin])
         if origins is None:
             from gitmem.history.blame import blame, blame_by_steps
 
@@ -81,10 +81,10 @@ class Tracker:
             self.results.save()
         return origins
 
-    def last_touch(self, commit: str, path: str, first: int, last: int) -> list[Origin]:
+    def last_touch(self, commit: str, path: str, first: int, last: int) -> list[LineOrigin]:
         """Return where each line was last put, even if only moved. Empty if git cannot tell."""
         key = f"touch {_digest(*self._boundary)} {self._full_id(commit)} {first} {last} {path}"
-        origins = self.results.get(key, list[Origin])
+        origins = self.results.get(key, list[LineOrigin])
         if origins is None:
             from gitmem.history.blame import last_touch
 

@@ -8,18 +8,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gitmem.history.cache import HistoryCache
-from gitmem.history.model import Change, History, Step
+from gitmem.history.model import ChangeKind, History, Step
 from gitmem.history.predecessors import CodeVersion, Predecessor, Predecessors
 from gitmem.history.revisions import MissingObjectError, Revisions
 
 _MILDEST_FIRST = ("formatted", "moved", "documented", "modified", "signature", "renamed")
 
 
-class Edge(Struct, frozen=True, array_like=True):
+class CommitEffect(Struct, frozen=True, array_like=True):
     """What one commit did to the code. It never changes, so a longer history reuses it."""
 
     time: int
-    change: Change | None
+    change: ChangeKind | None
     earlier: tuple[CodeVersion, ...]
     """The code in the nearest commits before this one that changed its file."""
     truncated: bool = False
@@ -35,7 +35,7 @@ class Walk(NamedTuple):
     """The commits at which a shallow clone is cut off."""
 
     def history(self, start: CodeVersion) -> History:
-        edges: dict[CodeVersion, Edge] = {}
+        edges: dict[CodeVersion, CommitEffect] = {}
         try:
             start = replace(start, commit=self.revisions.last_change(start.commit, start.path))
             waiting = [start]
@@ -52,31 +52,31 @@ class Walk(NamedTuple):
                 steps.setdefault(version.commit, _step(version, change))
         return History(tuple(steps.values()), any(edge.truncated for edge in edges.values()))
 
-    def _cached_edge(self, version: CodeVersion) -> Edge:
+    def _cached_edge(self, version: CodeVersion) -> CommitEffect:
         symbol = version.symbol
         place = f"{version.commit} {symbol.start_line} {symbol.end_line} {symbol.name}"
         key = f"link {self.stamp} {place}\0{version.path}"
-        if edge := self.cache.get(key, Edge):
+        if edge := self.cache.get(key, CommitEffect):
             return edge
         try:
             edge = self._edge(version)
         except MissingObjectError:
-            return Edge(0, "added", (), truncated=True)
+            return CommitEffect(0, "added", (), truncated=True)
         self.cache.put(key, edge)
         return edge
 
-    def _edge(self, now: CodeVersion) -> Edge:
+    def _edge(self, now: CodeVersion) -> CommitEffect:
         commit = self.revisions.commit(now.commit)
         parents, time = commit.parents, int(commit.committed_at)
         if now.commit in self.boundary:
-            return Edge(time, "added", (), truncated=bool(parents))
+            return CommitEffect(time, "added", (), truncated=bool(parents))
         found = self._in_parents(now, parents)
         earlier = tuple(self._at_last_change(now, then) for then, _ in found)
         changes = [change for _, change in found if change]
         if len(changes) < len(found):
-            return Edge(time, None, earlier)
+            return CommitEffect(time, None, earlier)
         mildest = min(changes, key=_MILDEST_FIRST.index) if changes else "added"
-        return Edge(time, mildest, earlier)
+        return CommitEffect(time, mildest, earlier)
 
     def _in_parents(self, now: CodeVersion, parents: tuple[str, ...]) -> list[Predecessor]:
         """Return the code in each parent, or only in the first that has it unchanged."""
@@ -93,7 +93,7 @@ class Walk(NamedTuple):
         return replace(then, commit=commit)
 
 
-def _newest_first(start: CodeVersion, edges: dict[CodeVersion, Edge]) -> list[CodeVersion]:
+def _newest_first(start: CodeVersion, edges: dict[CodeVersion, CommitEffect]) -> list[CodeVersion]:
     """Sort versions by time, but never put a commit before its descendant."""
     children = Counter(earlier for edge in edges.values() for earlier in edge.earlier)
     order: list[CodeVersion] = []
@@ -108,7 +108,7 @@ def _newest_first(start: CodeVersion, edges: dict[CodeVersion, Edge]) -> list[Co
     return order
 
 
-def _step(version: CodeVersion, change: Change) -> Step:
+def _step(version: CodeVersion, change: ChangeKind) -> Step:
     symbol = version.symbol
     lines = symbol.start_line, symbol.end_line, symbol.lead_line
     return Step(

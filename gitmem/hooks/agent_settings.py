@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from gitmem.errors import LociError
-from gitmem.harnesses.base import Event, HookSpec
+from gitmem.harnesses.base import HookEvent, HookSpec
 from gitmem.hooks.json_text import JsonText, Place
 
 SCRIPT = ".local/share/git-loci/hooks/agent.sh"
@@ -101,7 +101,7 @@ def without_entries(text: str | None, spec: HookSpec, empties: Empties) -> str |
     return empties.get(_FILE) if is_bare else document.text
 
 
-def _entry(harness: str, spec: HookSpec, event: Event) -> dict[str, Any]:
+def _entry(harness: str, spec: HookSpec, event: HookEvent) -> dict[str, Any]:
     handler = {
         "type": "command",
         "command": command(harness, event.moment, spec.folder_variable),

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from gitmem.harnesses.base import hook_specs
 from gitmem.harnesses.reading import shell
 from gitmem.harnesses.reading.edits import (
-    Change,
+    RequestedChange,
     patch_sections,
     requested_changes,
     requested_patch,
@@ -36,7 +36,7 @@ class Payload(NamedTuple):
     last_reply: str
     is_continuation: bool
     """True if the turn went on only because a hook asked for more."""
-    changes: tuple[Change, ...] = ()
+    changes: tuple[RequestedChange, ...] = ()
     """`old`, `new` and `content` are all empty if the tool names only the file."""
     readings: tuple[Reading, ...] = ()
     programs: tuple[str, ...] = ()
@@ -113,7 +113,7 @@ def _common_start(lines: list[str], others: list[str]) -> int:
     return next((n for n, (a, b) in enumerate(pairs) if a != b), min(len(lines), len(others)))
 
 
-def _is_edit(arguments: Any, changes: tuple[Change, ...]) -> bool:
+def _is_edit(arguments: Any, changes: tuple[RequestedChange, ...]) -> bool:
     has_text = any(change.old or change.new or change.content for change in changes)
     return has_text or bool(requested_patch(arguments))
 
@@ -165,7 +165,7 @@ def _strings(value: Any) -> Iterator[str]:
             yield from _strings(item)
 
 
-def _changes(arguments: Any) -> Iterator[Change]:
+def _changes(arguments: Any) -> Iterator[RequestedChange]:
     """Yield the changes that a tool call asks for. Each hunk of a patch is one."""
     sections = patch_sections(requested_patch(arguments))
     if not sections:
@@ -173,7 +173,7 @@ def _changes(arguments: Any) -> Iterator[Change]:
     for section in sections:
         body = "\n".join(section.lines) if section.action == "Update File" else ""
         for hunk in list(filter(None, re.split(r"(?m)^@@.*\n", body))) or [""]:
-            yield Change(section.path, _side(hunk, "-"), _side(hunk, "+"))
+            yield RequestedChange(section.path, _side(hunk, "-"), _side(hunk, "+"))
 
 
 def _side(hunk: str, sign: str) -> str:

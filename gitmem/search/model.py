@@ -8,7 +8,7 @@ from gitmem.errors import LociError
 from gitmem.workspace import Workspace
 
 
-class Choice(Struct, frozen=True):
+class ModelStatus(Struct, frozen=True):
     name: str
     problem: str | None
     """Why it cannot be used; None if it loads."""
@@ -17,13 +17,13 @@ class Choice(Struct, frozen=True):
 class ModelReport(Struct, frozen=True, kw_only=True):
     name: str | None
     """The model in use."""
-    choices: tuple[Choice, ...]
+    choices: tuple[ModelStatus, ...]
     """The values of `loci.model`, in order."""
 
 
 def describe(workspace: Workspace) -> ModelReport:
     """Report which of the configured models is in use, and why each other is not."""
-    choices = [Choice(m.name, m.load_failure()) for m in configured_models(workspace.settings)]
+    choices = [ModelStatus(m.name, m.load_failure()) for m in configured_models(workspace.settings)]
     name = next((choice.name for choice in choices if not choice.problem), None)
     return ModelReport(name=name, choices=tuple(choices))
 

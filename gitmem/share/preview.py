@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitmem.git.commits import Commit
 from gitmem.share.scanning import unread_strings
-from gitmem.share.sync import Line
+from gitmem.share.sync import NoteLine
 from gitmem.store.records import Anchor, MemoryRecord, Record, Unreadable, decode
 from gitmem.store.redaction import with_texts
 from gitmem.workspace import Workspace
@@ -30,7 +30,7 @@ class CommitPreview(NamedTuple):
     """By id. Lines that this version cannot read are under an empty one."""
 
 
-def preview(workspace: Workspace, lines: Iterable[Line]) -> list[CommitPreview]:
+def preview(workspace: Workspace, lines: Iterable[NoteLine]) -> list[CommitPreview]:
     """Group the words by commit, newest first. Each memory comes once, with its oldest commit."""
     words: dict[str, dict[Words, None]] = {}
     commits: dict[str, list[Commit]] = {}

@@ -44,7 +44,7 @@ class Deletion(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Who did it, unless that was this user in another clone."""
 
 
-class Line(Struct, frozen=True, kw_only=True):
+class NoteLine(Struct, frozen=True, kw_only=True):
     key: str
     text: str
 
@@ -56,7 +56,7 @@ class SyncReport(Struct, frozen=True, kw_only=True):
     withheld: int
     """Memories about code that the remote does not have."""
     deletions: tuple[Deletion, ...]
-    outgoing: tuple[Line, ...]
+    outgoing: tuple[NoteLine, ...]
     """In a dry run, every line that would leave."""
     notices: tuple[str, ...] = ()
 
@@ -236,7 +236,7 @@ class _SyncRun:
             )
         if offer.blocked:
             notices.append(f"unreadable lines kept home, as they may hold secrets: {offer.blocked}")
-        shown = (Line(key=key, text=line.decode(errors="replace")) for key, line in lines)
+        shown = (NoteLine(key=key, text=line.decode(errors="replace")) for key, line in lines)
         return SyncReport(
             remote=self._peer.name,
             received=_transfer(self._received),

@@ -14,7 +14,7 @@ from gitmem.cli.run import SEARCH_RECALL_PACK, all_repos_option, json_option, pe
 from gitmem.errors import LociError, how_to_install
 
 if TYPE_CHECKING:
-    from gitmem.agent.recall import Recall, Session
+    from gitmem.agent.recall import Recall, SessionSummary
     from gitmem.workspace import Workspace
 
 budget_option = click.option(
@@ -115,18 +115,18 @@ def recall_command(
     emit(result, as_json, lines, notices)
 
 
-def _entry(session: "Session") -> Iterator[str]:
+def _entry(session: "SessionSummary") -> Iterator[str]:
     yield from _heading(session)
     yield from wrap(session.summary, most=3)
     yield from _footer(session, most_lines=1)
 
 
-def _digest(session: "Session") -> Iterator[str]:
+def _digest(session: "SessionSummary") -> Iterator[str]:
     memories = (memory_lines(memory) for memory in session.memories)
     return paragraphs([_heading(session), *memories, _footer(session)])
 
 
-def _heading(session: "Session") -> Iterator[str]:
+def _heading(session: "SessionSummary") -> Iterator[str]:
     start, end = (
         datetime.fromisoformat(time).astimezone().strftime("%Y-%m-%d %H:%M")
         for time in (session.started_at, session.ended_at)
@@ -142,7 +142,7 @@ def _heading(session: "Session") -> Iterator[str]:
     )
 
 
-def _footer(session: "Session", most_lines: int | None = None) -> Iterator[str]:
+def _footer(session: "SessionSummary", most_lines: int | None = None) -> Iterator[str]:
     if files := ", ".join(session.files_touched):
         yield from (style(line, dim=True) for line in wrap(f"Files: {files}", most=most_lines))
     if session.resume:

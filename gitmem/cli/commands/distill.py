@@ -12,7 +12,7 @@ from gitmem.errors import UsageError
 
 if TYPE_CHECKING:
     from gitmem.curate.distill import DistillReport, SetupReport
-    from gitmem.distillers.llm.ledger import Usage
+    from gitmem.distillers.llm.ledger import ModelUsage
 
 
 @click.command("distill")
@@ -95,6 +95,6 @@ def _lines(report: "DistillReport", dry_run: bool) -> Iterator[str]:
     yield f"In all: {_spent(report.total)}."
 
 
-def _spent(usage: "Usage") -> str:
+def _spent(usage: "ModelUsage") -> str:
     tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
     return f"{counted(usage.requests, 'request')}, {tokens}"

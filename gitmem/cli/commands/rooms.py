@@ -13,7 +13,7 @@ from gitmem.model import Memory
 
 if TYPE_CHECKING:
     from gitmem.curate.diff import Diff
-    from gitmem.curate.health import Pruned, RoomHealth, UnhealthyMemory, Walk
+    from gitmem.curate.health import HealthReport, Pruned, RoomHealth, UnhealthyMemory
     from gitmem.curate.rooms import Browsed, Rooms
 
 _TEXT_LIMIT = 20
@@ -90,7 +90,7 @@ def walk_command(room: str, as_json: bool) -> None:
     )
 
 
-def _walk_lines(result: "Walk", in_detail: bool) -> Iterator[str]:
+def _walk_lines(result: "HealthReport", in_detail: bool) -> Iterator[str]:
     if not result.rooms:
         yield "There are no memories yet."
         return

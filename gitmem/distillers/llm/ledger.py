@@ -26,7 +26,7 @@ CREATE TABLE IF NOT EXISTS choice (provider TEXT PRIMARY KEY, since REAL NOT NUL
 _MAX_TOKENS = 10**9
 
 
-class Usage(Struct, frozen=True):
+class ModelUsage(Struct, frozen=True):
     requests: int
     input_tokens: int
     output_tokens: int
@@ -57,10 +57,10 @@ class Ledger:
     def refund(self, request: int) -> None:
         self._db.execute("DELETE FROM requests WHERE rowid = ?", (request,))
 
-    def usage(self, *, today: bool) -> Usage:
+    def usage(self, *, today: bool) -> ModelUsage:
         query = "SELECT count(*), total(input_tokens), total(output_tokens) FROM requests"
         row = self._db.execute(f"{query} WHERE day >= ?", (_today() if today else "",)).fetchone()
-        return Usage(*map(int, row))
+        return ModelUsage(*map(int, row))
 
     def failures(self, provider: str) -> dict[str, int]:
         query = "SELECT id, count FROM failures WHERE provider = ?"

@@ -16,7 +16,7 @@ _PATCH_HEADER = r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)"
 _NUMBERED_LINE = r"(?m)^([+-]) *\d+(?:: ?|[ |])([^\r\n]*)"
 
 
-class Change(NamedTuple):
+class RequestedChange(NamedTuple):
     """What a tool call asks to change in one file."""
 
     path: str
@@ -113,13 +113,13 @@ def requested_patch(arguments: Any) -> str:
     return script if re.search(_PATCH_HEADER, script) else ""
 
 
-def requested_changes(arguments: Any) -> list[Change]:
+def requested_changes(arguments: Any) -> list[RequestedChange]:
     """Return the replacements in an edit tool's arguments, however the agent spells their names."""
     if not isinstance(arguments, dict):
         return []
     listed = arguments.get("edits") or arguments.get("replacements")
     return [
-        Change(
+        RequestedChange(
             path,
             old=text_field(item, "old(string|str|text)"),
             new=text_field(item, "new(string|str|text)"),

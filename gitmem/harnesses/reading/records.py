@@ -72,7 +72,7 @@ def text_of(content: Any) -> str:
     return content if isinstance(content, str) else ""
 
 
-class Log:
+class TranscriptFile:
     """An open JSON Lines transcript, read from where a cursor left off.
 
     A cursor holds the offset to resume at, how far the file had been read, and a checksum of the
@@ -170,7 +170,7 @@ def _open(path: str) -> tuple[BufferedIOBase | BinaryIO, tuple[type[Exception], 
 
 def records(path: str, shape: type[T]) -> Iterator[T]:
     """Yield a transcript's records from its start, or nothing if it has been deleted."""
-    with suppress(FileNotFoundError), Log(path) as log:
+    with suppress(FileNotFoundError), TranscriptFile(path) as log:
         yield from log.records(shape)
 
 
@@ -182,7 +182,7 @@ class RecordReader(SessionReader, Generic[T]):
     """
 
     shape: type[T]
-    log: Log
+    log: TranscriptFile
     """The transcript that `chunks` is reading."""
     has_unfinished_turn = False
     """Set if a closed turn may still gain work. The next read then resumes at that turn."""
@@ -193,12 +193,12 @@ class RecordReader(SessionReader, Generic[T]):
 
     def records_so_far(self) -> Iterator[T]:
         """Yield the transcript's records again, up to the one being handled. Rewinds need them."""
-        with Log(self.log.path) as log:
+        with TranscriptFile(self.log.path) as log:
             yield from takewhile(lambda _: log.offset < self.log.offset, log.records(self.shape))
 
     def chunks(self, path: str, cursor: str) -> Iterator[Chunk]:
         """Yield a JSON Lines file's exchanges from a cursor on; none if it has been deleted."""
-        with suppress(FileNotFoundError), Log(path, cursor) as log:
+        with suppress(FileNotFoundError), TranscriptFile(path, cursor) as log:
             self.log = log
             resume_at = handed_over = log.start
             for record in log.records(self.shape):
