@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from gitmem.database import transaction
 from gitmem.globs import compile_glob
-from gitmem.harnesses.base import Session
+from gitmem.harnesses.base import Chunk, Session
 from gitmem.ingest.scope import MOUNT_NAMES, Scope, is_within, with_absolute_paths
 from gitmem.ingest.transcripts import (
     Budget,
@@ -19,6 +19,7 @@ from gitmem.ingest.transcripts import (
     UnreadableTranscript,
     find_transcripts,
     most_promising_first,
+    read_ahead,
 )
 from gitmem.model import Edit, Exchange
 from gitmem.store.journal import Cursor
@@ -134,9 +135,12 @@ class Capture:
     def _read_all(self, transcripts: list[Transcript], everywhere: bool) -> None:
         near = [t for t in transcripts if self.scope.may_concern(t.folder)]
         far = [t for t in transcripts if not self.scope.may_concern(t.folder)]
-        with self._workspace.progress(near, "Reading sessions") as ticks:
+        with (
+            read_ahead(self._workspace, near) as chunks,
+            self._workspace.progress(near, "Reading sessions") as ticks,
+        ):
             for transcript in ticks:
-                self._read(transcript)
+                self._read(transcript, next(chunks))
         self._look_elsewhere(far, None if everywhere else Budget(near, far))
 
         found = self._ownership.settle()
@@ -184,26 +188,28 @@ class Capture:
                 self._finish(transcript, transcript.cursor)
                 self._captured.unexamined += 1
 
-    def _read(self, transcript: Transcript) -> None:
+    def _read(self, transcript: Transcript, chunks: list[Chunk] | None = None) -> None:
+        """Journal a transcript. `chunks` is its content, if that has been parsed already."""
         try:
-            self._read_chunks(transcript)
+            self._read_chunks(transcript, chunks or transcript.chunks())
         except UnreadableTranscript as error:
             if self.scope.may_concern(transcript.folder):
                 self._captured.notices.append(str(error))
             else:
                 self._finish(transcript, transcript.cursor)
 
-    def _read_chunks(self, transcript: Transcript) -> None:
+    def _read_chunks(self, transcript: Transcript, chunks: Iterable[Chunk]) -> None:
         """Journal a transcript's exchanges from its cursor on, if they are this repository's."""
         ownership, cursor = self._ownership, transcript.cursor
         is_ours, is_undecided = self.scope.may_concern(transcript.folder), False
         sessions: set[str] = set()
         _, written_at = transcript.size_and_time()
-        for chunk in transcript.chunks():
+        for chunk in chunks:
             exchanges = list(map(with_absolute_paths, chunk.exchanges))
             is_start = not cursor.position
             if ownership.examine(exchanges, written_at, is_start=is_start) and not is_start:
-                return self._read_chunks(transcript.from_start())  # What came before is ours too.
+                whole = transcript.from_start()  # What came before is ours too.
+                return self._read_chunks(whole, whole.chunks())
             cursor = cursor._replace(
                 position=chunk.cursor,
                 skipped=cursor.skipped + chunk.skipped,

@@ -4,7 +4,8 @@ import mmap
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from itertools import repeat
 from typing import NamedTuple
 
 from gitmem.harnesses.base import (
@@ -33,6 +34,10 @@ _SHARE_TO_SEARCH = 0.1
 _SIZE_IN_DATABASE = 200 << 10
 # A folder that is likely to hold our work gets this many turns for each one of another folder.
 _LIKELY_TURNS = 10
+# With this many transcripts and bytes, parsing takes longer than starting a process for it.
+_MIN_TRANSCRIPTS_AHEAD, _MIN_BYTES_AHEAD = 10, 48 << 20
+# A transcript that is read ahead is held whole, so a larger one is left to be read in chunks.
+_LARGEST_AHEAD = 64 << 20
 
 
 class Transcript(NamedTuple):
@@ -106,6 +111,34 @@ def find_transcripts(
             except UnreadableTranscript as error:
                 workspace.notices.append(str(error))
     return found
+
+
+def read_ahead(
+    workspace: Workspace, transcripts: Sequence[Transcript]
+) -> AbstractContextManager[Iterator[list[Chunk] | None]]:
+    """Have many transcripts parsed in a second process, and give the chunks of each in turn.
+
+    None stands for a transcript that the caller must read itself.
+    """
+    size = sum(transcript.size_and_time()[0] for transcript in transcripts)
+    if len(transcripts) < _MIN_TRANSCRIPTS_AHEAD or size < _MIN_BYTES_AHEAD:
+        return nullcontext(repeat(None))
+    from gitmem.ingest.second_process import in_second_process
+
+    # A harness is a module, which cannot be pickled.
+    places = [(name, session, cursor) for name, _, session, cursor in transcripts]
+    return in_second_process(workspace, _read_whole, places)
+
+
+def _read_whole(
+    workspace: Workspace, places: Sequence[tuple[str, Session, Cursor]]
+) -> Iterator[list[Chunk] | None]:
+    for name, session, cursor in places:
+        transcript, chunks = Transcript(name, load_harness(name), session, cursor), None
+        if transcript.size_and_time()[0] <= _LARGEST_AHEAD:
+            with suppress(UnreadableTranscript):
+                chunks = list(transcript.chunks())
+        yield chunks
 
 
 def remember_agent_folders(workspace: Workspace) -> None:

@@ -1,7 +1,8 @@
 """Distilling exchanges, and storing each memory: in its commits' notes, or else in the journal."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache, partial
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from gitmem.ingest.linking.disclosure import RULES, Disclosure, Topic
 from gitmem.ingest.linking.drafting import memory_of, source_of
 from gitmem.ingest.linking.linker import Links
 from gitmem.ingest.reasons import AnchorExplainer, Removals
+from gitmem.ingest.second_process import in_second_process
 from gitmem.model import Exchange
 from gitmem.store.records import Anchor, KeyedRecord, MemoryRecord
 from gitmem.store.replay import latest_anchors, latest_version, next_clock, surviving
@@ -23,6 +25,11 @@ from gitmem.workspace import Workspace
 
 Gained = dict[str, list[Commit]]
 Anchors = dict[str, list[BlobAnchor]]
+
+# Two processes take turns at groups of this many memories. The second one costs about a second
+# to start and to fill its caches, which it takes some hundreds of memories to make up for.
+_GROUP_SIZE = 25
+_MIN_GROUPS_TO_SHARE = 10
 
 
 class Written(NamedTuple):
@@ -32,6 +39,33 @@ class Written(NamedTuple):
     commits: int
 
 
+class _News(NamedTuple):
+    """What has happened to one memory since the last run."""
+
+    id: str
+    gained: list[Commit]
+    anchors: list[BlobAnchor]
+    has_grown: bool
+
+
+@dataclass
+class _Changes:
+    """The records to add to the notes, and to add to or remove from the journal."""
+
+    to_notes: list[KeyedRecord] = field(default_factory=list)
+    to_journal: list[KeyedRecord] = field(default_factory=list)
+    from_journal: list[KeyedRecord] = field(default_factory=list)
+    links: set[tuple[str, str]] = field(default_factory=set)
+    new: int = 0
+
+    def extend(self, other: "_Changes") -> None:
+        self.to_notes += other.to_notes
+        self.to_journal += other.to_journal
+        self.from_journal += other.from_journal
+        self.links |= other.links
+        self.new += other.new
+
+
 def write_memories(
     workspace: Workspace, links: Sequence[Links], pending: dict[str, str]
 ) -> Written:
@@ -39,13 +73,11 @@ def write_memories(
     disclosure = Disclosure(workspace)
     gained, anchors = admit(workspace, disclosure, links, set(pending.values()))
     noted = (placed for id in pending for placed in workspace.cache.anchors_of(id))
-    changes = (anchor.commit for _, anchor in chain(noted, *anchors.values()))
-    batch = _RecordBatch(workspace, disclosure, Removals(workspace, changes))
+    removals = Removals(workspace, (anchor.commit for _, anchor in chain(noted, *anchors.values())))
     # In the order of their sessions, exchanges find the sentences of earlier ones still cached.
-    news = dict.fromkeys([*pending, *sorted({*gained, *anchors})])
-    with workspace.progress(list(news), "Distilling") as ids:
-        for id in ids:
-            batch.add(id, gained[id], anchors[id], has_grown=id in pending)
+    ids = dict.fromkeys([*pending, *sorted({*gained, *anchors})])
+    news = [_News(id, gained[id], anchors[id], has_grown=id in pending) for id in ids]
+    batch = _distil_all(workspace, disclosure, removals, news)
 
     # In this order, an interrupted run leaves its exchanges pending, and the next one ends the job.
     if batch.to_notes:
@@ -57,8 +89,31 @@ def write_memories(
     return Written(batch.new, len(batch.links), len({commit for commit, _ in batch.links}))
 
 
-class _RecordBatch:
-    """Collects the records to add to the notes, and to add to or remove from the journal."""
+def _distil_all(
+    workspace: Workspace, disclosure: Disclosure, removals: Removals, news: list[_News]
+) -> _Changes:
+    """Return the changes for all the news. If there is much, a second process takes half."""
+    groups = [news[start : start + _GROUP_SIZE] for start in range(0, len(news), _GROUP_SIZE)]
+    is_shared = len(groups) >= _MIN_GROUPS_TO_SHARE
+    drafter, changes = _Drafter(workspace, disclosure, removals), _Changes()
+    job = partial(_distil_groups, removals)
+    with (
+        in_second_process(workspace, job, groups[1::2] if is_shared else []) as theirs,
+        workspace.progress(groups, "Distilling") as ticks,
+    ):
+        for number, group in enumerate(ticks):
+            changes.extend(next(theirs) if is_shared and number % 2 else drafter.changes(group))
+    return changes
+
+
+def _distil_groups(
+    removals: Removals, workspace: Workspace, groups: Sequence[list[_News]]
+) -> Iterator[_Changes]:
+    return map(_Drafter(workspace, Disclosure(workspace), removals).changes, groups)
+
+
+class _Drafter:
+    """Works out the records that follow from memories' news. It stores nothing."""
 
     def __init__(self, workspace: Workspace, disclosure: Disclosure, removals: Removals) -> None:
         self._workspace = workspace
@@ -66,16 +121,16 @@ class _RecordBatch:
         self._removals = removals
         read_session = partial(SessionWork, workspace, disclosure, gained={}, anchors={})
         self._session = lru_cache(maxsize=16)(read_session)
-        self.to_notes: list[KeyedRecord] = []
-        self.to_journal: list[KeyedRecord] = []
-        self.from_journal: list[KeyedRecord] = []
-        self.links: set[tuple[str, str]] = set()
-        self.new = 0
 
-    def add(
-        self, id: str, gained: list[Commit], anchors: list[BlobAnchor], *, has_grown: bool
-    ) -> None:
+    def changes(self, group: Iterable[_News]) -> _Changes:
+        changes = _Changes()
+        for news in group:
+            self._add(news, changes)
+        return changes
+
+    def _add(self, news: _News, changes: _Changes) -> None:
         """Decide one memory's latest version, and where it and its new anchors are stored."""
+        id, gained, anchors, has_grown = news
         cache = self._workspace.cache
         if cache.is_forgotten(id):
             return
@@ -99,7 +154,7 @@ class _RecordBatch:
             anchors = self._with_reasons(exchange, source, commits, anchors, old)
         if version is None:
             return
-        self.new += known is None
+        changes.new += known is None
 
         drafts = [
             filed for filed in local if not filed.key and isinstance(filed.record, MemoryRecord)
@@ -107,21 +162,21 @@ class _RecordBatch:
         targets = {commit.id for commit in gained} | (keys if version != known else set())
         records = [KeyedRecord(key, version) for key in targets]
         records += [KeyedRecord(b, replace(a, generation=version.generation)) for b, a in anchors]
-        self.links.update((commit.id, id) for commit in gained)
+        changes.links.update((commit.id, id) for commit in gained)
         is_private = any(key for key, record in local if isinstance(record, MemoryRecord))
         if is_private or (records and self._workspace.journal.is_anothers(id)):
-            self.from_journal += drafts if targets else ()
-            self.to_journal += records  # A private memory follows its code, in the journal.
+            changes.from_journal += drafts if targets else ()
+            changes.to_journal += records  # A private memory follows its code, in the journal.
         elif targets or keys:
             # What was done to a memory while it was local goes along into the notes.
             home = min(keys or targets)
-            self.to_notes += records + [
+            changes.to_notes += records + [
                 KeyedRecord(f.key or home, f.record) for f in local if f not in drafts
             ]
-            self.from_journal += local
+            changes.from_journal += local
         elif version != known:
-            self.from_journal += drafts
-            self.to_journal.append(KeyedRecord("", version))
+            changes.from_journal += drafts
+            changes.to_journal.append(KeyedRecord("", version))
 
     def _wrongly_linked(self, exchange: Exchange, keys: set[str]) -> set[str]:
         """Return the commits in whose notes today's rules would not put an exchange."""
