@@ -2,7 +2,9 @@
 
 import re
 import time
+from collections.abc import Iterator
 from datetime import date, datetime
+from itertools import islice
 from typing import NamedTuple
 
 from gitmem.errors import UsageError
@@ -19,6 +21,8 @@ _DATE_WORD = (
     r"|one|two|three|four|five|six|seven|eight|nine|ten|st|nd|rd|th|t|z|utc|gmt|[a-z]{1,3}[sde]t"
     r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*"
 )
+# Walking this many commits takes a fraction of the time that git takes to start.
+_MAX_WALKED = 1000
 
 
 class Commit(NamedTuple):
@@ -56,11 +60,31 @@ class Commits:
     def is_ancestor(self, earlier: str, later: str) -> bool:
         pair = (earlier, later)
         if pair not in self._ancestry:
-            self._ancestry[pair] = earlier == later or (
-                self.get(earlier) is not None
-                and self._repo.attempt("merge-base", "--is-ancestor", *pair).returncode == 0
-            )
+            self._ancestry[pair] = earlier == later or self._find_ancestry(earlier, later)
         return self._ancestry[pair]
+
+    def _find_ancestry(self, earlier: str, later: str) -> bool:
+        """Ask git only if the commits that were read do not tell. An import asks hundreds."""
+        if self.get(earlier) is None:
+            return False
+        # Where a shallow clone is cut off, a commit names parents that git does not follow.
+        if not self._repo.shallow:
+            if earlier in self._known_ancestors(later):
+                return True
+            if later in self._known_ancestors(earlier):
+                return False
+        return self._repo.attempt("merge-base", "--is-ancestor", earlier, later).returncode == 0
+
+    def _known_ancestors(self, commit: str) -> Iterator[str]:
+        """Yield a commit's nearest ancestors, as far as the commits that were read lead."""
+        found, seen = [commit], {commit}
+        for id in islice(found, _MAX_WALKED):  # The list grows as it is read.
+            known = self._read.get(id)
+            for parent in known.parents if known else ():
+                if parent not in seen:
+                    seen.add(parent)
+                    found.append(parent)
+                    yield parent
 
 
 def parse_commit(commit: str, content: bytes) -> Commit:
