@@ -10,9 +10,10 @@ from typing import NamedTuple
 from gitmem.errors import UsageError
 from gitmem.git.repo import Repo
 from gitmem.model import LAST_SECOND
+from gitmem.text.patterns import lazy_pattern
 
 # "Trade-off: we wait less" is a sentence. A trailer names a person, or has a value of a few words.
-_TRAILER = re.compile(
+_TRAILER = lazy_pattern(
     r"(?i:[\w-]+-(?:by|to|with|id)): |(?:[\w-]+-[\w-]+|Fixes): (?:\S+(?: \S+){0,2}|.*<.*>)\s*$"
     r"|Fixes: [0-9a-f]{7}|\(cherry picked from commit |.{0,4}Generated with "
 )

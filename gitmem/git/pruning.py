@@ -1,6 +1,5 @@
 """Deleting chosen objects. `git gc --prune=now` would also take the user's own lost work."""
 
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -43,6 +42,8 @@ def delete_objects(repo: Repo, unwanted: set[str]) -> None:
         for path in (*store.glob("pack/multi-pack-index*"), store / "info/packs"):
             # An incremental multi-pack index is a folder.
             if path.is_dir():
+                import shutil  # Every `index` imports this module.
+
                 shutil.rmtree(path)
             else:
                 path.unlink(missing_ok=True)

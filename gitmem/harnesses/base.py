@@ -151,7 +151,7 @@ def list_sessions(
 
 
 def harness_names() -> list[str]:
-    return plugin_names(_PACKAGE)
+    return list(plugin_names(_PACKAGE))
 
 
 def load_harness(name: str) -> Harness:

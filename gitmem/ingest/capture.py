@@ -3,10 +3,10 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from gitmem.database import transaction
@@ -37,8 +37,7 @@ CHECKPOINTS = "entire"
 _MAX_WAIT = 30 * 24 * 3600
 
 
-@dataclass
-class Captured:
+class Captured(Struct):
     """What one run read."""
 
     sessions: int = 0

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache, partial
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from gitmem.cache.cache import BlobAnchor
@@ -28,8 +28,8 @@ Anchors = dict[str, list[BlobAnchor]]
 
 # Two processes take turns at groups of this many memories. The second one costs about a second
 # to start and to fill its caches, which it takes some hundreds of memories to make up for.
-_GROUP_SIZE = 25
-_MIN_GROUPS_TO_SHARE = 10
+_GROUP_SIZE = 60
+_MIN_GROUPS_TO_SHARE = 5
 
 
 class Written(NamedTuple):
@@ -48,8 +48,7 @@ class _News(NamedTuple):
     has_grown: bool
 
 
-@dataclass
-class _Changes:
+class _Changes(Struct):
     """The records to add to the notes, and to add to or remove from the journal."""
 
     to_notes: list[KeyedRecord] = field(default_factory=list)

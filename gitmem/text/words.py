@@ -1,7 +1,7 @@
 """Splitting text and names into words, and reducing words to forms that can be compared.
 
-Every command imports this. Character ranges take milliseconds to compile, so the patterns that
-hold one are plain strings, which `re` compiles at first use.
+Every command imports this, so no pattern is compiled before its first use. Those with ranges of
+characters take milliseconds, and are kept from ASCII text.
 """
 
 import re
@@ -10,6 +10,7 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from gitmem.model import valid_utf8
+from gitmem.text.patterns import lazy_pattern
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -60,9 +61,9 @@ _CJK_PARTICLES = "[\u3040-\u309f的了吗吧呢请把这那个们我你是就也
 _LETTER_RUN = rf"[{CJK}]+|[^\W\d_{CJK}]+"
 _ASCII_LETTER_RUN = "[A-Za-z]+"
 _SUFFIX = r"(?<=...)(?:ations?|ates?|ated|ating|ions?|ing|ies|ied|ed|es|ly|(?<!s)s|e|y)$"
-_INNER_CAPITAL = re.compile(r"[A-Z](?:(?<=[a-z0-9ß-ÿ].)|(?<=[A-Z].)(?=[a-z]{2}))")
-_MIXED_CASE = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9][a-z0-9]*+[A-Z][A-Za-z0-9]*")
-_SEPARATORS = re.compile(r"[\W_]+")
+_INNER_CAPITAL = lazy_pattern(r"[A-Z](?:(?<=[a-z0-9ß-ÿ].)|(?<=[A-Z].)(?=[a-z]{2}))")
+_MIXED_CASE = lazy_pattern(r"(?<![A-Za-z0-9])[A-Za-z0-9][a-z0-9]*+[A-Z][A-Za-z0-9]*")
+_SEPARATORS = lazy_pattern(r"[\W_]+")
 
 _PREFIX_LENGTH = 5
 # Limits on time and memory, far above what ordinary text needs.
