@@ -37,7 +37,7 @@ _WORKER_TIMEOUT_SECONDS = 20
 _REPEATABLE_JOBS = ("index", "hooks", "worker")
 
 
-class Finding(NamedTuple):
+class CheckFinding(NamedTuple):
     message: str
     hint: str = ""
     is_problem: bool = True
@@ -45,11 +45,11 @@ class Finding(NamedTuple):
     repair: Callable[[], object] | None = None
 
 
-def _note(message: str, hint: str = "") -> Finding:
-    return Finding(message, hint, is_problem=False)
+def _note(message: str, hint: str = "") -> CheckFinding:
+    return CheckFinding(message, hint, is_problem=False)
 
 
-def disk(workspace: Workspace) -> Iterator[Finding]:
+def disk(workspace: Workspace) -> Iterator[CheckFinding]:
     """Report a disk that is read-only or full."""
     folder = workspace.repo.common_dir
     if not os.access(folder, os.W_OK):
@@ -60,33 +60,33 @@ def disk(workspace: Workspace) -> Iterator[Finding]:
             while file.tell() < _TEST_FILE_BYTES:
                 file.write(os.urandom(2**16))
     except OSError as error:
-        yield Finding(f"cannot write in {folder}: {error.strerror}", "free some space")
+        yield CheckFinding(f"cannot write in {folder}: {error.strerror}", "free some space")
 
 
-def folder(workspace: Workspace) -> Iterator[Finding]:
+def folder(workspace: Workspace) -> Iterator[CheckFinding]:
     """Report a file of ours that this user cannot write."""
     state = workspace.repo.common_dir / "loci"
     if os.access(state.parent, os.W_OK) and (path := first_unusable(state, recursive=True)):
         error = unusable_error(path, state)
-        yield Finding(error.message, error.hint)
+        yield CheckFinding(error.message, error.hint)
 
 
-def journal(workspace: Workspace) -> Iterator[Finding]:
+def journal(workspace: Workspace) -> Iterator[CheckFinding]:
     """Report damage to the journal, or to the count of requests to models."""
     path, ledger = workspace.state_dir / "journal.db", workspace.state_dir / LEDGER
     if path.exists() and (damage := backups.damage_in_journal(path)):
-        yield Finding(f"the journal is damaged: {damage}", repair=partial(_salvage, workspace))
+        yield CheckFinding(f"the journal is damaged: {damage}", repair=partial(_salvage, workspace))
     if ledger.exists() and (damage := damage_in(ledger)):
         message = f"the count of requests to models is damaged: {damage}"
-        yield Finding(message, repair=partial(discard, ledger))
+        yield CheckFinding(message, repair=partial(discard, ledger))
 
 
-def cache(workspace: Workspace) -> Iterator[Finding]:
+def cache(workspace: Workspace) -> Iterator[CheckFinding]:
     """Report a cache that is damaged, or that differs from the notes and the journal."""
     rebuild = partial(_rebuild, workspace)
     for path in sorted(workspace.cache_dir.glob("*.db")):
         if damage := damage_in(path):
-            yield Finding(f"the cache's {path.name} is damaged: {damage}", repair=rebuild)
+            yield CheckFinding(f"the cache's {path.name} is damaged: {damage}", repair=rebuild)
             return
     try:
         matches = _matches_its_sources(workspace)
@@ -100,7 +100,7 @@ def cache(workspace: Workspace) -> Iterator[Finding]:
     if matches:
         yield from map(_note, record_warnings(workspace))
     else:
-        yield Finding("the cache does not match the notes and the journal", repair=rebuild)
+        yield CheckFinding("the cache does not match the notes and the journal", repair=rebuild)
 
 
 def _matches_its_sources(workspace: Workspace) -> bool:
@@ -140,7 +140,7 @@ def _salvage(workspace: Workspace) -> None:
         ingest(workspace)
 
 
-def refspecs(workspace: Workspace) -> Iterator[Finding]:
+def refspecs(workspace: Workspace) -> Iterator[CheckFinding]:
     """Report settings under which a plain fetch or push loses or publishes notes."""
     for remote in workspace.repo.lines("remote"):
         yield from _fetch_refspecs(workspace, f"remote.{remote}.fetch")
@@ -154,17 +154,17 @@ def refspecs(workspace: Workspace) -> Iterator[Finding]:
         )
 
 
-def locks(workspace: Workspace) -> Iterator[Finding]:
+def locks(workspace: Workspace) -> Iterator[CheckFinding]:
     """Report ref locks that a killed process left."""
     repo = workspace.repo
     for lock in (lock_path(repo, NOTES_REF), *repo.common_dir.glob("refs/loci/**/*.lock")):
         with suppress(FileNotFoundError):
             if abs(time.time() - lock.stat().st_mtime) > STALE_LOCK_SECONDS:
                 message = f"{lock} was left by a process that was killed"
-                yield Finding(message, repair=partial(lock.unlink, missing_ok=True))
+                yield CheckFinding(message, repair=partial(lock.unlink, missing_ok=True))
 
 
-def notes(workspace: Workspace) -> Iterator[Finding]:
+def notes(workspace: Workspace) -> Iterator[CheckFinding]:
     """Report records and objects that are missing from the notes."""
     with workspace.notes.locked():
         current, kept = workspace.notes.tree(), workspace.notes.tree(KEPT_REF)
@@ -172,14 +172,14 @@ def notes(workspace: Workspace) -> Iterator[Finding]:
     restored = union(current, {key: kept.read(key) for key in keys})
     if lost := sum(len(note - current.read(key)) for key, note in restored.items()):
         message = f"records that something else removed from {NOTES_REF}: {lost:,}"
-        yield Finding(message, repair=workspace.notes.heal)
+        yield CheckFinding(message, repair=workspace.notes.heal)
     tips = [tip for tip in (current.tip, kept.tip) if tip]
     walk = ("rev-list", "--objects", "--quiet", "--no-walk", *tips, "--")
     if tips and workspace.repo.attempt(*walk).returncode:
-        yield Finding("git lacks some of the notes' objects", "`git fsck` names them")
+        yield CheckFinding("git lacks some of the notes' objects", "`git fsck` names them")
 
 
-def sharing(workspace: Workspace) -> Iterator[Finding]:
+def sharing(workspace: Workspace) -> Iterator[CheckFinding]:
     """Report what the remote is not known to have."""
     if is_purge_unconfirmed(workspace):
         yield _note(
@@ -193,26 +193,30 @@ def sharing(workspace: Workspace) -> Iterator[Finding]:
         )
 
 
-def _fetch_refspecs(workspace: Workspace, key: str) -> Iterator[Finding]:
+def _fetch_refspecs(workspace: Workspace, key: str) -> Iterator[CheckFinding]:
     for spec, source, target in _refspecs_in_force(workspace, key):
         if _covers(target, NOTES_REF) and spec.startswith("+"):
             message = f"{key} has {spec}, so a fetch overwrites notes that were not pushed"
-            yield Finding(message, repair=partial(_leave_notes_out, workspace, key, spec))
+            yield CheckFinding(message, repair=partial(_leave_notes_out, workspace, key, spec))
         elif _covers(target, NOTES_REF) or source == NOTES_REF:
             message = f"{key} has {spec}, so a fetch can fail over the notes"
             yield _note(message, "`git loci sync` needs no refspec")
 
 
-def _push_refspecs(workspace: Workspace, key: str) -> Iterator[Finding]:
+def _push_refspecs(workspace: Workspace, key: str) -> Iterator[CheckFinding]:
     specs = workspace.settings.values(key)
     for spec, source, _ in _refspecs_in_force(workspace, key):
         if not _covers(source, NOTES_REF):
             continue
         repair = partial(_leave_notes_out, workspace, key, spec)
         if spec.startswith("+"):
-            yield Finding(f"{key} has {spec}, so a push overwrites others' notes", repair=repair)
+            yield CheckFinding(
+                f"{key} has {spec}, so a push overwrites others' notes", repair=repair
+            )
         elif specs == [spec] and source == NOTES_REF:
-            yield Finding(f"{key} has only {spec}, so a plain push sends no branch", repair=repair)
+            yield CheckFinding(
+                f"{key} has only {spec}, so a plain push sends no branch", repair=repair
+            )
         else:
             message = f"{key} has {spec}, so a push publishes notes on unpushed branches too"
             yield _note(message, "`git loci sync` holds those back")
@@ -241,7 +245,7 @@ def _covers(pattern: str, ref: str) -> bool:
     return ref.startswith(start) and ref.endswith(end) if star else pattern == ref
 
 
-def hooks(workspace: Workspace) -> Iterator[Finding]:
+def hooks(workspace: Workspace) -> Iterator[CheckFinding]:
     """Report hooks that are missing, or that do not start a worker which finishes."""
     repo, settings = workspace.repo, workspace.settings
     wake = queue.state_folder(repo) / "wake.sh"
@@ -253,22 +257,24 @@ def hooks(workspace: Workspace) -> Iterator[Finding]:
         return
     reinstall = partial(git.install, repo, settings)
     if notices := git.inspect(repo, settings).notices:
-        yield from (Finding(notice, repair=reinstall) for notice in notices)
+        yield from (CheckFinding(notice, repair=reinstall) for notice in notices)
     elif queue.DISABLE_VARIABLE in os.environ:
         yield _note(f"{queue.DISABLE_VARIABLE} is set, so hooks do nothing in this shell")
     elif is_rebasing(workspace):
         yield _note("hooks wait for the end of the rebase, so they were not tried")
     elif not _fires(workspace, wake):
-        yield Finding(f"the {_TEST_HOOK} hook ran, but queued no work", repair=reinstall)
+        yield CheckFinding(f"the {_TEST_HOOK} hook ran, but queued no work", repair=reinstall)
     elif not _wait_for_worker(repo):
         yield _note("the background worker is still busy")
     elif queue.is_abandoned(repo) or _TEST_HOOK in queue.queued(repo):
         last = failures.last_failure(repo)
         cause = f": {last.message}" if last else ""
-        yield Finding(f"the hooks fire, but their worker does not finish{cause}", repair=reinstall)
+        yield CheckFinding(
+            f"the hooks fire, but their worker does not finish{cause}", repair=reinstall
+        )
 
 
-def large_files(workspace: Workspace) -> Iterator[Finding]:
+def large_files(workspace: Workspace) -> Iterator[CheckFinding]:
     """Report what keeps, or has kept, Git LFS from uploading."""
     repo, settings = workspace.repo, workspace.settings
     if not (repo.root and lfs.is_in_use(repo, settings)):
@@ -276,7 +282,7 @@ def large_files(workspace: Workspace) -> Iterator[Finding]:
     catch_up = "run `git lfs push --all REMOTE` to upload what earlier pushes left behind"
     if git.blocks_lfs(repo, settings):
         message = "the pre-push hook of an earlier git loci keeps Git LFS from uploading"
-        yield Finding(message, repair=partial(git.renew, repo, settings))
+        yield CheckFinding(message, repair=partial(git.renew, repo, settings))
     elif (reminder := git.lfs_reminder(repo)).exists():
         message = "an earlier git loci kept Git LFS from uploading"
         yield _note(message, f"{catch_up}, then delete {reminder}")
@@ -288,10 +294,10 @@ def large_files(workspace: Workspace) -> Iterator[Finding]:
         yield _note(message, "`git lfs update --manual` prints the lines to add to your hook")
 
 
-def background(workspace: Workspace) -> Iterator[Finding]:
+def background(workspace: Workspace) -> Iterator[CheckFinding]:
     """Report the last background job that failed."""
     if failure := failures.last_failure(workspace.repo):
-        yield Finding(
+        yield CheckFinding(
             f"the background job `{failure.job}` failed at {failure.at}: {failure.message}",
             failure.hint or f"see {failures.log_path(workspace.repo)}",
             repair=partial(_run_again, workspace.repo) if failure.job in _REPEATABLE_JOBS else None,

@@ -7,11 +7,11 @@ from typing import Literal
 from msgspec import Struct
 
 from gitmem.admin import checks
-from gitmem.admin.checks import Finding
+from gitmem.admin.checks import CheckFinding
 from gitmem.errors import LociError
 from gitmem.workspace import Workspace
 
-CheckFunction = Callable[[Workspace], Iterator[Finding]]
+CheckFunction = Callable[[Workspace], Iterator[CheckFinding]]
 CheckStatus = Literal["ok", "note", "problem", "fixed", "skipped"]
 
 # In this order, each check depends only on those before it.
@@ -79,7 +79,7 @@ def _examine(
         yield Check(name, "problem" if is_problem else "note", message, hint)
 
 
-def _findings(outer: Workspace, check: CheckFunction, *, repair: bool) -> list[Finding]:
+def _findings(outer: Workspace, check: CheckFunction, *, repair: bool) -> list[CheckFinding]:
     """Run a check in a new workspace, so that it sees nothing cached from before a repair."""
     found = []
     try:
@@ -91,6 +91,6 @@ def _findings(outer: Workspace, check: CheckFunction, *, repair: bool) -> list[F
             outer.notices += workspace.notices
     except _FAILURES as error:
         if not found:
-            return [Finding(str(error), getattr(error, "hint", ""))]
+            return [CheckFinding(str(error), getattr(error, "hint", ""))]
         outer.notices.append(f"a repair failed: {error}")
     return found

@@ -17,7 +17,7 @@ from gitmem.workspace import Workspace
 class GcReport(Struct, frozen=True, kw_only=True):
     memories: int
     bytes_before: int
-    """Of the journal and the cache."""
+    """The size of the journal and the cache."""
     bytes_after: int
     packed_objects: int
     backup: str

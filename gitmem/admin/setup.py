@@ -34,7 +34,7 @@ class InitReport(IndexReport, frozen=True, kw_only=True):
     agent_hooks: tuple[str, ...]
     """The agents whose settings call us."""
     unhooked_agents: tuple[str, ...]
-    """Those that have sessions here, and could have hooks."""
+    """The agents that have sessions here, and could have hooks."""
     total_memories: int
     """All that this clone now has, whether imported, fetched or there before."""
     sharing: Sharing | None
@@ -120,7 +120,7 @@ def uninstall(workspace: Workspace) -> UninstallReport:
 
 
 def _other_folders(workspace: Workspace) -> dict[str, int]:
-    """Return how many sessions began in each folder outside this repository, the most first."""
+    """Count the sessions that began in each folder outside this repository, largest first."""
     scope = Scope(workspace.repo.worktrees())
     folders = sorted(workspace.journal.folders(), key=lambda row: -row[1])
     return {valid_utf8(at): count for at, count in folders if not scope.holds(posix_path(at))}

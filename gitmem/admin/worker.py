@@ -65,7 +65,7 @@ _ONLY_AFTER = {"sync": {PUSHED, PULLED, unfetched.LATE_NOTES}}
 
 
 def detach() -> None:
-    """Cut this process loose from the terminal and the git command that started it."""
+    """Detach this process from the terminal and from the git command that started it."""
     with suppress(PermissionError):
         os.setsid()
     for name in [name for name in os.environ if name.startswith(_HOOK_VARIABLES)]:

@@ -75,7 +75,7 @@ class TargetCase(Struct, frozen=True, kw_only=True):
 
     target: _Text
     mentions: list[_Text | Annotated[list[_Text], Meta(min_length=1)]]
-    """Of an inner list, any one will do."""
+    """The words that the answer must hold. An inner list gives alternatives."""
 
 
 class Outcome(Struct, frozen=True, kw_only=True):

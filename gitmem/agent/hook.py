@@ -1,4 +1,4 @@
-"""Answering an agent's hook. hooks/agents/agent.sh is the other half."""
+"""Answering an agent's hook, which calls this through hooks/agents/agent.sh."""
 
 import json
 import os

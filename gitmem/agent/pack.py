@@ -58,7 +58,7 @@ class Pack(Struct, frozen=True, kw_only=True):
     memories: tuple[Packed, ...]
     code: tuple[Definition, ...]
     tokens: int
-    """Of `text` and a final newline."""
+    """The token count of `text` and a final newline."""
     confidence: float
     abstained: bool
     """True if no memory bears on the task. Pins, global memories and code are given even so."""
@@ -132,7 +132,7 @@ class _Packer:
         self.packed: list[Packed] = []
 
     def warn(self, warnings: Iterable[MemoryWarning]) -> None:
-        """Add warnings whole or not at all: cut short, one might be the offer and no more."""
+        """Add each warning that fits whole. Cut short, it might show an offer and no refusal."""
         for warning in warnings:
             line = evidence.warning_line(warning, self._workspace.cache.get(warning.memory))
             if self.output.add(evidence.WARNINGS_HEADING, line):

@@ -87,7 +87,7 @@ class Graph:
         return keys
 
     def save(self, folder: Path) -> Path:
-        """Write a new file, named for its checksum. Saving over a mapped one kills its readers."""
+        """Write a new file, named for its checksum. Overwriting a mapped one crashes readers."""
         draft = folder / "vectors-draft"
         draft.touch(0o600)
         try:

@@ -1,4 +1,4 @@
-"""Which of the records' dates to believe.
+"""Replacing implausible dates in records, such as those in the future, with "undated".
 
 Anyone who can push notes chooses them. The records keep their dates and replay ignores them, but
 the cache, which every query reads, holds only dates that can be true.

@@ -56,7 +56,7 @@ def propose(workspace: Workspace) -> None:
 
 
 def waiting(workspace: Workspace) -> list[Memory]:
-    """Return the open proposals, newest first, but for those that someone has since reworded."""
+    """Return the open proposals, newest first, except those that another memory now states."""
     cache = workspace.cache
     settled = Statements(m for m in cache.statements() if m.status != "proposed")
     proposed = cache.newest(Filters(statuses=("proposed",)))

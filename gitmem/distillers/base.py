@@ -1,4 +1,4 @@
-"""The Distiller seam: what goes in, and what comes out."""
+"""The interface of a distiller, with its input and its output."""
 
 from typing import Protocol
 
@@ -14,11 +14,11 @@ class Source(Struct, frozen=True, kw_only=True):
     earlier: tuple[Exchange, ...] = ()
     """The exchanges just before it in its session, oldest first."""
     answered: str = ""
-    """As much of the reply before it as may be quoted, to name what its prompt turns down."""
+    """The quotable part of the previous reply, which tells what a "no" in the prompt refuses."""
     commit_messages: tuple[str, ...] = ()
-    """Of the commits that its edits went into, without their trailers."""
+    """The messages of the commits that its edits went into, without their trailers."""
     changes: tuple[str, ...] = ()
-    """For a model to explain one by one: each a file and symbol, and the first of its new lines."""
+    """The changes for a model to explain: each is a file, a symbol and its first new lines."""
 
 
 class Draft(Struct, frozen=True, kw_only=True):

@@ -1,4 +1,4 @@
-"""The seam for models that turn text into vectors."""
+"""The interface of a model that turns text into vectors."""
 
 from collections.abc import Sequence
 from pathlib import Path

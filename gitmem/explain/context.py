@@ -1,4 +1,4 @@
-"""Why is this code so?"""
+"""The `context` operation: the answer, warnings and memories for a place in the code."""
 
 import posixpath
 from collections.abc import Iterable, Iterator

@@ -32,7 +32,7 @@ def symbol_place(target: Target) -> SymbolPlace | None:
 
 
 def leading_with(memory: Memory, commit: str) -> Memory:
-    """Return the memory with this commit first among its own. Text shows only the first."""
+    """Return the memory with this commit first in `commits`. Text output shows only that one."""
     if not commit:
         return memory
     return replace(memory, commits=tuple(dict.fromkeys([commit, *memory.commits])))

@@ -49,11 +49,11 @@ class Shown(Struct, frozen=True, kw_only=True):
     reasons: tuple[PlacedReason, ...]
     """The surest first."""
     exchange: Verbatim | None
-    """Only the clone that captured it has it."""
+    """The conversation, which only the clone that captured it has."""
     previous: Memory | None
     next: Memory | None
     related: tuple[Memory, ...]
-    """Those that its links, succession, conflict and source name."""
+    """The memories that it is tied to: by a link, superseding, a conflict or as its source."""
     events: tuple[EventSummary, ...]
     """Oldest first."""
 

@@ -22,7 +22,7 @@ _HUNK = re.compile(rb"@(@+) (?:-\S+ )+\+(\d+)")
 
 class Line(NamedTuple):
     number: int
-    """In the new file. For a removed line: of the line that now stands at or above its place."""
+    """Its number in the new file. A removed line gets that of the line at or above its place."""
     text: bytes
 
 

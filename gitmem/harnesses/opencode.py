@@ -184,7 +184,7 @@ class _Export(Struct):
 
 
 class _Cursor(Struct, array_like=True):
-    """The message to resume at, and the last that was read. Each is a rank and an id."""
+    """The message to resume at, and the last one read, each as its sort key and its id."""
 
     table: str
     start: tuple[int, str] = (-1, "")

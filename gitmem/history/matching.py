@@ -279,7 +279,7 @@ def _above(symbol: Symbol, by_end: list[Symbol]) -> Symbol | None:
 
 
 def _needed_to_move(size: int, same_container: bool) -> float:
-    """Return the body similarity needed to pair namesakes in different places."""
+    """Return the body similarity needed to pair symbols of one name in different places."""
     if size > _SMALL:
         return _RELATED
     return _SMALL_MOVED if size > _TRIVIAL or same_container else _NEVER

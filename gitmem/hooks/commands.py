@@ -36,7 +36,7 @@ class Reading(NamedTuple):
 
     path: str
     lines: slice = slice(None)
-    """Of a list of the file's lines."""
+    """The part that is read, as a slice of the file's lines."""
 
 
 class Script(NamedTuple):

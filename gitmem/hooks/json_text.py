@@ -65,7 +65,7 @@ class JsonText:
         self._load(self.text[:at] + added + self.text[at:])
 
     def remove(self, place: Place) -> None:
-        """Remove a value. This reverses `append`, but for white space in a container left empty."""
+        """Remove a value. This undoes `append`, except for white space in an emptied container."""
         span, parent = self._find(place), self._find(place[:-1])
         start = len(self.text[: span.start].rstrip())
         before, after = self.text[:start], self.text[span.end :]

@@ -1,4 +1,4 @@
-"""The events that hooks leave for the worker. hooks/git/wake.sh is the other half.
+"""The queue of events for the worker. Git hooks add to it through hooks/git/wake.sh.
 
 An event is an empty file named after it, so a burst of one kind is one entry.
 """

@@ -53,7 +53,7 @@ class SessionState:
 
 
 class Message(msgspec.Struct, frozen=True, kw_only=True):
-    """One time that a hook spoke. Its text is not kept, so that `forget` has no copy to erase."""
+    """A log entry for one message to an agent. It has no text, so `forget` need not erase it."""
 
     at: str
     harness: str

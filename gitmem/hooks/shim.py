@@ -157,7 +157,7 @@ def _undo_renamed_shims(hook: Path) -> None:
 
 
 def _retire_saved_hook(hook: Path) -> None:
-    """Rename the hook that we displaced, which is out of use once our script is overwritten."""
+    """Rename the hook that we displaced, which stopped running when ours was overwritten."""
     saved = _saved(hook)
     if _has_saved(hook) and content(saved) != content(hook) and not is_lefthook(saved):
         names = (saved.with_suffix(f".replaced-{number}") for number in count(1))

@@ -98,7 +98,7 @@ class Redactor:
 
 
 def _talk(value: object) -> Iterator[str]:
-    """Yield each text that was said in an exchange, or in a part of one."""
+    """Yield each text that the user or the agent said in an exchange, or in a part of one."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, tuple):

@@ -1,4 +1,4 @@
-"""What the finders of secrets share."""
+"""Helpers that the finders of secrets share."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What a query's cosine is with text that has nothing to do with it.
+"""Measuring a query's usual cosine with unrelated text, against which matches are judged.
 
 One model puts unrelated texts at 0.1, and another at 0.8, so no fixed cosine means "related". The
 store's own passages give the scale, since nearly all of them are unrelated to any one query.

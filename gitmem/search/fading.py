@@ -37,7 +37,7 @@ def break_ties_by_use(
     memory_of: Callable[[Item], Memory],
     are_equal: Callable[[Item, Item], bool],
 ) -> list[Item]:
-    """Return the ranking with the more recently used first in each run of near-equals."""
+    """Return the ranking with near-ties broken in favour of the more recently used."""
     runs: list[list[Item]] = []
     for item in ranked:
         if runs and are_equal(runs[-1][0], item):

@@ -1,4 +1,4 @@
-"""Applying today's rules for what may leave to notes that were written before them.
+"""Applying today's rules of privacy to notes that an older version wrote.
 
 The notes here stay as they are. Only this user's conversations are judged: what a teammate wrote
 has left already, and there is no conversation here to judge it by.

@@ -15,10 +15,10 @@ _WORDLESS = ("fingerprint",)
 
 
 class Words(NamedTuple):
-    """One text that would leave."""
+    """One text that a sync would send."""
 
     kind: str
-    """Of its record."""
+    """The kind of the record that holds it."""
     field: str
     text: str
 

@@ -32,7 +32,7 @@ _MAX_REFUSALS = 2
 class Transfer(Struct, frozen=True, kw_only=True):
     memories: int = 0
     records: int = 0
-    """Of every kind: memories, anchors, events and tombstones."""
+    """The number of records of every kind: memories, anchors, events and tombstones."""
 
 
 class Deletion(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -188,7 +188,7 @@ class _SyncRun:
             erasure.carry_out(workspace)
 
     def send(self, only_tombstones: bool) -> Outgoing:
-        """Push, and after a lost race merge and push again. Return what was sent."""
+        """Push, and if someone else pushed first, merge and push again. Return what was sent."""
         peer = self._peer
         races = refusals = 0
         may_rewrite = True

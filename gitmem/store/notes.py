@@ -159,7 +159,7 @@ def _withdrawn(
 
 
 def _amounts_to(other: NotesTree, base: NotesTree, changed: Mapping[str, Note]) -> bool:
-    """Return whether the changes leave `base` with the same lines as `other`."""
+    """Return whether `base` with the changes would have the same lines as `other`."""
     return all(
         other.read(key) == (changed[key] if key in changed else base.read(key))
         for key in {*changed, *other.changed_keys(base)}

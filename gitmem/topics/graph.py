@@ -41,7 +41,7 @@ class Edge(Struct, frozen=True, kw_only=True):
     relation: str
     target: str
     date: str
-    """Of the newest memory that gives it."""
+    """The date of the newest memory that gives it."""
     memories: int = 1
     """How many memories give it."""
 

@@ -24,7 +24,7 @@ _MOST_MEMORIES_SHOWN = 5
 
 @click.command("forget", epilog=PRUNE_FORGET_GC)
 @click.argument("ids", metavar="[ID]...", nargs=-1)
-@click.option("--session", metavar="ID", help="All of this session: its id, or a unique start.")
+@click.option("--session", metavar="ID", help="All of this session: its id, or a unique prefix.")
 @click.option("--file", metavar="PATH", help="Those that touched this file or folder.")
 @click.option("--branch", metavar="NAME", help="Those made on this branch.")
 @click.option("--author", metavar="NAME", help="Those by the author of this whole name.")

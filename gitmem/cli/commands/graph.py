@@ -34,7 +34,7 @@ _TITLES = {
 def graph_command(
     thing: tuple[str, ...], limit: int, mermaid: bool, as_of: str | None, as_json: bool
 ) -> None:
-    """Show what memories join to a name, file, room, author or memory id.
+    """Show what is connected to a name, file, room, author or memory id.
 
     Spelling does not matter: getUser, get_user and "get user" are one thing. To say which kind
     you mean, write name:, file:, room:, author: or memory: before it.

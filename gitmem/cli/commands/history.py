@@ -1,4 +1,4 @@
-"""The commands that lay memories beside lines or commits."""
+"""`blame`, `history` and `log`: memories beside lines or commits."""
 
 from collections.abc import Iterator
 from itertools import zip_longest

@@ -56,7 +56,7 @@ def install(harnesses: tuple[str, ...], as_json: bool) -> None:
 @harness_option
 @json_option
 def uninstall(harnesses: tuple[str, ...], as_json: bool) -> None:
-    """Remove the hooks, and put your own back. An agent's go for every repository."""
+    """Remove the hooks, and put your own back. An agent's are removed for all repositories."""
     from gitmem.admin import setup
     from gitmem.hooks import git
 

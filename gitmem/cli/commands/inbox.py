@@ -57,7 +57,7 @@ def approve_command(ids: tuple[str, ...], as_json: bool) -> None:
 @click.option("--reason", required=True, metavar="TEXT", help="Why. It stays in this clone.")
 @json_option
 def reject_command(ids: tuple[str, ...], reason: str, as_json: bool) -> None:
-    """Turn proposals down, and their near-duplicates to come."""
+    """Turn proposals down, and any later ones that nearly repeat them."""
     from gitmem.curate.inbox import reject
 
     run(partial(reject, ids=ids, reason=reason), as_json, _verdicts)

@@ -1,4 +1,4 @@
-"""The commands that teach git loci. They need no repository."""
+"""`demo`, `docs`, `help` and `completion`: the commands that need no repository."""
 
 import contextlib
 import shlex

@@ -181,7 +181,7 @@ def unlink_command(id: str, others: tuple[str, ...], as_json: bool) -> None:
 @ids_argument
 @json_option
 def pin_command(ids: tuple[str, ...], as_json: bool) -> None:
-    """Pin memories, so that they lead `prime` and never fade."""
+    """Pin memories, so that they come first in briefings and never fade."""
     from gitmem.curate.edit import pin
 
     run(lambda workspace: pin(workspace, ids), as_json, _curated_lines, globally=are_global(ids))

@@ -76,7 +76,7 @@ def _contents(result: "Browsed") -> Iterator[str]:
 @click.argument("room", default="")
 @json_option
 def walk_command(room: str, as_json: bool) -> None:
-    """Report each room's health, or list what ails one.
+    """Report each room's health, or list one room's unhealthy memories.
 
     A memory is fading when it has long gone unused, stale when its code has changed, and orphaned
     when its code is gone.

@@ -120,7 +120,7 @@ class TranscriptFile:
                 self.skip()
 
     def skip(self) -> None:
-        """Count the latest line as broken or unknown, unless an earlier read did."""
+        """Count the latest line as broken or unknown, unless an earlier read counted it."""
         self._skipped += self.offset >= self._counted
 
     def chunk(self, exchanges: list[Exchange], resume_at: int) -> Chunk:
