@@ -76,7 +76,7 @@ def search(
     hits = searcher.hits(query, max(limit, DECIDING_HITS), filters, as_of)
     abstained = not searcher.knows(query, hits)
     sessions = {hit.memory.session for hit in hits}
-    warnings = [w for w in for_task(workspace, query) if w.session in sessions and as_of is None]
+    warnings = for_task(workspace, query, sessions=sessions) if as_of is None else []
     hits = hits[:limit]
     hits = break_ties_by_use(workspace, hits, lambda hit: hit.memory, _are_near_equals)
     note_uses(workspace, (hit.memory.id for hit in hits))

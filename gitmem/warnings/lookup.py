@@ -5,6 +5,7 @@ Hooks call these, so none of them loads a model or imports numpy.
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import NamedTuple, cast, get_args
 
@@ -38,15 +39,29 @@ class _Stored(NamedTuple):
 
 
 def for_task(
-    workspace: Workspace, task: str, *, limit: int = MAX_SHOWN, skip: Collection[str] = ()
+    workspace: Workspace,
+    task: str,
+    *,
+    limit: int = MAX_SHOWN,
+    skip: Collection[str] = (),
+    sessions: Collection[str] | None = None,
 ) -> list[MemoryWarning]:
-    """Return the warnings about what a task or a prompt proposes. `skip` holds memories' ids."""
+    """Return the warnings about what a task or a prompt proposes.
+
+    `skip` holds memories' ids. With `sessions`, those of the best that are from others are dropped.
+    """
     asked = Task(workspace.cache, task, skip)
     memories = (m for m in _warning_of(workspace, asked.words) if m.id not in skip)
-    margins = {stored: asked.margin(*stored) for stored in _stored(memories)}
+    candidates = list(_stored(memories))
+    wanted = [s for s in candidates if sessions is None or s.memory.session in sessions]
+    margin = cache(asked.margin)
+    if not any(margin(*stored) > 0 for stored in wanted):
+        return []  # This is the usual case, and the others then need no score.
+    margins = {stored: margin(*stored) for stored in candidates}
     bar = max(max(margins.values(), default=0) - _RUNNER_UP, 0)
     ranked = sorted((s for s in margins if margins[s] > bar), key=lambda stored: -margins[stored])
-    return list(islice(_live(workspace, ranked), limit))
+    best = islice(_live(workspace, ranked), limit)
+    return [warning for warning in best if sessions is None or warning.session in sessions]
 
 
 def for_code(
