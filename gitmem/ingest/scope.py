@@ -85,7 +85,7 @@ def posix_path(path: str) -> str:
 
 
 def with_absolute_paths(exchange: Exchange) -> Exchange:
-    """Return an exchange whose folder and files are absolute POSIX paths, if its folder is any."""
+    """Return the exchange with POSIX paths, and its files joined to its working folder."""
     cwd = posix_path(exchange.cwd)
 
     def absolute(path: str) -> str:

@@ -54,9 +54,9 @@ class Hit(NamedTuple):
     """Those of `query_terms(query).words` that it holds. `text.frequency` says how rare each is."""
     bm25: float
     cosine: float
-    """Of its nearest passage; zero if vectors were not used."""
+    """The query's cosine with its nearest passage; zero if vectors were not used."""
     meaning: float | None
-    """By how many deviations that stands out from the store's passages, if vectors were used."""
+    """How many deviations `cosine` lies above that of a typical passage, if vectors were used."""
 
 
 def search(
