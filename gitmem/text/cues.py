@@ -3,7 +3,7 @@
 import re
 
 from gitmem.text.patterns import either, lazy_pattern, opening
-from gitmem.text.words import terms
+from gitmem.text.words import cjk_terms, terms
 
 _INTERJECTION = either(r"""
     ok(?:ay)?, yes, yeah, yep, yup, sure, nope, no(?=[,.!]| wait), h*m+h*, u+m+, uh+, ah+, oo*h,
@@ -143,6 +143,7 @@ ROUTINE = terms("""
     master merge message minor new nice open option origin parent plan proceed pull push ready
     rebase recommendation remote reply request rerun resolve respond review reviewer run sense sound
     stage start status step suggestion summary tackle task test update work write
+""") | cjk_terms("""
     继续 提交 推送 谢谢 可以 同意 修复 方案 コミット プッシュ 修正 了解 確認 内容 レビュー 指摘
     コメント 完了 コードレビュー コメントレビュー 推奨方法 実装
 """)

@@ -1,7 +1,7 @@
 """Splitting text and names into words, and reducing words to forms that can be compared.
 
 Every command imports this, so no pattern is compiled before its first use. Those with ranges of
-characters take milliseconds, and are kept from ASCII text.
+characters take milliseconds, and are kept from text that cannot match.
 """
 
 import re
@@ -59,7 +59,7 @@ _UNSPACED = (
 _CJK_CHARACTER = f"[{CJK}]"
 _CJK_PARTICLES = "[\u3040-\u309f的了吗吧呢请把这那个们我你是就也都]+"
 _LETTER_RUN = rf"[{CJK}]+|[^\W\d_{CJK}]+"
-_ASCII_LETTER_RUN = "[A-Za-z]+"
+_LETTER_RUN_WITHOUT_CJK = r"[^\W\d_]+"
 _SUFFIX = r"(?<=...)(?:ations?|ates?|ated|ating|ions?|ing|ies|ied|ed|es|ly|(?<!s)s|e|y)$"
 _INNER_CAPITAL = lazy_pattern(r"[A-Z](?:(?<=[a-z0-9ß-ÿ].)|(?<=[A-Z].)(?=[a-z]{2}))")
 _MIXED_CASE = lazy_pattern(r"(?<![A-Za-z0-9])[A-Za-z0-9][a-z0-9]*+[A-Z][A-Za-z0-9]*")
@@ -125,6 +125,11 @@ def terms(text: str) -> frozenset[str]:
     return frozenset(chain.from_iterable(map(_terms_of_word, text.split())))
 
 
+def cjk_terms(words: str) -> frozenset[str]:
+    """Return the `terms` of words that are all in CJK, without compiling a slow pattern."""
+    return frozenset(chain.from_iterable(map(_cjk_pairs, words.split())))
+
+
 def name_terms(code: str) -> frozenset[str]:
     """Return the `terms` of the ASCII names in code, much faster than `terms` would."""
     names = set(re.findall("[A-Za-z]{3,}", code))
@@ -146,7 +151,16 @@ def echo(words: frozenset[str], code: frozenset[str]) -> float:
 
 def width(text: str) -> int:
     """Return a text's length, counting CJK characters twice: they take two columns."""
-    return len(text) if text.isascii() else len(text) + len(re.findall(_CJK_CHARACTER, text))
+    return len(text) + (len(re.findall(_CJK_CHARACTER, text)) if _may_hold_cjk(text) else 0)
+
+
+def _may_hold_cjk(text: str) -> bool:
+    """Return False for text, such as English with a dash, that needs no pattern for CJK."""
+    return not text.isascii() and max(text) >= CJK[0]
+
+
+def _cjk_pairs(word: str) -> list[str]:
+    return [a + b for run in re.split(_CJK_PARTICLES, word) for a, b in pairwise(run)]
 
 
 class _TermCache(dict[str, tuple[str, ...]]):
@@ -155,11 +169,12 @@ class _TermCache(dict[str, tuple[str, ...]]):
     def __missing__(self, word: str) -> tuple[str, ...]:
         if len(self) > _MAX_CACHED_WORDS:
             self.clear()
-        runs = re.findall(_ASCII_LETTER_RUN if word.isascii() else _LETTER_RUN, word)
+        may_be_cjk = _may_hold_cjk(word)
+        runs = re.findall(_LETTER_RUN if may_be_cjk else _LETTER_RUN_WITHOUT_CJK, word)
         if runs != [word]:
             found = list(chain.from_iterable(map(self.__getitem__, runs)))
-        elif not word.isascii() and re.match(_CJK_CHARACTER, word):
-            found = [a + b for run in re.split(_CJK_PARTICLES, word) for a, b in pairwise(run)]
+        elif may_be_cjk and re.match(_CJK_CHARACTER, word):
+            found = _cjk_pairs(word)
         else:
             parts = split_camel_case(word).lower().split()
             found = [stem(part) for part in parts if len(part) > 2 and part not in _COMMON_IN_TALK]

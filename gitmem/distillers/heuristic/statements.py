@@ -325,10 +325,10 @@ def _statement(
         return None
     lower = causes.searchable(text)
     cause = causes.CAUSE.occur(lower) and not cues.is_inventory(text)
+    problem, is_motive = causes.PROBLEM.occur(lower), causes.MOTIVE.occur(lower)
     # In "log a warning when the read fails", the failure only describes the new code.
-    describes_change = cues.ACTION.match(text) and not causes.PAST.occur(lower)
-    problem = causes.PROBLEM.occur(lower) and not describes_change
-    is_motive = not describes_change and causes.MOTIVE.occur(lower)
+    if (problem or is_motive) and cues.ACTION.match(text) and not causes.PAST.occur(lower):
+        problem = is_motive = False
     is_announced = causes.announces_reasons(sentence.section) and sentence.kind != "heading"
     is_reason = cause or problem or is_announced or is_motive
     is_file_list = cues.is_inventory(text) and len(re.findall(_FILE_NAME, text)) > 1
