@@ -164,7 +164,7 @@ class _Packer:
         place = sum(packed.layer == layer for packed in self.packed)
         quote = ""
         if layer == "hot" and place < _MAX_EXCERPTS and not (is_given_up or self.warnings):
-            quote = excerpt(self._topic, memory, self._workspace.journal.exchange(memory.id))
+            quote = excerpt(self._workspace, self._topic, memory)
         if self._repeats.has(f"{memory.exchange_core} {quote}"):
             return True
         # Better a part of the best evidence than the whole of the next best.

@@ -209,11 +209,20 @@ class Selection:
         if memory.type != "exchange":
             return False
         if not (memory.commits and memory.files_touched):
-            if workspace.journal.is_rewound(memory.id):
+            if workspace.journal.is_rewound(memory.id) or self._led_to_a_warning(memory):
                 return True
         elif self._freshness(memory) != "changed":
             return self._is_gone(memory)
         return lookup.was_dropped_later(workspace, memory)
+
+    def _led_to_a_warning(self, memory: Memory) -> bool:
+        """Return whether uncommitted work came before one of the pack's warnings in its session."""
+        holders = (self._workspace.cache.get(warning.memory) for warning in self.warnings)
+        return bool(memory.files_touched) and any(
+            holder.session == memory.session and holder.created_at > memory.created_at
+            for holder in holders
+            if holder
+        )
 
     def _is_gone(self, memory: Memory) -> bool:
         return self._freshness(memory) == "gone"
@@ -222,13 +231,15 @@ class Selection:
         return self._judged.get(memory.id) or self._checker.of(memory)
 
 
-def excerpt(topic: Topic, memory: Memory, exchange: Exchange | None) -> str:
+def excerpt(workspace: Workspace, topic: Topic, memory: Memory) -> str:
     """Return a sentence of the conversation that fits the topic better than the memory does.
 
     Failing that, return the start of the answer if the memory kept only the question.
     """
-    # Where something was dropped, a sentence out of its place may well be the offer.
-    if exchange is None or memory.dropped:
+    exchange = workspace.journal.exchange(memory.id)
+    warning = workspace.cache.newest(Filters(session=memory.session, warns=True), 1)
+    # If something was dropped then or later, a sentence out of its place may well be the offer.
+    if exchange is None or any(other.created_at >= memory.created_at for other in warning):
         return ""
     said = "\n".join([exchange.prompt, *exchange.steering, *exchange.replies, exchange.plan])
     short = (s for s in sentences(said[:_MAX_READ]) if len(s) <= _MAX_SENTENCE)

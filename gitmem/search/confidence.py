@@ -21,10 +21,13 @@ DECIDING_HITS = 5
 
 # Set on the questions of docs/benchmarks.md, with three models and with none.
 _DISTILLED_WEIGHT = 0.3
-_MEANING_WEIGHT = 0.1
-_USUAL_MEANING, _MAX_MEANING = 3.0, 6.0
-"""The best of many unrelated passages stands about three deviations out."""
-_BAR = 0.24
+_MEANING_WEIGHT = 0.05
+_USUAL_MEANING, _MAX_MEANING = 3.0, 4.0
+"""The best of many unrelated passages stands about three deviations out.
+
+Meaning counts for little, since some models put unanswerable questions six deviations out.
+"""
+_BAR = 0.2
 _STEEPNESS = 2.5
 _FAMILIAR = 20
 """With this many memories on a topic, a word that none of them has counts half against it."""
