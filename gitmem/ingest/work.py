@@ -13,6 +13,7 @@ from gitmem.fingerprint import has_words, line_hash, line_hashes, squeeze
 from gitmem.git.diffs import unquote_path
 from gitmem.ingest.linking.candidates import CLOCK_SLACK
 from gitmem.ingest.linking.disclosure import is_particular
+from gitmem.ingest.linking.inexact import cell_lines
 from gitmem.model import Edit
 from gitmem.workspace import Workspace
 
@@ -154,7 +155,7 @@ class RepositoryContent:
             content = self._repo.attempt("cat-file", "blob", name, env=_OFFLINE).stdout
         else:
             content = self._repo.objects.read(name, _MAX_FILE_BYTES) or b""
-        return line_hashes(content.split(b"\n"))
+        return _lines_in(content)
 
     def _changes_to(self, path: str, since: float) -> list[_Change]:
         """Return the changes to a file from a time on, oldest first."""
@@ -188,8 +189,16 @@ def file_lines(path: str) -> frozenset[int]:
     with suppress(OSError):
         if os.path.isfile(path):
             with open(path, "rb") as file:
-                return line_hashes(file.read(_MAX_FILE_BYTES).split(b"\n"))
+                return _lines_in(file.read(_MAX_FILE_BYTES))
     return frozenset()
+
+
+def _lines_in(content: bytes) -> frozenset[int]:
+    """Return the hashes of a file's lines and, if it is a notebook, of the lines in its cells."""
+    lines = content.split(b"\n")
+    is_notebook = content.startswith(b"{") and b'"cells"' in content[:100]
+    cells = (cell_lines(line.decode(errors="replace")) for line in lines if is_notebook)
+    return line_hashes(lines).union(*cells)
 
 
 def _by_file(edits: Iterable[Edit]) -> dict[str, list[Edit]]:

@@ -65,7 +65,7 @@ def test_the_notes_alone_are_enough(project, sessions, home, tmp_path):
 def test_an_id_that_is_not_plain_makes_no_command(project, home):
     names = ["--yolo", "a; touch b", "$(id)", "a\nb", "../a", "plain", "plain-2"]
     base = {"cwd": str(project.root), "harness": "codex"}
-    feed(home, *(base | {"session": name, "prompt": f"Fix the {name} parser."} for name in names))
+    feed(home, *(base | {"session": name, "prompt": f"Fix {name} date parser."} for name in names))
     project.loci("init", "--no-hooks")
     found = project.json("recall", "--limit", "9")["sessions"]
     assert len(found) == len(names)

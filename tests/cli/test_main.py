@@ -97,7 +97,7 @@ def test_output_that_cannot_be_written_is_one_error(explained, call):
 def test_the_margin_keeps_its_shape_in_ascii(explained):
     wide = explained.git("loci", "blame", "retry.py")
     narrow = explained.sh("PYTHONIOENCODING=ascii git loci blame retry.py")
-    assert " 1 | def retry" in narrow
+    assert "\n1 | def retry" in narrow
     assert list(map(len, narrow.splitlines())) == list(map(len, wide.splitlines()))
 
 

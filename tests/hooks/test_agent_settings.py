@@ -170,7 +170,7 @@ def test_a_plugin_of_the_same_name_is_not_ours_to_touch(project, home):
 
 
 def test_only_agents_have_hooks(project):
-    assert "choose from claude, codex" in hook(project, "install", "jsonl", status=2).stderr
+    assert "choose from claude, cline, codex" in hook(project, "install", "jsonl", status=2).stderr
 
 
 def test_hooks_stay_until_their_last_repository_leaves(project, tmp_path):

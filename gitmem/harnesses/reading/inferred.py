@@ -79,7 +79,7 @@ def from_command(command: str, cwd: str, at: float, earlier: Sequence[Edit]) -> 
             path = absolute(cwd, edit.path)
             if not edit.path and edit.removed:
                 yield replace(edit, inferred=True)
-            elif path and not re.search(r"[$*\0]|^/dev/\w+$", path):
+            elif path and not re.search(r"[$*<>\0]|^/dev/\w+$", path):
                 known.append(replace(edit, path=path, inferred=True))
                 yield known[-1]
 

@@ -22,17 +22,22 @@ _TOKEN = re.compile(r""""[^"]*"|'[^']*'|\w+|[^\s,;]""")
 _NAME = re.compile(r"(?!(?i:true|false|none|null|nil)$)[^\W\d]\w*")
 
 
+def cell_lines(line: str) -> frozenset[int]:
+    """Return the hashes of the code that one line of a notebook holds as a JSON string."""
+    with suppress(ValueError):
+        source = json.loads(line.strip().removeprefix('"source":').removesuffix(","))
+        return line_hashes(str(source).encode().split(b"\n"))
+    return frozenset()
+
+
 def in_notebook(side: DiffSide, among: Collection[int], authored: AuthoredLines) -> Rewrapped:
     """Find a notebook's lines whose JSON string holds an edit's code."""
     hashes: set[int] = set()
     found: set[int] = set()
     for value, text in _lines(side, among):
-        with suppress(ValueError):
-            source = json.loads(text.strip().removeprefix('"source":').removesuffix(","))
-            held = line_hashes(str(source).encode().split(b"\n"))
-            if held & authored.added:
-                hashes.add(value)
-                found |= held & authored.added
+        if held := cell_lines(text) & authored.added:
+            hashes.add(value)
+            found |= held
     return Rewrapped(hashes, len(found) / len(authored.added))
 
 
