@@ -28,7 +28,7 @@ from gitmem.workspace import Workspace
 _MUCH_CODE = 120, 0.25
 _NEARLY_ALL = 30, 0.8
 # Enough where the place already suggests this repository.
-_HALF = 1, 0.5
+_HALF, _ALL = (1, 0.5), (1, 1.0)
 # Enough to show that a session read our files, though its own work was dropped.
 _SOME = 30, 0.0
 
@@ -210,7 +210,11 @@ class Ownership:
         began_at = self._content.began_at or self._cloned_at
         is_starting = not self._content.commits or abs(began_at - at) <= _WRITING_TIME
         seen = self._content.seen(edits, only_distinctive=not is_starting)
-        return seen.is_at_least(*_HALF) or seen.is_at_least(*_MUCH_CODE)
+        if seen.is_at_least(*_HALF) or seen.is_at_least(*_MUCH_CODE):
+            return True
+        # What it wrote may have been touched up, but what it replaced was ours.
+        replaced = [replace(edit, added=()) for edit in edits]
+        return self._content.seen(replaced, only_distinctive=not is_starting).is_at_least(*_ALL)
 
     def _settle_here(self) -> None:
         """Decide the sessions that are older than any with proof. The first case that fits holds.
