@@ -51,6 +51,7 @@ _MAX_FITTING_DEFINITIONS = 2
 _MAX_NAMES = 10
 _MAX_NAMESAKES = 2
 _CODE_MATCHES = 50
+_COMMONEST_VERBS = ("add", "use", "make", "change", "update", "fix")
 
 
 class SelectedMemory(NamedTuple):
@@ -82,7 +83,10 @@ class Selection:
         self._searcher = Searcher(workspace)
         hits = self._hits(_HITS, Filters())
         scores = self._searcher.confidences(task, hits)
-        self._found = {hit.memory: score for hit, score in zip(hits, scores, strict=True)}
+        self._found = {
+            hit.memory: 0 if _shares_only_a_verb(hit) else score
+            for hit, score in zip(hits, scores, strict=True)
+        }
         self._best = max(scores[:DECIDING_HITS], default=0.0)
         self._asked = dict([*self._at_targets(at), *self._said_earlier()])
         self.confidence = max([self._best, *self._asked.values(), ENOUGH * bool(self.warnings)])
@@ -229,6 +233,11 @@ class Selection:
 
     def _freshness(self, memory: Memory) -> Freshness:
         return self._judged.get(memory.id) or self._checker.of(memory)
+
+
+def _shares_only_a_verb(hit: Hit) -> bool:
+    """Return whether a memory has no word of the task but one such as "add" or "use"."""
+    return len(hit.words) == 1 and next(iter(hit.words)) in _COMMONEST_VERBS
 
 
 def excerpt(workspace: Workspace, topic: Topic, memory: Memory) -> str:

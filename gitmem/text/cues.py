@@ -106,6 +106,9 @@ REFUSAL = opening(r"""
 """)
 """An answer that turns down what was just offered."""
 
+BARE_OFFER = opening(r"(?:(?:shall|should) i|want me to)(?: do (?:it|that))?(?=\?)")
+"""A question such as "Shall I?", which offers what the sentence before it says."""
+
 _VERB_STEM = either("""
     add, allow, avoid, bump, cach, chang, clarif, clean, consolidat, convert, creat, delet, detect,
     disabl, document, drop, enabl, ensur, extract, filter, fix, handl, implement, improv, includ,

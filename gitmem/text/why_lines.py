@@ -37,6 +37,8 @@ _WHY = lazy_pattern(
     re.IGNORECASE,
 )
 _DROPPED = lazy_pattern(r"dropped ?[:：]\s*(\S.*)", re.IGNORECASE)
+_CHANGE_ENTRY = lazy_pattern(r"(?m)^\W*(?:Added|Changed|Removed|Renamed|Updated|Kept)[*_]*:")
+_GIVES_CAUSE = lazy_pattern(r"[,;:(—–]| - |\b(?:because|since|as|so|due to)\b")
 # The briefing's own example, and ways of having nothing to say.
 _EMPTY = lazy_pattern(
     r"(?:none|nothing|n/a|the cause or constraint|the approach, and why it was given up)?\W*",
@@ -56,7 +58,10 @@ def why_lines(reply: str) -> list[WhyLine]:
 def dropped_lines(reply: str) -> list[str]:
     """Return the text of a reply's `Dropped` lines."""
     lines = filter(None, map(_DROPPED.fullmatch, _plain_lines(reply)))
-    return [line[1] for line in lines if not _EMPTY.fullmatch(line[1])]
+    texts = [line[1] for line in lines if not _EMPTY.fullmatch(line[1])]
+    # Beside "Added:", a bare "Dropped: two columns" is an entry in a list of changes.
+    is_change_list = texts and _CHANGE_ENTRY.search(reply)
+    return [text for text in texts if not is_change_list or _GIVES_CAUSE.search(text)]
 
 
 def _plain_lines(reply: str) -> Iterator[str]:

@@ -261,7 +261,9 @@ def _other_menu_entries(picked: re.Match[str]) -> Iterator[Finding]:
 
 def _other_options(talk: Talk, answer: Line) -> Iterator[Finding]:
     """Yield the entries of a numbered list of options, but for the one that the answer picks."""
-    picks = cues.CHOICE.findall(answer.lower)
+    # "2. It is cheaper." was read as a list of one entry.
+    numbers = [(line.item,) for line in talk.prompt if line.item]
+    picks = cues.CHOICE.findall(answer.lower) or sorted(set(numbers))
     if len(picks) != 1 or not talk.is_main_point(answer):
         return
     picked = max(picks[0])

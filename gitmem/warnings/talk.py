@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gitmem.distillers.base import Source
+from gitmem.text.cues import BARE_OFFER
 from gitmem.text.sentences import sentences
 from gitmem.text.words import name_terms, terms
 from gitmem.text.wrappers import without_wrappers
@@ -182,10 +183,11 @@ class Talk:
 
     @cached_property
     def offer(self) -> Line | None:
-        """The question with which the reply before ended, if it offers one thing to build."""
+        """The one thing that the previous reply offered to build, if it ended with a question."""
         if not self.source.answered.endswith(("?", "？")) or self.quoted:
             return None
-        ending = lines_of(self.source.answered.rpartition("\n")[2], BEFORE, _MAX_BEFORE)[-1:]
+        ending = lines_of(self.source.answered.rpartition("\n")[2], BEFORE, _MAX_BEFORE)[-2:]
+        ending = [line for line in ending if not BARE_OFFER.match(line.text)][-1:]
         offers = (line for line in ending if line.has(cues.OFFER) and len(line.subject) >= 2)
         return next((o for o in offers if not (o.has(cues.NEXT_STEP) or " or " in o.lower)), None)
 

@@ -171,3 +171,12 @@ def test_the_default_budget_is_a_setting(project):
     project.git("config", "loci.packBudget", "5")
     assert project.json("pack", "retry")["text"] == ""
     assert "gateway" in project.json("pack", "retry", "--budget", "300")["text"]
+
+
+def test_a_shared_verb_brings_no_memory_along(project):
+    project.agent("Add an audit log.", files={"audit.py": "AUDIT_LOG = open_log()\n"})
+    project.agent("Add the dateutil dependency.", files={"needs.txt": "python-dateutil\n"})
+    project.commit()
+    project.loci("index")
+    (memory,) = project.json("pack", "add the dateutil dependency")["memories"]
+    assert "dateutil" in memory["exchange_core"]

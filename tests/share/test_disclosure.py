@@ -145,6 +145,7 @@ def test_talk_that_only_ends_by_offering_the_work_stays_home(team, alice, questi
     [
         ("Übrigens, ich wechsle zu Zebracorp.", {}),
         ("ところで、Zebracorp に転職します。", {}),
+        ("In my other repo, stop using Zebracorp because its audit failed.", {}),
         ("I am quitting because Zebracorp pays more.", {}),
         ("Also write to Zebracorp, because they pay more.", {"private/note.md": "Hello there\n"}),
     ],
@@ -157,6 +158,24 @@ def test_an_aside_and_the_answer_to_it_stay_home(team, alice, aside, files):
     share(alice)
     assert texts(team.remote) == {WHY_RETRY}
     assert b"Zebra" not in objects(team.remote)
+
+
+@pytest.mark.parametrize(
+    ("offer", "answer", "is_shared"),
+    [
+        ("Should I add jitter too?", "No, jitter upsets the Zebra gateway.", True),
+        ("I could add jitter to the calls. Shall I?", "Nah, it upsets the Zebra gateway.", True),
+        ("Should I add jitter too?", "No, I see Zebra at three.", False),
+        ("Shall I update private/pay.csv too?", "No, Zebra has not approved it.", False),
+    ],
+)
+def test_a_no_is_shared_only_if_it_is_about_the_offer(team, alice, offer, answer, is_shared):
+    alice.commit("Ignore", {".gitignore": "private/\n"})
+    session = alice.session().turn(WHY_RETRY, f"Added retry. {offer}", {"retry.py": RETRY})
+    session.turn(answer, "Understood.")
+    alice.commit("Retry")
+    share(alice)
+    assert (b"Zebra" in objects(team.remote)) == is_shared
 
 
 def test_a_question_that_names_the_changed_symbol_is_shared(team, alice):

@@ -114,3 +114,10 @@ def test_the_briefings_example_says_nothing():
         "Why FILE[:Symbol]: the cause or constraint\nDropped: the approach, and why it was given up"
     )
     assert (why_lines(example), dropped_lines(example)) == ([], [])
+
+
+def test_an_entry_in_a_list_of_changes_is_no_dropped_line():
+    assert dropped_lines("- Dropped: two columns\n- Added: an index") == []
+    assert dropped_lines("Added: an index\nDropped: a view, as it was slow") == [
+        "a view, as it was slow"
+    ]

@@ -173,3 +173,14 @@ def test_any_talk_gives_a_few_short_warnings(prompt, reply, before, steering):
     warnings = found(prompt, reply, before=before, steering=(steering,), edits=TAKES_POOL_OUT)
     assert len(warnings) <= 3
     assert all(0 < len(text) <= 400 for _, text in warnings)
+
+
+def test_an_offer_may_end_in_a_bare_question():
+    before = "I could switch the amounts to floats for speed. Shall I?"
+    ((how, text),) = found("Nah, floats lose cents. Leave it.", "OK.", before=before)
+    assert how == "declined" and "amounts to floats" in text
+
+
+def test_a_number_that_reads_as_a_list_entry_picks_an_option():
+    ((how, text),) = found("2. Backups are too large already.", "OK.", before=OPTIONS)
+    assert how == "declined" and "in the database" in text

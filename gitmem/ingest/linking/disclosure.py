@@ -17,7 +17,13 @@ from gitmem.fingerprint import has_words, line_hash, squeeze
 from gitmem.git.commits import Commit
 from gitmem.git.ignored import IgnoredFiles
 from gitmem.globs import compile_glob
-from gitmem.ingest.linking.off_topic import SENTENCE_END, is_personal, may_stray, without_asides
+from gitmem.ingest.linking.off_topic import (
+    OTHER_PROJECT,
+    SENTENCE_END,
+    is_personal,
+    may_stray,
+    without_asides,
+)
 from gitmem.model import Exchange
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.text import cues as speech
@@ -66,7 +72,6 @@ _LONG_PROMPT_WORDS, _ASIDE_FACTOR = 4, 1.5
 _SAMPLED_EDITS, _SAMPLED_LINES = 60, 150
 
 _CONNECTIVES = terms("because instead otherwise therefore rather unless until during always never")
-_OTHER_PROJECT = re.compile(r"\b(?:(?:an)?other|side|personal) (?:project|repo(?:sitory)?)\b", re.I)
 _YES = re.compile(r"\W*(?:y|yes|yep|yeah|ok|okay|sure|please|do it|go ahead|go for it)\b", re.I)
 _POINTS_BACK = re.compile(r"\b(?:it|that|this|them|those|these)\b", re.I)
 # A name with one of these endings is surely a file, even if none is on disk; `console.log` is not.
@@ -104,11 +109,9 @@ class Disclosure:
 
         In someone else's commit, it takes one strong match to show that the session is behind it.
         """
+        work = []
         # A checkpoint's session stays private, so it is enough that its author made the commit.
-        work, is_proven = (
-            [],
-            self.is_own(commit) or any(e.author == commit.author for e in exchanges),
-        )
+        is_proven = self.is_own(commit) or any(e.author == commit.author for e in exchanges)
         for exchange in exchanges:
             own = [a for a in anchors if (a.id, a.commit) == (exchange.id, commit.id)]
             added, removed = _matched(exchange, own, "added"), _matched(exchange, own, "removed")
@@ -148,11 +151,14 @@ class Disclosure:
 
     def turns_down(self, talk: Exchange, work: Exchange, topic: Topic) -> bool:
         """Return whether talk only refuses the offer with which the work just before it ended."""
-        request, offer = _request(talk), _closing_offer(work)
+        request, offer = _request(talk), self._public_offer(work)
         is_refusal = speech.REFUSAL.match(request) and "?" not in request and not talk.steering
         is_brief = len(request) + sum(map(len, talk.replies)) <= _MAX_REFUSAL
-        return bool(offer and is_refusal and is_brief) and not is_personal(
-            f"{offer} {request}", topic
+        # The cause of a "no" may be anything, such as a doctor's appointment.
+        cause = _words(request)
+        is_about_offer = not cause or cause & topic or _POINTS_BACK.search(request)
+        return bool(offer and is_refusal and is_brief and is_about_offer) and not is_personal(
+            request, topic
         )
 
     def answered(
@@ -171,8 +177,7 @@ class Disclosure:
         is_shared_work = any(
             self._is_in(edit.path, commits) for edit in last.edits[:_SAMPLED_EDITS]
         )
-        offer = _closing_offer(last)
-        return offer if offer and is_shared_work and not is_personal(offer, frozenset()) else ""
+        return self._public_offer(last) if is_shared_work else ""
 
     def quotable(
         self, exchange: Exchange, earlier: Sequence[Exchange], commits: Sequence[Commit]
@@ -231,6 +236,12 @@ class Disclosure:
     def _excluded(self) -> list[re.Pattern[str]]:
         patterns = self._workspace.settings.values("loci.excludePath")
         return [compile_glob(pattern, anywhere=True) for pattern in patterns]
+
+    def _public_offer(self, work: Exchange) -> str:
+        """Return the offer with which work ended, unless it is about something private."""
+        offer = _closing_offer(work)
+        names_private_file = offer and HIDDEN_FILE in self.text(offer, work)
+        return "" if names_private_file or is_personal(offer, frozenset()) else offer
 
     def _is_strong(self, exchange: Exchange, commit: Commit, added: Lines) -> bool:
         """Return whether an exchange is behind a commit, whoever its author is."""
@@ -293,7 +304,7 @@ class Disclosure:
 
     def _names_another_repository(self, prompt: str) -> bool:
         """Return whether a prompt speaks of another project, or gives the path of one nearby."""
-        if _OTHER_PROJECT.search(prompt[:_OPENING]):
+        if OTHER_PROJECT.search(prompt[:_OPENING]):
             return True
         names = re.findall(r"(?:\.\.|~)/([\w-]+(?:\.[\w-]+)*)", prompt[:_OPENING])
         ours = self._workspace.repo.root
@@ -388,7 +399,10 @@ def _only_returns_to(topic: Topic, words: Topic, answer: str) -> bool:
 
 def _closing_offer(exchange: Exchange) -> str:
     """Return the question or proposal with which an exchange ends, if it does."""
-    last = _last_sentence("".join(exchange.replies[-1:]))
+    reply = "".join(exchange.replies[-1:]).strip()
+    last = _last_sentence(reply)
+    if speech.BARE_OFFER.match(last):
+        return f"{_last_sentence(reply.removesuffix(last))} {last}".strip()
     return last if speech.is_question(last) or speech.as_proposal(last) else ""
 
 

@@ -9,6 +9,7 @@ from gitmem.text.cues import subject_terms
 from gitmem.text.patterns import either
 
 SENTENCE_END = re.compile(r"(?<=[.!?\n])(?=\s)|(?<=[。！？])")
+OTHER_PROJECT = re.compile(r"\b(?:(?:an)?other|side|personal) (?:project|repo(?:sitory)?)\b", re.I)
 
 _CHANGE_OF_SUBJECT = either(r"""
     by the way, btw, unrelated, off.?topic, separately, side note, as an aside, p\.?s,
@@ -43,7 +44,9 @@ def may_stray(exchange: Exchange) -> bool:
     """Return whether the user's words show any sign of leaving the subject. This is quick."""
     texts = (exchange.prompt, *exchange.steering)
     return any(
-        _PRIVATE_LIFE.search(text) or any(map(_ASIDE.match, SENTENCE_END.split(text)))
+        _PRIVATE_LIFE.search(text)
+        or OTHER_PROJECT.search(text)
+        or any(map(_ASIDE.match, SENTENCE_END.split(text)))
         for text in texts
     )
 
@@ -63,7 +66,8 @@ def without_asides(
         for sentence in SENTENCE_END.split(text):
             words = subject_terms(sentence)
             is_other_task = hidden_work and (words & hidden_work or _FURTHER_TASK.match(sentence))
-            is_aside = bool(is_aside or _ASIDE.match(sentence) or is_other_task)
+            is_marked = _ASIDE.match(sentence) or OTHER_PROJECT.search(sentence)
+            is_aside = bool(is_aside or is_marked or is_other_task)
             is_aside = is_aside and not words & topic
             if is_aside or (is_personal(sentence, topic) and not words & topic):
                 is_aside = True
