@@ -35,7 +35,7 @@ class Request(NamedTuple):
             one.get("function", one).get("name") or one.get("type")
             for holder in holders
             for tool in holder.get("tools") or []
-            for one in tool.get("functionDeclarations") or tool.get("tools") or [tool]
+            for one in tool.get("functionDeclarations", tool.get("tools", [tool]))
             if one
         ]
 

@@ -48,7 +48,7 @@ def by_new_words(change: ChangedFile, among: Collection[int], authored: Authored
     """
     assert authored.edit
     spelled = set(_WORD.findall("\n".join(authored.edit.added)))
-    sought = set(_WORD.findall("\n".join(authored.edit.removed)))
+    patterns = [set(_WORD.findall(pattern)) for pattern in authored.edit.removed]
     old = [set(_WORD.findall(text)) for _, text in _lines(change.removed, change.removed.all)]
     if len(old) * len(among) > _MAX_PAIRS:
         return set()
@@ -57,7 +57,7 @@ def by_new_words(change: ChangedFile, among: Collection[int], authored: Authored
         words = set(_WORD.findall(text))
         before = max(old, key=lambda other: len(words & other), default=set())
         # Where no file is named, the line must also have held what the command looks for.
-        is_there = authored.path or (sought & before and before - words <= sought)
+        is_there = authored.path or any(before - words <= p <= before for p in patterns if p)
         if is_there and words & before and (new := words - before) and new <= spelled:
             found.add(value)
     return found

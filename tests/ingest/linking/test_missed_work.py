@@ -74,6 +74,12 @@ def test_a_shell_edit_that_was_thrown_away_is_not_linked(code):
     assert session_of(code, "net.py:2") is None
 
 
+def test_a_substitution_in_unnamed_files_must_find_its_whole_pattern(code):
+    code.session().turn(WHY).bash("sed -i 's/retries = 5/retries = GATEWAY_LIMIT/' *.py")
+    code.commit("By hand", {"net.py": BASE.replace("= 5", "= GATEWAY_LIMIT")})
+    assert session_of(code, "net.py:2") is None
+
+
 def test_a_copy_does_not_explain_a_later_commit(code):
     code.session().turn(WHY).bash("cp lib/template.py net.py")
     code.commit("Copy")
