@@ -161,6 +161,9 @@ UNAPPROVED: tuple[Status, ...] = ("proposed", "rejected")
 HAND_TYPES = ("decision", "gotcha", "runbook", "note")
 """The types that a person may give a memory. A captured one is an "exchange"."""
 
+CAVEATS = {"inferred": "edit inferred from a command", "altered": "altered before the commit"}
+"""How each caveat of an answer is worded, for people and for agents."""
+
 BY_HAND = "hand"
 """The `distiller` of text that a person wrote or corrected."""
 

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from gitmem.model import Memory, MemoryWarning
+from gitmem.model import CAVEATS, Memory, MemoryWarning
 from gitmem.store.records import UNDATED
 
 if TYPE_CHECKING:
@@ -28,7 +28,6 @@ WARNINGS_HEADING = "Warnings (turned down or given up before):"
 _SHORT_ID = 8
 _SHORT_COMMIT = 7
 _LONGEST_NAME = 40
-_CAVEATS = {"inferred": "edit inferred from a command", "altered": "altered before the commit"}
 _SPEAKERS = {
     "hand": "written by hand",
     "user": "the user's words",
@@ -92,7 +91,7 @@ def answer_line(answer: "Answer", *, freshness: str = "", most: int = 0) -> str:
         _SPEAKERS[answer.source],
         f"id {answer.memory[:_SHORT_ID]}" if answer.memory else "",
         f"commit {answer.commit[:_SHORT_COMMIT]}" if answer.commit else "",
-        *(_CAVEATS[caveat] for caveat in answer.caveats),
+        *(CAVEATS[caveat] for caveat in answer.caveats),
         _FRESHNESS.get(freshness, ""),
     )
     byline = ", ".join(inert(label, _LONGEST_NAME) for label in source if label)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.output import join, plain, style, width
-from gitmem.model import BY_HAND, GLOBAL, UNAPPROVED, Memory, MemoryWarning
+from gitmem.model import BY_HAND, CAVEATS, GLOBAL, UNAPPROVED, Memory, MemoryWarning
 from gitmem.store.records import UNDATED
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 SHORT_ID = 8
 SHORT_COMMIT = 7
-_CAVEATS = {"inferred": "edit inferred from a command", "altered": "altered before the commit"}
 _SPEAKERS = {
     "hand": "written by",
     "user": "said by",
@@ -156,7 +155,7 @@ def answer_byline(answer: "Answer", *remarks: str, commit: bool = True) -> str:
         style(speaker if answer.author else answer.source, dim=True),
         style(where, fg="yellow") if commit else "",
         style(f"id {answer.memory[:SHORT_ID]}", fg="cyan") if answer.memory else "",
-        *(style(_CAVEATS[caveat], fg="blue") for caveat in answer.caveats),
+        *(style(CAVEATS[caveat], fg="blue") for caveat in answer.caveats),
         *remarks,
         between=" · ",
     )
