@@ -208,6 +208,17 @@ def test_index_gives_reasons_to_the_memories_of_the_first_release(project, tmp_p
     assert project.git("rev-parse", "refs/notes/loci") == tip
 
 
+def test_status_asks_for_the_upgrade_and_index_reports_it_once(project, tmp_path):
+    project = type(project).create(tmp_path / "old")
+    restore(project, FIXTURES[0])
+    assert "an older version captured" in project.loci("status").stderr
+    said = project.loci("index").stdout
+    assert "of an older version again" in said
+    assert "Nothing new" not in said
+    assert "older version" not in project.loci("status").stderr
+    assert project.loci("index").stdout == "Nothing new.\n"
+
+
 def test_an_upgrade_reads_the_transcript_again(project):
     project.agent(TASK, WHY_CENTS, {"bill.py": INVOICE})
     project.loci("index")
