@@ -52,8 +52,17 @@ class Overview(Struct, frozen=True, kw_only=True):
 class Found(Struct, frozen=True, kw_only=True):
     definitions: tuple[Definition, ...]
     matched_by: str
-    """Either "name" or "words"."""
+    """Either "name", "words", or "meaning" if no definition has any of the words."""
     notices: tuple[str, ...] = ()
+
+    @property
+    def caveat(self) -> str:
+        """The line that introduces the definitions; empty if they were matched by name."""
+        if not self.definitions:
+            return "No definition has this name, or these words."
+        if self.matched_by == "meaning":
+            return "Nothing has this name, or these words. The nearest in meaning:"
+        return "Nothing has this name. By its words:" if self.matched_by == "words" else ""
 
 
 class Usage(Struct, frozen=True, kw_only=True):
@@ -102,7 +111,11 @@ def find(workspace: Workspace, query: str, *, limit: int = 10) -> Found:
     if not named:
         from gitmem.codemap.search import search
 
-        return Found(definitions=tuple(search(workspace, code, query, limit)), matched_by="words")
+        matches = search(workspace, code, query, limit)
+        return Found(
+            definitions=tuple(matches.definitions),
+            matched_by="meaning" if matches.by_meaning_alone else "words",
+        )
     more = f"{len(named)} definitions fit; raise --limit to see them all"
     return Found(
         definitions=tuple(named[:limit]),
@@ -120,8 +133,8 @@ def usages(workspace: Workspace, symbol: str, *, limit: int | None = None) -> Us
         raise UsageError("the symbol is empty", "give a name, as in Cache.get")
     definitions = [d for d in placed or code.named(symbol) if d.kind != "section"]
     if definitions and not code.users(name):
-        name = own_name(definitions[0].name)
-    definitions = [d for d in definitions if own_name(d.name) == name]
+        name = _name_in_use(definitions[0])
+    definitions = [d for d in definitions if _name_in_use(d) == name]
     lines = code.references(name)
     imports = Imports(code)
 
@@ -142,6 +155,12 @@ def usages(workspace: Workspace, symbol: str, *, limit: int | None = None) -> Us
     )
 
 
+def _name_in_use(definition: Definition) -> str:
+    """Return the name by which other code refers to a definition: `menu` for the rule `#menu`."""
+    name = own_name(definition.name)
+    return name.removeprefix("#") if definition.kind == "rule" else name
+
+
 def _in_file(workspace: Workspace, code: CodeMap, text: str) -> list[Definition] | None:
     """Return the definitions at `FILE`, `FILE:LINE` or `FILE:Symbol`; None for other text."""
     file, _, place = valid_utf8(text).strip().partition(":")
@@ -150,6 +169,8 @@ def _in_file(workspace: Workspace, code: CodeMap, text: str) -> list[Definition]
     with suppress(UsageError, ValueError, OSError):
         paths.insert(0, workspace.repo.repo_path(file))
     path = next((path for path in paths if path in code.files), "")
+    if not path and line_range(place) and language_for(file) and " " not in file:
+        raise LociError(f"the map has no file {file}", "give its path, from here or from the top")
     if not path or place.startswith(":") or (not place and code.named(file)):
         return None
     if not place:

@@ -108,6 +108,7 @@ class CodeMap:
         rows = self.db.execute(query, (spelling(own_name(qualified)), spelling(name)))
         found = [d for d in self._definitions(rows) if spelling(d.name).endswith(spelling(name))]
         exact = [d for d in found if f".{d.name}".endswith((f".{qualified}", f".{name}"))]
+        exact += [d for d in found if d.kind == "element" and f"#{own_name(d.name)}" == name]
         return sorted(exact or found, key=lambda d: (-role_weight(d), d.path, d.start_line))
 
     def matching(self, query: str) -> list[Definition]:

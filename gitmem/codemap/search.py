@@ -6,6 +6,7 @@ import os
 import sqlite3
 from collections.abc import Collection
 from functools import cache
+from typing import NamedTuple
 
 from gitmem.codemap.map import CodeMap, Definition, role_weight
 from gitmem.database import IN_LIST, as_list, transaction
@@ -35,11 +36,18 @@ _CANDIDATES = 200
 _BATCH = 1000
 
 
-def search(workspace: Workspace, code: CodeMap, query: str, limit: int) -> list[Definition]:
-    """Return the definitions that best fit some words, best first."""
+class Matches(NamedTuple):
+    definitions: list[Definition]
+    """Best first."""
+    by_meaning_alone: bool = False
+    """True if none of them has a word of the query."""
+
+
+def search(workspace: Workspace, code: CodeMap, query: str, limit: int) -> Matches:
+    """Return the definitions that best fit some words."""
     terms = query_terms(query)
     if not terms.words:
-        return []
+        return Matches([])
     # "from text" would put every `somethingFromText` first.
     terms = terms._replace(pairs=[p for p in terms.pairs if STOP_WORDS.isdisjoint(p.split())])
     quoting = code.quoting(query) if len(terms.words) > 1 else set()
@@ -60,15 +68,19 @@ def search(workspace: Workspace, code: CodeMap, query: str, limit: int) -> list[
     scored = []
     for number, definition in code.numbered(candidates | quoting):
         meaning = max(meanings.get(number, 0), 0)
-        if number in names or number in bodies or number in quoting or meaning >= _MIN_MEANING:
+        has_word = number in names or number in bodies or number in quoting
+        if has_word or meaning >= _MIN_MEANING:
             score = names.get(number, 0) + _BODY_WEIGHT * bodies.get(number, 0)
             score += _MEANING_WEIGHT * meaning + _QUOTE_WEIGHT * (number in quoting)
             score *= role_weight(definition)
             score *= 1 + _USE_BONUS * popularity(own_name(definition.name))
             score *= 1 + _RECENCY_BONUS * recency.get(definition.path, 0)
-            scored.append((score, definition))
-    scored.sort(key=lambda pair: (-pair[0], pair[1].path, pair[1].start_line))
-    return [definition for _, definition in scored[:limit]]
+            scored.append((score, definition, has_word))
+    best = sorted(scored, key=lambda row: (-row[0], row[1].path, row[1].start_line))[:limit]
+    return Matches(
+        [definition for _, definition, _ in best],
+        by_meaning_alone=bool(best) and not any(has_word for _, _, has_word in best),
+    )
 
 
 def _shares_of_best(scores: dict[int, float], present: Collection[int]) -> dict[int, float]:

@@ -13,7 +13,7 @@ from gitmem.fingerprint import line_hashes
 from gitmem.git.objects import blob_id, is_binary
 from gitmem.history.linemap import map_lines, range_in
 from gitmem.model import Symbol, line_range, symbol_at
-from gitmem.text.words import dotted
+from gitmem.text.words import dotted, own_name
 from gitmem.workspace import Workspace
 
 
@@ -240,6 +240,7 @@ def named(symbols: Sequence[Symbol], name: str) -> list[Symbol]:
     """Return the symbols of exactly this name, or else those whose qualified name ends with it."""
     qualified = dotted(name)
     exact = [symbol for symbol in symbols if symbol.name in (name, qualified)]
+    exact += [s for s in symbols if s.kind == "element" and f"#{own_name(s.name)}" == name]
     return exact or [s for s in symbols if s.name.endswith((f".{name}", f".{qualified}"))]
 
 

@@ -222,3 +222,25 @@ def test_roles_come_from_settings_attributes_marks_and_paths(project):
 
     project.git("config", "--add", "loci.codeRole", "tests")
     assert "must be ROLE:PATTERN" in project.loci("code", "overview", status=1).stderr
+
+
+def test_a_match_by_meaning_alone_says_so(project, with_model):
+    names = ("bake_bread", "draw_circle", "delete_picture", "parse_date", "send_mail")
+    project.commit("Start", {"a.py": "".join(f"def {name}():\n    pass\n" for name in names)})
+    assert code(project, "find", "remove photo")["matched_by"] == "meaning"
+    assert "nearest in meaning" in project.loci("code", "find", "remove photo").stdout
+    assert code(project, "find", "remove picture")["matched_by"] == "words"
+
+
+def test_a_line_of_a_missing_file_is_not_taken_for_words(shop):
+    assert "no file db/user.py" in shop.loci("code", "find", "db/user.py:2", status=1).stderr
+
+
+def test_an_id_names_its_element_and_its_rule(project):
+    page = '<main id="page">\n<div id="menu">\n</div>\n<label for="menu">\n</main>\n'
+    project.commit("Start", {"a.css": "#menu {\n  top: 0;\n}\n#menu a {\n}\n", "a.html": page})
+    assert places(project, "#menu") == ["a.css:#menu", "a.html:page.menu"]
+    used = code(project, "usages", "#menu")
+    assert len(used["definitions"]) == 2
+    assert {(use["path"], use["line"]) for use in used["usages"]} == {("a.css", 4), ("a.html", 4)}
+    assert project.json("context", "a.html:#menu")["symbol"]["start_line"] == 2

@@ -83,12 +83,12 @@ def _files(count: int, roles: dict[str, int]) -> str:
 
 def _found(result: "Found") -> Iterator[str]:
     if not result.definitions:
-        yield "No definition has this name, or these words."
-    elif result.matched_by == "words":
-        yield from (style("Nothing has this name. By its words:", dim=True), "")
+        yield result.caveat
+    elif result.caveat:
+        yield from (style(result.caveat, dim=True), "")
     for definition in result.definitions:
         yield _place(definition)
-        if definition.kind != "section":
+        if definition.kind != "section" and definition.signature != definition.name:
             yield from wrap(definition.signature, most=2)
 
 
