@@ -31,8 +31,10 @@ from gitmem.curate.remember import remember
 from gitmem.errors import LociError
 from gitmem.explain.context import Context, context
 from gitmem.explain.show import Shown, show
+from gitmem.model import GLOBAL
 from gitmem.operation import operate
-from gitmem.search.personal import are_global, operate_globally
+from gitmem.search import NEAREST_SHOWN, NOTHING_FITS
+from gitmem.search.personal import are_global, global_folder, labelled, operate_globally
 from gitmem.search.search import search
 from gitmem.workspace import Workspace
 
@@ -49,6 +51,15 @@ _MAX_SUMMARY_LENGTH = 300
 _MAX_OF_A_SESSION = 30
 
 Limit = Annotated[int, Field(ge=1, le=30)]
+Budget = Annotated[
+    int,
+    Field(
+        ge=100,
+        description="At most this many tokens",
+        # The default, 0, stands for loci.packBudget. A client that sent it would be refused.
+        json_schema_extra=lambda schema: schema.pop("default", None),
+    ),
+]
 Target = Annotated[str, Field(description="FILE, FILE:LINE, FILE:FIRST-LAST or FILE:Symbol")]
 # Models often give one text where a list is due.
 _ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
@@ -80,7 +91,7 @@ class _Tools:
     def pack(
         self,
         task: str,
-        budget: Annotated[int, Field(ge=100, description="At most this many tokens")] = 0,
+        budget: Budget = 0,
         at: Targets = (),
     ) -> str:
         """What is known about a task that you are about to start, or that nothing is."""
@@ -109,14 +120,21 @@ class _Tools:
             found = search(workspace, query, limit=limit, filters=filters)
             lines = [warning_line(w, workspace.cache.get(w.memory)) for w in found.warnings]
             if found.abstained and found.memories:
-                lines.append("Nothing fits this well. The nearest:")
-            return _report(lines + [memory_line(m, most=_MAX_LINE_LENGTH) for m in found.memories])
+                lines.append(NOTHING_FITS)
+            shown = found.memories[:NEAREST_SHOWN] if found.abstained else found.memories
+            return _report(lines + [memory_line(m, most=_MAX_LINE_LENGTH) for m in shown])
 
         return self._run(answer)
 
     def show(self, id: str) -> str:
         """One memory in full, with the conversation behind it if this clone has that."""
-        return self._run(lambda workspace: block(_shown(show(workspace, id))), id)
+
+        def answer(workspace: Workspace) -> str:
+            shown = show(workspace, id)
+            is_global = workspace.repo.directory.resolve() == global_folder().resolve()
+            return block(_shown(labelled(shown, GLOBAL) if is_global else shown))
+
+        return self._run(answer, id)
 
     def recall(self, query: str = "", session: str = "", file: str = "", limit: Limit = 5) -> str:
         """Earlier sessions, newest or best for the query. Give a session id for all that it did."""
@@ -125,6 +143,8 @@ class _Tools:
             filters = Filters(file=workspace.repo.path_filter(file))
             found = recall(workspace, query, session=session, filters=filters, limit=limit)
             lines = [line for one in found.sessions for line in _session(one, bool(session))]
+            if lines and found.abstained:
+                lines.insert(0, NOTHING_FITS)
             return block(lines or ["No sessions found."])
 
         return self._run(answer)
@@ -141,10 +161,7 @@ class _Tools:
                 return block(_usages(code.usages(workspace, query, limit=limit)))
             found = code.find(workspace, query, limit=limit)
             workspace.notices += found.notices
-            lines = [_definition(definition) for definition in found.definitions]
-            if lines and found.matched_by != "name":
-                lines.insert(0, "Nothing has this name. By its words:")
-            return block(lines or ["No definition has this name, or these words."])
+            return block(filter(None, [found.caveat, *map(_definition, found.definitions)]))
 
         return self._run(answer)
 
@@ -226,7 +243,9 @@ def _usages(found: code.Usages) -> Iterator[str]:
     if not found.total:
         yield f"No line of code uses the name {inert(found.name)}."
         return
-    yield f"{len(found.usages)} of the {found.total} lines that use the name {inert(found.name)}:"
+    shown = len(found.usages)
+    cut = f" (the first {shown} of {found.total})" if shown < found.total else ""
+    yield f"Lines that use the name {inert(found.name)}{cut}:"
     for usage in found.usages:
         holder = f" in {usage.symbol}" if usage.symbol else ""
         yield inert(f"- {usage.path}:{usage.line}{holder}: {usage.text}", _MAX_LINE_LENGTH)

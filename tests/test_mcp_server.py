@@ -3,6 +3,7 @@ import os
 import re
 import sys
 
+import jsonschema
 from mcp import Client, StdioServerParameters
 
 from gitmem.mcp_server import server as make_server
@@ -61,7 +62,8 @@ def test_the_tools(project):
         assert "Nothing has changed" in await call(client, "diff", since="HEAD")
         assert "nonsense" in await call(client, "diff", since="nonsense", fails=True)
         wish = project.json("remember", "--global", "Answer briefly.")["memory"]["id"]
-        assert "Answer briefly" in await call(client, "show", id=wish[:8])
+        shown = await call(client, "show", id=wish[:8])
+        assert "Answer briefly" in shown and "commit" not in shown
 
         await call(client, "remember", text="Clocks drift.", type="gotcha", at=["auth.py:1"])
         assert project.json("search", "drift")["memories"][0]["type"] == "gotcha"
@@ -82,6 +84,13 @@ def test_all_schemas_together_take_under_1500_tokens(tmp_path):
     sent = (tool.model_dump_json(by_alias=True, exclude_none=True) for tool in tools)
     # GPT-2's tokenizer takes four characters of this JSON to a token. Three leaves a margin.
     assert len("".join(sent)) / 3 < 1500
+
+
+def test_each_default_is_valid_by_its_own_schema(tmp_path):
+    for tool in asyncio.run(make_server(tmp_path).list_tools()):
+        for schema in tool.input_schema["properties"].values():
+            if "default" in schema:
+                jsonschema.validate(schema["default"], schema)
 
 
 def test_one_target_needs_no_list_and_notices_reach_the_agent(project):

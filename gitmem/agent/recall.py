@@ -47,6 +47,8 @@ class SessionSummary(Struct, frozen=True, kw_only=True):
 
 class Recall(Struct, frozen=True, kw_only=True):
     sessions: tuple[SessionSummary, ...]
+    abstained: bool = False
+    """True if no session fits the query well. `sessions` then holds the nearest."""
 
 
 def recall(
@@ -63,19 +65,21 @@ def recall(
     if session:
         filters = replace(filters, session=_full_id(workspace, session))
     best: dict[str, Memory | None] = {}
+    abstained = False
     if query.strip():
         from gitmem.search.search import search
 
-        for hit in search(
-            workspace, query, limit=limit * _HITS_PER_SESSION, filters=filters
-        ).memories:
+        found = search(workspace, query, limit=limit * _HITS_PER_SESSION, filters=filters)
+        abstained = found.abstained
+        for hit in found.memories:
             best.setdefault(hit.session, hit)
     else:
         for id in workspace.cache.newest_sessions(filters, limit):
             narrowed = replace(filters, session=id)
             best[id] = workspace.cache.newest(narrowed, 1)[0] if filters.file else None
     chosen = [id for id in best if id][:limit]
-    return Recall(sessions=tuple(_session(workspace, id, best[id]) for id in chosen))
+    sessions = tuple(_session(workspace, id, best[id]) for id in chosen)
+    return Recall(sessions=sessions, abstained=abstained)
 
 
 def recall_everywhere(
@@ -89,7 +93,7 @@ def recall_everywhere(
     notify: Callable[[str], object] = lambda notice: None,
 ) -> Recall:
     """Do as `recall` does, in every repository that has run `init`."""
-    from gitmem.search.everywhere import in_each, merged, name_of, scored
+    from gitmem.search.everywhere import in_each, knows, merged, name_of, scored
 
     require_positive("limit", limit)
 
@@ -125,7 +129,8 @@ def recall_everywhere(
     for one in sessions:
         if one.captured_here > once.setdefault(one.id, one).captured_here:
             once[one.id] = one
-    return Recall(sessions=tuple(once.values())[:limit])
+    abstained = bool(query.strip()) and not any(knows(confidences) for _, confidences in answers)
+    return Recall(sessions=tuple(once.values())[:limit], abstained=abstained)
 
 
 def _no_such_session(start: str) -> LociError:

@@ -88,7 +88,7 @@ def search_everywhere(
     return SearchResult(
         memories=_distinct(best)[:limit],
         warnings=warnings[:MAX_SHOWN],
-        abstained=not (warnings or any(_knows(confidences) for _, confidences in answers)),
+        abstained=not (warnings or any(knows(confidences) for _, confidences in answers)),
     )
 
 
@@ -113,7 +113,7 @@ def merged(rankings: Sequence[tuple[Sequence[Item], Sequence[float]]]) -> list[I
 
     Each keeps its own order. Those that know nothing are left out, unless none knows anything.
     """
-    knowing = [ranking for ranking in rankings if _knows(ranking[1])] or rankings
+    knowing = [ranking for ranking in rankings if knows(ranking[1])] or rankings
     entries = [
         (-confidence, place, item)
         for items, confidences in knowing
@@ -174,7 +174,8 @@ def _git_dir(directory: Path) -> Path | None:
         return None
 
 
-def _knows(confidences: Sequence[float]) -> bool:
+def knows(confidences: Sequence[float]) -> bool:
+    """Return whether one of a repository's first matches fits the query well."""
     return max(confidences[:DECIDING_HITS], default=0) >= ENOUGH
 
 

@@ -72,3 +72,12 @@ def test_an_id_that_is_not_plain_makes_no_command(project, home):
     assert {s["resume"] for s in found} == {None, "codex resume plain", "codex resume plain-2"}
     assert ids(project, "--session", "plain") == ["plain"]
     assert "ambiguous" in project.loci("recall", "--session", "pl", status=1).stderr
+
+
+@pytest.mark.parametrize("scope", [(), ("--all-repos",)])
+def test_a_poor_match_is_called_one(project, sessions, scope):
+    poor = ("recall", *scope, "auditors of the zebra giraffe penguin walrus enclosure")
+    assert project.json(*poor)["abstained"]
+    assert project.loci(*poor).stdout.startswith("Nothing fits this well")
+    assert not project.json("recall", *scope, "export for the auditors")["abstained"]
+    assert not project.json("recall", *scope)["abstained"]

@@ -12,6 +12,7 @@ from gitmem.cli.output import counted, emit, join, notice, progress, style
 from gitmem.cli.render import memory_lines, paragraphs, wrap
 from gitmem.cli.run import SEARCH_RECALL_PACK, all_repos_option, json_option, perform, run
 from gitmem.errors import LociError, how_to_install
+from gitmem.search import NOTHING_FITS
 
 if TYPE_CHECKING:
     from gitmem.agent.recall import Recall, SessionSummary
@@ -96,8 +97,10 @@ def recall_command(
         return recall(workspace, " ".join(query), session=session, filters=filters, limit=limit)
 
     def lines(result: "Recall") -> Iterable[str]:
-        blocks = map(_digest if session else _entry, result.sessions)
-        return paragraphs(blocks) if result.sessions else ["No sessions found."]
+        if not result.sessions:
+            return ["No sessions found."]
+        verdict = [[style(NOTHING_FITS, fg="yellow")]] if result.abstained else []
+        return paragraphs([*verdict, *map(_digest if session else _entry, result.sessions)])
 
     if not all_repos:
         run(operation, as_json, lines)

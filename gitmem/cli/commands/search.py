@@ -20,12 +20,12 @@ from gitmem.cli.run import (
 )
 from gitmem.errors import UsageError
 from gitmem.model import HAND_TYPES
+from gitmem.search import NEAREST_SHOWN, NOTHING_FITS
 
 if TYPE_CHECKING:
     from gitmem.search.search import Mode, SearchResult
     from gitmem.workspace import Workspace
 
-_NEAREST = 3
 
 mode_option = click.option(
     "--mode",
@@ -139,8 +139,8 @@ def _search_lines(is_limited: bool, result: "SearchResult") -> Iterable[str]:
         return ["No memories found."]
     found = [memory_lines(memory, indent="") for memory in result.memories]
     if result.abstained:
-        verdict = [style("Nothing fits this well. The nearest:", fg="yellow")]
-        return paragraphs([verdict, *(found if is_limited else found[:_NEAREST])])
+        verdict = [style(NOTHING_FITS, fg="yellow")]
+        return paragraphs([verdict, *(found if is_limited else found[:NEAREST_SHOWN])])
     return paragraphs([*(warning_lines(warning, "") for warning in result.warnings), *found])
 
 
