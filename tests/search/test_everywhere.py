@@ -144,6 +144,10 @@ def test_a_global_memory_is_shown_edited_and_forgotten(place, request):
     here.loci("edit", id, "I prefer spaces.")
     (found,) = here.json("search", "--global", "spaces")["memories"]
     assert (found["exchange_core"], found["repository"]) == ("I prefer spaces.", "global")
+    here.loci("prune", id, "--apply")
+    assert not here.json("search", "--global", "")["memories"]
+    here.loci("restore", id)
+    assert here.json("search", "--global", "")["memories"]
     here.loci("forget", id)
     assert not here.json("search", "--global", "")["memories"]
     assert not any(

@@ -7,7 +7,7 @@ import click
 
 from gitmem.cli.output import counted, join, style
 from gitmem.cli.render import brief_line, day, memory_lines, paragraphs, short_ids, table
-from gitmem.cli.run import PRUNE_FORGET_GC, json_option, run
+from gitmem.cli.run import PRUNE_FORGET_GC, are_global, json_option, run
 from gitmem.errors import UsageError
 from gitmem.model import Memory
 
@@ -155,6 +155,7 @@ def prune_command(
         lambda workspace: prune(workspace, ids, room=room, threshold=threshold, apply=apply),
         as_json,
         _prune_lines,
+        globally=are_global(ids),
     )
 
 
