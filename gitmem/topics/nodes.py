@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from gitmem.languages.registry import language_for
 from gitmem.model import ENTITY_KINDS, Memory
-from gitmem.text.words import own_name, spelling, words_of
+from gitmem.text.words import CJK, own_name, spelling, words_of
 
 Kind = Literal["memory", "symbol", "entity", "file", "room", "author"]
 
@@ -107,7 +107,9 @@ def _all_edges(memory: Memory) -> Iterator[tuple[str, Node]]:
 def _names(text: str) -> Iterator[str]:
     """Yield whatever is written as code: identifiers, flags, file names and ticket numbers."""
     yield from (name for name in _QUOTED.findall(text) if re.fullmatch(r"[\w.-]+", name))
-    for token in _TOKEN.findall(text):
+    # Chinese, Japanese and Korean put no space between a name and the words around it.
+    spaced = text if text.isascii() else re.sub(f"[{CJK}]+", " ", text)
+    for token in _TOKEN.findall(spaced):
         if _NO_NAME.search(token):
             continue
         for part in _PLACE.sub("", token).split("/"):

@@ -135,3 +135,8 @@ def test_mermaid_from_the_command(project, note):
     note("Never call getUser twice.")
     assert '    n0["getUser"]\n' in project.loci("graph", "getUser", "--mermaid").stdout
     project.loci("graph", "getUser", "--mermaid", "--json", status=2)
+
+
+def test_a_name_ends_where_japanese_begins(project, note):
+    id = note("設定はretryBudgetに変更してください。")
+    assert (f"memory:{id}", "mentions", "name:retrybudget") in edges(project, id)
