@@ -32,10 +32,10 @@ MEASURES = {
 LATENCY = "p95_ms"
 _DEPTH = 10
 _LINE_END = re.compile(r"\r\n?|\n")
+_ID = re.compile(r"\S{4,}")
 _EXAMPLE = '{"query": "why are tokens cached?", "files": ["auth.py"]}'
 _MAX_FAULTS_SHOWN = 5
 
-_Id = Annotated[str, Meta(pattern=r"\A\s*\S{4,}\s*\Z")]
 _Text = Annotated[str, Meta(pattern=r"\S")]
 
 
@@ -43,14 +43,21 @@ class QueryCase(Struct, frozen=True, kw_only=True):
     """A query and its right answers. If every list is empty, the right answer is none."""
 
     query: _Text
-    memories: list[_Id] | None = None
-    sessions: list[_Id] | None = None
-    commits: list[_Id] | None = None
+    memories: list[str] | None = None
+    sessions: list[str] | None = None
+    commits: list[str] | None = None
     files: list[_Text] | None = None
 
     def __post_init__(self) -> None:
         if all(given is None for given in (self.memories, self.sessions, self.commits, self.files)):
             raise ValueError("it needs a list of `memories`, `sessions`, `commits` or `files`")
+        for field in ("memories", "sessions", "commits"):
+            for index, id in enumerate(getattr(self, field) or ()):
+                if not _ID.fullmatch(id.strip()):
+                    raise ValueError(
+                        f"an id needs four or more characters and no space, unlike {id!r}"
+                        f" - at `$.{field}[{index}]`"
+                    )
 
     @property
     def answerable(self) -> bool:

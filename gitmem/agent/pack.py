@@ -73,7 +73,8 @@ def pack(
     conversation: Conversation = _ALONE,
 ) -> Pack:
     if budget is None:
-        budget = int(workspace.settings.number("loci.packBudget", 0)) or _DEFAULT_BUDGET
+        budget = int(workspace.settings.number("loci.packBudget", _DEFAULT_BUDGET))
+        require_positive("setting loci.packBudget", budget)
     require_positive("budget", budget)
     if not (task.strip() or at):
         raise UsageError("the task is empty", "say what you are about to do")

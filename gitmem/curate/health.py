@@ -95,6 +95,8 @@ def prune(
 
     Any memory whose weight has fallen below `threshold` is fit to archive.
     """
+    if not 0 <= threshold <= 1:  # Also true of "nan", which passes for a number in any range.
+        raise UsageError(f"the threshold is {threshold}, but must be from 0 to 1")
     if ids and room:
         raise UsageError("give ids or a room, but not both")
     if ids and threshold:

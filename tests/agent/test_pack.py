@@ -171,6 +171,8 @@ def test_the_default_budget_is_a_setting(project):
     project.git("config", "loci.packBudget", "5")
     assert project.json("pack", "retry")["text"] == ""
     assert "gateway" in project.json("pack", "retry", "--budget", "300")["text"]
+    project.git("config", "loci.packBudget", "0")
+    assert "loci.packBudget is 0" in project.loci("pack", "retry", status=2).stderr
 
 
 def test_a_shared_verb_brings_no_memory_along(project):

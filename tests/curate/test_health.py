@@ -164,4 +164,5 @@ def test_prune_takes_what_has_faded_below_a_threshold(project, client, wait):
     remember(project, "Pinned.", "--pin")
     wait(100)
     assert ids(project, "prune", "--threshold", "0.4") == []
+    assert "from 0 to 1" in project.loci("prune", "--threshold", "nan", status=2).stderr
     assert ids(project, "prune", "--threshold", "0.5") == [old]

@@ -55,7 +55,10 @@ def _floor(text: str) -> tuple[str, float]:
     name, _, value = text.partition("=")
     is_number = value.replace(".", "", 1).isdecimal()
     if not is_number or not (name == LATENCY or (name in MEASURES and float(value) <= 1)):
-        hint = f"give one of {', '.join(MEASURES)} and a number from 0 to 1, as in mrr=0.7"
+        hint = (
+            f"give one of {', '.join(MEASURES)} and a number from 0 to 1, as in mrr=0.7;"
+            f" or {LATENCY} and milliseconds"
+        )
         raise UsageError(f"not a floor: {text}", hint)
     return name, float(value)
 
