@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
@@ -135,7 +136,7 @@ class Capture:
         near = [t for t in transcripts if self.scope.may_concern(t.folder)]
         far = [t for t in transcripts if not self.scope.may_concern(t.folder)]
         with (
-            read_ahead(self._workspace, near) as chunks,
+            closing(read_ahead(self._workspace, near)) as chunks,
             self._workspace.progress(near, "Reading sessions") as ticks,
         ):
             for transcript in ticks:

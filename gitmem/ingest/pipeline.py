@@ -1,6 +1,8 @@
 """The pipeline: capture, link, distil, write notes, refresh the cache."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -24,7 +26,7 @@ _OLD_COMMITS_TO_PASS = 1000
 _REV_LIST = ("rev-list", "--timestamp", "--ignore-missing", "--stdin")
 
 _UPGRADED = "upgraded"
-"""The stamp that spares each later run the search for such exchanges."""
+"""The stamp that spares each later run the search for an older version's exchanges."""
 
 
 class IndexReport(Struct, frozen=True, kw_only=True):
@@ -112,29 +114,33 @@ def _passed_over(captured: Captured) -> Iterator[str]:
 
 def _link_and_write(workspace: Workspace, unlinked: "PendingCommits") -> tuple[int, int, int]:
     pending = workspace.journal.pending()
-    links = _link(workspace, unlinked.commits(pending[0][2] if pending else None))
+    commits = unlinked.commits(pending[0][2] if pending else None)
     counts = (0, 0, 0)
-    if links or pending:
-        from gitmem.ingest.write_memories import write_memories
+    with closing(_link(workspace, commits)) as links:
+        first = list(islice(links, 1))
+        if first or pending:
+            from gitmem.ingest.write_memories import write_memories
 
-        counts = write_memories(workspace, links, {id: session for id, session, _ in pending})
-        workspace.refresh()
+            sessions = {id: session for id, session, _ in pending}
+            counts = write_memories(workspace, chain(first, links), sessions)
+            workspace.refresh()
     unlinked.mark_linked()
     return counts
 
 
-def _link(workspace: Workspace, commits: list[str]) -> list["Links"]:
+def _link(workspace: Workspace, commits: list[str]) -> Generator["Links", None, None]:
+    """Yield the links of each commit that gains any."""
     if not commits:
-        return []
+        return
     from gitmem.ingest.linking.linker import Linker
 
     times = (commit.committed_at for commit in map(workspace.commits.get, commits) if commit)
     # Background work must not download a partial clone's history.
     found = Linker(workspace, min(times)).link(commits, fetch=not workspace.settings.partial_clone)
     with workspace.progress(commits, "Linking commits") as ticks:
-        return [
-            links for _, links in zip(ticks, found, strict=True) if links.memories or links.anchors
-        ]
+        for _, links in zip(ticks, found, strict=True):
+            if links.memories or links.anchors:
+                yield links
 
 
 def _embed(workspace: Workspace) -> None:

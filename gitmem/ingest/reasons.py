@@ -1,7 +1,7 @@
 """Giving anchors their reasons, as they are to stand in the notes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from statistics import fmean
 
@@ -15,7 +15,7 @@ from gitmem.distillers.heuristic.reasons import WHY_LINE_CONFIDENCE
 from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
 from gitmem.git.commits import Commit
 from gitmem.git.diffs import commit_diffs
-from gitmem.ingest.linking.anchoring import line_numbers, runs
+from gitmem.ingest.linking.anchoring import Moved, line_numbers, moved_lines, runs
 from gitmem.ingest.linking.disclosure import Disclosure
 from gitmem.model import MAX_REASON, ChangeReason, Exchange
 from gitmem.store.records import MAX_COUNT, Anchor
@@ -35,16 +35,15 @@ _CLEAR_GAIN = 0.1
 class Removals:
     """Where each of some commits removed lines, which tells moved code from new code."""
 
-    def __init__(self, workspace: Workspace, commits: Iterable[str]) -> None:
-        self._places: dict[tuple[str, int], list[tuple[str, int]]] = {}
-        present = sorted(filter(workspace.commits.get, set(commits)))
+    def __init__(
+        self, workspace: Workspace, known: Mapping[str, Moved], others: Iterable[str]
+    ) -> None:
+        """`known` are the commits that the linker has just diffed. The `others` are diffed now."""
+        self._moved = dict(known)
+        present = sorted(filter(workspace.commits.get, set(others) - known.keys()))
         fetch = not workspace.settings.partial_clone
         for commit, diffs in commit_diffs(workspace.repo, present, fetch=fetch):
-            added = {line_hash(line.text) for diff in diffs for line in diff.added}
-            for diff in diffs:
-                for number, text in diff.removed:
-                    if (value := line_hash(text)) in added:
-                        self._places.setdefault((commit, value), []).append((diff.path, number))
+            self._moved[commit] = moved_lines(diffs)
 
     def new_lines(self, anchor: Anchor, passage: Passage) -> list[int]:
         """Return the lines of a passage, without those that only came here from elsewhere."""
@@ -59,7 +58,7 @@ class Removals:
         """To reorder the lines within a symbol is a change like any other."""
         return any(
             path != anchor.path or not anchor.start_line - 1 <= number <= anchor.end_line + 1
-            for path, number in self._places.get((anchor.commit, line_hash(line)), ())
+            for path, number in self._moved.get(anchor.commit, {}).get(line_hash(line), ())
         )
 
 

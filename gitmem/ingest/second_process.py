@@ -7,72 +7,117 @@ done here instead, where an error is reported as usual.
 the script of an API user again.
 """
 
+from __future__ import annotations
+
 import gc
 import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from gitmem.cache.cache import Cache
 from gitmem.workspace import Workspace
 
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-Job = Callable[[Workspace, Sequence[Item]], Iterator[Result]]
-"""Yields one result for each item. The job, its items and its results must survive pickling."""
+Job = Callable[[Workspace], Callable[[Item], Result]]
+"""Gives the function that works on one item. The job, items and results must survive pickling."""
 
-# How far the second process may get ahead, in bytes of results. Linux allows no more.
-_PIPE_BYTES = 1 << 20
-
-
-@contextmanager
-def in_second_process(
-    workspace: Workspace, job: Job[Item, Result], items: Sequence[Item]
-) -> Iterator[Iterator[Result]]:
-    """Start a job, and give its results in order. They are worked out ahead of the caller."""
-    process = _start(workspace, job, items) if items and (os.cpu_count() or 1) > 1 else None
-
-    def results() -> Iterator[Result]:
-        done = 0
-        with suppress(EOFError, pickle.UnpicklingError):
-            while process and process.stdout and done < len(items):
-                yield pickle.load(process.stdout)
-                done += 1
-        yield from job(workspace, items[done:])
-
-    with process or nullcontext():
-        try:
-            yield results()
-        finally:
-            if process:
-                process.kill()
+# How many items the second process may get ahead in `in_order`. Their results wait in memory.
+_MAX_AHEAD = 8
 
 
-def _start(
-    workspace: Workspace, job: Job[Item, Result], items: Sequence[Item]
-) -> subprocess.Popen[bytes] | None:
-    """Start the second process and send it the job. Return None if it cannot be started."""
-    try:
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            env=workspace.repo.env,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            pipesize=_PIPE_BYTES,
-        )
-    except OSError:
+class SharedJob(Generic[Item, Result]):
+    """A job whose items either process can do. The second starts when the first is offered."""
+
+    def __init__(self, workspace: Workspace, job: Job[Item, Result]) -> None:
+        self._workspace = workspace
+        self._job = job
+        self._work = job(workspace)
+        self._open = ExitStack()
+
+    def offer(self, item: Item) -> Future[Result]:
+        """Put an item in line for the second process. It must not change from now on."""
+        return self._messenger.submit(_ask, self._process, item)
+
+    def result(self, item: Item, offered: Future[Result] | None = None) -> Result:
+        """Return an item's result. It is worked out here, unless the second has begun on it."""
+        if offered and not offered.cancel() and not offered.exception():
+            return offered.result()
+        return self._work(item)
+
+    def in_order(self, items: Iterable[Item]) -> Iterator[Result]:
+        """Yield the items' results, with the second process working a little ahead."""
+        waiting: deque[tuple[Item, Future[Result]]] = deque()
+        for item in items:
+            waiting.append((item, self.offer(item)))
+            if len(waiting) > _MAX_AHEAD:
+                yield self.result(*waiting.popleft())
+        while waiting:
+            yield self.result(*waiting.popleft())
+
+    def close(self) -> None:
+        self._open.close()
+
+    @cached_property
+    def _messenger(self) -> ThreadPoolExecutor:
+        """The thread that passes items on and waits for their results, while we go on working."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        process, messenger = self._process, ThreadPoolExecutor(max_workers=1)
+        self._open.callback(messenger.shutdown, cancel_futures=True)
+        if process:
+            self._open.callback(process.kill)  # This runs first, and ends the thread's wait.
+        return messenger
+
+    @cached_property
+    def _process(self) -> subprocess.Popen[bytes] | None:
+        """The second process; None if there is no core for it, or it cannot be started."""
+        if (os.cpu_count() or 1) < 2:
+            return None
+        workspace = self._workspace
+        with suppress(OSError):
+            self._open.enter_context(suppress(BrokenPipeError))
+            process = self._open.enter_context(_start(workspace))
+            assert process.stdin
+            folders = workspace.repo.directory, workspace.state_dir, workspace.cache_dir
+            pickle.dump((folders, self._job), process.stdin)
+            return process
         return None
-    assert process.stdin
-    folders = workspace.repo.directory, workspace.state_dir, workspace.cache_dir
-    with suppress(BrokenPipeError), process.stdin:
-        pickle.dump((folders, job, items), process.stdin)
-    return process
+
+
+def _start(workspace: Workspace) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__],
+        env=workspace.repo.env,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    )
+
+
+def _ask(process: subprocess.Popen[bytes] | None, item: object) -> Any:
+    """Send an item to the second process, and wait for its result."""
+    if not (process and process.stdin and process.stdout):
+        raise ProcessLookupError
+    try:
+        pickle.dump(item, process.stdin)
+        process.stdin.flush()
+        return pickle.load(process.stdout)
+    except Exception:
+        # What is left in the pipe must not be taken for the next item's result.
+        process.kill()
+        process.stdout.close()
+        raise
 
 
 class _SharedWorkspace(Workspace):
@@ -86,13 +131,14 @@ class _SharedWorkspace(Workspace):
 
 
 def _serve() -> None:
-    """Run the job that arrives on stdin, and send its results to stdout."""
+    """Read a job and then its items from stdin, and send their results to stdout."""
     gc.set_threshold(200_000)  # As the command line does.
-    (directory, state_dir, cache_dir), job, items = pickle.load(sys.stdin.buffer)
-    with _SharedWorkspace(directory) as workspace:
+    (directory, state_dir, cache_dir), job = pickle.load(sys.stdin.buffer)
+    with _SharedWorkspace(directory) as workspace, suppress(EOFError):
         workspace.state_dir, workspace.cache_dir = state_dir, cache_dir
-        for result in job(workspace, items):
-            pickle.dump(result, sys.stdout.buffer)
+        work = job(workspace)
+        while True:
+            pickle.dump(work(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
             sys.stdout.buffer.flush()
 
 

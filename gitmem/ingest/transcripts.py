@@ -3,8 +3,8 @@
 import mmap
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from itertools import repeat
 from typing import NamedTuple
 
@@ -115,30 +115,34 @@ def find_transcripts(
 
 def read_ahead(
     workspace: Workspace, transcripts: Sequence[Transcript]
-) -> AbstractContextManager[Iterator[list[Chunk] | None]]:
-    """Have many transcripts parsed in a second process, and give the chunks of each in turn.
+) -> Generator[list[Chunk] | None, None, None]:
+    """Have many transcripts parsed in a second process, and yield the chunks of each in turn.
 
     None stands for a transcript that the caller must read itself.
     """
     size = sum(transcript.size_and_time()[0] for transcript in transcripts)
     if len(transcripts) < _MIN_TRANSCRIPTS_AHEAD or size < _MIN_BYTES_AHEAD:
-        return nullcontext(repeat(None))
-    from gitmem.ingest.second_process import in_second_process
+        yield from repeat(None, len(transcripts))
+        return
+    from gitmem.ingest.second_process import SharedJob
 
     # A harness is a module, which cannot be pickled.
     places = [(name, session, cursor) for name, _, session, cursor in transcripts]
-    return in_second_process(workspace, _read_whole, places)
+    with closing(SharedJob(workspace, _reader)) as job:
+        yield from job.in_order(places)
 
 
-def _read_whole(
-    workspace: Workspace, places: Sequence[tuple[str, Session, Cursor]]
-) -> Iterator[list[Chunk] | None]:
-    for name, session, cursor in places:
-        transcript, chunks = Transcript(name, load_harness(name), session, cursor), None
-        if transcript.size_and_time()[0] <= _LARGEST_AHEAD:
-            with suppress(UnreadableTranscript):
-                chunks = list(transcript.chunks())
-        yield chunks
+def _reader(workspace: Workspace) -> Callable[[tuple[str, Session, Cursor]], list[Chunk] | None]:
+    return _read_whole
+
+
+def _read_whole(place: tuple[str, Session, Cursor]) -> list[Chunk] | None:
+    name, session, cursor = place
+    transcript = Transcript(name, load_harness(name), session, cursor)
+    if transcript.size_and_time()[0] <= _LARGEST_AHEAD:
+        with suppress(UnreadableTranscript):
+            return list(transcript.chunks())
+    return None
 
 
 def remember_agent_folders(workspace: Workspace) -> None:

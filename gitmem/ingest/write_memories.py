@@ -1,10 +1,10 @@
 """Distilling exchanges, and storing each memory: in its commits' notes, or else in the journal."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property, lru_cache, partial
-from itertools import chain, pairwise
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -13,23 +13,29 @@ from gitmem.cache.cache import BlobAnchor
 from gitmem.database import transaction
 from gitmem.distillers.base import Source
 from gitmem.git.commits import Commit
-from gitmem.ingest.linking.disclosure import RULES, Disclosure, Topic
+from gitmem.ingest.linking.disclosure import RULES, Disclosure
 from gitmem.ingest.linking.drafting import memory_of, source_of
+from gitmem.ingest.linking.evidence import DAY
 from gitmem.ingest.linking.linker import Links
 from gitmem.ingest.reasons import AnchorExplainer, Removals
-from gitmem.ingest.second_process import in_second_process
+from gitmem.ingest.second_process import SharedJob
+from gitmem.ingest.session_work import SessionWork
 from gitmem.model import Exchange
-from gitmem.store.records import Anchor, KeyedRecord, MemoryRecord
+from gitmem.store.records import KeyedRecord, MemoryRecord
 from gitmem.store.replay import latest_anchors, latest_version, next_clock, surviving
 from gitmem.workspace import Workspace
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 Gained = dict[str, list[Commit]]
 Anchors = dict[str, list[BlobAnchor]]
 
-# Two processes take turns at groups of this many memories. The second one costs about a second
-# to start and to fill its caches, which it takes some hundreds of memories to make up for.
-_GROUP_SIZE = 60
-_MIN_GROUPS_TO_SHARE = 5
+# A second process costs about a second to start and to fill its caches, which it takes some
+# hundreds of exchanges to make up for.
+_MIN_EXCHANGES_TO_SHARE = 300
+# It begins on a session once the linker is this far past its end. A later link only wastes work.
+_SETTLED_AFTER = 2 * DAY
 
 
 class Written(NamedTuple):
@@ -37,6 +43,16 @@ class Written(NamedTuple):
     """New ones, whether in the notes or in the journal."""
     links: int
     commits: int
+
+
+class _SessionNews(NamedTuple):
+    """What has happened to one session since the last run."""
+
+    session: str
+    """Empty for the memories whose conversations are not in the journal."""
+    grown: tuple[str, ...] = ()
+    """Its exchanges that are new or have grown."""
+    links: tuple[Links, ...] = ()
 
 
 class _News(NamedTuple):
@@ -66,17 +82,10 @@ class _Changes(Struct):
 
 
 def write_memories(
-    workspace: Workspace, links: Sequence[Links], pending: dict[str, str]
+    workspace: Workspace, links: Iterable[Links], pending: Mapping[str, str]
 ) -> Written:
     """Distil and store what is new. `pending` maps new or grown exchanges to sessions."""
-    disclosure = Disclosure(workspace)
-    gained, anchors = admit(workspace, disclosure, links, set(pending.values()))
-    noted = (placed for id in pending for placed in workspace.cache.anchors_of(id))
-    removals = Removals(workspace, (anchor.commit for _, anchor in chain(noted, *anchors.values())))
-    # In the order of their sessions, exchanges find the sentences of earlier ones still cached.
-    ids = dict.fromkeys([*pending, *sorted({*gained, *anchors})])
-    news = [_News(id, gained[id], anchors[id], has_grown=id in pending) for id in ids]
-    batch = _distil_all(workspace, disclosure, removals, news)
+    batch = _distil_all(workspace, links, pending)
 
     # In this order, an interrupted run leaves its exchanges pending, and the next one ends the job.
     if batch.to_notes:
@@ -89,45 +98,104 @@ def write_memories(
 
 
 def _distil_all(
-    workspace: Workspace, disclosure: Disclosure, removals: Removals, news: list[_News]
+    workspace: Workspace, links: Iterable[Links], pending: Mapping[str, str]
 ) -> _Changes:
-    """Return the changes for all the news. If there is much, a second process takes half."""
-    groups = [news[start : start + _GROUP_SIZE] for start in range(0, len(news), _GROUP_SIZE)]
-    is_shared = len(groups) >= _MIN_GROUPS_TO_SHARE
-    drafter, changes = _Drafter(workspace, disclosure, removals), _Changes()
-    job = partial(_distil_groups, removals)
-    with (
-        in_second_process(workspace, job, groups[1::2] if is_shared else []) as theirs,
-        workspace.progress(groups, "Distilling") as ticks,
-    ):
-        for number, group in enumerate(ticks):
-            changes.extend(next(theirs) if is_shared and number % 2 else drafter.changes(group))
+    """Return the changes for all that is new, session by session.
+
+    If there is much, a second process begins on the oldest sessions while `links` are still being
+    found. This one then works back from the newest, until the two meet.
+    """
+    journal, grown = workspace.journal, defaultdict(list)
+    for id, session in pending.items():
+        grown[session].append(id)
+    news = {session: _SessionNews(session, tuple(ids)) for session, ids in grown.items()}
+    is_shared = len(pending) >= _MIN_EXCHANGES_TO_SHARE
+    ends = {session: journal.timeline(session)[-1][1] for session in grown if is_shared}
+    unsettled = sorted(ends, key=ends.__getitem__, reverse=True)
+    offered: dict[str, Future[_Changes]] = {}
+
+    with closing(SharedJob(workspace, _Drafter)) as job:
+        for found in links:
+            for session, own in _by_session(workspace, found).items():
+                before = news.get(session, _SessionNews(session))
+                news[session] = before._replace(links=(*before.links, own))
+                if outdated := offered.pop(session, None):
+                    outdated.cancel()
+            while unsettled and ends[unsettled[-1]] + _SETTLED_AFTER < found.commit.committed_at:
+                session = unsettled.pop()
+                offered[session] = job.offer(news[session])
+        offered |= {name: job.offer(news[name]) for name in ends if name not in offered}
+
+        order = [*offered, *(session for session in news if session not in offered)]
+        with workspace.progress(order[::-1], "Distilling") as sessions:
+            done = {name: job.result(news[name], offered.get(name)) for name in sessions}
+    changes = _Changes()
+    for session in news:
+        changes.extend(done[session])
     return changes
 
 
-def _distil_groups(
-    removals: Removals, workspace: Workspace, groups: Sequence[list[_News]]
-) -> Iterator[_Changes]:
-    return map(_Drafter(workspace, Disclosure(workspace), removals).changes, groups)
+def _by_session(workspace: Workspace, links: Links) -> dict[str, Links]:
+    """Divide a commit's links among the sessions of their memories."""
+    ids = defaultdict(set)
+    for id in sorted(links.memories.union(anchor.id for _, anchor in links.anchors)):
+        ids[workspace.journal.session_of(id)].add(id)
+    return {
+        session: links._replace(
+            memories=links.memories & own,
+            anchors=[placed for placed in links.anchors if placed.anchor.id in own],
+        )
+        for session, own in ids.items()
+    }
 
 
 class _Drafter:
-    """Works out the records that follow from memories' news. It stores nothing."""
+    """Works out the records that follow from a session's news. It stores nothing."""
 
-    def __init__(self, workspace: Workspace, disclosure: Disclosure, removals: Removals) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._disclosure = disclosure
-        self._removals = removals
-        read_session = partial(SessionWork, workspace, disclosure, gained={}, anchors={})
-        self._session = lru_cache(maxsize=16)(read_session)
+        self._disclosure = Disclosure(workspace)
+        read_session = partial(SessionWork, workspace, self._disclosure, gained={}, anchors={})
+        self._session = lru_cache(maxsize=1)(read_session)
 
-    def changes(self, group: Iterable[_News]) -> _Changes:
-        changes = _Changes()
-        for news in group:
-            self._add(news, changes)
+    def __call__(self, news: _SessionNews) -> _Changes:
+        gained, anchors = self._admit(news)
+        cache, changes = self._workspace.cache, _Changes()
+        moved = {links.commit.id: links.moved for links in news.links if links.anchors}
+        noted = (anchor.commit for id in news.grown for _, anchor in cache.anchors_of(id))
+        removals, grown = Removals(self._workspace, moved, noted), set(news.grown)
+        # In their own order, exchanges find the sentences of earlier ones still cached.
+        for id in dict.fromkeys([*news.grown, *sorted({*gained, *anchors})]):
+            self._add(_News(id, gained[id], anchors[id], id in grown), removals, changes)
         return changes
 
-    def _add(self, news: _News, changes: _Changes) -> None:
+    def _admit(self, news: _SessionNews) -> tuple[Gained, Anchors]:
+        """Return the commits and anchors that each memory gains, by the rules of disclosure."""
+        gained: Gained = defaultdict(list)
+        anchors: Anchors = defaultdict(list)
+        for links in news.links:
+            for id in links.memories:
+                gained[id].append(links.commit)
+            for placed in links.anchors:
+                anchors[placed.anchor.id].append(placed)
+
+        workspace, head = self._workspace, None
+        if workspace.settings.flag("loci.noteAllSessions"):
+            head = workspace.commits.get(workspace.repo.find_commit("HEAD") or "-")
+        session = SessionWork(workspace, self._disclosure, news.session, gained, anchors)
+        for id in session.exchanges:
+            refused = {c.id for c in gained.get(id, ()) if not session.explains(id, c)}
+            commits = [commit for commit in gained.pop(id, ()) if commit.id not in refused]
+            kept = [placed for placed in anchors.pop(id, ()) if placed.anchor.commit not in refused]
+            if not commits and not session.noted[id] and (home := session.subject_of(id) or head):
+                commits = [home]
+            if commits:
+                gained[id] = commits
+            if kept:
+                anchors[id] = kept
+        return gained, anchors
+
+    def _add(self, news: _News, removals: Removals, changes: _Changes) -> None:
         """Decide one memory's latest version, and where it and its new anchors are stored."""
         id, gained, anchors, has_grown = news
         cache = self._workspace.cache
@@ -150,7 +218,7 @@ class _Drafter:
                 record = memory_of(self._workspace, self._disclosure, exchange, commits, source)
                 version = _next_version(record, known, next_clock(noted))
             old = map(BlobAnchor._make, latest_anchors(noted + local) if has_grown else ())
-            anchors = self._with_reasons(exchange, source, commits, anchors, old)
+            anchors = self._with_reasons(exchange, source, commits, removals, anchors, old)
         if version is None:
             return
         changes.new += known is None
@@ -188,6 +256,7 @@ class _Drafter:
         exchange: Exchange,
         source: Source,
         commits: list[Commit],
+        removals: Removals,
         new: list[BlobAnchor],
         old: Iterable[BlobAnchor],
     ) -> list[BlobAnchor]:
@@ -196,7 +265,7 @@ class _Drafter:
         if memory and memory.is_by_hand:
             return new  # A person replaced the conversation's words, perhaps to keep them out.
         explainer = AnchorExplainer(
-            self._workspace, self._disclosure, self._removals, exchange, source, commits
+            self._workspace, self._disclosure, removals, exchange, source, commits
         )
         return [*map(explainer.for_new, new), *filter(None, map(explainer.for_noted, old))]
 
@@ -209,107 +278,3 @@ def _next_version(
         return known
     record = replace(record, generation=known.generation if known else 0, clock=clock)
     return known if known and replace(record, clock=known.clock) == known else record
-
-
-def admit(
-    workspace: Workspace, disclosure: Disclosure, links: Sequence[Links], grown: set[str]
-) -> tuple[Gained, Anchors]:
-    """Return the commits and anchors that each memory gains. `grown` are sessions with news."""
-    gained: Gained = defaultdict(list)
-    anchors: Anchors = defaultdict(list)
-    for commit, memories, placed in links:
-        for id in memories:
-            gained[id].append(commit)
-        for blob, anchor in placed:
-            anchors[anchor.id].append(BlobAnchor(blob, anchor))
-
-    everything = workspace.settings.flag("loci.noteAllSessions")
-    head = workspace.commits.get(workspace.repo.find_commit("HEAD") or "-") if everything else None
-    matched = filter(None, map(workspace.journal.exchange, {*gained, *anchors}))
-    for name in grown | {exchange.session for exchange in matched}:
-        session = SessionWork(workspace, disclosure, name, gained, anchors)
-        for id in session.exchanges:
-            refused = {c.id for c in gained.get(id, ()) if not session.explains(id, c)}
-            commits = [commit for commit in gained.pop(id, ()) if commit.id not in refused]
-            kept = [placed for placed in anchors.pop(id, ()) if placed.anchor.commit not in refused]
-            if not commits and not session.noted[id] and (home := session.subject_of(id) or head):
-                commits = [home]
-            if commits:
-                gained[id] = commits
-            if kept:
-                anchors[id] = kept
-    return gained, anchors
-
-
-class SessionWork:
-    """One session of the journal, and the commits that its exchanges are matched to."""
-
-    def __init__(
-        self,
-        workspace: Workspace,
-        disclosure: Disclosure,
-        session: str,
-        gained: Mapping[str, Iterable[Commit]],
-        anchors: Mapping[str, Iterable[BlobAnchor]],
-    ) -> None:
-        """`gained` and `anchors` are matches that the notes do not have yet."""
-        self._disclosure = disclosure
-        self._notes_everything = workspace.settings.flag("loci.noteAllSessions")
-        found = (workspace.journal.exchange(id) for id, _, _ in workspace.journal.timeline(session))
-        self.exchanges = {exchange.id: exchange for exchange in found if exchange}
-        self.noted: dict[str, tuple[str, ...]] = {}
-        """The commits in whose notes each exchange is already."""
-        self._anchors: dict[str, list[Anchor]] = defaultdict(list)
-        self._matched: dict[Commit, list[Exchange]] = defaultdict(list)
-        for id, exchange in self.exchanges.items():
-            memory = workspace.cache.get(id)
-            self.noted[id] = memory.commits if memory else ()
-            noted = filter(None, map(workspace.commits.get, self.noted[id]))
-            for commit in dict.fromkeys([*gained.get(id, ()), *noted]):
-                self._matched[commit].append(exchange)
-            known = workspace.cache.anchors_of(id, with_outdated=True)
-            for _, anchor in (*known, *anchors.get(id, ())):
-                if anchor.basis != "hand":
-                    self._anchors[anchor.commit].append(anchor)
-        self._work = cache(self._find_work)
-        self._topic = cache(self._find_topic)
-
-    def explains(self, id: str, commit: Commit) -> bool:
-        """Return whether an exchange may be in a commit's note: as its work, or as talk of it."""
-        exchange = self.exchanges[id]
-        if self._notes_everything and not any(a.id == id for a in self._anchors[commit.id]):
-            return True
-        work = self._work(commit)
-        if not work or id in work:
-            return id in work
-        following = work.get(self._next.get(id, ""))
-        topic = self._topic(commit)
-        answered = (done for done in work.values() if self._next.get(done.id) == id)
-        return self._disclosure.is_about(exchange, topic, following) or any(
-            self._disclosure.turns_down(exchange, done, topic) for done in answered
-        )
-
-    def subject_of(self, id: str) -> Commit | None:
-        """Return the commit that talk is about: the first one after it, or else the last before."""
-        talk = self.exchanges[id]
-        is_rewound = any(other.takes_back(talk) for other in self.exchanges.values())
-        if talk.edits or talk.commit_calls or is_rewound:
-            return None
-
-        def distance(commit: Commit) -> tuple[bool, float, float]:
-            gap = self._matched[commit][-1].started_at - talk.started_at
-            # Of a commit and its rewrite, the rewrite is the one that will be pushed.
-            return gap < 0, abs(gap), -commit.committed_at
-
-        return next((c for c in sorted(self._matched, key=distance) if self.explains(id, c)), None)
-
-    @cached_property
-    def _next(self) -> dict[str, str]:
-        return dict(pairwise(self.exchanges))
-
-    def _find_work(self, commit: Commit) -> dict[str, Exchange]:
-        matched, anchors = self._matched.get(commit, []), self._anchors[commit.id]
-        return {e.id: e for e in self._disclosure.proven_work(commit, matched, anchors)}
-
-    def _find_topic(self, commit: Commit) -> Topic:
-        return self._disclosure.topic(commit, self._work(commit).values(), self._anchors[commit.id])

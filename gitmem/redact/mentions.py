@@ -30,9 +30,10 @@ _SHORTEST_KEY = 10
 _SHORTEST_PASSWORD = 8
 _LONGEST_VALUE = 400
 
-# German and Dutch join a name to the word before it, and so does `APIキー`.
+# German and Dutch join a name to the word before it, and so does `APIキー`. The first test only
+# saves time.
 _NAME = rf"""(?x)
-    (?: (?<![a-z]) | (?=passw|kennw|schl|wachtw|[^\x00-\u024f]) )
+    (?=\w) (?: (?<![a-z]) | (?=passw|kennw|schl|wachtw|[^\x00-\u024f]) )
     (?: (?P<password>{words.PASSWORD}) | (?P<login>{words.LOGIN}) | (?P<key>{words.KEY})
       | (?P<pin>{words.PIN}) | (?P<account>{words.ACCOUNT}) )
     (?: (?![a-z]) | (?<![a-z]) )

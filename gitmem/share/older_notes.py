@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from gitmem.ingest.linking.disclosure import RULES, Disclosure
 from gitmem.ingest.linking.drafting import memory_of
-from gitmem.ingest.write_memories import SessionWork
+from gitmem.ingest.session_work import SessionWork
 from gitmem.store.records import KeyedRecord, MemoryRecord, Record, Revise
 from gitmem.store.replay import latest_version, surviving
 from gitmem.workspace import Workspace

@@ -154,6 +154,10 @@ class Journal:
             )
         return None
 
+    def session_of(self, id: str) -> str:
+        """Return the session of an exchange; empty if the journal does not have it."""
+        return "".join(self._column("SELECT session FROM exchanges WHERE id = ?", id))
+
     def has_exchange(self, id: str) -> bool:
         return bool(self._column("SELECT 1 FROM exchanges WHERE id = ?", id))
 

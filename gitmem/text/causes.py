@@ -1,6 +1,7 @@
 """The turns of phrase that mark a cause, a problem or a wish, in the commonest languages."""
 
 import re
+from functools import lru_cache
 
 from gitmem.text.patterns import Phrases, either, lazy_pattern
 
@@ -124,11 +125,13 @@ def holds_reason(text: str) -> bool:
     return PROBLEM.occur(text) or CAUSE.occur(text) or MOTIVE.occur(text)
 
 
+@lru_cache(maxsize=16)  # Each sentence under a heading asks.
 def announces_reasons(heading: str) -> bool:
     """Return whether a heading, in lower case, is one such as "Problem" or "Why"."""
     return heading.count(" ") < 4 and bool(_REASON_HEADING.search(heading))
 
 
+@lru_cache(maxsize=16)
 def announces_side_matters(heading: str) -> bool:
     """Return whether a heading, in lower case, stands over checks or work that was not done."""
     return bool(_SIDE_HEADING.search(heading))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -185,7 +186,7 @@ def _sentences(text: str) -> Iterator[Sentence]:
                 line = f"Fix: {line}"
 
         previous = ""
-        for part in _split(_without_markup(line)) if _is_prose(line) else ():
+        for part in _prose_of(line):
             yield Sentence(part, section, item, previous, kind)
             previous = part
         if kind == "prose" and raw.rstrip("*").endswith((":", "：")):
@@ -219,8 +220,16 @@ def _entries(lines: list[str]) -> list[str]:
     return entries
 
 
+@lru_cache(maxsize=2048)  # Reasons and warnings are both looked for in the same text.
+def _prose_of(line: str) -> tuple[str, ...]:
+    """Return the sentences of one line; none if it is code or output."""
+    return tuple(_split(_without_markup(line))) if _is_prose(line) else ()
+
+
 def _is_prose(line: str) -> bool:
-    line = _LINK.sub(r"\1", line.replace("**", ""))
+    line = line.replace("**", "")
+    if "](" in line:
+        line = _LINK.sub(r"\1", line)
     if not line or _OUTPUT.match(line):
         return False
     words = _SPAN.sub("code", line)

@@ -6,6 +6,7 @@ characters take milliseconds, and are kept from text that cannot match.
 
 import re
 import unicodedata
+from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -58,9 +59,11 @@ _UNSPACED = (
 )
 _CJK_CHARACTER = f"[{CJK}]"
 _CJK_PARTICLES = "[\u3040-\u309f的了吗吧呢请把这那个们我你是就也都]+"
-_LETTER_RUN = rf"[{CJK}]+|[^\W\d_{CJK}]+"
-_LETTER_RUN_WITHOUT_CJK = r"[^\W\d_]+"
-_SUFFIX = r"(?<=...)(?:ations?|ates?|ated|ating|ions?|ing|ies|ied|ed|es|ly|(?<!s)s|e|y)$"
+_LETTER_RUN = lazy_pattern(rf"[{CJK}]+|[^\W\d_{CJK}]+")
+_LETTER_RUN_WITHOUT_CJK = lazy_pattern(r"[^\W\d_]+")
+_SUFFIX = lazy_pattern(
+    r"(?<=...)(?:ations?|ates?|ated|ating|ions?|ing|ies|ied|ed|es|ly|(?<!s)s|e|y)$"
+)
 _INNER_CAPITAL = lazy_pattern(r"[A-Z](?:(?<=[a-z0-9ß-ÿ].)|(?<=[A-Z].)(?=[a-z]{2}))")
 _MIXED_CASE = lazy_pattern(r"(?<![A-Za-z0-9])[A-Za-z0-9][a-z0-9]*+[A-Z][A-Za-z0-9]*")
 _SEPARATORS = lazy_pattern(r"[\W_]+")
@@ -76,6 +79,8 @@ _MAX_QUERY_TERMS = 48
 
 def split_camel_case(text: str) -> str:
     """Put spaces between the words of names: `parseHTTPHeader` becomes `parse HTTP Header`."""
+    if text[1:].islower():
+        return text  # This spares most words the pattern.
     return _INNER_CAPITAL.sub(lambda capital: f" {capital[0]}", text)
 
 
@@ -112,7 +117,7 @@ def slug(label: str) -> str:
 
 def stem(word: str) -> str:
     """Return a lower-case English word without its ending: `cached` and `caching` give `cach`."""
-    return re.sub(_SUFFIX, "", word)
+    return _SUFFIX.sub("", word)
 
 
 def word_start(word: str) -> str:
@@ -120,6 +125,7 @@ def word_start(word: str) -> str:
     return word[:_PREFIX_LENGTH]
 
 
+@lru_cache(maxsize=1024)  # A distiller asks about the same sentence or prompt several times.
 def terms(text: str) -> frozenset[str]:
     """Return the stems of a text's uncommon words. CJK text gives pairs of characters."""
     return frozenset(chain.from_iterable(map(_terms_of_word, text.split())))
@@ -170,7 +176,7 @@ class _TermCache(dict[str, tuple[str, ...]]):
         if len(self) > _MAX_CACHED_WORDS:
             self.clear()
         may_be_cjk = _may_hold_cjk(word)
-        runs = re.findall(_LETTER_RUN if may_be_cjk else _LETTER_RUN_WITHOUT_CJK, word)
+        runs = (_LETTER_RUN if may_be_cjk else _LETTER_RUN_WITHOUT_CJK).findall(word)
         if runs != [word]:
             found = list(chain.from_iterable(map(self.__getitem__, runs)))
         elif may_be_cjk and re.match(_CJK_CHARACTER, word):

@@ -3,6 +3,8 @@
 import os
 import shutil
 import sys
+from concurrent.futures import wait
+from contextlib import closing
 
 import pytest
 
@@ -32,8 +34,16 @@ def one_process_notes(project, monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     monkeypatch.setattr(transcripts, "_MIN_TRANSCRIPTS_AHEAD", 1)
     monkeypatch.setattr(transcripts, "_MIN_BYTES_AHEAD", 1)
-    monkeypatch.setattr(write_memories, "_GROUP_SIZE", 1)
-    monkeypatch.setattr(write_memories, "_MIN_GROUPS_TO_SHARE", 1)
+    monkeypatch.setattr(write_memories, "_MIN_EXCHANGES_TO_SHARE", 1)
+    offer = second_process.SharedJob.offer
+
+    def offer_and_wait(self, item):
+        """Let the second process win every race."""
+        offered = offer(self, item)
+        offered.exception()
+        return offered
+
+    monkeypatch.setattr(second_process.SharedJob, "offer", offer_and_wait)
     return notes
 
 
@@ -43,18 +53,13 @@ def imported(project):
     return project.git("rev-parse", "refs/notes/loci^{tree}")
 
 
-def test_two_processes_write_the_same_notes(project, one_process_notes, monkeypatch):
-    drafted_here = []
-    changes = write_memories._Drafter.changes
-
-    def counted(self, group):
-        drafted_here.extend(group)
-        return changes(self, group)
-
-    monkeypatch.setattr(write_memories._Drafter, "changes", counted)
-    monkeypatch.setattr(transcripts.Transcript, "chunks", None)  # Only the other process can read.
+@pytest.mark.parametrize("settled_after", [1e9, -1e9], ids=["when linked", "too early"])
+def test_two_processes_write_the_same_notes(project, one_process_notes, monkeypatch, settled_after):
+    monkeypatch.setattr(write_memories, "_SETTLED_AFTER", settled_after)
+    # Only the other process can read and distil.
+    monkeypatch.setattr(transcripts.Transcript, "chunks", None)
+    monkeypatch.setattr(write_memories._Drafter, "__call__", None)
     assert imported(project) == one_process_notes
-    assert len(drafted_here) == 1
 
 
 @pytest.mark.parametrize("python", ["/no/such/python", shutil.which("false")])
@@ -65,19 +70,29 @@ def test_the_import_is_whole_without_the_second_process(
     assert imported(project) == one_process_notes
 
 
-def die_midway(workspace, items):
-    for parent, number in items:
-        if number == 2 and os.getpid() != parent:
-            os._exit(1)
-        yield number, os.getpid() == parent
+def fail_at_two(item):
+    parent, number, how = item
+    if number == 2 and os.getpid() != parent:
+        os._exit(1) if how == "dies" else os.write(1, b"\xff")
+    return number, os.getpid() == parent
 
 
-def test_a_job_goes_on_here_from_where_the_second_process_died(project, monkeypatch, request):
+def failing_job(workspace):
+    return fail_at_two
+
+
+@pytest.mark.parametrize("how", ["dies", "prints"])
+def test_a_job_goes_on_here_from_where_the_second_process_failed(
+    project, monkeypatch, request, how
+):
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath))
-    items = [(os.getpid(), number) for number in range(4)]
+    items = [(os.getpid(), number, how) for number in range(4)]
     with (
         Workspace(project.root) as workspace,
-        second_process.in_second_process(workspace, die_midway, items) as results,
+        closing(second_process.SharedJob(workspace, failing_job)) as job,
     ):
-        assert list(results) == [(0, False), (1, False), (2, True), (3, True)]
+        offered = [job.offer(item) for item in items]
+        wait(offered)
+        results = list(map(job.result, items, offered))
+    assert results == [(0, False), (1, False), (2, True), (3, True)]

@@ -7,7 +7,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.fingerprint import line_hashes
+from gitmem.fingerprint import line_hash, line_hashes
 from gitmem.git.diffs import FileDiff, Line
 from gitmem.model import Symbol, iso_time, symbol_at
 from gitmem.store.records import Anchor, Basis, pack_hashes, unpack_hashes
@@ -15,6 +15,9 @@ from gitmem.store.records import Anchor, Basis, pack_hashes, unpack_hashes
 # The most hashes, and runs of lines, in one anchor. It bounds a generated file's record.
 _MAX_ENTRIES = 2000
 _MAX_LINES = 100_000
+
+Moved = dict[int, list[tuple[str, int]]]
+"""By the hash of a line that a commit added: each path and line at which it removed the same."""
 
 
 def anchors_for(
@@ -94,6 +97,17 @@ def with_earlier_reasons(placed: BlobAnchor, earlier: Iterable[Anchor]) -> BlobA
     else:
         reasons = [replace(best, lines=()) for best in [before.main_reason()] if best]
     return placed._replace(anchor=replace(anchor, reasons=tuple(reasons)))
+
+
+def moved_lines(diffs: Sequence[FileDiff]) -> Moved:
+    """Return the lines that a commit both added and removed. They tell moved code from new."""
+    added = {line_hash(line.text) for diff in diffs for line in diff.added}
+    moved: Moved = {}
+    for diff in diffs:
+        for number, text in diff.removed:
+            if (value := line_hash(text)) in added:
+                moved.setdefault(value, []).append((diff.path, number))
+    return moved
 
 
 def line_numbers(spans: Iterable[tuple[int, int]]) -> list[int]:

@@ -90,7 +90,8 @@ class Disclosure:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._ignored = IgnoredFiles(workspace.repo)
-        self._words_of_work = cache(_words_of_work)
+        self._words_of_work = lru_cache(maxsize=64)(_words_of_work)
+        self._has_file = cache(self._find_file)
         self._quoted_names = lru_cache(maxsize=1)(self._find_quoted_names)
 
     def is_own(self, commit: Commit) -> bool:
@@ -228,7 +229,7 @@ class Disclosure:
             if name in text:
                 text = re.sub(rf"[\w./-]*{re.escape(name)}", HIDDEN_FILE, text)
         # Japanese and Chinese put no space around a path, and yet a path may be in any script.
-        for pattern in (_NON_ASCII_PATH, _PATH):
+        for pattern in [_PATH] if text.isascii() else [_NON_ASCII_PATH, _PATH]:
             text = pattern.sub(lambda m: HIDDEN_FILE if self._is_private(m[0]) else m[0], text)
         return redactor.for_notes(text)
 
@@ -274,8 +275,12 @@ class Disclosure:
         )
 
     def _is_in(self, path: str, commits: Sequence[Commit]) -> bool:
+        return any(self._has_file(commit.id, path) for commit in commits)
+
+    def _find_file(self, commit: str, path: str) -> bool:
+        """Return whether a commit or its parent has a file."""
         objects = self._workspace.repo.objects
-        return any(objects.info(f"{c.id}{side}:{path}") for c in commits for side in ("", "^"))
+        return any(objects.info(f"{commit}{side}:{path}") for side in ("", "^"))
 
     def _find_quoted_names(self, exchange: Exchange) -> list[str]:
         """Return the quoted names of private files that hold spaces. Distilling drops quotes."""

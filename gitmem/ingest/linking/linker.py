@@ -13,7 +13,7 @@ from gitmem.cache.cache import BlobAnchor
 from gitmem.fingerprint import line_hashes
 from gitmem.git.commits import Commit
 from gitmem.git.diffs import Line, commit_diffs
-from gitmem.ingest.linking.anchoring import anchors_for, with_earlier_reasons
+from gitmem.ingest.linking.anchoring import Moved, anchors_for, moved_lines, with_earlier_reasons
 from gitmem.ingest.linking.candidates import CLOCK_SLACK, Candidates
 from gitmem.ingest.linking.evidence import AuthoredLines, ChangedFile, Evidence
 from gitmem.ingest.linking.match import Fit, Match, choose, owners
@@ -30,6 +30,7 @@ class Links(NamedTuple):
     commit: Commit
     memories: set[str]
     anchors: list[BlobAnchor]
+    moved: Moved
 
 
 class Linker:
@@ -51,7 +52,7 @@ class Linker:
 
     def _link(self, commit: Commit, changes: list[ChangedFile]) -> Links:
         if len(commit.parents) > 1 and not any(change.diff.added for change in changes):
-            return Links(commit, set(), [])  # Nobody wrote a line of a clean merge.
+            return Links(commit, set(), [], {})  # Nobody wrote a line of a clean merge.
         committer, committer_session = self._committing_exchange(commit)
         known = self._cache.on_commit(commit.id)
         chosen = choose(
@@ -75,7 +76,8 @@ class Linker:
         for origin in origins:
             memories |= self._unanchored_memories(origin)
         self._evidence.learn(anchor for _, anchor in anchors)
-        return Links(commit, memories - {memory.id for memory in known}, anchors)
+        moved = moved_lines([change.diff for change in changes]) if anchors else {}
+        return Links(commit, memories - {memory.id for memory in known}, anchors, moved)
 
     def _anchor(
         self,
