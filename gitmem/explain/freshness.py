@@ -1,11 +1,20 @@
 """Whether the code that a memory is anchored to is current, has changed, or is gone."""
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.explain.target import FileVersion, definitions, renames, version_at, working_version
+from gitmem.explain.target import (
+    FileVersion,
+    definitions,
+    files_with,
+    renames,
+    version_at,
+    working_version,
+)
 from gitmem.fingerprint import has_words, line_hash, line_hashes
+from gitmem.languages.registry import language_for
 from gitmem.model import Memory, Symbol
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.workspace import Workspace
@@ -13,6 +22,8 @@ from gitmem.workspace import Workspace
 Freshness = Literal["current", "changed", "gone"]
 
 _MAX_ALIGNED_LINES = 2000
+# A line that shows where code moved to: a shorter one recurs by chance, and a longer one is data.
+_TELLING_LENGTHS = range(25, 400)
 
 
 def overall(verdicts: Iterable[Freshness]) -> Freshness:
@@ -94,6 +105,12 @@ def _count_survivors(
     return counts["equal"], counts["replace"]
 
 
+def _holds_most(file: FileVersion, anchor: Anchor) -> bool:
+    """Return whether a file has at least half of the lines that an anchor's memory wrote."""
+    added = unpack_hashes(anchor.added)
+    return 2 * len(added & file.hashes) >= max(len(added), 1)
+
+
 class FreshnessChecker:
     """Judges any memory, by first finding where its code is now."""
 
@@ -120,13 +137,27 @@ class FreshnessChecker:
     def of_anchor(self, placed: BlobAnchor) -> Freshness:
         anchor = placed.anchor
         version, symbol = self.locate(anchor)
-        if version is None:
-            return "current" if anchor.removed and not anchor.added else "gone"
+        if version is None and anchor.removed and not anchor.added:
+            return "current"
         if anchor.symbol and symbol is None:
-            # Renamed, if most of its lines are still here.
-            added = unpack_hashes(anchor.added)
-            return "changed" if 2 * len(added & version.hashes) >= max(len(added), 1) else "gone"
-        return judge(self._workspace, placed, version, symbol)
+            is_renamed = (version and _holds_most(version, anchor)) or self._has_moved(placed)
+            return "changed" if is_renamed else "gone"
+        return judge(self._workspace, placed, version, symbol) if version else "gone"
+
+    def _has_moved(self, placed: BlobAnchor) -> bool:
+        """Return whether most of an anchor's lines have since come to stand in another file."""
+        blob, anchor = placed
+        lines = enumerate((self._workspace.repo.objects.read(blob) or b"").split(b"\n"), 1)
+        own = (line.strip() for number, line in lines if anchor.covers(number))
+        telling = max((line for line in own if len(line) in _TELLING_LENGTHS), key=len, default=b"")
+        if not (telling and anchor.added and self._commit):
+            return False
+        for file in files_with(self._workspace, os.fsdecode(telling), self._revision):
+            if language_for(file.path) == language_for(anchor.path) and _holds_most(file, anchor):
+                before = version_at(self._workspace, anchor.commit, file.path)
+                if before is None or not _holds_most(before, anchor):
+                    return True
+        return False
 
     def locate(self, anchor: Anchor) -> tuple[FileVersion | None, Symbol | None]:
         """Return the file and symbol that an anchor's code is in now, through renames and moves."""

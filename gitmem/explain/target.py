@@ -4,7 +4,7 @@ A target is in the file as the user sees it, which may differ from the file as l
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -222,18 +222,25 @@ def definitions(
     workspace: Workspace, name: str, revision: str | None = None
 ) -> list[tuple[str, Symbol]]:
     """Return the path and symbol of each definition of a name."""
+    files = files_with(workspace, own_name(dotted(name)), revision)
+    return [(file.path, symbol) for file in files for symbol in named(file.symbols, name)]
+
+
+def files_with(
+    workspace: Workspace, text: str, revision: str | None = None
+) -> Iterator[FileVersion]:
+    """Yield the files that hold a text, in the working tree or at a revision."""
     repo = workspace.repo
     commit = repo.commit_id(revision or "HEAD") if revision or not repo.root else ""
-    word = dotted(name).rpartition(".")[2].replace("\0", "")
-    listed = repo.attempt("grep", "--no-color", "-IlzF", "-e", word, *filter(None, [commit]))
-    found = []
+    text = text.replace("\0", "")
+    listed = repo.attempt("grep", "--no-color", "-IlzF", "-e", text, *filter(None, [commit]))
     for row in os.fsdecode(listed.stdout).split("\0")[:-1]:
         path = row.removeprefix(f"{commit}:") if commit else row
         version = (
             version_at(workspace, commit, path) if commit else working_version(workspace, path)
         )
-        found += [(path, symbol) for symbol in named(version.symbols if version else (), name)]
-    return found
+        if version:
+            yield version
 
 
 def named(symbols: Sequence[Symbol], name: str) -> list[Symbol]:

@@ -166,3 +166,29 @@ def test_prune_takes_what_has_faded_below_a_threshold(project, client, wait):
     assert ids(project, "prune", "--threshold", "0.4") == []
     assert "from 0 to 1" in project.loci("prune", "--threshold", "nan", status=2).stderr
     assert ids(project, "prune", "--threshold", "0.5") == [old]
+
+
+def retry_named(name):
+    return (
+        f"def {name}(call):\n    time.sleep(random.uniform(0, LONGEST_WAIT))\n    return call()\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "freshness"),
+    [
+        ({}, {"backoff.py": retry_named("with_retries")}, "changed"),
+        ({}, {"NOTES.md": retry_named("with_retries")}, "gone"),
+        ({"other.py": retry_named("again")}, {}, "gone"),
+    ],
+    ids=["moved", "quoted in docs", "a twin was there before"],
+)
+def test_a_symbol_that_was_renamed_and_moved_is_not_gone(project, before, after, freshness):
+    project.commit("Start", {"net.py": "HOST = 1\n", **before})
+    written = "HOST = 1\n\n\n" + retry_named("retry")
+    project.agent("Wait at random, because workers collide.", files={"net.py": written})
+    project.commit()
+    project.loci("index")
+    (id,) = ids(project, "context", "net.py:retry")
+    project.commit("Tidy up", {"net.py": "HOST = 1\n", **after})
+    assert project.json("show", id)["freshness"] == freshness
