@@ -14,9 +14,9 @@ import sys
 import time
 from pathlib import Path
 
-from gitmem.agent.questions import read_questions
 from msgspec.structs import replace
 
+from gitmem.agent.evaluate import QueryCase, read_cases
 from gitmem.cache import text, vectors
 from gitmem.cache.filters import Filters
 from gitmem.cache.refresh import _insert_memory
@@ -129,7 +129,7 @@ def measure(clone, real, queries, count):
 
 def main(clone, questions, scratch, *counts):
     real = real_memories(Path(clone).resolve())
-    queries = [question.query for question in read_questions(Path(questions))]
+    queries = [case.query for case in read_cases(Path(questions)) if isinstance(case, QueryCase)]
     print("search in the clone itself:", whole_process(clone, queries))
     for count in [*map(int, counts)] or [len(real), 10_000, 100_000]:
         copy = Path(scratch, str(count)).resolve()
