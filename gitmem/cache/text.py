@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
+from math import log
 from typing import NamedTuple
 
 from gitmem.cache import vectors
@@ -15,7 +16,7 @@ from gitmem.text.words import QueryTerms, indexable
 
 # Weights for BM25, and the size of a passage in characters. They are judgements: measure a change
 # with the search benchmark in docs/benchmarks.md.
-_WEIGHTS = {"core": 1, "context": 1, "code": 1, "commits": 1, "prompt": 2, "reply": 1, "dropped": 1}
+_WEIGHTS = {"core": 2, "context": 1, "code": 1, "commits": 1, "prompt": 2, "reply": 1, "dropped": 1}
 _PAIR_WEIGHT = 0.5
 _PASSAGE_LENGTH = 300
 
@@ -25,6 +26,9 @@ _MAX_COMMIT_TEXT = 2000
 _MAX_NAMES = 60
 _MAX_PASSAGES = 60
 _MAX_SCORED = 4000
+
+# FTS5's own weight for a word that half of the memories or more hold.
+_MIN_RARITY = 1e-6
 
 _PIECE = re.compile(rf"\S.{{0,{_PASSAGE_LENGTH}}}(?!\S)|\S{{1,{_PASSAGE_LENGTH}}}")
 _TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'"
@@ -48,7 +52,10 @@ class Document(NamedTuple):
     dropped: str
 
     def passages(self) -> list[str]:
-        """Return the text in passages to embed, since one vector would blur a long text."""
+        """Return the text in passages to embed, since one vector would blur a long text.
+
+        The distilled text comes first.
+        """
         # Warnings quote the conversation, so they stand in for it where only the notes are.
         talk = f"{self.prompt}\n{self.reply}".strip() or self.dropped
         prose = (f"{self.core}\n{self.context}", self.commits, talk)
@@ -159,6 +166,16 @@ def scores(db: sqlite3.Connection, terms: QueryTerms, filters: Filters) -> dict[
     for number, score in _bm25(db, terms.pairs, among).items():
         found[number] = found.get(number, 0) + _PAIR_WEIGHT * score
     return found
+
+
+def full_score(db: sqlite3.Connection, words: Sequence[str]) -> float:
+    """Return the BM25 of a memory of average length that holds each of the words once.
+
+    That is the sum of their inverse document frequencies. Words that no memory has are left out.
+    """
+    (total,) = db.execute("SELECT count(*) FROM memories").fetchone()
+    counts = (frequency(db, word, limit=(total + 1) // 2) for word in words)
+    return sum(max(log((total - n + 0.5) / (n + 0.5)), _MIN_RARITY) for n in counts if n)
 
 
 def holders(

@@ -58,10 +58,13 @@ def put(db: sqlite3.Connection, number: int, passages: Sequence[str]) -> None:
     """Set a memory's passages, for `update` to embed. Those that it had already are kept."""
     wanted = dict.fromkeys(map(valid_utf8, passages))
     held = dict(db.execute("SELECT text, key FROM passages WHERE number = ?", (number,)))
-    gone = [(key,) for text, key in held.items() if text not in wanted]
+    # `first_cosines` knows the first passage by its lowest key, so a new first one replaces all.
+    same_first = min(held, key=held.__getitem__, default=None) == next(iter(wanted), None)
+    kept = held.keys() & wanted if same_first else set()
+    gone = [(key,) for text, key in held.items() if text not in kept]
     db.executemany("DELETE FROM passages WHERE key = ?", gone)
     db.executemany("DELETE FROM vectors WHERE key = ?", gone)
-    new = [(number, text) for text in wanted if text not in held]
+    new = [(number, text) for text in wanted if text not in kept]
     db.executemany("INSERT INTO passages (number, text) VALUES (?, ?)", new)
 
 
@@ -199,6 +202,14 @@ def nearest(
 def cosines(db: sqlite3.Connection, query: Vectors, numbers: Collection[int]) -> dict[int, float]:
     """Return how near these memories are to the query. Each is as near as its best passage."""
     return _compare(db, query, f"number {IN_LIST}", [as_list(numbers)])
+
+
+def first_cosines(
+    db: sqlite3.Connection, query: Vectors, numbers: Collection[int]
+) -> dict[int, float]:
+    """Return how near the first passage of each of these memories is to the query."""
+    firsts = f"SELECT min(key) FROM passages WHERE number {IN_LIST} GROUP BY number"
+    return _compare(db, query, f"key IN ({firsts})", [as_list(numbers)])
 
 
 def sample_cosines(db: sqlite3.Connection, query: Vectors, count: int) -> list[float]:

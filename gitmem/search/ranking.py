@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 # These are judgements: measure a change with the search benchmark in docs/benchmarks.md.
-_MEANING_WEIGHT = 2.0  # Of the cosine, where the best keyword match counts 1.
+_PASSAGE_WEIGHT = 1.5  # Of the nearest passage's cosine, where a strong keyword match counts 1.
+_SUMMARY_WEIGHT = 0.5  # Of the distilled text's cosine, which tells a topic from a passing remark.
+_STRONG_MATCH = 1.5  # Times the BM25 of a memory that holds each of the query's words once.
 _OPENING_BONUS = 0.1  # For a session's first memory, where the user says what the work is for.
 _REPEAT_FACTOR = 0.9  # For each better match from the same session.
 
@@ -17,15 +19,25 @@ class Candidate(NamedTuple):
     bm25: float
     """Zero if it holds no word of the query."""
     cosine: float
-    """Zero if vectors were not used."""
+    """Of its nearest passage. Zero if vectors were not used."""
+    summary_cosine: float = 0
+    """Of its first passage, which holds the distilled text."""
+
+    @property
+    def nearness(self) -> float:
+        return _PASSAGE_WEIGHT * max(self.cosine, 0) + _SUMMARY_WEIGHT * max(self.summary_cosine, 0)
 
 
-def ranked(candidates: list[Candidate], min_cosine: float) -> list[Candidate]:
-    """Return the candidates best first, without those that have nothing to do with the query."""
+def ranked(candidates: list[Candidate], min_cosine: float, full_bm25: float = 0) -> list[Candidate]:
+    """Return the candidates best first, without those that have nothing to do with the query.
+
+    `full_bm25` is what a memory would score by holding each of the query's words once.
+    """
     kept = [c for c in candidates if c.bm25 > 0 or c.cosine >= min_cosine]
-    best_bm25 = max((c.bm25 for c in kept), default=0) or 1
+    # If even the best match has few of the words, they may be there by chance, and count for less.
+    strong_bm25 = max([_STRONG_MATCH * full_bm25, *(c.bm25 for c in kept)]) or 1
     # Scores are added rather than ranks, so that one clear keyword match stays in front.
-    scores = {c: c.bm25 / best_bm25 + _MEANING_WEIGHT * max(c.cosine, 0) for c in kept}
+    scores = {c: c.bm25 / strong_bm25 + c.nearness for c in kept}
     for candidate in kept:
         if candidate.opens_session:
             scores[candidate] *= 1 + _OPENING_BONUS

@@ -167,27 +167,35 @@ class Searcher:
     def _ranked(
         self, query: str, terms: QueryTerms, count: int, filters: Filters
     ) -> tuple[list[Candidate], Background | None]:
-        bm25 = text.scores(self._cache.db, terms, filters) if self._uses_words else {}
+        db = self._cache.db
+        bm25 = text.scores(db, terms, filters) if self._uses_words else {}
         numbers = set(heapq.nlargest(count, bm25, key=bm25.__getitem__))
-        cosines, scale = self._cosines(query, count, filters, numbers)
+        cosines, summaries, scale = self._cosines(query, count, filters, numbers)
         candidates = [
-            Candidate(number, session, opens, bm25.get(number, 0), cosines.get(number, 0))
-            for number, session, opens in self._cache.places_in_sessions({*numbers, *cosines})
+            Candidate(n, session, opens, bm25.get(n, 0), cosines.get(n, 0), summaries.get(n, 0))
+            for n, session, opens in self._cache.places_in_sessions({*numbers, *cosines})
         ]
-        return ranked(candidates, scale.cosine_at(_MIN_MEANING) if scale else math.inf), scale
+        if scale is None:
+            return ranked(candidates, math.inf), None
+        full_bm25 = text.full_score(db, terms.words) if bm25 else 0
+        return ranked(candidates, scale.cosine_at(_MIN_MEANING), full_bm25), scale
 
     def _cosines(
         self, query: str, count: int, filters: Filters, also: set[int]
-    ) -> tuple[dict[int, float], Background | None]:
-        """Return the cosines of the nearest memories, and of those in `also`, by number."""
+    ) -> tuple[dict[int, float], dict[int, float], Background | None]:
+        """Return the cosines of the nearest memories, and of those in `also`, by number.
+
+        Those of their best passages come first, and then those of their distilled texts.
+        """
         if self._embedder is None:
-            return {}, None
+            return {}, {}, None
         (vector,) = self._embedder.embed([query])
         if not vector.any():
-            return {}, None
+            return {}, {}, None
         near = vectors.nearest(self._cache.db, self._cache.folder, vector, count, filters)
         found = near | vectors.cosines(self._cache.db, vector, also | near.keys())
-        return found, background(self._cache.db, self._embedder, vector)
+        summaries = vectors.first_cosines(self._cache.db, vector, found)
+        return found, summaries, background(self._cache.db, self._embedder, vector)
 
 
 def _ready_embedder(workspace: Workspace, mode: Mode) -> Embedder | None:

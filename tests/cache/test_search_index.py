@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from gitmem.cache import text, vectors
 from gitmem.cache.ann import Graph
@@ -17,7 +18,7 @@ from gitmem.cache.vectors import cosines, nearest
 from gitmem.embedders.models import Model
 from gitmem.errors import LociError
 from gitmem.git.commits import parse_commit
-from gitmem.model import Exchange, Memory
+from gitmem.model import Dropped, Exchange, Memory
 from gitmem.text.words import query_terms
 
 TOPICS = "river engine piano doctor winter garden castle rocket coffee tiger bridge wallet"
@@ -127,6 +128,38 @@ def test_among_many_matches_rare_words_and_filters_still_count(cache, monkeypatc
         add(cache, "common")
     assert by_words(cache, "common zebra")[0] == rare
     assert by_words(cache, "common", Filters(branch="side")) == [aside]
+
+
+@pytest.mark.parametrize("query", ["zebra", "zebra tiger", "zebra unheard", "common"])
+def test_the_full_score_is_that_of_a_memory_with_each_word_once(cache, query):
+    numbers = [add(cache, "") for _ in range(7)]
+    messages = ["zebra tiger common", "tiger owl common", *["owl fox common"] * 5]
+    for number, message in zip(numbers, messages, strict=True):
+        text.put(cache.db, number, memory(""), None, [message])
+    terms = query_terms(query)._replace(pairs=[])
+    expected = text.scores(cache.db, terms, ANY)[numbers[0]]
+    assert text.full_score(cache.db, terms.words) == pytest.approx(expected)
+
+
+def test_the_first_passage_is_the_distilled_text_even_after_an_edit(cache, embedder):
+    number = add(cache, "")
+    for core in ("river", "piano", "river"):
+        text.put(cache.db, number, memory(core), None, ["rocket engine"])
+        vectors.update(cache.db, cache.folder, embedder)
+        own, other = embedder.embed([core, "rocket engine"])
+        assert vectors.first_cosines(cache.db, own, [number])[number] > 0.99
+        assert cosines(cache.db, other, [number])[number] > 0.99
+
+
+def test_reasons_and_warnings_are_searched_without_the_conversation(cache, embedder):
+    reasoned, warned = add(cache, ""), add(cache, "")
+    text.put(cache.db, reasoned, memory("fix"), None, [], ["The doctor is at the hospital."])
+    dropped = (Dropped(text="No piano music.", how="declined"),)
+    text.put(cache.db, warned, replace(memory("fix"), dropped=dropped), None, [])
+    vectors.update(cache.db, cache.folder, embedder)
+    assert [by_words(cache, word) for word in ("doctor", "piano")] == [[reasoned], [warned]]
+    assert by_meaning(cache, embedder, "physician")[0] == reasoned
+    assert by_meaning(cache, embedder, "violin")[0] == warned
 
 
 def test_a_huge_exchange_is_indexed_by_its_ends():

@@ -131,6 +131,22 @@ def test_one_session_does_not_fill_the_page():
     assert [candidate.number for candidate in order] == [0, 3, 1, 2]
 
 
+def test_meaning_decides_when_the_best_keyword_match_is_weak():
+    by_words, by_meaning = Candidate(0, "a", False, 10, 0.2), Candidate(1, "b", False, 5, 0.45)
+    assert ranked([by_words, by_meaning], 0, full_bm25=6)[0] == by_words
+    assert ranked([by_words, by_meaning], 0, full_bm25=30)[0] == by_meaning
+
+
+def test_a_memory_about_the_query_beats_one_that_mentions_it(with_model, project):
+    remark = "The thumbnail ignored the EXIF orientation, so I rotate the image before scaling."
+    project.commit("Start")
+    for name, prompt in [("a", "Photos appear sideways"), ("b", "Invoices are off by a cent")]:
+        project.agent(prompt, "Done.", {f"{name}.py": f"def {name}(x):\n    return {name}_of(x)\n"})
+        project.commit(remark)
+    project.loci("init", "--no-hooks")
+    assert files(project, "--mode", "vector", "rotate image scaling EXIF") == ["a.py", "b.py"]
+
+
 def test_eval_holds_search_to_its_floors(with_model, shop):
     floors = ["--floor=recall_at_1=1", "--floor=mrr=1", "--floor=abstention=1"]
     assert len(shop.json("eval", QUESTIONS, *floors)["questions"]) == 10
