@@ -122,7 +122,8 @@ def uninstall(workspace: Workspace) -> UninstallReport:
 def _other_folders(workspace: Workspace) -> dict[str, int]:
     """Count the sessions that began in each folder outside this repository, largest first."""
     scope = Scope(workspace.repo.worktrees())
-    folders = sorted(workspace.journal.folders(), key=lambda row: -row[1])
+    # A JSONL feed may be about any folder, and so is filed under the root.
+    folders = sorted((r for r in workspace.journal.folders() if r[0] != "/"), key=lambda r: -r[1])
     return {valid_utf8(at): count for at, count in folders if not scope.holds(posix_path(at))}
 
 

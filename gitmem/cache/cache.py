@@ -141,7 +141,7 @@ class Cache:
         found = self.starting_with(prefix)
         if not found:
             if any(map(self.is_forgotten, self.ever_forgotten(prefix))):
-                hint = "`git loci restore` undoes a forget, unless it purged"
+                hint = "`git loci restore` brings it back, unless it was private or purged"
                 raise LociError(f"the memory {prefix} was forgotten", hint)
             raise LociError(f"no memory has the id {prefix}", "`git loci search` shows ids")
         if len(found) > 1:

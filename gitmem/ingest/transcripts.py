@@ -163,11 +163,12 @@ def searched_folders(workspace: Workspace) -> list[str]:
     usual, notable = [], []
     for name in harness_names():
         for listing in _listings(workspace, load_harness(name), limit=1):
-            usual += listing.folders[:1]
+            # A reader may list its archives before the place where sessions are kept.
+            sessions = [f for f in listing.folders if os.path.basename(f) == "sessions"]
+            main = sorted(sessions, key=len)[:1] or listing.folders[:1]
+            usual += main
             is_named = any(os.environ.get(v) for v in listing.variables if not v.startswith("XDG_"))
-            notable += [f for f in listing.folders if os.path.isdir(f)] or listing.folders[
-                :is_named
-            ]
+            notable += [f for f in listing.folders if os.path.isdir(f)] or main[:is_named]
     return list(dict.fromkeys(notable or usual))
 
 

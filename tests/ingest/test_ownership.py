@@ -10,6 +10,7 @@ from gitmem.ingest import transcripts
 from gitmem.ingest.scope import posix_path
 from tests.support import project as clock
 from tests.support.code import BASE, PARSE, RETRY, WHY_PARSE, WHY_RETRY, linked
+from tests.support.feed import feed
 from tests.support.project import Project
 
 ZEBRA = "Plan the zebra merger, because the board asked."
@@ -280,6 +281,17 @@ def test_init_says_where_it_looked_and_what_it_passed_over(project, tmp_path, ho
     output = project.loci("init", "--no-hooks").stdout
     assert f"Looked in {home}/.claude/projects." in output
     assert f"Passed over 1 session of other folders: {other.root} (1)." in output
+
+
+def test_with_no_agent_installed_init_names_the_usual_folders(project):
+    searched = project.json("init", "--no-hooks")["searched"]
+    assert any(folder.endswith("/.codex/sessions") for folder in searched)
+    assert not [folder for folder in searched if "archive" in folder or "profiles" in folder]
+
+
+def test_another_projects_feed_is_not_called_a_session_of_the_root(project, tmp_path, home):
+    feed(home, {"cwd": str(tmp_path / "other"), "prompt": ZEBRA})
+    assert project.json("init", "--no-hooks")["passed_over"] == {}
 
 
 def test_what_there_was_no_time_for_is_said_and_can_be_asked_for(project, tmp_path, monkeypatch):
