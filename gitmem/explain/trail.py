@@ -155,8 +155,6 @@ class Trail:
     def __init__(self, workspace: Workspace, target: Target) -> None:
         self._workspace = workspace
         self._target = target
-        empty = History(steps=(), truncated=workspace.repo.shallow)
-        self.history = empty if target.is_whole_file else history_of(workspace, target)
         self.blamed = self._blame()
         """Where git says that each line was first written."""
         self.finder = AnchorFinder(workspace, target.view.commit)
@@ -164,6 +162,13 @@ class Trail:
         self._places += [(origin.commit, origin.path) for origin in self.blamed.values()]
         self.finder.recover(self._places)
         self.hits = self.finder.along(self.history.steps)
+
+    @cached_property
+    def history(self) -> History:
+        """The commits that changed the target; none for a whole file."""
+        if self._target.is_whole_file:
+            return History(steps=(), truncated=self._workspace.repo.shallow)
+        return history_of(self._workspace, self._target)
 
     @cached_property
     def origins(self) -> dict[int, LineOrigin]:
@@ -246,7 +251,7 @@ class Trail:
             return {}
         start, end = min(old.values()), max(old.values())
         blame = partial(self._workspace.tracker.blame, view.commit, view.committed.path, start, end)
-        origins = blame()
+        origins = blame(meanwhile=lambda: self.history)
         # Blame looks through white space, but not through lines that were split or joined.
         if reformats := self._reformats({(origin.commit, origin.path) for origin in origins}):
             pairs = zip(origins, blame(reformats), strict=False)

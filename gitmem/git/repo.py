@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -16,6 +16,8 @@ _LOCATING = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"),
     "GIT_NAMESPACE",
 )
+
+Task = Callable[[], object]
 
 
 class NotARepositoryError(LociError):
@@ -60,14 +62,23 @@ class Repo:
         *args: str,
         stdin: bytes = b"",
         env: Mapping[str, str] | None = None,
+        meanwhile: Task | None = None,
     ) -> subprocess.CompletedProcess[bytes]:
-        """Run git, and leave its exit status to the caller."""
+        """Run git, and leave its exit status to the caller. `meanwhile` is done as git works."""
         with self.spawn(*args, env=env) as process:
+            if meanwhile:
+                meanwhile()
             output, errors = process.communicate(stdin)
         return subprocess.CompletedProcess(args, process.returncode, output, errors)
 
-    def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
-        done = self.attempt(*args, stdin=stdin, env=env)
+    def run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        meanwhile: Task | None = None,
+    ) -> bytes:
+        done = self.attempt(*args, stdin=stdin, env=env, meanwhile=meanwhile)
         if done.returncode:
             raise _failure(args, done.stderr)
         return done.stdout

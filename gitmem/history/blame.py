@@ -6,7 +6,7 @@ from codecs import BOM_UTF8
 from collections.abc import Sequence
 
 from gitmem.git.diffs import unquote_path
-from gitmem.git.repo import Repo
+from gitmem.git.repo import Repo, Task
 from gitmem.history.linemap import map_lines
 from gitmem.history.model import LineOrigin, Step
 from gitmem.history.revisions import Revisions
@@ -28,7 +28,13 @@ def ignored_commits(repo: Repo) -> frozenset[str]:
 
 
 def blame(
-    repo: Repo, commit: str, path: str, first: int, last: int, ignored: frozenset[str]
+    repo: Repo,
+    commit: str,
+    path: str,
+    first: int,
+    last: int,
+    ignored: frozenset[str],
+    meanwhile: Task | None = None,
 ) -> list[LineOrigin]:
     """Return the origin of each line, looking through white space, moves and ignored commits."""
     # Git dies on a configured file that is missing, so it gets our reading of the list instead.
@@ -38,20 +44,19 @@ def blame(
         *(f"-L{max(first - _MARGIN, 1)},{last + _MARGIN}", commit, "--", path),
     )
     ids = [each for each in ignored if len(each) == len(commit)]
-    return _origins(repo, args, first, last, "\n".join(ids).encode())
+    output = repo.run(*args, stdin="\n".join(ids).encode(), meanwhile=meanwhile)
+    return _origins(output, first, last)
 
 
 def last_touch(repo: Repo, commit: str, path: str, first: int, last: int) -> list[LineOrigin]:
     """Return the commit that last touched each line, even if it only moved or indented it."""
     args = ("blame", "--incremental", "--no-textconv", "--no-ignore-revs-file")
-    return _origins(repo, (*args, f"-L{first},{last}", commit, "--", path), first, last)
+    return _origins(repo.run(*args, f"-L{first},{last}", commit, "--", path), first, last)
 
 
-def _origins(
-    repo: Repo, args: tuple[str, ...], first: int, last: int, stdin: bytes = b""
-) -> list[LineOrigin]:
+def _origins(output: bytes, first: int, last: int) -> list[LineOrigin]:
     origins = {}
-    for source, old_line, new_line, count, name in _RUN.findall(repo.run(*args, stdin=stdin)):
+    for source, old_line, new_line, count, name in _RUN.findall(output):
         written_in = source.decode(), os.fsdecode(unquote_path(name))
         for offset in range(int(count)):
             origins[int(new_line) + offset] = LineOrigin(*written_in, int(old_line) + offset)

@@ -22,6 +22,8 @@ class HistoryCache:
         self._db: sqlite3.Connection | None = None
         with suppress(OSError, sqlite3.Error):
             self._db = open_cache(path, _SCHEMA)
+            # Waiting for the disk would be a twentieth of a first lookup, to protect only a cache.
+            self._db.execute("PRAGMA synchronous = OFF")
 
     def get(self, key: str, shape: type[T]) -> T | None:
         value = self._unsaved.get(_bytes(key)) or self._load(_bytes(key))

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from gitmem.config import Settings
 from gitmem.errors import GitError
-from gitmem.git.repo import Repo
+from gitmem.git.repo import Repo, Task
 from gitmem.history.cache import HistoryCache
 from gitmem.history.model import History, LineOrigin
 from gitmem.history.revisions import MissingObjectError, Revisions
@@ -60,9 +60,19 @@ class Tracker:
         return self._history(commit, path, f"{first} {last}", lines)
 
     def blame(
-        self, commit: str, path: str, first: int, last: int, also_ignored: Iterable[str] = ()
+        self,
+        commit: str,
+        path: str,
+        first: int,
+        last: int,
+        also_ignored: Iterable[str] = (),
+        *,
+        meanwhile: Task | None = None,
     ) -> list[LineOrigin]:
-        """Return where each line was written, looking through white space and moves."""
+        """Return where each line was written, looking through white space and moves.
+
+        If git has to be asked, `meanwhile` is done while it works.
+        """
         commit, ignored = self._full_id(commit), self._ignored.union(also_ignored)
         key = f"blame {_digest(*self._boundary, *ignored)} {commit} {first} {last} {path}"
         origins = self.results.get(key, list[LineOrigin])
@@ -70,7 +80,7 @@ class Tracker:
             from gitmem.history.blame import blame, blame_by_steps
 
             try:
-                origins = blame(self._repo, commit, path, first, last, ignored)
+                origins = blame(self._repo, commit, path, first, last, ignored, meanwhile)
             except GitError:
                 # Git gives up on the first blob that an offline partial clone lacks.
                 steps = self.line_history(commit, path, first, last).steps

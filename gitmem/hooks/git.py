@@ -2,7 +2,6 @@
 
 import os
 import sys
-import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -36,7 +35,7 @@ def install(repo: Repo, settings: Settings) -> HookReport:
         state = state_folder(repo)
         (state / "queue").mkdir(exist_ok=True)
         replace_file(state / "python", os.fsencode(sys.executable) + b"\n", 0o644)
-        replace_file(state / "wake.sh", _wake_script(), shim.EXECUTABLE)
+        replace_file(state / "wake.sh", queue.wake_script(), shim.EXECUTABLE)
         queue.reset(repo)
         notices = []
         if not folders.is_global(repo, settings):
@@ -88,12 +87,6 @@ def inspect(repo: Repo, settings: Settings) -> HookReport:
     return HookReport(installed=installed, notices=tuple(_advice(repo, settings, folder, missing)))
 
 
-def is_outdated(repo: Repo) -> bool:
-    """Return whether another version installed the hooks. This runs no git command."""
-    installed = shim.content(state_folder(repo) / "wake.sh")
-    return bool(installed) and installed != _wake_script()
-
-
 def renew(repo: Repo, settings: Settings) -> None:
     """Bring installed hooks in line with this version, the settings and other tools.
 
@@ -109,8 +102,8 @@ def renew(repo: Repo, settings: Settings) -> None:
             folder = folders.folder_of(repo)
             lost = [name for name in _needed(settings) if not _is_in_effect(folder, name)]
             _install_in(repo, folder, [name for name in lost if _may_take(folder, name)])
-        if is_outdated(repo):
-            replace_file(wake, _wake_script(), shim.EXECUTABLE)
+        if queue.is_outdated(repo):
+            replace_file(wake, queue.wake_script(), shim.EXECUTABLE)
 
 
 def blocks_lfs(repo: Repo, settings: Settings) -> bool:
@@ -139,12 +132,6 @@ def lfs_reminder(repo: Repo) -> Path:
 
 def _lock(repo: Repo) -> Path:
     return state_folder(repo) / "install.lock"
-
-
-def _wake_script() -> bytes:
-    """Return wake.sh with a checksum of the other scripts, so that it changes when any does."""
-    others = b"".join(map(shim.script, ("shim.sh", "chain.sh", "lfs.sh")))
-    return shim.script("wake.sh") + b"# Installed with scripts %08x\n" % zlib.crc32(others)
 
 
 def _needed(settings: Settings) -> tuple[str, ...]:

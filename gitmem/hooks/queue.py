@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -26,6 +27,22 @@ _LOCK_WAIT_SECONDS = 1
 
 def state_folder(repo: Repo) -> Path:
     return repo.common_dir / "loci" / "hooks"
+
+
+def wake_script() -> bytes:
+    """Return wake.sh with a checksum of the other scripts, so that it changes when any does."""
+    names = ("wake.sh", "shim.sh", "chain.sh", "lfs.sh")
+    wake, *others = ((shipped_folder("hooks") / "git" / name).read_bytes() for name in names)
+    return wake + b"# Installed with scripts %08x\n" % zlib.crc32(b"".join(others))
+
+
+def is_outdated(repo: Repo) -> bool:
+    """Return whether another version installed the hooks. Every query asks, so it runs no git."""
+    try:
+        installed = (state_folder(repo) / "wake.sh").read_bytes()
+    except OSError:
+        return False
+    return bool(installed) and installed != wake_script()
 
 
 def enqueue(repo: Repo, event: str) -> None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from gitmem.cache.cache import LINKED_TIPS
 from gitmem.errors import BusyError, GitError, LociError
-from gitmem.hooks import git as git_hooks
+from gitmem.hooks import queue
 from gitmem.workspace import Workspace
 
 _TIMEOUT_SECONDS = 5
@@ -19,7 +19,9 @@ def catch_up(workspace: Workspace, *, even_without_commits: bool = False) -> Non
     workspace.before_first_read = None
     if workspace.locked_out or workspace.is_read_only:
         return
-    if git_hooks.is_outdated(workspace.repo):
+    if queue.is_outdated(workspace.repo):
+        from gitmem.hooks import git as git_hooks
+
         # If the hooks cannot be written, `doctor` says so.
         with suppress(OSError, LociError):
             git_hooks.renew(workspace.repo, workspace.settings)
