@@ -175,6 +175,20 @@ def test_chores_leave_no_memory(prompt, reply):
 
 def test_a_change_is_remembered_even_if_nothing_was_said():
     assert core(turn("yes do it", "Done!", code=RETRY)) == "Changed src/net/upload.py."
+
+
+@pytest.mark.parametrize(
+    ("prompt", "expected"),
+    [
+        ("Add jitter.", "Add jitter."),
+        ("ok, can you add jitter?", "Add jitter."),
+        ("Add thumbnails.", "Changed src/net/upload.py."),
+        ("Add jitter?", "Changed src/net/upload.py."),
+        ("Fix it.", "Changed src/net/upload.py."),
+    ],
+)
+def test_a_terse_request_names_the_work_if_the_code_has_its_word(prompt, expected):
+    assert core(turn(prompt, "Done!", code=RETRY)) == expected
     call = CommitCall(at=1, commit="1a2b3c4", message="Spread upload retries with jitter")
     assert core(turn("commit", "Committed.", commit_calls=(call,))) == f"{call.message}."
 

@@ -40,7 +40,7 @@ def distil(source: Source) -> Draft | None:
     if _only_commits_earlier_work(source):
         core = f"Committed: {_bare_facts(exchange)}"
     elif exchange.edits or exchange.commit_calls or has_plan or source.commit_messages:
-        core = _work(source) or _bare_facts(exchange)
+        core = _work(source) or _terse_request(exchange) or _bare_facts(exchange)
     else:
         core = _discussion(exchange)
     if not core:
@@ -188,6 +188,18 @@ def _edited_terms(exchange: Exchange) -> frozenset[str]:
     edits = exchange.edits[:_SAMPLED_EDITS]
     each = _SAMPLED_LINES // max(len(edits), 1)
     return code_terms(line for e in edits for line in (e.path, *e.added[:each], *e.removed[:each]))
+
+
+def _terse_request(exchange: Exchange) -> str:
+    """Return a prompt such as "Add thumbnails", if the edits have its one word. Else return ""."""
+    said = [cues.without_filler(sentence.text) for sentence in sentences(user_text(exchange), 2)]
+    if len(said) != 1:
+        return ""
+    request = cues.as_request(said[0]) or said[0]
+    is_order = cues.ACTION.match(request) and not cues.is_question(request)
+    if is_order and cues.subject_terms(request) & _edited_terms(exchange):
+        return finish(shorten(capitalise(request), MAX_CORE - 1))
+    return ""
 
 
 def _bare_facts(exchange: Exchange) -> str:
