@@ -144,6 +144,8 @@ def test_a_global_memory_is_shown_edited_and_forgotten(place, request):
     here.loci("edit", id, "I prefer spaces.")
     (found,) = here.json("search", "--global", "spaces")["memories"]
     assert (found["exchange_core"], found["repository"]) == ("I prefer spaces.", "global")
+    for command in (["confirm", id], ["link", id, "0123abcd"], ["unlink", "0123abcd", id]):
+        assert f"{id} is a global memory" in here.loci(*command, status=1).stderr
     here.loci("prune", id, "--apply")
     assert not here.json("search", "--global", "")["memories"]
     here.loci("restore", id)

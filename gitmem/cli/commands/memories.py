@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -163,6 +163,7 @@ def link_command(id: str, others: tuple[str, ...], as_json: bool) -> None:
     """Relate a memory to others, both ways. `show` lists the links."""
     from gitmem.curate.edit import link
 
+    _refuse_global([id, *others], "linked")
     run(lambda workspace: link(workspace, id, others), as_json, _curated_lines)
 
 
@@ -174,6 +175,7 @@ def unlink_command(id: str, others: tuple[str, ...], as_json: bool) -> None:
     """Remove the links between a memory and others."""
     from gitmem.curate.edit import link
 
+    _refuse_global([id, *others], "linked")
     run(lambda workspace: link(workspace, id, others, linked=False), as_json, _curated_lines)
 
 
@@ -216,6 +218,7 @@ def confirm_command(ids: tuple[str, ...], at: tuple[str, ...], as_json: bool) ->
     """Say that memories still hold for today's code, so that they are no longer stale."""
     from gitmem.curate.edit import confirm
 
+    _refuse_global(ids, "confirmed, as it is about no code")
     run(lambda workspace: confirm(workspace, ids, at=at), as_json, _curated_lines)
 
 
@@ -274,3 +277,9 @@ def _decoded(content: bytes) -> str:
         raise UsageError(
             f"the text is not {error.encoding.upper()}, at byte {error.start}"
         ) from None
+
+
+def _refuse_global(ids: Iterable[str], action: str) -> None:
+    for id in ids:
+        if are_global([id]):
+            raise LociError(f"{id} is a global memory, which cannot be {action}")
