@@ -149,6 +149,9 @@ class Repo:
 
     def worktrees(self) -> list[Path]:
         """Return the top folder of the main working tree and of every linked one."""
+        is_alone = not (self.common_dir / "worktrees").exists()
+        if self.root and self.common_dir == self.root / ".git" and is_alone:
+            return [self.root]  # Every `index` asks, and most repositories have only this one.
         listed = self.lines("worktree", "list", "--porcelain")
         tops = [
             Path(row.removeprefix("worktree ")) for row in listed if row.startswith("worktree ")
