@@ -1,10 +1,12 @@
 """Settings, which all live in `git config`. docs/configuration.md lists them."""
 
+import re
 from fnmatch import fnmatchcase
 from functools import cached_property
 
 from gitmem.errors import LociError
 from gitmem.git.repo import Repo
+from gitmem.globs import compile_glob
 
 _TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0", "")
 
@@ -57,6 +59,14 @@ class Settings:
             identity = self._repo.attempt("var", "GIT_AUTHOR_IDENT").stdout
             email = identity.decode(errors="replace").partition("<")[2].partition(">")[0]
         return [email.lower().replace("[", "[[]")]
+
+    def is_excluded(self, path: str) -> bool:
+        """Return whether `loci.excludePath` names a file of the repository."""
+        return any(pattern.match(path) for pattern in self._excluded_paths)
+
+    @cached_property
+    def _excluded_paths(self) -> list[re.Pattern[str]]:
+        return [compile_glob(glob, anywhere=True) for glob in self.values("loci.excludePath")]
 
     @property
     def has_remote(self) -> bool:

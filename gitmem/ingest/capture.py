@@ -11,7 +11,6 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from gitmem.database import transaction
-from gitmem.globs import compile_glob
 from gitmem.harnesses.base import Chunk, Session
 from gitmem.ingest.scope import MOUNT_NAMES, Scope, is_within, with_absolute_paths
 from gitmem.ingest.transcripts import (
@@ -66,10 +65,6 @@ class Capture:
         # A removed worktree counts, unless its folder may since have gone to another repository.
         gone = (top for top in known if not top.exists() and top.name not in MOUNT_NAMES)
         self.scope = Scope([*current, *gone])
-        self._excluded_paths = [
-            compile_glob(pattern, anywhere=True)
-            for pattern in workspace.settings.values("loci.excludePath")
-        ]
         self._excluded_sessions = tuple(
             filter(None, workspace.settings.values("loci.excludeSession"))
         )
@@ -367,11 +362,12 @@ class Capture:
     def _writes_excluded_file(
         self, exchange: Exchange, edits: Iterable[Edit], scope: Scope
     ) -> bool:
-        if not self._excluded_paths:
+        settings = self._workspace.settings
+        if not settings.values("loci.excludePath"):
             return False
         by_shell = filter(None, map(scope.relative, exchange.shell_paths))
         paths = [*(edit.path for edit in edits), *by_shell]
-        return any(pattern.match(path) for pattern in self._excluded_paths for path in paths)
+        return any(map(settings.is_excluded, paths))
 
     def _redactor_for(self, other_tops: frozenset[str]) -> "Redactor":
         """Return a redactor that also makes the paths under these folders relative."""

@@ -174,7 +174,7 @@ def written_paths(command: str) -> list[str]:
         if program in ("cd", "pushd") and len(words) > 1:
             folder = os.path.join(folder, unquote(words[-1]))
             continue
-        names = list(_redirected(words))
+        names = [unquote(target.partition("<")[0]) for _, target in _redirections(words)]
         if not _only_reads(program, words[1:]):
             names += _named(program, words[1:])
             if program != "tee" and any("<<" in word for word in words):
@@ -184,17 +184,17 @@ def written_paths(command: str) -> list[str]:
     return [path for path in dict.fromkeys(paths) if len(path) <= MAX_PATH]
 
 
-def _redirected(words: list[str]) -> Iterator[str]:
-    for word, following in zip(words, [*words[1:], ""], strict=True):
-        if redirect := _REDIRECT.fullmatch(word):
-            yield unquote((redirect[1] or following).partition("<")[0])
-
-
 def output_files(words: list[str]) -> Iterator[str]:
     """Yield the files that a command's standard output is sent to."""
+    targets = (target for word, target in _redirections(words) if not word.startswith("2>"))
+    return filter(None, (unquote(target.partition("\0")[0]) for target in targets))
+
+
+def _redirections(words: list[str]) -> Iterator[tuple[str, str]]:
+    """Yield each word that redirects an output, with its target as it is written."""
     for word, following in zip(words, [*words[1:], ""], strict=True):
-        if not word.startswith("2>") and (redirect := _REDIRECT.fullmatch(word)):
-            yield from filter(None, [unquote((redirect[1] or following).partition("\0")[0])])
+        if redirect := _REDIRECT.fullmatch(word):
+            yield word, redirect[1] or following
 
 
 def without_redirections(words: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ note, and `sync` asks again about notes from before these rules. docs/privacy.md
 import os
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Literal
 
 from msgspec.structs import replace
@@ -16,7 +16,6 @@ from msgspec.structs import replace
 from gitmem.fingerprint import has_words, line_hash, squeeze
 from gitmem.git.commits import Commit
 from gitmem.git.ignored import IgnoredFiles
-from gitmem.globs import compile_glob
 from gitmem.ingest.linking.off_topic import (
     OTHER_PROJECT,
     SENTENCE_END,
@@ -117,7 +116,7 @@ class Disclosure:
             own = [a for a in anchors if (a.id, a.commit) == (exchange.id, commit.id)]
             added, removed = _matched(exchange, own, "added"), _matched(exchange, own, "removed")
             is_matched = own or exchange.commit_calls
-            if any(glob.match(anchor.path) for glob in self._excluded for anchor in own):
+            if any(self._workspace.settings.is_excluded(anchor.path) for anchor in own):
                 continue  # A shell command wrote an excluded file without spelling its name.
             if is_matched and not self._is_coincidence(exchange, commit, added + removed):
                 work.append(exchange)
@@ -232,11 +231,6 @@ class Disclosure:
         for pattern in [_PATH] if text.isascii() else [_NON_ASCII_PATH, _PATH]:
             text = pattern.sub(lambda m: HIDDEN_FILE if self._is_private(m[0]) else m[0], text)
         return redactor.for_notes(text)
-
-    @cached_property
-    def _excluded(self) -> list[re.Pattern[str]]:
-        patterns = self._workspace.settings.values("loci.excludePath")
-        return [compile_glob(pattern, anywhere=True) for pattern in patterns]
 
     def _public_offer(self, work: Exchange) -> str:
         """Return the offer with which work ended, unless it is about something private."""
