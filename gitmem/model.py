@@ -161,6 +161,9 @@ UNAPPROVED: tuple[Status, ...] = ("proposed", "rejected")
 HAND_TYPES = ("decision", "gotcha", "runbook", "note")
 """The types that a person may give a memory. A captured one is an "exchange"."""
 
+SHORT_ID, SHORT_COMMIT = 8, 7
+"""How many characters are shown of a memory's id, and of a commit's."""
+
 CAVEATS = {"inferred": "edit inferred from a command", "altered": "altered before the commit"}
 """How each caveat of an answer is worded, for people and for agents."""
 

@@ -15,6 +15,7 @@ from gitmem.hooks.session_state import KEPT_DAYS, Message, recent_messages
 from gitmem.ingest.capture import Capture
 from gitmem.ingest.scope import Scope
 from gitmem.ingest.transcripts import find_transcripts
+from gitmem.model import SHORT_COMMIT
 from gitmem.share.sync import Sharing, sharing_state
 from gitmem.workspace import Workspace
 
@@ -154,4 +155,5 @@ def record_warnings(workspace: Workspace) -> Iterator[str]:
         yield f"records from a newer version are kept, but not shown: {newer}; upgrade git-loci"
     if bad := [(key, problem) for key, problem in problems if not problem.newer]:
         key, problem = bad[0]
-        yield f"bad records skipped in the notes: {len(bad)}; one, on {key[:7]}: {problem.reason}"
+        example = f"on {key[:SHORT_COMMIT]}: {problem.reason}"
+        yield f"bad records skipped in the notes: {len(bad)}; one, {example}"

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from gitmem.model import CAVEATS, Memory, MemoryWarning
+from gitmem.model import CAVEATS, SHORT_COMMIT, SHORT_ID, Memory, MemoryWarning
 from gitmem.store.records import UNDATED
 
 if TYPE_CHECKING:
@@ -25,8 +25,6 @@ Dropped: the approach, and why it was given up"""
 GLOBAL_HEADING = "What this user wants in every repository:"
 WARNINGS_HEADING = "Warnings (turned down or given up before):"
 
-_SHORT_ID = 8
-_SHORT_COMMIT = 7
 _LONGEST_NAME = 40
 _SPEAKERS = {
     "hand": "written by hand",
@@ -75,8 +73,8 @@ def memory_line(
         "undated" if memory.created_at == UNDATED else memory.created_at[:10],
         memory.author,
         "" if memory.type == "exchange" else memory.type,
-        f"id {memory.id[:_SHORT_ID]}",
-        f"commit {memory.commits[0][:_SHORT_COMMIT]}" if memory.commits else "",
+        f"id {memory.id[:SHORT_ID]}",
+        f"commit {memory.commits[0][:SHORT_COMMIT]}" if memory.commits else "",
     )
     labels = [*(inert(label, _LONGEST_NAME) for label in source), *map(inert, remarks)]
     byline = ", ".join(filter(None, [*labels, _FRESHNESS.get(freshness)]))
@@ -89,8 +87,8 @@ def answer_line(answer: "Answer", *, freshness: str = "", most: int = 0) -> str:
         "undated" if answer.date == UNDATED else answer.date[:10],
         answer.author,
         _SPEAKERS[answer.source],
-        f"id {answer.memory[:_SHORT_ID]}" if answer.memory else "",
-        f"commit {answer.commit[:_SHORT_COMMIT]}" if answer.commit else "",
+        f"id {answer.memory[:SHORT_ID]}" if answer.memory else "",
+        f"commit {answer.commit[:SHORT_COMMIT]}" if answer.commit else "",
         *(CAVEATS[caveat] for caveat in answer.caveats),
         _FRESHNESS.get(freshness, ""),
     )
@@ -105,7 +103,7 @@ def warning_line(warning: MemoryWarning, memory: Memory | None) -> str:
         warning.how,
         memory.created_at[:10] if memory and dated else "",
         inert(memory.author, _LONGEST_NAME).replace("]", ")") if memory else "",
-        f"id {warning.memory[:_SHORT_ID]}",
+        f"id {warning.memory[:SHORT_ID]}",
     )
     return f"- [{', '.join(filter(None, labels))}] {quoted(warning.text)}"
 

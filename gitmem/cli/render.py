@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.output import join, plain, style, width
-from gitmem.model import BY_HAND, CAVEATS, GLOBAL, UNAPPROVED, Memory, MemoryWarning
+from gitmem.model import (
+    BY_HAND,
+    CAVEATS,
+    GLOBAL,
+    SHORT_COMMIT,
+    SHORT_ID,
+    UNAPPROVED,
+    Memory,
+    MemoryWarning,
+)
 from gitmem.store.records import UNDATED
 
 if TYPE_CHECKING:
@@ -15,8 +24,6 @@ if TYPE_CHECKING:
     from gitmem.explain.history import HistoryEntry, LogEntry
     from gitmem.explain.results import SymbolPlace
 
-SHORT_ID = 8
-SHORT_COMMIT = 7
 _SPEAKERS = {
     "hand": "written by",
     "user": "said by",

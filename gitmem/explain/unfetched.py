@@ -8,6 +8,7 @@ import time
 
 from gitmem.git.refs import read_refs
 from gitmem.hooks import queue
+from gitmem.model import SHORT_COMMIT
 from gitmem.workspace import Workspace
 
 LATE_NOTES = "late-notes"
@@ -44,9 +45,10 @@ def look_for_notes(workspace: Workspace, commit: str) -> str | None:
     is_fetching = workspace.settings.flag("loci.autoSync") and _start_fetch(workspace)
     if not _arrived_since_fetch(workspace, commit):
         return None
+    short = commit[:SHORT_COMMIT]
     if is_fetching:
-        return f"the remote is being asked for notes on {commit[:7]}; try again in a moment"
-    return f"no notes were fetched since {commit[:7]} arrived; `git loci sync` may bring some"
+        return f"the remote is being asked for notes on {short}; try again in a moment"
+    return f"no notes were fetched since {short} arrived; `git loci sync` may bring some"
 
 
 def new_commits(workspace: Workspace) -> list[str]:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from gitmem.cache.states import States
 from gitmem.ingest.catch_up import catch_up
-from gitmem.model import Memory
+from gitmem.model import SHORT_ID, Memory
 from gitmem.text.words import words_of
 from gitmem.topics.lookup import Member, NodeMatch, find_node
 from gitmem.topics.neighbours import HUB, memories_with, neighbours
@@ -195,7 +195,9 @@ def flowchart(nodes: Sequence[GraphNode], edges: Sequence[Edge]) -> Iterator[str
     yield "flowchart LR"
     for node in nodes:
         label = (
-            f"{node.id.partition(':')[2][:8]} {node.label}" if node.kind == "memory" else node.label
+            f"{node.id.partition(':')[2][:SHORT_ID]} {node.label}"
+            if node.kind == "memory"
+            else node.label
         )
         label += f" ({node.entity_kind})" if node.entity_kind else ""
         yield f"    {names[node.id]}" + _MERMAID_SHAPES.get(node.kind, "[{}]").format(

@@ -10,8 +10,6 @@ import click
 
 from gitmem.cli.output import join, style, width
 from gitmem.cli.render import (
-    SHORT_COMMIT,
-    SHORT_ID,
     answer_byline,
     freshness_remark,
     heading,
@@ -21,7 +19,7 @@ from gitmem.cli.render import (
     wrap,
 )
 from gitmem.cli.run import as_of_option, as_of_time, json_option, run
-from gitmem.model import line_range
+from gitmem.model import SHORT_COMMIT, SHORT_ID, line_range
 
 if TYPE_CHECKING:
     from gitmem.explain.answer import Answer

@@ -9,6 +9,7 @@ import click
 from gitmem.cli.output import counted, echo, join, style
 from gitmem.cli.run import json_option, run
 from gitmem.errors import UsageError
+from gitmem.model import SHORT_ID
 
 if TYPE_CHECKING:
     from gitmem.curate.distill import DistillReport, SetupReport
@@ -82,12 +83,14 @@ def _setup_lines(report: "SetupReport") -> Iterator[str]:
 
 def _lines(report: "DistillReport", dry_run: bool) -> Iterator[str]:
     for request in report.would_send:
-        yield style(f"{request.id[:8]} would go to {report.distiller}:", fg="yellow")
+        yield style(f"{request.id[:SHORT_ID]} would go to {report.distiller}:", fg="yellow")
         yield from (*request.text.splitlines(), "")
     for memory in report.memories:
-        yield join(style(memory.id[:8], fg="yellow"), memory.exchange_core, between="  ")
+        yield join(style(memory.id[:SHORT_ID], fg="yellow"), memory.exchange_core, between="  ")
     for failed in report.failed:
-        yield join(style(failed.id[:8], fg="red"), f"kept as it was: {failed.reason}", between="  ")
+        yield join(
+            style(failed.id[:SHORT_ID], fg="red"), f"kept as it was: {failed.reason}", between="  "
+        )
     upgraded = counted(len(report.memories), "memory", "memories")
     outcome = "Nothing was sent" if dry_run else f"Upgraded {upgraded} with {report.distiller}"
     yield f"{outcome}; {report.remaining:,} to go."

@@ -10,9 +10,10 @@ import click
 
 from gitmem.cli.commands.sharing import prompting
 from gitmem.cli.output import counted, echo
-from gitmem.cli.render import SHORT_ID, memory_lines, paragraphs
+from gitmem.cli.render import memory_lines, paragraphs
 from gitmem.cli.run import PRUNE_FORGET_GC, are_global, json_option, perform, run
 from gitmem.errors import LociError, UsageError
+from gitmem.model import SHORT_ID
 
 if TYPE_CHECKING:
     from gitmem.curate.forget import Forgotten

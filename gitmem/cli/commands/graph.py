@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.output import counted, join, style, width
-from gitmem.cli.render import SHORT_ID, day, wrap
+from gitmem.cli.render import day, wrap
 from gitmem.cli.run import as_of_option, as_of_time, json_option, run
 from gitmem.errors import UsageError
+from gitmem.model import SHORT_ID
 
 if TYPE_CHECKING:
     from gitmem.topics.graph import Edge, GraphNode, TopicGraph

@@ -8,8 +8,6 @@ import click
 
 from gitmem.cli.output import counted, join, style, width
 from gitmem.cli.render import (
-    SHORT_COMMIT,
-    SHORT_ID,
     answer_byline,
     columns,
     commit_line,
@@ -24,6 +22,7 @@ from gitmem.cli.render import (
 )
 from gitmem.cli.run import as_of_option, as_of_time, json_option, run
 from gitmem.errors import UsageError
+from gitmem.model import SHORT_COMMIT, SHORT_ID
 from gitmem.text.markdown import escape
 
 if TYPE_CHECKING:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.output import counted, echo, join, style
-from gitmem.cli.render import SHORT_COMMIT, SHORT_ID, byline, freshness_remark, paragraphs, wrap
+from gitmem.cli.render import byline, freshness_remark, paragraphs, wrap
 from gitmem.cli.run import json_option, perform, run
 from gitmem.errors import UsageError
+from gitmem.model import SHORT_COMMIT, SHORT_ID
 
 if TYPE_CHECKING:
     from gitmem.curate.inbox import Inbox, Judged, Proposal

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.output import counted, emit, join, multiline, plain, style
-from gitmem.cli.render import SHORT_COMMIT, SHORT_ID, wrap
+from gitmem.cli.render import wrap
 from gitmem.cli.run import json_option, perform, run
 from gitmem.errors import LociError, UsageError
+from gitmem.model import SHORT_COMMIT, SHORT_ID
 
 if TYPE_CHECKING:
     from gitmem.git.remote import Prompting

@@ -6,18 +6,9 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.output import counted, join, style
-from gitmem.cli.render import (
-    SHORT_COMMIT,
-    SHORT_ID,
-    byline,
-    day,
-    freshness_remark,
-    paragraphs,
-    text_lines,
-    wrap,
-)
+from gitmem.cli.render import byline, day, freshness_remark, paragraphs, text_lines, wrap
 from gitmem.cli.run import are_global, json_option, run
-from gitmem.model import Memory
+from gitmem.model import SHORT_COMMIT, SHORT_ID, Memory
 
 if TYPE_CHECKING:
     from gitmem.explain.show import Shown

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from gitmem.model import Memory
+from gitmem.model import SHORT_COMMIT, SHORT_ID, Memory
 from gitmem.share.formats.item import CodeReason, Item
 from gitmem.store.records import UNDATED
 from gitmem.text.markdown import escape
@@ -45,8 +45,8 @@ def _item_lines(item: Item) -> Iterator[str]:
     for reason in item.reasons:
         yield f"  - **Why** {escape(_places(reason))}: {escape(reason.text)}"
     byline = (
-        *(_day(memory), memory.author, f"id {memory.id[:8]}"),
-        f"commit {memory.commits[0][:7]}" if memory.commits else "",
+        *(_day(memory), memory.author, f"id {memory.id[:SHORT_ID]}"),
+        f"commit {memory.commits[0][:SHORT_COMMIT]}" if memory.commits else "",
         memory.status if memory.status != "active" else "",
         "pinned" if memory.pinned else "",
         "local" if memory.local else "",
@@ -58,9 +58,9 @@ def _item_lines(item: Item) -> Iterator[str]:
         "Files: ": ", ".join(memory.files_touched),
         "Rooms: ": ", ".join(room.room_key for room in memory.rooms),
         "Tags: ": ", ".join(memory.tags),
-        "Superseded by: ": ", ".join(id[:8] for id in memory.superseded_by),
-        "Conflicts with: ": ", ".join(id[:8] for id in memory.conflict),
-        "See also: ": ", ".join(id[:8] for id in memory.links),
+        "Superseded by: ": ", ".join(id[:SHORT_ID] for id in memory.superseded_by),
+        "Conflicts with: ": ", ".join(id[:SHORT_ID] for id in memory.conflict),
+        "See also: ": ", ".join(id[:SHORT_ID] for id in memory.links),
     }
     yield from (f"  - {label}{escape(value)}" for label, value in details.items() if value)
     if len(detail) > 1:
