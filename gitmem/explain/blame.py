@@ -8,7 +8,7 @@ from gitmem.cache.states import States
 from gitmem.errors import LociError
 from gitmem.explain.answer import Answer, Answers
 from gitmem.explain.rank import uncommitted_writers
-from gitmem.explain.results import CUT_OFF, leading_with
+from gitmem.explain.results import cut_off_notice, leading_with
 from gitmem.explain.target import resolve_target
 from gitmem.explain.trail import Trail
 from gitmem.fingerprint import has_words
@@ -72,7 +72,7 @@ def blame(workspace: Workspace, target: str, *, revision: str | None = None) -> 
         runs=tuple(runs),
         memories=tuple(memories.values()),
         truncated=trail.history.truncated,
-        notices=(CUT_OFF,) if trail.history.truncated else (),
+        notices=(cut_off_notice(workspace),) if trail.history.truncated else (),
     )
 
 

@@ -14,7 +14,7 @@ from gitmem.explain.answer import Answer, Answers, answer_from_memory
 from gitmem.explain.freshness import Freshness, FreshnessChecker
 from gitmem.explain.quotes import Quote, quotes_behind
 from gitmem.explain.rank import MatchLevel, RankedMemory, for_file, for_region
-from gitmem.explain.results import CUT_OFF, SymbolPlace, leading_with, symbol_place
+from gitmem.explain.results import SymbolPlace, cut_off_notice, leading_with, symbol_place
 from gitmem.explain.target import Target, is_directory, locate_symbol, resolve_with_overloads
 from gitmem.explain.trail import Trail
 from gitmem.explain.unfetched import look_for_notes
@@ -141,7 +141,7 @@ def explain(
     )
     is_wanted = not brief or _has_notes_or_warnings(workspace, target, trail, as_of)
     reasons = pick(candidates, with_gone=full or target.is_whole_file) if is_wanted else ()
-    notices = [CUT_OFF] if trail.history.truncated else []
+    notices = [cut_off_notice(workspace)] if trail.history.truncated else []
     widened = not reasons and widen and workspace.cache.has_memories()
     if widened:
         reasons = next(filter(None, map(pick, _wider(workspace, target, trail, pick))), ())

@@ -12,7 +12,7 @@ from gitmem.errors import LociError, UsageError
 from gitmem.explain.answer import Answer, answer_from_memory, answer_from_reason
 from gitmem.explain.freshness import FreshnessChecker
 from gitmem.explain.messages import readable_commit, reason_in_message
-from gitmem.explain.results import CUT_OFF, SymbolPlace, offered_at, symbol_place
+from gitmem.explain.results import SymbolPlace, cut_off_notice, offered_at, symbol_place
 from gitmem.explain.target import named, resolve_target
 from gitmem.explain.trail import AnchorFinder, history_of, link_in_memory
 from gitmem.fingerprint import has_words, line_hash, line_hashes
@@ -84,7 +84,7 @@ def history(workspace: Workspace, target: str, *, revision: str | None = None) -
         symbol=symbol_place(asked),
         commits=tuple(entries),
         truncated=found.truncated,
-        notices=(CUT_OFF,) if found.truncated else (),
+        notices=(cut_off_notice(workspace),) if found.truncated else (),
     )
 
 

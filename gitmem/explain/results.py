@@ -10,10 +10,6 @@ from gitmem.explain.target import Target
 from gitmem.model import Memory
 from gitmem.workspace import Workspace
 
-CUT_OFF = (
-    "history is cut off in this clone, so older reasons may be missing; try `git fetch --unshallow`"
-)
-
 
 class SymbolPlace(Struct, frozen=True, kw_only=True):
     name: str
@@ -29,6 +25,16 @@ def symbol_place(target: Target) -> SymbolPlace | None:
     return SymbolPlace(
         name=symbol.name, path=target.path, start_line=symbol.start_line, end_line=symbol.end_line
     )
+
+
+def cut_off_notice(workspace: Workspace) -> str:
+    """Return the notice for a history that ends early, with the remedy for this kind of clone."""
+    notice = "history is cut off in this clone, so older reasons may be missing"
+    if workspace.repo.shallow:
+        return f"{notice}; try `git fetch --unshallow`"
+    if workspace.settings.partial_clone:
+        return f"{notice}; try again when the remote can be reached"
+    return f"{notice}; `git fsck` lists the missing objects"
 
 
 def leading_with(memory: Memory, commit: str) -> Memory:

@@ -41,6 +41,17 @@ def test_history_needs_no_memories_no_init_and_no_working_tree(project, authors,
 def test_history_says_where_it_is_cut_off(project, authors, tmp_path):
     shallow = project.clone(tmp_path / "shallow", "--depth=1", notes=False)
     assert "cut off" in shallow.loci("history", "client.py:12").stderr
+    assert "--unshallow" in shallow.loci("context", "client.py:12").stderr
+
+
+@pytest.mark.parametrize("command", ["history", "context", "blame"])
+def test_an_offline_partial_clone_is_not_told_to_unshallow(project, authors, tmp_path, command):
+    project.git("config", "uploadpack.allowFilter", "true")
+    clone = project.clone(tmp_path / "partial", "--filter=blob:none", notes=False)
+    project.root.rename(tmp_path / "away")
+    notice = clone.loci(command, "client.py:12").stderr
+    assert "when the remote can be reached" in notice
+    assert "--unshallow" not in notice
 
 
 def test_blame_puts_a_reason_beside_each_run(project, authors, monkeypatch):
