@@ -34,7 +34,8 @@ Anchors = dict[str, list[BlobAnchor]]
 # A second process costs about a second to start and to fill its caches, which it takes some
 # hundreds of exchanges to make up for.
 _MIN_EXCHANGES_TO_SHARE = 300
-# It begins on a session once the linker is this far past its end. A later link only wastes work.
+# It begins on a session once the linker is this far past its end. If a later commit still links
+# to that session, the result is discarded and the session is distilled again.
 _SETTLED_AFTER = 2 * DAY
 
 

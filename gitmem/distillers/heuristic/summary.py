@@ -191,7 +191,7 @@ def _edited_terms(exchange: Exchange) -> frozenset[str]:
 
 
 def _terse_request(exchange: Exchange) -> str:
-    """Return a prompt such as "Add thumbnails", if the edits have its one word. Else return ""."""
+    """Return a prompt such as "Add thumbnails" if the edits mention its subject, or else ""."""
     said = [cues.without_filler(sentence.text) for sentence in sentences(user_text(exchange), 2)]
     if len(said) != 1:
         return ""
