@@ -7,13 +7,13 @@ from posixpath import dirname
 
 from msgspec import Struct
 
-from gitmem.codemap.files import ROLES, Role
 from gitmem.codemap.imports import Imports, family_of
 from gitmem.codemap.map import CodeMap, Definition
 from gitmem.errors import LociError, UsageError
 from gitmem.languages.outline import normalised
 from gitmem.languages.registry import language_for
 from gitmem.model import line_range, valid_utf8
+from gitmem.text.file_roles import ROLES, Role
 from gitmem.text.words import dotted, own_name
 from gitmem.workspace import Workspace
 

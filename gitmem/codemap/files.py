@@ -4,7 +4,6 @@ import re
 import stat
 from collections.abc import Collection
 from contextlib import suppress
-from typing import Literal, get_args
 
 from gitmem.errors import LociError
 from gitmem.git.objects import blob_id
@@ -12,33 +11,13 @@ from gitmem.git.repo import Repo
 from gitmem.globs import compile_glob
 from gitmem.languages.outline import MAX_BYTES
 from gitmem.languages.registry import language_for
+from gitmem.text.file_roles import PATH_PATTERNS, ROLES, Role
 from gitmem.workspace import Workspace
 
 _REGULAR = b"100"
 
-Role = Literal["source", "test", "docs", "config", "generated", "other"]
-ROLES: tuple[Role, ...] = get_args(Role)
-
 _ATTRIBUTES = ("linguist-vendored", "linguist-generated", "linguist-documentation")
 _VENDORED = re.compile(r"(?:^|/)(?:node_modules|vendor|third[_-]party|site-packages|Pods)/")
-_BY_PATH: dict[Role, re.Pattern[str]] = {
-    "generated": re.compile(
-        r"(?:^|/)(?:dist|generated|__generated__)/|(?:\.lock|-lock\.(?:json|yaml)|go\.sum)$"
-        r"|[._](?:min|pb|pb2|pb2_grpc|gen|generated|[Dd]esigner)\.\w+$"
-    ),
-    "test": re.compile(
-        r"(?:^|/)(?:[Tt]ests?|__tests__|spec|e2e|testdata|testutils?|\w+(?:_tests?|Tests?))/"
-        r"|(?:^|/)(?:test_[^/]*|conftest\.py|tests\.\w+)$|[._-](?:tests?|spec)\.\w+$|[a-z]Tests?\.\w+$"
-    ),
-    "docs": re.compile(
-        r"(?<!CMakeLists)(?<!requirements)\.(?:md|mdx|markdown|rst|txt|adoc)$"
-        r"|(?:^|/)(?:README|LICEN[CS]E|COPYING|NOTICE|CHANGELOG)$"
-    ),
-    "config": re.compile(
-        r"\.(?:jsonc?|ya?ml|toml|ini|cfg|conf|xml|properties|gradle|gradle\.kts|plist|mod|txt)$"
-        r"|\.(?:\w+proj|cmake|config\.\w+)$|(?:^|/)(?:\.[^/]+|(?:Make|Docker|Gem|Just)file)$"
-    ),
-}
 _SOURCE_WITHOUT_GRAMMAR = re.compile(
     r"\.(?:scss|vue|svelte|sql|proto|lua|pl|r|scala|dart|exs?|erl|hs|ml|clj|zig|mm?|ps1|tf)$"
 )
@@ -135,10 +114,10 @@ class Roles:
             "generated": self._attributes.get((path, "generated"), says_generated or None),
             "docs": self._attributes.get((path, "documentation")),
         }
-        for role in _BY_PATH:
+        for role in PATH_PATTERNS:
             if stated.get(role):
                 return role
-        for role, pattern in _BY_PATH.items():
+        for role, pattern in PATH_PATTERNS.items():
             if stated.get(role) is None and pattern.search(path):
                 return role
         return "source" if language_for(path) or _SOURCE_WITHOUT_GRAMMAR.search(path) else "other"

@@ -15,12 +15,13 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from gitmem.codemap.files import Files, Role, Roles, says_generated
+from gitmem.codemap.files import Files, Roles, says_generated
 from gitmem.database import IN_LIST, as_list, open_cache, transaction
 from gitmem.languages.outline import normalised
 from gitmem.languages.registry import Language, language_for
 from gitmem.languages.survey import Survey, survey
 from gitmem.model import Progress, Symbol, valid_utf8
+from gitmem.text.file_roles import Role
 from gitmem.text.words import QueryTerms, dotted, indexable, own_name, query_terms, spelling
 from gitmem.workspace import Workspace
 

@@ -15,7 +15,7 @@ _NO_REASON_CHOSEN = round(STATED / 2, 2)
 # In lines added. Set by reading answers.
 _SMALL_COMMIT = 30
 # Raise this when `reason_from_commit` changes, since its results are cached.
-_RANKER_VERSION = 6
+_RANKER_VERSION = 7
 
 
 def reason_in_message(workspace: Workspace, origin: LineOrigin) -> ChangeReason | None:

@@ -86,6 +86,16 @@ OWN_MISTAKE = lazy_pattern(
 )
 """An agent's trouble with its own attempts, which is no reason for the code."""
 
+_TESTS = r"(?:(?i:tests?|fixtures?)|\S+[._](?:test|spec)\.\w+|Test[A-Z]\w+)(?![\w-])"
+# After one of these words, tests may be only the occasion for a change to other code.
+_OCCASION = "(?i:and|with|for|by|so|because|when|if|while|after|during) "
+
+ABOUT_TESTS = lazy_pattern(rf"(?:(?!{_OCCASION}|(?i:to|in|that|which) )[^\s,;]+ ){{0,3}}{_TESTS}")
+"""A sentence whose first words name tests: "Add unit tests", or "The e2e test was flaky"."""
+
+ONLY_CHANGES_TESTS = lazy_pattern(rf"tests?[:(]|(?!feat)(?:(?!{_OCCASION})[^\s,;+]+ )*{_TESTS}")
+"""A commit's subject such as "fix: retry the insert in e2e tests"."""
+
 SMALL_TALK = opening(r"""
     i hope, hope you, good (?:morning|afternoon|evening), how are you, thank, never ?mind,
     hallo, guten, danke, hola, buen[oa]s, gracias, olá, obrigad[oa], bonjour, salut, merci, ciao,

@@ -378,6 +378,32 @@ def test_a_commit_body_is_given_though_it_has_no_word_of_the_code():
     assert "The gateway closes idle sockets" in reason.text
 
 
+FLAKY = "The upload backoff had no jitter, so the retry check failed now and then."
+SQUASH = f"Add upload retries (#7)\n\n* Add upload retries\n\n* {{}}\n\n{FLAKY}"
+
+
+@pytest.mark.parametrize(
+    ("message", "is_given_for_the_code"),
+    [
+        (SQUASH.format("fix: seed the dice in e2e tests"), False),
+        (SQUASH.format("test(net): seed the dice"), False),
+        (SQUASH.format("fix: add jitter, and tests"), True),
+        (SQUASH.format("fix: a race found by flaky tests"), True),
+        (
+            "Add upload retries\n\nThe e2e test had no jitter in its upload backoff, so it hung.",
+            False,
+        ),
+        ("Add upload retries\n\nWhen tests run, the upload backoff has no jitter and hangs.", True),
+    ],
+)
+def test_what_is_said_of_tests_explains_only_tests(message, is_given_for_the_code):
+    def is_given(path):
+        return "no jitter" in reason_from_commit(message, path, RETRY, 2).text
+
+    assert is_given("tests/test_upload.py")
+    assert is_given("src/upload.py") == is_given_for_the_code
+
+
 @pytest.mark.parametrize(
     "said",
     [

@@ -112,8 +112,21 @@ def _names_only_other_code(statement: Statement, change: Change) -> bool:
     return not any(terms(name) <= change.symbol | change.lines for name in named)
 
 
+def _tells_of_tests(statement: Statement, change: Change) -> bool:
+    """Return whether a statement about tests is offered for other code.
+
+    A failing test may be why the user asked, or why a small fix was made.
+    """
+    is_cause = statement.origin is Origin.USER or (
+        statement.is_reason and change.size_of_work <= _SMALL_WORK
+    )
+    return change.is_product_code and not is_cause and bool(cues.ABOUT_TESTS.match(statement.text))
+
+
 def _is_about(statement: Statement, change: Change) -> bool:
-    if not statement.is_title and _names_only_other_code(statement, change):
+    if not statement.is_title and (
+        _names_only_other_code(statement, change) or _tells_of_tests(statement, change)
+    ):
         return False
     if _is_about_all(statement, change):
         return True

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gitmem.model import Symbol, symbol_at
+from gitmem.text.file_roles import is_product_code
 from gitmem.text.words import terms
 
 _MAX_LINES = 12
@@ -35,6 +36,11 @@ class Passage(NamedTuple):
     """Of its code, and of the comment that leads up to it."""
     symbol_terms: frozenset[str]
     """Of its symbol: the name, the comment above it, and all the lines that changed with it."""
+
+    @property
+    def is_product_code(self) -> bool:
+        # Some languages keep their tests in the same file.
+        return is_product_code(self.path) and not self.symbol.lower().startswith("test")
 
 
 def passages(

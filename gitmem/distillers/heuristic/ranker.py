@@ -40,6 +40,7 @@ class Change(NamedTuple):
     """How many lines the whole exchange or commit wrote."""
     defined: frozenset[str] = frozenset()
     """The names that the whole exchange defined."""
+    is_product_code: bool = False
 
 
 class Ranked(NamedTuple):

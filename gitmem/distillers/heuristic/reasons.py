@@ -68,7 +68,7 @@ class Explainer:
         # A squash may have lost the message under which the agent committed this edit.
         stage = bisect_left(self._commit_times, edited_at)
         calls = self._exchange.commit_calls[stage : stage + 1] if edit else ()
-        messages = (message, *(call.message for call in calls))
+        messages = tuple(_about(passage, m) for m in (message, *(call.message for call in calls)))
         if messages not in self._rankers:
             committed = [s for text in messages for s in statements.from_commit(text)]
             self._rankers[messages] = Ranker([*committed, *self._conversation], self._weights)
@@ -80,6 +80,7 @@ class Explainer:
             edited_at,
             self._sizes[stage],
             self._defined,
+            passage.is_product_code,
         )
         return Question(self._rankers[messages], change)
 
@@ -143,9 +144,21 @@ def reason_from_commit(
 
 def commit_question(message: str, passage: Passage, weights: Weights | None = None) -> Question:
     """Return what the ranker is asked about a passage that has no conversation."""
-    ranker = Ranker(statements.from_commit(message), weights or fitted_weights())
+    ranker = Ranker(statements.from_commit(_about(passage, message)), weights or fitted_weights())
     around = passage.symbol_terms
-    return Question(ranker, Change(passage.terms, around, around, size_of_work=_TYPICAL_COMMIT))
+    change = Change(
+        passage.terms,
+        around,
+        around,
+        size_of_work=_TYPICAL_COMMIT,
+        is_product_code=passage.is_product_code,
+    )
+    return Question(ranker, change)
+
+
+def _about(passage: Passage, message: str) -> str:
+    """Return the part of a commit's message that may be about a passage."""
+    return statements.without_test_commits(message) if passage.is_product_code else message
 
 
 def answer(question: Question) -> ChangeReason | None:

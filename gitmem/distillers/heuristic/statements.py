@@ -39,6 +39,8 @@ _COMMIT_TAG = lazy_pattern(
     r"^(?:(?i:feat|fix|docs|chore|refactor|test|perf|ci|build|style)(?:\([^)]*\))?!?|[A-Z]+-\d+):\s*"
     r"| \(#\d+\)$"
 )
+# A server's squash lists each commit's subject as a paragraph with a bullet, and then its body.
+_SQUASHED_COMMIT = lazy_pattern(r"\n\n\* (?=.+(?:\n\n|\Z))")
 _PLAN_TAG = lazy_pattern(
     r"^(?:\w+ )?plan\s*[:—-]\s*|^[A-Z]+-\d+:\s*|(?: implementation)? plan$", re.I
 )
@@ -138,6 +140,16 @@ def from_commit(message: str) -> tuple[Statement, ...]:
         return ()
     subject, _, body = message.partition("\n")
     return from_text(f"{subject}\n\n{body}", Origin.COMMIT)
+
+
+@lru_cache(maxsize=16)
+def without_test_commits(message: str) -> str:
+    """Return a squash's message without those of its commits that only changed tests."""
+    subject, *commits = _SQUASHED_COMMIT.split(message)
+    if not commits or cues.ONLY_CHANGES_TESTS.match(subject.partition("\n")[0]):
+        return message
+    kept = (c for c in commits if not cues.ONLY_CHANGES_TESTS.match(c.partition("\n")[0]))
+    return "\n\n* ".join([subject, *kept])
 
 
 @lru_cache(maxsize=256)
