@@ -24,8 +24,9 @@ class Request(NamedTuple):
 
     @property
     def is_turn(self):
-        """False for side requests, such as for a title, which offer no more than one tool."""
-        return len(self.tools) > 1
+        """False for side requests, such as for a title. Most offer no more than one tool."""
+        last = "".join(_strings(self.body.get("messages", [])[-1:]))
+        return len(self.tools) > 1 and "dashboard line" not in last  # Grok asks that after a turn.
 
     @property
     def tools(self):
