@@ -60,12 +60,34 @@ class CommitCall(Struct, frozen=True, kw_only=True):
     message: str = ""
 
 
-class Remark(Struct, frozen=True):
+Speaker = Literal["user", "agent", "subagent", "program", "document"]
+"""A subagent is any other agent. A document is a plan file, issue or review that was read."""
+
+
+class Remark(Struct, frozen=True, omit_defaults=True):
     """Something that was said during a turn, and when."""
 
     at: float
-    speaker: Literal["user", "agent", "subagent"]
+    speaker: Speaker
     text: str
+    name: str = ""
+    """Which subagent or document it was, as in `issue #12` or `docs/plan.md`."""
+
+
+class Option(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    label: str
+    description: str = ""
+    picked: bool = False
+
+
+class Choice(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A question that the agent put to the user with a tool, and its answer."""
+
+    at: float
+    question: str
+    options: tuple[Option, ...] = ()
+    answer: str = ""
+    """What the user typed, beside or instead of picking an option."""
 
 
 class Exchange(Struct, frozen=True, kw_only=True):
@@ -98,7 +120,8 @@ class Exchange(Struct, frozen=True, kw_only=True):
     steering_times: tuple[float, ...] = ()
     """One time for each text, to set it among the edits. Older journals have neither."""
     asides: tuple[Remark, ...] = ()
-    """The words of the subagents that made edits. An agent's thinking is never kept."""
+    """What subagents, programs and documents said. An agent's thinking is never kept."""
+    choices: tuple[Choice, ...] = ()
     rewound_since: float = 0.0
     """If the user then rewound the conversation: the start of the first exchange taken back."""
 
@@ -139,6 +162,10 @@ class ChangeReason(Struct, frozen=True, kw_only=True, omit_defaults=True):
     confidence: Annotated[float, Meta(ge=0, le=1)]
     lines: tuple[tuple[int, int], ...] = ()
     """The runs of lines that it is about. Empty for all the lines of its anchor."""
+    declared: bool = False
+    """True for an agent's `Why` line, which was written to be published."""
+    name: str = ""
+    """The subagent or document that it quotes, if it is one of those."""
 
     @property
     def stated(self) -> bool:
@@ -176,8 +203,8 @@ GLOBAL = "global"
 """The `repository` of a memory that a user keeps for all of them."""
 
 
-How = Literal["declined", "failed", "removed", "rule"]
-"""Declined by the user, failed when tried, removed later, or ruled out for good by the user."""
+How = Literal["declined", "deferred", "failed", "removed", "rule"]
+"""Declined or put off, failed when tried, removed later, or ruled out for good by the user."""
 
 MAX_WARNING = 400
 
@@ -193,6 +220,12 @@ class Dropped(Struct, frozen=True, kw_only=True, omit_defaults=True):
     path: str = ""
     lines: tuple[int, ...] = ()
     """The hashes of some lines that went from `path` with the approach."""
+    source: ReasonSource = "user"
+    """Whose words they are."""
+    declared: bool = False
+    """True for an agent's `Dropped` line, which was written to be published."""
+    asks: tuple[str, ...] = ()
+    """How someone might ask for the approach again, in a model's words."""
 
 
 class MemoryWarning(Struct, frozen=True, kw_only=True):

@@ -56,7 +56,7 @@ def _declared(talk: Talk) -> Iterator[Dropped]:
         how: How = "removed" if talk.gone_names(approach) else "failed"
         if cues.BY_THE_USER.search(text.lower()):
             how = "declined"
-        yield _dropped(talk, how, text, [approach])
+        yield replace(_dropped(talk, how, text, [approach]), source="agent", declared=True)
 
 
 def _dropped(talk: Talk, how: How, text: str, phrases: Sequence[str]) -> Dropped:

@@ -58,7 +58,9 @@ class Explainer:
     def reason(self, passage: Passage, message: str = "") -> ChangeReason | None:
         """Return the reason for a passage. `message` is that of the commit which it went into."""
         if told := self._told_reason(passage):
-            return ChangeReason(text=told.text, source="agent", confidence=WHY_LINE_CONFIDENCE)
+            return ChangeReason(
+                text=told.text, source="agent", confidence=WHY_LINE_CONFIDENCE, declared=True
+            )
         return answer(self.question(passage, message))
 
     def question(self, passage: Passage, message: str) -> Question:
