@@ -7,8 +7,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gitmem.agent import evidence
-from gitmem.distillers.base import Source
-from gitmem.distillers.heuristic import Explainer, passage_at
+from gitmem.distil import Explainer, passage_at
+from gitmem.distil.base import Source
 from gitmem.harnesses.base import load_harness, transcript
 from gitmem.hooks.payload import Payload
 from gitmem.hooks.session_state import SessionState

@@ -14,7 +14,7 @@ from gitmem.curate.model_reasons import (
     describe,
     explained_anchors,
 )
-from gitmem.distillers.base import Draft, Source
+from gitmem.distil.base import Draft, Source
 from gitmem.distillers.llm.distiller import (
     NO_MODEL,
     LimitError,

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.distillers.base import Draft
-from gitmem.distillers.heuristic.reasons import WHY_LINE_CONFIDENCE
+from gitmem.distil.base import Draft
+from gitmem.distil.reasons import WHY_LINE_CONFIDENCE
 from gitmem.distillers.llm.prompt import MAX_CHANGES
 from gitmem.ingest.linking.anchoring import line_numbers
 from gitmem.ingest.linking.disclosure import Disclosure

@@ -290,7 +290,7 @@ class Answers:
         exchange = self._workspace.journal.exchange(basis.memory)
         if not exchange:
             return None
-        from gitmem.distillers.heuristic import Explainer, passage_at
+        from gitmem.distil import Explainer, passage_at
         from gitmem.ingest.linking.drafting import source_of
 
         passage = passage_at(self._file.path, self._file.text_lines, line, self._file.symbols)

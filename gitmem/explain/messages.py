@@ -22,7 +22,7 @@ def reason_in_message(workspace: Workspace, origin: LineOrigin) -> ChangeReason 
     """Return what a commit's message says about a line of it. A short message is given whole."""
 
     def choose() -> list[ChangeReason]:
-        from gitmem.distillers.heuristic import reason_from_commit
+        from gitmem.distil import reason_from_commit
 
         commit = readable_commit(workspace, origin.commit)
         file = version_at(workspace, origin.commit, origin.path)

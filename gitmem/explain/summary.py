@@ -13,7 +13,7 @@ from typing import NamedTuple
 from gitmem.cache.cache import BlobAnchor
 from gitmem.cache.states import States
 from gitmem.codemap.files import Roles
-from gitmem.distillers.heuristic.reasons import WHY_LINE_CONFIDENCE
+from gitmem.distil.reasons import WHY_LINE_CONFIDENCE
 from gitmem.explain.freshness import FreshnessChecker, wrote_whole_symbol
 from gitmem.explain.history import commits_in, log
 from gitmem.explain.target import version_at

@@ -8,10 +8,10 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.distillers.base import Source
-from gitmem.distillers.heuristic import Explainer
-from gitmem.distillers.heuristic.passages import Passage, passages
-from gitmem.distillers.heuristic.reasons import WHY_LINE_CONFIDENCE
+from gitmem.distil import Explainer
+from gitmem.distil.base import Source
+from gitmem.distil.passages import Passage, passages
+from gitmem.distil.reasons import WHY_LINE_CONFIDENCE
 from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
 from gitmem.git.commits import Commit
 from gitmem.git.diffs import commit_diffs

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from gitmem.cache.cache import BlobAnchor
 from gitmem.database import transaction
-from gitmem.distillers.base import Source
+from gitmem.distil.base import Source
 from gitmem.git.commits import Commit
 from gitmem.ingest.linking.disclosure import RULES, Disclosure
 from gitmem.ingest.linking.drafting import memory_of, source_of

@@ -5,7 +5,7 @@ from itertools import islice, takewhile
 
 from msgspec.structs import replace
 
-from gitmem.distillers.base import Source
+from gitmem.distil.base import Source
 from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
 from gitmem.model import MAX_WARNING, Dropped, How
 from gitmem.text.sentences import shorten

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from gitmem.distillers.base import Source
+from gitmem.distil.base import Source
 from gitmem.text.cues import BARE_OFFER
 from gitmem.text.sentences import sentences
 from gitmem.text.words import name_terms, terms

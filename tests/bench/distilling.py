@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-from gitmem.distillers.heuristic import distil
+from gitmem.distil import distil
 from gitmem.explain.answer import answer_for
 from gitmem.explain.target import resolve_target
 from gitmem.ingest.linking.disclosure import Disclosure

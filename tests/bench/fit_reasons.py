@@ -16,11 +16,11 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from gitmem.distillers.heuristic import ranker
-from gitmem.distillers.heuristic.compose import choose
-from gitmem.distillers.heuristic.passages import passage_at
-from gitmem.distillers.heuristic.ranker import Ranker, Weights, confidence_features
-from gitmem.distillers.heuristic.reasons import Explainer, Question, answer, commit_question
+from gitmem.distil import ranker
+from gitmem.distil.compose import choose
+from gitmem.distil.passages import passage_at
+from gitmem.distil.ranker import Ranker, Weights, confidence_features
+from gitmem.distil.reasons import Explainer, Question, answer, commit_question
 from gitmem.explain.target import resolve_target
 from gitmem.explain.trail import Trail
 from gitmem.ingest.linking.drafting import source_of

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gitmem.distillers.base import Source
+from gitmem.distil.base import Source
 from gitmem.distillers.llm import distiller as retries
 from gitmem.distillers.llm.command import Command
 from gitmem.distillers.llm.endpoint import Endpoint

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmem.distillers.base import Source
+from gitmem.distil.base import Source
 from gitmem.model import Edit, Exchange
 from gitmem.warnings.detect import find_dropped
 

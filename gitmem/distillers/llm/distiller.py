@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from gitmem.config import Settings
-from gitmem.distillers.base import Draft, Source
+from gitmem.distil.base import Draft, Source
 from gitmem.distillers.llm.agents import AGENTS
 from gitmem.distillers.llm.ledger import Ledger
 from gitmem.distillers.llm.prompt import CLOSING, INSTRUCTIONS, draft_from, material

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from gitmem.distillers.base import Draft, Source
+from gitmem.distil.base import Draft, Source
 from gitmem.distillers.llm.provider import ModelError
 from gitmem.model import ENTITY_KINDS, MAX_REASON, Exchange, Room
 from gitmem.text.words import STOP_WORDS, slug, word_start

@@ -5,8 +5,8 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from gitmem.distillers import heuristic
-from gitmem.distillers.base import Distiller, Draft, Source
+from gitmem import distil as heuristic
+from gitmem.distil.base import Distiller, Draft, Source
 from gitmem.git.commits import Commit
 from gitmem.ingest.linking.disclosure import RULES, Disclosure
 from gitmem.model import Dropped, Exchange, iso_time

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from gitmem.distillers.heuristic.ranker import Change, Ranked, Ranker
-from gitmem.distillers.heuristic.statements import Origin, Statement
+from gitmem.distil.ranker import Change, Ranked, Ranker
+from gitmem.distil.statements import Origin, Statement
 from gitmem.model import MAX_REASON
 from gitmem.text import cues
 from gitmem.text.words import share, terms, width

@@ -8,12 +8,12 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from gitmem.distillers.base import Source
-from gitmem.distillers.heuristic import statements
-from gitmem.distillers.heuristic.compose import choose, in_reading_order, without_stray_reasons
-from gitmem.distillers.heuristic.passages import Passage, code_terms, passage_at
-from gitmem.distillers.heuristic.ranker import Change, Ranker, Weights, fitted_weights
-from gitmem.distillers.heuristic.statements import Origin, Statement
+from gitmem.distil import statements
+from gitmem.distil.base import Source
+from gitmem.distil.compose import choose, in_reading_order, without_stray_reasons
+from gitmem.distil.passages import Passage, code_terms, passage_at
+from gitmem.distil.ranker import Change, Ranker, Weights, fitted_weights
+from gitmem.distil.statements import Origin, Statement
 from gitmem.fingerprint import DISTINCTIVE
 from gitmem.model import STATED, ChangeReason, Edit, ReasonSource, Symbol
 from gitmem.text.sentences import joined

@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, takewhile
 
-from gitmem.distillers.base import Draft, Source
-from gitmem.distillers.heuristic import statements
-from gitmem.distillers.heuristic.compose import adds_to, in_reading_order
-from gitmem.distillers.heuristic.details import specific_context
-from gitmem.distillers.heuristic.passages import code_terms
-from gitmem.distillers.heuristic.ranker import Change, Ranked, Ranker, fitted_weights
-from gitmem.distillers.heuristic.rooms import rooms
-from gitmem.distillers.heuristic.statements import Origin, Statement, user_text
+from gitmem.distil import statements
+from gitmem.distil.base import Draft, Source
+from gitmem.distil.compose import adds_to, in_reading_order
+from gitmem.distil.details import specific_context
+from gitmem.distil.passages import code_terms
+from gitmem.distil.ranker import Change, Ranked, Ranker, fitted_weights
+from gitmem.distil.rooms import rooms
+from gitmem.distil.statements import Origin, Statement, user_text
 from gitmem.model import Exchange
 from gitmem.text import causes, cues
 from gitmem.text.sentences import capitalise, finish, joined, sentences, shorten

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmem.distillers.base import Source
-from gitmem.distillers.heuristic import MAX_CORE, distil, reason_from_commit
-from gitmem.distillers.heuristic.details import MAX_CONTEXT
+from gitmem.distil import MAX_CORE, distil, reason_from_commit
+from gitmem.distil.base import Source
+from gitmem.distil.details import MAX_CONTEXT
 from gitmem.model import CommitCall, Edit, Exchange
 
 RETRY = ("def retry_upload(chunk):", "    sleep(backoff + jitter)  # upload retries")

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from gitmem.distillers.heuristic.statements import Origin, Statement
+from gitmem.distil.statements import Origin, Statement
 
 # Added to the number of statements when weighing terms, so that a short exchange has rare ones too.
 _RARITY_SMOOTHING = 10

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from gitmem.distillers.heuristic.passages import code_terms
+from gitmem.distil.passages import code_terms
 from gitmem.model import MAX_REASON, Exchange, Remark
 from gitmem.text import causes, cues
 from gitmem.text.patterns import lazy_pattern
