@@ -13,6 +13,8 @@ class Source(Struct, frozen=True, kw_only=True):
     exchange: Exchange
     earlier: tuple[Exchange, ...] = ()
     """The exchanges just before it in its session, oldest first."""
+    later: tuple[Exchange, ...] = ()
+    """The exchanges just after it, oldest first. They may take back what it said."""
     answered: str = ""
     """The quotable part of the previous reply, which tells what a "no" in the prompt refuses."""
     commit_messages: tuple[str, ...] = ()

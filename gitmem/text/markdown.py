@@ -4,8 +4,8 @@ import re
 
 from gitmem.text.controls import replace_controls
 
-# An underscore inside a word means nothing, and identifiers read better without the escape.
-_MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)")
+# One underscore between letters or digits means nothing, and reads better without the escape.
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_START = re.compile(r"^(\d+(?=[.)])|(?=[#+=-]))")
 # What GitHub or GitLab would turn into a mention, a link, or a reference that closes an issue.
 _REFERENCE = re.compile(r"@\w|[#!]\d|\bGH-\d|://|\bwww\.", re.IGNORECASE)

@@ -108,6 +108,17 @@ def sentences(text: str, limit: int | None = None, *, wrapped: bool = False) -> 
     return list(islice(_sentences(text), limit))
 
 
+def split(text: str) -> list[str]:
+    """Cut plain text into its sentences. Joined with nothing between, they give the text again."""
+    parts: list[str] = []
+    start = 0
+    for end in [*(gap.end() for gap in _SENTENCE_END.finditer(text)), len(text)]:
+        if end > start and (end == len(text) or not _is_open(text[start:end])):
+            parts.append(text[start:end])
+            start = end
+    return parts
+
+
 def unquoted(text: str) -> str:
     """Make a paragraph of each long quotation, such as a reviewer's comment."""
     return _QUOTATION.sub(lambda q: f"\n{q[1]}\n" if ". " in q[1][40:] else q[0], text)
@@ -223,7 +234,7 @@ def _entries(lines: list[str]) -> list[str]:
 @lru_cache(maxsize=2048)  # Reasons and warnings are both looked for in the same text.
 def _prose_of(line: str) -> tuple[str, ...]:
     """Return the sentences of one line; none if it is code or output."""
-    return tuple(_split(_without_markup(line))) if _is_prose(line) else ()
+    return tuple(map(str.strip, split(_without_markup(line)))) if _is_prose(line) else ()
 
 
 def _is_prose(line: str) -> bool:
@@ -251,16 +262,6 @@ def _without_markup(line: str) -> str:
     if not line.isascii():
         line = _PICTURE.sub("", line)
     return " ".join(line.replace("`", "").split())
-
-
-def _split(line: str) -> list[str]:
-    parts: list[str] = []
-    for part in _SENTENCE_END.split(line):
-        if parts and _is_open(parts[-1]):
-            parts[-1] += f" {part}"
-        elif part:
-            parts.append(part)
-    return parts
 
 
 def _is_open(text: str) -> bool:

@@ -10,6 +10,8 @@ from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+from Stemmer import Stemmer
+
 from gitmem.model import valid_utf8
 from gitmem.text.patterns import lazy_pattern
 
@@ -61,12 +63,11 @@ _CJK_CHARACTER = f"[{CJK}]"
 _CJK_PARTICLES = "[\u3040-\u309f的了吗吧呢请把这那个们我你是就也都]+"
 _LETTER_RUN = lazy_pattern(rf"[{CJK}]+|[^\W\d_{CJK}]+")
 _LETTER_RUN_WITHOUT_CJK = lazy_pattern(r"[^\W\d_]+")
-_SUFFIX = lazy_pattern(
-    r"(?<=...)(?:ations?|ates?|ated|ating|ions?|ing|ies|ied|ed|es|ly|(?<!s)s|e|y)$"
-)
 _INNER_CAPITAL = lazy_pattern(r"[A-Z](?:(?<=[a-z0-9ß-ÿ].)|(?<=[A-Z].)(?=[a-z]{2}))")
 _MIXED_CASE = lazy_pattern(r"(?<![A-Za-z0-9])[A-Za-z0-9][a-z0-9]*+[A-Z][A-Za-z0-9]*")
 _SEPARATORS = lazy_pattern(r"[\W_]+")
+
+_ENGLISH = Stemmer("english", 0)  # With no cache of its own, since `terms` has one.
 
 _PREFIX_LENGTH = 5
 # Limits on time and memory, far above what ordinary text needs.
@@ -117,7 +118,7 @@ def slug(label: str) -> str:
 
 def stem(word: str) -> str:
     """Return a lower-case English word without its ending: `cached` and `caching` give `cach`."""
-    return _SUFFIX.sub("", word)
+    return str(_ENGLISH.stemWord(valid_utf8(word)))
 
 
 def word_start(word: str) -> str:

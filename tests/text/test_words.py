@@ -21,7 +21,8 @@ def test_a_name_has_the_same_words_in_code_and_in_prose(name, words):
 
 
 def test_terms_are_the_stems_of_uncommon_words():
-    assert terms("Please keep caching the retries") == terms("cached retry") == {"cach", "retr"}
+    assert terms("Please keep caching the retries") == terms("cached retry") == {"cach", "retri"}
+    assert terms("committed") == terms("commit")
     assert terms("请把缓存清除") == {"缓存", "存清", "清除"}
 
 
