@@ -115,7 +115,10 @@ class Exchange(Struct, frozen=True, kw_only=True):
     snippets: tuple[Edit, ...] = ()
     """Code that it spelled out in a plan, a here-document or a task. These have no path."""
     shell_paths: tuple[str, ...] = ()
-    """Files that its shell commands may have written. Capture reads these, and stores none."""
+    """Files that its shell commands may have written."""
+    read_paths: tuple[str, ...] = ()
+    """Files that its tools or shell commands may have read. Once captured, both hold only paths
+    in the repository, relative to it. They are generous: some may be folders, or not exist."""
     reply_times: tuple[float, ...] = ()
     steering_times: tuple[float, ...] = ()
     """One time for each text, to set it among the edits. Older journals have neither."""

@@ -30,7 +30,7 @@ from gitmem.harnesses.base import (
 from gitmem.harnesses.reading.edits import absolute, edit_between, marked_edit
 from gitmem.harnesses.reading.records import RecordReader, decode, records, text_of
 from gitmem.harnesses.reading.turn import MAX_ITEMS, Turn, from_iso, tidy
-from gitmem.model import Edit
+from gitmem.model import Edit, Option
 
 RESUME = ("claude", "--resume")
 
@@ -213,13 +213,9 @@ class _Replacement(Struct):
     new_string: str = ""
 
 
-class _Option(Struct):
-    label: str = ""
-
-
 class _Question(Struct, rename="camel"):
     question: str = ""
-    options: tuple[_Option, ...] = ()
+    options: tuple[Option, ...] = ()
     multi_select: bool = False
 
 
@@ -298,7 +294,7 @@ class _Reader(RecordReader[_Record]):
             for at, record in task.records:
                 self._tools.handle(turn, record, at)
                 for block in _blocks(record) if keeps_words and record.type == "assistant" else ():
-                    turn.aside(block.text, at)
+                    turn.aside("subagent", block.text, at)
             self.has_unfinished_turn |= task.may_go_on(
                 until, in_background=self._tools.sent_to_background
             )
@@ -389,7 +385,7 @@ class _Tools:
                 self._result(turn, block, record, at)
 
     def _call(self, block: _Block) -> None:
-        is_known = block.name in _KNOWN_TOOLS or block.name.startswith("mcp__")
+        is_known = block.name in _KNOWN_TOOLS or block.name.startswith(("mcp__", "Read", "Grep"))
         is_wanted = is_known or b"```" in bytes(block.input)
         if is_wanted and block.id not in self._finished:
             self._waiting[block.id] = block
@@ -430,9 +426,7 @@ class _Tools:
             return
         elif call.name == "AskUserQuestion":
             offered = {
-                asked.question: [option.label for option in asked.options]
-                for asked in given.questions
-                if not asked.multi_select
+                asked.question: asked.options for asked in given.questions if not asked.multi_select
             }
             for question, answer in (result.answers or {}).items():
                 chosen = ", ".join(map(str, answer)) if isinstance(answer, list) else answer

@@ -28,6 +28,7 @@ from gitmem.harnesses.base import (
 from gitmem.harnesses.reading.edits import absolute, diff_edit, edit_between, patch_edits
 from gitmem.harnesses.reading.records import RecordReader, coerce, decode, records, text_of
 from gitmem.harnesses.reading.turn import LAST_REPLIES, Turn, from_iso, tidy
+from gitmem.model import Option
 
 RESUME = ("codex", "resume")
 
@@ -133,14 +134,10 @@ class _Outcome(Struct):
     source: str | None = None
 
 
-class _Option(Struct):
-    label: str = ""
-
-
 class _Question(Struct):
     id: str = ""
     question: str = ""
-    options: tuple[_Option, ...] | None = None
+    options: tuple[Option, ...] | None = None
 
 
 class _Arguments(Struct):
@@ -346,8 +343,7 @@ class _Tools:
         result = coerce(_json_object(text), _Output)
         for asked in call.given.questions:
             if answer := result.answers.get(asked.id):
-                labels = [option.label for option in asked.options or ()]
-                turn.answer(asked.question, ", ".join(answer.answers), labels)
+                turn.answer(asked.question, ", ".join(answer.answers), asked.options or ())
         head, _, body = text.partition("\nOutput:\n")
         output = call.output + (result.output or body)
         if running := re.search(_RUNNING, head):

@@ -21,7 +21,7 @@ from gitmem.ingest.transcripts import (
     most_promising_first,
     read_ahead,
 )
-from gitmem.model import Edit, Exchange
+from gitmem.model import Choice, Edit, Exchange
 from gitmem.store.journal import Cursor
 from gitmem.store.records import Anchor, MemoryRecord
 from gitmem.workspace import Workspace
@@ -343,9 +343,13 @@ class Capture:
             not scope.holds(exchange.cwd) or any(map(scope.other_repository, folders))
         ):
             return None
+        written, read = (
+            tuple(dict.fromkeys(filter(None, map(scope.relative, paths))))
+            for paths in (exchange.shell_paths, exchange.read_paths)
+        )
         if (
             exchange.session.startswith(self._excluded_sessions)
-            or self._writes_excluded_file(exchange, edits, scope)
+            or self._is_any_excluded([*(edit.path for edit in edits), *written])
             or self._workspace.cache.is_forgotten(exchange.id)
         ):
             return None
@@ -357,17 +361,13 @@ class Capture:
                 exchange, names - {os.path.basename(e.path) for e in edits}
             )
         redactor = self._redactor(scope.tops - self.scope.tops)
-        return _redacted(replace(exchange, edits=edits), redactor)
+        return _redacted(
+            replace(exchange, edits=edits, shell_paths=written, read_paths=read), redactor
+        )
 
-    def _writes_excluded_file(
-        self, exchange: Exchange, edits: Iterable[Edit], scope: Scope
-    ) -> bool:
+    def _is_any_excluded(self, paths: Iterable[str]) -> bool:
         settings = self._workspace.settings
-        if not settings.values("loci.excludePath"):
-            return False
-        by_shell = filter(None, map(scope.relative, exchange.shell_paths))
-        paths = [*(edit.path for edit in edits), *by_shell]
-        return any(map(settings.is_excluded, paths))
+        return bool(settings.values("loci.excludePath")) and any(map(settings.is_excluded, paths))
 
     def _redactor_for(self, other_tops: frozenset[str]) -> "Redactor":
         """Return a redactor that also makes the paths under these folders relative."""
@@ -392,6 +392,14 @@ def _redacted(exchange: Exchange, redactor: "Redactor") -> Exchange:
         path = secrets(edit.path)
         return replace(edit, path=path, added=added, removed=removed, around=around)
 
+    def choice(asked: Choice) -> Choice:
+        options = tuple(
+            replace(option, label=text(option.label), description=text(option.description))
+            for option in asked.options
+        )
+        question, answer = text(asked.question), text(asked.answer)
+        return replace(asked, question=question, options=options, answer=answer)
+
     return Exchange(
         id=exchange.id,
         harness=text(exchange.harness),
@@ -408,7 +416,10 @@ def _redacted(exchange: Exchange, redactor: "Redactor") -> Exchange:
         errors=tuple(map(text, exchange.errors)),
         reply_times=exchange.reply_times,
         steering_times=exchange.steering_times,
-        asides=tuple(replace(aside, text=text(aside.text)) for aside in exchange.asides),
+        asides=tuple(replace(a, text=text(a.text), name=text(a.name)) for a in exchange.asides),
+        choices=tuple(map(choice, exchange.choices)),
+        shell_paths=tuple(map(secrets, exchange.shell_paths)),
+        read_paths=tuple(map(secrets, exchange.read_paths)),
         edits=tuple(map(code, exchange.edits)),
         snippets=tuple(map(code, exchange.snippets)),
         commit_calls=tuple(replace(c, message=text(c.message)) for c in exchange.commit_calls),

@@ -99,6 +99,7 @@ def with_absolute_paths(exchange: Exchange) -> Exchange:
         cwd=cwd,
         edits=tuple(replace(edit, path=absolute(edit.path)) for edit in exchange.edits),
         shell_paths=tuple(map(absolute, exchange.shell_paths)),
+        read_paths=tuple(map(absolute, exchange.read_paths)),
     )
 
 

@@ -40,6 +40,7 @@ _SUBSTITUTION = re.compile(
 _INSERTION = re.compile(r"(?s)(?:^|[\d$/]) ?[aic](?:\\\n?| )(.+)")
 _FILE_HEADER = re.compile(r"(?m)^--- [^\n]*\n\+\+\+ (?:b/)?([^\t\n]+)[^\n]*\n(?=@@)")
 _WRITING_TOOL = re.compile(r"(?i)write|edit|replace|insert|create|patch|append|update|modify|apply")
+_READING_TOOL = re.compile(r"(?i)read|view|open|grep|search|get_?file")
 _PATH_KEY = r"\w*path\w*|(?:target)?file(?:name)?|uri"
 _OLD_KEY = re.compile(r"(?i)old|search|find|pattern|needle|original")
 
@@ -98,6 +99,14 @@ def from_tool(name: str, arguments: Any, cwd: str, at: float) -> list[Edit]:
         found = [edit_between(path, old, new, at)] if new else []
     placed = (replace(edit, path=absolute(cwd, edit.path), inferred=True) for edit in found)
     return [edit for edit in placed if edit.path]
+
+
+def paths_read(name: str, arguments: Any) -> list[str]:
+    """Return the paths that a tool was given, if it is one that shows what files hold."""
+    if not _READING_TOOL.search(name.rpartition("__")[2]):
+        return []
+    keyed = ((key.replace("_", "").lower(), text) for key, text in _texts("", arguments))
+    return [text for key, text in keyed if re.fullmatch(f"{_PATH_KEY}|files|include", key)]
 
 
 def _texts(key: str, value: Any) -> Iterator[tuple[str, str]]:

@@ -184,6 +184,18 @@ def written_paths(command: str) -> list[str]:
     return [path for path in dict.fromkeys(paths) if len(path) <= MAX_PATH]
 
 
+def read_paths(command: str) -> list[str]:
+    """Return the paths whose content a command may have printed."""
+    folder, paths = "", []
+    for words, _ in commands_with_input(command):
+        program = os.path.basename(words[0])
+        if program in ("cd", "pushd") and len(words) > 1:
+            folder = os.path.join(folder, unquote(words[-1]))
+        elif program not in ("ls", "echo", "printf", "stat", "test", "tree", "du", "wc"):
+            paths += (os.path.join(folder, name) for name in _named(program, words[1:]))
+    return [path for path in paths if len(path) <= MAX_PATH]
+
+
 def output_files(words: list[str]) -> Iterator[str]:
     """Yield the files that a command's standard output is sent to."""
     targets = (target for word, target in _redirections(words) if not word.startswith("2>"))

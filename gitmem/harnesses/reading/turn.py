@@ -1,5 +1,6 @@
 """Cutting a session into turns, and building an Exchange from each in bounded memory."""
 
+import os
 import re
 from collections import deque
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 
 from gitmem.harnesses.base import exchange_id
 from gitmem.harnesses.reading.edits import absolute, edit_between
-from gitmem.model import LAST_SECOND, CommitCall, Edit, Exchange, Remark
+from gitmem.model import LAST_SECOND, Choice, CommitCall, Edit, Exchange, Option, Remark, Speaker
 from gitmem.text.wrappers import without_wrappers
 
 # Limits on what one turn keeps, in characters or items, so that no transcript can exhaust memory.
@@ -88,6 +89,8 @@ class Turn:
         self._commit_calls: list[CommitCall] = []
         self._snippets: list[str] = []
         self._shell_paths: set[str] = set()
+        self._read_paths: set[str] = set()
+        self._choices: list[Choice] = []
 
     @property
     def answered(self) -> bool:
@@ -108,19 +111,25 @@ class Turn:
                 older = self._last_replies.popleft()
                 self._middle_replies.append(replace(older, text=tidy(older.text, MAX_MIDDLE_REPLY)))
 
-    def aside(self, text: str, at: float) -> None:
-        """Add something that a subagent said."""
+    def aside(self, speaker: Speaker, text: str, at: float, name: str = "") -> None:
+        """Add something that a subagent, a program or a document said."""
         if text := tidy(text, MAX_REPLY):
-            self._asides.append(Remark(at, "subagent", text))
+            self._asides.append(Remark(at, speaker, text, name))
 
     def steer(self, text: str) -> None:
         """Add something that the user said while the agent worked."""
         if (text := tidy(without_wrappers(text), MAX_STEERING)) and len(self._steering) < MAX_ITEMS:
             self._steering.setdefault(text, self.ended_at)
 
-    def answer(self, question: str, chosen: str, options: Sequence[str] = ()) -> None:
-        """Add the user's answer to a question, and the options that were not picked."""
-        others = [option for option in options if option != chosen] if chosen in options else []
+    def answer(self, question: str, chosen: str, options: Sequence[Option] = ()) -> None:
+        """Add the user's answer to a question, and the options that were offered."""
+        labels = [option.label for option in options]
+        offered = tuple(replace(option, picked=option.label == chosen) for option in options)
+        typed = "" if chosen in labels else chosen
+        self._choices.append(
+            Choice(at=self.ended_at, question=question, options=offered, answer=typed)
+        )
+        others = [label for label in labels if label != chosen] if chosen in labels else []
         self.steer(f"{question} → {chosen}" + (f" (not: {'; '.join(others)})" if others else ""))
 
     def rewind(self, since: float) -> None:
@@ -173,7 +182,8 @@ class Turn:
         """
         from gitmem.harnesses.reading import inferred, shell  # Their patterns take 4 ms to compile.
 
-        self._shell_paths.update(shell.written_paths(command))
+        self._shell_paths.update(os.path.join(cwd, path) for path in shell.written_paths(command))
+        self._read_paths.update(os.path.join(cwd, path) for path in shell.read_paths(command))
         calls = shell.commit_calls(command, output, at, failed=failed)
         # An edit must be older than its commit, which the same command may have made.
         written_at = max([self.started_at, *(e.at for e in self._edits)]) if calls else at
@@ -193,9 +203,10 @@ class Turn:
                 self._snippet(code)
 
     def other_tool(self, name: str, arguments: Any, at: float) -> None:
-        """Add the edits that a successful call of an unknown tool spells out."""
+        """Add the files that a successful call of any other tool read, and its edits."""
         from gitmem.harnesses.reading import inferred
 
+        self._read_paths.update(inferred.paths_read(name, arguments))
         self.edit(*inferred.from_tool(name, arguments, self.cwd, at))
 
     def exchange(self) -> Exchange:
@@ -226,6 +237,8 @@ class Turn:
             ),
             rewound_since=self._rewound_since,
             shell_paths=tuple(sorted(self._shell_paths)),
+            read_paths=tuple(sorted(self._read_paths)),
+            choices=tuple(self._choices),
         )
 
     def _snippet(self, code: str) -> None:
