@@ -1,6 +1,7 @@
 """The plain values that every layer shares."""
 
 import re
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
@@ -229,6 +230,23 @@ class Dropped(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """True for an agent's `Dropped` line, which was written to be published."""
     asks: tuple[str, ...] = ()
     """How someone might ask for the approach again, in a model's words."""
+    ended_by: str = ""
+    """The later memory in which a model saw it taken up or repealed. Replay fills this in."""
+
+    @property
+    def digest(self) -> str:
+        """Eight hex digits by which another record names this warning."""
+        return f"{zlib.crc32(self.text.encode()):08x}"
+
+
+class Handoff(Struct, frozen=True, kw_only=True):
+    """Where a session stands, for whoever takes it over. A model writes it, for the journal."""
+
+    goal: str = ""
+    constraints: tuple[str, ...] = ()
+    done: tuple[str, ...] = ()
+    left: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
 
 
 class MemoryWarning(Struct, frozen=True, kw_only=True):
@@ -279,6 +297,8 @@ class Memory(Struct, frozen=True, kw_only=True):
     """What a model found named in the exchange. Each is a name and one of `ENTITY_KINDS`."""
     dropped: tuple[Dropped, ...] = ()
     """The roads not taken in its exchange, including those that were taken later."""
+    confidential: bool = False
+    """True if a model found its exchange private, so that none of its words may leave."""
     repository: str = ""
     """`GLOBAL` for a global memory. With `--all-repos`, the path of any other's repository."""
 

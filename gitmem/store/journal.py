@@ -25,6 +25,7 @@ from gitmem.database import (
 )
 from gitmem.errors import LociError
 from gitmem.model import CommitCall, Edit, Exchange, valid_utf8
+from gitmem.store import readings
 from gitmem.store.records import Forget, KeyedRecord, encode, readable
 
 _UNTIMED = """NOT instr(body, '"reply_times":')"""
@@ -69,6 +70,7 @@ MIGRATIONS = (
         PRIMARY KEY (line, harness, location)
     ) WITHOUT ROWID
     """,
+    readings.SCHEMA,
 )
 
 
@@ -313,6 +315,7 @@ class Journal:
     def erase(self, id: str) -> None:
         """Remove a memory's exchange, records and uses."""
         with transaction(self.db):
+            readings.erase(self.db, id)
             self._delete_exchange(id)
             self.db.execute("DELETE FROM records WHERE id = ?", (id,))
             self.db.execute("DELETE FROM uses WHERE id = ?", (id,))

@@ -152,6 +152,11 @@ class Revise(Event, tag="revise", frozen=True, kw_only=True):
     tags: tuple[str, ...] | None = None
     facts: tuple[tuple[str, str, str], ...] | None = None
     entities: tuple[tuple[str, str], ...] | None = None
+    dropped: tuple[Dropped, ...] | None = None
+    """Replaces the memory's warnings, except those that an agent declared."""
+    ends: tuple[tuple[Prints, Id], ...] = ()
+    """Each is the digest of one of the memory's warnings, and the later memory that ended it."""
+    confidential: bool = False
 
 
 class Approve(Event, tag="approve", frozen=True, kw_only=True):

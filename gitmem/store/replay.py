@@ -152,16 +152,22 @@ def replay(
         dropped=base.dropped,
     )
     events = _in_replay_order(r for _, r in records if isinstance(r, Event))
-    for revise in (event for event in events if isinstance(event, Revise)):
+    revisions = [event for event in events if isinstance(event, Revise)]
+    for revise in revisions:
         if memory.distiller == BY_HAND and revise.distiller not in (None, BY_HAND):
             continue  # No distiller overrules a person.
         given = {name: value for name in _REVISED if (value := getattr(revise, name)) is not None}
         if revise.exchange_core is not None:
             # These belong to the text that they came with.
             given = {"facts": (), "entities": ()} | given
+        if revise.dropped is not None:
+            given["dropped"] = (*(d for d in base.dropped if d.declared), *revise.dropped)
         memory = replace(memory, **given)
+    endings = {digest: later for revise in revisions for digest, later in revise.ends}
     return replace(
         memory,
+        dropped=tuple(replace(d, ended_by=endings.get(d.digest, "")) for d in memory.dropped),
+        confidential=any(revise.confidential for revise in revisions),
         rooms=moved(memory.rooms, moves),
         status=_status(base, events),
         pinned=_is_last(events, Pin, Unpin),

@@ -1,0 +1,88 @@
+"""What the journal alone keeps of a model's reading: how far it got, its quotes and hand-offs."""
+
+import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import msgspec
+
+from gitmem.model import Handoff
+
+# A step of the journal's migrations, so it never changes.
+SCHEMA = """
+CREATE TABLE readings (exchange TEXT PRIMARY KEY, ended_at REAL NOT NULL, paths BLOB NOT NULL);
+CREATE TABLE quotes (
+    memory TEXT, text TEXT, exchange TEXT NOT NULL, quote TEXT NOT NULL, PRIMARY KEY (memory, text)
+);
+CREATE INDEX quotes_by_exchange ON quotes (exchange);
+CREATE TABLE handoffs (session TEXT PRIMARY KEY, until REAL NOT NULL, body BLOB NOT NULL)
+"""
+
+
+class Reading(NamedTuple):
+    """How much of an exchange a model has seen."""
+
+    ended_at: float
+    paths: frozenset[str]
+    """The files in which its work had been committed by then."""
+
+
+class Quote(NamedTuple):
+    """The words of a conversation that support a text by a model."""
+
+    memory: str
+    text: str
+    exchange: str
+    """Where the words were said. It may be another exchange of the memory's session."""
+    quote: str
+
+
+def progress(db: sqlite3.Connection) -> dict[str, Reading]:
+    """Return what has been read, by exchange."""
+    return {
+        id: Reading(ended_at, msgspec.json.decode(paths, type=frozenset[str]))
+        for id, ended_at, paths in db.execute("SELECT * FROM readings")
+    }
+
+
+def mark_read(db: sqlite3.Connection, exchange: str, reading: Reading) -> None:
+    row = (exchange, reading.ended_at, msgspec.json.encode(sorted(reading.paths)))
+    db.execute("REPLACE INTO readings VALUES (?, ?, ?)", row)
+
+
+def add_quotes(db: sqlite3.Connection, quotes: Iterable[Quote]) -> None:
+    db.executemany("REPLACE INTO quotes VALUES (?, ?, ?, ?)", quotes)
+
+
+def quote_for(db: sqlite3.Connection, memory: str, text: str) -> Quote | None:
+    """Return what supports a memory's reason, warning or summary, if it was read in this clone."""
+    query = "SELECT * FROM quotes WHERE memory = ? AND text = ?"
+    return next(map(Quote._make, db.execute(query, (memory, text))), None)
+
+
+def drawn_from(db: sqlite3.Connection, exchange: str) -> list[Quote]:
+    """Return the texts, in any memory, that rest on what was said in an exchange."""
+    query = "SELECT * FROM quotes WHERE exchange = ?"
+    return list(map(Quote._make, db.execute(query, (exchange,))))
+
+
+def handoff(db: sqlite3.Connection, session: str) -> Handoff | None:
+    row = db.execute("SELECT body FROM handoffs WHERE session = ?", (session,)).fetchone()
+    return msgspec.json.decode(row[0], type=Handoff) if row else None
+
+
+def put_handoff(db: sqlite3.Connection, session: str, until: float, handoff: Handoff) -> None:
+    """Store a hand-off that covers a session up to a time, unless a later one is there."""
+    statement = """
+        INSERT INTO handoffs VALUES (?, ?, ?) ON CONFLICT (session)
+        DO UPDATE SET until = excluded.until, body = excluded.body WHERE excluded.until >= until
+    """
+    db.execute(statement, (session, until, msgspec.json.encode(handoff)))
+
+
+def erase(db: sqlite3.Connection, id: str) -> None:
+    """Remove a memory's quotes, and its session's hand-off. Call it before the exchange goes."""
+    session = "SELECT session FROM exchanges WHERE id = ?"
+    db.execute(f"DELETE FROM handoffs WHERE session IN ({session})", (id,))
+    db.execute("DELETE FROM quotes WHERE ? IN (memory, exchange)", (id,))
+    db.execute("DELETE FROM readings WHERE exchange = ?", (id,))
