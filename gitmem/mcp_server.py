@@ -11,16 +11,6 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BeforeValidator, Field
 
-from gitmem.agent.evidence import (
-    PREFACE,
-    WARNINGS_HEADING,
-    answer_line,
-    block,
-    inert,
-    memory_line,
-    quoted,
-    warning_line,
-)
 from gitmem.agent.pack import pack
 from gitmem.agent.recall import SessionSummary, recall
 from gitmem.cache.filters import Filters
@@ -36,6 +26,16 @@ from gitmem.operation import operate
 from gitmem.search import NEAREST_SHOWN, NOTHING_FITS
 from gitmem.search.personal import are_global, global_folder, labelled, operate_globally
 from gitmem.search.search import search
+from gitmem.tell.render import (
+    PREFACE,
+    WARNINGS_HEADING,
+    answer_line,
+    block,
+    inert,
+    memory_line,
+    quoted,
+    warning_line,
+)
 from gitmem.workspace import Workspace
 
 _INSTRUCTIONS = (

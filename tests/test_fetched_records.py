@@ -13,11 +13,11 @@ from click.testing import CliRunner
 from mcp import Client
 
 from gitmem import Repository
-from gitmem.agent.evidence import inert
 from gitmem.cli.group import cli
 from gitmem.fingerprint import line_hashes
 from gitmem.mcp_server import server
 from gitmem.store.records import MAX_COUNT, Unreadable, decode, pack_hashes
+from gitmem.tell.render import inert
 from gitmem.text.markdown import escape
 from gitmem.workspace import Workspace
 from tests.support.commands import FIRST, PROPOSAL, READING, SECOND, WRITING, all_commands, name_of

@@ -10,7 +10,6 @@ from gitmem import registry
 from gitmem.admin.status import survey_harnesses
 from gitmem.cache.filters import Filters
 from gitmem.embedders.models import fetch_model
-from gitmem.explain.target import working_version
 from gitmem.harnesses.base import harness_names, hook_specs
 from gitmem.hooks import agents as agent_hooks
 from gitmem.hooks import agents_md
@@ -21,6 +20,7 @@ from gitmem.ingest.checkpoints import checkpoint_refs
 from gitmem.ingest.pipeline import IndexReport, ingest
 from gitmem.ingest.scope import Scope, posix_path
 from gitmem.ingest.transcripts import AGENT_FOLDER, remember_agent_folders, searched_folders
+from gitmem.locate.target import working_version
 from gitmem.model import valid_utf8
 from gitmem.share.sync import Sharing, pull_at_init, sharing_state
 from gitmem.workspace import Workspace

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gitmem.agent import evidence
 from gitmem.distil import Explainer, passage_at
 from gitmem.distil.base import Source
 from gitmem.harnesses.base import load_harness, transcript
 from gitmem.hooks.payload import Payload
 from gitmem.hooks.session_state import SessionState
 from gitmem.model import Edit, Exchange
+from gitmem.tell import render
 from gitmem.text.why_lines import why_lines
 from gitmem.workspace import Workspace
 
@@ -41,11 +41,11 @@ def request_for_reasons(
         return ""
     paths = list(dict.fromkeys(edit.path for edit in edits))[:_MAX_FILES_NAMED]
     request = (
-        f"This turn changed {', '.join(evidence.quoted(path, _MAX_NAME) for path in paths)}."
+        f"This turn changed {', '.join(render.quoted(path, _MAX_NAME) for path in paths)}."
         " For the repository's records, reply with only such lines, and use no tools. Give no"
-        f" reason that you do not know; if there is none, reply None.\n{evidence.WHY_LINES}"
+        f" reason that you do not know; if there is none, reply None.\n{render.WHY_LINES}"
     )
-    return evidence.block([], lead=request)
+    return render.block([], lead=request)
 
 
 def _last_exchange(workspace: Workspace, name: str, location: str) -> Exchange | None:

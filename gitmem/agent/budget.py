@@ -2,7 +2,7 @@
 
 import re
 
-from gitmem.agent import evidence
+from gitmem.tell import render
 from gitmem.text.topic import distinct_words
 
 _TOKEN = re.compile(
@@ -33,7 +33,7 @@ class BudgetedText:
 
     def __init__(self, budget: int, headings: tuple[str, ...]) -> None:
         self._sections: dict[str, list[str]] = {heading: [] for heading in headings}
-        self.room = budget - _cost(evidence.block([]))
+        self.room = budget - _cost(render.block([]))
 
     def add(self, heading: str, line: str, *, spare: int = 0) -> bool:
         """Add a line, or return False if that would leave fewer than `spare` tokens."""
@@ -52,7 +52,7 @@ class BudgetedText:
             for line in (heading, *section)
             if section and line
         ]
-        return evidence.block(lines) if lines else ""
+        return render.block(lines) if lines else ""
 
 
 class Repeats:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gitmem.agent.evidence import CLOSING, OPENING, PREFACE
+from gitmem.tell.render import CLOSING, OPENING, PREFACE
 
 Message = Mapping[str, Any]
 

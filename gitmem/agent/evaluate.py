@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 
 from gitmem.errors import LociError, UsageError
 from gitmem.explain.answer import answer_for
-from gitmem.explain.target import resolve_target
+from gitmem.locate.target import resolve_target
 from gitmem.model import Memory
 from gitmem.search.search import Mode, Searcher
 from gitmem.workspace import Workspace

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.agent import evidence, reminders
+from gitmem.agent import reminders
 from gitmem.agent.reminders import Code, Reminder
 from gitmem.errors import LociError
 from gitmem.fingerprint import squeeze
@@ -19,6 +19,7 @@ from gitmem.hooks import failures, queue
 from gitmem.hooks.payload import Payload, changed_lines, is_misfire
 from gitmem.hooks.session_state import Message, SessionState, log_message
 from gitmem.model import iso_time, valid_utf8
+from gitmem.tell import render
 from gitmem.workspace import Workspace
 
 MAX_IN_A_SESSION = 12
@@ -292,7 +293,7 @@ def _as_reply(occasion: str, told: list[Reminder], request: str = "") -> _Reply 
         for line in (heading, *(reminder.line for reminder in told if reminder.heading == heading))
     ]
     ids = tuple(reminder.memory.id for reminder in told)
-    return _Reply(occasion, evidence.block(lines, lead=request), ids) if told else None
+    return _Reply(occasion, render.block(lines, lead=request), ids) if told else None
 
 
 def _joined(first: _Reply | None, second: _Reply | None) -> _Reply | None:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from gitmem.agent import evidence
 from gitmem.agent.budget import BudgetedText, Repeats, printed_tokens
 from gitmem.agent.selection import (
     Conversation,
@@ -17,11 +16,12 @@ from gitmem.agent.selection import (
 from gitmem.codemap.map import Definition
 from gitmem.errors import UsageError, require_positive
 from gitmem.explain.answer import Answer
-from gitmem.explain.freshness import Freshness
+from gitmem.locate.freshness import Freshness
 from gitmem.model import GLOBAL, Memory, MemoryWarning
 from gitmem.search.confidence import ENOUGH
 from gitmem.search.fading import note_uses
 from gitmem.search.personal import global_memories
+from gitmem.tell import render
 from gitmem.text.topic import topic_of
 from gitmem.workspace import Workspace
 
@@ -120,9 +120,9 @@ class _Packer:
         self._repeats = Repeats()
         headings = (
             _VERDICT,
-            evidence.WARNINGS_HEADING,
+            render.WARNINGS_HEADING,
             _REASONS,
-            evidence.GLOBAL_HEADING,
+            render.GLOBAL_HEADING,
             *_HEADINGS.values(),
             _GIVEN_UP,
             _CODE,
@@ -135,14 +135,14 @@ class _Packer:
     def warn(self, warnings: Iterable[MemoryWarning]) -> None:
         """Add each warning that fits whole. Cut short, it might show an offer and no refusal."""
         for warning in warnings:
-            line = evidence.warning_line(warning, self._workspace.cache.get(warning.memory))
-            if self.output.add(evidence.WARNINGS_HEADING, line):
+            line = render.warning_line(warning, self._workspace.cache.get(warning.memory))
+            if self.output.add(render.WARNINGS_HEADING, line):
                 self.warnings.append(warning)
 
     def explain(self, answers: Iterable[Answer]) -> None:
         for answer in answers:
             is_new = not self._repeats.has(answer.text)
-            if is_new and self.output.add(_REASONS, evidence.answer_line(answer)):
+            if is_new and self.output.add(_REASONS, render.answer_line(answer)):
                 self.answers.append(answer)
                 self._repeats.add(answer.text)
 
@@ -172,14 +172,14 @@ class _Packer:
         is_best = layer == "hot" and not place
         heading = _GIVEN_UP if is_given_up and layer != "pinned" else _HEADINGS[layer]
         if memory.repository == GLOBAL:
-            heading = evidence.GLOBAL_HEADING
+            heading = render.GLOBAL_HEADING
         details = memory.type != "exchange" or (is_best and not self.warnings)
         forms = [(_LENGTHS[0], quote), *((most, "") for most in _LENGTHS[: 4 if is_best else 2])]
         for most, quoted in forms:
-            line = evidence.memory_line(
+            line = render.memory_line(
                 memory, *_caveats(memory), freshness=freshness, details=details, most=most
             )
-            line += f" Also said: {evidence.quoted(quoted)}" if quoted else ""
+            line += f" Also said: {render.quoted(quoted)}" if quoted else ""
             if self.output.add(heading, line, spare=0 if is_best else spare):
                 self._note(choice, quoted)
                 return True
@@ -200,5 +200,5 @@ def _caveats(memory: Memory) -> list[str]:
 
 
 def _code_line(definition: Definition) -> str:
-    place = f"{evidence.inert(definition.path)}:{definition.start_line}-{definition.end_line}"
-    return f"- {place} {evidence.inert(definition.signature or definition.name, _MAX_SIGNATURE)}"
+    place = f"{render.inert(definition.path)}:{definition.start_line}-{definition.end_line}"
+    return f"- {place} {render.inert(definition.signature or definition.name, _MAX_SIGNATURE)}"

@@ -10,16 +10,16 @@ from itertools import islice
 
 from msgspec import Struct
 
-from gitmem.agent import evidence
 from gitmem.agent.branch import is_trunk, own_commits
 from gitmem.cache.filters import Filters
 from gitmem.errors import GitError
-from gitmem.explain.freshness import FreshnessChecker
 from gitmem.explain.results import newest_commits_first
 from gitmem.ingest.catch_up import catch_up
+from gitmem.locate.freshness import FreshnessChecker
 from gitmem.model import Memory
 from gitmem.search import fading
 from gitmem.search.personal import global_memories
+from gitmem.tell import render
 from gitmem.warnings.lookup import standing_rules
 from gitmem.workspace import Workspace
 
@@ -35,7 +35,7 @@ _GUIDE = (
     ' explains code, `git loci search "WORDS"` finds past decisions, and'
     ' `git loci remember "TEXT" --at FILE:LINE` keeps one.\n'
     "When you changed code for a reason that the code does not show, or gave up an approach, end"
-    f" your reply with a line for each:\n{evidence.WHY_LINES}"
+    f" your reply with a line for each:\n{render.WHY_LINES}"
 )
 _PINNED = "Pinned:"
 _RULES = "Rules that users laid down:"
@@ -71,7 +71,7 @@ class Briefer:
         self._freshness = FreshnessChecker(workspace)
         self._guide = _GUIDE if with_guide else ""
         self._size = len(self._guide) + _MAX_BYTES_AMONG_SEVERAL if folder else MAX_BYTES
-        name = evidence.quoted(folder, _MAX_NAME)
+        name = render.quoted(folder, _MAX_NAME)
         self._title = [f"In the repository {name}, where `git loci` must be run:"] if folder else []
         self._sections: dict[str, list[tuple[Memory, str]]] = {}
         self.quoted_texts: set[str] = set()
@@ -85,7 +85,7 @@ class Briefer:
         left_over = self._add_pinned(pinned, int(self._size * _SHARE_FOR_PINS))
         for rule in standing_rules(workspace):
             if memory := workspace.cache.get(rule.memory):
-                self._add(_RULES, memory, evidence.warning_line(rule, memory), rule.text)
+                self._add(_RULES, memory, render.warning_line(rule, memory), rule.text)
         self._add_branch()
         remarks = [_MORE_PINNED] if self._add_pinned(left_over, self._size) else []
         if self._add_global(wishes, self._size):
@@ -96,8 +96,8 @@ class Briefer:
     def _add_global(self, memories: list[Memory], size: int) -> list[Memory]:
         """Add global memories while the text stays within `size` bytes, and return the rest."""
         for position, memory in enumerate(memories):
-            line = evidence.memory_line(memory, details=True, most=_MAX_TEXT)
-            if not self._add(evidence.GLOBAL_HEADING, memory, line, memory.exchange_core, size):
+            line = render.memory_line(memory, details=True, most=_MAX_TEXT)
+            if not self._add(render.GLOBAL_HEADING, memory, line, memory.exchange_core, size):
                 return memories[position:]
         return []
 
@@ -115,7 +115,7 @@ class Briefer:
         memories = list({memory.id: memory for memory in self._of_branch(branch)}.values())
         weights = fading.weights(self._workspace, memories)
         memories.sort(key=lambda m: (weights[m.id], m.created_at), reverse=True)
-        title = f"On this branch, {evidence.quoted(branch, _MAX_NAME) if branch else '(detached)'}:"
+        title = f"On this branch, {render.quoted(branch, _MAX_NAME) if branch else '(detached)'}:"
         unquoted = (m for m in _varied(memories) if m.exchange_core not in self.quoted_texts)
         for memory in islice(unquoted, _MAX_CHECKED):
             if len(self._sections.get(title, ())) == _MAX_OF_BRANCH:
@@ -150,7 +150,7 @@ class Briefer:
 
     def _line(self, memory: Memory, freshness: str) -> str:
         (memory,) = newest_commits_first(self._workspace, [memory])
-        return evidence.memory_line(memory, freshness=freshness, most=_MAX_TEXT)
+        return render.memory_line(memory, freshness=freshness, most=_MAX_TEXT)
 
     def _text(self, *remarks: str) -> str:
         lines = [
@@ -162,7 +162,7 @@ class Briefer:
         lines += remarks
         if not (lines or self._guide):
             return ""
-        return evidence.block([*self._title, *lines] if lines else [], lead=self._guide)
+        return render.block([*self._title, *lines] if lines else [], lead=self._guide)
 
     def _freshness_of(self, memory: Memory) -> str:
         with suppress(GitError):

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from gitmem.agent import evidence
-from gitmem.agent.code_reasons import CodeReasons
 from gitmem.cache.filters import Filters
+from gitmem.locate.by_text import CodeReasons
 from gitmem.model import Memory, MemoryWarning
 from gitmem.store.records import Anchor
+from gitmem.tell import render
 from gitmem.text.topic import sentences, topic_of
 from gitmem.text.words import STOP_WORDS, stem
 from gitmem.warnings import lookup
@@ -92,13 +92,13 @@ def for_code(workspace: Workspace, code: Code, session: str) -> Iterator[Reminde
         if position and not code.is_edited and reason.confidence < _CERTAIN:
             break
         place = ":".join(filter(None, [code.label, reason.symbol]))
-        line = evidence.memory_line(
+        line = render.memory_line(
             replace(reason.memory, exchange_core=reason.text),
             _line_numbers(reason.lines),
             freshness="changed" if reason.is_changed else "",
             most=_MAX_TEXT,
         )
-        heading = f"Why {evidence.quoted(place, _MAX_NAME)} is so:"
+        heading = f"Why {render.quoted(place, _MAX_NAME)} is so:"
         is_passing = not (code.is_edited or reason.memory.is_by_hand)
         yield Reminder(heading, line, reason.text, reason.memory, is_passing)
 
@@ -114,7 +114,7 @@ def _code_warnings(workspace: Workspace, code: Code, anchors: list[Anchor]) -> l
 
 def guarding(workspace: Workspace, code: Code) -> Iterator[Reminder]:
     """Yield the pinned memories and the decisions whose code an edit would change."""
-    heading = f"About {evidence.quoted(code.label, _MAX_NAME)}:"
+    heading = f"About {render.quoted(code.label, _MAX_NAME)}:"
     for reason in CodeReasons(workspace, code.path, code.content, code.lines).best_first():
         if reason.memory.pinned or reason.memory.type == "decision":
             memory = replace(reason.memory, exchange_core=reason.text)
@@ -138,7 +138,7 @@ def for_programs(workspace: Workspace, programs: Collection[str]) -> Iterator[Re
         for name in programs:
             pattern = f"`{name}`" if name in _PLAIN_WORDS else re.escape(name)
             if re.search(rf"(?<![\w-]){pattern}(?![\w/-]|[.:]\w)", text, re.IGNORECASE):
-                yield _quoting(memory, f"About {evidence.quoted(name, _MAX_NAME)}:")
+                yield _quoting(memory, f"About {render.quoted(name, _MAX_NAME)}:")
                 break
 
 
@@ -193,8 +193,8 @@ def _warnings(
 ) -> Iterator[Reminder]:
     for warning in warnings:
         if (memory := workspace.cache.get(warning.memory)) and _is_news(memory, session):
-            line = evidence.warning_line(warning, memory)
-            yield Reminder(evidence.WARNINGS_HEADING, line, warning.text, memory)
+            line = render.warning_line(warning, memory)
+            yield Reminder(render.WARNINGS_HEADING, line, warning.text, memory)
 
 
 def _is_news(memory: Memory, session: str) -> bool:
@@ -208,7 +208,7 @@ def _of_types(workspace: Workspace, *types: str) -> list[Memory]:
 
 
 def _quoting(memory: Memory, heading: str, *remarks: str) -> Reminder:
-    line = evidence.memory_line(memory, *remarks, details=True, most=_MAX_TEXT)
+    line = render.memory_line(memory, *remarks, details=True, most=_MAX_TEXT)
     return Reminder(heading, line, memory.exchange_core, memory)
 
 

@@ -8,16 +8,16 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from gitmem.agent.branch import changed_files
-from gitmem.agent.evidence import inert
 from gitmem.cache.filters import Filters
 from gitmem.codemap.map import CodeMap, Definition
 from gitmem.explain.answer import Answer
 from gitmem.explain.context import context
-from gitmem.explain.freshness import Freshness, FreshnessChecker
-from gitmem.explain.target import is_directory, resolve_target
+from gitmem.locate.freshness import Freshness, FreshnessChecker
+from gitmem.locate.target import is_directory, resolve_target
 from gitmem.model import Exchange, Memory, MemoryWarning
 from gitmem.search.confidence import DECIDING_HITS, ENOUGH
 from gitmem.search.search import Hit, Searcher
+from gitmem.tell.render import inert
 from gitmem.text.topic import Topic, code_names, distinct_words, sentences, topic_of, topics_of
 from gitmem.warnings import lookup
 from gitmem.workspace import Workspace

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from gitmem.curate import placing, wording
 from gitmem.curate.events import NOW, append, replaceable
 from gitmem.errors import LociError, UsageError
-from gitmem.explain.target import resolve_target
 from gitmem.ingest import erasure
+from gitmem.locate.target import resolve_target
 from gitmem.model import BY_HAND, Memory, epoch_time, iso_time
 from gitmem.search.fading import note_uses
 from gitmem.store.records import (

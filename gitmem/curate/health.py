@@ -14,8 +14,8 @@ from gitmem.cache.filters import Filters
 from gitmem.curate.events import NOW, append
 from gitmem.curate.wording import existing_room
 from gitmem.errors import LociError, UsageError
-from gitmem.explain.freshness import Freshness, FreshnessChecker
 from gitmem.ingest.catch_up import catch_up
+from gitmem.locate.freshness import Freshness, FreshnessChecker
 from gitmem.model import Memory, Room
 from gitmem.search.fading import FADING, weights
 from gitmem.store.records import Archive

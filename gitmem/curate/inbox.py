@@ -9,8 +9,8 @@ from gitmem.cache.filters import Filters
 from gitmem.curate import proposals
 from gitmem.curate.events import NOW, append
 from gitmem.errors import LociError, UsageError
-from gitmem.explain.freshness import Freshness, FreshnessChecker
 from gitmem.ingest.catch_up import catch_up
+from gitmem.locate.freshness import Freshness, FreshnessChecker
 from gitmem.model import UNAPPROVED, Memory
 from gitmem.store.records import Reject
 from gitmem.store.replay import in_order

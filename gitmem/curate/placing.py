@@ -3,11 +3,11 @@
 from collections import Counter
 from itertools import islice
 
-from gitmem.explain.freshness import FreshnessChecker, wrote_whole_symbol
-from gitmem.explain.target import FileVersion, Target
 from gitmem.fingerprint import line_hash, line_hashes
 from gitmem.git.diffs import commit_diffs
 from gitmem.ingest.linking.anchoring import anchors_for
+from gitmem.locate.freshness import FreshnessChecker, wrote_whole_symbol
+from gitmem.locate.target import FileVersion, Target
 from gitmem.model import Memory, Symbol, iso_time, symbol_at
 from gitmem.store.records import Anchor, KeyedRecord, Record, pack_hashes, unpack_hashes
 from gitmem.workspace import Workspace

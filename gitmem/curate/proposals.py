@@ -11,8 +11,8 @@ from gitmem.cache.cache import BlobAnchor, Cache
 from gitmem.cache.filters import Filters
 from gitmem.curate.events import redacted
 from gitmem.curate.placing import carriers
-from gitmem.explain.freshness import Freshness, FreshnessChecker, overall
 from gitmem.harnesses.base import exchange_id
+from gitmem.locate.freshness import Freshness, FreshnessChecker, overall
 from gitmem.locks import file_lock
 from gitmem.model import Exchange, Memory, iso_time
 from gitmem.store.records import Approve, KeyedRecord, MemoryRecord, Pin, Tie

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from gitmem.curate import placing, wording
 from gitmem.curate.events import Batch, redacted, replaceable
-from gitmem.explain.target import is_directory, resolve_target
+from gitmem.locate.target import is_directory, resolve_target
 from gitmem.model import BY_HAND, HAND_TYPES, Memory, iso_time
 from gitmem.store.records import KeyedRecord, Link, MemoryRecord, Pin, Supersede
 from gitmem.workspace import Workspace

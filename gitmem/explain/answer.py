@@ -17,14 +17,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gitmem.cache.states import States
-from gitmem.explain.authorship import Authorship
-from gitmem.explain.freshness import wrote_whole_symbol
 from gitmem.explain.messages import readable_commit, reason_in_message
 from gitmem.explain.rank import uncommitted_writers
-from gitmem.explain.target import Target
-from gitmem.explain.trail import Trail
 from gitmem.fingerprint import has_words, line_hash
 from gitmem.git.commits import Commit
+from gitmem.locate.authorship import Authorship
+from gitmem.locate.freshness import wrote_whole_symbol
+from gitmem.locate.target import Target
+from gitmem.locate.trail import Trail
 from gitmem.model import MAX_REASON, ChangeReason, Memory, iso_time
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.text.words import STOP_WORDS, share

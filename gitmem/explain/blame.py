@@ -9,10 +9,10 @@ from gitmem.errors import LociError
 from gitmem.explain.answer import Answer, Answers
 from gitmem.explain.rank import uncommitted_writers
 from gitmem.explain.results import cut_off_notice, leading_with
-from gitmem.explain.target import resolve_target
-from gitmem.explain.trail import Trail
 from gitmem.fingerprint import has_words
 from gitmem.ingest.catch_up import catch_up
+from gitmem.locate.target import resolve_target
+from gitmem.locate.trail import Trail
 from gitmem.model import Memory
 from gitmem.workspace import Workspace
 

@@ -11,14 +11,14 @@ from gitmem.cache.filters import Filters
 from gitmem.cache.states import States
 from gitmem.errors import UsageError
 from gitmem.explain.answer import Answer, Answers, answer_from_memory
-from gitmem.explain.freshness import Freshness, FreshnessChecker
 from gitmem.explain.quotes import Quote, quotes_behind
 from gitmem.explain.rank import MatchLevel, RankedMemory, for_file, for_region
 from gitmem.explain.results import SymbolPlace, cut_off_notice, leading_with, symbol_place
-from gitmem.explain.target import Target, is_directory, locate_symbol, resolve_with_overloads
-from gitmem.explain.trail import Trail
 from gitmem.explain.unfetched import look_for_notes
 from gitmem.ingest.catch_up import catch_up
+from gitmem.locate.freshness import Freshness, FreshnessChecker
+from gitmem.locate.target import Target, is_directory, locate_symbol, resolve_with_overloads
+from gitmem.locate.trail import Trail
 from gitmem.model import BY_HAND, Memory, MemoryWarning
 from gitmem.search.fading import note_uses
 from gitmem.text.words import share, terms

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from gitmem.explain.answer import Answer, Answers
 from gitmem.explain.context import Context, explain
 from gitmem.explain.history import SymbolHistory, history
-from gitmem.explain.target import Target, resolve_target, working_version
 from gitmem.ingest.catch_up import catch_up
+from gitmem.locate.target import Target, resolve_target, working_version
 from gitmem.model import Symbol
 from gitmem.workspace import Workspace
 

@@ -10,15 +10,15 @@ from msgspec.structs import replace
 from gitmem.cache.states import States
 from gitmem.errors import LociError, UsageError
 from gitmem.explain.answer import Answer, answer_from_memory, answer_from_reason
-from gitmem.explain.freshness import FreshnessChecker
 from gitmem.explain.messages import readable_commit, reason_in_message
 from gitmem.explain.results import SymbolPlace, cut_off_notice, offered_at, symbol_place
-from gitmem.explain.target import named, resolve_target
-from gitmem.explain.trail import AnchorFinder, history_of, link_in_memory
 from gitmem.fingerprint import has_words, line_hash, line_hashes
 from gitmem.git.commits import parse_date
 from gitmem.history.model import LineOrigin, Step
 from gitmem.ingest.catch_up import catch_up
+from gitmem.locate.freshness import FreshnessChecker
+from gitmem.locate.target import named, resolve_target
+from gitmem.locate.trail import AnchorFinder, history_of, link_in_memory
 from gitmem.model import ChangeReason, Memory, iso_time
 from gitmem.store.records import Anchor
 from gitmem.workspace import Workspace

@@ -4,9 +4,9 @@ import re
 
 from msgspec.structs import replace
 
-from gitmem.explain.target import version_at
 from gitmem.git.commits import Commit
 from gitmem.history.model import LineOrigin
+from gitmem.locate.target import version_at
 from gitmem.model import MAX_REASON, STATED, ChangeReason
 from gitmem.workspace import Workspace
 

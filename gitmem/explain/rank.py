@@ -6,11 +6,11 @@ from enum import IntEnum
 from typing import Literal, NamedTuple
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.explain.freshness import Freshness, FreshnessChecker, judge, overall
-from gitmem.explain.target import Target
-from gitmem.explain.trail import AnchorHit, Trail
 from gitmem.fingerprint import has_words, line_hash, line_hashes
 from gitmem.history.model import MECHANICAL
+from gitmem.locate.freshness import Freshness, FreshnessChecker, judge, overall
+from gitmem.locate.target import Target
+from gitmem.locate.trail import AnchorHit, Trail
 from gitmem.model import epoch_time
 from gitmem.workspace import Workspace
 

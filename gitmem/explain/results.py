@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gitmem.cache.states import States
-from gitmem.explain.target import Target
+from gitmem.locate.target import Target
 from gitmem.model import Memory
 from gitmem.workspace import Workspace
 

@@ -5,8 +5,8 @@ from collections import defaultdict
 from msgspec import Struct
 
 from gitmem.cache.filters import Filters
-from gitmem.explain.freshness import Freshness, FreshnessChecker
 from gitmem.explain.results import newest_commits_first
+from gitmem.locate.freshness import Freshness, FreshnessChecker
 from gitmem.model import ChangeReason, Exchange, Memory, iso_time
 from gitmem.search.fading import note_uses
 from gitmem.store.records import Event, Forget, Reject, Tie

@@ -14,12 +14,12 @@ from gitmem.cache.cache import BlobAnchor
 from gitmem.cache.states import States
 from gitmem.codemap.files import Roles
 from gitmem.distil.reasons import WHY_LINE_CONFIDENCE
-from gitmem.explain.freshness import FreshnessChecker, wrote_whole_symbol
 from gitmem.explain.history import commits_in, log
-from gitmem.explain.target import version_at
 from gitmem.fingerprint import line_hashes
 from gitmem.git.commits import Commit
 from gitmem.git.diffs import FileDiff, commit_diffs
+from gitmem.locate.freshness import FreshnessChecker, wrote_whole_symbol
+from gitmem.locate.target import version_at
 from gitmem.model import MAX_REASON, ChangeReason, Memory
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.text import cues

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gitmem.cache.filters import Filters
 from gitmem.cache.states import States
 from gitmem.errors import LociError, UsageError
-from gitmem.explain.target import resolve_target
+from gitmem.locate.target import resolve_target
 from gitmem.model import Memory, valid_utf8
 from gitmem.text.words import dotted, spelling
 from gitmem.topics.nodes import Node, edges_of, file_node, find_spelling, memory_node, name_node

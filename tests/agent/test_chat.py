@@ -1,8 +1,9 @@
 import pytest
 
-from gitmem.agent import chat, evidence
+from gitmem.agent import chat
+from gitmem.tell import render
 
-PACK = evidence.block(["- a memory"])
+PACK = render.block(["- a memory"])
 OPENAI_TOOLS = [
     {"role": "assistant", "content": None, "tool_calls": [{"id": "a"}, {"id": "b"}]},
     {"role": "tool", "tool_call_id": "a", "content": "1"},

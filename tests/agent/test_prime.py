@@ -1,7 +1,7 @@
-from gitmem.agent.evidence import CLOSING, OPENING, PREFACE
 from gitmem.agent.prime import MAX_BYTES
 from gitmem.curate.remember import remember
 from gitmem.search import fading
+from gitmem.tell.render import CLOSING, OPENING, PREFACE
 from gitmem.workspace import Workspace
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from gitmem.distil import distil
 from gitmem.explain.answer import answer_for
-from gitmem.explain.target import resolve_target
 from gitmem.ingest.linking.disclosure import Disclosure
 from gitmem.ingest.linking.drafting import source_of
+from gitmem.locate.target import resolve_target
 from gitmem.workspace import Workspace
 
 

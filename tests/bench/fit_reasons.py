@@ -21,10 +21,10 @@ from gitmem.distil.compose import choose
 from gitmem.distil.passages import passage_at
 from gitmem.distil.ranker import Ranker, Weights, confidence_features
 from gitmem.distil.reasons import Explainer, Question, answer, commit_question
-from gitmem.explain.target import resolve_target
-from gitmem.explain.trail import Trail
 from gitmem.ingest.linking.drafting import source_of
 from gitmem.ingest.reasons import passages_of
+from gitmem.locate.target import resolve_target
+from gitmem.locate.trail import Trail
 from gitmem.workspace import Workspace
 
 # Every ranking feature is worded so that more of it is better. With about a hundred cases, the fit

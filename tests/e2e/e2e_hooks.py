@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from gitmem.agent.evidence import OPENING, PREFACE, WHY_LINES
 from gitmem.harnesses.base import load_harness
 from gitmem.hooks import agents, queue
+from gitmem.tell.render import OPENING, PREFACE, WHY_LINES
 from gitmem.workspace import Workspace
 from tests.e2e import scenario
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from gitmem.explain.target import Target
-from gitmem.explain.trail import Trail
 from gitmem.fingerprint import DISTINCTIVE, squeeze, squeeze_lines
 from gitmem.history.model import MECHANICAL, LineOrigin, Step
+from gitmem.locate.target import Target
+from gitmem.locate.trail import Trail
 from gitmem.model import ChangeReason, Symbol
 from gitmem.store.records import Anchor
 from gitmem.workspace import Workspace

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.explain.target import (
+from gitmem.fingerprint import has_words, line_hash, line_hashes
+from gitmem.languages.registry import language_for
+from gitmem.locate.target import (
     FileVersion,
     definitions,
     files_with,
@@ -13,8 +15,6 @@ from gitmem.explain.target import (
     version_at,
     working_version,
 )
-from gitmem.fingerprint import has_words, line_hash, line_hashes
-from gitmem.languages.registry import language_for
 from gitmem.model import Memory, Symbol
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.workspace import Workspace

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from gitmem.agent import evidence
 from gitmem.harnesses.reading.turn import tidy
 from gitmem.model import Memory
+from gitmem.tell import render
 
 MEMORY = Memory(
     id="730a8289aabbccdd",
@@ -31,7 +31,7 @@ AWKWARD = st.lists(
 
 
 def test_a_memory_is_dated_attributed_and_quoted():
-    assert evidence.memory_line(MEMORY, freshness="changed", details=True) == (
+    assert render.memory_line(MEMORY, freshness="changed", details=True) == (
         "- [2026-01-05, Test User, gotcha, id 730a8289, commit 3e90e7b, code changed since] "
         '"Tokens expire early. See TOKEN_TTL."'
     )
@@ -39,8 +39,8 @@ def test_a_memory_is_dated_attributed_and_quoted():
 
 @given(AWKWARD, AWKWARD)
 def test_no_text_leaves_its_line_or_the_block(text, author):
-    block = evidence.block(
-        [evidence.memory_line(replace(MEMORY, exchange_core=text, author=author))]
+    block = render.block(
+        [render.memory_line(replace(MEMORY, exchange_core=text, author=author))]
     )
     assert len(block.splitlines()) == 4
     assert (block.count("<git-loci>"), block.count("</git-loci>")) == (1, 1)
@@ -58,8 +58,8 @@ def test_no_text_leaves_its_line_or_the_block(text, author):
     ],
 )
 def test_tags_and_hidden_characters_are_defused_but_code_is_not(text, shown):
-    assert evidence.inert(text) == shown
+    assert render.inert(text) == shown
 
 
 def test_long_text_is_cut_between_words():
-    assert evidence.inert("one two three four", 16) == "one two three…"
+    assert render.inert("one two three four", 16) == "one two three…"

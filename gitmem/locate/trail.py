@@ -7,10 +7,10 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.explain.freshness import wrote_whole_symbol
-from gitmem.explain.target import Target
 from gitmem.fingerprint import DISTINCTIVE, has_words, line_hash, squeeze
 from gitmem.history.model import History, LineOrigin, Step
+from gitmem.locate.freshness import wrote_whole_symbol
+from gitmem.locate.target import Target
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.workspace import Workspace
 
