@@ -5,21 +5,6 @@ from msgspec import Struct
 from gitmem.errors import UsageError
 from gitmem.shipped import shipped_folder
 
-# Scripts and agents may still ask for a page by the name that it had in an earlier release.
-_FORMER_NAMES = {
-    "code-map": "search",
-    "export": "sharing",
-    "harnesses": "capture",
-    "inbox": "curating",
-    "linking": "capture",
-    "mcp": "api",
-    "models": "distilling",
-    "pack": "agents",
-    "proxy": "api",
-    "python-api": "api",
-    "tracking": "context",
-}
-
 
 class Page(Struct, frozen=True, kw_only=True):
     name: str
@@ -36,7 +21,6 @@ def docs(page: str = "") -> Manual:
     """Return the page of that name, or with no name the list of pages."""
     files = {file.stem: file for file in sorted(shipped_folder("docs").glob("*.md"))}
     wanted = page.lower().removeprefix("docs/").removesuffix(".md")
-    wanted = _FORMER_NAMES.get(wanted, wanted)
     if page and wanted not in files:
         raise UsageError(f"no such page: {page}", f"choose from {', '.join(files)}")
     pages = []
