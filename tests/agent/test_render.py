@@ -39,9 +39,7 @@ def test_a_memory_is_dated_attributed_and_quoted():
 
 @given(AWKWARD, AWKWARD)
 def test_no_text_leaves_its_line_or_the_block(text, author):
-    block = render.block(
-        [render.memory_line(replace(MEMORY, exchange_core=text, author=author))]
-    )
+    block = render.block([render.memory_line(replace(MEMORY, exchange_core=text, author=author))])
     assert len(block.splitlines()) == 4
     assert (block.count("<git-loci>"), block.count("</git-loci>")) == (1, 1)
     assert "\x1b" not in block

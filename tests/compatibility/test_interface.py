@@ -90,6 +90,7 @@ graph client.py > : centre nodes edges
 graph client.py > nodes 0: id kind label
 graph client.py > edges 0: source relation target date memories
 status > told: times briefings sessions tokens days latest
+doctor > checks 0: name status message hint
 """
 TOOLS = """
 pack: task budget at
