@@ -4,7 +4,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -16,6 +16,12 @@ IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 _BUSY_SECONDS = 60
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
+_NO_SHARED_MEMORY = {
+    *(sqlite3.SQLITE_IOERR_SHMMAP, sqlite3.SQLITE_IOERR_SHMLOCK, sqlite3.SQLITE_PROTOCOL)
+}
+_CANNOT_WRITE = {
+    *(sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+}
 # Damage that SQLite, or Python's module for it, reports as a general error.
 _DAMAGE_MESSAGES = (
     *("unsupported file format", "invalid fts5 file format", "vtable constructor failed"),
@@ -31,22 +37,54 @@ def connect(path: Path) -> sqlite3.Connection:
     with file_lock(_lock_of(path)):
         if not path.exists():
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-        db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+        # Only a new file is switched to WAL, since an old one may have left it for good reason.
+        switch = [] if path.stat().st_size else ["journal_mode = WAL"]
         try:
-            db.execute("PRAGMA journal_mode = WAL")
-        except BaseException:
-            db.close()
-            raise
+            db = _open(path, "", *switch)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode not in _NO_SHARED_MEMORY:
+                raise
+            # Some network mounts cannot share memory. An exclusive connection needs none.
+            _open(path, "", "locking_mode = EXCLUSIVE", "journal_mode = DELETE").close()
+            db = _open(path, "")
     db.execute("PRAGMA secure_delete = ON")
     return db
 
 
 def connect_read_only(path: Path) -> sqlite3.Connection:
-    """Open a database that exists, and refuse every write to it."""
-    # With mode=ro, SQLite would leave its WAL files behind.
-    uri = f"{path.as_uri()}?mode=rw"
+    """Open a database that exists, even where nothing can be written, and refuse every write."""
+    try:
+        # With mode=ro, SQLite would leave its WAL files behind.
+        return _open(path, "mode=rw", "query_only = ON")
+    except sqlite3.OperationalError as error:
+        if not cannot_write(error):
+            raise
+    # SQLite cannot make the files through which processes share a database, so none has it open.
+    log = path.with_name(f"{path.name}-wal")
+    if log.exists() and log.stat().st_size:  # A killed process left changes there.
+        return _open(path, "mode=ro&vfs=unix-none", "locking_mode = EXCLUSIVE")
+    return _open(path, "mode=ro&immutable=1")
+
+
+def _open(path: Path, options: str, *pragmas: str) -> sqlite3.Connection:
+    """Connect and read once, since SQLite opens a file only when it is first used."""
+    uri = f"{path.absolute().as_uri()}?{options}"
     db = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
-    db.execute("PRAGMA query_only = ON")
+    try:
+        for pragma in pragmas:
+            db.execute(f"PRAGMA {pragma}")
+        schema_version(db)
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def in_memory(original: sqlite3.Connection | None = None) -> sqlite3.Connection:
+    """Return a database that is kept nowhere: a copy of another, or an empty one."""
+    db = sqlite3.connect(":memory:", isolation_level=None)
+    if original:
+        original.backup(db)
     return db
 
 
@@ -68,16 +106,31 @@ def run_script(db: sqlite3.Connection, script: str) -> None:
 
 
 def open_cache(path: Path, schema: str) -> sqlite3.Connection:
-    """Open a disposable database, and start it afresh if it is damaged or its schema differs."""
+    """Open a disposable database, and start it afresh if it is damaged or its schema differs.
+
+    Where it cannot be written, return a copy in memory.
+    """
     try:
         db = _with_schema(path, schema)
-    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+    except (OSError, sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        if cannot_write(error):
+            return copy_of_cache(path, schema)
         if isinstance(error, sqlite3.Error) and not is_damage(error):
             raise
         db = None
     if db is None:
         discard(path)
         return open_cache(path, schema)
+    return db
+
+
+def copy_of_cache(path: Path, schema: str) -> sqlite3.Connection:
+    """Return a disposable database's copy in memory, which is empty if the file is of no use."""
+    if has_schema(path, schema):
+        with suppress(sqlite3.Error), closing(connect_read_only(path)) as original:
+            return in_memory(original)
+    db = in_memory()
+    run_script(db, schema)
     return db
 
 
@@ -93,10 +146,18 @@ def is_damage(error: sqlite3.Error) -> bool:
     return code in _DAMAGE or str(error).startswith(_DAMAGE_MESSAGES)
 
 
+def cannot_write(error: Exception) -> bool:
+    """Return whether an error is that of a disk which is read-only or full."""
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return isinstance(error, OSError) or code in _CANNOT_WRITE
+
+
 def damage_in(path: Path) -> str:
     """Return what SQLite's integrity check finds wrong, or "" if nothing."""
+    if not path.exists():
+        return ""
     try:
-        with closing(connect(path)) as db:
+        with closing(connect_read_only(path)) as db:
             verdict = str(db.execute("PRAGMA integrity_check(1)").fetchone()[0])
     except UnicodeDecodeError:
         return "malformed database schema"
@@ -133,7 +194,7 @@ def has_schema(path: Path, schema: str) -> bool:
     try:
         with closing(connect_read_only(path)) as db:
             return schema_version(db) == _stamp(schema)
-    except sqlite3.Error:
+    except (OSError, sqlite3.Error):
         return False
 
 

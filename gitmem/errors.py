@@ -26,6 +26,13 @@ class DamagedCacheError(LociError):
     """A database proved damaged, and the cache was discarded: a second try may well succeed."""
 
 
+class DamagedJournalError(LociError):
+    """The journal cannot be read. The notes still can."""
+
+    def __init__(self, damage: object) -> None:
+        super().__init__(f"the journal is damaged: {damage}", "run `git loci doctor --fix`")
+
+
 def how_to_install(extra: str) -> str:
     return f"run `pipx install --force '.[{extra}]'` in git loci's source, or use uv or pip"
 

@@ -1,14 +1,19 @@
 """File locks. The kernel drops one when its holder dies, so none goes stale."""
 
-import fcntl
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
+from gitmem import posix
 from gitmem.errors import BusyError
 
+on_long_wait: ContextVar[Callable[[str], object] | None] = ContextVar("on_long_wait", default=None)
+"""Called with a line for the user when a wait that has no end set has lasted a while."""
+
 _POLL_SECONDS = 0.01
+_SILENT_SECONDS = 2
 
 
 @contextmanager
@@ -16,20 +21,19 @@ def file_lock(path: Path, wait: float | None = None) -> Iterator[None]:
     """Hold an exclusive lock. Raise BusyError after `wait` seconds; None waits for ever."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("ab") as file:
-        if wait is None:
-            fcntl.flock(file, fcntl.LOCK_EX)
-        else:
-            deadline = time.monotonic() + wait
-            while not _try_lock(file.fileno()):
-                if time.monotonic() >= deadline:
-                    raise BusyError(f"another process holds {path.name}", "try again shortly")
-                time.sleep(_POLL_SECONDS)
+        if not _lock_within(file.fileno(), _SILENT_SECONDS if wait is None else wait):
+            if wait is not None:
+                raise BusyError(f"another process holds {path.name}", "try again shortly")
+            if tell := on_long_wait.get():
+                tell(f"waiting for another git loci process, which holds {path}")
+            posix.lock(file.fileno(), wait=True)
         yield
 
 
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
+def _lock_within(descriptor: int, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not posix.lock(descriptor, wait=False):
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(_POLL_SECONDS)
     return True

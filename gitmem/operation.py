@@ -26,13 +26,15 @@ def operate(
 ) -> Result:
     """Run an operation in a workspace of its own, and return its result.
 
-    The first read of `Workspace.cache` imports whatever the hooks missed. If the cache proves
-    damaged, the operation runs again on a new one, unless it has already changed a store.
+    The first read of `Workspace.cache` imports whatever the hooks missed. If a database proves
+    damaged, the operation runs again without it, unless it has already changed a store.
     Each notice is passed to `notify` once, and fills the result's `notices` field if it has one.
     """
 
-    def attempt() -> Result:
+    def attempt(*, after_damage: bool) -> Result:
         with Workspace(directory, progress, isolated=isolated) as workspace:
+            if after_damage:
+                workspace.check_journal()
             register(workspace)
             workspace.before_first_read = catch_up
             result = operation(workspace)
@@ -44,8 +46,8 @@ def operate(
         return result
 
     with suppress(DamagedCacheError):
-        return attempt()
-    return attempt()
+        return attempt(after_damage=False)
+    return attempt(after_damage=True)
 
 
 def register(workspace: Workspace) -> None:

@@ -14,14 +14,14 @@ from typing import TYPE_CHECKING, Self
 from gitmem.cache.cache import Cache
 from gitmem.cache.refresh import is_fresh, refresh
 from gitmem.config import Settings
-from gitmem.database import damage_in, discard, is_damage
-from gitmem.errors import BusyError, DamagedCacheError, LociError
+from gitmem.database import cannot_write, damage_in, discard, is_damage
+from gitmem.errors import BusyError, DamagedCacheError, DamagedJournalError, LociError
 from gitmem.git.commits import Commits
 from gitmem.git.notes import Note
 from gitmem.git.repo import Repo
 from gitmem.locks import file_lock
 from gitmem.model import Progress, no_progress
-from gitmem.permissions import first_unusable, unusable_error
+from gitmem.permissions import first_unusable, state_folder, unusable_error
 from gitmem.store.journal import Journal
 from gitmem.store.notes import KEPT_REF, NOTES_REF, Notes
 from gitmem.store.records import KeyedRecord, Record
@@ -40,12 +40,18 @@ class Workspace:
 
     Read through `cache`, which is brought up to date when first used. Write inside `writing`.
     Tell the user anything else by appending to `notices`.
+
+    Where nothing can be stored (a read-only or full disk, a damaged journal), reads still answer
+    from what there is, and `writing` fails.
     """
 
-    is_read_only = False
-
     def __init__(
-        self, directory: Path, progress: Progress = no_progress, *, isolated: bool = False
+        self,
+        directory: Path,
+        progress: Progress = no_progress,
+        *,
+        isolated: bool = False,
+        read_only: bool = False,
     ) -> None:
         """`isolated` is for a repository other than the user's, which GIT_DIR must not replace."""
         self.progress = progress
@@ -56,19 +62,8 @@ class Workspace:
         self._open = ExitStack()
         self.repo = self._open.enter_context(closing(Repo(directory, isolated=isolated)))
         self.commits = Commits(self.repo)
-        self.state_dir = self.repo.common_dir / "loci"
-        self._is_writable = os.access(self.repo.common_dir, os.W_OK)
-        self.locked_out: LociError | None = None
-        """Why nothing can be stored, if the repository is writable but our own files are not."""
-        if self._is_writable and (path := first_unusable(self.state_dir)):
-            self.locked_out = unusable_error(path, self.state_dir)
-            self.notices.append(f"you cannot write {path}, so only the notes were read; {_DOCTOR}")
-        if self.locked_out or not self._is_writable:
-            self.state_dir = self._temporary_folder()
-        self.cache_dir = self.state_dir / "cache"
-        if path := first_unusable(self.cache_dir):
-            self.cache_dir = self._temporary_folder()
-            self.notices.append(f"you cannot write {path}, so answers are slower; {_DOCTOR}")
+        self.state_dir = state_folder(self.repo.common_dir)
+        self._refusal = LociError("this repository was opened for reading") if read_only else None
         self.notes = Notes(self.repo, self.state_dir, self._keep_withdrawn, self._redacted)
         self.before_first_read: Callable[[Workspace], None] | None = None
         """Called when `cache` is first used, unless a write or a refresh came earlier."""
@@ -81,8 +76,9 @@ class Workspace:
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self._open.close()
-        if isinstance(error, Exception) and not self.is_read_only and self._is_from_damage(error):
-            self.discard_cache()
+        if isinstance(error, Exception) and self._is_from_damage(error):
+            if not self._refusal:
+                self.discard_cache()
             if self._has_written:
                 raise LociError(
                     f"a damaged database stopped this after it began to write: {error}",
@@ -96,7 +92,33 @@ class Workspace:
 
     @cached_property
     def journal(self) -> Journal:
-        return self._open.enter_context(closing(Journal(self.state_dir / "journal.db")))
+        path = self.state_dir / "journal.db"
+        try:
+            journal = self._writable_journal(path) or _readable_journal(path)
+        except DamagedJournalError as error:
+            journal = self._without_journal(error)
+        return self._open.enter_context(closing(journal))
+
+    @property
+    def refusal(self) -> LociError | None:
+        """Return why nothing can be stored, or None if it can."""
+        # Only opening the journal tells, since a sandbox may forbid what file modes allow.
+        _ = self.journal
+        return self._refusal
+
+    @property
+    def is_read_only(self) -> bool:
+        return self.refusal is not None
+
+    @cached_property
+    def cache_dir(self) -> Path:
+        folder = self.state_dir / "cache"
+        if not self.is_read_only and (path := first_unusable(folder)):
+            from tempfile import TemporaryDirectory
+
+            self.notices.append(f"you cannot write {path}, so answers are slower; {_DOCTOR}")
+            return Path(self._open.enter_context(TemporaryDirectory()))
+        return folder
 
     @cached_property
     def tracker(self) -> Tracker:
@@ -121,11 +143,26 @@ class Workspace:
             self.refresh(wait=_READER_TIMEOUT_SECONDS)
         except BusyError:
             self.notices.append("an import is running, so the newest memories may be missing")
+        except (OSError, sqlite3.OperationalError) as error:
+            if not cannot_write(error):
+                raise
+            self._refuse_writes(self._cannot_write(error))
+            self.__dict__.pop("_cache", None)
         return self._cache
 
     @cached_property
     def _cache(self) -> Cache:
-        return self._open.enter_context(closing(Cache(self.cache_dir)))
+        if not self.is_read_only:
+            return self._open.enter_context(closing(Cache(self.cache_dir)))
+        # The stored cache serves as it is, or else a copy of it is brought up to date in memory.
+        notes = self.notes.tree()
+        if Cache.is_usable(self.cache_dir):
+            stored = self._open.enter_context(closing(Cache(self.cache_dir, "read")))
+            if is_fresh(stored, notes, self.journal):
+                return stored
+        copy = self._open.enter_context(closing(Cache(self.cache_dir, "copy")))
+        refresh(copy, notes, self.journal, self.commits, self.progress)
+        return copy
 
     @property
     def author(self) -> str:
@@ -136,9 +173,10 @@ class Workspace:
         # A writer must see its own write, even if stock git has overwritten the note since.
         ref = NOTES_REF
         self.before_first_read = None
-        if wait is None and self.locked_out:
-            raise self.locked_out
-        if wait is None and self._is_writable and self.notes.tree(KEPT_REF).tip:
+        if self.is_read_only:
+            self.__dict__["cache"] = self._cache
+            return
+        if wait is None and self.notes.tree(KEPT_REF).tip:
             self.notes.heal()
             ref = KEPT_REF
         if not is_fresh(self._cache, self.notes.tree(ref), self.journal):
@@ -157,11 +195,10 @@ class Workspace:
         keeps imports out meanwhile, and raises BusyError after waiting `wait` seconds for one.
         Once a store has changed, `operate` will not retry, unless the write is `repeatable`.
         """
-        if self.locked_out:
-            raise self.locked_out
+        if self.refusal:
+            raise self.refusal
         with self.ingest_lock(wait) if exclusive else nullcontext():
-            if self._is_writable:
-                self.notes.heal()
+            self.notes.heal()
             self._refresh_or_rebuild()
             before = None if repeatable else self._store_versions()
             try:
@@ -176,9 +213,13 @@ class Workspace:
 
         This is for repairs, during which a refresh would fail.
         """
-        if self.locked_out:
-            raise self.locked_out
         return file_lock(self.state_dir / "ingest.lock", wait)
+
+    def check_journal(self) -> None:
+        """Read the whole journal, and do without it if it is damaged. Call this before any read."""
+        if damage := self._damage_in_journal():
+            journal = self._without_journal(DamagedJournalError(damage))
+            self.journal = self._open.enter_context(closing(journal))
 
     def discard_cache(self) -> None:
         for name in ("tracker", "_cache"):
@@ -204,10 +245,39 @@ class Workspace:
     def _store_versions(self) -> tuple[object, ...]:
         return self.notes.tree().tip, self.journal.version()
 
-    def _temporary_folder(self) -> Path:
-        from tempfile import TemporaryDirectory
+    def _writable_journal(self, path: Path) -> Journal | None:
+        """Open the journal for writing; or return None, and keep the reason why not."""
+        if self._refusal:
+            return None
+        if unusable := first_unusable(self.state_dir):
+            self._refuse_writes(unusable_error(unusable, self.state_dir))
+            return None
+        try:
+            return Journal(path)
+        except (OSError, sqlite3.OperationalError) as error:
+            if not cannot_write(error):
+                raise
+            self._refuse_writes(self._cannot_write(error))
+            return None
 
-        return Path(self._open.enter_context(TemporaryDirectory()))
+    def _without_journal(self, error: DamagedJournalError) -> Journal:
+        self._refusal = error
+        self.notices.append(f"only the notes were read, since {error.message}; {error.hint}")
+        return Journal(None)
+
+    def _refuse_writes(self, error: LociError) -> None:
+        self._refusal = error
+        self.notices.append(f"the newest memories may be missing, since {error.message}; {_DOCTOR}")
+
+    def _cannot_write(self, error: Exception) -> LociError:
+        cause = getattr(error, "strerror", None) or error
+        hint = "the disk may be full or read-only, or a sandbox may forbid it"
+        return LociError(f"nothing can be stored in {self.state_dir} ({cause})", hint)
+
+    def _damage_in_journal(self) -> str:
+        from gitmem.store.backups import damage_in_journal
+
+        return damage_in_journal(self.state_dir / "journal.db")
 
     def _keep_withdrawn(self, withdrawn: Sequence[KeyedRecord], shared: Note) -> None:
         self.journal.keep_withdrawn(withdrawn, shared)
@@ -222,20 +292,20 @@ class Workspace:
         return redacted
 
     def _is_from_damage(self, error: Exception) -> bool:
-        """Return whether a damaged cache explains the error. Bad bytes can surface as any error."""
+        """Return whether a damaged database explains the error, which can be of any type."""
         if isinstance(error, sqlite3.Error) and is_damage(error):
             return True
-        if isinstance(error, LociError | OSError) or "_cache" not in self.__dict__:
+        if isinstance(error, LociError | OSError) or "journal" not in self.__dict__:
             return False
         try:
-            return any(map(damage_in, self.cache_dir.glob("*.db"))) or not _is_decodable(
-                self.cache_dir
-            )
+            if self._damage_in_journal() or any(map(damage_in, self.cache_dir.glob("*.db"))):
+                return True
+            with closing(Cache(self.cache_dir, "read")) as cache:
+                return not cache.is_decodable()
         except (OSError, sqlite3.Error):
             return False
 
 
-def _is_decodable(cache_dir: Path) -> bool:
-    """Return whether every memory and record in the cache can be decoded."""
-    with closing(Cache(cache_dir)) as cache:
-        return cache.is_decodable()
+def _readable_journal(path: Path) -> Journal:
+    """Open the journal for reading. If this user cannot, return an empty one."""
+    return Journal(path if os.access(path, os.R_OK) else None, read_only=True)

@@ -1,4 +1,4 @@
-"""State that this user cannot write, as `sudo` leaves it."""
+"""State that this user cannot write: after `sudo`, in a sandbox, or in another user's clone."""
 
 import json
 import os
@@ -7,6 +7,9 @@ import subprocess
 import sys
 
 import pytest
+
+from gitmem import permissions, posix
+from gitmem.database import connect
 
 NOTE = "The access token is cached because the provider throttles logins."
 
@@ -46,3 +49,50 @@ def test_queries_answer_and_doctor_says_how_to_mend(project, loci, name, mode, c
     assert "sudo chown -R" in problem["hint"]
     project.sh(problem["hint"].split("`")[1].replace("sudo ", ""))
     assert loci("doctor").returncode == 0
+
+
+def found(loci, word):
+    return bool(json.loads(loci("search", word, "--json").stdout)["memories"])
+
+
+@pytest.mark.parametrize("cache", ["fresh", "behind", "missing"])
+def test_a_read_only_repository_is_read_as_it_is_and_refuses_writes(project, loci, cache):
+    project.agent("Should billing move, as the auditor asked?", "Yes, the ledger is idle then.")
+    project.loci("index")
+    project.sh("cp -R .git/loci/cache old")
+    project.loci("remember", "--private", "Staging is flaky on Mondays.")
+    project.loci("forget", project.json("search", "auditor")["memories"][0]["id"])
+    if cache != "fresh":
+        project.sh("rm -r .git/loci/cache" + "; mv old .git/loci/cache" * (cache == "behind"))
+    project.sh("chmod -R a-w .git")
+
+    assert found(loci, "Mondays") and found(loci, "token") and not found(loci, "auditor")
+    for query in ("context a.py", "status", "export", "prime", "pack a", "inbox", "code find a"):
+        assert (done := loci(*query.split())).returncode == 0, (query, done.stderr)
+    for write in (("remember", "--private", "Lost."), ("remember", "Lost."), ("index",), ("gc",)):
+        assert (done := loci(*write)).returncode == 1 and "read-only" in done.stderr
+
+
+def test_a_read_only_journal_is_read_with_the_log_that_a_killed_process_left(project, loci):
+    holder = connect(project.root / ".git/loci/journal.db")
+    project.loci("remember", "--private", "Staging is flaky on Mondays.")
+    project.sh("cp -R .git/loci killed; rm -r killed/cache killed/*-shm")
+    holder.close()
+    project.sh("rm -r .git/loci; mv killed .git/loci; chmod -R a-w .git")
+    assert found(loci, "Mondays")
+
+
+def test_a_second_user_of_one_clone_gets_a_journal_of_their_own(project, monkeypatch):
+    project.commit("Start")
+    project.loci("remember", NOTE)
+    project.loci("remember", "--private", "The first user's access token.")
+    first = project.root / ".git/loci"
+    monkeypatch.setattr(permissions, "_ROOT", -1)
+    monkeypatch.setattr(posix, "user_id", lambda: first.stat().st_uid + 1)
+    monkeypatch.setattr(permissions, "_is_unusable", lambda path: path.is_relative_to(first))
+
+    project.loci("remember", "--private", "The second user's access token.")
+
+    texts = {memory["exchange_core"] for memory in project.json("search", "token")["memories"]}
+    assert texts == {NOTE, "The second user's access token."}
+    assert not project.json("doctor")["problems"]

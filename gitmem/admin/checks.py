@@ -25,6 +25,7 @@ from gitmem.ingest.pipeline import ingest, is_rebasing
 from gitmem.permissions import first_unusable, unusable_error
 from gitmem.share.sync import is_purge_unconfirmed, unpushed
 from gitmem.store import backups
+from gitmem.store.journal import Journal
 from gitmem.store.merge import union
 from gitmem.store.notes import KEPT_REF, NOTES_REF
 from gitmem.workspace import Workspace
@@ -65,17 +66,23 @@ def disk(workspace: Workspace) -> Iterator[CheckFinding]:
 
 def folder(workspace: Workspace) -> Iterator[CheckFinding]:
     """Report a file of ours that this user cannot write."""
-    state = workspace.repo.common_dir / "loci"
+    state = workspace.state_dir
     if os.access(state.parent, os.W_OK) and (path := first_unusable(state, recursive=True)):
         error = unusable_error(path, state)
         yield CheckFinding(error.message, error.hint)
 
 
 def journal(workspace: Workspace) -> Iterator[CheckFinding]:
-    """Report damage to the journal, or to the count of requests to models."""
+    """Report a journal that is damaged or behind its backup, and damage to the request count."""
     path, ledger = workspace.state_dir / "journal.db", workspace.state_dir / LEDGER
     if path.exists() and (damage := backups.damage_in_journal(path)):
         yield CheckFinding(f"the journal is damaged: {damage}", repair=partial(_salvage, workspace))
+    elif backups.backup_path(workspace.state_dir).exists():
+        with closing(Journal(path)) as held:
+            lost = backups.only_in_backup(held, workspace.state_dir)
+        if lost:
+            message = f"the journal lacks {lost:,} of the memories in its backup"
+            yield CheckFinding(message, repair=partial(_salvage, workspace))
     if ledger.exists() and (damage := damage_in(ledger)):
         message = f"the count of requests to models is damaged: {damage}"
         yield CheckFinding(message, repair=partial(discard, ledger))
@@ -134,7 +141,7 @@ def _salvage(workspace: Workspace) -> None:
         damaged = backups.salvage(workspace.state_dir)
     workspace.notices.append(
         "the journal was rebuilt from what could be read of it and its backup, so some local"
-        f" memories may be missing; the damaged file is now {damaged}"
+        f" memories may be missing; the old file is now {damaged}"
     )
     if workspace.settings.flag("loci.enabled"):
         ingest(workspace)

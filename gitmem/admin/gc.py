@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from gitmem.cache import text
 from gitmem.database import compact, connect, damage_in
-from gitmem.errors import LociError
 from gitmem.git.refs import read_refs
 from gitmem.store import backups
 from gitmem.store.notes import NOTES_REF
@@ -25,10 +24,11 @@ class GcReport(Struct, frozen=True, kw_only=True):
 
 def gc(workspace: Workspace) -> GcReport:
     state = workspace.state_dir
+    # A journal that is damaged, or has lost what it held, must not take the place of its backup.
+    workspace.check_journal()
+    if workspace.refusal:
+        raise workspace.refusal
     with workspace.ingest_lock():
-        # A damaged journal must not take the place of a sound backup.
-        if damage := backups.damage_in_journal(state / "journal.db"):
-            raise LociError(f"the journal is damaged: {damage}", "run `git loci doctor --fix`")
         if any(map(damage_in, workspace.cache_dir.glob("*.db"))):
             workspace.discard_cache()
         workspace.notes.heal()

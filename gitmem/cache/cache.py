@@ -3,14 +3,21 @@
 import sqlite3
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
 from gitmem.cache import text, vectors
 from gitmem.cache.dates import dated_anchor, horizon
 from gitmem.cache.filters import Filters
-from gitmem.database import IN_LIST, as_list, connect_read_only, has_schema, open_cache
+from gitmem.database import (
+    IN_LIST,
+    as_list,
+    connect_read_only,
+    copy_of_cache,
+    has_schema,
+    open_cache,
+)
 from gitmem.errors import LociError, UsageError
 from gitmem.model import Memory, epoch_time, iso_time, valid_utf8
 from gitmem.store.records import Anchor, Forget, KeyedRecord, MoveRoom, Unreadable, decode
@@ -94,11 +101,15 @@ class BlobAnchor(NamedTuple):
 class Cache:
     """The notes and the journal, replayed into SQLite. It can be deleted at any time."""
 
-    def __init__(self, folder: Path, *, read_only: bool = False) -> None:
+    def __init__(self, folder: Path, access: Literal["write", "read", "copy"] = "write") -> None:
+        """Open the cache in a folder. A `copy` is in memory, and leaves the folder as it is."""
         self.folder = folder
         path = folder / _FILE
         try:
-            self.db = connect_read_only(path) if read_only else open_cache(path, SCHEMA)
+            if access == "read":
+                self.db = connect_read_only(path)
+            else:
+                self.db = (copy_of_cache if access == "copy" else open_cache)(path, SCHEMA)
         except sqlite3.OperationalError:
             text.require_fts5()
             raise

@@ -203,6 +203,7 @@ def frequency(db: sqlite3.Connection, word: str, limit: int = -1) -> int:
 def stems(db: sqlite3.Connection, text: str) -> frozenset[str]:
     """Return a text's words as the index stems them, by way of a temporary FTS5 table."""
     create = "CREATE VIRTUAL TABLE IF NOT EXISTS"
+    db.execute("PRAGMA query_only = OFF")  # It would refuse a temporary table too.
     db.execute(f"{create} temp.sample USING fts5(text, content = '', detail = none, {_TOKENIZER})")
     db.execute(f"{create} temp.sample_stems USING fts5vocab(sample, row)")
     db.execute("INSERT INTO sample (sample) VALUES ('delete-all')")

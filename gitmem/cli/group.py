@@ -10,9 +10,10 @@ from typing import Any
 
 import click
 
-from gitmem.cli.output import report_error
+from gitmem.cli.output import notice, report_error
 from gitmem.cli.run import PRUNE_FORGET_GC, SEARCH_RECALL_PACK
 from gitmem.errors import LociError, UsageError
+from gitmem.locks import on_long_wait
 
 # Only the first section has summaries, so that the help fits on a screen.
 SECTIONS: dict[str, dict[str, str]] = {
@@ -98,6 +99,7 @@ class _LazyGroup(click.Group):
         self.format_commands(ctx, formatter)
 
     def invoke(self, ctx: click.Context) -> Any:
+        on_long_wait.set(notice)
         with _exit_on_failure():
             try:
                 return super().invoke(ctx)

@@ -41,6 +41,8 @@ _MIN_SHARED_TERMS = 4
 
 def propose(workspace: Workspace) -> None:
     """Read the exchanges that are new since the last call."""
+    if workspace.is_read_only:
+        return
     with file_lock(workspace.state_dir / "inbox.lock"):
         workspace.refresh()
         withdraw_forgotten(workspace)

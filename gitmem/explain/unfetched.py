@@ -82,6 +82,8 @@ def _arrived_since_fetch(workspace: Workspace, revision: str) -> list[str]:
 
 def _start_fetch(workspace: Workspace) -> bool:
     """Queue a fetch, unless a query did so a moment ago. Return whether one is under way."""
+    if workspace.is_read_only:
+        return False
     file = workspace.state_dir / _ASKED_FILE
     if not (file.exists() and 0 <= time.time() - file.stat().st_mtime < _QUERY_FETCH_SECONDS):
         file.touch()

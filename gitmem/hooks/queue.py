@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from gitmem import permissions
 from gitmem.errors import BusyError
 from gitmem.git.repo import Repo
 from gitmem.locks import file_lock
@@ -26,7 +27,7 @@ _LOCK_WAIT_SECONDS = 1
 
 
 def state_folder(repo: Repo) -> Path:
-    return repo.common_dir / "loci" / "hooks"
+    return permissions.state_folder(repo.common_dir) / "hooks"
 
 
 def wake_script() -> bytes:

@@ -17,7 +17,7 @@ def catch_up(workspace: Workspace, *, even_without_commits: bool = False) -> Non
     `operate` arranges this call. Make it yourself only to ask for `even_without_commits`.
     """
     workspace.before_first_read = None
-    if workspace.locked_out or workspace.is_read_only:
+    if workspace.is_read_only:
         return
     if queue.is_outdated(workspace.repo):
         from gitmem.hooks import git as git_hooks

@@ -123,8 +123,6 @@ def _ask(process: subprocess.Popen[bytes] | None, item: object) -> Any:
 class _SharedWorkspace(Workspace):
     """Sees the stores just as the importing process does, which alone refreshes the cache."""
 
-    is_read_only = True
-
     @cached_property
     def cache(self) -> Cache:
         return self._cache

@@ -2,16 +2,12 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
-from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import TypeVar
 
 from gitmem import registry
-from gitmem.cache.cache import Cache
 from gitmem.cache.filters import Filters
-from gitmem.cache.refresh import is_fresh, refresh
 from gitmem.errors import LociError, UsageError, require_positive
 from gitmem.git.repo import NotARepositoryError, Repo
 from gitmem.model import Memory, Progress, no_progress, valid_utf8
@@ -19,38 +15,12 @@ from gitmem.operation import operate
 from gitmem.search.confidence import DECIDING_HITS, ENOUGH
 from gitmem.search.personal import global_folder, labelled, operate_globally
 from gitmem.search.search import Mode, Searcher, SearchResult, search
-from gitmem.store.journal import Journal
 from gitmem.warnings.lookup import MAX_SHOWN, for_task
 from gitmem.workspace import Workspace
 
 Result = TypeVar("Result")
 Item = TypeVar("Item")
 Notify = Callable[[str], object]
-
-
-class ReadOnlyWorkspace(Workspace):
-    """Another repository, as its last command left it. SQLite refuses any write."""
-
-    is_read_only = True
-
-    @cached_property
-    def journal(self) -> Journal:
-        path = self.state_dir / "journal.db"
-        if not path.exists():
-            return self._open.enter_context(closing(Journal(self._temporary_folder() / path.name)))
-        return self._open.enter_context(closing(Journal(path, read_only=True)))
-
-    @cached_property
-    def cache(self) -> Cache:
-        """Return its cache or, if that is missing or behind the notes, a temporary one."""
-        notes = self.notes.tree()
-        if Cache.is_usable(self.cache_dir):
-            own = self._open.enter_context(closing(Cache(self.cache_dir, read_only=True)))
-            if is_fresh(own, notes, self.journal):
-                return own
-        cache = self._open.enter_context(closing(Cache(self._temporary_folder())))
-        refresh(cache, notes, self.journal, self.commits, self.progress)
-        return cache
 
 
 def search_everywhere(
@@ -146,7 +116,7 @@ def in_each(
             notify(f"skipped {name}: it was moved or deleted. Any command in it lists it again")
         elif git_dir.resolve() != own:
             try:
-                with ReadOnlyWorkspace(_top(git_dir), progress, isolated=True) as workspace:
+                with Workspace(_top(git_dir), progress, isolated=True, read_only=True) as workspace:
                     results = [run(workspace)] if workspace.settings.flag("loci.enabled") else []
             except UsageError:
                 raise

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, closing, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,18 @@ import msgspec
 from msgspec.structs import replace
 
 from gitmem.database import connect, damage_in, discard, is_damage, transaction
+from gitmem.errors import LociError
 from gitmem.locks import file_lock
 from gitmem.model import Edit, Exchange
 from gitmem.store.journal import Journal
 from gitmem.store.records import KeyedRecord, Unreadable, decode
+
+_REVISIONS = "SELECT id, revision FROM changes"
+# `salvage` copies every other table row by row. These it checks, or has the next import fill.
+_REBUILT_TABLES = {
+    *("exchanges", "edits", "commit_calls", "records"),
+    *("identity", "changes", "transcripts", "awaited", "sqlite_sequence"),
+}
 
 
 def backup_path(state_dir: Path) -> Path:
@@ -21,18 +30,49 @@ def backup_path(state_dir: Path) -> Path:
 
 
 def back_up(journal: Journal, state_dir: Path) -> Path:
-    """Copy the journal, and return the copy's path. The old copy stays until this one is whole."""
+    """Copy the journal, and return the copy's path. The old copy stays until this one is whole.
+
+    It also stays, and this fails, if it holds something that the journal has lost.
+    """
     path = backup_path(state_dir)
-    draft = path.with_name("draft.db")
     with _locked(state_dir):
-        discard(draft)
-        try:
-            with closing(connect(draft)) as copy:
-                journal.db.backup(copy)
-            _replace(path, draft)
-        finally:
-            discard(draft)
+        if lost := only_in_backup(journal, state_dir):
+            raise LociError(
+                f"the journal lacks {lost:,} of the memories in its backup, which is left as it is",
+                "run `git loci doctor --fix` to bring them back",
+            )
+        _copy(journal, path)
     return path
+
+
+def _copy(journal: Journal, path: Path) -> None:
+    draft = path.with_name("draft.db")
+    discard(draft)
+    try:
+        with closing(connect(draft)) as copy:
+            journal.db.backup(copy)
+        _replace(path, draft)
+    finally:
+        discard(draft)
+
+
+def only_in_backup(journal: Journal, state_dir: Path) -> int:
+    """Return how many memories have lost, in the journal, something that the backup holds."""
+    path = backup_path(state_dir)
+    if damage_in(path) or not path.exists():
+        return 0
+    with closing(Journal(path, read_only=True)) as backup:
+        lost = {id for id, _ in _contents(backup) - _contents(journal)}
+        if backup.version()[0] == journal.version()[0]:
+            # What this same journal has changed since was removed on purpose.
+            then, now = (dict(j.db.execute(_REVISIONS)) for j in (backup, journal))
+            lost = {id for id in lost if now.get(id, 0) <= then.get(id, 0)}
+    return len(lost)
+
+
+def _contents(journal: Journal) -> set[tuple[str, int]]:
+    rows = journal.db.execute("SELECT id, '' FROM exchanges UNION ALL SELECT id, line FROM records")
+    return {(id, hash(line)) for id, line in rows}
 
 
 def erase(state_dir: Path, ids: Collection[str], tombstones: Collection[KeyedRecord] = ()) -> None:
@@ -51,9 +91,9 @@ def erase(state_dir: Path, ids: Collection[str], tombstones: Collection[KeyedRec
 
 def damage_in_journal(path: Path) -> str:
     """Return what is wrong with a journal, or "" if all that it holds can be read."""
-    if damage := damage_in(path):
+    if (damage := damage_in(path)) or not path.exists():
         return damage
-    with closing(Journal(path)) as journal:
+    with closing(Journal(path, read_only=True)) as journal:
         try:
             journal.version()
             for (id,) in journal.db.execute("SELECT id FROM exchanges"):
@@ -70,8 +110,10 @@ def salvage(state_dir: Path) -> Path:
     Read cursors are left out, so the next import reads what transcripts there still are.
     """
     path, backup = state_dir / "journal.db", backup_path(state_dir)
-    draft, damaged = backup.with_name("draft.db"), backup.with_name("damaged.db")
+    draft = backup.with_name("draft.db")
     with _locked(state_dir):
+        names = (f"damaged{f'-{n}' if n > 1 else ''}.db" for n in count(1))
+        damaged = next(file for file in map(backup.with_name, names) if not file.exists())
         discard(draft)
         with closing(Journal(draft)) as fresh, transaction(fresh.db):
             for source in filter(Path.exists, (backup, path)):
@@ -79,6 +121,9 @@ def salvage(state_dir: Path) -> Path:
                     _copy_readable(db, fresh)
         _replace(damaged, path)
         _replace(path, draft)
+        if backup.exists():
+            with closing(Journal(path)) as journal:
+                _copy(journal, backup)
     return damaged
 
 
@@ -104,9 +149,11 @@ def _copy_readable(db: sqlite3.Connection, fresh: Journal) -> None:
         record = decode(line) if isinstance(line, bytes) and isinstance(key, str) else None
         if record and not isinstance(record, Unreadable):
             fresh.add_records([KeyedRecord(key, record)])
-    fresh.db.executemany("REPLACE INTO uses VALUES (?, ?, ?)", _rows(db, "*", "uses"))
-    fresh.db.executemany("REPLACE INTO worktrees VALUES (?)", _rows(db, "*", "worktrees"))
-    fresh.db.executemany("REPLACE INTO placements VALUES (?, ?, ?)", _rows(db, "*", "placements"))
+    tables = fresh.db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+    for table in {name for (name,) in tables} - _REBUILT_TABLES:
+        for row in _rows(db, "*", table):
+            with suppress(sqlite3.IntegrityError, sqlite3.OperationalError):
+                fresh.db.execute(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(row))})", row)
 
 
 def _rows(db: sqlite3.Connection, columns: str, table: str) -> Iterator[Any]:
@@ -123,7 +170,7 @@ def _rows(db: sqlite3.Connection, columns: str, table: str) -> Iterator[Any]:
         except sqlite3.Error as error:
             if not (is_damage(error) or str(error).startswith("no such")):
                 raise
-    return (found[rowid] for rowid in sorted(found) if None not in found[rowid])
+    return (found[rowid] for rowid in sorted(found) if found[rowid][0] is not None)
 
 
 def _replace(path: Path, new: Path) -> None:

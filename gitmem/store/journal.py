@@ -6,7 +6,7 @@ import sys
 import time
 import zlib
 from collections.abc import Container, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,12 +18,13 @@ from gitmem.database import (
     as_list,
     connect,
     connect_read_only,
+    in_memory,
     is_damage,
     run_script,
     schema_version,
     transaction,
 )
-from gitmem.errors import LociError
+from gitmem.errors import DamagedJournalError, LociError
 from gitmem.model import CommitCall, Edit, Exchange, valid_utf8
 from gitmem.store import readings
 from gitmem.store.records import Forget, KeyedRecord, encode, readable
@@ -99,15 +100,23 @@ class Placement(NamedTuple):
 
 
 class Journal:
-    def __init__(self, path: Path, *, read_only: bool = False) -> None:
+    def __init__(self, path: Path | None, *, read_only: bool = False) -> None:
+        """Open the journal at a path. With none, it is empty and refuses every write."""
         try:
-            self.db = connect_read_only(path) if read_only else connect(path)
-            _migrate(self.db)
+            if path is None:
+                self.db = _migrated_copy(None)
+            elif read_only:
+                self.db = connect_read_only(path)
+                if schema_version(self.db) != len(MIGRATIONS):
+                    with closing(self.db):
+                        self.db = _migrated_copy(self.db)
+            else:
+                self.db = connect(path)
+                _migrate(self.db)
         except sqlite3.DatabaseError as error:
             if not is_damage(error):
                 raise
-            hint = "restore it from a backup, or move it away and run `git loci index`"
-            raise LociError(f"the journal {path} is damaged: {error}", hint) from None
+            raise DamagedJournalError(error) from None
 
     def close(self) -> None:
         self.db.close()
@@ -436,6 +445,14 @@ class Journal:
 
     def _column(self, query: str, *values: object) -> list[Any]:
         return [row[0] for row in self.db.execute(query, values)]
+
+
+def _migrated_copy(original: sqlite3.Connection | None) -> sqlite3.Connection:
+    """Return a journal in today's form, for reading only, without changing the original."""
+    db = in_memory(original)
+    _migrate(db)
+    db.execute("PRAGMA query_only = ON")
+    return db
 
 
 def _migrate(db: sqlite3.Connection) -> None:

@@ -6,10 +6,10 @@ it too. So no commit from before a purge is ever a parent again, whichever clone
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import accumulate
 
 import msgspec
 
-from gitmem.errors import LociError
 from gitmem.git.notes import MAX_NOTE_BYTES, Note, NotesTree, empty_tree
 from gitmem.store.records import Forget, Purge, Unreadable, decode, readable
 
@@ -63,22 +63,22 @@ def union(tree: NotesTree, incoming: Mapping[str, Note], *, whole: bool = False)
     for key in {*incoming, *(tree.keys() if whole else ())}:
         before = tree.read(key)
         after = without_forgotten(before | incoming.get(key, frozenset()), forgotten)
-        if after != before:
-            changed[key] = _within_limit(key, after)
+        if after != before and (after := _within_limit(after, before)) != before:
+            changed[key] = after
     return changed
 
 
-def _within_limit(key: str, note: Note) -> Note:
-    """Return the note, less unreadable lines if it is too large. Raise if it still is."""
+def _within_limit(note: Note, before: Note) -> Note:
+    """Return as much of a note as fits, so that one full note stops no other from being written.
 
-    def fits(lines: Note) -> bool:
-        return sum(map(len, lines)) + len(lines) <= MAX_NOTE_BYTES
-
-    if not fits(note):
-        note = frozenset(line for line in note if not isinstance(decode(line), Unreadable))
-    if not fits(note):
-        raise LociError(
-            f"the note of {key} would be larger than {MAX_NOTE_BYTES} bytes",
-            "forget some of its memories",
-        )
-    return note
+    Tombstones come first, then the records that it had. Those left out stay in their journals.
+    """
+    if sum(map(len, note)) + len(note) <= MAX_NOTE_BYTES:
+        return note
+    records = {line: decode(line) for line in note}
+    lines = sorted(
+        (line for line in note if not isinstance(records[line], Unreadable)),
+        key=lambda line: (not isinstance(records[line], Forget), line not in before, line),
+    )
+    ends = accumulate(len(line) + 1 for line in lines)
+    return frozenset(line for line, end in zip(lines, ends, strict=True) if end <= MAX_NOTE_BYTES)

@@ -143,6 +143,20 @@ def test_a_ruined_journal_is_rebuilt_from_its_backup(healthy):
     assert "Only mine." in healthy.loci("show", id).stdout
 
 
+@pytest.mark.parametrize("loss", [": >journal.db", "rm journal.db", "mv older.db journal.db"])
+def test_a_backup_is_not_replaced_by_a_journal_that_lost_its_contents(healthy, loss):
+    healthy.sh("cd .git/loci; cp journal.db older.db")
+    id = healthy.json("remember", "--private", "Only mine.")["memory"]["id"]
+    healthy.loci("gc")
+    healthy.sh(f"cd .git/loci; {loss}")
+    healthy.loci("index")
+    assert "doctor --fix" in healthy.loci("gc", status=1).stderr
+    assert is_found_and_fixed(healthy, "journal")
+    assert "Only mine." in healthy.loci("show", id).stdout
+    healthy.loci("forget", id)
+    healthy.loci("gc")
+
+
 def test_what_is_readable_of_a_journal_survives_without_a_backup(healthy):
     id = healthy.json("remember", "--private", "Only mine.")["memory"]["id"]
     journal = healthy.root / ".git/loci/journal.db"

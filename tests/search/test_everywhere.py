@@ -92,7 +92,7 @@ def test_a_damaged_repository_does_not_stop_the_rest(shop, blog, nowhere):
     (blog.root / ".git/loci/journal.db").write_bytes(b"no database" * 100)
     result = nowhere.json("search", "--all-repos", "invoices")
     assert result["memories"]
-    assert f"skipped {blog.root}" in str(result["notices"])
+    assert f"in {blog.root}: only the notes were read" in str(result["notices"])
 
 
 def test_a_clone_joins_at_its_next_command_and_leaves_at_uninstall(shop, blog):

@@ -1,11 +1,9 @@
 from collections import defaultdict
 from types import SimpleNamespace
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmem.errors import LociError
 from gitmem.git.notes import empty_tree
 from gitmem.store import merge
 from gitmem.store.records import Forget, KeyedRecord, MemoryRecord, Purge, decode, encode
@@ -85,5 +83,6 @@ def test_no_note_is_written_that_could_not_be_read(monkeypatch):
     monkeypatch.setattr(merge, "MAX_NOTE_BYTES", 200)
     key = OBJECTS[0]
     assert join(tree_of([(key, b"x" * 190)]), tree_of([(key, memory())])) == {key: {memory()}}
-    with pytest.raises(LociError, match="larger than"):
-        join(tree_of([(key, memory(1))]), tree_of([(key, memory())]))
+    full = tree_of([(key, memory(1))])
+    other = tree_of([(key, memory()), (OBJECTS[1], memory())])
+    assert join(full, other) == {key: {memory(1)}, OBJECTS[1]: {memory()}}
