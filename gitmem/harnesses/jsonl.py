@@ -16,7 +16,8 @@ from gitmem.errors import LociError
 from gitmem.harnesses.base import Chunk, Session, configured, data_home, exchange_id, transcripts
 from gitmem.harnesses.reading.edits import absolute, diff_edit, edit_between
 from gitmem.harnesses.reading.records import CHUNK_BYTES, TranscriptFile
-from gitmem.harnesses.reading.turn import MAX_COMMIT_MESSAGE, Turn, tidy
+from gitmem.harnesses.reading.shell import MAX_COMMIT_MESSAGE
+from gitmem.harnesses.reading.turn import Turn, tidy
 from gitmem.model import CommitCall, Exchange
 
 RESUME = ()

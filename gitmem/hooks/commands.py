@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gitmem.harnesses.reading import shell
+from gitmem.harnesses.reading import bash
 from gitmem.text.words import word_set
 
 _MAX_SCRIPT = 20_000
@@ -18,10 +18,7 @@ _EVERYDAY = _PRINTERS | word_set(
     " which while xargs"
 )
 _EVERYDAY_GIT = word_set("add blame branch diff grep loci log ls-files rev-parse show status")
-_LAUNCHERS = word_set(
-    "bash bunx command env exec node nohup npx perl python python3 ruby sh sudo time timeout"
-    " uvx zsh"
-)
+_LAUNCHERS = word_set("bash bunx node npx perl python python3 ruby sh timeout uvx zsh")
 _RUNNERS = word_set("bundle pdm pipenv poetry uv")
 """Tools whose `run` or `exec` is followed by another command."""
 _WITH_SUBCOMMANDS = _RUNNERS | word_set(
@@ -49,29 +46,25 @@ class Script(NamedTuple):
 
 def parse_script(script: str, folder: str = "") -> Script:
     """Parse a script that starts in a folder, which may be relative."""
-    for document in shell.heredocs(script := script[:_MAX_SCRIPT]):
-        before, _, after = script.partition(f"\n{document}")
-        script = before + "\n" + after.partition("\n")[2]  # Less the line with the closing tag.
     readings: list[Reading] = []
     programs: list[str] = []
-    for quoted in shell.simple_commands(script.replace("\\\n", " ")):
-        program, *arguments = words = [shell.unquote(word) for word in quoted]
-        if program == "cd" and arguments:
-            folder = os.path.join(folder, arguments[-1])
-        elif program in _PRINTERS and not any(word.startswith((">", "<<")) for word in quoted):
-            lines, files = _printed(program, arguments)
-            readings += (Reading(os.path.join(folder, file), lines) for file in files)
+    last = folder
+    for command in bash.parse(script[:_MAX_SCRIPT]):
+        last = os.path.join(folder, command.folder) if command.folder else folder
+        if command.program in _PRINTERS and not (command.outputs or command.document):
+            lines, files = _printed(command.program, command.arguments)
+            readings += (Reading(os.path.join(last, f), lines) for f in (*files, *command.inputs))
             if not files and readings and readings[-1].lines == slice(None):
                 # It is at the end of a pipe, as in `nl FILE | sed -n 10,20p`.
                 readings[-1] = Reading(readings[-1].path, lines)
         else:
-            programs += _names(words)
-    return Script(tuple(readings), tuple(programs), folder)
+            programs += _names([command.program, *(command.git or command.arguments)])
+    return Script(tuple(readings), tuple(programs), last)
 
 
 def _printed(program: str, arguments: list[str]) -> tuple[slice, list[str]]:
     """Return the lines that a program such as `head` prints, and the files that it names."""
-    files = [word for word in arguments if not re.fullmatch(r"-.*|\+?\d*|\d>.*", word)]
+    files = [word for word in arguments if not re.fullmatch(r"-.*|\+?\d*", word)]
     options = " ".join(word for word in arguments if word not in files)
     if program == "sed":
         span = (
@@ -90,8 +83,6 @@ def _printed(program: str, arguments: list[str]) -> tuple[slice, list[str]]:
 
 def _names(words: list[str]) -> Iterator[str]:
     """Yield the name of what one command runs, without its options, launchers and variables."""
-    if words[0] == "git" and words[1:2] in (["-C"], ["-c"]):
-        words = ["git", *words[3:]]
     operands = [word for word in words if re.fullmatch(r"[A-Za-z./~][\w./~:@-]*", word)]
     while operands and os.path.basename(operands[0]) in _LAUNCHERS:
         del operands[0]

@@ -1,4 +1,4 @@
-"""Parsing a file and running its language's query. Only this module imports tree-sitter."""
+"""Parsing a file and running its language's query."""
 
 import re
 import time

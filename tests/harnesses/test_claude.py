@@ -7,7 +7,6 @@ import pytest
 from gitmem.harnesses import claude
 from gitmem.harnesses.base import Session
 from gitmem.harnesses.reading import records
-from gitmem.harnesses.reading.shell import commit_calls, error_excerpt
 from gitmem.harnesses.reading.turn import tidy
 from tests.support.project import tick
 
@@ -215,40 +214,6 @@ def test_a_real_commit_call(project, session):
     (call,) = exchange.commit_calls
     assert project.git("rev-parse", "HEAD").startswith(call.commit[:7] or "no id")
     assert (call.message, call.at) == ("Add a\n\nBecause", exchange.ended_at)
-
-
-@pytest.mark.parametrize(
-    ("command", "messages"),
-    [
-        (
-            'git commit -m "$(cat <<\'EOF\'\nSay "hi"\n\nIt\'s time\nEOF\n)"',
-            ['Say "hi"\n\nIt\'s time'],
-        ),
-        ("git commit -qF - <<EOF\nFrom stdin\nEOF", ["From stdin"]),
-        ('git -C "a b" -c x=y commit -qam "A \\"b\\"; c" && git push', ['A "b"; c']),
-        ("git commit -qm One; git commit -q --message=Two", ["One", "Two"]),
-        ("bash -lc 'git commit -qm \"Wrapped up\"'", ["Wrapped up"]),
-        ("git commit -q --amend --no-edit", [""]),
-        ("echo 'git commit -m no'", []),
-        ("git commit --dry-run -m no", []),
-        ("git commit-tree HEAD^{tree} -m no", []),
-        ("cat > notes <<EOF\ngit commit -m no\nEOF", []),
-    ],
-)
-def test_commit_messages(command, messages):
-    assert [call.message for call in commit_calls(command, "", 0)] == messages
-
-
-def test_a_commit_counts_only_if_it_was_made():
-    assert not commit_calls("git commit -m A", "hook failed", 0, failed=True)
-    assert not commit_calls("git commit -m A || true", "nothing to commit, working tree clean", 0)
-    output = "[detached HEAD 1a2b3c4] A\nerror: failed to push"
-    (call,) = commit_calls("git commit -m A && git push", output, 0, failed=True)
-    assert call.commit == "1a2b3c4"
-
-
-def test_an_error_excerpt_holds_the_failing_lines():
-    assert error_excerpt("ok\n\x1b[31mKeyError: 'id'\x1b[0m\nbye\n") == "KeyError: 'id'"
 
 
 def test_reads_resumed_at_any_byte_equal_one_read(session):

@@ -8,12 +8,13 @@ that the command does not spell out, as with a glob or `xargs`.
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
 from gitmem.harnesses.reading import shell
+from gitmem.harnesses.reading.bash import Command, unescape
 from gitmem.harnesses.reading.edits import (
     absolute,
     diff_edit,
@@ -26,13 +27,11 @@ from gitmem.model import Edit
 
 # A script that names more files than this mostly reads them.
 _MAX_FILES_IN_SCRIPT = 8
-_MAX_COMMAND = 200_000
 
 _EDITORS = frozenset({"sed", "gsed", "perl"})
 _INTERPRETER = re.compile(r"(?:python[\d.]*|node|bun|deno|ruby|perl|php|uv)")
 _WRITES = re.compile(r"""(?i)write|\.dump\(|file_put_contents|inplace|["'][wa>]\+?["']""")
 _STRING = re.compile(r'''(?s)("""|\'\'\'|["'`])((?:\\.|(?!\1)[^\\])*+)\1''')
-_ESCAPE = re.compile(r"""\\([nt\\"'`/&$|])""")
 _FILE_NAME = re.compile(r"[\w~@./-]*(?:\w\.[A-Za-z]\w{0,9}|file)")
 _SUBSTITUTION = re.compile(
     r"(?s)(?<![A-Za-z])s([/|#@,:!])((?:\\.|(?!\1).)*+)\1((?:\\.|(?!\1).)*+)\1"
@@ -45,30 +44,26 @@ _PATH_KEY = r"\w*path\w*|(?:target)?file(?:name)?|uri"
 _OLD_KEY = re.compile(r"(?i)old|search|find|pattern|needle|original")
 
 
-def from_command(command: str, cwd: str, at: float, earlier: Sequence[Edit]) -> Iterator[Edit]:
-    """Yield the edits that a command spells out. It may copy a file that an `earlier` one wrote."""
-    if len(command) > _MAX_COMMAND:
-        return
-    known = list(earlier)
+def from_commands(
+    commands: Iterable[Command], start: str, at: float, earlier: Sequence[Edit]
+) -> Iterator[Edit]:
+    """Yield the edits that a script spells out. It may copy a file that an `earlier` one wrote."""
+    made: list[Edit] = []
     piped = ""
-    for words, document in shell.commands_with_input(command):
-        program, *arguments = map(shell.unquote, shell.without_redirections(words) or [""])
-        program = os.path.basename(program)
+    for command in commands:
+        program, arguments, folder, targets, _, document = command
         if program in ("xargs", "find") and (inner := _EDITORS.intersection(arguments)):
             program = min(inner)
             arguments = [*arguments[arguments.index(program) + 1 :], "*"]
-        if program in ("cd", "pushd") and arguments:
-            cwd = absolute(cwd, arguments[-1])
-            continue
+        cwd = absolute(start, folder) if folder else start
         printed = _printed(program, arguments, document)
-        targets = list(shell.output_files(words))
         operands = [argument for argument in arguments if not argument.startswith("-")]
         given, piped = document or piped, printed
         if program == "tee":
             found = [_written(path, given, at) for path in operands]
         elif program in ("cp", "mv", "install") and len(operands) == 2:
-            found = _copied(absolute(cwd, operands[0]), operands[1], known, at)
-        elif program in ("patch", "apply_patch") or (program == "git" and "apply" in operands[:2]):
+            found = _copied(absolute(cwd, operands[0]), operands[1], [*earlier, *made], at)
+        elif program in ("patch", "apply_patch") or command.git[:1] == ["apply"]:
             found = _patched(given, cwd, at)
         elif program in _EDITORS and shell.edits_in_place(arguments):
             found = _substituted(operands, at)
@@ -81,8 +76,8 @@ def from_command(command: str, cwd: str, at: float, earlier: Sequence[Edit]) -> 
             if not edit.path and edit.removed:
                 yield replace(edit, inferred=True)
             elif path and not re.search(r"[$*<>\0]|^/dev/\w+$", path):
-                known.append(replace(edit, path=path, inferred=True))
-                yield known[-1]
+                made.append(replace(edit, path=path, inferred=True))
+                yield made[-1]
 
 
 def from_tool(name: str, arguments: Any, cwd: str, at: float) -> list[Edit]:
@@ -125,7 +120,7 @@ def _printed(program: str, arguments: list[str], document: str) -> str:
     """Return what a command prints, as far as it spells that out."""
     if program in ("echo", "printf"):
         words = (word for word in arguments if word not in ("-e", "-n", r"%s\n", "%s"))
-        return _unescaped(("\n" if program == "printf" else " ").join(words))
+        return unescape(("\n" if program == "printf" else " ").join(words))
     return document if program == "cat" else ""
 
 
@@ -157,7 +152,7 @@ def _substituted(operands: list[str], at: float) -> list[Edit]:
         pairs = _SUBSTITUTION.findall(script)
         removed += [re.sub(r"\\(\W)", r"\1", old.strip("^$")) for _, old, _ in pairs]
         texts = [new for _, _, new in pairs] or _INSERTION.findall(script)
-        added += [_unescaped(re.sub(r"[\\$]\d", " ", text)) for text in texts]
+        added += [unescape(re.sub(r"[\\$]\d", " ", text)) for text in texts]
     edit = edit_between("", "\n".join(removed), "\n".join(added), at)
     if not edit.added and not edit.removed:
         return []
@@ -168,13 +163,9 @@ def _scripted(script: str, at: float) -> list[Edit]:
     """Return the strings of a script that writes files, as an edit of each file that it names."""
     if not _WRITES.search(script):
         return []
-    strings = [_unescaped(text) for _, text in _STRING.findall(script)]
+    strings = [unescape(text) for _, text in _STRING.findall(script)]
     files = list(dict.fromkeys(filter(_FILE_NAME.fullmatch, strings)))
     text = "\n".join(string.strip("\n") for string in strings if string not in files)
     if not text.strip() or len(files) > _MAX_FILES_IN_SCRIPT:
         return []
     return [_written(file, text, at) for file in files]
-
-
-def _unescaped(text: str) -> str:
-    return _ESCAPE.sub(lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), text)

@@ -17,7 +17,7 @@ from gitmem.text.wrappers import without_wrappers
 # Limits on what one turn keeps, in characters or items, so that no transcript can exhaust memory.
 MAX_PROMPT = MAX_PLAN = 20_000
 MAX_REPLY = 12_000
-MAX_STEERING = MAX_COMMIT_MESSAGE = 4_000
+MAX_STEERING = 4_000
 MAX_EDITED_CHARACTERS = 8_000_000
 MAX_EDITS = 20_000
 MAX_ERRORS = 5
@@ -180,27 +180,29 @@ class Turn:
         `recorded` holds the diffs that the harness took of it. Without any, edits are inferred.
         `cwd` is where it ran, if that is not the turn's folder.
         """
-        from gitmem.harnesses.reading import inferred, shell  # Their patterns take 4 ms to compile.
+        from gitmem.harnesses.reading import bash, inferred, shell  # An idle run does without them.
 
-        self._shell_paths.update(os.path.join(cwd, path) for path in shell.written_paths(command))
-        self._read_paths.update(os.path.join(cwd, path) for path in shell.read_paths(command))
-        calls = shell.commit_calls(command, output, at, failed=failed)
+        commands = bash.parse(command)
+        for read, written in map(shell.paths, commands):
+            self._read_paths.update(os.path.join(cwd, path) for path in read)
+            self._shell_paths.update(os.path.join(cwd, path) for path in written)
+        calls = shell.commit_calls(commands, output, at, failed=failed)
         # An edit must be older than its commit, which the same command may have made.
         written_at = max([self.started_at, *(e.at for e in self._edits)]) if calls else at
-        if recorded and not shell.takes_from_history(command):
+        if recorded and not any(map(shell.takes_from_history, commands)):
             self.edit(*(replace(edit, at=written_at) for edit in recorded))
         else:
             folder = absolute(self.cwd, cwd or ".")
             # A command often writes a file, and then fails in the tests that are chained to it.
-            self.edit(*inferred.from_command(command, folder, written_at, self._edits))
+            self.edit(*inferred.from_commands(commands, folder, written_at, self._edits))
         for call in calls:
             self.commit(call)
-        if failed and not shell.runs_loci(command):
+        if failed and not any(map(shell.runs_loci, commands)):
             excerpt = shell.error_excerpt(re.sub(_OWN_OUTPUT, "", output))
             _add_new(self._errors, excerpt, MAX_ERRORS)
         elif not failed:
-            for code in shell.heredocs(command):
-                self._snippet(code)
+            for each in commands:
+                self._snippet(each.document)
 
     def other_tool(self, name: str, arguments: Any, at: float) -> None:
         """Add the files that a successful call of any other tool read, and its edits."""
