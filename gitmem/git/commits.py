@@ -1,9 +1,10 @@
-"""Commits: parsing them, their ancestry, and dates in the spellings that git takes."""
+"""Commits: parsing them, their ancestry, and the dates by which users choose them."""
 
 import re
 import time
 from collections.abc import Iterator
-from datetime import date, datetime
+from contextlib import suppress
+from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
@@ -17,11 +18,20 @@ _TRAILER = lazy_pattern(
     r"(?i:[\w-]+-(?:by|to|with|id)): |(?:[\w-]+-[\w-]+|Fixes): (?:\S+(?: \S+){0,2}|.*<.*>)\s*$"
     r"|Fixes: [0-9a-f]{7}|\(cherry picked from commit |.{0,4}Generated with "
 )
-_DATE_WORD = (
-    r"(second|minute|hour|day|week|month|year)s?|ago|last|now|today|yesterday|noon|midnight|at|[ap]m"
-    r"|one|two|three|four|five|six|seven|eight|nine|ten|st|nd|rd|th|t|z|utc|gmt|[a-z]{1,3}[sde]t"
-    r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*"
+
+_MONTHS = ("%Y-%m", "%Y/%m", "%b %Y", "%B %Y")
+_DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y")
+# As `git log` prints them, and as mail has them.
+_MOMENTS = ("%a %b %d %H:%M:%S %Y %z", "%a %b %d %H:%M:%S %Y", "%a %d %b %Y %H:%M:%S %z")
+
+_COUNT = r"(\d{1,4}|one|two|three|four|five|six|seven|eight|nine|ten|last)"
+_UNIT = r"(second|minute|hour|day|week|month|year)s?"
+_WEEKDAY = r"(mon|tues|wednes|thurs|fri|satur|sun)day"
+_RELATIVE = (
+    rf"now|today|@\d{{9,}}|(yesterday|last {_WEEKDAY}|{_COUNT} {_UNIT}( {_COUNT} {_UNIT})*( ago)?)"
+    r"( (at )?(noon|midnight|([01]?\d|2[0-3]):[0-5]\d))?"
 )
+
 # Walking this many commits takes a fraction of the time that git takes to start.
 _MAX_WALKED = 1000
 
@@ -115,33 +125,32 @@ def _identity(header: str) -> tuple[str, float]:
     return header.partition(" <")[0], float(seconds) if seconds.isdecimal() else 0.0
 
 
-def parse_date(repo: Repo, text: str, *, end_of_day: bool = False, strict: bool = False) -> float:
-    """Return an epoch time. A bare day means its start or end, not this hour as in git.
+def parse_date(repo: Repo, text: str, *, end_of_day: bool = False) -> float:
+    """Return an epoch time. A bare day or month means its start, or else its end.
 
-    Git skips the parts of a date that it cannot read. With `strict`, they are an error.
+    Git guesses at what it cannot read, so it gets only the forms that it is known to read right.
     """
-    try:
-        day = date.fromisoformat(text)
-        return datetime.combine(
-            day, (datetime.max if end_of_day else datetime.min).time()
-        ).timestamp()
-    except ValueError:
-        pass
-    # Unlike --since, which takes nonsense for "now", this refuses what it cannot read.
-    done = repo.attempt("-c", f"loci.date={text}", "config", "--type=expiry-date", "loci.date")
-    if done.returncode or (strict and _is_misspelt(text)):
-        raise UsageError(f"not a date: {text}", "try 2026-01-31, yesterday or '2 weeks ago'")
-    seconds = int(done.stdout)
-    return time.time() if seconds > LAST_SECOND else seconds
+    with suppress(ValueError, OverflowError):
+        return _absolute(" ".join(text.replace(",", " ").split()), end_of_day).timestamp()
+    words = " ".join(re.sub(r"(?<!\d)\.|\.(?!\d)", " ", text.lower()).split())
+    if re.fullmatch(_RELATIVE, words, re.ASCII):
+        done = repo.attempt("-c", f"loci.date={words}", "config", "--type=expiry-date", "loci.date")
+        if not done.returncode:
+            return time.time() if int(done.stdout) > LAST_SECOND else int(done.stdout)
+    raise UsageError(f"not a date: {text}", "try 2026-01-31, yesterday or '2 weeks ago'")
 
 
-def _is_misspelt(text: str) -> bool:
-    """Return whether a date has a word that git does not know, or a day that does not exist."""
-    if numbers := re.match(r"(\d{4})-(\d+)-(\d+)", text):
-        try:
-            date(*map(int, numbers.groups()))
-        except (ValueError, OverflowError):
-            return True
-    return not all(
-        re.fullmatch(_DATE_WORD, word) for word in re.findall(r"[^\W\d_]+", text.lower())
-    )
+def _absolute(text: str, to_the_end: bool) -> datetime:
+    """Return the moment that a date names. Raise ValueError if it has no form that we know."""
+    from calendar import monthrange
+
+    for form in (*_MONTHS, *_DAYS, *_MOMENTS):
+        with suppress(ValueError):
+            start = datetime.strptime(text, form)
+            if form in _MOMENTS or not to_the_end:
+                return start
+            day = monthrange(start.year, start.month)[1] if form in _MONTHS else start.day
+            return datetime.combine(start.replace(day=day), datetime.max.time())
+    if ":" not in text:
+        raise ValueError(text)
+    return datetime.fromisoformat(re.sub(r" (?=[+-]\d)", "", text).replace(" UTC", "Z"))

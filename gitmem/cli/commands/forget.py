@@ -68,10 +68,8 @@ def forget_command(
             branch=given.get("branch", ""),
             author=given.get("author", ""),
             room=given.get("room", ""),
-            since=parse_date(repo, given["since"], strict=True) if "since" in given else None,
-            until=parse_date(repo, given["until"], end_of_day=True, strict=True)
-            if "until" in given
-            else None,
+            since=parse_date(repo, given["since"]) if "since" in given else None,
+            until=parse_date(repo, given["until"], end_of_day=True) if "until" in given else None,
         )
         if given and filters == Filters(file="."):
             raise UsageError("--file names the whole repository", "name a file or a folder in it")
