@@ -10,6 +10,7 @@ from gitmem import registry
 from gitmem.admin.status import survey_harnesses
 from gitmem.cache.filters import Filters
 from gitmem.embedders.models import fetch_model
+from gitmem.errors import LociError
 from gitmem.harnesses.base import harness_names, hook_specs
 from gitmem.hooks import agents as agent_hooks
 from gitmem.hooks import agents_md
@@ -22,8 +23,11 @@ from gitmem.ingest.scope import Scope, posix_path
 from gitmem.ingest.transcripts import AGENT_FOLDER, remember_agent_folders, searched_folders
 from gitmem.locate.target import working_version
 from gitmem.model import valid_utf8
-from gitmem.share.sync import Sharing, pull_at_init, sharing_state
+from gitmem.share.peer import default_remote
+from gitmem.share.sync import Sharing, sharing_state, sync
 from gitmem.workspace import Workspace
+
+_PULL_TIMEOUT_SECONDS = 10
 
 
 class InitReport(IndexReport, frozen=True, kw_only=True):
@@ -117,6 +121,27 @@ def uninstall(workspace: Workspace) -> UninstallReport:
     notices = (*removed.notices, *agent_hooks.release(workspace.repo))
     agents_md.uninstall(workspace.repo)
     return UninstallReport(notices=notices)
+
+
+def pull_at_init(workspace: Workspace) -> tuple[str, ...]:
+    """Pull the remote's notes if it answers soon. Return notices, and never fail.
+
+    Hosts copy no notes to a fork, so those of `upstream` are pulled too, unless a remote is set.
+    """
+    remotes, settings = [default_remote(workspace)], workspace.settings
+    if settings.text("remote.upstream.url") and not settings.text("loci.remote"):
+        remotes.append("upstream")
+    notices = []
+    for remote in dict.fromkeys(filter(None, remotes)):
+        try:
+            report = sync(workspace, remote, push=False, timeout=_PULL_TIMEOUT_SECONDS)
+        except LociError as error:
+            notices.append(f"no shared memories were pulled: {error}; try `git loci sync` later")
+            continue
+        if report.received.memories:
+            notices.append(f"memories pulled from {report.remote}: {report.received.memories:,}")
+        notices += report.notices
+    return tuple(notices)
 
 
 def _other_folders(workspace: Workspace) -> dict[str, int]:

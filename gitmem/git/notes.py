@@ -74,10 +74,24 @@ class NotesTree:
         asked = ("merge-base", "--is-ancestor", str(other.tip), str(self.tip))
         return self.tip is not None and self.repo.attempt(*asked).returncode == 0
 
-    def commit(self, notes: Mapping[str, Note], message: str, parents: Sequence[str]) -> str:
-        """Write a commit of this tree with some notes replaced, in one pack. No ref moves."""
+    def commit(
+        self, notes: Mapping[str, Note], message: str, parents: Sequence[str], *, sign: bool = False
+    ) -> str:
+        """Write a commit of this tree with some notes replaced, in one pack. No ref moves.
+
+        The setting `loci.commitMessage` replaces the message. Signing may ask for a passphrase or
+        a touch, so it is done only with `sign`, and then only under `commit.gpgSign`.
+        """
+        message = self._setting("loci.commitMessage") or message
         script = b"".join(self._import_script(notes, message, parents))
-        return self.repo.run("fast-import", "--quiet", "--done", stdin=script).decode().strip()
+        tip = self.repo.run("fast-import", "--quiet", "--done", stdin=script).decode().strip()
+        if not (sign and self._setting("--type=bool", "commit.gpgSign") == "true"):
+            return tip
+        options = (f"{tip}^{{tree}}", "-S", *(f"-p{parent}" for parent in parents))
+        return self.repo.lines("commit-tree", *options, stdin=f"{message}\n".encode())[0]
+
+    def _setting(self, *query: str) -> str:
+        return self.repo.attempt("config", *query).stdout.decode(errors="replace").strip()
 
     def _import_script(
         self, notes: Mapping[str, Note], message: str, parents: Sequence[str]

@@ -88,7 +88,7 @@ class Peer:
         if not changed and not rewrite:
             return ""
         parents = [theirs.tip] if theirs.tip and not rewrite else []
-        tip = theirs.commit(changed, "Share memories", parents)
+        tip = theirs.commit(changed, "Share memories", parents, sign=True)
         refusal = self._remote.push(tip, NOTES_REF, lease=theirs.tip if rewrite else None)
         if not refusal:
             self._workspace.repo.run("update-ref", self._remote.tracking_ref, tip)

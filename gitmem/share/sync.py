@@ -23,7 +23,6 @@ from gitmem.store.records import Forget, MemoryRecord, Unreadable, decode, reada
 from gitmem.workspace import Workspace
 
 _TIMEOUT_SECONDS = 60
-_INIT_TIMEOUT_SECONDS = 10
 # A rejected push is a lost race if the remote's notes have moved since, and else a refusal.
 _MAX_RACES = 12
 _MAX_REFUSALS = 2
@@ -106,19 +105,6 @@ def sync(
     if pull and not dry_run:
         unfetched.note_fetch(workspace)
     return run.report(offer)
-
-
-def pull_at_init(workspace: Workspace) -> tuple[str, ...]:
-    """Pull the remote's notes if it answers soon. Return notices, and never fail."""
-    try:
-        if default_remote(workspace) is None:
-            return ()
-        report = sync(workspace, push=False, timeout=_INIT_TIMEOUT_SECONDS)
-    except LociError as error:
-        return (f"no shared memories were pulled: {error.message}; try `git loci sync` later",)
-    count = report.received.memories
-    pulled = [f"memories pulled from {report.remote}: {count:,}"] if count else []
-    return (*pulled, *report.notices)
 
 
 def unpushed(workspace: Workspace) -> Transfer | None:
@@ -219,7 +205,8 @@ class _SyncRun:
             if races == _MAX_RACES or refusals == _MAX_REFUSALS:
                 raise RemoteError(
                     f"{peer.name} refused {NOTES_REF}: {refusal}",
-                    "nothing is lost; try again, or set loci.remote to a remote that takes it",
+                    "nothing is lost. If it has a rule for commits, set loci.commitMessage or"
+                    " commit.gpgSign; or set loci.remote to a remote that takes it",
                 )
 
     def report(self, offer: Outgoing) -> SyncReport:

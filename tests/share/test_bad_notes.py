@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
+from gitmem.admin.setup import pull_at_init
 from gitmem.git.notes import MAX_NOTE_BYTES
 from gitmem.operation import operate
 from gitmem.share import peer
-from gitmem.share.sync import pull_at_init
 from gitmem.store.notes import NOTES_REF
 from tests.support.team import add_lines, memories, remember, texts
 

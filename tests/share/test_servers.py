@@ -6,8 +6,8 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 
+from gitmem.admin.setup import pull_at_init
 from gitmem.operation import operate
-from gitmem.share.sync import pull_at_init
 from tests.support.team import history, notes, refuse, remember, texts, tip
 
 

@@ -2,9 +2,10 @@ import json
 
 import pytest
 
+from gitmem.admin.setup import pull_at_init
 from gitmem.operation import operate
 from gitmem.share.peer import Peer
-from gitmem.share.sync import Transfer, pull_at_init, unpushed
+from gitmem.share.sync import Transfer, unpushed
 from gitmem.store.notes import NOTES_REF
 from tests.support.project import Project
 from tests.support.secrets import FAKE_SECRETS
