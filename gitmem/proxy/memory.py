@@ -23,7 +23,7 @@ from gitmem.proxy.history import SentTurns
 _TIMEOUT_SECONDS = 10
 _WENT_ON = "the request went on without memory"
 
-_UNFINISHED_STOP_REASONS = ("tool_calls", "function_call", "tool_use", "pause_turn")
+_UNFINISHED_STOP_REASONS = ("tool_calls", "function_call", "tool_use", "pause_turn", "compaction")
 
 
 class TurnReport(Struct, kw_only=True):
@@ -31,6 +31,7 @@ class TurnReport(Struct, kw_only=True):
 
     at: str
     added: str = ""
+    """The text that was added, unless it tells of a private memory."""
     tokens: int = 0
     memories: tuple[str, ...] = ()
     confidence: float = 0
@@ -86,6 +87,8 @@ class ChatMemory:
         if found:
             report.tokens, report.confidence = found.tokens if added else 0, found.confidence
             report.memories = tuple(memory.id for memory in found.memories)
+            if any(memory.local for memory in found.memories):
+                report.added = ""
         return body
 
     async def _pack(self, messages: Sequence[chat.Message]) -> Pack | None:
@@ -146,6 +149,8 @@ def _final_reply(body: bytes, *, streamed: bool) -> str | None:
         choices = (c for c in event.get("choices") or () if not c.get("index"))
         choice = next(choices, event)
         said = choice.get("delta") or choice.get("message") or choice
+        if said.get("type") == "compaction_delta":  # A summary of earlier turns, and no reply.
+            continue
         pieces.append(said.get("text") or text_of(said))
         stop = choice.get("finish_reason") or said.get("stop_reason") or stop
         # A forced call ends with the reason "stop".

@@ -3,18 +3,33 @@
 import asyncio
 import signal
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 import msgspec
-from aiohttp import ClientError, ClientResponse, ClientSession, ClientTimeout, DummyCookieJar, web
+from aiohttp import (
+    ClientError,
+    ClientResponse,
+    ClientSession,
+    ClientTimeout,
+    ClientWebSocketResponse,
+    DummyCookieJar,
+    WSCloseCode,
+    WSMsgType,
+    WSServerHandshakeError,
+    web,
+)
 from msgspec import Struct
+from msgspec.structs import replace
 from yarl import URL
 
+from gitmem import posix
 from gitmem.errors import LociError, UsageError
 from gitmem.proxy.memory import ChatMemory, TurnReport
 
 STATUS_PATH = "/loci/status"
 
 _ADDRESS = "127.0.0.1"
+_ROOT = 0  # It can read the journal anyway, and relays for containers and for WSL run as it.
 _OWN_NAMES = (_ADDRESS, "localhost")
 _CHAT_PATHS = ("/chat/completions", "/v1/messages")
 _MAX_REQUEST_BYTES = 256 << 20
@@ -98,9 +113,17 @@ class _Proxy:
             return _error(403, "requests for other hosts, and from web pages, are refused")
         if ".." in request.path.replace("\\", "/").split("/"):
             return _error(400, "the path leaves the base URL")
+        user = _user_of(request)
+        if user not in (None, _ROOT, posix.user_id()):
+            return _error(403, "it serves only the user who started it")
+        if request.headers.get("Upgrade", "").lower() == "websocket":
+            return await self._relay_websocket(request)
         if request.path == STATUS_PATH:
             await self._memory.wait_for_captures()
-            status = {"forward_to": self._base, "last_turn": self._memory.last}
+            last = self._memory.last
+            if last and user is None:
+                last = replace(last, added="")
+            status = {"forward_to": self._base, "last_turn": last}
             return web.json_response(msgspec.to_builtins(status))
 
         body = sent = await request.read()
@@ -152,6 +175,49 @@ class _Proxy:
             if report and upstream.status == 200 and (streamed or upstream.content.is_eof()):
                 self._memory.capture(body, bytes(seen), report, streamed)
         return response
+
+    async def _relay_websocket(self, request: web.Request) -> web.StreamResponse:
+        """Pass a WebSocket's messages on in both directions. They get no memory."""
+        offered = request.headers.get("Sec-WebSocket-Protocol", "").replace(",", " ").split()
+        headers = [h for h in _passed_on(request.headers) if "sec-websocket-" not in h[0].lower()]
+        try:
+            upstream = await self._client.ws_connect(
+                self._target(request),
+                protocols=offered,
+                headers=headers,
+                max_msg_size=_MAX_REQUEST_BYTES,
+            )
+        except WSServerHandshakeError as error:
+            return _error(max(error.status, 400), f"{self._base} refused the WebSocket")
+        except (ClientError, TimeoutError) as error:
+            return _error(502, f"no answer from {self._base}: {type(error).__name__}")
+        async with upstream:
+            chosen = [upstream.protocol] if upstream.protocol else []
+            client = web.WebSocketResponse(protocols=chosen, max_msg_size=_MAX_REQUEST_BYTES)
+            await client.prepare(request)
+            await asyncio.gather(_pump(client, upstream), _pump(upstream, client))
+        return client
+
+
+_WebSocket = ClientWebSocketResponse | web.WebSocketResponse
+
+
+async def _pump(source: _WebSocket, sink: _WebSocket) -> None:
+    """Copy messages until one side ends, and then close the other in the same way."""
+    with suppress(ConnectionError):
+        while (message := await source.receive()).type in (WSMsgType.TEXT, WSMsgType.BINARY):
+            await (sink.send_str if message.type == WSMsgType.TEXT else sink.send_bytes)(
+                message.data
+            )
+        if message.type == WSMsgType.CLOSE:
+            await sink.close(code=message.data or 1000, message=(message.extra or "").encode())
+    await sink.close(code=WSCloseCode.INTERNAL_ERROR)
+
+
+def _user_of(request: web.Request) -> int | None:
+    """Return the local user who sent a request, where the system tells."""
+    ports = (request.get_extra_info(end, ("", 0))[1] for end in ("peername", "sockname"))
+    return posix.user_at_port(*ports)
 
 
 def _is_local(request: web.Request) -> bool:

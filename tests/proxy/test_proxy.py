@@ -1,13 +1,21 @@
+import asyncio
 import http.client
 import json
+import os
+import socket
 import subprocess
 import sys
 import threading
+from contextlib import closing
 
+import aiohttp
 import anthropic
 import openai
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
+from gitmem.proxy import server
 from tests.support import upstream as script
 
 KEY = "dummy-key-for-the-scripted-upstream"
@@ -248,3 +256,60 @@ def test_misuse(project, upstream, monkeypatch):
         )
     monkeypatch.setitem(sys.modules, "aiohttp", None)
     assert "'.[proxy]'" in project.loci("proxy", "--forward-to", upstream.url, status=1).stderr
+
+
+def test_a_summary_of_earlier_turns_is_not_taken_for_the_reply(project, proxy, upstream):
+    summary = {"type": "compaction_delta", "content": "So far we spoke of billing."}
+    compaction = script.event("content_block_delta", index=0, delta=summary)
+    upstream.stream(script.MESSAGE_START, compaction, script.text_event(NOTE), script.MESSAGE_END)
+    proxy.request("/v1/messages", json.dumps({"messages": QUESTION, "stream": True}))
+    assert captured(project, proxy)[1] == [NOTE]
+
+
+def test_the_status_shows_no_private_memory(project, proxy, upstream):
+    project.loci("remember", "--private", "The access token is cached in my wombat folder.")
+    upstream.answer(script.completion({"content": "To spare the provider."}))
+    proxy.openai.create(model="m", messages=QUESTION)
+    assert b"wombat" in upstream.received[0].body
+    assert b"wombat" not in proxy.request("/loci/status")[1]
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.getuid(), reason="needs root, on Linux")
+def test_another_user_of_the_machine_is_refused(proxy):
+    connection = http.client.HTTPConnection(proxy.address)
+    os.seteuid(65534)
+    try:
+        connection.sock = socket.socket()  # A socket belongs to the user who made it.
+    finally:
+        os.seteuid(0)
+    with closing(connection):
+        connection.sock.connect((connection.host, connection.port))
+        connection.request("GET", "/loci/status")
+        assert connection.getresponse().status == 403
+
+
+def test_a_websocket_passes_through():
+    async def echo(request):
+        if request.headers.get("Authorization") != KEY:
+            raise web.HTTPUnauthorized
+        await (peer := web.WebSocketResponse(protocols=["realtime"])).prepare(request)
+        await peer.send_str(f"{request.path_qs} {await peer.receive_str()}")
+        await peer.send_bytes(await peer.receive_bytes())
+        await peer.close(code=4001, message=b"done")
+        return peer
+
+    async def talk():
+        async with RawTestServer(echo) as upstream, aiohttp.ClientSession() as client:
+            handle = server._Proxy(upstream.make_url(""), client, None).handle
+            async with RawTestServer(handle) as proxy:
+                url = proxy.make_url("/v1/realtime?model=m")
+                with pytest.raises(aiohttp.WSServerHandshakeError, match="401"):
+                    await client.ws_connect(url)
+                peer = await client.ws_connect(
+                    url, protocols=["other", "realtime"], headers={"Authorization": KEY}
+                )
+                await peer.send_str("hello")
+                await peer.send_bytes(b"\xff")
+                return peer.protocol, [(await peer.receive()).data for _ in range(3)]
+
+    assert asyncio.run(talk()) == ("realtime", ["/v1/realtime?model=m hello", b"\xff", 4001])
