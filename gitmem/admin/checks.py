@@ -282,18 +282,11 @@ def hooks(workspace: Workspace) -> Iterator[CheckFinding]:
 
 
 def large_files(workspace: Workspace) -> Iterator[CheckFinding]:
-    """Report what keeps, or has kept, Git LFS from uploading."""
+    """Report what keeps Git LFS from uploading."""
     repo, settings = workspace.repo, workspace.settings
     if not (repo.root and lfs.is_in_use(repo, settings)):
         return
-    catch_up = "run `git lfs push --all REMOTE` to upload what earlier pushes left behind"
-    if git.blocks_lfs(repo, settings):
-        message = "the pre-push hook of an earlier git loci keeps Git LFS from uploading"
-        yield CheckFinding(message, repair=partial(git.renew, repo, settings))
-    elif (reminder := git.lfs_reminder(repo)).exists():
-        message = "an earlier git loci kept Git LFS from uploading"
-        yield _note(message, f"{catch_up}, then delete {reminder}")
-    elif not any(map(os.path.lexists, folders.folder_of(repo).places(git.PUSH_HOOK))):
+    if not any(map(os.path.lexists, folders.folder_of(repo).places(git.PUSH_HOOK))):
         message = "there is no pre-push hook, so Git LFS would upload nothing"
         yield _note(message, "if you use it here, run `git lfs update`")
     elif not git.pushes_run_lfs(repo):

@@ -15,7 +15,7 @@ Job = Callable[[Workspace, frozenset[str]], None]
 """A job is given the names of the queued events."""
 
 PUSHED, PULLED = "pushed", "pulled"
-"""The events that wake.sh queues for `loci.autoSync`."""
+"""The events that wake.sh queues after a push or a pull."""
 _SYNC_TIMEOUT_SECONDS = 30
 
 # What git tells a hook about the command under way, which is over by the time we run.

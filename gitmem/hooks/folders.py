@@ -64,14 +64,6 @@ def exclude(repo: Repo, folder: HooksFolder, hook: Path) -> None:
     replace_file(file, text, 0o644)
 
 
-def stop_excluding(repo: Repo, folder: HooksFolder, hook: Path) -> None:
-    """Let git see a hook that the user may write where ours was."""
-    if folder.top and hook.is_relative_to(folder.top):
-        file = _exclude_file(repo)
-        text = shim.content(file).replace(_exclude_entry(folder.top, hook), b"")
-        replace_file(file, text, 0o644)
-
-
 def remove_excludes(repo: Repo) -> None:
     file = _exclude_file(repo)
     if _EXCLUDE_NOTE in (text := shim.content(file)):

@@ -15,10 +15,8 @@ from gitmem.hooks.queue import state_folder
 from gitmem.hooks.user_files import replace_file
 from gitmem.locks import file_lock
 
-HOOKS = ("post-commit", "post-checkout", "post-merge", "post-rewrite")
 PUSH_HOOK = "pre-push"
-"""Only `loci.autoSync` needs it."""
-_ALL_HOOKS = (*HOOKS, PUSH_HOOK)
+HOOKS = ("post-commit", "post-checkout", "post-merge", "post-rewrite", PUSH_HOOK)
 
 _WAKE_SCRIPT = "loci/hooks/wake.sh"
 
@@ -41,12 +39,10 @@ def install(repo: Repo, settings: Settings) -> HookReport:
         if not folders.is_global(repo, settings):
             for folder in folders.hooks_folders(repo, settings):
                 try:
+                    _install_in(repo, folder, HOOKS)
                     _update_scripts(repo, settings, folder)
-                    _install_in(repo, folder, _needed(settings))
                 except OSError as error:
                     notices.append(f"cannot write hooks in {folder.path}: {error.strerror}")
-        if lfs_reminder(repo).exists():
-            notices.append("Git LFS may have missed some uploads; run `git loci doctor`")
     report = inspect(repo, settings)
     return HookReport(installed=report.installed, notices=(*notices, *report.notices))
 
@@ -58,16 +54,14 @@ def uninstall(repo: Repo, settings: Settings) -> HookReport:
         for name in ("wake.sh", "python"):
             (state_folder(repo) / name).unlink(missing_ok=True)
         queue.reset(repo)
-        hooks = {hook for folder in found for name in _ALL_HOOKS for hook in folder.places(name)}
+        hooks = {hook for folder in found for name in HOOKS for hook in folder.places(name)}
         hooks = {hook for hook in hooks if hook.parent.is_dir()}
-        stood_in = any(shim.is_shim(hook) and shim.stands_in_for_lfs(hook) for hook in hooks)
+        _give_lfs_its_hooks(repo, settings, hooks)
         kept = [hook for hook in sorted(hooks) if not shim.remove(hook)]
         for path in {hook.parent for hook in hooks}:
             shim.remove_saved_folder(path)
         if not kept:
             folders.remove_excludes(repo)
-        if stood_in and lfs.is_in_use(repo, settings):
-            lfs.install_hooks(repo)
     notices = (f"{hook} stays: it now runs only your earlier hook and your lines" for hook in kept)
     return HookReport(installed=(), notices=tuple(notices))
 
@@ -82,15 +76,15 @@ def inspect(repo: Repo, settings: Settings) -> HookReport:
         notice = f"the hooks run {python}, which is gone; run `git loci init`"
         return HookReport(installed=(), notices=(notice,))
     folder = folders.folder_of(repo)
-    installed = tuple(name for name in _ALL_HOOKS if _is_in_effect(folder, name))
-    missing = [name for name in _needed(settings) if name not in installed]
+    installed = tuple(name for name in HOOKS if _is_in_effect(folder, name))
+    missing = [name for name in HOOKS if name not in installed]
     return HookReport(installed=installed, notices=tuple(_advice(repo, settings, folder, missing)))
 
 
 def renew(repo: Repo, settings: Settings) -> None:
     """Bring installed hooks in line with this version, the settings and other tools.
 
-    Nobody asked for this, so a `post-` hook that the user deleted or wrote over stays so.
+    Nobody asked for this, so a hook that the user deleted or wrote over stays so.
     """
     with file_lock(_lock(repo)):
         wake = state_folder(repo) / "wake.sh"
@@ -100,15 +94,10 @@ def renew(repo: Repo, settings: Settings) -> None:
             _update_scripts(repo, settings, folder)
         if not folders.is_global(repo, settings):
             folder = folders.folder_of(repo)
-            lost = [name for name in _needed(settings) if not _is_in_effect(folder, name)]
-            _install_in(repo, folder, [name for name in lost if _may_take(folder, name)])
+            lost = [name for name in HOOKS if not _is_in_effect(folder, name)]
+            _install_in(repo, folder, [name for name in lost if _may_take(repo, folder, name)])
         if queue.is_outdated(repo):
             replace_file(wake, queue.wake_script(), shim.EXECUTABLE)
-
-
-def blocks_lfs(repo: Repo, settings: Settings) -> bool:
-    """Return whether an earlier version's `pre-push` keeps Git LFS from uploading."""
-    return _blocks_lfs(repo, settings, folders.folder_of(repo).path / PUSH_HOOK)
 
 
 def pushes_run_lfs(repo: Repo) -> bool:
@@ -125,17 +114,8 @@ def pushes_run_lfs(repo: Repo) -> bool:
     return False
 
 
-def lfs_reminder(repo: Repo) -> Path:
-    """Return the file that exists if pushes may have left large files behind."""
-    return state_folder(repo) / "lfs-was-blocked"
-
-
 def _lock(repo: Repo) -> Path:
     return state_folder(repo) / "install.lock"
-
-
-def _needed(settings: Settings) -> tuple[str, ...]:
-    return _ALL_HOOKS if settings.flag("loci.autoSync") else HOOKS
 
 
 def _our_folders(repo: Repo, settings: Settings) -> list[HooksFolder]:
@@ -146,36 +126,34 @@ def _our_folders(repo: Repo, settings: Settings) -> list[HooksFolder]:
     return list(dict.fromkeys(found))
 
 
-def _may_take(folder: HooksFolder, name: str) -> bool:
+def _may_take(repo: Repo, folder: HooksFolder, name: str) -> bool:
     """Return whether we may install a missing hook without being asked.
 
-    That is so if a tool wrote over ours, or if `loci.autoSync` now needs it.
+    That is so if a tool wrote over ours. And at an upgrade, `pre-push` may never have been there.
     """
     hook = folder.path / name
-    is_generated = folder.is_huskys() or shim.is_lefthook(hook) or shim.is_lfs(hook)
-    return is_generated or (name == PUSH_HOOK and folder.path.is_dir())
-
-
-def _blocks_lfs(repo: Repo, settings: Settings, hook: Path) -> bool:
-    is_in_the_way = hook.name == PUSH_HOOK and shim.is_shim(hook) and shim.stands_in_for_lfs(hook)
-    is_called = lfs.is_called_by(shim.content(hook))
-    return is_in_the_way and not is_called and lfs.is_in_use(repo, settings)
+    is_generated = folder.is_huskys() or shim.is_lefthook(hook) or lfs.is_stock(shim.content(hook))
+    return is_generated or (name == PUSH_HOOK and queue.is_outdated(repo) and folder.path.is_dir())
 
 
 def _update_scripts(repo: Repo, settings: Settings, folder: HooksFolder) -> None:
-    """Remove those of our scripts that are not needed, and rewrite those that are out of date."""
-    hooks = (hook for name in _ALL_HOOKS for hook in folder.places(name))
-    for hook in filter(shim.is_shim, hooks):
-        if folders.is_tracked(repo, folder, hook):
-            continue
-        if _blocks_lfs(repo, settings, hook):
-            lfs_reminder(repo).touch()
-        # LFS would not fill the place before the next `git add`, and a push may come first.
-        serves_lfs = shim.stands_in_for_lfs(hook) and lfs.is_in_use(repo, settings)
-        if hook.name not in _needed(settings) and not serves_lfs and shim.remove(hook):
-            folders.stop_excluding(repo, folder, hook)
-        elif not shim.is_current(hook):
+    """Rewrite those of our scripts that are out of date."""
+    ours = filter(shim.is_shim, (hook for name in HOOKS for hook in folder.places(name)))
+    hooks = [hook for hook in ours if not folders.is_tracked(repo, folder, hook)]
+    _give_lfs_its_hooks(repo, settings, hooks)
+    for hook in hooks:
+        if not shim.is_current(hook):
             shim.place(hook)
+            folders.exclude(repo, folder, hook)
+
+
+def _give_lfs_its_hooks(repo: Repo, settings: Settings, hooks: Iterable[Path]) -> None:
+    """If Git LFS came after us, add the hooks that it could not, as if it had come first."""
+    lacking = [hook for hook in hooks if shim.is_shim(hook) and shim.stands_in_for_lfs(hook)]
+    stock = lfs.stock_hooks(repo) if lacking and lfs.is_in_use(repo, settings) else {}
+    for hook in lacking:
+        if hook.name in stock:
+            shim.save(hook, stock[hook.name])
 
 
 def _install_in(repo: Repo, folder: HooksFolder, names: Iterable[str]) -> None:
@@ -198,7 +176,7 @@ def _free_place(repo: Repo, folder: HooksFolder, name: str) -> Path | None:
 
 def _has_alias(hook: Path) -> bool:
     """Return whether another kind of hook is a link to this one, which our script would break."""
-    others = (entry for entry in hook.parent.glob("*") if entry.name not in _ALL_HOOKS)
+    others = (entry for entry in hook.parent.glob("*") if entry.name not in HOOKS)
     return any(entry.is_symlink() and entry.parent / entry.readlink() == hook for entry in others)
 
 

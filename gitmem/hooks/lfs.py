@@ -1,11 +1,19 @@
 """Working beside Git LFS, which needs four hooks and installs each only where there is none."""
 
 import re
+from pathlib import Path
 
 from gitmem.config import Settings
 from gitmem.git.repo import Repo
 
 HOOKS = ("post-commit", "post-checkout", "post-merge", "pre-push")
+
+# LFS knows its own hook by this many bytes, less white space. It fails on finding any other.
+_BYTES_COMPARED = 1024
+_AFTER_LFS = b"""
+# Git LFS reads only as far as the blank line above, and so still knows this hook for its own.
+loci_status=$? && [ $loci_status = 0 ] || exit $loci_status
+"""
 
 
 def is_in_use(repo: Repo, settings: Settings) -> bool:
@@ -19,12 +27,27 @@ def is_called_by(script: bytes) -> bool:
     return bool(re.search(rb"(?m)^[^#\n]*git[ -]lfs (pre|post)-", script))
 
 
-def install_hooks(repo: Repo) -> None:
-    """Have Git LFS install its hooks where there are none. It replaces no hook."""
-    import shutil
+def is_stock(script: bytes) -> bool:
+    """Return whether this is a hook as Git LFS writes it, with no line added."""
+    return bool(re.fullmatch(rb'#!/bin/sh\ncommand -v git-lfs .*\ngit lfs \S+ "\$@"\s*', script))
 
-    if shutil.which("git-lfs"):
-        repo.attempt("lfs", "update")
+
+def as_head(script: bytes) -> bytes:
+    """Return LFS's hook in a form that our script can follow; nothing if it is another hook."""
+    return script.ljust(_BYTES_COMPARED) + _AFTER_LFS if is_stock(script) else b""
+
+
+def without_head(script: bytes) -> bytes:
+    return script.removeprefix(as_head(script[:_BYTES_COMPARED]))
+
+
+def stock_hooks(repo: Repo) -> dict[str, bytes]:
+    """Return the hooks that the installed Git LFS writes, by name."""
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        repo.attempt("-c", f"core.hooksPath={folder}", "lfs", "update")
+        return {hook.name: hook.read_bytes() for hook in Path(folder).iterdir()}
 
 
 def _has_patterns(repo: Repo) -> bool:

@@ -35,17 +35,12 @@ def content(path: Path) -> bytes:
 
 
 def is_shim(path: Path) -> bool:
-    text = b"" if path.is_symlink() else content(path)
+    text = b"" if path.is_symlink() else lfs.without_head(content(path))
     return text.startswith(_FIRST_LINES) and _LAST_LINE in text
 
 
 def is_lefthook(path: Path) -> bool:
     return b"\ncall_lefthook run " in content(path)
-
-
-def is_lfs(path: Path) -> bool:
-    """Return whether this is the hook that Git LFS writes."""
-    return not is_shim(path) and b"is configured for Git LFS" in content(path)
 
 
 def is_current(hook: Path) -> bool:
@@ -86,6 +81,13 @@ def place(hook: Path) -> None:
         raise
 
 
+def save(hook: Path, text: bytes) -> None:
+    """Keep a script as the hook that ours displaced."""
+    _saved(hook).parent.mkdir(exist_ok=True)
+    _saved(hook).unlink(missing_ok=True)
+    replace_file(_saved(hook), text, EXECUTABLE)
+
+
 def remove(hook: Path) -> bool:
     """Undo `place`, and return whether that was possible.
 
@@ -111,13 +113,14 @@ def remove_saved_folder(folder: Path) -> None:
 
 
 def _render(hook: Path) -> bytes:
+    head = lfs.as_head(content(_saved(hook))) if os.access(_saved(hook), os.X_OK) else b""
     chain = b""
     if stands_in_for_lfs(hook):
         chain = script("lfs.sh")
-    elif _has_saved(hook):
+    elif _has_saved(hook) and not head:
         chain = script("chain.sh") + (_LEFTHOOK_NOTE if is_lefthook(_saved(hook)) else b"")
     text = script("shim.sh").replace(b"@CHAIN@", chain).replace(b"@HOOK@", hook.name.encode())
-    return text.replace(b"@FOLDER@", os.fsencode(shlex.quote(hook.parent.name)))
+    return head + text.replace(b"@FOLDER@", os.fsencode(shlex.quote(hook.parent.name)))
 
 
 def _added_lines(shim: Path) -> bytes:

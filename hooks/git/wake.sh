@@ -15,6 +15,11 @@ common_dir=$git_dir
 [ ! -f "$git_dir/commondir" ] || common_dir=$(git rev-parse --git-common-dir) || exit 0
 case $common_dir in /*) ;; *) common_dir=$PWD/$common_dir ;; esac
 state=$common_dir/loci/hooks
+# A second user of this clone has a folder of their own.
+if [ -e "${state%/hooks}" ] && [ ! -w "${state%/hooks}" ]; then
+	state=$common_dir/loci-$(command -p id -u)/hooks
+	[ -d "$state" ] || exit 0
+fi
 
 auto_sync_is_on() { [ "$(git config --type=bool loci.autoSync)" = true ]; }
 remote_branches() { git for-each-ref refs/remotes; }
@@ -24,8 +29,10 @@ find_pusher() {
 	pusher=$PPID
 	for _ in 1 2 3 4 5 6; do
 		if ! read -r _ name _ parent _ <"/proc/$pusher/stat"; then
-			set -- $(command -p ps -o ppid= -o comm= -p "$pusher")
-			parent=${1-} name=${2-}
+			# Without /proc, as on macOS. The name is then a path, which may hold spaces.
+			read -r parent name <<-END
+				$(command -p ps -o ppid= -o comm= -p "$pusher")
+			END
 		fi
 		case $name in '(git)' | git | */git) return 0 ;; esac
 		pusher=$parent
@@ -36,7 +43,7 @@ find_pusher() {
 # Git has no hook for after a push, and runs this one for dry runs and refused pushes too.
 # So wait for git to end, out of its way, and see whether a remote branch has moved.
 if [ "$event" = pre-push ]; then
-	auto_sync_is_on && find_pusher || exit 0
+	find_pusher || exit 0
 	before=$(remote_branches)
 	(
 		trap '' HUP

@@ -50,29 +50,20 @@ def test_a_global_folder_is_left_alone_and_the_advice_works(hooks, project, home
     project.git("config", "--global", "core.hooksPath", "~/hooks")
     report = hooks.install()
     assert report.installed == () and not (home / "hooks").exists()
-    hooks.script(home / "hooks/post-commit", report.notices[0].partition("post-rewrite: ")[2])
+    hooks.script(home / "hooks/post-commit", report.notices[0].partition("pre-push: ")[2])
     project.commit()
     assert hooks.take() == ["post-commit"]
     assert hooks.inspect().installed == ("post-commit",)
 
 
-def test_pre_push_is_missed_only_with_auto_sync(hooks, project):
+def test_pre_push_comes_with_an_upgrade_and_is_not_put_back_unasked(hooks, project):
     hooks.install()
-    hooks.script(".git/hooks/pre-push", "true")
-    assert hooks.inspect().notices == ()
-    project.git("config", "loci.autoSync", "true")
+    (project.root / ".git/hooks/pre-push").unlink()
+    hooks.call(git.renew)
     assert "pre-push" in hooks.inspect().notices[0]
-
-
-def test_pre_push_comes_and_goes_with_auto_sync(hooks, project):
-    project.git("config", "core.hooksPath", ".githooks")
-    hooks.install()
-    for value, expected in (("true", (*HOOKS, "pre-push")), ("false", HOOKS)):
-        project.git("config", "loci.autoSync", value)
-        hooks.call(git.renew)
-        assert hooks.inspect().installed == expected
-    hooks.script(".githooks/pre-push", "true")
-    assert project.git("status", "--porcelain", "-uall") == "?? .githooks/pre-push"
+    (hooks.state / "wake.sh").write_text("# An earlier version's\n")
+    hooks.call(git.renew)
+    assert hooks.inspect().installed == HOOKS
 
 
 def test_hooks_that_are_turned_off_give_a_notice(hooks, project):

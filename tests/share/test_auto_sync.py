@@ -54,14 +54,29 @@ def test_a_push_through_a_hook_manager_is_followed(team, alice):
     "push",
     [
         "git push --dry-run",
-        "git -c loci.autoSync=false push",
         "git config remote.origin.receivepack 'git -c receive.hideRefs=refs receive-pack'"
         "; git push",
     ],
 )
-def test_only_a_real_push_is_followed_and_only_by_choice(team, alice, push):
+def test_only_a_real_push_is_followed(team, alice, push):
     alice.run("sh", "-c", push, check=False)
     assert not has_started_a_worker(alice) and not tip(team.remote)
+
+
+def test_without_auto_sync_a_push_wakes_the_worker_and_shares_nothing(team, alice):
+    alice.git("config", "loci.autoSync", "false")
+    alice.git("push")
+    eventually(lambda: has_started_a_worker(alice))
+    assert queue.wait(Repo(alice.root), 60) and not tip(team.remote)
+
+
+def test_a_push_is_followed_where_ps_gives_a_path_with_spaces(team, alice):
+    wake = queue.state_folder(Repo(alice.root)) / "wake.sh"
+    as_macos = "ps() { command ps \"$@\" | sed 's, git$, /Applications/A Client.app/git,'; }\n"
+    script = wake.read_text().replace("/proc/", "/none/").replace("command -p ps", "ps")
+    wake.write_text(as_macos + script)
+    alice.git("push")
+    eventually(lambda: tip(team.remote))
 
 
 @pytest.mark.parametrize("how", ["--no-rebase", "--rebase"])
