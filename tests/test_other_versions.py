@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 import gitmem
-from gitmem.distillers.llm.ledger import Ledger
 from gitmem.git.pruning import delete_objects
 from gitmem.git.repo import Repo
+from gitmem.reader.models.ledger import Ledger
 
 
 def test_deleting_objects_leaves_no_stale_incremental_multi_pack_index(project):

@@ -16,13 +16,13 @@ from gitmem.cache import text
 from gitmem.cache.cache import Cache
 from gitmem.cache.refresh import refresh
 from gitmem.database import damage_in, discard, is_damage
-from gitmem.distillers.llm.ledger import FILE_NAME as LEDGER
 from gitmem.errors import BusyError
 from gitmem.git.refs import STALE_LOCK_SECONDS, lock_path
 from gitmem.git.repo import Repo
 from gitmem.hooks import failures, folders, git, lfs, queue, shim
 from gitmem.ingest.pipeline import ingest, is_rebasing
 from gitmem.permissions import first_unusable, unusable_error
+from gitmem.reader.models.ledger import FILE_NAME as LEDGER
 from gitmem.share.sync import is_purge_unconfirmed, unpushed
 from gitmem.store import backups
 from gitmem.store.journal import Journal

@@ -48,7 +48,7 @@ def _auto_sync(workspace: Workspace, events: frozenset[str]) -> None:
 
 
 def _distil(workspace: Workspace, events: frozenset[str]) -> None:
-    from gitmem.curate.distill import in_background
+    from gitmem.reader.run import in_background
 
     in_background(workspace, events)
 

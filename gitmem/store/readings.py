@@ -26,6 +26,9 @@ class Reading(NamedTuple):
     paths: frozenset[str]
     """The files in which its work had been committed by then."""
 
+    def covers(self, other: "Reading") -> bool:
+        return self.ended_at >= other.ended_at and self.paths >= other.paths
+
 
 class Quote(NamedTuple):
     """The words of a conversation that support a text by a model."""

@@ -7,7 +7,7 @@ import socket
 
 import pytest
 
-from gitmem.distillers.llm.agents import AGENTS as DISTILLERS
+from gitmem.reader.models.agents import AGENTS as DISTILLERS
 from tests.e2e.agents import KEY
 
 CORE = "Raised the timeout because the gateway is slow."

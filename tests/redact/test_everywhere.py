@@ -3,7 +3,8 @@
 import json
 import subprocess
 
-from tests.support.chat_server import ChatServer
+from tests.support.chat_server import ChatServer, answering
+from tests.support.reading import turns_in
 from tests.support.secrets import FAKE_SECRETS
 
 
@@ -37,7 +38,10 @@ def test_no_secret_is_stored_or_sent(project, tmp_path):
             project.git("config", f"loci.{key}", value)
         for_models = project.loci("distill", "--dry-run", "--limit", "999").stdout.encode()
         last = FAKE_SECRETS[-1]
-        server.script.append(json.dumps({"exchange_core": f"The service needs this: {last.text}"}))
+        said = {"summary": f"The service needs this: {last.text}", "quote": "because it is due"}
+        server.script.append(
+            answering(lambda text: json.dumps({"turns": [said | {"turn": turns_in(text)[-1]}]}))
+        )
         assert project.json("distill", "--limit", "1")["memories"]
     assert project.json("sync")["sent"]["memories"] >= len(FAKE_SECRETS)
     project.loci("search", "service")

@@ -31,6 +31,11 @@ def status(code, body="", headers=()):
     return lambda handler: handler.send(code, body, dict(headers))
 
 
+def answering(reply):
+    """A step that says what a function makes of the last message."""
+    return lambda handler: handler.say(reply(handler.body["messages"][-1]["content"]))
+
+
 def hang(handler):
     handler.server.closing.wait()
 

@@ -1,7 +1,8 @@
-"""`distill`: rewriting memories with a language model."""
+"""`distill`: having a language model read the sessions. `init` makes its offer from here too."""
 
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -12,61 +13,97 @@ from gitmem.errors import UsageError
 from gitmem.model import SHORT_ID
 
 if TYPE_CHECKING:
-    from gitmem.curate.distill import DistillReport, SetupReport
-    from gitmem.distillers.llm.ledger import ModelUsage
+    from gitmem.reader.files import AnswersReport, Failure, RequestFiles
+    from gitmem.reader.models.ledger import ModelUsage
+    from gitmem.reader.run import DistillReport
+    from gitmem.reader.setup import SetupReport
+
+_SENT_BY_DEFAULT = 20
 
 
 @click.command("distill")
 @click.option(
     "--limit",
     type=click.IntRange(min=0),
-    default=20,
-    show_default=True,
     metavar="N",
-    help="Upgrade at most N memories; 0 only shows the usage.",
+    help="Read at most N sessions: 20 by default, or all with --requests. 0 only shows the usage.",
 )
+@click.option("--session", "sessions", multiple=True, metavar="ID", help="Read only this session.")
 @click.option("--dry-run", is_flag=True, help="Show the text that would be sent, and send none.")
 @click.option("--setup", is_flag=True, help="Choose a model, and test it on a made-up exchange.")
+@click.option(
+    "--requests",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Send nothing, and write each request as DIR/ID.txt.",
+)
+@click.option(
+    "--answers",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Check and store each answer DIR/ID.json.",
+)
 @json_option
-def distill_command(limit: int, dry_run: bool, setup: bool, as_json: bool) -> None:
-    """Have a language model rewrite memories, newest first.
+def distill_command(
+    limit: int | None,
+    sessions: tuple[str, ...],
+    dry_run: bool,
+    setup: bool,
+    requests: Path | None,
+    answers: Path | None,
+    as_json: bool,
+) -> None:
+    """Have a language model read your sessions, for reasons, warnings and summaries.
 
     Ids and anchors stay, and so does whatever a person has corrected.
     """
-    if setup and dry_run:
-        raise UsageError("--setup makes a request, so it has no dry run")
+    from gitmem.reader.files import take_answers, write_requests
+    from gitmem.reader.run import distill
+    from gitmem.reader.setup import set_up
+
+    if sum(map(bool, (dry_run, setup, requests, answers))) > 1:
+        raise UsageError("give only one of --dry-run, --setup, --requests and --answers")
+    if (setup or answers) and (sessions or limit is not None):
+        raise UsageError("--limit and --session do not go with --setup or --answers")
     if setup:
-        from gitmem.curate.distill import set_up
-
-        answers = _interview() if sys.stdin.isatty() else {}
-        run(lambda workspace: set_up(workspace, answers), as_json, _setup_lines)
-        return
-    from gitmem.curate.distill import distill
-
-    report = run(
-        lambda w: distill(w, limit=limit, dry_run=dry_run),
-        as_json,
-        lambda report: _lines(report, dry_run),
-    )
-    if report.failed and not report.memories:
-        raise click.exceptions.Exit(1)
+        choices = _interview() if sys.stdin.isatty() else {}
+        run(lambda workspace: set_up(workspace, choices), as_json, _setup_lines)
+    elif requests:
+        run(
+            lambda workspace: write_requests(workspace, requests, limit=limit, sessions=sessions),
+            as_json,
+            _request_lines,
+        )
+    elif answers:
+        if run(lambda workspace: take_answers(workspace, answers), as_json, _answer_lines).failed:
+            raise click.exceptions.Exit(1)
+    else:
+        most = _SENT_BY_DEFAULT if limit is None else limit
+        report = run(
+            lambda workspace: distill(workspace, limit=most, dry_run=dry_run, sessions=sessions),
+            as_json,
+            lambda report: _lines(report, dry_run),
+        )
+        if report.failed and not report.sessions:
+            raise click.exceptions.Exit(1)
 
 
 def _interview() -> dict[str, str]:
-    from gitmem.distillers.llm.distiller import CHOICES, ENDPOINT, NO_MODEL
+    from gitmem.reader.models.choice import AUTO, CHOICES, ENDPOINT, NO_MODEL
 
     def ask(question: str, default: str | None = "") -> str:
         answer = click.prompt(question, default=default, show_default=bool(default), err=True)
         return str(answer).strip()
 
     echo("Redacted excerpts of your conversations will go to the model that you choose.", err=True)
+    echo(f"`{AUTO}` sends each session to the agent that had it.", err=True)
     echo(f"`{ENDPOINT}` is any server with that API; `{NO_MODEL}` means no model.", err=True)
     kind = click.prompt("Distiller", type=click.Choice(CHOICES), err=True)
     answers = {"loci.distiller": kind}
     if kind == ENDPOINT:
         answers["loci.distillUrl"] = ask("Address", "http://localhost:11434/v1")
         answers["loci.distillModel"] = ask("Model", None)
-    elif kind != NO_MODEL:
+    elif kind not in (NO_MODEL, AUTO):
         answers["loci.distillModel"] = ask("Model (empty for the agent's own choice)")
     if kind != NO_MODEL:
         answers["loci.distillKeyEnv"] = ask("Name of the variable with the key (empty for none)")
@@ -76,26 +113,49 @@ def _interview() -> dict[str, str]:
 def _setup_lines(report: "SetupReport") -> Iterator[str]:
     if report.sample:
         yield f"{report.distiller} works. Of a made-up exchange it wrote: {report.sample}"
-        yield "New memories are upgraded in the background; `git loci distill` does older ones."
+        yield "New sessions are read in the background; `git loci distill` reads older ones."
     else:
         yield "No model will be used."
 
 
+def _request_lines(report: "RequestFiles") -> Iterator[str]:
+    yield from (f"{request.path}  {request.session}" for request in report.requests)
+    tokens = sum(request.tokens for request in report.requests)
+    yield f"Wrote {counted(len(report.requests), 'request')}, of about {tokens:,} tokens."
+    if report.requests:
+        yield "Save the answer to each ID.txt as ID.json, and run `git loci distill --answers DIR`."
+
+
+def _answer_lines(report: "AnswersReport") -> Iterator[str]:
+    yield from map(_failure_line, report.failed)
+    yield f"Took {counted(len(report.taken), 'answer')}."
+    if report.known:
+        yield f"Passed over {len(report.known):,} whose turns had been read already."
+    if report.discarded:
+        yield f"Left out {counted(report.discarded, 'item')} with no quote from the session."
+
+
 def _lines(report: "DistillReport", dry_run: bool) -> Iterator[str]:
     for request in report.would_send:
-        yield style(f"{request.id[:SHORT_ID]} would go to {report.distiller}:", fg="yellow")
+        yield style(f"{request.id} would go to {report.distiller}:", fg="yellow")
         yield from (*request.text.splitlines(), "")
     for memory in report.memories:
         yield join(style(memory.id[:SHORT_ID], fg="yellow"), memory.exchange_core, between="  ")
-    for failed in report.failed:
-        yield join(
-            style(failed.id[:SHORT_ID], fg="red"), f"kept as it was: {failed.reason}", between="  "
-        )
-    upgraded = counted(len(report.memories), "memory", "memories")
-    outcome = "Nothing was sent" if dry_run else f"Upgraded {upgraded} with {report.distiller}"
-    yield f"{outcome}; {report.remaining:,} to go."
-    yield f"Today: {_spent(report.today)} (the limit is {counted(report.daily_limit, 'request')})."
+    yield from _outcome_lines(report, dry_run)
+
+
+def _outcome_lines(report: "DistillReport", dry_run: bool = False) -> Iterator[str]:
+    yield from map(_failure_line, report.failed)
+    read = f"Read {counted(report.sessions, 'session')} with {report.distiller}"
+    yield f"{'Nothing was sent' if dry_run else read}; {report.remaining:,} to go."
+    if report.remaining and not dry_run:
+        yield f"To read them all: git loci distill --limit {report.remaining}"
+    yield f"Today: {_spent(report.today)}."
     yield f"In all: {_spent(report.total)}."
+
+
+def _failure_line(failure: "Failure") -> str:
+    return join(style(failure.id, fg="red"), f"changed nothing: {failure.reason}", between="  ")
 
 
 def _spent(usage: "ModelUsage") -> str:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -13,8 +14,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gitmem.distillers.llm.agents import AGENTS
-from gitmem.distillers.llm.provider import (
+from gitmem.reader.models.agents import AGENTS
+from gitmem.reader.models.provider import (
+    ANSWER_TOKENS,
     MAX_REPLY_BYTES,
     ModelError,
     Reply,
@@ -26,6 +28,10 @@ from gitmem.distillers.llm.provider import (
 _AT, _HARMLESS_AT = "@", "＠"
 # A key in a project's environment would be billed in place of the user's login.
 _KEY_ENDINGS = ("_API_KEY", "_AUTH_TOKEN")
+# Agents have no exit status for these, and neither is the fault of the session that was sent.
+_USAGE_LIMIT = re.compile(r"(?i)(?:usage|rate).?limit|limit reached|hit your|quota|credit|\b429\b")
+_NOT_SIGNED_IN = re.compile(r"(?i)(?:log|sign)(?:g?ed)?.?in\b|\bauth(?!or)|api.?key|\b401\b")
+_LIMIT_SECONDS = 3600
 
 
 class Command:
@@ -35,17 +41,27 @@ class Command:
         self._model, self._key_variable, self._timeout = model, key_variable, timeout
         self._help: list[str] = []
         self._settings: dict[tuple[str, ...], Any] = {}
+        self._children: set[int] = set()
 
-    def ask(self, instructions: str, material: str) -> Reply:
+    def close(self) -> None:
+        for pid in list(self._children):
+            _kill_group(pid)
+
+    def ask(self, instructions: str, material: str, answer_tokens: int = ANSWER_TOKENS) -> Reply:
         prompt = f"{instructions}\n\n{material}".replace(_AT, _HARMLESS_AT)
         with self._scratch_folder() as folder:
-            (folder / "prompt").write_text(prompt, encoding="utf-8")
+            (folder / "prompt").write_text(prompt, encoding="utf-8", errors="replace")
             status, output, errors = self._run(folder, self._arguments(folder))
         events = _events(output)
         texts = [text for text in _last_values(events, self._agent.answer) if isinstance(text, str)]
         if status or not texts:
             said = excerpt("".join(texts) or (errors.strip() or output)[-400:], self._key())
             message = f"{self._program} gave no answer (exit status {status}): {said}"
+            if _USAGE_LIMIT.search(said):
+                raise UnavailableError(message, "try again later", retry_after=_LIMIT_SECONDS)
+            if _NOT_SIGNED_IN.search(said):
+                hint = f"sign in to `{self._program}`, or name its key in loci.distillKeyEnv"
+                raise UnavailableError(message, hint)
             raise ModelError(message, f"check that `{self._program}` is signed in and up to date")
         return Reply(
             "".join(texts).replace(_HARMLESS_AT, _AT),
@@ -69,9 +85,10 @@ class Command:
         key = tuple(arguments)
         if key not in self._settings:
             status, output, _ = self._run(folder, arguments, limit=-1)
-            self._settings[key] = None
-            with suppress(ValueError):
+            try:
                 self._settings[key] = None if status else json.loads(output)
+            except ValueError:
+                self._settings[key] = None
         return self._settings[key]
 
     def _run(
@@ -102,14 +119,15 @@ class Command:
         return status, printed[0], printed[1]
 
     def _wait(self, child: "subprocess.Popen[bytes]") -> int:
+        self._children.add(child.pid)
         try:
             return child.wait(self._timeout)
         except subprocess.TimeoutExpired:
             message = f"{self._program} did not answer within {self._timeout:g} s"
             raise ModelError(message, "raise loci.distillTimeout") from None
         finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(child.pid, signal.SIGKILL)
+            _kill_group(child.pid)
+            self._children.remove(child.pid)
             child.wait()
 
     def _key(self) -> str:
@@ -146,6 +164,11 @@ class Command:
             )
             for path in (folder, *saved):
                 shutil.rmtree(path, ignore_errors=True)
+
+
+def _kill_group(pid: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, signal.SIGKILL)
 
 
 def _events(output: str) -> list[Any]:

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 from gitmem.errors import LociError
 
 MAX_REPLY_BYTES = 4 * 2**20
+ANSWER_TOKENS = 8000
 
 
 class Reply(NamedTuple):
@@ -12,6 +13,8 @@ class Reply(NamedTuple):
     input_tokens: int = 0
     """Zero if the provider does not say."""
     output_tokens: int = 0
+    is_cut_off: bool = False
+    """True if the model ran out of tokens, perhaps while it was still thinking."""
 
 
 class ModelError(LociError):
@@ -32,8 +35,11 @@ class Provider(Protocol):
     def name(self) -> str:
         """Return the name to record in a memory's `distiller`. It starts with `model:`."""
 
-    def ask(self, instructions: str, material: str) -> Reply:
-        """Make one request, within the time-out."""
+    def ask(self, instructions: str, material: str, answer_tokens: int = ANSWER_TOKENS) -> Reply:
+        """Make one request, within the time-out. Several threads may do so at once."""
+
+    def close(self) -> None:
+        """End the requests that are under way."""
 
 
 def excerpt(complaint: str, key: str = "") -> str:

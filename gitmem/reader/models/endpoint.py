@@ -2,38 +2,25 @@
 
 import ipaddress
 import time
-import urllib.request
-from http.client import HTTPException, HTTPResponse
 from typing import Any
-from urllib.error import URLError
 from urllib.parse import urlsplit
 
+import httpx2
 import msgspec
 from msgspec import Struct
 
-from gitmem.distillers.llm.prompt import SCHEMA
-from gitmem.distillers.llm.provider import (
+from gitmem.errors import LociError
+from gitmem.model import valid_utf8
+from gitmem.reader.answer import schema
+from gitmem.reader.models.provider import (
+    ANSWER_TOKENS,
     MAX_REPLY_BYTES,
     ModelError,
     Reply,
     UnavailableError,
     excerpt,
 )
-from gitmem.errors import LociError
 
-_OPTIONS = {
-    "temperature": 0,
-    "max_tokens": 1500,
-    "response_format": {
-        "type": "json_schema",
-        "json_schema": {"name": "memory", "strict": True, "schema": SCHEMA},
-    },
-}
-# OpenAI's reasoning models refuse `temperature` and `max_tokens`. Their limit includes thinking.
-_REASONING_OPTIONS = {
-    "max_completion_tokens": 10_000,
-    "response_format": _OPTIONS["response_format"],
-}
 _CHECK_URL = "start the server, or check loci.distillUrl"
 
 
@@ -43,6 +30,7 @@ class _Message(Struct):
 
 class _Choice(Struct):
     message: _Message
+    finish_reason: str | None = None
 
 
 class _Usage(Struct):
@@ -60,70 +48,62 @@ class Endpoint:
         self.name = f"model:openai:{model}"
         self._model, self._key, self._timeout = model, key, timeout
         self._url, self._host, is_local = _parse(url, has_key=bool(key))
-        self._options: dict[str, Any] = _OPTIONS
-        # Put together by hand, so that nothing follows a redirect, and a local request stays here.
-        self._opener = urllib.request.OpenerDirector()
-        self._opener.add_handler(urllib.request.HTTPHandler())
-        self._opener.add_handler(urllib.request.HTTPSHandler())
-        if not is_local and self._url.startswith("https:"):
-            self._opener.add_handler(urllib.request.ProxyHandler())
+        self._plainness = 0
+        headers = {"User-Agent": "git-loci"} | ({"Authorization": f"Bearer {key}"} if key else {})
+        # A proxy would see the text of a plain request, and a local one must stay here.
+        uses_proxy = not is_local and self._url.startswith("https:")
+        self._client = httpx2.Client(headers=headers, timeout=timeout, trust_env=uses_proxy)
 
-    def ask(self, instructions: str, material: str) -> Reply:
+    def close(self) -> None:
+        self._client.close()
+
+    def ask(self, instructions: str, material: str, answer_tokens: int = ANSWER_TOKENS) -> Reply:
         messages = [
             {"role": "system", "content": instructions},
-            {"role": "user", "content": material},
+            {"role": "user", "content": valid_utf8(material)},
         ]
         request = {"model": self._model, "messages": messages}
-        options = self._options
-        response, body = self._post(request | options)
-        while response.status in (400, 422) and options:
-            options = _fewer_options(options, body)
-            response, body = self._post(request | options)
-        if response.status != 200:
+        options, plainness = _options(answer_tokens), self._plainness
+        response, body = self._post(request | options[plainness])
+        while response.status_code in (400, 422) and options[plainness]:
+            is_about_sampling = b"max_tokens" in body or b"temperature" in body
+            plainness = 1 if plainness == 0 and is_about_sampling else 2
+            response, body = self._post(request | options[plainness])
+        if response.status_code != 200:
             raise self._refusal(response, body)
-        self._options = options
+        self._plainness = plainness
         try:
             completion = msgspec.json.decode(body, type=_Completion)
-            text = completion.choices[0].message.content
+            choice = completion.choices[0]
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, IndexError):
             raise ModelError(f"{self._host} sent no chat completion", _CHECK_URL) from None
-        usage = completion.usage or _Usage()
-        return Reply(text or "", usage.prompt_tokens, usage.completion_tokens)
+        usage, text = completion.usage or _Usage(), choice.message.content or ""
+        is_cut_off = choice.finish_reason == "length"
+        return Reply(text, usage.prompt_tokens, usage.completion_tokens, is_cut_off)
 
-    def _post(self, payload: dict[str, Any]) -> tuple[HTTPResponse, bytes]:
-        headers = {"Content-Type": "application/json", "User-Agent": "git-loci"}
-        if self._key:
-            headers["Authorization"] = f"Bearer {self._key}"
-        request = urllib.request.Request(self._url, msgspec.json.encode(payload), headers)
-        deadline = time.monotonic() + self._timeout
+    def _post(self, payload: dict[str, Any]) -> tuple[httpx2.Response, bytes]:
+        # The client's timeout is for each read, so it never ends a reply that trickles.
+        deadline, body = time.monotonic() + self._timeout, b""
         try:
-            with self._opener.open(request, timeout=self._timeout) as response:
-                return response, self._read(response, deadline)
-        except URLError as error:
-            message = f"cannot reach {self._host}: {error.reason}"
-            raise UnavailableError(message, _CHECK_URL) from None
-        except TimeoutError:
+            with self._client.stream("POST", self._url, json=payload) as response:
+                for piece in response.iter_bytes():
+                    body += piece
+                    if time.monotonic() > deadline:
+                        raise httpx2.ReadTimeout("")
+                    if len(body) > MAX_REPLY_BYTES:
+                        raise ModelError(f"{self._host} sent more than {MAX_REPLY_BYTES} bytes")
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
+            raise UnavailableError(f"cannot reach {self._host}: {error}", _CHECK_URL) from None
+        except httpx2.TimeoutException:
             message = f"{self._host} did not answer within {self._timeout:g} s"
             raise ModelError(message, "raise loci.distillTimeout") from None
-        except (OSError, HTTPException) as error:
+        except httpx2.HTTPError as error:
             message = f"{self._host} broke off: {excerpt(str(error), self._key)}"
             raise ModelError(message, retry_after=0) from None
+        return response, body
 
-    def _read(self, response: HTTPResponse, deadline: float) -> bytes:
-        """Read a body by a deadline. The socket's timeout never ends a reply that trickles."""
-        body = bytearray()
-        while piece := response.read1(2**16):
-            body += piece
-            if time.monotonic() > deadline:
-                raise TimeoutError
-            if len(body) > MAX_REPLY_BYTES:
-                raise ModelError(f"{self._host} sent more than {MAX_REPLY_BYTES} bytes")
-        if response.length:
-            raise ConnectionError("the reply is incomplete")
-        return bytes(body)
-
-    def _refusal(self, response: HTTPResponse, body: bytes) -> ModelError:
-        status = response.status
+    def _refusal(self, response: httpx2.Response, body: bytes) -> ModelError:
+        status = response.status_code
         said = excerpt(body.decode(errors="replace"), self._key) or "no message"
         message = f"{self._host} answered {status}: {said}"
         asked = response.headers.get("Retry-After", "")
@@ -142,10 +122,15 @@ class Endpoint:
         return ModelError(message)
 
 
-def _fewer_options(refused: dict[str, Any], complaint: bytes) -> dict[str, Any]:
-    """Return the options to try next. Servers differ in which they take, and none is needed."""
-    is_about_sampling = b"max_tokens" in complaint or b"temperature" in complaint
-    return _REASONING_OPTIONS if "max_tokens" in refused and is_about_sampling else {}
+def _options(tokens: int) -> list[dict[str, Any]]:
+    """Return the options to try, in order. Servers differ in which they take."""
+    form = {"type": "json_schema", "json_schema": {"name": "memory", "schema": schema()}}
+    return [
+        {"temperature": 0, "max_tokens": tokens, "response_format": form},
+        # OpenAI's reasoning models refuse `temperature` and `max_tokens`.
+        {"max_completion_tokens": tokens, "response_format": form},
+        {},
+    ]
 
 
 def _parse(url: str, *, has_key: bool) -> tuple[str, str, bool]:

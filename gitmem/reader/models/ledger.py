@@ -5,9 +5,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from gitmem.config import Settings
 from gitmem.database import connect, run_script, transaction
-from gitmem.distillers.llm.provider import Reply
 from gitmem.model import iso_time
+from gitmem.reader.models.provider import Reply
 
 FILE_NAME = "distill.db"
 
@@ -20,16 +21,26 @@ CREATE INDEX IF NOT EXISTS requests_by_day ON requests (day);
 CREATE TABLE IF NOT EXISTS failures (
     id TEXT, provider TEXT, count INTEGER NOT NULL, PRIMARY KEY (id, provider)
 );
-CREATE TABLE IF NOT EXISTS upgrades (id TEXT PRIMARY KEY, ended_at REAL NOT NULL);
+CREATE TABLE IF NOT EXISTS pauses (provider TEXT PRIMARY KEY, until REAL NOT NULL);
 CREATE TABLE IF NOT EXISTS choice (provider TEXT PRIMARY KEY, since REAL NOT NULL)
 """
 _MAX_TOKENS = 10**9
+_DAILY_TOKENS = 500_000
 
 
 class ModelUsage(Struct, frozen=True):
     requests: int
     input_tokens: int
     output_tokens: int
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+def daily_tokens(settings: Settings) -> int:
+    """Return how many tokens the background worker may use in a day."""
+    return int(settings.number("loci.distillDailyTokens", _DAILY_TOKENS))
 
 
 class Ledger:
@@ -41,18 +52,17 @@ class Ledger:
     def close(self) -> None:
         self._db.close()
 
-    def reserve(self, provider: str, daily_limit: int) -> int | None:
-        """Count a request before it is made, and return its id. Return None at the daily limit."""
-        with transaction(self._db):
-            if self.usage(today=True).requests >= daily_limit:
-                return None
-            query = "INSERT INTO requests (day, provider) VALUES (?, ?)"
-            return self._db.execute(query, (_today(), provider)).lastrowid
+    def add_request(self, provider: str, estimate: int) -> int:
+        """Count a request before it is made, with an estimate of its tokens, and return its id."""
+        query = "INSERT INTO requests (day, provider, input_tokens) VALUES (?, ?, ?)"
+        return self._db.execute(query, (_today(), provider, estimate)).lastrowid or 0
 
     def note_tokens(self, request: int, reply: Reply) -> None:
-        tokens = (min(max(n, 0), _MAX_TOKENS) for n in (reply.input_tokens, reply.output_tokens))
-        query = "UPDATE requests SET input_tokens = ?, output_tokens = ? WHERE rowid = ?"
-        self._db.execute(query, (*tokens, request))
+        """Replace the estimate, if the provider says what was used."""
+        if reply.input_tokens > 0:
+            tokens = (min(abs(n), _MAX_TOKENS) for n in (reply.input_tokens, reply.output_tokens))
+            query = "UPDATE requests SET input_tokens = ?, output_tokens = ? WHERE rowid = ?"
+            self._db.execute(query, (*tokens, request))
 
     def refund(self, request: int) -> None:
         self._db.execute("DELETE FROM requests WHERE rowid = ?", (request,))
@@ -74,17 +84,19 @@ class Ledger:
         """
         self._db.execute(query, (id, provider))
 
-    def clear_failures(self) -> None:
-        self._db.execute("DELETE FROM failures")
+    def clear_failures(self, id: str | None = None) -> None:
+        """Forget the failures of one session, or of all, and end any pause."""
+        self._db.execute("DELETE FROM failures WHERE id = coalesce(?, id)", (id,))
+        if id is None:
+            self._db.execute("DELETE FROM pauses")
 
-    def upgrades(self) -> dict[str, float]:
-        """Return each upgraded exchange's end time at its upgrade. A later end means it grew."""
-        return dict(self._db.execute("SELECT id, ended_at FROM upgrades"))
+    def pause(self, provider: str, seconds: float) -> None:
+        self._db.execute("REPLACE INTO pauses VALUES (?, ?)", (provider, time.time() + seconds))
 
-    def note_upgrade(self, id: str, ended_at: float) -> None:
-        with transaction(self._db):
-            self._db.execute("INSERT OR REPLACE INTO upgrades VALUES (?, ?)", (id, ended_at))
-            self._db.execute("DELETE FROM failures WHERE id = ?", (id,))
+    def paused(self) -> set[str]:
+        """Return the providers whose usage limits were reached a short while ago."""
+        rows = self._db.execute("SELECT provider FROM pauses WHERE until > ?", (time.time(),))
+        return {provider for (provider,) in rows}
 
     def chosen_since(self, provider: str) -> float:
         """Record the provider in use, and return the time at which it was chosen."""

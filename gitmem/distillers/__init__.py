@@ -1,1 +1,0 @@
-"""Ways to turn an exchange into the text of a memory."""

@@ -1,1 +1,0 @@
-"""Distilling with a language model: an opt-in upgrade of what the default distiller wrote."""

@@ -1,0 +1,129 @@
+"""Requests and answers as files: for a batch API, a machine with no network, or an agent's chat."""
+
+import json
+from pathlib import Path
+
+from msgspec import Struct
+
+from gitmem.errors import LociError
+from gitmem.reader.answer import parse
+from gitmem.reader.findings import Findings
+from gitmem.reader.models.provider import MAX_REPLY_BYTES, ModelError
+from gitmem.reader.request import ID, Request, RequestWriter, instructions
+from gitmem.reader.session import Turn, chosen, turns_of
+from gitmem.store import readings
+from gitmem.store.readings import Reading
+from gitmem.workspace import Workspace
+
+_NAME = "model:file"
+
+
+class RequestFile(Struct, frozen=True, kw_only=True):
+    id: str
+    session: str
+    path: str
+    tokens: int
+    """An estimate."""
+
+
+class RequestFiles(Struct, frozen=True, kw_only=True):
+    requests: tuple[RequestFile, ...]
+
+
+class Failure(Struct, frozen=True):
+    id: str
+    """The request's."""
+    reason: str
+
+
+class AnswersReport(Struct, frozen=True, kw_only=True):
+    taken: tuple[str, ...]
+    """The ids of their requests."""
+    known: tuple[str, ...]
+    """Those whose turns had been read already."""
+    failed: tuple[Failure, ...]
+    discarded: int
+    """The items whose quotes are not in their sessions."""
+
+
+def write_requests(
+    workspace: Workspace, folder: Path, *, limit: int | None = None, sessions: tuple[str, ...] = ()
+) -> RequestFiles:
+    """Write the requests of up to `limit` waiting sessions, each as `ID.txt`."""
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    written = []
+    with workspace.progress(chosen(workspace, sessions)[:limit], "Writing requests") as waiting:
+        for request in (r for each in waiting for r in RequestWriter(workspace, each).requests()):
+            path = _save(request, folder)
+            entry = RequestFile(
+                id=request.id, session=request.session, path=str(path), tokens=request.tokens
+            )
+            written.append(entry)
+    return RequestFiles(requests=tuple(written))
+
+
+def take_answers(workspace: Workspace, folder: Path) -> AnswersReport:
+    """Check and store each `ID.json` of a folder. A bad one changes nothing."""
+    paths = sorted(path for path in folder.iterdir() if _is_answer(path))
+    if not paths:
+        raise LociError(f"{folder} holds no answers", "save the answer to ID.txt as ID.json")
+    taken, known, failed = [], [], []
+    with workspace.writing(exclusive=True):
+        findings, progress = Findings(workspace), readings.progress(workspace.journal.db)
+        ids = {id[:8]: id for id, _ in workspace.journal.ended_after(-1)}
+        for path in paths:
+            try:
+                session, read = _scope(workspace, path.stem, ids)
+                if all(id in progress and progress[id].covers(read[id]) for id in read):
+                    known.append(path.stem)
+                    continue
+                findings.add(parse(_text_of(path)), _NAME, session, read)
+                progress |= read
+                taken.append(path.stem)
+            except ModelError as error:
+                failed.append(Failure(path.stem, error.message))
+        findings.write()
+    return AnswersReport(
+        taken=tuple(taken), known=tuple(known), failed=tuple(failed), discarded=findings.discarded
+    )
+
+
+def _save(request: Request, folder: Path) -> Path:
+    path = folder / f"{request.id}.txt"
+    path.touch(0o600)  # It holds a conversation.
+    path.write_text(f"{instructions()}\n{request.text}\n", encoding="utf-8", errors="replace")
+    return path
+
+
+def _is_answer(path: Path) -> bool:
+    return path.suffix.lower() == ".json" and not path.name.startswith(".") and path.is_file()
+
+
+def _text_of(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_REPLY_BYTES:
+            raise ModelError(f"the file has more than {MAX_REPLY_BYTES:,} bytes")
+        content = path.read_bytes()
+        return content.decode(json.detect_encoding(content))
+    except (OSError, UnicodeDecodeError) as error:
+        raise ModelError(f"the file cannot be read: {error}") from None
+
+
+def _scope(
+    workspace: Workspace, id: str, exchanges: dict[str, str]
+) -> tuple[list[Turn], dict[str, Reading]]:
+    """Return the session of a request, and how much of each turn the request had."""
+    named = ID.fullmatch(id.lower())
+    ends = [exchanges[key] for key in named.groups()[:2] if key in exchanges] if named else []
+    session = turns_of(workspace, workspace.journal.session_of(ends[0])) if ends else []
+    if not (named and session):
+        raise ModelError("no request has this id; name the file as its request is named")
+    first, last, until = named[1], named[2], int(named[3], 16)
+    # A turn at either end may have been forgotten since.
+    places = {turn.id[:8]: place for place, turn in enumerate(session)}
+    read = {
+        turn.id: turn.reading._replace(ended_at=min(turn.exchange.ended_at, until))
+        for turn in session[places.get(first, 0) : places.get(last, len(session)) + 1]
+        if turn.exchange.started_at <= until
+    }
+    return session, read

@@ -1,0 +1,266 @@
+"""Checking a model's answers against their sessions, and storing what passes."""
+
+import re
+from collections.abc import Container
+
+from msgspec.structs import replace
+
+from gitmem.curate import events
+from gitmem.curate.proposals import Statements
+from gitmem.database import transaction
+from gitmem.harnesses.base import exchange_id
+from gitmem.model import ENTITY_KINDS, MAX_REASON, MAX_WARNING, Dropped, Handoff, Room, iso_time
+from gitmem.reader.answer import Answer, Approach, Note, Rule, Summary
+from gitmem.reader.changes import Changes, claims
+from gitmem.reader.earlier import Earlier
+from gitmem.reader.evidence import Evidence
+from gitmem.reader.models.provider import ModelError
+from gitmem.reader.session import LABEL, Turn
+from gitmem.store import readings
+from gitmem.store.readings import Quote, Reading
+from gitmem.store.records import Event, KeyedRecord, MemoryRecord, Revise, Supersede
+from gitmem.text.sentences import finish, shorten
+from gitmem.text.words import slug
+from gitmem.workspace import Workspace
+
+RELATIONS = ("uses", "replaces", "causes", "fixes", "requires", "prevents", "part_of", "is")
+_HOWS = ("declined", "deferred", "failed", "removed")
+_NOTE_TYPES = ("decision", "gotcha", "runbook")
+# What is kept of an answer. The lengths leave some slack over what the instructions ask for.
+_MAX_TEXT, _MAX_PHRASE, _MAX_NAME = 400, 180, 60
+_MAX_TOPICS, _MAX_LISTED, _MAX_WARNINGS, _MAX_IN_HANDOFF = 2, 5, 24, 12
+
+
+class Findings:
+    """Gathers the records that follow from answers. Use it inside `workspace.writing`."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._changes, self._earlier = Changes(workspace), Earlier(workspace)
+        self._statements = Statements(workspace.cache.statements())
+        self._memories: dict[str, MemoryRecord] = {}
+        self._revisions: dict[str, Revise] = {}
+        self._events: list[Event] = []
+        self._anchors: list[KeyedRecord] = []
+        self._quotes: list[Quote] = []
+        self._read: dict[str, Reading] = {}
+        self._handoffs: list[tuple[str, float, Handoff]] = []
+        self._name = ""
+        self.discarded = 0
+        """How many items had no support in their sessions."""
+
+    def add(self, answer: Answer, name: str, session: list[Turn], read: dict[str, Reading]) -> None:
+        """Take what the model `name` said of the turns in `read`. Raise if nothing is founded."""
+        evidence = Evidence(session, [turn for turn in session if turn.id in read])
+        quotes = answer.quotes()
+        unfounded = sum(not evidence.source(quote) for quote in quotes)
+        if quotes and unfounded == len(quotes):
+            raise ModelError("none of the answer's quotes is in the session")
+        self.discarded += unfounded
+        self._name = name
+        quoted = len(self._quotes)
+        for turn in evidence.turns:
+            if turn.memory and turn.memory.dropped:
+                self._revise(turn, dropped=self._warnings_of(turn, without=read))
+        for summary in answer.turns:
+            self._add_summary(summary, evidence)
+        self._add_reasons(answer, evidence)
+        warnings: list[Approach | Rule] = [*answer.dropped, *answer.rules]
+        for warning in warnings:
+            self._add_warning(warning, evidence)
+        self._add_endings(answer, evidence)
+
+        private = {turn.id for turn in map(evidence.turn, answer.private) if turn}
+        private |= {turn.id for turn in session if turn.memory and turn.memory.confidential}
+        for note in answer.notes[:_MAX_LISTED]:
+            self._add_proposal(note, evidence)
+        private |= {quote.memory for quote in self._quotes[quoted:] if quote.exchange in private}
+        for turn in session:
+            if turn.id in private and not (turn.memory and turn.memory.confidential):
+                self._mark_private(turn)
+        # An unknown turn may have been forgotten since, and the hand-off may tell of it.
+        if answer.handoff and all(evidence.turn(summary.turn) for summary in answer.turns):
+            last = evidence.turns[-1].exchange
+            self._handoffs.append((last.session, last.ended_at, self._handoff(answer.handoff)))
+        self._read |= read
+
+    def write(self) -> list[str]:
+        """Store everything, and return the ids of the memories that have a new summary."""
+        batch = events.Batch(self._workspace)
+        for record in self._memories.values():
+            batch.add_memory("", record, local=True)
+        for event in (*self._revisions.values(), *self._events):
+            batch.add_event(event)
+        for keyed in self._anchors:
+            batch.add(keyed)
+        batch.write("Store what a model read")
+        db = self._workspace.journal.db
+        with transaction(db):
+            readings.add_quotes(db, self._quotes)
+            for id, reading in self._read.items():
+                readings.mark_read(db, id, reading)
+            for handoff in self._handoffs:
+                readings.put_handoff(db, *handoff)
+        return [id for id, revision in self._revisions.items() if revision.exchange_core]
+
+    def _add_summary(self, item: Summary, evidence: Evidence) -> None:
+        turn, source = evidence.turn(item.turn), evidence.source(item.quote, near=item.turn)
+        core = self._clean(item.summary)
+        if not (turn and source and core and turn in evidence.turns):
+            return
+        topics = [self._clean(topic, _MAX_NAME) for topic in item.topics[:_MAX_TOPICS]]
+        rooms = [Room("concept", slug(topic), topic) for topic in topics if slug(topic)]
+        rooms += (r for r in (turn.memory.rooms if turn.memory else ()) if r.room_type != "concept")
+        facts = ([self._clean(part, _MAX_NAME) for part in fact] for fact in item.facts)
+        whole = (fact for fact in facts if len(fact) == 3 and all(fact))
+        triples = ((one, verb, other) for one, verb, other in whole if verb in RELATIONS)
+        # A name is no paraphrase: unless the session has it as it is, the model made it up.
+        entities = (
+            (self._clean(pair[0], _MAX_NAME), pair[1].lower())
+            for pair in item.entities
+            if len(pair) == 2 and pair[1].lower() in ENTITY_KINDS and evidence.names(pair[0])
+        )
+        self._revise(
+            turn,
+            exchange_core=core,
+            specific_context=self._clean(item.details),
+            rooms=tuple({room.room_key: room for room in rooms}.values()),
+            facts=tuple(dict.fromkeys(triples))[:_MAX_LISTED] or None,
+            entities=tuple(dict.fromkeys(entities))[:_MAX_LISTED] or None,
+        )
+        self._ensure_memory(turn, core)
+        self._cite(turn.id, core, source, item.quote)
+
+    def _add_reasons(self, answer: Answer, evidence: Evidence) -> None:
+        claimed = [
+            claim
+            for item in answer.reasons
+            if (source := evidence.source(item.quote))
+            and (text := self._clean(item.why, MAX_REASON))
+            for claim in claims(item.changes, text, source, item.quote)
+        ]
+        by_text = {claim.text: claim for claim in claimed}
+        for turn in filter(_may_revise, evidence.turns):
+            for blob, anchor in self._changes.explained(turn, claimed):
+                self._anchors.append(KeyedRecord(blob, anchor))
+                for claim in filter(None, (by_text.get(r.text) for r in anchor.reasons)):
+                    self._cite(turn.id, claim.text, claim.source, claim.quote)
+
+    def _add_warning(self, item: Approach | Rule, evidence: Evidence) -> None:
+        if isinstance(item, Rule):
+            source = evidence.source(item.quote, near=item.turn, by_user=True)
+            approach = self._clean(item.rule)
+            warning = Dropped(text=approach, how="rule", approach=(approach,), source="model")
+        else:
+            source = evidence.source(item.quote, near=item.turn) if item.how in _HOWS else None
+            approach = self._clean(item.approach, _MAX_PHRASE)
+            warning = Dropped(
+                text=self._clean(f"{finish(approach)} {item.why}", MAX_WARNING),
+                how=item.how,
+                approach=(approach,),
+                source="model",
+                asks=tuple(self._clean(ask, _MAX_PHRASE) for ask in item.asks[:_MAX_LISTED]),
+            )
+        if not (source and approach):
+            return
+        home = evidence.home(evidence.turn(item.turn) or source, item.commit[:LABEL])
+        others = self._warnings_of(home)
+        if len(others) < _MAX_WARNINGS and all(warning.text != other.text for other in others):
+            self._revise(home, dropped=(*others, warning))
+            self._ensure_memory(home, warning.text)
+            self._cite(home.id, warning.text, source, item.quote)
+
+    def _add_endings(self, answer: Answer, evidence: Evidence) -> None:
+        for item in answer.ended:
+            earlier = self._earlier.find(item.earlier, evidence.turns[0].exchange.started_at)
+            if earlier and earlier.warning:
+                source = evidence.source(item.quote, by_user=earlier.warning.how == "rule")
+                if source and (source.memory or source.id in self._memories):
+                    ends = ((earlier.warning.digest, source.id),)
+                    self._events.append(Revise(id=earlier.memory.id, at=events.NOW, ends=ends))
+
+    def _add_proposal(self, item: Note, evidence: Evidence) -> None:
+        """Put a note in the inbox. It supersedes a decision only once a person approves it."""
+        source, text = evidence.source(item.quote), self._clean(item.text)
+        if not (source and text and item.type in _NOTE_TYPES) or source.exchange.author:
+            return
+        id, session = exchange_id("proposal", source.id, text), source.exchange.session
+        earlier = item.replaces and self._earlier.find(item.replaces, source.exchange.started_at)
+        # What replaces a decision is often worded much like it.
+        is_known = not earlier and self._statements.has_like(text, session)
+        if is_known or id in self._memories or self._workspace.cache.records(id):
+            return
+        self._statements.add(text, session)
+        self._memories[id] = replace(
+            self._record(source, text),
+            id=id,
+            type=item.type,
+            rooms=source.memory.rooms if source.memory else (),
+            proposed=True,
+            source=source.id,
+            evidence=f"Conversation: {self._clean(item.quote)}",
+        )
+        if earlier and not earlier.warning:
+            self._events.append(Supersede(id=id, at=events.NOW, other=earlier.memory.id))
+
+    def _mark_private(self, turn: Turn) -> None:
+        # An event of its own, as a person's correction makes replay skip the model's revisions.
+        if turn.memory or turn.id in self._memories:
+            self._events.insert(0, Revise(id=turn.id, at=events.NOW, confidential=True))
+
+    def _warnings_of(self, turn: Turn, without: Container[str] = ()) -> tuple[Dropped, ...]:
+        """Return a turn's warnings by a model, less those that rest on the turns in `without`."""
+        revision = self._revisions.get(turn.id)
+        stored = turn.memory.dropped if turn.memory else ()
+        found = revision.dropped if revision and revision.dropped is not None else stored
+        db = self._workspace.journal.db
+        return tuple(
+            replace(warning, ended_by="")
+            for warning in found
+            if warning.source == "model"
+            and not ((q := readings.quote_for(db, turn.id, warning.text)) and q.exchange in without)
+        )
+
+    def _revise(self, turn: Turn, **fields: object) -> None:
+        if _may_revise(turn):
+            blank = Revise(id=turn.id, at=events.NOW, distiller=self._name)
+            self._revisions[turn.id] = replace(self._revisions.get(turn.id, blank), **fields)
+
+    def _ensure_memory(self, turn: Turn, text: str) -> None:
+        """Give a memory to a turn that looked like a chore."""
+        if not turn.memory:
+            self._memories.setdefault(turn.id, self._record(turn, text))
+
+    def _record(self, turn: Turn, text: str) -> MemoryRecord:
+        exchange = turn.exchange
+        return MemoryRecord(
+            id=exchange.id,
+            type="exchange",
+            exchange_core=text,
+            session=exchange.session,
+            harness=exchange.harness,
+            branch=exchange.branch,
+            author=exchange.author or events.redacted(self._workspace, self._workspace.author),
+            created_at=iso_time(exchange.started_at),
+            distiller=self._name,
+        )
+
+    def _cite(self, memory: str, text: str, source: Turn, quote: str) -> None:
+        self._quotes.append(Quote(memory, text, source.id, self._clean(quote)))
+
+    def _handoff(self, given: Handoff) -> Handoff:
+        lists = {
+            name: tuple(map(self._clean, getattr(given, name)[:_MAX_IN_HANDOFF]))
+            for name in ("constraints", "done", "left", "failed")
+        }
+        return Handoff(goal=self._clean(given.goal), **lists)
+
+    def _clean(self, text: str, longest: int = _MAX_TEXT) -> str:
+        """Return a model's text as one printable line, redacted and no longer than it may be."""
+        line = "".join(filter(str.isprintable, re.sub(r"\s+", " ", text[: 10 * longest]))).strip()
+        return shorten(events.redacted(self._workspace, line), longest)
+
+
+def _may_revise(turn: Turn) -> bool:
+    """Return whether a model may write for a turn: no person has."""
+    return not (turn.memory and turn.memory.is_by_hand)

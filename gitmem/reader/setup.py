@@ -1,0 +1,89 @@
+"""Choosing a model: what reading would cost, trying the model, and saving the choice."""
+
+from collections.abc import Mapping
+from contextlib import closing
+
+from msgspec import Struct
+
+from gitmem.config import Settings
+from gitmem.errors import LociError
+from gitmem.reader.answer import parse
+from gitmem.reader.models.choice import AUTO, NO_MODEL, is_configured
+from gitmem.reader.models.ledger import Ledger
+from gitmem.reader.models.provider import ANSWER_TOKENS, ModelError, Provider
+from gitmem.reader.request import CLOSING, RequestWriter, instructions
+from gitmem.reader.run import Run
+from gitmem.reader.session import waiting
+from gitmem.workspace import Workspace
+
+_SAMPLE = f"""\
+TURN 5f0c1e
+USER: Uploads fail on slow links. Please raise the timeout.
+AGENT: I raised UPLOAD_TIMEOUT from 10 to 60 seconds, since big files need longer.
+{CLOSING}"""
+_WITH_ANSWERS = 1.25
+
+
+class SetupReport(Struct, frozen=True, kw_only=True):
+    distiller: str
+    sample: str = ""
+    """What the model made of the made-up exchange."""
+
+
+class Offer(Struct, frozen=True, kw_only=True):
+    """What `auto` would read now."""
+
+    sessions: dict[str, int]
+    """How many each agent would read."""
+    tokens: int
+
+
+def offer(workspace: Workspace) -> Offer | None:
+    """Return what to offer a user who has made no choice yet, or None if there is nothing."""
+    if workspace.settings.text("loci.distiller"):
+        return None
+    sessions: dict[str, int] = {}
+    tokens = 0
+    with closing(Run(workspace, _TrialSettings(workspace, {"loci.distiller": AUTO}))) as run:
+        for each in run.due(waiting(workspace)):
+            sessions[each.harness] = sessions.get(each.harness, 0) + 1
+            tokens += sum(request.tokens for request in RequestWriter(workspace, each).requests())
+    return Offer(sessions=sessions, tokens=round(tokens * _WITH_ANSWERS)) if sessions else None
+
+
+def set_up(workspace: Workspace, answers: Mapping[str, str], *, test: bool = True) -> SetupReport:
+    """Check the settings in `answers`, try the model on a sample, and if it works save them.
+
+    With no answers, this tests the settings that are in force.
+    """
+    settings = _TrialSettings(workspace, answers)
+    report = SetupReport(distiller=NO_MODEL)
+    if is_configured(settings) or not answers:
+        with closing(Run(workspace, settings)) as run:
+            samples = [_try(each, run.ledger) for each in run.providers.values() if test]
+            if test and not samples:
+                raise LociError("no agent that can read sessions is on PATH")
+            report = SetupReport(distiller=run.name, sample="".join(samples[:1]))
+    for key, value in answers.items():
+        workspace.repo.run("config", "--local", "--replace-all", "--", key, value)
+    with closing(Ledger(workspace.state_dir)) as ledger:
+        ledger.chosen_since(report.distiller)
+        ledger.clear_failures()
+    return report
+
+
+def _try(provider: Provider, ledger: Ledger) -> str:
+    reply = provider.ask(instructions(), _SAMPLE, ANSWER_TOKENS)
+    ledger.note_tokens(ledger.add_request(provider.name, 0), reply)
+    if not (summaries := parse(reply.text).turns):
+        raise ModelError(f"{provider.name} gave no summary of a made-up exchange")
+    return summaries[0].summary
+
+
+class _TrialSettings(Settings):
+    def __init__(self, workspace: Workspace, answers: Mapping[str, str]) -> None:
+        super().__init__(workspace.repo)
+        self._answers = answers
+
+    def values(self, key: str) -> list[str]:
+        return [self._answers[key]] if key in self._answers else super().values(key)
