@@ -17,6 +17,7 @@ from gitmem.git.commits import Commit
 from gitmem.git.diffs import commit_diffs
 from gitmem.ingest.linking.anchoring import Moved, line_numbers, moved_lines, runs
 from gitmem.ingest.linking.disclosure import Disclosure
+from gitmem.ingest.model_reasons import by_model, lines_of, ranked
 from gitmem.model import MAX_REASON, ChangeReason, Exchange
 from gitmem.store.records import MAX_COUNT, Anchor
 from gitmem.text.sentences import shorten
@@ -78,6 +79,7 @@ class AnchorExplainer:
         self._workspace = workspace
         self._explainer = Explainer(source)
         self._removals = removals
+        self._earlier = [anchor for _, anchor in workspace.cache.anchors_of(exchange.id)]
         self._lines = lru_cache(maxsize=1)(self._read_lines)
         # The source has each distinct message once, redacted.
         originals = dict.fromkeys(commit.message for commit in commits)
@@ -88,7 +90,9 @@ class AnchorExplainer:
     def for_new(self, placed: BlobAnchor) -> BlobAnchor:
         """Return a new anchor with its reasons. After a rewrite, it may bring some along."""
         reasons = self._reasons(placed)
-        if not reasons or (_are_from_model(placed.anchor.reasons) and not _has_why_line(reasons)):
+        if from_model := by_model(placed, self._earlier):
+            reasons = ranked(placed.anchor, from_model, reasons)
+        if not reasons:
             return placed
         return placed._replace(anchor=replace(placed.anchor, reasons=reasons))
 
@@ -123,8 +127,7 @@ class AnchorExplainer:
 
 def passages_of(anchor: Anchor, lines: Sequence[str]) -> list[Passage]:
     """Return an anchor's passages, given its blob. If it only removed code, that is one line."""
-    numbers = line_numbers(anchor.lines) or [anchor.start_line]
-    return passages(anchor.path, lines, numbers, anchor.symbol, anchor.start_line)
+    return passages(anchor.path, lines, lines_of(anchor), anchor.symbol, anchor.start_line)
 
 
 def _merged(found: Sequence[tuple[ChangeReason, list[int]]], anchor: Anchor) -> list[ChangeReason]:
@@ -147,10 +150,6 @@ def _merged(found: Sequence[tuple[ChangeReason, list[int]]], anchor: Anchor) -> 
 
 def _best_confidence(reasons: Iterable[ChangeReason]) -> float:
     return max((reason.confidence for reason in reasons), default=0)
-
-
-def _are_from_model(reasons: Iterable[ChangeReason]) -> bool:
-    return any(reason.source == "model" for reason in reasons)
 
 
 def _has_why_line(reasons: Iterable[ChangeReason]) -> bool:

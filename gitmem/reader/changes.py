@@ -15,10 +15,11 @@ from msgspec.structs import replace
 
 from gitmem.cache.cache import BlobAnchor
 from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
-from gitmem.ingest.linking.anchoring import line_numbers, runs, with_earlier_reasons
+from gitmem.ingest.linking.anchoring import runs
+from gitmem.ingest.model_reasons import by_model, lines_of, ranked
 from gitmem.model import ChangeReason
 from gitmem.reader.session import LABEL, Turn
-from gitmem.store.records import MAX_COUNT, Anchor, unpack_hashes
+from gitmem.store.records import MAX_COUNT, unpack_hashes
 from gitmem.text.file_roles import is_product_code
 from gitmem.workspace import Workspace
 
@@ -92,8 +93,8 @@ class Changes:
             model = replace(named.anchor, reasons=reasons)
             for copy in copies if reasons else ():
                 bare = copy._replace(anchor=replace(copy.anchor, reasons=()))
-                own = reasons if copy is named else with_earlier_reasons(bare, [model])[1].reasons
-                if (merged := _merged(copy.anchor, own)) != copy.anchor.reasons:
+                own = reasons if copy is named else by_model(bare, [model])
+                if (merged := ranked(copy.anchor, own, copy.anchor.reasons)) != copy.anchor.reasons:
                     clock = min(copy.anchor.clock + 1, MAX_COUNT)
                     yield copy._replace(anchor=replace(copy.anchor, reasons=merged, clock=clock))
 
@@ -103,7 +104,7 @@ class Changes:
             for number in passage:
                 if claim := next((claim for claim in claimed if number in claim.lines), None):
                     lines[claim.text].append(number)
-        everything = _numbers(placed.anchor)
+        everything = lines_of(placed.anchor)
         return tuple(
             ChangeReason(
                 text=text,
@@ -119,7 +120,7 @@ class Changes:
         code = self._code(placed.blob)
         found: list[list[int]] = []
         passage: list[int] = []
-        for number in _numbers(placed.anchor):
+        for number in lines_of(placed.anchor):
             is_paragraph = len(passage) >= _PASSAGE_LINES and not code.get(number - 1, b"").strip()
             if not passage or number > passage[-1] + 2 or is_paragraph:
                 found.append(passage := [])
@@ -162,18 +163,3 @@ def _copies(turn: Turn) -> list[list[BlobAnchor]]:
         anchor = placed.anchor
         groups[anchor.path, anchor.symbol, anchor.added or anchor.removed].append(placed)
     return [sorted(same, key=lambda p: age.get(p.anchor.commit, 0)) for same in groups.values()]
-
-
-def _numbers(anchor: Anchor) -> list[int]:
-    """Return an anchor's lines. One that only removed code stands for its first line."""
-    return line_numbers(anchor.lines) or [anchor.start_line]
-
-
-def _merged(anchor: Anchor, new: Sequence[ChangeReason]) -> tuple[ChangeReason, ...]:
-    """Return an agent's `Why` lines, the new reasons, and the old ones that still cover a line."""
-    left, merged = set(_numbers(anchor)), []
-    for reason in (*(r for r in anchor.reasons if r.declared), *new, *anchor.reasons):
-        if covered := left.intersection(line_numbers(reason.lines) or left):
-            merged.append(reason)
-            left -= covered
-    return tuple(merged)

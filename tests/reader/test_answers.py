@@ -1,12 +1,15 @@
 """What a request holds, and what becomes of its answer. Both go through files."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
 
+from gitmem.model import epoch_time
 from gitmem.operation import operate
 from gitmem.store import readings
+from tests.support.project import tick
 from tests.support.reading import CORE, PROMPT, QUOTE, WHY, answer_to, files_in, turns_in
 from tests.support.secrets import FAKE_SECRETS
 
@@ -200,8 +203,10 @@ def test_a_later_session_ends_a_warning(project, desk):
     assert [warning.ended_by for warning in warnings(project)] == [memories(project)[0].id]
 
 
-def test_a_decision_is_superseded_only_once_a_person_approves(project, desk):
+def test_a_decision_is_superseded_only_once_a_person_approves(project, desk, monkeypatch):
     desk.answer()
+    now = epoch_time(tick())
+    monkeypatch.setattr(time, "time", lambda: now)
     old = project.json("remember", "--type", "decision", "The gateway timeout is fixed.")["memory"]
     project.agent(f"The timeout is not fixed now, {QUOTE}.", "Done.", {"c.py": "WAIT = env()\n"})
     project.commit("Read the timeout from the environment")
@@ -212,7 +217,7 @@ def test_a_decision_is_superseded_only_once_a_person_approves(project, desk):
     )
     (proposal,) = (m for m in project.json("inbox")["memories"] if m["exchange_core"] == text)
     assert old["id"] in [memory.id for memory in memories(project)]
-    project.loci("approve", proposal["id"])
+    project.loci("inbox", "approve", proposal["id"])
     assert old["id"] not in [memory.id for memory in memories(project)]
 
 
