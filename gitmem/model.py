@@ -119,13 +119,15 @@ class Exchange(Struct, frozen=True, kw_only=True):
     """Files that its shell commands may have written."""
     read_paths: tuple[str, ...] = ()
     """Files that its tools or shell commands may have read. Once captured, both hold only paths
-    in the repository, relative to it. They are generous: some may be folders, or not exist."""
+    in the repository, relative to it. Some may be folders or globs."""
     reply_times: tuple[float, ...] = ()
     steering_times: tuple[float, ...] = ()
     """One time for each text, to set it among the edits. Older journals have neither."""
     asides: tuple[Remark, ...] = ()
     """What subagents, programs and documents said. An agent's thinking is never kept."""
     choices: tuple[Choice, ...] = ()
+    continues: bool = False
+    """True if it only carries on the exchange before it, to which capture then joins it."""
     rewound_since: float = 0.0
     """If the user then rewound the conversation: the start of the first exchange taken back."""
 

@@ -199,7 +199,7 @@ def entries(folder: str) -> list[os.DirEntry[str]]:
 def transcripts(folder: str, suffix: str | tuple[str, ...], depth: int = 0) -> Iterator[Session]:
     """Yield a session for each file with a suffix in a folder, or up to `depth` levels below."""
     for entry in entries(folder):
-        if entry.name.endswith(suffix):
+        if entry.name.lower().endswith(suffix):
             yield from transcript(entry.path)
         elif depth:
             yield from transcripts(entry.path, suffix, depth - 1)

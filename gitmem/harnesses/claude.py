@@ -27,44 +27,55 @@ from gitmem.harnesses.base import (
     configured,
     entries,
 )
-from gitmem.harnesses.reading.edits import absolute, edit_between, marked_edit
-from gitmem.harnesses.reading.records import RecordReader, decode, records, text_of
+from gitmem.harnesses.reading.edits import absolute, edit_between, marked_edit, text_field
+from gitmem.harnesses.reading.records import (
+    ABSENT,
+    Block,
+    Message,
+    RecordReader,
+    decode,
+    records,
+    text_of,
+)
+from gitmem.harnesses.reading.session import Markers
+from gitmem.harnesses.reading.tools import add_call, is_edit_tool
 from gitmem.harnesses.reading.turn import MAX_ITEMS, Turn, from_iso, tidy
-from gitmem.model import Edit, Option
+from gitmem.model import Edit
 
 RESUME = ("claude", "--resume")
 
 _SUFFIX = ".jsonl"
-_ABSENT = Raw(b"null")
 _BOOKKEEPING = frozenset({
     "agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob",
     "api-request-route", "api-request-shape", "atis-latch", "attribution-snapshot",
     "bridge-session", "call-started", "content-replacement", "cost-state", "custom-title",
-    "file-history-delta", "file-history-snapshot", "last-prompt", "mode", "permission-mode",
-    "pr-link", "summary", "system", "tag", "tools-used", "worktree-state",
+    "data-flow-handover", "data-flow-incomplete", "data-flow-records", "dev-mods",
+    "ended-by-model", "file-history-delta", "file-history-snapshot", "history-suppression",
+    "isolation-latch", "last-prompt", "memory-mode", "mode", "permission-mode", "pr-link",
+    "precomputed-summary", "summary", "system", "tag", "tools-used", "worktree-state",
 })  # fmt: skip
 """Record types that are known to hold no conversation."""
 
-_NOT_THE_USER = (
-    "<local-command-",
-    "<bash-",
-    "<task-notification>",
-    "<agent-notification>",
-    "<teammate-message",
-    "The user wants to clarify these questions",
-    "[Request interrupted",
-    "Operation stopped by hook:",
-    "Stop hook feedback:",
-    "Caveat: The messages below were generated",
-    "This session is being continued from a previous conversation",
+_MARKERS = Markers(
+    added=r"(?s)<(system-reminder|ide_\w+|user-prompt-submit-hook)>.*?</\1>"
+    r'|<teammate-message[^>]*>\s*{"type".*?</teammate-message>'  # Such as a notice of idleness.
+    r"|\A\s*(?:<local-command-|<bash-|<(?:task|agent)-notification>|\[Request interrupted"
+    r'|{"task_id":'
+    r"|The user wants to clarify these questions|Operation stopped by hook:|Stop hook feedback:"
+    r"|Caveat: The messages below were generated|This session is being continued from a).*",
+    nudge=r"(?s)Implement the following plan:(?P<plan>.*?)"
+    r"(?:If you need specific details from before exiting plan mode.*?)?"
+    r"(?:User feedback on this plan:(?P<user>.*))?\Z"
+    r"|[^\n]{0,200}\. (?:Please c|C)ontinue from where you left off\.\Z",
+    task=r"<scheduled-task\b",
+    agent=r"(?s)(?:(?:Another Claude|A peer) session sent a message[^\n]*\s*"
+    r"|(?=<(?:teammate|cross-session)-message))"
+    r'(?:<[\w-]+-message(?: (?:teammate_id|from)="(?P<name>[^"]*)")?[^>]*>)?'
+    r"(?P<text>.*?)(?:</[\w-]+-message>|\Z)",
 )
-_WRAPPED = r"(?s)<(system-reminder|ide_\w+|user-prompt-submit-hook)>.*?</\1>"
 _COMMAND_NAME = r"<command-name>/?(.*?)</command-name>"
 _COMMAND_ARGUMENTS = r"(?s)<command-args>(.*?)</command-args>"
-_PLAN_PROMPT = "Implement the following plan:"
 
-_EDIT_TOOLS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
-_KNOWN_TOOLS = _EDIT_TOOLS | {"Bash", "ExitPlanMode", "AskUserQuestion"}
 _MAX_WAITING_CALLS = 256
 _STATUS_BYTES = 200
 # A subagent that has written nothing for so many seconds was stopped.
@@ -137,24 +148,8 @@ def _stamp(paths: list[str]) -> str:
     return f"{size}:{changed_at}"
 
 
-class _Block(Struct, gc=False):
-    type: str = ""
-    text: str = ""
-    id: str = ""
-    name: str = ""
-    input: Raw = _ABSENT
-    tool_use_id: str = ""
-    content: Raw = _ABSENT
-    is_error: bool | None = None
-
-
-class _Message(Struct, gc=False):
-    content: str | list[_Block] = ""
+class _Message(Message):
     model: str | None = None
-
-    @property
-    def blocks(self) -> list[_Block]:
-        return [_Block("text", self.content)] if isinstance(self.content, str) else self.content
 
 
 class _Fork(Struct, rename="camel", gc=False):
@@ -175,15 +170,25 @@ class _Sent(Struct, rename="camel", gc=False):
         """Whether a person sent it, and not the harness or another agent."""
         return not self.is_meta and (self.origin is None or self.origin.kind == "human")
 
+    def words(self, text: str) -> str:
+        """Return what a person or another agent wrote in a text, with a slash command as typed."""
+        text = re.sub(_MARKERS.added, "", text).strip()
+        if text.startswith("<command-") and (name := re.search(_COMMAND_NAME, text)):
+            arguments = re.search(_COMMAND_ARGUMENTS, text)
+            text = f"/{name[1]} {arguments[1] if arguments else ''}".strip()
+        return text if self.is_typed or re.match(_MARKERS.agent, text) else ""
+
 
 class _Attachment(_Sent):
     type: str = ""
-    prompt: Raw = _ABSENT
+    prompt: Raw = ABSENT
+    filename: str = ""
+    content: Raw = ABSENT
 
 
 class _Progress(Struct, gc=False):
     type: str = ""
-    message: Raw = _ABSENT
+    message: Raw = ABSENT
 
 
 class _Record(_Sent):
@@ -196,7 +201,7 @@ class _Record(_Sent):
     cwd: str | None = None
     git_branch: str | None = None
     message: _Message | None = None
-    tool_use_result: Raw = _ABSENT
+    tool_use_result: Raw = ABSENT
     is_sidechain: bool | None = None
     is_compact_summary: bool | None = None
     is_api_error_message: bool | None = None
@@ -204,7 +209,7 @@ class _Record(_Sent):
     plan_content: str | None = None
     attachment: _Attachment | None = None
     operation: str | None = None
-    content: Raw = _ABSENT
+    content: Raw = ABSENT
     data: _Progress | None = None
 
 
@@ -213,21 +218,12 @@ class _Replacement(Struct):
     new_string: str = ""
 
 
-class _Question(Struct, rename="camel"):
-    question: str = ""
-    options: tuple[Option, ...] = ()
-    multi_select: bool = False
-
-
 class _Input(_Replacement):
-    questions: tuple[_Question, ...] = ()
     file_path: str = ""
     notebook_path: str = ""
     content: str = ""
     new_source: str = ""
     edits: tuple[_Replacement, ...] = ()
-    command: str = ""
-    plan: str = ""
 
 
 class _Hunk(Struct):
@@ -243,21 +239,19 @@ class _ShellDiff(Struct):
     files: tuple[_FileDiff, ...] = ()
 
 
-class _ShellResult(Struct, rename="camel"):
-    bash_edit_diff: _ShellDiff | None = None
-
-
 class _Result(Struct, rename="camel"):
     structured_patch: tuple[_Hunk, ...] = ()
-    original_file: Raw = _ABSENT
+    original_file: Raw = ABSENT
     plan: str | None = None
     answers: dict[str, Any] | None = None
+    annotations: dict[str, Any] | None = None
+    bash_edit_diff: _ShellDiff | None = None
 
 
 class _Reader(RecordReader[_Record]):
     """Cuts a transcript into turns, and gives each the work of the subagents that it started."""
 
-    shape = _Record
+    shape, markers = _Record, _MARKERS
 
     def __init__(self, path: str) -> None:
         super().__init__("claude", os.path.basename(path).removesuffix(_SUFFIX), "")
@@ -276,14 +270,16 @@ class _Reader(RecordReader[_Record]):
         elif record.type == "progress":
             self._progress(record)
         elif record.type == "attachment":
-            note = record.attachment
-            if note and note.type == "queued_command" and note.is_typed:
-                self._steer(text_of(note.prompt))
+            self._attachment(record.attachment or _Attachment())
         elif record.type == "queue-operation":
             self._queue(record)
         elif record.type not in _BOOKKEEPING:
             self.log.skip()
         self._uuids_of_turn.add(record.uuid or "")
+
+    def open(self, at: float, *identity: str) -> Turn:
+        self.close(until=at)
+        return super().open(at, *identity)
 
     def close(self, until: float = math.inf) -> None:
         if (turn := self.turn) is None:
@@ -316,20 +312,25 @@ class _Reader(RecordReader[_Record]):
             self.turn.rewind(from_iso(first.timestamp))
 
     def _message(self, record: _Record) -> None:
-        if prompt := _prompt(record):
-            self._note_rewind(record)
-            self.close(until=self._now)
-            self.turn = self._open_turn(record, prompt)
-        elif self.turn is None:
-            if record.type == "user":
-                return
-            # A session can open in mid-turn, after a compaction. Its edits still count.
-            self.turn = self._open_turn(record, "")
+        prompt = _prompt(record)
+        # A session can open in mid-turn, after a compaction. Its edits still count.
+        if prompt or (self.turn is None and record.type == "assistant"):
+            self._open_turn(record, prompt)
+        if self.turn is None:
+            return
         if record.type == "assistant":
             self.turn.touch(self._now)
             for text in _replies(record):
                 self.turn.reply(text)
         self._tools.handle(self.turn, record, self._now)
+
+    def _attachment(self, note: _Attachment) -> None:
+        if note.type == "queued_command":
+            self._steer(note.words(text_of(note.prompt)))
+        elif note.type == "file" and self.turn:
+            self.turn.read_paths.add(note.filename)
+            file = (decode(dict, note.content) or {}).get("file")
+            self.turn.read_file(note.filename, text_field(file, "content"), self._now)
 
     def _progress(self, record: _Record) -> None:
         """Handle a subagent's record, which some versions repeat in the main transcript."""
@@ -338,15 +339,14 @@ class _Reader(RecordReader[_Record]):
         if inner := decode(_Record, record.data.message):
             self._tools.handle(self.turn, inner, from_iso(inner.timestamp) or self._now)
 
-    def _open_turn(self, record: _Record, prompt: str) -> Turn:
+    def _open_turn(self, record: _Record, prompt: str) -> None:
+        if prompt:
+            self._note_rewind(record)
         original = (record.forked_from and record.forked_from.message_uuid) or record.uuid
-        plan = record.plan_content or ""
-        if prompt.startswith(_PLAN_PROMPT):
-            prompt, plan = "", plan or prompt.removeprefix(_PLAN_PROMPT)
         self.cwd, self.branch = record.cwd or "", record.git_branch or ""
-        turn = self.open(self._now, original or f"{record.timestamp} {prompt}", prompt=prompt)
-        turn.plan(plan)
-        return turn
+        turn = self.open(self._now, original or f"{record.timestamp} {prompt}")
+        self.attribute(turn, prompt)
+        turn.plan(record.plan_content or "")
 
     def _queue(self, record: _Record) -> None:
         """Track messages typed while the agent works. `remove` delivers one to the open turn."""
@@ -357,18 +357,18 @@ class _Reader(RecordReader[_Record]):
         else:
             oldest = self._queued.popleft() if self._queued else ""
             if record.operation == "remove":
-                self._steer(text_of(record.content) or oldest)
+                self._steer(record.words(text_of(record.content) or oldest))
 
     def _steer(self, text: str) -> None:
         if self.turn:
-            self.turn.steer(_user_words(text))
+            self.interject(text, self.turn.ended_at)
 
 
 class _Tools:
     """Joins one turn's tool calls to their results. A call that is recorded twice counts once."""
 
     def __init__(self) -> None:
-        self._waiting: dict[str, _Block] = {}
+        self._waiting: dict[str, Block] = {}
         self._finished: set[str] = set()
         self.sent_to_background = False
         """Whether the turn launched a subagent that it did not wait for."""
@@ -384,56 +384,34 @@ class _Tools:
                 self.sent_to_background |= b'"async_launched"' in opening
                 self._result(turn, block, record, at)
 
-    def _call(self, block: _Block) -> None:
-        is_known = block.name in _KNOWN_TOOLS or block.name.startswith(("mcp__", "Read", "Grep"))
-        is_wanted = is_known or b"```" in bytes(block.input)
-        if is_wanted and block.id not in self._finished:
+    def _call(self, block: Block) -> None:
+        if block.id not in self._finished:
             self._waiting[block.id] = block
             if len(self._waiting) > _MAX_WAITING_CALLS:
                 del self._waiting[next(iter(self._waiting))]
 
-    def _result(self, turn: Turn, block: _Block, record: _Record, at: float) -> None:
+    def _result(self, turn: Turn, block: Block, record: _Record, at: float) -> None:
         call = self._waiting.pop(block.tool_use_id, None)
-        if block.is_error and (output := text_of(block.content)).startswith(_REFUSALS):
+        output, failed = text_of(block.content), bool(block.is_error)
+        if failed and output.startswith(_REFUSALS):
             if said := re.search(_REFUSAL_REASON, output):
-                turn.steer(_user_words(said[1].partition(_REFUSAL_FOOTER)[0]))
+                turn.steer(record.words(said[1].partition(_REFUSAL_FOOTER)[0]))
             # Approving a plan into a fresh context is recorded as a refusal without words.
             if said or call is None or call.name != "ExitPlanMode":
                 return
-        if call and call.name not in _KNOWN_TOOLS:
-            # Such as a subagent's task or a ticket: the work itself may leave no record here.
-            arguments = decode(dict, call.input) or {}
-            for value in arguments.values():
-                turn.dictate(value if isinstance(value, str) else "")
-            if not block.is_error:
-                self._finished.add(call.id)
-                turn.other_tool(call.name, arguments, at)
-            return
-        if call is None or (given := decode(_Input, call.input)) is None:
+        if call is None or output.startswith("<tool_use_error>"):
             return
         self._finished.add(call.id)
-        if call.name == "Bash":
-            output = text_of(block.content) if block.is_error or "commit" in given.command else ""
-            if not output.startswith("<tool_use_error>"):
-                cwd, failed = record.cwd or turn.cwd, bool(block.is_error)
-                recorded = _shell_edits(record, cwd, at)
-                turn.shell(given.command, output, at, failed=failed, cwd=cwd, recorded=recorded)
-            return
         result = decode(_Result, record.tool_use_result) or _Result()
-        if call.name == "ExitPlanMode":
-            turn.plan(result.plan or given.plan)
-        elif block.is_error:
-            return
-        elif call.name == "AskUserQuestion":
-            offered = {
-                asked.question: asked.options for asked in given.questions if not asked.multi_select
-            }
-            for question, answer in (result.answers or {}).items():
-                chosen = ", ".join(map(str, answer)) if isinstance(answer, list) else answer
-                turn.answer(question, str(chosen), offered.get(question, ()))
-        elif path := given.file_path or given.notebook_path:
-            path = os.path.normpath(os.path.join(record.cwd or turn.cwd, path))
-            turn.edit(_edit(path, given, result, at))
+        cwd, arguments = record.cwd or turn.cwd, decode(dict, call.input) or {}
+        arguments |= {"cwd": cwd} if call.name == "Bash" else {}
+        arguments |= {"plan": result.plan} if result.plan else {}
+        notes = result.annotations or {}
+        answers = {asked: [a, notes.get(asked)] for asked, a in (result.answers or {}).items()}
+        edits = _edits(call, result, cwd, at)
+        add_call(
+            turn, call.name, arguments, output, at, failed=failed, edits=edits, answers=answers
+        )
 
 
 class _Task(NamedTuple):
@@ -444,7 +422,7 @@ class _Task(NamedTuple):
 
     @property
     def has_edits(self) -> bool:
-        return any(b.name in _EDIT_TOOLS for _, record in self.records for b in _blocks(record))
+        return any(is_edit_tool(b.name) for _, record in self.records for b in _blocks(record))
 
     def may_go_on(self, turn_end: float, *, in_background: bool) -> bool:
         """Return whether the subagent may still be at work in the background."""
@@ -489,7 +467,7 @@ def _tasks(path: str, since: float) -> Iterator[_Task]:
         yield task
 
 
-def _blocks(record: _Record) -> list[_Block]:
+def _blocks(record: _Record) -> list[Block]:
     return record.message.blocks if record.message else []
 
 
@@ -506,27 +484,16 @@ def _first_time(path: str) -> float:
 
 
 def _prompt(record: _Record) -> str:
-    """Return the user's words if this record opens a turn, and else an empty string."""
-    if record.type != "user" or record.message is None or not record.is_typed:
+    """Return the words with which a record opens a turn; empty if it opens none."""
+    if record.type != "user" or record.message is None:
         return ""
     blocks = record.message.blocks
     if record.is_sidechain or record.is_compact_summary or any(b.tool_use_id for b in blocks):
         return ""
-    said = "\n".join(filter(None, (_user_words(block.text) for block in blocks)))
+    said = "\n".join(filter(None, (record.words(block.text) for block in blocks)))
     if not tidy(said, len(said)):
-        return "[image]" if any(block.type == "image" for block in blocks) else ""
+        return "[image]" if record.is_typed and any(b.type == "image" for b in blocks) else ""
     return said
-
-
-def _user_words(text: str) -> str:
-    """Return what the user typed in a text, with a slash command as it was typed."""
-    text = re.sub(_WRAPPED, "", text).strip()
-    if text.startswith(_NOT_THE_USER):
-        return ""
-    if text.startswith("<command-") and (name := re.search(_COMMAND_NAME, text)):
-        arguments = re.search(_COMMAND_ARGUMENTS, text)
-        return f"/{name[1]} {arguments[1] if arguments else ''}".strip()
-    return text
 
 
 def _replies(record: _Record) -> list[str]:
@@ -536,24 +503,24 @@ def _replies(record: _Record) -> list[str]:
     return [] if message.model == "<synthetic>" else [b.text for b in message.blocks if b.text]
 
 
-def _shell_edits(record: _Record, cwd: str, at: float) -> list[Edit]:
-    """Return the diffs that Claude Code takes of a shell command, in the modes in which it does."""
-    result = decode(_ShellResult, record.tool_use_result)
-    files = result.bash_edit_diff.files if result and result.bash_edit_diff else ()
-    return [marked_edit(absolute(cwd, file.file_path), _lines(file.hunks), at) for file in files]
-
-
 def _lines(hunks: tuple[_Hunk, ...]) -> list[str]:
     return [line.removesuffix("\r") for hunk in hunks for line in hunk.lines]
 
 
-def _edit(path: str, given: _Input, result: _Result, at: float) -> Edit:
+def _edits(call: Block, result: _Result, cwd: str, at: float) -> list[Edit]:
+    """Return an edit tool's change, or the diffs that some modes take of a shell command."""
+    if result.bash_edit_diff:
+        files = result.bash_edit_diff.files
+        return [marked_edit(absolute(cwd, f.file_path), _lines(f.hunks), at) for f in files]
+    if not is_edit_tool(call.name) or not (given := decode(_Input, call.input)):
+        return []
+    path = absolute(cwd, given.file_path or given.notebook_path)
     # The patch is best: it has whole lines, every place replaced, and the user's own changes.
     if lines := _lines(result.structured_patch):
-        return marked_edit(path, lines, at)
+        return [marked_edit(path, lines, at)]
     replacements = given.edits or (given,)
     before = "\n".join(replacement.old_string for replacement in replacements)
     after = "\n".join(replacement.new_string for replacement in replacements)
     if not (before or after):
         before, after = text_of(result.original_file), given.content or given.new_source
-    return edit_between(path, before, after, at)
+    return [edit_between(path, before, after, at)]

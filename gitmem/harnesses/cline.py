@@ -10,7 +10,6 @@
 """
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -21,18 +20,29 @@ from gitmem.harnesses.base import Chunk, HookSpec, Session, configured, transcri
 from gitmem.harnesses.reading.edits import (
     absolute,
     edit_between,
-    requested_edits,
     text_field,
     unnumbered_lines,
 )
-from gitmem.harnesses.reading.records import RecordReader, decode, decode_file, text_of
-from gitmem.harnesses.reading.turn import Turn, from_iso, from_milliseconds, tidy
+from gitmem.harnesses.reading.records import (
+    Block,
+    Message,
+    RecordReader,
+    decode,
+    decode_file,
+    text_of,
+)
+from gitmem.harnesses.reading.session import Markers
+from gitmem.harnesses.reading.tools import add_call, add_script
+from gitmem.harnesses.reading.turn import Turn, from_iso, from_milliseconds
 from gitmem.model import Edit
 
 RESUME = ("cline", "--id")
 
-_TYPED = r"(?s)<(user_input|user_command)\b[^>]*>(.*)</\1>"
-_INJECTED = r"(?s)<(file_content|hook_context|mode_notice)\b[^>]*>.*?</\1>"
+_MARKERS = Markers(
+    typed=r"(?s)<user_(?:input|command)\b[^>]*>(.*)</user_(?:input|command)>",
+    added=r"(?s)<(file_content|hook_context|mode_notice)\b[^>]*>.*?</\1>",
+    nudge=r"The user approved switching to act mode\.|\[TASK RESUMPTION\]",
+)
 _CUT_DIFF = "\n... diff truncated"
 
 
@@ -78,20 +88,8 @@ class _Document(Struct):
     messages: tuple[Raw, ...]
 
 
-class _Block(Struct, gc=False):
-    type: str = ""
-    text: str = ""
-    id: str = ""
-    name: str = ""
-    input: Any = None
-    tool_use_id: str = ""
-    content: Any = None
-    is_error: bool | None = None
-
-
-class _Message(Struct, gc=False):
+class _Message(Message, kw_only=True):
     role: str
-    content: str | list[_Block] = ""
     ts: float | None = None
     metadata: _Metadata = field(default_factory=_Metadata)
 
@@ -103,7 +101,7 @@ def _manifest(directory: Path) -> _Manifest:
 class _Reader(RecordReader[_Message]):
     """Reads a list of messages. Subagents have files of their own in their parent's folder."""
 
-    shape = _Message
+    shape, markers = _Message, _MARKERS
 
     def __init__(self, path: Path) -> None:
         manifest, session = _manifest(path.parent), path.parent.name
@@ -111,57 +109,46 @@ class _Reader(RecordReader[_Message]):
         is_subagent = path.name != f"{session}.messages.json"
         super().__init__("cline", session, manifest.cwd, branch, is_subagent=is_subagent)
         self._now = from_iso(manifest.started_at)
-        self._waiting: dict[str, _Block] = {}
+        self._waiting: dict[str, Block] = {}
 
     def handle(self, record: _Message) -> None:
         # Early releases date only the assistant's messages.
         at = self._now = from_milliseconds(record.ts) or self._now
-        content = record.content
-        blocks = [_Block("text", content)] if isinstance(content, str) else content
-        text = text_of([block.text for block in blocks])
         if record.role == "assistant":
-            self.current(at).reply(text)
-            self._waiting |= {block.id: block for block in blocks if block.type == "tool_use"}
+            self.current(at).reply(record.text)
+            self._waiting |= {block.id: block for block in record.blocks if block.id}
             return
-        for block in blocks:
+        for block in record.blocks:
             if (call := self._waiting.pop(block.tool_use_id, None)) and not block.is_error:
-                _add_call(self.current(at), call, block.content, at)
-        is_injected = record.metadata.user_run_span == 0 or record.metadata.display_role
-        typed = re.search(_TYPED, text)
-        prompt = tidy(re.sub(_INJECTED, "", typed[2] if typed else text))
-        if prompt and not is_injected:
-            self.open(at, repr(at), prompt, prompt=prompt)
+                _add_call(self.current(at), call, decode(object, block.content), at)
+        if record.metadata.user_run_span != 0 and not record.metadata.display_role:
+            self.hear(record.text, at)
 
 
-def _add_call(turn: Turn, call: _Block, content: Any, at: float) -> None:
-    if call.name == "run_commands":
-        for result in _results(content):
-            output = text_of([result.get("result"), result.get("error")])
-            turn.shell(text_field(result, "query"), output, at, failed=not result.get("success"))
-    elif call.name in ("editor", "apply_patch"):
-        for result in _results(content):
-            if result.get("success"):
-                turn.edit(*_edits(turn.cwd, call.input, text_field(result, "result"), at))
-    elif call.name == "submit_and_exit":
-        turn.reply(text_field(call.input, "summary"))
-    elif call.name == "ask_question":
-        turn.steer(f"{text_field(call.input, 'question')} → {text_of(content)}")
-    else:
-        turn.other_tool(call.name, call.input, at)
+def _add_call(turn: Turn, call: Block, content: Any, at: float) -> None:
+    for result in _results(content):
+        output = text_of([result.get("result"), result.get("error")])
+        failed = not result["success"]
+        if call.name == "run_commands":
+            add_script(turn, text_field(result, "query"), output, at, failed=failed)
+        else:
+            edits = _edits(turn.cwd, call.arguments, output, at) if call.name == "editor" else []
+            add_call(turn, call.name, call.arguments, output, at, failed=failed, edits=edits)
 
 
 def _results(content: Any) -> list[dict[str, Any]]:
     """Return a tool's results: one object or a list of them, which may be stored as JSON text."""
     value = decode(object, content.encode()) if isinstance(content, str) else content
     listed = value if isinstance(value, list) else [value]
-    return [result for result in listed if isinstance(result, dict)]
+    results = [result for result in listed if isinstance(result, dict) and "success" in result]
+    return results or [{"result": text_of(content), "success": True}]
 
 
 def _edits(cwd: str, arguments: Any, report: str, at: float) -> list[Edit]:
     """Return a call's edits from the diff in its report, unless that is missing or cut short."""
     path, lines = text_field(arguments, "path"), unnumbered_lines(report)
     if not path or not lines or _CUT_DIFF in report:
-        return requested_edits(cwd, arguments, at)
+        return []
     # The diff repeats, on both sides, every line between the first change and the last.
     before, after = ("".join(f"{x[1:]}\n" for x in lines if x[0] == mark) for mark in "-+")
     return [edit_between(absolute(cwd, path), before, after, at)]

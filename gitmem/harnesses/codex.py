@@ -25,10 +25,23 @@ from gitmem.harnesses.base import (
     configured,
     transcripts,
 )
-from gitmem.harnesses.reading.edits import absolute, diff_edit, edit_between, patch_edits
-from gitmem.harnesses.reading.records import RecordReader, coerce, decode, records, text_of
-from gitmem.harnesses.reading.turn import LAST_REPLIES, Turn, from_iso, tidy
-from gitmem.model import Option
+from gitmem.harnesses.reading.edits import (
+    absolute,
+    diff_edit,
+    edit_between,
+    keyed_texts,
+    patch_edits,
+)
+from gitmem.harnesses.reading.records import (
+    RecordReader,
+    coerce,
+    decode,
+    records,
+    text_of,
+)
+from gitmem.harnesses.reading.session import Markers
+from gitmem.harnesses.reading.tools import add_call, add_other_call, add_script
+from gitmem.harnesses.reading.turn import LAST_REPLIES, Turn, from_iso
 
 RESUME = ("codex", "resume")
 
@@ -37,10 +50,17 @@ _UUID7_TIME = slice(13)
 _COPYING_SECONDS = 1
 """A turn that is dated this soon after a fork was made is a copy of its parent's."""
 _INJECTED = r"(?s)\s*(?:# AGENTS\.md instructions|<(\w+)[^<>]*>.*</\1>\s*\Z)"
-_AFTER_IDE_CONTEXT = "## My request for Codex:"
+_MARKERS = Markers(
+    typed=r"(?s)\A.*## My request(?: for Codex)?:(.*)",
+    added=r"(?s)\A\s*<(subagent_notification|turn_aborted|in-app-browser-context)\b.*?</\1>",
+    nudge=r"(?s)Implement the plan\.\Z|(?:PLEASE IMPLEMENT THIS PLAN:"
+    r"|A previous agent produced the plan below[^\n]*)(?P<plan>.*)",
+    task=r"<heartbeat\b|Generate a file named AGENTS\.md that serves as|## Code review guidelines:",
+    agent=r"(?s)<codex_delegation\b(?P<name>)[^>]*>(?P<text>.*?)(?:</codex_delegation>|\Z)",
+)
 
 _SHELL_TOOLS = frozenset({"exec_command", "shell", "shell_command", "container.exec"})
-_KNOWN_TOOLS = _SHELL_TOOLS | {"apply_patch", "exec", "request_user_input", "wait", "write_stdin"}
+_SCRIPT_TOOLS = _SHELL_TOOLS | {"apply_patch", "exec", "wait", "write_stdin"}
 _PATCHED = "Success. Updated the following files"
 _EXIT_CODE = r"(?m)^(?:Exit code:|Process exited with code) (-?\d{1,9})$"
 _RUNNING = r"(?m)^(?:Process running with session|Script running with cell) ID (\d+)$"
@@ -134,12 +154,6 @@ class _Outcome(Struct):
     source: str | None = None
 
 
-class _Question(Struct):
-    id: str = ""
-    question: str = ""
-    options: tuple[Option, ...] | None = None
-
-
 class _Arguments(Struct):
     cmd: str = ""
     command: str | list[str] = ""
@@ -147,24 +161,19 @@ class _Arguments(Struct):
     workdir: str | None = None
     session_id: int | str = ""
     cell_id: int | str = ""
-    questions: tuple[_Question, ...] = ()
-
-
-class _Answer(Struct):
-    answers: tuple[str, ...] = ()
 
 
 class _Output(Struct):
-    """A tool's output where it is JSON: in early releases, and for answers to questions."""
+    """A tool's output where it is JSON, as in early releases."""
 
     output: str = ""
     metadata: _Outcome | None = None
-    answers: dict[str, _Answer] = {}
 
 
 class _Call(Struct):
     id: str
     name: str
+    arguments: Any
     given: _Arguments
     output: str = ""
 
@@ -199,7 +208,7 @@ def _rolled_back_since(before: Iterable[_Line], rollback: dict[str, Any]) -> flo
 class _Reader(RecordReader[_Line]):
     """Reads a rollout's events. The model's raw items repeat them, and only fill their gaps."""
 
-    shape = _Line
+    shape, markers = _Line, _MARKERS
 
     def __init__(self, header: _Line) -> None:
         meta = coerce(header.payload, _Meta)
@@ -233,13 +242,13 @@ class _Reader(RecordReader[_Line]):
         super().close()
         self._reset()
 
-    def _begin(self, at: float, turn_id: str = "", prompt: str = "") -> Turn:
+    def _begin(self, at: float, turn_id: str = "") -> Turn:
         # A legacy fork replays its parent under new times, which would misdate every edit.
         if re.match(_UUID7, turn_id) and re.match(_UUID7, self._meta.id):
-            turn = self.open(at, turn_id, prompt=prompt)
+            turn = self.open(at, turn_id)
             predates = turn_id[_UUID7_TIME] < self._meta.id[_UUID7_TIME]
         else:
-            turn = self.open(at, self._meta.id, repr(at), prompt=prompt)
+            turn = self.open(at, self._meta.id, repr(at))
             predates = at - self._created_at < _COPYING_SECONDS
         self._is_copy = predates and bool(self._meta.forked_from_id)
         return turn
@@ -272,15 +281,16 @@ class _Reader(RecordReader[_Line]):
                 self._tools.command(turn, coerce(event, _Outcome), at)
 
     def _user_message(self, text: str, at: float) -> None:
-        if not (text := tidy(text.rpartition(_AFTER_IDE_CONTEXT)[2])):
+        if not (text := self.words(text)):
             return
         turn = self.turn
         if turn and self._in_task and self._was_prompted:
-            turn.steer(text)
+            self.interject(text, at)
             return
         if turn is None or (not self._in_task and (self._was_prompted or self._is_answered())):
             turn = self._begin(at)
-        turn.prompt, self._was_prompted = text, True
+        self.attribute(turn, text)
+        self._was_prompted = True
 
     def _raw_item(self, item: dict[str, Any], at: float) -> None:
         kind, role = text_of(item.get("type")), item.get("role")
@@ -291,10 +301,10 @@ class _Reader(RecordReader[_Line]):
             self.current(at)
             self._raw_replies.append(text_of(item.get("content")))
         elif kind == "message" and role == "user" and not self._in_task:
-            text = tidy(text_of(item.get("content")))
+            text = self.words(text_of(item.get("content")))
             is_prompt = text and not re.match(_INJECTED, text)
             if is_prompt and (self.turn is None or self._is_answered()):
-                self._begin(at, prompt=text)
+                self.attribute(self._begin(at), text)
 
     def _is_answered(self) -> bool:
         return bool(self._raw_replies or (self.turn and self.turn.answered))
@@ -327,23 +337,24 @@ class _Tools:
         if outcome.source != "user_shell" and self._finish(outcome.call_id or outcome.id):
             self._has_events = True
             output, failed = outcome.aggregated_output or "", outcome.exit_code != 0
-            turn.shell(_script(outcome.command), output, at, failed=failed, cwd=outcome.cwd or "")
+            script, cwd = _script(outcome.command), outcome.cwd or ""
+            add_script(turn, script, output, at, failed=failed, cwd=cwd)
 
     def raw_item(self, turn: Turn, item: dict[str, Any], at: float) -> None:
         id, name = text_of(item.get("call_id")), text_of(item.get("name"))
-        if name in _KNOWN_TOOLS and "output" not in item:
+        if name in (*_SCRIPT_TOOLS, "request_user_input") and "output" not in item:
             arguments = _json_object(text_of(item.get("arguments"))) or {"input": item.get("input")}
-            self._waiting[id] = _Call(id, name, coerce(arguments, _Arguments))
+            self._waiting[id] = _Call(id, name, arguments, coerce(arguments, _Arguments))
         elif call := self._waiting.pop(id, None):
             self._raw_output(turn, call, text_of(item.get("output")), at)
 
     def _raw_output(self, turn: Turn, call: _Call, text: str, at: float) -> None:
+        if call.name not in _SCRIPT_TOOLS:
+            add_call(turn, call.name, call.arguments, text, at)
+            return
         if call.name in ("wait", "write_stdin"):
             call = self._running.pop(str(call.given.cell_id or call.given.session_id), call)
         result = coerce(_json_object(text), _Output)
-        for asked in call.given.questions:
-            if answer := result.answers.get(asked.id):
-                turn.answer(asked.question, ", ".join(answer.answers), asked.options or ())
         head, _, body = text.partition("\nOutput:\n")
         output = call.output + (result.output or body)
         if running := re.search(_RUNNING, head):
@@ -359,7 +370,7 @@ class _Tools:
             if call.name in _SHELL_TOOLS:
                 stated = re.search(_EXIT_CODE, head)
                 code = int(stated[1]) if stated else result.metadata and result.metadata.exit_code
-                turn.shell(script, output, at, failed=code != 0, cwd=call.given.workdir or "")
+                add_script(turn, script, output, at, failed=code != 0, cwd=call.given.workdir or "")
 
     def _finish(self, id: str) -> bool:
         """Mark a call as added. Return False if it already was."""
@@ -377,7 +388,8 @@ def _add_mcp_call(turn: Turn, event: dict[str, Any], at: float) -> None:
             "arguments": arguments,
             "status": "completed",
         }:
-            turn.other_tool(tool, arguments, at)
+            texts = (text for key, text in keyed_texts("", event.get("result")) if key == "text")
+            add_other_call(turn, tool, arguments, "\n".join(texts), at)
 
 
 def _add_javascript(turn: Turn, source: str, output: str, at: float) -> None:
@@ -396,7 +408,7 @@ def _add_javascript(turn: Turn, source: str, output: str, at: float) -> None:
         properties = [(key, _unescape(text)) for key, _, text in re.findall(_JS_PROPERTY, call)]
         cwd = dict(properties).get("workdir", "")
         for command in (text for key, text in properties if key == "cmd"):
-            turn.shell(command, "\n".join(lines), at, failed=failed, cwd=cwd)
+            add_script(turn, command, "\n".join(lines), at, failed=failed, cwd=cwd)
 
 
 def _unescape(literal: str) -> str:

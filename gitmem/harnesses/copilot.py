@@ -24,9 +24,15 @@ from gitmem.harnesses.base import (
     entries,
     transcript,
 )
-from gitmem.harnesses.reading.edits import absolute, diff_edit, requested_edits, text_field
-from gitmem.harnesses.reading.records import RecordReader, coerce, records, text_of
-from gitmem.harnesses.reading.turn import Turn, from_iso, tidy
+from gitmem.harnesses.reading.edits import absolute, diff_edit, text_field
+from gitmem.harnesses.reading.records import (
+    RecordReader,
+    coerce,
+    records,
+    text_of,
+)
+from gitmem.harnesses.reading.tools import add_call
+from gitmem.harnesses.reading.turn import Turn, from_iso
 
 RESUME = ("copilot", "--resume")
 
@@ -38,7 +44,6 @@ _EVENT_FAMILIES = frozenset({
     "ui", "user", "user_input", "workflow",
 })  # fmt: skip
 """What comes before the dot in the type of each event that Copilot's schema lists."""
-_EDIT_TOOLS = frozenset({"apply_patch", "create", "edit", "str_replace", "str_replace_editor"})
 _FAILED = r"(?m)^<.* exit code (?!0>)-?\d+>$"
 # Hooks know the CLI's tools by Claude Code's names. The others are VS Code's.
 _HOOKED_TOOLS = (
@@ -155,32 +160,17 @@ class _Reader(RecordReader[_Line]):
             self.log.skip()
 
     def _user_message(self, data: _Data, at: float) -> None:
-        text = tidy(text_of(data.content))
-        if not text or data.source not in (None, "user") or data.is_autopilot_continuation:
+        if data.source not in (None, "user") or data.is_autopilot_continuation:
             return
         if self.turn and data.delivery == "steering":
-            self.current(at).steer(text)
+            self.interject(text_of(data.content), at)
         else:
-            self.open(at, repr(at), text, prompt=text)
-            self._waiting.clear()
+            self.hear(text_of(data.content), at)
 
 
 def _add_call(turn: Turn, call: _Data, result: Any, at: float) -> None:
-    given, output = call.arguments, text_field(result, "content")
-    if call.tool_name == "bash":
-        failed = bool(re.search(_FAILED, output))
-        turn.shell(text_field(given, "command"), output, at, failed=failed)
-    elif call.tool_name in _EDIT_TOOLS and text_field(given, "command") != "view":
-        path, diff = text_field(given, "path"), text_field(result, "detailedcontent")
-        if path and "\n@@ " in diff:
-            turn.edit(diff_edit(absolute(turn.cwd, path), diff, at))
-        else:
-            turn.edit(*requested_edits(turn.cwd, given, at))
-    elif call.tool_name == "task_complete":
-        turn.reply(text_field(given, "summary"))
-    elif call.tool_name == "exit_plan_mode":
-        turn.plan(text_field(given, "summary"))
-    elif call.tool_name == "ask_user" and output:
-        turn.steer(f"{text_field(given, 'question|message')} → {output}")
-    elif call.tool_name not in _EDIT_TOOLS:
-        turn.other_tool(call.tool_name, given, at)
+    output, diff = text_field(result, "content"), text_field(result, "detailedcontent")
+    path = absolute(turn.cwd, text_field(call.arguments, "path"))
+    edits = [diff_edit(path, diff, at)] if path and "\n@@ " in diff else []
+    failed = call.tool_name == "bash" and bool(re.search(_FAILED, output))
+    add_call(turn, call.tool_name, call.arguments, output, at, failed=failed, edits=edits)

@@ -13,6 +13,7 @@
   published of them. The tests use written samples.
 """
 
+import math
 import os
 import re
 import sqlite3
@@ -41,22 +42,28 @@ from gitmem.harnesses.reading.edits import (
     absolute,
     edit_between,
     marked_edit,
-    requested_edits,
     split_lines,
     text_field,
 )
-from gitmem.harnesses.reading.records import RecordReader, T, coerce, decode, text_of
-from gitmem.harnesses.reading.turn import TICK, from_iso, from_milliseconds, tidy
-from gitmem.harnesses.vscode import uri_path, user_folders, workspace_folder
-from gitmem.model import Edit
+from gitmem.harnesses.reading.records import (
+    Message,
+    RecordReader,
+    T,
+    coerce,
+    decode,
+)
+from gitmem.harnesses.reading.session import Markers
+from gitmem.harnesses.reading.tools import add_call, is_edit_tool
+from gitmem.harnesses.reading.turn import TICK, from_iso, from_milliseconds
+from gitmem.harnesses.vscode import common_folder, uri_path, user_folders, workspace_folder
+from gitmem.model import Edit, Speaker
 
 RESUME = ()
 
-_EDIT_TOOLS = frozenset({
-    "ApplyPatch", "MultiEdit", "MultiStrReplace", "StrReplace", "Write",
-    "apply_patch", "edit_file", "edit_file_v2", "search_replace", "write",
-})  # fmt: skip
-_QUERY = r"(?s)<user_query>(.*)</user_query>"
+_MARKERS = Markers(
+    typed=r"(?s)<user_query>(.*)</user_query>",
+    nudge=r"(?:[^\n]*\s*)?Implement the plan as specified, it is attached for your reference\.",
+)
 _TIMESTAMP = r"<timestamp>\w+, (\w+ \d+, \d+, \d+:\d+\s[AP]M) \(UTC(?:([+-])(\d+)(?::(\d+))?)?\)"
 _HIDDEN_THOUGHT = r"(?m)^\[REDACTED\]$"
 _CHAT_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -135,17 +142,19 @@ def read(session: Session, cursor: str) -> Iterator[Chunk]:
 class _Reader(RecordReader[T]):
     """Gives a turn the same id whether it is read from the database or from a transcript."""
 
+    markers = _MARKERS
     has_unfinished_turn = True
     """Ids count earlier prompts, so every read must begin at the first turn."""
 
-    def __init__(self, session: str, cwd: str, *, is_subagent: bool = False) -> None:
-        super().__init__("cursor", session, cwd, is_subagent=is_subagent)
+    def __init__(self, chat: str, parent: str, cwd: str) -> None:
+        super().__init__("cursor", parent or chat, cwd, is_subagent=bool(parent))
+        self._chat = chat
         self._times_said: Counter[str] = Counter()
 
-    def prompt(self, text: str, at: float) -> None:
-        if text := tidy(text):
-            self._times_said[text] += 1
-            self.open(at, self.session, text, str(self._times_said[text]), prompt=text)
+    def prompt(self, text: str, at: float, speaker: Speaker = "user") -> None:
+        text = self.words(text)
+        self._times_said[text] += 1
+        self.hear(text, at, self._chat, text, str(self._times_said[text]), speaker=speaker)
 
 
 # The editor's database.
@@ -155,6 +164,7 @@ class _Chat(Struct, rename="camel"):
     created_at: float | None = None
     headers: tuple[Any, ...] = field(default=(), name="fullConversationHeadersOnly")
     workspace_identifier: dict[str, Any] | None = None
+    subagent_info: Any = None
     original_file_states: dict[str, Any] | None = None
 
 
@@ -176,6 +186,7 @@ class _Bubble(Struct, rename="camel"):
     text: str | None = None
     created_at: str | float | None = None
     tool_former_data: Any = None
+    is_simulated_msg: bool | None = None
 
 
 class _Diff(Struct):
@@ -184,6 +195,7 @@ class _Diff(Struct):
 
 class _ToolResult(Struct, rename="camel"):
     output: str = ""
+    contents: str = ""
     exit_code: int | None = None
     exit_code_v2: int | None = None
     rejected: bool = False
@@ -209,7 +221,8 @@ def _chat(db: sqlite3.Connection, id: str) -> _Chat:
 
 def _chat_folder(database: str, id: str, chat: _Chat) -> str:
     """Return the folder that a chat names, or else its workspace or a repository it edited."""
-    if named := uri_path((chat.workspace_identifier or {}).get("uri")):
+    opened = chat.workspace_identifier or {}
+    if named := uri_path(opened.get("uri")) or common_folder(uri_path(opened.get("configPath"))):
         return named
     listed = _workspace_chats(Path(database).parents[1], os.stat(database).st_mtime)
     above = (p for uri in chat.original_file_states or () for p in Path(uri_path(uri)).parents)
@@ -231,7 +244,7 @@ class _ChatReader(_Reader[_Bubble]):
     shape = _Bubble
 
     def __init__(self, db: sqlite3.Connection, id: str, chat: _Chat, cwd: str) -> None:
-        super().__init__(id, cwd)
+        super().__init__(id, text_field(chat.subagent_info, "parentcomposerid"), cwd)
         self._db = db
         self._created_at = self._now = from_milliseconds(chat.created_at)
 
@@ -242,7 +255,7 @@ class _ChatReader(_Reader[_Bubble]):
             return  # A duplicated chat begins with copies of its original's messages.
         at = self._now = max(dated, self._now + TICK)
         if record.type == _USER_BUBBLE:
-            self.prompt(record.text or "", at)
+            self.prompt(record.text or "", at, "program" if record.is_simulated_msg else "user")
             return
         self.current(at).reply(record.text or "")
         call = coerce(record.tool_former_data, _ToolCall)
@@ -251,17 +264,13 @@ class _ChatReader(_Reader[_Bubble]):
         if call.status != "completed" or is_undone:
             return
         raw, parsed = (decode(dict, text.encode()) or {} for text in (call.raw_args, call.params))
-        if call.name.startswith("run_terminal"):
-            failed = bool(result.exit_code or result.exit_code_v2)
-            command, cwd = text_field(raw | parsed, "command"), text_field(parsed, "cwd")
-            self.current(at).shell(command, result.output, at, failed=failed, cwd=cwd)
-        elif call.name in _EDIT_TOOLS:
-            self.current(at).edit(*self._edits(parsed | raw, result, at))
-        else:
-            self.current(at).other_tool(call.name, raw, at)
+        arguments, output = parsed | raw, result.output or result.contents or call.result
+        edits = self._edits(arguments, result, at) if is_edit_tool(call.name) else []
+        turn, failed = self.current(at), bool(result.exit_code or result.exit_code_v2)
+        add_call(turn, call.name, arguments, output, at, failed=failed, edits=edits)
 
     def _edits(self, arguments: dict[str, Any], result: _ToolResult, at: float) -> list[Edit]:
-        """Return a call's edits from the file's stored versions, its diff, or its arguments."""
+        """Return a call's edits from the file's stored versions, or else from its diff."""
         path = absolute(self.cwd, text_field(arguments, "relativeworkspacepath|(file)?path"))
         if after := _value(self._db, result.after_content_id):
             texts = _value(self._db, result.before_content_id), after
@@ -270,27 +279,16 @@ class _ChatReader(_Reader[_Bubble]):
         if diff := "\n".join(text_field(chunk, "diffstring") for chunk in result.diff.chunks):
             # Cursor puts a space between a line's mark and its text.
             return [marked_edit(path, (line[:1] + line[2:] for line in split_lines(diff)), at)]
-        return requested_edits(self.cwd, arguments, at)
+        return []
 
 
 # The transcripts.
 
 
-class _Block(Struct, gc=False):
-    type: str = ""
-    text: str = ""
-    name: str = ""
-    input: Any = None
-
-
-class _Message(Struct, gc=False):
-    content: str | list[_Block] = ""
-
-
 class _Line(Struct, gc=False):
     role: str = ""
     type: str = ""
-    message: _Message = field(default_factory=_Message)
+    message: Message = field(default_factory=Message)
 
 
 def _transcript_folder(path: str) -> str:
@@ -319,35 +317,26 @@ class _TranscriptReader(_Reader[_Line]):
 
     def __init__(self, path: str) -> None:
         file = Path(path)
-        is_subagent = file.parent.name == "subagents"
-        session = file.parents[1].name if is_subagent else file.stem
-        super().__init__(session, _transcript_folder(path), is_subagent=is_subagent)
+        parent = file.parents[1].name if file.parent.name == "subagents" else ""
+        super().__init__(parent or file.stem, parent, _transcript_folder(path))
         # Undated work counts from when the file was made: an edit must precede its commit to link.
-        times = [getattr(file.stat(), "st_birthtime", file.stat().st_mtime)]
+        times = [getattr(file.stat(), "st_birthtime", math.inf), file.stat().st_mtime]
         times += [file.parent.stat().st_mtime] if file.parent.name == file.stem else []
         self._now = min(times)
 
     def handle(self, record: _Line) -> None:
-        content = record.message.content
-        blocks = [_Block("text", content)] if isinstance(content, str) else content
-        text = text_of([block.text for block in blocks])
+        text = record.message.text
         self._now += TICK
         if record.role == "user":
             if dated := _prompt_time(text):
                 is_same_minute = self.turn and dated <= self._now < dated + 60
                 self._now = self._now if is_same_minute else dated
-            query = re.search(_QUERY, text)
-            self.prompt(query[1] if query else "" if text.startswith("<") else text, self._now)
+            if "<user_query>" in text or not text.startswith("<"):
+                self.prompt(text, self._now)
         elif record.role == "assistant":
             turn = self.current(self._now)
             turn.reply(re.sub(_HIDDEN_THOUGHT, "", text))
-            for block in blocks:
-                if block.name == "Shell":
-                    cwd = text_field(block.input, "workingdirectory")
-                    turn.shell(text_field(block.input, "command"), "", self._now, cwd=cwd)
-                elif block.name in _EDIT_TOOLS:
-                    turn.edit(*requested_edits(self.cwd, block.input, self._now))
-                elif block.name:
-                    turn.other_tool(block.name, block.input, self._now)
+            for block in record.message.blocks:
+                add_call(turn, block.name, block.arguments, "", self._now)
         elif record.type != "turn_ended":
             self.log.skip()

@@ -25,17 +25,27 @@ from gitmem.harnesses.base import (
     guess_folder,
     transcripts,
 )
-from gitmem.harnesses.reading.edits import absolute, diff_edit, requested_edits, text_field
-from gitmem.harnesses.reading.records import RecordReader, decode_file, records, text_of
-from gitmem.harnesses.reading.turn import Turn, from_iso, tidy
-from gitmem.model import Edit
+from gitmem.harnesses.reading.edits import absolute, diff_edit, text_field
+from gitmem.harnesses.reading.records import (
+    RecordReader,
+    decode_file,
+    records,
+    text_of,
+)
+from gitmem.harnesses.reading.session import Markers
+from gitmem.harnesses.reading.tools import add_call
+from gitmem.harnesses.reading.turn import Turn, from_iso
 
 RESUME = ("gemini", "--resume")
 
-_INJECTED = r"(?s)<(session_context|hook_context|state_snapshot)>.*?</\1>"
-_ATTACHED_FILES = "--- Content from referenced files ---"
-_NUDGES = ("Please continue.", "System: Please continue.")
-COMMAND_FAILED = r"(?m)^Exit Code: (?!0$)-?\d+$"
+MARKERS = Markers(
+    added=r"(?s)<(session_context|hook_context|state_snapshot|qwen:[\w-]+|system-reminder)>.*?</\1>"
+    r"|--- Content from referenced files ---.*|\A(?:System: )?Please continue\.\Z",
+    nudge=r"(?:Plan approved|User has manually exited Plan Mode)\. Switching to ",
+)
+_STEERING = r"(?s)User (?:steering update|hints):\s*<user_input>(.*)</user_input>"
+_PLAN_FEEDBACK = r"(?s)Plan rejected\. User feedback: (.*)The plan is stored at"
+_COMMAND_FAILED = r"(?m)^Exit Code: (?!0$)-?\d+$"
 
 
 def hook_spec() -> HookSpec:
@@ -133,7 +143,7 @@ def _folder(path: str, header: _Record) -> str:
 class _Reader(RecordReader[_Record]):
     """Reads a chat. Gemini writes a message again when it changes, so repeats are passed over."""
 
-    shape = _Record
+    shape, markers = _Record, MARKERS
 
     def __init__(self, session: str, cwd: str, is_subagent: bool) -> None:
         super().__init__("gemini", session, cwd, is_subagent=is_subagent)
@@ -147,9 +157,11 @@ class _Reader(RecordReader[_Record]):
         if self.turn and at < self.turn.started_at:
             return
         if record.type == "user":
-            prompt = user_words(record.display_content or record.content)
-            if prompt and record.id not in self._seen:
-                self.open(at, record.id, record.timestamp, prompt=prompt)
+            text = text_of(record.display_content or record.content)
+            if steering := re.search(_STEERING, text):
+                self.interject(steering[1], at)
+            elif self.words(text) and record.id not in self._seen:
+                self.hear(text, at, record.id, record.timestamp)
                 self._seen = {record.id}
         elif record.type == "gemini":
             turn = self.current(at)
@@ -157,7 +169,10 @@ class _Reader(RecordReader[_Record]):
                 turn.reply(text)
             for call in record.tool_calls or ():
                 if call.status == "success" and self._is_new(call.id):
-                    _add_call(turn, call, from_iso(call.timestamp) or at)
+                    report, ended_at = _response(call.result), from_iso(call.timestamp) or at
+                    add_shown_call(
+                        turn, call.name, call.args, report, call.result_display, ended_at
+                    )
 
     def _is_new(self, id: str) -> bool:
         is_new = not id or id not in self._seen
@@ -165,31 +180,21 @@ class _Reader(RecordReader[_Record]):
         return is_new
 
 
-def user_words(content: Any) -> str:
-    """Return what the user typed in a message, without attached files and injected context."""
-    text = tidy(re.sub(_INJECTED, "", text_of(content).partition(_ATTACHED_FILES)[0]))
-    return "" if text in _NUDGES else text
-
-
-def displayed_edits(cwd: str, arguments: Any, display: Any, at: float) -> list[Edit]:
-    """Return a tool's edits from the diff that the user was shown, or else from its arguments."""
-    if diff := text_field(display, "filediff"):
-        path = text_field(display, "filepath") or text_field(arguments, "filepath")
-        return [diff_edit(absolute(cwd, path), diff, at)]
-    return requested_edits(cwd, arguments, at)
-
-
-def _add_call(turn: Turn, call: _Call, at: float) -> None:
-    if call.name == "run_shell_command":
-        report = _response(call.result)
-        output = text_of(call.result_display) or re.sub("(?m)^Output: ", "", report)
-        failed = bool(re.search(COMMAND_FAILED, report))
-        command, cwd = text_field(call.args, "command"), text_field(call.args, "dirpath|directory")
-        turn.shell(command, output, at, failed=failed, cwd=cwd)
-    elif call.name in ("replace", "write_file"):
-        turn.edit(*displayed_edits(turn.cwd, call.args, call.result_display, at))
-    else:
-        turn.other_tool(call.name, call.args, at)
+def add_shown_call(
+    turn: Turn, name: str, arguments: Any, report: str, shown: Any, at: float, failed: bool = False
+) -> None:
+    """Add a call, from its report to the model and from what the user was shown of it."""
+    output, edits = report, []
+    if name == "run_shell_command":
+        failed = failed or bool(re.search(_COMMAND_FAILED, report))
+        output = text_of(shown) or text_field(shown, "output") or report.replace("Output: ", "", 1)
+    elif diff := text_field(shown, "filediff"):
+        path = text_field(shown, "filepath") or text_field(arguments, "filepath")
+        edits = [diff_edit(absolute(turn.cwd, path), diff, at)]
+    elif feedback := re.match(_PLAN_FEEDBACK, report):
+        turn.steer(feedback[1])
+    answers = shown.get("answers") if isinstance(shown, dict) else None
+    add_call(turn, name, arguments, output, at, failed=failed, edits=edits, answers=answers)
 
 
 def _response(result: Any) -> str:

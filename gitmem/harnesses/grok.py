@@ -8,7 +8,6 @@
 """
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -26,14 +25,22 @@ from gitmem.harnesses.base import (
     transcript,
 )
 from gitmem.harnesses.reading.edits import absolute, edit_between
-from gitmem.harnesses.reading.records import RecordReader, coerce, decode_file, text_of
-from gitmem.harnesses.reading.turn import MAX_REPLY, Turn, from_iso, from_milliseconds, tidy
+from gitmem.harnesses.reading.records import (
+    RecordReader,
+    coerce,
+    decode_file,
+    text_of,
+)
+from gitmem.harnesses.reading.session import Markers
+from gitmem.harnesses.reading.tools import add_call, add_script
+from gitmem.harnesses.reading.turn import MAX_REPLY, Turn, from_iso, from_milliseconds
 
 RESUME = ("grok", "--resume")
 
 _INTERJECTION = "The user sent a message while you were working"
-_QUERY = r"(?s)<user_query>(.*)</user_query>"
-_REMINDER = r"(?s)<(system[-_]reminder)>.*?</\1>"
+_MARKERS = Markers(
+    typed=r"(?s)<user_query>(.*)</user_query>", added=r"(?s)<(system[-_]reminder)>.*?</\1>"
+)
 
 
 def hook_spec() -> HookSpec:
@@ -150,7 +157,7 @@ def _parent_session(directory: Path) -> str:
 class _Reader(RecordReader[_Line]):
     """Reads a stream of updates, in which prompts and replies come in pieces."""
 
-    shape = _Line
+    shape, markers = _Line, _MARKERS
 
     def __init__(self, directory: Path) -> None:
         summary = _summary(directory)
@@ -203,16 +210,14 @@ class _Reader(RecordReader[_Line]):
         shown = coerce(block.meta, _Meta)
         if meta.hide_from_scrollback or meta.host_turn or shown.bash_command:
             return
-        query = re.search(_QUERY, block.text)
-        text = tidy(shown.display_text or re.sub(_REMINDER, "", query[1] if query else block.text))
-        if not text:
+        if not (text := self.words(shown.display_text or block.text)):
             return
         if self.turn and block.text.startswith(_INTERJECTION):
-            self.turn.steer(text)
+            self.interject(text, at)
         elif self.turn and self._is_prompting and meta.prompt_index == self._prompt_index:
-            self.turn.prompt = tidy(f"{self.turn.prompt}\n{text}")
+            self.attribute(self.turn, f"{self.turn.prompt}\n{text}")
         else:
-            self.open(at, repr(at), str(meta.prompt_index), text, prompt=text)
+            self.hear(text, at, repr(at), str(meta.prompt_index), text)
             self._prompt_index, self._is_prompting = meta.prompt_index, True
 
     def _tool(self, turn: Turn, update: _Update, at: float) -> None:
@@ -227,11 +232,11 @@ class _Reader(RecordReader[_Line]):
             self._diffs[update.tool_call_id] = diffs
             return
         ran = coerce(update.raw_output, _Command)
+        output = text_of([block.content for block in blocks])
         if ran.command:
-            output = text_of([block.content for block in blocks])
-            turn.shell(ran.command, output, at, failed=ran.exit_code != 0)
+            add_script(turn, ran.command, output, at, failed=ran.exit_code != 0)
         elif not diffs and update.status == "completed":
-            turn.other_tool(call.title or "", call.raw_input, at)
+            add_call(turn, call.title or "", call.raw_input, output, at)
         for diff in diffs if update.status == "completed" else ():
             path = absolute(turn.cwd, diff.path)
             # The details also hold the start of each line. Nothing records its end.

@@ -16,8 +16,7 @@ from gitmem.errors import LociError
 from gitmem.harnesses.base import Chunk, Session, configured, data_home, exchange_id, transcripts
 from gitmem.harnesses.reading.edits import absolute, diff_edit, edit_between
 from gitmem.harnesses.reading.records import CHUNK_BYTES, TranscriptFile
-from gitmem.harnesses.reading.shell import MAX_COMMIT_MESSAGE
-from gitmem.harnesses.reading.turn import Turn, tidy
+from gitmem.harnesses.reading.turn import Turn
 from gitmem.model import CommitCall, Exchange
 
 RESUME = ()
@@ -101,15 +100,9 @@ def _exchange(line: _Line) -> Exchange:
     """Return a line's exchange. Raise ValueError if it has no valid time, or nothing happened."""
     at, harness, prompt = _time(line.started_at), line.harness or "jsonl", line.prompt or ""
     identity = (repr(at), prompt) if line.id in (None, "") else (repr(at), "", str(line.id))
-    turn = Turn(
-        id=exchange_id("jsonl", harness, *identity),
-        harness=harness,
-        session=str(line.session),
-        at=at,
-        prompt=prompt,
-        cwd=os.path.normpath(line.cwd),
-        branch=line.branch or "",
-    )
+    id, cwd = exchange_id("jsonl", harness, *identity), os.path.normpath(line.cwd)
+    turn = Turn(id, harness, str(line.session), at, cwd, line.branch or "")
+    turn.ask(prompt)
     turn.touch(_time(line.ended_at or at))
     turn.reply(line.reply or "")
     for edit in line.edits or ():
@@ -119,7 +112,7 @@ def _exchange(line: _Line) -> Exchange:
         else:
             turn.edit(diff_edit(file, edit.diff, at))
     for made in line.commits or ():
-        commit, message = (made.commit or "").lower(), tidy(made.message or "", MAX_COMMIT_MESSAGE)
+        commit, message = (made.commit or "").lower(), made.message or ""
         turn.commit(CommitCall(at=turn.ended_at, commit=commit, message=message))
     if not (turn.prompt or turn.answered):
         raise ValueError("nothing happened")

@@ -19,15 +19,25 @@ from msgspec.json import encode
 
 from gitmem.harnesses.base import Chunk, HookSpec, Session, configured, data_home, entries
 from gitmem.harnesses.reading.database import database_sessions, open_read_only, path_and_id
-from gitmem.harnesses.reading.edits import absolute, diff_edit, requested_edits, text_field
-from gitmem.harnesses.reading.records import coerce, decode, decode_file, text_of
-from gitmem.harnesses.reading.turn import SessionReader, Turn, from_milliseconds, tidy
+from gitmem.harnesses.reading.edits import absolute, diff_edit, text_field
+from gitmem.harnesses.reading.records import (
+    coerce,
+    decode,
+    decode_file,
+    text_of,
+)
+from gitmem.harnesses.reading.session import Markers, SessionReader
+from gitmem.harnesses.reading.tools import add_call
+from gitmem.harnesses.reading.turn import Turn, from_milliseconds
 from gitmem.model import Edit
 
 RESUME = ("opencode", "--session")
 TABLES = ("session", "message", "part", "session_v2", "session_message")
 
-_EDIT_TOOLS = frozenset({"edit", "write", "apply_patch", "patch"})
+_MARKERS = Markers(
+    # Kilo's hand-over to a new session.
+    nudge=r"(?s)(?P<plan>Plan file: [^\n]*\nRead this file first and treat it as the source.*)"
+)
 _FEEDBACK = "with the following feedback:"
 _CHUNK_MESSAGES = 2_000
 
@@ -93,7 +103,7 @@ def read(session: Session, cursor: str, name: str = "opencode") -> Iterator[Chun
         place = decode(_Cursor, cursor.encode())
         if place is None or place.table != table:
             place = _Cursor(table)
-        reader = SessionReader(name, parent or id, cwd, is_subagent=bool(parent))
+        reader = _Reader(name, parent or id, cwd, is_subagent=bool(parent))
         yield from _chunks(db, id, reader, place)
 
 
@@ -102,12 +112,12 @@ def read_export(path: str) -> Chunk:
     export = decode_file(_Export, path) or _Export()
     info, skipped = export.info, 0
     is_subagent = bool(info.parentID)
-    reader = SessionReader("opencode", info.id, info.directory, is_subagent=is_subagent)
+    reader = _Reader("opencode", info.id, info.directory, is_subagent=is_subagent)
     for entry in export.messages:
         parts = [decode(_Part, part) for part in entry.parts]
         skipped += parts.count(None)
         message = _Message(summary=entry.info.summary, content=list(filter(None, parts)))
-        _add_message(reader, entry.info.role, message, from_milliseconds(entry.info.time.created))
+        reader.add(entry.info.role, message, from_milliseconds(entry.info.time.created))
     reader.close()
     return Chunk(reader.drain(), "", skipped)
 
@@ -211,10 +221,8 @@ def _find_session(db: sqlite3.Connection, id: str) -> tuple[str, str, str | None
     return None
 
 
-def _chunks(
-    db: sqlite3.Connection, id: str, reader: SessionReader, place: _Cursor
-) -> Iterator[Chunk]:
-    opened, skipped = place.start, 0
+def _chunks(db: sqlite3.Connection, id: str, reader: "_Reader", place: _Cursor) -> Iterator[Chunk]:
+    opened, skipped, handed_over = place.start, 0, 0
     rows = db.execute(_MESSAGES[place.table], (id, *place.start))
     for count, (rank, message_id, kind, created, data) in enumerate(rows, start=1):
         if kind not in ("", "user", "assistant"):
@@ -228,58 +236,50 @@ def _chunks(
             continue
         message.content += filter(None, parts)
         role = kind or message.role
-        if _add_message(reader, role, message, from_milliseconds(created)):
-            opened = (rank, message_id)
-        elif role == "assistant":
+        if role == "assistant":
             # Until now the turn before could grow: a queued prompt is stored at once.
             place.start = opened
-        if count % _CHUNK_MESSAGES == 0:
-            yield Chunk(reader.drain(), encode(place).decode(), skipped)
-            skipped = 0
+        before = reader.turn
+        reader.add(role, message, from_milliseconds(created))
+        if reader.turn and reader.turn is not before and not reader.turn.continues:
+            opened = (rank, message_id)
+            if count - handed_over > _CHUNK_MESSAGES:
+                yield Chunk(reader.drain(), encode(place).decode(), skipped)
+                skipped, handed_over = 0, count
     reader.close()
     yield Chunk(reader.drain(), encode(place).decode(), skipped)
 
 
-def _add_message(reader: SessionReader, role: str, message: _Message, at: float) -> bool:
-    """Add a message to its session. Return whether it opens a turn."""
-    if role == "assistant":
-        _add_reply(reader.current(at), message, at)
-    elif role == "user":
-        text = tidy(text_of([message.text, *(part.spoken for part in message.content)]))
-        if text:
+class _Reader(SessionReader):
+    markers = _MARKERS
+
+    def add(self, role: str, message: _Message, at: float) -> None:
+        if role == "user":
             # A fork gives a prompt a new id, but keeps its time.
-            reader.open(at, repr(at), text, prompt=text)
-            return True
-    return False
-
-
-def _add_reply(turn: Turn, message: _Message, at: float) -> None:
-    for part in message.content:
-        if part.state:
-            time = part.state.time or part.time or _Time()
-            ended_at = from_milliseconds(time.end or time.completed) or at
-            _add_call(turn, part.tool or part.name, part.state, ended_at)
-        elif message.summary is not True:
-            turn.reply(part.spoken)
+            self.hear(text_of([message.text, *(part.spoken for part in message.content)]), at)
+        elif role == "assistant":
+            turn = self.current(at)
+            for part in message.content:
+                if part.state:
+                    time = part.state.time or part.time or _Time()
+                    ended_at = from_milliseconds(time.end or time.completed) or at
+                    _add_call(turn, part.tool or part.name, part.state, ended_at)
+                elif message.summary is not True:
+                    turn.reply(part.spoken)
 
 
 def _add_call(turn: Turn, tool: str, state: _State, at: float) -> None:
-    metadata = coerce(state.metadata, _Metadata)
     if state.status != "completed":
         error = text_field(state.error, "message") or text_of(state.error)
         turn.steer(error.partition(_FEEDBACK)[2])
-    elif tool in ("bash", "shell"):
-        output = text_of(state.output or state.content)
-        command, cwd = text_field(state.input, "command"), text_field(state.input, "workdir")
-        turn.shell(command, output, at, failed=bool(metadata.exit), cwd=cwd)
-    elif tool in _EDIT_TOOLS:
-        turn.edit(*_edits(turn.cwd, state.input, metadata, at))
-    else:
-        turn.other_tool(tool, state.input, at)
+        return
+    result, output = coerce(state.metadata, _Metadata), text_of(state.output or state.content)
+    edits, failed = _edits(turn.cwd, state.input, result, at), bool(result.exit)
+    add_call(turn, tool, state.input, output, at, failed=failed, edits=edits)
 
 
 def _edits(cwd: str, arguments: Any, result: _Metadata, at: float) -> list[Edit]:
-    """Return a call's edits, from the result's diffs if it has any. Version 1 may dedent those."""
+    """Return the edits in a result's diffs. Version 1 may dedent those."""
     path = text_field(arguments, "(file)?path")
     diffs = [
         (path or file.move_path or file.file_path or file.file, diff)
@@ -288,5 +288,4 @@ def _edits(cwd: str, arguments: Any, result: _Metadata, at: float) -> list[Edit]
     ]
     if not diffs and path and result.diff:
         diffs = [(path, result.diff)]
-    edits = [diff_edit(absolute(cwd, name), diff, at) for name, diff in diffs]
-    return edits or requested_edits(cwd, arguments, at)
+    return [diff_edit(absolute(cwd, name), diff, at) for name, diff in diffs]

@@ -26,15 +26,24 @@ from gitmem.harnesses.reading.edits import (
     text_field,
     unnumbered_lines,
 )
-from gitmem.harnesses.reading.records import RecordReader, coerce, records, text_of
-from gitmem.harnesses.reading.turn import Turn, from_iso, from_milliseconds, tidy
+from gitmem.harnesses.reading.records import (
+    RecordReader,
+    coerce,
+    records,
+    text_of,
+)
+from gitmem.harnesses.reading.session import Markers
+from gitmem.harnesses.reading.tools import add_call, is_edit_tool
+from gitmem.harnesses.reading.turn import Turn, from_iso, from_milliseconds
 from gitmem.model import Edit
 
 RESUME = ("pi", "--session")
 
-_EDIT_TOOLS = frozenset({"edit", "apply_patch", "write"})
 _SKILL = r'(?s)\A<skill name="([^"]+)"[^>]*>.*?</skill>\s*'
-_ATTACHED = r'(?s)<(file) name="[^"]*">.*?</file>|<(system-\w+)>.*?</\2>'
+_MARKERS = Markers(
+    added=r'(?s)<(file) name="[^"]*">.*?</file>|<(system-\w+)>.*?</\2>',
+    nudge=r"(?s)Plan approved\..*<plan\b[^>]*>(?P<plan>.*)</plan>",
+)
 _HASHLINE_HEADER = r"(?m)^\[(.+)#\w+\]\r?$"
 
 
@@ -74,6 +83,7 @@ class _Details(Struct, rename="camel"):
     old_text: str | None = None
     new_text: str | None = None
     is_error: bool = False
+    results: Any = None
     per_file_results: "list[_Details] | None" = None
 
 
@@ -120,7 +130,7 @@ def _header(path: str) -> tuple[_Entry, bool]:
 class _Reader(RecordReader[_Entry]):
     """Reads a tree of entries in file order. Abandoned branches count: their edits stay on disk."""
 
-    shape = _Entry
+    shape, markers = _Entry, _MARKERS
 
     def __init__(self, name: str, path: str) -> None:
         # Subagents write into a folder that is named after their parent's file.
@@ -134,7 +144,7 @@ class _Reader(RecordReader[_Entry]):
 
     def handle(self, record: _Entry) -> None:
         at, message = from_iso(record.timestamp), record.message
-        if message.role == "user":
+        if message.role in ("user", "developer"):
             self._user_message(message, at)
         elif message.role == "assistant":
             self.current(at).reply(message.text)
@@ -148,28 +158,25 @@ class _Reader(RecordReader[_Entry]):
                 _add_call(turn, call, message, at)
 
     def _user_message(self, message: _Message, at: float) -> None:
-        is_injected = message.synthetic or message.attribution == "agent"
-        text = tidy(re.sub(_ATTACHED, "", re.sub(_SKILL, r"/skill:\1 ", message.text)))
-        if not text or (is_injected and not self.is_subagent):
+        is_injected = message.synthetic or message.attribution == "agent" or message.role != "user"
+        text = self.words(re.sub(_SKILL, r"/skill:\1 ", message.text))
+        if not text or (is_injected and not (self.is_subagent or re.match(_MARKERS.nudge, text))):
             return
         typed_at = from_milliseconds(message.timestamp) or at
         if self.turn and (message.steering or typed_at < self._busy_until):
-            self.turn.steer(text)
+            self.interject(text, at)
         else:
             # Not by the entry's id, which early sessions gain only when they are next opened.
-            self.open(at, repr(typed_at), text, prompt=text)
+            self.hear(text, at, repr(typed_at), text)
             self._waiting, self._busy_until = {}, 0.0
 
 
 def _add_call(turn: Turn, call: _Block, result: _Message, at: float) -> None:
-    details = coerce(result.details, _Details)
-    if call.name == "bash":
-        command = text_field(call.arguments, "command")
-        turn.shell(command, result.text, at, failed=bool(result.is_error))
-    elif call.name not in _EDIT_TOOLS:
-        if not result.is_error:
-            turn.other_tool(call.name, call.arguments, at)
-    elif details.per_file_results or not result.is_error:
+    details, failed = coerce(result.details, _Details), bool(result.is_error)
+    if not is_edit_tool(call.name):
+        answers = details.results or (call.name == "ask" and [result.details])
+        add_call(turn, call.name, call.arguments, result.text, at, failed=failed, answers=answers)
+    elif details.per_file_results or not failed:
         for file in details.per_file_results or [details]:
             if not file.is_error:
                 turn.edit(*_edits(turn.cwd, call.arguments, file, at))

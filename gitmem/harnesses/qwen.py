@@ -1,7 +1,7 @@
 """Reader and hooks for Qwen Code, which has Gemini CLI's tools but a log of its own.
 
 - Transcripts: `~/.qwen/projects/*/chats` and `subagents`. `QWEN_HOME` moves them and the settings,
-  and `QWEN_RUNTIME_DIR` the transcripts alone.
+  and `QWEN_RUNTIME_DIR` or the setting `runtimeOutputDir` the transcripts alone.
 - Hooks: in `~/.qwen/settings.json`, which may hold comments.
 - Verified: `make e2e` drives 0.24.4, with its hooks.
 """
@@ -9,6 +9,8 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, field
@@ -23,14 +25,14 @@ from gitmem.harnesses.base import (
     entries,
     transcripts,
 )
-from gitmem.harnesses.gemini import COMMAND_FAILED, displayed_edits, user_words
-from gitmem.harnesses.reading.edits import text_field
+from gitmem.harnesses.gemini import MARKERS, add_shown_call
+from gitmem.harnesses.reading.edits import absolute, text_field
 from gitmem.harnesses.reading.records import RecordReader, records, text_of
-from gitmem.harnesses.reading.turn import Turn, from_iso
+from gitmem.harnesses.reading.turn import from_iso
 
 RESUME = ("qwen", "--resume")
 
-_INJECTED = r"(?s)<(qwen:[\w-]+|system-reminder)>.*?</\1>"
+_RUNTIME_FOLDER = r'(?m)^[^/\n]*"runtimeOutputDir"\s*:\s*"([^"]+)"'
 
 
 def hook_spec() -> HookSpec:
@@ -57,7 +59,8 @@ def hook_spec() -> HookSpec:
 
 
 def sessions() -> Iterator[Session]:
-    for project in entries(os.path.join(configured("QWEN_RUNTIME_DIR", _home()), "projects")):
+    homes = dict.fromkeys([configured("QWEN_RUNTIME_DIR", _home()), *_runtime_folders()])
+    for project in (entry for home in homes for entry in entries(os.path.join(home, "projects"))):
         for store in ("chats", "subagents"):
             yield from transcripts(os.path.join(project.path, store), ".jsonl", depth=1)
 
@@ -72,6 +75,14 @@ def read(session: Session, cursor: str) -> Iterator[Chunk]:
 
 def _home() -> str:
     return configured("QWEN_HOME", "~/.qwen")
+
+
+def _runtime_folders() -> Iterator[str]:
+    """Yield the folders that the user's and the project's settings name. They may hold comments."""
+    for folder in (_home(), ".qwen"):
+        with suppress(OSError):
+            settings = Path(folder, "settings.json").read_text(errors="replace")
+            yield from (absolute(os.getcwd(), p) for p in re.findall(_RUNTIME_FOLDER, settings))
 
 
 class _Function(Struct, gc=False):
@@ -121,7 +132,7 @@ def _header(path: str) -> _Record:
 
 
 class _Reader(RecordReader[_Record]):
-    shape = _Record
+    shape, markers = _Record, MARKERS
 
     def __init__(self, header: _Record) -> None:
         super().__init__("qwen", header.session_id, header.cwd, is_subagent=header.is_sidechain)
@@ -138,34 +149,18 @@ class _Reader(RecordReader[_Record]):
         elif record.type == "tool_result":
             for answer in filter(None, (part.function_response for part in parts)):
                 if call := self._waiting.pop(answer.id, None):
-                    display = record.tool_call_result.result_display
-                    _add_call(self.current(at), call, answer.response, display, at)
+                    error = text_field(answer.response, "error")
+                    report = error or text_field(answer.response, "output")
+                    turn, shown = self.current(at), record.tool_call_result.result_display
+                    add_shown_call(turn, call.name, call.args, report, shown, at, bool(error))
         elif record.type != "system":
             self.log.skip()
 
     def _user_message(self, record: _Record, at: float) -> None:
         typed = text_field(record.system_payload, "displaytext") or record.message.text
-        text = user_words(re.sub(_INJECTED, "", typed))
-        if not text or not (record.provenance == "real_user" or self.is_subagent):
+        if record.provenance != "real_user" and not self.is_subagent:
             return
         if record.subtype is None:
-            self.open(at, repr(at), text, prompt=text)
-            self._waiting.clear()
+            self.hear(typed, at)
         elif record.subtype == "mid_turn_user_message":
-            self.current(at).steer(text)
-
-
-def _add_call(turn: Turn, call: _Function, response: Any, display: Any, at: float) -> None:
-    error = text_field(response, "error")
-    if call.name == "run_shell_command":
-        report = error or text_field(response, "output")
-        output = text_field(display, "output") or re.sub("(?m)^Output: ", "", report)
-        failed = bool(error or re.search(COMMAND_FAILED, report))
-        command, cwd = text_field(call.args, "command"), text_field(call.args, "directory")
-        turn.shell(command, output, at, failed=failed, cwd=cwd)
-    elif call.name in ("edit", "replace", "write_file") and not error:
-        turn.edit(*displayed_edits(turn.cwd, call.args, display, at))
-    elif call.name == "exit_plan_mode":
-        turn.plan(text_field(call.args, "plan"))
-    elif not error:
-        turn.other_tool(call.name, call.args, at)
+            self.interject(typed, at)

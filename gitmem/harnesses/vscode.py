@@ -1,8 +1,9 @@
 """Reader for GitHub Copilot's chats in VS Code.
 
 - Transcripts: `workspaceStorage/*/chatSessions` in the user folder of VS Code or Insiders, which is
-  `~/.config/Code/User`, or `~/Library/Application Support/Code/User` on macOS. They record no
-  branch, and date a turn's edits with its prompt. Chats in a window with no folder are not read.
+  `~/.config/Code/User`, or `~/Library/Application Support/Code/User` on macOS. Under WSL, that of
+  Windows is read too. They record no branch, and date a turn's edits with its prompt. Chats in a
+  window with no folder are not read.
 - Hooks: use `--agent copilot`, whose hooks VS Code runs. It runs Claude Code's too, and those then
   stay silent.
 - Verified: VS Code was not run. The reader follows its source, and was checked against the real
@@ -24,6 +25,7 @@ from msgspec.structs import replace
 
 from gitmem.harnesses.base import Chunk, Session, configured, entries, transcripts
 from gitmem.harnesses.reading.edits import edit_between, requested_edits, text_field
+from gitmem.harnesses.reading.questions import choices
 from gitmem.harnesses.reading.records import (
     RecordReader,
     TranscriptFile,
@@ -32,11 +34,15 @@ from gitmem.harnesses.reading.records import (
     decode_file,
     text_of,
 )
+from gitmem.harnesses.reading.session import Markers
+from gitmem.harnesses.reading.tools import add_script
 from gitmem.harnesses.reading.turn import TICK, Turn, from_milliseconds, tidy
 from gitmem.model import Edit
 
 RESUME = ()
 
+_WINDOWS_USERS = "/mnt/c/Users"
+_MARKERS = Markers(nudge=r"Start implementation\Z|@agent (?:Continue: |Try Again\Z)")
 _SNAPSHOT, _SET, _PUSH, _DELETE = range(4)
 _NOT_RUN = (False, {"type": 0}, {"type": 5})
 """The values of `isConfirmed` for a command that the user denied or skipped."""
@@ -73,18 +79,26 @@ def read(session: Session, cursor: str) -> Iterator[Chunk]:
 
 def user_folders(application: str) -> list[str]:
     """Return where VS Code, or an editor that is built on it, may keep a user's data."""
-    homes = configured("XDG_CONFIG_HOME", "~/.config"), Path.home() / "Library/Application Support"
+    homes = [
+        configured("XDG_CONFIG_HOME", "~/.config"),
+        os.path.expanduser("~/Library/Application Support"),
+    ]
+    if "WSL_DISTRO_NAME" in os.environ:  # The editor runs on Windows.
+        homes += map(str, Path(_WINDOWS_USERS).glob("*/AppData/Roaming"))
     return [os.path.join(home, application, "User") for home in homes]
 
 
 def workspace_folder(storage: Path) -> str:
-    """Return the folder whose state is kept in a directory of `workspaceStorage`.
-
-    For a workspace of several folders, that is the deepest one that holds them all.
-    """
+    """Return the folder whose state is kept in a directory of `workspaceStorage`."""
     opened = decode_file(dict, storage / "workspace.json")
-    if not (workspace := uri_path(text_field(opened, "workspace"))):
-        return uri_path(text_field(opened, "folder"))
+    workspace = uri_path(text_field(opened, "workspace"))
+    return common_folder(workspace) or uri_path(text_field(opened, "folder"))
+
+
+def common_folder(workspace: str) -> str:
+    """Return the deepest folder that holds all those of a `.code-workspace` file."""
+    if not workspace:
+        return ""
     base = os.path.dirname(workspace)
     listed = (decode_file(_Workspace, workspace) or _Workspace()).folders
     roots = [os.path.abspath(os.path.join(base, text_field(root, "path"))) for root in listed]
@@ -134,6 +148,8 @@ class _Request(Struct, rename="camel"):
     response: list[Any] | None = None
     result: Any = None
     is_system_initiated: bool | None = None
+    confirmation: Any = None
+    """The button that sent it."""
 
 
 class _Part(Struct, rename="camel"):
@@ -145,6 +161,8 @@ class _Part(Struct, rename="camel"):
     edits: list[list[Any]] = []
     is_confirmed: Any = None
     tool_specific_data: Any = None
+    questions: Any = None
+    data: Any = None
 
 
 class _CommandState(Struct, rename="camel"):
@@ -186,16 +204,17 @@ def _replay(log: TranscriptFile) -> Any:
 class _Reader(RecordReader[_Request]):
     """Reads a chat's requests, each of which holds a whole turn."""
 
-    shape = _Request
+    shape, markers = _Request, _MARKERS
 
     def handle(self, record: _Request) -> None:
         at, prompt = from_milliseconds(record.timestamp), tidy(text_of(record.message))
         if not at:
             return
         if not record.is_system_initiated:
-            self.open(at, repr(at), prompt, prompt=prompt)
+            turn = self.open(at, repr(at), prompt)
+            self.attribute(turn, prompt, "program" if record.confirmation else "user")
         turn, reply = self.current(at), ""
-        requested = _requested_edits(self.cwd, record.result)
+        requested = _requested_edits(turn, record.result)
         for part in (coerce(part, _Part) for part in record.response or ()):
             if part.kind == "markdown":
                 # A part that is only a fence stands around an edit, and is not the model's.
@@ -207,6 +226,7 @@ class _Reader(RecordReader[_Request]):
                 turn.reply(reply)
                 reply, at = "", turn.ended_at + TICK
                 turn.edit(*_applied_edits(part, requested, at))
+                turn.choose(*choices({"questions": part.questions}, part.data, at))
                 _add_command(turn, part, at)
         turn.reply(reply)
 
@@ -217,11 +237,15 @@ def _reference_name(part: _Part) -> str:
     return part.name or text_field(target, "name") or os.path.basename(uri_path(uri))
 
 
-def _requested_edits(cwd: str, result: Any) -> list[Edit]:
-    """Return the edits that the model asked for in a turn, whether or not they succeeded."""
-    rounds = coerce(result, _Result).metadata.tool_call_rounds
-    calls = (text_field(call, "arguments") for round in rounds for call in round.tool_calls)
-    edits = (e for call in calls for e in requested_edits(cwd, decode(dict, call.encode()), 0))
+def _requested_edits(turn: Turn, result: Any) -> list[Edit]:
+    """Return the edits that the model asked for, whether or not they succeeded. Note its reads."""
+    edits = []
+    for round in coerce(result, _Result).metadata.tool_call_rounds:
+        for call in round.tool_calls:
+            arguments = decode(dict, text_field(call, "arguments").encode())
+            edits += requested_edits(turn.cwd, arguments, 0)
+            if call.get("name") == "read_file":
+                turn.read_paths.add(text_field(arguments, "filepath"))
     return [edit for edit in edits if edit.added or edit.removed]
 
 
@@ -253,4 +277,4 @@ def _add_command(turn: Turn, part: _Part, at: float) -> None:
         state = terminal.terminal_command_state or _CommandState()
         at = from_milliseconds(state.timestamp and state.timestamp + state.duration) or at
         output = text_of(terminal.terminal_command_output)
-        turn.shell(command, output, at, failed=bool(state.exit_code))
+        add_script(turn, command, output, at, failed=bool(state.exit_code))

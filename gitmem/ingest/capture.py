@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from gitmem.database import transaction
 from gitmem.harnesses.base import Chunk, Session
+from gitmem.harnesses.reading.session import joined
 from gitmem.ingest.scope import MOUNT_NAMES, Scope, is_within, with_absolute_paths
 from gitmem.ingest.transcripts import (
     Budget,
@@ -21,7 +22,7 @@ from gitmem.ingest.transcripts import (
     most_promising_first,
     read_ahead,
 )
-from gitmem.model import Choice, Edit, Exchange
+from gitmem.model import Choice, Edit, Exchange, Remark
 from gitmem.store.journal import Cursor
 from gitmem.store.records import Anchor, MemoryRecord
 from gitmem.workspace import Workspace
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 
 CHECKPOINTS = "entire"
 """The name under which `index --harness` reads Entire's checkpoints. It is never a default."""
+
+_FEED = "jsonl"
 
 # How long before the newest commit a session may have ended, for its work to be still awaited.
 _MAX_WAIT = 30 * 24 * 3600
@@ -200,7 +203,9 @@ class Capture:
         sessions: set[str] = set()
         _, written_at = transcript.size_and_time()
         for chunk in chunks:
-            exchanges = list(map(with_absolute_paths, chunk.exchanges))
+            exchanges = list(map(with_absolute_paths, joined(chunk.exchanges, self._is_known)))
+            if transcript.harness_name == _FEED:
+                ownership.accept(exchanges)
             is_start = not cursor.position
             if ownership.examine(exchanges, written_at, is_start=is_start) and not is_start:
                 whole = transcript.from_start()  # What came before is ours too.
@@ -252,12 +257,17 @@ class Capture:
                 except UnreadableTranscript as error:
                     captured.notices.append(str(error))
                     continue
+                exchanges = joined(exchanges, self._is_known)
                 scope = Scope(checkpoints.checkouts(content, exchanges))
                 unknown = (exchange for exchange in exchanges if not self._is_first_hand(exchange))
                 self._store(list(filter(None, (self._to_keep(e, scope) for e in unknown))))
                 self._finished[CHECKPOINTS, copy.session] = Cursor("", copy.stamp, "", skipped)
                 captured.sessions += 1
                 captured.skipped_lines += skipped
+
+    def _is_known(self, id: str) -> bool:
+        cache = self._workspace.cache
+        return self._journal.has_exchange(id) or bool(cache.get(id)) or cache.is_forgotten(id)
 
     def _is_first_hand(self, exchange: Exchange) -> bool:
         """Return whether an exchange came from this machine, or its author shared its memory."""
@@ -360,10 +370,24 @@ class Capture:
             exchange = mark_outside_files(
                 exchange, names - {os.path.basename(e.path) for e in edits}
             )
+        asides = tuple(self._named_in(scope, exchange.asides))
         redactor = self._redactor(scope.tops - self.scope.tops)
-        return _redacted(
-            replace(exchange, edits=edits, shell_paths=written, read_paths=read), redactor
-        )
+        written, read = (tuple(filter(self._may_be_file, paths)) for paths in (written, read))
+        kept = replace(exchange, edits=edits, asides=asides, shell_paths=written, read_paths=read)
+        return _redacted(kept, redactor)
+
+    def _may_be_file(self, path: str) -> bool:
+        """Return whether a path or its folder exists. Other words of a command may be secrets."""
+        place = os.path.dirname(path) or path
+        return any(os.path.lexists(os.path.join(top, place)) for top in self.scope.tops)
+
+    def _named_in(self, scope: Scope, asides: Iterable[Remark]) -> Iterator[Remark]:
+        """Give files the names that the repository has for them, and leave out excluded ones."""
+        for aside in asides:
+            if not (path := scope.relative(aside.name)):
+                yield aside
+            elif not self._is_any_excluded([path]):
+                yield replace(aside, name=path)
 
     def _is_any_excluded(self, paths: Iterable[str]) -> bool:
         settings = self._workspace.settings

@@ -101,6 +101,10 @@ class Ownership:
         """Return whether any of these ran here, and must wait for `settle`."""
         return any(e.session in self._undecided_here and not self._was_here(e) for e in exchanges)
 
+    def accept(self, exchanges: Iterable[Exchange]) -> None:
+        """Take exchanges at their word: those that name our working trees are ours, however old."""
+        self._accepted_here.update(e.session for e in exchanges if self._touches_home(e))
+
     def examine(self, exchanges: Sequence[Exchange], written_at: float, *, is_start: bool) -> bool:
         """Weigh a part of a transcript. Return whether it proves a session to be ours.
 

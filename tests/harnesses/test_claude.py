@@ -82,10 +82,9 @@ def test_failed_and_rejected_edits_are_no_edits_but_the_users_words_count(sessio
     session.turn("Go").tool("Edit", arguments, "<tool_use_error>No match", is_error=True)
     session.tool("Edit", arguments, REFUSAL, is_error=True)
     session.tool("Edit", arguments, f"{REFUSAL} the user said:\nkeep the name", is_error=True)
-    session.tool("AskUserQuestion", {}, "Answered", {"answers": {"Which store?": "SQLite"}})
     (exchange,) = exchanges(session)
     assert (exchange.edits, exchange.errors) == ((), ())
-    assert exchange.steering == ("keep the name", "Which store? → SQLite")
+    assert exchange.steering == ("keep the name",)
 
 
 def test_queued_messages_steer_only_the_turn_that_takes_them(session):

@@ -51,14 +51,16 @@ def essence(exchanges):
 
 
 def assert_delegated(exchanges, parent):
-    assert [(e.prompt, e.plan, e.session) for e in exchanges] == [("", p, parent) for p in PROMPTS]
+    found = [(e.prompt, e.session, e.asides[0].speaker, e.asides[0].text) for e in exchanges]
+    assert found == [("", parent, "subagent", prompt) for prompt in PROMPTS]
 
 
 def test_claudes_newer_bookkeeping_is_not_counted_as_broken(home):
     sample = specimen("claude", home)
     kinds = ["api-request", "api-request-blob", "api-request-route", "api-request-shape"]
     kinds += ["atis-latch", "call-started", "cost-state", "tools-used"]
-    kinds += ["bridge-session", "file-history-delta"]
+    kinds += ["bridge-session", "file-history-delta", "isolation-latch", "memory-mode"]
+    kinds += ["ended-by-model", "data-flow-records", "data-flow-incomplete"]
     sample.store([*sample.records, *({"type": kind} for kind in kinds)])
     assert sample.read()[2] == 0
 

@@ -72,6 +72,7 @@ def _commands(script: str) -> Iterator[Command]:
     while waiting:
         node, redirects = waiting.pop()
         kind, children = node.type, node.named_children
+        shares: list[tuple[Node, list[Node]]]
         if kind == "command":
             own = [child for child in children if child.type.endswith("_redirect")]
             words = [_word(child) for child in children if child not in own]

@@ -106,6 +106,18 @@ def text_field(fields: Any, pattern: str) -> str:
     return ""
 
 
+def keyed_texts(key: str, value: Any) -> Iterator[tuple[str, str]]:
+    """Yield each text in a decoded JSON value, with the key under which it stands."""
+    if isinstance(value, str):
+        yield key, value
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            yield from keyed_texts(name, item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from keyed_texts(key, item)
+
+
 def requested_patch(arguments: Any) -> str:
     """Return the `apply_patch` script in a tool's arguments. Empty if there is none."""
     is_bare = isinstance(arguments, str)

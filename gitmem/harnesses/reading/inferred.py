@@ -19,29 +19,32 @@ from gitmem.harnesses.reading.edits import (
     absolute,
     diff_edit,
     edit_between,
+    keyed_texts,
     patch_edits,
     requested_patch,
     text_field,
 )
 from gitmem.model import Edit
+from gitmem.text.patterns import lazy_pattern
 
 # A script that names more files than this mostly reads them.
 _MAX_FILES_IN_SCRIPT = 8
 
 _EDITORS = frozenset({"sed", "gsed", "perl"})
-_INTERPRETER = re.compile(r"(?:python[\d.]*|node|bun|deno|ruby|perl|php|uv)")
-_WRITES = re.compile(r"""(?i)write|\.dump\(|file_put_contents|inplace|["'][wa>]\+?["']""")
-_STRING = re.compile(r'''(?s)("""|\'\'\'|["'`])((?:\\.|(?!\1)[^\\])*+)\1''')
-_FILE_NAME = re.compile(r"[\w~@./-]*(?:\w\.[A-Za-z]\w{0,9}|file)")
-_SUBSTITUTION = re.compile(
+_INTERPRETER = lazy_pattern(r"(?:python[\d.]*|node|bun|deno|ruby|perl|php|uv)")
+_WRITES = lazy_pattern(r"""(?i)write|\.dump\(|file_put_contents|inplace|["'][wa>]\+?["']""")
+_STRING = lazy_pattern(r'''(?s)("""|\'\'\'|["'`])((?:\\.|(?!\1)[^\\])*+)\1''')
+_FILE_NAME = lazy_pattern(r"[\w~@./-]*(?:\w\.[A-Za-z]\w{0,9}|file)")
+_SUBSTITUTION = lazy_pattern(
     r"(?s)(?<![A-Za-z])s([/|#@,:!])((?:\\.|(?!\1).)*+)\1((?:\\.|(?!\1).)*+)\1"
 )
-_INSERTION = re.compile(r"(?s)(?:^|[\d$/]) ?[aic](?:\\\n?| )(.+)")
-_FILE_HEADER = re.compile(r"(?m)^--- [^\n]*\n\+\+\+ (?:b/)?([^\t\n]+)[^\n]*\n(?=@@)")
-_WRITING_TOOL = re.compile(r"(?i)write|edit|replace|insert|create|patch|append|update|modify|apply")
-_READING_TOOL = re.compile(r"(?i)read|view|open|grep|search|get_?file")
+_INSERTION = lazy_pattern(r"(?s)(?:^|[\d$/]) ?[aic](?:\\\n?| )(.+)")
+_FILE_HEADER = lazy_pattern(r"(?m)^--- [^\n]*\n\+\+\+ (?:b/)?([^\t\n]+)[^\n]*\n(?=@@)")
+_WRITING_TOOL = lazy_pattern(
+    r"(?i)write|edit|replace|insert|create|patch|append|update|modify|apply"
+)
 _PATH_KEY = r"\w*path\w*|(?:target)?file(?:name)?|uri"
-_OLD_KEY = re.compile(r"(?i)old|search|find|pattern|needle|original")
+_OLD_KEY = lazy_pattern(r"(?i)old|search|find|pattern|needle|original")
 
 
 def from_commands(
@@ -82,10 +85,10 @@ def from_commands(
 
 def from_tool(name: str, arguments: Any, cwd: str, at: float) -> list[Edit]:
     """Return the edits in the input of a tool that we do not know, such as an MCP server's."""
-    if not _WRITING_TOOL.search(name.rpartition("__")[2]):
+    if not _WRITING_TOOL.search(name):
         return []
     path = text_field(arguments, _PATH_KEY)
-    texts = [(key, text) for key, text in _texts("", arguments) if text != path]
+    texts = [(key, text) for key, text in keyed_texts("", arguments) if text != path]
     found = [edit for _, text in texts for edit in _patched(text, cwd, at)]
     if not found and path:
         texts = [(key, text) for key, text in texts if not re.search("(?i)path|mode|messag", key)]
@@ -94,26 +97,6 @@ def from_tool(name: str, arguments: Any, cwd: str, at: float) -> list[Edit]:
         found = [edit_between(path, old, new, at)] if new else []
     placed = (replace(edit, path=absolute(cwd, edit.path), inferred=True) for edit in found)
     return [edit for edit in placed if edit.path]
-
-
-def paths_read(name: str, arguments: Any) -> list[str]:
-    """Return the paths that a tool was given, if it is one that shows what files hold."""
-    if not _READING_TOOL.search(name.rpartition("__")[2]):
-        return []
-    keyed = ((key.replace("_", "").lower(), text) for key, text in _texts("", arguments))
-    return [text for key, text in keyed if re.fullmatch(f"{_PATH_KEY}|files|include", key)]
-
-
-def _texts(key: str, value: Any) -> Iterator[tuple[str, str]]:
-    """Yield each text in a tool's input, with its key."""
-    if isinstance(value, str):
-        yield key, value
-    elif isinstance(value, dict):
-        for name, item in value.items():
-            yield from _texts(name, item)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _texts(key, item)
 
 
 def _printed(program: str, arguments: list[str], document: str) -> str:

@@ -11,15 +11,16 @@ from io import BufferedIOBase
 from itertools import takewhile
 from typing import Any, BinaryIO, Generic, Self, TypeVar
 
-from msgspec import DecodeError, Raw, ValidationError, convert
+from msgspec import DecodeError, Raw, Struct, ValidationError, convert
 from msgspec.json import Decoder
 
 from gitmem.harnesses.base import Chunk
-from gitmem.harnesses.reading.turn import SessionReader
+from gitmem.harnesses.reading.session import SessionReader
 from gitmem.model import Exchange
 
 T = TypeVar("T")
 
+ABSENT = Raw(b"null")
 MAX_LINE_BYTES = 48 << 20
 CHUNK_BYTES = 8 << 20
 """Exchanges are handed over after this much of a file, which bounds the memory that a read uses."""
@@ -70,6 +71,35 @@ def text_of(content: Any) -> str:
     if isinstance(content, dict):
         content = None if content.get("thought") else content.get("text")
     return content if isinstance(content, str) else ""
+
+
+class Block(Struct, gc=False):
+    """A part of a message in Anthropic's form, which several agents use."""
+
+    type: str = ""
+    text: str = ""
+    id: str = ""
+    name: str = ""
+    input: Raw = ABSENT
+    tool_use_id: str = ""
+    content: Raw = ABSENT
+    is_error: bool | None = None
+
+    @property
+    def arguments(self) -> Any:
+        return decode(object, self.input)
+
+
+class Message(Struct, gc=False):
+    content: str | list[Block] = ""
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [Block("text", self.content)] if isinstance(self.content, str) else self.content
+
+    @property
+    def text(self) -> str:
+        return text_of([block.text for block in self.blocks])
 
 
 class TranscriptFile:
@@ -177,8 +207,8 @@ def records(path: str, shape: type[T]) -> Iterator[T]:
 class RecordReader(SessionReader, Generic[T]):
     """Reads a transcript record by record. A subclass names their type and writes `handle`.
 
-    A read resumes at the line that opened the last turn, so a subclass must keep no state from one
-    turn to the next.
+    A read resumes at the line that opened the last request, so a subclass must keep no state from
+    one request to the next.
     """
 
     shape: type[T]
@@ -200,12 +230,17 @@ class RecordReader(SessionReader, Generic[T]):
         """Yield a JSON Lines file's exchanges from a cursor on; none if it has been deleted."""
         with suppress(FileNotFoundError), TranscriptFile(path, cursor) as log:
             self.log = log
-            resume_at = handed_over = log.start
+            resume_at = opened_at = handed_over = log.start
+            request = None
             for record in log.records(self.shape):
                 before = self.turn
                 self.handle(record)
                 if self.turn is not before:
-                    resume_at = resume_at if self.has_unfinished_turn else log.offset
+                    opened_at = log.offset
+                # A request and the turns that carry it on must come in one chunk.
+                if self.turn is not request and self.turn and self.turn.begins_work:
+                    request = self.turn
+                    resume_at = resume_at if self.has_unfinished_turn else opened_at
                     if log.offset - handed_over > CHUNK_BYTES:
                         handed_over = log.offset
                         yield log.chunk(self.drain(), resume_at)

@@ -5,17 +5,16 @@ import re
 from collections.abc import Iterable, Iterator
 
 from gitmem.harnesses.reading.bash import Command
+from gitmem.harnesses.reading.turn import plain
 from gitmem.model import CommitCall
 from gitmem.text.patterns import lazy_pattern
 from gitmem.text.words import word_set
 
-MAX_COMMIT_MESSAGE = 4_000
 _MAX_EXCERPT = 300
 _MAX_PATH = 1024
 _SEARCHED_END = 20_000
 """Of longer output, this many characters at each end are searched for errors."""
 
-COLOUR = r"\x1b\[[0-9;]*[A-Za-z]"
 _MESSAGE_FLAG = r"(?s)(?:--message=?|-[aeinqsv]*m)(.*)"
 _SUMMARY = r"(?m)^\[[^\]\n]+ ([0-9a-f]{7,64})\] ([^\r\n]*)"
 _NO_COMMIT = (
@@ -63,7 +62,7 @@ def commit_calls(
     if not (messages := list(_messages(commands))):
         return []
     calls = []
-    for commit, subject in re.findall(_SUMMARY, re.sub(COLOUR, "", output)):
+    for commit, subject in re.findall(_SUMMARY, plain(output, len(output))):
         whole = (message for message in messages if _subject(message) == subject.strip())
         calls.append(CommitCall(at=at, commit=commit, message=next(whole, subject.strip())))
     if calls or failed or re.search(_NO_COMMIT, output):
@@ -77,7 +76,7 @@ def error_excerpt(output: str) -> str:
         head, tail = output[:_SEARCHED_END], output[-_SEARCHED_END:]
         output = head.rpartition("\n")[0] + "\n" + tail.partition("\n")[2]
     found: list[str] = []
-    for line in re.sub(COLOUR, "", output).splitlines():
+    for line in plain(output, len(output)).splitlines():
         if len(line) <= _MAX_EXCERPT and _FAILURE.search(line) and line.strip() not in found:
             if sum(map(len, found)) + len(line) > _MAX_EXCERPT:
                 break
@@ -98,6 +97,16 @@ def paths(command: Command) -> tuple[list[str], list[str]]:
     return _placed(command.folder, read), _placed(command.folder, written)
 
 
+def printed_file(commands: Iterable[Command]) -> str:
+    """Return the file that a script prints, if that is all that it does."""
+    files = []
+    for command in commands:
+        if command.program not in ("cat", "cd", "head", "nl", "sed") or command.outputs:
+            return ""
+        files += _placed(command.folder, [word for word in command.operands if "." in word[1:]])
+    return files[0] if len(files) == 1 else ""
+
+
 def _subject(message: str) -> str:
     return " ".join(line.strip() for line in message.partition("\n\n")[0].split("\n"))
 
@@ -113,9 +122,7 @@ def _messages(commands: Iterable[Command]) -> Iterator[str]:
         rest = iter(command.git)
         flags = filter(None, (re.fullmatch(_MESSAGE_FLAG, word) for word in rest))
         paragraphs = [*(flag[1] or next(rest, "") for flag in flags), command.document]
-        message = "\n\n".join(filter(None, map(str.strip, paragraphs)))
-        is_long = len(message) > MAX_COMMIT_MESSAGE
-        yield message[:MAX_COMMIT_MESSAGE].rpartition("\n")[0] if is_long else message
+        yield "\n\n".join(filter(None, map(str.strip, paragraphs)))
 
 
 def _only_reads(command: Command) -> bool:
