@@ -76,6 +76,7 @@ _MARKERS = Markers(
 _COMMAND_NAME = r"<command-name>/?(.*?)</command-name>"
 _COMMAND_ARGUMENTS = r"(?s)<command-args>(.*?)</command-args>"
 
+_WITH_DETAILS = ("AskUserQuestion", "Bash", "ExitPlanMode")
 _MAX_WAITING_CALLS = 256
 _STATUS_BYTES = 200
 # A subagent that has written nothing for so many seconds was stopped.
@@ -402,7 +403,8 @@ class _Tools:
         if call is None or output.startswith("<tool_use_error>"):
             return
         self._finished.add(call.id)
-        result = decode(_Result, record.tool_use_result) or _Result()
+        is_detailed = call.name in _WITH_DETAILS or is_edit_tool(call.name)
+        result = (is_detailed and decode(_Result, record.tool_use_result)) or _Result()
         cwd, arguments = record.cwd or turn.cwd, decode(dict, call.input) or {}
         arguments |= {"cwd": cwd} if call.name == "Bash" else {}
         arguments |= {"plan": result.plan} if result.plan else {}

@@ -19,7 +19,7 @@ _PLAN = (
     r"|ticket)s?(?![a-z])"
 )
 _INSTRUCTIONS = r"(?:^|/)(?:skills|commands|agents|templates|node_modules)/"
-_TRACKER_PATH = r"\b(issue|pull|merge_request)s?/(\d+)(?:/(comments|reviews|notes))?(?![\w/])"
+_TRACKER_PATH = r"\bissues/(\d+)|\b(?:pulls|merge_requests)/(\d+)/(?:comments|reviews|notes)(?!/)"
 _TRACKER_TOOL = (
     r"(?i)(?:get|read|fetch|view)_?(?:jira|linear)?_?issue(?!s)|issue_(?:read|fetch)"
     r"|pull_request_(?:review|comment)s$"
@@ -27,11 +27,12 @@ _TRACKER_TOOL = (
 _PROSE_FIELD = r'"\w*(?:title|summary|body|description)" *: *("(?:[^"\\\n]|\\.)*+")'
 _LINE_NUMBER = r"(?m)^ *\d+(?:→|\t|: | ?\| ?)"
 _NOT_PROSE = (
-    r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)|<!--.*?(?:-->|\Z)"
+    r"(?ms)```.*?(?:```|\Z)|<!--.*?(?:-->|\Z)"
     r"|<(details|system-reminder|path|type)>.*?(?:</\1>|\Z)|^</?(?:content|file)>"
     r"|\Atitle:\t[^\n]*\nstate:.*?^--$"  # What `gh` prints above an issue.
 )
-_CODE_NAME = r"\w*(?:[a-z]_|[a-z][A-Z])\w+|[\w-]+\.\w{1,4}\b"
+_SENTENCE = r"(?:[^\W\d]+,? ){4}|[^\W\d_a-zA-Z]{8}"
+_CODE_NAME = r"\b[A-Za-z][a-z]++(?:[_A-Z]\w+|\.[a-z]{1,4}\b)"
 
 
 def is_prose_file(path: str) -> bool:
@@ -49,30 +50,30 @@ def fetched_by(command: Command) -> str:
         return ""
     match command.operands:
         case ["issue" | "pr" | "mr" as kind, "view", *rest]:
-            return _name(kind, "".join(re.findall(r"(?:^|[#/])(\d+)$", "".join(rest[:1]))))
+            number = "".join(re.findall(r"(?:^|[#/])(\d+)$", "".join(rest[:1])))
+            if kind == "issue" or re.search("comments|reviews", " ".join(command.arguments)):
+                return _name(kind == "issue", number)
         case ["api", path, *_] if not any(
             re.match("-[XfF]|--method", a) for a in command.arguments
         ):
-            return _name_in_address(path)
+            return at_address(path)
     return ""
 
 
-def fetched_by_tool(tool: str, address: str, number: str) -> str:
-    """Return the name of the issue or review that a tool fetches, by its address or its number."""
-    if re.search(_TRACKER_TOOL, tool):
-        return _name("issue" if "issue" in tool.lower() else "review", number)
-    return _name_in_address(address) if "fetch" in tool.lower() else ""
+def fetched_by_tool(tool: str, number: str) -> str:
+    """Return the name of the issue or review that a tracker's tool fetches; empty for others."""
+    return _name("issue" in tool.lower(), number) if re.search(_TRACKER_TOOL, tool) else ""
 
 
-def _name_in_address(address: str) -> str:
-    if not (found := re.search(_TRACKER_PATH, address)):
-        return ""
-    return _name("review" if found[3] and found[1] != "issue" else found[1], found[2])
+def at_address(address: str) -> str:
+    """Return the name of the issue or review at a URL or a path of an API; empty for others."""
+    found = re.search(_TRACKER_PATH, address)
+    return _name(bool(found[1]), found[1] or found[2]) if found else ""
 
 
-def _name(kind: str, number: str) -> str:
-    noun = {"issue": "issue", "review": "review of"}.get(kind, "pull request")
-    return f"{noun} {'#' * number.isdigit()}{number}".strip().removesuffix(" of")
+def _name(is_issue: bool, number: str) -> str:
+    number = f"#{number}" if number.isdigit() else number
+    return f"issue {number}".strip() if is_issue else f"review of {number or 'this branch'}"
 
 
 def prose(output: str) -> str:
@@ -84,11 +85,14 @@ def prose(output: str) -> str:
             return ""
     if 2 * len(re.findall(_LINE_NUMBER, output)) > output.count("\n"):
         output = re.sub(_LINE_NUMBER, "", output)
-    return re.sub(_NOT_PROSE, "", output)
+    text = re.sub(_NOT_PROSE, "", output)
+    return text if re.search(_SENTENCE, text) else ""
 
 
 def excerpt(text: str, edits: Sequence[Edit]) -> str:
     """Return a document's opening, and the paragraphs that name the most of what was edited."""
+    if len(text) <= _MAX_EXCERPT:
+        return text.strip()
     paragraphs = [part.strip() for part in re.split(r"\n\s*\n", text) if part.strip()]
     # A long list is taken item by item.
     paragraphs = [
@@ -96,12 +100,14 @@ def excerpt(text: str, edits: Sequence[Edit]) -> str:
         for part in paragraphs
         for piece in (part.split("\n") if len(part) > _MAX_PARAGRAPH else [part])
     ]
-    code = "\n".join(f"{os.path.basename(e.path)} {' '.join(e.added)}" for e in edits)
+    code = " ".join(f"{os.path.basename(edit.path)} {' '.join(edit.added)}" for edit in edits)
+    named = [set(re.findall(_CODE_NAME, part)) if edits else set() for part in paragraphs]
+    edited = {name for name in set[str]().union(*named) if name in code}
+    shared = [names & edited for names in named]
 
     def rank(place: int) -> tuple[bool, int]:
         # A paragraph is also about what the heading or lead-in before it names.
-        names = set(re.findall(_CODE_NAME, " ".join(paragraphs[max(place - 1, 0) : place + 1])))
-        return place >= _OPENING, -sum(name in code for name in names)
+        return place >= _OPENING, -sum(map(len, shared[max(place - 1, 0) : place + 1]))
 
     kept, room = [], _MAX_EXCERPT
     for place in sorted(range(len(paragraphs)), key=rank):

@@ -11,7 +11,10 @@ from gitmem.harnesses.reading.turn import MAX_STEERING, plain
 from gitmem.model import Choice, Option
 
 _ANSWER_KEY = r"(?i)answers?|selected\w*|freeform\w*|custominput|notes?"
-_NOT_TYPED = r"\A(?:User (?:selected|responded):|user_note:|(?:Unanswered|None of the above)\Z)"
+_NOT_TYPED = (
+    r"(?s)\A(?:User (?:selected|responded):|user_note:|(?:Unanswered|None of the above)\Z"
+    r"|(?:The user|User) (?:has )?(?:cancel|declin|dismiss|skipp|is not|did not).*)"
+)
 
 
 def choices(arguments: Any, answers: Any, at: float) -> Iterator[Choice]:

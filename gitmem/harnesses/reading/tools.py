@@ -13,6 +13,7 @@ from gitmem.harnesses.reading.questions import choices
 from gitmem.harnesses.reading.records import decode
 from gitmem.harnesses.reading.turn import Turn
 from gitmem.model import Edit
+from gitmem.text.patterns import lazy_pattern
 from gitmem.text.words import word_set
 
 # Tools' names, in lower case and without underscores.
@@ -25,9 +26,11 @@ _EDIT_TOOLS = word_set(
 )
 _PLAN_TOOLS = word_set("createplan exitplanmode")
 _SUMMARY_TOOLS = word_set("submitandexit taskcomplete")
-_QUESTION_TOOL = r"(?:\w*ask(?:user)?(?:questions?)?|question|requestuserinput)(?<!task)"
-_READING_TOOL = r"(?i)read|view|open|grep|search|get_?file"
-_READ_PATH_KEY = r"(?i)\w*path\w*|(?:target_?)?file(?:name|s)?|uri|include"
+_QUESTION_TOOL = lazy_pattern(
+    r"(?:\w*ask(?:user)?(?:questions?)?|question|requestuserinput)(?<!task)"
+)
+_READING_TOOL = lazy_pattern(r"(?i)read|view|open|grep|search|get_?file")
+_READ_PATH_KEY = lazy_pattern(r"(?i)\w*path\w*|(?:target_?)?file(?:name|s)?|uri|include")
 
 
 def is_edit_tool(name: str) -> bool:
@@ -61,7 +64,7 @@ def add_call(
         turn.edit(*(edits or requested_edits(turn.cwd, arguments, at)))
     elif kind in _SUMMARY_TOOLS:
         turn.reply(text_field(arguments, "summary"))
-    elif re.fullmatch(_QUESTION_TOOL, kind):
+    elif _QUESTION_TOOL.fullmatch(kind):
         answers = answers or (decode(dict, output.encode()) or {"answers": output}).get("answers")
         turn.choose(*choices(arguments, answers, at))
     else:
@@ -71,14 +74,19 @@ def add_call(
 def add_other_call(turn: Turn, name: str, arguments: Any, output: str, at: float) -> None:
     """Add what a successful call of any other tool read, and the edits that it spells out."""
     name, texts = name.rpartition("__")[2], list(keyed_texts("", arguments))
-    if re.search(_READING_TOOL, name):
-        paths = [text for key, text in texts if re.fullmatch(_READ_PATH_KEY, key)]
+    if _READING_TOOL.search(name):
+        paths = [text for key, text in texts if _READ_PATH_KEY.fullmatch(key)]
         turn.read_paths.update(paths)
         if len(paths) == 1 and not re.search("(?i)grep|search", name):
             turn.read_file(paths[0], output, at)
+        if paths:
+            return
     numbers = arguments.items() if isinstance(arguments, dict) else ()
     number = next((v for key, v in numbers if re.search("(?i)^id$|issue|number", key)), "")
-    if fetched := documents.fetched_by_tool(name, text_field(arguments, "url"), str(number)[:40]):
+    address = text_field(arguments, "url")
+    # On the web, an issue that the user did not point to is likely another project's.
+    asked_for = documents.at_address(address) if address and address in turn.prompt else ""
+    if fetched := asked_for or documents.fetched_by_tool(name, str(number)[:40]):
         turn.read_document(fetched, output, at)
     turn.edit(*inferred.from_tool(name, arguments, turn.cwd, at))
     for _, text in texts:
