@@ -24,11 +24,11 @@ from pygls.uris import to_fs_path
 
 from gitmem.errors import LociError
 from gitmem.explain import editor
-from gitmem.explain.answer import Answer
 from gitmem.explain.context import Context
 from gitmem.explain.editor import Buffer
 from gitmem.explain.history import SymbolHistory
 from gitmem.operation import operate
+from gitmem.tell.item import Item
 from gitmem.workspace import Workspace
 
 Result = TypeVar("Result")
@@ -45,7 +45,7 @@ class Renderers(NamedTuple):
 
     hover: Callable[[Context, bool], str]
     """Its second argument asks for Markdown. An empty text means no hover."""
-    lens: Callable[[Answer], str]
+    lens: Callable[[Item], str]
     history: Callable[[SymbolHistory], str]
 
 

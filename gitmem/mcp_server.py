@@ -26,16 +26,7 @@ from gitmem.operation import operate
 from gitmem.search import NEAREST_SHOWN, NOTHING_FITS
 from gitmem.search.personal import are_global, global_folder, labelled, operate_globally
 from gitmem.search.search import search
-from gitmem.tell.render import (
-    PREFACE,
-    WARNINGS_HEADING,
-    answer_line,
-    block,
-    inert,
-    memory_line,
-    quoted,
-    warning_line,
-)
+from gitmem.tell.render import PREFACE, WARNINGS_HEADING, block, inert, line, memory_line, quoted
 from gitmem.workspace import Workspace
 
 _INSTRUCTIONS = (
@@ -118,7 +109,7 @@ class _Tools:
         def answer(workspace: Workspace) -> str:
             filters = Filters(file=workspace.repo.repo_path(file) if file else "")
             found = search(workspace, query, limit=limit, filters=filters)
-            lines = [warning_line(w, workspace.cache.get(w.memory)) for w in found.warnings]
+            lines = list(map(line, found.warnings))
             if found.abstained and found.memories:
                 lines.append(NOTHING_FITS)
             shown = found.memories[:NEAREST_SHOWN] if found.abstained else found.memories
@@ -142,7 +133,7 @@ class _Tools:
         def answer(workspace: Workspace) -> str:
             filters = Filters(file=workspace.repo.path_filter(file))
             found = recall(workspace, query, session=session, filters=filters, limit=limit)
-            lines = [line for one in found.sessions for line in _session(one, bool(session))]
+            lines = [each for one in found.sessions for each in _session(one, bool(session))]
             if lines and found.abstained:
                 lines.insert(0, NOTHING_FITS)
             return block(lines or ["No sessions found."])
@@ -275,27 +266,27 @@ def _explained(found: Context) -> Iterator[str]:
         yield "No reason is recorded."
     elif answer.line and answer.source != "hand":
         yield "The reason:" if answer.stated else "No reason is recorded. The code was part of:"
-        yield answer_line(answer)
+        yield line(answer)
         if answer.stated and answer.part_of:
             yield f"It was part of: {quoted(answer.part_of)}"
     if found.warnings:
-        yield from (WARNINGS_HEADING, *(warning_line(warning, None) for warning in found.warnings))
+        yield from (WARNINGS_HEADING, *map(line, found.warnings))
     is_directory = answer is not None and not answer.line
     for memory in found.memories:
         if is_directory or memory.is_by_hand or memory.pinned:
-            yield memory_line(
-                memory, freshness=memory.freshness, details=True, most=_MAX_LINE_LENGTH
-            )
+            yield memory_line(memory, details=True, most=_MAX_LINE_LENGTH)
     for other in found.other_reasons:
-        yield from (f"The reason for line {other.line}:", answer_line(other))
+        yield from (f"The reason for line {other.line}:", line(other))
 
 
 def _shown(shown: Shown) -> Iterator[str]:
     memory, exchange = shown.memory, shown.exchange
-    status = "" if memory.status == "active" else memory.status
-    yield memory_line(memory, status, freshness=shown.freshness, details=True)
+    yield memory_line(memory, details=True)
     for reason in shown.reasons[:_MAX_REASONS]:
-        yield f"Why {quoted(reason.places[0], _MAX_LINE_LENGTH)} is so: {quoted(reason.text)}"
+        place = ":".join(filter(None, reason.places[0]))
+        yield from (f"Why {quoted(place, _MAX_LINE_LENGTH)} is so:", line(reason))
+    if shown.warnings:
+        yield from (WARNINGS_HEADING, *map(line, shown.warnings))
     if memory.files_touched:
         yield f"Files: {inert(', '.join(memory.files_touched), _MAX_LINE_LENGTH)}"
     if exchange:

@@ -197,9 +197,6 @@ HAND_TYPES = ("decision", "gotcha", "runbook", "note")
 SHORT_ID, SHORT_COMMIT = 8, 7
 """How many characters are shown of a memory's id, and of a commit's."""
 
-CAVEATS = {"inferred": "edit inferred from a command", "altered": "altered before the commit"}
-"""How each caveat of an answer is worded, for people and for agents."""
-
 BY_HAND = "hand"
 """The `distiller` of text that a person wrote or corrected."""
 
@@ -251,15 +248,6 @@ class Handoff(Struct, frozen=True, kw_only=True):
     failed: tuple[str, ...] = ()
 
 
-class MemoryWarning(Struct, frozen=True, kw_only=True):
-    """A warning as it is shown: what was dropped and why, in the conversation's words."""
-
-    text: str
-    how: How
-    memory: str
-    session: str
-
-
 class Memory(Struct, frozen=True, kw_only=True):
     """What is known today about one memory: the replay of its records."""
 
@@ -303,6 +291,8 @@ class Memory(Struct, frozen=True, kw_only=True):
     """True if a model found its exchange private, so that none of its words may leave."""
     repository: str = ""
     """`GLOBAL` for a global memory. With `--all-repos`, the path of any other's repository."""
+    caveats: tuple[str, ...] = ()
+    """What qualifies it on a checkout. They are never stored: `tell.resolve` adds them."""
 
     @property
     def is_by_hand(self) -> bool:

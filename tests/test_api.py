@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import gitmem
-from gitmem.agent.budget import count_tokens
+from gitmem.tell.select import count_tokens
 
 MANUAL = Path(__file__).parents[1] / "docs" / "api.md"
 SECRET = "ghp_" + "Zx81Qm4TbV" * 3 + "k29LwP"

@@ -13,10 +13,11 @@ import msgspec
 from msgspec import Meta, Struct
 
 from gitmem.errors import LociError, UsageError
-from gitmem.explain.answer import answer_for
+from gitmem.explain.answer import Answers
 from gitmem.locate.target import resolve_target
 from gitmem.model import Memory
 from gitmem.search.search import Mode, Searcher
+from gitmem.tell.resolve import Resolver
 from gitmem.workspace import Workspace
 
 # Each measure, and the kind of case that it needs.
@@ -143,7 +144,7 @@ def evaluate(
 ) -> Evaluation:
     """Score each case of a file against `floors`. For latency, the floor is an upper limit."""
     cases = read_cases(file)
-    searcher = Searcher(workspace, mode)
+    searcher = Searcher(Resolver(workspace), mode)
     outcomes, targets, milliseconds = [], [], []
     with workspace.progress(cases, "Asking") as asked:
         for case in asked:
@@ -187,7 +188,7 @@ def _outcome(searcher: Searcher, question: QueryCase, k: int) -> Outcome:
 
 def _target_outcome(workspace: Workspace, case: TargetCase) -> TargetOutcome:
     try:
-        answer = answer_for(workspace, resolve_target(workspace, case.target.strip()))
+        answer = Answers(Resolver(workspace), resolve_target(workspace, case.target.strip())).best()
     except LociError as error:
         # Code moves on, and one outdated case should not hide the other scores.
         workspace.notices.append(f"{case.target}: {error.message}")

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,8 @@ from gitmem.hooks.payload import Payload, changed_lines, is_misfire
 from gitmem.hooks.session_state import Message, SessionState, log_message
 from gitmem.model import iso_time, valid_utf8
 from gitmem.tell import render
+from gitmem.tell.resolve import Resolver
+from gitmem.tell.select import count_tokens
 from gitmem.workspace import Workspace
 
 MAX_IN_A_SESSION = 12
@@ -87,6 +90,10 @@ class _Hook:
         self._is_first = is_first
         self._state = SessionState(workspace.repo, payload.session, payload.subagent)
 
+    @cached_property
+    def _resolver(self) -> Resolver:
+        return Resolver(self._workspace)
+
     def reply(self, moment: str) -> _Reply | None:
         if moment == "compacted" or self._payload.after_compaction:
             self._state.reset()
@@ -121,8 +128,8 @@ class _Hook:
         below = "" if self._directory.is_relative_to(root) else self._label(".")
         briefer = Briefer(workspace, folder=below, with_guide=self._is_first)
         briefing = briefer.briefing()
-        for text in briefer.quoted_texts:
-            self._state.claim(text)
+        for item in briefer.selector.items:
+            self._state.claim(item.text)
         ids = tuple(memory.id for memory in briefing.memories)
         return _Reply("briefing", briefing.text, ids) if briefing.text else None
 
@@ -130,7 +137,7 @@ class _Hook:
         prompt, session = self._payload.prompt, self._payload.session
         if not (prompt and self._workspace.cache.has_memories()):
             return None
-        return self._tell("prompt", reminders.for_prompt(self._workspace, prompt, session))
+        return self._tell("prompt", reminders.for_prompt(self._resolver, prompt, session))
 
     def _on_tool(self, *, is_done: bool) -> _Reply | None:
         workspace, payload = self._workspace, self._payload
@@ -138,11 +145,11 @@ class _Hook:
             return None
         places = islice(chain(self._edited_code(is_done), self._read_code()), _MAX_PLACES)
         on_code = (
-            r for code in places for r in reminders.for_code(workspace, code, payload.session)
+            r for code in places for r in reminders.for_code(self._resolver, code, payload.session)
         )
         return (
-            self._tell("error", reminders.for_error(workspace, payload.error))
-            or self._tell("command", reminders.for_programs(workspace, payload.programs))
+            self._tell("error", reminders.for_error(self._resolver, payload.error))
+            or self._tell("command", reminders.for_programs(self._resolver, payload.programs))
             or self._tell("edit" if payload.changes else "read", on_code)
         )
 
@@ -152,11 +159,11 @@ class _Hook:
         if not (spec and spec.refusal and self._workspace.settings.flag("loci.guard")):
             return None
         edited = (code for code in self._edited_code(is_done=False) if code.is_edited)
-        found = (r for code in edited for r in reminders.guarding(self._workspace, code))
+        found = (r for code in edited for r in reminders.guarding(self._resolver, code))
         # All are claimed, though few are shown, so that the second try is never stopped.
-        new = [reminder for reminder in found if self._state.claim(f"guard {reminder.memory.id}")]
+        new = [reminder for reminder in found if self._state.claim(f"guard {reminder.item.memory}")]
         for reminder in new[:MAX_AT_ONCE]:
-            self._state.claim(reminder.text)
+            self._state.claim(reminder.item.text)
         return _as_reply("guard", new[:MAX_AT_ONCE], _GUARD_NOTICE)
 
     def _on_stop(self) -> _Reply | None:
@@ -182,10 +189,10 @@ class _Hook:
         """
         state = self._state
         return (
-            not state.has(reminder.text)
+            not state.has(reminder.item.text)
             and (not reminder.is_passing or state.spend("passing", MAX_PASSING_IN_A_SESSION))
             and state.spend("total", MAX_IN_A_SESSION)
-            and state.claim(reminder.text)
+            and state.claim(reminder.item.text)
         )
 
     def _read_code(self) -> Iterator[Code]:
@@ -290,9 +297,9 @@ def _as_reply(occasion: str, told: list[Reminder], request: str = "") -> _Reply 
     lines = [
         line
         for heading in headings
-        for line in (heading, *(reminder.line for reminder in told if reminder.heading == heading))
+        for line in (heading, *(r.line() for r in told if r.heading == heading))
     ]
-    ids = tuple(reminder.memory.id for reminder in told)
+    ids = tuple(reminder.item.memory or "" for reminder in told)
     return _Reply(occasion, render.block(lines, lead=request), ids) if told else None
 
 
@@ -303,8 +310,6 @@ def _joined(first: _Reply | None, second: _Reply | None) -> _Reply | None:
 
 
 def _record(workspace: Workspace, harness: str, session: str, reply: _Reply) -> None:
-    from gitmem.agent.budget import count_tokens
-
     message = Message(
         at=iso_time(time.time()),
         harness=valid_utf8(harness),

@@ -4,37 +4,32 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from gitmem.agent.budget import BudgetedText, Repeats, printed_tokens
-from gitmem.agent.selection import (
-    Conversation,
-    Layer,
-    SelectedMemory,
-    Selection,
-    definitions,
-    excerpt,
-)
+from gitmem.agent.selection import Choice, Conversation, Layer, Selection, definitions, excerpt
 from gitmem.codemap.map import Definition
 from gitmem.errors import UsageError, require_positive
-from gitmem.explain.answer import Answer
 from gitmem.locate.freshness import Freshness
-from gitmem.model import GLOBAL, Memory, MemoryWarning
+from gitmem.model import GLOBAL, Memory
 from gitmem.search.confidence import ENOUGH
 from gitmem.search.fading import note_uses
 from gitmem.search.personal import global_memories
 from gitmem.tell import render
+from gitmem.tell.item import Item, holds, item_of
+from gitmem.tell.select import PACK, Selector, count_tokens
 from gitmem.text.topic import topic_of
 from gitmem.workspace import Workspace
 
-_VERDICT, _GIVEN_UP, _CODE = "", "Since removed or given up:", "Code:"
-_HEADINGS: dict[Layer, str] = {"pinned": "Pinned:", "hot": "Relevant:", "warm": "Perhaps related:"}
-_REASONS = "Why the code is so:"
+_LAYERS: dict[Layer, str] = {"pinned": "Pinned:", "hot": "Relevant:", "warm": "Perhaps related:"}
+_REASONS, _GIVEN_UP, _CODE = "Why the code is so:", "Since removed or given up:", "Code:"
+_HEADINGS = (
+    *("", render.WARNINGS_HEADING, _REASONS, render.GLOBAL_HEADING),
+    *(*_LAYERS.values(), _GIVEN_UP, _CODE),
+)
 _NOTHING = "Nothing is known about this task."
 _SHARE_FOR_PINNED = 0.4
 _SHARE_FOR_GLOBAL = 0.25
 _SHARE_FOR_CODE = 0.15
-_MAX_EXCERPTS = 2
 _MAX_MISFITS = 3
-_MAX_SIGNATURE = 120
+_MAX_SIGNATURE = 100
 _LENGTHS = (600, 300, 150, 60)
 """The lengths to which a text is cut, one after the other, until it fits."""
 _ALONE = Conversation()
@@ -51,9 +46,9 @@ class Packed(Memory, frozen=True, kw_only=True):
 class Pack(Struct, frozen=True, kw_only=True):
     text: str
     """What to give the agent. Empty if not one line fits the budget."""
-    warnings: tuple[MemoryWarning, ...] = ()
+    warnings: tuple[Item, ...] = ()
     """What was dropped before, if the task proposes it again. At most two, and usually none."""
-    answers: tuple[Answer, ...] = ()
+    answers: tuple[Item, ...] = ()
     """The stated reasons for the code at the task's targets, as `context` gives them."""
     memories: tuple[Packed, ...]
     code: tuple[Definition, ...]
@@ -81,33 +76,37 @@ def pack(
     selection = Selection(workspace, task, at, conversation)
     abstained = selection.confidence < ENOUGH
     packer = _Packer(workspace, task, budget)
-    output = packer.output
+    selector = packer.selector
     if abstained:
-        output.add(_VERDICT, _NOTHING)
-    packer.warn(selection.warnings)
-    packer.explain(selection.answers)
+        selector.add(_NOTHING)
+    # Cut short, a warning might name an approach and not say that it was dropped.
+    warnings = packer.add_whole(selection.warnings, render.WARNINGS_HEADING)
+    answers = packer.add_whole(selection.answers, _REASONS)
     topic = topic_of(task)
     wishes = sorted(global_memories(workspace), key=lambda m: -topic.count_in(m.exchange_core))
-    preferences = [SelectedMemory(memory, "pinned", "current", False) for memory in wishes]
-    packer.fill(preferences, spare=packer.output.room - int(budget * _SHARE_FOR_GLOBAL))
-    packer.fill(selection.pinned(), spare=0 if abstained else int(budget * (1 - _SHARE_FOR_PINNED)))
+    preferences = [Choice(memory, "pinned", "current") for memory in wishes]
+    packer.fill(selection.holders(warnings))
+    packer.fill(preferences, spare=selector.room - budget * _SHARE_FOR_GLOBAL)
+    packer.fill(selection.pinned(), spare=0 if abstained else budget * (1 - _SHARE_FOR_PINNED))
     if not abstained:
-        packer.fill(selection.relevant(), spare=int(budget * _SHARE_FOR_CODE))
-    hot = [memory for memory in packer.packed if memory.layer == "hot"]
-    code = [d for d in definitions(workspace, task, at, hot) if output.add(_CODE, _code_line(d))]
+        packer.fill(selection.relevant(), spare=budget * _SHARE_FOR_CODE)
+    hot = [memory for memory in packer.packed.values() if memory.layer == "hot"]
+    found = definitions(workspace, task, at, [] if warnings else [*filter(holds, hot)])
+    code = [definition for definition in found if selector.add(_code_line(definition), _CODE)]
     packer.fill(selection.pinned())
     packer.fill(preferences)
-    if not (abstained or packer.packed or packer.warnings):
+    if not (abstained or packer.packed or warnings):
         workspace.notices.append("there are memories about this task, but none fits the budget")
-    note_uses(workspace, {*(m.id for m in hot), *(w.memory for w in packer.warnings)})
-    text = output.text()
+    note_uses(workspace, (memory.id for memory in hot))
+    # Until a line fits there is no text, not even tags.
+    text = render.block(lines) if (lines := selector.lines()) else ""
     return Pack(
         text=text,
-        warnings=tuple(packer.warnings),
-        answers=tuple(packer.answers),
-        memories=tuple(packer.packed),
+        warnings=warnings,
+        answers=answers,
+        memories=tuple(packer.packed.values()),
         code=tuple(code),
-        tokens=printed_tokens(text),
+        tokens=count_tokens(f"{text}\n") if text else 0,
         confidence=int(selection.confidence * 100) / 100,
         abstained=abstained,
     )
@@ -115,88 +114,51 @@ def pack(
 
 class _Packer:
     def __init__(self, workspace: Workspace, task: str, budget: int) -> None:
-        self._workspace = workspace
-        self._topic = topic_of(task)
-        self._repeats = Repeats()
-        headings = (
-            _VERDICT,
-            render.WARNINGS_HEADING,
-            _REASONS,
-            render.GLOBAL_HEADING,
-            *_HEADINGS.values(),
-            _GIVEN_UP,
-            _CODE,
-        )
-        self.output = BudgetedText(budget, headings)
-        self.warnings: list[MemoryWarning] = []
-        self.answers: list[Answer] = []
-        self.packed: list[Packed] = []
+        self._workspace, self._topic = workspace, topic_of(task)
+        room = budget - count_tokens(f"{render.block([])}\n")
+        self.selector = Selector(PACK, room, headings=_HEADINGS)
+        self.packed: dict[str, Packed] = {}
+        self._has_best = False
 
-    def warn(self, warnings: Iterable[MemoryWarning]) -> None:
-        """Add each warning that fits whole. Cut short, it might show an offer and no refusal."""
-        for warning in warnings:
-            line = render.warning_line(warning, self._workspace.cache.get(warning.memory))
-            if self.output.add(render.WARNINGS_HEADING, line):
-                self.warnings.append(warning)
+    def add_whole(self, items: Iterable[Item], heading: str) -> tuple[Item, ...]:
+        return tuple(item for item in items if self.selector.take(item, render.line(item), heading))
 
-    def explain(self, answers: Iterable[Answer]) -> None:
-        for answer in answers:
-            is_new = not self._repeats.has(answer.text)
-            if is_new and self.output.add(_REASONS, render.answer_line(answer)):
-                self.answers.append(answer)
-                self._repeats.add(answer.text)
-
-    def fill(self, choices: Iterable[SelectedMemory], spare: int = 0) -> None:
+    def fill(self, choices: Iterable[Choice], spare: float = 0) -> None:
         misfits = 0
         for choice in choices:
-            if all(choice.memory.id != packed.id for packed in self.packed):
+            if choice.memory.id not in self.packed:
                 misfits += not self._add(choice, spare)
             if misfits == _MAX_MISFITS:
                 return
 
-    def _add(self, choice: SelectedMemory, spare: int) -> bool:
+    def _add(self, choice: Choice, spare: float) -> bool:
         """Add a memory's line in the longest form that fits. Return False if none does."""
-        memory, layer, freshness, is_given_up = choice
+        memory, layer, _, is_given_up = choice
         # A warning or a reason from this exchange tells more to the point than its summary does.
-        told = {*(w.memory for w in self.warnings), *(a.memory for a in self.answers)}
-        if memory.distiller == "heuristic" and memory.id in told:
-            self._note(choice, "")
-            return True
-        place = sum(packed.layer == layer for packed in self.packed)
-        quote = ""
-        if layer == "hot" and place < _MAX_EXCERPTS and not (is_given_up or self.warnings):
-            quote = excerpt(self._workspace, self._topic, memory)
-        if self._repeats.has(f"{memory.exchange_core} {quote}"):
+        if not memory.is_by_hand and any(memory.id == told.memory for told in self.selector.items):
+            return self._note(choice, "")
+        item = item_of(memory, details=memory.type != "exchange")
+        heading = _GIVEN_UP if is_given_up else _LAYERS[layer]
+        heading = render.GLOBAL_HEADING if memory.repository == GLOBAL else heading
+        if not self.selector.is_new(item.text):
             return True
         # Better a part of the best evidence than the whole of the next best.
-        is_best = layer == "hot" and not place
-        heading = _GIVEN_UP if is_given_up and layer != "pinned" else _HEADINGS[layer]
-        if memory.repository == GLOBAL:
-            heading = render.GLOBAL_HEADING
-        details = memory.type != "exchange" or (is_best and not self.warnings)
-        forms = [(_LENGTHS[0], quote), *((most, "") for most in _LENGTHS[: 4 if is_best else 2])]
-        for most, quoted in forms:
-            line = render.memory_line(
-                memory, *_caveats(memory), freshness=freshness, details=details, most=most
-            )
+        is_best = heading == _LAYERS["hot"] and not self._has_best
+        lengths = _LENGTHS if is_best else _LENGTHS[:2] if memory.is_by_hand else _LENGTHS[1:2]
+        quote = excerpt(self._workspace, self._topic, memory) if is_best else ""
+        for most, quoted in [(lengths[0], quote), *((most, "") for most in lengths)]:
+            line = render.line(item, most=most)
             line += f" Also said: {render.quoted(quoted)}" if quoted else ""
-            if self.output.add(heading, line, spare=0 if is_best else spare):
-                self._note(choice, quoted)
-                return True
+            if self.selector.take(item, line, heading, spare=0 if is_best else spare):
+                self._has_best |= is_best
+                return self._note(choice, quoted)
         return False
 
-    def _note(self, choice: SelectedMemory, quote: str) -> None:
+    def _note(self, choice: Choice, quote: str) -> bool:
         memory, layer, freshness, _ = choice
         fields = {name: getattr(memory, name) for name in Memory.__struct_fields__}
-        self.packed.append(Packed(**fields, layer=layer, freshness=freshness, excerpt=quote))
-        self._repeats.add(f"{memory.exchange_core} {quote}")
-
-
-def _caveats(memory: Memory) -> list[str]:
-    """Return the label "talk only" or "not committed" for an exchange that led to no commit."""
-    if memory.type != "exchange" or (memory.files_touched and memory.commits):
-        return []
-    return ["not committed" if memory.files_touched else "talk only"]
+        self.packed[memory.id] = Packed(**fields, layer=layer, freshness=freshness, excerpt=quote)
+        return True
 
 
 def _code_line(definition: Definition) -> str:

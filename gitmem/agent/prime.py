@@ -4,23 +4,23 @@ It holds only what bears on any task. The rest waits for the moment when it is n
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 
 from msgspec import Struct
 
 from gitmem.agent.branch import is_trunk, own_commits
 from gitmem.cache.filters import Filters
 from gitmem.errors import GitError
-from gitmem.explain.results import newest_commits_first
 from gitmem.ingest.catch_up import catch_up
-from gitmem.locate.freshness import FreshnessChecker
-from gitmem.model import Memory
+from gitmem.model import GLOBAL, Memory
 from gitmem.search import fading
 from gitmem.search.personal import global_memories
 from gitmem.tell import render
-from gitmem.warnings.lookup import standing_rules
+from gitmem.tell.item import Item, holds, item_of
+from gitmem.tell.resolve import Resolver
+from gitmem.tell.select import BRIEFING, Selector
+from gitmem.tell.warnings import standing_rules
 from gitmem.workspace import Workspace
 
 MAX_BYTES = 4000
@@ -52,7 +52,7 @@ _MAX_CHECKED = 6
 class Briefing(Struct, frozen=True, kw_only=True):
     text: str
     memories: tuple[Memory, ...]
-    """Those that the text quotes, in its order."""
+    """Those that the text quotes."""
 
 
 def prime(workspace: Workspace) -> Briefing:
@@ -67,46 +67,45 @@ class Briefer:
     """
 
     def __init__(self, workspace: Workspace, *, folder: str = "", with_guide: bool = True) -> None:
-        self._workspace = workspace
-        self._freshness = FreshnessChecker(workspace)
+        self._workspace, self._resolver = workspace, Resolver(workspace)
         self._guide = _GUIDE if with_guide else ""
-        self._size = len(self._guide) + _MAX_BYTES_AMONG_SEVERAL if folder else MAX_BYTES
         name = render.quoted(folder, _MAX_NAME)
         self._title = [f"In the repository {name}, where `git loci` must be run:"] if folder else []
-        self._sections: dict[str, list[tuple[Memory, str]]] = {}
-        self.quoted_texts: set[str] = set()
+        self._size = len(self._guide) + _MAX_BYTES_AMONG_SEVERAL if folder else MAX_BYTES
+        frame = render.block([*self._title, _MORE_PINNED], lead=self._guide)
+        headings = (render.GLOBAL_HEADING, _PINNED, _RULES)
+        self.selector = Selector(BRIEFING, self._size - BRIEFING.cost(frame), headings=headings)
+        self._memories: dict[str, Memory] = {}
 
     def briefing(self) -> Briefing:
-        workspace = self._workspace
+        resolver, selector = self._resolver, self.selector
         # Among several repositories, the one that gives the guide gives these too.
-        wishes = global_memories(workspace) if self._guide else []
-        wishes = self._add_global(wishes, len(self._text()) + int(self._size * _SHARE_FOR_GLOBAL))
-        pinned = _authors_in_turn(workspace.cache.newest(Filters(pinned=True)))
-        left_over = self._add_pinned(pinned, int(self._size * _SHARE_FOR_PINS))
-        for rule in standing_rules(workspace):
-            if memory := workspace.cache.get(rule.memory):
-                self._add(_RULES, memory, render.warning_line(rule, memory), rule.text)
+        wishes = global_memories(self._workspace) if self._guide else []
+        wishes = self._fill(wishes, selector.room - self._size * _SHARE_FOR_GLOBAL)
+        # Each author's first pin comes before anyone's second, so that none is crowded out.
+        pinned = _in_turns(resolver.holding(Filters(pinned=True)), lambda memory: memory.author, 1)
+        pinned = self._fill(pinned, self._size * (1 - _SHARE_FOR_PINS))
+        for rule in standing_rules(resolver):
+            if memory := resolver.get(rule.memory or ""):
+                self._take(memory, rule, _RULES)
         self._add_branch()
-        remarks = [_MORE_PINNED] if self._add_pinned(left_over, self._size) else []
-        if self._add_global(wishes, self._size):
-            workspace.notices.append("not all of your global memories fit into the briefing")
-        memories = (memory for section in self._sections.values() for memory, _ in section)
-        return Briefing(text=self._text(*remarks), memories=tuple(dict.fromkeys(memories)))
+        remarks = [_MORE_PINNED] if self._fill(pinned) else []
+        if self._fill(wishes):
+            self._workspace.notices.append("not all of your global memories fit into the briefing")
+        lines = [*selector.lines(), *remarks]
+        text = render.block([*self._title, *lines] if lines else [], lead=self._guide)
+        return Briefing(
+            text=text if lines or self._guide else "", memories=(*self._memories.values(),)
+        )
 
-    def _add_global(self, memories: list[Memory], size: int) -> list[Memory]:
-        """Add global memories while the text stays within `size` bytes, and return the rest."""
+    def _fill(self, memories: list[Memory], spare: float = 0) -> list[Memory]:
+        """Add pinned or global memories while `spare` bytes are left, and return the rest."""
         for position, memory in enumerate(memories):
-            line = render.memory_line(memory, details=True, most=_MAX_TEXT)
-            if not self._add(render.GLOBAL_HEADING, memory, line, memory.exchange_core, size):
+            is_global = memory.repository == GLOBAL
+            item = item_of(memory if is_global else self._judged(memory), details=is_global)
+            heading = render.GLOBAL_HEADING if is_global else _PINNED
+            if self.selector.is_new(item.text) and not self._take(memory, item, heading, spare):
                 return memories[position:]
-        return []
-
-    def _add_pinned(self, pinned: list[Memory], size: int) -> list[Memory]:
-        """Add pinned memories while the text stays within `size` bytes, and return the rest."""
-        for position, memory in enumerate(pinned):
-            line = self._line(memory, self._freshness_of(memory))
-            if not self._add(_PINNED, memory, line, memory.exchange_core, size):
-                return pinned[position:]
         return []
 
     def _add_branch(self) -> None:
@@ -115,78 +114,49 @@ class Briefer:
         memories = list({memory.id: memory for memory in self._of_branch(branch)}.values())
         weights = fading.weights(self._workspace, memories)
         memories.sort(key=lambda m: (weights[m.id], m.created_at), reverse=True)
+        varied = _in_turns(memories, lambda memory: memory.session or memory.id, _MAX_OF_SESSION)
         title = f"On this branch, {render.quoted(branch, _MAX_NAME) if branch else '(detached)'}:"
-        unquoted = (m for m in _varied(memories) if m.exchange_core not in self.quoted_texts)
-        for memory in islice(unquoted, _MAX_CHECKED):
-            if len(self._sections.get(title, ())) == _MAX_OF_BRANCH:
+        taken = 0
+        for memory in filter(holds, map(self._judged, varied[:_MAX_CHECKED])):
+            taken += self._take(memory, item_of(memory), title)
+            if taken == _MAX_OF_BRANCH:
                 return
-            if (freshness := self._freshness_of(memory)) != "gone":
-                self._add(title, memory, self._line(memory, freshness), memory.exchange_core)
 
     def _of_branch(self, branch: str) -> Iterator[Memory]:
         """Yield the memories that were made on a branch, or that explain commits only it has."""
-        repo, cache = self._workspace.repo, self._workspace.cache
+        repo, resolver = self._workspace.repo, self._resolver
         found = [
-            m for commit in own_commits(repo, _MAX_CANDIDATES) for m in cache.on_commit(commit)
+            m for commit in own_commits(repo, _MAX_CANDIDATES) for m in resolver.behind(commit)
         ]
         # All sorts of work is done on the main branch, and is no more to the point for that.
         if branch and not is_trunk(repo, branch):
-            found += cache.newest(Filters(branch=branch), _MAX_CANDIDATES)
-        for memory in found:
-            is_talk = memory.type == "exchange" and not memory.files_touched
-            is_left_out = memory.pinned or is_talk or self._workspace.journal.is_rewound(memory.id)
-            if memory.status == "active" and not is_left_out:
+            found += resolver.active(Filters(branch=branch), _MAX_CANDIDATES)
+        for memory in filter(holds, found):
+            if not memory.pinned and (memory.files_touched or memory.type != "exchange"):
                 yield memory
 
-    def _add(self, title: str, memory: Memory, line: str, text: str, size: int = 0) -> bool:
-        """Add a line under a title. Return False, and add nothing, if it does not fit."""
-        section = self._sections.setdefault(title, [])
-        section.append((memory, line))
-        if len(self._text(_MORE_PINNED).encode()) > (size or self._size):
-            section.pop()
-            return False
-        self.quoted_texts.add(text)
-        return True
+    def _take(self, memory: Memory, item: Item, heading: str, spare: float = 0) -> bool:
+        # Cut short, a rule might lose its condition.
+        line = render.line(item, most=0 if item.how else _MAX_TEXT)
+        is_taken = self.selector.take(item, line, heading, spare=spare)
+        if is_taken:
+            self._memories[memory.id] = memory
+        return is_taken
 
-    def _line(self, memory: Memory, freshness: str) -> str:
-        (memory,) = newest_commits_first(self._workspace, [memory])
-        return render.memory_line(memory, freshness=freshness, most=_MAX_TEXT)
-
-    def _text(self, *remarks: str) -> str:
-        lines = [
-            line
-            for title, section in self._sections.items()
-            for line in (title, *(line for _, line in section))
-            if section
-        ]
-        lines += remarks
-        if not (lines or self._guide):
-            return ""
-        return render.block([*self._title, *lines] if lines else [], lead=self._guide)
-
-    def _freshness_of(self, memory: Memory) -> str:
+    def _judged(self, memory: Memory) -> Memory:
         with suppress(GitError):
-            return self._freshness.of(memory)
-        return ""
+            return self._resolver.judged(memory)
+        return memory
 
 
-def _varied(memories: list[Memory]) -> list[Memory]:
-    """Move each session's memories beyond its first few to the end, to leave room for others."""
-    counts: Counter[str] = Counter()
-
-    def is_surplus(memory: Memory) -> bool:
-        counts[memory.session or memory.id] += 1
-        return counts[memory.session or memory.id] > _MAX_OF_SESSION
-
-    return sorted(memories, key=is_surplus)
-
-
-def _authors_in_turn(memories: list[Memory]) -> list[Memory]:
-    """Return each author's first memory, then each one's second, so that none is crowded out."""
+def _in_turns(
+    memories: Iterable[Memory], group: Callable[[Memory], str], each: int
+) -> list[Memory]:
+    """Reorder memories so that their groups take turns, with `each` memories in a turn."""
     counts: Counter[str] = Counter()
 
     def turn(memory: Memory) -> int:
-        counts[memory.author] += 1
-        return counts[memory.author]
+        counts[group(memory)] += 1
+        return (counts[group(memory)] - 1) // each
 
     return sorted(memories, key=turn)

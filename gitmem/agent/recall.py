@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from gitmem.cache.cache import ANY
 from gitmem.cache.filters import Filters
 from gitmem.errors import LociError, require_positive
-from gitmem.explain.results import newest_commits_first
 from gitmem.harnesses.base import harness_names, load_harness
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory, Progress, iso_time, no_progress
 from gitmem.search.sessions import find_session
+from gitmem.tell.resolve import Resolver
 from gitmem.workspace import Workspace
 
 # Whoever can push notes chooses a session's id. It must pass for no option and no path.
@@ -106,8 +106,8 @@ def recall_everywhere(
             filters = replace(filters, session=id)
         best: dict[str, tuple[Memory, float]] = {}
         if query.strip():
-            hits = scored(workspace, query, limit * _HITS_PER_SESSION, filters)
-            for memory, confidence in zip(*hits, strict=True):
+            hits, confidences = scored(workspace, query, limit * _HITS_PER_SESSION, filters)
+            for memory, confidence in zip(hits.memories, confidences, strict=True):
                 if memory.session and len(best) < limit:
                     best.setdefault(memory.session, (memory, confidence))
             found = tuple(_session(workspace, id, memory) for id, (memory, _) in best.items())
@@ -146,7 +146,7 @@ def _full_id(workspace: Workspace, start: str) -> str:
 
 def _session(workspace: Workspace, id: str, best: Memory | None) -> SessionSummary:
     own = reversed(workspace.cache.newest(Filters(session=id)))
-    memories = newest_commits_first(workspace, own)
+    memories = tuple(Resolver(workspace).each(own))
     first, last = memories[0], memories[-1]
     # The journal also has the exchanges that made no memory, and knows when each ended.
     timeline = workspace.journal.timeline(id)

@@ -1,38 +1,37 @@
 """Choosing the few things that are worth telling an agent unasked.
 
 A wrong reminder costs more than a missing one, so each function here usually finds nothing. None
-loads a model, parses code or reads history.
+parses code or follows it through history.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from gitmem.cache.filters import Filters
-from gitmem.locate.by_text import CodeReasons
-from gitmem.model import Memory, MemoryWarning
-from gitmem.store.records import Anchor
-from gitmem.tell import render
+from gitmem.locate.by_text import TextLocator
+from gitmem.model import Memory
+from gitmem.tell import render, warnings
+from gitmem.tell.item import Item, holds, item_of, precedence
+from gitmem.tell.resolve import Resolver
 from gitmem.text.topic import sentences, topic_of
 from gitmem.text.words import STOP_WORDS, stem
-from gitmem.warnings import lookup
-from gitmem.workspace import Workspace
 
 # Set by reading what the hooks say on real projects; docs/benchmarks.md has the counts.
 _CLOSE_LOOK_LINES = 120
 _FEW_MEMORIES = 4
 """If more lines than that are read, with more memories than this, any choice would be chance."""
-_CERTAIN = 0.95
-"""People's notes and `Why` lines reach this, and are passed on however much is read."""
 _MAX_REASONS = 2
 _MIN_SHARED_WORDS = 2
 _MIN_SHARED_PART = 0.5
 """Of the words of a prompt's sentence or of a decision, whichever has fewer."""
 _ERROR_PHRASE_WORDS = 4
 
+_MAX_LOCATED = 40
+"""Locating an anchor reads its version of the file, so only the best few are tried."""
 _MAX_MEMORIES_READ = 500
 _MAX_PROMPT = 2000
 _MAX_TEXT = 400
@@ -48,12 +47,16 @@ _PLAIN_WORDS = ("go", "git", "just", "make", "mix", "task")
 
 class Reminder(NamedTuple):
     heading: str
-    line: str
-    text: str
-    """The quoted words, by which a repeat is known."""
-    memory: Memory
+    item: Item
+    lines: tuple[int, int] | None = None
+    """The first and last line of the agent's file that it is about."""
     is_passing: bool = False
     """True for what was captured about code that is only being read. That matters least."""
+
+    def line(self) -> str:
+        first, last = self.lines or (0, 0)
+        place = f"line {first}" if first == last else f"lines {first}-{last}"
+        return render.line(self.item, place if self.lines else "", most=_MAX_TEXT)
 
 
 class Code(NamedTuple):
@@ -67,89 +70,95 @@ class Code(NamedTuple):
     """The path as the agent would write it."""
 
 
-def for_code(workspace: Workspace, code: Code, session: str) -> Iterator[Reminder]:
+def for_code(resolver: Resolver, code: Code, session: str) -> Iterator[Reminder]:
     """Yield the warnings and the stated reasons for code that is being read or changed."""
-    reasons = CodeReasons(workspace, code.path, code.content, code.lines)
-    anchors = reasons.anchors()
-    has_few = len({anchor.id for anchor in anchors}) <= _FEW_MEMORIES
-    is_focused = code.is_edited or has_few or len(code.lines) <= _CLOSE_LOOK_LINES
+    locator = TextLocator(resolver.workspace, code.path, code.content, code.lines)
+    anchors = locator.writers()
+    ids = {anchor.id for anchor in anchors}
+    is_focused = code.is_edited or len(ids) <= _FEW_MEMORIES or len(code.lines) <= _CLOSE_LOOK_LINES
+    is_whole_file = len(code.lines) >= code.content.count(b"\n")
+    symbols = [] if is_whole_file else sorted({a.symbol for a in anchors if a.symbol})
+    found = warnings.for_code(resolver, code.path, symbols, ids) if symbols or is_whole_file else []
     # A refusal or a removal is mostly of some detail, which matters only in its own place.
-    warnings = (
-        warning
-        for warning in _code_warnings(workspace, code, anchors)
-        if is_focused or warning.how in ("failed", "rule")
-    )
-    for reminder in islice(_warnings(workspace, warnings, session), 1):
-        yield reminder._replace(is_passing=not code.is_edited)
+    due = [w for w in found if _is_news(w, session) and (is_focused or w.how in ("failed", "rule"))]
+    for warning in due[:1]:
+        yield Reminder(render.WARNINGS_HEADING, warning, is_passing=not code.is_edited)
 
     worthwhile = (
-        reason
-        for reason in reasons.best_first()
-        if _is_news(reason.memory, session) and (is_focused or reason.confidence >= _CERTAIN)
+        (item, lines)
+        for item, lines in _located(resolver, locator)
+        if _is_news(item, session) and (is_focused or _is_certain(item))
     )
     # The limit comes before repeats are dropped, so that a second look brings nothing more.
-    for position, reason in enumerate(islice(worthwhile, _MAX_REASONS)):
-        if position and not code.is_edited and reason.confidence < _CERTAIN:
+    for position, (item, lines) in enumerate(islice(worthwhile, _MAX_REASONS)):
+        if position and not (code.is_edited or _is_certain(item)):
             break
-        place = ":".join(filter(None, [code.label, reason.symbol]))
-        line = render.memory_line(
-            replace(reason.memory, exchange_core=reason.text),
-            _line_numbers(reason.lines),
-            freshness="changed" if reason.is_changed else "",
-            most=_MAX_TEXT,
-        )
+        place = ":".join(filter(None, [code.label, item.places[0][1]]))
         heading = f"Why {render.quoted(place, _MAX_NAME)} is so:"
-        is_passing = not (code.is_edited or reason.memory.is_by_hand)
-        yield Reminder(heading, line, reason.text, reason.memory, is_passing)
+        yield Reminder(heading, item, lines, not (code.is_edited or item.source == "hand"))
 
 
-def _code_warnings(workspace: Workspace, code: Code, anchors: list[Anchor]) -> list[MemoryWarning]:
-    symbols = sorted({anchor.symbol for anchor in anchors if anchor.symbol})
-    is_whole_file = len(code.lines) >= code.content.count(b"\n")
-    if not (symbols or is_whole_file):
-        return []
-    ids = [anchor.id for anchor in anchors]
-    return lookup.for_code(workspace, code.path, () if is_whole_file else symbols, ids)
-
-
-def guarding(workspace: Workspace, code: Code) -> Iterator[Reminder]:
+def guarding(resolver: Resolver, code: Code) -> Iterator[Reminder]:
     """Yield the pinned memories and the decisions whose code an edit would change."""
-    heading = f"About {render.quoted(code.label, _MAX_NAME)}:"
-    for reason in CodeReasons(workspace, code.path, code.content, code.lines).best_first():
-        if reason.memory.pinned or reason.memory.type == "decision":
-            memory = replace(reason.memory, exchange_core=reason.text)
-            yield _quoting(memory, heading, _line_numbers(reason.lines))
+    locator = TextLocator(resolver.workspace, code.path, code.content, code.lines)
+    for item, lines in _located(resolver, locator):
+        if item.kind == "decision" or _is_pinned(resolver, item):
+            yield Reminder(f"About {render.quoted(code.label, _MAX_NAME)}:", item, lines)
 
 
-def for_prompt(workspace: Workspace, prompt: str, session: str) -> Iterator[Reminder]:
+def _located(
+    resolver: Resolver, locator: TextLocator
+) -> Iterator[tuple[Item, tuple[int, int] | None]]:
+    """Yield each memory's best item for the wanted lines, pinned ones first, with its lines."""
+    candidates = [
+        (item, placed, spans)
+        for placed in locator.nearby()
+        for memory in filter(holds, resolver.standing_for(placed.anchor.id)[:1])
+        for item, spans in resolver.on_anchor(memory, placed.anchor)
+    ]
+    candidates.sort(key=lambda c: (_is_pinned(resolver, c[0]), precedence(c[0]), c[0].date))
+    given = set()
+    for item, placed, spans in islice(reversed(candidates), _MAX_LOCATED):
+        is_note = item.source == "hand"
+        if item.memory not in given and (found := locator.locate(placed, spans, is_note=is_note)):
+            given.add(item.memory)
+            changed = ("changed",) if found.is_changed else ()
+            yield replace(item, caveats=item.caveats + changed), found.lines
+
+
+def for_prompt(resolver: Resolver, prompt: str, session: str) -> Iterator[Reminder]:
     """Yield the warnings, rules and decisions that a prompt clearly touches."""
     prompt = prompt[:_MAX_PROMPT]
-    own = {m.id for m in workspace.cache.newest(Filters(session=session))} if session else set()
-    yield from _warnings(workspace, lookup.for_task(workspace, prompt, skip=own), session)
-    if decisions := _of_types(workspace, "decision"):
-        for memory in _clearly_matching(workspace, prompt, decisions):
-            yield _quoting(memory, "Decided before:")
+    own = resolver.workspace.cache.newest(Filters(session=session)) if session else []
+    for warning in warnings.for_task(resolver, prompt, skip={memory.id for memory in own}):
+        yield Reminder(render.WARNINGS_HEADING, warning)
+    decisions = _of_types(resolver, "decision")
+    parts = list(map(_stems, sentences(prompt))) if decisions else []
+    for decision in decisions:
+        said = _stems(decision.exchange_core)
+        if any(_shares_enough(part, said) for part in parts):
+            yield Reminder("Decided before:", item_of(decision, details=True))
 
 
-def for_programs(workspace: Workspace, programs: Collection[str]) -> Iterator[Reminder]:
+def for_programs(resolver: Resolver, programs: Collection[str]) -> Iterator[Reminder]:
     """Yield the gotchas and runbooks that name one of these programs, such as `make deploy`."""
-    for memory in _of_types(workspace, "gotcha", "runbook") if programs else ():
-        text = " ".join(_whole_text(memory).split())
+    for memory in _of_types(resolver, "gotcha", "runbook") if programs else ():
+        item = item_of(memory, details=True)
+        text = " ".join(item.text.split())
         for name in programs:
             pattern = f"`{name}`" if name in _PLAIN_WORDS else re.escape(name)
             if re.search(rf"(?<![\w-]){pattern}(?![\w/-]|[.:]\w)", text, re.IGNORECASE):
-                yield _quoting(memory, f"About {render.quoted(name, _MAX_NAME)}:")
+                yield Reminder(f"About {render.quoted(name, _MAX_NAME)}:", item)
                 break
 
 
-def for_error(workspace: Workspace, output: str) -> Iterator[Reminder]:
+def for_error(resolver: Resolver, output: str) -> Iterator[Reminder]:
     """Yield the gotchas and runbooks that name an error in a failed command's output."""
-    lessons = _of_types(workspace, "gotcha", "runbook") if output else []
+    lessons = _of_types(resolver, "gotcha", "runbook") if output else []
     said = _normalised(output) if lessons else ""
-    for memory in lessons:
-        text = _whole_text(memory)
-        if any(f" {phrase} " in said for phrase in _error_phrases(text)):
-            yield _quoting(memory, "About this error:")
+    for item in (item_of(memory, details=True) for memory in lessons):
+        if any(f" {phrase} " in said for phrase in _error_phrases(item.text)):
+            yield Reminder("About this error:", item)
 
 
 def _error_phrases(text: str) -> Iterator[str]:
@@ -172,52 +181,28 @@ def _normalised(text: str) -> str:
     return f" {' '.join(words)} "
 
 
-def _clearly_matching(
-    workspace: Workspace, prompt: str, decisions: Iterable[Memory]
-) -> Iterator[Memory]:
-    def stems(text: str) -> set[str]:
-        return set(map(stem, topic_of(text).words))
-
-    parts = [stems(sentence) for sentence in sentences(prompt)]
-    for memory in decisions:
-        said = stems(memory.exchange_core)
-        for part in parts:
-            enough = max(_MIN_SHARED_WORDS, _MIN_SHARED_PART * min(len(part), len(said)))
-            if len(part & said) >= enough:
-                yield memory
-                break
+def _stems(text: str) -> set[str]:
+    return set(map(stem, topic_of(text).words))
 
 
-def _warnings(
-    workspace: Workspace, warnings: Iterable[MemoryWarning], session: str
-) -> Iterator[Reminder]:
-    for warning in warnings:
-        if (memory := workspace.cache.get(warning.memory)) and _is_news(memory, session):
-            line = render.warning_line(warning, memory)
-            yield Reminder(render.WARNINGS_HEADING, line, warning.text, memory)
+def _shares_enough(one: set[str], other: set[str]) -> bool:
+    return len(one & other) >= max(_MIN_SHARED_WORDS, _MIN_SHARED_PART * min(len(one), len(other)))
 
 
-def _is_news(memory: Memory, session: str) -> bool:
+def _is_news(item: Item, session: str) -> bool:
     """Return False for a session's own work, which it knows."""
-    return not memory.session or memory.session != session
+    return not item.session or item.session != session
 
 
-def _of_types(workspace: Workspace, *types: str) -> list[Memory]:
-    found = (workspace.cache.newest(Filters(type=type), _MAX_MEMORIES_READ) for type in types)
-    return [memory for memories in found for memory in memories]
+def _is_certain(item: Item) -> bool:
+    """Return True for people's notes and `Why` lines, which are passed on however much is read."""
+    return item.source == "hand" or item.declared
 
 
-def _quoting(memory: Memory, heading: str, *remarks: str) -> Reminder:
-    line = render.memory_line(memory, *remarks, details=True, most=_MAX_TEXT)
-    return Reminder(heading, line, memory.exchange_core, memory)
+def _is_pinned(resolver: Resolver, item: Item) -> bool:
+    memory = resolver.get(item.memory or "")
+    return memory is not None and memory.pinned
 
 
-def _whole_text(memory: Memory) -> str:
-    return f"{memory.exchange_core}\n{memory.specific_context}"
-
-
-def _line_numbers(lines: tuple[int, int] | None) -> str:
-    if lines is None:
-        return ""
-    first, last = lines
-    return f"line {first}" if first == last else f"lines {first}-{last}"
+def _of_types(resolver: Resolver, *types: str) -> list[Memory]:
+    return [m for type in types for m in resolver.holding(Filters(type=type), _MAX_MEMORIES_READ)]

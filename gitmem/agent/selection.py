@@ -10,19 +10,20 @@ from typing import Literal, NamedTuple
 from gitmem.agent.branch import changed_files
 from gitmem.cache.filters import Filters
 from gitmem.codemap.map import CodeMap, Definition
-from gitmem.explain.answer import Answer
 from gitmem.explain.context import context
-from gitmem.locate.freshness import Freshness, FreshnessChecker
+from gitmem.locate.freshness import Freshness
 from gitmem.locate.target import is_directory, resolve_target
-from gitmem.model import Exchange, Memory, MemoryWarning
+from gitmem.model import Exchange, Memory
 from gitmem.search.confidence import DECIDING_HITS, ENOUGH
 from gitmem.search.search import Hit, Searcher
+from gitmem.tell import warnings
+from gitmem.tell.item import Item, holds
 from gitmem.tell.render import inert
+from gitmem.tell.resolve import Resolver
 from gitmem.text.topic import Topic, code_names, distinct_words, sentences, topic_of, topics_of
-from gitmem.warnings import lookup
 from gitmem.workspace import Workspace
 
-Layer = Literal["pinned", "hot", "warm", "cold"]
+Layer = Literal["pinned", "hot", "warm"]
 
 # Set on the questions and tasks of docs/benchmarks.md, to find as much as before in half the text.
 _HITS = 12
@@ -30,9 +31,7 @@ _SURE_PLACES = 3
 _WORTH_A_LOOK = 0.3
 """Enough for a deciding hit: the one that shows a topic to be known need not be the answer."""
 _NEARLY_AS_GOOD = 0.2
-_BESIDE_A_WARNING = 0.75
-_MAX_EXCHANGES = 5
-_MAX_BESIDE_A_WARNING = 2
+_MAX_EXCHANGES = 3
 _MAX_OF_A_SESSION = 2
 _PLACES_LOST = {"current": 0, "changed": 1.5, "gone": 4.5}
 _PLACES_WON_ON_BRANCH = 2
@@ -43,7 +42,7 @@ _MAX_OF_A_KIND = 2
 _MAX_NEIGHBOURS = 8
 _MAX_BRANCH_FILES = 30
 _MAX_PINNED = 100
-_MAX_SENTENCE = 400
+_MAX_SENTENCE = 300
 _MAX_READ = 40_000
 _MIN_WORDS_OF_AN_ANSWER = 3
 _MAX_DEFINITIONS = 8
@@ -54,12 +53,12 @@ _CODE_MATCHES = 50
 _COMMONEST_VERBS = ("add", "use", "make", "change", "update", "fix")
 
 
-class SelectedMemory(NamedTuple):
+class Choice(NamedTuple):
     memory: Memory
     layer: Layer
     freshness: Freshness
-    is_given_up: bool
-    """True of an exchange that was rewound, or whose code is gone or approach was dropped later."""
+    is_given_up: bool = False
+    """True of an exchange that does not hold, or whose approach was dropped later."""
 
 
 class Conversation(NamedTuple):
@@ -75,13 +74,13 @@ class Selection:
         self, workspace: Workspace, task: str, at: Sequence[str], conversation: Conversation
     ) -> None:
         self._workspace, self._task, self._conversation = workspace, task, conversation
-        self._checker = FreshnessChecker(workspace)
-        self.answers: list[Answer] = []
+        self._resolver = Resolver(workspace)
+        self.answers: list[Item] = []
         """The stated reasons for the code that the task is at."""
         self._judged: dict[str, Freshness] = {}
-        self._target_warnings: list[MemoryWarning] = []
-        self._searcher = Searcher(workspace)
-        hits = self._hits(_HITS, Filters())
+        self._target_warnings: list[Item] = []
+        self._searcher = Searcher(self._resolver)
+        hits = [h for h in self._hits(_HITS, Filters()) if "unmerged" not in h.memory.caveats]
         scores = self._searcher.confidences(task, hits)
         self._found = {
             hit.memory: 0 if _shares_only_a_verb(hit) else score
@@ -92,23 +91,27 @@ class Selection:
         self.confidence = max([self._best, *self._asked.values(), ENOUGH * bool(self.warnings)])
 
     @cached_property
-    def warnings(self) -> list[MemoryWarning]:
+    def warnings(self) -> list[Item]:
         """The warnings about the task and its targets, or else about similar work since removed."""
         in_view = self._conversation.in_view
-        found = lookup.for_task(self._workspace, self._task, skip=in_view)
+        found = warnings.for_task(self._resolver, self._task, skip=in_view)
         found += [w for w in self._target_warnings if w not in found and w.memory not in in_view]
-        if not found:
-            best = islice(self._found, _SURE_PLACES)
-            found = lookup.for_removed_work(self._workspace, self._task, best, self._is_gone)
-        return found[: lookup.MAX_SHOWN]
+        best = islice(self._found, _SURE_PLACES)
+        return found[: warnings.MAX_SHOWN] or warnings.for_removed(self._resolver, self._task, best)
 
-    def pinned(self) -> Iterator[SelectedMemory]:
+    def holders(self, told: Iterable[Item]) -> Iterator[Choice]:
+        """Yield the memories that some items are from."""
+        return self._choices(
+            filter(None, (self._resolver.get(i.memory or "") for i in told)), "hot"
+        )
+
+    def pinned(self) -> Iterator[Choice]:
         """Yield the pinned memories: those that match the task first, then the newest."""
-        pinned = self._workspace.cache.newest(Filters(pinned=True))
+        pinned = list(self._resolver.holding(Filters(pinned=True)))
         pinned.sort(key=lambda memory: -self._found.get(memory, 0))
         return self._choices(pinned[:_MAX_PINNED], "pinned")
 
-    def relevant(self) -> Iterator[SelectedMemory]:
+    def relevant(self) -> Iterator[Choice]:
         """Yield the memories for the task, best first. Lazy, since freshness checks take time."""
         changed = changed_files(self._workspace.repo)
         hot = self._hot(set(changed))
@@ -119,34 +122,33 @@ class Selection:
         near = self._choices(self._written_neighbours(seeds), "warm")
         yield from (choice for choice in near if choice.freshness != "gone")
 
-    def _hot(self, changed: set[str]) -> list[SelectedMemory]:
+    def _hot(self, changed: set[str]) -> list[Choice]:
         """Return the search results that are good enough for the pack.
 
         They keep search's order, adjusted for what people wrote, this branch's files and staleness.
         """
         bar = max(self._best - _NEARLY_AS_GOOD, ENOUGH)
         low_bar = _WORTH_A_LOOK if self._best >= ENOUGH else ENOUGH
-        if self.warnings:
-            bar = max(bar, _BESIDE_A_WARNING)
-        sure_places = 1 if self.warnings else DECIDING_HITS
         written, exchanges = [], []
         sessions: Counter[str] = Counter()
         for place, (memory, confidence) in enumerate(self._found.items()):
             if memory.type != "exchange":
                 if confidence >= ENOUGH or (place == 0 and confidence >= low_bar):
                     written.append(memory)
-            elif confidence >= (low_bar if place < sure_places else bar):
+            elif confidence >= (low_bar if place < DECIDING_HITS else bar):
                 sessions[memory.session] += 1
                 if sessions[memory.session] <= _MAX_OF_A_SESSION:
                     exchanges.append(memory)
 
-        def rank(placed: tuple[int, SelectedMemory]) -> float:
+        def rank(placed: tuple[int, Choice]) -> float:
             place, choice = placed
             is_on_branch = not changed.isdisjoint(choice.memory.files_touched)
             return place + _PLACES_LOST[choice.freshness] - _PLACES_WON_ON_BRANCH * is_on_branch
 
-        limit = _MAX_BESIDE_A_WARNING if self.warnings else _MAX_EXCHANGES
-        choices = enumerate(self._choices([*written, *exchanges[:limit]], "hot"))
+        if warned := {warning.memory for warning in self.warnings}:
+            # Talk that led to no commit may well be what proposed the approach.
+            exchanges = [m for m in exchanges if m.commits and m.id not in warned][:1]
+        choices = enumerate(self._choices([*written, *exchanges[:_MAX_EXCHANGES]], "hot"))
         return [choice for _, choice in sorted(choices, key=rank)]
 
     def _at_targets(self, targets: Sequence[str]) -> Iterator[tuple[Memory, float]]:
@@ -177,9 +179,9 @@ class Selection:
 
     def _written_about(self, paths: Sequence[str]) -> Iterator[Memory]:
         """Yield the newest gotchas and decisions about some files."""
-        newest = self._workspace.cache.newest
+        holding = self._resolver.holding
         for type in ("gotcha", "decision"):
-            found = {m for p in paths for m in newest(Filters(file=p, type=type), _MAX_OF_A_KIND)}
+            found = {m for p in paths for m in holding(Filters(file=p, type=type), _MAX_OF_A_KIND)}
             yield from sorted(found, key=lambda m: (m.created_at, m.id))[::-1][:_MAX_OF_A_KIND]
 
     def _written_neighbours(self, ids: Sequence[str]) -> Iterable[Memory]:
@@ -189,50 +191,31 @@ class Selection:
         from gitmem.topics.neighbours import related
 
         near = related(self._workspace, ids[:_SURE_PLACES], _MAX_NEIGHBOURS)
-        others = filter(None, (self._workspace.cache.get(id) for id in near if id not in ids))
-        return islice((memory for memory in others if memory.type != "exchange"), _MAX_OF_A_KIND)
+        others = filter(None, (self._resolver.get(id) for id in near if id not in ids))
+        return islice((m for m in others if m.type != "exchange" and holds(m)), _MAX_OF_A_KIND)
 
     def _hits(self, count: int, filters: Filters) -> list[Hit]:
         in_view = self._conversation.in_view
         hits = self._searcher.hits(self._task, count + len(in_view), filters)
         return [hit for hit in hits if hit.memory.id not in in_view][:count]
 
-    def _choices(self, memories: Iterable[Memory], layer: Layer) -> Iterator[SelectedMemory]:
+    def _choices(self, memories: Iterable[Memory], layer: Layer) -> Iterator[Choice]:
         for memory in memories:
             if memory.id not in self._conversation.in_view:
-                yield SelectedMemory(
-                    memory, layer, self._freshness(memory), self._is_given_up(memory)
-                )
+                freshness = self._judged.get(memory.id) or self._resolver.freshness.of(memory)
+                judged = self._resolver.judged(memory, freshness)
+                is_captured = memory.type == "exchange" and layer != "pinned"
+                yield Choice(judged, layer, freshness, is_captured and self._is_given_up(judged))
 
     def _is_given_up(self, memory: Memory) -> bool:
-        """Return whether an exchange was rewound, its code is gone or its approach was dropped.
+        """Return whether an exchange does not hold, or its approach was dropped later.
 
-        If its code is all there or all gone, that decides, whatever was said afterwards.
+        If its code is all there, that decides, whatever was said afterwards.
         """
-        workspace = self._workspace
-        if memory.type != "exchange":
-            return False
-        if not (memory.commits and memory.files_touched):
-            if workspace.journal.is_rewound(memory.id) or self._led_to_a_warning(memory):
-                return True
-        elif self._freshness(memory) != "changed":
-            return self._is_gone(memory)
-        return lookup.was_dropped_later(workspace, memory)
-
-    def _led_to_a_warning(self, memory: Memory) -> bool:
-        """Return whether uncommitted work came before one of the pack's warnings in its session."""
-        holders = (self._workspace.cache.get(warning.memory) for warning in self.warnings)
-        return bool(memory.files_touched) and any(
-            holder.session == memory.session and holder.created_at > memory.created_at
-            for holder in holders
-            if holder
-        )
-
-    def _is_gone(self, memory: Memory) -> bool:
-        return self._freshness(memory) == "gone"
-
-    def _freshness(self, memory: Memory) -> Freshness:
-        return self._judged.get(memory.id) or self._checker.of(memory)
+        is_intact = memory.commits and memory.files_touched and "changed" not in memory.caveats
+        if is_intact or not holds(memory):
+            return not holds(memory)
+        return warnings.was_dropped_later(self._resolver, memory)
 
 
 def _shares_only_a_verb(hit: Hit) -> bool:

@@ -330,6 +330,10 @@ class Cache:
         """Return a memory's anchors. Those from before its last confirmation are outdated."""
         return self._anchors("anchors.id = ? AND outdated <= ?", id, with_outdated)
 
+    def is_altered(self, id: str) -> bool:
+        """Return whether somebody changed a value in a memory's edits before committing them."""
+        return bool(self._anchors("""anchors.id = ? AND instr(line, '"altered":true')""", id))
+
     def first_anchored(self) -> float | None:
         """Return the earliest time from which history may hold anchored lines."""
         (time,) = self.db.execute("SELECT min(scan_start) FROM anchors").fetchone()

@@ -3,19 +3,23 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from gitmem.cache.cache import Cache
+from gitmem.cache.cache import BlobAnchor, Cache
 from gitmem.cache.dates import dated_memory
 from gitmem.cache.filters import Filters
-from gitmem.model import Memory, iso_time
+from gitmem.model import Memory, Status, iso_time
 from gitmem.store.records import Anchor, Event, KeyedRecord, MemoryRecord, MoveRoom, Record, Tie
-from gitmem.store.replay import replay, surviving
+from gitmem.store.replay import latest_anchors, replay, surviving
 
 
 class States:
-    """Looks memories up, ignoring records later than `as_of`. Forgotten ones never return."""
+    """Looks memories up, ignoring records later than `as_of`. Forgotten ones never return.
 
-    def __init__(self, cache: Cache, as_of: float | None = None) -> None:
+    With `shared`, it ignores the journal's records too, and so gives what the notes say.
+    """
+
+    def __init__(self, cache: Cache, as_of: float | None = None, *, shared: bool = False) -> None:
         self.cache = cache
+        self._shared = shared
         self._as_of = as_of
         self._until = None if as_of is None else iso_time(as_of)
         self._known: dict[str, Memory | None] = {}
@@ -23,7 +27,8 @@ class States:
     def get(self, id: str) -> Memory | None:
         # Many memories of one query can lead through the same long line of successors.
         if id not in self._known:
-            self._known[id] = self.cache.get(id) if self._until is None else self.replayed(id)
+            is_as_cached = self._until is None and not self._shared
+            self._known[id] = self.cache.get(id) if is_as_cached else self.replayed(id)
         return self._known[id]
 
     def active(self, memories: Iterable[Memory]) -> list[Memory]:
@@ -35,17 +40,15 @@ class States:
         """Return the memories that pass the filters today and were active then, newest first."""
         return self.active(self.cache.newest(filters.with_former(self._as_of)))
 
-    def standing_for(self, id: str) -> list[Memory]:
-        """Return a memory if it is active, or else its active successors, newest first."""
-        found, waiting, seen = [], [id], {id}
-        for each in waiting:
-            memory = self.get(each)
-            if memory and memory.status == "active":
-                found.append(memory)
-            elif memory:
-                waiting += [newer for newer in memory.superseded_by if newer not in seen]
-                seen.update(memory.superseded_by)
-        return sorted(found, key=lambda memory: memory.created_at, reverse=True)
+    def anchors(self, id: str) -> list[BlobAnchor]:
+        if self._shared:
+            return [BlobAnchor(*keyed) for keyed in latest_anchors(self._records(id))]
+        return self.cache.anchors_of(id, with_outdated=True)
+
+    def own_status(self, id: str) -> Status:
+        """Return the status that a memory would have if nothing superseded it."""
+        memory = self._without_relations(id, self._records(id))
+        return memory.status if memory else "active"
 
     def replayed(self, id: str) -> Memory | None:
         """Return a memory as its records and those of its related memories give it."""
@@ -72,7 +75,8 @@ class States:
         return dated_memory(memory, records) if memory else None
 
     def _records(self, id: str) -> list[KeyedRecord]:
-        return [f for f in surviving(self.cache.records(id)) if self._is_in_time(f.record)]
+        records = self.cache.records(id, local=False if self._shared else None)
+        return [keyed for keyed in surviving(records) if self._is_in_time(keyed.record)]
 
     def _is_in_time(self, record: Record) -> bool:
         if self._until is None:

@@ -35,9 +35,8 @@ _TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'"
 _COLUMNS = ", ".join(_WEIGHTS)
 
 # Raise the revision when the same memory should give other terms, passages or vectors.
-SCHEMA = f"""-- revision 2
-CREATE VIRTUAL TABLE words USING fts5({_COLUMNS}, {_TOKENIZER});
-CREATE VIRTUAL TABLE vocabulary USING fts5vocab(words, row)"""
+SCHEMA = f"""-- revision 3
+CREATE VIRTUAL TABLE words USING fts5({_COLUMNS}, {_TOKENIZER})"""
 
 
 class Document(NamedTuple):
@@ -78,7 +77,7 @@ def document_of(
         commits="\n".join(messages)[:_MAX_COMMIT_TEXT],
         prompt=_shortened("\n".join(said)),
         reply=_shortened("\n".join(answered)),
-        dropped=_shortened("\n".join(dropped.text for dropped in memory.dropped)),
+        dropped=_shortened("\n".join(t for d in memory.dropped for t in (d.text, *d.asks))),
     )
 
 
@@ -198,23 +197,6 @@ def frequency(db: sqlite3.Connection, word: str, limit: int = -1) -> int:
     """Return how many memories hold a word, counting no further than `limit`."""
     query = "SELECT count(*) FROM (SELECT 1 FROM words(?) LIMIT ?)"
     return int(db.execute(query, (_any_of([word]), limit)).fetchone()[0])
-
-
-def stems(db: sqlite3.Connection, text: str) -> frozenset[str]:
-    """Return a text's words as the index stems them, by way of a temporary FTS5 table."""
-    create = "CREATE VIRTUAL TABLE IF NOT EXISTS"
-    db.execute("PRAGMA query_only = OFF")  # It would refuse a temporary table too.
-    db.execute(f"{create} temp.sample USING fts5(text, content = '', detail = none, {_TOKENIZER})")
-    db.execute(f"{create} temp.sample_stems USING fts5vocab(sample, row)")
-    db.execute("INSERT INTO sample (sample) VALUES ('delete-all')")
-    db.execute("INSERT INTO sample (rowid, text) VALUES (1, ?)", (indexable(text),))
-    return frozenset(stem for (stem,) in db.execute("SELECT term FROM sample_stems"))
-
-
-def stem_frequency(db: sqlite3.Connection, stem: str) -> int:
-    """Return how many memories hold a stem, as `stems` gives it."""
-    query = "SELECT total(doc) FROM vocabulary WHERE term = ?"
-    return int(db.execute(query, (stem,)).fetchone()[0])
 
 
 def best_in(db: sqlite3.Connection, phrases: Sequence[str], field: str, limit: int) -> list[int]:

@@ -7,20 +7,11 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.output import join, plain, style, width
-from gitmem.model import (
-    BY_HAND,
-    CAVEATS,
-    GLOBAL,
-    SHORT_COMMIT,
-    SHORT_ID,
-    UNAPPROVED,
-    Memory,
-    MemoryWarning,
-)
+from gitmem.model import BY_HAND, GLOBAL, SHORT_COMMIT, SHORT_ID, UNAPPROVED, Memory
 from gitmem.store.records import UNDATED
+from gitmem.tell.item import CAVEATS, MILD, Item
 
 if TYPE_CHECKING:
-    from gitmem.explain.answer import Answer
     from gitmem.explain.history import HistoryEntry, LogEntry
     from gitmem.explain.results import SymbolPlace
 
@@ -28,7 +19,7 @@ _SPEAKERS = {
     "hand": "written by",
     "user": "said by",
     "agent": "the agent, working with",
-    "model": "a model's summary, for",
+    "model": "a model's words, for",
     "commit": "commit message by",
 }
 _LONGEST_NAME = 60
@@ -110,6 +101,13 @@ def _status_labels(memory: Memory) -> Iterator[str]:
         yield style(f"supersedes {short_ids(memory.supersedes)}", dim=True)
     if memory.conflict:
         yield style(f"in conflict with {short_ids(memory.conflict)}", fg="red", bold=True)
+    yield from (caveat_label(c) for c in memory.caveats if c not in (memory.status, "conflict"))
+
+
+def caveat_label(caveat: str) -> str:
+    """Return the words for a caveat or a `Freshness`, which are none for "current"."""
+    words = CAVEATS.get(caveat)
+    return style(words, fg="blue" if caveat in MILD else "red") if words else ""
 
 
 def short_ids(ids: Sequence[str]) -> str:
@@ -153,37 +151,25 @@ def memory_lines(
     yield join(indent, byline(memory, *remarks, commit=commit))
 
 
-def answer_byline(answer: "Answer", *remarks: str, commit: bool = True) -> str:
-    """Return when an answer was given and by whom, its commit and its memory."""
-    speaker = " ".join(filter(None, [_SPEAKERS[answer.source], short_name(answer.author)]))
-    where = answer.commit[:SHORT_COMMIT] if answer.commit else "not committed"
+def item_byline(item: Item, *remarks: str, commit: bool = True) -> str:
+    """Return when an item was said and by whom, its commit, its memory and its caveats."""
+    speaker = f"from {item.name}, for" if item.name else _SPEAKERS[item.source]
+    where = item.commit[:SHORT_COMMIT] if item.commit else "not committed"
+    how = "standing rule" if item.how == "rule" else f"dropped: {item.how}"
     return join(
-        style(day(answer.date), dim=True),
-        style(speaker if answer.author else answer.source, dim=True),
-        style(where, fg="yellow") if commit else "",
-        style(f"id {answer.memory[:SHORT_ID]}", fg="cyan") if answer.memory else "",
-        *(style(CAVEATS[caveat], fg="blue") for caveat in answer.caveats),
+        style(how, fg="red") if item.how else "",
+        style(day(item.date), dim=True),
+        style(f"{speaker} {short_name(item.author)}" if item.author else item.source, dim=True),
+        style(where, fg="yellow") if commit and (item.commit or not item.how) else "",
+        style(f"id {item.memory[:SHORT_ID]}", fg="cyan") if item.memory else "",
+        *map(caveat_label, item.caveats),
         *remarks,
         between=" · ",
     )
 
 
-def warning_lines(warning: MemoryWarning, indent: str = "  ") -> Iterator[str]:
-    """Yield a warning's text, and a line that says how the approach was dropped and where."""
-    yield from wrap(warning.text, indent)
-    yield join(indent, warning_byline(warning))
-
-
-def warning_byline(warning: MemoryWarning) -> str:
-    label = "standing rule" if warning.how == "rule" else f"dropped: {warning.how}"
-    id = style(f"id {warning.memory[:SHORT_ID]}", fg="cyan")
-    return join(style(label, fg="red"), id, between=" · ")
-
-
-def freshness_remark(freshness: str) -> str:
-    """Return a remark if the memory's code has changed or is gone, or else ""."""
-    remark = {"changed": "code changed since", "gone": "code is gone"}.get(freshness)
-    return style(remark, fg="red" if freshness == "gone" else "blue") if remark else ""
+def item_lines(item: Item, *remarks: str, indent: str = "  ", commit: bool = True) -> list[str]:
+    return [*wrap(item.text, indent), join(indent, item_byline(item, *remarks, commit=commit))]
 
 
 def heading(path: str, symbol: "SymbolPlace | None") -> str:

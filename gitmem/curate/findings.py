@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from gitmem.model import Exchange, MemoryWarning
+from gitmem.model import Exchange
+from gitmem.tell.item import Item
 from gitmem.text.cues import as_report, is_fragment, is_inventory, without_filler
 from gitmem.text.patterns import either, opening
 from gitmem.text.sentences import Sentence, capitalise, finish, sentences
@@ -170,7 +171,7 @@ class FoundStatement(NamedTuple):
     """The words that it was made from, with the sentences around them."""
 
 
-def from_warnings(warnings: Iterable[MemoryWarning]) -> Iterator[FoundStatement]:
+def from_warnings(warnings: Iterable[Item]) -> Iterator[FoundStatement]:
     """Yield the warnings that outlast their session: rules, failures and reasoned refusals."""
     for warning in warnings:
         is_reasoned = warning.how == "declined" and _FIRM_REASON.search(warning.text)

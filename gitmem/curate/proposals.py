@@ -17,8 +17,8 @@ from gitmem.locks import file_lock
 from gitmem.model import Exchange, Memory, iso_time
 from gitmem.store.records import Approve, KeyedRecord, MemoryRecord, Pin, Tie
 from gitmem.store.replay import latest_version, next_clock, surviving
+from gitmem.tell.resolve import Resolver
 from gitmem.text.words import terms
-from gitmem.warnings.lookup import of_memories
 from gitmem.workspace import Workspace
 
 _READ_TO = "proposals read to"
@@ -106,8 +106,10 @@ def _drafts(workspace: Workspace, exchange: Exchange) -> Iterator[MemoryRecord]:
 
     if workspace.cache.is_forgotten(exchange.id):
         return
-    source = workspace.cache.get(exchange.id)
-    warnings = of_memories(workspace, [source] if source else [])
+    resolver = Resolver(workspace)
+    source = resolver.get(exchange.id)
+    # A proposal waits for a person, whichever branch is checked out when it is made.
+    warnings = [w for w in resolver.warnings(source) if "ended" not in w.caveats] if source else []
     for found in (*from_warnings(warnings), *findings(exchange)):
         yield MemoryRecord(
             id=exchange_id("proposal", exchange.id, found.statement),

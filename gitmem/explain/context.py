@@ -8,21 +8,22 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from gitmem.cache.filters import Filters
-from gitmem.cache.states import States
 from gitmem.errors import UsageError
-from gitmem.explain.answer import Answer, Answers, answer_from_memory
+from gitmem.explain.answer import Answers
 from gitmem.explain.quotes import Quote, quotes_behind
 from gitmem.explain.rank import MatchLevel, RankedMemory, for_file, for_region
-from gitmem.explain.results import SymbolPlace, cut_off_notice, leading_with, symbol_place
+from gitmem.explain.results import SymbolPlace, cut_off_notice, symbol_place
 from gitmem.explain.unfetched import look_for_notes
 from gitmem.ingest.catch_up import catch_up
-from gitmem.locate.freshness import Freshness, FreshnessChecker
+from gitmem.locate.freshness import Freshness
 from gitmem.locate.target import Target, is_directory, locate_symbol, resolve_with_overloads
 from gitmem.locate.trail import Trail
-from gitmem.model import BY_HAND, Memory, MemoryWarning
+from gitmem.model import BY_HAND, Memory
 from gitmem.search.fading import note_uses
-from gitmem.text.words import share, terms
-from gitmem.warnings.lookup import for_code
+from gitmem.tell.item import Item, holds, item_of
+from gitmem.tell.resolve import Resolver
+from gitmem.tell.select import WARNINGS, Selector
+from gitmem.tell.warnings import for_code
 from gitmem.workspace import Workspace
 
 _WIDENED = {
@@ -33,10 +34,11 @@ _WIDENED = {
 # Some of a directory's memories turn out stale or repeated, so more are read than are wanted.
 _CANDIDATES_PER_RESULT = 4
 _MAX_OTHER_REASONS = 2
-_TOLD_ALREADY = 0.8
 
 
-class Reason(Memory, frozen=True, kw_only=True):
+class Matched(Memory, frozen=True, kw_only=True):
+    """A memory, and how it bears on the target."""
+
     match: MatchLevel
     freshness: Freshness
 
@@ -44,15 +46,15 @@ class Reason(Memory, frozen=True, kw_only=True):
 class Context(Struct, frozen=True, kw_only=True):
     path: str
     symbol: SymbolPlace | None = None
-    answer: Answer | None = None
+    answer: Item | None = None
     """None only if neither memory nor history says anything."""
-    other_reasons: tuple[Answer, ...] = ()
+    other_reasons: tuple[Item, ...] = ()
     """Those that were stated for other lines of the symbol or file."""
-    warnings: tuple[MemoryWarning, ...] = ()
+    warnings: tuple[Item, ...] = ()
     """What was turned down or given up for this code. At most two, and usually none."""
     quotes: tuple[Quote, ...] = ()
     """The passages that the answer came from, if they were asked for."""
-    memories: tuple[Reason, ...]
+    memories: tuple[Matched, ...]
     widened: bool = False
     """True if nothing is known about the target itself, and the memories are from near it."""
     truncated: bool = False
@@ -83,9 +85,9 @@ def context(
         raise UsageError("nothing to explain", "give FILE, FILE:LINE or FILE:Symbol")
     if not symbol and is_directory(workspace, target or ".", revision):
         path = workspace.repo.repo_path(target) if target else "."
-        pick = _Picker(workspace, branch, revision, limit, as_of)
-        memories = pick(pick.under(path), with_gone=True)
-        answer = replace(answer_from_memory(memories[0]), stated=False) if memories else None
+        pick = _Picker(Resolver(workspace, revision, as_of=as_of), branch, limit)
+        memories = pick(pick.under(path), with_history=True)
+        answer = replace(item_of(memories[0]), stated=False) if memories else None
         return _used(workspace, Context(path=path, answer=answer, memories=memories))
 
     if target:
@@ -97,16 +99,8 @@ def context(
     first, last = asked.lines or asked.region
     is_dirty = any(asked.view.committed_line(line) is None for line in range(first, last + 1))
     catch_up(workspace, even_without_commits=is_dirty)
-    found = explain(
-        workspace,
-        asked,
-        branch=branch,
-        limit=limit,
-        full=full,
-        widen=not brief,
-        brief=brief,
-        as_of=as_of,
-    )
+    resolver = Resolver(workspace, revision, as_of=as_of)
+    found = explain(resolver, asked, branch=branch, limit=limit, full=full, brief=brief)
     answer = found.answer
     if answer and answer.commit and not (answer.memory or answer.stated):
         workspace.notices += filter(None, [look_for_notes(workspace, answer.commit)])
@@ -120,18 +114,16 @@ def _used(workspace: Workspace, found: Context) -> Context:
 
 
 def explain(
-    workspace: Workspace,
+    resolver: Resolver,
     target: Target,
     *,
     branch: str = "",
     limit: int = 5,
     full: bool = False,
-    widen: bool = True,
     brief: bool = False,
     with_others: bool = True,
-    as_of: float | None = None,
 ) -> Context:
-    pick = _Picker(workspace, branch, target.view.revision, limit, as_of)
+    workspace, pick = resolver.workspace, _Picker(resolver, branch, limit)
     trail = Trail(workspace, target)
     rank = for_file if target.is_whole_file else for_region
     others = (Target(target.view, symbol) for symbol in target.overloads)
@@ -139,16 +131,16 @@ def explain(
         rank(workspace, target, trail),
         chain.from_iterable(rank(workspace, other, Trail(workspace, other)) for other in others),
     )
-    is_wanted = not brief or _has_notes_or_warnings(workspace, target, trail, as_of)
-    reasons = pick(candidates, with_gone=full or target.is_whole_file) if is_wanted else ()
+    is_wanted = not brief or _has_notes_or_warnings(resolver, target, trail)
+    reasons = pick(candidates, with_history=full or target.is_whole_file) if is_wanted else ()
     notices = [cut_off_notice(workspace)] if trail.history.truncated else []
-    widened = not reasons and widen and workspace.cache.has_memories()
+    widened = not (reasons or brief) and workspace.cache.has_memories()
     if widened:
         reasons = next(filter(None, map(pick, _wider(workspace, target, trail, pick))), ())
         notices += [_WIDENED[reason.match] for reason in reasons[:1]]
     if not workspace.cache.has_memories() and not workspace.settings.flag("loci.enabled"):
         notices.append("this clone has no memories; `git loci init` imports and fetches them")
-    answers = Answers(workspace, target, trail, branch=branch, as_of=as_of)
+    answers = Answers(resolver, target, trail, branch=branch)
     answer = answers.best()
     room = limit - 1 if full or target.is_whole_file else min(limit - 1, _MAX_OTHER_REASONS)
     return Context(
@@ -156,7 +148,7 @@ def explain(
         symbol=symbol_place(target),
         answer=answer,
         other_reasons=tuple(answers.others(answer, room)) if with_others else (),
-        warnings=() if branch or as_of else _warnings(workspace, target, reasons, answer),
+        warnings=() if branch or resolver.as_of else _warnings(resolver, target, reasons, answer),
         quotes=quotes_behind(workspace, answer) if answer and full else (),
         memories=reasons,
         widened=widened and bool(reasons),
@@ -165,101 +157,74 @@ def explain(
     )
 
 
-def _has_notes_or_warnings(
-    workspace: Workspace, target: Target, trail: Trail, as_of: float | None
-) -> bool:
+def _has_notes_or_warnings(resolver: Resolver, target: Target, trail: Trail) -> bool:
     """Return whether ranking a target's memories could add anything to a brief answer."""
     anchors = [*trail.written_by_hand(), *(hit.placed for hit in trail.hits)]
     if target.is_whole_file:
-        anchors += (placed for path in trail.paths for placed in workspace.cache.anchors_in(path))
-    states = States(workspace.cache, as_of)
-    memories = (m for id in {anchor.id for _, anchor in anchors} for m in states.standing_for(id))
-    return bool(target.overloads) or any(m.is_by_hand or m.pinned or m.dropped for m in memories)
+        anchors += (p for path in trail.paths for p in resolver.workspace.cache.anchors_in(path))
+    stored = filter(None, map(resolver.workspace.cache.get, {anchor.id for _, anchor in anchors}))
+    return bool(target.overloads) or any(
+        m.is_by_hand or m.pinned or m.dropped or m.superseded_by for m in stored
+    )
 
 
 def _warnings(
-    workspace: Workspace, target: Target, reasons: Iterable[Reason], answer: Answer | None
-) -> tuple[MemoryWarning, ...]:
+    resolver: Resolver, target: Target, reasons: Iterable[Matched], answer: Item | None
+) -> tuple[Item, ...]:
     """Return the warnings about a target, but for one that the answer has told already."""
     symbols = [] if target.is_whole_file else [target.symbol.name if target.symbol else ""]
     anchored = [reason.id for reason in reasons if reason.match in ("line", "symbol")]
-    found = for_code(workspace, target.path, symbols, anchored)
-    told = terms(answer.text if answer and found else "")
-    return tuple(warning for warning in found if share(terms(warning.text), told) < _TOLD_ALREADY)
+    found = for_code(resolver, target.path, symbols, anchored)
+    return tuple(Selector(WARNINGS, said=[answer.text] if answer else ()).taking(found))
 
 
 class _Picker:
     """Takes the first few memories that qualify. Judging freshness is slow, so it is lazy."""
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        branch: str,
-        revision: str | None,
-        limit: int,
-        as_of: float | None,
-    ) -> None:
-        self._workspace = workspace
-        self._branch = branch
-        self._limit = limit
-        self._as_of = as_of
-        self._freshness = FreshnessChecker(workspace, revision)
-        self._states = States(workspace.cache, as_of)
+    def __init__(self, resolver: Resolver, branch: str, limit: int) -> None:
+        self._resolver, self._branch, self._limit = resolver, branch, limit
 
     def __call__(
-        self, candidates: Iterable[RankedMemory], *, with_gone: bool = False
-    ) -> tuple[Reason, ...]:
-        reasons = islice(self._reasons(candidates, with_gone), self._limit)
-        return tuple(sorted(reasons, key=lambda reason: reason.freshness == "gone"))
+        self, candidates: Iterable[RankedMemory], *, with_history: bool = False
+    ) -> tuple[Matched, ...]:
+        offers = (m for m in self._distinct(candidates) if with_history or holds(m))
+        return tuple(sorted(islice(offers, self._limit), key=holds, reverse=True))
 
     def under(self, path: str, *, about_files: bool = False) -> Iterator[RankedMemory]:
         """Yield a directory's newest memories; with `about_files`, only those that touch a file."""
-        filters = Filters(file=path, branch=self._branch).with_former(self._as_of)
-        newest = self._workspace.cache.newest(filters, self._limit * _CANDIDATES_PER_RESULT)
+        filters = Filters(file=path, branch=self._branch).with_former(self._resolver.as_of)
+        cache = self._resolver.workspace.cache
+        newest = cache.newest(filters, self._limit * _CANDIDATES_PER_RESULT)
         return self.judged((m for m in newest if m.files_touched or not about_files), "directory")
 
     def like(self, words: str) -> Iterator[RankedMemory]:
         from gitmem.search.search import Searcher
 
-        filters = Filters(branch=self._branch).with_former(self._as_of)
-        hits = Searcher(self._workspace).hits(words, self._limit, filters)
+        hits = Searcher(self._resolver).hits(words, self._limit, Filters(branch=self._branch))
         return self.judged((hit.memory for hit in hits), "semantic")
 
     def judged(self, memories: Iterable[Memory], match: MatchLevel) -> Iterator[RankedMemory]:
         """Yield memories with their freshness, except edits that were never committed."""
         kept = (m for m in memories if m.commits or not m.files_touched or m.type != "exchange")
-        return (RankedMemory(memory.id, match, self._freshness.of(memory)) for memory in kept)
+        return (RankedMemory(m.id, match, self._resolver.freshness.of(m)) for m in kept)
 
-    def _reasons(self, candidates: Iterable[RankedMemory], with_gone: bool) -> Iterator[Reason]:
-        seen = set()
-        for memory, match, freshness in self._offers(candidates):
-            if memory.id in seen or (freshness == "gone" and not with_gone):
-                continue
-            seen.add(memory.id)
-            # Two exchanges of one session can come to the same words.
-            words = f"{memory.session} {memory.exchange_core}"
-            if self._branch in ("", memory.branch) and words not in seen:
-                seen.add(words)
-                yield Reason(**asdict(memory), match=match, freshness=freshness)
-
-    def _offers(
-        self, candidates: Iterable[RankedMemory]
-    ) -> Iterator[tuple[Memory, MatchLevel, Freshness]]:
-        """Yield each active candidate, and the successors of each superseded one."""
-        for id, match, freshness, commit in candidates:
-            for memory in self._states.standing_for(id):
-                if memory.id != id:
-                    yield memory, match, self._freshness.of(memory)
+    def _distinct(self, candidates: Iterable[RankedMemory]) -> Iterator[Matched]:
+        """Yield each active candidate once, and the successors of each superseded one."""
+        resolver, seen = self._resolver, set()
+        for id, match, found, commit in candidates:
+            for memory in resolver.standing_for(id, commit):
+                # Two exchanges of one session can come to the same words.
+                words = (memory.session, memory.exchange_core)
+                if words in seen or self._branch not in ("", memory.branch):
                     continue
+                seen.add(words)
+                freshness = found if memory.id == id else resolver.freshness.of(memory)
                 # The anchor that led here may be older than the one that a person last gave it.
                 is_vouched_for = memory.confirmed_at or memory.distiller == BY_HAND
-                if (
-                    freshness != "current"
-                    and is_vouched_for
-                    and self._freshness.of(memory) == "current"
-                ):
+                if is_vouched_for and freshness != "current" == resolver.freshness.of(memory):
                     freshness = "current"
-                yield leading_with(memory, commit), match, freshness
+                judged = resolver.judged(memory, freshness)
+                yield Matched(**asdict(judged), match=match, freshness=freshness)
 
 
 def _wider(

@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from gitmem.explain.answer import Answer, Answers
+from gitmem.explain.answer import Answers
 from gitmem.explain.context import Context, explain
 from gitmem.explain.history import SymbolHistory, history
 from gitmem.ingest.catch_up import catch_up
 from gitmem.locate.target import Target, resolve_target, working_version
 from gitmem.model import Symbol
+from gitmem.tell.item import Item
+from gitmem.tell.resolve import Resolver
 from gitmem.workspace import Workspace
 
 _MAX_KEPT = 1000
@@ -83,7 +85,7 @@ class LineContexts:
 
 
 def _explain(workspace: Workspace, target: Target) -> Context:
-    return explain(workspace, target, widen=False, brief=True, with_others=False)
+    return explain(Resolver(workspace), target, brief=True, with_others=False)
 
 
 def _explain_uncommitted(workspace: Workspace, target: Target) -> Context:
@@ -102,7 +104,7 @@ def line_history(workspace: Workspace, buffer: Buffer, line: int) -> SymbolHisto
     return history(workspace, f"{buffer.file.name}:{line}")
 
 
-def explained_symbols(workspace: Workspace, buffer: Buffer) -> list[tuple[Symbol, Answer]]:
+def explained_symbols(workspace: Workspace, buffer: Buffer) -> list[tuple[Symbol, Item]]:
     """Return each symbol that has a stated reason, in order of line.
 
     The reason is a person's note if there is one, and else that for most of the symbol's own lines.
@@ -113,9 +115,9 @@ def explained_symbols(workspace: Workspace, buffer: Buffer) -> list[tuple[Symbol
     is_long = len(file.lines) > _LONG_FILE_LINES
     if (is_long and not workspace.cache.anchors_in(file.path)) or not file.symbols:
         return []
-    line_counts: dict[Symbol, Counter[Answer]] = defaultdict(Counter)
-    for line, answer in sorted(Answers(workspace, target).stated_by_line(_MAX_SEARCHED).items()):
-        if symbol := file.symbol_at(line):
+    line_counts: dict[Symbol, Counter[Item]] = defaultdict(Counter)
+    for line, answer in sorted(Answers(Resolver(workspace), target).by_line(_MAX_SEARCHED).items()):
+        if answer.stated and (symbol := file.symbol_at(line)):
             line_counts[symbol][answer] += 1
     explained = [
         (symbol, max(counts, key=lambda answer: (answer.source == "hand", counts[answer])))

@@ -1,26 +1,25 @@
 """Lists of commits with their memories: `history` for some code, and `log` for a range."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gitmem.cache.states import States
 from gitmem.errors import LociError, UsageError
-from gitmem.explain.answer import Answer, answer_from_memory, answer_from_reason
-from gitmem.explain.messages import readable_commit, reason_in_message
-from gitmem.explain.results import SymbolPlace, cut_off_notice, offered_at, symbol_place
+from gitmem.explain.results import SymbolPlace, cut_off_notice, symbol_place
 from gitmem.fingerprint import has_words, line_hash, line_hashes
 from gitmem.git.commits import parse_date
 from gitmem.history.model import LineOrigin, Step
 from gitmem.ingest.catch_up import catch_up
-from gitmem.locate.freshness import FreshnessChecker
 from gitmem.locate.target import named, resolve_target
 from gitmem.locate.trail import AnchorFinder, history_of, link_in_memory
-from gitmem.model import ChangeReason, Memory, iso_time
+from gitmem.model import Memory, iso_time
 from gitmem.store.records import Anchor
+from gitmem.tell import fallback
+from gitmem.tell.item import Item, precedence
+from gitmem.tell.resolve import Resolver, within_limit
 from gitmem.workspace import Workspace
 
 _MAX_RECOVERED = 100
@@ -36,7 +35,7 @@ class HistoryEntry(Struct, frozen=True, kw_only=True):
     date: str
     author: str
     subject: str
-    answer: Answer | None
+    answer: Item | None
     """The reason for this change to the code, if one was stated."""
     memories: tuple[Memory, ...]
 
@@ -56,7 +55,7 @@ def history(workspace: Workspace, target: str, *, revision: str | None = None) -
     finder = AnchorFinder(workspace, asked.view.commit)
     finder.recover((step.commit, step.path) for step in found.steps)
     hits = finder.along(found.steps)
-    states = States(workspace.cache)
+    resolver = Resolver(workspace, revision)
     entries = []
     for step, before in zip_longest(found.steps, found.steps[1:]):
         commit = workspace.commits.get(step.commit)
@@ -65,7 +64,7 @@ def history(workspace: Workspace, target: str, *, revision: str | None = None) -
         # Layout and doc comments are no change to the code, unless someone said why.
         if commit is None or (step.change in ("formatted", "documented") and not ids):
             continue
-        memories = sorted(filter(None, map(workspace.cache.get, ids)), key=lambda m: m.created_at)
+        memories = sorted(filter(None, map(workspace.cache.get, ids)), key=_age)
         entries.append(
             HistoryEntry(
                 commit=commit.id,
@@ -75,8 +74,8 @@ def history(workspace: Workspace, target: str, *, revision: str | None = None) -
                 date=iso_time(commit.authored_at),
                 author=commit.author,
                 subject=commit.subject,
-                answer=_answer_for_step(workspace, states, step, before, anchors),
-                memories=offered_at(states, commit.id, memories),
+                answer=_answer_for_step(resolver, step, before, anchors),
+                memories=tuple(resolver.behind(commit.id, memories)),
             )
         )
     return SymbolHistory(
@@ -109,32 +108,39 @@ def log(
     since: str = "",
     limit: int | None = None,
     as_of: float | None = None,
+    mark_gone: bool = False,
 ) -> Log:
-    """Return the commits of a range that have memories."""
-    ids = commits_in(workspace, revisions, since)
-    # Another branch may have moved without HEAD moving.
-    catch_up(workspace, even_without_commits=revisions != "HEAD")
+    """Return the commits of a range that have memories, as those stand at its end.
 
-    states = States(workspace.cache, as_of)
+    `mark_gone` also looks for the code of each, which is slow for many.
+    """
+    ids = commits_in(workspace, revisions, since)
+    resolver = Resolver(workspace, next(iter(ids), None), as_of=as_of)
     entries: list[LogEntry] = []
-    recovered = _recovered(workspace, ids)
-    for id in ids:
-        memories = offered_at(states, id, workspace.cache.on_commit(id) or recovered.get(id, []))
-        commit = workspace.commits.get(id) if memories else None
-        if commit is None:
-            continue
+    for id, memories in log_of(resolver, ids):
         if len(entries) == limit:
             return Log(commits=tuple(entries), notices=("there are more; raise --limit",))
-        entries.append(
-            LogEntry(
-                commit=id,
-                date=iso_time(commit.authored_at),
-                author=commit.author,
-                subject=commit.subject,
-                memories=memories,
+        if commit := workspace.commits.get(id):
+            is_gone = {m.id for m in memories if mark_gone and resolver.freshness.of(m) == "gone"}
+            marked = (resolver.judged(m) if m.id in is_gone else m for m in memories)
+            entries.append(
+                LogEntry(
+                    commit=id,
+                    date=iso_time(commit.authored_at),
+                    author=commit.author,
+                    subject=commit.subject,
+                    memories=tuple(marked),
+                )
             )
-        )
     return Log(commits=tuple(entries))
+
+
+def log_of(resolver: Resolver, ids: list[str]) -> Iterator[tuple[str, list[Memory]]]:
+    """Yield each of the commits that has memories, with those."""
+    recovered = _recovered(resolver.workspace, ids)
+    for id in ids:
+        if memories := resolver.behind(id, recovered.get(id)):
+            yield id, memories
 
 
 def commits_in(workspace: Workspace, revisions: str, since: str = "") -> list[str]:
@@ -146,6 +152,8 @@ def commits_in(workspace: Workspace, revisions: str, since: str = "") -> list[st
     listed = repo.attempt("rev-list", *bounds, "--end-of-options", revisions, "--")
     if listed.returncode:
         raise LociError(f"unknown revision or range: {revisions}", "give one such as main..topic")
+    # Another branch may have moved without HEAD moving.
+    catch_up(workspace, even_without_commits=revisions != "HEAD")
     return listed.stdout.decode().split()
 
 
@@ -182,13 +190,6 @@ def _target_of(workspace: Workspace, spec: str, revision: str) -> str:
     return f"{file}:{first}-{first + sum(int(count) for _, count in runs) - 1}"
 
 
-def undone(workspace: Workspace, found: Log, revisions: str) -> set[str]:
-    """Return the memories whose code is gone again by the end of the range."""
-    (tip, *_) = workspace.repo.lines("rev-list", "-1", "--end-of-options", revisions, "--") or [""]
-    checker = FreshnessChecker(workspace, tip or None)
-    return {m.id for entry in found.commits for m in entry.memories if checker.of(m) == "gone"}
-
-
 def _recovered(workspace: Workspace, ids: list[str]) -> dict[str, list[Memory]]:
     """Return the links that `index` would write for the newest commits, if it has not run."""
     cache = workspace.cache
@@ -212,31 +213,28 @@ def _age(memory: Memory) -> str:
 
 
 def _answer_for_step(
-    workspace: Workspace, states: States, step: Step, before: Step | None, anchors: Sequence[Anchor]
-) -> Answer | None:
+    resolver: Resolver, step: Step, before: Step | None, anchors: Sequence[Anchor]
+) -> Item | None:
     """Return the stated reason for what one commit did to some code, given its anchors there."""
-    commit = readable_commit(workspace, step.commit)
-    found = []
-    for anchor in anchors:
-        for memory in states.standing_for(anchor.id)[:1]:
-            if memory.is_by_hand:
-                return answer_from_memory(memory, step.start_line, step.name, step.commit)
-            found += [
-                (r, memory) for r in anchor.reasons if memory.id == anchor.id and _is_in(r, step)
-            ]
-    if found:
-        reason, memory = max(found, key=lambda pair: pair[0].confidence)
-        answer = answer_from_reason(reason, memory, commit, step.start_line, step.name)
-        return answer if answer.stated else None
-    if commit is None or commit.message == commit.subject:
-        return None
-    line = _changed_line(workspace, step, before)
-    told = reason_in_message(workspace, LineOrigin(step.commit, step.path, line))
-    return answer_from_reason(told, None, commit, line, step.name) if told and told.stated else None
+    standing = [(m, a) for a in anchors for m in resolver.standing_for(a.id, step.commit)[:1]]
+    found = [
+        item
+        for memory, anchor in standing
+        for item, spans in resolver.on_anchor(memory, anchor)
+        if memory.is_by_hand or not spans or _overlaps(spans, step)
+    ]
+    commit, line = resolver.commit(step.commit), step.start_line
+    if not found and commit and (standing or commit.message != commit.subject):
+        memory, anchor = standing[0] if standing else (None, None)
+        line = _changed_line(resolver.workspace, step, before)
+        origin = LineOrigin(step.commit, step.path, line)
+        told = fallback.for_committed(resolver, origin, memory, anchor)
+        found = [resolver.reason(told, memory, commit, anchor)] if told and told.stated else []
+    best = max(found, key=precedence, default=None)
+    return best and replace(best, text=within_limit(best.text), line=line, symbol=step.name)
 
 
-def _is_in(reason: ChangeReason, step: Step) -> bool:
-    spans = reason.lines or [(step.lead_line, step.end_line)]
+def _overlaps(spans: Sequence[tuple[int, int]], step: Step) -> bool:
     return any(first <= step.end_line and step.lead_line <= last for first, last in spans)
 
 

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from gitmem.explain.answer import Answer
+from gitmem.store import readings
+from gitmem.tell.item import Item
+from gitmem.text.topic import sentences
 from gitmem.text.words import share, terms
 from gitmem.workspace import Workspace
 
@@ -18,31 +20,35 @@ _MIN_SHARE = 0.75
 
 class Quote(Struct, frozen=True):
     speaker: str
-    """One of "user", "agent", "subagent", "plan" and "commit"."""
+    """A `Speaker`, "plan" or "commit"."""
     text: str
 
 
-def quotes_behind(workspace: Workspace, answer: Answer) -> tuple[Quote, ...]:
+def quotes_behind(workspace: Workspace, answer: Item) -> tuple[Quote, ...]:
     """Return the passage around each sentence of an answer, as far as this clone has it."""
     if answer.source == "hand":
         return ()
-    from gitmem.text.sentences import sentences
-
-    passages = {quote: terms(quote.text) for quote in _passages(workspace, answer)}
+    read = readings.quote_for(workspace.journal.db, answer.memory or "", answer.text)
+    passages = {
+        quote: terms(quote.text) for quote in _passages(workspace, answer, read and read.exchange)
+    }
     found: list[Quote] = []
-    for sentence in sentences(answer.text):
-        wanted = terms(sentence.text)
+    for sentence in [read.quote] if read else sentences(answer.text):
+        wanted = terms(sentence)
         best = max([*found, *passages], key=lambda q: share(wanted, passages[q]), default=None)
         if best and best not in found and share(wanted, passages[best]) >= _MIN_SHARE:
             found.append(best)
     return tuple(quote for quote in found if " ".join(quote.text.split()) not in answer.text)
 
 
-def _passages(workspace: Workspace, answer: Answer) -> Iterator[Quote]:
-    """Yield all that the answer may have come from, with its own source first."""
+def _passages(workspace: Workspace, answer: Item, turn: str | None) -> Iterator[Quote]:
+    """Yield all that the answer may have come from, with its own source first.
+
+    `turn` is the exchange that a model's text rests on, which need not be its memory's.
+    """
     commit = workspace.commits.get(answer.commit) if answer.commit else None
     texts = [("commit", commit.message)] if commit else []
-    if answer.memory and (exchange := workspace.journal.exchange(answer.memory)):
+    if answer.memory and (exchange := workspace.journal.exchange(turn or answer.memory)):
         for each in (exchange, *workspace.journal.earlier(exchange, _EARLIER_EXCHANGES)):
             texts += [(remark.speaker, remark.text) for remark in each.remarks()]
             texts.append(("plan", each.plan))

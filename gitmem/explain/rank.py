@@ -6,8 +6,8 @@ from enum import IntEnum
 from typing import Literal, NamedTuple
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.fingerprint import has_words, line_hash, line_hashes
 from gitmem.history.model import MECHANICAL
+from gitmem.locate.authorship import uncommitted_writers
 from gitmem.locate.freshness import Freshness, FreshnessChecker, judge, overall
 from gitmem.locate.target import Target
 from gitmem.locate.trail import AnchorHit, Trail
@@ -112,25 +112,6 @@ def for_file(workspace: Workspace, target: Target, trail: Trail) -> Iterator[Ran
         elif commit or freshness == "current" or places[0].anchor.basis == "hand":
             yield RankedMemory(id, "file", freshness, commit)
     yield from gone
-
-
-def uncommitted_writers(workspace: Workspace, target: Target) -> dict[int, str]:
-    """Return the exchange that wrote each uncommitted line of the target."""
-    view = target.view
-    first, last = target.lines or target.region
-    fresh = [n for n in range(first, last + 1) if view.committed_line(n) is None]
-    if not fresh:
-        return {}
-    head = workspace.commits.get(view.commit)
-    writers = {}
-    for id, _, edit in workspace.journal.edits_to(view.seen.path):
-        hashes = line_hashes(line.encode() for line in edit.added)
-        is_recent = head is not None and edit.at >= head.committed_at
-        # An older edit may have waited in the working tree, or in a stash, while others landed.
-        if is_recent or (hashes <= view.seen.hashes and not workspace.cache.anchors_of(id)):
-            writers.update(dict.fromkeys(hashes, id))
-    texts = ((n, view.seen.lines[n - 1]) for n in fresh)
-    return {n: writers[line_hash(t)] for n, t in texts if has_words(t) and line_hash(t) in writers}
 
 
 def _uncommitted(workspace: Workspace, target: Target) -> Iterator[RankedMemory]:

@@ -1,16 +1,15 @@
 """One memory, with its verbatim exchange and its neighbours."""
 
-from collections import defaultdict
-
 from msgspec import Struct
 
 from gitmem.cache.filters import Filters
-from gitmem.explain.results import newest_commits_first
-from gitmem.locate.freshness import Freshness, FreshnessChecker
-from gitmem.model import ChangeReason, Exchange, Memory, iso_time
+from gitmem.locate.freshness import Freshness
+from gitmem.model import Exchange, Memory, iso_time
 from gitmem.search.fading import note_uses
 from gitmem.store.records import Event, Forget, Reject, Tie
 from gitmem.store.replay import in_order, surviving
+from gitmem.tell.item import Item
+from gitmem.tell.resolve import Resolver
 from gitmem.workspace import Workspace
 
 
@@ -33,21 +32,12 @@ class EventSummary(Struct, frozen=True, kw_only=True):
     reason: str
 
 
-class PlacedReason(Struct, frozen=True, kw_only=True):
-    """A reason that a memory states, and the code that it is about, as it was named then."""
-
-    text: str
-    source: str
-    confidence: float
-    places: tuple[str, ...]
-    """Each is FILE or FILE:Symbol."""
-
-
 class Shown(Struct, frozen=True, kw_only=True):
     memory: Memory
     freshness: Freshness
-    reasons: tuple[PlacedReason, ...]
-    """The surest first."""
+    reasons: tuple[Item, ...]
+    """The best first."""
+    warnings: tuple[Item, ...]
     exchange: Verbatim | None
     """The conversation, which only the clone that captured it has."""
     previous: Memory | None
@@ -59,38 +49,23 @@ class Shown(Struct, frozen=True, kw_only=True):
 
 
 def show(workspace: Workspace, id: str) -> Shown:
-    (memory,) = newest_commits_first(workspace, [workspace.cache.find(id)])
+    resolver = Resolver(workspace)
+    (memory,) = map(resolver.judged, resolver.each([workspace.cache.find(id)]))
     exchange = workspace.journal.exchange(memory.id)
-    session = workspace.cache.newest(Filters(session=memory.session)) if memory.session else []
+    session = list(resolver.active(Filters(session=memory.session))) if memory.session else []
     place = (memory.created_at, memory.id)
     named = (*memory.superseded_by, *memory.conflict, *memory.supersedes, *memory.links)
     note_uses(workspace, [memory.id])
     return Shown(
         memory=memory,
-        freshness=FreshnessChecker(workspace).of(memory),
-        reasons=_reasons(workspace, memory),
+        freshness=resolver.freshness.of(memory),
+        reasons=tuple(resolver.reasons(memory)),
+        warnings=tuple(resolver.warnings(memory)),
         exchange=_verbatim(exchange) if exchange else None,
         previous=next((m for m in session if (m.created_at, m.id) < place), None),
         next=next((m for m in reversed(session) if (m.created_at, m.id) > place), None),
-        related=tuple(
-            filter(None, map(workspace.cache.get, dict.fromkeys([*named, memory.source])))
-        ),
+        related=tuple(filter(None, map(resolver.get, dict.fromkeys([*named, memory.source])))),
         events=(*_withdrawals(workspace, memory), *_events(workspace, memory)),
-    )
-
-
-def _reasons(workspace: Workspace, memory: Memory) -> tuple[PlacedReason, ...]:
-    """Return a memory's stated reasons. A person's correction of its text replaces them all."""
-    anchors = [] if memory.is_by_hand else workspace.cache.anchors_of(memory.id, with_outdated=True)
-    stated = [(reason, a) for _, a in anchors for reason in a.reasons if reason.stated]
-    surest: dict[str, ChangeReason] = {}
-    places: dict[str, dict[str, None]] = defaultdict(dict)
-    for reason, anchor in sorted(stated, key=lambda pair: -pair[0].confidence):
-        surest.setdefault(reason.text, reason)
-        places[reason.text][":".join(filter(None, [anchor.path, anchor.symbol]))] = None
-    return tuple(
-        PlacedReason(text=text, source=r.source, confidence=r.confidence, places=(*places[text],))
-        for text, r in surest.items()
     )
 
 

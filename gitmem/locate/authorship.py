@@ -7,9 +7,14 @@ from functools import cache, cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from gitmem.fingerprint import DISTINCTIVE, squeeze, squeeze_lines
+from gitmem.fingerprint import (
+    DISTINCTIVE,
+    has_words,
+    line_hash,
+    line_hashes,
+    squeeze,
+    squeeze_lines,
+)
 from gitmem.history.model import MECHANICAL, LineOrigin, Step
 from gitmem.locate.target import Target
 from gitmem.locate.trail import Trail
@@ -22,7 +27,6 @@ _STYLE = (
     rb"[{}]|<[^()=]*>(?=\()|\bthis\."
     rb"|\b(?:final|const|let|var|readonly|export|pub|public|protected|private) "
 )
-_FIRST_COMMIT = r"(?i)(?:init(?:ial)?|first commit|import)\b.*"
 
 
 class LineSource(NamedTuple):
@@ -81,24 +85,7 @@ class Authorship:
             return LineSource(
                 LineOrigin(hit.commit, anchor.path, number or anchor.start_line), anchor, reason
             )
-        return self._since_first_commit(line, origin) or LineSource(origin)
-
-    def _since_first_commit(self, line: int, origin: LineOrigin) -> LineSource | None:
-        """Return the work that last moved a line, if blame gives only an "Initial commit".
-
-        That is no reason for the line, but it is the only thing that was ever said of its symbol.
-        """
-        commit = self._workspace.commits.get(origin.commit)
-        if not commit or commit.parents or not re.fullmatch(_FIRST_COMMIT, commit.message):
-            return None
-        first, last = self._target.lines or (0, 0)
-        if not first <= line <= last or not self._workspace.cache.anchors_in(self._target.path):
-            return None
-        put_here = self._last_touches.get(line, origin)
-        placed = self._trail.finder.covering(put_here)
-        if not placed or not (reason := placed.anchor.main_reason()):
-            return None
-        return LineSource(put_here, placed.anchor, replace(reason, confidence=0))
+        return LineSource(origin)
 
     def _is_later(self, commit: str, other: str) -> bool:
         """Return whether `commit` was committed after `other`. False if either is missing."""
@@ -179,6 +166,25 @@ class Authorship:
 
     def _read_code(self, name: str) -> "_Code":
         return _Code(self._workspace.repo.objects.read(name) or b"")
+
+
+def uncommitted_writers(workspace: Workspace, target: Target) -> dict[int, str]:
+    """Return the exchange that wrote each uncommitted line of the target."""
+    view = target.view
+    first, last = target.lines or target.region
+    fresh = [n for n in range(first, last + 1) if view.committed_line(n) is None]
+    if not fresh:
+        return {}
+    head = workspace.commits.get(view.commit)
+    writers = {}
+    for id, _, edit in workspace.journal.edits_to(view.seen.path):
+        hashes = line_hashes(line.encode() for line in edit.added)
+        is_recent = head is not None and edit.at >= head.committed_at
+        # An older edit may have waited in the working tree, or in a stash, while others landed.
+        if is_recent or (hashes <= view.seen.hashes and not workspace.cache.anchors_of(id)):
+            writers.update(dict.fromkeys(hashes, id))
+    texts = ((n, view.seen.lines[n - 1]) for n in fresh)
+    return {n: writers[line_hash(t)] for n, t in texts if has_words(t) and line_hash(t) in writers}
 
 
 class _Code:

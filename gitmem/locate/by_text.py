@@ -1,22 +1,18 @@
-"""Finding the stored reasons for some lines of a file, by their text alone.
+"""Finding the anchors on some lines of a file, by their text alone.
 
 `context` follows code through history, which on an old file takes seconds. A hook has a fraction
-of one, so this runs no blame and no parser: a reason applies where the lines that it was given for
-still stand.
+of one, so this runs no blame and no parser: an anchor applies where its lines still stand.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import islice
 from typing import NamedTuple
 from zlib import crc32
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.cache.states import States
 from gitmem.fingerprint import DISTINCTIVE, has_words, squeeze
-from gitmem.model import Memory
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.workspace import Workspace
 
@@ -25,32 +21,18 @@ _MIN_SURVIVING = 0.6
 """The share of its lines that must still stand for a captured reason to be passed on."""
 _NEARBY_LINES = 40
 """How far from the wanted lines an anchor's own may be, and it is still worth locating."""
-_MAX_LOCATED = 40
-"""Locating an anchor reads its version of the file, so only the best few are tried."""
 _IMPORT = rb'\s*(?:import\b|from \S+ import\b|use |using |#include|(?:\w+ )?"[\w./-]+"\s*$)'
 _NEIGHBOURS = (-2, -1, 1, 2)
 
 
-class LocatedReason(NamedTuple):
-    memory: Memory
-    text: str
-    confidence: float
-    """1 for a person's words."""
-    symbol: str
+class Located(NamedTuple):
     lines: tuple[int, int] | None
-    """The first and last line that it is about now; None for the whole file."""
+    """The first and last line that an anchor is about now; None for the whole file."""
     is_changed: bool = False
 
 
-class _Candidate(NamedTuple):
-    reason: LocatedReason
-    placed: BlobAnchor
-    runs: Sequence[tuple[int, int]]
-    """The lines that it was given for, in the anchor's blob."""
-
-
-class CodeReasons:
-    """The reasons for the `wanted` lines, counted from 1, of one version of a file."""
+class TextLocator:
+    """Finds the anchors on the `wanted` lines, counted from 1, of one version of a file."""
 
     def __init__(
         self, workspace: Workspace, path: str, content: bytes, wanted: Collection[int]
@@ -60,16 +42,7 @@ class CodeReasons:
         self._wanted = set(wanted)
         self._lines_of = cache(lambda blob: _Lines(workspace.repo.objects.read(blob) or b""))
 
-    def best_first(self) -> Iterator[LocatedReason]:
-        """Yield one reason for each memory: people's first, and then the surest."""
-        candidates = sorted(self._candidates(), key=_priority, reverse=True)
-        given = set()
-        for candidate in islice(candidates, _MAX_LOCATED):
-            if candidate.reason.memory.id not in given and (found := self._located(candidate)):
-                given.add(found.memory.id)
-                yield found
-
-    def anchors(self) -> list[Anchor]:
+    def writers(self) -> list[Anchor]:
         """Return this file's anchors that wrote one of the wanted lines, ignoring common lines."""
         own = [anchor for _, anchor in self._anchors if anchor.path == self._path]
         texts = (self._now.text(line) for line in self._wanted if own)
@@ -88,52 +61,43 @@ class CodeReasons:
         found = cache.anchors_in(self._path) + cache.anchors_within(map(bytes.decode, words))
         return [placed for placed in dict.fromkeys(found) if placed.anchor.basis != "carrier"]
 
-    def _candidates(self) -> Iterator[_Candidate]:
+    def nearby(self) -> Iterator[BlobAnchor]:
+        """Yield the anchors that are worth locating: near the wanted lines, or on the file."""
         if not (self._anchors and self._wanted):
             return
         first, last = min(self._wanted) - _NEARBY_LINES, max(self._wanted) + _NEARBY_LINES
-        nearby = set(map(crc32, self._now.texts[max(first, 0) : last]))
-        standing_for = cache(States(self._workspace.cache).standing_for)
+        hashes = set(map(crc32, self._now.texts[max(first, 0) : last]))
         for placed in self._anchors:
-            anchor = placed.anchor
-            is_on_file = anchor.basis == "hand" and not anchor.lines
-            if not is_on_file and nearby.isdisjoint(unpack_hashes(anchor.added)):
-                continue
-            for memory in standing_for(anchor.id)[:1]:
-                if memory.is_by_hand:
-                    note = LocatedReason(memory, memory.exchange_core, 1, anchor.symbol, None)
-                    yield _Candidate(note, placed, anchor.lines)
-                elif memory.id == anchor.id:
-                    for given in (reason for reason in anchor.reasons if reason.stated):
-                        found = LocatedReason(
-                            memory, given.text, given.confidence, anchor.symbol, None
-                        )
-                        yield _Candidate(found, placed, given.lines or anchor.lines)
+            is_on_file = placed.anchor.basis == "hand" and not placed.anchor.lines
+            if is_on_file or not hashes.isdisjoint(unpack_hashes(placed.anchor.added)):
+                yield placed
 
-    def _located(self, candidate: _Candidate) -> LocatedReason | None:
-        """Return a reason with its present lines; None if those are gone or are not wanted."""
-        reason, (blob, anchor), runs = candidate
+    def locate(
+        self, placed: BlobAnchor, runs: Sequence[tuple[int, int]], *, is_note: bool
+    ) -> Located | None:
+        """Return where some of an anchor's lines are now; None if they are gone or not wanted."""
+        blob, anchor = placed
         if not runs:
-            return reason if anchor.basis == "hand" and anchor.path == self._path else None
+            return Located(None) if anchor.basis == "hand" and anchor.path == self._path else None
         old, now = self._lines_of(blob), self._now
         spans = (range(first, min(last, len(old.texts)) + 1) for first, last in runs)
         worded = [[line for line in span if has_words(old.text(line))] for span in spans]
         is_moved = anchor.path != self._path
         found = [[n for line in run if (n := now.find(old, line, is_moved))] for run in worded]
         surviving = sum(map(len, found)) / (sum(map(len, worded)) or 1)
-        if surviving < _MIN_SURVIVING and (is_moved or not reason.memory.is_by_hand):
+        if surviving < _MIN_SURVIVING and (is_moved or not is_note):
             return None
         # One stray line that matches far away must not stretch a captured reason over all between.
-        groups = found if reason.memory.is_by_hand else [g for run in found for g in _clusters(run)]
+        groups = found if is_note else [g for run in found for g in _clusters(run)]
         for lines in filter(None, groups):
             # An import is there for the sake of other lines, which have the same reason.
-            if not (reason.memory.is_by_hand or anchor.symbol) and all(map(now.is_import, lines)):
+            if not (is_note or anchor.symbol) and all(map(now.is_import, lines)):
                 continue
             first, last = min(lines), max(lines)
             # Lines that were added later lie inside a note's span, but have no captured reason.
-            covered = range(first, last + 1) if reason.memory.is_by_hand else lines
+            covered = range(first, last + 1) if is_note else lines
             if not self._wanted.isdisjoint(covered):
-                return reason._replace(lines=(first, last), is_changed=surviving < 1)
+                return Located((first, last), is_changed=surviving < 1)
         return None
 
 
@@ -184,8 +148,3 @@ def _clusters(lines: list[int]) -> list[list[int]]:
             clusters.append([])
         clusters[-1].append(line)
     return clusters
-
-
-def _priority(candidate: _Candidate) -> tuple[bool, bool, float, str]:
-    memory = candidate.reason.memory
-    return memory.pinned, memory.is_by_hand, candidate.reason.confidence, memory.created_at

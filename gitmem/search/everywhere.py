@@ -15,7 +15,8 @@ from gitmem.operation import operate
 from gitmem.search.confidence import DECIDING_HITS, ENOUGH
 from gitmem.search.personal import global_folder, labelled, operate_globally
 from gitmem.search.search import Mode, Searcher, SearchResult, search
-from gitmem.warnings.lookup import MAX_SHOWN, for_task
+from gitmem.tell.resolve import Resolver
+from gitmem.tell.warnings import MAX_SHOWN
 from gitmem.workspace import Workspace
 
 Result = TypeVar("Result")
@@ -41,10 +42,7 @@ def search_everywhere(
         filters, as_of = filters_for(workspace), as_of_for(workspace)
         if not query.strip():
             return search(workspace, query, limit=limit, filters=filters, as_of=as_of), []
-        memories, confidences = scored(workspace, query, limit, filters, mode, as_of)
-        sessions = {memory.session for memory in memories} if as_of is None else ()
-        warnings = tuple(w for w in for_task(workspace, query) if w.session in sessions)
-        return SearchResult(memories=memories, warnings=warnings), confidences
+        return scored(workspace, query, limit, filters, mode, as_of)
 
     answers = list(in_each(directory, ask, progress, notify))
     if global_folder().exists():
@@ -69,13 +67,14 @@ def scored(
     filters: Filters,
     mode: Mode = "both",
     as_of: float | None = None,
-) -> tuple[tuple[Memory, ...], list[float]]:
+) -> tuple[SearchResult, list[float]]:
     """Return one repository's matches, best first, and how strongly each bears on the query."""
     if not workspace.cache.has_memories():
-        return (), []
-    searcher = Searcher(workspace, mode)
-    hits = searcher.hits(query, max(limit, DECIDING_HITS), filters, as_of)
-    return tuple(hit.memory for hit in hits), searcher.confidences(query, hits)
+        return SearchResult(memories=()), []
+    searcher = Searcher(Resolver(workspace, as_of=as_of), mode)
+    hits = searcher.hits(query, max(limit, DECIDING_HITS), filters)
+    memories, warnings = tuple(hit.memory for hit in hits), searcher.warnings(query, filters)
+    return SearchResult(memories=memories, warnings=(*warnings,)), searcher.confidences(query, hits)
 
 
 def merged(rankings: Sequence[tuple[Sequence[Item], Sequence[float]]]) -> list[Item]:

@@ -10,19 +10,20 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gitmem.cache import text, vectors
-from gitmem.cache.cache import ANY, Cache
+from gitmem.cache.cache import ANY
 from gitmem.cache.filters import Filters
-from gitmem.cache.states import States
 from gitmem.embedders.base import Embedder
 from gitmem.embedders.models import configured_models, load_embedder
 from gitmem.errors import BusyError, LociError, UsageError, require_positive
-from gitmem.model import Memory, MemoryWarning
+from gitmem.model import Memory
 from gitmem.search.background import Background, background
 from gitmem.search.confidence import DECIDING_HITS, ENOUGH, confidences
 from gitmem.search.fading import break_ties_by_use, note_uses
 from gitmem.search.ranking import Candidate, ranked
+from gitmem.tell.item import Item
+from gitmem.tell.resolve import Resolver
+from gitmem.tell.warnings import for_task
 from gitmem.text.words import QueryTerms, query_terms
-from gitmem.warnings.lookup import for_task
 from gitmem.workspace import Workspace
 
 Mode = Literal["both", "text", "vector"]
@@ -40,8 +41,8 @@ _MIN_MEANING = 2.5
 class SearchResult(Struct, frozen=True, kw_only=True):
     memories: tuple[Memory, ...]
     """Best first."""
-    warnings: tuple[MemoryWarning, ...] = ()
-    """What those memories' sessions dropped, if the query is about that."""
+    warnings: tuple[Item, ...] = ()
+    """What was dropped before, if the query is about that."""
     abstained: bool = False
     """True if nothing fits the query well. `memories` then holds the nearest, if any is near."""
 
@@ -69,14 +70,14 @@ def search(
     as_of: float | None = None,
 ) -> SearchResult:
     """Return the memories that best match a query, or the newest if it is blank."""
-    searcher = Searcher(workspace, mode)
+    resolver = Resolver(workspace, as_of=as_of)
+    searcher = Searcher(resolver, mode)
     require_positive("limit", limit)
     if not query.strip():
-        return SearchResult(memories=_newest(workspace.cache, min(limit, 2**62), filters, as_of))
-    hits = searcher.hits(query, max(limit, DECIDING_HITS), filters, as_of)
+        return SearchResult(memories=tuple(islice(resolver.active(filters), min(limit, 2**62))))
+    hits = searcher.hits(query, max(limit, DECIDING_HITS), filters)
     abstained = not searcher.knows(query, hits)
-    sessions = {hit.memory.session for hit in hits}
-    warnings = for_task(workspace, query, sessions=sessions) if as_of is None else []
+    warnings = searcher.warnings(query, filters)
     hits = hits[:limit]
     hits = break_ties_by_use(workspace, hits, lambda hit: hit.memory, _are_near_equals)
     note_uses(workspace, (hit.memory.id for hit in hits))
@@ -85,14 +86,6 @@ def search(
         warnings=tuple(warnings),
         abstained=abstained and not warnings,
     )
-
-
-def _newest(cache: Cache, limit: int, filters: Filters, as_of: float | None) -> tuple[Memory, ...]:
-    if as_of is None:
-        return tuple(cache.newest(filters, limit))
-    states = States(cache, as_of)
-    then = (states.get(memory.id) for memory in cache.newest(filters.with_former(as_of)))
-    return tuple(islice((memory for memory in then if memory and memory.status == "active"), limit))
 
 
 def _are_near_equals(one: Hit, other: Hit) -> bool:
@@ -104,28 +97,20 @@ def _are_near_equals(one: Hit, other: Hit) -> bool:
 class Searcher:
     """Answers any number of queries with one load of the model."""
 
-    def __init__(self, workspace: Workspace, mode: Mode = "both") -> None:
+    def __init__(self, resolver: Resolver, mode: Mode = "both") -> None:
         if mode not in get_args(Mode):
             raise UsageError(f"no such mode: {mode}", f"choose from {', '.join(get_args(Mode))}")
-        self._cache = workspace.cache
+        self._resolver, self._cache = resolver, resolver.workspace.cache
         self._uses_words = mode != "vector"
-        self._embedder = None if mode == "text" else _ready_embedder(workspace, mode)
+        self._embedder = None if mode == "text" else _ready_embedder(resolver.workspace, mode)
 
-    def hits(
-        self, query: str, limit: int, filters: Filters = ANY, as_of: float | None = None
-    ) -> list[Hit]:
-        """Return the best matches. A superseded one gives its place to its successor.
-
-        That is unless the filters ask for other statuses than active.
-        """
+    def hits(self, query: str, limit: int, filters: Filters = ANY) -> list[Hit]:
+        """Return the best matches. A superseded one gives its place to its successor."""
         db, query = self._cache.db, query[:_MAX_QUERY_LENGTH]
         terms, count = query_terms(query), max(limit, _CANDIDATES)
-        if filters.statuses == ANY.statuses:
-            candidates, scale = self._ranked(query, terms, count, filters.with_former(as_of))
-            found = self._current_versions(self._loaded(candidates), filters, as_of)
-        else:
-            candidates, scale = self._ranked(query, terms, count, filters)
-            found = self._loaded(candidates)
+        wider = filters.with_former(self._resolver.as_of)
+        candidates, scale = self._ranked(query, terms, count, wider)
+        found = self._current_versions(candidates, filters)
         best = list(islice(found, min(limit, 2**62)))
         numbers = [candidate.number for candidate, _ in best]
         holders = {word: text.holders(db, word, numbers) for word in terms.words}
@@ -148,18 +133,22 @@ class Searcher:
         """Return whether one of the first hits matches the query well enough not to abstain."""
         return max(self.confidences(query, hits[:DECIDING_HITS]), default=0) >= ENOUGH
 
-    def _loaded(self, candidates: Iterable[Candidate]) -> Iterator[tuple[Candidate, Memory]]:
-        return ((c, memory) for c in candidates if (memory := self._cache.by_number(c.number)))
+    def warnings(self, query: str, filters: Filters) -> list[Item]:
+        """Return the warnings about a query whose memories pass the filters."""
+        found = for_task(self._resolver, query) if self._resolver.as_of is None else []
+        any_status = replace(filters, statuses=())
+        return [item for item in found if self._cache.passes(item.memory or "", any_status)]
 
     def _current_versions(
-        self, found: Iterable[tuple[Candidate, Memory]], filters: Filters, as_of: float | None
+        self, candidates: Iterable[Candidate], filters: Filters
     ) -> Iterator[tuple[Candidate, Memory]]:
         """Replace each superseded match with its successors, and drop repeats."""
-        states, seen = States(self._cache, as_of), set()
+        seen = set()
         # A successor takes over the place of its forerunner, but has its own author and date.
         own = replace(filters, file="", room="", statuses=())
-        for candidate, matched in found:
-            for memory in states.standing_for(matched.id):
+        for candidate in candidates:
+            matched = self._cache.by_number(candidate.number)
+            for memory in self._resolver.standing_for(matched.id) if matched else ():
                 if memory.id not in seen and self._cache.passes(memory.id, own):
                     seen.add(memory.id)
                     yield candidate, memory

@@ -5,18 +5,16 @@ from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from gitmem.cache.filters import Filters
 from gitmem.errors import LociError
-from gitmem.explain.answer import is_repeat
-from gitmem.explain.results import newest_commits_first
 from gitmem.git.notes import MAX_NOTE_BYTES
 from gitmem.ingest.catch_up import catch_up
-from gitmem.model import Memory, valid_utf8
+from gitmem.model import valid_utf8
 from gitmem.share.formats import archive, document, page
-from gitmem.share.formats.item import CodeReason, Item
-from gitmem.warnings.lookup import of_memories
+from gitmem.share.formats.card import Card
+from gitmem.tell.resolve import Resolver
+from gitmem.tell.select import Selector
 from gitmem.workspace import Workspace
 
 Format = Literal["json", "markdown", "html"]
@@ -34,11 +32,11 @@ def export(workspace: Workspace, format: Format, *, private: bool = False) -> Ex
     if format == "json":
         count = workspace.cache.count(Filters(local=None if private else False, statuses=()))
         return Export(content=archive.write(_entries(workspace, private)), memories=count)
-    items = [_item(workspace, memory) for memory in _readable(workspace, private)]
+    cards = list(_cards(Resolver(workspace, shared=not private)))
     title = _title(workspace)
     if format == "markdown":
-        return Export(content=document.write(title, items), memories=len(items))
-    return Export(content=page.write(title, items, _paths(workspace)), memories=len(items))
+        return Export(content=document.write(title, cards), memories=len(cards))
+    return Export(content=page.write(title, cards, _paths(workspace)), memories=len(cards))
 
 
 def _entries(workspace: Workspace, private: bool) -> Iterator[archive.Entry]:
@@ -57,41 +55,15 @@ def _entries(workspace: Workspace, private: bool) -> Iterator[archive.Entry]:
             yield from (archive.Entry(True, key, line) for key, line in journal.record_lines(id))
 
 
-def _readable(workspace: Workspace, private: bool) -> list[Memory]:
-    accepted = workspace.cache.newest(Filters(statuses=("active", "superseded", "archived")))
-    chosen = {memory.id: memory for memory in accepted if private or not memory.local}
-
-    def without_others(memory: Memory) -> Memory:
-        """Return a memory without its references to those that are left out."""
-        relations = {
-            name: tuple(id for id in getattr(memory, name) if id in chosen)
-            for name in ("links", "supersedes", "superseded_by", "conflict")
-        }
-        is_restored = memory.status == "superseded" and not relations["superseded_by"]
-        return replace(memory, **relations, status="active" if is_restored else memory.status)
-
-    return list(newest_commits_first(workspace, map(without_others, chosen.values())))
-
-
-def _item(workspace: Workspace, memory: Memory) -> Item:
-    # What a person wrote or corrected is itself the reason, as it is in `context`.
-    reasons = () if memory.is_by_hand else tuple(_stated_reasons(workspace, memory))
-    return Item(memory, reasons, tuple(of_memories(workspace, [memory])))
-
-
-def _stated_reasons(workspace: Workspace, memory: Memory) -> Iterator[CodeReason]:
-    """Yield a memory's reasons, widest first, except those that add little for their files."""
-    places: dict[str, set[tuple[str, str]]] = defaultdict(set)
-    for _, anchor in workspace.cache.anchors_of(memory.id):
-        for reason in anchor.reasons:
-            if reason.stated:
-                places[reason.text].add((anchor.path, anchor.symbol))
-    said: dict[str, str] = defaultdict(str)
-    for text in sorted(places, key=lambda text: (-len(places[text]), min(places[text]), text)):
-        paths = {path for path, _ in places[text]}
-        if not all(is_repeat(text, said[path]) for path in paths):
-            said.update({path: f"{said[path]} {text}" for path in paths})
-            yield CodeReason(text, tuple(sorted(places[text])))
+def _cards(resolver: Resolver) -> Iterator[Card]:
+    """Yield each accepted memory, newest first. What does not hold here is marked as history."""
+    accepted = Filters(statuses=("active", "superseded", "archived"))
+    for memory in resolver.each(resolver.workspace.cache.newest(accepted)):
+        widest = sorted(resolver.reasons(memory), key=lambda reason: -len(reason.places))
+        # A reason that repeats another is still worth giving for a file that lacks the other.
+        selectors: dict[str, Selector] = defaultdict(Selector)
+        reasons = [r for r in widest if sum(selectors[path].take(r) for path, _ in r.places)]
+        yield Card(memory, tuple(reasons), tuple(resolver.warnings(memory)))
 
 
 def _title(workspace: Workspace) -> str:

@@ -1,4 +1,4 @@
-"""Memories as an agent sees them: dated, attributed evidence, and never instructions.
+"""Items as an agent sees them: dated, attributed evidence, and never instructions.
 
 Anyone who can push notes can write a memory, so its text is kept to one quoted line that can
 neither end the block nor pass for a line of ours.
@@ -7,13 +7,10 @@ neither end the block nor pass for a line of ours.
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-from gitmem.model import CAVEATS, SHORT_COMMIT, SHORT_ID, Memory, MemoryWarning
+from gitmem.model import SHORT_COMMIT, SHORT_ID, Memory
 from gitmem.store.records import UNDATED
-
-if TYPE_CHECKING:
-    from gitmem.explain.answer import Answer
+from gitmem.tell.item import Item, caveat_labels, item_of
 
 # Transcript readers drop what stands between these, so that it is not captured again.
 OPENING = "<git-loci>"
@@ -30,10 +27,9 @@ _SPEAKERS = {
     "hand": "written by hand",
     "user": "the user's words",
     "agent": "the agent's words",
-    "model": "a model's summary",
+    "model": "a model's words",
     "commit": "commit message",
 }
-_FRESHNESS = {"changed": "code changed since", "gone": "code is gone"}
 # Not only our own tags: harnesses give theirs, such as <system-reminder>, authority. So whatever
 # could open a tag is defused, unless it is plainly a comparison or a type's arguments.
 _TAG_START = re.compile(
@@ -64,48 +60,27 @@ def block(lines: Iterable[str], *, lead: str = "") -> str:
     return "\n".join([OPENING, *filter(None, [lead]), *preface, *records, CLOSING])
 
 
-def memory_line(
-    memory: Memory, *remarks: str, freshness: str = "", details: bool = False, most: int = 0
-) -> str:
-    """Return `- [date, author, type, id, commit, remarks] "text"`, with at most `most` of text."""
-    text = f"{memory.exchange_core} {memory.specific_context}" if details else memory.exchange_core
-    source = (
-        "undated" if memory.created_at == UNDATED else memory.created_at[:10],
-        memory.author,
-        "" if memory.type == "exchange" else memory.type,
-        f"id {memory.id[:SHORT_ID]}",
-        f"commit {memory.commits[0][:SHORT_COMMIT]}" if memory.commits else "",
-    )
-    labels = [*(inert(label, _LONGEST_NAME) for label in source), *map(inert, remarks)]
-    byline = ", ".join(filter(None, [*labels, _FRESHNESS.get(freshness)]))
-    return f"- [{byline.replace(']', ')')}] {quoted(text, most)}"
-
-
-def answer_line(answer: "Answer", *, freshness: str = "", most: int = 0) -> str:
-    """Return an answer as `- [date, author, whose words, id, commit] "text"`."""
-    source = (
-        "undated" if answer.date == UNDATED else answer.date[:10],
-        answer.author,
-        _SPEAKERS[answer.source],
-        f"id {answer.memory[:SHORT_ID]}" if answer.memory else "",
-        f"commit {answer.commit[:SHORT_COMMIT]}" if answer.commit else "",
-        *(CAVEATS[caveat] for caveat in answer.caveats),
-        _FRESHNESS.get(freshness, ""),
-    )
-    byline = ", ".join(inert(label, _LONGEST_NAME) for label in source if label)
-    return f"- [{byline.replace(']', ')')}] {quoted(answer.text, most)}"
-
-
-def warning_line(warning: MemoryWarning, memory: Memory | None) -> str:
-    """Return `- [how, date, author, id] "text"`. `memory` is the one that holds the warning."""
-    dated = memory and memory.created_at != UNDATED
+def line(item: Item, *remarks: str, most: int = 0) -> str:
+    """Return `- [date, author, whose words, id, commit, caveats] "text"`, cut to `most`."""
+    speaker = _SPEAKERS[item.source] if item.kind == "reason" or item.source == "model" else ""
     labels = (
-        warning.how,
-        memory.created_at[:10] if memory and dated else "",
-        inert(memory.author, _LONGEST_NAME).replace("]", ")") if memory else "",
-        f"id {warning.memory[:SHORT_ID]}",
+        item.how,
+        "undated" if item.date == UNDATED else item.date[:10],
+        item.author,
+        speaker if item.kind in ("reason", "work", "warning", "rule") else item.kind,
+        item.name and f"from {item.name}",
+        f"id {item.memory[:SHORT_ID]}" if item.memory else "",
+        f"commit {item.commit[:SHORT_COMMIT]}" if item.commit and not item.how else "",
+        "not committed" if item.kind == "work" and not item.commit else "",
+        *remarks,
+        *caveat_labels(item),
     )
-    return f"- [{', '.join(filter(None, labels))}] {quoted(warning.text)}"
+    byline = ", ".join(inert(label, _LONGEST_NAME) for label in labels if label)
+    return f"- [{byline.replace(']', ')')}] {quoted(item.text, most)}"
+
+
+def memory_line(memory: Memory, *, details: bool = False, most: int = 0) -> str:
+    return line(item_of(memory, details=details), most=most)
 
 
 def quoted(text: str, most: int = 0) -> str:

@@ -7,7 +7,6 @@ import time
 import pytest
 
 from gitmem.agent import hook as agent_hook
-from gitmem.agent.budget import count_tokens
 from gitmem.agent.prime import Briefer
 from gitmem.cli.commands import hook as hook_command
 from gitmem.git.repo import Repo
@@ -16,6 +15,7 @@ from gitmem.hooks import agent_settings, agents, failures, queue
 from gitmem.hooks.commands import parse_script
 from gitmem.hooks.payload import changed_lines
 from gitmem.tell.render import CLOSING, OPENING, PREFACE
+from gitmem.tell.select import count_tokens
 from gitmem.workspace import Workspace
 from tests.support.project import Project
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from gitmem.agent.budget import count_tokens
+from gitmem.tell.select import count_tokens
 
 TOKENS = """\
     def cached_token(provider):

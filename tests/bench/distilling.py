@@ -11,10 +11,11 @@ import time
 from pathlib import Path
 
 from gitmem.distil import distil
-from gitmem.explain.answer import answer_for
+from gitmem.explain.answer import Answers
 from gitmem.ingest.linking.disclosure import Disclosure
 from gitmem.ingest.linking.drafting import source_of
 from gitmem.locate.target import resolve_target
+from gitmem.tell.resolve import Resolver
 from gitmem.workspace import Workspace
 
 
@@ -42,9 +43,8 @@ def main(repository, lines=None):
         print(f"The memories are {ratio:.2f} times smaller than the conversations")
         for row in map(json.loads, Path(lines).read_text().splitlines() if lines else ()):
             place = f"{row['file']}:{row['line']}"
-            answer = answer_for(
-                workspace, resolve_target(workspace, f"{workspace.repo.root}/{place}")
-            )
+            target = resolve_target(workspace, f"{workspace.repo.root}/{place}")
+            answer = Answers(Resolver(workspace), target).best()
             verdict = "stated" if answer and answer.stated else "not stated"
             print(f"\n{place} ({verdict})\n   {answer and answer.text}")
 

@@ -77,7 +77,7 @@ def test_every_front_end_gives_the_same_reason(project, capped):
     commits = project.json("history", "client.py:retry")["commits"]
     assert [entry["answer"]["text"] for entry in commits] == [CAP_REASON, RETRY_REASON]
     (reason,) = project.json("show", run["answer"]["memory"])["reasons"]
-    assert (reason["text"], reason["places"]) == (CAP_REASON, ["client.py:retry"])
+    assert (reason["text"], reason["places"]) == (CAP_REASON, [["client.py", "retry"]])
     pack = project.json("pack", "Wait longer", "--at", "client.py:12")
     assert [given["text"] for given in pack["answers"]] == [CAP_REASON]
     assert pack["text"].count(CAP_REASON) == 1
@@ -150,14 +150,14 @@ def test_code_that_an_agent_moved_keeps_its_reason(project, retry):
     }
 
 
-def test_code_from_an_initial_commit_is_told_by_the_work_that_moved_and_changed_it(project):
+def test_code_from_an_initial_commit_does_not_take_the_reason_of_a_change_beside_it(project):
     project.commit("Initial commit", {"client.py": module(BASE, RETRY)})
     files = {"client.py": BASE, "backoff.py": CAPPED}
     project.agent("Cap the wait.", CAP_REPLY.replace("client", "backoff"), files)
     project.commit("Split")
     project.loci("index")
     given = answer(project, line_of(project, "backoff.py", "for attempt"))
-    assert (given["text"], given["stated"]) == (CAP_REASON, False)
+    assert (given["text"], given["stated"]) == ("Initial commit", False)
 
 
 def test_a_copy_does_not_take_the_originals_reason(project, retry):

@@ -100,7 +100,7 @@ def test_show_gives_the_exchange_only_where_it_was_captured(project, authors, tm
 def test_log_marks_what_the_branch_undid_again(project, authors):
     project.git("revert", "--no-edit", "HEAD")
     undone, kept = project.loci("log", "main..topic").stdout.split("\n\n")
-    assert "code is gone" in undone and "code is gone" not in kept
+    assert "reverted" in undone and "reverted" not in kept and "gone" not in kept
     page = project.loci("log", "main..topic", "--format", "markdown").stdout
     assert "one request in ten" in page and "the proxy changes" not in page
 

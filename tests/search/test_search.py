@@ -9,6 +9,7 @@ import pytest
 
 from gitmem.search.ranking import Candidate, ranked
 from gitmem.search.search import Searcher
+from gitmem.tell.resolve import Resolver
 from gitmem.workspace import Workspace
 from tests.support.model import use_models
 
@@ -104,7 +105,7 @@ def test_an_empty_repository_has_no_memories(with_model, project):
 
 def test_hits_carry_their_evidence(with_model, shop):
     with Workspace(shop.root) as workspace:
-        (hit,) = Searcher(workspace).hits("why do zebra photos appear sideways?", 1)
+        (hit,) = Searcher(Resolver(workspace)).hits("why do zebra photos appear sideways?", 1)
     assert hit.words == ("photos", "appear", "sideways")
     assert hit.bm25 > 0 and 0.3 < hit.cosine < 1
 

@@ -10,20 +10,19 @@ import click
 
 from gitmem.cli.output import join, style, width
 from gitmem.cli.render import (
-    answer_byline,
-    freshness_remark,
     heading,
+    item_byline,
+    item_lines,
     memory_lines,
     paragraphs,
-    warning_lines,
     wrap,
 )
 from gitmem.cli.run import as_of_option, as_of_time, json_option, run
 from gitmem.model import SHORT_COMMIT, SHORT_ID, line_range
+from gitmem.tell.item import Item, caveat_labels
 
 if TYPE_CHECKING:
-    from gitmem.explain.answer import Answer
-    from gitmem.explain.context import Context, Reason
+    from gitmem.explain.context import Context, Matched
     from gitmem.explain.quotes import Quote
 
 _BRIEF_LINES = 2
@@ -33,6 +32,8 @@ _QUOTE_TITLES = {
     "user": "The user said:",
     "agent": "The agent said:",
     "subagent": "A subagent said:",
+    "program": "A program said:",
+    "document": "A document said:",
     "plan": "The plan said:",
     "commit": "The commit's message says:",
 }
@@ -103,7 +104,7 @@ def _context_lines(result: "Context", full: bool, subject: str) -> Iterator[str]
         own = next((memory for memory in memories if memory.id == answer.memory), None)
         blocks += _answer_blocks(answer, own, subject, full)
     blocks += map(_quote_lines, result.quotes)
-    blocks += _section("Turned down or given up:", [*map(warning_lines, result.warnings)])
+    blocks += _section("Turned down or given up:", [*map(item_lines, result.warnings)])
 
     shown = answer.memory if answer and answer.source == "hand" else None
     rest = [memory for memory in memories if memory.id != shown]
@@ -122,33 +123,33 @@ def _context_lines(result: "Context", full: bool, subject: str) -> Iterator[str]
 
 
 def _answer_blocks(
-    answer: "Answer", memory: "Reason | None", subject: str, full: bool
+    answer: Item, memory: "Matched | None", subject: str, full: bool
 ) -> Iterator[Iterable[str]]:
     if memory and answer.source == "hand" and answer.stated:
         yield _memory_lines(memory, full)
         return
     pinned = style("pinned", fg="green") if memory and memory.pinned else ""
-    lines = [*wrap(answer.text), join("  ", answer_byline(answer, pinned))]
     if not answer.stated:
         lead = "Much of it came with:" if subject == "this file" else "It came with:"
         remark = f"No reason is recorded for {subject}. {lead}"
         yield [join("  ", style(remark, fg="yellow"))]
-    yield lines
+    yield item_lines(answer, pinned)
     if answer.part_of:
         work = wrap(f"Part of: {answer.part_of}", most=None if full else _BRIEF_LINES)
         yield [style(line, dim=True) for line in work]
 
 
-def _other_lines(other: "Answer", where: str, full: bool) -> Iterator[str]:
+def _other_lines(other: Item, where: str, full: bool) -> Iterator[str]:
     """Yield another line's reason. In brief, that is its first sentences and where to read on."""
     place = f"Line {other.line}" + ("" if other.symbol in ("", where) else f", in {other.symbol}")
     if full:
         yield from wrap(f"{place}: {other.text}")
-        yield join("  ", answer_byline(other))
+        yield join("  ", item_byline(other))
         return
     ends = [found.end() for found in re.finditer(r"(?<![.\s]\w)\.(?= [A-Z])|。|$", other.text)]
     end = max((end for end in ends if end <= _BRIEF_CHARACTERS), default=ends[0])
     source = f"id {other.memory[:SHORT_ID]}" if other.memory else f"{other.commit:.{SHORT_COMMIT}}"
+    source = ", ".join([source, *caveat_labels(other)])
     first, *rest = wrap(f"{place} ({source}): {other.text[:end]}", "    ", _OTHER_LINES)
     yield from (first[2:], *rest)
 
@@ -165,10 +166,10 @@ def _section(title: str, items: Sequence[Iterable[str]]) -> list[Iterable[str]]:
     return [[style(title, bold=True), *items[0]], *items[1:]] if items else []
 
 
-def _memory_lines(memory: "Reason", full: bool) -> Iterator[str]:
+def _memory_lines(memory: "Matched", full: bool) -> Iterator[str]:
     is_far = memory.match in ("directory", "semantic") and memory.files_touched
     place = style(f"in {memory.files_touched[0].rpartition('/')[2]}", dim=True) if is_far else ""
-    return memory_lines(memory, place, freshness_remark(memory.freshness), full=full)
+    return memory_lines(memory, place, full=full)
 
 
 def _subject(target: str, result: "Context") -> str:

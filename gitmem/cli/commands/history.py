@@ -8,12 +8,11 @@ import click
 
 from gitmem.cli.output import counted, join, style, width
 from gitmem.cli.render import (
-    answer_byline,
     columns,
     commit_line,
     day,
-    freshness_remark,
     heading,
+    item_byline,
     memory_lines,
     paragraphs,
     short_name,
@@ -23,13 +22,15 @@ from gitmem.cli.render import (
 from gitmem.cli.run import as_of_option, as_of_time, json_option, run
 from gitmem.errors import UsageError
 from gitmem.model import SHORT_COMMIT, SHORT_ID
+from gitmem.tell.item import Item, caveat_labels, remarks
 from gitmem.text.markdown import escape
+from gitmem.text.topic import code_names
+from gitmem.text.words import own_name
 
 if TYPE_CHECKING:
-    from gitmem.explain.answer import Answer
     from gitmem.explain.blame import Blame, Run
     from gitmem.explain.history import Log, SymbolHistory
-    from gitmem.explain.summary import Point, Summary
+    from gitmem.explain.summary import Summary
     from gitmem.workspace import Workspace
 
 _MARGIN_WIDTH = 44
@@ -68,10 +69,9 @@ def _blame_lines(result: "Blame") -> Iterator[str]:
     screen = get_terminal_size((width(), 0)).columns
     gutter = digits + len("  │ ")
     needed = SHORT_ID + 1 + _MARGIN_WIDTH + gutter + code[int(_MUST_FIT * (len(code) - 1))]
-    in_conflict = {memory.id for memory in result.memories if memory.conflict}
     shown: set[str] = set()
     for part in result.runs:
-        label, reason = _label_and_reason(part.answer, in_conflict)
+        label, reason = _label_and_reason(part.answer)
         if needed <= screen:
             yield from _run_with_margin(part, label, reason, digits)
             continue
@@ -83,15 +83,13 @@ def _blame_lines(result: "Blame") -> Iterator[str]:
         )
 
 
-def _label_and_reason(answer: "Answer | None", in_conflict: set[str]) -> tuple[str, str]:
-    """Return the id of a run's memory or commit, and its text. One that is no reason is marked."""
+def _label_and_reason(answer: Item | None) -> tuple[str, str]:
+    """Return the id of a run's memory or commit, and its text. Caveats lead, so none is cut."""
     if answer is None:
         return "", ""
     label = answer.memory[:SHORT_ID] if answer.memory else (answer.commit or "")[:SHORT_COMMIT]
-    mark = (
-        "(in conflict) " if answer.memory in in_conflict else "" if answer.stated else "Part of: "
-    )
-    return label, mark + answer.text
+    caveats = f"({', '.join(caveat_labels(answer))}) " if answer.caveats else ""
+    return label, f"{caveats}{'' if answer.stated else 'Part of: '}{answer.text}"
 
 
 def _run_with_margin(part: "Run", label: str, reason: str, digits: int) -> Iterator[str]:
@@ -153,8 +151,8 @@ def history_lines(result: "SymbolHistory") -> Iterator[str]:
         if answer:
             beyond_subject = answer.text.removeprefix(f"{entry.subject.rstrip('.')}. ")
             yield from wrap(beyond_subject, _HISTORY_INDENT)
-        if answer and answer.memory:
-            yield join(_HISTORY_INDENT, answer_byline(answer, commit=False))
+        if answer and (answer.memory or answer.caveats):
+            yield join(_HISTORY_INDENT, item_byline(answer, commit=False))
         for memory in entry.memories:
             if not answer or memory.is_by_hand:
                 yield from memory_lines(memory, indent=_HISTORY_INDENT, commit=False)
@@ -198,7 +196,7 @@ def log_command(
     as_json: bool,
 ) -> None:
     """List the memories behind commits, such as those of main..topic."""
-    from gitmem.explain.history import line_log, log, undone
+    from gitmem.explain.history import line_log, log
 
     if lines:
         if lines[1:] or as_of or form == "markdown":
@@ -222,31 +220,24 @@ def log_command(
         return
     if not (as_json or since or ".." in revisions):
         limit = limit or _TEXT_LIMIT
-    gone: set[str] = set()
 
     def find(workspace: "Workspace") -> "Log":
-        found = log(
-            workspace, revisions, since=since, limit=limit, as_of=as_of_time(workspace, as_of)
+        time = as_of_time(workspace, as_of)
+        return log(
+            workspace, revisions, since=since, limit=limit, as_of=time, mark_gone=not as_json
         )
-        if not as_json:
-            gone.update(undone(workspace, found, revisions))
-        return found
 
-    run(find, as_json, lambda found: _log_text(found, gone))
+    run(find, as_json, _log_text)
 
 
-def _log_text(result: "Log", gone: set[str]) -> Iterator[str]:
+def _log_text(result: "Log") -> Iterator[str]:
     if not result.commits:
         yield "No commit here has memories."
     for position, entry in enumerate(result.commits):
         if position:
             yield ""
-        memories = (
-            memory_lines(m, freshness_remark("gone") if m.id in gone else "", commit=False)
-            for m in entry.memories
-        )
         yield commit_line(entry)
-        yield from paragraphs(memories)
+        yield from paragraphs(memory_lines(memory, commit=False) for memory in entry.memories)
 
 
 def _summary_lines(summary: "Summary") -> Iterator[str]:
@@ -255,7 +246,8 @@ def _summary_lines(summary: "Summary") -> Iterator[str]:
     for piece in summary.pieces:
         ids = [commit.id[:SHORT_COMMIT] for commit in piece.commits]
         more = f" and {len(ids) - _MAX_COMMITS_NAMED} more" if ids[_MAX_COMMITS_NAMED:] else ""
-        title = escape(shorten(piece.commits[0].subject, _MAX_TITLE))
+        lead = next(commit for commit in piece.commits if commit.id == piece.reasons[0].commit)
+        title = escape(shorten(lead.subject, _MAX_TITLE))
         yield from ("", f"### {title} ({', '.join(ids[:_MAX_COMMITS_NAMED])}{more})", "")
         yield from map(_item, piece.reasons)
     if not summary.pieces:
@@ -265,9 +257,8 @@ def _summary_lines(summary: "Summary") -> Iterator[str]:
     yield from map(_item, summary.dropped)
     if summary.earlier:
         yield from ("", "### Earlier decisions whose code changes here", "")
-    for point in summary.earlier:
-        credit = filter(None, [short_name(point.memory.author), day(point.memory.created_at)])
-        yield _item(point, f" ({escape(', '.join(credit))})")
+    for item in summary.earlier:
+        yield _item(item, short_name(item.author), day(item.date))
     silent, total = summary.without_conversation, counted(summary.commits, "commit")
     if silent:
         yield from (
@@ -281,6 +272,14 @@ def _summary_lines(summary: "Summary") -> Iterator[str]:
         )
 
 
-def _item(point: "Point", credit: str = "") -> str:
-    place = f"**{escape(point.place)}:** " if point.place not in point.text else ""
-    return f"- {place}{escape(point.text)}{credit} `{point.memory.id[:SHORT_ID]}`"
+def _item(item: Item, *credit: str) -> str:
+    """Return a list item, led by the one symbol or file that it is about, if there is one."""
+    files = {path.rpartition("/")[2] for path, _ in item.places}
+    symbols = {symbol for _, symbol in item.places}
+    # A heading, or a plain word such as `main`, would not read as the name of some code.
+    names = code_names(own_name(min(symbols))) if len(symbols) == 1 else []
+    name = (names[0] if len(names) == 1 else min(files)) if len(files) == 1 else ""
+    place = f"**{escape(name)}:** " if name not in item.text else ""
+    labels = escape(", ".join(filter(None, [*credit, *remarks(item)])))
+    text = escape(" ".join(item.text.split()))
+    return f"- {place}{text}{labels and f' ({labels})'} `{item.memory:.{SHORT_ID}}`"

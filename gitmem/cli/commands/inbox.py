@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.output import counted, echo, join, style
-from gitmem.cli.render import byline, freshness_remark, paragraphs, wrap
+from gitmem.cli.render import byline, caveat_label, paragraphs, wrap
 from gitmem.cli.run import json_option, perform, run
 from gitmem.errors import UsageError
 from gitmem.model import SHORT_COMMIT, SHORT_ID
@@ -123,7 +123,7 @@ def _proposal_lines(proposal: "Proposal", quote_lines: int | None) -> Iterator[s
     if proposal.reason:
         yield from wrap(f"Rejected: {proposal.reason}")
     source = style(f"from {proposal.source[:SHORT_ID]}", dim=True) if proposal.source else ""
-    yield join("  ", byline(proposal, source, freshness_remark(proposal.freshness), commit=False))
+    yield join("  ", byline(proposal, source, caveat_label(proposal.freshness), commit=False))
 
 
 def _verdicts(judged: "Judged") -> Iterator[str]:

@@ -11,20 +11,15 @@ import click
 
 from gitmem.cli.commands.history import history_lines
 from gitmem.cli.output import plain
-from gitmem.cli.render import (
-    answer_byline,
-    byline,
-    freshness_remark,
-    shorten,
-    warning_byline,
-)
+from gitmem.cli.render import byline, item_byline, shorten
 from gitmem.errors import LociError, how_to_install
+from gitmem.tell.item import caveat_labels
 from gitmem.text.markdown import escape
 
 if TYPE_CHECKING:
-    from gitmem.explain.answer import Answer
     from gitmem.explain.context import Context
     from gitmem.explain.history import SymbolHistory
+    from gitmem.tell.item import Item
 
 _MAX_LENS_LENGTH = 90
 _MAX_PART_OF_LENGTH = 200
@@ -69,16 +64,17 @@ def _hover_paragraphs(result: "Context") -> Iterator[tuple[str, str]]:
         if answer.stated and answer.part_of:
             yield "Part of:", shorten(answer.part_of, _MAX_PART_OF_LENGTH)
         note = next((m for m in result.memories if m.id == answer.memory and m.is_by_hand), None)
-        source = byline(note, freshness_remark(note.freshness)) if note else answer_byline(answer)
+        source = byline(note) if note else item_byline(answer)
         yield "", click.unstyle(source)
     for warning in result.warnings:
         yield "Warning:", warning.text
-        yield "", click.unstyle(warning_byline(warning))
+        yield "", click.unstyle(item_byline(warning))
 
 
-def _lens_text(answer: "Answer") -> str:
+def _lens_text(answer: "Item") -> str:
     # VS Code would draw `$(name)` as an icon.
-    return plain(shorten(f"Why: {answer.text}", _MAX_LENS_LENGTH)).replace("$(", "$ (")
+    caveats = f" ({', '.join(caveat_labels(answer))})" if answer.caveats else ""
+    return plain(shorten(f"Why{caveats}: {answer.text}", _MAX_LENS_LENGTH)).replace("$(", "$ (")
 
 
 def _history_text(result: "SymbolHistory") -> str:

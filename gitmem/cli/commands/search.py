@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 from gitmem.cli.output import emit, progress, style
-from gitmem.cli.render import memory_lines, paragraphs, warning_lines
+from gitmem.cli.render import item_lines, memory_lines, paragraphs
 from gitmem.cli.run import (
     SEARCH_RECALL_PACK,
     all_repos_option,
@@ -141,7 +141,7 @@ def _search_lines(is_limited: bool, result: "SearchResult") -> Iterable[str]:
     if result.abstained:
         verdict = [style(NOTHING_FITS, fg="yellow")]
         return paragraphs([verdict, *(found if is_limited else found[:NEAREST_SHOWN])])
-    return paragraphs([*(warning_lines(warning, "") for warning in result.warnings), *found])
+    return paragraphs([*(item_lines(warning, indent="") for warning in result.warnings), *found])
 
 
 def _room_key(workspace: "Workspace", name: str) -> str:

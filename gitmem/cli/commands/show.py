@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.output import counted, join, style
-from gitmem.cli.render import byline, day, freshness_remark, paragraphs, text_lines, wrap
+from gitmem.cli.render import byline, day, item_lines, paragraphs, text_lines, wrap
 from gitmem.cli.run import are_global, json_option, run
 from gitmem.model import SHORT_COMMIT, SHORT_ID, Memory
 
@@ -31,7 +31,7 @@ def _lines(shown: "Shown") -> Iterator[str]:
     summary = text_lines(memory, memory.exchange_core, "")
     if memory.type != "exchange" and memory.specific_context:
         summary += ["", *text_lines(memory, memory.specific_context, "")]
-    summary.append(byline(memory, freshness_remark(shown.freshness)))
+    summary.append(byline(memory))
     return paragraphs([summary, _fields(shown), *_reasons(shown), *_conversation(shown)])
 
 
@@ -50,8 +50,6 @@ def _fields(shown: "Shown") -> Iterator[str]:
     }
     for label, value in fields.items():
         yield from _field(label, value)
-    for dropped in memory.dropped:
-        yield from _field("Rule" if dropped.how == "rule" else "Dropped", dropped.text)
     for label, other in _neighbours(shown):
         yield from _field(label, f"{other.id[:SHORT_ID]} {other.exchange_core}", 2)
     for position, event in enumerate(shown.events):
@@ -70,11 +68,16 @@ def _field(label: str, value: str, most: int | None = None) -> Iterator[str]:
 
 def _reasons(shown: "Shown") -> Iterator[list[str]]:
     for reason in shown.reasons[:_MAX_REASONS]:
-        first, *others = reason.places
+        first, *others = (":".join(filter(None, place)) for place in reason.places)
         more = f" and {counted(len(others), 'other place')}" if others else ""
-        yield [style(f"Why {first}{more}", bold=True), *wrap(reason.text)]
+        yield [style(f"Why {first}{more}", bold=True), *item_lines(reason)]
     if rest := shown.reasons[_MAX_REASONS:]:
         yield [style(f"--json has {counted(len(rest), 'more reason')}.", dim=True)]
+    for warning in shown.warnings:
+        yield [
+            style("Rule" if warning.how == "rule" else "Dropped", bold=True),
+            *item_lines(warning),
+        ]
 
 
 def _neighbours(shown: "Shown") -> Iterator[tuple[str, Memory]]:

@@ -5,25 +5,26 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from gitmem.model import SHORT_COMMIT, SHORT_ID, Memory
-from gitmem.share.formats.item import CodeReason, Item
+from gitmem.share.formats.card import Card
 from gitmem.store.records import UNDATED
+from gitmem.tell.item import Item, caveat_labels, remarks
 from gitmem.text.markdown import escape
 
 _SECTIONS = {"decision": "Decisions", "gotcha": "Gotchas", "runbook": "Runbooks", "note": "Notes"}
 _MAX_PLACES = 3
 
 
-def write(title: str, items: Sequence[Item]) -> str:
-    """Return the document for `items`, which come newest first."""
+def write(title: str, cards: Sequence[Card]) -> str:
+    """Return the document for `cards`, which come newest first."""
     lines = [f"# Memories of {escape(title)}"]
     for type, heading in _SECTIONS.items():
-        chosen = [item for item in items if item.memory.type == type]
-        lines += _section(f"## {heading}", sorted(chosen, key=lambda item: not item.memory.pinned))
-    if captured := [item for item in items if item.memory.type not in _SECTIONS]:
+        chosen = [card for card in cards if card.memory.type == type]
+        lines += _section(f"## {heading}", sorted(chosen, key=lambda card: not card.memory.pinned))
+    if captured := [card for card in cards if card.memory.type not in _SECTIONS]:
         lines += ["", "## From sessions"]
-        for day, of_day in groupby(captured, lambda item: _day(item.memory)):
+        for day, of_day in groupby(captured, lambda card: _day(card.memory)):
             lines += _section(f"### {day}", list(of_day))
-    if not items:
+    if not cards:
         lines += ["", "There are none yet."]
     return "\n".join(lines) + "\n"
 
@@ -32,22 +33,22 @@ def _day(memory: Memory) -> str:
     return "undated" if memory.created_at == UNDATED else memory.created_at[:10]
 
 
-def _section(heading: str, items: list[Item]) -> list[str]:
-    lines = [line for item in items for line in _item_lines(item)]
+def _section(heading: str, cards: list[Card]) -> list[str]:
+    lines = [line for card in cards for line in _card_lines(card)]
     return ["", heading, "", *lines] if lines else []
 
 
-def _item_lines(item: Item) -> Iterator[str]:
-    memory = item.memory
+def _card_lines(card: Card) -> Iterator[str]:
+    memory = card.memory
     yield f"- {escape(memory.exchange_core)}"
-    for warning in item.warnings:
-        yield f"  - **Warning ({warning.how}):** {escape(warning.text)}"
-    for reason in item.reasons:
-        yield f"  - **Why** {escape(_places(reason))}: {escape(reason.text)}"
+    for warning in card.warnings:
+        yield f"  - **Warning ({warning.how}):** {_text(warning)}"
+    for reason in card.reasons:
+        yield f"  - **Why** {escape(_places(reason))}: {_text(reason)}"
     byline = (
         *(_day(memory), memory.author, f"id {memory.id[:SHORT_ID]}"),
         f"commit {memory.commits[0][:SHORT_COMMIT]}" if memory.commits else "",
-        memory.status if memory.status != "active" else "",
+        *caveat_labels(memory),
         "pinned" if memory.pinned else "",
         "local" if memory.local else "",
     )
@@ -67,7 +68,12 @@ def _item_lines(item: Item) -> Iterator[str]:
         yield from (f"  {line}" for line in _fenced(detail))
 
 
-def _places(reason: CodeReason) -> str:
+def _text(item: Item) -> str:
+    labels = remarks(item)
+    return escape(f"{item.text} ({', '.join(labels)})" if labels else item.text)
+
+
+def _places(reason: Item) -> str:
     names = list(dict.fromkeys(symbol or path for path, symbol in reason.places))
     more = f" and {len(names) - _MAX_PLACES} more" if len(names) > _MAX_PLACES else ""
     return ", ".join(names[:_MAX_PLACES]) + more

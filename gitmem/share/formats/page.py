@@ -9,8 +9,9 @@ from string import Template
 
 import msgspec
 
-from gitmem.share.formats.item import Item
+from gitmem.share.formats.card import Card
 from gitmem.store.records import UNDATED
+from gitmem.tell.item import CAVEATS, Item, holds, remarks
 from gitmem.text.controls import escape_controls
 
 # Joined into one script, in this order. The last one starts the page.
@@ -22,9 +23,9 @@ _COPIED_FIELDS = (
 )
 
 
-def write(title: str, items: Sequence[Item], paths: Sequence[str]) -> str:
-    """Return the page. `items` come newest first, and `paths` are the files at HEAD."""
-    data = {"memories": list(map(_page_data, items)), "paths": paths}
+def write(title: str, cards: Sequence[Card], paths: Sequence[str]) -> str:
+    """Return the page. `cards` come newest first, and `paths` are the files at HEAD."""
+    data = {"memories": list(map(_page_data, cards)), "paths": paths}
     style = _read_asset("page.css")
     script = "\n".join(_read_asset(f"{name}.js") for name in _SCRIPTS)
     return Template(_read_asset("page.html")).substitute(
@@ -38,15 +39,21 @@ def write(title: str, items: Sequence[Item], paths: Sequence[str]) -> str:
     )
 
 
-def _page_data(item: Item) -> dict[str, object]:
+def _page_data(card: Card) -> dict[str, object]:
     """Return the parts of a memory that the page shows."""
-    memory = item.memory
+    memory = card.memory
     return {name: getattr(memory, name) for name in _COPIED_FIELDS} | {
         "date": "" if memory.created_at == UNDATED else memory.created_at[:10],
         "rooms": [(room.room_key, room.room_type) for room in memory.rooms],
-        "reasons": item.reasons,
-        "warnings": [{"text": warning.text, "how": warning.how} for warning in item.warnings],
+        "caveats": [CAVEATS[caveat] for caveat in memory.caveats if caveat != "conflict"],
+        "holds": holds(memory),
+        "reasons": list(map(_item_data, card.reasons)),
+        "warnings": list(map(_item_data, card.warnings)),
     }
+
+
+def _item_data(item: Item) -> dict[str, object]:
+    return {"text": item.text, "how": item.how, "places": item.places, "remarks": remarks(item)}
 
 
 def _read_asset(name: str) -> str:

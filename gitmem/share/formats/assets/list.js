@@ -5,6 +5,7 @@ const REASONS_ON_CARD = 2; // The others are in its details.
 const PLACES_NAMED = 3;
 const WARNING_LABELS = {
   declined: "Declined",
+  deferred: "Put off",
   failed: "Tried, and failed",
   removed: "Removed later",
   rule: "Standing rule",
@@ -51,12 +52,12 @@ class MemoryList {
       "article",
       "",
       element("p", "core", ...this.#query.highlight(memory.exchange_core)),
-      ...memory.warnings.map(({ how, text }) => this.#remark("warning", WARNING_LABELS[how], text)),
+      ...memory.warnings.map((item) => this.#remark("warning", WARNING_LABELS[item.how], item)),
       ...reasons.slice(0, REASONS_ON_CARD).map((reason) => this.#reason(reason)),
       this.#details(memory, reasons.slice(REASONS_ON_CARD)),
     );
     card.classList.toggle("curated", memory.type !== "exchange");
-    card.classList.toggle("retired", memory.status !== "active");
+    card.classList.toggle("retired", !memory.holds);
     return card;
   }
 
@@ -71,17 +72,19 @@ class MemoryList {
     return withFolders(path).includes(this.filters.get("path"));
   }
 
-  #reason({ text, places }) {
+  #reason(item) {
+    const { places } = item;
     const chosenFirst = places.toSorted((a, b) => this.#isChosen(b) - this.#isChosen(a));
     const names = [...new Set(chosenFirst.map(([path, symbol]) => symbol || fileName(path)))];
     const more = names.length > PLACES_NAMED ? ` +${names.length - PLACES_NAMED}` : "";
     const where = element("code", "", names.slice(0, PLACES_NAMED).join(", "), more);
     where.title = places.map((place) => place.filter(Boolean).join(":")).join("\n");
-    return this.#remark("reason", "Why", text, where);
+    return this.#remark("reason", "Why", item, where);
   }
 
-  #remark(className, label, text, where) {
-    const heading = element("div", "label", element("b", "", label), where);
+  #remark(className, label, { text, remarks }, where) {
+    const marks = remarks.length > 0 && element("span", "", remarks.join(", "));
+    const heading = element("div", "label", element("b", "", label), where, marks);
     return element("div", className, heading, element("p", "", ...this.#query.highlight(text)));
   }
 

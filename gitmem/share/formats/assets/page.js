@@ -26,7 +26,7 @@ let drawnAddress;
 function prepare(memory) {
   const rooms = memory.rooms.map(([key]) => key);
   const states = [
-    memory.status !== "active" && memory.status,
+    ...memory.caveats,
     memory.pinned && "pinned",
     memory.conflict.length && "conflict",
     memory.local && "local",

@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 
 from gitmem.ingest.linking import drafting
-from gitmem.warnings import lookup
+from gitmem.tell import warnings as lookup
+from gitmem.tell.resolve import Resolver
 from gitmem.workspace import Workspace
 
 PLAIN = "def fetch_rates(currency):\n    return request_rates(currency, timeout=RATE_TIMEOUT)\n"
@@ -24,7 +25,7 @@ def warned(project, task=TASK, *options):
 def looked_up(project, function, *args):
     with Workspace(project.root) as workspace:
         workspace.refresh()
-        return [warning.text for warning in function(workspace, *args)]
+        return [warning.text for warning in function(Resolver(workspace), *args)]
 
 
 @pytest.fixture
@@ -60,7 +61,6 @@ def test_a_pack_leads_with_the_warning_that_its_task_calls_for(declined, model, 
     declined.loci("remember", "Write British English.", "--pin")
     pack = declined.json("pack", TASK)
     [warning] = pack["warnings"]
-    assert warning.keys() == {"text", "how", "memory", "session"}
     assert (warning["how"], warning["session"]) == ("declined", declined.refusing)
     assert warning["text"].startswith(
         f"“Want me to cache the exchange rates in Redis?” … {REFUSAL}"
@@ -241,13 +241,15 @@ def test_warnings_from_a_later_or_a_hostile_writer(declined):
     assert pack["text"].count("</git-loci>") == 1
 
 
-def test_a_lookup_loads_no_model(with_model, declined):
+@pytest.mark.parametrize(("task", "printed"), [(TASK, "1 True"), ("Write the README", "0 False")])
+def test_a_lookup_loads_the_model_only_if_the_words_match(with_model, declined, task, printed):
     script = (
         "import pathlib, sys; from gitmem.workspace import Workspace;"
-        "from gitmem.warnings.lookup import for_task;"
-        f"print(len(for_task(Workspace(pathlib.Path.cwd()), {TASK!r})), 'numpy' in sys.modules)"
+        "from gitmem.tell.resolve import Resolver; from gitmem.tell.warnings import for_task;"
+        "resolver = Resolver(Workspace(pathlib.Path.cwd()));"
+        f"print(len(for_task(resolver, {task!r})), 'numpy' in sys.modules)"
     )
-    assert declined.run(sys.executable, "-c", script) == "1 False"
+    assert declined.run(sys.executable, "-c", script) == printed
 
 
 def test_index_gives_warnings_to_older_memories(project, monkeypatch, home):

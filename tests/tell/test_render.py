@@ -31,7 +31,7 @@ AWKWARD = st.lists(
 
 
 def test_a_memory_is_dated_attributed_and_quoted():
-    assert render.memory_line(MEMORY, freshness="changed", details=True) == (
+    assert render.memory_line(replace(MEMORY, caveats=("changed",)), details=True) == (
         "- [2026-01-05, Test User, gotcha, id 730a8289, commit 3e90e7b, code changed since] "
         '"Tokens expire early. See TOKEN_TTL."'
     )

@@ -1,0 +1,108 @@
+"""The one form in which a reason, a warning, a rule or a person's note is told."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from gitmem.model import Memory
+
+CAVEATS = {
+    "inferred": "edit inferred from a command",
+    "altered": "altered before the commit",
+    "changed": "code changed since",
+    "conflict": "in conflict",
+    "gone": "code is gone",
+    "reverted": "reverted",
+    "unmerged": "not in this branch",
+    "rewound": "taken back",
+    "ended": "no longer applies",
+    "superseded": "superseded",
+    "archived": "archived",
+    "proposed": "proposed",
+    "rejected": "rejected",
+}
+"""Each caveat, and how every surface words it."""
+
+MILD = frozenset({"inferred", "altered", "changed", "conflict"})
+"""An item with only these caveats still holds. Any other makes it history."""
+
+Source = Literal["hand", "agent", "user", "model", "commit"]
+
+
+class Item(Struct, frozen=True, kw_only=True):
+    """Something that can be told, with who said it and what qualifies it."""
+
+    kind: str
+    """`reason`, `warning`, `rule`, the type of a person's note, or `work`, which names a change."""
+    text: str
+    stated: bool = True
+    """False if the text only tells what work the code was part of."""
+    source: Source
+    """Whose words they are."""
+    name: str = ""
+    """The subagent or document that it quotes, if it is one of those."""
+    declared: bool = False
+    """True for an agent's `Why` or `Dropped` line."""
+    confidence: float = 0
+    caveats: tuple[str, ...] = ()
+    memory: str | None = None
+    session: str = ""
+    commit: str | None = None
+    author: str
+    """The person whose conversation, note or commit it was."""
+    date: str
+    line: int = 0
+    """In an answer about some code, the first line that it is about."""
+    symbol: str = ""
+    """The innermost symbol at that line."""
+    places: tuple[tuple[str, str], ...] = ()
+    """The path and symbol of the code that a stored reason is for, as they were named then."""
+    part_of: str = ""
+    """The subject of a reason's commit, if the text does not say as much."""
+    how: str = ""
+    """For a warning or a rule, a `How`."""
+    approach: tuple[str, ...] = ()
+    """The phrases that name what a warning is about."""
+
+
+def holds(told: Item | Memory) -> bool:
+    """Return whether something that a resolver gave is true of its checkout, and not history."""
+    return MILD.issuperset(told.caveats)
+
+
+def precedence(item: Item) -> tuple[bool, bool, bool, bool, float]:
+    """Return a key that is highest for a person's text, then a `Why` line, then a model's."""
+    return (
+        item.stated,
+        item.source == "hand",
+        item.declared,
+        item.source == "model",
+        item.confidence,
+    )
+
+
+def caveat_labels(told: Item | Memory) -> list[str]:
+    return [CAVEATS[caveat] for caveat in told.caveats]
+
+
+def remarks(item: Item) -> list[str]:
+    """Return what must be said of an item where there is no room for its byline."""
+    return [*(["a model's words"] if item.source == "model" else []), *caveat_labels(item)]
+
+
+def item_of(memory: Memory, *, details: bool = False) -> Item:
+    """Return a memory's own text as an item. Only a person's counts as a stated reason."""
+    is_by_hand, is_by_model = memory.is_by_hand, memory.distiller.startswith("model:")
+    return Item(
+        kind=memory.type if memory.type != "exchange" else "reason" if is_by_hand else "work",
+        text=f"{memory.exchange_core} {memory.specific_context if details else ''}".strip(),
+        stated=is_by_hand,
+        source="hand" if is_by_hand else "model" if is_by_model else "agent",
+        confidence=float(is_by_hand),
+        caveats=memory.caveats,
+        memory=memory.id,
+        session=memory.session,
+        commit=next(iter(memory.commits), None),
+        author=memory.author,
+        date=memory.created_at,
+    )
