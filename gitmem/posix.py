@@ -2,7 +2,11 @@
 
 import fcntl
 import os
-from contextlib import suppress
+import select
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NoReturn
 
 
 def lock(descriptor: int, *, wait: bool) -> bool:
@@ -12,6 +16,58 @@ def lock(descriptor: int, *, wait: bool) -> bool:
     except BlockingIOError:
         return False
     return True
+
+
+def detach() -> None:
+    """Leave the terminal, so that closing it or pressing Ctrl-C does not end this process."""
+    with suppress(PermissionError):
+        os.setsid()
+
+
+def is_alive(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except (OSError, OverflowError):
+        return False
+    return True
+
+
+def end_group(pid: int, *, gently: bool = False) -> None:
+    """End a process that was started in a session of its own, and all that it started."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, signal.SIGTERM if gently else signal.SIGKILL)
+
+
+@contextmanager
+def deadline(seconds: int, error: type[BaseException]) -> Iterator[None]:
+    """Raise `error` in the main thread, wherever it is, once the time is up."""
+
+    def give_up(*_: object) -> NoReturn:
+        raise error
+
+    earlier = signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(seconds)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
+        signal.signal(signal.SIGALRM, earlier)
+
+
+def readable(pipes: list[int], seconds: float) -> list[int]:
+    """Return the pipes that have something to read, waiting this long for the first."""
+    return select.select(pipes, [], [], seconds)[0]
+
+
+def read_at(descriptor: int, offset: int, size: int) -> bytes:
+    """Read from an open file without moving its position."""
+    return os.pread(descriptor, size, offset)
+
+
+def give_owner(descriptor: int, like: os.stat_result) -> None:
+    """Give an open file the owner of another, if this user may."""
+    with suppress(PermissionError):
+        os.fchown(descriptor, like.st_uid, like.st_gid)
 
 
 def user_at_port(port: int, peer_port: int) -> int | None:

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
+from gitmem import posix
 from gitmem.explain import unfetched
 from gitmem.git.repo import Repo
 from gitmem.hooks import failures, git, queue
@@ -66,8 +66,7 @@ _ONLY_AFTER = {"sync": {PUSHED, PULLED, unfetched.LATE_NOTES}}
 
 def detach() -> None:
     """Detach this process from the terminal and from the git command that started it."""
-    with suppress(PermissionError):
-        os.setsid()
+    posix.detach()
     for name in [name for name in os.environ if name.startswith(_HOOK_VARIABLES)]:
         del os.environ[name]
     # Nothing that the worker runs may wake another.

@@ -67,7 +67,7 @@ class Graph:
                 return None
             graph = cls.empty(1)
             (graph._index.load if writable else graph._index.view)(str(path))
-        except (OSError, RuntimeError, ValueError):
+        except (ImportError, OSError, RuntimeError, ValueError):
             return None
         return graph
 

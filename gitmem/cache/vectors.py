@@ -148,9 +148,12 @@ def _graph_is_behind(db: sqlite3.Connection, now: VectorState) -> bool:
     """Return whether too many vectors lie outside the graph to compare one by one."""
     allowed = _MAX_COMPARED // 4 if now.graph else _MAX_COMPARED
     outside = "SELECT 1 FROM vectors WHERE key > ? LIMIT 1 OFFSET ?"
-    return now.embedded_to - now.graph_to > allowed and bool(
-        db.execute(outside, (now.graph_to, allowed)).fetchone()
-    )
+    if now.embedded_to - now.graph_to <= allowed:
+        return False
+    from importlib.util import find_spec
+
+    # On a Python that has no build of usearch, all vectors are compared one by one.
+    return bool(find_spec("usearch") and db.execute(outside, (now.graph_to, allowed)).fetchone())
 
 
 def _extend_graph(

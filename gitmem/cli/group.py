@@ -140,6 +140,9 @@ def _exit_on_failure() -> Iterator[None]:
         else:
             report_error(LociError(str(error), "run `git loci doctor`"))
         sys.exit(1)
+    except MemoryError:
+        report_error(LociError("there is not enough memory for this"))
+        sys.exit(1)
     except KeyboardInterrupt:
         report_error(LociError("interrupted"))
         sys.exit(1)

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from gitmem.cache.filters import Filters
 from gitmem.curate.events import redacted
 from gitmem.errors import LociError, UsageError
+from gitmem.limits import MEMORY_CHARS
 from gitmem.model import HAND_TYPES, Room
 from gitmem.store.replay import moved
 from gitmem.text.words import slug
 from gitmem.workspace import Workspace
 
-MAX_TEXT_CHARS = 16_000
 _MAX_NAME_CHARS = 60
 _MAX_NAMES = 20
 
@@ -23,9 +23,9 @@ def split_text(workspace: Workspace, text: str) -> tuple[str, str]:
         raise UsageError("the text is empty", "give it as an argument, or on standard input")
     if "\0" in text:
         raise UsageError("the text holds a NUL byte", "give plain text, in UTF-8")
-    if len(text) > MAX_TEXT_CHARS:
+    if len(text) > MEMORY_CHARS:
         raise UsageError(
-            f"the text has {len(text):,} characters, and a memory holds {MAX_TEXT_CHARS:,}",
+            f"the text has {len(text):,} characters, and a memory holds {MEMORY_CHARS:,}",
             "keep a long document in the repository, and remember where it is",
         )
     clean = redacted(workspace, text)

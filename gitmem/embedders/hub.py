@@ -1,5 +1,6 @@
 """Downloads from the Hugging Face hub."""
 
+import os
 import time
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from gitmem.errors import BusyError
 
 _TIMEOUT_SECONDS = 10
 _PAUSES_SECONDS = (1, 3)
+_PROXY_VARIABLES = ("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY")
 
 
 def download(model: str, file: str, folder: Path) -> Path:
@@ -37,7 +39,9 @@ def _download_once(model: str, file: str, folder: Path) -> Path:
     except errors.HfHubHTTPError as error:
         raise _refusal(error.response.status_code) from error
     except Exception as error:
-        raise OSError("the hub is out of reach") from error
+        proxies = [name for name in _PROXY_VARIABLES if os.environ.get(name)]
+        way = f", with the proxy in {proxies[0]}" if proxies else ""
+        raise OSError(f"the hub is out of reach{way}") from error
     try:
         return Path(hf_hub_download(model, file, local_dir=folder))
     except errors.HfHubHTTPError as error:

@@ -8,6 +8,7 @@ from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
+from gitmem import limits
 from gitmem.errors import UsageError
 from gitmem.git.repo import Repo
 from gitmem.model import LAST_SECOND
@@ -63,7 +64,7 @@ class Commits:
     def get(self, commit: str) -> Commit | None:
         """Return a commit, or None if this clone does not have it."""
         if commit not in self._read:
-            content = self._repo.objects.read(commit)
+            content = self._repo.objects.read(commit, limits.COMMIT_BYTES, cut=True)
             is_commit = content and content.startswith(b"tree ")
             self._read[commit] = parse_commit(commit, content) if content and is_commit else None
         return self._read[commit]

@@ -44,16 +44,17 @@ class ObjectReader:
     def info(self, name: str) -> ObjectInfo | None:
         return self._ask("info", name)
 
-    def read(self, name: str, limit: int | None = None) -> bytes | None:
-        """Return the content, or None if the object is missing or larger than `limit`."""
+    def read(self, name: str, limit: int | None = None, *, cut: bool = False) -> bytes | None:
+        """Return the content, or None if it is missing. Past `limit`, it is `cut` or else None."""
         found = self._ask("contents", name)
         if found is None:
             return None
-        if limit is not None and found.size > limit:
-            self._stop(self._modes["contents"])
-            return None
         output = self._processes[self._modes["contents"]].stdout
         assert output
+        if limit is not None and found.size > limit:
+            start = output.read(limit) if cut else None
+            self._stop(self._modes["contents"])
+            return start
         content = output.read(found.size)
         output.read(1)
         return content

@@ -3,13 +3,11 @@
 import hashlib
 import os
 import re
-import select
-import signal
 import subprocess
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from typing import Literal
 
+from gitmem import posix
 from gitmem.errors import GitError, UsageError
 from gitmem.git.refs import TRACKING_REFS, outwait_lock
 from gitmem.git.repo import Repo
@@ -100,8 +98,10 @@ class Remote:
                 output, errors = self._read_output(process)
             except BaseException:
                 # On SIGTERM git removes its lock files.
-                with suppress(ProcessLookupError):
-                    (os.killpg if is_detached else os.kill)(process.pid, signal.SIGTERM)
+                if is_detached:
+                    posix.end_group(process.pid, gently=True)
+                else:
+                    process.terminate()
                 raise
         return subprocess.CompletedProcess(args, process.returncode, output, errors)
 
@@ -113,7 +113,7 @@ class Remote:
         while open_pipes:
             # A shared ssh connection outlives git, and keeps its pipes open.
             has_ended = process.poll() is not None
-            ready, _, _ = select.select(list(open_pipes), [], [], 0 if has_ended else 0.1)
+            ready = posix.readable(list(open_pipes), 0 if has_ended else 0.1)
             if has_ended and not ready:
                 break
             silence = 0 if ready else silence + 0.1

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from gitmem import permissions
+from gitmem import permissions, posix
 from gitmem.errors import BusyError
 from gitmem.git.repo import Repo
 from gitmem.locks import file_lock
@@ -159,7 +159,7 @@ def _is_locked(repo: Repo) -> bool:
 
 def _is_starting(repo: Repo) -> bool:
     try:
-        os.kill(int(_pid_file(repo).read_text()), 0)
-        return time.time() - _pid_file(repo).stat().st_mtime < _MAX_START_SECONDS
-    except (OSError, ValueError, OverflowError):
+        is_recent = time.time() - _pid_file(repo).stat().st_mtime < _MAX_START_SECONDS
+        return is_recent and posix.is_alive(int(_pid_file(repo).read_text()))
+    except (OSError, ValueError):
         return False

@@ -2,9 +2,9 @@
 
 import os
 import stat
-from contextlib import suppress
 from pathlib import Path
 
+from gitmem import posix
 from gitmem.errors import LociError
 
 
@@ -50,11 +50,10 @@ def replace_file(path: Path, content: bytes, mode: int | None = None) -> None:
             file.flush()
             os.fsync(descriptor)
             if before:
-                with suppress(PermissionError):
-                    os.fchown(descriptor, before.st_uid, before.st_gid)
+                posix.give_owner(descriptor, before)
                 mode = stat.S_IMODE(before.st_mode)
             if mode is not None:
-                os.fchmod(descriptor, mode)
+                draft.chmod(mode)
         os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)

@@ -34,6 +34,8 @@ Job = Callable[[Workspace], Callable[[Item], Result]]
 
 # How many items the second process may get ahead in `in_order`. Their results wait in memory.
 _MAX_AHEAD = 8
+# An item takes a fraction of this. A process that was suspended would take for ever.
+_PATIENCE_SECONDS = 5
 
 
 class SharedJob(Generic[Item, Result]):
@@ -51,8 +53,9 @@ class SharedJob(Generic[Item, Result]):
 
     def result(self, item: Item, offered: Future[Result] | None = None) -> Result:
         """Return an item's result. It is worked out here, unless the second has begun on it."""
-        if offered and not offered.cancel() and not offered.exception():
-            return offered.result()
+        if offered and not offered.cancel():
+            with suppress(Exception):
+                return offered.result(_PATIENCE_SECONDS)
         return self._work(item)
 
     def in_order(self, items: Iterable[Item]) -> Iterator[Result]:
@@ -77,6 +80,11 @@ class SharedJob(Generic[Item, Result]):
         self._open.callback(messenger.shutdown, cancel_futures=True)
         if process:
             self._open.callback(process.kill)  # This runs first, and ends the thread's wait.
+            job = pickle.dumps(
+                (self._workspace.repo.directory, self._workspace.cache_dir, self._job)
+            )
+            assert process.stdin
+            messenger.submit(process.stdin.write, job)
         return messenger
 
     @cached_property
@@ -84,14 +92,9 @@ class SharedJob(Generic[Item, Result]):
         """The second process; None if there is no core for it, or it cannot be started."""
         if (os.cpu_count() or 1) < 2:
             return None
-        workspace = self._workspace
         with suppress(OSError):
             self._open.enter_context(suppress(BrokenPipeError))
-            process = self._open.enter_context(_start(workspace))
-            assert process.stdin
-            folders = workspace.repo.directory, workspace.state_dir, workspace.cache_dir
-            pickle.dump((folders, self._job), process.stdin)
-            return process
+            return self._open.enter_context(_start(self._workspace))
         return None
 
 
@@ -131,9 +134,9 @@ class _SharedWorkspace(Workspace):
 def _serve() -> None:
     """Read a job and then its items from stdin, and send their results to stdout."""
     gc.set_threshold(200_000)  # As the command line does.
-    (directory, state_dir, cache_dir), job = pickle.load(sys.stdin.buffer)
+    directory, cache_dir, job = pickle.load(sys.stdin.buffer)
     with _SharedWorkspace(directory) as workspace, suppress(EOFError):
-        workspace.state_dir, workspace.cache_dir = state_dir, cache_dir
+        workspace.cache_dir = cache_dir
         work = job(workspace)
         while True:
             pickle.dump(work(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)

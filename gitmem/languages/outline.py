@@ -1,21 +1,22 @@
 """The symbols that a file defines, and the shape of their syntax trees."""
 
 import re
-from codecs import BOM_UTF8
 from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
+from gitmem import limits
 from gitmem.fingerprint import code_hash, squeeze
 from gitmem.git.objects import is_binary
 from gitmem.languages.registry import language_for
 from gitmem.model import Symbol
+from gitmem.text.decoding import without_bom
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
     from gitmem.languages.parsing import Captures
 
-MAX_BYTES = 1_000_000
+MAX_BYTES = limits.PARSED_FILE_BYTES
 _MINIFIED_LINE_BYTES = 1000
 _MAX_SIGNATURE = 400
 _TYPE_ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)(<.*?>+|\[.*?\]+)")
@@ -49,7 +50,7 @@ def is_source(content: bytes) -> bool:
 
 def normalised(content: bytes) -> bytes:
     """Return the content without a BOM, and with each line ending in a plain newline."""
-    content = content.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
+    content = without_bom(content).replace(b"\r\n", b"\n")
     return content if content.endswith(b"\n") else content + b"\n"
 
 

@@ -22,7 +22,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from yarl import URL
 
-from gitmem import posix
+from gitmem import limits, posix
 from gitmem.errors import LociError, UsageError
 from gitmem.proxy.memory import ChatMemory, TurnReport
 
@@ -32,7 +32,7 @@ _ADDRESS = "127.0.0.1"
 _ROOT = 0  # It can read the journal anyway, and relays for containers and for WSL run as it.
 _OWN_NAMES = (_ADDRESS, "localhost")
 _CHAT_PATHS = ("/chat/completions", "/v1/messages")
-_MAX_REQUEST_BYTES = 256 << 20
+_MAX_REQUEST_BYTES = limits.PROXY_REQUEST_BYTES
 _MAX_CAPTURE_BYTES = 64 << 20
 _CONNECT_SECONDS = 30
 _SHUTDOWN_SECONDS = 5

@@ -10,8 +10,6 @@ from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from Stemmer import Stemmer
-
 from gitmem.model import valid_utf8
 from gitmem.text.patterns import lazy_pattern
 
@@ -67,7 +65,14 @@ _INNER_CAPITAL = lazy_pattern(r"[A-Z](?:(?<=[a-z0-9ß-ÿ].)|(?<=[A-Z].)(?=[a-z]{
 _MIXED_CASE = lazy_pattern(r"(?<![A-Za-z0-9])[A-Za-z0-9][a-z0-9]*+[A-Z][A-Za-z0-9]*")
 _SEPARATORS = lazy_pattern(r"[\W_]+")
 
-_ENGLISH = Stemmer("english", 0)  # With no cache of its own, since `terms` has one.
+try:
+    from Stemmer import Stemmer
+
+    _ENGLISH = Stemmer("english", 0)  # With no cache of its own, since `terms` has one.
+except ImportError:  # On a Python that has no build of it. This is the same stemmer, but slower.
+    from snowballstemmer import stemmer
+
+    _ENGLISH = stemmer("english")
 
 _PREFIX_LENGTH = 5
 # Limits on time and memory, far above what ordinary text needs.

@@ -1,6 +1,7 @@
 import os
 import random
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -243,6 +244,15 @@ def test_a_damaged_graph_is_not_used_and_is_rebuilt(cache, embedder, graph, dama
     assert by_meaning(cache, embedder, "piano")[0] == before[0]
     vectors.update(cache.db, cache.folder, embedder)
     assert [len(Graph.open(path)) for path in cache.folder.glob("vectors-*")] == [300]
+
+
+def test_without_usearch_every_vector_is_compared(cache, embedder, graph, monkeypatch):
+    before = by_meaning(cache, embedder, "piano")
+    for name in ("usearch", "usearch.index"):
+        monkeypatch.setitem(sys.modules, name, None)
+    assert by_meaning(cache, embedder, "piano")[0] == before[0]
+    vectors.update(cache.db, cache.folder, embedder)
+    assert vectors.is_current(cache.db, cache.folder, None) and not graph.exists()
 
 
 def test_another_model_remakes_the_vectors(cache, embedder, graph, model_folder, tmp_path):

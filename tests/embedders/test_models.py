@@ -151,6 +151,20 @@ def test_offline_init_succeeds_and_fetch_fails_in_one_line(project):
     assert "out of reach" in error
 
 
+def test_a_socks_proxy_is_tried_and_named(project):
+    use_models("some/model")
+    env = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        address = f"127.0.0.1:{proxy.getsockname()[1]}"
+        env |= {"HF_ENDPOINT": f"http://{address}", "ALL_PROXY": f"socks5://{address}"}
+        command = [sys.executable, "-m", "gitmem", "model", "fetch"]
+        with subprocess.Popen(command, cwd=project.root, env=env, stderr=subprocess.PIPE) as fetch:
+            proxy.settimeout(60)
+            with proxy.accept()[0] as connection:
+                assert connection.recv(1) == b"\x05"  # The version, with which SOCKS begins.
+            assert b"ALL_PROXY" in fetch.stderr.read()
+
+
 def test_the_command_says_why_each_model_is_not_used(project, model_folder):
     use_models("some/model", "/missing", model_folder)
     assert project.loci("model").stdout.splitlines() == [

@@ -5,6 +5,7 @@ from itertools import product
 
 import pytest
 
+from gitmem import limits
 from gitmem.errors import UsageError
 from gitmem.git.commits import Commits, parse_date
 from gitmem.git.repo import Repo
@@ -64,3 +65,12 @@ def test_dates_as_git_prints_and_takes_them(project):
 def test_a_date_that_git_would_guess_at_is_refused(project, text):
     with pytest.raises(UsageError, match="not a date"):
         parse_date(Repo(project.root), text)
+
+
+def test_a_huge_message_is_cut(project):
+    first = project.commit("First")
+    project.git("commit", "--allow-empty", "-F-", stdin="Paste a log\n\n" + "a line\n" * 200_000)
+    with closing(Repo(project.root)) as repo:
+        huge = Commits(repo).get(repo.commit_id("HEAD"))
+        assert huge.subject == "Paste a log" and len(huge.message) < limits.COMMIT_BYTES
+        assert Commits(repo).get(first).subject == "First"

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sys
 from concurrent.futures import wait
 from contextlib import closing
@@ -73,6 +74,8 @@ def test_the_import_is_whole_without_the_second_process(
 def fail_at_two(item):
     parent, number, how = item
     if number == 2 and os.getpid() != parent:
+        if how == "stops":
+            os.kill(os.getpid(), signal.SIGSTOP)
         os._exit(1) if how == "dies" else os.write(1, b"\xff")
     return number, os.getpid() == parent
 
@@ -81,7 +84,7 @@ def failing_job(workspace):
     return fail_at_two
 
 
-@pytest.mark.parametrize("how", ["dies", "prints"])
+@pytest.mark.parametrize("how", ["dies", "prints", "stops"])
 def test_a_job_goes_on_here_from_where_the_second_process_failed(
     project, monkeypatch, request, how
 ):
@@ -93,6 +96,7 @@ def test_a_job_goes_on_here_from_where_the_second_process_failed(
         closing(second_process.SharedJob(workspace, failing_job)) as job,
     ):
         offered = [job.offer(item) for item in items]
-        wait(offered)
+        wait(offered[:2] if how == "stops" else offered)
+        monkeypatch.setattr(second_process, "_PATIENCE_SECONDS", 0.2)
         results = list(map(job.result, items, offered))
     assert results == [(0, False), (1, False), (2, True), (3, True)]

@@ -1,18 +1,19 @@
 """`hook`: installing hooks, and the entry points that they call."""
 
-import signal
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING
 
 import click
 
+from gitmem import limits, posix
 from gitmem.cli.output import emit, report_error
 from gitmem.cli.run import json_option
 from gitmem.cli.run import run as run_operation
 from gitmem.errors import LociError
+from gitmem.text.decoding import read_at_most
 
 if TYPE_CHECKING:
     from gitmem.hooks.git import HookReport
@@ -85,20 +86,11 @@ def agent(words: tuple[str, ...]) -> None:
     from gitmem.agent.hook import TooSlowError, respond
     from gitmem.hooks.payload import parse
 
-    def give_up(*_: object) -> NoReturn:
-        raise TooSlowError
-
-    earlier = signal.signal(signal.SIGALRM, give_up)
-    with suppress(Exception, TooSlowError):
-        signal.alarm(_ANSWER_SECONDS)
-        try:
-            harness, moment = words
-            payload = parse(sys.stdin.buffer.read(), moment)
-            if text := respond(Path.cwd(), harness, moment, payload):
-                click.echo(text.encode())
-        finally:
-            signal.alarm(0)
-    signal.signal(signal.SIGALRM, earlier)
+    with suppress(Exception, TooSlowError), posix.deadline(_ANSWER_SECONDS, TooSlowError):
+        harness, moment = words
+        data = read_at_most(limits.HOOK_PAYLOAD_BYTES, sys.stdin.buffer, "the payload")
+        if text := respond(Path.cwd(), harness, moment, parse(data, moment)):
+            click.echo(text.encode())
 
 
 def _render(kind: str) -> Callable[["HookReport"], Iterable[str]]:

@@ -4,14 +4,16 @@ import json
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
+from gitmem import limits
 from gitmem.errors import LociError
 from gitmem.store.records import Unreadable, decode, encode
 from gitmem.text.controls import escape_controls
+from gitmem.text.decoding import decoded, read_at_most
 
 FORMAT = "git-loci"
 VERSION = 1
@@ -19,7 +21,8 @@ VERSION = 1
 _HINT = "nothing was imported; mend the file, or make it again with `git loci export`"
 
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
-_LINE_END = re.compile(r"\r\n?|\n")
+# However an export was reformatted, its name or an entry's key comes early.
+_SIGN_OF_EXPORT = re.compile(rb'"format"\s*:\s*"git-loci"|"key"\s*:\s*"([0-9a-f]{40}|")')
 _DECODER = json.JSONDecoder()
 
 
@@ -47,20 +50,23 @@ def write(entries: Iterable[Entry]) -> str:
     return f'{{"format":"{FORMAT}","version":{VERSION},"records":[{body}\n]}}\n'
 
 
+def load(file: IO[bytes], name: str) -> bytes:
+    """Return a file's bytes for `read`. A large file that is no export is refused by its start."""
+    start = file.read(limits.MB)
+    if len(start) == limits.MB and not _SIGN_OF_EXPORT.search(start.replace(b"\0", b"")):
+        raise LociError(f"{name} is not an export of git loci", _HINT)
+    return read_at_most(limits.IMPORT_BYTES, file, name, start)
+
+
 def read(content: bytes, name: str, key_length: int) -> list[Entry]:
     """Return the entries of an export, or raise an error that names the bad line."""
 
     def refusal(line: int, cause: str, hint: str = _HINT) -> LociError:
         return LociError(f"{name}, line {line}: {cause}", hint)
 
+    text = decoded(content, name)
     try:
-        text, document = json.loads(content, cls=_TextAndValue)
-    except UnicodeDecodeError as error:
-        before = error.object[: error.start].decode(error.encoding, "replace")
-        line = len(_LINE_END.split(before))
-        raise refusal(
-            line, f"the text is not {re.sub('-[BL]E', '', error.encoding.upper())}"
-        ) from None
+        document = _parsed(text)
     except json.JSONDecodeError as error:
         raise refusal(error.lineno, error.msg) from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
@@ -124,25 +130,22 @@ def _record_line(fields: dict[str, Any]) -> bytes:
     return line if has_newer_fields else encode(record)
 
 
-class _TextAndValue(json.JSONDecoder):
-    """Makes `json.loads` return the text that it decoded too, so that errors can name a line."""
-
-    def decode(self, text: str) -> tuple[str, Any]:  # type: ignore[override]
-        text = _LINE_END.sub("\n", text)
-        if not text.strip():
-            raise json.JSONDecodeError("the file is empty", "", 0)
-        try:
-            return text, super().decode(text)
-        except json.JSONDecodeError as error:
-            end = len(text.rstrip())
-            is_cut = error.pos >= end or error.msg.startswith("Unterminated")
-            cause = f"{error.msg.removesuffix(' at').lower()} at column {error.colno}"
-            cause = "the file is cut short" if is_cut else f"not valid JSON: {cause}"
-            raise json.JSONDecodeError(cause, text, min(error.pos, end)) from None
-        except (RecursionError, ValueError):
-            found = re.search(r"\d{4000}|(?:\[\s*|\{\s*\"[^\"]*\"\s*:\s*){50}", text)
-            cause = "a value is too long, or nested too deep"
-            raise json.JSONDecodeError(cause, text, found.start() if found else 0) from None
+def _parsed(text: str) -> Any:
+    """Parse JSON. An error says in plain words what is wrong, and where."""
+    if not text.strip():
+        raise json.JSONDecodeError("the file is empty", "", 0)
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        end = len(text.rstrip())
+        is_cut = error.pos >= end or error.msg.startswith("Unterminated")
+        cause = f"{error.msg.removesuffix(' at').lower()} at column {error.colno}"
+        cause = "the file is cut short" if is_cut else f"not valid JSON: {cause}"
+        raise json.JSONDecodeError(cause, text, min(error.pos, end)) from None
+    except (RecursionError, ValueError):
+        found = re.search(r"\d{4000}|(?:\[\s*|\{\s*\"[^\"]*\"\s*:\s*){50}", text)
+        cause = "a value is too long, or nested too deep"
+        raise json.JSONDecodeError(cause, text, found.start() if found else 0) from None
 
 
 def _line_of(text: str, field: str, position: int | None = None) -> int:

@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 
@@ -5,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gitmem import limits
 from gitmem.errors import LociError
 from gitmem.share.formats import archive
 from tests.support.project import Project
@@ -98,6 +100,24 @@ def test_files_that_cannot_be_used(pair, tmp_path):
     other = Project.create(tmp_path / "other", "--object-format=sha256")
     failure = other.loci("import", "-", stdin=project.loci("export").stdout, status=1)
     assert "64 hex digits" in failure.stderr
+
+
+def test_a_large_wrong_file_is_refused_by_its_start():
+    log = io.BytesIO(b'{"level": "info", "key": "a"}\n' * 200_000)
+    with pytest.raises(LociError, match="f is not an export"):
+        archive.load(log, "f")
+    assert log.tell() == limits.MB
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_large_export_is_taken_in_any_order_up_to_the_limit(encoding, monkeypatch):
+    records = [{"record": PIN, "key": KEY}] * 10_000
+    text = json.dumps({"records": records, "version": 1, "format": "git-loci"}, indent=2)
+    content = archive.load(io.BytesIO(text.encode(encoding)), "f")
+    assert len(archive.read(content, "f", 40)) == 10_000
+    monkeypatch.setattr(limits, "IMPORT_BYTES", limits.MB)
+    with pytest.raises(LociError, match="larger than 1 MB"):
+        archive.load(io.BytesIO(content), "f")
 
 
 def file_with(entry):
