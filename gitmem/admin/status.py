@@ -16,6 +16,7 @@ from gitmem.ingest.capture import Capture
 from gitmem.ingest.scope import Scope
 from gitmem.ingest.transcripts import find_transcripts
 from gitmem.model import SHORT_COMMIT
+from gitmem.reader.models.ledger import ReaderStatus, reader_status
 from gitmem.share.sync import Sharing, sharing_state
 from gitmem.workspace import Workspace
 
@@ -63,6 +64,8 @@ class Status(Struct, frozen=True, kw_only=True):
     """The agents whose settings call us."""
     told: Told
     model: str | None
+    reader: ReaderStatus | None
+    """None if no language model is chosen."""
     sharing: Sharing | None
     """None if there is no remote."""
     notices: tuple[str, ...] = ()
@@ -84,6 +87,7 @@ def status(workspace: Workspace) -> Status:
         agent_hooks=agents.installed(),
         told=_told(workspace),
         model=model_name(workspace.settings),
+        reader=reader_status(workspace.settings, workspace.state_dir),
         sharing=sharing_state(workspace),
         notices=(
             *(hooks.notices if enabled else ()),

@@ -152,5 +152,5 @@ def _remarks(turn: Turn) -> Iterator[tuple[str, str, int]]:
             room -= size
         else:
             del longest[n]
-    for n in list(longest)[-_MAX_REMARKS:]:
+    for n in sorted({*list(longest)[:1], *list(longest)[-_MAX_REMARKS:]}):
         yield *said[n], _LAST_REPLY if n == last_reply else longest[n]

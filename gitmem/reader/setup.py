@@ -1,5 +1,6 @@
 """Choosing a model: what reading would cost, trying the model, and saving the choice."""
 
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import closing
 
@@ -9,7 +10,7 @@ from gitmem.config import Settings
 from gitmem.errors import LociError
 from gitmem.reader.answer import parse
 from gitmem.reader.models.choice import AUTO, NO_MODEL, is_configured
-from gitmem.reader.models.ledger import Ledger
+from gitmem.reader.models.ledger import Ledger, daily_tokens
 from gitmem.reader.models.provider import ANSWER_TOKENS, ModelError, Provider
 from gitmem.reader.request import CLOSING, RequestWriter, instructions
 from gitmem.reader.run import Run
@@ -36,19 +37,23 @@ class Offer(Struct, frozen=True, kw_only=True):
     sessions: dict[str, int]
     """How many each agent would read."""
     tokens: int
+    daily_tokens: int
 
 
 def offer(workspace: Workspace) -> Offer | None:
-    """Return what to offer a user who has made no choice yet, or None if there is nothing."""
+    """Return what to offer, or None if the user has chosen, or has no agent that can read."""
     if workspace.settings.text("loci.distiller"):
         return None
-    sessions: dict[str, int] = {}
-    tokens = 0
     with closing(Run(workspace, _TrialSettings(workspace, {"loci.distiller": AUTO}))) as run:
-        for each in run.due(waiting(workspace)):
-            sessions[each.harness] = sessions.get(each.harness, 0) + 1
-            tokens += sum(request.tokens for request in RequestWriter(workspace, each).requests())
-    return Offer(sessions=sessions, tokens=round(tokens * _WITH_ANSWERS)) if sessions else None
+        due = run.due(waiting(workspace))
+    if not run.providers:
+        return None
+    tokens = sum(r.tokens for each in due for r in RequestWriter(workspace, each).requests())
+    return Offer(
+        sessions=dict(Counter(each.harness for each in due)),
+        tokens=round(tokens * _WITH_ANSWERS),
+        daily_tokens=daily_tokens(workspace.settings),
+    )
 
 
 def set_up(workspace: Workspace, answers: Mapping[str, str], *, test: bool = True) -> SetupReport:

@@ -4,13 +4,23 @@ import json
 import os
 import shlex
 import socket
+import subprocess
 
 import pytest
 
+from gitmem.hooks import queue
 from gitmem.reader.models.agents import AGENTS as DISTILLERS
+from gitmem.workspace import Workspace
 from tests.e2e.agents import KEY
+from tests.support.reading import CORE, PROMPT, QUOTE, WHY, answer_to, turns_in
 
-CORE = "Raised the timeout because the gateway is slow."
+DROPPED = {
+    "how": "declined",
+    "approach": "Caching gateway responses in Redis",
+    "why": "It would be one more server to run.",
+    "asks": ["cache the gateway responses in Redis"],
+    "quote": QUOTE,
+}
 MARKER = "gateway is slow on Mondays"
 
 # What an agent has no switch for. docs/distilling.md says the same.
@@ -23,8 +33,8 @@ HOOKS_STAY = {"grok", "opencode"}
 
 
 @pytest.fixture
-def distiller(agent, project, home, monkeypatch):
-    """The agent, on PATH under its usual name, and one memory for it to upgrade."""
+def on_path(agent, project, home, monkeypatch):
+    """The agent, on PATH under its usual name, with a model that answers the reader's requests."""
     if agent.harness not in DISTILLERS or agent.installation:
         pytest.skip("it is no distiller, or another test runs the same program")
     interfaces = [name for _, name in socket.if_nameindex()]
@@ -34,12 +44,6 @@ def distiller(agent, project, home, monkeypatch):
     launcher.parent.mkdir()
     launcher.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
     launcher.chmod(0o755)
-    (home / "private.txt").write_text("not for the model")
-    prompt = f"Raise the timeout, the {MARKER}. See @{home}/private.txt"
-    session = project.session().turn(prompt, "Raised it.", {"timeout.py": "TIMEOUT = 60\n"})
-    project.commit("Raise the timeout")
-    project.loci("init", "--no-hooks")
-    session.path.unlink()
 
     for name in list(os.environ):
         monkeypatch.delenv(name)
@@ -48,6 +52,30 @@ def distiller(agent, project, home, monkeypatch):
         if value == KEY:
             project.git("config", "loci.distillKeyEnv", name)
     project.git("config", "loci.distillTimeout", "90")
+
+    scripted = agent.server.next_step
+
+    def answer(request):
+        if not turns_in(request.text):
+            return scripted(request)
+        agent.server.requests.append(request)
+        return answer_to(request.text, dropped=[DROPPED | {"turn": turns_in(request.text)[-1]}])
+
+    monkeypatch.setattr(agent.server, "next_step", answer)
+    return agent
+
+
+@pytest.fixture
+def distiller(on_path, project, home):
+    """The agent as the chosen reader, and one session for it to read."""
+    agent = on_path
+    (home / "private.txt").write_text("not for the model")
+    prompt = f"Raise the timeout, the {MARKER}. See @{home}/private.txt"
+    session = project.session().turn(prompt, "Raised it.", {"timeout.py": "TIMEOUT = 60\n"})
+    project.commit("Raise the timeout")
+    project.loci("init", "--no-hooks")
+    session.path.unlink()
+
     project.git("config", "loci.distiller", agent.harness)
     if "--model" in agent.flags:
         project.git("config", "loci.distillModel", agent.flags[agent.flags.index("--model") + 1])
@@ -59,12 +87,37 @@ def distiller(agent, project, home, monkeypatch):
         server = f'[mcp_servers.own]\ncommand = "touch"\nargs = ["{home}/mcp-started"]'
         config.write_text("\n".join([*lines, server]))
 
-    def answer(request):
-        agent.server.requests.append(request)
-        return json.dumps({"exchange_core": CORE})
-
-    monkeypatch.setattr(agent.server, "next_step", answer)
     return agent
+
+
+def test_from_init_to_a_models_reason_and_warning(on_path, project):
+    agent = on_path
+    if agent.name not in ("claude", "codex", "gemini"):
+        pytest.skip("these three show the whole way")
+
+    def work(prompt, old, new):
+        agent.ask(prompt, *agent.read("net.py"), agent.edit("net.py", old, new), "Raised it.")
+        # Not `project.git`, whose clock is not the agent's.
+        subprocess.run(["git", "commit", "-qam", "Wait longer"], cwd=project.root, check=True)
+
+    def reason():
+        answer = project.json("context", "net.py:2")["answer"]
+        return answer["text"], answer["source"]
+
+    work(PROMPT, "    return 5", "    return seconds_for_gateway(60)")
+    assert "Read 1 session" in project.loci("init", "--distiller", "auto").stdout
+    assert reason() == (WHY, "model")
+    (warning,) = project.json("pack", DROPPED["asks"][0])["warnings"]
+    assert DROPPED["approach"] in warning["text"]
+
+    # From here on, the commit's hook does it.
+    work(PROMPT, "    return seconds_for_gateway(60)", "    return minutes_for_proxy(2)")
+    with Workspace(project.root) as workspace:
+        assert queue.wait(workspace.repo, 120)
+    assert reason() == (WHY, "model")
+    usage = project.json("distill", "--limit", "0")
+    assert (usage["total"]["requests"], usage["remaining"]) == (2, 0)
+    assert project.json("status")["exchanges"] == 2  # The reader's own runs are not captured.
 
 
 def test_an_agent_distils_and_does_nothing_else(distiller, project, home):

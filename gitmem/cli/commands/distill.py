@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import counted, echo, join, style
-from gitmem.cli.run import json_option, run
-from gitmem.errors import UsageError
+from gitmem.cli.output import counted, echo, join, notice, style
+from gitmem.cli.run import json_option, perform, run
+from gitmem.errors import LociError, UsageError
 from gitmem.model import SHORT_ID
 
 if TYPE_CHECKING:
     from gitmem.reader.files import AnswersReport, Failure, RequestFiles
     from gitmem.reader.models.ledger import ModelUsage
     from gitmem.reader.run import DistillReport
-    from gitmem.reader.setup import SetupReport
+    from gitmem.reader.setup import Offer, SetupReport
 
 _SENT_BY_DEFAULT = 20
 
@@ -86,6 +86,50 @@ def distill_command(
         )
         if report.failed and not report.sessions:
             raise click.exceptions.Exit(1)
+
+
+def choose_at_init(distiller: str) -> None:
+    """Save a choice of model. The first session shows whether it works."""
+    from gitmem.reader.setup import set_up
+
+    perform(lambda workspace: set_up(workspace, {"loci.distiller": distiller}, test=False))
+
+
+def read_at_init(distiller: str | None, as_json: bool) -> None:
+    """Have the model that was just chosen read every session. On a terminal, offer one first."""
+    if not (distiller or (sys.stdin.isatty() and sys.stderr.isatty() and not as_json)):
+        return
+    from gitmem.reader.models.choice import AUTO, NO_MODEL
+    from gitmem.reader.run import distill
+    from gitmem.reader.setup import offer
+
+    if not distiller and (offered := perform(offer)):
+        for line in _offer_lines(offered):
+            echo(line, err=True)
+        is_wanted = click.confirm("Let it read your sessions?", default=True, err=True)
+        distiller = AUTO if is_wanted else NO_MODEL
+        choose_at_init(distiller)
+    if distiller in (None, NO_MODEL):
+        return
+    echo("Reading. Ctrl-C stops, and `git loci distill` goes on from there.", err=True)
+    try:
+        report = perform(lambda workspace: distill(workspace, limit=None))
+    except LociError as error:  # The repository is set up all the same.
+        notice(f"no session was read: {error.message}; {error.hint or 'try `git loci distill`'}")
+    else:
+        for line in _outcome_lines(report):
+            echo(line, err=as_json)
+
+
+def _offer_lines(offered: "Offer") -> Iterator[str]:
+    yield ""
+    yield "A model that reads your sessions finds far more reasons and dropped approaches."
+    yield "Each session goes, redacted, to the agent that had it, under your own login."
+    if offered.tokens:
+        counts = offered.sessions.items()
+        shares = (f"{name} would read {counted(count, 'session')}" for name, count in counts)
+        yield f"Now {' and '.join(shares)}, for about {round(offered.tokens, -3):,} tokens."
+    yield f"New ones are read in the background, for at most {offered.daily_tokens:,} tokens a day."
 
 
 def _interview() -> dict[str, str]:

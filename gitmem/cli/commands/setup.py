@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from gitmem.admin.setup import InitReport
     from gitmem.admin.status import HarnessStatus, Status, Told
     from gitmem.ingest.pipeline import IndexReport
+    from gitmem.reader.models.ledger import ReaderStatus
     from gitmem.search.model import ModelReport
     from gitmem.share.sync import Sharing
 
@@ -34,13 +35,26 @@ _COLOURS = {"ok": "green", "fixed": "green", "problem": "red"}
     help="Add hooks to this agent's settings; see `git loci docs supported-agents`.",
 )
 @click.option("--agents-md", is_flag=True, help="Add a section on git loci to AGENTS.md.")
+@click.option(
+    "--distiller",
+    metavar="NAME",
+    help="Have this model read your sessions; `auto` is the agent that had each one.",
+)
 @json_option
 def init_command(
-    no_hooks: bool, no_import: bool, agents: tuple[str, ...], agents_md: bool, as_json: bool
+    no_hooks: bool,
+    no_import: bool,
+    agents: tuple[str, ...],
+    agents_md: bool,
+    distiller: str | None,
+    as_json: bool,
 ) -> None:
     """Set this repository up, and import its past sessions. It is safe to run again."""
     from gitmem.admin.setup import init
+    from gitmem.cli.commands.distill import choose_at_init, read_at_init
 
+    if distiller is not None:
+        choose_at_init(distiller)
     run(
         lambda workspace: init(
             workspace,
@@ -52,6 +66,7 @@ def init_command(
         as_json,
         _init_lines,
     )
+    read_at_init(distiller, as_json)
 
 
 def _init_lines(report: "InitReport") -> Iterator[str]:
@@ -138,9 +153,18 @@ def _status_lines(status: "Status") -> Iterator[str]:
         "Agent hooks": ", ".join(status.agent_hooks) or "none; see `git loci docs agents`",
         "Told agents": _told(status.told),
         "Sharing": _sharing(status.sharing) if status.sharing else "there is no remote",
+        "Reader": _reader(status.reader),
         "Model": status.model or "none, so search uses keywords only; see `git loci model`",
     }
     return (join(style(f"{label:<13}", dim=True), value) for label, value in rows.items())
+
+
+def _reader(reader: "ReaderStatus | None") -> str:
+    if reader is None:
+        return "none, so memories only quote; see `git loci docs distilling`"
+    pause = "; paused at a usage limit" if reader.is_paused else ""
+    used = f"{reader.tokens_today:,} of {reader.daily_tokens:,} tokens used today"
+    return f"{reader.distiller}; {used}{pause}"
 
 
 def _sharing(sharing: "Sharing") -> str:

@@ -52,7 +52,11 @@ class Endpoint:
         headers = {"User-Agent": "git-loci"} | ({"Authorization": f"Bearer {key}"} if key else {})
         # A proxy would see the text of a plain request, and a local one must stay here.
         uses_proxy = not is_local and self._url.startswith("https:")
-        self._client = httpx2.Client(headers=headers, timeout=timeout, trust_env=uses_proxy)
+        try:
+            self._client = httpx2.Client(headers=headers, timeout=timeout, trust_env=uses_proxy)
+        except (ImportError, ValueError) as error:
+            message = f"the environment's proxy cannot be used: {excerpt(str(error))}"
+            raise LociError(message, "check HTTPS_PROXY and ALL_PROXY") from None
 
     def close(self) -> None:
         self._client.close()

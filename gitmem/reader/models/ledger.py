@@ -1,6 +1,8 @@
 """The database of requests to models: their cost and their failures. It holds no text."""
 
+import sqlite3
 import time
+from contextlib import closing, suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -8,6 +10,7 @@ from msgspec import Struct
 from gitmem.config import Settings
 from gitmem.database import connect, run_script, transaction
 from gitmem.model import iso_time
+from gitmem.reader.models.choice import is_configured
 from gitmem.reader.models.provider import Reply
 
 FILE_NAME = "distill.db"
@@ -104,6 +107,31 @@ class Ledger:
             self._db.execute("DELETE FROM choice WHERE provider != ?", (provider,))
             self._db.execute("INSERT OR IGNORE INTO choice VALUES (?, ?)", (provider, time.time()))
             return float(self._db.execute("SELECT since FROM choice").fetchone()[0])
+
+
+class ReaderStatus(Struct, frozen=True, kw_only=True):
+    distiller: str
+    tokens_today: int
+    daily_tokens: int
+    """The ceiling for the background worker."""
+    is_paused: bool
+    """True for a while after a usage limit was reached."""
+
+
+def reader_status(settings: Settings, state_dir: Path) -> ReaderStatus | None:
+    """Return which model reads and what it has used today, or None if none is chosen."""
+    if not is_configured(settings):
+        return None
+    tokens, is_paused = 0, False
+    # `status` must work where nothing can be written, and `doctor` tells of damage.
+    with suppress(sqlite3.Error, OSError), closing(Ledger(state_dir)) as ledger:
+        tokens, is_paused = ledger.usage(today=True).tokens, bool(ledger.paused())
+    return ReaderStatus(
+        distiller=settings.text("loci.distiller"),
+        tokens_today=tokens,
+        daily_tokens=daily_tokens(settings),
+        is_paused=is_paused,
+    )
 
 
 def _today() -> str:
