@@ -16,10 +16,11 @@ from gitmem.workspace import Workspace
 BYTES_PER_TOKEN = 4
 _PART_BYTES = 25_000 * BYTES_PER_TOKEN
 # The most characters of one remark, by its speaker. A long text loses its middle.
-_LONGEST = {"USER": 2400, "PLAN": 3000, "AGENT": 900, "PROGRAM": 200}
+_LONGEST = {"USER": 2400, "PLAN": 3000, "AGENT": 900, "DOCUMENT": 1000}
 _LONGEST_OTHER, _LAST_REPLY, _MESSAGE, _BACKGROUND = 700, 2600, 500, 200
-# What agents, programs and documents said on the way gets this much of a turn, longest first.
-_ON_THE_WAY, _SHORTEST_ON_THE_WAY = 3000, 120
+# What these speakers said on the way gets so many characters of a turn, the longest remark first.
+_ROOM = {"AGENT": 2700, "SUBAGENT": 700, "DOCUMENT": 1000, "PROGRAM": 0}
+_SHORTEST_ON_THE_WAY = 120
 _MAX_REMARKS, _MAX_BACKGROUND_TURNS, _MAX_UNCOMMITTED = 60, 25, 8
 CLOSING = "END OF THE SESSION. Now reply with the JSON object."
 
@@ -141,16 +142,19 @@ class RequestWriter:
 def _remarks(turn: Turn) -> Iterator[tuple[str, str, int]]:
     """Yield the speaker, text and allowed length of what is shown of a turn."""
     said = list(turn.said())
-    last_reply = max((n for n, (who, _) in enumerate(said) if who == "AGENT"), default=-1)
-    longest = {n: _LONGEST.get(who, _LONGEST_OTHER) for n, (who, _) in enumerate(said)}
-    minor = ("AGENT", "SUBAGENT", "DOCUMENT", "PROGRAM")
-    on_the_way = [n for n, (who, _) in enumerate(said) if who.startswith(minor) and n != last_reply]
-    room = _ON_THE_WAY
-    for n in sorted(on_the_way, key=lambda n: -len(said[n][1])):
-        size = min(len(said[n][1]), longest[n])
-        if _SHORTEST_ON_THE_WAY <= size <= room or n == 0:
-            room -= size
-        else:
-            del longest[n]
-    for n in sorted({*list(longest)[:1], *list(longest)[-_MAX_REMARKS:]}):
-        yield *said[n], _LAST_REPLY if n == last_reply else longest[n]
+    kinds = [who.split()[0] for who, _ in said]
+    # The first remark sets the task, whoever made it, and the last reply reports on it.
+    replies = [n for n, kind in enumerate(kinds) if kind == "AGENT"]
+    longest = {0: _LONGEST["USER"]} | dict.fromkeys(replies[-1:], _LAST_REPLY)
+    room = dict(_ROOM)
+    for n in sorted(range(len(said)), key=lambda n: -len(said[n][1])):
+        allowed = _LONGEST.get(kinds[n], _LONGEST_OTHER)
+        size = min(len(said[n][1]), allowed)
+        if n in longest or kinds[n] not in room:
+            longest.setdefault(n, allowed)
+        elif _SHORTEST_ON_THE_WAY <= size <= room[kinds[n]]:
+            longest[n] = allowed
+            room[kinds[n]] -= size
+    shown = sorted(longest)
+    for n in shown[:1] + shown[1:][-_MAX_REMARKS:] if said else ():
+        yield *said[n], longest[n]
