@@ -18,11 +18,14 @@ class Settings:
         self._repo = repo
 
     @cached_property
+    def _entries(self) -> list[tuple[str, str, str]]:
+        listed = self._repo.run("config", "--list", "-z").decode(errors="replace")
+        return [entry.partition("\n") for entry in listed.split("\0")[:-1]]
+
+    @cached_property
     def _values(self) -> dict[str, list[str]]:
         values: dict[str, list[str]] = {}
-        listed = self._repo.run("config", "--list", "-z").decode(errors="replace")
-        for entry in listed.split("\0")[:-1]:
-            key, has_value, value = entry.partition("\n")
+        for key, has_value, value in self._entries:
             values.setdefault(key.lower(), []).append(value if has_value else "true")
         return values
 
@@ -69,9 +72,14 @@ class Settings:
         return [compile_glob(glob, anywhere=True) for glob in self.values("loci.excludePath")]
 
     @property
+    def remotes(self) -> list[str]:
+        """The names of the remotes."""
+        found = (re.fullmatch(r"remote\.(.+)\.url", key) for key, _, _ in self._entries)
+        return list(dict.fromkeys(match[1] for match in found if match))
+
+    @property
     def has_remote(self) -> bool:
-        is_named = any(key.startswith("remote.") and key.endswith(".url") for key in self._values)
-        return is_named or bool(self.text("loci.remote"))
+        return bool(self.remotes or self.text("loci.remote"))
 
     @property
     def partial_clone(self) -> bool:

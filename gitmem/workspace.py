@@ -24,14 +24,13 @@ from gitmem.model import Progress, no_progress
 from gitmem.permissions import first_unusable, state_folder, unusable_error
 from gitmem.store.journal import Journal
 from gitmem.store.notes import KEPT_REF, NOTES_REF, Notes
-from gitmem.store.records import KeyedRecord, Record
+from gitmem.store.records import KeyedRecord
 
 if TYPE_CHECKING:
     from gitmem.history.tracker import Tracker
     from gitmem.redact import Redactor
 
 _READER_TIMEOUT_SECONDS = 3
-_REDACTED = "what looks like a credential or personal data was left out of the notes"
 _DOCTOR = "run `git loci doctor`"
 
 
@@ -64,7 +63,7 @@ class Workspace:
         self.commits = Commits(self.repo)
         self.state_dir = state_folder(self.repo.common_dir)
         self._refusal = LociError("this repository was opened for reading") if read_only else None
-        self.notes = Notes(self.repo, self.state_dir, self._keep_withdrawn, self._redacted)
+        self.notes = Notes(self.repo, self.state_dir, self._keep_withdrawn)
         self.before_first_read: Callable[[Workspace], None] | None = None
         """Called when `cache` is first used, unless a write or a refresh came earlier."""
         self._has_written = False
@@ -280,16 +279,7 @@ class Workspace:
         return damage_in_journal(self.state_dir / "journal.db")
 
     def _keep_withdrawn(self, withdrawn: Sequence[KeyedRecord], shared: Note) -> None:
-        self.journal.keep_withdrawn(withdrawn, shared)
-
-    def _redacted(self, record: Record) -> Record:
-        """Return a record redacted for the notes, and add a notice if that changed it."""
-        from gitmem.store.redaction import redacted_record
-
-        redacted = redacted_record(self.redactor, self.journal, record)
-        if redacted != record and _REDACTED not in self.notices:
-            self.notices.append(_REDACTED)
-        return redacted
+        self.journal.keep_withdrawn(withdrawn, shared, self.author)
 
     def _is_from_damage(self, error: Exception) -> bool:
         """Return whether a damaged database explains the error, which can be of any type."""

@@ -23,7 +23,7 @@ from gitmem.ingest.scope import Scope, posix_path
 from gitmem.ingest.transcripts import AGENT_FOLDER, remember_agent_folders, searched_folders
 from gitmem.locate.target import working_version
 from gitmem.model import valid_utf8
-from gitmem.share.peer import default_remote
+from gitmem.privacy.branches import default_remote
 from gitmem.share.sync import Sharing, sharing_state, sync
 from gitmem.workspace import Workspace
 

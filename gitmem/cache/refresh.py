@@ -6,7 +6,7 @@ import msgspec
 
 from gitmem.cache import dates, text
 from gitmem.cache.cache import UNLINKED_SINCE, Cache
-from gitmem.cache.states import States
+from gitmem.cache.states import States, titled
 from gitmem.database import transaction
 from gitmem.git.commits import Commits
 from gitmem.git.notes import MAX_NOTE_BYTES, NotesTree
@@ -50,7 +50,7 @@ def refresh(
         if moves != old_moves:
             related |= _in_rooms(cache, [*old_moves, *moves])
         if moves != old_moves or related & changed:
-            _update_relations(cache, related)
+            _update_relations(cache, commits, related)
         cache.set_stamp("notes", notes.tip or "")
         cache.set_stamp("journal", identity)
         cache.set_stamp("revision", str(revision))
@@ -158,7 +158,7 @@ def _rebuild_memory(
         return
 
     records = surviving(rowids)
-    memory = dates.dated_memory(memory, records)
+    memory = titled(dates.dated_memory(memory, records), commits)
     if due := dates.next_due(records):
         cache.db.execute("INSERT INTO postdated VALUES (?, ?)", (id, due))
     number = _insert_memory(cache, number, memory)
@@ -187,9 +187,9 @@ def _in_rooms(cache: Cache, moves: list[MoveRoom]) -> set[str]:
     return {id for key in keys for (id,) in cache.db.execute(query, (key,))}
 
 
-def _update_relations(cache: Cache, ids: set[str]) -> None:
+def _update_relations(cache: Cache, commits: Commits, ids: set[str]) -> None:
     """Rewrite the links, successors and rooms of these memories. Their text stays."""
-    states = States(cache)
+    states = States(cache, commits)
     for id in ids:
         memory = states.replayed(id)
         if memory and memory != cache.get(id):

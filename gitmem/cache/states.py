@@ -3,12 +3,23 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from gitmem.cache.cache import BlobAnchor, Cache
 from gitmem.cache.dates import dated_memory
 from gitmem.cache.filters import Filters
+from gitmem.git.commits import Commits
 from gitmem.model import Memory, Status, iso_time
 from gitmem.store.records import Anchor, Event, KeyedRecord, MemoryRecord, MoveRoom, Record, Tie
 from gitmem.store.replay import latest_anchors, replay, surviving
+
+
+def titled(memory: Memory, commits: Commits) -> Memory:
+    """Return a memory, with its commit's subject for a summary if none of its own was cleared."""
+    if memory.exchange_core:
+        return memory
+    subjects = (commit.subject for commit in map(commits.get, memory.commits) if commit)
+    return replace(memory, exchange_core=next(subjects, ""))
 
 
 class States:
@@ -17,8 +28,10 @@ class States:
     With `shared`, it ignores the journal's records too, and so gives what the notes say.
     """
 
-    def __init__(self, cache: Cache, as_of: float | None = None, *, shared: bool = False) -> None:
-        self.cache = cache
+    def __init__(
+        self, cache: Cache, commits: Commits, as_of: float | None = None, *, shared: bool = False
+    ) -> None:
+        self.cache, self._commits = cache, commits
         self._shared = shared
         self._as_of = as_of
         self._until = None if as_of is None else iso_time(as_of)
@@ -72,7 +85,7 @@ class States:
     def _without_relations(self, id: str, records: list[KeyedRecord]) -> Memory | None:
         today = self.cache.get(id)
         memory = replay(records, local=today.local, moves=self._moves) if today else None
-        return dated_memory(memory, records) if memory else None
+        return titled(dated_memory(memory, records), self._commits) if memory else None
 
     def _records(self, id: str) -> list[KeyedRecord]:
         records = self.cache.records(id, local=False if self._shared else None)

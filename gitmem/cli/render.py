@@ -92,7 +92,7 @@ def _status_labels(memory: Memory) -> Iterator[str]:
     if memory.pinned and memory.status == "active":
         yield style("pinned", fg="green")
     if memory.local and memory.commits and memory.status not in UNAPPROVED:
-        yield style("private", dim=True)
+        yield style("not shared", dim=True)
     if memory.superseded_by:
         yield style(f"superseded by {short_ids(memory.superseded_by)}", fg="red")
     elif memory.status != "active":

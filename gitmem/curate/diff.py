@@ -30,7 +30,7 @@ class Diff(Struct, frozen=True, kw_only=True):
 def diff(workspace: Workspace, since: str) -> Diff:
     time, commit = _starting_point(workspace, since)
     start = iso_time(time)
-    past = States(workspace.cache, time)
+    past = States(workspace.cache, workspace.commits, time)
     memories = workspace.cache.newest(EVERY_STATUS)
     active = [memory for memory in memories if memory.status == "active"]
     approved = [memory for memory in active if _approved_after(workspace, memory, start)]

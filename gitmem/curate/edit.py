@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,6 +12,7 @@ from gitmem.errors import LociError, UsageError
 from gitmem.ingest import erasure
 from gitmem.locate.target import resolve_target
 from gitmem.model import BY_HAND, Memory, epoch_time, iso_time
+from gitmem.privacy.publish import publish
 from gitmem.search.fading import note_uses
 from gitmem.store.records import (
     Confirm,
@@ -49,9 +49,12 @@ def edit(
     rooms: Sequence[str] | None = None,
     tags: Sequence[str] | None = None,
     supersedes: Sequence[str] = (),
+    private: bool | None = None,
 ) -> Curated:
-    """Correct a memory. A field that is given as None stays as it was."""
+    """Correct a memory, or say whether it may be shared. What is None stays as it was."""
     (memory,) = _find_all(workspace, [id])
+    if private:
+        _set_private(workspace, memory, True)
     core, detail = (None, None) if text is None else wording.split_text(workspace, text)
     given = {
         "exchange_core": core,
@@ -63,12 +66,31 @@ def edit(
     }
     changes = {name: new for name, new in given.items() if new not in (None, getattr(memory, name))}
     if changes.keys() & {"exchange_core", "specific_context"}:
-        changes["distiller"] = BY_HAND
+        changes |= {"exchange_core": core or "", "distiller": BY_HAND}
     events: list[Event] = [replace(Revise(id=memory.id, at=NOW), **changes)] if changes else []
     for old in _find_all(workspace, supersedes):
         if old.id not in memory.supersedes or old.id in memory.conflict:
             events.append(_supersede_event(workspace, memory, old))
+    if private is False:
+        append(workspace, events)  # First, so that the words which it replaces never leave.
+        events = []
+        _set_private(workspace, memory, False)
     return _apply(workspace, events, [memory])
+
+
+def _set_private(workspace: Workspace, memory: Memory, private: bool) -> None:
+    journal = workspace.journal
+    if not private and journal.is_anothers(memory.id):
+        raise LociError(f"{memory.id} is from a checkpoint, and may be someone else's to share")
+    with workspace.writing():
+        journal.outbox.allow(memory.id, not private)
+        journal.mark_changed([memory.id])
+        publish(workspace)
+    if private and not workspace.cache.find(memory.id).local:
+        workspace.notices.append(
+            f"a remote has {memory.id} already, so only what is added from now on stays home;"
+            " `git loci forget` takes it back"
+        )
 
 
 def link(workspace: Workspace, id: str, others: Sequence[str], *, linked: bool = True) -> Curated:
@@ -118,15 +140,13 @@ def confirm(workspace: Workspace, ids: Sequence[str], *, at: Sequence[str] = ())
 
 def restore(workspace: Workspace, ids: Sequence[str]) -> Curated:
     """Undo archiving, or a plain `forget`. A forgotten conversation does not come back."""
-    workspace.notes.heal()
     workspace.refresh()
     chosen = list(dict.fromkeys(erasure.find_even_forgotten(workspace, id) for id in ids))
     forgotten = list(filter(workspace.cache.is_forgotten, chosen))
-    restored = {id: erasure.restored_records(workspace, id) for id in forgotten}
-    if restored:
-        with workspace.writing():
-            workspace.notes.add(chain.from_iterable(restored.values()), "Restore memories")
-    new_ids = {id: records[0].record.id for id, records in restored.items()}
+    with workspace.writing():
+        new_ids = {id: erasure.restore(workspace, id) for id in forgotten}
+        workspace.refresh()
+        publish(workspace)
     workspace.notices += [
         f"{old} can only come back under a new id: {new}"
         for old, new in new_ids.items()

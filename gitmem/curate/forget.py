@@ -16,11 +16,14 @@ from gitmem.ingest import erasure
 from gitmem.ingest.catch_up import catch_up
 from gitmem.ingest.erasure import find_even_forgotten, last_generation
 from gitmem.model import UNAPPROVED, Memory, iso_time
+from gitmem.privacy.branches import default_remote
+from gitmem.privacy.publish import publish
 from gitmem.search.sessions import find_session
-from gitmem.share.peer import default_remote
 from gitmem.share.sync import sync
+from gitmem.store import backups, readings
 from gitmem.store.merge import purges, shared_note, tombstones
 from gitmem.store.records import Forget, KeyedRecord, Purge, encode
+from gitmem.text.sentences import split
 from gitmem.workspace import Workspace
 
 _WHAT_MAY_REMAIN = (
@@ -139,38 +142,52 @@ def _is_gone(workspace: Workspace, id: str) -> bool:
 
 
 def _write_tombstones(workspace: Workspace, ids: set[str], *, purge: bool) -> None:
-    """Erase memories. One that never reached the notes has its tombstone in the journal."""
-    known = shared_note(workspace.notes.tree())
+    """Erase memories here, and leave tombstones so that no import or clone brings them back."""
+    journal, cache, notes = workspace.journal, workspace.cache, workspace.notes
+    known = shared_note(notes.tree())
     existing = tombstones(purges(known) if purge else known)
     now, author = iso_time(time.time()), workspace.redactor.secrets(workspace.author)
     generations = {id: last_generation(workspace, id) for id in ids}
     shared, local = set(), []
     for id, generation in generations.items():
-        tombstone = Forget(
-            id=id,
-            generation=generation,
-            at=now,
-            author=author,
-            email_hash=erasure.email_hash(workspace),
-        )
-        if not workspace.cache.records(id, local=False):
+        tombstone = Forget(id=id, generation=generation, at=now, author=author)
+        is_noted = bool(cache.records(id, local=False))
+        # Another clone could import the same conversation, but not write the same note.
+        if not (is_noted or journal.has_exchange(id)):
             local.append(KeyedRecord("", tombstone))
-        elif existing.get(id, -1) < tombstone.generation:
-            shared.add(encode(Purge(**asdict(tombstone), purge=True) if purge else tombstone))
+        elif existing.get(id, -1) < generation:
+            is_purge = purge and is_noted
+            shared.add(encode(Purge(**asdict(tombstone), purge=True) if is_purge else tombstone))
     if shared:
+        remotes = notes.on_remotes()
+        noted = (keyed for id in ids for keyed in cache.records(id, local=False))
+        is_unsent = any(
+            all(encode(r) not in tree.read(key) for tree in remotes) for key, r in noted
+        )
         lines = erasure.holders(workspace, ids) | {empty_tree(workspace.repo): frozenset(shared)}
-        workspace.notes.add_lines(lines, "Forget memories")
-    workspace.journal.add_records(local)
+        notes.add_lines(lines, "Forget memories")
+        if is_unsent:
+            notes.take_back({})
+    journal.add_records(local)
+    _hold_quotes_of(workspace, ids)
     erasure.erase_from_journal(workspace, generations)
-    if purge:
-        erasure.delete_backups(workspace)
+    publish(workspace)
     erasure.carry_out(workspace)
-    # If there is a new tombstone in the notes, `carry_out` has just done this.
-    if not shared:
-        erasure.scrub_cache(workspace)
-        if purge:
-            erasure.expunge(workspace)
-            erasure.vacuum(workspace)
+    erasure.scrub_cache(workspace)
+    if purge:
+        backups.compact_all(workspace.state_dir)
+        erasure.expunge(workspace)
+        erasure.vacuum(workspace)
+
+
+def _hold_quotes_of(workspace: Workspace, ids: set[str]) -> None:
+    """Have the memories that may draw on these exchanges cleared again, without them."""
+    journal = workspace.journal
+    for quote in (quote for id in ids for quote in readings.drawn_from(journal.db, id)):
+        for sentence in split(quote.text):
+            journal.outbox.judge(quote.memory, sentence.strip(), "")
+    sessions = set(map(journal.session_of, ids))
+    journal.mark_changed(id for session in sessions for id, _, _ in journal.timeline(session))
 
 
 def _purge_remote(workspace: Workspace, prompting: Prompting) -> list[str]:

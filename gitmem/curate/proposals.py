@@ -11,10 +11,12 @@ from gitmem.cache.cache import BlobAnchor, Cache
 from gitmem.cache.filters import Filters
 from gitmem.curate.events import redacted
 from gitmem.curate.placing import carriers
+from gitmem.database import transaction
 from gitmem.harnesses.base import exchange_id
 from gitmem.locate.freshness import Freshness, FreshnessChecker, overall
 from gitmem.locks import file_lock
 from gitmem.model import Exchange, Memory, iso_time
+from gitmem.privacy.publish import offer, publish
 from gitmem.store.records import Approve, KeyedRecord, MemoryRecord, Pin, Tie
 from gitmem.store.replay import latest_version, next_clock, surviving
 from gitmem.tell.resolve import Resolver
@@ -155,19 +157,20 @@ class Statements:
 
 
 def share(workspace: Workspace, proposals: Sequence[Memory]) -> None:
-    """Move approved proposals from the journal into the notes."""
+    """File approved proposals under their commits, with which they reach the notes."""
     shared = [filed for proposal in proposals for filed in _records(workspace, proposal)]
-    # A link may be to a private memory, so links stay where they are.
+    # The quote and the rejections were for the inbox. Links stay.
     drafts = [
         filed
         for proposal in proposals
         for filed in workspace.cache.records(proposal.id, local=True)
         if not isinstance(filed.record, Tie)
     ]
-    # In this order, an interruption loses nothing: the noted version is the later one.
     with workspace.writing():
-        workspace.notes.add(shared, "Approve proposals")
-        workspace.journal.remove_records(drafts)
+        with transaction(workspace.journal.db):
+            workspace.journal.remove_records(drafts)
+            offer(workspace, shared)
+        publish(workspace)
 
 
 def _records(workspace: Workspace, proposal: Memory) -> Iterator[KeyedRecord]:

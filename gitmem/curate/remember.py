@@ -11,6 +11,7 @@ from gitmem.curate import placing, wording
 from gitmem.curate.events import Batch, redacted, replaceable
 from gitmem.locate.target import is_directory, resolve_target
 from gitmem.model import BY_HAND, HAND_TYPES, Memory, iso_time
+from gitmem.privacy.publish import wait_for_new_branch
 from gitmem.store.records import KeyedRecord, Link, MemoryRecord, Pin, Supersede
 from gitmem.workspace import Workspace
 
@@ -32,7 +33,7 @@ def remember(
     pin: bool = False,
     private: bool = False,
 ) -> Remembered:
-    """Put a memory in the note of HEAD, or if it is private in the journal alone.
+    """File a memory under HEAD. It reaches the notes with that code, unless it is private.
 
     `at` holds targets; `links` and `supersedes` hold ids, or their starts. What is not given of
     type, targets, rooms and tags comes from what it supersedes. The type is otherwise "note".
@@ -46,7 +47,7 @@ def remember(
     anchors = [anchor for target in targets for anchor in placing.anchors_on(id, target, now)]
     replaced = [replaceable(workspace, prefix) for prefix in dict.fromkeys(supersedes)]
     # A private memory's rooms, tags and places are private too.
-    predecessors = [old for old in replaced if private or not old.local]
+    predecessors = [old for old in replaced if private or not workspace.journal.is_private(old.id)]
     former = next(iter(predecessors), None)
     if not at:
         places = (keyed for old in predecessors for keyed in placing.renewed(workspace, old, now))
@@ -67,7 +68,7 @@ def remember(
     )
 
     batch = Batch(workspace)
-    batch.add_memory(head, record, local=private)
+    batch.add_memory(head, record, private=private)
     for keyed in [*anchors, *placing.carriers(workspace, id, head)]:
         batch.add(keyed)
     for other in links:
@@ -76,5 +77,8 @@ def remember(
         batch.add_event(Supersede(id=id, other=old.id, at=record.created_at))
     if pin or any(old.pinned for old in replaced):
         batch.add_event(Pin(id=id, at=record.created_at))
-    batch.write("Remember")
+    with workspace.writing():
+        if not private:
+            wait_for_new_branch(workspace, id, head)
+        batch.write()
     return Remembered(memory=workspace.cache.find(id))

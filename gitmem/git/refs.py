@@ -27,7 +27,8 @@ def swap_refs(repo: Repo, moves: Mapping[str, tuple[str | None, str]]) -> bool:
     )
     while True:
         try:
-            repo.run("update-ref", "-m", "git loci", "--stdin", stdin=commands.encode())
+            options = ("--create-reflog", "-m", "git loci", "--stdin")
+            repo.run("update-ref", *options, stdin=commands.encode())
         except GitError as error:
             now = read_refs(repo, *moves)
             if any(now.get(ref) != old for ref, (old, _) in moves.items()):

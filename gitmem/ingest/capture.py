@@ -363,13 +363,6 @@ class Capture:
             or self._workspace.cache.is_forgotten(exchange.id)
         ):
             return None
-        if len(edits) < len(exchange.edits):
-            from gitmem.ingest.linking.disclosure import mark_outside_files
-
-            names = {os.path.basename(edit.path) for edit in exchange.edits}
-            exchange = mark_outside_files(
-                exchange, names - {os.path.basename(e.path) for e in edits}
-            )
         asides = tuple(self._named_in(scope, exchange.asides))
         redactor = self._redactor(scope.tops - self.scope.tops)
         written, read = (tuple(filter(self._may_be_file, paths)) for paths in (written, read))

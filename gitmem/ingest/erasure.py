@@ -1,7 +1,7 @@
 """Erasing forgotten memories from the notes, the journal, the cache and git, and restoring them.
 
-The rule of what may be erased: any tombstone takes shared text, but only the user's own takes
-anything from the journal or its backup, which may hold the only copy of a conversation.
+Only a command in this clone erases anything from the journal or its backup, which may hold the
+only copy of a conversation. A tombstone from outside takes the shared text, and hides the rest.
 """
 
 import sqlite3
@@ -19,8 +19,16 @@ from gitmem.git.refs import TRACKING_REFS, delete_refs, read_refs
 from gitmem.locks import file_lock
 from gitmem.store import backups
 from gitmem.store.merge import is_clean, is_void, purges, shared_note, tombstones
-from gitmem.store.notes import KEPT_REF, NOTES_REF, PAST_REF
-from gitmem.store.records import MAX_COUNT, Forget, KeyedRecord, MemoryRecord, decode, readable
+from gitmem.store.notes import KEPT_REF, NOTES_REF
+from gitmem.store.records import (
+    MAX_COUNT,
+    Event,
+    Forget,
+    KeyedRecord,
+    MemoryRecord,
+    decode,
+    readable,
+)
 from gitmem.workspace import Workspace
 
 
@@ -36,13 +44,8 @@ def carry_out(workspace: Workspace) -> None:
         workspace.refresh()
         sweep = holders(workspace, tombstones(new))
         workspace.notes.add_lines(sweep, "Sweep forgotten memories")
-        own = frozenset(line for line in new if is_own(workspace, line))
-        if own:
-            erase_from_journal(workspace, tombstones(own))
-        _spare_conversations(workspace, new - own)
+        _spare_own(workspace, new)
         scrub_cache(workspace)
-        if purges(own):
-            delete_backups(workspace)
         if purges(new):
             expunge(workspace)
             vacuum(workspace)
@@ -83,9 +86,9 @@ def expunge(workspace: Workspace) -> None:
     repo = workspace.repo
     with workspace.notes.locked():
         purged = purges(shared_note(workspace.notes.tree()))
-        ours = read_refs(repo, PAST_REF, TRACKING_REFS)
+        ours = read_refs(repo, TRACKING_REFS)
         delete_refs(repo, [r for r in ours if not is_clean(workspace.notes.tree(r), purged)])
-        for ref in read_refs(repo, NOTES_REF, KEPT_REF, PAST_REF, TRACKING_REFS):
+        for ref in read_refs(repo, NOTES_REF, KEPT_REF, TRACKING_REFS):
             repo.attempt("reflog", "expire", "--expire=all", "--expire-unreachable=all", ref)
         forgotten = tombstones(purged)
         delete_objects(
@@ -99,12 +102,6 @@ def expunge(workspace: Workspace) -> None:
             )
 
 
-def delete_backups(workspace: Workspace) -> None:
-    import shutil
-
-    shutil.rmtree(workspace.state_dir / "backups", ignore_errors=True)
-
-
 def vacuum(workspace: Workspace) -> None:
     """Write the databases anew, so that no page keeps old bytes."""
     for db in (workspace.journal.db, workspace.cache.db):
@@ -112,51 +109,48 @@ def vacuum(workspace: Workspace) -> None:
         _empty_log(workspace, db)
 
 
-def is_own(workspace: Workspace, tombstone: bytes) -> bool:
-    """Return whether this user wrote a tombstone, in any clone. With no name, assume not."""
-    record = decode(tombstone)
-    return (
-        isinstance(record, Forget)
-        and record.author == workspace.author != ""
-        and record.email_hash in ("", email_hash(workspace))
-    )
-
-
-def email_hash(workspace: Workspace) -> str:
-    """Return the digest of `user.email` that a tombstone carries; empty if it is not set."""
-    from hashlib import sha256
-
-    email = workspace.settings.text("user.email").strip().lower()
-    return sha256(email.encode()).hexdigest()[:16] if email else ""
-
-
-def _spare_conversations(workspace: Workspace, lines: Note) -> None:
-    """Keep the conversations that others' tombstones are about, and say whose those are."""
+def _spare_own(workspace: Workspace, lines: Note) -> None:
+    """Keep what is this user's of the memories that others forgot, and say so."""
     workspace.refresh()
-    purged = purges(lines)
+    journal, purged = workspace.journal, purges(lines)
     spared: dict[tuple[str, bool], set[str]] = {}
     for line in sorted(lines):
-        (record,) = readable([line])
-        assert isinstance(record, Forget)
-        if workspace.journal.has_exchange(record.id) and workspace.cache.get(record.id) is None:
-            spared.setdefault((record.author, line in purged), set()).add(record.id)
+        (tombstone,) = readable([line])
+        assert isinstance(tombstone, Forget)
+        id = tombstone.id
+        if workspace.cache.get(id):
+            continue
+        if _is_own(workspace, id):
+            spared.setdefault((tombstone.author, line in purged), set()).add(id)
+            journal.add_records([KeyedRecord("", tombstone)])
+        elif line in purged:
+            # These only repeat a teammate's words, under a commit that was rewritten here.
+            journal.remove_records(
+                k for k in journal.records(id) if not isinstance(k.record, Event)
+            )
     for (author, is_purge), ids in spared.items():
-        if is_purge:
-            for id in ids:
-                _make_private(workspace, id)
+        for id in ids if is_purge else ():
+            _make_private(workspace, id)
         workspace.notices.append(
             f"{author or 'someone'} {'purged' if is_purge else 'forgot'} {len(ids):,} of your"
-            " shared memories; your conversations stay, private to this clone"
+            " memories elsewhere; nothing is erased here, and "
+            + ("they stay private to this clone" if is_purge else "`git loci restore` shows them")
         )
 
 
+def _is_own(workspace: Workspace, id: str) -> bool:
+    """Return whether the journal has a memory's conversation, or a text that this user wrote."""
+    return workspace.journal.has_exchange(id) or any(
+        isinstance(record, MemoryRecord) and record.author == workspace.author
+        for _, record in workspace.journal.records(id)
+    )
+
+
 def _make_private(workspace: Workspace, id: str) -> None:
-    """Revive a memory in the journal alone, where one that is filed under a commit stays."""
+    """Revive a memory in the journal alone."""
     records = workspace.cache.records(id, local=True)
     void = [filed for filed in records if not isinstance(filed.record, Forget)]
-    newest = max(
-        (r.generation for key, r in void if key and isinstance(r, MemoryRecord)), default=-1
-    )
+    newest = max((r.generation for _, r in void if isinstance(r, MemoryRecord)), default=-1)
     generation = last_generation(workspace, id) + 1
     revived = [
         KeyedRecord(key, replace(record, generation=generation))
@@ -168,6 +162,7 @@ def _make_private(workspace: Workspace, id: str) -> None:
         with transaction(workspace.journal.db):
             workspace.journal.remove_records(void)
             workspace.journal.add_records(revived)
+            workspace.journal.outbox.allow(id, False)
 
 
 def _outlives(filed: KeyedRecord, generation: int) -> bool:
@@ -200,24 +195,42 @@ def last_generation(workspace: Workspace, id: str) -> int:
     return max((record.generation for _, record in workspace.cache.records(id)), default=0)
 
 
-def restored_records(workspace: Workspace, id: str) -> list[KeyedRecord]:
-    """Return a forgotten memory's records, in a generation that outlives its tombstone."""
-    shared = shared_note(workspace.notes.tree())
+def restore(workspace: Workspace, id: str) -> str:
+    """Bring a forgotten memory back, in a generation that outlives its tombstone. Return its id."""
+    from gitmem.privacy.decision import sentences_in
+
+    journal, shared = workspace.journal, shared_note(workspace.notes.tree())
     if id in tombstones(purges(shared)):
         raise LociError(f"the memory {id} was purged, and cannot be restored")
     tombstoned = tombstones(shared).get(id)
-    found = set() if tombstoned is None else _lost_records(workspace, id, tombstoned)
-    if not any(isinstance(record, MemoryRecord) for _, record in found):
+    noted = set() if tombstoned is None else _lost_records(workspace, id, tombstoned)
+    hidden = {keyed for keyed in journal.records(id) if not isinstance(keyed.record, Forget)}
+    is_whole = any(isinstance(record, MemoryRecord) for _, record in hidden)
+    found = hidden | {keyed for keyed in noted if not (is_whole and keyed.record.cut)}
+    versions = [record for _, record in found if isinstance(record, MemoryRecord)]
+    if not versions:
         raise LociError(
             f"the history of the notes here does not hold the memory {id}",
             "only one that was in the notes can be restored, and not after a purge of any",
         )
-    generation = last_generation(workspace, id) + 1
+    new_id, generation = id, last_generation(workspace, id) + 1
     if generation > MAX_COUNT:
-        id, generation = _next_id(workspace, id)
-    return [
-        KeyedRecord(key, replace(record, id=id, generation=generation)) for key, record in found
+        new_id, generation = _next_id(workspace, id)
+    records = [
+        KeyedRecord(key, replace(record, id=new_id, generation=generation)) for key, record in found
     ]
+    if not is_whole and all(version.author != workspace.author for version in versions):
+        workspace.notes.add(records, "Restore memories")  # Their author cleared them.
+        return new_id
+    is_private = journal.outbox.allowed(id) is False or (is_whole and not noted)
+    with transaction(journal.db):
+        journal.remove_records(journal.records(id))
+        journal.add_records(records)
+        if journal.outbox.allowed(new_id) is None:
+            journal.outbox.allow(new_id, not is_private)
+        for sentence in sentences_in(noted):
+            journal.outbox.judge(new_id, sentence, sentence)
+    return new_id
 
 
 def _next_id(workspace: Workspace, id: str) -> tuple[str, int]:
@@ -238,9 +251,11 @@ def _lost_records(workspace: Workspace, id: str, generation: int) -> set[KeyedRe
     """Return the records that the commits since a memory's tombstone removed."""
     repo = workspace.repo
     found: set[KeyedRecord] = set()
-    pending = [workspace.notes.tree(ref) for ref in read_refs(repo, NOTES_REF, PAST_REF)]
-    tips = [tree.tip for tree in pending if tree.tip]
-    parents = {c: rest for c, *rest in map(str.split, repo.lines("rev-list", "--parents", *tips))}
+    tips = set(repo.lines("rev-list", "--walk-reflogs", KEPT_REF, NOTES_REF, "--"))
+    tips.add(str(workspace.notes.tree().tip))
+    history = repo.lines("rev-list", "--parents", "--stdin", stdin="\n".join(tips).encode())
+    parents = {commit: rest for commit, *rest in map(str.split, history)}
+    pending = [NotesTree(repo, tip) for tip in tips]
     while pending:
         tree = pending.pop()
         about = (line for line in shared_note(tree) if id.encode() in line)

@@ -1,4 +1,4 @@
-"""The pipeline: capture, link, distil, write notes, refresh the cache."""
+"""The pipeline: capture, link, distil, publish what is cleared, refresh the cache."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -15,6 +15,7 @@ from gitmem.harnesses.base import harness_names
 from gitmem.ingest.capture import Capture, Captured
 from gitmem.ingest.erasure import carry_out
 from gitmem.model import CALL_WINDOW, epoch_time, valid_utf8
+from gitmem.privacy.publish import publish
 from gitmem.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -123,7 +124,8 @@ def _link_and_write(workspace: Workspace, unlinked: "PendingCommits") -> tuple[i
 
             sessions = {id: session for id, session, _ in pending}
             counts = write_memories(workspace, chain(first, links), sessions)
-            workspace.refresh()
+    publish(workspace)
+    workspace.refresh()
     unlinked.mark_linked()
     return counts
 

@@ -1,8 +1,8 @@
-"""Giving anchors their reasons, as they are to stand in the notes."""
+"""Giving anchors their reasons."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, lru_cache, partial
+from functools import lru_cache
 from statistics import fmean
 
 from msgspec.structs import replace
@@ -16,9 +16,8 @@ from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
 from gitmem.git.commits import Commit
 from gitmem.git.diffs import commit_diffs
 from gitmem.ingest.linking.anchoring import Moved, line_numbers, moved_lines, runs
-from gitmem.ingest.linking.disclosure import Disclosure
 from gitmem.ingest.model_reasons import by_model, lines_of, ranked
-from gitmem.model import MAX_REASON, ChangeReason, Exchange
+from gitmem.model import MAX_REASON, ChangeReason
 from gitmem.store.records import MAX_COUNT, Anchor
 from gitmem.text.sentences import shorten
 from gitmem.workspace import Workspace
@@ -69,9 +68,7 @@ class AnchorExplainer:
     def __init__(
         self,
         workspace: Workspace,
-        disclosure: Disclosure,
         removals: Removals,
-        exchange: Exchange,
         source: Source,
         commits: Sequence[Commit],
     ) -> None:
@@ -79,13 +76,12 @@ class AnchorExplainer:
         self._workspace = workspace
         self._explainer = Explainer(source)
         self._removals = removals
-        self._earlier = [anchor for _, anchor in workspace.cache.anchors_of(exchange.id)]
+        self._earlier = [anchor for _, anchor in workspace.cache.anchors_of(source.exchange.id)]
         self._lines = lru_cache(maxsize=1)(self._read_lines)
         # The source has each distinct message once, redacted.
         originals = dict.fromkeys(commit.message for commit in commits)
         redacted = dict(zip(originals, source.commit_messages, strict=False))
         self._messages = {commit.id: redacted.get(commit.message, "") for commit in commits}
-        self._clean = cache(partial(disclosure.text, exchange=exchange))
 
     def for_new(self, placed: BlobAnchor) -> BlobAnchor:
         """Return a new anchor with its reasons. After a rewrite, it may bring some along."""
@@ -116,7 +112,7 @@ class AnchorExplainer:
             if lines and (reason := self._explainer.reason(passage, message)):
                 found.append((reason, lines))
         return tuple(
-            replace(reason, text=shorten(self._clean(reason.text), MAX_REASON))
+            replace(reason, text=shorten(reason.text, MAX_REASON))
             for reason in _merged(found, anchor)
         )
 

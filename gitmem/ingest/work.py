@@ -12,8 +12,8 @@ from typing import NamedTuple
 from gitmem.fingerprint import has_words, line_hash, line_hashes, squeeze
 from gitmem.git.diffs import unquote_path
 from gitmem.ingest.linking.candidates import CLOCK_SLACK
-from gitmem.ingest.linking.disclosure import is_particular
 from gitmem.ingest.linking.inexact import cell_lines
+from gitmem.ingest.linking.proof import is_particular
 from gitmem.model import Edit
 from gitmem.workspace import Workspace
 

@@ -1,9 +1,9 @@
-"""Distilling exchanges, and storing each memory: in its commits' notes, or else in the journal."""
+"""Distilling exchanges, and storing each memory in the journal, under its commits if it has any."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import closing
-from functools import lru_cache, partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct, field
@@ -13,14 +13,13 @@ from gitmem.cache.cache import BlobAnchor
 from gitmem.database import transaction
 from gitmem.distil.base import Source
 from gitmem.git.commits import Commit
-from gitmem.ingest.linking.disclosure import RULES, Disclosure
 from gitmem.ingest.linking.drafting import memory_of, source_of
 from gitmem.ingest.linking.evidence import DAY
 from gitmem.ingest.linking.linker import Links
 from gitmem.ingest.reasons import AnchorExplainer, Removals
 from gitmem.ingest.second_process import SharedJob
 from gitmem.ingest.session_work import SessionWork
-from gitmem.model import Exchange
+from gitmem.privacy.publish import offer
 from gitmem.store.records import KeyedRecord, MemoryRecord
 from gitmem.store.replay import latest_anchors, latest_version, next_clock, surviving
 from gitmem.workspace import Workspace
@@ -41,7 +40,7 @@ _SETTLED_AFTER = 2 * DAY
 
 class Written(NamedTuple):
     memories: int
-    """New ones, whether in the notes or in the journal."""
+    """New ones."""
     links: int
     commits: int
 
@@ -66,18 +65,16 @@ class _News(NamedTuple):
 
 
 class _Changes(Struct):
-    """The records to add to the notes, and to add to or remove from the journal."""
+    """The records to add to the journal, and those that they make needless."""
 
-    to_notes: list[KeyedRecord] = field(default_factory=list)
-    to_journal: list[KeyedRecord] = field(default_factory=list)
-    from_journal: list[KeyedRecord] = field(default_factory=list)
+    added: list[KeyedRecord] = field(default_factory=list)
+    removed: list[KeyedRecord] = field(default_factory=list)
     links: set[tuple[str, str]] = field(default_factory=set)
     new: int = 0
 
     def extend(self, other: "_Changes") -> None:
-        self.to_notes += other.to_notes
-        self.to_journal += other.to_journal
-        self.from_journal += other.from_journal
+        self.added += other.added
+        self.removed += other.removed
         self.links |= other.links
         self.new += other.new
 
@@ -87,14 +84,11 @@ def write_memories(
 ) -> Written:
     """Distil and store what is new. `pending` maps new or grown exchanges to sessions."""
     batch = _distil_all(workspace, links, pending)
-
-    # In this order, an interrupted run leaves its exchanges pending, and the next one ends the job.
-    if batch.to_notes:
-        workspace.notes.add(batch.to_notes, "Link memories to commits")
-    with transaction(workspace.journal.db):
-        workspace.journal.remove_records(batch.from_journal)
-        workspace.journal.add_records(batch.to_journal)
-        workspace.journal.settle(pending)
+    journal = workspace.journal
+    with transaction(journal.db):
+        offer(workspace, batch.added)
+        journal.remove_records(set(batch.removed).difference(batch.added))
+        journal.settle(pending)
     return Written(batch.new, len(batch.links), len({commit for commit, _ in batch.links}))
 
 
@@ -106,9 +100,12 @@ def _distil_all(
     If there is much, a second process begins on the oldest sessions while `links` are still being
     found. This one then works back from the newest, until the two meet.
     """
-    journal, grown = workspace.journal, defaultdict(list)
+    journal = workspace.journal
+    grown: dict[str, list[str]] = defaultdict(list)
     for id, session in pending.items():
-        grown[session].append(id)
+        # A new turn may overrule the reason that was given for the work before it.
+        last_work = [] if session in grown else _work_before(workspace, id, session)
+        grown[session] += [*last_work, id]
     news = {session: _SessionNews(session, tuple(ids)) for session, ids in grown.items()}
     is_shared = len(pending) >= _MIN_EXCHANGES_TO_SHARE
     ends = {session: journal.timeline(session)[-1][1] for session in grown if is_shared}
@@ -136,6 +133,12 @@ def _distil_all(
     return changes
 
 
+def _work_before(workspace: Workspace, id: str, session: str) -> list[str]:
+    """Return the exchange just before this one, if it made edits."""
+    pairs = pairwise(workspace.journal.timeline(session))
+    return [last for (last, _, is_talk), (this, _, _) in pairs if this == id and not is_talk]
+
+
 def _by_session(workspace: Workspace, links: Links) -> dict[str, Links]:
     """Divide a commit's links among the sessions of their memories."""
     ids = defaultdict(set)
@@ -155,9 +158,6 @@ class _Drafter:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._disclosure = Disclosure(workspace)
-        read_session = partial(SessionWork, workspace, self._disclosure, gained={}, anchors={})
-        self._session = lru_cache(maxsize=1)(read_session)
 
     def __call__(self, news: _SessionNews) -> _Changes:
         gained, anchors = self._admit(news)
@@ -171,7 +171,7 @@ class _Drafter:
         return changes
 
     def _admit(self, news: _SessionNews) -> tuple[Gained, Anchors]:
-        """Return the commits and anchors that each memory gains, by the rules of disclosure."""
+        """Return the commits and anchors that each memory gains, where the match is proof."""
         gained: Gained = defaultdict(list)
         anchors: Anchors = defaultdict(list)
         for links in news.links:
@@ -183,13 +183,13 @@ class _Drafter:
         workspace, head = self._workspace, None
         if workspace.settings.flag("loci.noteAllSessions"):
             head = workspace.commits.get(workspace.repo.find_commit("HEAD") or "-")
-        session = SessionWork(workspace, self._disclosure, news.session, gained, anchors)
+        session = SessionWork(workspace, news.session, gained, anchors)
         for id in session.exchanges:
             refused = {c.id for c in gained.get(id, ()) if not session.explains(id, c)}
             commits = [commit for commit in gained.pop(id, ()) if commit.id not in refused]
             kept = [placed for placed in anchors.pop(id, ()) if placed.anchor.commit not in refused]
-            if not commits and not session.noted[id] and (home := session.subject_of(id) or head):
-                commits = [home]
+            if head and not commits and not session.noted[id]:
+                commits = [head]
             if commits:
                 gained[id] = commits
             if kept:
@@ -197,64 +197,39 @@ class _Drafter:
         return gained, anchors
 
     def _add(self, news: _News, removals: Removals, changes: _Changes) -> None:
-        """Decide one memory's latest version, and where it and its new anchors are stored."""
+        """Decide one memory's latest version, and file it and its new anchors."""
         id, gained, anchors, has_grown = news
-        cache = self._workspace.cache
-        if cache.is_forgotten(id):
+        workspace = self._workspace
+        if workspace.cache.is_forgotten(id):
             return
-        noted, local = (surviving(cache.records(id, local=side)) for side in (False, True))
-        known = latest_version(noted + local)
-        keys = {key for key, record in noted if isinstance(record, MemoryRecord)}
-        version = known
+        records = surviving(workspace.cache.records(id))
+        version = known = latest_version(records)
+        keys = {key for key, record in records if key and isinstance(record, MemoryRecord)}
         needs_text = has_grown or bool(gained and not keys)
-        if (needs_text or anchors) and (exchange := self._workspace.journal.exchange(id)):
-            if known and keys and known.rules < RULES:
-                # An older version may have linked it wrongly. Nothing new is written there.
-                keys -= self._wrongly_linked(exchange, keys)
-                if not (keys or gained):
-                    return
-            commits = [*filter(None, map(self._workspace.commits.get, sorted(keys))), *gained]
-            source = source_of(self._workspace, exchange, commits, self._disclosure)
+        if (needs_text or anchors) and (exchange := workspace.journal.exchange(id)):
+            commits = [*filter(None, map(workspace.commits.get, sorted(keys))), *gained]
+            source = source_of(workspace, exchange, commits)
             if needs_text:
-                record = memory_of(self._workspace, self._disclosure, exchange, commits, source)
-                version = _next_version(record, known, next_clock(noted))
-            old = map(BlobAnchor._make, latest_anchors(noted + local) if has_grown else ())
-            anchors = self._with_reasons(exchange, source, commits, removals, anchors, old)
+                record = memory_of(workspace, source, commits)
+                version = _next_version(record, known, next_clock(records))
+            old = map(BlobAnchor._make, latest_anchors(records) if has_grown else ())
+            anchors = self._with_reasons(source, commits, removals, anchors, old)
         if version is None:
             return
         changes.new += known is None
-
-        drafts = [
-            filed for filed in local if not filed.key and isinstance(filed.record, MemoryRecord)
-        ]
-        targets = {commit.id for commit in gained} | (keys if version != known else set())
-        records = [KeyedRecord(key, version) for key in targets]
-        records += [KeyedRecord(b, replace(a, generation=version.generation)) for b, a in anchors]
         changes.links.update((commit.id, id) for commit in gained)
-        is_private = any(key for key, record in local if isinstance(record, MemoryRecord))
-        if is_private or (records and self._workspace.journal.is_anothers(id)):
-            changes.from_journal += drafts if targets else ()
-            changes.to_journal += records  # A private memory follows its code, in the journal.
-        elif targets or keys:
-            # What was done to a memory while it was local goes along into the notes.
-            home = min(keys or targets)
-            changes.to_notes += records + [
-                KeyedRecord(f.key or home, f.record) for f in local if f not in drafts
-            ]
-            changes.from_journal += local
-        elif version != known:
-            changes.from_journal += drafts
-            changes.to_journal.append(KeyedRecord("", version))
-
-    def _wrongly_linked(self, exchange: Exchange, keys: set[str]) -> set[str]:
-        """Return the commits in whose notes today's rules would not put an exchange."""
-        session = self._session(exchange.session)
-        commits = filter(None, map(self._workspace.commits.get, keys))
-        return {commit.id for commit in commits if not session.explains(exchange.id, commit)}
+        if gained or version != known:
+            # With no commit yet, it is a draft under an empty key.
+            homes = keys | {commit.id for commit in gained} or {""}
+            changes.added += (KeyedRecord(key, version) for key in homes)
+            stored = workspace.journal.records(id)
+            changes.removed += (k for k in stored if isinstance(k.record, MemoryRecord))
+        changes.added += (
+            KeyedRecord(b, replace(a, generation=version.generation)) for b, a in anchors
+        )
 
     def _with_reasons(
         self,
-        exchange: Exchange,
         source: Source,
         commits: list[Commit],
         removals: Removals,
@@ -262,19 +237,17 @@ class _Drafter:
         old: Iterable[BlobAnchor],
     ) -> list[BlobAnchor]:
         """Return the new anchors with their reasons, and the old ones that have gained one."""
-        memory = self._workspace.cache.get(exchange.id)
+        memory = self._workspace.cache.get(source.exchange.id)
         if memory and memory.is_by_hand:
             return new  # A person replaced the conversation's words, perhaps to keep them out.
-        explainer = AnchorExplainer(
-            self._workspace, self._disclosure, removals, exchange, source, commits
-        )
+        explainer = AnchorExplainer(self._workspace, removals, source, commits)
         return [*map(explainer.for_new, new), *filter(None, map(explainer.for_noted, old))]
 
 
 def _next_version(
     record: MemoryRecord | None, known: MemoryRecord | None, clock: int
 ) -> MemoryRecord | None:
-    """Return a memory as a later version of the known one, or that one if they are the same."""
+    """Return the stored memory if nothing changed, and otherwise its next revision."""
     if record is None:
         return known
     record = replace(record, generation=known.generation if known else 0, clock=clock)

@@ -88,12 +88,12 @@ class Findings:
         """Store everything, and return the ids of the memories that have a new summary."""
         batch = events.Batch(self._workspace)
         for record in self._memories.values():
-            batch.add_memory("", record, local=True)
+            batch.add_memory("", record)
         for event in (*self._revisions.values(), *self._events):
             batch.add_event(event)
         for keyed in self._anchors:
             batch.add(keyed)
-        batch.write("Store what a model read")
+        batch.write()
         db = self._workspace.journal.db
         with transaction(db):
             readings.add_quotes(db, self._quotes)

@@ -51,8 +51,6 @@ class RequestWriter:
         self._workspace, self._waiting = workspace, waiting
         self._changes = Changes(workspace)
         self._turns = turns_of(workspace, waiting.session)
-        # A password that was named in one turn may be repeated, bare, in another.
-        self._known = workspace.redactor.private_values_of(*(t.exchange for t in self._turns))
 
     def requests(self) -> Iterator[Request]:
         """Yield the requests for the session's unread turns, in order.
@@ -136,7 +134,7 @@ class RequestWriter:
         return " ".join(f"{speaker}: {self._redacted(text)}".split())
 
     def _redacted(self, text: str) -> str:
-        return self._workspace.redactor.for_notes(text, self._known)
+        return self._workspace.redactor.for_notes(text)
 
 
 def _remarks(turn: Turn) -> Iterator[tuple[str, str, int]]:

@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from gitmem.git.notes import empty_tree
 from gitmem.ingest import erasure
+from gitmem.privacy.publish import publish
+from gitmem.privacy.upgrade import adopt
 from gitmem.share.formats import archive
 from gitmem.share.scanning import without_secrets
 from gitmem.store.merge import is_void, tombstones
@@ -21,7 +23,7 @@ class Imported(Struct, frozen=True, kw_only=True):
     records: int
     memories: int
     forgotten: int
-    """Memories that were here, and that the file says are forgotten."""
+    """Memories that were here, and are now hidden since the file says that they are forgotten."""
     notices: tuple[str, ...] = ()
 
 
@@ -35,6 +37,7 @@ def import_(workspace: Workspace, content: bytes, name: str) -> Imported:
         shared = _add_shared(workspace, (entry for entry in entries - void if not entry.local))
         local = _add_local(workspace, (entry for entry in entries - void if entry.local))
         erasure.carry_out(workspace)
+        publish(workspace)
     after = workspace.cache.ids()
 
     notices = []
@@ -63,6 +66,8 @@ def _add_shared(workspace: Workspace, entries: Iterable[archive.Entry]) -> list[
     if added:
         workspace.notes.add_lines({key: frozenset(new) for key, new in added.items()}, "Import")
         workspace.refresh()
+        # An export by an older version may hold text of ours that was never cleared.
+        adopt(workspace, {key: frozenset(new) for key, new in added.items()})
     return [line for lines in added.values() for line in lines]
 
 
@@ -80,8 +85,8 @@ def _add_local(workspace: Workspace, entries: Iterable[archive.Entry]) -> list[b
         )
         if not is_outdated and (key, record) not in known:
             new[KeyedRecord(key, record)] = line
+    for id in {record.id for _, record in new if isinstance(record, MemoryRecord)}:
+        if workspace.journal.outbox.allowed(id) is None:
+            workspace.journal.outbox.allow(id, False)
     workspace.journal.add_records(new)
-    if forgotten := tombstones(line for line in new.values() if erasure.is_own(workspace, line)):
-        erasure.erase_from_journal(workspace, forgotten)
-        erasure.scrub_cache(workspace)
     return list(new.values())

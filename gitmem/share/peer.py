@@ -1,26 +1,30 @@
-"""A remote: which one to share with, which code it has, and fetching and pushing its notes."""
+"""A remote: which code it has, and fetching and pushing its notes."""
 
 from collections.abc import Mapping
 
+from gitmem import limits
 from gitmem.git.notes import Note, NotesTree, empty_tree
 from gitmem.git.refs import delete_refs, read_refs
 from gitmem.git.remote import Prompting, Remote, RemoteError, present_commits
-from gitmem.share.outgoing import Outgoing, lines_beyond, outgoing
+from gitmem.privacy.branches import code_remote
+from gitmem.privacy.publish import publish
+from gitmem.share.outgoing import Destination, Outgoing, lines_beyond, outgoing
 from gitmem.store.merge import is_clean, purges, shared_note, union
 from gitmem.store.notes import NOTES_REF
 from gitmem.workspace import Workspace
 
-# A few kilobytes of packed objects can stand for more notes than any memory holds.
-MAX_INCOMING_BYTES = 2**30
+_OURS = "refs/loci/*"
+"""Our own refs, which `git push --mirror` puts on a remote."""
 
 
 class Peer:
     """A remote, and its notes as we last saw them."""
 
     def __init__(
-        self, workspace: Workspace, address: str, prompting: Prompting, timeout: float
+        self, workspace: Workspace, address: str, prompting: Prompting, timeout: float, named: bool
     ) -> None:
-        self._workspace, self._address = workspace, address
+        """Only a remote that the user `named` gets the records that came from another."""
+        self._workspace, self._address, self._is_named = workspace, address, named
         self._remote = Remote(workspace.repo, address, prompting, timeout)
         self._advertised: dict[str, str] = {}
         self.name = self._remote.name
@@ -31,7 +35,7 @@ class Peer:
     def fetch(self) -> bool:
         """List the remote's refs and fetch its notes. Return whether they have changed."""
         repo, tracking = self._workspace.repo, self._remote.tracking_ref
-        self._advertised = self._remote.list_refs("refs/heads/*", "refs/tags/*", NOTES_REF)
+        self._advertised = self._remote.list_refs("refs/heads/*", "refs/tags/*", NOTES_REF, _OURS)
         tip, held = self._advertised.get(NOTES_REF), read_refs(repo, tracking).get(tracking)
         if tip and tip != held:
             self._remote.fetch(NOTES_REF)
@@ -57,9 +61,9 @@ class Peer:
         for key, note in lines_beyond(self.notes, self._workspace.notes.tree()):
             found[key] = note
             size += sum(map(len, note))
-            if size > MAX_INCOMING_BYTES:
+            if size > limits.INCOMING_BYTES:
                 raise RemoteError(
-                    f"{self.name} has more than {MAX_INCOMING_BYTES} bytes of new notes",
+                    f"{self.name} has more than {limits.INCOMING_BYTES} bytes of new notes",
                     f"none were taken; look at them in {self._remote.tracking_ref}",
                 )
         return found
@@ -68,14 +72,16 @@ class Peer:
         """Return what we may send to the remote."""
         self._workspace.refresh()
         tips = code_tips(self._workspace, self._address, self._advertised)
-        return outgoing(self._workspace, self.notes, tips)
+        publish(self._workspace, tips, strict=True)
+        others = () if self._is_named else _other_remotes(self._workspace, self.notes)
+        return outgoing(self._workspace, Destination(self.notes, tips, others))
 
     def offer_tombstones(self) -> Outgoing:
         """Return only the tombstones of purges, and nothing for a remote that has no notes."""
         notes: dict[str, Note] = {}
         if self.notes.tip:
             key = empty_tree(self._workspace.repo)
-            notes = {key: purges(self.offer().notes.get(key, frozenset()))}
+            notes = {key: purges(shared_note(self._workspace.notes.tree()) - self.notes.read(key))}
         return Outgoing(notes, set(), set())
 
     def send(self, offer: Outgoing, *, rewrite: bool) -> str:
@@ -95,15 +101,25 @@ class Peer:
             self.notes = NotesTree(theirs.repo, tip)
         return refusal
 
+    def drop_mirrored_refs(self) -> str:
+        """Delete our own refs on the remote, which may lead to purged text. Return any refusal."""
+        mirrored = [ref for ref in self._advertised if ref.startswith(_OURS[:-1])]
+        return "".join(self._remote.push("", ref) for ref in mirrored)
+
+
+def as_last_seen(workspace: Workspace, address: str) -> Destination:
+    """Return what is known of a remote without asking it."""
+    notes = last_seen(workspace, address)
+    return Destination(notes, last_seen_tips(workspace, address), _other_remotes(workspace, notes))
+
+
+def _other_remotes(workspace: Workspace, notes: NotesTree) -> list[NotesTree]:
+    return [tree for tree in workspace.notes.on_remotes() if tree.tip != notes.tip]
+
 
 def last_seen(workspace: Workspace, address: str) -> NotesTree:
     """Return a remote's notes as of the last sync."""
     return workspace.notes.tree(Remote(workspace.repo, address, "never", 0).tracking_ref)
-
-
-def default_remote(workspace: Workspace) -> str | None:
-    """Return `loci.remote` if it is set, or else the remote that has the code."""
-    return workspace.settings.text("loci.remote") or _code_remote(workspace)
 
 
 def code_tips(workspace: Workspace, address: str, advertised: Mapping[str, str]) -> set[str]:
@@ -128,15 +144,10 @@ def last_seen_tips(workspace: Workspace, address: str) -> set[str]:
 
 def _tips_of_code_remote(workspace: Workspace, address: str) -> set[str]:
     """Return the code remote's tips, if `address` is a `loci.remote` for notes alone."""
-    other = _code_remote(workspace, besides=address)
+    other = code_remote(workspace, besides=address)
     if other and address == workspace.settings.text("loci.remote"):
         return set(_tracked(workspace, other).values())
     return set()
-
-
-def _code_remote(workspace: Workspace, besides: str = "") -> str | None:
-    names = [name for name in workspace.repo.lines("remote") if name != besides]
-    return "origin" if "origin" in names else names[0] if len(names) == 1 else None
 
 
 def _tracked(workspace: Workspace, name: str) -> dict[str, str]:

@@ -1,17 +1,19 @@
 """The words in the lines that a sync would send, arranged for a person to check."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gitmem.git.commits import Commit
+from gitmem.privacy.wording import Voice, author_of, voice_of
 from gitmem.share.scanning import unread_strings
 from gitmem.share.sync import NoteLine
-from gitmem.store.records import Anchor, MemoryRecord, Record, Unreadable, decode
+from gitmem.store.records import Anchor, MemoryRecord, Record, Revise, Unreadable, decode, readable
 from gitmem.store.redaction import with_texts
 from gitmem.workspace import Workspace
 
 # Digests and ids hold no words. Every other text is shown, so a new field cannot be missed.
-_WORDLESS = ("fingerprint",)
+_WORDLESS = ("fingerprint", "ended_by")
 
 
 class Words(NamedTuple):
@@ -28,6 +30,19 @@ class CommitPreview(NamedTuple):
     """None for what belongs to no commit here, such as tombstones."""
     memories: dict[str, list[Words]]
     """By id. Lines that this version cannot read are under an empty one."""
+
+
+def voices(lines: Iterable[NoteLine]) -> Counter[Voice]:
+    """Count the distinct summaries, reasons and warnings in some lines, by whose words they are."""
+    found: dict[str, Voice] = {}
+    for record in readable(line.text.encode() for line in lines):
+        if isinstance(record, Anchor):
+            found |= {reason.text: voice_of(reason) for reason in record.reasons}
+        elif isinstance(record, MemoryRecord | Revise):
+            found |= {warning.text: voice_of(warning) for warning in record.dropped or ()}
+            if record.exchange_core:
+                found.setdefault(record.exchange_core, author_of(record))
+    return Counter(found.values())
 
 
 def preview(workspace: Workspace, lines: Iterable[NoteLine]) -> list[CommitPreview]:

@@ -1,4 +1,4 @@
-"""Checking a line of the notes for secrets once more, as it is sent or imported."""
+"""Checking a line that someone else wrote for secrets, as it is sent or imported."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,7 @@ def without_secrets(workspace: Workspace, line: bytes, record: Record | Unreadab
         whole = line.decode(errors="replace")
         is_safe = redactor.secrets(whole) == whole and _are_safe(redactor, _strings_in(line))
         return line if is_safe else None
-    copy = encode(redacted_record(redactor, workspace.journal, record))
+    copy = encode(redacted_record(redactor, record))
     if copy == encode(record) and _are_safe(redactor, unread_strings(line, record)):
         return line
     return None if isinstance(decode(copy), Unreadable) else copy
@@ -31,9 +31,7 @@ def unread_strings(line: bytes, record: Record) -> set[str]:
 
 
 def _are_safe(redactor: Redactor, texts: set[str]) -> bool:
-    return all(
-        redactor.secrets(text) == text and not redactor.private_values(text) for text in texts
-    )
+    return all(redactor.for_notes(text) == text for text in texts)
 
 
 def _strings_in(line: bytes) -> set[str]:

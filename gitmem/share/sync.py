@@ -15,8 +15,11 @@ from gitmem.hooks import git as git_hooks
 from gitmem.ingest import erasure
 from gitmem.ingest.catch_up import catch_up
 from gitmem.locks import file_lock
+from gitmem.privacy.branches import default_remote
+from gitmem.privacy.held import Held, what_is_held
+from gitmem.privacy.publish import publish
 from gitmem.share.outgoing import Outgoing, outgoing, unsent_memories
-from gitmem.share.peer import Peer, default_remote, last_seen, last_seen_tips
+from gitmem.share.peer import Peer, as_last_seen, last_seen
 from gitmem.store.merge import purges, shared_note, tombstones
 from gitmem.store.notes import NOTES_REF
 from gitmem.store.records import Forget, MemoryRecord, Unreadable, decode, readable
@@ -40,7 +43,7 @@ class Deletion(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
     purged: bool
     author: str = ""
-    """Who did it, unless that was this user in another clone."""
+    """Who did it."""
 
 
 class NoteLine(Struct, frozen=True, kw_only=True):
@@ -57,12 +60,15 @@ class SyncReport(Struct, frozen=True, kw_only=True):
     deletions: tuple[Deletion, ...]
     outgoing: tuple[NoteLine, ...]
     """In a dry run, every line that would leave."""
+    held: Held
     notices: tuple[str, ...] = ()
 
 
 class Sharing(Struct, frozen=True, kw_only=True):
     unshared: int
     """Memories about pushed code that the remote lacked at the last sync."""
+    held: int
+    """Sentences that wait in the inbox."""
     automatic: bool
     """Whether `loci.autoSync` is on."""
 
@@ -90,7 +96,7 @@ def sync(
             "there is no remote to sync with", "name one, or run `git config loci.remote NAME`"
         )
     timeout = workspace.settings.number("loci.syncTimeout", timeout)
-    peer = Peer(workspace, address, prompting, timeout)
+    peer = Peer(workspace, address, prompting, timeout, named=remote is not None)
     if push:
         catch_up(workspace, even_without_commits=True)
     with file_lock(workspace.state_dir / "sync.lock"), workspace.writing(repeatable=True):
@@ -98,6 +104,7 @@ def sync(
         try:
             peer.fetch()
             run.receive()
+            publish(workspace)
             offer = run.send(only_tombstones) if push else Outgoing({}, set(), set())
         finally:
             if peer.fetched_purged_text:
@@ -113,7 +120,7 @@ def unpushed(workspace: Workspace) -> Transfer | None:
     if address is None:
         return None
     workspace.refresh()
-    offer = outgoing(workspace, last_seen(workspace, address), last_seen_tips(workspace, address))
+    offer = outgoing(workspace, as_last_seen(workspace, address))
     return _transfer(line for note in offer.notes.values() for line in note)
 
 
@@ -122,9 +129,9 @@ def sharing_state(workspace: Workspace) -> Sharing | None:
     address = default_remote(workspace)
     if address is None:
         return None
-    theirs, tips = last_seen(workspace, address), last_seen_tips(workspace, address)
     return Sharing(
-        unshared=len(unsent_memories(workspace, theirs, tips)),
+        unshared=len(unsent_memories(workspace, as_last_seen(workspace, address))),
+        held=what_is_held(workspace).sentences,
         automatic=workspace.settings.flag("loci.autoSync"),
     )
 
@@ -189,6 +196,8 @@ class _SyncRun:
             if not refusal:
                 if peer.notes is not before:
                     self._follow_push()
+                if purges(shared_note(peer.notes)) and (refusal := peer.drop_mirrored_refs()):
+                    self._notices.append(f"{peer.name} keeps our refs/loci/*: {refusal}")
                 return offer
             time.sleep(random.uniform(0, 0.05 * (1 + races)))
             if peer.fetch():
@@ -217,20 +226,25 @@ class _SyncRun:
                 f"{' '.join(sorted(offer.redacted))}: secrets are cut from the copy that leaves;"
                 " `git loci forget --purge` removes the memory here too"
             )
-        if offer.unrelated:
+        if offer.relayed:
             notices.append(
-                f"older memories kept home, as they do not explain their commit: {offer.unrelated}"
+                f"memories from another remote, not passed on: {offer.relayed:,};"
+                f" `git loci sync {self._peer.name}` sends them"
             )
         if offer.blocked:
             notices.append(f"unreadable lines kept home, as they may hold secrets: {offer.blocked}")
+        held, holds = what_is_held(self._workspace), self._workspace.journal.outbox.holds()
+        unpushed = {hold.id for hold in holds if hold.cause in ("unpushed", "uncommitted")}
+        waiting = {id for id in unpushed if not self._workspace.cache.records(id, local=False)}
         shown = (NoteLine(key=key, text=line.decode(errors="replace")) for key, line in lines)
         return SyncReport(
             remote=self._peer.name,
             received=_transfer(self._received),
             sent=_transfer(line for _, line in lines),
-            withheld=len(offer.withheld),
+            withheld=len(offer.withheld | waiting),
             deletions=tuple(self._deletions),
             outgoing=tuple(shown) if self._dry_run else (),
+            held=held,
             notices=tuple(notices),
         )
 
@@ -247,8 +261,7 @@ class _SyncRun:
         forgotten, purged = tombstones(shared), tombstones(purges(shared))
         if forgotten:
             self._workspace.refresh()
-        others = (line for line in sorted(shared) if not erasure.is_own(self._workspace, line))
-        authors = {r.id: r.author for r in readable(others) if isinstance(r, Forget)}
+        authors = {r.id: r.author for r in readable(sorted(shared)) if isinstance(r, Forget)}
         return [
             Deletion(id=id, purged=id in purged, author=authors.get(id, ""))
             for id, generation in sorted(forgotten.items())

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from gitmem.database import connect, damage_in, discard, is_damage, transaction
+from gitmem.database import compact, connect, damage_in, discard, is_damage, transaction
 from gitmem.errors import LociError
 from gitmem.locks import file_lock
 from gitmem.model import Edit, Exchange
@@ -87,6 +87,14 @@ def erase(state_dir: Path, ids: Collection[str], tombstones: Collection[KeyedRec
                 for id in ids:
                     backup.erase(id)
                 backup.add_records(tombstones)
+
+
+def compact_all(state_dir: Path) -> None:
+    """Write the backup anew, so that no page of it keeps what was erased."""
+    with _locked(state_dir):
+        if backup_path(state_dir).exists():
+            with closing(connect(backup_path(state_dir))) as db:
+                compact(db)
 
 
 def damage_in_journal(path: Path) -> str:

@@ -26,8 +26,8 @@ from gitmem.database import (
 )
 from gitmem.errors import DamagedJournalError, LociError
 from gitmem.model import CommitCall, Edit, Exchange, valid_utf8
-from gitmem.store import readings
-from gitmem.store.records import Forget, KeyedRecord, encode, readable
+from gitmem.store import outbox, readings
+from gitmem.store.records import Forget, KeyedRecord, MemoryRecord, encode, readable
 
 _UNTIMED = """NOT instr(body, '"reply_times":')"""
 _encode = msgspec.json.encode
@@ -72,6 +72,7 @@ MIGRATIONS = (
     ) WITHOUT ROWID
     """,
     readings.SCHEMA,
+    outbox.SCHEMA,
 )
 
 
@@ -117,6 +118,7 @@ class Journal:
             if not is_damage(error):
                 raise
             raise DamagedJournalError(error) from None
+        self.outbox = outbox.Outbox(self.db)
 
     def close(self) -> None:
         self.db.close()
@@ -189,7 +191,16 @@ class Journal:
             " ORDER BY started_at DESC LIMIT ?",
             *(exchange.session, exchange.started_at, limit),
         )
-        quotable = (id for id in reversed(ids) if not self.is_withdrawn(id))
+        return self._quotable(reversed(ids))
+
+    def later(self, exchange: Exchange, limit: int) -> tuple[Exchange, ...]:
+        """Return the quotable exchanges just after this one in its session, oldest first."""
+        query = "SELECT id FROM exchanges WHERE session = ? AND started_at > ?"
+        values = exchange.session, exchange.started_at, limit
+        return self._quotable(self._column(f"{query} ORDER BY started_at LIMIT ?", *values))
+
+    def _quotable(self, ids: Iterable[str]) -> tuple[Exchange, ...]:
+        quotable = (id for id in ids if not self.is_withdrawn(id))
         found = list(filter(None, map(self.exchange, quotable)))
         return tuple(e for e in found if not any(other.takes_back(e) for other in found))
 
@@ -307,6 +318,27 @@ class Journal:
     def record_lines(self, id: str) -> list[tuple[str, bytes]]:
         return self.db.execute("SELECT key, line FROM records WHERE id = ?", (id,)).fetchall()
 
+    def records(self, id: str) -> list[KeyedRecord]:
+        lines = self.record_lines(id)
+        return [KeyedRecord(key, record) for key, line in lines for record in readable([line])]
+
+    def keys_of(self, ids: Iterable[str]) -> list[str]:
+        """Return the commits under which these memories are filed."""
+        is_memory = """instr(line, '"kind":"memory"')"""
+        query = f"SELECT DISTINCT key FROM records WHERE id {IN_LIST} AND {is_memory}"
+        return self._column(query, as_list(ids))
+
+    def is_private(self, id: str) -> bool:
+        """Return whether a memory never leaves: by choice, or as it was filed and not offered."""
+        allowed = self.outbox.allowed(id)
+        return any(self.keys_of([id])) if allowed is None else not allowed
+
+    def mark_changed(self, ids: Iterable[str]) -> None:
+        """Have memories cleared and cached again."""
+        with transaction(self.db):
+            for id in ids:
+                self._note_change(id)
+
     def add_records(self, records: Iterable[KeyedRecord]) -> None:
         with transaction(self.db):
             for key, record in records:
@@ -325,6 +357,7 @@ class Journal:
         """Remove a memory's exchange, records and uses."""
         with transaction(self.db):
             readings.erase(self.db, id)
+            self.outbox.erase(id)
             self._delete_exchange(id)
             self.db.execute("DELETE FROM records WHERE id = ?", (id,))
             self.db.execute("DELETE FROM uses WHERE id = ?", (id,))
@@ -416,15 +449,22 @@ class Journal:
         rows = [(os.fsencode(path),) for path in paths]
         self.db.executemany("INSERT OR IGNORE INTO worktrees VALUES (?)", rows)
 
-    def keep_withdrawn(self, withdrawn: Sequence[KeyedRecord], tombstones: Iterable[bytes]) -> None:
-        """Keep records that tombstones remove from the notes, if their exchanges are ours.
+    def keep_withdrawn(
+        self, withdrawn: Sequence[KeyedRecord], tombstones: Iterable[bytes], author: str
+    ) -> None:
+        """Keep the records that tombstones remove from the notes, if they are this author's.
 
-        They wait here, void, beside their tombstone. `ingest/erasure.py` then erases them or makes
-        them a private memory, depending on who wrote the tombstone.
+        They wait here, void, beside their tombstone, until they are restored or erased.
         """
-        if own := set(filter(self.has_exchange, {record.id for _, record in withdrawn})):
+        versions = (record for _, record in withdrawn if isinstance(record, MemoryRecord))
+        own = {r.id for r in versions if self.has_exchange(r.id) or r.author == author != ""}
+        if own:
             forgets = (KeyedRecord("", r) for r in readable(tombstones) if isinstance(r, Forget))
-            self.add_records(keyed for keyed in (*withdrawn, *forgets) if keyed.record.id in own)
+            whole = {id for id in own if not any(self.keys_of([id]))}
+            kept = (
+                keyed for keyed in withdrawn if keyed.record.id in whole or not keyed.record.cut
+            )
+            self.add_records(keyed for keyed in (*kept, *forgets) if keyed.record.id in own)
 
     def _checksum_if_new(self, exchange: Exchange) -> int | None:
         """Return a checksum of the exchange, or None if the journal has it or a longer copy."""

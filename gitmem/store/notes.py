@@ -3,22 +3,22 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from functools import cache
 from pathlib import Path
 
 from gitmem.errors import BusyError
 from gitmem.git.notes import Note, NotesTree, empty_tree
-from gitmem.git.refs import read_refs, swap_refs
+from gitmem.git.refs import TRACKING_REFS, read_refs, swap_refs
 from gitmem.git.repo import Repo
 from gitmem.locks import file_lock
-from gitmem.store.merge import is_clean, purges, shared_note, tombstones, union
-from gitmem.store.records import KeyedRecord, Record, encode, readable
+from gitmem.store.merge import is_clean, purges, shared_note, union
+from gitmem.store.records import KeyedRecord, encode, readable
 
 NOTES_REF = "refs/notes/loci"
 KEPT_REF = "refs/loci/kept"
-"""Our last write. Stock git can drop lines from the notes ref; they come back from here."""
-PAST_REF = "refs/loci/past"
-"""Commits that the notes ref has left behind, from which a `forget` can be undone."""
+"""Our last write. Stock git can drop lines from the notes ref; they come back from here.
+
+Its reflog has the commits that the ref has left behind, from which a `forget` can be undone.
+"""
 
 OnWithdrawal = Callable[[Sequence[KeyedRecord], Note], None]
 """Called with the records that a write is about to drop, and the note with their tombstones."""
@@ -27,17 +27,10 @@ _ATTEMPTS = 50
 
 
 class Notes:
-    def __init__(
-        self,
-        repo: Repo,
-        state_dir: Path,
-        on_withdrawal: OnWithdrawal,
-        redact: Callable[[Record], Record],
-    ) -> None:
+    def __init__(self, repo: Repo, state_dir: Path, on_withdrawal: OnWithdrawal) -> None:
         self._repo = repo
         self._lock_path = state_dir / "notes.lock"
         self._on_withdrawal = on_withdrawal
-        self._redact = redact
 
     def tree(self, ref: str = NOTES_REF) -> NotesTree:
         return NotesTree(self._repo, self._repo.find_commit(ref))
@@ -46,11 +39,10 @@ class Notes:
         return file_lock(self._lock_path)
 
     def add(self, records: Iterable[KeyedRecord], message: str) -> None:
-        """Redact records and add them in one commit. All new text enters the notes here."""
+        """Add records in one commit. Text must come through `privacy`, which clears it first."""
         notes: dict[str, set[bytes]] = defaultdict(set)
-        redact = cache(self._redact)  # A memory is filed once for each of its commits.
         for key, record in records:
-            notes[key].add(encode(redact(record)))
+            notes[key].add(encode(record))
         self.add_lines({key: frozenset(lines) for key, lines in notes.items()}, message)
 
     def add_lines(self, notes: Mapping[str, Note], message: str) -> None:
@@ -60,6 +52,25 @@ class Notes:
     def merge(self, other: NotesTree) -> None:
         """Merge another history in. If we have nothing that it lacks, take its commit as it is."""
         self._write({}, other, "Merge memories")
+
+    def take_back(self, notes: Mapping[str, Note]) -> None:
+        """Remove lines, and replace the commits that no remote has by one that never held them."""
+        for _ in range(_ATTEMPTS):
+            self.heal()
+            with self.locked():
+                tree = self.tree(KEPT_REF)
+                if tree.tip is None:
+                    return
+                changed = {key: tree.read(key) - lines for key, lines in notes.items()}
+                tip = tree.commit(changed, "Add memories", self._last_sent(tree.tip))
+                if swap_refs(self._repo, dict.fromkeys((NOTES_REF, KEPT_REF), (tree.tip, tip))):
+                    return
+        raise _keeps_changing()
+
+    def on_remotes(self) -> list[NotesTree]:
+        """Return the notes of each remote, as they were last seen."""
+        tips = set(read_refs(self._repo, TRACKING_REFS).values())
+        return [tree for tree in map(self.tree, tips) if tree.tip]
 
     def is_as_written(self) -> bool:
         """Return whether the ref is still where our last write left it."""
@@ -75,7 +86,13 @@ class Notes:
             for _ in range(_ATTEMPTS):
                 if self._try_to_write(notes, other, message):
                     return
-        raise BusyError(f"{NOTES_REF} keeps changing", "stop what else writes it, and try again")
+        raise _keeps_changing()
+
+    def _last_sent(self, tip: str) -> list[str]:
+        """Return the newest commits in a tip's history that a remote has."""
+        sent = (f"^{tree.tip}" for tree in self.on_remotes())
+        unsent = self._repo.lines("rev-list", "--boundary", tip, *sent, "--")
+        return [row[1:] for row in unsent if row.startswith("-")] if unsent else [tip]
 
     def _try_to_write(self, notes: Mapping[str, Note], other: NotesTree, message: str) -> bool:
         """Write new lines and another history. Return False if a ref moved meanwhile.
@@ -84,12 +101,10 @@ class Notes:
         1. Gather the new lines, those that the ref has lost since our last write, and `other`'s.
         2. Join them to the notes, and hand over what tombstones take out.
         3. Choose the new tip.
-        4. Move the refs together, keeping commits that are left behind for `restore`.
+        4. Move the refs together.
         """
-        refs = read_refs(self._repo, NOTES_REF, KEPT_REF, PAST_REF)
-        current, kept, past = (
-            self.tree(refs.get(ref, "-")) for ref in (NOTES_REF, KEPT_REF, PAST_REF)
-        )
+        refs = read_refs(self._repo, NOTES_REF, KEPT_REF)
+        current, kept = (self.tree(refs.get(ref, "-")) for ref in (NOTES_REF, KEPT_REF))
         base = next((tree for tree in (current, kept) if tree.tip), other)
 
         # 1. Gather.
@@ -115,13 +130,11 @@ class Notes:
 
         # 4. Move.
         moves = {ref: (refs.get(ref), tip) for ref in (NOTES_REF, KEPT_REF)}
-        if (base.tip != kept.tip or other.tip) and tombstones(shared):
-            result = NotesTree(self._repo, tip)
-            if left := [t for t in (kept, current) if not result.descends_from(t)]:
-                heads = {str(t.tip): t for t in (*left, past) if t.tip and is_clean(t, purged)}
-                if heads:
-                    moves[PAST_REF] = past.tip, result.commit({}, "Keep history", list(heads))
         return all(old == new for old, new in moves.values()) or swap_refs(self._repo, moves)
+
+
+def _keeps_changing() -> BusyError:
+    return BusyError(f"{NOTES_REF} keeps changing", "stop what else writes it, and try again")
 
 
 def _new_tip(

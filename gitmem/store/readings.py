@@ -63,6 +63,10 @@ def quote_for(db: sqlite3.Connection, memory: str, text: str) -> Quote | None:
     return next(map(Quote._make, db.execute(query, (memory, text))), None)
 
 
+def quotes_of(db: sqlite3.Connection, memory: str) -> list[Quote]:
+    return list(map(Quote._make, db.execute("SELECT * FROM quotes WHERE memory = ?", (memory,))))
+
+
 def drawn_from(db: sqlite3.Connection, exchange: str) -> list[Quote]:
     """Return the texts, in any memory, that rest on what was said in an exchange."""
     query = "SELECT * FROM quotes WHERE exchange = ?"

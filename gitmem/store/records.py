@@ -9,10 +9,11 @@ from typing import Annotated, Literal, NamedTuple, get_args
 import msgspec
 from msgspec import Meta, Struct
 
+from gitmem import limits
 from gitmem.model import ChangeReason, Dropped, Room, epoch_time
 
 VERSION = 1
-MAX_LINE_BYTES = 256 * 1024
+MAX_LINE_BYTES = limits.RECORD_BYTES
 MAX_DEPTH = 16
 MAX_COUNT = 2**53 - 1
 UNDATED = "1970-01-01T00:00:00Z"
@@ -51,6 +52,8 @@ class Record(Struct, frozen=True, kw_only=True, tag_field="kind", omit_defaults=
     """The id of the memory that the record is about."""
     generation: Count = 0
     """Rises when a forgotten memory is restored, so that the old `forget` no longer cancels it."""
+    cut: Count = 0
+    """In a copy for the notes: about how many bytes of the journal's record it leaves out."""
 
 
 class MemoryRecord(Record, tag="memory", frozen=True, kw_only=True):
@@ -121,8 +124,6 @@ class Forget(Record, tag="forget", frozen=True, kw_only=True):
 
     at: Time
     author: str = ""
-    email_hash: OptionalId = ""
-    """Tells two authors of one name apart."""
 
 
 class Purge(Forget, tag="forget", frozen=True, kw_only=True):

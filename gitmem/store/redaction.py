@@ -13,8 +13,7 @@ from msgspec import Struct, inspect
 from msgspec.structs import replace
 
 from gitmem.redact import Redactor
-from gitmem.store.journal import Journal
-from gitmem.store.records import MemoryRecord, Record, Revise
+from gitmem.store.records import Record
 
 SomeRecord = TypeVar("SomeRecord", bound=Record)
 
@@ -32,33 +31,20 @@ _NAMES = {
 }
 
 
-def redacted_record(redactor: Redactor, journal: Journal, record: SomeRecord) -> SomeRecord:
-    """Return the record as it may stand in the notes."""
-    source_id = _quoted_exchange(record)
-    source = journal.exchange(source_id) if source_id else None
-    values = set(redactor.private_values_of(source) if source else ())
-
-    def note_values(text: str, field: str) -> str:
-        values.update(() if field in _NAMES else redactor.private_values(text))
-        return text
+def redacted_record(redactor: Redactor, record: SomeRecord) -> SomeRecord:
+    """Return the record without the secrets that may not stand in the notes."""
 
     def redacted(text: str, field: str) -> str:
-        return redactor.secrets(text) if field in _NAMES else redactor.for_notes(text, values)
+        return redactor.secrets(text) if field in _NAMES else redactor.for_notes(text)
 
-    # One field may repeat, bare, what another calls a credential.
-    with_texts(record, note_values)
     copy: SomeRecord = with_texts(record, redacted)
     return copy
 
 
-def _quoted_exchange(record: Record) -> str:
-    """Return the id of the exchange that a proposal or a revision may have taken words from.
-
-    The memory of an exchange needs no such look back, as it is distilled from a redacted copy.
-    """
-    if isinstance(record, MemoryRecord):
-        return record.source
-    return record.id if isinstance(record, Revise) else ""
+def with_names(record: SomeRecord, change: Callable[[str], str]) -> SomeRecord:
+    """Return a copy in which each name of a file, symbol, branch or person is changed."""
+    copy: SomeRecord = with_texts(record, lambda text, at: change(text) if at in _NAMES else text)
+    return copy
 
 
 def with_texts(value: Any, change: Callable[[str, str], str], field: str = "") -> Any:

@@ -30,7 +30,7 @@ from gitmem.store.records import (
 
 AnEvent = TypeVar("AnEvent", bound=Event)
 
-_REVISED = (
+REVISED = (
     *("exchange_core", "specific_context", "type", "rooms", "distiller", "tags"),
     *("facts", "entities"),
 )
@@ -54,13 +54,10 @@ def latest_anchors(records: Iterable[KeyedRecord]) -> list[tuple[str, Anchor]]:
     versions: dict[tuple[str, Anchor], list[Anchor]] = {}
     for key, record in records:
         if isinstance(record, Anchor):
-            versions.setdefault((key, replace(record, reasons=(), clock=0)), []).append(record)
-    return [(key, max(same, key=_anchor_order)) for (key, _), same in versions.items()]
-
-
-def _anchor_order(anchor: Anchor) -> tuple[int, bool, bytes]:
-    # An older version of the program may write an anchor again without its reasons.
-    return anchor.clock, bool(anchor.reasons), encode(anchor)
+            versions.setdefault((key, replace(record, reasons=(), clock=0, cut=0)), []).append(
+                record
+            )
+    return [(key, max(same, key=_order)) for (key, _), same in versions.items()]
 
 
 def next_clock(records: Iterable[KeyedRecord]) -> int:
@@ -89,7 +86,7 @@ def in_order(events: Iterable[AnEvent]) -> list[AnEvent]:
     """Sort events by clock, without repeats. Generations are ignored, as memories may differ."""
     distinct = set(events)
     depths = _depths(distinct)
-    return sorted(distinct, key=lambda event: (event.clock, depths.get(event, 0), encode(event)))
+    return sorted(distinct, key=lambda e: (e.clock, depths.get(e, 0), -e.cut, encode(e)))
 
 
 def _in_replay_order(events: Iterable[Event]) -> list[Event]:
@@ -156,10 +153,12 @@ def replay(
     for revise in revisions:
         if memory.distiller == BY_HAND and revise.distiller not in (None, BY_HAND):
             continue  # No distiller overrules a person.
-        given = {name: value for name in _REVISED if (value := getattr(revise, name)) is not None}
+        given = {name: value for name in REVISED if (value := getattr(revise, name)) is not None}
         if revise.exchange_core is not None:
             # These belong to the text that they came with.
             given = {"facts": (), "entities": ()} | given
+        if revise.distiller == BY_HAND:
+            given["dropped"] = ()  # They quote the words that the person replaced.
         if revise.dropped is not None:
             given["dropped"] = (*(d for d in base.dropped if d.declared), *revise.dropped)
         memory = replace(memory, **given)
@@ -195,5 +194,5 @@ def _is_last(events: Sequence[Event], kind: type[Event], opposite: type[Event]) 
     return isinstance(last, kind)
 
 
-def _order(record: MemoryRecord) -> tuple[int, int, bytes]:
-    return record.generation, record.clock, encode(record)
+def _order(record: MemoryRecord | Anchor) -> tuple[int, int, int, bytes]:
+    return record.generation, record.clock, -record.cut, encode(record)

@@ -50,7 +50,7 @@ class Resolver:
         self.workspace = workspace
         self.as_of = as_of
         self._revision = revision
-        self._stored = States(workspace.cache, as_of, shared=shared)
+        self._stored = States(workspace.cache, workspace.commits, as_of, shared=shared)
         self._checkout = Checkout(workspace, revision)
         self._resolved: dict[tuple[str, str], Memory | None] = {}
 

@@ -173,7 +173,7 @@ def graph(
 ) -> TopicGraph:
     """Return the neighbourhood of whatever `thing` names, with `limit` nodes of each kind."""
     catch_up(workspace)
-    states = States(workspace.cache, as_of)
+    states = States(workspace.cache, workspace.commits, as_of)
     found = find_node(workspace, states, thing)
     if found is None:
         return TopicGraph()

@@ -26,7 +26,7 @@ _SHORTLIST = 4
 
 def related(workspace: Workspace, memory_ids: Sequence[str], limit: int) -> list[str]:
     """Return the ids of the active memories that are nearest to these, nearest first."""
-    states = States(workspace.cache)
+    states = States(workspace.cache, workspace.commits)
     return [m.id for m in neighbours(states, filter(None, map(states.get, memory_ids)), limit)]
 
 

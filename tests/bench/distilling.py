@@ -12,7 +12,6 @@ from pathlib import Path
 
 from gitmem.distil import distil
 from gitmem.explain.answer import Answers
-from gitmem.ingest.linking.disclosure import Disclosure
 from gitmem.ingest.linking.drafting import source_of
 from gitmem.locate.target import resolve_target
 from gitmem.tell.resolve import Resolver
@@ -20,11 +19,10 @@ from gitmem.workspace import Workspace
 
 
 def sources(workspace):
-    disclosure = Disclosure(workspace)
     for (id,) in workspace.journal.db.execute("SELECT id FROM exchanges").fetchall():
         memory = workspace.cache.get(id)
         commits = filter(None, map(workspace.commits.get, memory.commits if memory else ()))
-        yield source_of(workspace, workspace.journal.exchange(id), list(commits), disclosure)
+        yield source_of(workspace, workspace.journal.exchange(id), list(commits))
 
 
 def spoken(exchange):

@@ -1,4 +1,4 @@
-"""`inbox`: approving or rejecting proposed memories."""
+"""`inbox`: judging proposed memories, and sentences that are held back from the notes."""
 
 import sys
 from collections import Counter
@@ -16,9 +16,18 @@ from gitmem.model import SHORT_COMMIT, SHORT_ID
 
 if TYPE_CHECKING:
     from gitmem.curate.inbox import Inbox, Judged, Proposal
+    from gitmem.privacy.held import HeldSentence
 
 _LISTED = 20
-_KEYS = {"a": "approved", "r": "rejected", "s": "skipped", "q": "quit"}
+_PROPOSAL_KEYS, _SENTENCE_KEYS = ("approve", "reject"), ("approve", "edit", "leave")
+_REVIEW = "`git loci inbox review` goes through them."
+_JUDGE = "Or give an id, or --all, to `git loci inbox approve` or `git loci inbox leave`."
+_HELD_BECAUSE = {
+    "word": "held by “{}”",
+    "reworded": "held, as the commit's message no longer says it",
+    "other work": "held by “{}”, from work that is not pushed",
+    "other turn": "held, as it quotes a turn that is private or forgotten",
+}
 
 
 @click.group("inbox", invoke_without_command=True)
@@ -29,9 +38,10 @@ _KEYS = {"a": "approved", "r": "rejected", "s": "skipped", "q": "quit"}
 @json_option
 @click.pass_context
 def inbox_command(context: click.Context, rejected: bool, limit: int | None, as_json: bool) -> None:
-    """List the decisions, gotchas and runbooks that were found in your sessions.
+    """List what waits for your verdict: proposed memories, and held sentences.
 
-    Each is a proposal: it stays in this clone, and no query offers it, until you approve it.
+    A proposal is a decision, gotcha or runbook that was found in your sessions. No query offers it
+    until you approve it. A held sentence answers your own queries, but is not shared.
     """
     if context.invoked_subcommand:
         if rejected or limit or as_json:
@@ -44,13 +54,28 @@ def inbox_command(context: click.Context, rejected: bool, limit: int | None, as_
 
 
 @inbox_command.command("approve")
-@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.argument("ids", nargs=-1, metavar="ID...")
+@click.option("--as", "wording", metavar="TEXT", help="Share this in place of a held sentence.")
+@click.option("--all", "every", is_flag=True, help="Approve every held sentence.")
 @json_option
-def approve_command(ids: tuple[str, ...], as_json: bool) -> None:
-    """Put proposals in the notes, without their quotes."""
+def approve_command(ids: tuple[str, ...], wording: str | None, every: bool, as_json: bool) -> None:
+    """Put proposals, without their quotes, and held sentences in the notes."""
     from gitmem.curate.inbox import approve
 
-    run(partial(approve, ids=ids), as_json, _verdicts)
+    operation = partial(approve, ids=ids, wording=wording, every=every)
+    run(operation, as_json, partial(_verdicts, sentences="Cleared {} to leave."))
+
+
+@inbox_command.command("leave")
+@click.argument("ids", nargs=-1, metavar="ID...")
+@click.option("--all", "every", is_flag=True, help="Leave every held sentence.")
+@json_option
+def leave_command(ids: tuple[str, ...], every: bool, as_json: bool) -> None:
+    """Keep held sentences in this clone, and stop listing them."""
+    from gitmem.curate.inbox import leave
+
+    operation = partial(leave, ids=ids, every=every)
+    run(operation, as_json, partial(_verdicts, sentences="Left {} in this clone."))
 
 
 @inbox_command.command("reject")
@@ -66,55 +91,77 @@ def reject_command(ids: tuple[str, ...], reason: str, as_json: bool) -> None:
 
 @inbox_command.command("review")
 def review_command() -> None:
-    """Go through the proposals one at a time, on a terminal."""
+    """Go through the inbox one entry at a time, on a terminal."""
     if not sys.stdin.isatty():
         hint = "use `git loci inbox approve ID` or `git loci inbox reject ID --reason TEXT`"
         raise UsageError("review needs a terminal", hint)
     from gitmem.curate.inbox import inbox
 
-    proposals = perform(inbox).memories
+    found = perform(inbox)
+    entries = [
+        *((p.id, _proposal_lines(p, quote_lines=None), _PROPOSAL_KEYS) for p in found.memories),
+        *((held.id, _held_lines(held), _SENTENCE_KEYS) for held in found.held),
+    ]
     tally: Counter[str] = Counter()
-    for position, proposal in enumerate(proposals, 1):
-        echo(style(f"{position} of {len(proposals)}", bold=True))
-        for line in _proposal_lines(proposal, quote_lines=None):
+    for position, (id, lines, keys) in enumerate(entries, 1):
+        for line in (style(f"{position} of {len(entries)}", bold=True), *lines):
             echo(line)
-        outcome = _review(proposal.id)
+        outcome = _review(id, keys)
         echo()
         if outcome == "quit":
             break
         tally[outcome] += 1
-    left = len(proposals) - tally["approved"] - tally["rejected"]
-    echo(f"{tally['approved']} approved, {tally['rejected']} rejected, {left} left.")
+    approved, refused = tally["approve"] + tally["edit"], tally["reject"] + tally["leave"]
+    echo(f"{approved} approved, {refused} rejected, {len(entries) - approved - refused} left.")
 
 
-def _review(id: str) -> str:
-    """Ask for a verdict on one proposal, and store it. Nothing is held open meanwhile."""
-    from gitmem.curate.inbox import approve, reject
+def _review(id: str, verdicts: tuple[str, ...]) -> str:
+    """Ask for a verdict on one entry, and store it. Nothing is held open meanwhile."""
+    from gitmem.curate.inbox import approve, leave, reject
 
+    by_key = {verdict[0]: verdict for verdict in (*verdicts, "skip", "quit")}
+    *others, last = (f"({verdict[0]}){verdict[1:]}" for verdict in by_key.values())
     try:
-        prompt = "(a)pprove, (r)eject, (s)kip or (q)uit"
-        keys = click.Choice(list(_KEYS), case_sensitive=False)
-        outcome = _KEYS[click.prompt(prompt, "s", type=keys, show_choices=False)]
-        reason = ""
-        while outcome == "rejected" and not reason.strip():
-            reason = click.prompt("Reason")
+        prompt, keys = f"{', '.join(others)} or {last}", click.Choice(list(by_key), False)
+        outcome = by_key[click.prompt(prompt, "s", type=keys, show_choices=False)]
+        text = ""
+        while outcome in ("reject", "edit") and not text.strip():
+            text = click.prompt("Reason" if outcome == "reject" else "Share instead")
     except click.Abort:
         return "quit"
-    if outcome == "approved":
-        perform(partial(approve, ids=[id]))
-    elif outcome == "rejected":
-        perform(partial(reject, ids=[id], reason=reason))
+    if outcome in ("approve", "edit"):
+        perform(partial(approve, ids=[id], wording=text or None))
+    elif outcome == "reject":
+        perform(partial(reject, ids=[id], reason=text))
+    elif outcome == "leave":
+        perform(partial(leave, ids=[id]))
     return outcome
 
 
 def _listing(rejected: bool, found: "Inbox") -> Iterator[str]:
-    if not found.total:
+    def footer(shown: int, total: int, noun: str, advice: str) -> list[list[str]]:
+        part = f"The newest {shown} of " if shown < total else ""
+        text = f"{part}{counted(total, noun)}.{'' if rejected else advice}"
+        return [[style(line, dim=True) for line in wrap(text, "")]] if total else []
+
+    if not (found.total or found.held_total):
         return iter(["Nothing has been rejected." if rejected else "The inbox is empty."])
-    count = counted(found.total, "rejected proposal" if rejected else "proposal")
-    shown = f"The newest {len(found.memories)} of " if len(found.memories) < found.total else ""
-    advice = "" if rejected else " `git loci inbox review` goes through them."
-    footer = [style(f"{shown}{count}.{advice}", dim=True)]
-    return paragraphs([*(_proposal_lines(p, quote_lines=3) for p in found.memories), footer])
+    noun = "rejected proposal" if rejected else "proposal"
+    return paragraphs(
+        [
+            *(_proposal_lines(proposal, quote_lines=3) for proposal in found.memories),
+            *footer(len(found.memories), found.total, noun, f" {_REVIEW}"),
+            *map(_held_lines, found.held),
+            *footer(len(found.held), found.held_total, "held sentence", f" {_REVIEW} {_JUDGE}"),
+        ]
+    )
+
+
+def _held_lines(held: "HeldSentence") -> Iterator[str]:
+    yield from wrap(held.text, "")
+    cause = _HELD_BECAUSE[held.cause].format(held.word)
+    source = style(f" · from {held.memory[:SHORT_ID]}", dim=True)
+    yield join("  ", style(held.id[:SHORT_ID], fg="cyan"), " · ", style(cause, fg="yellow"), source)
 
 
 def _proposal_lines(proposal: "Proposal", quote_lines: int | None) -> Iterator[str]:
@@ -126,11 +173,13 @@ def _proposal_lines(proposal: "Proposal", quote_lines: int | None) -> Iterator[s
     yield join("  ", byline(proposal, source, caveat_label(proposal.freshness), commit=False))
 
 
-def _verdicts(judged: "Judged") -> Iterator[str]:
+def _verdicts(judged: "Judged", sentences: str = "") -> Iterator[str]:
+    if judged.sentences or not judged.memories:
+        yield sentences.format(counted(len(judged.sentences), "sentence"))
     for memory in judged.memories:
         id = style(memory.id[:SHORT_ID], fg="cyan")
         if memory.status == "rejected":
             yield join("Rejected ", id, ".")
         else:
             commits = ", ".join(commit[:SHORT_COMMIT] for commit in memory.commits)
-            yield join("Approved ", id, ", in the notes of ", style(commits, fg="yellow"), ".")
+            yield join("Approved ", id, ", filed under ", style(commits, fg="yellow"), ".")

@@ -1,28 +1,28 @@
 """The commands that write or change memories by hand."""
 
-import json
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 import click
 
+from gitmem import limits
 from gitmem.cli.output import notice
 from gitmem.cli.render import memory_lines, paragraphs
 from gitmem.cli.run import are_global, json_option, perform, run
 from gitmem.errors import LociError, UsageError
 from gitmem.model import HAND_TYPES
+from gitmem.text.decoding import decoded, read_at_most
 
 if TYPE_CHECKING:
     from gitmem.curate.edit import Curated
     from gitmem.workspace import Workspace
 
 ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)
-_MOST_BYTES = 2**20
 # Not lines that start with "#", since a runbook has such lines of its own.
 _SCISSORS = "# ------------------------ >8 ------------------------"
 _GUIDE = f"""
@@ -108,6 +108,7 @@ def remember_command(
 @click.option("--room", "rooms", multiple=True, metavar="NAME", help="Its rooms; '' for none.")
 @click.option("--tag", "tags", multiple=True, metavar="NAME", help="Its tags; '' for none.")
 @click.option("--supersedes", multiple=True, metavar="ID", help="A memory that it replaces.")
+@click.option("--private/--shared", default=None, help="Keep it in this clone, or let it leave.")
 @json_option
 def edit_command(
     id: str,
@@ -116,12 +117,13 @@ def edit_command(
     rooms: tuple[str, ...],
     tags: tuple[str, ...],
     supersedes: tuple[str, ...],
+    private: bool | None,
     as_json: bool,
 ) -> None:
-    """Correct a memory.
+    """Correct a memory, or keep it home.
 
-    With only an ID it reads standard input, or on a terminal opens your editor. The earlier text
-    stays in the notes: to remove it, use `forget`.
+    With only an ID it reads standard input, or on a terminal opens your editor. Words that it
+    replaces never leave; if a remote has them already, `forget --purge` takes them back.
     """
     from gitmem.curate.edit import edit
 
@@ -133,7 +135,7 @@ def edit_command(
 
     globally = are_global([id])
     typed = None
-    wants_text = text is None and not (type or rooms or tags or supersedes)
+    wants_text = text is None and private is None and not (type or rooms or tags or supersedes)
     if wants_text and sys.stdin.isatty():
         text = typed = perform(in_editor, globally=globally)
     elif wants_text or text == "-":
@@ -148,6 +150,7 @@ def edit_command(
                 rooms=list(filter(None, rooms)) if rooms else None,
                 tags=list(filter(None, tags)) if tags else None,
                 supersedes=supersedes,
+                private=private,
             ),
             as_json,
             _curated_lines,
@@ -235,10 +238,7 @@ def restore_command(ids: tuple[str, ...], as_json: bool) -> None:
 
 
 def _from_stdin() -> str:
-    content = sys.stdin.buffer.read(_MOST_BYTES + 1)
-    if len(content) > _MOST_BYTES:
-        raise UsageError("the text on standard input is over a megabyte", "a memory is a few lines")
-    return _decoded(content)
+    return _typed_text(sys.stdin.buffer, "standard input")
 
 
 def from_editor(workspace: "Workspace", text: str = "") -> str:
@@ -251,7 +251,8 @@ def from_editor(workspace: "Workspace", text: str = "") -> str:
         file.write_text(text + _GUIDE, encoding="utf-8")
         if subprocess.run(["sh", "-c", f'{editor} "$@"', editor, file]).returncode:
             raise LociError(f"the editor {editor} failed, so nothing was changed")
-        return _decoded(file.read_bytes()).partition(_SCISSORS)[0]
+        with file.open("rb") as saved:
+            return _typed_text(saved, file.name).partition(_SCISSORS)[0]
 
 
 @contextmanager
@@ -269,14 +270,11 @@ def _curated_lines(result: "Curated") -> Iterator[str]:
     return paragraphs(memory_lines(memory, indent="") for memory in result.memories)
 
 
-def _decoded(content: bytes) -> str:
-    """Decode UTF-8, or the UTF-16 that PowerShell writes."""
+def _typed_text(file: IO[bytes], name: str) -> str:
     try:
-        return content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError as error:
-        raise UsageError(
-            f"the text is not {error.encoding.upper()}, at byte {error.start}"
-        ) from None
+        return decoded(read_at_most(limits.TYPED_BYTES, file, name), name)
+    except LociError as error:
+        raise UsageError(error.message, "a memory is a few lines of text") from None
 
 
 def _refuse_global(ids: Iterable[str], action: str) -> None:

@@ -168,6 +168,11 @@ def _reader(reader: "ReaderStatus | None") -> str:
 
 
 def _sharing(sharing: "Sharing") -> str:
+    held = f"; {counted(sharing.held, 'sentence')} held for you to look over in `git loci inbox`"
+    return join(_unshared(sharing), held if sharing.held else "")
+
+
+def _unshared(sharing: "Sharing") -> str:
     """Return what is unshared, and the command that shares it."""
     unshared = f"{counted(sharing.unshared, 'memory', 'memories')} not shared"
     if sharing.automatic:
@@ -176,7 +181,7 @@ def _sharing(sharing: "Sharing") -> str:
     command = style("`git loci sync --auto`", bold=True)
     if sharing.unshared:
         return join(f"{unshared}; ", command, " shares now, and after every push")
-    return join("nothing is waiting; ", command, " shares after every push")
+    return join("nothing to send; ", command, " shares after every push")
 
 
 def _told(told: "Told") -> str:

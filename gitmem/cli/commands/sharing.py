@@ -16,19 +16,37 @@ from gitmem.model import SHORT_COMMIT, SHORT_ID
 
 if TYPE_CHECKING:
     from gitmem.git.remote import Prompting
+    from gitmem.privacy.wording import Voice
     from gitmem.share.export import Format
     from gitmem.share.import_ import Imported
     from gitmem.share.preview import CommitPreview, Words
     from gitmem.share.sync import SyncReport, Transfer
+    from gitmem.store.outbox import Cause
 
 _NOW_AUTOMATIC = "From now on, a push shares memories and a pull fetches them."
+
+_VOICES: dict["Voice", str] = {
+    "person": "written or approved by a person",
+    "published": "written for the notes by a model or an agent",
+    "commit": "from commit messages",
+    "quoted": "quoted from conversations, in public words or approved",
+}
+_BARS: dict["Cause", str] = {
+    "confidential": "memories that were called confidential",
+    "excluded": "memories of excluded files or sessions",
+    "encrypted": "memories of encrypted files",
+}
+_NEXT_STEPS = (
+    "`git loci inbox` shows the held sentences, to approve or rewrite.",
+    "`git loci edit ID --private` keeps a memory home, and `git loci edit ID TEXT` rewords it.",
+)
 
 # How a dry run labels a field, or a field of one kind of record. Others go by their own name.
 _LABELS: dict[str | tuple[str, str], str] = {
     "exchange_core": "summary",
     "specific_context": "details",
     ("anchor", "text"): "on code",
-    **dict.fromkeys([("memory", "text"), ("memory", "approach")], "warning"),
+    **dict.fromkeys(["text", "approach", "asks"], "warning"),
     **dict.fromkeys(["files_touched", "path"], "files"),
     "symbol": "symbols",
     **dict.fromkeys(["room_key", "room_label"], "rooms"),
@@ -45,6 +63,7 @@ _USUAL = (
     "file",
     "workflow",
     "declined",
+    "deferred",
     "failed",
     "removed",
     "rule",
@@ -71,7 +90,7 @@ def sync_command(
 ) -> None:
     """Share memories through a remote: loci.remote, or else origin.
 
-    Only memories about code that the remote has are sent, and never a conversation.
+    Only cleared text about code that the remote has is sent, and never a conversation.
     """
     from gitmem.share.sync import sync, sync_from_now_on
 
@@ -103,24 +122,51 @@ def prompting() -> "Prompting":
 
 
 def _sync_lines(report: "SyncReport", dry_run: bool) -> Iterator[str]:
-    if report.outgoing:
-        from gitmem.share.preview import preview
-
-        for group in perform(lambda workspace: preview(workspace, report.outgoing)):
-            yield from _preview_lines(group)
     received, sent = _amount(report.received), _amount(report.sent)
     if dry_run:
         yield f"{report.remote}: would receive {received} and send {sent}."
+        yield from _overview(report)
     else:
         yield f"{report.remote}: received {received}, sent {sent}."
-    if report.withheld:
-        count = counted(report.withheld, "memory", "memories")
-        yield f"Kept home, until the remote has the code: {count}."
+        if report.withheld:
+            count = counted(report.withheld, "memory", "memories")
+            yield f"Kept home, until the remote has the code: {count}."
+        if report.held.sentences:
+            yield f"Held for `git loci inbox`: {counted(report.held.sentences, 'sentence')}."
     for deletion in report.deletions:
         id = deletion.id[:SHORT_ID]
         undo = "" if deletion.purged or dry_run else f" (`git loci restore {id}` brings it back)"
         who = f"by {deletion.author}" if deletion.author else "elsewhere"
         yield f"{'Purged' if deletion.purged else 'Forgotten'} {who}: {id}{undo}"
+    if report.outgoing:
+        from gitmem.share.preview import preview
+
+        yield from ("", style("All that would leave", bold=True), "")
+        for group in perform(lambda workspace: preview(workspace, report.outgoing)):
+            yield from _preview_lines(group)
+
+
+def _overview(report: "SyncReport") -> Iterator[str]:
+    """Yield one screen: whose words would leave, and what is held and why."""
+    from gitmem.share.preview import voices
+
+    def table(title: str, rows: list[tuple[int, str]]) -> Iterator[str]:
+        if shown := [f"  {count:>6,}  {label}" for count, label in rows if count]:
+            yield from ("", style(title, bold=True), *shown)
+
+    counts, held = voices(report.outgoing), report.held
+    yield from table("Texts that would leave", [(counts[v], label) for v, label in _VOICES.items()])
+    words = f", for words such as {', '.join(held.words)}" if held.words else ""
+    yield from table(
+        "Held in this clone",
+        [
+            (held.sentences, f"sentences{words}"),
+            (report.withheld, "memories, until the remote has their code"),
+            *((held.memories.get(cause, 0), label) for cause, label in _BARS.items()),
+        ],
+    )
+    if report.outgoing or held.sentences:
+        yield from ("", *_NEXT_STEPS)
 
 
 def _preview_lines(group: "CommitPreview") -> Iterator[str]:
@@ -154,7 +200,7 @@ def _memory_preview(id: str, words: list["Words"]) -> Iterator[str]:
 
 def _without_repeats(rows: dict[str, list[str]]) -> dict[str, list[str]]:
     """Drop the sentences that came before, and the keys of rooms whose labels spell them out."""
-    from gitmem.text.topic import sentences
+    from gitmem.text.sentences import split
     from gitmem.text.words import slug
 
     shown, fresh = "", {}
@@ -164,7 +210,7 @@ def _without_repeats(rows: dict[str, list[str]]) -> dict[str, list[str]]:
             fresh[label] = [text for text in dict.fromkeys(texts) if text not in keys]
             continue
         for text in texts:
-            if new := " ".join(part for part in sentences(text) if part not in shown):
+            if new := " ".join(part for part in map(str.strip, split(text)) if part not in shown):
                 fresh.setdefault(label, []).append(new)
                 shown += f"\n{text}"
     return fresh
@@ -226,14 +272,15 @@ def import_command(file: str, as_json: bool) -> None:
     Forgotten memories stay forgotten, and private ones stay private. A malformed file changes
     nothing.
     """
+    from gitmem.share.formats import archive
     from gitmem.share.import_ import import_
 
+    name = "standard input" if file == "-" else file
     try:
         with click.open_file(file, "rb") as opened:
-            content = opened.read()
+            content = archive.load(opened, name)
     except OSError as error:
         raise LociError(f"cannot read {file}: {error.strerror}") from None
-    name = "standard input" if file == "-" else file
     run(lambda workspace: import_(workspace, content, name), as_json, _import_lines)
 
 
@@ -242,4 +289,5 @@ def _import_lines(done: "Imported") -> Iterator[str]:
     news = f"Imported {counted(done.records, 'record')}, with {memories}."
     yield news if done.records else "Nothing new."
     if done.forgotten:
-        yield f"Forgot {counted(done.forgotten, 'memory', 'memories')}, as the file says."
+        count = counted(done.forgotten, "memory", "memories")
+        yield f"Hid {count} that the file calls forgotten; nothing of yours is erased."

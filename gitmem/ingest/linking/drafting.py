@@ -1,88 +1,60 @@
-"""Making an exchange's memory from the parts of it that may be shared."""
+"""Making an exchange's memory, as the journal holds it."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
-from msgspec.structs import replace
-
-from gitmem import distil as heuristic
-from gitmem.distil.base import Distiller, Draft, Source
+from gitmem.distil import distil
+from gitmem.distil.base import Draft, Source
 from gitmem.git.commits import Commit
-from gitmem.ingest.linking.disclosure import RULES, Disclosure
-from gitmem.model import Dropped, Exchange, iso_time
+from gitmem.model import Exchange, iso_time
+from gitmem.privacy.publish import RULES
 from gitmem.store.records import MemoryRecord
-from gitmem.warnings.detect import find_dropped, with_text
+from gitmem.warnings.detect import find_dropped
 from gitmem.workspace import Workspace
 
-_EARLIER_EXCHANGES = 3
+_EARLIER_EXCHANGES, _LATER_EXCHANGES = 3, 2
 _MAX_FILES = 100
-_DISTILLER: Distiller = heuristic
 
 
-def source_of(
-    workspace: Workspace,
-    exchange: Exchange,
-    commits: Sequence[Commit],
-    disclosure: Disclosure | None = None,
-) -> Source:
+def source_of(workspace: Workspace, exchange: Exchange, commits: Sequence[Commit]) -> Source:
     """Return what a distiller may read. Commit messages describe an exchange that did the work."""
-    disclosure = disclosure or Disclosure(workspace)
     worked = exchange.edits or exchange.commit_calls or exchange.snippets
     messages = dict.fromkeys(commit.message for commit in commits if worked)
-    public = disclosure.public_part(exchange, commits)
     earlier = workspace.journal.earlier(exchange, _EARLIER_EXCHANGES)
-    quotable = disclosure.quotable(public, earlier, commits)
-    redactor = workspace.redactor
-    # A password that was given a turn or two ago may be repeated without its name.
-    known = redactor.private_values_of(exchange, *earlier)
+    # An exchange that was interrupted before it said anything is passed over.
+    answered = next((other.replies[-1] for other in reversed(earlier[-2:]) if other.replies), "")
     return Source(
-        exchange=redactor.exchange_for_notes(public if commits else exchange, known),
-        earlier=tuple(redactor.exchange_for_notes(other, known) for other in quotable),
-        answered=redactor.for_notes(disclosure.answered(earlier, quotable, commits), known),
-        commit_messages=tuple(redactor.for_notes(message, known) for message in messages),
+        exchange=exchange,
+        earlier=earlier,
+        later=workspace.journal.later(exchange, _LATER_EXCHANGES),
+        answered=answered,
+        commit_messages=tuple(map(workspace.redactor.text, messages)),
     )
 
 
 def memory_of(
-    workspace: Workspace,
-    disclosure: Disclosure,
-    exchange: Exchange,
-    commits: Sequence[Commit],
-    source: Source | None = None,
+    workspace: Workspace, source: Source, commits: Sequence[Commit]
 ) -> MemoryRecord | None:
-    """Distil an exchange for the notes of these commits or, with none, for the journal."""
-    source = source or source_of(workspace, exchange, commits, disclosure)
-    dropped = find_dropped(source)
-    draft = _DISTILLER.distil(source) or (Draft(exchange_core=dropped[0].text) if dropped else None)
+    """Distil an exchange. Return None if it holds nothing worth remembering."""
+    exchange, dropped = source.exchange, find_dropped(source)
+    draft = distil(source) or (Draft(exchange_core=dropped[0].text) if dropped else None)
     if draft is None:
         return None
-    if commits:
-        clean = partial(disclosure.text, exchange=exchange)
-        core, context = clean(draft.exchange_core), clean(draft.specific_context)
-        files = disclosure.files(exchange, commits)
-        dropped = tuple(_for_notes(each, clean, files) for each in dropped)
-    else:
-        # The details may quote the edits, in which paths were left as they stood.
-        core, context = draft.exchange_core, workspace.redactor.text(draft.specific_context)
-        files = sorted({edit.path for edit in exchange.edits})
+    # It is the user's conversation, whoever made the commits.
+    names = (commit.author for commit in commits if workspace.settings.is_own_email(commit.email))
     return MemoryRecord(
         id=exchange.id,
         type="exchange",
-        exchange_core=core,
-        specific_context=context,
+        exchange_core=draft.exchange_core,
+        # The details may quote the edits, in which paths were left as they stood.
+        specific_context=workspace.redactor.text(draft.specific_context),
         rooms=draft.rooms,
-        files_touched=tuple(files[:_MAX_FILES]),
+        files_touched=tuple(sorted({edit.path for edit in exchange.edits})[:_MAX_FILES]),
         session=exchange.session,
         harness=exchange.harness,
         branch=exchange.branch,
-        author=exchange.author or workspace.redactor.secrets(disclosure.author(commits)),
+        author=exchange.author or workspace.redactor.secrets(next(names, workspace.author)),
         created_at=iso_time(exchange.started_at),
         distiller="heuristic",
-        rules=RULES if commits else 0,
+        rules=RULES,
         dropped=dropped,
     )
-
-
-def _for_notes(dropped: Dropped, clean: Callable[[str], str], files: Sequence[str]) -> Dropped:
-    public = dropped if dropped.path in files else replace(dropped, path="", lines=())
-    return with_text(public, clean(dropped.text))

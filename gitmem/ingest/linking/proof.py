@@ -1,0 +1,122 @@
+"""Whether matching lines prove that an exchange went into a commit, and are no coincidence."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from gitmem.fingerprint import has_words, line_hash, squeeze
+from gitmem.git.commits import Commit
+from gitmem.git.ignored import is_ignored
+from gitmem.model import Exchange
+from gitmem.store.records import Anchor, unpack_hashes
+from gitmem.text.words import name_terms
+from gitmem.workspace import Workspace
+
+Lines = list[tuple[str, str]]
+"""Lines of code, each after the path of its file."""
+
+Side = Literal["added", "removed"]
+
+# Evidence is weighed in characters of squeezed code, as the linker weighs it.
+_FULL_LINE = 40
+_STRONG_EVIDENCE = 120
+_FEW_STOCK_LINES = 2
+_RECENT_SECONDS = 6 * 3600
+_STOCK_LINE = re.compile(
+    r"""(?x) \s* (?: (?:import|from|use|using|require|\#include)\b.*
+    | [\w."'-]+ \s*[=:]\s* (?i:true|false|none|null|0|1) [,;]? \s* )"""
+)
+# A line that is made of these words alone is in any program.
+_STOCK_WORDS = name_terms("""
+    main argparse ArgumentParser parser args parse argv sys exit name logging logger log getLogger
+    basicConfig level info debug def func function fn public static void string return err error
+    nil none null self init package module exports default strict async await try catch except
+    exception raise throw new const let var usr bin env python bash set euo pipefail
+""")
+
+
+class Proof:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def is_own(self, commit: Commit) -> bool:
+        """Return whether a commit's author is this user, by `loci.author`."""
+        return self._workspace.settings.is_own_email(commit.email)
+
+    def proven_work(
+        self, commit: Commit, exchanges: Sequence[Exchange], anchors: Sequence[Anchor]
+    ) -> list[Exchange]:
+        """Return those of a session's exchanges, all matched to a commit, that surely went into it.
+
+        In someone else's commit, it takes one strong match to show that the session is behind it.
+        """
+        work = []
+        # A checkpoint's session stays private, so it is enough that its author made the commit.
+        is_proven = self.is_own(commit) or any(e.author == commit.author for e in exchanges)
+        for exchange in exchanges:
+            own = [a for a in anchors if (a.id, a.commit) == (exchange.id, commit.id)]
+            added, removed = _matched(exchange, own, "added"), _matched(exchange, own, "removed")
+            is_matched = own or exchange.commit_calls
+            if is_matched and not self._is_coincidence(exchange, commit, added + removed):
+                work.append(exchange)
+                is_proven = is_proven or self._is_strong(exchange, commit, added)
+        return work if is_proven else []
+
+    def _is_strong(self, exchange: Exchange, commit: Commit, added: Lines) -> bool:
+        """Return whether an exchange is behind a commit, whoever its author is."""
+        sizes = (len(squeeze(line.encode())) for path, line in added if is_particular(path, line))
+        return (
+            sum(min(size, _FULL_LINE) for size in sizes) >= _STRONG_EVIDENCE
+            or any(c.commit and commit.id.startswith(c.commit) for c in exchange.commit_calls)
+            or self._is_rewrite_of_own(exchange, commit)
+        )
+
+    def _is_coincidence(self, exchange: Exchange, commit: Commit, matched: Lines) -> bool:
+        """Return whether only a stock line or two match, of work that is old or mostly absent."""
+        if exchange.commit_calls or not 0 < len(matched) <= _FEW_STOCK_LINES:
+            return False
+        if not all(_is_stock(path, line) for path, line in matched):
+            return False
+        # An edit of an ignored file is in no commit, whether it was dropped or not.
+        repo = self._workspace.repo
+        written = [path for path, _ in _lines(exchange, "added").values()]
+        ignored = {path for path in set(written) if path and is_ignored(repo, path)}
+        written = [path for path in written if path not in ignored]
+        is_recent = commit.authored_at - exchange.ended_at <= _RECENT_SECONDS
+        return not is_recent or 2 * len(matched) < len(written)
+
+    def _is_rewrite_of_own(self, exchange: Exchange, commit: Commit) -> bool:
+        """A server's squash may have another author, but it keeps the subject of the original."""
+        memory = self._workspace.cache.get(exchange.id)
+        originals = map(self._workspace.commits.get, memory.commits if memory else ())
+        return any(
+            original.subject and original.subject in commit.message and self.is_own(original)
+            for original in originals
+            if original and original.id != commit.id
+        )
+
+
+def _lines(exchange: Exchange, side: Side) -> dict[int, tuple[str, str]]:
+    return {
+        line_hash(line.encode()): (edit.path, line)
+        for edit in (*exchange.edits, *exchange.snippets)
+        for line in getattr(edit, side)
+        if has_words(line.encode())
+    }
+
+
+def _matched(exchange: Exchange, anchors: Sequence[Anchor], side: Side) -> Lines:
+    """Return the lines that an exchange added or removed, and that its anchors hold."""
+    prints = unpack_hashes("".join(getattr(anchor, side) for anchor in anchors))
+    lines = _lines(exchange, side) if prints else {}
+    return [lines[value] for value in prints if value in lines]
+
+
+def _is_stock(path: str, line: str) -> bool:
+    """Return whether anybody might write this line: an import, a switch or an ignore rule."""
+    return path.endswith("ignore") or bool(_STOCK_LINE.fullmatch(line))
+
+
+def is_particular(path: str, line: str) -> bool:
+    """Return whether a line says something of its own, unlike boilerplate."""
+    return not _is_stock(path, line) and not name_terms(line) <= _STOCK_WORDS

@@ -1,0 +1,1 @@
+"""What may leave this clone. `decision.py` decides, and `publish.py` keeps the notes ref to it."""

@@ -1,0 +1,111 @@
+"""Which code is public, and which of a memory's records are about such code."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache
+
+import msgspec
+
+from gitmem.git.remote import reachable
+from gitmem.git.repo import Repo
+from gitmem.store.records import NO_MEMORY, Anchor, Confirm, KeyedRecord, MemoryRecord, MoveRoom
+from gitmem.workspace import Workspace
+
+_MAX_FILE_BYTES = 8 * 2**20
+
+
+class PublicCode:
+    """The history of some commits: those that are cleared, or those that one remote has."""
+
+    def __init__(self, repo: Repo, tips: Collection[str]) -> None:
+        self._repo, self._tips = repo, tips
+        self._known: dict[str, bool] = {}
+        self._versions = cache(self._find_versions)
+
+    def learn(self, commits: Iterable[str]) -> None:
+        """Ask git about many commits at once, which is much quicker than one by one."""
+        new = set(commits) - self._known.keys() - {""}
+        public = reachable(self._repo, new, self._tips)
+        self._known |= {commit: commit in public for commit in new}
+
+    def has(self, commit: str) -> bool:
+        self.learn([commit])
+        return self._known.get(commit, False)
+
+    def select(
+        self, records: Sequence[KeyedRecord], noted_at: Collection[str] = ()
+    ) -> list[KeyedRecord]:
+        """Return those of one memory's records that are about public code.
+
+        `noted_at` are commits in whose notes the memory is already. They may be out of sight by
+        now: beyond a shallow clone, or on a branch that was deleted.
+        """
+        by_hand = [(key, r) for key, r in records if isinstance(r, Anchor) and r.basis == "hand"]
+        keys = {key for key, record in records if isinstance(record, MemoryRecord)}
+        homes = {*filter(self.has, keys), *noted_at}
+        is_uncommitted = bool(by_hand) and all(self._is_uncommitted(*each) for each in by_hand)
+        if not homes or (is_uncommitted and not noted_at):
+            return []
+
+        def is_public(key: str, record: object) -> bool:
+            if isinstance(record, MemoryRecord):
+                return key in homes
+            if isinstance(record, Confirm):
+                # Without its new anchors it would void the old ones, and nothing could go stale.
+                new = [each for each in by_hand if each[1].at >= record.at]
+                return not new or any(self._has_anchor(*each) for each in new)
+            return not isinstance(record, Anchor) or self._has_anchor(key, record)
+
+        return [keyed for keyed in records if is_public(*keyed)]
+
+    def _has_anchor(self, blob: str, anchor: Anchor) -> bool:
+        if anchor.basis != "hand":
+            return self.has(anchor.commit)
+        # A hand anchor is not made anew after a rewrite, so it may name a commit that is gone.
+        is_committed = self.has(anchor.commit) and self._is_in_its_commit(blob, anchor)
+        return is_committed or self._has_name(blob, anchor)
+
+    def _is_uncommitted(self, blob: str, anchor: Anchor) -> bool:
+        return not self._is_in_its_commit(blob, anchor) and not self._has_name(blob, anchor)
+
+    def _is_in_its_commit(self, blob: str, anchor: Anchor) -> bool:
+        committed = self._repo.objects.info(f"{anchor.commit}:{anchor.path}")
+        return committed is not None and committed.id == blob
+
+    def _has_name(self, blob: str, anchor: Anchor) -> bool:
+        """Return whether a tip has an anchor's file and symbol. Its own version may never come."""
+        versions = self._versions(anchor.path)
+        name = re.escape(anchor.symbol.rpartition(".")[2].encode())
+        contents = (self._repo.objects.read(id, limit=_MAX_FILE_BYTES) or b"" for id in versions)
+        return blob in versions or any(
+            not name or re.search(rb"(?<!\w)%b(?!\w)" % name, content) for content in contents
+        )
+
+    def _find_versions(self, path: str) -> set[str]:
+        files = (self._repo.objects.info(f"{tip}:{path}") for tip in self._tips)
+        return {file.id for file in files if file}
+
+
+def commits_of(records: Iterable[KeyedRecord]) -> set[str]:
+    """Return the commits that records are about."""
+    return {
+        record.commit if isinstance(record, Anchor) else key
+        for key, record in records
+        if isinstance(record, Anchor | MemoryRecord)
+    } - {""}
+
+
+def moves_among(
+    workspace: Workspace, moves: Sequence[MoveRoom], is_shared: Callable[[str], bool]
+) -> Iterator[MoveRoom]:
+    """Yield the moves, given in order, of rooms that the notes of some shared memories name."""
+    query = (
+        """SELECT DISTINCT id FROM records WHERE NOT local AND instr(line, '"room_key":' || ?)"""
+    )
+    reached: set[str] = set()
+    for move in moves:
+        key = msgspec.json.encode(move.room_key).decode()
+        inside = (id for (id,) in workspace.cache.db.execute(query, (key,)) if id != NO_MEMORY)
+        if move.room_key in reached or any(map(is_shared, inside)):
+            reached.add(move.into.room_key)
+            yield move

@@ -1,0 +1,132 @@
+"""Making the copy of a record that stands in the notes: the record, less what is not cleared."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from msgspec.structs import asdict, replace
+
+from gitmem.model import BY_HAND, ChangeReason, Dropped, Room
+from gitmem.privacy.wording import Voice, Wording, author_of, voice_of
+from gitmem.store.records import Anchor, Event, MemoryRecord, Record, Revise, encode
+from gitmem.store.replay import REVISED, in_order
+
+SomeRecord = TypeVar("SomeRecord", bound=Record)
+
+
+def marked(copy: SomeRecord, original: SomeRecord) -> SomeRecord:
+    """Return a copy that says how much it lacks, so that replay prefers a fuller one."""
+    if copy == original:
+        return original
+    return replace(copy, cut=original.cut + max(len(encode(original)) - len(encode(copy)), 1))
+
+
+def anchor_copy(anchor: Anchor, wording: Wording | None) -> Anchor:
+    """Return an anchor with its cleared reasons. With no `wording`, it has none."""
+    stated = [reason for reason in anchor.reasons if reason.stated]
+    return replace(anchor, reasons=tuple(_reasons(stated, wording)) if wording else ())
+
+
+def memory_copy(
+    memory: MemoryRecord, summary: str, files: Sequence[str], wording: Wording
+) -> MemoryRecord:
+    """Return a memory for one commit's note. A captured one says only `summary` of itself."""
+    if author_of(memory) == "person":
+        texts = {name: getattr(memory, name) for name in ("exchange_core", "specific_context")}
+        given = _cleared(texts | {"rooms": memory.rooms, "tags": memory.tags}, "person", wording)
+        return replace(memory, **given, files_touched=tuple(files), evidence="")
+    return replace(
+        memory,
+        exchange_core=summary,
+        specific_context="",
+        rooms=_rooms(memory.rooms, "quoted", wording),
+        files_touched=tuple(files),
+        dropped=_warnings(memory.dropped, files, wording),
+    )
+
+
+def without_replaced(
+    memory: MemoryRecord, events: Iterable[Event]
+) -> tuple[MemoryRecord, dict[Revise, Revise]]:
+    """Return a memory and each of its revisions, less the words that a later one replaced."""
+    effective: list[Revise] = []
+    ignored = {}
+    is_by_hand = memory.distiller == BY_HAND
+    for revise in in_order(event for event in events if isinstance(event, Revise)):
+        if is_by_hand and revise.distiller not in (None, BY_HAND):
+            ignored[revise] = replace(revise, **dict.fromkeys([*REVISED, "dropped"]))
+        else:
+            is_by_hand = is_by_hand or revise.distiller == BY_HAND
+            effective.append(revise)
+    replaced: set[str] = set()
+    left = {}
+    for revise in reversed(effective):
+        left[revise] = replace(revise, **dict.fromkeys(replaced))
+        given = {name for name in (*REVISED, "dropped") if getattr(revise, name) is not None}
+        replaced |= given - {"distiller", "type"}
+        if "exchange_core" in given:
+            replaced |= {"facts", "entities"}
+        if revise.distiller == BY_HAND:
+            replaced.add("dropped")
+    fields = asdict(memory)
+    blanks = {name: type(fields[name])() for name in replaced & fields.keys()}
+    if not is_by_hand:
+        blanks["dropped"] = tuple(
+            d for d in memory.dropped if d.declared or "dropped" not in blanks
+        )
+    return replace(memory, **blanks), left | ignored
+
+
+def revision_copy(revise: Revise, files: Sequence[str], wording: Wording) -> Revise | None:
+    """Return the cleared part of a revision, or None if nothing is left of it."""
+    given = {name: getattr(revise, name) for name in REVISED if getattr(revise, name) is not None}
+    copy = replace(revise, **_cleared(given, author_of(revise), wording), confidential=False)
+    if revise.dropped is not None:
+        copy = replace(copy, dropped=_warnings(revise.dropped, files, wording))
+    if revise.exchange_core and not copy.exchange_core:
+        copy = replace(copy, exchange_core=None, distiller=None)
+    says = (getattr(copy, name) for name in (*REVISED, "dropped") if name != "distiller")
+    return copy if copy.ends or any(value is not None for value in says) else None
+
+
+def _cleared(fields: dict[str, Any], voice: Voice, wording: Wording) -> dict[str, Any]:
+    def cleared(name: str, value: Any) -> Any:
+        if name in ("exchange_core", "specific_context"):
+            return wording.text(value, voice)
+        if name == "rooms":
+            return _rooms(value, voice, wording)
+        if name == "tags":
+            return tuple(tag for tag in value if wording.allows(tag, voice))
+        if name in ("facts", "entities"):
+            # These name things bare, so a person's or a customer's name must be public already.
+            return tuple(parts for parts in value if wording.allows(" ".join(parts), "quoted"))
+        return value
+
+    return {name: cleared(name, value) for name, value in fields.items()}
+
+
+def _reasons(reasons: Iterable[ChangeReason], wording: Wording) -> Iterator[ChangeReason]:
+    for reason in reasons:
+        if text := wording.text(reason.text, voice_of(reason)):
+            name = reason.name if wording.allows(reason.name, "quoted") else "an unnamed source"
+            yield replace(reason, text=text, name=name)
+
+
+def _rooms(rooms: Iterable[Room], voice: Voice, wording: Wording) -> tuple[Room, ...]:
+    return tuple(
+        room for room in rooms if wording.allows(f"{room.room_label} {room.room_key}", voice)
+    )
+
+
+def _warnings(
+    warnings: Iterable[Dropped], files: Sequence[str], wording: Wording
+) -> tuple[Dropped, ...]:
+    cleared = []
+    for warning in warnings:
+        voice = voice_of(warning)
+        # The first sentence names the approach, and without it the rest reads backwards.
+        if text := wording.text(warning.text, voice, needs_opening=True):
+            approach = tuple(p for p in warning.approach if p in text or wording.allows(p, voice))
+            asks = tuple(ask for ask in warning.asks if wording.allows(ask, voice))
+            copy = replace(warning, text=text, approach=approach, asks=asks)
+            cleared.append(copy if copy.path in files else replace(copy, path="", lines=()))
+    return tuple(cleared)

@@ -1,0 +1,304 @@
+"""The one decision on what may leave: which of a memory's records are cleared, and why not.
+
+A record is cleared when its code and its words both are. docs/privacy.md states the rule.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from gitmem.model import Edit, Exchange, Memory
+from gitmem.privacy import copies
+from gitmem.privacy.branches import Branches
+from gitmem.privacy.code import PublicCode, commits_of, moves_among
+from gitmem.privacy.policy import Policy
+from gitmem.privacy.sessions import Session
+from gitmem.privacy.wording import Voice, Wording, Work
+from gitmem.privacy.words import PublicWords, forms_in
+from gitmem.store import readings
+from gitmem.store.outbox import Cause, Hold, copy_of
+from gitmem.store.records import (
+    NO_MEMORY,
+    Anchor,
+    Event,
+    KeyedRecord,
+    MemoryRecord,
+    MoveRoom,
+    Record,
+    Revise,
+    Tie,
+    encode,
+)
+from gitmem.store.redaction import with_names
+from gitmem.store.replay import in_order, latest_anchors, latest_version, replay, surviving
+from gitmem.text.file_roles import is_product_code
+from gitmem.text.sentences import split
+from gitmem.text.words import name_terms
+from gitmem.workspace import Workspace
+
+# A distiller joins quotes with a few words of its own, so not every word was said.
+_SHARE_SAID = 0.75
+_SAMPLED_EDITS, _SAMPLED_LINES = 60, 150
+_COMPOUND_NAME = re.compile(r"\b[A-Za-z]+(?:_|[a-z][A-Z])\w+")
+
+
+class Decision(NamedTuple):
+    copies: list[KeyedRecord]
+    """What may stand in the notes."""
+    holds: list[Hold]
+
+
+class _Records(NamedTuple):
+    """One memory, and its records that no tombstone cancels."""
+
+    memory: Memory
+    own: list[KeyedRecord]
+    """From the journal."""
+    foreign: list[KeyedRecord]
+    """From the notes, less our copies. They are public already."""
+
+
+class Clearance:
+    """Decides for one run, against the policy and the branches as they are at its start."""
+
+    def __init__(self, workspace: Workspace, policy: Policy, branches: Branches) -> None:
+        self._workspace, self._policy, self._branches = workspace, policy, branches
+        self._outbox = workspace.journal.outbox
+        self.code = PublicCode(workspace.repo, branches.tips)
+        self.words = PublicWords(workspace, branches.pushed)
+        self._session = lru_cache(maxsize=2)(partial(Session, workspace, policy))
+        self._read = lru_cache(maxsize=512)(self._read_records)
+        self._awaited = self._outbox.awaited_branches()
+
+    def close(self) -> None:
+        self.words.close()
+
+    def decide(self, id: str) -> Decision:
+        """Return the cleared copies of the journal's records of a memory, and what is held."""
+        if id == NO_MEMORY:
+            return Decision(list(self._room_moves()), [])
+        found = self._read(id)
+        if found is None or not self._outbox.allowed(id):
+            return Decision([], [])
+        memory, own, foreign = found
+        session = self._session(self._workspace.journal.session_of(id))
+        exchange = session.exchange(id)
+        if bar := self._bar(found, session):
+            return Decision([], [Hold(id, *bar)])
+        own = self._filed(own, foreign, session)
+        noted_at = {key for key, record in foreign if isinstance(record, MemoryRecord)}
+        public = self.code.select(own, noted_at) if self._is_on_cleared_branch(found) else []
+        waiting = sorted(commits_of(own) - commits_of(public))
+        holds = [Hold(id, "uncommitted" if self.code.has(c) else "unpushed", c) for c in waiting]
+        if not public:
+            return Decision([], holds)
+
+        work = self._work(exchange, [*public, *foreign])
+        verdicts = {
+            sentence: sentence for sentence in sentences_in(foreign)
+        } | self._outbox.verdicts(id)
+        was_said = partial(self._was_said, memory, session)
+        wording = Wording(id, self._policy, self.words, work, verdicts, was_said)
+        made = list(self._copies(found, public, noted_at, wording))
+        belongs = noted_at or memory.is_by_hand or (exchange and exchange.commit_calls)
+        if not belongs and not any(_says_something(record) for _, record in made):
+            made = []  # It is only talk, and has nothing cleared to say.
+        return Decision(made, holds + wording.holds)
+
+    def _room_moves(self) -> Iterator[KeyedRecord]:
+        """Yield the renames and merges of rooms that the notes have."""
+        own = self._workspace.journal.records(NO_MEMORY) if self._outbox.allowed(NO_MEMORY) else []
+        cache = self._workspace.cache
+        moves = in_order({*cache.room_moves(), *(r for _, r in own if isinstance(r, MoveRoom))})
+        public = set(moves_among(self._workspace, moves, lambda id: True))
+        for key, move in own:
+            if isinstance(move, MoveRoom) and move in public:
+                into = move.into
+                if self._policy.redact(into.room_label) == into.room_label:
+                    yield KeyedRecord(key, move)
+
+    def _read_records(self, id: str) -> _Records | None:
+        own = self._workspace.journal.records(id)
+        if not own:
+            return None
+        noted = self._workspace.cache.records(id, local=False)
+        memory = replay([*own, *noted], local=False)
+        if memory is None:
+            return None
+        alive, ours = set(surviving([*own, *noted])), self._outbox.copies(id)
+        return _Records(
+            memory,
+            [keyed for keyed in own if keyed in alive],
+            [k for k in noted if k in alive and copy_of(k.key, encode(k.record)) not in ours],
+        )
+
+    def _bar(self, found: _Records, session: Session) -> tuple[Cause, str] | None:
+        """Return why nothing of a memory may leave, if so."""
+        memory = found.memory
+        if self._policy.excludes_session(memory.session):
+            return "excluded", memory.session
+        bar = self._policy.bars(memory.files_touched) or session.bar(memory.id)
+        bar = bar or (("confidential", "") if memory.confidential else None)
+        # A person who rewrote a confidential memory chose what it may say.
+        return None if bar and bar[0] == "confidential" and memory.is_by_hand else bar
+
+    def _filed(
+        self, own: list[KeyedRecord], foreign: list[KeyedRecord], session: Session
+    ) -> list[KeyedRecord]:
+        """Return the records, with talk filed under the next commit of its session, or the last."""
+        version = latest_version(own)
+        if not version or commits_of([*own, *foreign]) or version.id not in session.ids:
+            return own
+        exchange, at = session.exchange(version.id), session.ids.index(version.id)
+        if not exchange or exchange.edits or self._workspace.journal.is_rewound(version.id):
+            return own
+        for other in (*session.ids[at + 1 :], *reversed(session.ids[:at])):
+            work = self._read(other)
+            if work and (commits := commits_of([*work.own, *work.foreign])):
+                home = min(commits, key=lambda commit: (not self.code.has(commit), commit))
+                return [*own, KeyedRecord(home, version)]
+        return own
+
+    def _is_on_cleared_branch(self, found: _Records) -> bool:
+        """Return False for a note that was written on a new branch, before its first commit."""
+        memory = found.memory
+        branch = self._awaited.get(memory.id)
+        if branch is None:
+            return True
+        tip = self._branches.local.get(branch, "")
+        if branch in self._branches.names or (tip not in memory.commits and self.code.has(tip)):
+            self._outbox.await_branch(memory.id, "")
+            return True
+        return False
+
+    def _work(self, exchange: Exchange | None, public: Sequence[KeyedRecord]) -> Work:
+        commits = filter(None, map(self._workspace.commits.get, sorted(commits_of(public))))
+        anchors = [r for _, r in public if isinstance(r, Anchor) and r.basis != "hand"]
+        places = {(anchor.commit, anchor.path) for anchor in anchors if anchor.basis != "carrier"}
+        paths, edits = {path for _, path in places}, exchange.edits if exchange else ()
+        names = other_names = frozenset[str]()
+        if rest := [edit for edit in edits if edit.path not in paths]:
+            names = _names_in([edit for edit in edits if edit.path in paths])
+            other_names = _names_in(rest) - names
+        return Work(
+            messages=[commit.message for commit in commits],
+            files=[f"{commit}{side}:{path}" for side in ("", "^") for commit, path in places],
+            names=names,
+            other_names=other_names,
+        )
+
+    def _was_said(self, memory: Memory, session: Session, sentence: str, voice: Voice) -> bool:
+        """Return whether a sentence rests on exchanges that may be quoted."""
+        if memory.id not in session.ids or voice == "commit":
+            return True
+        if voice == "published":
+            quotes = readings.quotes_of(self._workspace.journal.db, memory.id)
+            return not any(sentence in q.text and session.bar(q.exchange) for q in quotes)
+        unheard = forms_in(sentence)
+        allowed = (1 - _SHARE_SAID) * len(unheard)
+        for said in session.quotable_forms(memory.id):
+            if len(unheard := unheard - said) <= allowed:
+                return True
+        return False
+
+    def _copies(
+        self, found: _Records, public: list[KeyedRecord], noted_at: set[str], wording: Wording
+    ) -> Iterator[KeyedRecord]:
+        memory, own, foreign = found
+        # A person replaced the conversation's words, perhaps to keep them out.
+        quoting = None if memory.is_by_hand else wording
+        anchors = []
+        for key, anchor in latest_anchors(public):
+            anchors.append(self._marked(copies.anchor_copy(anchor, quoting), anchor))
+            yield KeyedRecord(key, anchors[-1])
+
+        version = latest_version([*own, *foreign])
+        assert version
+        events = {record for _, record in public if isinstance(record, Event)}
+        later = (record for _, record in foreign if isinstance(record, Event))
+        current, revisions = copies.without_replaced(version, [*events, *later])
+        keys = {key for key, record in public if isinstance(record, MemoryRecord)}
+        is_public = any(record == version for _, record in foreign)
+        for key in keys:
+            summary = self._summary(current, [a for a in anchors if a.commit == key], wording)
+            copy = copies.memory_copy(current, summary, self._files(current, key), wording)
+            if copy.branch not in self._branches.names and self.words.first_private(copy.branch):
+                copy = replace(copy, branch="")
+            yield KeyedRecord(key, version if is_public else self._marked(copy, version))
+
+        files = [anchor.path for anchor in anchors]
+        for event in filter(self._names_only_public, events):
+            kept: Event | None = event
+            if isinstance(event, Revise):
+                ends = tuple(end for end in event.ends if self._is_public(end[1]))
+                kept = copies.revision_copy(replace(revisions[event], ends=ends), files, wording)
+            # With every copy, since which of its commits will reach a remote is not known.
+            for key in (keys | noted_at) if kept else ():
+                yield KeyedRecord(key, self._marked(kept or event, event))
+
+    def _summary(self, memory: MemoryRecord, anchors: Iterable[Anchor], wording: Wording) -> str:
+        """Return what a captured memory says of itself: its main reason, if one is cleared."""
+        if memory.type != "exchange" or not memory.exchange_core:
+            return ""
+        reasons = [(r.confidence, len(a.added), r.text) for a in anchors for r in a.reasons]
+        if not reasons and self._workspace.settings.flag("loci.noteAllSessions"):
+            return wording.text(memory.exchange_core, "quoted")
+        return max(reasons, default=(0, 0, ""))[2]
+
+    def _files(self, memory: MemoryRecord, commit: str) -> list[str]:
+        """Return those of a memory's files that a commit has or deletes."""
+        objects = self._workspace.repo.objects
+        return [
+            path
+            for path in memory.files_touched
+            if objects.info(f"{commit}:{path}") or objects.info(f"{commit}^:{path}")
+        ]
+
+    def _names_only_public(self, event: Event) -> bool:
+        return not isinstance(event, Tie) or self._is_public(event.other)
+
+    def _is_public(self, id: str) -> bool:
+        """Return whether a memory is in the notes, or is about to be."""
+        found = self._read(id)
+        if found is None:
+            return bool(self._workspace.cache.records(id, local=False))
+        session = self._session(self._workspace.journal.session_of(id))
+        is_allowed = self._outbox.allowed(id) and not self._bar(found, session)
+        is_cleared = self._is_on_cleared_branch(found) and self.code.select(found.own)
+        return bool(found.foreign or (is_allowed and is_cleared))
+
+    def _marked(self, copy: copies.SomeRecord, original: copies.SomeRecord) -> copies.SomeRecord:
+        return copies.marked(with_names(copy, self._policy.redact_name), original)
+
+
+def _says_something(record: Record) -> bool:
+    if isinstance(record, MemoryRecord | Revise):
+        return bool(record.exchange_core or record.dropped)
+    return isinstance(record, Anchor) and record.basis != "carrier"
+
+
+def _texts_in(records: Iterable[KeyedRecord]) -> Iterator[str]:
+    """Yield the summaries, reasons and warnings of some records."""
+    for _, record in records:
+        if isinstance(record, Anchor):
+            yield from (reason.text for reason in record.reasons)
+        elif isinstance(record, MemoryRecord | Revise):
+            yield from filter(None, (record.exchange_core, record.specific_context))
+            yield from (warning.text for warning in record.dropped or ())
+
+
+def sentences_in(records: Iterable[KeyedRecord]) -> set[str]:
+    return {sentence.strip() for text in set(_texts_in(records)) for sentence in split(text)}
+
+
+def _names_in(edits: Sequence[Edit]) -> frozenset[str]:
+    """Return the stems of the names of edited files, and of the compound names in their code."""
+    names = []
+    for edit in edits[:_SAMPLED_EDITS]:
+        names.append(edit.path.rpartition("/")[2].rpartition(".")[0])
+        if is_product_code(edit.path):
+            names += _COMPOUND_NAME.findall("\n".join(edit.added[:_SAMPLED_LINES]))
+    return name_terms(" ".join(names))

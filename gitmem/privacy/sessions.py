@@ -1,0 +1,78 @@
+"""What a session tells about its exchanges: which are barred, and what the others may quote."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from gitmem.model import Exchange
+from gitmem.privacy.policy import Policy
+from gitmem.privacy.words import forms_in
+from gitmem.store.outbox import Cause
+from gitmem.workspace import Workspace
+
+# How many exchanges before and after its own a memory may quote.
+_REACH = 3
+_DISCRETION = re.compile(
+    r"""(?xi) \b(?: confidential | in\ confidence | off\ the\ record | under\ NDA | embargo
+      | between\ (?:us|you\ and\ (?:me|I))\b | unannounced | undisclosed
+      | (?:not|\w+n't)\ (?:yet\ |been\ )*(?:announced|disclosed|public\ (?:yet|knowledge))
+      | keep\ [^.\n]{0,40}? (?:vague|to\ yourself|under\ wraps)
+      | keep\ (?:this|that|it)\ (?:private|secret|quiet|internal)
+      | (?:keep|leave)\ [^.\n]{0,30}? out\ of\ (?:the\ )?(?:commit\ message|notes|changelog)
+      | (?:don.?t|do\ not|never)\ (?: tell\ any | (?:share|mention|repeat)\ (?:this|that|it|why)\b
+          | (?:put|mention|write|say|explain)\ [^.\n]{0,40}? in\ \w+\ (?:commit|PR|notes) )
+      | vertraulich | confidentiel | confidencial ) | 保密 | 机密 | 機密 | 内密 | 社外秘
+    """
+)
+_NAMED_FILE = re.compile(r"(?<![\w./-])[\w.-]+(?:/[\w.-]+|\.\w+)+")
+
+
+class Session:
+    def __init__(self, workspace: Workspace, policy: Policy, session: str) -> None:
+        self._journal, self._policy = workspace.journal, policy
+        self.ids = [id for id, _, _ in self._journal.timeline(session)] if session else []
+        """Its exchanges, oldest first."""
+        self.exchange = cache(self._journal.exchange)
+        self.bar = cache(self._find_bar)
+        """Return why nothing of an exchange may leave, and what shows that; or None."""
+        self._forms = cache(self._find_forms)
+
+    def quotable_forms(self, id: str) -> Iterator[set[str]]:
+        """Yield the words of each exchange that a memory may quote, its own first."""
+        at = self.ids.index(id)
+        nearby = self.ids[max(at - _REACH, 0) : at + _REACH + 1]
+        for other in dict.fromkeys([id, *nearby]):
+            if not self.bar(other) and not self._journal.is_withdrawn(other):
+                yield self._forms(other)
+
+    def _find_bar(self, id: str) -> tuple[Cause, str] | None:
+        exchange = self.exchange(id)
+        if exchange is None:
+            return None
+        if id in self._confidential:
+            return "confidential", ""
+        edited = (edit.path for edit in exchange.edits)
+        named = _NAMED_FILE.findall(" ".join([exchange.prompt, *exchange.steering]))
+        return self._policy.bars([*edited, *exchange.shell_paths, *exchange.read_paths, *named])
+
+    @cached_property
+    def _confidential(self) -> set[str]:
+        """The exchanges that ask for discretion. One that only talks covers its neighbours too."""
+        found = set()
+        for at, exchange in enumerate(filter(None, map(self.exchange, self.ids))):
+            answers = (choice.answer for choice in exchange.choices)
+            if _DISCRETION.search("\n".join([exchange.prompt, *exchange.steering, *answers])):
+                found.update([exchange.id] if exchange.edits else self.ids[max(at - 1, 0) : at + 2])
+        return found
+
+    def _find_forms(self, id: str) -> set[str]:
+        exchange = self.exchange(id)
+        return forms_in(" ".join(_said(exchange))) if exchange else set()
+
+
+def _said(exchange: Exchange) -> Iterator[str]:
+    yield from (exchange.plan, *exchange.errors)
+    yield from (remark.text for remark in exchange.remarks())
+    for choice in exchange.choices:
+        yield from (choice.question, choice.answer)
+        yield from (f"{option.label} {option.description}" for option in choice.options)

@@ -1,0 +1,96 @@
+"""Bringing what versions before 0.3 put straight into the notes back under the rule."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from gitmem.database import transaction
+from gitmem.git.notes import Note, NotesTree
+from gitmem.git.refs import delete_refs
+from gitmem.store.merge import shared_note, tombstones
+from gitmem.store.notes import KEPT_REF
+from gitmem.store.outbox import copy_of
+from gitmem.store.records import (
+    Anchor,
+    Event,
+    Forget,
+    KeyedRecord,
+    MemoryRecord,
+    MoveRoom,
+    Record,
+    Unreadable,
+    decode,
+)
+from gitmem.workspace import Workspace
+
+_PAST_REF = "refs/loci/past"
+"""Held the history from which a `forget` could be undone. The reflog of KEPT_REF does that now."""
+_WHY_LINE_CONFIDENCE = 0.95
+_FIRST_RULE_OF_CLEARING = 2
+
+
+def adopt_older_notes(workspace: Workspace) -> None:
+    """Move our lines that no remote has into the journal, and their history out of every ref."""
+    repo, notes = workspace.repo, workspace.notes
+    ours = notes.tree()
+    remotes = notes.on_remotes()
+    unsent = {
+        key: ours.read(key).difference(*(remote.read(key) for remote in remotes))
+        for key in ours.changed_keys(remotes[0] if remotes else NotesTree(repo, None))
+    }
+    adopt(workspace, unsent)
+    if past := repo.find_commit(_PAST_REF):
+        for tip in (past, str(ours.tip)):
+            repo.run("update-ref", "--create-reflog", KEPT_REF, tip)
+        delete_refs(repo, [_PAST_REF])
+    if tombstones(shared_note(ours).intersection(line for n in unsent.values() for line in n)):
+        notes.take_back({})
+
+
+def adopt(workspace: Workspace, notes: Mapping[str, Note]) -> None:
+    """Take this user's records among some lines of the notes for copies, and store them whole."""
+    journal, by_id = workspace.journal, defaultdict(list)
+    for key, note in notes.items():
+        for line in note:
+            if not isinstance(record := decode(line), Unreadable | Forget | MoveRoom):
+                by_id[record.id].append((key, line, record))
+    with transaction(journal.db):
+        for id, lines in by_id.items():
+            versions = [(key, r) for key, _, r in lines if isinstance(r, MemoryRecord)]
+            if journal.is_private(id) or any(
+                version.rules >= _FIRST_RULE_OF_CLEARING for _, version in versions
+            ):
+                continue
+            is_ours = journal.has_exchange(id) or any(
+                version.author == workspace.author != "" for _, version in versions
+            )
+            own = [
+                (key, line, record)
+                for key, line, record in lines
+                if is_ours or (isinstance(record, Event) and record.author == workspace.author)
+            ]
+            if own:
+                journal.outbox.allow(id, not _may_be_mislinked(workspace, versions))
+                journal.outbox.add_copies(id, {copy_of(key, line): "" for key, line, _ in own})
+                journal.add_records(KeyedRecord(key, _restated(record)) for key, _, record in own)
+
+
+def _may_be_mislinked(workspace: Workspace, versions: list[tuple[str, MemoryRecord]]) -> bool:
+    """Return whether 0.1 linked a conversation to others' commits alone, as one line could."""
+    keys = [key for key, v in versions if v.type == "exchange" and not v.rules]
+    commits = list(filter(None, map(workspace.commits.get, keys)))
+    return bool(commits) and not any(workspace.settings.is_own_email(c.email) for c in commits)
+
+
+def _restated(record: Record) -> Record:
+    """Mark the `Why` lines of an anchor, which were known by their confidence alone."""
+    if not isinstance(record, Anchor):
+        return record
+    reasons = tuple(
+        replace(reason, declared=True)
+        if reason.source == "agent" and reason.confidence == _WHY_LINE_CONFIDENCE
+        else reason
+        for reason in record.reasons
+    )
+    return replace(record, reasons=reasons)
