@@ -38,7 +38,7 @@ def epoch_time(iso: str) -> float:
     return datetime.fromisoformat(iso).timestamp()
 
 
-class Edit(Struct, frozen=True, kw_only=True):
+class Edit(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One successful change to a file: only the lines that differ, without line ends."""
 
     path: str
@@ -50,6 +50,8 @@ class Edit(Struct, frozen=True, kw_only=True):
     """Some unchanged lines next to them, which tell where in the file it was."""
     inferred: bool = False
     """True if no diff was recorded, and the lines are only what a command or a tool spelled out."""
+    tool: Literal["", "packages", "generator"] = ""
+    """Set for a run of a package manager or a generator. `added` then holds the packages named."""
 
 
 class CommitCall(Struct, frozen=True, kw_only=True):

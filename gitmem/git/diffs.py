@@ -45,11 +45,14 @@ def commit_diffs(
     The diff of a merge holds the lines that no parent has: those written to resolve a conflict.
     """
     env = {} if fetch else {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+    # Away from the working tree and the index, no `-diff` attribute hides a text file.
+    env["GIT_INDEX_FILE"] = str(repo.git_dir / "no-index")
+    command = ("-C", str(repo.git_dir), "--git-dir=.", *_DIFF_TREE, "--", *paths)
     done = 0
     while done < len(commits):
         wanted = b"".join(f"{commit}\n".encode() + _END for commit in commits[done:])
         try:
-            for files in _parse(repo.stream(*_DIFF_TREE, "--", *paths, stdin=wanted, env=env)):
+            for files in _parse(repo.stream(*command, stdin=wanted, env=env)):
                 yield commits[done], files
                 done += 1
             return

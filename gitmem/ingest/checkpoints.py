@@ -30,6 +30,8 @@ _FETCH = (
 _TRANSCRIPT = "full.jsonl"
 # Early checkpoints do not name their agent, or name the wrong one.
 _FIRST_AGENTS = ("claude", "gemini")
+# Seconds by which a checkpoint may follow the commit that it is for.
+_LEAD = 600
 _UNKNOWN_AUTHOR = "unknown"
 # Stands for the folder of a session that records none.
 _SOME_CHECKOUT = "/checkout"
@@ -42,6 +44,7 @@ class Checkpoint(NamedTuple):
     agent: str
     author: str
     at: int
+    """When the session's first checkpoint was made."""
     parts: tuple[ObjectInfo, ...]
     """A large transcript is split over several blobs."""
 
@@ -88,7 +91,7 @@ def longest_copies(repo: Repo, notices: list[str]) -> list[Checkpoint]:
             longest[session] = copy
         elif copy.size > longest[session].size:
             # Whoever rebases or migrates a checkpoint later is not its author.
-            longest[session] = copy._replace(author=longest[session].author)
+            longest[session] = longest[session]._replace(agent=copy.agent, parts=copy.parts)
     if missing:
         notices.append(f"checkpoints whose transcript this clone lacks: {missing}")
     return list(longest.values())
@@ -101,7 +104,8 @@ def read_checkpoint(repo: Repo, checkpoint: Checkpoint, scratch: str) -> Chunk:
     path = os.path.join(scratch, "transcript.json" if is_one_document else "transcript.jsonl")
     with open(path, "wb") as file:
         file.write(content)
-    os.utime(path, (checkpoint.at, checkpoint.at))  # Some readers date turns by the file.
+    # Cursor's reader dates turns by the file, and an edit must precede its commit to link.
+    os.utime(path, (checkpoint.at - _LEAD, checkpoint.at - _LEAD))
     named = checkpoint.agent.partition(" ")[0].lower()
     names = dict.fromkeys([named, *_FIRST_AGENTS])
     for name in (name for name in names if name in harness_names()):
@@ -153,7 +157,7 @@ def _chunks(harness_name: str, path: str) -> Iterator[Chunk]:
 
 
 def _writers(repo: Repo, refs: Sequence[str]) -> dict[tuple[str, str], tuple[str, int]]:
-    """Return who first wrote each transcript, and when it was last written, by ref and path."""
+    """Return who first wrote each transcript, and when, by ref and path."""
     log = repo.run(
         *("log", "--stdin", "--root", "--reverse", "--name-only", "--no-renames", "--source"),
         *("--no-show-signature", "--format=%x00%S%x00%at%x00%P%x00%aN"),
@@ -167,5 +171,5 @@ def _writers(repo: Repo, refs: Sequence[str]) -> dict[tuple[str, str], tuple[str
             # Where a shallow clone is cut off, one commit seems to add everybody's checkpoints.
             author = author if author and (parents or not repo.shallow) else _UNKNOWN_AUTHOR
         elif os.path.basename(row) == _TRANSCRIPT:
-            writers[ref, row] = writers.get((ref, row), (author,))[0], int(at or 0)
+            writers.setdefault((ref, row), (author, int(at or 0)))
     return writers

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -30,7 +31,7 @@ class Scope:
 
     def __init__(self, worktrees: Iterable[Path | str]) -> None:
         self.tops = frozenset(map(os.path.realpath, worktrees))
-        self._real = cache(_resolved)
+        self._real = cache(self._resolved)
         self._owner = cache(self._find_owner)
 
     def may_concern(self, folder: str) -> bool:
@@ -58,6 +59,17 @@ class Scope:
             return None
         name = _AGENT_WORKTREE.sub("", os.path.relpath(real, top))
         return name if name and ".git" not in name.split("/") else None
+
+    def _resolved(self, path: str) -> str:
+        """Return a path without symbolic links; empty if it is not absolute on this system."""
+        real = os.path.realpath(path) if os.path.isabs(path) and "\0" not in path else ""
+        for top in self.tops:
+            # On macOS and on Windows' drives, a folder may have been typed in another case.
+            if (typed := real[: len(top)]) != top and is_within(real.lower(), top.lower()):
+                with suppress(OSError):
+                    if os.path.samefile(typed, top):
+                        return top + real[len(top) :]
+        return real
 
     def _find_owner(self, folder: str) -> str | None:
         """Return the top of the nearest working tree, ours or not."""
@@ -101,8 +113,3 @@ def with_absolute_paths(exchange: Exchange) -> Exchange:
         shell_paths=tuple(map(absolute, exchange.shell_paths)),
         read_paths=tuple(map(absolute, exchange.read_paths)),
     )
-
-
-def _resolved(path: str) -> str:
-    """Return a path without symbolic links; empty if it is not absolute on this system."""
-    return os.path.realpath(path) if os.path.isabs(path) and "\0" not in path else ""

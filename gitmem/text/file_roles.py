@@ -9,9 +9,14 @@ from gitmem.text.patterns import lazy_pattern
 Role = Literal["source", "test", "docs", "config", "generated", "other"]
 ROLES: tuple[Role, ...] = get_args(Role)
 
+LOCK_FILE = (
+    r"(?:\.lock(?:file)?|[.-]lock\.(?:json|yaml|hcl)|go\.(?:work\.)?sum|npm-shrinkwrap\.json"
+    r"|Package\.resolved)$"
+)
+
 PATH_PATTERNS: dict[Role, re.Pattern[str]] = {
     "generated": lazy_pattern(
-        r"(?:^|/)(?:dist|generated|__generated__)/|(?:\.lock|-lock\.(?:json|yaml)|go\.sum)$"
+        rf"(?:^|/)(?:dist|generated|__generated__)/|{LOCK_FILE}"
         r"|[._](?:min|pb|pb2|pb2_grpc|gen|generated|[Dd]esigner)\.\w+$"
     ),
     "test": lazy_pattern(

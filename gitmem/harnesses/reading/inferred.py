@@ -13,7 +13,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gitmem.harnesses.reading import shell
+from gitmem.harnesses.reading import builds, shell
 from gitmem.harnesses.reading.bash import Command, unescape
 from gitmem.harnesses.reading.edits import (
     absolute,
@@ -74,6 +74,7 @@ def from_commands(
             found = _scripted(given or max(arguments, key=len, default=""), at)
         else:
             found = [_written(path, printed, at) for path in targets]
+        yield from builds.edits(command, at)
         for edit in found:
             path = absolute(cwd, edit.path)
             if not edit.path and edit.removed:

@@ -12,7 +12,7 @@ from gitmem.git.diffs import FileDiff, Line
 from gitmem.model import Symbol, iso_time, symbol_at
 from gitmem.store.records import Anchor, Basis, pack_hashes, unpack_hashes
 
-# The most hashes, and runs of lines, in one anchor. It bounds a generated file's record.
+# The most hashes, and runs of lines, in one anchor. It bounds a data file's record.
 _MAX_ENTRIES = 2000
 _MAX_LINES = 100_000
 

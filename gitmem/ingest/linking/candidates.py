@@ -1,12 +1,13 @@
 """Finding the edits and anchors that may have gone into a commit."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from gitmem.fingerprint import line_hashes
 from gitmem.git.commits import Commit
-from gitmem.ingest.linking import inexact, rewrap
+from gitmem.ingest.linking import generated, inexact, rewrap
 from gitmem.ingest.linking.evidence import (
     DAY,
     MAX_WAIT,
@@ -52,6 +53,7 @@ class Candidates:
             matches = self._in_same_file(commit, change)
             matches += self._from_other_files(commit, change, moved)
             matches += self._from_substitutions(commit, change, matches)
+            matches += self._from_package_managers(commit, change, matches)
             if not settled or self._workspace.repo.shallow:
                 matches += self._from_lost_commits(commit, change, matches)
             found += [match for match in matches if match.authored.memory not in linked]
@@ -150,26 +152,52 @@ class Candidates:
         self, commit: Commit, change: ChangedFile, others: list[Match]
     ) -> list[Match]:
         """Match the recent `sed` commands that do not spell out their files."""
-        since, until = commit.authored_at - _GUESS_WINDOW, commit.committed_at + CLOCK_SLACK
         found = []
-        for authored in self._substitutions:
-            if since <= authored.at <= until and not self._is_spent(
-                authored, commit, change.diff.path
-            ):
+        for authored in self._commands(commit, ""):
+            if authored.added and not self._is_spent(authored, commit, change.diff.path):
                 lines = inexact.by_new_words(change, _unexplained(change, others), authored)
                 found += [Match(change, authored, set(), set(), lines, 1)] if lines else []
         return found
 
+    def _from_package_managers(
+        self, commit: Commit, change: ChangedFile, others: list[Match]
+    ) -> list[Match]:
+        """Match the lines of a list of packages that name what a command added or removed."""
+        path, found = change.diff.path, []
+        runs = self._commands(commit, "packages", _INEXACT_WINDOW)
+        for authored in runs if runs and generated.lists_packages(path) else ():
+            assert authored.edit
+            if (names := authored.edit.added) and not self._is_spent(authored, commit, path):
+                added = generated.lines_naming(change.added, _unexplained(change, others), names)
+                removed = generated.lines_naming(change.removed, change.removed.unclaimed, names)
+                if added or removed:
+                    lines = replace(authored, added=frozenset(added), removed=frozenset(removed))
+                    found.append(Match(change, lines, added, removed))
+        return found
+
+    def generator(self, commit: Commit, tool: str) -> str:
+        """Return the exchange that last ran such a tool, since the commit before this one."""
+        parents = filter(None, map(self._workspace.commits.get, commit.parents))
+        since = max((parent.committed_at for parent in parents), default=0)
+        return next((a.memory for a in self._commands(commit, tool)[::-1] if a.at > since), "")
+
+    def _commands(
+        self, commit: Commit, tool: str, window: int = _GUESS_WINDOW
+    ) -> list[AuthoredLines]:
+        """Return the commands just before a commit that changed files without naming them."""
+        return _just_before(commit, self._commands_by_tool.get(tool, ()), window)
+
     @cached_property
-    def _substitutions(self) -> list[AuthoredLines]:
-        return [w for w in self._evidence.edits("") if w.edit and w.edit.inferred and w.added]
+    def _commands_by_tool(self) -> dict[str, list[AuthoredLines]]:
+        commands = defaultdict(list)
+        for authored in self._evidence.edits(""):
+            if authored.edit and authored.edit.inferred:
+                commands[authored.edit.tool].append(authored)
+        return commands
 
     def replacer(self, commit: Commit, path: str) -> AuthoredLines | None:
         """Return the command, such as `cp`, that replaced a whole file just before a commit."""
-        since, until = commit.authored_at - _GUESS_WINDOW, commit.committed_at + CLOCK_SLACK
-        recent = [
-            authored for authored in self._evidence.edits(path) if since <= authored.at <= until
-        ]
+        recent = _just_before(commit, self._evidence.edits(path), _GUESS_WINDOW)
         whole = [
             a for a in recent if a.edit and a.is_inferred and not (a.edit.added or a.edit.removed)
         ]
@@ -245,7 +273,8 @@ class Candidates:
         objects = self._workspace.repo.objects
         paths = sorted(self._evidence.paths_edited())
         missing = (path for path in paths if not path or not objects.info(f"HEAD:{path}"))
-        return LineIndex(authored for path in missing for authored in self._evidence.edits(path))
+        edits = (authored for path in missing for authored in self._evidence.edits(path))
+        return LineIndex(a for a in edits if not (a.edit and a.edit.tool))
 
     @cached_property
     def _lost(self) -> LineIndex:
@@ -254,6 +283,13 @@ class Candidates:
         since = 1 if self._workspace.repo.shallow else max(int(self._since) - MAX_WAIT, 1)
         listed = self._workspace.repo.attempt("rev-list", f"--max-age={since}", "HEAD", "--")
         return LineIndex(self._evidence.outside_history(since, set(listed.stdout.decode().split())))
+
+
+def _just_before(
+    commit: Commit, edits: Iterable[AuthoredLines], window: int
+) -> list[AuthoredLines]:
+    since, until = commit.authored_at - window, commit.committed_at + CLOCK_SLACK
+    return [authored for authored in edits if since <= authored.at <= until]
 
 
 def _is_in_reach(commit: Commit, authored: AuthoredLines) -> bool:

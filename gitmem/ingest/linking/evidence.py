@@ -46,6 +46,10 @@ class AuthoredLines:
         return self.anchors[0].commit if self.anchors else ""
 
     @property
+    def is_snippet(self) -> bool:
+        return not self.path and not (self.edit and self.edit.tool)
+
+    @property
     def is_inferred(self) -> bool:
         """Whether no diff was recorded of these lines. A snippet has none either."""
         if self.edit:

@@ -16,6 +16,7 @@ from gitmem.git.diffs import Line, commit_diffs
 from gitmem.ingest.linking.anchoring import Moved, anchors_for, moved_lines, with_earlier_reasons
 from gitmem.ingest.linking.candidates import CLOCK_SLACK, Candidates
 from gitmem.ingest.linking.evidence import AuthoredLines, ChangedFile, Evidence
+from gitmem.ingest.linking.generated import GeneratedFiles, is_lock_file
 from gitmem.ingest.linking.match import Fit, Match, choose, owners
 from gitmem.model import CALL_WINDOW, Symbol, symbol_at
 from gitmem.store.records import Basis, unpack_hashes
@@ -45,12 +46,13 @@ class Linker:
         self, commits: Sequence[str], *, paths: Iterable[str] = (), fetch: bool = True
     ) -> Iterator[Links]:
         """Yield the links of each commit. Parents must come before their children."""
+        generated = GeneratedFiles(self._workspace, commits)
         for id, diffs in commit_diffs(self._workspace.repo, commits, paths=paths, fetch=fetch):
             commit = self._workspace.commits.get(id)
             assert commit
-            yield self._link(commit, [ChangedFile(diff) for diff in diffs])
+            yield self._link(commit, [ChangedFile(diff) for diff in diffs], generated)
 
-    def _link(self, commit: Commit, changes: list[ChangedFile]) -> Links:
+    def _link(self, commit: Commit, changes: list[ChangedFile], generated: GeneratedFiles) -> Links:
         if len(commit.parents) > 1 and not any(change.diff.added for change in changes):
             return Links(commit, set(), [], {})  # Nobody wrote a line of a clean merge.
         committer, committer_session = self._committing_exchange(commit)
@@ -66,12 +68,23 @@ class Linker:
         by_file = defaultdict(list)
         for match in chosen:
             by_file[match.change].append(match)
+        memories = {committer}
+        generator = self._candidates.generator(commit, "generator")
         for change in changes:
             own = by_file[change]
             replacer = self._candidates.replacer(commit, change.diff.path)
-            if own or committer or replacer:
+            if not (own or committer or replacer or generator):
+                continue
+            if change.diff not in generated:
                 anchors += self._anchor(commit, change, own, committer, replacer)
-        memories = {committer, *(anchor.id for _, anchor in anchors)} - {""}
+            elif not is_lock_file(change.diff.path):
+                # Nobody chose its lines, so the turn that made them is linked to the commit alone.
+                memories |= {generator, *(match.authored.memory for match in own)}
+                memories |= {replacer.memory} if replacer else set()
+        if changes and all(is_lock_file(change.diff.path) for change in changes):
+            named = {match.authored.memory for match in chosen}
+            memories |= named or {self._candidates.generator(commit, "packages")}
+        memories = memories.union(anchor.id for _, anchor in anchors) - {""}
         origins = {a.commit for match in chosen for a in self._candidates.earlier_anchors(match)}
         for origin in origins:
             memories |= self._unanchored_memories(origin)

@@ -83,7 +83,7 @@ class Match:
             return False
         present, of_change = self.share_present, weight / self.change.weight
         is_recent = self.is_rewrite or authored_at - self.authored.at <= _RECENT
-        if not self.authored.path and not self.rewrapped:  # 1
+        if self.authored.is_snippet and not self.rewrapped:  # 1
             return weight >= _MUCH_CODE and present >= MOST
         if self.authored.origin and not self.is_rewrite and weight < _MUCH_CODE:  # 2
             return False

@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 from gitmem.fingerprint import squeeze
@@ -19,6 +19,10 @@ _MIN_COVERED = 0.6
 # Limits on the search for stretches.
 _MAX_LINE_LENGTH = 160
 _MAX_LINES = 5000
+# Each line of a diff is looked for in all of an edit. Past these limits, which take some tenths of
+# a second, it is data and not code that a formatter changed.
+_MAX_BYTES_SEARCHED = 400_000_000
+_MAX_PAIRS = 2_000_000
 
 
 class Rewrapped(NamedTuple):
@@ -28,10 +32,12 @@ class Rewrapped(NamedTuple):
     """The share of the edit that they amount to."""
 
 
-def by_text(side: DiffSide, among: Iterable[int], authored: AuthoredLines) -> Rewrapped:
+def by_text(side: DiffSide, among: Collection[int], authored: AuthoredLines) -> Rewrapped:
     """Find the diff's lines that are an edit's text, split or joined differently."""
     assert authored.edit
     whole = authored.squeezed
+    if len(among) * len(whole) > _MAX_BYTES_SEARCHED:
+        return Rewrapped(set(), 0)
     hashes = {
         value
         for value in among
@@ -51,7 +57,8 @@ def by_replacement(change: ChangedFile, authored: AuthoredLines) -> tuple[set[in
     """Return the added and removed lines of an edit that gives only parts of lines."""
     assert authored.edit
     added, removed = set(), set()
-    if len(authored.edit.added) == len(authored.edit.removed):
+    count = len(authored.edit.added)
+    if count == len(authored.edit.removed) and count * len(change.removed.text) <= _MAX_PAIRS:
         for old, new in zip(authored.edit.removed, authored.edit.added, strict=True):
             before, after = squeeze(old.encode()), squeeze(new.encode())
             for value, line in change.removed.text.items():
