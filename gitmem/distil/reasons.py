@@ -1,4 +1,4 @@
-"""The reason for each change: the agent's own `Why` line, or the sentences that best explain it."""
+"""The reason for each change: the agent's own `Why` line, or the passage that best explains it."""
 
 import re
 from bisect import bisect_left
@@ -6,17 +6,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
 
-from gitmem.distil import statements
 from gitmem.distil.base import Source
-from gitmem.distil.compose import choose, in_reading_order, without_stray_reasons
+from gitmem.distil.choosing import Question, answer
 from gitmem.distil.passages import Passage, code_terms, passage_at
 from gitmem.distil.ranker import Change, Ranker, Weights, fitted_weights
-from gitmem.distil.statements import Origin, Statement
 from gitmem.fingerprint import DISTINCTIVE
-from gitmem.model import STATED, ChangeReason, Edit, ReasonSource, Symbol
-from gitmem.text.sentences import joined
+from gitmem.model import ChangeReason, Edit, Symbol
+from gitmem.talk.conversation import conversation
+from gitmem.talk.quotes import Quote, quotes
+from gitmem.talk.sentences import Role
+from gitmem.text.words import terms
 
 _SAMPLED_LINES = 200
 # A name of several words that is defined at the start of a line, in most languages.
@@ -26,17 +26,7 @@ _DEFINITION = (
 )
 # A commit whose size is not known is taken to have written this many lines.
 _TYPICAL_COMMIT = 100
-# No chosen sentence is as sure as what the agent gave as its reason.
-_MAX_CHOSEN_CONFIDENCE = 0.94
 WHY_LINE_CONFIDENCE = 0.95
-_SOURCES: dict[Origin, ReasonSource] = {Origin.USER: "user", Origin.COMMIT: "commit"}
-
-
-class Question(NamedTuple):
-    """A change, with the ranker over all that may explain it."""
-
-    ranker: Ranker
-    change: Change
 
 
 class Explainer:
@@ -51,7 +41,7 @@ class Explainer:
         """How many lines the exchange wrote before each of its commits, and after the last."""
         for edit in self._exchange.edits or self._exchange.snippets:
             self._sizes[bisect_left(self._commit_times, edit.at)] += len(edit.added)
-        self._told = statements.told_reasons(self._exchange)
+        self._talk = conversation(self._exchange, source.earlier, source.later)
         self._rankers: dict[tuple[str, ...], Ranker] = {}
         self._edit_terms: dict[int, frozenset[str]] = {}
 
@@ -59,9 +49,19 @@ class Explainer:
         """Return the reason for a passage. `message` is that of the commit which it went into."""
         if told := self._told_reason(passage):
             return ChangeReason(
-                text=told.text, source="agent", confidence=WHY_LINE_CONFIDENCE, declared=True
+                text=told.body, source="agent", confidence=WHY_LINE_CONFIDENCE, declared=True
             )
         return answer(self.question(passage, message))
+
+    def is_overruled(self, reason: ChangeReason) -> bool:
+        """Return whether a stored reason quotes a cause that has been taken back since."""
+        words = terms(reason.text)
+        return reason.source in ("agent", "user") and any(
+            terms(sentence.text) <= words
+            for quote in self._talk.overruled
+            for sentence in quote.sentences
+            if "cause" in sentence.labels
+        )
 
     def question(self, passage: Passage, message: str) -> Question:
         """Return what the ranker is asked about a passage."""
@@ -70,10 +70,10 @@ class Explainer:
         # A squash may have lost the message under which the agent committed this edit.
         stage = bisect_left(self._commit_times, edited_at)
         calls = self._exchange.commit_calls[stage : stage + 1] if edit else ()
-        messages = tuple(_about(passage, m) for m in (message, *(call.message for call in calls)))
+        messages = (message, *(call.message for call in calls))
         if messages not in self._rankers:
-            committed = [s for text in messages for s in statements.from_commit(text)]
-            self._rankers[messages] = Ranker([*committed, *self._conversation], self._weights)
+            committed = [quote for text in messages for quote in quotes(text, Role.COMMIT)]
+            self._rankers[messages] = Ranker([*committed, *self._talk.quotes], self._weights)
         edited = self._terms_of(edit) if edit else passage.symbol_terms
         change = Change(
             passage.terms,
@@ -86,13 +86,9 @@ class Explainer:
         )
         return Question(self._rankers[messages], change)
 
-    @cached_property
-    def _conversation(self) -> list[Statement]:
-        return statements.from_conversation(self._exchange, self._source.earlier)
-
-    def _told_reason(self, passage: Passage) -> Statement | None:
+    def _told_reason(self, passage: Passage) -> Quote | None:
         """Return the `Why` line about this symbol, or else its file. Of equals, the later wins."""
-        told = [(line, said) for line, said in self._told if line.names_file(passage.path)]
+        told = [(line, said) for line, said in self._talk.declared if line.names_file(passage.path)]
         about_symbol = [said for line, said in told if _names_symbol(line.symbol, passage)]
         about_file = [said for line, said in told if not line.symbol]
         fitting = reversed(about_symbol or about_file)
@@ -146,7 +142,7 @@ def reason_from_commit(
 
 def commit_question(message: str, passage: Passage, weights: Weights | None = None) -> Question:
     """Return what the ranker is asked about a passage that has no conversation."""
-    ranker = Ranker(statements.from_commit(_about(passage, message)), weights or fitted_weights())
+    ranker = Ranker(quotes(message, Role.COMMIT), weights or fitted_weights())
     around = passage.symbol_terms
     change = Change(
         passage.terms,
@@ -156,29 +152,6 @@ def commit_question(message: str, passage: Passage, weights: Weights | None = No
         is_product_code=passage.is_product_code,
     )
     return Question(ranker, change)
-
-
-def _about(passage: Passage, message: str) -> str:
-    """Return the part of a commit's message that may be about a passage."""
-    return statements.without_test_commits(message) if passage.is_product_code else message
-
-
-def answer(question: Question) -> ChangeReason | None:
-    """Return the best statements as one text. None if nothing was said."""
-    chosen = choose(*question)
-    if not chosen:
-        return None
-    confidence = question.ranker.confidence(chosen, question.change)
-    if not any(entry.statement.is_reason for entry in chosen):
-        confidence = min(confidence, STATED / 2)
-    if confidence < STATED and not (chosen := without_stray_reasons(chosen, question.change)):
-        return None
-    ordered = in_reading_order([entry.statement for entry in chosen])
-    return ChangeReason(
-        text=joined(*(statement.text for statement in ordered)),
-        source=_SOURCES.get(ordered[0].origin, "agent"),
-        confidence=round(min(confidence, _MAX_CHOSEN_CONFIDENCE), 2),
-    )
 
 
 def _names_symbol(written: str, passage: Passage) -> bool:

@@ -1,31 +1,31 @@
 """The text of a memory: what an exchange did or asked, and the best reason for it as a whole."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, takewhile
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
-from gitmem.distil import statements
 from gitmem.distil.base import Draft, Source
-from gitmem.distil.compose import adds_to, in_reading_order
 from gitmem.distil.details import specific_context
 from gitmem.distil.passages import code_terms
-from gitmem.distil.ranker import Change, Ranked, Ranker, fitted_weights
+from gitmem.distil.ranker import Change, Ranker, fitted_weights
 from gitmem.distil.rooms import rooms
-from gitmem.distil.statements import Origin, Statement, user_text
 from gitmem.model import Exchange
-from gitmem.text import causes, cues
-from gitmem.text.sentences import capitalise, finish, joined, sentences, shorten
-from gitmem.text.words import share
+from gitmem.talk import cues
+from gitmem.talk.answers import is_assent, user_text
+from gitmem.talk.conversation import conversation
+from gitmem.talk.quotes import Quote, quote_of, quotes
+from gitmem.talk.sentences import ROUTINE, Role, read, subject_terms, without_filler
+from gitmem.text.sentences import capitalise, finish, joined, shorten
+from gitmem.text.words import share, width
 
 MAX_CORE = 300
 
 _MAX_QUESTION = 170
 _MIN_ASKED_TERMS = 2
-# In points of the ranker's score: how far a reason may lie below the best, and still be taken.
-_MAX_SCORE_GAP = 2.0
-# How much of a prompt, the edits and an answer is read to learn what they are about.
-_OPENING_SENTENCES, _REQUEST_SENTENCES, _SAMPLED_CHARACTERS = 8, 3, 1500
-_SAMPLED_EDITS, _SAMPLED_LINES, _ANSWER_SENTENCES = 60, 400, 12
+# How much of a prompt and of the edits is read to learn what they are about.
+_OPENING_SENTENCES, _SAMPLED_CHARACTERS, _SAMPLED_EDITS, _SAMPLED_LINES = 8, 1500, 60, 400
+# A passage adds nothing to a headline that has this share of its terms.
+_SAID_ALREADY = 0.7
 # A commit may hold other work too. Its sentence is about this exchange if the exchange has this
 # share of its terms.
 _SHARE_OF_SUBJECT, _SHARE_OF_BODY = 0.7, 0.5
@@ -36,7 +36,7 @@ _MIN_DETAILS, _CHARACTERS_PER_DETAIL = 32, 150
 def distil(source: Source) -> Draft | None:
     """Return the memory of an exchange, or None if it holds nothing worth remembering."""
     exchange = source.exchange
-    has_plan = exchange.plan and not any(map(cues.REFUSAL.match, exchange.steering[-1:]))
+    has_plan = exchange.plan and not cues.has("refusal", "".join(exchange.steering[-1:]))
     if _only_commits_earlier_work(source):
         core = f"Committed: {_bare_facts(exchange)}"
     elif exchange.edits or exchange.commit_calls or has_plan or source.commit_messages:
@@ -61,127 +61,148 @@ def _continues_work(source: Source) -> bool:
 def _only_commits_earlier_work(source: Source) -> bool:
     exchange = source.exchange
     has_message = any(call.message for call in exchange.commit_calls[:1])
-    is_chore = statements.is_assent(exchange) and not exchange.edits
+    is_chore = is_assent(exchange) and not exchange.edits
     return has_message and is_chore and _continues_work(source)
 
 
 def _work(source: Source) -> str:
-    """Return a headline with its reason."""
+    """Return a headline, and then one passage with its reason, as a commit's message would."""
     exchange = source.exchange
     code = _edited_terms(exchange)
-    said = _statements_about(source, code)
-    # After a "yes", the user's request is that of the exchange before.
-    oldest = 1 if statements.is_assent(exchange) else 0
-    request = [s for s in said if s.origin is Origin.USER and s.age <= oldest]
+    talk = conversation(exchange, source.earlier, source.later)
+    said = _quotes_about(source, talk.quotes, code)
+    headline = next(_headlines(said, code, source), None)
+    if not headline:
+        return next((quote.within(MAX_CORE) for _, quote in talk.declared), "")
+    opening = _brief(headline)
+    if headline.role is Role.PLAN and not (exchange.edits or exchange.commit_calls):
+        opening = f"Planned: {opening}"
 
-    chosen = [_brief(headline) for headline in islice(_headlines(said, code, source), 1)]
-    if chosen and chosen[0].origin is Origin.PLAN and not (exchange.edits or exchange.commit_calls):
-        chosen = [chosen[0]._replace(text=f"Planned: {chosen[0].text}")]
-    subject = frozenset[str]().union(*(s.terms for s in [*chosen, *request[:_REQUEST_SENTENCES]]))
-    ranked = list(Ranker(said, fitted_weights()).rank(Change(subject, subject, code)))
-
-    def add_one(candidates: Iterable[Statement]) -> None:
-        chosen.extend([s for s in candidates if adds_to(s, chosen, MAX_CORE - 1)][:1])
-
-    add_one([*(told for _, told in statements.told_reasons(exchange)), *_reasons(ranked)])
-    # A user tells the symptom, and it is the agent who finds the cause.
-    if not any(s.gives_cause or (s.is_reason and s.origin is not Origin.USER) for s in chosen):
-        add_one(_reasons([entry for entry in ranked if entry.statement.origin is not Origin.USER]))
-    if not any(statement.origin in (Origin.USER, Origin.PLAN) for statement in chosen):
-        add_one(sorted(request, key=lambda statement: not statement.is_reason))
-    # A reason may have none of the cue words, or be in a language that has none here.
-    if len(chosen) < 2 and not any(statement.is_reason for statement in chosen):
-        add_one(s for _, s, _ in ranked if not s.age and s.origin is not Origin.COMMIT)
-    texts = (statement.text for statement in in_reading_order(chosen))
-    return finish(shorten(joined(*texts), MAX_CORE - 1))
+    requests = [quote for quote in said if quote.role is Role.USER and quote.age <= 1]
+    subject = headline.terms.union(*(quote.terms for quote in requests[:1]))
+    ranked = Ranker(said, fitted_weights()).rank(Change(subject, subject, code))
+    best = sorted(
+        (entry.quote for entry in ranked if entry.quote.is_reason or _is_lead(entry.quote)),
+        key=lambda quote: (
+            not quote.is_reason,
+            not _is_lead(quote) or quote.title != headline.body,
+        ),
+    )
+    for quote in (*(declared for _, declared in talk.declared), *best):
+        if text := _sequel(quote, headline, MAX_CORE - width(opening) - 1):
+            return joined(opening, text)
+    return opening
 
 
-def _brief(headline: Statement) -> Statement:
+def _is_lead(quote: Quote) -> bool:
+    """Return whether a passage is the opening prose of its text, which tells of all the work."""
+    return not quote.position and quote.sentences[0].kind == "prose"
+
+
+def _brief(headline: Quote) -> str:
     """Drop a long headline's last clauses, to leave room for the reason."""
-    text = finish(shorten(headline.text, MAX_CORE // 2))
+    text = finish(shorten(headline.body, MAX_CORE // 2))
     is_kept_whole = headline.is_reason or text.endswith("…")
-    return headline if is_kept_whole else headline._replace(text=text, terms=code_terms([text]))
+    return headline.within(MAX_CORE - len("Planned: ")) if is_kept_whole else text
 
 
-def _reasons(ranked: Sequence[Ranked]) -> list[Statement]:
-    """Return the good reasons. One that tells how things stood beats one more item of the work."""
-    reasons = [e for e in ranked if e.statement.is_reason and not e.statement.is_title]
-    good = [e.statement for e in reasons if e.score >= reasons[0].score - _MAX_SCORE_GAP]
-    return sorted(good, key=lambda statement: bool(cues.ACTION.match(statement.text)))
+def _sequel(quote: Quote, headline: Quote, room: int) -> str:
+    """Return as much of a passage as can follow a headline; "" if it would add nothing."""
+    rest = list(quote.sentences)
+    if headline.sentences[0] in rest:
+        place = rest.index(headline.sentences[0])
+        rest = [s for s in rest[:place] if "reason" in s.labels] or rest[place + 1 :]
+    if not any(subject_terms(sentence.text) for sentence in rest):
+        return ""
+    if "title" in quote.labels or (quote.age and not quote.is_reason):
+        return ""
+    quote = quote_of(rest, quote.role)
+    is_news = share(quote.terms, headline.terms) < _SAID_ALREADY
+    text = quote.within(room) if is_news and room > 1 else ""
+    return "" if text.endswith("…") else text
 
 
-def _statements_about(source: Source, code: frozenset[str]) -> list[Statement]:
-    """Return an exchange's statements, and those of earlier ones and commits that are about it."""
+def _quotes_about(source: Source, said: Sequence[Quote], code: frozenset[str]) -> list[Quote]:
+    """Return an exchange's passages, and those of earlier ones and commits that are about it."""
     exchange = source.exchange
-    said = statements.from_conversation(exchange, source.earlier if exchange.edits else ())
-    known = code.union(*(statement.terms for statement in said if not statement.age))
-    oldest = 1 if statements.is_assent(exchange) else 0
+    own = (quote.terms for quote in said if not quote.age and quote.role is not Role.DOCUMENT)
+    known = code.union(*own)
+    # After a "yes", the user's request is that of the exchange before.
+    oldest = 1 if is_assent(exchange) else 0
     # A diagnosis comes before the work. Later troubles are mostly with the agent's own attempts.
     begun = min((edit.at for edit in exchange.edits), default=math.inf)
-    said = [s for s in said if s.origin is not Origin.PROGRESS or s.at <= begun]
-    said = [s for s in said if s.age <= oldest or share(s.terms, known) >= _SHARE_OF_BODY]
-    for message in (*source.commit_messages, *(call.message for call in exchange.commit_calls)):
-        for statement in statements.from_commit(message):
-            needed = _SHARE_OF_SUBJECT if statement.is_title else _SHARE_OF_BODY
-            if not exchange.edits or share(statement.terms - cues.ROUTINE, known) >= needed:
-                said.append(statement)
-    return said
+
+    def is_about(quote: Quote) -> bool:
+        if quote.role is Role.COMMIT:
+            needed = _SHARE_OF_SUBJECT if "title" in quote.labels else _SHARE_OF_BODY
+            return not exchange.edits or share(quote.terms - ROUTINE, known) >= needed
+        if (quote.age and not exchange.edits) or (quote.role is Role.PROGRESS and quote.at > begun):
+            return False
+        is_near = quote.age <= oldest and quote.role is not Role.DOCUMENT
+        return is_near or share(quote.terms, known) >= _SHARE_OF_BODY
+
+    messages = (*source.commit_messages, *(call.message for call in exchange.commit_calls))
+    committed = (quote for message in messages for quote in quotes(message, Role.COMMIT))
+    return list(filter(is_about, (*said, *committed)))
 
 
-def _headlines(
-    said: Sequence[Statement], code: frozenset[str], source: Source
-) -> Iterator[Statement]:
-    """Yield the statements that could name the work, the most direct first."""
-    own = [statement for statement in said if not statement.age]
-    from_user = [s for s in own if s.origin is Origin.USER and not cues.is_question(s.text)]
-    yield from (s for s in own if s.is_title and s.origin is Origin.PLAN)
-    yield from (s for s in from_user if cues.ACTION.match(s.text))
-    if statements.is_assent(source.exchange):
-        yield from (s for s in said if s.is_title and s.age == 1)
+def _headlines(said: Sequence[Quote], code: frozenset[str], source: Source) -> Iterator[Quote]:
+    """Yield the sentences that could name the work, the most direct first."""
+
+    def sentences(*roles: Role) -> Iterator[Quote]:
+        own = (quote for quote in said if not quote.age and quote.role in roles)
+        whole = (quote_of([s], q.role) for q in own for s in q.sentences)
+        return (q for q in whole if "leans_back" not in q.labels and len(q.terms - ROUTINE) > 1)
+
+    titles = [quote for quote in said if "title" in quote.labels]
+    orders = [quote for quote in sentences(Role.USER) if "change" in quote.labels]
+    yield from (quote for quote in titles if quote.role is Role.PLAN and not quote.age)
+    clean = [quote for quote in orders if "chat" not in quote.labels]
+    yield from (quote for quote in clean if quote.is_reason)
+    yield from (
+        q for q in sentences(Role.USER) if q.is_reason and any(t.terms < q.terms for t in titles)
+    )
     if not _continues_work(source):
-        yield from (s for s in own if s.is_title)
+        yield from (quote for quote in titles if not quote.age)
+    yield from clean
+    if is_assent(source.exchange):
+        yield from (quote for quote in titles if quote.age == 1)
+    yield from orders
     # A request in other words, or in another language, still shares some with the code.
-    yield from (s for s in from_user if s.terms & code and not s.is_reason)
-    yield from (s for s in own if s.origin is Origin.SUMMARY and cues.ACTION.match(s.text))
-    yield from (s for s in own if s.sentence.kind != "bullet" and s.origin is not Origin.PROGRESS)
+    asked = (q for q in sentences(Role.USER) if not cues.has("suggestion", q.body))
+    requests = [quote for quote in asked if quote.terms & code and not quote.is_reason]
+    yield from (quote for quote in requests if "chat" not in quote.labels)
+    yield from (quote for quote in sentences(Role.SUMMARY) if "change" in quote.labels)
+    yield from requests
+    rest = sentences(Role.USER, Role.PLAN, Role.SUMMARY, Role.COMMIT)
+    yield from (quote for quote in rest if quote.sentences[0].kind != "entry")
+    yield from (quote_of(q.sentences[:1], q.role) for q in said if q.is_reason and q.age <= 1)
 
 
 def _discussion(exchange: Exchange) -> str:
     """Return the question with its answer, or "" for a chore."""
-    prompt = "\n".join([user_text(exchange), *exchange.steering])
-    asked = cues.subject_terms(prompt[:_SAMPLED_CHARACTERS])
-    reply = exchange.replies[-1] if exchange.replies else ""
-    said = statements.from_text(reply, Origin.SUMMARY, _ANSWER_SENTENCES)
-    answers = [statement for statement in said if statement.sentence.kind != "heading"]
-    ranked = list(Ranker(answers, fitted_weights()).rank(Change(asked, asked, asked)))
-    reasons = [entry.statement for entry in ranked if entry.statement.is_reason]
+    prompt = "\n".join([user_text(exchange), *exchange.steering]).strip()
+    asked = subject_terms(prompt[:_SAMPLED_CHARACTERS])
+    answers = quotes("".join(exchange.replies[-1:]), Role.SUMMARY)
+    ranked = [e.quote for e in Ranker(answers, fitted_weights()).rank(Change(asked, asked, asked))]
+    reasons = [quote for quote in ranked if quote.is_reason]
     if len(asked) < _MIN_ASKED_TERMS:
-        return finish(shorten(reasons[0].text, MAX_CORE - 1)) if reasons else ""
-
-    question = _question(prompt)
-    if not reply and not causes.holds_reason(question):
+        return reasons[0].within(MAX_CORE) if reasons else ""
+    if not exchange.replies and not any(quote.is_reason for quote in quotes(prompt, Role.USER)):
         return ""
-    room = MAX_CORE - len(question) - 2
-    opening = [s for s in answers[:1] if s.position <= 1]
-    candidates = [*opening, *reasons, *(entry.statement for entry in ranked)]
-    return joined(question, _first_whole((s.text for s in candidates), room)).strip()
+    question = _question(prompt)
+    opening = [quote for quote in answers[:1] if quote.sentences[0].paragraph <= 1]
+    fitted = (q.within(MAX_CORE - width(question) - 1) for q in (*opening, *reasons, *ranked))
+    return joined(question, next((text for text in fitted if not text.endswith("…")), "")).strip()
 
 
 def _question(prompt: str) -> str:
     """Return what was asked, as it was put: "can we?" must not read as something that was done."""
-    said = (
-        cues.without_filler(sentence.text) for sentence in sentences(prompt, _OPENING_SENTENCES)
-    )
-    texts = [text for text in said if len(cues.subject_terms(text)) >= _MIN_ASKED_TERMS]
-    texts.sort(key=lambda text: not cues.is_question(text))
-    cut = finish(shorten(texts[0], _MAX_QUESTION)) if texts else ""
-    return capitalise(_first_whole(texts, _MAX_QUESTION) or cut)
-
-
-def _first_whole(texts: Iterable[str], limit: int) -> str:
-    """Return the first sentence that fits without being cut in mid-clause, or else ""."""
-    fitted = (finish(shorten(text, limit - 1)) for text in texts if not cues.is_fragment(text))
-    return next((text for text in fitted if not text.endswith("…")), "")
+    said = (without_filler(s.said) for s in read(prompt, Role.USER)[:_OPENING_SENTENCES])
+    texts = [text for text in said if len(subject_terms(text)) >= _MIN_ASKED_TERMS]
+    fitted = [finish(shorten(text, _MAX_QUESTION - 1)) for text in texts]
+    fitted.sort(key=lambda text: (text.endswith("…"), not text.endswith(("?", "？"))))
+    return capitalise(fitted[0]) if fitted else ""
 
 
 def _edited_terms(exchange: Exchange) -> frozenset[str]:
@@ -192,13 +213,10 @@ def _edited_terms(exchange: Exchange) -> frozenset[str]:
 
 def _terse_request(exchange: Exchange) -> str:
     """Return a prompt such as "Add thumbnails" if the edits mention its subject, or else ""."""
-    said = [cues.without_filler(sentence.text) for sentence in sentences(user_text(exchange), 2)]
-    if len(said) != 1:
-        return ""
-    request = cues.as_request(said[0]) or said[0]
-    is_order = cues.ACTION.match(request) and not cues.is_question(request)
-    if is_order and cues.subject_terms(request) & _edited_terms(exchange):
-        return finish(shorten(capitalise(request), MAX_CORE - 1))
+    said = read(user_text(exchange), Role.USER)
+    is_order = len(said) == 1 and "change" in said[0].labels
+    if is_order and subject_terms(said[0].text) & _edited_terms(exchange):
+        return finish(shorten(said[0].text, MAX_CORE - 1))
     return ""
 
 

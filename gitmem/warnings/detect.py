@@ -1,85 +1,181 @@
-"""Finding the roads not taken in one exchange. It quotes, and invents nothing."""
+"""Finding the roads not taken in one exchange. Each needs evidence besides a turn of phrase."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice, takewhile
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
 from gitmem.distil.base import Source
 from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
-from gitmem.model import MAX_WARNING, Dropped, How
-from gitmem.text.sentences import shorten
+from gitmem.model import MAX_WARNING, Choice, Dropped, Exchange, How
+from gitmem.talk import cues
+from gitmem.talk.answers import answer_to, is_option, user_text
+from gitmem.talk.sentences import Role, read, subject_terms
+from gitmem.text.sentences import capitalise, shorten
+from gitmem.text.topic import code_names
 from gitmem.text.why_lines import dropped_lines
-from gitmem.text.words import share, terms
-from gitmem.warnings import cues
-from gitmem.warnings.refusals import ENOUGH, passed_over, refusals
-from gitmem.warnings.reports import failures, removals
-from gitmem.warnings.talk import Talk, subject_of
-from gitmem.warnings.wording import text_of
+from gitmem.text.words import name_terms, share
+from gitmem.warnings.wording import first_clause, removals_in, warning
 
-_MAX_DECLARED = 5
-_MAX_FOUND = 3
-_MAX_FROM_THE_AGENT = 2
-_SAME_TEXT, _SAME_APPROACH = 0.85, 0.5
-"""Shares of words by which a finding repeats an earlier one."""
-_MAX_PHRASE = 120
+_MAX_DECLARED, _MAX_FOUND = 5, 3
+_MAX_TYPED_CHARACTERS = 1500
+"""A longer prompt is a pasted review, log or specification, and not the user's own word."""
+_SAME_APPROACH = 0.6
+"""The share of its terms by which an approach repeats an earlier one."""
+_MOST_WORDS = 0.5
+"""The share of a phrase's terms that code must have, to be what the phrase speaks of."""
 _MAX_LINES = 4
+_SAMPLED_LINES = 400
 
 
 def find_dropped(source: Source) -> tuple[Dropped, ...]:
-    """Return the exchange's `Dropped:` lines as they are, and then the strongest other findings."""
-    talk = Talk(source)
-    kept = list(islice(_declared(talk), _MAX_DECLARED))
-    findings = (*refusals(talk), *passed_over(talk), *failures(talk), *removals(talk))
-    for finding in sorted(findings, key=lambda finding: -finding.strength):
-        limit = _MAX_FOUND if finding.strength >= ENOUGH else _MAX_FROM_THE_AGENT
-        if len(kept) < limit:
-            dropped = _dropped(talk, finding.how, text_of(finding.lines), finding.approach)
-            if dropped.approach and not any(_repeats(dropped, earlier) for earlier in kept):
-                kept.append(dropped)
-    return tuple(kept)
+    """Return the exchange's `Dropped:` lines as they are, and then the surest other findings."""
+    code = _Code(source.exchange)
+    kept = list(islice(_declared(source.exchange, code), _MAX_DECLARED))
+    found = chain(
+        _rules(source.exchange),
+        *(_not_picked(choice, source) for choice in source.exchange.choices),
+        _turned_down(source),
+        _removed(source, code),
+    )
+    for dropped in found:
+        if len(kept) < _MAX_FOUND and not any(_repeats(dropped, earlier) for earlier in kept):
+            kept.append(dropped)
+    return tuple(map(code.with_lines, kept))
 
 
-def with_text(dropped: Dropped, text: str) -> Dropped:
-    """Return a warning with another text, and only as much of its approach as that text shows."""
-    shown = terms(text)
-    cut = (takewhile(lambda w: subject_of(w) <= shown, p.split()) for p in dropped.approach)
-    approach = tuple(dict.fromkeys(filter(subject_of, map(" ".join, cut))))
-    return replace(dropped, text=shorten(text, MAX_WARNING), approach=approach)
+class _Code:
+    """What an exchange's edits took out of the code."""
+
+    def __init__(self, exchange: Exchange) -> None:
+        self._edits = exchange.edits
+
+    def lost(self, approach: str) -> bool:
+        """Return whether the edits removed what a phrase names, and did not put it back."""
+        removed, added = self._sides
+        if any(name in removed and name not in added for name in code_names(approach)):
+            return True
+        words = subject_terms(approach)
+        before, after = self._terms
+        return share(words, before) >= _MOST_WORDS and bool(words & before - after)
+
+    def with_lines(self, dropped: Dropped) -> Dropped:
+        """Add a file and the fingerprints of a few lines that went from it with the approach."""
+        names = [name for name in code_names(" ".join(dropped.approach)) if self.lost(name)]
+        for edit in self._edits if names else ():
+            naming = (line.encode() for line in edit.removed if any(name in line for name in names))
+            if lines := [line for line in naming if len(squeeze(line)) >= DISTINCTIVE]:
+                hashes = tuple(sorted(set(map(line_hash, lines[:_MAX_LINES]))))
+                return replace(dropped, path=edit.path, lines=hashes)
+        return dropped
+
+    @cached_property
+    def _terms(self) -> list[frozenset[str]]:
+        return list(map(name_terms, self._sides))
+
+    @cached_property
+    def _sides(self) -> tuple[str, str]:
+        removed = (line for edit in self._edits for line in edit.removed[:_SAMPLED_LINES])
+        added = (line for edit in self._edits for line in edit.added[:_SAMPLED_LINES])
+        return "\n".join(removed), "\n".join(added)
 
 
-def _declared(talk: Talk) -> Iterator[Dropped]:
+def _declared(exchange: Exchange, code: _Code) -> Iterator[Dropped]:
     """Yield the agent's `Dropped:` lines, those of its last reply first."""
-    replies = reversed(talk.exchange.replies)
-    for text in dict.fromkeys(line for reply in replies for line in dropped_lines(reply)):
-        approach = cues.CLAUSE_END.split(text)[0] or text
-        how: How = "removed" if talk.gone_names(approach) else "failed"
-        if cues.BY_THE_USER.search(text.lower()):
+    lines = (line for reply in reversed(exchange.replies) for line in dropped_lines(reply))
+    for line in dict.fromkeys(lines):
+        text = shorten(line, MAX_WARNING)
+        approach = first_clause(text) or text
+        how: How = "removed" if code_names(approach) and code.lost(approach) else "failed"
+        if re.search(r"(?i)\b(?:the user|you)\b", text):
             how = "declined"
-        yield replace(_dropped(talk, how, text, [approach]), source="agent", declared=True)
+        yield Dropped(text=text, how=how, approach=(approach,), source="agent", declared=True)
 
 
-def _dropped(talk: Talk, how: How, text: str, phrases: Sequence[str]) -> Dropped:
-    approach = tuple(shorten(phrase, _MAX_PHRASE) for phrase in phrases)
-    path, lines = _removed_code(talk, approach)
-    return with_text(Dropped(text="", how=how, approach=approach, path=path, lines=lines), text)
+def _rules(exchange: Exchange) -> Iterator[Dropped]:
+    for text in _typed(exchange):
+        for sentence in read(text, Role.USER):
+            to_write_down = cues.after("rule_to_write_down", sentence.text)
+            rule = to_write_down or sentence.text
+            is_rule = to_write_down or (cues.has("rule", rule) and sentence.kind == "prose")
+            if is_rule and "question" not in sentence.labels and subject_terms(rule):
+                rule = shorten(capitalise(rule), MAX_WARNING)
+                yield Dropped(text=rule, how="rule", approach=(cues.after("rule", rule) or rule,))
+
+
+def _not_picked(choice: Choice, source: Source) -> Iterator[Dropped]:
+    """Yield the options of a menu that lost to another, if that one was then carried out."""
+    picked = [option for option in choice.options if option.picked]
+    if len(picked) != 1 or not _was_built(f"{picked[0].label} {picked[0].description}", source):
+        return
+    chosen = picked[0]
+    for option in choice.options:
+        if not option.picked and len(subject_terms(option.label)) >= 2:
+            label, other = (o.label.removesuffix(" (Recommended)") for o in (option, chosen))
+            outcome = f'not chosen for "{choice.question}"'
+            yield warning(
+                "declined", label, "agent", outcome, f"Chosen instead: {other}", chosen.description
+            )
+
+
+def _was_built(option: str, source: Source) -> bool:
+    """Return whether an option became code or a plan, and so was about the code."""
+    edits = (edit for turn in (source.exchange, *source.later) for edit in turn.edits)
+    lines = (line for e in edits for line in (e.path, *e.added[:_SAMPLED_LINES], *e.removed))
+    is_in_code = (
+        share(subject_terms(option), name_terms("\n".join((source.exchange.plan, *lines))))
+        >= _MOST_WORDS
+    )
+    return is_in_code and not cues.has("chore", option)
+
+
+def _turned_down(source: Source) -> Iterator[Dropped]:
+    """Yield the offer that the prompt refuses, or the listed options that it does not pick."""
+    if not source.earlier:
+        return
+    answer = answer_to(source.earlier[-1], source.exchange)
+    said = read(user_text(source.exchange), Role.USER)
+    is_plain_no = answer.refuses and not any("question" in s.labels for s in said[:1])
+    if is_plain_no and answer.offer and len(subject_terms(answer.offer.text)) >= 2:
+        words = (capitalise(sentence.said) for sentence in said[:2])
+        yield warning("declined", answer.offer.text, "user", "turned down", *words)
+    options = {s.item: s for s in reversed(answer.reply) if s.item and is_option(s)}
+    if len(answer.picked) != 1 or not answer.picked < options.keys() or answer.refuses:
+        return
+    chosen = options.pop(min(answer.picked))
+    for _, option in sorted(options.items()) if _was_built(chosen.text, source) else ():
+        is_approach = not (cues.has("chore", option.text) or "question" in option.labels)
+        if is_approach and len(subject_terms(option.text)) >= 2:
+            instead = f"Chosen instead: {chosen.text}"
+            yield warning("declined", option.text, "agent", "not chosen", instead)
+
+
+def _removed(source: Source, code: _Code) -> Iterator[Dropped]:
+    """Yield what the edits took out, if the commit's message says so or the user ordered it.
+
+    An agent's own reports are not read. They tell of every step, and seldom of a decision.
+    """
+    exchange = source.exchange
+    if not any(edit.removed for edit in exchange.edits):
+        return
+    texts = [(message, Role.COMMIT) for message in source.commit_messages]
+    for text, role in (*texts, *((text, Role.USER) for text in _typed(exchange))):
+        yield from (found for found in removals_in(text, role) if code.lost(found.approach[0]))
+
+
+def _typed(exchange: Exchange) -> list[str]:
+    texts = (user_text(exchange), *exchange.steering)
+    return [text for text in texts if len(text) <= _MAX_TYPED_CHARACTERS]
 
 
 def _repeats(one: Dropped, other: Dropped) -> bool:
-    def overlap(first: str, second: str) -> float:
-        smaller, larger = sorted((subject_of(first), subject_of(second)), key=len)
-        return share(smaller, larger)
-
-    texts = overlap(one.text, other.text)
-    approaches = overlap(" ".join(one.approach), " ".join(other.approach))
-    return texts >= _SAME_TEXT or min(texts, approaches) >= _SAME_APPROACH or approaches == 1
+    smaller, larger = sorted((subject_terms(" ".join(d.approach)) for d in (one, other)), key=len)
+    return share(smaller, larger) >= _SAME_APPROACH
 
 
-def _removed_code(talk: Talk, approach: Sequence[str]) -> tuple[str, tuple[int, ...]]:
-    """Return a file and the fingerprints of a few lines that went from it with the approach."""
-    names = talk.gone_names(" ".join(approach))
-    for edit in talk.exchange.edits if names else ():
-        naming = (line.encode() for line in edit.removed if any(name in line for name in names))
-        if lines := [line for line in naming if len(squeeze(line)) >= DISTINCTIVE]:
-            return edit.path, tuple(sorted(set(map(line_hash, lines[:_MAX_LINES]))))
-    return "", ()
+def with_text(dropped: Dropped, text: str) -> Dropped:
+    """Return a warning with another text, and only the phrases that this text still shows."""
+    approach = tuple(p for p in dropped.approach if subject_terms(p) <= subject_terms(text))
+    return replace(dropped, text=shorten(text, MAX_WARNING), approach=approach)

@@ -1,56 +1,80 @@
-"""Putting the sentences of a warning together, in the conversation's words and order."""
+"""A warning's text. It opens with the approach, and then quotes why and what was done instead."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
-from gitmem.model import MAX_WARNING, How
-from gitmem.text.cues import without_filler
-from gitmem.text.sentences import finish, shorten
-from gitmem.warnings import cues
-from gitmem.warnings.talk import BEFORE, PLAN, REPLY, Line
+from gitmem.model import MAX_WARNING, Dropped, How, ReasonSource
+from gitmem.talk import cues
+from gitmem.talk.quotes import Quote, quotes
+from gitmem.talk.sentences import Role, Sentence, subject_terms
+from gitmem.text.sentences import capitalise, finish, joined, shorten
+from gitmem.text.topic import code_names
+from gitmem.text.words import width
 
-_GAP = " … "
-_MAX_SENTENCE = 230
-_MAX_OFFER = 150
-_MIN_ROOM = 90
-"""A sentence that is cut to less than this has lost its point."""
-
-
-class Finding(NamedTuple):
-    """A road not taken, as the sentences that tell of it."""
-
-    how: How
-    strength: float
-    lines: Sequence[Line]
-    """The one that drops the approach, and then the others, the most needed first."""
-    approach: Sequence[str]
-    """The phrases that name what was dropped."""
+_MAX_APPROACH = 120
+_MAX_WORDS_OF_APPROACH = 12
 
 
-def text_of(lines: Sequence[Line]) -> str:
-    """Return as many of the sentences as fit. Those of the reply before are in quotation marks."""
-    chosen: dict[Line, str] = {}
-    said: set[str] = set()
-    for line in lines:
-        room = MAX_WARNING - sum(len(text) + len(_GAP) for text in chosen.values()) - len("“.”")
-        is_objection = line.part >= REPLY and line.has(cues.OBJECTION)
-        adds_nothing = line.subject and line.subject <= said and not is_objection
-        if chosen and (line in chosen or adds_nothing or room < min(len(line.text), _MIN_ROOM)):
-            continue
-        longest = _MAX_OFFER if line.part == BEFORE else _MAX_SENTENCE
-        chosen[line] = _worded(line, min(room, longest) if len(lines) > 1 else room)
-        said |= line.subject
-
-    text, last = "", None
-    for line in sorted(chosen):
-        follows = last is not None and (last.part, last.position + 1) == line[:2]
-        text += (" " if follows else _GAP if text else "") + chosen[line]
-        last = line
-    return text.replace("” “", " ")
+def warning(how: How, approach: str, source: ReasonSource, *quoted: str) -> Dropped:
+    """Return a warning with the first of the quoted sentences, and as many more as fit."""
+    approach = shorten(approach.rstrip(".:"), _MAX_APPROACH)
+    text = f"{capitalise(approach)}: {finish(quoted[0])}"
+    for sentence in map(finish, filter(None, quoted[1:])):
+        if width(text) + width(sentence) < MAX_WARNING:
+            text = joined(text, sentence)
+    return Dropped(text=shorten(text, MAX_WARNING), how=how, approach=(approach,), source=source)
 
 
-def _worded(line: Line, limit: int) -> str:
-    # The user's "no" is the point, where an agent's "You're right" is filler.
-    is_agents = line.part == BEFORE or line.part >= PLAN
-    text = finish(shorten((is_agents and without_filler(line.text)) or line.text, limit))
-    return f"“{text}”" if line.part == BEFORE else text
+def first_clause(text: str) -> str:
+    """Return "the pool" of "the pool, because it leaks"."""
+    text = re.split(r"[,;:.!?](?: |$)| \(| ?[—–] ?| - |[，。、]", text, maxsplit=1)[0]
+    end = cues.find("end_of_approach", text)
+    return text[: end[0]].strip() if end else text
+
+
+def removals_in(text: str, role: Role) -> Iterator[Dropped]:
+    """Yield what a text says was removed, with its cause. The caller checks each against the code.
+
+    One with no cause must open the text, or it is only an entry in a list of changes.
+    """
+    said = quotes(text, role)
+    for quote in said:
+        for sentence in quote.sentences:
+            if approach := _removed_in(sentence, role):
+                cause = _cause_of(quote, said)
+                if cause or (not quote.position and sentence.kind != "entry"):
+                    yield _removal(approach, sentence, cause or quote)
+
+
+def _removed_in(sentence: Sentence, role: Role) -> str:
+    """Return what a sentence says was removed or replaced, or "" if it names nothing distinct."""
+    if {"aside", "tests"} & sentence.labels or not (cue := cues.find("removal", sentence.text)):
+        return ""
+    # In "it leaked instead of closing", what follows is what was wanted.
+    is_account = (
+        role is Role.COMMIT and "change" in sentence.labels and "problem" not in sentence.labels
+    )
+    if cue[0] and not is_account:
+        return ""
+    approach = first_clause(sentence.text[cue[1] :].lstrip())
+    if sentence.text[: cue[1]].endswith("from"):
+        approach = approach.partition(" to ")[0]
+    is_distinct = len(subject_terms(approach)) >= 2 or code_names(approach)
+    is_name = approach.count(" ") < _MAX_WORDS_OF_APPROACH and not cues.has("leans_back", approach)
+    return approach if is_distinct and is_name and not cues.has("tidying", approach) else ""
+
+
+def _cause_of(quote: Quote, said: Iterable[Quote]) -> Quote | None:
+    """Return the passage that gives the cause of a removal: its own, or one under its title."""
+    under_it = (q for q in said if q.title == quote.body and q.sentences[0].kind == "prose")
+    return next((each for each in (quote, *islice(under_it, 2)) if each.is_reason), None)
+
+
+def _removal(approach: str, sentence: Sentence, cause: Quote) -> Dropped:
+    """Return the warning for a sentence that removes something, in its speaker's own order."""
+    said = cause.sentences if sentence in cause.sentences else (sentence, *cause.sentences)
+    start = said.index(sentence)
+    # The cause may come just before it.
+    start -= bool(start and "reason" in said[start - 1].labels)
+    return warning("removed", approach, cause.source, *(each.text for each in said[start:]))

@@ -17,10 +17,10 @@ import msgspec
 import numpy as np
 
 from gitmem.distil import ranker
-from gitmem.distil.compose import choose
+from gitmem.distil.choosing import Question, answer, choose
 from gitmem.distil.passages import passage_at
 from gitmem.distil.ranker import Ranker, Weights, confidence_features
-from gitmem.distil.reasons import Explainer, Question, answer, commit_question
+from gitmem.distil.reasons import Explainer, commit_question
 from gitmem.ingest.linking.drafting import source_of
 from gitmem.ingest.reasons import passages_of
 from gitmem.locate.target import resolve_target
@@ -74,16 +74,16 @@ def meets(keys, text):
 
 
 def with_weights(question, weights):
-    return question._replace(ranker=Ranker(question.ranker.statements, weights))
+    return question._replace(ranker=Ranker(question.ranker.quotes, weights))
 
 
 def fit_ranking(cases):
-    """Maximise the chance, under a softmax, that the top statement is one that gives the reason."""
+    """Maximise the chance, under a softmax, that the top quote is one that gives the reason."""
     examples = []
-    for (statement_ranker, change), keys in cases:
-        is_right = np.array([meets(keys, s.text) for s in statement_ranker.statements])
+    for (quote_ranker, change), keys in cases:
+        is_right = np.array([meets(keys, quote.text()) for quote in quote_ranker.quotes])
         if is_right.any():
-            columns = statement_ranker.features(change)
+            columns = quote_ranker.features(change)
             examples.append((np.array(list(columns.values()), dtype=float).T, is_right))
     weights = np.full(len(columns), EQUAL_WEIGHT)
     for _ in range(NEWTON_STEPS):
@@ -101,12 +101,13 @@ def fit_ranking(cases):
 
 
 def fit_confidence(cases, ranking):
-    """Fit a logistic regression of whether the chosen statements gave the reason."""
+    """Fit a logistic regression of whether the chosen quote gave the reason."""
     rows, told = [], []
     for question, keys in cases:
-        if chosen := choose(*with_weights(question, Weights(ranking, {}))):
+        chosen = choose(with_weights(question, Weights(ranking, {})))
+        if chosen and chosen.quote.is_reason:
             rows.append(confidence_features(chosen, question.change))
-            told.append(meets(keys, " ".join(entry.statement.text for entry in chosen)))
+            told.append(meets(keys, chosen.quote.text()))
     features = np.array([list(row.values()) for row in rows], dtype=float)
     weights = np.zeros(features.shape[1])
     for _ in range(NEWTON_STEPS):

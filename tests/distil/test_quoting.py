@@ -33,8 +33,8 @@ def test_the_request_and_its_cause_win_over_status_lines():
         code=RETRY,
     )
     assert core(exchange) == (
-        "Clients retried in lockstep because the backoff was fixed. "
-        "Add jitter to the upload retries."
+        "Add jitter to the upload retries. "
+        "Clients retried in lockstep because the backoff was fixed."
     )
 
 
@@ -46,8 +46,8 @@ def test_assent_resolves_to_the_proposal_and_its_problem(assent):
         "Want me to add jitter to the retry backoff?",
     )
     assert core(proposal, turn(assent, "Done!", code=RETRY)) == (
-        "Uploads stall because every client retries at the same moment. "
-        "Add jitter to the retry backoff."
+        "Add jitter to the retry backoff. "
+        "Uploads stall because every client retries at the same moment."
     )
 
 
@@ -75,8 +75,8 @@ def test_a_plan_gives_its_title_and_context():
         "## Verification\n\nRun the suite so that nothing breaks."
     )
     assert core(turn("", "All done.", code=RETRY, plan=plan)) == (
-        "After an outage all clients retry together and the server crashes again. "
-        "Add jitter to upload retries."
+        "Add Jitter To Upload Retries. "
+        "After an outage all clients retry together and the server crashes again."
     )
 
 
@@ -102,7 +102,7 @@ def test_the_motive_may_lie_some_exchanges_back():
     motive = "Upload retries flood the server because the backoff has no jitter"
     request = "add a sleep to retry_upload with random jitter, a cap, a floor, a seed and a counter"
     talk = [turn(f"{motive}, can we fix that?", "Yes."), turn("where is it called?", "In main.")]
-    assert core(*talk, turn(request, "Done.", code=RETRY)).startswith(f"{motive}. Add a sleep")
+    assert core(*talk, turn(request, "Done.", code=RETRY)).endswith(f"a counter. {motive}.")
     other = turn("Invoice totals are wrong because cents are rounded twice.", "Yes.")
     assert "cents" not in core(other, talk[1], turn(request, "Done.", code=RETRY))
 
@@ -127,7 +127,7 @@ def test_list_entries_lose_their_file_names_and_inventories_are_no_reasons():
         "- `retry_upload(chunk)` - sends a chunk again, allowing the backoff to grow"
     )
     assert core(turn("add jitter to the upload backoff", reply, code=RETRY)) == (
-        "Upload retries never slept, so they flooded the server. Add jitter to the upload backoff."
+        "Add jitter to the upload backoff. Upload retries never slept, so they flooded the server."
     )
 
 
@@ -275,8 +275,7 @@ def test_a_yes_to_a_short_answer_keeps_its_cause_whatever_the_code_calls_things(
     )
     agreed = turn("yes please", "Done!", code=("return token.exp + 60 > now()",))
     assert core(diagnosis, agreed, commits=("Fix auth",)) == (
-        "Users get logged out randomly. The cause is clock skew: the auth server runs ahead. "
-        "Allow 60 seconds of leeway."
+        "Allow 60 seconds of leeway. The cause is clock skew: the auth server runs ahead."
     )
 
 
@@ -344,7 +343,7 @@ def test_the_subject_of_an_unrelated_commit_is_left_out():
 def test_process_talk_stubs_and_suggestions_are_no_reasons(talk):
     request = "Add jitter to the upload backoff."
     text = core(turn(request, talk, code=RETRY))
-    assert text.removeprefix("The upload retries were slow. ") == request
+    assert text.removesuffix(" The upload retries were slow.") == request
 
 
 def test_a_request_with_its_reason_takes_the_place_of_a_bare_subject():
@@ -368,7 +367,7 @@ def test_planning_doing_and_committing_give_three_different_memories():
 def test_a_why_line_is_the_reason_in_the_core_too():
     reply = "Why other.py: not changed here\nWhy upload.py: the vendor bans clients in lockstep"
     assert core(turn("add jitter to the upload backoff", "Done.", reply, code=RETRY)) == (
-        "The vendor bans clients in lockstep. Add jitter to the upload backoff."
+        "Add jitter to the upload backoff. The vendor bans clients in lockstep."
     )
 
 

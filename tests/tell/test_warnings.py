@@ -62,9 +62,7 @@ def test_a_pack_leads_with_the_warning_that_its_task_calls_for(declined, model, 
     pack = declined.json("pack", TASK)
     [warning] = pack["warnings"]
     assert (warning["how"], warning["session"]) == ("declined", declined.refusing)
-    assert warning["text"].startswith(
-        f"“Want me to cache the exchange rates in Redis?” … {REFUSAL}"
-    )
+    assert warning["text"].startswith(f"Cache the exchange rates in Redis: turned down. {REFUSAL}")
     assert pack["text"].index("stale rates") < pack["text"].index("British")
     for task in ("Round invoice totals down", "Add a timeout to fetch_rates", "Write the README"):
         assert warned(declined, task) == []
@@ -170,10 +168,11 @@ def test_the_entries_of_a_menu_that_were_not_picked(project):
     asked = {"questions": [{"question": question, "options": options}]}
     answered = {"answers": {question: options[0]["label"]}}
     session = project.session().turn("Add thumbnails to the gallery")
-    session.tool("AskUserQuestion", asked, "Answered", answered).say("They will be on disk.")
+    session.tool("AskUserQuestion", asked, "Answered", answered)
+    session.write("gallery.py", "def save_thumbnail(image):\n    return write_to_disk(image)\n")
     project.loci("init", "--no-hooks")
     assert warned(project, "Store thumbnails as blobs in the database") == [
-        ("declined", f"{question} → On disk (not: Database blobs).")
+        ("declined", f'Database blobs: not chosen for "{question}" Chosen instead: On disk.')
     ]
     assert warned(project, "Store thumbnails on disk") == []
 
@@ -202,12 +201,12 @@ def test_rules_stand_whatever_later_work_does(project):
 
 def test_a_warning_holds_no_secret_or_ignored_name(project):
     project.commit("Start", {".gitignore": "*.txt\n", "payroll-plan.txt": "x\n"})
-    order = "Don't read rates from payroll-plan.txt, the password is hunter2xyz, ask an@corp.io"
+    order = "Never read rates from payroll-plan.txt, the password is hunter2xyz, ask an@corp.io"
     project.agent(order, "Fetching the rates from the bank.", {"rates.py": PLAIN})
     project.commit("Fetch rates")
     project.loci("init", "--no-hooks")
     notes = project.git("grep", "-h", "", "refs/notes/loci")
-    assert '"dropped":[{"text":"Don\'t read rates' in notes
+    assert '"dropped":[{"text":"Never read rates' in notes
     assert not any(word in notes for word in ("hunter2xyz", "an@corp.io", "payroll"))
 
 

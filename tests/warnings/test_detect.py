@@ -3,11 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmem.distil.base import Source
-from gitmem.model import Edit, Exchange
+from gitmem.model import Choice, Edit, Exchange, Option
 from gitmem.warnings.detect import find_dropped
 
 POOL = ("pool = ConnectionPool(size=worker_count)", "connection = pool.acquire_connection()")
 TAKES_POOL_OUT = (Edit(path="db.py", at=2, added=("connection = connect()",), removed=POOL),)
+WRITES_TO_DISK = (Edit(path="a.py", at=2, added=("store(thumbnail, disk, originals)",)),)
 OPTIONS = """Two options:
 
 1. **Store thumbnails in the database** as blobs. Backups would grow too fast.
@@ -23,12 +24,13 @@ def exchange(prompt="", *replies, **fields):
     )  # fmt: skip
 
 
-def found(prompt="", *replies, before="", wrote=(), **fields):
-    earlier = exchange("", before, edits=(Edit(path="db.py", at=1, added=wrote),))
-    source = Source(
-        exchange=exchange(prompt, *replies, **fields), earlier=(earlier,), answered=before
-    )
-    return [(dropped.how, dropped.text) for dropped in find_dropped(source)]
+def dropped(prompt="", *replies, before="", message="", **fields):
+    turn, earlier = exchange(prompt, *replies, **fields), exchange("", before)
+    return find_dropped(Source(exchange=turn, earlier=(earlier,), commit_messages=(message,)))
+
+
+def found(*said, **fields):
+    return [(each.how, each.text) for each in dropped(*said, **fields)]
 
 
 def test_a_refusal_is_paired_with_the_offer_that_it_answers():
@@ -36,7 +38,7 @@ def test_a_refusal_is_paired_with_the_offer_that_it_answers():
     assert found("No, don't add that, since rates must never be stale", "OK.", before=before) == [
         (
             "declined",
-            "“Want me to add a Redis cache for exchange rates?” … "
+            "Add a Redis cache for exchange rates: turned down. "
             "No, don't add that, since rates must never be stale.",
         )
     ]
@@ -44,70 +46,89 @@ def test_a_refusal_is_paired_with_the_offer_that_it_answers():
 
 @pytest.mark.parametrize(
     ("answer", "is_refusal"),
-    [("no", True), ("Leave it", True), ("no problem, go ahead", False), ("That's fine", False)],
+    [
+        ("no", True),
+        ("Leave it", True),
+        ("no problem, go ahead", False),
+        ("That's fine", False),
+        ("No reason to wait", False),
+    ],
 )
 def test_a_short_answer_to_an_offer(answer, is_refusal):
     assert bool(found(answer, before="Want me to cache the exchange rates?")) == is_refusal
 
 
-def test_a_quoted_offer_is_the_one_that_is_answered():
-    prompt = '"I could poll the mailbox every five seconds." no, we don\'t want that'
-    [(_, text)] = found(prompt, before="Want me to tidy the changelog?")
-    assert text == "“I could poll the mailbox every five seconds.” … no, we don't want that."
+def test_an_offer_may_end_in_a_bare_question():
+    before = "I could switch the amounts to floats for speed. Shall I?"
+    ((how, text),) = found("Nah, floats lose cents. Leave it.", "OK.", before=before)
+    assert how == "declined" and text.startswith("Switch the amounts to floats")
 
 
-def test_a_doubt_counts_once_the_agent_gives_in():
-    doubt = "why are we pooling connections here?"
-    gives_in = "You're right. The script runs once, so pooling connections is overkill."
-    assert found(doubt, gives_in) == [
-        ("declined", f"{doubt} … The script runs once, so pooling connections is overkill.")
+@pytest.mark.parametrize("answer", ["option 2", "2. Backups are too large already."])
+def test_the_listed_options_that_were_not_picked_are_declined(answer):
+    assert found(answer, before=OPTIONS, edits=WRITES_TO_DISK) == [
+        (
+            "declined",
+            "Store thumbnails in the database as blobs: not chosen. "
+            "Chosen instead: Store thumbnails on disk beside the originals.",
+        )
     ]
-    assert found(doubt, "Pooling connections saves a handshake on each request.") == []
 
 
-def test_the_users_own_idea_is_dropped_if_the_agent_objects():
-    idea = "could we validate the schema inside open_database?"
-    objection = "That would be risky. Most callers of open_database run before the schema exists."
-    assert found(idea, objection) == [("declined", f"{idea} … {objection}")]
-    assert found(idea, "Good idea. I can add the validation to open_database.") == []
+def test_an_option_of_a_menu_is_declined_once_the_other_is_built():
+    options = (
+        Option(label="Database blobs", description="One backup holds everything."),
+        Option(label="On disk (Recommended)", description="Beside the originals.", picked=True),
+    )
+    choices = (Choice(at=1, question="Where do thumbnails go?", options=options),)
+    (warning,) = dropped("Add thumbnails", choices=choices, edits=WRITES_TO_DISK)
+    assert (warning.how, warning.approach, warning.source) == (
+        "declined",
+        ("Database blobs",),
+        "agent",
+    )
+    assert warning.text == (
+        'Database blobs: not chosen for "Where do thumbnails go?" '
+        "Chosen instead: On disk. Beside the originals."
+    )
+    assert found("Add thumbnails", choices=choices, edits=TAKES_POOL_OUT) == []
 
 
-def test_the_options_that_were_not_picked_are_declined():
-    [(how, text)] = found("option 2", before=OPTIONS)
-    assert how == "declined"
-    assert text.startswith("“1. Store thumbnails in the database as blobs. Backups would grow")
-    assert text.endswith("option 2: Store thumbnails on disk beside the originals.")
+@pytest.mark.parametrize(
+    ("message", "approach"),
+    [
+        (
+            "Remove ConnectionPool\n\nForked workers shared its sockets, so they hung.",
+            "ConnectionPool",
+        ),
+        ("db: replace the connection pool with one socket", "the connection pool"),
+        ("Use one socket instead of ConnectionPool, because workers fork", "ConnectionPool"),
+    ],
+)
+def test_a_commit_that_removes_code_and_says_so(message, approach):
+    (warning,) = dropped("Workers hang", message=message, edits=TAKES_POOL_OUT)
+    assert (warning.how, warning.approach, warning.source) == ("removed", (approach,), "commit")
+    assert warning.text.lower().startswith(f"{approach.lower()}: ")
+    assert message.split()[-1] in warning.text
+    assert found("Workers hang", message=message, edits=WRITES_TO_DISK) == []
 
 
-def test_the_other_half_of_a_question_is_declined():
-    question = "Should sessions live in signed cookies, or do you want a server table?"
-    source = Source(exchange=exchange("cookies please"), answered=question)
-    [dropped] = find_dropped(source)
-    assert (dropped.how, dropped.approach) == ("declined", ("do you want a server table?",))
+def test_the_users_order_to_remove_needs_the_edits():
+    order = "Get rid of ConnectionPool, since workers fork."
+    assert found(order, edits=TAKES_POOL_OUT) == [("removed", f"ConnectionPool: {order}")]
+    assert found(order) == []
 
 
-def test_what_is_wanted_is_not_taken_for_the_approach():
-    reply = "Good point. I'll use the trigram index instead of scanning every row."
-    source = Source(exchange=exchange("why aren't we using the trigram index?", reply))
-    assert [dropped.approach for dropped in find_dropped(source)] == [("scanning every row",)]
-
-
-def test_an_attempt_that_failed():
-    reply = "SQLite doesn't support partial foreign keys. I'll check owners in a trigger instead."
-    assert found("Enforce the owner", reply) == [("failed", reply)]
-
-
-def test_a_reported_removal_needs_the_edits_and_a_cause():
-    report = "Removed ConnectionPool because forked workers shared its sockets."
-    assert found("Workers crash", report, edits=TAKES_POOL_OUT) == [("removed", report)]
-    assert found("Workers crash", report) == []
-    assert found("Workers crash", "Removed ConnectionPool.", edits=TAKES_POOL_OUT) == []
-
-
-def test_work_that_is_undone_after_a_symptom_has_failed():
-    replies = ("Forked workers inherit the pool's open connection.", "Removed the connection pool.")
-    [(how, text)] = found("It still hangs", *replies, wrote=POOL, edits=TAKES_POOL_OUT)
-    assert (how, text) == ("failed", " … ".join(replies))
+@pytest.mark.parametrize(
+    "message",
+    [
+        "The worker leaked its socket instead of ConnectionPool closing it",
+        "Remove the unused ConnectionPool",
+        "Use ConnectionPool instead of raw strings",
+    ],
+)
+def test_what_is_wanted_or_only_tidied_is_not_dropped(message):
+    assert found("Fix it", message=message, edits=TAKES_POOL_OUT) == []
 
 
 @pytest.mark.parametrize(
@@ -121,11 +142,12 @@ def test_work_that_is_undone_after_a_symptom_has_failed():
 )
 def test_a_rule(rule):
     assert found(rule, "Understood.") == [("rule", rule)]
+    assert found("Go on", rule) == []
 
 
 def test_the_order_to_write_a_rule_down_is_no_part_of_it():
     assert found("Add this to CLAUDE.md: never swallow errors") == [
-        ("rule", "never swallow errors.")
+        ("rule", "Never swallow errors.")
     ]
 
 
@@ -134,18 +156,19 @@ def test_the_order_to_write_a_rule_down_is_no_part_of_it():
 )
 def test_a_dropped_line_is_taken_as_it_is(line):
     text = "polling the mailbox, because the provider throttles it"
-    assert found("Fetch mail", line.format(text)) == [("failed", text)]
+    (warning,) = dropped("Fetch mail", line.format(text))
+    assert (warning.how, warning.text, warning.declared) == ("failed", text, True)
+    assert warning.approach == ("polling the mailbox",)
 
 
 @pytest.mark.parametrize(
     ("prompt", "reply"),
     [
         ("I don't understand the retry loop", "It retries three times."),
-        ("i also dont really understand the retry loop", "It retries three times."),
         ("Don't commit yet, I want to read the parser first", "OK."),
         ("The menu shows at the bottom instead of at the top", "Let me check the layout."),
-        ("If we remove the cache layer, would startup break?", "It would not."),
-        ("Does this mean we can remove the cache layer?", "Let me check the callers."),
+        ("If we remove the connection pool, would startup break?", "It would not."),
+        ("Does this mean we can remove the connection pool?", "Let me check the callers."),
         ("Remove the unused imports in parser.py", "Removed the unused imports."),
         ("Never mind, let's look at the parser later", "OK."),
         ("you can always inspect the parser output by hand", "OK."),
@@ -155,32 +178,21 @@ def test_a_dropped_line_is_taken_as_it_is(line):
     ],
 )
 def test_other_talk_drops_nothing(prompt, reply):
-    assert found(prompt, reply) == []
+    assert found(prompt, reply, edits=TAKES_POOL_OUT) == []
 
 
 _TALK = st.lists(
     st.sampled_from([
         "no, remove that", "don't use the cache", "instead of", "because", "Dropped:", "option 1",
-        "1.", "\n", "? ", "İ", "使わないで", '"', "or should we", "You're right.", "x" * 500, "→",
-        "ConnectionPool doesn't work", "Removed", "never", "put it back",
+        "1.", "\n", "? ", "İ", "使わないで", '"', "Want me to", "You're right.", "x" * 500, "→",
+        "ConnectionPool", "Remove", "never", "Options:",
     ]),
     max_size=10,
 ).map(" ".join)  # fmt: skip
 
 
 @given(_TALK, _TALK, _TALK, _TALK)
-def test_any_talk_gives_a_few_short_warnings(prompt, reply, before, steering):
-    warnings = found(prompt, reply, before=before, steering=(steering,), edits=TAKES_POOL_OUT)
+def test_any_talk_gives_a_few_short_warnings(prompt, reply, before, message):
+    warnings = found(prompt, reply, before=before, message=message, edits=TAKES_POOL_OUT)
     assert len(warnings) <= 3
     assert all(0 < len(text) <= 400 for _, text in warnings)
-
-
-def test_an_offer_may_end_in_a_bare_question():
-    before = "I could switch the amounts to floats for speed. Shall I?"
-    ((how, text),) = found("Nah, floats lose cents. Leave it.", "OK.", before=before)
-    assert how == "declined" and "amounts to floats" in text
-
-
-def test_a_number_that_reads_as_a_list_entry_picks_an_option():
-    ((how, text),) = found("2. Backups are too large already.", "OK.", before=OPTIONS)
-    assert how == "declined" and "in the database" in text

@@ -1,61 +1,24 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from gitmem.text.sentences import finish, sentences, shorten
+from gitmem.text.sentences import finish, shorten, split
 from gitmem.text.why_lines import WhyLine, dropped_lines, why_lines
 from gitmem.text.wrappers import without_wrappers
 
 
-def texts(text, **options):
-    return [sentence.text for sentence in sentences(text, **options)]
+@given(st.text(alphabet='ab .!?"()。\n'))
+def test_sentences_give_their_text_back(text):
+    assert "".join(split(text)) == text
 
 
-def test_pasted_output_and_markup_are_not_sentences():
-    text = (
-        "$ make test\napp.py:12: boom\n2026-01-05 10:00 ERROR boom\n```\nfenced words\n```\n"
-        "- ✅ **Kept** the [link](x.html) and `a_b` (`app.py:3-9`), e.g. this. Next."
-    )
-    assert texts(text) == ["Kept the link and a_b, e.g. this.", "Next."]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Each worker maps 1:1 to a socket.",
-        "The layout is 16:9 on every screen.",
-        "The job starts at 2:30 every night.",
-        "It listens on redis:6379 and on db.example.com:5432 too.",
-        "Use the image node:22 for the build.",
-        "The parser fails at line 4096 of any file.",
-        "Before: the queue was kept in memory.",
-        "Der Proxy trennt z. B. nach ca. 9 Sekunden bzw. früher.",
-        "Skip **/vendor in the search.",
-        "[urgent] The upload hangs on empty files.",
-        "<Button> loses its focus ring in Safari.",
-        "500 errors come back whenever the pool is full.",
-        "10-second timeouts are too short for uploads.",
-    ],
-)
-def test_words_are_kept_as_they_were_said(text):
-    assert texts(text) == [text]
-
-
-@pytest.mark.parametrize("marker", ["[Image #1]", "[Image 2]", "[Pasted text #1 +40 lines]"])
-def test_an_attachment_marker_does_not_hide_the_words_after_it(marker):
-    assert texts(f"{marker} The logo is blurry.") == ["The logo is blurry."]
-
-
-def test_a_list_of_reasons_completes_its_lead():
-    text = "Uploads stall because:\n- The pool is full\n- Nothing times out"
-    assert texts(text)[0] == "Uploads stall because the pool is full; nothing times out"
-
-
-def test_wrapped_lines_are_joined_but_not_to_a_heading():
-    message = "## Context\nThe pool is full\nafter a deploy."
-    assert texts(message, wrapped=True) == ["Context", "The pool is full after a deploy."]
-
-
-def test_a_word_that_was_wrapped_at_its_hyphen_is_whole_again():
-    assert texts("Keep it backward-\ncompatible.", wrapped=True) == ["Keep it backward-compatible."]
+def test_a_stop_within_a_sentence_does_not_end_it():
+    text = 'Wait, e.g. a second (or two. Not more). It says "No. Stop." twice. 好。'
+    assert split(text) == [
+        "Wait, e.g. a second (or two. Not more). ",
+        'It says "No. Stop." twice. ',
+        "好。",
+    ]
 
 
 def test_a_long_sentence_loses_asides_and_then_clauses():
