@@ -10,7 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.agent import reminders
+from gitmem.agent import reminders, triggers
 from gitmem.agent.reminders import Code, Reminder
 from gitmem.errors import LociError
 from gitmem.fingerprint import squeeze
@@ -64,6 +64,8 @@ def respond(directory: Path, harness: str, moment: str, payload: Payload) -> str
                 if reply := hook.reply(moment):
                     _record(workspace, harness, payload.session, reply)
                     replies.append(reply)
+                if moment in ("prompt", "work", "use", "used"):
+                    triggers.renew(workspace)
         except Exception as error:
             failures.record_failure(workspace.repo, _JOB, error)
         except TooSlowError:

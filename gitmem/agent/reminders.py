@@ -1,7 +1,8 @@
 """Choosing the few things that are worth telling an agent unasked.
 
 A wrong reminder costs more than a missing one, so each function here usually finds nothing. None
-parses code or follows it through history.
+parses code or follows it through history. What a read or a command can bring up must be listed by
+triggers.py, or the hook will not be run for it.
 """
 
 import re
@@ -43,6 +44,8 @@ _ERROR_NAME = (
 )
 # These programs are also plain words, so a note names one only in backticks.
 _PLAIN_WORDS = ("go", "git", "just", "make", "mix", "task")
+LESSONS = ("gotcha", "runbook")
+"""The types of memory that are told for a program or an error that they name."""
 
 
 class Reminder(NamedTuple):
@@ -142,7 +145,7 @@ def for_prompt(resolver: Resolver, prompt: str, session: str) -> Iterator[Remind
 
 def for_programs(resolver: Resolver, programs: Collection[str]) -> Iterator[Reminder]:
     """Yield the gotchas and runbooks that name one of these programs, such as `make deploy`."""
-    for memory in _of_types(resolver, "gotcha", "runbook") if programs else ():
+    for memory in _of_types(resolver, *LESSONS) if programs else ():
         item = item_of(memory, details=True)
         text = " ".join(item.text.split())
         for name in programs:
@@ -154,14 +157,14 @@ def for_programs(resolver: Resolver, programs: Collection[str]) -> Iterator[Remi
 
 def for_error(resolver: Resolver, output: str) -> Iterator[Reminder]:
     """Yield the gotchas and runbooks that name an error in a failed command's output."""
-    lessons = _of_types(resolver, "gotcha", "runbook") if output else []
+    lessons = _of_types(resolver, *LESSONS) if output else []
     said = _normalised(output) if lessons else ""
     for item in (item_of(memory, details=True) for memory in lessons):
-        if any(f" {phrase} " in said for phrase in _error_phrases(item.text)):
+        if any(f" {phrase} " in said for phrase in error_phrases(item.text)):
             yield Reminder("About this error:", item)
 
 
-def _error_phrases(text: str) -> Iterator[str]:
+def error_phrases(text: str) -> Iterator[str]:
     """Yield what in a note could be an error's own words: a code, a quotation or a run of words."""
     yield from (name.lower() for name in re.findall(_ERROR_NAME, text))
     quotations = (_normalised(q).split() for q in re.findall(r'"[^"\n]+"|“[^”\n]+”', text))

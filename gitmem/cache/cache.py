@@ -73,7 +73,10 @@ SCHEMA = ";\n".join(
 )
 
 _FILE = "memories.db"
+TRIGGERS_FILE = "triggers"
+"""In the cache's folder; see agent/triggers.py."""
 SHORTEST_PREFIX = 4
+_TELLS_WHY = """(basis = 'hand' OR instr(line, '"reasons"'))"""
 _ANCHORS = "SELECT key, line FROM anchors JOIN records ON records.rowid = record"
 # The rows that follow from the notes and the journal alone, in whatever order those arrived.
 _DERIVED_ROWS = (
@@ -309,8 +312,17 @@ class Cache:
             "SELECT a.rowid FROM json_each(?) CROSS JOIN anchors a"
             " ON symbol BETWEEN value AND value || '/'"
         )
-        telling = """(basis = 'hand' OR instr(line, '"reasons"'))"""
-        return self._anchors(f"anchors.rowid IN ({named}) AND {telling}", as_list(names))
+        return self._anchors(f"anchors.rowid IN ({named}) AND {_TELLS_WHY}", as_list(names))
+
+    def explained_symbols(self) -> list[str]:
+        """Return the symbols that `anchors_within` can find."""
+        query = "SELECT DISTINCT symbol FROM anchors JOIN records ON records.rowid = record"
+        return [symbol for (symbol,) in self.db.execute(f"{query} WHERE {_TELLS_WHY}")]
+
+    def paths(self) -> list[str]:
+        """Return every path that a memory touched or is anchored in."""
+        query = "SELECT path FROM anchors UNION SELECT value FROM facets WHERE kind = 'file'"
+        return [path for (path,) in self.db.execute(query)]
 
     def anchors_since(self, path: str, since: float) -> list[BlobAnchor]:
         return self._anchors("path = ? AND at >= ?", valid_utf8(path), iso_time(since))

@@ -19,6 +19,8 @@ _EVERYDAY = _PRINTERS | word_set(
 )
 _EVERYDAY_GIT = word_set("add blame branch diff grep loci log ls-files rev-parse show status")
 _LAUNCHERS = word_set("bash bunx node npx perl python python3 ruby sh timeout uvx zsh")
+NEVER_NAMED = _EVERYDAY | _LAUNCHERS
+"""The words that `Script.programs` never begins with."""
 _RUNNERS = word_set("bundle pdm pipenv poetry uv")
 """Tools whose `run` or `exec` is followed by another command."""
 _WITH_SUBCOMMANDS = _RUNNERS | word_set(
