@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping
 from msgspec.structs import replace
 
 from gitmem.cache import text, vectors
-from gitmem.cache.cache import SHORTEST_PREFIX
+from gitmem.cache.cache import SHORTEST_PREFIX, TRIGGERS_FILE
 from gitmem.database import compact, empty_log, transaction
 from gitmem.errors import LociError
 from gitmem.git.notes import MAX_NOTE_BYTES, Note, NotesTree
@@ -78,6 +78,8 @@ def scrub_cache(workspace: Workspace) -> None:
     cache = workspace.cache
     text.scrub(cache.db)
     vectors.update(cache.db, cache.folder, None)
+    for path in cache.folder.glob(f"{TRIGGERS_FILE}*"):
+        path.unlink(missing_ok=True)
     _empty_log(workspace, workspace.journal.db)
 
 

@@ -22,8 +22,12 @@ OLD = "        return cs == null || cs.length() == 0;\n"
 NEW = "        return cs == null || 0 == cs.length();\n"
 CALLS = {
     "prompt, silent": ("prompt", {"prompt": "Fix the typo in the site's download page."}),
-    "command, silent": ("use", {"tool_input": {"command": "ls src && mvn -q compile"}}),
-    "read, silent": ("use", {"tool_input": {"file_path": f"{FOLDER}/ArrayUtils.java"}}),
+    "command, silent": ("use", {"tool_input": {"command": "ls src && git status | head"}}),
+    "failure, silent": ("used", {"tool_input": {"command": "ls gone"}, "error": "No such file"}),
+    "read, silent": ("use", {"tool_input": {"file_path": f"{FOLDER}/BitField.java"}}),
+    "long read, silent": ("use", {"tool_input": {"file_path": f"{FOLDER}/ArrayUtils.java"}}),
+    # The shell script cannot rule this one out, since a gotcha names the program.
+    "near miss, silent": ("use", {"tool_input": {"command": "mvn -q compile"}}),
     "edit, silent": (
         "edit",
         {"tool_input": {"file_path": EXPLAINED, "old_string": "import java.util.Locale;"}},
@@ -68,7 +72,7 @@ def measure(project):
     idle = median(costs["index"]).cpu
     for name, measured in costs.items():
         typical, first = median(measured).cpu, measured[0].cpu
-        print(f"{name:<16} {typical:.3f} s, {typical / idle:.2f} idle; first {first / idle:.2f}")
+        print(f"{name:<18} {typical:.3f} s, {typical / idle:.2f} idle; first {first / idle:.2f}")
 
 
 def main(source):

@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, Generic, Self, TypeVar
 from msgspec import DecodeError, Raw, Struct, ValidationError, convert
 from msgspec.json import Decoder
 
+from gitmem import limits, posix
 from gitmem.harnesses.base import Chunk
 from gitmem.harnesses.reading.session import SessionReader
 from gitmem.model import Exchange
@@ -21,7 +22,7 @@ from gitmem.model import Exchange
 T = TypeVar("T")
 
 ABSENT = Raw(b"null")
-MAX_LINE_BYTES = 48 << 20
+MAX_LINE_BYTES = limits.TRANSCRIPT_LINE_BYTES
 CHUNK_BYTES = 8 << 20
 """Exchanges are handed over after this much of a file, which bounds the memory that a read uses."""
 _BUFFER_BYTES = 1 << 18
@@ -179,7 +180,7 @@ class TranscriptFile:
 
     def _checksum(self, end: int) -> int:
         size = 0 if self._is_compressed else min(end, _CHECKSUM_BYTES)
-        return zlib.crc32(os.pread(self._file.fileno(), size, end - size))
+        return zlib.crc32(posix.read_at(self._file.fileno(), end - size, size))
 
 
 def _open(path: str) -> tuple[BufferedIOBase | BinaryIO, tuple[type[Exception], ...]]:

@@ -8,14 +8,15 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
+from gitmem import limits
 from gitmem.harnesses.reading import documents
 from gitmem.harnesses.reading.edits import absolute, edit_between
 from gitmem.model import LAST_SECOND, Choice, CommitCall, Edit, Exchange, Remark, Speaker
 from gitmem.text.wrappers import without_wrappers
 
 # Limits on what one turn keeps, in characters or items, so that no transcript can exhaust memory.
-MAX_PROMPT = MAX_PLAN = 20_000
-MAX_REPLY = 12_000
+MAX_PROMPT = MAX_PLAN = limits.PROMPT_CHARS
+MAX_REPLY = limits.REPLY_CHARS
 MAX_STEERING = MAX_COMMIT_MESSAGE = 4_000
 MAX_EDITED_CHARACTERS = 8_000_000
 MAX_EDITS = 20_000

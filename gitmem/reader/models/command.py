@@ -4,16 +4,16 @@ import json
 import os
 import re
 import shutil
-import signal
 import subprocess
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from gitmem import posix
 from gitmem.reader.models.agents import AGENTS
 from gitmem.reader.models.provider import (
     ANSWER_TOKENS,
@@ -45,7 +45,7 @@ class Command:
 
     def close(self) -> None:
         for pid in list(self._children):
-            _kill_group(pid)
+            posix.end_group(pid)
 
     def ask(self, instructions: str, material: str, answer_tokens: int = ANSWER_TOKENS) -> Reply:
         prompt = f"{instructions}\n\n{material}".replace(_AT, _HARMLESS_AT)
@@ -126,7 +126,7 @@ class Command:
             message = f"{self._program} did not answer within {self._timeout:g} s"
             raise ModelError(message, "raise loci.distillTimeout") from None
         finally:
-            _kill_group(child.pid)
+            posix.end_group(child.pid)
             self._children.remove(child.pid)
             child.wait()
 
@@ -164,11 +164,6 @@ class Command:
             )
             for path in (folder, *saved):
                 shutil.rmtree(path, ignore_errors=True)
-
-
-def _kill_group(pid: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(pid, signal.SIGKILL)
 
 
 def _events(output: str) -> list[Any]:
