@@ -1,5 +1,6 @@
 """Fingerprints of code that survive a formatter. docs/format.md specifies them."""
 
+import re
 import zlib
 from codecs import BOM_UTF8
 from collections.abc import Iterable
@@ -7,6 +8,7 @@ from collections.abc import Iterable
 # Formatters add and drop these freely, along with white space.
 _LAYOUT = b" \t\r\n\f\v\"'`,;()"
 _PUNCTUATION = bytes(code for code in range(128) if not chr(code).isalnum())
+_STRING = rb"""(?<!\w\w)(["'`])((?:\\.|[^\\\n])*?)\1"""
 
 DISTINCTIVE = 12
 """A squeezed line that is shorter says little about who wrote it."""
@@ -20,6 +22,20 @@ def squeeze(code: bytes) -> bytes:
 def squeeze_lines(code: bytes) -> list[bytes]:
     """Return each line of the code, squeezed."""
     return code.removeprefix(BOM_UTF8).translate(None, _LAYOUT.replace(b"\n", b"")).split(b"\n")
+
+
+def strings(code: bytes) -> list[bytes]:
+    """Return what stands between quotes, without the escapes that depend on which were used."""
+    return [re.sub(rb"""\\(?=["'`])""", b"", text) for _, text in re.findall(_STRING, code)]
+
+
+def punctuated(line: bytes) -> tuple[bytes, ...]:
+    """Return a line without its layout, but with the parentheses and strings that `squeeze` drops.
+
+    Fingerprints are stored, and must ignore those. This is for comparing two versions of a line.
+    """
+    bare = re.sub(_STRING, b'""', line.removeprefix(BOM_UTF8))
+    return b"".join(bare.split()).rstrip(b",;"), *strings(line)
 
 
 def line_hash(line: bytes) -> int:

@@ -117,7 +117,7 @@ class Answers:
         `max_searched`, only so many such groups are answered: first those with a longer message.
         """
         if self._target.is_whole_file:
-            self._authorship.symbols_to_follow = _MAX_SYMBOLS_FOLLOWED
+            self._authorship.parts_to_follow = _MAX_SYMBOLS_FOLLOWED
         groups = self._asked
         untold = [basis for basis in groups if not basis.is_stated]
         untold.sort(key=lambda basis: (not self._has_a_body(basis), -len(groups[basis])))

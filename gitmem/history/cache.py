@@ -10,7 +10,7 @@ import msgspec
 from gitmem.database import is_damage, open_cache, transaction
 
 # A changed schema empties the cache: raise the number when outlines or matching change in code.
-_SCHEMA = "CREATE TABLE answers (key BLOB PRIMARY KEY, value BLOB NOT NULL) /* rules 3 */"
+_SCHEMA = "CREATE TABLE answers (key BLOB PRIMARY KEY, value BLOB NOT NULL) /* rules 4 */"
 
 T = TypeVar("T")
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gitmem.fingerprint import code_hash, squeeze
+from gitmem.fingerprint import code_hash, squeeze, strings
 from gitmem.git.objects import is_binary
 from gitmem.history.linemap import map_lines, map_range, range_in
 from gitmem.history.matching import Pairing, ParsedFile, has_no_body, short_name, words
@@ -242,7 +242,13 @@ def classify(old: LocatedSymbol, new: LocatedSymbol) -> ChangeKind | None:
 
 
 def _means_something_else(old: LocatedSymbol, new: LocatedSymbol) -> bool:
-    """Return whether the syntax trees differ, although the fingerprints match."""
+    """Return whether the syntax trees differ, although the fingerprints match.
+
+    Lines outside any symbol have no tree, so only their short strings are compared.
+    """
+    if new.symbol.kind == "lines":
+        one, other = ([s for s in strings(at.code()) if b" " not in s] for at in (old, new))
+        return len(one) == len(other) and one != other
     before, after = (structure(at.path, at.source.content, at.symbol) for at in (old, new))
     return bool(before and after) and before != after
 

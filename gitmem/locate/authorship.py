@@ -1,10 +1,9 @@
 """Finding the change that really wrote a line, behind those that only moved or formatted it."""
 
 import re
-from bisect import bisect_right
 from collections import defaultdict
 from functools import cache, cached_property
-from itertools import accumulate, pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from gitmem.fingerprint import (
@@ -12,13 +11,13 @@ from gitmem.fingerprint import (
     has_words,
     line_hash,
     line_hashes,
-    squeeze,
-    squeeze_lines,
+    punctuated,
 )
 from gitmem.history.model import MECHANICAL, LineOrigin, Step
+from gitmem.locate.code import Code
 from gitmem.locate.target import Target
 from gitmem.locate.trail import Trail
-from gitmem.model import ChangeReason, Symbol
+from gitmem.model import ChangeReason
 from gitmem.store.records import Anchor
 from gitmem.workspace import Workspace
 
@@ -50,18 +49,51 @@ class Authorship:
         self._trail = trail
         self._steps = trail.history.steps
         self._step_numbers = {step.commit: number for number, step in enumerate(self._steps)}
+        self._seen = Code(target.view.seen.content)
         self._code = cache(self._read_code)
         self._restyled = cache(self._find_restyled)
-        self._within_symbol: dict[Symbol, Authorship] = {}
-        self.symbols_to_follow = 0
-        """A whole file has no history by symbol. This many symbols may be given one."""
+        self._followed: dict[str, dict[Target, Authorship]] = defaultdict(dict)
+        self.parts_to_follow = 0
+        """A whole file has no history. This many parts of it may get one, for each purpose."""
         self.of = cache(self._find)
 
     def _find(self, line: int) -> LineSource | None:
+        """Follow a line back by its fingerprint, but not past a change that this does not show."""
+        found = self._follow(line)
+        if found is None:
+            return None
+        origin = found.origin
+        then = self._code(f"{origin.commit}:{origin.path}")
+        if not self._seen.means_otherwise(line, then, origin.line):
+            return found
+        if changed := self._repunctuated(self._seen.text(line), origin.commit):
+            return self._anchored(changed) or LineSource(changed)
+        return self._closer(line, "meaning") or found
+
+    def _repunctuated(self, text: bytes, since: str) -> LineOrigin | None:
+        """Return where a line last got another meaning, by its punctuation or indentation alone."""
+        for later, earlier in takewhile(
+            lambda pair: pair[0].commit != since, pairwise(self._steps)
+        ):
+            if later.change not in MECHANICAL:
+                new, old = self._code(later.blob), self._code(earlier.blob)
+                lines, before = new.places(text, later), old.places(text, earlier)
+                for line, was in zip(lines, before, strict=False):
+                    if len(lines) == len(before) and new.means_otherwise(line, old, was):
+                        return LineOrigin(later.commit, later.path, line)
+        return None
+
+    def _anchored(self, origin: LineOrigin) -> LineSource | None:
+        placed = self._trail.finder.covering(origin)
+        if placed is None:
+            return None
+        return LineSource(origin, placed.anchor, placed.anchor.reason_at(origin.line))
+
+    def _follow(self, line: int) -> LineSource | None:
         origin = self._trail.blamed.get(line)
         if origin is None:
             return None
-        text = squeeze(self._target.view.seen.lines[line - 1])
+        text = self._seen.text(line)
         first, last = self._target.lines or self._target.region
         is_asked, symbol = first <= line <= last, self._target.symbol
         is_only_its_comment = symbol and not self._target.lines and line < symbol.start_line
@@ -73,14 +105,14 @@ class Authorship:
             is_reused = self._reason_at(put_here) and not self._reason_at(origin)
             origin = put_here if is_reused or self._is_copy(text, origin, put_here) else origin
         origin = self._before_moves(origin, text, through_style=is_asked)
-        if placed := self._trail.finder.covering(origin):
-            written = LineSource(origin, placed.anchor, placed.anchor.reason_at(origin.line))
-            may_have_moved = written.reason is None and placed.anchor.basis == "edit"
-            return (self._by_symbol(line) if may_have_moved else None) or written
+        if (written := self._anchored(origin)) and written.anchor:
+            may_have_moved = written.reason is None and written.anchor.basis == "edit"
+            may_have_moved &= bool(written.anchor.symbol)
+            return (self._closer(line, "move") if may_have_moved else None) or written
         hit = self._trail.by_content(line)
         if hit and hit.change not in MECHANICAL and not self._is_later(hit.commit, origin.commit):
             blob, anchor = hit.placed
-            number = next(filter(anchor.covers, self._code(blob).numbers.get(text, ())), None)
+            number = next(filter(anchor.covers, self._code(blob).places(text)), None)
             reason = anchor.reason_at(number) if number else anchor.main_reason()
             return LineSource(
                 LineOrigin(hit.commit, anchor.path, number or anchor.start_line), anchor, reason
@@ -92,17 +124,14 @@ class Authorship:
         one, two = map(self._workspace.commits.get, (commit, other))
         return one is not None and two is not None and one.committed_at > two.committed_at
 
-    def _by_symbol(self, line: int) -> LineSource | None:
-        """Follow a line of a whole file as if its symbol had been asked about."""
-        view = self._target.view
-        symbol = view.seen.symbol_at(line) if self.symbols_to_follow else None
-        if symbol is None:
-            return None
-        if symbol not in self._within_symbol and len(self._within_symbol) < self.symbols_to_follow:
-            target = Target(view, symbol)
-            trail = Trail(self._workspace, target)
-            self._within_symbol[symbol] = Authorship(self._workspace, target, trail)
-        return self._within_symbol[symbol].of(line) if symbol in self._within_symbol else None
+    def _closer(self, line: int, purpose: str) -> LineSource | None:
+        """Follow a line of a whole file as if its symbol, or else the line, had been asked for."""
+        view, followed = self._target.view, self._followed[purpose]
+        symbol = view.seen.symbol_at(line)
+        target = Target(view, symbol, None if symbol else (line, line))
+        if target not in followed and len(followed) < self.parts_to_follow:
+            followed[target] = Authorship(self._workspace, target, Trail(self._workspace, target))
+        return followed[target].of(line) if target in followed else None
 
     @cached_property
     def _last_touches(self) -> dict[int, LineOrigin]:
@@ -150,7 +179,9 @@ class Authorship:
         gone = {_unstyled(text): number for number, text in old.items() if text not in new_texts}
         added = {number: _unstyled(text) for number, text in new.items() if text not in old_texts}
         return {
-            n: gone[text] for n, text in added.items() if text in gone and len(text) >= DISTINCTIVE
+            n: gone[text]
+            for n, text in added.items()
+            if text in gone and len(b"".join(text)) >= DISTINCTIVE
         }
 
     def _has_own_reason(self, origin: LineOrigin) -> bool:
@@ -161,11 +192,11 @@ class Authorship:
         return commit is not None and commit.message != commit.subject
 
     def _reason_at(self, origin: LineOrigin) -> ChangeReason | None:
-        placed = self._trail.finder.covering(origin)
-        return placed.anchor.reason_at(origin.line) if placed else None
+        written = self._anchored(origin)
+        return written.reason if written else None
 
-    def _read_code(self, name: str) -> "_Code":
-        return _Code(self._workspace.repo.objects.read(name) or b"")
+    def _read_code(self, name: str) -> Code:
+        return Code(self._workspace.repo.objects.read(name))
 
 
 def uncommitted_writers(workspace: Workspace, target: Target) -> dict[int, str]:
@@ -187,42 +218,9 @@ def uncommitted_writers(workspace: Workspace, target: Target) -> dict[int, str]:
     return {n: writers[line_hash(t)] for n, t in texts if has_words(t) and line_hash(t) in writers}
 
 
-class _Code:
-    """One version of a file, in which to look for a line whatever its layout."""
-
-    def __init__(self, content: bytes) -> None:
-        self._content = content
-
-    @cached_property
-    def squeezed(self) -> list[bytes]:
-        return squeeze_lines(self._content)
-
-    @cached_property
-    def numbers(self) -> dict[bytes, list[int]]:
-        """The lines on which each squeezed text stands."""
-        numbers = defaultdict(list)
-        for number, text in enumerate(self.squeezed, 1):
-            numbers[text].append(number)
-        return numbers
-
-    def within(self, step: Step) -> dict[int, bytes]:
-        lines = self._content.split(b"\n", step.end_line)[step.lead_line - 1 : step.end_line]
-        return dict(enumerate(lines, step.lead_line))
-
-    def find(self, text: bytes, step: Step, is_rewrapped: bool) -> int | None:
-        """Return the line of a step's code that is this text or, if rewrapped, where it begins."""
-        lines = self.squeezed[step.lead_line - 1 : step.end_line]
-        if text in lines:
-            return step.lead_line + lines.index(text)
-        offset = b"".join(lines).find(text) if is_rewrapped else -1
-        if offset < 0:
-            return None
-        return step.lead_line + bisect_right(list(accumulate(map(len, lines))), offset)
-
-
 def _is_move(earlier: Step, later: Step) -> bool:
     return later.change in MECHANICAL or (earlier.path, earlier.name) != (later.path, later.name)
 
 
-def _unstyled(line: bytes) -> bytes:
-    return squeeze(re.sub(_STYLE, b"", line))
+def _unstyled(line: bytes) -> tuple[bytes, ...]:
+    return punctuated(re.sub(_STYLE, b"", line))

@@ -5,14 +5,14 @@ of one, so this runs no blame and no parser: an anchor applies where its lines s
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 from zlib import crc32
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.fingerprint import DISTINCTIVE, has_words, squeeze
+from gitmem.fingerprint import has_words
+from gitmem.locate.code import Code
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.workspace import Workspace
 
@@ -39,8 +39,9 @@ class TextLocator:
     ) -> None:
         self._workspace = workspace
         self._path, self._content = path, content
+        self._now = Code(content)
         self._wanted = set(wanted)
-        self._lines_of = cache(lambda blob: _Lines(workspace.repo.objects.read(blob) or b""))
+        self._lines_of = cache(lambda blob: Code(workspace.repo.objects.read(blob)))
 
     def writers(self) -> list[Anchor]:
         """Return this file's anchors that wrote one of the wanted lines, ignoring common lines."""
@@ -48,10 +49,6 @@ class TextLocator:
         texts = (self._now.text(line) for line in self._wanted if own)
         hashes = {crc32(text) for text in texts if self._now.is_distinctive(text)}
         return [anchor for anchor in own if not hashes.isdisjoint(unpack_hashes(anchor.added))]
-
-    @cached_property
-    def _now(self) -> "_Lines":
-        return _Lines(self._content)
 
     @cached_property
     def _anchors(self) -> list[BlobAnchor]:
@@ -66,7 +63,7 @@ class TextLocator:
         if not (self._anchors and self._wanted):
             return
         first, last = min(self._wanted) - _NEARBY_LINES, max(self._wanted) + _NEARBY_LINES
-        hashes = set(map(crc32, self._now.texts[max(first, 0) : last]))
+        hashes = set(map(crc32, self._now.squeezed[max(first, 0) : last]))
         for placed in self._anchors:
             is_on_file = placed.anchor.basis == "hand" and not placed.anchor.lines
             if is_on_file or not hashes.isdisjoint(unpack_hashes(placed.anchor.added)):
@@ -80,10 +77,17 @@ class TextLocator:
         if not runs:
             return Located(None) if anchor.basis == "hand" and anchor.path == self._path else None
         old, now = self._lines_of(blob), self._now
-        spans = (range(first, min(last, len(old.texts)) + 1) for first, last in runs)
+        spans = (range(first, min(last, len(old.squeezed)) + 1) for first, last in runs)
         worded = [[line for line in span if has_words(old.text(line))] for span in spans]
         is_moved = anchor.path != self._path
-        found = [[n for line in run if (n := now.find(old, line, is_moved))] for run in worded]
+
+        def find(line: int) -> int | None:
+            place = _find(now, old, line, is_moved)
+            return (
+                place if place and (is_note or not now.means_otherwise(place, old, line)) else None
+            )
+
+        found = [list(filter(None, map(find, run))) for run in worded]
         surviving = sum(map(len, found)) / (sum(map(len, worded)) or 1)
         if surviving < _MIN_SURVIVING and (is_moved or not is_note):
             return None
@@ -91,7 +95,9 @@ class TextLocator:
         groups = found if is_note else [g for run in found for g in _clusters(run)]
         for lines in filter(None, groups):
             # An import is there for the sake of other lines, which have the same reason.
-            if not (is_note or anchor.symbol) and all(map(now.is_import, lines)):
+            if not (is_note or anchor.symbol) and all(
+                re.match(_IMPORT, now.line(n)) for n in lines
+            ):
                 continue
             first, last = min(lines), max(lines)
             # Lines that were added later lie inside a note's span, but have no captured reason.
@@ -101,44 +107,21 @@ class TextLocator:
         return None
 
 
-class _Lines:
-    """A file's lines, squeezed so that formatting does not affect comparisons."""
+def _find(now: Code, old: Code, line: int, is_moved: bool) -> int | None:
+    """Return where a line of an older version stands now, or None.
 
-    def __init__(self, content: bytes) -> None:
-        self._raw = content.split(b"\n")
-        self.texts = [squeeze(line) for line in self._raw]
-        self._numbers: dict[bytes, list[int]] = defaultdict(list)
-        for number, text in enumerate(self.texts, 1):
-            self._numbers[text].append(number)
-
-    def text(self, line: int) -> bytes:
-        return self.texts[line - 1] if 0 < line <= len(self.texts) else b""
-
-    def is_import(self, line: int) -> bool:
-        return bool(re.match(_IMPORT, self._raw[line - 1]))
-
-    def is_unique(self, text: bytes) -> bool:
-        return len(self._numbers.get(text, ())) == 1
-
-    def is_distinctive(self, text: bytes) -> bool:
-        return len(text) >= DISTINCTIVE and self.is_unique(text)
-
-    def find(self, old: "_Lines", line: int, is_moved: bool) -> int | None:
-        """Return where a line of an older version stands now, or None.
-
-        A line that is common, or from another file, counts only beside a neighbour that is unique.
-        """
-        text = old.text(line)
-        places = self._numbers.get(text, [])
-        if len(places) == 1 and old.is_unique(text) and not is_moved:
-            return places[0]
-        for offset in _NEIGHBOURS if places else ():
-            neighbour = old.text(line + offset)
-            if has_words(neighbour) and old.is_unique(neighbour) and self.is_unique(neighbour):
-                place = self._numbers[neighbour][0] - offset
-                if self.text(place) == text:
-                    return place
-        return line if old.texts == self.texts else None
+    A line that is common, or from another file, counts only beside a neighbour that is unique.
+    """
+    text = old.text(line)
+    if now.is_unique(text) and old.is_unique(text) and not is_moved:
+        return now.places(text)[0]
+    for offset in _NEIGHBOURS if now.places(text) else ():
+        neighbour = old.text(line + offset)
+        if has_words(neighbour) and old.is_unique(neighbour) and now.is_unique(neighbour):
+            place = now.places(neighbour)[0] - offset
+            if now.text(place) == text:
+                return place
+    return line if old.squeezed == now.squeezed else None
 
 
 def _clusters(lines: list[int]) -> list[list[int]]:
