@@ -14,6 +14,8 @@ TYPED_BYTES = MB
 ARGUMENT_CHARS = 100_000
 """An argument of an MCP tool."""
 ARGUMENT_ITEMS = 100
+TARGET_CHARS = 8192
+"""A place in the code, such as FILE:Symbol."""
 EVAL_BYTES = 16 * MB
 IMPORT_BYTES = 512 * MB
 PROXY_REQUEST_BYTES = 256 * MB

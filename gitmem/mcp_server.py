@@ -11,6 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BeforeValidator, Field
 
+from gitmem import limits
 from gitmem.agent.pack import pack
 from gitmem.agent.recall import SessionSummary, recall
 from gitmem.cache.filters import Filters
@@ -41,6 +42,7 @@ _MAX_DEFINITIONS = 5
 _MAX_SUMMARY_LENGTH = 300
 _MAX_OF_A_SESSION = 30
 
+Text = Annotated[str, Field(max_length=limits.ARGUMENT_CHARS)]
 Limit = Annotated[int, Field(ge=1, le=30)]
 Budget = Annotated[
     int,
@@ -54,8 +56,8 @@ Budget = Annotated[
 Target = Annotated[str, Field(description="FILE, FILE:LINE, FILE:FIRST-LAST or FILE:Symbol")]
 # Models often give one text where a list is due.
 _ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
-Targets = Annotated[tuple[Target, ...], _ONE_OR_MORE]
-Ids = Annotated[tuple[str, ...], _ONE_OR_MORE]
+Targets = Annotated[tuple[Target, ...], Field(max_length=limits.ARGUMENT_ITEMS), _ONE_OR_MORE]
+Ids = Annotated[tuple[Text, ...], Field(max_length=limits.ARGUMENT_ITEMS), _ONE_OR_MORE]
 
 
 def server(directory: Path) -> MCPServer:
@@ -81,7 +83,7 @@ class _Tools:
 
     def pack(
         self,
-        task: str,
+        task: Text,
         budget: Budget = 0,
         at: Targets = (),
     ) -> str:
@@ -100,9 +102,9 @@ class _Tools:
 
     def search(
         self,
-        query: str,
+        query: Text,
         limit: Limit = 8,
-        file: Annotated[str, Field(description="Only those that touched this path")] = "",
+        file: Annotated[Text, Field(description="Only those that touched this path")] = "",
     ) -> str:
         """Find memories by words and meaning. The query is plain text, such as an error message."""
 
@@ -117,7 +119,7 @@ class _Tools:
 
         return self._run(answer)
 
-    def show(self, id: str) -> str:
+    def show(self, id: Text) -> str:
         """One memory in full, with the conversation behind it if this clone has that."""
 
         def answer(workspace: Workspace) -> str:
@@ -127,7 +129,9 @@ class _Tools:
 
         return self._run(answer, id)
 
-    def recall(self, query: str = "", session: str = "", file: str = "", limit: Limit = 5) -> str:
+    def recall(
+        self, query: Text = "", session: Text = "", file: Text = "", limit: Limit = 5
+    ) -> str:
         """Earlier sessions, newest or best for the query. Give a session id for all that it did."""
 
         def answer(workspace: Workspace) -> str:
@@ -141,7 +145,7 @@ class _Tools:
         return self._run(answer)
 
     def code(
-        self, action: Literal["overview", "find", "usages"], query: str = "", limit: Limit = 10
+        self, action: Literal["overview", "find", "usages"], query: Text = "", limit: Limit = 10
     ) -> str:
         """Today's code: a folder's overview, find definitions by name or words, a name's usages."""
 
@@ -156,13 +160,13 @@ class _Tools:
 
         return self._run(answer)
 
-    def diff(self, since: str, limit: Limit = 10) -> str:
+    def diff(self, since: Text, limit: Limit = 10) -> str:
         """Memories that were added, replaced or went stale since a date or git revision."""
         return self._run(lambda workspace: block(_changes(diff(workspace, since), limit)))
 
     def remember(
         self,
-        text: str,
+        text: Text,
         type: Literal["decision", "gotcha", "runbook", "note"] = "note",
         at: Targets = (),
         supersedes: Annotated[Ids, Field(description="Ids that this replaces")] = (),

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from gitmem import registry
 from gitmem.errors import DamagedCacheError, LociError
-from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Progress, no_progress
 from gitmem.workspace import Workspace
 
@@ -26,9 +25,9 @@ def operate(
 ) -> Result:
     """Run an operation in a workspace of its own, and return its result.
 
-    The first read of `Workspace.cache` imports whatever the hooks missed. If a database proves
-    damaged, the operation runs again without it, unless it has already changed a store.
-    Each notice is passed to `notify` once, and fills the result's `notices` field if it has one.
+    If a database proves damaged, the operation runs again without it, unless it has already
+    changed a store. Each notice is passed to `notify` once, and fills the result's `notices` field
+    if it has one.
     """
 
     def attempt(*, after_damage: bool) -> Result:
@@ -36,7 +35,6 @@ def operate(
             if after_damage:
                 workspace.check_journal()
             register(workspace)
-            workspace.before_first_read = catch_up
             result = operation(workspace)
         notices = tuple(dict.fromkeys([*workspace.notices, *getattr(result, "notices", ())]))
         for notice in notices:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
@@ -64,8 +64,6 @@ class Workspace:
         self.state_dir = state_folder(self.repo.common_dir)
         self._refusal = LociError("this repository was opened for reading") if read_only else None
         self.notes = Notes(self.repo, self.state_dir, self._keep_withdrawn)
-        self.before_first_read: Callable[[Workspace], None] | None = None
-        """Called when `cache` is first used, unless a write or a refresh came earlier."""
         self._has_written = False
 
     def __enter__(self) -> Self:
@@ -135,9 +133,6 @@ class Workspace:
     @cached_property
     def cache(self) -> Cache:
         """Return the cache, up to date unless another process is busy with a long refresh."""
-        if self.before_first_read:
-            self.before_first_read(self)
-            return self.cache
         try:
             self.refresh(wait=_READER_TIMEOUT_SECONDS)
         except BusyError:
@@ -171,7 +166,6 @@ class Workspace:
         """Bring the cache up to date. A reader gives `wait`, and gets BusyError after that."""
         # A writer must see its own write, even if stock git has overwritten the note since.
         ref = NOTES_REF
-        self.before_first_read = None
         if self.is_read_only:
             self.__dict__["cache"] = self._cache
             return

@@ -25,6 +25,7 @@ from gitmem.locate.target import working_version
 from gitmem.model import valid_utf8
 from gitmem.privacy.branches import default_remote
 from gitmem.share.sync import Sharing, sharing_state, sync
+from gitmem.tell.pins import announce_pins
 from gitmem.workspace import Workspace
 
 _PULL_TIMEOUT_SECONDS = 10
@@ -71,7 +72,6 @@ def init(
         agent_hooks.check(name)
     if write_agents_md:
         agents_md.check(repo)
-    workspace.before_first_read = None  # The import below decides which sessions are read.
     repo.run("config", "--local", "loci.enabled", "true")
     registry.add(repo.common_dir)
     remember_agent_folders(workspace)
@@ -141,6 +141,7 @@ def pull_at_init(workspace: Workspace) -> tuple[str, ...]:
         if report.received.memories:
             notices.append(f"memories pulled from {report.remote}: {report.received.memories:,}")
         notices += report.notices
+        announce_pins(workspace)
     return tuple(notices)
 
 

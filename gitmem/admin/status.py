@@ -13,11 +13,13 @@ from gitmem.hooks import agents
 from gitmem.hooks import git as git_hooks
 from gitmem.hooks.session_state import KEPT_DAYS, Message, recent_messages
 from gitmem.ingest.capture import Capture
+from gitmem.ingest.catch_up import catch_up
 from gitmem.ingest.scope import Scope
 from gitmem.ingest.transcripts import find_transcripts
 from gitmem.model import SHORT_COMMIT
 from gitmem.reader.models.ledger import ReaderStatus, reader_status
 from gitmem.share.sync import Sharing, sharing_state
+from gitmem.tell.pins import announce_pins
 from gitmem.workspace import Workspace
 
 _MAX_LATEST_MESSAGES = 20
@@ -72,6 +74,8 @@ class Status(Struct, frozen=True, kw_only=True):
 
 
 def status(workspace: Workspace) -> Status:
+    catch_up(workspace)
+    announce_pins(workspace)
     cache = workspace.cache
     harnesses, warnings = survey_harnesses(workspace)
     hooks = git_hooks.inspect(workspace.repo, workspace.settings)

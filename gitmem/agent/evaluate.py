@@ -1,6 +1,5 @@
 """Scoring search and `context` on a file of the user's own questions, one JSON object a line."""
 
-import json
 import math
 import re
 import time
@@ -12,12 +11,15 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
+from gitmem import limits
 from gitmem.errors import LociError, UsageError
 from gitmem.explain.answer import Answers
+from gitmem.ingest.catch_up import catch_up
 from gitmem.locate.target import resolve_target
 from gitmem.model import Memory
 from gitmem.search.search import Mode, Searcher
 from gitmem.tell.resolve import Resolver
+from gitmem.text.decoding import decoded, read_at_most
 from gitmem.workspace import Workspace
 
 # Each measure, and the kind of case that it needs.
@@ -32,7 +34,6 @@ MEASURES = {
 }
 LATENCY = "p95_ms"
 _DEPTH = 10
-_LINE_END = re.compile(r"\r\n?|\n")
 _ID = re.compile(r"\S{4,}")
 _EXAMPLE = '{"query": "why are tokens cached?", "files": ["auth.py"]}'
 _MAX_FAULTS_SHOWN = 5
@@ -144,6 +145,7 @@ def evaluate(
 ) -> Evaluation:
     """Score each case of a file against `floors`. For latency, the floor is an upper limit."""
     cases = read_cases(file)
+    catch_up(workspace)
     searcher = Searcher(Resolver(workspace), mode)
     outcomes, targets, milliseconds = [], [], []
     with workspace.progress(cases, "Asking") as asked:
@@ -231,7 +233,7 @@ def read_cases(file: Path) -> list[QueryCase | TargetCase]:
     """Return a file's cases, or raise an error that names its bad lines."""
     cases: list[QueryCase | TargetCase] = []
     faults = []
-    for number, line in enumerate(_LINE_END.split(_content(file)), 1):
+    for number, line in enumerate(_content(file).split("\n"), 1):
         try:
             if line.strip():
                 fields = msgspec.json.decode(line, type=dict)
@@ -251,13 +253,10 @@ def read_cases(file: Path) -> list[QueryCase | TargetCase]:
 
 def _content(file: Path) -> str:
     try:
-        data = file.read_bytes()
-        return data.decode(json.detect_encoding(data))
+        with file.open("rb") as opened:
+            return decoded(read_at_most(limits.EVAL_BYTES, opened, str(file)), str(file))
     except OSError as error:
         raise LociError(f"cannot read {file}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise LociError(f"{file}: line {line}: the text is not {error.encoding.upper()}") from None
 
 
 def _abbreviations(prefixes: list[str] | None, ids: Sequence[str]) -> list[str]:

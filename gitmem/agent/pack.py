@@ -7,6 +7,7 @@ from msgspec import Struct
 from gitmem.agent.selection import Choice, Conversation, Layer, Selection, definitions, excerpt
 from gitmem.codemap.map import Definition
 from gitmem.errors import UsageError, require_positive
+from gitmem.ingest.catch_up import catch_up
 from gitmem.locate.freshness import Freshness
 from gitmem.model import GLOBAL, Memory
 from gitmem.search.confidence import ENOUGH
@@ -73,6 +74,7 @@ def pack(
     require_positive("budget", budget)
     if not (task.strip() or at):
         raise UsageError("the task is empty", "say what you are about to do")
+    catch_up(workspace)
     selection = Selection(workspace, task, at, conversation)
     abstained = selection.confidence < ENOUGH
     packer = _Packer(workspace, task, budget)

@@ -18,6 +18,7 @@ from gitmem.search import fading
 from gitmem.search.personal import global_memories
 from gitmem.tell import render
 from gitmem.tell.item import Item, holds, item_of
+from gitmem.tell.pins import announce_pins
 from gitmem.tell.resolve import Resolver
 from gitmem.tell.select import BRIEFING, Selector
 from gitmem.tell.warnings import standing_rules
@@ -57,6 +58,7 @@ class Briefing(Struct, frozen=True, kw_only=True):
 
 def prime(workspace: Workspace) -> Briefing:
     catch_up(workspace, even_without_commits=True)
+    announce_pins(workspace)
     return Briefer(workspace).briefing()
 
 

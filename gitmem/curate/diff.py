@@ -10,6 +10,7 @@ from gitmem.curate.health import freshness_here
 from gitmem.errors import UsageError
 from gitmem.git.commits import parse_date
 from gitmem.git.notes import empty_tree
+from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory, iso_time
 from gitmem.store.records import Approve
 from gitmem.workspace import Workspace
@@ -28,6 +29,7 @@ class Diff(Struct, frozen=True, kw_only=True):
 
 
 def diff(workspace: Workspace, since: str) -> Diff:
+    catch_up(workspace)
     time, commit = _starting_point(workspace, since)
     start = iso_time(time)
     past = States(workspace.cache, workspace.commits, time)

@@ -48,6 +48,7 @@ class HealthReport(Struct, frozen=True, kw_only=True):
 
 def walk(workspace: Workspace, room: str = "") -> HealthReport:
     """Report on the health of one room, or of all."""
+    catch_up(workspace)
     memories, rooms = _memories_by_room(workspace, room)
     freshness, weight = freshness_here(workspace, memories), weights(workspace, memories)
     checked = (

@@ -7,6 +7,7 @@ from gitmem.curate import wording
 from gitmem.curate.events import NOW, append
 from gitmem.curate.health import NO_ROOM, by_room
 from gitmem.errors import LociError, UsageError
+from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory, Room
 from gitmem.store.records import NO_MEMORY, MoveRoom
 from gitmem.store.replay import moved
@@ -30,12 +31,14 @@ class Browsed(Struct, frozen=True, kw_only=True):
 
 
 def list_rooms(workspace: Workspace) -> Rooms:
+    catch_up(workspace)
     found = by_room(workspace.cache.newest()).items()
     return Rooms(rooms=tuple(_sized(room, inside) for room, inside in found if room != NO_ROOM))
 
 
 def browse(workspace: Workspace, name: str, *, limit: int | None = None) -> Browsed:
     """Return a room and its memories."""
+    catch_up(workspace)
     room = wording.existing_room(workspace, name)
     inside = workspace.cache.newest(Filters(room=room.room_key))
     inside.sort(key=lambda memory: (not memory.pinned, memory.type == "exchange"))

@@ -85,6 +85,7 @@ def context(
         raise UsageError("nothing to explain", "give FILE, FILE:LINE or FILE:Symbol")
     if not symbol and is_directory(workspace, target or ".", revision):
         path = workspace.repo.repo_path(target) if target else "."
+        catch_up(workspace)
         pick = _Picker(Resolver(workspace, revision, as_of=as_of), branch, limit)
         memories = pick(pick.under(path), with_history=True)
         answer = replace(item_of(memories[0]), stated=False) if memories else None

@@ -127,7 +127,8 @@ def explained_symbols(workspace: Workspace, buffer: Buffer) -> list[tuple[Symbol
 
 
 def _use_buffer(workspace: Workspace, buffer: Buffer) -> None:
-    """Have the workspace read the buffer in place of the file."""
+    """Bring the workspace up to date, and have it read the buffer in place of the file."""
+    catch_up(workspace)
     path = workspace.repo.repo_path(buffer.file.name)
     content = buffer.text.encode(errors="replace")
     saved = working_version(workspace, path)

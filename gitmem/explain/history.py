@@ -51,6 +51,7 @@ class SymbolHistory(Struct, frozen=True, kw_only=True):
 
 def history(workspace: Workspace, target: str, *, revision: str | None = None) -> SymbolHistory:
     asked = resolve_target(workspace, target, revision)
+    catch_up(workspace)
     found = history_of(workspace, asked)
     finder = AnchorFinder(workspace, asked.view.commit)
     finder.recover((step.commit, step.path) for step in found.steps)

@@ -57,7 +57,7 @@ def for_region(workspace: Workspace, target: Target, trail: Trail) -> Iterator[R
         return _Tier.ORIGIN if hit.change == "added" else _Tier.SUBSTANTIAL
 
     by_memory: dict[str, list[AnchorHit]] = defaultdict(list)
-    by_hand = [AnchorHit(placed, placed.anchor.commit) for placed in trail.written_by_hand()]
+    by_hand = [AnchorHit(placed, "") for placed in trail.written_by_hand()]
     for hit in dict.fromkeys([*trail.writers.values(), *trail.hits, *by_hand]):
         by_memory[hit.placed.anchor.id].append(hit)
 

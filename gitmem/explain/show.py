@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from gitmem.cache.filters import Filters
+from gitmem.ingest.catch_up import catch_up
 from gitmem.locate.freshness import Freshness
 from gitmem.model import Exchange, Memory, iso_time
 from gitmem.search.fading import note_uses
@@ -49,6 +50,7 @@ class Shown(Struct, frozen=True, kw_only=True):
 
 
 def show(workspace: Workspace, id: str) -> Shown:
+    catch_up(workspace)
     resolver = Resolver(workspace)
     (memory,) = map(resolver.judged, resolver.each([workspace.cache.find(id)]))
     exchange = workspace.journal.exchange(memory.id)

@@ -14,9 +14,9 @@ _TIMEOUT_SECONDS = 5
 def catch_up(workspace: Workspace, *, even_without_commits: bool = False) -> None:
     """Import what is new if HEAD or the notes moved. Before `init`, do nothing.
 
-    `operate` arranges this call. Make it yourself only to ask for `even_without_commits`.
+    Each query calls this before it reads. `even_without_commits` also reads the transcripts when
+    nothing moved, for a query about uncommitted work.
     """
-    workspace.before_first_read = None
     if workspace.is_read_only:
         return
     if queue.is_outdated(workspace.repo):

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from gitmem import limits
 from gitmem.errors import LociError, UsageError
 from gitmem.fingerprint import line_hashes
 from gitmem.git.objects import blob_id, is_binary
@@ -15,6 +16,9 @@ from gitmem.history.linemap import map_lines, range_in
 from gitmem.model import Symbol, line_range, symbol_at
 from gitmem.text.words import dotted, own_name
 from gitmem.workspace import Workspace
+
+_MAX_COLONS = 8
+"""In a file's name. Trying each place at which the name may end takes a look at the disk."""
 
 
 class FileVersion:
@@ -195,8 +199,9 @@ def resolve_with_overloads(workspace: Workspace, text: str, revision: str | None
     """Resolve a TARGET, in the working tree or at a revision."""
     if not text:
         raise UsageError("the target is empty", "give FILE, FILE:LINE or FILE:Symbol")
+    _refuse_long(text)
     # A file's name may hold a colon, and so may a symbol's.
-    cuts = [at for at, character in enumerate(text) if character == ":" and at]
+    cuts = [at for at, character in enumerate(text) if character == ":" and at][:_MAX_COLONS]
     for cut in [*cuts, len(text)]:
         if view := view_file(workspace, _file_path(workspace, text[:cut]), revision):
             _refuse_submodule(workspace, view)
@@ -206,6 +211,7 @@ def resolve_with_overloads(workspace: Workspace, text: str, revision: str | None
 
 def locate_symbol(workspace: Workspace, name: str, revision: str | None = None) -> Target:
     """Find a symbol in whichever file defines it."""
+    _refuse_long(name)
     found = definitions(workspace, name, revision)
     paths = sorted({path for path, _ in found})
     if not paths:
@@ -252,10 +258,19 @@ def named(symbols: Sequence[Symbol], name: str) -> list[Symbol]:
 
 
 def is_directory(workspace: Workspace, text: str, revision: str | None = None) -> bool:
+    _refuse_long(text)
     repo = workspace.repo
     path = repo.repo_path(text)
     stored = repo.objects.info(f"{repo.commit_id(revision or 'HEAD')}:{path}")
     return path == "." or (stored is not None and stored.type == "tree")
+
+
+def _refuse_long(text: str) -> None:
+    if len(text) > limits.TARGET_CHARS:
+        raise UsageError(
+            f"the target has {len(text):,} characters, and the most is {limits.TARGET_CHARS:,}",
+            "give FILE, FILE:LINE or FILE:Symbol; `git loci search` takes a text",
+        )
 
 
 def _file_path(workspace: Workspace, given: str) -> str:

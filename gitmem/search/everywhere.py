@@ -10,6 +10,7 @@ from gitmem import registry
 from gitmem.cache.filters import Filters
 from gitmem.errors import LociError, UsageError, require_positive
 from gitmem.git.repo import NotARepositoryError, Repo
+from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory, Progress, no_progress, valid_utf8
 from gitmem.operation import operate
 from gitmem.search.confidence import DECIDING_HITS, ENOUGH
@@ -69,6 +70,7 @@ def scored(
     as_of: float | None = None,
 ) -> tuple[SearchResult, list[float]]:
     """Return one repository's matches, best first, and how strongly each bears on the query."""
+    catch_up(workspace)
     if not workspace.cache.has_memories():
         return SearchResult(memories=()), []
     searcher = Searcher(Resolver(workspace, as_of=as_of), mode)

@@ -9,12 +9,14 @@ from typing import Literal, NamedTuple, get_args
 from msgspec import Struct
 from msgspec.structs import replace
 
+from gitmem import limits
 from gitmem.cache import text, vectors
 from gitmem.cache.cache import ANY
 from gitmem.cache.filters import Filters
 from gitmem.embedders.base import Embedder
 from gitmem.embedders.models import configured_models, load_embedder
 from gitmem.errors import BusyError, LociError, UsageError, require_positive
+from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory
 from gitmem.search.background import Background, background
 from gitmem.search.confidence import DECIDING_HITS, ENOUGH, confidences
@@ -30,7 +32,6 @@ Mode = Literal["both", "text", "vector"]
 
 # How many memories each of words and meaning puts forward for ranking, at least.
 _CANDIDATES = 100
-_MAX_QUERY_LENGTH = 20_000
 _TIMEOUT_SECONDS = 3
 # Scores that differ by less than this share count as equal, and recent use decides.
 _TIE_TOLERANCE = 0.01
@@ -70,6 +71,7 @@ def search(
     as_of: float | None = None,
 ) -> SearchResult:
     """Return the memories that best match a query, or the newest if it is blank."""
+    catch_up(workspace)
     resolver = Resolver(workspace, as_of=as_of)
     searcher = Searcher(resolver, mode)
     require_positive("limit", limit)
@@ -106,7 +108,7 @@ class Searcher:
 
     def hits(self, query: str, limit: int, filters: Filters = ANY) -> list[Hit]:
         """Return the best matches. A superseded one gives its place to its successor."""
-        db, query = self._cache.db, query[:_MAX_QUERY_LENGTH]
+        db, query = self._cache.db, query[: limits.QUERY_CHARS]
         terms, count = query_terms(query), max(limit, _CANDIDATES)
         wider = filters.with_former(self._resolver.as_of)
         candidates, scale = self._ranked(query, terms, count, wider)

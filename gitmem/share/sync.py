@@ -23,6 +23,7 @@ from gitmem.share.peer import Peer, as_last_seen, last_seen
 from gitmem.store.merge import purges, shared_note, tombstones
 from gitmem.store.notes import NOTES_REF
 from gitmem.store.records import Forget, MemoryRecord, Unreadable, decode, readable
+from gitmem.tell.pins import announce_pins
 from gitmem.workspace import Workspace
 
 _TIMEOUT_SECONDS = 60
@@ -111,6 +112,8 @@ def sync(
                 erasure.expunge(workspace)
     if pull and not dry_run:
         unfetched.note_fetch(workspace)
+        if prompting != "never":  # Otherwise nobody is there to read it.
+            announce_pins(workspace)
     return run.report(offer)
 
 

@@ -303,3 +303,8 @@ def test_work_that_was_thrown_away_is_not_offered(project):
     project.loci("init", "--no-hooks")
     project.git("checkout", "client.py")
     assert verdicts(project, "client.py:7") == []
+
+
+def test_a_long_text_is_refused_as_a_target(project):
+    project.commit()
+    assert "the most is 8,192" in project.loci("context", "a:" * 50_000, status=2).stderr
