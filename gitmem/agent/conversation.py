@@ -50,10 +50,10 @@ def process(
         harness=harness,
         session=valid_utf8(session),
         at=time.time(),
-        prompt=valid_utf8(prompt),
         cwd=str(repo.root or repo.common_dir),
         branch=repo.branch(),
     )
+    turn.ask(valid_utf8(prompt))
     for reply in replies:
         turn.reply(valid_utf8(reply))
     workspace.refresh()
