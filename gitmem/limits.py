@@ -18,6 +18,7 @@ TARGET_CHARS = 8192
 """A place in the code, such as FILE:Symbol."""
 EVAL_BYTES = 16 * MB
 IMPORT_BYTES = 512 * MB
+MODEL_REPLY_BYTES = 4 * MB
 PROXY_REQUEST_BYTES = 256 * MB
 INCOMING_BYTES = 1024 * MB
 """The new notes of one sync. A few kilobytes of packed objects can stand for far more."""

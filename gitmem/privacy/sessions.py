@@ -46,11 +46,14 @@ class Session:
                 yield self._forms(other)
 
     def _find_bar(self, id: str) -> tuple[Cause, str] | None:
+        is_confidential = self.exchange(id) and id in self._confidential
+        return ("confidential", "") if is_confidential else self.barred_file(id)
+
+    def barred_file(self, id: str) -> tuple[Cause, str] | None:
+        """Return an excluded or encrypted file that an exchange wrote, read or named."""
         exchange = self.exchange(id)
         if exchange is None:
             return None
-        if id in self._confidential:
-            return "confidential", ""
         edited = (edit.path for edit in exchange.edits)
         named = _NAMED_FILE.findall(" ".join([exchange.prompt, *exchange.steering]))
         return self._policy.bars([*edited, *exchange.shell_paths, *exchange.read_paths, *named])

@@ -18,10 +18,9 @@ from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
 from gitmem.ingest.linking.anchoring import runs
 from gitmem.ingest.model_reasons import by_model, lines_of, ranked
 from gitmem.model import ChangeReason
-from gitmem.reader.session import LABEL, Turn
+from gitmem.reader.session import LABEL, Sessions, Turn
 from gitmem.store.records import MAX_COUNT, unpack_hashes
 from gitmem.text.file_roles import is_product_code
-from gitmem.workspace import Workspace
 
 # A convention, not a measurement: above most quoted reasons, and below an agent's `Why` line.
 _CONFIDENCE = 0.9
@@ -55,8 +54,8 @@ def claims(changes: Sequence[str], text: str, source: Turn, quote: str) -> Itera
 class Changes:
     """Reads the code behind anchors. It keeps the last few files and commits."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, sessions: Sessions) -> None:
+        self._workspace, self._redacted = sessions.workspace, sessions.policy.redact
         self._code = lru_cache(maxsize=8)(self._read_code)
         self._removed = lru_cache(maxsize=8)(self._find_removed)
 
@@ -143,7 +142,7 @@ class Changes:
         for numbers in found:
             lines = (code.get(number, b"").decode(errors="replace").strip() for number in numbers)
             first = next((line for line in lines if len(line) >= DISTINCTIVE), "")
-            glimpse = " ".join(self._workspace.redactor.for_notes(first[:1000]).split())[:_GLIMPSE]
+            glimpse = " ".join(self._redacted(first[:1000]).split())[:_GLIMPSE]
             yield f" {numbers[0]}-{numbers[-1]} {'' if name in glimpse else name}| {glimpse}"
             name = ""
 

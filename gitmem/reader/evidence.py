@@ -39,10 +39,10 @@ class Evidence:
     def home(self, turn: Turn, commit: str) -> Turn:
         """Return the turn to keep a warning on: its own, or the nearest one on the named commit.
 
-        An approach that was dropped often left nothing to commit, and only a commit's memories are
-        shared.
+        An attempt that was given up leaves edits that are never committed, and the memory of such
+        a turn is not shared.
         """
-        if turn.commits or not commit:
+        if turn.commits or not (commit and turn.exchange.edits):
             return turn
         noted = (
             other

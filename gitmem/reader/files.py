@@ -1,18 +1,19 @@
 """Requests and answers as files: for a batch API, a machine with no network, or an agent's chat."""
 
-import json
 from pathlib import Path
 
 from msgspec import Struct
 
 from gitmem.errors import LociError
+from gitmem.limits import MODEL_REPLY_BYTES
 from gitmem.reader.answer import parse
 from gitmem.reader.findings import Findings
-from gitmem.reader.models.provider import MAX_REPLY_BYTES, ModelError
+from gitmem.reader.models.provider import ModelError
 from gitmem.reader.request import ID, Request, RequestWriter, instructions
-from gitmem.reader.session import Turn, chosen, turns_of
+from gitmem.reader.session import Sessions, Turn
 from gitmem.store import readings
 from gitmem.store.readings import Reading
+from gitmem.text.decoding import decoded, read_at_most
 from gitmem.workspace import Workspace
 
 _NAME = "model:file"
@@ -51,9 +52,9 @@ def write_requests(
 ) -> RequestFiles:
     """Write the requests of up to `limit` waiting sessions, each as `ID.txt`."""
     folder.mkdir(0o700, parents=True, exist_ok=True)
-    written = []
-    with workspace.progress(chosen(workspace, sessions)[:limit], "Writing requests") as waiting:
-        for request in (r for each in waiting for r in RequestWriter(workspace, each).requests()):
+    source, written = Sessions(workspace), []
+    with workspace.progress(source.chosen(sessions)[:limit], "Writing requests") as waiting:
+        for request in (r for each in waiting for r in RequestWriter(source, each).requests()):
             path = _save(request, folder)
             entry = RequestFile(
                 id=request.id, session=request.session, path=str(path), tokens=request.tokens
@@ -67,20 +68,20 @@ def take_answers(workspace: Workspace, folder: Path) -> AnswersReport:
     paths = sorted(path for path in folder.iterdir() if _is_answer(path))
     if not paths:
         raise LociError(f"{folder} holds no answers", "save the answer to ID.txt as ID.json")
-    taken, known, failed = [], [], []
+    sessions, taken, known, failed = Sessions(workspace), [], [], []
     with workspace.writing(exclusive=True):
-        findings, progress = Findings(workspace), readings.progress(workspace.journal.db)
+        findings, progress = Findings(sessions), readings.progress(workspace.journal.db)
         ids = {id[:8]: id for id, _ in workspace.journal.ended_after(-1)}
         for path in paths:
             try:
-                session, read = _scope(workspace, path.stem, ids)
+                session, read = _scope(sessions, path.stem, ids)
                 if all(id in progress and progress[id].covers(read[id]) for id in read):
                     known.append(path.stem)
                     continue
                 findings.add(parse(_text_of(path)), _NAME, session, read)
                 progress |= read
                 taken.append(path.stem)
-            except ModelError as error:
+            except LociError as error:
                 failed.append(Failure(path.stem, error.message))
         findings.write()
     return AnswersReport(
@@ -101,21 +102,19 @@ def _is_answer(path: Path) -> bool:
 
 def _text_of(path: Path) -> str:
     try:
-        if path.stat().st_size > MAX_REPLY_BYTES:
-            raise ModelError(f"the file has more than {MAX_REPLY_BYTES:,} bytes")
-        content = path.read_bytes()
-        return content.decode(json.detect_encoding(content))
-    except (OSError, UnicodeDecodeError) as error:
-        raise ModelError(f"the file cannot be read: {error}") from None
+        with path.open("rb") as file:
+            return decoded(read_at_most(MODEL_REPLY_BYTES, file, path.name), path.name)
+    except OSError as error:
+        raise ModelError(f"the file cannot be read: {error.strerror}") from None
 
 
 def _scope(
-    workspace: Workspace, id: str, exchanges: dict[str, str]
+    sessions: Sessions, id: str, exchanges: dict[str, str]
 ) -> tuple[list[Turn], dict[str, Reading]]:
     """Return the session of a request, and how much of each turn the request had."""
     named = ID.fullmatch(id.lower())
     ends = [exchanges[key] for key in named.groups()[:2] if key in exchanges] if named else []
-    session = turns_of(workspace, workspace.journal.session_of(ends[0])) if ends else []
+    session = sessions.turns(sessions.workspace.journal.session_of(ends[0])) if ends else []
     if not (named and session):
         raise ModelError("no request has this id; name the file as its request is named")
     first, last, until = named[1], named[2], int(named[3], 16)

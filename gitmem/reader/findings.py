@@ -15,13 +15,12 @@ from gitmem.reader.changes import Changes, claims
 from gitmem.reader.earlier import Earlier
 from gitmem.reader.evidence import Evidence
 from gitmem.reader.models.provider import ModelError
-from gitmem.reader.session import LABEL, Turn
+from gitmem.reader.session import LABEL, Sessions, Turn
 from gitmem.store import readings
 from gitmem.store.readings import Quote, Reading
 from gitmem.store.records import Event, KeyedRecord, MemoryRecord, Revise, Supersede
 from gitmem.text.sentences import finish, shorten
 from gitmem.text.words import slug
-from gitmem.workspace import Workspace
 
 RELATIONS = ("uses", "replaces", "causes", "fixes", "requires", "prevents", "part_of", "is")
 _HOWS = ("declined", "deferred", "failed", "removed")
@@ -34,9 +33,9 @@ _MAX_TOPICS, _MAX_LISTED, _MAX_WARNINGS, _MAX_IN_HANDOFF = 2, 5, 24, 12
 class Findings:
     """Gathers the records that follow from answers. Use it inside `workspace.writing`."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._changes, self._earlier = Changes(workspace), Earlier(workspace)
+    def __init__(self, sessions: Sessions) -> None:
+        self._workspace = workspace = sessions.workspace
+        self._changes, self._earlier = Changes(sessions), Earlier(workspace)
         self._statements = Statements(workspace.cache.statements())
         self._memories: dict[str, MemoryRecord] = {}
         self._revisions: dict[str, Revise] = {}
@@ -60,7 +59,7 @@ class Findings:
         self._name = name
         quoted = len(self._quotes)
         for turn in evidence.turns:
-            if turn.memory and turn.memory.dropped:
+            if quotes and turn.memory and turn.memory.dropped:
                 self._revise(turn, dropped=self._warnings_of(turn, without=read))
         for summary in answer.turns:
             self._add_summary(summary, evidence)
@@ -93,10 +92,11 @@ class Findings:
             batch.add_event(event)
         for keyed in self._anchors:
             batch.add(keyed)
-        batch.write()
         db = self._workspace.journal.db
-        with transaction(db):
+        with transaction(db):  # First, since what may leave depends on where it was said.
             readings.add_quotes(db, self._quotes)
+        batch.write()
+        with transaction(db):
             for id, reading in self._read.items():
                 readings.mark_read(db, id, reading)
             for handoff in self._handoffs:

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from gitmem.reader.changes import Changes
 from gitmem.reader.earlier import Earlier
-from gitmem.reader.session import LABEL, Turn, Waiting, turns_of
+from gitmem.reader.session import LABEL, Sessions, Turn, Waiting
 from gitmem.store import readings
-from gitmem.workspace import Workspace
 
 BYTES_PER_TOKEN = 4
 _PART_BYTES = 25_000 * BYTES_PER_TOKEN
@@ -47,10 +46,11 @@ def instructions() -> str:
 
 
 class RequestWriter:
-    def __init__(self, workspace: Workspace, waiting: Waiting) -> None:
-        self._workspace, self._waiting = workspace, waiting
-        self._changes = Changes(workspace)
-        self._turns = turns_of(workspace, waiting.session)
+    def __init__(self, sessions: Sessions, waiting: Waiting) -> None:
+        self._workspace, self._waiting = sessions.workspace, waiting
+        self._redacted = sessions.policy.redact
+        self._changes = Changes(sessions)
+        self._turns = sessions.turns(waiting.session)
 
     def requests(self) -> Iterator[Request]:
         """Yield the requests for the session's unread turns, in order.
@@ -132,9 +132,6 @@ class RequestWriter:
             head = re.sub(r"[!-~]{1,200}\Z", "", text[: longest // 2])
             text = f"{head} […] {re.sub(r'^[!-~]+', '', text[-longest // 2 :])}"
         return " ".join(f"{speaker}: {self._redacted(text)}".split())
-
-    def _redacted(self, text: str) -> str:
-        return self._workspace.redactor.for_notes(text)
 
 
 def _remarks(turn: Turn) -> Iterator[tuple[str, str, int]]:

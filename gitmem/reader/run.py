@@ -26,7 +26,7 @@ from gitmem.reader.models.provider import (
     UnavailableError,
 )
 from gitmem.reader.request import Request, RequestWriter, instructions
-from gitmem.reader.session import Waiting, chosen, turns_of, waiting
+from gitmem.reader.session import Sessions, Waiting
 from gitmem.workspace import Workspace
 
 PAUSES = (1.0, 4.0)
@@ -72,9 +72,9 @@ def distill(
 ) -> DistillReport:
     """Have the model read up to `limit` sessions. Raise if it cannot be reached at all."""
     with closing(Run(workspace, workspace.settings)) as run:
-        due = run.due(chosen(workspace, sessions))[:limit]
+        due = run.due(run.sessions.chosen(sessions))[:limit]
         if dry_run:
-            requests = (r for each in due for r in RequestWriter(workspace, each).requests())
+            requests = (r for each in due for r in RequestWriter(run.sessions, each).requests())
             return run.report(*(ModelRequest(request.id, request.text) for request in requests))
         with file_lock(workspace.state_dir / "distill.lock", wait=0):
             run.read(due)
@@ -96,7 +96,7 @@ def in_background(workspace: Workspace, events: frozenset[str]) -> None:
         since = run.ledger.chosen_since(run.name)
         ripe = [
             each
-            for each in waiting(workspace, now - _BACKGROUND_SECONDS)
+            for each in run.sessions.waiting(now - _BACKGROUND_SECONDS)
             if each.ended_at > since or each.was_begun
             if each.has_new_commit or each.ended_at < now - _IDLE_SECONDS
         ]
@@ -125,6 +125,7 @@ class Run:
         self, workspace: Workspace, settings: Settings, *, in_background: bool = False
     ) -> None:
         self._workspace, self._in_background = workspace, in_background
+        self.sessions = Sessions(workspace)
         self.providers = providers(settings)
         self.name = self.providers[""].name if "" in self.providers else "model:auto"
         self._daily_limit = int(settings.number("loci.distillDailyLimit", 0))
@@ -163,7 +164,7 @@ class Run:
         with self._workspace.progress(sessions, "Reading sessions") as ticks:
             for session in ticks:
                 if provider := self.provider_for(session):
-                    self._go_on(provider, RequestWriter(self._workspace, session).requests())
+                    self._go_on(provider, RequestWriter(self.sessions, session).requests())
                 # One request comes first, to show that the model is there and answers well.
                 while len(self._threads) >= (_AT_ONCE if self.finished else 1):
                     self._take_result()
@@ -176,7 +177,7 @@ class Run:
         notices = []
         if error := self.stopped_by:
             notices.append("; ".join(filter(None, [f"stopped: {error.message}", error.hint])))
-        sessions = waiting(self._workspace)
+        sessions = self.sessions.waiting()
         able, due = list(filter(self.provider_for, sessions)), self.due(sessions)
         if given_up := len(able) - len(due):
             notices.append(
@@ -274,9 +275,9 @@ class Run:
         read = {turn.id: turn.reading for turn in job.request.turns}
         with workspace.writing(exclusive=True):
             # Meanwhile a person may have corrected or forgotten something.
-            session = turns_of(workspace, job.request.session)
+            session = self.sessions.turns(job.request.session)
             if not read.keys() <= {turn.id for turn in session}:
                 raise ModelError("a turn was forgotten while the model was reading it")
-            findings = Findings(workspace)
+            findings = Findings(self.sessions)
             findings.add(answer, job.provider.name, session, read)
             self._summarised += findings.write()

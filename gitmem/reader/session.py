@@ -6,11 +6,12 @@ from os.path import lexists
 from typing import NamedTuple
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.cache.filters import Filters
 from gitmem.errors import LociError
 from gitmem.git.commits import Commit
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Exchange, Memory
+from gitmem.privacy.policy import Policy
+from gitmem.privacy.sessions import Session
 from gitmem.store import readings
 from gitmem.store.readings import Reading
 from gitmem.workspace import Workspace
@@ -63,75 +64,74 @@ class Waiting(NamedTuple):
     has_living_code: bool
 
 
-def turns_of(workspace: Workspace, session: str) -> list[Turn]:
-    """Return the turns of a session that a model may see."""
-    turns = []
-    for id, _, _ in workspace.journal.timeline(session):
-        exchange, memory = workspace.journal.exchange(id), workspace.cache.get(id)
-        anchors = _anchors(workspace, id)
-        if exchange and not _is_withheld(workspace, id, _paths(anchors)):
-            commits = filter(None, map(workspace.commits.get, memory.commits if memory else ()))
-            in_order = sorted(commits, key=lambda commit: (commit.committed_at, commit.id))
-            turns.append(Turn(exchange, memory, anchors, in_order))
-    return turns
+class Sessions:
+    """The journal's sessions, less what the user's or the team's policy excludes."""
 
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.policy = Policy(workspace)
 
-def waiting(workspace: Workspace, since: float = 0) -> list[Waiting]:
-    """Return the sessions to read: those whose code is still there first, then the newest.
+    def turns(self, session: str) -> list[Turn]:
+        """Return a session's turns, but none that is forgotten, or touches a barred file."""
+        workspace, turns = self.workspace, []
+        checked = Session(workspace, self.policy, session)
+        for id in () if self.policy.excludes_session(session) else checked.ids:
+            exchange, memory = checked.exchange(id), workspace.cache.get(id)
+            anchors = self._anchors(id)
+            is_barred = checked.barred_file(id) or self.policy.bars(_paths(anchors))
+            if exchange and not is_barred and not workspace.cache.is_forgotten(id):
+                commits = filter(None, map(workspace.commits.get, memory.commits if memory else ()))
+                in_order = sorted(commits, key=lambda commit: (commit.committed_at, commit.id))
+                turns.append(Turn(exchange, memory, anchors, in_order))
+        return turns
 
-    A turn is read again if it has grown, or if its work on another file has been committed. A
-    session that has no memory at all is a chore. Turns that ended before `since` are left out.
-    """
-    workspace.refresh()
-    journal, root = workspace.journal, workspace.repo.root
-    progress = readings.progress(journal.db)
-    unread: dict[str, dict[str, Reading]] = defaultdict(dict)
-    for id, ended_at in journal.ended_after(since):
-        read, now = progress.get(id), Reading(ended_at, _paths(_anchors(workspace, id)))
-        if not (read and read.covers(now)) and not _is_withheld(workspace, id, now.paths):
-            new_paths = now.paths - read.paths if read else now.paths
-            unread[journal.session_of(id)][id] = Reading(ended_at, new_paths)
-    excluded = tuple(filter(None, workspace.settings.values("loci.excludeSession")))
-    found = []
-    for session, turns in unread.items():
-        memories = workspace.cache.newest(Filters(session=session, statuses=()), 1)
-        if memories and not session.startswith(excluded):
-            paths = frozenset().union(*(turn.paths for turn in turns.values()))
-            entry = Waiting(
-                session=session,
-                harness="" if journal.is_anothers(min(turns)) else memories[0].harness,
-                unread=frozenset(turns),
-                ended_at=max(turn.ended_at for turn in turns.values()),
-                was_begun=not progress.keys().isdisjoint(turns),
-                has_new_commit=bool(paths),
-                has_living_code=bool(root and any(lexists(root / path) for path in paths)),
-            )
-            found.append(entry)
-    return sorted(found, key=lambda each: (not each.has_living_code, -each.ended_at, each.session))
+    def waiting(self, since: float = 0) -> list[Waiting]:
+        """Return the sessions to read: those whose code is still there first, then the newest.
 
+        A turn is read again if it has grown, or if its work on another file has been committed.
+        Turns that ended before `since` are left out.
+        """
+        self.workspace.refresh()
+        journal = self.workspace.journal
+        progress, unread = readings.progress(journal.db), defaultdict(set)
+        for id, ended_at in journal.ended_after(since):
+            read = progress.get(id)
+            if not (read and read.covers(Reading(ended_at, _paths(self._anchors(id))))):
+                unread[journal.session_of(id)].add(id)
+        found = filter(None, (self._waiting(s, ids, progress) for s, ids in unread.items()))
+        return sorted(found, key=lambda each: (not each.has_living_code, -each.ended_at))
 
-def chosen(workspace: Workspace, prefixes: tuple[str, ...]) -> list[Waiting]:
-    """Import what is new, and return the waiting sessions; with `prefixes`, only those named."""
-    catch_up(workspace, even_without_commits=True)
-    for prefix in prefixes:
-        if not workspace.journal.sessions(prefix):
-            raise LociError(f"this clone has no session {prefix}", "`git loci recall` lists them")
-    return [each for each in waiting(workspace) if each.session.startswith(prefixes or "")]
+    def chosen(self, prefixes: tuple[str, ...]) -> list[Waiting]:
+        """Import what is new, and return the waiting sessions; with `prefixes`, only those."""
+        catch_up(self.workspace, even_without_commits=True)
+        for prefix in prefixes:
+            if not self.workspace.journal.sessions(prefix):
+                raise LociError(f"this clone has no session {prefix}", "see `git loci recall`")
+        return [each for each in self.waiting() if each.session.startswith(prefixes or "")]
 
+    def _waiting(self, session: str, ids: set[str], read: dict[str, Reading]) -> Waiting | None:
+        turns, root = self.turns(session), self.workspace.repo.root
+        unread = [turn for turn in turns if turn.id in ids]
+        if not unread or not any(turn.memory for turn in turns):
+            return None  # A session with no memory at all is a chore.
+        paths = {path for turn in unread for path in turn.reading.paths}
+        seen = {id: read[id].paths for id in ids & read.keys()}
+        last = unread[-1].exchange
+        return Waiting(
+            session=session,
+            harness="" if last.author else last.harness,
+            unread=frozenset(ids),
+            ended_at=last.ended_at,
+            was_begun=bool(seen),
+            has_new_commit=any(
+                turn.reading.paths.difference(seen.get(turn.id, ())) for turn in unread
+            ),
+            has_living_code=bool(root and any(lexists(root / path) for path in paths)),
+        )
 
-def _is_withheld(workspace: Workspace, id: str, committed: frozenset[str]) -> bool:
-    """Return whether a turn is forgotten, or touches a path that was excluded after its capture."""
-    settings = workspace.settings
-    if settings.values("loci.excludePath") and (exchange := workspace.journal.exchange(id)):
-        paths = {*committed, *exchange.shell_paths, *(edit.path for edit in exchange.edits)}
-        if any(map(settings.is_excluded, paths)):
-            return True
-    return workspace.cache.is_forgotten(id)
-
-
-def _anchors(workspace: Workspace, id: str) -> list[BlobAnchor]:
-    anchors = (p for p in workspace.cache.anchors_of(id) if p.anchor.basis in ("edit", "commit"))
-    return sorted(anchors, key=lambda p: (p.anchor.path, p.anchor.start_line, p.blob))
+    def _anchors(self, id: str) -> list[BlobAnchor]:
+        own = (p for p in self.workspace.cache.anchors_of(id) if p[1].basis in ("edit", "commit"))
+        return sorted(own, key=lambda p: (p.anchor.path, p.anchor.start_line, p.blob))
 
 
 def _paths(anchors: list[BlobAnchor]) -> frozenset[str]:

@@ -14,7 +14,6 @@ from gitmem.reader.models.ledger import Ledger, daily_tokens
 from gitmem.reader.models.provider import ANSWER_TOKENS, ModelError, Provider
 from gitmem.reader.request import CLOSING, RequestWriter, instructions
 from gitmem.reader.run import Run
-from gitmem.reader.session import waiting
 from gitmem.workspace import Workspace
 
 _SAMPLE = f"""\
@@ -45,10 +44,10 @@ def offer(workspace: Workspace) -> Offer | None:
     if workspace.settings.text("loci.distiller"):
         return None
     with closing(Run(workspace, _TrialSettings(workspace, {"loci.distiller": AUTO}))) as run:
-        due = run.due(waiting(workspace))
+        due = run.due(run.sessions.waiting())
     if not run.providers:
         return None
-    tokens = sum(r.tokens for each in due for r in RequestWriter(workspace, each).requests())
+    tokens = sum(r.tokens for each in due for r in RequestWriter(run.sessions, each).requests())
     return Offer(
         sessions=dict(Counter(each.harness for each in due)),
         tokens=round(tokens * _WITH_ANSWERS),

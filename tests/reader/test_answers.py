@@ -108,8 +108,8 @@ def test_an_answer_is_taken_however_it_was_saved(project, desk, saved):
         (lambda text: "", "empty"),
         (lambda text: "I cannot help.", "not the JSON"),
         (lambda text: '{"a":' * 100_000, "broken JSON"),
-        (lambda text: text.encode() + b"\xe9", "cannot be read"),
-        (lambda text: text + " " * 5_000_000, "more than"),
+        (lambda text: text.encode() + b"\xe9", "not UTF-8"),
+        (lambda text: text + " " * 5_000_000, "larger than"),
         (lambda text: text.replace(QUOTE, "Paris is the capital"), "quotes"),
         (lambda text: '{"reasons": ["It was slow."]}', "form"),
     ],
@@ -178,6 +178,20 @@ def test_a_warning_from_talk_reaches_a_clone_and_its_quote_does_not(project, des
     (holder,) = (memory.id for memory in memories(project) if memory.dropped)
     assert in_journal(project, readings.quote_for, holder, warning.text).quote == REDIS["quote"]
     assert in_journal(clone, readings.quote_for, holder, warning.text) is None
+
+
+def test_a_warning_from_an_attempt_that_was_never_committed_is_shared(project, tmp_path):
+    session = project.session().turn("Try Redis.", "Tried.", {"cache.py": "CACHE = Redis()\n"})
+    (project.root / "cache.py").unlink()
+    session.turn(f"Not now, one more server. {PROMPT}", "Raised.", {"net.py": CODE})
+    project.commit("Raise the timeout")
+    project.loci("init", "--no-hooks")
+    desk = Desk(project, tmp_path / "requests")
+    attempt, commit = turns_in(desk.request())[0], project.git("rev-parse", "HEAD")[:6]
+    desk.answer(dropped=[REDIS | {"turn": attempt, "commit": commit}])
+    clone = project.clone(tmp_path / "clone")
+    assert [warning.approach for warning in warnings(clone)] == [(REDIS["approach"],)]
+    assert [memory.files_touched for memory in memories(clone)] == [("net.py",)]
 
 
 def test_only_the_users_own_words_make_a_rule(project, desk):
@@ -251,11 +265,12 @@ def test_forgetting_a_turn_erases_its_quotes_and_the_hand_off(project, desk, ses
     assert in_journal(project, readings.drawn_from, id) == []
 
 
-def test_a_text_that_rests_on_a_private_turn_is_private(project, desk):
+def test_a_text_that_rests_on_a_private_turn_is_private(project, desk, tmp_path):
     file = files_in(desk.text)["net.py"]
     reasons = [{"changes": [file], "why": WHY, "quote": "Why is fetch failing"}]
     desk.answer(reasons=reasons, private=[f"TURN {turns_in(desk.text)[0]}"])
-    assert memories(project)[0].confidential
+    assert reason(project) == WHY
+    assert reason(project.clone(tmp_path / "clone")) == "Raise the timeout"
 
 
 def test_secrets_and_excluded_paths_are_in_no_request(project, desk, session):

@@ -13,11 +13,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gitmem import posix
+from gitmem.limits import MODEL_REPLY_BYTES
+from gitmem.posix import end_group
 from gitmem.reader.models.agents import AGENTS
 from gitmem.reader.models.provider import (
     ANSWER_TOKENS,
-    MAX_REPLY_BYTES,
     ModelError,
     Reply,
     UnavailableError,
@@ -45,7 +45,7 @@ class Command:
 
     def close(self) -> None:
         for pid in list(self._children):
-            posix.end_group(pid)
+            end_group(pid)
 
     def ask(self, instructions: str, material: str, answer_tokens: int = ANSWER_TOKENS) -> Reply:
         prompt = f"{instructions}\n\n{material}".replace(_AT, _HARMLESS_AT)
@@ -92,7 +92,7 @@ class Command:
         return self._settings[key]
 
     def _run(
-        self, folder: Path, arguments: list[str], limit: int = MAX_REPLY_BYTES
+        self, folder: Path, arguments: list[str], limit: int = MODEL_REPLY_BYTES
     ) -> tuple[int, str, str]:
         executable = shutil.which(self._program)
         if executable is None:
@@ -126,7 +126,7 @@ class Command:
             message = f"{self._program} did not answer within {self._timeout:g} s"
             raise ModelError(message, "raise loci.distillTimeout") from None
         finally:
-            posix.end_group(child.pid)
+            end_group(child.pid)
             self._children.remove(child.pid)
             child.wait()
 

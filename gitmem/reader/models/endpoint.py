@@ -10,11 +10,11 @@ import msgspec
 from msgspec import Struct
 
 from gitmem.errors import LociError
+from gitmem.limits import MODEL_REPLY_BYTES
 from gitmem.model import valid_utf8
 from gitmem.reader.answer import schema
 from gitmem.reader.models.provider import (
     ANSWER_TOKENS,
-    MAX_REPLY_BYTES,
     ModelError,
     Reply,
     UnavailableError,
@@ -94,8 +94,8 @@ class Endpoint:
                     body += piece
                     if time.monotonic() > deadline:
                         raise httpx2.ReadTimeout("")
-                    if len(body) > MAX_REPLY_BYTES:
-                        raise ModelError(f"{self._host} sent more than {MAX_REPLY_BYTES} bytes")
+                    if len(body) > MODEL_REPLY_BYTES:
+                        raise ModelError(f"{self._host} sent more than {MODEL_REPLY_BYTES} bytes")
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
             raise UnavailableError(f"cannot reach {self._host}: {error}", _CHECK_URL) from None
         except httpx2.TimeoutException:

@@ -4,7 +4,6 @@ from typing import NamedTuple, Protocol
 
 from gitmem.errors import LociError
 
-MAX_REPLY_BYTES = 4 * 2**20
 ANSWER_TOKENS = 8000
 
 
