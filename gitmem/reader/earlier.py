@@ -1,6 +1,7 @@
 """The warnings and decisions from before a request, which its answer may end or supersede."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from gitmem.cache.filters import Filters
@@ -11,52 +12,54 @@ from gitmem.text.words import share, terms
 from gitmem.workspace import Workspace
 
 _MAX_SHOWN = 6
-_MIN_SHARE, _MIN_TERMS = 0.6, 2
-_LONGEST = 240
+# An item is on the same subject if the prompts and commit messages have this share of its words.
+_MIN_SHARE = 0.6
+_LONGEST, _LONGEST_SAID = 240, 2000
 
 
 class Item(NamedTuple):
+    label: str
     memory: Memory
     warning: Dropped | None
     """None for a decision."""
-
-    @property
-    def label(self) -> str:
-        return self.memory.id[:LABEL] + (f".{self.warning.digest[:4]}" if self.warning else "")
+    words: frozenset[str]
 
 
 class Earlier:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._all = lru_cache(maxsize=1)(lambda version: list(self._read_items()))
 
     def lines(self, turns: Sequence[Turn]) -> Iterator[str]:
-        """Yield a line for each of the few items whose words the turns share most."""
+        """Yield a line for each of a few items: the session's own, and those on its subject."""
         first = turns[0].exchange
         said = [t.exchange.prompt for t in turns] + [c.message for t in turns for c in t.commits]
-        subject = frozenset().union(*(terms(text[:2000]) for text in said))
+        subject = frozenset().union(*(terms(text[:_LONGEST_SAID]) for text in said))
         # With `auto`, a provider sees nothing that another agent's sessions gave.
         is_auto = self._workspace.settings.text("loci.distiller") == AUTO
         scored = []
-        for item in self._items(first.started_at):
-            text = item.warning.text if item.warning else item.memory.exchange_core
-            words = terms(" ".join(item.warning.approach if item.warning else ()) or text)
-            score = share(words, subject) + (item.memory.session == first.session)
-            may_be_seen = not is_auto or item.memory.harness in ("", first.harness)
-            if score >= _MIN_SHARE and len(words) >= _MIN_TERMS and may_be_seen:
-                kind = item.warning.how if item.warning else "decision"
-                scored.append((-score, f"EARLIER {item.label} ({kind}): {text[:_LONGEST]}"))
+        for label, memory, warning, words in self._before(first.started_at):
+            score = share(words, subject) + (memory.session == first.session)
+            if score >= _MIN_SHARE and (not is_auto or memory.harness in ("", first.harness)):
+                kind = warning.how if warning else "decision"
+                text = warning.text if warning else memory.exchange_core
+                scored.append((-score, f"EARLIER {label} ({kind}): {text[:_LONGEST]}"))
         yield from (" ".join(line.split()) for _, line in sorted(scored)[:_MAX_SHOWN])
 
     def find(self, label: str, before: float) -> Item | None:
         label = label.removeprefix("EARLIER").strip()
-        return next((item for item in self._items(before) if item.label == label), None)
+        return next((item for item in self._before(before) if item.label == label), None)
 
-    def _items(self, before: float) -> Iterator[Item]:
-        cache = self._workspace.cache
-        for memory in cache.newest(Filters(type="decision", until=before)):
-            yield Item(memory, None)
-        for memory in cache.newest(Filters(warns=True, until=before)):
-            if memory.created_at < iso_time(before):
+    def _before(self, time: float) -> Iterator[Item]:
+        items, limit = self._all(self._workspace.cache.version()), iso_time(time)
+        return (item for item in items if item.memory.created_at < limit)
+
+    def _read_items(self) -> Iterator[Item]:
+        for memory in self._workspace.cache.newest(Filters(type="decision")):
+            yield Item(memory.id[:LABEL], memory, None, terms(memory.exchange_core))
+        for memory in self._workspace.cache.newest(Filters(warns=True)):
+            for warning in memory.dropped:
                 # A quoted warning is replaced when its own session is read.
-                written = (d for d in memory.dropped if d.source == "model" or d.declared)
-                yield from (Item(memory, each) for each in written if not each.ended_by)
+                if (warning.source == "model" or warning.declared) and not warning.ended_by:
+                    label = f"{memory.id[:LABEL]}.{warning.digest[:4]}"
+                    yield Item(label, memory, warning, terms(" ".join(warning.approach)))

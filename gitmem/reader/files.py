@@ -53,8 +53,9 @@ def write_requests(
     """Write the requests of up to `limit` waiting sessions, each as `ID.txt`."""
     folder.mkdir(0o700, parents=True, exist_ok=True)
     source, written = Sessions(workspace), []
+    writer = RequestWriter(source)
     with workspace.progress(source.chosen(sessions)[:limit], "Writing requests") as waiting:
-        for request in (r for each in waiting for r in RequestWriter(source, each).requests()):
+        for request in (r for each in waiting for r in writer.requests(each)):
             path = _save(request, folder)
             entry = RequestFile(
                 id=request.id, session=request.session, path=str(path), tokens=request.tokens

@@ -46,23 +46,21 @@ def instructions() -> str:
 
 
 class RequestWriter:
-    def __init__(self, sessions: Sessions, waiting: Waiting) -> None:
-        self._workspace, self._waiting = sessions.workspace, waiting
-        self._redacted = sessions.policy.redact
-        self._changes = Changes(sessions)
-        self._turns = sessions.turns(waiting.session)
+    def __init__(self, sessions: Sessions) -> None:
+        self._sessions, self._redacted = sessions, sessions.policy.redact
+        self._changes, self._earlier = Changes(sessions), Earlier(sessions.workspace)
 
-    def requests(self) -> Iterator[Request]:
+    def requests(self, waiting: Waiting) -> Iterator[Request]:
         """Yield the requests for the session's unread turns, in order.
 
         Each is made when it is asked for, with what is known by then of the turns before it. It
         also has a glimpse of the later ones, so all may be answered at once.
         """
-        turns, waiting = self._turns, self._waiting
+        turns = self._sessions.turns(waiting.session)
         for first, texts in self._parts(turns, waiting.unread):
             end = first + len(texts)
             lines = [
-                *map(self._redacted, Earlier(self._workspace).lines(turns[first:end])),
+                *map(self._redacted, self._earlier.lines(turns[first:end])),
                 *self._before(turns[:first]),
                 *texts,
                 *self._after(turns[end:]),
@@ -81,19 +79,19 @@ class RequestWriter:
         for place, turn in enumerate(turns):
             if turn.id not in unread:
                 continue
-            text = self._turn(turn, shown)
+            text = self._turn(turn, turns, shown)
             size += len(text.encode())
             if not parts or size > _PART_BYTES or turns[place - 1].id not in unread:
                 shown.clear()
-                text = self._turn(turn, shown)
+                text = self._turn(turn, turns, shown)
                 parts.append((place, []))
                 size = len(text.encode())
             parts[-1][1].append(text)
         return parts
 
-    def _turn(self, turn: Turn, shown: set[str]) -> str:
+    def _turn(self, turn: Turn, session: Sequence[Turn], shown: set[str]) -> str:
         """Return one turn. `shown` holds the commits whose messages the request has already."""
-        is_rewound = any(other.exchange.takes_back(turn.exchange) for other in self._turns)
+        is_rewound = any(other.exchange.takes_back(turn.exchange) for other in session)
         lines = [f"\nTURN {turn.id[:LABEL]}{' (the user undid this turn)' * is_rewound}"]
         lines += (self._line(*remark) for remark in _remarks(turn))
         for commit in turn.commits:
@@ -108,7 +106,8 @@ class RequestWriter:
     def _before(self, turns: Sequence[Turn]) -> Iterator[str]:
         if not turns:
             return
-        if handoff := readings.handoff(self._workspace.journal.db, turns[0].exchange.session):
+        db = self._sessions.workspace.journal.db
+        if handoff := readings.handoff(db, turns[0].exchange.session):
             state = (f"{name}: {getattr(handoff, name)}" for name in handoff.__struct_fields__)
             yield self._line("BEFORE, the hand-off", "; ".join(state), _LAST_REPLY)
         yield from self._background("BEFORE", turns[-_MAX_BACKGROUND_TURNS:])

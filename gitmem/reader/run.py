@@ -74,7 +74,7 @@ def distill(
     with closing(Run(workspace, workspace.settings)) as run:
         due = run.due(run.sessions.chosen(sessions))[:limit]
         if dry_run:
-            requests = (r for each in due for r in RequestWriter(run.sessions, each).requests())
+            requests = (r for each in due for r in run.writer.requests(each))
             return run.report(*(ModelRequest(request.id, request.text) for request in requests))
         with file_lock(workspace.state_dir / "distill.lock", wait=0):
             run.read(due)
@@ -126,6 +126,7 @@ class Run:
     ) -> None:
         self._workspace, self._in_background = workspace, in_background
         self.sessions = Sessions(workspace)
+        self.writer = RequestWriter(self.sessions)
         self.providers = providers(settings)
         self.name = self.providers[""].name if "" in self.providers else "model:auto"
         self._daily_limit = int(settings.number("loci.distillDailyLimit", 0))
@@ -164,7 +165,7 @@ class Run:
         with self._workspace.progress(sessions, "Reading sessions") as ticks:
             for session in ticks:
                 if provider := self.provider_for(session):
-                    self._go_on(provider, RequestWriter(self.sessions, session).requests())
+                    self._go_on(provider, self.writer.requests(session))
                 # One request comes first, to show that the model is there and answers well.
                 while len(self._threads) >= (_AT_ONCE if self.finished else 1):
                     self._take_result()

@@ -12,7 +12,7 @@ from gitmem.reader.answer import parse
 from gitmem.reader.models.choice import AUTO, NO_MODEL, is_configured
 from gitmem.reader.models.ledger import Ledger, daily_tokens
 from gitmem.reader.models.provider import ANSWER_TOKENS, ModelError, Provider
-from gitmem.reader.request import CLOSING, RequestWriter, instructions
+from gitmem.reader.request import CLOSING, instructions
 from gitmem.reader.run import Run
 from gitmem.workspace import Workspace
 
@@ -47,7 +47,7 @@ def offer(workspace: Workspace) -> Offer | None:
         due = run.due(run.sessions.waiting())
     if not run.providers:
         return None
-    tokens = sum(r.tokens for each in due for r in RequestWriter(run.sessions, each).requests())
+    tokens = sum(r.tokens for each in due for r in run.writer.requests(each))
     return Offer(
         sessions=dict(Counter(each.harness for each in due)),
         tokens=round(tokens * _WITH_ANSWERS),

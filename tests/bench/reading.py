@@ -25,14 +25,16 @@ def measured(repository, *arguments):
 
 
 def filler_for(request):
-    """An answer with a summary for each turn, a reason for each file, and some warnings."""
+    """An answer with a summary and up to three reasons for each turn, and some warnings."""
     answer = {"turns": [], "reasons": [], "dropped": [], "handoff": {"goal": FILLER}}
     for place, turn in enumerate(request.split("\nTURN ")[1:]):
         if said := re.search(r"^(?:USER|AGENT): ([A-Za-z ]{20,60})", turn, re.M):
             item, text = {"turn": turn[:6], "quote": said[1]}, f"{said[1]}. {FILLER}"
             answer["turns"].append(item | {"summary": text, "topics": ["filler"]})
-            for file in re.findall(r"^FILE (\w+)", turn, re.M):
-                answer["reasons"].append(item | {"changes": [file], "why": f"{file}: {text}"})
+            files = re.findall(r"^FILE (\w+)", turn, re.M)
+            for share, word in enumerate(("First", "Second", "Third")[: len(files)]):
+                reason = {"changes": files[share::3], "why": f"{word}: {text}"}
+                answer["reasons"].append(item | reason)
             if place % 3 == 0:
                 dropped = {"how": "declined", "approach": said[1], "why": FILLER, "asks": [said[1]]}
                 answer["dropped"].append(item | dropped)
