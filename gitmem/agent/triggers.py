@@ -4,7 +4,7 @@ It must name all that `reminders` could speak about for a read or a command. Nam
 time. Each line is a kind and a text:
 
     notes ID        the notes' commit when the list was made; the first line
-    file NAME       a file of this name has memories
+    file PATH       this file has memories
     mention WORDS   a warning is about any file that these words name
     symbol NAME     a file that holds this word may hold code that was moved there
     program WORD    a gotcha or runbook has this word, which may be a program's name
@@ -61,12 +61,12 @@ def _is_current(workspace: Workspace) -> bool:
 
 def _triggers(cache: Cache) -> Iterator[str]:
     """Yield the lines for every memory, whatever its status, and whichever branch it holds on."""
-    yield from (f"file {_name(path)}" for path in cache.paths())
+    yield from (f"file {path}" for path in cache.paths())
     for symbol in cache.explained_symbols():
         yield from (f"symbol {word}" for word in re.findall(r"^\w{4,}", symbol, re.ASCII))
     for memory in cache.newest(Filters(warns=True, statuses=())):
         for dropped in memory.dropped:
-            yield f"file {_name(dropped.path or '')}"
+            yield f"file {dropped.path}"
             if not memory.files_touched:
                 yield f"mention {_words(' '.join(dropped.approach), '[a-z0-9_-]+')}"
     for memory in (m for type in LESSONS for m in cache.newest(Filters(type=type, statuses=()))):
@@ -84,7 +84,3 @@ def _possible_programs(text: str) -> Iterator[str]:
 
 def _words(text: str, word: str) -> str:
     return " ".join(re.findall(word, text.lower()))
-
-
-def _name(path: str) -> str:
-    return path.rpartition("/")[2].replace("\n", " ").lower()

@@ -35,7 +35,7 @@ function look_at(path,    name) {
 	name = tolower(path)
 	sub(/.*\//, "", name)
 	if (name == "") return
-	if (("file " name) in triggers || name ~ /[^ -~]/) give_up()
+	if (name ~ /[^ -~]/) give_up()
 	gsub(/[^a-z0-9_-]+/, " ", name); sub(/^ /, "", name); sub(/ $/, "", name)
 	if (index(mentions, " " name " ")) give_up()
 	paths[path]
@@ -112,8 +112,17 @@ END {
 	}
 }'
 
-match_symbols='
-NR == FNR { if ($1 == "symbol") symbols[$2]; next }
+# Reads the triggers, and then the file named $name. It fails if the file holds a listed symbol. Else
+# it prints the listed paths that have this name, in any case.
+match_file='
+NR == FNR {
+	if ($1 == "symbol") symbols[$2]
+	if ($1 != "file") next
+	path = name = substr($0, 6)
+	sub(/.*\//, "", name)
+	if (tolower(name) == tolower(ENVIRON["name"])) print path
+	next
+}
 { for (n = split($0, words, /[^A-Za-z0-9_]+/); n; n--) if (words[n] in symbols) exit 1 }'
 
 # Succeeds if a path is nothing, or a plain file or folder of this repository with no trigger in it.
@@ -121,7 +130,10 @@ is_quiet_path() {
 	[ ! -L "$1" ] || return
 	if [ -f "$1" ]; then
 		# Python reads no larger file than this.
-		head -c 2000000 "$1" | awk "$match_symbols" "$triggers" - || return
+		namesakes=$(head -c 2000000 "$1" | name=${1##*/} awk "$match_file" "$triggers" -) || return
+		while IFS= read -r namesake; do [ ! "$1" -ef "$top/$namesake" ] || return; done <<-END
+			$namesakes
+		END
 		set -- "${1%/*}/"
 	fi
 	while [ -d "$1" ] && [ ! "$1" -ef / ]; do

@@ -27,6 +27,8 @@ def project(project, home):
     project.loci("remember", "The gateway sleeps.", "--at", "src/net.py:timeout")
     gotcha = "`make deploy` and migrate.sh fail with EADDRINUSE while staging runs."
     project.loci("remember", gotcha, "--type", "gotcha")
+    project.commit("Wait", {"src/wait.cfg": "60\n"})
+    project.loci("remember", "It is in seconds.", "--at", "src/wait.cfg")
     python = (home / agent_settings.SCRIPT).with_name("python")
     counter = home / "counter"
     counter.write_text(f'#!/bin/sh\ntouch ~/started\nexec {python.read_text().strip()} "$@"\n')
@@ -59,11 +61,13 @@ def hook(project, call, **layout):
 
 
 def test_quiet_calls_start_no_python(project):
+    project.write("docs/net.py", "A namesake.\n")
     os.mkfifo(project.root / "pipe")
     for call in (
         read(project.root / "docs/plain.md"),
         read("docs/old one.md"),
         read("gone.txt"),
+        read("docs/net.py"),
         command("git status && git diff src/net.py"),
         command('cd docs && sed -n 1,9p plain.md | grep "a {b"'),
         command("cat pipe; ls docs"),
@@ -87,6 +91,7 @@ def test_no_message_is_lost(project):
             read, (project.root / "src/net.py", "moved/the client.py", "link", "inner/deep/a.txt")
         ),
         read("src/Café au lait.txt"),
+        command("cd src; cat ../docs/plain.md ./wait.cfg"),
         {"toolInput": {"files": [{"path": "src/net.py"}]}},
         {"tool_input": {"commands": ["ls", "MAKEFLAGS=-j2 make deploy"]}},
         command("ls\n./scripts/migrate.sh up"),
