@@ -1,4 +1,4 @@
-"""The files of the working tree, and what each is for. docs/search.md gives the rules."""
+"""The files of the working tree, and what each is for."""
 
 import re
 import stat

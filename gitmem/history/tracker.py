@@ -1,4 +1,9 @@
-"""Following code back through history. docs/context.md says how."""
+"""Following code back through history.
+
+At each commit that changed the file, a symbol is sought in the parent: under its own name, then
+among the symbols that left the file, in the file that this one was renamed from, and among those
+that left other files. A merge counts only if the code differs from that of every parent.
+"""
 
 import re
 import zlib

@@ -1,4 +1,4 @@
-"""What a file is for, as far as its path tells. docs/search.md gives the rules."""
+"""What a file is for, as far as its path tells."""
 
 import re
 from functools import lru_cache
