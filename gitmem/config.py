@@ -16,6 +16,7 @@ class Settings:
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
+        self._is_own: dict[str, bool] = {}
 
     @cached_property
     def _entries(self) -> list[tuple[str, str, str]]:
@@ -50,18 +51,31 @@ class Settings:
         return float(value)
 
     def is_own_email(self, email: str) -> bool:
-        """Return whether a commit with this author's email is the user's, by `loci.author`."""
-        return any(fnmatchcase(email.lower(), glob) for glob in self._own_emails)
+        """Return whether an author's email is the user's, by `loci.author` and the mailmap."""
+        if email not in self._is_own:
+            addresses = {email.lower(), *self._mapped(email)}
+            self._is_own[email] = any(
+                fnmatchcase(a, g) for a in addresses for g in self._own_emails
+            )
+        return self._is_own[email]
 
     @cached_property
     def _own_emails(self) -> list[str]:
         if globs := self.values("loci.author"):
             return [glob.strip().lower() for glob in globs]
-        email = self.text("author.email") or self.text("user.email")
-        if not email:
-            identity = self._repo.attempt("var", "GIT_AUTHOR_IDENT").stdout
-            email = identity.decode(errors="replace").partition("<")[2].partition(">")[0]
-        return [email.lower().replace("[", "[[]")]
+        identity = self._repo.attempt("var", "GIT_AUTHOR_IDENT").stdout.decode(errors="replace")
+        emails = {self.text("author.email"), self.text("user.email"), *_addresses(identity)} - {""}
+        emails.update(*map(self._mapped, list(emails)))
+        return [email.lower().replace("[", "[[]") for email in emails]
+
+    def _mapped(self, email: str) -> list[str]:
+        """Return the address that the mailmap gives for an email; none if there is no mailmap."""
+        root, named = self._repo.root, self.text("mailmap.file") or self.text("mailmap.blob")
+        if not named and not (root and (root / ".mailmap").exists()):
+            return []
+        contact = f"<{email}>\n".encode(errors="replace")
+        mapped = self._repo.attempt("check-mailmap", "--stdin", stdin=contact).stdout
+        return _addresses(mapped.decode(errors="replace"))
 
     def is_excluded(self, path: str) -> bool:
         """Return whether `loci.excludePath` names a file of the repository."""
@@ -88,3 +102,7 @@ class Settings:
 
 def _bad_value(key: str, value: str, expected: str) -> LociError:
     return LociError(f"{key} is {value!r}, but must be {expected}", f"run `git config {key} VALUE`")
+
+
+def _addresses(identity: str) -> list[str]:
+    return re.findall("<(.*?)>", identity.lower())

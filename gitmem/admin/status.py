@@ -98,17 +98,8 @@ def status(workspace: Workspace) -> Status:
             *filter(None, [agents.problem()]),
             *warnings,
             *record_warnings(workspace),
-            *_upgrade_advice(workspace),
         ),
     )
-
-
-def _upgrade_advice(workspace: Workspace) -> Iterator[str]:
-    if older := workspace.journal.untimed_count():
-        yield (
-            f"exchanges that an older version captured: {older:,};"
-            " `git loci index` finds their reasons and warnings"
-        )
 
 
 def _told(workspace: Workspace) -> Told:

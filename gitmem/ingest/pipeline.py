@@ -26,9 +26,6 @@ if TYPE_CHECKING:
 _OLD_COMMITS_TO_PASS = 1000
 _REV_LIST = ("rev-list", "--timestamp", "--ignore-missing", "--stdin")
 
-_UPGRADED = "upgraded"
-"""The stamp that spares each later run the search for an older version's exchanges."""
-
 
 class IndexReport(Struct, frozen=True, kw_only=True):
     """What one run found new."""
@@ -38,8 +35,6 @@ class IndexReport(Struct, frozen=True, kw_only=True):
     memories: int = 0
     links: int = 0
     commits: int = 0
-    upgraded: int = 0
-    """Exchanges that an older version had captured, and that were distilled again."""
     skipped_lines: int = 0
     elsewhere: dict[str, int] = {}
     """How many of the sessions ran in each other folder."""
@@ -65,7 +60,6 @@ def ingest(
         if not dry_run:
             carry_out(workspace)
             workspace.refresh()
-        upgraded = _upgrade(workspace) if deferred and not dry_run else 0
         unlinked = PendingCommits(workspace)
         captured = Capture(workspace, dry_run=dry_run).run(
             harnesses or harness_names(),
@@ -82,22 +76,10 @@ def ingest(
         memories=counts[0],
         links=counts[1],
         commits=counts[2],
-        upgraded=upgraded,
         skipped_lines=captured.skipped_lines,
         elsewhere={valid_utf8(at): count for at, count in captured.elsewhere.most_common()},
         notices=(*captured.notices, *_passed_over(captured)),
     )
-
-
-def _upgrade(workspace: Workspace) -> int:
-    """Have an older version's exchanges distilled again, from their transcripts if possible."""
-    cache, journal = workspace.cache, workspace.journal
-    if cache.stamp(_UPGRADED):
-        return 0
-    reopened = journal.reopen_untimed()
-    with transaction(cache.db):
-        cache.set_stamp(_UPGRADED, "yes")
-    return reopened
 
 
 def _passed_over(captured: Captured) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Distilling exchanges, and storing each memory in the journal, under its commits if it has any."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,8 +19,9 @@ from gitmem.ingest.linking.linker import Links
 from gitmem.ingest.reasons import AnchorExplainer, Removals
 from gitmem.ingest.second_process import SharedJob
 from gitmem.ingest.session_work import SessionWork
+from gitmem.model import Exchange
 from gitmem.privacy.publish import offer
-from gitmem.store.records import KeyedRecord, MemoryRecord
+from gitmem.store.records import KeyedRecord, Link, MemoryRecord
 from gitmem.store.replay import latest_anchors, latest_version, next_clock, surviving
 from gitmem.workspace import Workspace
 
@@ -214,6 +215,8 @@ class _Drafter:
                 version = _next_version(record, known, next_clock(records))
             old = map(BlobAnchor._make, latest_anchors(records) if has_grown else ())
             anchors = self._with_reasons(source, commits, removals, anchors, old)
+            if has_grown and version:
+                changes.added += _links_to_plans(workspace, exchange, version)
         if version is None:
             return
         changes.new += known is None
@@ -242,6 +245,19 @@ class _Drafter:
             return new  # A person replaced the conversation's words, perhaps to keep them out.
         explainer = AnchorExplainer(self._workspace, removals, source, commits)
         return [*map(explainer.for_new, new), *filter(None, map(explainer.for_noted, old))]
+
+
+def _links_to_plans(
+    workspace: Workspace, exchange: Exchange, memory: MemoryRecord
+) -> Iterator[KeyedRecord]:
+    """Link a memory to that of the turn which last wrote each plan file that it worked from."""
+    for aside in exchange.asides:
+        if aside.speaker == "document" and exchange.edits:
+            edits = workspace.journal.edits_to(aside.name)
+            writers = [id for id, _, edit in edits if edit.at < exchange.started_at]
+            for other in writers[-1:]:
+                at, generation = memory.created_at, memory.generation
+                yield KeyedRecord("", Link(id=memory.id, other=other, at=at, generation=generation))
 
 
 def _next_version(

@@ -29,7 +29,6 @@ from gitmem.model import CommitCall, Edit, Exchange, valid_utf8
 from gitmem.store import outbox, readings
 from gitmem.store.records import Forget, KeyedRecord, MemoryRecord, encode, readable
 
-_UNTIMED = """NOT instr(body, '"reply_times":')"""
 _encode = msgspec.json.encode
 _decode = msgspec.json.decode
 
@@ -73,6 +72,12 @@ MIGRATIONS = (
     """,
     readings.SCHEMA,
     outbox.SCHEMA,
+    # Earlier versions took programs' words for the user's. All is read and distilled again.
+    """
+    UPDATE exchanges SET pending = 1;
+    UPDATE transcripts SET stamp = '', cursor = '', skipped = 0, exchanges = 0
+        WHERE (cursor != '' OR harness = 'entire') AND NOT deferred
+    """,
 )
 
 
@@ -235,29 +240,6 @@ class Journal:
             for id in ids:
                 self.db.execute("UPDATE exchanges SET pending = 0 WHERE id = ?", (id,))
                 self._note_change(id)
-
-    def reopen_untimed(self) -> int:
-        """Mark the exchanges that have no times as pending, and have the transcripts read again.
-
-        Those are from before reasons were kept. Each is stored anew, so that this happens once.
-        Return how many there were.
-        """
-        with transaction(self.db):
-            rows = self.db.execute(f"SELECT id, body FROM exchanges WHERE {_UNTIMED}").fetchall()
-            self.db.executemany(
-                "UPDATE exchanges SET pending = 1, body = ? WHERE id = ?",
-                [(_encode(_decode(body, type=Exchange)), id) for id, body in rows],
-            )
-            if rows:
-                self.db.execute(
-                    "UPDATE transcripts SET stamp = '', cursor = '', skipped = 0, exchanges = 0"
-                    " WHERE cursor != '' AND NOT deferred"
-                )
-        return len(rows)
-
-    def untimed_count(self) -> int:
-        """Return how many exchanges `reopen_untimed` would reopen."""
-        return int(self._column(f"SELECT count(*) FROM exchanges WHERE {_UNTIMED}")[0])
 
     def exchange_count(self) -> int:
         return int(self._column("SELECT count(*) FROM exchanges")[0])

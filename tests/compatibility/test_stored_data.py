@@ -21,7 +21,6 @@ def restore(project, fixture):
         project.git("config", "--add", *line.split(" ", 1))
     (project.root / ".git/loci").mkdir()
     shutil.copy(fixture / "journal.db", project.root / ".git/loci")
-    return json.loads((fixture / "answers.json").read_text())
 
 
 def assert_holds(now, then):
@@ -39,7 +38,8 @@ def test_there_is_a_fixture():
 
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda folder: folder.name)
 def test_it_opens_whole(project, fixture):
-    expected = restore(project, fixture)
+    restore(project, fixture)
+    expected = json.loads((fixture / "answers.json").read_text())
     forgotten = expected.pop("forgotten")
     assert_holds(answers(project, expected["show"]), expected)
     assert "was forgotten" in project.loci("show", forgotten, status=1).stderr

@@ -1,9 +1,5 @@
 """The reasons that an import stores with its anchors."""
 
-import json
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 from gitmem.model import MAX_REASON
@@ -206,32 +202,6 @@ def test_index_gives_reasons_to_the_memories_of_the_first_release(project, tmp_p
     tip = project.git("rev-parse", "refs/notes/loci")
     project.loci("index", "--rebuild")
     assert project.git("rev-parse", "refs/notes/loci") == tip
-
-
-def test_status_asks_for_the_upgrade_and_index_reports_it_once(project, tmp_path):
-    project = type(project).create(tmp_path / "old")
-    restore(project, FIXTURES[0])
-    assert "an older version captured" in project.loci("status").stderr
-    said = project.loci("index").stdout
-    assert "of an older version again" in said
-    assert "Nothing new" not in said
-    assert "older version" not in project.loci("status").stderr
-    assert project.loci("index").stdout == "Nothing new.\n"
-
-
-def test_an_upgrade_reads_the_transcript_again(project):
-    project.agent(TASK, WHY_CENTS, {"bill.py": INVOICE})
-    project.loci("index")
-    with closing(sqlite3.connect(project.root / ".git/loci/journal.db")) as journal, journal:
-        (body,) = journal.execute("SELECT body FROM exchanges").fetchone()
-        older = json.loads(body) | {"replies": []}
-        del older["reply_times"]
-        journal.execute(
-            "UPDATE exchanges SET body = ?, checksum = 0", (json.dumps(older).encode(),)
-        )
-    project.commit()
-    project.loci("index", "--rebuild")
-    assert reason(project, "bill.py", 2).text == WHY_CENTS
 
 
 def test_nothing_new_is_noted_of_a_memory_that_an_older_version_linked_wrongly(project):

@@ -260,8 +260,7 @@ def test_index_gives_warnings_to_older_memories(project, monkeypatch, home):
         project.loci("init", "--no-hooks")
     shutil.rmtree(home / ".claude")
     with closing(sqlite3.connect(project.root / ".git/loci/journal.db")) as journal, journal:
-        untimed = "CAST(json_remove(CAST(body AS TEXT), '$.reply_times') AS BLOB)"
-        journal.execute(f"UPDATE exchanges SET body = {untimed}")
+        journal.execute("UPDATE exchanges SET pending = 1")  # As the upgrade does.
     assert warned(project) == []
     project.loci("index", "--rebuild")
     assert [how for how, _ in warned(project)] == ["declined"]

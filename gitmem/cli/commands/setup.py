@@ -285,8 +285,6 @@ def uninstall_command(as_json: bool) -> None:
 def _index_lines(report: "IndexReport") -> Iterator[str]:
     if report.exchanges:
         yield f"Read {_amount(report)}, and made {counted(report.memories, 'memory', 'memories')}."
-    if report.upgraded:
-        yield f"Distilled {counted(report.upgraded, 'exchange')} of an older version again."
     if report.elsewhere:
         sessions = counted(sum(report.elsewhere.values()), "session")
         yield f"Found {sessions} of this project elsewhere: {_folders(report.elsewhere)}."
@@ -294,7 +292,7 @@ def _index_lines(report: "IndexReport") -> Iterator[str]:
         yield f"Made {counted(report.links, 'link')} to {counted(report.commits, 'commit')}."
     if report.skipped_lines:
         yield f"Skipped {counted(report.skipped_lines, 'broken or unknown transcript line')}."
-    if not (report.exchanges or report.links or report.upgraded):
+    if not (report.exchanges or report.links):
         yield "Nothing new."
 
 

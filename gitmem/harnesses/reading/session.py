@@ -94,7 +94,7 @@ class SessionReader:
             for message in re.finditer(markers.agent, text):
                 turn.aside("subagent", message["text"], name=message["name"] or "")
             # In the user's session it is a report, and in an agent's own a task.
-            carries_on = bool(request and request.prompt)
+            carries_on = bool(request and not request.is_delegated)
         elif self.is_subagent:
             turn.aside("subagent", text)
             turn.dictate(text)
@@ -163,8 +163,9 @@ def joined(
 
 
 def _is_idle_task(exchange: Exchange) -> bool:
-    is_task = not exchange.prompt and exchange.asides and exchange.asides[0].speaker == "subagent"
-    return bool(is_task) and not (exchange.edits or exchange.commit_calls or exchange.steering)
+    is_task = [aside.speaker for aside in exchange.asides[:1]] == ["subagent"]
+    has_worked = exchange.edits or exchange.commit_calls or any(s.tool for s in exchange.snippets)
+    return is_task and not (has_worked or exchange.prompt or exchange.steering)
 
 
 def _carried_on(first: Exchange, then: Exchange) -> Exchange:

@@ -101,6 +101,11 @@ class Turn:
         return bool(self._first_replies or self.edits or self._commit_calls or self._plan)
 
     @property
+    def is_delegated(self) -> bool:
+        """Whether another agent's task opened it."""
+        return not self.prompt and bool(self._asides) and self._asides[0].speaker == "subagent"
+
+    @property
     def begins_work(self) -> bool:
         """False if it carries on another turn, or is a command that the harness handles itself."""
         return not self.continues and (self.answered or self.prompt[:1] not in ("", "/"))

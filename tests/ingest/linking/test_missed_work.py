@@ -229,3 +229,16 @@ def test_a_file_that_git_is_told_not_to_diff_is_linked(code):
     session = code.agent(WHY, files={"net.py": CHANGED})
     code.commit()
     assert session_of(code, "net.py:2") == session
+
+
+@pytest.mark.parametrize("way", ["mailmap", "mailmap, reversed", "environment", "neither"])
+def test_a_small_fix_under_another_of_your_addresses_is_linked(code, monkeypatch, way):
+    own, other = code.git("config", "user.email"), "me@work.invalid"
+    if "mailmap" in way:
+        proper, alias = (other, own) if "reversed" in way else (own, other)
+        code.commit("Map", {".mailmap": f"Me <{proper}> <{alias}>\n"})
+    elif way == "environment":
+        monkeypatch.setenv("GIT_AUTHOR_EMAIL", other)
+    session = code.agent(WHY, files={"net.py": CHANGED})
+    code.git("commit", "-am", "Cap", "--author", f"Me <{other}>")
+    assert session_of(code, "net.py:2") == (None if way == "neither" else session)
