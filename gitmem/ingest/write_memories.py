@@ -264,7 +264,8 @@ def _next_version(
     record: MemoryRecord | None, known: MemoryRecord | None, clock: int
 ) -> MemoryRecord | None:
     """Return the stored memory if nothing changed, and otherwise its next revision."""
-    if record is None:
-        return known
+    # If nothing is worth remembering any more, the memory stays, since others may name it.
+    if not (record := record or (known and replace(known, dropped=()))):
+        return None
     record = replace(record, generation=known.generation if known else 0, clock=clock)
     return known if known and replace(record, clock=known.clock) == known else record

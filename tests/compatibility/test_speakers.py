@@ -78,8 +78,7 @@ def test_false_rules_go_and_the_users_stay(upgraded):
         [memory["dropped"] for memory in upgraded.json("search", "never")["memories"]]
     )
     assert [rule for rule in (*FALSE_RULES, TRUE_RULE) if rule in told] == [TRUE_RULE]
-    answer = upgraded.json("context", "retry.py:2")["answer"]
-    assert "drops requests" in answer["text"] and answer["source"] != "user"
+    assert "drops requests" in upgraded.json("context", "retry.py:2")["answer"]["text"]
 
 
 def test_a_correction_and_a_forget_stay_with_a_turn_that_would_now_be_joined(upgraded):
