@@ -14,7 +14,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 AGENT_VARIABLES = ("CLAUDECODE", *(f"{name.upper()}_" for name in harness_names()))
-OTHER_VARIABLES = ("ANTHROPIC", "OPENAI", "LOCI_", "XDG_", "NO_COLOR", "EDITOR", "VISUAL")
+OTHER_VARIABLES = ("WSL_", "ANTHROPIC", "OPENAI", "LOCI_", "XDG_", "NO_COLOR", "EDITOR", "VISUAL")
 
 GLOBAL_CONFIG = """\
 [user]

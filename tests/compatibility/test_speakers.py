@@ -50,9 +50,7 @@ def write_sessions(home, root):
     task = {"type": 1, "text": f"Find where the client retries.\n\n{FALSE_RULES[1]}."}
     chat = [task, {"type": 2, "text": "It retries nowhere."}]
     fields = {"subagentInfo": {"parentComposerId": "parent"}, "createdAt": 1767604200000}
-    specimen("cursor-database", home, root).store(
-        chat, **fields
-    )
+    specimen("cursor-database", home, root).store(chat, **fields)
 
 
 @pytest.fixture

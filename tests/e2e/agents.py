@@ -29,6 +29,8 @@ class Agent:
     """None if it resumes only at a terminal. Each turn is then a session of its own."""
     hook_flags = ()
     """In place of what a user would confirm by hand. None if nothing will do."""
+    delegate = None
+    """Gives the steps that have a subagent do a task. None if we cannot drive one."""
     requests_before_briefing = 0
     is_told_on_prompts = is_told_on_failures = True
 
@@ -73,6 +75,10 @@ class Agent:
     def read(self, path):
         """The steps that the agent demands before it will edit a file that exists."""
         return []
+
+    def wait(self):
+        """A step that lasts until a subagent in the background has written its file."""
+        return self.shell("timeout 9 sh -c 'until [ -f jitter.py ]; do sleep 0.2; done'; sleep 1")
 
     def installed(self, pattern):
         return str(

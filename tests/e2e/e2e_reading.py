@@ -7,7 +7,8 @@ import pytest
 
 from gitmem.harnesses.base import load_harness
 from tests.e2e import scenario
-from tests.e2e.record import record
+from tests.e2e.record import record, record_with_subagent
+from tests.harnesses.agents import specimen
 
 
 def test_context_gives_the_reason_for_an_agents_edit(agent, project):
@@ -24,6 +25,15 @@ def test_context_gives_the_reason_for_an_agents_edit(agent, project):
         assert reason in memory["exchange_core"]
         assert (memory["harness"], memory["match"]) == (agent.harness, "line")
         assert memory["commits"] == [project.git("rev-parse", "HEAD")]
+
+
+def test_a_subagents_task_is_not_the_users_words(agent, project, home):
+    if not agent.delegate:
+        pytest.skip("it has no subagent that we can drive")
+    scenario.play_with_a_subagent(agent)
+    if os.environ.get("RECORD"):
+        record_with_subagent(agent)
+    scenario.assert_delegated(specimen(agent.name, home).read_all(), project.root)
 
 
 def test_the_server_records_what_an_agent_sends(agent):

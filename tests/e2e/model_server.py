@@ -53,6 +53,8 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script = deque()
+        self.other_scripts = {}
+        """The steps for each other conversation, by a test of its requests."""
         self.requests = []
 
     def __enter__(self):
@@ -65,7 +67,9 @@ class ModelServer(ThreadingHTTPServer):
 
     def next_step(self, request):
         self.requests.append(request)
-        return self.script.popleft() if request.is_turn and self.script else "OK"
+        others = (steps for is_for, steps in self.other_scripts.items() if is_for(request))
+        script = next(others, self.script)
+        return script.popleft() if request.is_turn and script else "OK"
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -109,7 +113,8 @@ def _anthropic_messages(step, serial):
 
 def _openai_responses(step, serial):
     if isinstance(step, Call):
-        item = {"call_id": f"call_{serial}", "name": step.name}
+        namespace, _, name = step.name.rpartition(".")
+        item = {"call_id": f"call_{serial}", "name": name, "namespace": namespace or None}
         if isinstance(step.arguments, str):
             item |= {"type": "custom_tool_call", "input": step.arguments}
         else:

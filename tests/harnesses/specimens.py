@@ -8,6 +8,7 @@ import json
 from pathlib import Path
 
 from gitmem.harnesses.base import load_harness
+from gitmem.harnesses.reading.session import joined
 
 SAMPLES = Path(__file__).parent / "samples"
 ROOT = "/project"
@@ -25,6 +26,10 @@ class Specimen:
     has_results = True
     """False if the transcript does not tell whether a tool succeeded."""
     path: str
+    companions = ()
+    """Patterns for the other files that a session with a subagent needs."""
+    hand_over = None
+    """The prompt that the program writes to have a plan carried out. The plan goes in its `{}`."""
 
     def __init__(self, home, root):
         self.harness, self.home, self.root = load_harness(self.harness_name), home, root
@@ -34,6 +39,23 @@ class Specimen:
     def store(self, records, key="a"):
         """Records that are bytes stand for broken ones."""
         self.write(b"".join(encoded(record) + b"\n" for record in records), key)
+
+    def store_with_subagent(self):
+        """Store the recorded session with a subagent. Each line is a file's path and a record."""
+        files = {}
+        with open(SAMPLES / "subagents" / f"{self.name}.jsonl") as sample:
+            for path, record in map(json.loads, sample):
+                files.setdefault(self.home / path, []).append(record)
+        for file, records in files.items():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            if file.suffix == ".db":
+                self.store(records)
+            elif file.name.endswith(".messages.json"):
+                file.write_bytes(encoded({"messages": records}))
+            elif file.suffix:
+                file.write_bytes(b"".join(encoded(record) + b"\n" for record in records))
+            else:
+                file.write_text(records[0]["text"])
 
     def write(self, content, key="a"):
         file = self.home / self.path.format(key)
@@ -60,7 +82,8 @@ class Specimen:
 
     def read_all(self):
         sessions = self.harness.sessions()
-        return [e for s in sessions for chunk in self.harness.read(s, "") for e in chunk.exchanges]
+        chunks = (chunk for session in sessions for chunk in self.harness.read(session, ""))
+        return [exchange for chunk in chunks for exchange in joined(chunk.exchanges)]
 
 
 def encoded(record):

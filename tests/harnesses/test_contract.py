@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from gitmem.harnesses.base import harness_names
+from gitmem.harnesses.reading.session import joined
 from tests.e2e import scenario
 from tests.harnesses.agents import SPECIMENS, specimen
-from tests.harnesses.specimens import encoded, replaced
+from tests.harnesses.specimens import SAMPLES, encoded, replaced
 
 BROKEN = [b"{not json", b"\xff\xfe\x00", b"[1, 2]"]
 LOGS = [name for name, kind in SPECIMENS.items() if kind.is_log]
@@ -211,3 +212,36 @@ def test_edits_link_to_commits(name, home, project):
     touched = sorted(memory["files_touched"] for memory in newest["memories"])
     assert touched == [["net.py"], ["retry.py"]]
     assert "gateway" in json.dumps(newest["memories"])
+
+
+@pytest.mark.parametrize("name", [name for name, kind in SPECIMENS.items() if kind.hand_over])
+def test_a_plans_hand_over_carries_on_the_request(name, home):
+    sample, plan = specimen(name, home), "Back off. Never change the client's API."
+    request, _ = whole(sample)
+    prompt = json.dumps(sample.hand_over.format(plan))[1:-1]
+    sample.store(replaced(sample.records, scenario.SECOND_PROMPT, prompt))
+    (exchange,) = sample.read_all()
+    assert [r.text for r in exchange.remarks() if r.speaker == "user"] == [scenario.FIRST_PROMPT]
+    assert [aside.speaker for aside in exchange.asides] == ["program"]
+    assert (exchange.id, exchange.edits[-1].path) == (request.id, "/project/retry.py")
+    assert (plan in exchange.plan) == ("{}" in sample.hand_over)
+
+
+def test_continue_carries_on_the_request_however_the_reads_fall(sample):
+    if sample.name == "jsonl":
+        pytest.skip("each line of a feed stands alone")
+    records, cursor, so_far = replaced(sample.records, scenario.SECOND_PROMPT, "Continue."), "", []
+    for cut in range(1, len(records) + 1):
+        sample.store(records[:cut])
+        more, cursor, _ = sample.read(cursor)
+        so_far = latest(so_far, joined(more))
+    (exchange,) = so_far
+    assert (exchange.prompt, exchange.steering) == (scenario.FIRST_PROMPT, ("Continue.",))
+    assert exchange.replies == (scenario.FIRST_REPLY, scenario.SECOND_REPLY)
+
+
+@pytest.mark.parametrize("name", sorted(file.stem for file in SAMPLES.glob("subagents/*.jsonl")))
+def test_a_subagents_task_is_not_the_users_words(name, home):
+    sample = specimen(name, home)
+    sample.store_with_subagent()
+    scenario.assert_delegated(sample.read_all(), sample.root)

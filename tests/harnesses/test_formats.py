@@ -587,3 +587,67 @@ def test_each_command_in_a_codex_script_runs_in_its_own_folder(home):
     ]
     edits = read(sample, sample.records + more)[1].edits[1:]
     assert [e.path for e in edits] == ["/project/docs/a.txt", "/project/a.txt"]
+
+
+def test_codex_takes_only_the_request_from_the_apps_message(home):
+    sample = specimen("codex", home)
+    framed = f"# Files mentioned by the user:\\n\\n## a.png\\n\\n## My request:\\n{PROMPTS[0]}"
+    assert [e.prompt for e in read(sample, replaced(sample.records, PROMPTS[0], framed))] == PROMPTS
+
+
+def test_cursor_marks_its_own_messages_and_its_subagents(home):
+    sample = specimen("cursor-database", home)
+    sample.store(sample.records, subagentInfo={"parentComposerId": "parent"})
+    assert_delegated(sample.read_all(), "parent")
+    sample.records[index_of(sample.records, PROMPTS[1])]["isSimulatedMsg"] = True
+    sample.store(sample.records)
+    (exchange,) = sample.read_all()
+    assert (exchange.steering, exchange.asides[0].speaker) == ((), "program")
+
+
+def test_vscodes_buttons_and_questions(home):
+    sample = specimen("vscode", home)
+    options = [{"id": "a", "label": "Short - it is safe", "value": "Short"}]
+    asked = {"kind": "questionCarousel", "data": {"q": {"selectedValue": "Short"}}}
+    asked["questions"] = [{"id": "q", "title": "Cap", "message": "Which?", "options": options}]
+    sample.records[index_of(sample.records, PROMPTS[1])]["v"][0] |= {"confirmation": "Continue"}
+    sample.store([*sample.records, {"kind": 2, "k": ["requests", 1, "response"], "v": [asked]}])
+    (exchange,) = sample.read_all()
+    assert (exchange.steering, exchange.asides[0].speaker) == ((), "program")
+    assert [(c.question, c.options[0].picked) for c in exchange.choices] == [("Which?", True)]
+
+
+def test_a_cursor_workspace_of_several_folders_keeps_its_chat(home):
+    sample, workspace = specimen("cursor-database", home), home / "work.code-workspace"
+    workspace.write_text('{"folders": [{"path": "code/app"}, {"path": "code/lib"}]}')
+    sample.store(sample.records, workspaceIdentifier={"configPath": {"path": str(workspace)}})
+    assert sample.harness.folder(*sample.harness.sessions()) == str(home / "code")
+
+
+@pytest.mark.parametrize("name", ["vscode", "cursor-database"])
+def test_under_wsl_the_editors_chats_on_windows_are_found(home, monkeypatch, name):
+    sample = specimen(name, home)
+    sample.path = sample.path.replace(".config", "Users/me/AppData/Roaming")
+    sample.store(sample.records)
+    monkeypatch.setattr(load_harness("vscode"), "_WINDOWS_USERS", str(home / "Users"))
+    assert sample.read_all() == []
+    monkeypatch.setenv("WSL_DISTRO_NAME", "Debian")
+    assert [exchange.prompt for exchange in sample.read_all()] == PROMPTS
+
+
+def test_qwen_is_read_from_the_folder_that_its_settings_name(home):
+    sample = specimen("qwen", home)
+    sample.path = sample.path.replace(".qwen", "elsewhere")
+    sample.store(sample.records)
+    (home / ".qwen").mkdir()
+    settings = '{\n// A comment.\n"advanced": {"runtimeOutputDir": "~/elsewhere"}}'
+    (home / ".qwen/settings.json").write_text(settings)
+    assert [exchange.prompt for exchange in sample.read_all()] == PROMPTS
+
+
+def test_an_old_feed_line_is_imported_whatever_the_case_of_its_files_name(home, project):
+    sample = specimen("jsonl", home, project.root)
+    sample.path = sample.path.replace(".jsonl", ".JSONL")
+    sample.store([record | {"started_at": "2020-03-01T09:30:00Z"} for record in sample.records])
+    project.commit()
+    assert project.json("index")["exchanges"] == 2

@@ -105,3 +105,15 @@ def test_what_cannot_be_read_is_named_and_stops_nothing(project):
     session, _ = grace_works(project)
     assert "no reader for Unheard Of" in project.loci("index", "--harness", "entire").stderr
     assert sessions(project.json("context", "retry.py:3")) == [session.id]
+
+
+def test_cursors_checkpoint_links_though_it_has_no_times(project):
+    write = {"type": "tool_use", "name": "Write", "input": {"path": "retry.py", "contents": RETRY}}
+    lines = [
+        {"role": "user", "message": {"content": f"<user_query>{WHY_RETRY}</user_query>"}},
+        {"role": "assistant", "message": {"content": [write]}},
+    ]
+    project.commit("Retry", {"retry.py": RETRY})
+    checkpoint(project, "chat", list(map(json.dumps, lines)), agent="Cursor")
+    project.loci("index", "--harness", "entire")
+    assert sessions(project.json("context", "retry.py:3")) == ["chat"]

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from gitmem.ingest.scope import Scope
 from tests.support.code import BASE, PARSE, RETRY, WHY_PARSE, WHY_RETRY, linked, sessions
 from tests.support.project import Project
 
@@ -114,3 +115,13 @@ def test_no_path_of_this_machine_reaches_a_note(project):
     assert not any(
         path in notes for path in (str(project.root.parent), os.environ["HOME"], "alice")
     )
+
+
+def test_a_folder_typed_in_another_case_is_ours_if_it_is_the_same_folder(tmp_path, monkeypatch):
+    for name in ("shop", "Shop"):
+        (tmp_path / name / ".git").mkdir(parents=True, exist_ok=True)
+    ours, typed = tmp_path / "shop", str(tmp_path / "Shop/a.py")
+    if not ours.samefile(tmp_path / "Shop"):
+        assert Scope([ours]).relative(typed) is None
+        monkeypatch.setattr(os.path, "samefile", lambda a, b: a.lower() == b.lower())  # As macOS.
+    assert Scope([ours]).relative(typed) == "a.py"

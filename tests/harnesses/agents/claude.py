@@ -7,7 +7,7 @@ class Claude(Agent):
     name = harness = "claude"
     packages = ("@anthropic-ai/claude-code@2.1.358",)
     executable = "@anthropic-ai/claude-code-linux-*/claude"
-    flags = ("--allowedTools", "Read,Edit,Write,Bash", "--permission-mode", "acceptEdits")
+    flags = ("--allowedTools", "Read,Edit,Write,Bash,Agent", "--permission-mode", "acceptEdits")
 
     def configure(self):
         self.env |= {
@@ -18,6 +18,9 @@ class Claude(Agent):
 
     def read(self, path):
         return [Call("Read", {"file_path": self.absolute(path)})]
+
+    def delegate(self, task):
+        return [Call("Agent", {"description": "Help", "prompt": task, "run_in_background": False})]
 
     def write(self, path, text):
         return Call("Write", {"file_path": self.absolute(path), "content": text})
@@ -34,6 +37,8 @@ class Claude(Agent):
 class ClaudeSpecimen(Specimen):
     name = harness_name = "claude"
     path = ".claude/projects/-project/{}.jsonl"
+    companions = (".claude/projects/*/*/subagents/*.jsonl",)
+    hand_over = "Implement the following plan:\n\n{}"
 
     def forked(self):
         return [record | {"sessionId": "b"} for record in self.records]

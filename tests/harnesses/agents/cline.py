@@ -27,6 +27,9 @@ class Cline(Agent):
     def arguments(self, prompt, flags):
         return [*flags, prompt]
 
+    def delegate(self, task):
+        return [Call("spawn_agent", {"systemPrompt": "Help.", "task": task})]
+
     def write(self, path, text):
         return Call("editor", {"path": self.absolute(path), "new_text": text})
 
@@ -45,6 +48,8 @@ class ClineSpecimen(Specimen):
     name = harness_name = "cline"
     is_log = can_resume = False
     path = ".cline/data/sessions/{0}/{0}.messages.json"
+    companions = (".cline/data/sessions/*/*[!s].json",)
+    hand_over = "The user approved switching to act mode. Continue with the approved plan now."
 
     @staticmethod
     def recorded(session):

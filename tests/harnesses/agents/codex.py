@@ -35,6 +35,9 @@ env_key = "SCRIPTED_KEY"
     def arguments(self, prompt, flags):
         return ["exec", *flags, prompt]
 
+    def delegate(self, task):
+        return [Call("multi_agent_v1.spawn_agent", {"message": task}), self.wait()]
+
     def write(self, path, text):
         return self._patch(f"*** Add File: {path}\n{_marked('+', text)}")
 
@@ -52,6 +55,7 @@ class DefaultCodex(Codex):
     """Codex with its default model, which calls tools from JavaScript."""
 
     name, installation = "codex-default", "codex"
+    delegate = None
     model_setting = ""
 
     def shell(self, command):
@@ -68,6 +72,7 @@ class LegacyCodex(Codex):
 
     name = "codex-legacy"
     packages = ("@openai/codex@0.140.0",)
+    delegate = None
     hook_flags = None
 
 
@@ -78,6 +83,7 @@ def _marked(sign, text):
 class CodexSpecimen(Specimen):
     name = harness_name = "codex"
     path = ".codex/sessions/2026/12/25/rollout-{}.jsonl"
+    hand_over = "PLEASE IMPLEMENT THIS PLAN:\n{}"
 
     def forked(self):
         meta = self.records[0]["payload"]
@@ -87,8 +93,10 @@ class CodexSpecimen(Specimen):
 
 
 class DefaultCodexSpecimen(CodexSpecimen):
+    hand_over = "Implement the plan."
     name = "codex-default"
 
 
 class LegacyCodexSpecimen(CodexSpecimen):
+    hand_over = "A previous agent produced the plan below to accomplish the task.\n\n{}"
     name = "codex-legacy"

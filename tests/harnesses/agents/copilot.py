@@ -19,6 +19,10 @@ class Copilot(Agent):
             "XDG_CACHE_HOME": self.installed("@github") + "/unpacked",
         }
 
+    def delegate(self, task):
+        names = {"name": "helper", "description": "Help", "agent_type": "general-purpose"}
+        return [Call("task", names | {"prompt": task, "mode": "sync"})]
+
     def write(self, path, text):
         return Call("create", {"path": self.absolute(path), "file_text": text})
 

@@ -5,12 +5,15 @@ from contextlib import closing
 
 from tests.harnesses.specimens import Specimen, encoded
 
+HAND_OVER = "Backoff\n\nImplement the plan as specified, it is attached for your reference."
+
 
 class CursorSpecimen(Specimen):
     """A written sample of a transcript."""
 
     name = harness_name = "cursor"
     can_resume = has_results = False
+    hand_over = HAND_OVER
 
     @property
     def path(self):
@@ -27,6 +30,7 @@ class CursorDatabaseSpecimen(Specimen):
 
     name, harness_name = "cursor-database", "cursor"
     is_log = can_resume = False
+    hand_over = HAND_OVER
     path = ".config/Cursor/User/globalStorage/state.vscdb"
 
     def store(self, records, key="a", **fields):
@@ -39,8 +43,8 @@ class CursorDatabaseSpecimen(Specimen):
         rows = {f"bubbleId:{key}:{n}": encoded(record) for n, record in enumerate(records)}
         self.put(rows | {f"composerData:{key}": json.dumps(chat | fields)})
 
-    def put(self, rows, table="cursorDiskKV", path=path):
-        file = self.home / path
+    def put(self, rows, table="cursorDiskKV", path=""):
+        file = self.home / (path or self.path)
         file.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(file)) as db, db:
             db.execute("PRAGMA synchronous = OFF")

@@ -23,6 +23,9 @@ class Gemini(Agent):
         }
         self.setting(".gemini/settings.json", settings)
 
+    def delegate(self, task):
+        return [Call("invoke_agent", {"agent_name": "generalist", "prompt": task})]
+
     def write(self, path, text):
         return Call("write_file", {"file_path": path, "content": text})
 
@@ -37,6 +40,8 @@ class Gemini(Agent):
 class GeminiSpecimen(Specimen):
     name = harness_name = "gemini"
     path = ".gemini/tmp/project/chats/session-{}.jsonl"
+    companions = (".gemini/tmp/*/.project_root",)
+    hand_over = "Plan approved. Switching to Default mode (edits will require confirmation)."
 
     def write(self, content, key="a"):
         file = super().write(content, key)

@@ -34,6 +34,11 @@ api_key = "{KEY}"
     def read(self, path):
         return [Call("read_file", {"target_file": path})]
 
+    def delegate(self, task):
+        return [
+            Call("spawn_subagent", {"description": "Help", "prompt": task, "background": False})
+        ]
+
     def write(self, path, text):
         return Call("write", {"file_path": path, "content": text})
 
@@ -47,6 +52,7 @@ api_key = "{KEY}"
 class GrokSpecimen(Specimen):
     name = harness_name = "grok"
     path = ".grok/sessions/long-name/{}/updates.jsonl"
+    companions = (".grok/sessions/*/*/summary.json", ".grok/sessions/*/*/subagents/*/meta.json")
 
     def write(self, content, key="a"):
         file = super().write(content, key)

@@ -10,4 +10,5 @@ class Kilo(OpenCode):
 
 class KiloSpecimen(OpenCodeSpecimen):
     name = harness_name = "kilo"
+    hand_over = "Plan file: a.md\nRead this file first and treat it as the source of truth.\n\n{}"
     path = ".local/share/kilo/kilo.db"

@@ -15,10 +15,15 @@ class OhMyPi(Pi):
         local_servers = ["ollama", "llama.cpp", "lm-studio"]
         self.setting(".omp/agent/config.yml", {"disabledProviders": local_servers})
 
+    def delegate(self, task):
+        tasks = [{"name": "Helper", "task": task}]
+        return [Call("task", {"i": "Help", "context": "None.", "tasks": tasks}), self.wait()]
+
     def edit(self, path, old, new):
         return Call("edit", {"path": path, "old_string": old, "new_string": new})
 
 
 class OhMyPiSpecimen(PiSpecimen):
     name = harness_name = "omp"
+    hand_over = 'Plan approved.\n<plan path="a.md">\n{}\n</plan>'
     path = ".omp/agent/sessions/-project/{}.jsonl"

@@ -39,6 +39,9 @@ class OpenCode(Agent):
     def arguments(self, prompt, flags):
         return ["run", *flags, *prompt.split()]
 
+    def delegate(self, task):
+        return [Call("task", {"description": "Help", "prompt": task, "subagent_type": "general"})]
+
     def write(self, path, text):
         return Call("write", {"filePath": self.absolute(path), "content": text})
 
@@ -55,6 +58,9 @@ class OpenCode2(OpenCode):
     packages = ("@opencode/cli@2.2.5",)
     executable = "@opencode/cli-linux-*/bin/opencode"
     flags = (*OpenCode.flags, "--standalone")
+
+    def delegate(self, task):
+        return [Call("subagent", {"description": "Help", "prompt": task, "agent": "general"})]
 
     def write(self, path, text):
         return Call("write", {"path": path, "content": text})

@@ -29,6 +29,9 @@ class Qwen(Agent):
     def read(self, path):
         return [Call("read_file", {"file_path": self.absolute(path)})]
 
+    def delegate(self, task):
+        return [Call("agent", {"description": "Help", "prompt": task, "run_in_background": False})]
+
     def write(self, path, text):
         return Call("write_file", {"file_path": self.absolute(path), "content": text})
 

@@ -9,6 +9,7 @@ class VSCodeSpecimen(Specimen):
 
     name = harness_name = "vscode"
     can_resume = False
+    hand_over = "Start implementation"
     path = ".config/Code/User/workspaceStorage/0a1b/chatSessions/{}.jsonl"
 
     def write(self, content, key="a"):
