@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from unicodedata import normalize
 
 from gitmem.reader.session import LABEL, Turn
 from gitmem.text.words import width
@@ -18,14 +19,14 @@ class Evidence:
         self._text = cache(self._gather_text)
 
     def turn(self, label: str) -> Turn | None:
-        return self._session.get(label.lower().removeprefix("turn").strip()[:LABEL])
+        return self._session.get(letters(label).removeprefix("turn")[:LABEL])
 
     def source(self, quote: str, *, near: str = "", by_user: bool = False) -> Turn | None:
         """Return the turn in which a quote was said, trying the turn labelled `near` first.
 
         Case, spacing and punctuation do not count, since models drop markup as they copy.
         """
-        pieces = [piece for piece in map(_letters, _GAP.split(quote)) if piece]
+        pieces = [piece for piece in map(letters, _GAP.split(quote)) if piece]
         if max(map(width, pieces), default=0) >= _SHORTEST_QUOTE:
             for turn in filter(None, [self.turn(near), *self._session.values()]):
                 if all(piece in self._text(turn.id[:LABEL], by_user) for piece in pieces):
@@ -33,8 +34,8 @@ class Evidence:
         return None
 
     def names(self, name: str) -> bool:
-        letters = _letters(name)
-        return bool(letters) and any(letters in self._text(label, False) for label in self._session)
+        spelt = letters(name)
+        return bool(spelt) and any(spelt in self._text(label, False) for label in self._session)
 
     def home(self, turn: Turn, commit: str) -> Turn:
         """Return the turn to keep a warning on: its own, or the nearest one on the named commit.
@@ -57,8 +58,9 @@ class Evidence:
         turn = self._session[label]
         texts = [text for who, text in turn.said() if who == "USER" or not by_user]
         messages = [] if by_user else [commit.message for commit in turn.commits]
-        return "\n".join(map(_letters, texts + messages))
+        return "\n".join(map(letters, texts + messages))
 
 
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text.casefold())
+def letters(text: str) -> str:
+    """Return a text without its case, spacing and punctuation."""
+    return re.sub(r"[\W_]+", "", normalize("NFKC", text).casefold())

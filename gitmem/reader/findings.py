@@ -13,7 +13,7 @@ from gitmem.model import ENTITY_KINDS, MAX_REASON, MAX_WARNING, Dropped, Handoff
 from gitmem.reader.answer import Answer, Approach, Note, Rule, Summary
 from gitmem.reader.changes import Changes, claims
 from gitmem.reader.earlier import Earlier
-from gitmem.reader.evidence import Evidence
+from gitmem.reader.evidence import Evidence, letters
 from gitmem.reader.models.provider import ModelError
 from gitmem.reader.session import LABEL, Sessions, Turn
 from gitmem.store import readings
@@ -152,18 +152,20 @@ class Findings:
             approach = self._clean(item.rule)
             warning = Dropped(text=approach, how="rule", approach=(approach,), source="model")
         else:
-            source = evidence.source(item.quote, near=item.turn) if item.how in _HOWS else None
+            source = (
+                evidence.source(item.quote, near=item.turn) if letters(item.how) in _HOWS else None
+            )
             approach = self._clean(item.approach, _MAX_PHRASE)
             warning = Dropped(
                 text=self._clean(f"{finish(approach)} {item.why}", MAX_WARNING),
-                how=item.how,
+                how=letters(item.how),
                 approach=(approach,),
                 source="model",
                 asks=tuple(self._clean(ask, _MAX_PHRASE) for ask in item.asks[:_MAX_LISTED]),
             )
         if not (source and approach):
             return
-        home = evidence.home(evidence.turn(item.turn) or source, item.commit[:LABEL])
+        home = evidence.home(evidence.turn(item.turn) or source, letters(item.commit)[:LABEL])
         others = self._warnings_of(home)
         if len(others) < _MAX_WARNINGS and all(warning.text != other.text for other in others):
             self._revise(home, dropped=(*others, warning))
@@ -182,7 +184,7 @@ class Findings:
     def _add_proposal(self, item: Note, evidence: Evidence) -> None:
         """Put a note in the inbox. It supersedes a decision only once a person approves it."""
         source, text = evidence.source(item.quote), self._clean(item.text)
-        if not (source and text and item.type in _NOTE_TYPES) or source.exchange.author:
+        if not (source and text and letters(item.type) in _NOTE_TYPES) or source.exchange.author:
             return
         id, session = exchange_id("proposal", source.id, text), source.exchange.session
         earlier = item.replaces and self._earlier.find(item.replaces, source.exchange.started_at)
@@ -194,7 +196,7 @@ class Findings:
         self._memories[id] = replace(
             self._record(source, text),
             id=id,
-            type=item.type,
+            type=letters(item.type),
             rooms=source.memory.rooms if source.memory else (),
             proposed=True,
             source=source.id,

@@ -16,7 +16,7 @@ from tests.support.secrets import FAKE_SECRETS
 SECRET = next(fake.secret for fake in FAKE_SECRETS if fake.kind == "github")
 CODE = "def fetch(url):\n    check_allowed(url)\n    return get(url, timeout=60)\n"
 REDIS = {
-    "how": "deferred",
+    "how": " Deferred.",
     "approach": "Caching responses in Redis",
     "why": "One more server to run; the timeout is raised instead.",
     "asks": ["put a Redis cache in front of fetch"],
