@@ -273,7 +273,7 @@ class Workspace:
         return damage_in_journal(self.state_dir / "journal.db")
 
     def _keep_withdrawn(self, withdrawn: Sequence[KeyedRecord], shared: Note) -> None:
-        self.journal.keep_withdrawn(withdrawn, shared, self.author)
+        self.journal.keep_withdrawn(withdrawn, shared)
 
     def _is_from_damage(self, error: Exception) -> bool:
         """Return whether a damaged database explains the error, which can be of any type."""

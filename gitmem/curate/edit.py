@@ -144,7 +144,7 @@ def restore(workspace: Workspace, ids: Sequence[str]) -> Curated:
     chosen = list(dict.fromkeys(erasure.find_even_forgotten(workspace, id) for id in ids))
     forgotten = list(filter(workspace.cache.is_forgotten, chosen))
     with workspace.writing():
-        new_ids = {id: erasure.restore(workspace, id) for id in forgotten}
+        new_ids = erasure.restore(workspace, forgotten)
         workspace.refresh()
         publish(workspace)
     workspace.notices += [

@@ -109,8 +109,7 @@ def reject(workspace: Workspace, ids: Sequence[str], reason: str) -> Judged:
 
 def _held(workspace: Workspace) -> list[HeldSentence]:
     """Return the held sentences, each once, from the newest memory on."""
-    if not workspace.is_read_only:
-        publish(workspace)
+    publish(workspace)
 
     def age(held: HeldSentence) -> str:
         memory = workspace.cache.get(held.memory)

@@ -16,7 +16,7 @@ from gitmem.harnesses.base import exchange_id
 from gitmem.locate.freshness import Freshness, FreshnessChecker, overall
 from gitmem.locks import file_lock
 from gitmem.model import Exchange, Memory, iso_time
-from gitmem.privacy.publish import offer, publish
+from gitmem.privacy.publish import RULES, offer, publish
 from gitmem.store.records import Approve, KeyedRecord, MemoryRecord, Pin, Tie
 from gitmem.store.replay import latest_version, next_clock, surviving
 from gitmem.tell.resolve import Resolver
@@ -213,6 +213,7 @@ def _as_approved(
         files_touched=files,
         clock=clock,
         proposed=False,
+        rules=RULES,
         evidence="",
     )
 

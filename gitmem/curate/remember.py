@@ -11,7 +11,7 @@ from gitmem.curate import placing, wording
 from gitmem.curate.events import Batch, redacted, replaceable
 from gitmem.locate.target import is_directory, resolve_target
 from gitmem.model import BY_HAND, HAND_TYPES, Memory, iso_time
-from gitmem.privacy.publish import wait_for_new_branch
+from gitmem.privacy.publish import RULES, wait_for_new_branch
 from gitmem.store.records import KeyedRecord, Link, MemoryRecord, Pin, Supersede
 from gitmem.workspace import Workspace
 
@@ -65,6 +65,7 @@ def remember(
         author=redacted(workspace, workspace.author),
         created_at=iso_time(now),
         distiller=BY_HAND,
+        rules=RULES,
     )
 
     batch = Batch(workspace)

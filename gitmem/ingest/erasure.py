@@ -5,7 +5,7 @@ only copy of a conversation. A tombstone from outside takes the shared text, and
 """
 
 import sqlite3
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -29,6 +29,7 @@ from gitmem.store.records import (
     decode,
     readable,
 )
+from gitmem.store.replay import latest_version
 from gitmem.workspace import Workspace
 
 
@@ -197,24 +198,37 @@ def last_generation(workspace: Workspace, id: str) -> int:
     return max((record.generation for _, record in workspace.cache.records(id)), default=0)
 
 
-def restore(workspace: Workspace, id: str) -> str:
-    """Bring a forgotten memory back, in a generation that outlives its tombstone. Return its id."""
-    from gitmem.privacy.decision import sentences_in
+def restore(workspace: Workspace, ids: Sequence[str]) -> dict[str, str]:
+    """Bring forgotten memories back, all or none. Return the id that each has now."""
+    found = {id: _forgotten_records(workspace, id) for id in ids}
+    return {id: _revive(workspace, id, *records) for id, records in found.items()}
 
-    journal, shared = workspace.journal, shared_note(workspace.notes.tree())
+
+def _forgotten_records(workspace: Workspace, id: str) -> tuple[set[KeyedRecord], set[KeyedRecord]]:
+    """Return a memory's records that are hidden in the journal, and those that the notes had."""
+    shared = shared_note(workspace.notes.tree())
     if id in tombstones(purges(shared)):
         raise LociError(f"the memory {id} was purged, and cannot be restored")
     tombstoned = tombstones(shared).get(id)
     noted = set() if tombstoned is None else _lost_records(workspace, id, tombstoned)
-    hidden = {keyed for keyed in journal.records(id) if not isinstance(keyed.record, Forget)}
-    is_whole = any(isinstance(record, MemoryRecord) for _, record in hidden)
-    found = hidden | {keyed for keyed in noted if not (is_whole and keyed.record.cut)}
-    versions = [record for _, record in found if isinstance(record, MemoryRecord)]
-    if not versions:
+    hidden = {k for k in workspace.journal.records(id) if not isinstance(k.record, Forget)}
+    if not latest_version(hidden | noted):
         raise LociError(
             f"the history of the notes here does not hold the memory {id}",
             "only one that was in the notes can be restored, and not after a purge of any",
         )
+    return hidden, noted
+
+
+def _revive(
+    workspace: Workspace, id: str, hidden: set[KeyedRecord], noted: set[KeyedRecord]
+) -> str:
+    """Write a memory's records again, in a generation that outlives its tombstone."""
+    from gitmem.privacy.decision import sentences_in
+
+    journal, is_whole = workspace.journal, latest_version(hidden) is not None
+    found = hidden | {keyed for keyed in noted if not (is_whole and keyed.record.cut)}
+    versions = [record for _, record in found if isinstance(record, MemoryRecord)]
     new_id, generation = id, last_generation(workspace, id) + 1
     if generation > MAX_COUNT:
         new_id, generation = _next_id(workspace, id)

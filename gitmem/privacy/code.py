@@ -1,12 +1,13 @@
 """Which code is public, and which of a memory's records are about such code."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 import msgspec
 
-from gitmem.git.remote import reachable
+from gitmem.git.remote import reachable, reachable_objects
 from gitmem.git.repo import Repo
 from gitmem.store.records import NO_MEMORY, Anchor, Confirm, KeyedRecord, MemoryRecord, MoveRoom
 from gitmem.workspace import Workspace
@@ -58,12 +59,18 @@ class PublicCode:
 
         return [keyed for keyed in records if is_public(*keyed)]
 
+    @cached_property
+    def objects(self) -> set[str]:
+        """Every commit, tree and file in the history. This is slow."""
+        return reachable_objects(self._repo, self._tips)
+
     def _has_anchor(self, blob: str, anchor: Anchor) -> bool:
         if anchor.basis != "hand":
             return self.has(anchor.commit)
         # A hand anchor is not made anew after a rewrite, so it may name a commit that is gone.
-        is_committed = self.has(anchor.commit) and self._is_in_its_commit(blob, anchor)
-        return is_committed or self._has_name(blob, anchor)
+        if not self.has(anchor.commit):
+            return blob in self.objects
+        return not self._is_uncommitted(blob, anchor)
 
     def _is_uncommitted(self, blob: str, anchor: Anchor) -> bool:
         return not self._is_in_its_commit(blob, anchor) and not self._has_name(blob, anchor)
@@ -96,16 +103,20 @@ def commits_of(records: Iterable[KeyedRecord]) -> set[str]:
 
 
 def moves_among(
-    workspace: Workspace, moves: Sequence[MoveRoom], is_shared: Callable[[str], bool]
+    workspace: Workspace,
+    moves: Sequence[MoveRoom],
+    is_shared: Callable[[str], bool],
+    *,
+    or_empty: bool,
 ) -> Iterator[MoveRoom]:
-    """Yield the moves, given in order, of rooms that the notes of some shared memories name."""
+    """Yield the moves, given in order, of rooms in which the notes have a shared memory."""
     query = (
         """SELECT DISTINCT id FROM records WHERE NOT local AND instr(line, '"room_key":' || ?)"""
     )
-    reached: set[str] = set()
+    arrived: dict[str, set[str]] = defaultdict(set)
     for move in moves:
-        key = msgspec.json.encode(move.room_key).decode()
-        inside = (id for (id,) in workspace.cache.db.execute(query, (key,)) if id != NO_MEMORY)
-        if move.room_key in reached or any(map(is_shared, inside)):
-            reached.add(move.into.room_key)
+        rows = workspace.cache.db.execute(query, (msgspec.json.encode(move.room_key).decode(),))
+        inside = {id for (id,) in rows if id != NO_MEMORY} | arrived[move.room_key]
+        arrived[move.into.room_key] |= inside
+        if any(map(is_shared, inside)) or (or_empty and not inside):
             yield move

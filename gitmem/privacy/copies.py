@@ -11,6 +11,7 @@ from gitmem.store.records import Anchor, Event, MemoryRecord, Record, Revise, en
 from gitmem.store.replay import REVISED, in_order
 
 SomeRecord = TypeVar("SomeRecord", bound=Record)
+WithSummary = TypeVar("WithSummary", MemoryRecord, Revise)
 
 
 def marked(copy: SomeRecord, original: SomeRecord) -> SomeRecord:

@@ -16,7 +16,7 @@ from gitmem.privacy.branches import Branches
 from gitmem.privacy.code import PublicCode, commits_of, moves_among
 from gitmem.privacy.policy import Policy
 from gitmem.privacy.sessions import Session
-from gitmem.privacy.wording import Voice, Wording, Work
+from gitmem.privacy.wording import Voice, Wording, Work, author_of
 from gitmem.privacy.words import PublicWords, forms_in
 from gitmem.store import readings
 from gitmem.store.outbox import Cause, Hold, copy_of
@@ -26,14 +26,13 @@ from gitmem.store.records import (
     Event,
     KeyedRecord,
     MemoryRecord,
-    MoveRoom,
     Record,
     Revise,
     Tie,
     encode,
 )
-from gitmem.store.redaction import with_names
-from gitmem.store.replay import in_order, latest_anchors, latest_version, replay, surviving
+from gitmem.store.redaction import redacted_record, with_names
+from gitmem.store.replay import latest_anchors, latest_version, replay, surviving
 from gitmem.text.file_roles import is_product_code
 from gitmem.text.sentences import split
 from gitmem.text.words import name_terms
@@ -78,8 +77,6 @@ class Clearance:
 
     def decide(self, id: str) -> Decision:
         """Return the cleared copies of the journal's records of a memory, and what is held."""
-        if id == NO_MEMORY:
-            return Decision(list(self._room_moves()), [])
         found = self._read(id)
         if found is None or not self._outbox.allowed(id):
             return Decision([], [])
@@ -100,25 +97,21 @@ class Clearance:
         verdicts = {
             sentence: sentence for sentence in sentences_in(foreign)
         } | self._outbox.verdicts(id)
-        was_said = partial(self._was_said, memory, session)
-        wording = Wording(id, self._policy, self.words, work, verdicts, was_said)
+        objection = partial(self._objection, memory, session)
+        wording = Wording(id, self._policy, self.words, work, verdicts, objection)
         made = list(self._copies(found, public, noted_at, wording))
         belongs = noted_at or memory.is_by_hand or (exchange and exchange.commit_calls)
         if not belongs and not any(_says_something(record) for _, record in made):
             made = []  # It is only talk, and has nothing cleared to say.
         return Decision(made, holds + wording.holds)
 
-    def _room_moves(self) -> Iterator[KeyedRecord]:
-        """Yield the renames and merges of rooms that the notes have."""
-        own = self._workspace.journal.records(NO_MEMORY) if self._outbox.allowed(NO_MEMORY) else []
-        cache = self._workspace.cache
-        moves = in_order({*cache.room_moves(), *(r for _, r in own if isinstance(r, MoveRoom))})
-        public = set(moves_among(self._workspace, moves, lambda id: True))
-        for key, move in own:
-            if isinstance(move, MoveRoom) and move in public:
-                into = move.into
-                if self._policy.redact(into.room_label) == into.room_label:
-                    yield KeyedRecord(key, move)
+    def room_moves(self) -> Decision:
+        """Return the cleared renames and merges: those of rooms that the notes have."""
+        workspace, redact = self._workspace, self._policy.redact
+        own = workspace.journal.records(NO_MEMORY) if self._outbox.allowed(NO_MEMORY) else []
+        moves = moves_among(workspace, workspace.cache.room_moves(), bool, or_empty=False)
+        public = {m for m in moves if redact(m.into.room_label) == m.into.room_label}
+        return Decision([keyed for keyed in own if keyed.record in public], [])
 
     def _read_records(self, id: str) -> _Records | None:
         own = self._workspace.journal.records(id)
@@ -190,19 +183,24 @@ class Clearance:
             other_names=other_names,
         )
 
-    def _was_said(self, memory: Memory, session: Session, sentence: str, voice: Voice) -> bool:
-        """Return whether a sentence rests on exchanges that may be quoted."""
-        if memory.id not in session.ids or voice == "commit":
-            return True
+    def _objection(
+        self, memory: Memory, session: Session, sentence: str, voice: Voice
+    ) -> tuple[Cause, str] | None:
+        """Return what a sentence takes from parts of its session that may not be quoted."""
+        if memory.id not in session.ids:
+            return None
         if voice == "published":
+            if value := next((v for v in session.credentials if v.lower() in sentence.lower()), ""):
+                return "word", value
             quotes = readings.quotes_of(self._workspace.journal.db, memory.id)
-            return not any(sentence in q.text and session.bar(q.exchange) for q in quotes)
+            is_barred = any(sentence in q.text and session.bar(q.exchange) for q in quotes)
+            return ("other turn", "") if is_barred else None
         unheard = forms_in(sentence)
         allowed = (1 - _SHARE_SAID) * len(unheard)
         for said in session.quotable_forms(memory.id):
             if len(unheard := unheard - said) <= allowed:
-                return True
-        return False
+                return None
+        return "other turn", ""
 
     def _copies(
         self, found: _Records, public: list[KeyedRecord], noted_at: set[str], wording: Wording
@@ -224,7 +222,9 @@ class Clearance:
         is_public = any(record == version for _, record in foreign)
         for key in keys:
             summary = self._summary(current, [a for a in anchors if a.commit == key], wording)
-            copy = copies.memory_copy(current, summary, self._files(current, key), wording)
+            copy = copies.memory_copy(
+                self._redacted(current), summary, self._files(current, key), wording
+            )
             if copy.branch not in self._branches.names and self.words.first_private(copy.branch):
                 copy = replace(copy, branch="")
             yield KeyedRecord(key, version if is_public else self._marked(copy, version))
@@ -234,7 +234,9 @@ class Clearance:
             kept: Event | None = event
             if isinstance(event, Revise):
                 ends = tuple(end for end in event.ends if self._is_public(end[1]))
-                kept = copies.revision_copy(replace(revisions[event], ends=ends), files, wording)
+                kept = copies.revision_copy(
+                    self._redacted(replace(revisions[event], ends=ends)), files, wording
+                )
             # With every copy, since which of its commits will reach a remote is not known.
             for key in (keys | noted_at) if kept else ():
                 yield KeyedRecord(key, self._marked(kept or event, event))
@@ -269,6 +271,11 @@ class Clearance:
         is_allowed = self._outbox.allowed(id) and not self._bar(found, session)
         is_cleared = self._is_on_cleared_branch(found) and self.code.select(found.own)
         return bool(found.foreign or (is_allowed and is_cleared))
+
+    def _redacted(self, record: copies.WithSummary) -> copies.WithSummary:
+        """Redact a person's record as a whole. Other texts are redacted sentence by sentence."""
+        is_by_hand = author_of(record) == "person"
+        return redacted_record(self._workspace.redactor, record) if is_by_hand else record
 
     def _marked(self, copy: copies.SomeRecord, original: copies.SomeRecord) -> copies.SomeRecord:
         return copies.marked(with_names(copy, self._policy.redact_name), original)

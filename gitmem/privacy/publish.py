@@ -49,6 +49,8 @@ def publish(workspace: Workspace, pushed: Collection[str] = (), *, strict: bool 
     `pushed` are commits that a remote has just said it has. A team's policy that cannot be followed
     stops the copying, with an error if `strict` and else with a notice.
     """
+    if workspace.is_read_only:
+        return
     journal = workspace.journal
     policy, branches = Policy(workspace), Branches(workspace, pushed)
 

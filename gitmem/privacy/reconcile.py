@@ -28,15 +28,22 @@ def reconcile(
         ids = set(journal.changed_since(before.revision if before and is_same_rule else 0))
         if before and is_same_rule and before.refs != now.refs:
             ids |= _moved_by_branches(workspace, clearance)
+        ids.discard(NO_MEMORY)
         # One exchange may bar, file or be quoted by others of its session.
         sessions = set(map(journal.session_of, ids)) - {""}
         in_sessions = [id for session in sessions for id, _, _ in journal.timeline(session)]
-        ordered = list(dict.fromkeys([*in_sessions, *ids, NO_MEMORY]))
+        ordered = list(dict.fromkeys([*in_sessions, *ids]))
         clearance.code.learn(journal.keys_of(ordered))
         with workspace.progress(ordered, "Checking what may leave") as ticks:
             for id in ticks:
                 changes.add(id, clearance.decide(id))
-    changes.write()
+        changes.write()
+        if journal.records(NO_MEMORY):
+            # Whether a room's renaming may leave depends on what the notes now hold.
+            workspace.refresh()
+            changes = _Changes(workspace)
+            changes.add(NO_MEMORY, clearance.room_moves())
+            changes.write()
 
 
 def _moved_by_branches(workspace: Workspace, clearance: Clearance) -> set[str]:

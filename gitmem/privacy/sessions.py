@@ -29,7 +29,7 @@ _NAMED_FILE = re.compile(r"(?<![\w./-])[\w.-]+(?:/[\w.-]+|\.\w+)+")
 
 class Session:
     def __init__(self, workspace: Workspace, policy: Policy, session: str) -> None:
-        self._journal, self._policy = workspace.journal, policy
+        self._workspace, self._journal, self._policy = workspace, workspace.journal, policy
         self.ids = [id for id, _, _ in self._journal.timeline(session)] if session else []
         """Its exchanges, oldest first."""
         self.exchange = cache(self._journal.exchange)
@@ -44,6 +44,13 @@ class Session:
         for other in dict.fromkeys([id, *nearby]):
             if not self.bar(other) and not self._journal.is_withdrawn(other):
                 yield self._forms(other)
+
+    @cached_property
+    def credentials(self) -> frozenset[str]:
+        """The values that the session calls a password or a key, and a text might repeat bare."""
+        return self._workspace.redactor.private_values_of(
+            *filter(None, map(self.exchange, self.ids))
+        )
 
     def _find_bar(self, id: str) -> tuple[Cause, str] | None:
         is_confidential = self.exchange(id) and id in self._confidential

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from gitmem.database import transaction
-from gitmem.git.notes import Note, NotesTree
+from gitmem.git.notes import Note
 from gitmem.git.refs import delete_refs
 from gitmem.store.merge import shared_note, tombstones
 from gitmem.store.notes import KEPT_REF
@@ -31,21 +31,17 @@ _FIRST_RULE_OF_CLEARING = 2
 
 
 def adopt_older_notes(workspace: Workspace) -> None:
-    """Move our lines that no remote has into the journal, and their history out of every ref."""
+    """Put our lines in the journal, so that those which no remote has can be cleared or held."""
     repo, notes = workspace.repo, workspace.notes
     ours = notes.tree()
-    remotes = notes.on_remotes()
-    unsent = {
-        key: ours.read(key).difference(*(remote.read(key) for remote in remotes))
-        for key in ours.changed_keys(remotes[0] if remotes else NotesTree(repo, None))
-    }
-    adopt(workspace, unsent)
+    adopt(workspace, {key: ours.read(key) for key in ours.keys()})  # noqa: SIM118
     if past := repo.find_commit(_PAST_REF):
         for tip in (past, str(ours.tip)):
             repo.run("update-ref", "--create-reflog", KEPT_REF, tip)
         delete_refs(repo, [_PAST_REF])
-    if tombstones(shared_note(ours).intersection(line for n in unsent.values() for line in n)):
-        notes.take_back({})
+    sent = frozenset[bytes]().union(*map(shared_note, notes.on_remotes()))
+    if tombstones(shared_note(ours) - sent):
+        notes.take_back({})  # The history may hold what was forgotten.
 
 
 def adopt(workspace: Workspace, notes: Mapping[str, Note]) -> None:

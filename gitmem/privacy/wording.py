@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from gitmem.model import BY_HAND, ChangeReason, Dropped
 from gitmem.privacy.policy import Policy
 from gitmem.privacy.words import PublicWords, forms_in, values_in
+from gitmem.redact import MARK
 from gitmem.store.outbox import Cause, Hold
 from gitmem.store.records import MemoryRecord, Revise
 from gitmem.text.sentences import split
@@ -14,6 +15,9 @@ from gitmem.text.words import terms
 
 Voice = Literal["person", "published", "commit", "quoted"]
 """Words are a person's, written to be published, a commit message's, or quoted from talk."""
+
+Objection = tuple[Cause, str] | None
+"""Why a sentence is held, and the word that shows it."""
 
 
 def voice_of(text: ChangeReason | Dropped) -> Voice:
@@ -52,14 +56,14 @@ class Wording:
         words: PublicWords,
         work: Work,
         verdicts: Mapping[str, str],
-        was_said: Callable[[str, Voice], bool],
+        of_session: Callable[[str, Voice], Objection],
     ) -> None:
         """`verdicts` gives the wording of sentences that a person judged, or that are public.
 
-        `was_said` tells whether a sentence comes from exchanges that may be quoted.
+        `of_session` gives any objection that the rest of the session raises to a sentence.
         """
         self._id, self._policy, self._words, self._work = id, policy, words, work
-        self._verdicts, self._was_said = verdicts, was_said
+        self._verdicts, self._of_session = verdicts, of_session
         self._sentence = cache(self._clear_sentence)
         self.holds: list[Hold] = []
 
@@ -80,28 +84,27 @@ class Wording:
     def allows(self, name: str, voice: Voice) -> bool:
         """Return whether a label, a fact or a phrase may leave. Nobody is asked about these."""
         is_clean = self._policy.redact(name) == name
-        return is_clean and (voice == "person" or not self._objection(name, voice, is_said=True))
+        return is_clean and (voice == "person" or not self._objection(name, voice))
 
     def _clear_sentence(self, sentence: str, voice: Voice) -> str:
         if sentence in self._verdicts:
             return self._policy.redact(self._verdicts[sentence])
         redacted = self._policy.redact(sentence)
-        if objection := self._objection(redacted, voice, self._was_said(sentence, voice)):
+        if forms_in(redacted.replace(MARK, "")) <= self._message_forms:
+            return redacted
+        if objection := self._objection(redacted, voice) or self._of_session(redacted, voice):
             self.holds.append(Hold(self._id, *objection, sentence))
             return ""
         return redacted
 
-    def _objection(self, sentence: str, voice: Voice, is_said: bool) -> tuple[Cause, str] | None:
-        if forms_in(sentence.replace("[REDACTED]", "")) <= self._message_forms:
-            return None
+    def _objection(self, sentence: str, voice: Voice) -> Objection:
         if voice == "commit":
-            return "reworded", ""
+            return None if forms_in(sentence) <= self._message_forms else ("reworded", "")
         checked = sentence if voice == "quoted" else values_in(sentence)
         if word := self._words.first_private(checked, self._is_in_work):
             return "word", word
-        if name := self._other_work_in(terms(sentence)):
-            return "other work", name
-        return None if is_said else ("other turn", "")
+        name = self._other_work_in(terms(sentence))
+        return ("other work", name) if name else None
 
     def _other_work_in(self, said: Collection[str]) -> str:
         """Return a name of the work that is not cleared, if a sentence is mainly about that."""

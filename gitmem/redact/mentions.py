@@ -94,6 +94,7 @@ _LOGIN_PAIR = r"""(?x)
     \ +`? (?P<user>[\w.@\[\]-]{2,60}+) (?P<sign>\ /\ |[:/]) (?P<word>[^\s"'`/,;]{4,64}+) (?!/)
 """
 _TABLE = r"[ *`]*\|[^\n]*\n[ |:-]+\r?\n(?P<rows>(?:[^\n]*\|[^\n]*\n?){1,100})"
+_YES_OR_NO = r"(?i)(?<!\w )\b(?:shall|should|do you|would you|want me|can i|may i)\b"
 
 
 def find(text: str) -> Iterator[Span]:
@@ -278,3 +279,15 @@ def _password_column(text: str, name: re.Match[str]) -> Iterator[Span]:
     for cell in row.finditer(text, *table.span("rows")):
         if could_be_password(cell[1]):
             yield cell.span(1)
+
+
+def answered(question: str, answer: str) -> str | None:
+    """Return the answer, if it is one word and the question ends by asking for a credential."""
+    word = answer.strip().strip("`\"'")
+    if not compiled(r"\S{4,200}").fullmatch(word) or not could_be_password(word):
+        return None
+    last = compiled(r"[.!?]\s+|\n").split(question.strip()[-_LONGEST_VALUE:])[-1]
+    kinds = {name.lastgroup for name in compiled(_NAME).finditer(lower_case(last))}
+    is_asked = "password" in kinds and not compiled(_YES_OR_NO).search(last)
+    is_no_word = is_chosen(word) or is_generated(word, _SHORTEST_KEY)
+    return word if is_asked or (kinds and is_no_word) else None

@@ -1,19 +1,28 @@
 """The Redactor, which runs the finders of this package and marks what they find."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from gitmem.errors import LociError
+from gitmem.model import Exchange
 from gitmem.redact import assignments, credentials, mentions, personal, shapes
 from gitmem.redact.paths import PathReducer
-from gitmem.redact.scan import Span, compiled, lower_ascii
+from gitmem.redact.scan import Span, compiled, lower_ascii, lower_case, offsets
 
 MARK = "[REDACTED]"
 
 _FINDERS = (shapes.vendor_keys, shapes.private_keys, credentials.find, assignments.find)
 _MAX_PASSES = 8
 _LONGEST_CACHED = 500
+# A shorter value, such as the password `root`, is too often a word of its own.
+_SHORTEST_REPEATED = 6
+# The fields of an exchange that hold no talk. Code is left as it is, since lines are matched by it.
+_NOT_TALK = {"id", "harness", "session", "cwd", "branch", "edits", "snippets", "commit", "speaker"}
 
 
 class Redactor:
@@ -40,9 +49,26 @@ class Redactor:
         """Replace secrets, then make paths relative to the repository or cut them short."""
         return _until_stable(text, lambda text: self._paths.reduce(self._mark_secrets(text)))
 
-    def for_notes(self, text: str) -> str:
-        """Redact text that others will read: as `text` does, and by stricter rules."""
-        return _until_stable(text, lambda text: _mark_private(self.text(text)))
+    def for_notes(self, text: str, known: Collection[str] = ()) -> str:
+        """Redact text that others will read: as `text` does, and by stricter rules.
+
+        `known` holds values to replace wherever they stand, from `private_values`.
+        """
+        return _until_stable(text, lambda text: _mark_private(self.text(text), known))
+
+    def private_values(self, *texts: str) -> frozenset[str]:
+        """Return what the stricter rules find in the texts that a summary is made from.
+
+        A summary can repeat a value without the words that called it a credential.
+        """
+        values = (text[start:end] for text in texts for start, end in _find_private(text))
+        return frozenset(v for v in values if len(v) >= _SHORTEST_REPEATED and v not in MARK)
+
+    def private_values_of(self, *exchanges: Exchange) -> frozenset[str]:
+        """Return the `private_values` of all that was said in some exchanges of one session."""
+        turns = pairwise(sorted(exchanges, key=lambda exchange: exchange.started_at))
+        answers = (mentions.answered(a.replies[-1], b.prompt) for a, b in turns if a.replies)
+        return self.private_values(*_talk(exchanges)).union(filter(None, answers))
 
     def _mark_secrets(self, text: str) -> str:
         is_short = len(text) <= _LONGEST_CACHED
@@ -59,9 +85,36 @@ class Redactor:
             yield from (found.span() for found in pattern.finditer(text) if found[0])
 
 
-def _mark_private(text: str) -> str:
-    found = (*mentions.find(text), *credentials.find_for_notes(text), *personal.find(text))
-    return _marked(text, list(found))
+def _talk(value: object) -> Iterator[str]:
+    """Yield each text that the user or the agent said in an exchange, or in a part of one."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _talk(item)
+    elif isinstance(value, Struct):
+        yield from _talk(tuple(v for name, v in asdict(value).items() if name not in _NOT_TALK))
+
+
+def _mark_private(text: str, known: Collection[str]) -> str:
+    return _marked(text, [*_find_private(text), *_find_known(text, known)])
+
+
+# A text is searched once for its values, and again when it is redacted.
+@lru_cache(maxsize=256)
+def _find_private(text: str) -> tuple[Span, ...]:
+    return (*mentions.find(text), *credentials.find_for_notes(text), *personal.find(text))
+
+
+def _find_known(text: str, known: Collection[str]) -> Iterator[Span]:
+    """Yield the places where a known value stands as a whole word, in any case."""
+    lowered = lower_case(text) if known else ""
+    inside_word = compiled(r"(?<=[a-z\d])[a-z\d]")
+    for value in map(lower_case, known):
+        for start in offsets(lowered, value):
+            end = start + len(value)
+            if not (inside_word.match(lowered, start) or inside_word.match(lowered, end)):
+                yield start, end
 
 
 def _marked(text: str, spans: list[Span]) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from gitmem.git.notes import Note, NotesTree, empty_tree
-from gitmem.git.remote import present_commits, reachable_objects
+from gitmem.git.remote import present_commits
 from gitmem.privacy.code import PublicCode, commits_of, moves_among
 from gitmem.share.scanning import without_secrets
 from gitmem.store.merge import shared_note, tombstones, without_forgotten
@@ -181,7 +181,8 @@ class _Chooser:
 
     @cached_property
     def _room_moves(self) -> set[MoveRoom]:
-        return set(moves_among(self._workspace, self._workspace.cache.room_moves(), self._goes))
+        moves = self._workspace.cache.room_moves()
+        return set(moves_among(self._workspace, moves, self._goes, or_empty=True))
 
     def _may_send_unreadable(self, key: str, line: bytes) -> bool:
         """Return whether to send a line that we cannot decode, going by its key and its id."""
@@ -194,8 +195,4 @@ class _Chooser:
         is_public = key == empty_tree(self._workspace.repo) or self._code.has(key)
         if is_public or self._destination.notes.read(key):
             return True
-        return not present_commits(self._workspace.repo, [key]) and key in self._objects
-
-    @cached_property
-    def _objects(self) -> set[str]:
-        return reachable_objects(self._workspace.repo, self._destination.tips)
+        return not present_commits(self._workspace.repo, [key]) and key in self._code.objects

@@ -31,7 +31,7 @@ def unread_strings(line: bytes, record: Record) -> set[str]:
 
 
 def _are_safe(redactor: Redactor, texts: set[str]) -> bool:
-    return all(redactor.for_notes(text) == text for text in texts)
+    return all(redactor.secrets(t) == t and not redactor.private_values(t) for t in texts)
 
 
 def _strings_in(line: bytes) -> set[str]:

@@ -104,8 +104,8 @@ def sync(
         run = _SyncRun(workspace, peer, pull=pull, dry_run=dry_run)
         try:
             peer.fetch()
-            run.receive()
             publish(workspace)
+            run.receive()
             offer = run.send(only_tombstones) if push else Outgoing({}, set(), set())
         finally:
             if peer.fetched_purged_text:
@@ -122,7 +122,7 @@ def unpushed(workspace: Workspace) -> Transfer | None:
     address = default_remote(workspace)
     if address is None:
         return None
-    workspace.refresh()
+    _bring_up_to_date(workspace)
     offer = outgoing(workspace, as_last_seen(workspace, address))
     return _transfer(line for note in offer.notes.values() for line in note)
 
@@ -132,6 +132,7 @@ def sharing_state(workspace: Workspace) -> Sharing | None:
     address = default_remote(workspace)
     if address is None:
         return None
+    _bring_up_to_date(workspace)
     return Sharing(
         unshared=len(unsent_memories(workspace, as_last_seen(workspace, address))),
         held=what_is_held(workspace).sentences,
@@ -161,6 +162,11 @@ def is_purge_unconfirmed(workspace: Workspace) -> bool:
     address = default_remote(workspace)
     is_unseen = address is not None and not last_seen(workspace, address).tip
     return is_unseen and bool(purges(shared_note(workspace.notes.tree())))
+
+
+def _bring_up_to_date(workspace: Workspace) -> None:
+    workspace.refresh()
+    publish(workspace)
 
 
 class _SyncRun:

@@ -27,7 +27,7 @@ from gitmem.database import (
 from gitmem.errors import DamagedJournalError, LociError
 from gitmem.model import CommitCall, Edit, Exchange, valid_utf8
 from gitmem.store import outbox, readings
-from gitmem.store.records import Forget, KeyedRecord, MemoryRecord, encode, readable
+from gitmem.store.records import Forget, KeyedRecord, encode, readable
 
 _encode = msgspec.json.encode
 _decode = msgspec.json.decode
@@ -431,22 +431,14 @@ class Journal:
         rows = [(os.fsencode(path),) for path in paths]
         self.db.executemany("INSERT OR IGNORE INTO worktrees VALUES (?)", rows)
 
-    def keep_withdrawn(
-        self, withdrawn: Sequence[KeyedRecord], tombstones: Iterable[bytes], author: str
-    ) -> None:
-        """Keep the records that tombstones remove from the notes, if they are this author's.
+    def keep_withdrawn(self, withdrawn: Sequence[KeyedRecord], tombstones: Iterable[bytes]) -> None:
+        """Keep records that tombstones remove from the notes, if their exchanges are ours.
 
         They wait here, void, beside their tombstone, until they are restored or erased.
         """
-        versions = (record for _, record in withdrawn if isinstance(record, MemoryRecord))
-        own = {r.id for r in versions if self.has_exchange(r.id) or r.author == author != ""}
-        if own:
+        if own := set(filter(self.has_exchange, {record.id for _, record in withdrawn})):
             forgets = (KeyedRecord("", r) for r in readable(tombstones) if isinstance(r, Forget))
-            whole = {id for id in own if not any(self.keys_of([id]))}
-            kept = (
-                keyed for keyed in withdrawn if keyed.record.id in whole or not keyed.record.cut
-            )
-            self.add_records(keyed for keyed in (*kept, *forgets) if keyed.record.id in own)
+            self.add_records(keyed for keyed in (*withdrawn, *forgets) if keyed.record.id in own)
 
     def _checksum_if_new(self, exchange: Exchange) -> int | None:
         """Return a checksum of the exchange, or None if the journal has it or a longer copy."""

@@ -33,10 +33,17 @@ _NAMES = {
 
 def redacted_record(redactor: Redactor, record: SomeRecord) -> SomeRecord:
     """Return the record without the secrets that may not stand in the notes."""
+    values: set[str] = set()
+
+    def note_values(text: str, field: str) -> str:
+        values.update(() if field in _NAMES else redactor.private_values(text))
+        return text
 
     def redacted(text: str, field: str) -> str:
-        return redactor.secrets(text) if field in _NAMES else redactor.for_notes(text)
+        return redactor.secrets(text) if field in _NAMES else redactor.for_notes(text, values)
 
+    # One field may repeat, bare, what another calls a credential.
+    with_texts(record, note_values)
     copy: SomeRecord = with_texts(record, redacted)
     return copy
 

@@ -150,23 +150,17 @@ def test_a_teammates_forget_and_later_purge_leave_my_copy(alice, bob, shared):
     assert memories(alice)[id].local and alice.json("status")["commits"] == 0
 
 
-@pytest.mark.parametrize("where", ["here with no name", "in my other clone"])
-def test_my_own_purge_erases_my_conversation(alice, bob, shared, where):
+def test_my_own_purge_erases_my_conversation(alice, shared):
     (id,) = memories(alice)
-    if where == "in my other clone":
-        bob.git("config", "--unset", "user.name")
-        bob.loci("forget", "--purge", id)
-    else:
-        alice.git("config", "user.name", "")
-        alice.loci("forget", "--purge", id)
+    alice.git("config", "user.name", "")
+    alice.loci("forget", "--purge", id)
     alice.loci("sync")
     assert not files_with(alice, "zebra")
 
 
-def test_a_namesakes_purge_leaves_my_conversation(alice, bob, shared):
+def test_a_purge_under_my_name_and_email_elsewhere_leaves_my_conversation(alice, bob, shared):
     (id,) = memories(alice)
     bob.git("config", "--unset", "user.name")
-    bob.git("config", "user.email", "namesake@example.invalid")
     bob.loci("forget", "--purge", id)
     alice.loci("sync")
     assert "zebra" in alice.json("show", id)["exchange"]["prompt"] and backed_up(alice, id)

@@ -45,7 +45,7 @@ def test_the_text_leaves_every_store_and_survives_a_new_import(alice, commit):
     assert files_with(alice, "zebra").count("journal.db") == 2
     assert alice.json("forget", id[:6])["ids"] == [id]
     assert b"zebra" not in in_notes(alice) and not files_with(alice, "zebra")
-    assert (id.encode() in in_notes(alice)) == commit
+    assert id.encode() in in_notes(alice)
 
     operate(alice.root, lambda workspace: workspace.journal.db.execute("DELETE FROM transcripts"))
     alice.commit("Later")
@@ -78,7 +78,7 @@ def test_a_tombstone_sweeps_every_key_however_it_arrives(alice, bob, arrival):
     bob.loci("sync")
     alice.sh(arrival)
     assert b"zebra" not in in_notes(alice) and b"retry.py" not in in_notes(alice)
-    assert not files_with(alice, "zebra")
+    assert id not in memories(alice) and "journal.db" in files_with(alice, "zebra")
     assert len(restore(alice, id).commits) == 2
 
 
@@ -191,7 +191,7 @@ def test_a_purge_leaves_no_copy_here_and_spares_the_users_lost_work(team, alice,
     alice.loci("sync")
     remember(alice, "Not shared yet.")
     alice.loci("gc")
-    alice.write(".git/loci/backups/other", "zebra")
+    alice.write(".git/loci/backups/other.db", "zebra")
     if packed:
         alice.git("repack", "-adbq", "--write-midx")
     dangling = alice.git("hash-object", "-w", "--stdin", stdin="lost work")
@@ -216,7 +216,7 @@ def test_a_stale_clone_neither_brings_the_text_back_nor_loses_its_own(team, alic
     alice.loci("forget", id)
     alice.loci("forget", "--purge", id)
 
-    assert bob.json("sync")["deletions"] == [{"id": id, "purged": True}]
+    assert bob.json("sync")["deletions"] == [{"id": id, "purged": True, "author": "Test User"}]
     assert texts(bob) == {"Shared later.", "Home."}
     assert b"zebra" not in objects(bob) and not files_with(bob, "zebra")
     bob.git("push", "origin", NOTES_REF)

@@ -101,7 +101,9 @@ def test_nothing_about_a_private_memory_enters_the_notes(project):
 
 def test_a_link_goes_with_the_memory_that_is_not_pushed(project):
     pushed = remember(project, "Pushed.")
+    project.git("remote", "add", "origin", "../nowhere")
     project.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    project.git("switch", "-qc", "topic")
     project.commit("Work in progress")
     unpushed = remember(project, "Not pushed.")
     project.loci("link", pushed, unpushed)

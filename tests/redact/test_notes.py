@@ -75,9 +75,8 @@ def test_a_value_goes_wherever_an_exchange_repeats_it():
         prompt="Log in as ops with Harb0urLight, please.",
         replies=("Done.", "`Harb0urLight` worked."),
     )
-    redacted = redactor.exchange_for_notes(exchange)
-    assert redacted.prompt == f"Log in as ops with {MARK}, please."
-    assert redacted.replies == ("Done.", f"`{MARK}` worked.")
+    known = redactor.private_values_of(exchange)
+    assert redactor.for_notes("`Harb0urLight` worked.", known) == f"`{MARK}` worked."
 
 
 pieces = st.sampled_from(

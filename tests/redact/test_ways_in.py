@@ -35,7 +35,8 @@ def test_a_distilled_value_goes_although_its_sentence_is_gone(project):
     )
     project.commit("Retry the billing export")
     project.loci("init", "--no-hooks")
-    assert_clean(project)
+    written = history(project).lower().replace("lines", "")
+    assert "export.py" in written and PASSWORD.lower() not in written and "ines" not in written
 
 
 def test_remember_and_edit(project):
@@ -85,5 +86,5 @@ def test_a_new_nested_field_is_prose_unless_its_type_has_no_room_for_any(project
     project.git("config", "loci.redact", "1111|user")
     record = Future(id="1" * 16, asides=(Aside(f"Ask {EMAIL}.", "1" * 16),))
     with Workspace(project.root) as workspace:
-        redacted = redacted_record(workspace.redactor, workspace.journal, record)
+        redacted = redacted_record(workspace.redactor, record)
     assert redacted == Future(id="1" * 16, asides=(Aside("Ask [REDACTED].", "1" * 16),))

@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
+from gitmem import limits
 from gitmem.admin.setup import pull_at_init
 from gitmem.git.notes import MAX_NOTE_BYTES
 from gitmem.operation import operate
-from gitmem.share import peer
 from gitmem.store.notes import NOTES_REF
 from tests.support.team import add_lines, memories, remember, texts
 
@@ -115,7 +115,7 @@ def test_odd_trees_and_a_huge_note(team, alice, bob):
 def test_one_sync_takes_only_so_much(team, alice, bob, monkeypatch):
     add_lines(alice, {digit * 40: [memory("1")] for digit in "123456789"})
     alice.git("push", "-q", "origin", NOTES_REF)
-    monkeypatch.setattr(peer, "MAX_INCOMING_BYTES", 500)
+    monkeypatch.setattr(limits, "INCOMING_BYTES", 500)
     assert "more than 500 bytes" in bob.loci("sync", status=1).stderr
     assert not memories(bob)
 

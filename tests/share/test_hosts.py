@@ -27,7 +27,8 @@ def test_reasons_travel_to_a_fork_and_back(team):
     team.alice.git("pull", "-q", str(fork.root), "main")
     team.alice.loci("sync", "--pull-only", str(fork.root))
     team.alice.git("push", "-q")
-    team.alice.loci("sync")
+    assert "not passed on: 1" in team.alice.loci("sync").stderr
+    team.alice.loci("sync", "origin")
     bob = team.join("bob")
     bob.loci("sync")
     assert texts(bob) == {"The gateway is slow.", "The wait is a minute."}

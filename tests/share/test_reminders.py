@@ -15,7 +15,7 @@ def test_status_and_init_count_what_a_sync_would_share(team, alice):
     for call in (["status"], ["init", "--no-hooks"]):
         assert "1 memory not shared; `git loci sync --auto`" in alice.loci(*call).stdout
     assert alice.json("sync")["sent"]["memories"] == 1
-    assert alice.json("status")["sharing"] == {"unshared": 0, "automatic": False}
+    assert alice.json("status")["sharing"] == {"unshared": 0, "held": 0, "automatic": False}
 
 
 def test_without_a_remote_nothing_is_unshared(project):
@@ -67,7 +67,9 @@ def test_a_dry_run_shows_every_word_under_its_commit(alice):
     add_lines(alice, {commit: [json.dumps(newer).encode(), b"a stray line"]})
 
     shown = " ".join(alice.loci("sync", "--dry-run").stdout.split())
-    assert shown.startswith(f"{commit[:7]} Add retries") and '"kind"' not in shown
+    overview, _, full = shown.partition(" All that would leave ")
+    assert "1 written or approved by a person 2 written for the notes by a model" in overview
+    assert full.startswith(f"{commit[:7]} Add retries") and '"kind"' not in shown
     assert "a stray line" in shown and shown.count("Ask Ops first.") == 1
     lines = [line["text"] for line in alice.json("sync", "--dry-run")["outgoing"]]
     words = {pair for line in lines if line[0] == "{" for pair in strings(json.loads(line))}

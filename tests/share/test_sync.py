@@ -7,6 +7,7 @@ from gitmem.operation import operate
 from gitmem.share.peer import Peer
 from gitmem.share.sync import Transfer, unpushed
 from gitmem.store.notes import NOTES_REF
+from gitmem.store.records import MemoryRecord, encode
 from tests.support.project import Project
 from tests.support.secrets import FAKE_SECRETS
 from tests.support.team import (
@@ -147,14 +148,17 @@ def test_one_direction_only(team, alice, bob):
 def test_outgoing_text_is_scanned_again(team, alice, bob):
     secret = FAKE_SECRETS[0].secret
     remember(alice, "The project is called zebra.")
+    theirs = MemoryRecord(
+        id="1" * 16, type="note", exchange_core="A zebra.", created_at="2026-01-05T09:00:00Z"
+    )
     alice.git("config", "loci.redact", "zebra|[0-9a-f]{16}")
     future = [json.dumps({"v": 2, "kind": "idea", "text": t}).encode() for t in (secret, "fine")]
-    add_lines(alice, {team.first: future})
+    add_lines(alice, {team.first: [*future, encode(theirs)]})
     told = alice.loci("sync").stderr
     assert "secrets are cut" in told and "may hold secrets: 1" in told
     assert b"zebra" not in objects(team.remote) and secret.encode() not in objects(team.remote)
     assert "newer git loci" in bob.loci("sync").stderr
-    assert texts(bob) == {"The project is called [REDACTED]."}
+    assert texts(bob) == {"The project is called [REDACTED].", "A [REDACTED]."}
     assert alice.json("sync")["sent"]["records"] == 0
 
 

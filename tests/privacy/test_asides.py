@@ -1,21 +1,13 @@
-"""What may leave: whose work it is, which talk goes along, and what a note may name."""
+"""What may leave: whose work it is, which words are cleared, and what a note may name."""
 
 import random
 import re
 
 import pytest
-from msgspec.structs import replace
 
-from gitmem.cache.cache import EVERY_STATUS
-from gitmem.store.records import Anchor, KeyedRecord, MemoryRecord
-from gitmem.workspace import Workspace
 from tests.support.code import RETRY, WHY_RETRY
-from tests.support.team import memories, objects, remember, texts
+from tests.support.team import memories, objects, texts
 
-ON_TOPIC = (
-    "Why do uploads fail during deploys?",
-    "The upstream drops requests because its pods restart.",
-)
 ASIDES = [
     (
         "I am interviewing at {0} because my manager blocks my promotion. What should I say?",
@@ -56,7 +48,7 @@ def test_loci_author_names_the_users_other_addresses(team, alice):
     alice.agent("Bump requests for my zebra scraper.", files={"needs.txt": "requests==2.32.3\n"})
     commit_as_bob(alice)
     share(alice)
-    assert b"zebra" in objects(team.remote)
+    assert [memory.files_touched for memory in memories(team.remote).values()] == [("needs.txt",)]
 
 
 def test_work_that_a_teammate_committed_keeps_its_own_author(team, alice):
@@ -78,15 +70,6 @@ def test_a_stock_line_does_not_publish_a_discarded_session(team, alice, path, li
     assert b"zebra" not in objects(team.remote)
 
 
-def test_talk_about_a_change_is_shared_when_it_comes_afterwards(team, alice):
-    session = alice.session().turn(WHY_RETRY, files={"retry.py": RETRY})
-    alice.commit("Retry")
-    share(alice)
-    session.turn(*ON_TOPIC)
-    share(alice)
-    assert b"pods restart" in objects(team.remote)
-
-
 def test_names_of_ignored_and_outside_files_stay_home(team, alice):
     alice.commit("Ignore", {".gitignore": "private/\n.env\n", "private/okapi.csv": "1\n"})
     alice.agent(
@@ -97,8 +80,7 @@ def test_names_of_ignored_and_outside_files_stay_home(team, alice):
     share(alice)
     (memory,) = memories(team.remote).values()
     assert memory.files_touched == ("retry.py",)
-    assert "because [file], [file], .env and [file] say" in memory.exchange_core
-    assert b"tapir" not in objects(team.remote)
+    assert not re.search(rb"tapir|zebra|okapi|gnu\.pdf", objects(team.remote))
 
 
 def test_the_bare_name_of_an_edited_outside_file_stays_home(team, alice):
@@ -106,7 +88,7 @@ def test_the_bare_name_of_an_edited_outside_file_stays_home(team, alice):
     alice.agent("Retry because zebra-diary.md says that calls drop.", files=files)
     alice.commit("Retry")
     share(alice)
-    assert texts(team.remote) == {"Retry because [file] says that calls drop."}
+    assert texts(team.remote) == {"Retry"} and b"zebra" not in objects(team.remote)
 
 
 def test_an_aside_inside_a_request_stays_home(team, alice):
@@ -116,15 +98,6 @@ def test_an_aside_inside_a_request_stays_home(team, alice):
     share(alice)
     assert texts(team.remote) == {WHY_RETRY}
     assert b"Zebra" not in objects(team.remote)
-
-
-def test_a_yes_shares_the_offer_that_it_takes_up(team, alice):
-    session = alice.session()
-    session.turn("Why is checkout flaky?", "Pods restart at noon. Shall I paper over it?")
-    session.turn("yes", files={"retry.py": RETRY})
-    alice.commit()
-    share(alice)
-    assert b"Pods restart" in objects(team.remote)
 
 
 @pytest.mark.parametrize(
@@ -158,32 +131,6 @@ def test_an_aside_and_the_answer_to_it_stay_home(team, alice, aside, files):
     share(alice)
     assert texts(team.remote) == {WHY_RETRY}
     assert b"Zebra" not in objects(team.remote)
-
-
-@pytest.mark.parametrize(
-    ("offer", "answer", "is_shared"),
-    [
-        ("Should I add jitter too?", "No, jitter upsets the Zebra gateway.", True),
-        ("I could add jitter to the calls. Shall I?", "Nah, it upsets the Zebra gateway.", True),
-        ("Should I add jitter too?", "No, I see Zebra at three.", False),
-        ("Shall I update private/pay.csv too?", "No, Zebra has not approved it.", False),
-    ],
-)
-def test_a_no_is_shared_only_if_it_is_about_the_offer(team, alice, offer, answer, is_shared):
-    alice.commit("Ignore", {".gitignore": "private/\n"})
-    session = alice.session().turn(WHY_RETRY, f"Added retry. {offer}", {"retry.py": RETRY})
-    session.turn(answer, "Understood.")
-    alice.commit("Retry")
-    share(alice)
-    assert (b"Zebra" in objects(team.remote)) == is_shared
-
-
-def test_a_question_that_names_the_changed_symbol_is_shared(team, alice):
-    session = alice.session().turn("Add it.", files={"a.py": RETRY.replace("retry", "send_again")})
-    session.turn("Why three in send_again?", "Because the broker restarts twice in a deploy.")
-    alice.commit()
-    share(alice)
-    assert b"broker restarts" in objects(team.remote)
 
 
 def test_boilerplate_does_not_link_a_dropped_script_to_a_teammates(team, alice):
@@ -225,10 +172,11 @@ def test_an_excluded_file_that_a_command_does_not_spell_stays_home(team, alice):
 )
 def test_private_names_with_spaces_or_no_file_on_disk_stay_home(team, alice, name):
     alice.commit("Ignore", {".gitignore": "private/\n*.xlsx\n", "Zebra Q3.xlsx": "1\n"})
-    alice.agent(f"Retry because {name} says that calls drop.", files={"retry.py": RETRY})
+    reply = f"Why retry.py: Calls drop at times, and must be sent again. See {name}."
+    alice.agent(f"Retry because {name} says so.", reply, {"retry.py": RETRY})
     alice.commit("Retry")
     share(alice)
-    assert b"calls drop" in objects(team.remote)
+    assert b"Calls drop" in objects(team.remote)
     assert b"zebra" not in objects(team.remote).lower()
 
 
@@ -245,56 +193,12 @@ def test_private_names_with_spaces_or_no_file_on_disk_stay_home(team, alice, nam
 def test_a_password_that_the_reply_repeats_stays_home(team, alice, question, prompt):
     value = re.search(r"(?i)gooseberry\w*", prompt)[0]
     session = alice.session().turn("Connect to staging.", question)
-    session.turn(prompt, f"Added retry because {value} is refused at first.", {"retry.py": RETRY})
+    reply = f"Why retry.py: The login is refused at first, for a while. It is {value}."
+    session.turn(prompt, reply, {"retry.py": RETRY})
     alice.commit("Retry")
     share(alice)
     assert b"is refused at first" in objects(team.remote)
     assert b"ooseberry" not in objects(team.remote)
-
-
-def test_sync_applies_the_rules_to_older_notes(team, alice, bob):
-    remember(bob, "Bob's own note.")
-    bob.loci("sync")
-    alice.commit("Ignore", {".gitignore": "private/\n"})
-    session = alice.session().turn(*(text.format("Zebracorp") for text in ASIDES[0]))
-    session.turn(WHY_RETRY, files={"retry.py": RETRY, "private/okapi.md": "call legal\n"})
-    own = alice.commit("Retry")
-    alice.agent("Bump requests for my tapir scraper.", files={"needs.txt": "requests==2.32.3\n"})
-    commit_as_bob(alice)
-    alice.loci("index")
-    with Workspace(alice.root) as workspace:
-        # What the first release wrote of these three exchanges.
-        aside, work, bump = (
-            next(r for _, r in workspace.cache.records(m.id) if isinstance(r, MemoryRecord))
-            for m in sorted(workspace.cache.newest(EVERY_STATUS), key=lambda m: m.created_at)
-        )
-        borrowing = replace(
-            work,
-            exchange_core=f"{work.exchange_core} I am interviewing at Zebracorp.",
-            files_touched=("private/okapi.md", "retry.py"),
-            clock=work.clock + 1,
-            rules=0,
-        )
-        head, blob = alice.git("rev-parse", "HEAD", "HEAD:needs.txt").split()
-        anchor = Anchor(
-            id=bump.id, commit=head, path="needs.txt", start_line=1, end_line=1, at=bump.created_at
-        )
-        older = [
-            KeyedRecord(own, aside),
-            KeyedRecord(own, borrowing),
-            KeyedRecord(head, bump),
-            KeyedRecord(blob, anchor),
-        ]
-        workspace.notes.add(older, "Link memories to commits")
-    share(alice)
-
-    sent = objects(team.remote).lower()
-    assert [word for word in (b"zebra", b"okapi", b"tapir", bump.id.encode()) if word in sent] == []
-    assert texts(team.remote) == {work.exchange_core, "Bob's own note."}
-    assert {aside.exchange_core, bump.exchange_core} <= texts(alice)
-    again = alice.json("sync")
-    assert (again["sent"]["records"], again["withheld"]) == (0, 0)
-    assert again["notices"] == ["older memories kept home, as they do not explain their commit: 2"]
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,0 +1,71 @@
+"""Exclusions, encrypted files and the team's policy count at the moment of leaving."""
+
+import pytest
+
+from tests.privacy.test_words import WHY, work
+from tests.support.code import RETRY
+from tests.support.team import history, remember
+
+REASON = WHY.format("payment")
+
+
+@pytest.mark.parametrize("start", ["", "\ufeff"])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_the_teams_file_takes_back_what_has_not_left_and_erases_nothing(alice, start, end):
+    work(alice, REASON)
+    remember(alice, "Ask about ACME-17 first.")
+    assert "payment" in history(alice) and "ACME-17" in history(alice)
+    lines = ["[loci]", "  ExcludePath = retry.py", '  redact = "ACME-[0-9]+"', ""]
+    alice.commit("Policy", {".gitloci": (start + end.join(lines)).encode()})
+    alice.loci("index")
+    assert "payment" not in history(alice) and "Ask about [REDACTED] first." in history(alice)
+    assert alice.json("context", "retry.py:2")["answer"]["text"] == REASON
+
+    alice.write(".gitloci", "")
+    alice.loci("index")
+    assert "payment" not in history(alice)
+
+
+@pytest.mark.parametrize(
+    ("policy", "cause"),
+    [
+        ("[loci]\nredact = (\n", "RE2 refuses"),
+        ("[loci]\nredact = (a{1000}){1000}\n", "RE2 refuses"),
+        ("[loci]\nexcludePath = " + "**/a/" * 40, "more than 4"),
+        ("[loci]\nnoteAllSessions = true\n", "may only exclude and redact"),
+        ("[include]\npath = /dev/zero\n", "may only exclude and redact"),
+        ("exclude hr\n", "config syntax (line 1)"),
+        ("#" * 70_000, "larger than"),
+    ],
+    ids=range(7),
+)
+def test_a_policy_that_cannot_be_followed_stops_sharing_but_no_answer(alice, policy, cause):
+    remember(alice, "Before.")
+    alice.commit("Policy", {".gitloci": policy})
+    work(alice, REASON)
+    assert cause in alice.loci("sync", status=1).stderr
+    assert "payment" not in history(alice)
+    assert alice.json("context", "retry.py:2")["answer"]["text"] == REASON
+
+
+def test_a_pattern_that_would_backtrack_for_ever_ends(alice):
+    alice.commit("Policy", {".gitloci": "[loci]\nredact = (a+)+b\n"})
+    remember(alice, "a" * 200)
+    assert "a" * 200 in history(alice)
+
+
+def test_an_excluded_file_that_was_only_read_holds_the_exchange(alice):
+    alice.commit("Data", {"hr/pay.csv": "1\n"})
+    alice.session().turn(REASON, files={"retry.py": RETRY}).bash("cat hr/pay.csv").say("Done.")
+    alice.commit("Retry")
+    alice.loci("index")
+    assert "payment" in history(alice)
+    alice.git("config", "loci.excludePath", "hr")
+    assert alice.json("sync", "--dry-run")["held"]["memories"] == {"excluded": 1}
+    assert "payment" not in history(alice)
+
+
+def test_work_on_an_encrypted_file_is_held(alice):
+    alice.commit("Encrypt", {".gitattributes": "retry.py filter=git-crypt\n"})
+    work(alice, REASON)
+    assert alice.json("sync", "--dry-run")["held"]["memories"] == {"encrypted": 1}
