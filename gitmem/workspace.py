@@ -260,7 +260,8 @@ class Workspace:
 
     def _refuse_writes(self, error: LociError) -> None:
         self._refusal = error
-        self.notices.append(f"the newest memories may be missing, since {error.message}; {_DOCTOR}")
+        advice = f"; {_DOCTOR}" if os.access(self.repo.common_dir, os.W_OK) else ""
+        self.notices.append(f"the newest memories may be missing, since {error.message}{advice}")
 
     def _cannot_write(self, error: Exception) -> LociError:
         cause = getattr(error, "strerror", None) or error

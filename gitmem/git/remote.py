@@ -21,6 +21,10 @@ _NO_TERMINAL = {"GIT_TERMINAL_PROMPT": "0"}
 _NO_ASKING = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
 _ENVIRONMENTS = {"terminal": {}, "askpass": _NO_TERMINAL, "never": _NO_TERMINAL | _NO_ASKING}
 _PROGRESS = re.compile(r"(remote: )?(Enumerating|Counting|Compressing|Resolving|Total) ")
+_FETCH = (
+    *("fetch", "--progress", "--refmap=", "--no-tags", "--no-write-fetch-head"),
+    *("--no-prune", "--no-recurse-submodules", "--no-auto-gc"),
+)
 
 
 class RemoteError(GitError):
@@ -41,6 +45,16 @@ class Remote:
         label = address if is_plain else hashlib.sha256(os.fsencode(address)).hexdigest()[:16]
         self.tracking_ref = f"{TRACKING_REFS}/{label}"
 
+    def keep_to_one_url(self) -> None:
+        """Use one push URL for everything from now on, so that what is asked is what is sent to."""
+        fetch, push = (
+            os.fsdecode(self._repo.attempt("remote", "get-url", *side, self._address).stdout)
+            for side in ([], ["--push", "--all"])
+        )
+        if push != fetch:
+            urls = push.splitlines()
+            self._address = fetch.strip() if fetch.strip() in urls else urls[0]
+
     def list_refs(self, *patterns: str) -> dict[str, str]:
         rows = os.fsdecode(self._run("ls-remote", self._address, *patterns)).splitlines()
         return {name: id for id, _, name in (row.partition("\t") for row in rows)}
@@ -49,11 +63,11 @@ class Remote:
         """Copy a ref to `tracking_ref`, and touch no other, whatever refspecs are configured."""
         while outwait_lock(self._repo, self.tracking_ref):
             pass
-        self._run(
-            *("fetch", "--progress", "--refmap=", "--no-tags", "--no-write-fetch-head"),
-            *("--no-filter", "--no-prune", "--no-recurse-submodules", "--no-auto-gc"),
-            *(self._address, f"+{ref}:{self.tracking_ref}"),
-        )
+        self._run(*_FETCH, "--no-filter", self._address, f"+{ref}:{self.tracking_ref}")
+
+    def fetch_objects(self, refs: Collection[str]) -> None:
+        """Download the commits of some refs, if that can be done, and move no ref."""
+        self._attempt(*_FETCH, self._address, *refs)
 
     def push(self, commit: str, ref: str, lease: str | None = None) -> str:
         """Fast-forward a ref, or replace it if it is at `lease`. Return any refusal's text."""

@@ -18,8 +18,8 @@ from gitmem.workspace import Workspace
 # The groups of a date, an address or an amount count as one number.
 _WORD = re.compile(rf"[$€£¥]?\d+(?:[.,:/-]\d+)+|[$€£¥]\d+|[{CJK}]+|[^\W_{CJK}]+")
 _SHORT_NUMBER = re.compile(r"(?:\d\D?){1,3}[a-zA-Z]{0,2}")
-# A value is a word with a digit, an address, or the name of a file.
-_VALUE = re.compile(r"\d|\w[@\\]\w|\w\.[a-zA-Z]{2}|/\S*/")
+# A value is a word with a digit, an address, a path, or a file's name, which may hold a space.
+_VALUE = re.compile(r"(?<!\S)(?:(?:\S+ )?\S*?\w\.[a-zA-Z]{2}|\S*?(?:\d|\w[@/\\]\w))\S*")
 # Any project's docs have these, but a sentence that needs one is about somebody.
 _PERSONAL = frozenset(["he", "she", "him", "his", "her", "hers", "my", "me", "myself"])
 
@@ -51,7 +51,7 @@ def forms_in(text: str) -> set[str]:
 
 def values_in(sentence: str) -> str:
     """Return the parts of a sentence that are no plain words."""
-    return " ".join(filter(_VALUE.search, sentence.split()))
+    return " ".join(_VALUE.findall(sentence))
 
 
 class PublicWords:

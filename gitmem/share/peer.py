@@ -1,7 +1,5 @@
 """A remote: which code it has, and fetching and pushing its notes."""
 
-from collections.abc import Mapping
-
 from gitmem import limits
 from gitmem.git.notes import Note, NotesTree, empty_tree
 from gitmem.git.refs import delete_refs, read_refs
@@ -31,6 +29,10 @@ class Peer:
         self.notes = NotesTree(workspace.repo, None)
         self.fetched_purged_text = False
         """Whether we fetched history from before a purge, which must be deleted again."""
+
+    def will_send(self) -> None:
+        """Prepare for a push. Call this before `fetch`."""
+        self._remote.keep_to_one_url()
 
     def fetch(self) -> bool:
         """List the remote's refs and fetch its notes. Return whether they have changed."""
@@ -71,7 +73,7 @@ class Peer:
     def offer(self) -> Outgoing:
         """Return what we may send to the remote."""
         self._workspace.refresh()
-        tips = code_tips(self._workspace, self._address, self._advertised)
+        tips = self._code_tips()
         publish(self._workspace, tips, strict=True)
         others = () if self._is_named else _other_remotes(self._workspace, self.notes)
         return outgoing(self._workspace, Destination(self.notes, tips, others))
@@ -101,6 +103,20 @@ class Peer:
             self.notes = NotesTree(theirs.repo, tip)
         return refusal
 
+    def _code_tips(self) -> set[str]:
+        """Return commits whose history the remote has, going by the refs that it listed."""
+        workspace, is_code = self._workspace, ("refs/heads/", "refs/tags/")
+        code = {ref: id for ref, id in self._advertised.items() if ref.startswith(is_code)}
+        tips = present_commits(workspace.repo, code.values())
+        # A branch that has moved on without us may have been rewritten, and lost what we saw.
+        tracked = (f"refs/heads/{branch}" for branch in _tracked(workspace, self._address))
+        moved = [ref for ref in tracked if ref in code and code[ref] not in tips]
+        has_news = self._workspace.notes.tree().changed_keys(self.notes)
+        if moved and has_news:
+            self._remote.fetch_objects(moved)
+            tips = present_commits(workspace.repo, code.values())
+        return tips or _tips_of_code_remote(workspace, self._address)
+
     def drop_mirrored_refs(self) -> str:
         """Delete our own refs on the remote, which may lead to purged text. Return any refusal."""
         mirrored = [ref for ref in self._advertised if ref.startswith(_OURS[:-1])]
@@ -122,23 +138,8 @@ def last_seen(workspace: Workspace, address: str) -> NotesTree:
     return workspace.notes.tree(Remote(workspace.repo, address, "never", 0).tracking_ref)
 
 
-def code_tips(workspace: Workspace, address: str, advertised: Mapping[str, str]) -> set[str]:
-    """Return local commits whose history the remote has, going by the refs that it listed."""
-    code = {
-        ref: id for ref, id in advertised.items() if ref.startswith(("refs/heads/", "refs/tags/"))
-    }
-    tips = present_commits(workspace.repo, code.values())
-    # A branch that has moved on without us had what we last saw of it. One that is gone has none.
-    tips.update(
-        id
-        for branch, id in _tracked(workspace, address).items()
-        if (now := code.get(f"refs/heads/{branch}")) and now not in tips
-    )
-    return tips or _tips_of_code_remote(workspace, address)
-
-
 def last_seen_tips(workspace: Workspace, address: str) -> set[str]:
-    """Return the same as `code_tips`, from remote-tracking branches and with no network."""
+    """Return commits whose history a remote has, by its remote-tracking branches."""
     return set(_tracked(workspace, address).values()) or _tips_of_code_remote(workspace, address)
 
 

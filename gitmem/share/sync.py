@@ -99,6 +99,7 @@ def sync(
     timeout = workspace.settings.number("loci.syncTimeout", timeout)
     peer = Peer(workspace, address, prompting, timeout, named=remote is not None)
     if push:
+        peer.will_send()
         catch_up(workspace, even_without_commits=True)
     with file_lock(workspace.state_dir / "sync.lock"), workspace.writing(repeatable=True):
         run = _SyncRun(workspace, peer, pull=pull, dry_run=dry_run)

@@ -70,7 +70,7 @@ def live(project):
         ["restore", restored],
     ):
         project.loci(*command)
-    approved, rejected = (memory["id"] for memory in project.json("inbox")["memories"])
+    approved, rejected, *_ = (memory["id"] for memory in project.json("inbox")["memories"])
     project.loci("inbox", "approve", approved)
     project.loci("inbox", "reject", rejected, "--reason", "Known already.")
     project.loci("context", TARGETS[0])

@@ -8,7 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from gitmem.store.notes import NOTES_REF
 from tests.compatibility.record import answers
+from tests.support.project import Project
+from tests.support.team import memories, reached
 
 FIXTURES = sorted(file.parent for file in Path(__file__).parent.glob("*/answers.json"))
 
@@ -41,10 +44,35 @@ def test_it_opens_whole(project, fixture):
     restore(project, fixture)
     expected = json.loads((fixture / "answers.json").read_text())
     forgotten = expected.pop("forgotten")
+    for shown in expected["show"].values():
+        del shown["memory"]["local"]  # What is not cleared moves from the notes to the journal.
     assert_holds(answers(project, expected["show"]), expected)
     assert "was forgotten" in project.loci("show", forgotten, status=1).stderr
     assert project.loci("status").stderr.count("record") == 0
     assert project.json("search", "corrupt uploads")["memories"][0]["files_touched"] == ["sum.py"]
+
+
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda folder: folder.name)
+@pytest.mark.parametrize("was_sent", [False, True])
+def test_what_no_remote_has_comes_under_the_rule_of_today(project, fixture, tmp_path, was_sent):
+    expected = restore(project, fixture)
+    remote = Project.create(tmp_path / "remote.git", "--bare")
+    project.git("remote", "add", "origin", str(remote.root))
+    project.git("push", "-qu", "origin", "main")
+    project.git("update-ref", "refs/loci/kept", NOTES_REF)
+    project.git("update-ref", "refs/loci/past", f"{NOTES_REF}~")
+    if was_sent:
+        project.git("push", "-q", "origin", NOTES_REF)
+        project.git("update-ref", "refs/loci/remotes/origin", NOTES_REF)
+    older = ("Why do uploads fail?", "A mistake.", "Mind the proxy.")
+    assert all(text in reached(project) for text in older)
+
+    project.loci("index")
+    assert [text in reached(project) for text in older] == [was_sent] * 3
+    assert "Use port 8443." in reached(project) and "Mondays" not in reached(project)
+    assert memories(project).keys() >= expected["show"].keys()
+    project.git("push", "-q", "origin", NOTES_REF)
+    assert project.json("restore", expected["forgotten"])["memories"][0]["status"] == "active"
 
 
 def test_a_newer_record_is_kept_with_a_hint(project):

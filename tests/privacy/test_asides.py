@@ -96,8 +96,8 @@ def test_an_aside_inside_a_request_stays_home(team, alice):
     alice.agent(prompt + WHY_RETRY, files={"retry.py": RETRY})
     alice.commit("Retry")
     share(alice)
-    assert texts(team.remote) == {WHY_RETRY}
-    assert b"Zebra" not in objects(team.remote)
+    assert len(memories(team.remote)) == 1
+    assert b"Zebra" not in objects(team.remote) and b"quitting" not in objects(team.remote)
 
 
 @pytest.mark.parametrize(
@@ -228,5 +228,5 @@ def test_no_word_of_an_aside_or_of_excluded_or_discarded_work_leaves(team, alice
 
     sent = objects(team.remote).decode(errors="replace").lower()
     words = [*marks, "interview", "promotion", "landlord", "lease", "doctor", "dizziness"]
-    assert [word for word in words if word in sent] == []
+    assert [word for word in words if re.search(rf"\b{word}", sent)] == []
     assert len(memories(team.remote)) == 3

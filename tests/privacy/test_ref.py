@@ -2,7 +2,6 @@
 
 import json
 import random
-import subprocess
 
 import pytest
 
@@ -11,16 +10,7 @@ from gitmem.workspace import Workspace
 from tests.privacy.test_words import WHY, work
 from tests.support.code import RETRY
 from tests.support.project import Project
-from tests.support.team import history, memories, objects, remember, texts, tip
-
-
-def reached(project):
-    """The content of every object that a ref of ours leads to."""
-    listing = project.git("rev-list", "--objects", "--glob=refs/notes", "--glob=refs/loci")
-    ids = "".join(f"{row.split()[0]}\n" for row in listing.splitlines()).encode()
-    command = ["git", "cat-file", "--batch"]
-    done = subprocess.run(command, cwd=project.root, input=ids, capture_output=True, check=True)
-    return done.stdout.decode(errors="replace")
+from tests.support.team import history, memories, objects, reached, remember, texts, tip
 
 
 def test_a_branch_with_no_upstream_waits_until_it_is_pushed(alice):

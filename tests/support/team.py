@@ -61,6 +61,15 @@ def objects(project):
     return subprocess.run(command, cwd=project.root, capture_output=True, check=True).stdout
 
 
+def reached(project):
+    """The content of every object that a ref of ours leads to."""
+    listing = project.git("rev-list", "--objects", "--glob=refs/notes", "--glob=refs/loci")
+    ids = "".join(f"{row.split()[0]}\n" for row in listing.splitlines()).encode()
+    command = ["git", "cat-file", "--batch"]
+    done = subprocess.run(command, cwd=project.root, input=ids, capture_output=True, check=True)
+    return done.stdout.decode(errors="replace")
+
+
 def files_with(project, word):
     """The names of our own files that hold a word."""
     files = (path for path in (project.root / ".git/loci").rglob("*") if path.is_file())
