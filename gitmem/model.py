@@ -180,6 +180,11 @@ class ChangeReason(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """Whether it gives the reason, and does not only tell what work the lines were part of."""
         return self.confidence >= STATED
 
+    @property
+    def is_account(self) -> bool:
+        """Whether it only tells what the lines do. A reason that is neither is a guess."""
+        return self.confidence == 0
+
 
 class Room(Struct, frozen=True):
     """A topic tag."""

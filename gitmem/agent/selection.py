@@ -215,7 +215,8 @@ class Selection:
         is_intact = memory.commits and memory.files_touched and "changed" not in memory.caveats
         if is_intact or not holds(memory):
             return not holds(memory)
-        return warnings.was_dropped_later(self._resolver, memory)
+        resolver = self._resolver
+        return bool(resolver.removal(memory)) or warnings.was_dropped_later(resolver, memory)
 
 
 def _shares_only_a_verb(hit: Hit) -> bool:

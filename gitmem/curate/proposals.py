@@ -60,11 +60,25 @@ def propose(workspace: Workspace) -> None:
 
 
 def waiting(workspace: Workspace) -> list[Memory]:
-    """Return the open proposals, newest first, except those that another memory now states."""
-    cache = workspace.cache
+    """Return the open proposals, newest first, except those since stated elsewhere or undone."""
+    cache, resolver = workspace.cache, Resolver(workspace)
     settled = Statements(m for m in cache.statements() if m.status != "proposed")
-    proposed = cache.newest(Filters(statuses=("proposed",)))
-    return [memory for memory in proposed if not settled.has_like(memory.exchange_core, "")]
+    return [
+        memory
+        for memory in cache.newest(Filters(statuses=("proposed",)))
+        if not (settled.has_like(memory.exchange_core, "") or _is_undone(resolver, memory))
+    ]
+
+
+def _is_undone(resolver: Resolver, proposal: Memory) -> bool:
+    """Return whether a decision's work was taken out. A rule or a refusal outlasts its code."""
+    source = resolver.get(proposal.source)
+    if proposal.type != "decision" or source is None:
+        return False
+    if any(terms(proposal.exchange_core) <= terms(dropped.text) for dropped in source.dropped):
+        return False
+    is_gone = freshness(resolver.workspace, resolver.freshness, proposal) == "gone"
+    return is_gone or bool(resolver.removal(source))
 
 
 def freshness(workspace: Workspace, checker: FreshnessChecker, proposal: Memory) -> Freshness:
@@ -112,7 +126,9 @@ def _drafts(workspace: Workspace, exchange: Exchange) -> Iterator[MemoryRecord]:
     source = resolver.get(exchange.id)
     # A proposal waits for a person, whichever branch is checked out when it is made.
     warnings = [w for w in resolver.warnings(source) if "ended" not in w.caveats] if source else []
-    for found in (*from_warnings(warnings), *findings(exchange)):
+    commits = map(workspace.commits.get, source.commits if source and exchange.edits else ())
+    messages = [commit.message for commit in commits if commit]
+    for found in (*from_warnings(warnings), *findings(exchange, messages)):
         yield MemoryRecord(
             id=exchange_id("proposal", exchange.id, found.statement),
             type=found.type,

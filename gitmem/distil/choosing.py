@@ -21,7 +21,6 @@ _MIN_TERMS_OF_LINES = 2
 _STEP_SECONDS = 120
 # No chosen passage is as sure as what the agent declared to be its reason.
 _MAX_CONFIDENCE = 0.94
-_NO_REASON = 0.25
 
 
 class Question(NamedTuple):
@@ -41,9 +40,9 @@ def answer(question: Question) -> ChangeReason | None:
     ranker, change = question
     for place, entry in enumerate(_candidates(question)):
         quote, is_best = entry.quote, place == 0
-        confidence = ranker.confidence(entry, change) if is_best and quote.is_reason else _NO_REASON
+        confidence = ranker.confidence(entry, change) if is_best and quote.is_reason else 0
         if confidence >= STATED or _is_account(quote, change, is_best=is_best):
-            confidence = round(min(confidence, _MAX_CONFIDENCE), 2)
+            confidence = round(min(confidence, _MAX_CONFIDENCE), 2) if confidence >= STATED else 0
             source, name = quote.source, quote.name
             return ChangeReason(text=quote.text(), source=source, name=name, confidence=confidence)
     return None

@@ -26,7 +26,7 @@ _DEFINITION = (
 )
 # A commit whose size is not known is taken to have written this many lines.
 _TYPICAL_COMMIT = 100
-WHY_LINE_CONFIDENCE = 0.95
+_WHY_LINE_CONFIDENCE = 0.95
 
 
 class Explainer:
@@ -49,7 +49,7 @@ class Explainer:
         """Return the reason for a passage. `message` is that of the commit which it went into."""
         if told := self._told_reason(passage):
             return ChangeReason(
-                text=told.body, source="agent", confidence=WHY_LINE_CONFIDENCE, declared=True
+                text=told.body, source="agent", confidence=_WHY_LINE_CONFIDENCE, declared=True
             )
         return answer(self.question(passage, message))
 
@@ -130,14 +130,14 @@ def reason_from_commit(
     lines: Sequence[str],
     line: int,
     symbols: Sequence[Symbol] = (),
-    size: int = _TYPICAL_COMMIT,
+    size: int = 0,
 ) -> ChangeReason | None:
     """Return what a commit's message says about a line, given the file as the commit left it.
 
-    `size` is the number of lines that the commit wrote.
+    `size` is the number of lines that the commit wrote, if that is known.
     """
     ranker, change = commit_question(message, passage_at(path, lines, line, symbols))
-    return answer(Question(ranker, change._replace(size_of_work=size)))
+    return answer(Question(ranker, change._replace(size_of_work=size or _TYPICAL_COMMIT)))
 
 
 def commit_question(message: str, passage: Passage, weights: Weights | None = None) -> Question:

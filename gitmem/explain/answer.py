@@ -201,7 +201,9 @@ class Answers:
         memory, commit = self._offered(*basis[:2]), self._resolver.commit(basis.commit)
         middle = lines[(len(lines) - 1) // 2]
         written, reason = self._authorship.of(middle) if basis.commit else None, basis.reason
-        if written and not basis.is_stated:
+        if written and memory and written.reason and written.reason.is_account:
+            reason = reason or written.reason
+        elif written and not basis.is_stated:
             reason = fallback.for_committed(self._resolver, written.origin, memory, written.anchor)
         elif memory and not basis.is_stated:
             reason = fallback.in_conversation(self._resolver.workspace, memory, self._file, middle)

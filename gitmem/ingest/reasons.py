@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import filterfalse
 from statistics import fmean
 
 from msgspec.structs import replace
@@ -11,15 +12,13 @@ from gitmem.cache.cache import BlobAnchor
 from gitmem.distil import Explainer
 from gitmem.distil.base import Source
 from gitmem.distil.passages import Passage, passages
-from gitmem.distil.reasons import WHY_LINE_CONFIDENCE
 from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
 from gitmem.git.commits import Commit
 from gitmem.git.diffs import commit_diffs
 from gitmem.ingest.linking.anchoring import Moved, line_numbers, moved_lines, runs
 from gitmem.ingest.model_reasons import by_model, lines_of, ranked
-from gitmem.model import MAX_REASON, ChangeReason
+from gitmem.model import ChangeReason
 from gitmem.store.records import MAX_COUNT, Anchor
-from gitmem.text.sentences import shorten
 from gitmem.workspace import Workspace
 
 # These two keep a memory within 2 KB of a clone, which docs/benchmarks.md measures.
@@ -88,16 +87,16 @@ class AnchorExplainer:
         reasons = self._reasons(placed)
         if from_model := by_model(placed, self._earlier):
             reasons = ranked(placed.anchor, from_model, reasons)
-        if not reasons:
-            return placed
-        return placed._replace(anchor=replace(placed.anchor, reasons=reasons))
+        brought = filterfalse(self._explainer.is_overruled, placed.anchor.reasons)
+        return placed._replace(anchor=replace(placed.anchor, reasons=reasons or tuple(brought)))
 
     def for_noted(self, placed: BlobAnchor) -> BlobAnchor | None:
-        """Return the next version of an anchor that is noted already, if it gained a reason."""
+        """Return the next version of a noted anchor, if it gained a reason or one was overruled."""
         old, new = placed.anchor, self.for_new(placed).anchor
         gain = _best_confidence(new.reasons) - _best_confidence(old.reasons)
-        is_told = _has_why_line(new.reasons) and new.reasons != old.reasons
-        if new.reasons and (not old.reasons or gain >= _CLEAR_GAIN or is_told):
+        is_better = not old.reasons or gain >= _CLEAR_GAIN or any(r.declared for r in new.reasons)
+        is_wrong = any(map(self._explainer.is_overruled, old.reasons))
+        if new.reasons != old.reasons and (is_better or is_wrong):
             return placed._replace(anchor=replace(new, clock=min(old.clock + 1, MAX_COUNT)))
         return None
 
@@ -111,10 +110,7 @@ class AnchorExplainer:
             message = self._messages.get(anchor.commit, "")
             if lines and (reason := self._explainer.reason(passage, message)):
                 found.append((reason, lines))
-        return tuple(
-            replace(reason, text=shorten(reason.text, MAX_REASON))
-            for reason in _merged(found, anchor)
-        )
+        return tuple(_merged(found, anchor))
 
     def _read_lines(self, blob: str) -> list[str]:
         content = self._workspace.repo.objects.read(blob) or b""
@@ -146,7 +142,3 @@ def _merged(found: Sequence[tuple[ChangeReason, list[int]]], anchor: Anchor) -> 
 
 def _best_confidence(reasons: Iterable[ChangeReason]) -> float:
     return max((reason.confidence for reason in reasons), default=0)
-
-
-def _has_why_line(reasons: Iterable[ChangeReason]) -> bool:
-    return any(r.source == "agent" and r.confidence == WHY_LINE_CONFIDENCE for r in reasons)

@@ -1,25 +1,18 @@
 """Finding a reason where none was stored: in the conversation, or in the commit's message."""
 
 import posixpath
-import re
-
-from msgspec.structs import replace
 
 from gitmem.git.commits import Commit
 from gitmem.history.model import LineOrigin
 from gitmem.locate.target import FileVersion, version_at
-from gitmem.model import MAX_REASON, STATED, ChangeReason, Memory
+from gitmem.model import ChangeReason, Memory
 from gitmem.store.records import Anchor
 from gitmem.tell.resolve import Resolver
 from gitmem.text.words import own_name, terms
 from gitmem.workspace import Workspace
 
-# The ranker gives at most this confidence if no sentence that it chose reads as a reason.
-_NO_REASON_CHOSEN = round(STATED / 2, 2)
-# In lines added. Set by reading answers.
-_SMALL_COMMIT = 30
 # Raise this when `reason_from_commit` changes, since its results are cached.
-_RANKER_VERSION = 7
+_RANKER_VERSION = 8
 
 
 def for_committed(
@@ -67,42 +60,19 @@ def _names(reason: ChangeReason, anchor: Anchor) -> bool:
 
 
 def _in_message(workspace: Workspace, commit: Commit, origin: LineOrigin) -> list[ChangeReason]:
-    """Return what a commit's message says about a line, if anything. A short one is given whole."""
+    """Return what a commit's message says about a line, if anything."""
     from gitmem.distil import reason_from_commit
+    from gitmem.git.diffs import commit_diffs
 
     file = version_at(workspace, origin.commit, origin.path)
     if file is None:
         return []
     # With only a subject there is nothing to choose among, so the file need not be parsed.
-    lines, symbols = file.text_lines, file.symbols if commit.message != commit.subject else ()
-    place = (file.path, lines, origin.line, symbols)
-    reason = reason_from_commit(commit.message, *place)
-    # In a small commit, a reason needs no word in common with the line to be about it.
-    is_doubtful = reason and _NO_REASON_CHOSEN < reason.confidence < STATED
-    if is_doubtful and (size := _lines_added(workspace, commit)) <= _SMALL_COMMIT:
-        reason = reason_from_commit(commit.message, *place, size=size)
-    whole = _as_one_paragraph(commit.message)
-    if reason and whole:
-        reason = replace(reason, text=whole)
-    elif reason and reason.confidence <= _NO_REASON_CHOSEN:
-        return []  # The subject names the work better than a stray sentence does.
-    return [reason] if reason else []
-
-
-def _lines_added(workspace: Workspace, commit: Commit) -> int:
-    """Return how many lines a commit added; too many to be small, if this clone cannot tell."""
-    from gitmem.git.diffs import commit_diffs
-
+    symbols = file.symbols if commit.message != commit.subject else ()
     ((_, diffs),) = commit_diffs(workspace.repo, [commit.id], fetch=False)
-    return sum(len(diff.added) for diff in diffs) or _SMALL_COMMIT + 1
-
-
-def _as_one_paragraph(message: str) -> str:
-    """Return a message of plain prose on one line; empty if it is too long, or holds a list."""
-    subject, _, body = message.partition("\n")
-    if not body:
-        return subject if len(subject) <= MAX_REASON else ""
-    if re.search(r"(?m)^(?:[-*+#>|`]|\d+[.)] |[ \t]{2})", body):
-        return ""
-    text = " ".join([subject + "." * (subject[-1:] not in ".!?:…。"), *body.split()])
-    return text if len(text) <= MAX_REASON else ""
+    size = sum(len(diff.added) for diff in diffs)
+    reason = reason_from_commit(
+        commit.message, file.path, file.text_lines, origin.line, symbols, size
+    )
+    is_bare_subject = reason and not reason.stated and terms(reason.text) <= terms(commit.subject)
+    return [reason] if reason and not is_bare_subject else []

@@ -7,7 +7,7 @@ item, and which caveats it has.
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from msgspec.structs import replace
 
@@ -22,6 +22,9 @@ from gitmem.tell.checkout import Checkout
 from gitmem.tell.item import Item, holds, item_of, precedence
 from gitmem.tell.select import Selector
 from gitmem.workspace import Workspace
+
+if TYPE_CHECKING:
+    from gitmem.warnings.removed import Removal, Removals
 
 Spans = Sequence[tuple[int, int]]
 
@@ -109,6 +112,16 @@ class Resolver:
     @cached_property
     def freshness(self) -> FreshnessChecker:
         return FreshnessChecker(self.workspace, self._revision)
+
+    def removal(self, memory: Memory) -> "Removal | None":
+        """Return the later commit that undid a memory's work and says why, with its warning."""
+        return self._removals.of(memory)
+
+    @cached_property
+    def _removals(self) -> "Removals":
+        from gitmem.warnings.removed import Removals
+
+        return Removals(self.workspace, self._checkout.tip)
 
     def anchors(self, memory: Memory) -> list[BlobAnchor]:
         return self._stored.anchors(memory.id)

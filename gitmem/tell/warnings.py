@@ -40,14 +40,20 @@ def for_task(resolver: Resolver, task: str, *, skip: Collection[str] = ()) -> li
 
 
 def for_removed(resolver: Resolver, task: str, memories: Iterable[Memory]) -> list[Item]:
-    """Return a warning if a task asks for what one of these exchanges wrote, and that is gone."""
+    """Return a warning if a task asks for what one of these exchanges wrote, since undone."""
     asked = Task(resolver.workspace, task)
     for memory in memories:
-        if memory.type == "exchange" and memory.commits and memory.files_touched:
-            core = memory.exchange_core
-            work = Dropped(text=core, how="removed", approach=tuple(sentences(core)[:1]))
-            if asked.margin(work) > 0 and resolver.freshness.of(memory) == "gone":
-                return [replace(resolver.warning(memory, work), caveats=())]
+        if memory.type != "exchange" or not (memory.commits and memory.files_touched):
+            continue
+        if removal := resolver.removal(memory):
+            commit, work = removal
+        else:
+            commit, headline = "", "".join(sentences(memory.exchange_core)[:1]).rstrip(".")
+            text = f"{headline}: this code has since been removed."
+            work = Dropped(text=text, how="removed", approach=(headline,))
+        if asked.margin(work) > 0 and (removal or resolver.freshness.of(memory) == "gone"):
+            warning = resolver.warning(memory, work)
+            return [replace(warning, caveats=(), commit=commit or warning.commit)]
     return []
 
 

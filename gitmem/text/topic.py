@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
+from gitmem.text.sentences import split
 from gitmem.text.words import REQUEST_WORDS, indexable, query_terms, word_start
 
-_SENTENCE_END = r"(?<=[.?!;])\s+|[\n。？！]+"
 _NAME = r"(?<!\w)(?:\w*[a-z0-9][A-Z]\w*|\w*[^\W_]_\w+|\w+(?=\(\)))|(?<=`)[\w.]+(?=`)"
 _MAX_TASK = 4000
 _MAX_PARTS = 6
@@ -37,7 +37,9 @@ def topics_of(task: str) -> list[Topic]:
 
 
 def sentences(text: str) -> list[str]:
-    return [sentence for part in re.split(_SENTENCE_END, text) if (sentence := part.strip())]
+    """Return the sentences of each line, without the space around them."""
+    parts = (part.strip() for line in text.split("\n") for part in split(line))
+    return list(filter(None, parts))
 
 
 def distinct_words(text: str) -> set[str]:

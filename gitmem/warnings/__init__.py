@@ -1,4 +1,4 @@
-"""Roads not taken: finding what was refused or given up, and recalling it when it comes up again.
+"""Finding the roads not taken. Each warning needs evidence besides a turn of phrase.
 
-`detect` reads an exchange when it is imported. `lookup` answers queries and agents' hooks.
+`detect` reads an exchange when it is imported, and `removed` reads the history when it is asked.
 """

@@ -173,9 +173,3 @@ def _typed(exchange: Exchange) -> list[str]:
 def _repeats(one: Dropped, other: Dropped) -> bool:
     smaller, larger = sorted((subject_terms(" ".join(d.approach)) for d in (one, other)), key=len)
     return share(smaller, larger) >= _SAME_APPROACH
-
-
-def with_text(dropped: Dropped, text: str) -> Dropped:
-    """Return a warning with another text, and only the phrases that this text still shows."""
-    approach = tuple(p for p in dropped.approach if subject_terms(p) <= subject_terms(text))
-    return replace(dropped, text=shorten(text, MAX_WARNING), approach=approach)

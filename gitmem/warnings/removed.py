@@ -39,10 +39,11 @@ class Removal(NamedTuple):
 
 
 class Removals:
-    """The reverts and removals in the history of HEAD."""
+    """The reverts and removals in the history of one commit."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, tip: str) -> None:
         self._workspace = workspace
+        self._tip = tip
 
     def of(self, memory: Memory) -> Removal | None:
         """Return what undid a memory's work, with that commit's message as the cause."""
@@ -56,11 +57,11 @@ class Removals:
     def _commits(self) -> list[Commit]:
         """The commits that may tell of a removal, oldest first."""
         repo, first = self._workspace.repo, self._workspace.cache.first_anchored()
-        if first is None or not repo.find_commit("HEAD"):
+        if first is None or not self._tip:
             return []
         ids = repo.lines(
             *("rev-list", "--reverse", f"--max-count={_MAX_COMMITS}", f"--max-age={int(first)}"),
-            *("-i", "-E", f"--grep={_MAY_REMOVE}", "HEAD", "--"),
+            *("-i", "-E", f"--grep={_MAY_REMOVE}", self._tip, "--"),
         )
         return list(filter(None, map(self._workspace.commits.get, ids)))
 

@@ -224,3 +224,12 @@ def test_a_corrected_memory_gains_no_reasons_from_its_conversation(project):
     project.loci("edit", anchors(project, "bill.py")[0].id, "Totals follow the tax rules.")
     session.say(WHY_CENTS)
     assert "twice" not in reason(project, "bill.py", 2).text
+
+
+def test_a_stored_cause_goes_when_the_next_turn_overrules_it(project):
+    session = project.session().turn(TASK, WHY_CENTS, {"bill.py": INVOICE})
+    project.commit("Add totals")
+    assert reason(project, "bill.py", 2).text == WHY_CENTS
+    session.turn("That's not the reason. Nothing was rounded twice.", "Understood.")
+    assert "twice" not in project.json("context", "bill.py:2")["answer"]["text"]
+    assert "twice" not in str(reason(project, "bill.py", 2))

@@ -177,7 +177,7 @@ def test_the_entries_of_a_menu_that_were_not_picked(project):
     assert warned(project, "Store thumbnails on disk") == []
 
 
-def test_the_inbox_marks_a_proposal_whose_code_is_gone(project):
+def test_work_that_was_reverted_is_not_proposed_as_a_decision(project):
     project.commit("Start")
     decision = "Store rates in rate_cache instead of a dict, so that restarts cannot lose entries."
     project.agent("Cache exchange rates", decision, {"rates.py": CACHED})
@@ -185,7 +185,7 @@ def test_the_inbox_marks_a_proposal_whose_code_is_gone(project):
     project.loci("init", "--no-hooks")
     assert [proposal["freshness"] for proposal in project.json("inbox")["memories"]] == ["current"]
     project.git("revert", "--no-edit", "HEAD")
-    assert "code is gone" in project.loci("inbox").stdout
+    assert project.json("inbox")["memories"] == []
 
 
 def test_rules_stand_whatever_later_work_does(project):

@@ -27,7 +27,7 @@ def removal(project):
     project.loci("index")
     with Workspace(project.root) as workspace:
         (memory,) = workspace.cache.newest()
-        return Removals(workspace).of(memory)
+        return Removals(workspace, project.git("rev-parse", "HEAD")).of(memory)
 
 
 def test_a_revert_gives_its_own_reason_until_it_is_reverted(project):

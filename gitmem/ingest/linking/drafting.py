@@ -20,13 +20,10 @@ def source_of(workspace: Workspace, exchange: Exchange, commits: Sequence[Commit
     worked = exchange.edits or exchange.commit_calls or exchange.snippets
     messages = dict.fromkeys(commit.message for commit in commits if worked)
     earlier = workspace.journal.earlier(exchange, _EARLIER_EXCHANGES)
-    # An exchange that was interrupted before it said anything is passed over.
-    answered = next((other.replies[-1] for other in reversed(earlier[-2:]) if other.replies), "")
     return Source(
         exchange=exchange,
         earlier=earlier,
         later=workspace.journal.later(exchange, _LATER_EXCHANGES),
-        answered=answered,
         commit_messages=tuple(map(workspace.redactor.text, messages)),
     )
 
