@@ -38,6 +38,8 @@ _FAILURES_IN_A_ROW = 3
 _LONGEST_WAIT, _SHORTEST_PAUSE = 30, 900
 _MORE_ROOM = 3
 _IDLE_SECONDS = 1800
+# A worker that finds nothing to read lets go of the lock by then.
+_LOCK_SECONDS = 5
 # The worker indexes nothing while it waits for a model, and looks only so far back.
 _BACKGROUND_SESSIONS, _BACKGROUND_SECONDS = 6, 30 * 86_400
 
@@ -76,7 +78,7 @@ def distill(
         if dry_run:
             requests = (r for each in due for r in run.writer.requests(each))
             return run.report(*(ModelRequest(request.id, request.text) for request in requests))
-        with file_lock(workspace.state_dir / "distill.lock", wait=0):
+        with file_lock(workspace.state_dir / "distill.lock", wait=_LOCK_SECONDS):
             run.read(due)
         if isinstance(run.stopped_by, UnavailableError) and not (run.finished or run.failed):
             raise run.stopped_by
@@ -251,6 +253,10 @@ class Run:
             if isinstance(error, UnavailableError):
                 self.ledger.refund(entry)
             self._retry_or_fail(job, error)
+        except Exception:
+            # An answer that cannot be stored must not be paid for again and again.
+            self.ledger.note_failure(job.request.session, self.name)
+            raise
         else:
             self._in_a_row = 0
             self.ledger.clear_failures(job.request.session)
