@@ -27,7 +27,13 @@ from gitmem.harnesses.base import (
     configured,
     entries,
 )
-from gitmem.harnesses.reading.edits import absolute, edit_between, marked_edit, text_field
+from gitmem.harnesses.reading.edits import (
+    absolute,
+    edit_between,
+    marked_edit,
+    requested_edits,
+    text_field,
+)
 from gitmem.harnesses.reading.records import (
     ABSENT,
     Block,
@@ -214,19 +220,6 @@ class _Record(_Sent):
     data: _Progress | None = None
 
 
-class _Replacement(Struct):
-    old_string: str = ""
-    new_string: str = ""
-
-
-class _Input(_Replacement):
-    file_path: str = ""
-    notebook_path: str = ""
-    content: str = ""
-    new_source: str = ""
-    edits: tuple[_Replacement, ...] = ()
-
-
 class _Hunk(Struct):
     lines: tuple[str, ...] = ()
 
@@ -404,13 +397,13 @@ class _Tools:
             return
         self._finished.add(call.id)
         is_detailed = call.name in _WITH_DETAILS or is_edit_tool(call.name)
-        result = (is_detailed and decode(_Result, record.tool_use_result)) or _Result()
+        result = decode(_Result, record.tool_use_result if is_detailed else ABSENT) or _Result()
         cwd, arguments = record.cwd or turn.cwd, decode(dict, call.input) or {}
         arguments |= {"cwd": cwd} if call.name == "Bash" else {}
         arguments |= {"plan": result.plan} if result.plan else {}
         notes = result.annotations or {}
         answers = {asked: [a, notes.get(asked)] for asked, a in (result.answers or {}).items()}
-        edits = _edits(call, result, cwd, at)
+        edits = _edits(arguments, result, cwd, at) if is_detailed else []
         add_call(
             turn, call.name, arguments, output, at, failed=failed, edits=edits, answers=answers
         )
@@ -509,20 +502,15 @@ def _lines(hunks: tuple[_Hunk, ...]) -> list[str]:
     return [line.removesuffix("\r") for hunk in hunks for line in hunk.lines]
 
 
-def _edits(call: Block, result: _Result, cwd: str, at: float) -> list[Edit]:
+def _edits(arguments: dict[str, Any], result: _Result, cwd: str, at: float) -> list[Edit]:
     """Return an edit tool's change, or the diffs that some modes take of a shell command."""
     if result.bash_edit_diff:
         files = result.bash_edit_diff.files
         return [marked_edit(absolute(cwd, f.file_path), _lines(f.hunks), at) for f in files]
-    if not is_edit_tool(call.name) or not (given := decode(_Input, call.input)):
-        return []
-    path = absolute(cwd, given.file_path or given.notebook_path)
+    path = absolute(cwd, text_field(arguments, "filepath"))
     # The patch is best: it has whole lines, every place replaced, and the user's own changes.
     if lines := _lines(result.structured_patch):
         return [marked_edit(path, lines, at)]
-    replacements = given.edits or (given,)
-    before = "\n".join(replacement.old_string for replacement in replacements)
-    after = "\n".join(replacement.new_string for replacement in replacements)
-    if not (before or after):
-        before, after = text_of(result.original_file), given.content or given.new_source
-    return [edit_between(path, before, after, at)]
+    if content := text_field(arguments, "content"):
+        return [edit_between(path, text_of(result.original_file), content, at)]
+    return requested_edits(cwd, arguments, at)

@@ -17,12 +17,7 @@ from typing import Any
 from msgspec import Raw, Struct, field
 
 from gitmem.harnesses.base import Chunk, HookSpec, Session, configured, transcripts
-from gitmem.harnesses.reading.edits import (
-    absolute,
-    edit_between,
-    text_field,
-    unnumbered_lines,
-)
+from gitmem.harnesses.reading.edits import absolute, edit_between, text_field, unnumbered_lines
 from gitmem.harnesses.reading.records import (
     Block,
     Message,
@@ -133,7 +128,16 @@ def _add_call(turn: Turn, call: Block, content: Any, at: float) -> None:
             add_script(turn, text_field(result, "query"), output, at, failed=failed)
         else:
             edits = _edits(turn.cwd, call.arguments, output, at) if call.name == "editor" else []
-            add_call(turn, call.name, call.arguments, output, at, failed=failed, edits=edits)
+            add_call(
+                turn,
+                call.name,
+                call.arguments,
+                output,
+                at,
+                failed=failed,
+                edits=edits,
+                answers=[output],
+            )
 
 
 def _results(content: Any) -> list[dict[str, Any]]:

@@ -32,13 +32,7 @@ from gitmem.harnesses.reading.edits import (
     keyed_texts,
     patch_edits,
 )
-from gitmem.harnesses.reading.records import (
-    RecordReader,
-    coerce,
-    decode,
-    records,
-    text_of,
-)
+from gitmem.harnesses.reading.records import RecordReader, coerce, decode, records, text_of
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, add_other_call, add_script
 from gitmem.harnesses.reading.turn import LAST_REPLIES, Turn, from_iso

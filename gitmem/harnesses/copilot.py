@@ -25,12 +25,7 @@ from gitmem.harnesses.base import (
     transcript,
 )
 from gitmem.harnesses.reading.edits import absolute, diff_edit, text_field
-from gitmem.harnesses.reading.records import (
-    RecordReader,
-    coerce,
-    records,
-    text_of,
-)
+from gitmem.harnesses.reading.records import RecordReader, coerce, records, text_of
 from gitmem.harnesses.reading.tools import add_call
 from gitmem.harnesses.reading.turn import Turn, from_iso
 

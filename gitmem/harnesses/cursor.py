@@ -45,13 +45,7 @@ from gitmem.harnesses.reading.edits import (
     split_lines,
     text_field,
 )
-from gitmem.harnesses.reading.records import (
-    Message,
-    RecordReader,
-    T,
-    coerce,
-    decode,
-)
+from gitmem.harnesses.reading.records import Message, RecordReader, T, coerce, decode
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, is_edit_tool
 from gitmem.harnesses.reading.turn import TICK, from_iso, from_milliseconds

@@ -26,12 +26,7 @@ from gitmem.harnesses.base import (
     transcripts,
 )
 from gitmem.harnesses.reading.edits import absolute, diff_edit, text_field
-from gitmem.harnesses.reading.records import (
-    RecordReader,
-    decode_file,
-    records,
-    text_of,
-)
+from gitmem.harnesses.reading.records import RecordReader, decode_file, records, text_of
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call
 from gitmem.harnesses.reading.turn import Turn, from_iso

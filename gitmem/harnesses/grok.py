@@ -25,12 +25,7 @@ from gitmem.harnesses.base import (
     transcript,
 )
 from gitmem.harnesses.reading.edits import absolute, edit_between
-from gitmem.harnesses.reading.records import (
-    RecordReader,
-    coerce,
-    decode_file,
-    text_of,
-)
+from gitmem.harnesses.reading.records import RecordReader, coerce, decode_file, text_of
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, add_script
 from gitmem.harnesses.reading.turn import MAX_REPLY, Turn, from_iso, from_milliseconds

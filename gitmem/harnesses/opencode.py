@@ -20,12 +20,7 @@ from msgspec.json import encode
 from gitmem.harnesses.base import Chunk, HookSpec, Session, configured, data_home, entries
 from gitmem.harnesses.reading.database import database_sessions, open_read_only, path_and_id
 from gitmem.harnesses.reading.edits import absolute, diff_edit, text_field
-from gitmem.harnesses.reading.records import (
-    coerce,
-    decode,
-    decode_file,
-    text_of,
-)
+from gitmem.harnesses.reading.records import coerce, decode, decode_file, text_of
 from gitmem.harnesses.reading.session import Markers, SessionReader
 from gitmem.harnesses.reading.tools import add_call
 from gitmem.harnesses.reading.turn import Turn, from_milliseconds

@@ -26,12 +26,7 @@ from gitmem.harnesses.reading.edits import (
     text_field,
     unnumbered_lines,
 )
-from gitmem.harnesses.reading.records import (
-    RecordReader,
-    coerce,
-    records,
-    text_of,
-)
+from gitmem.harnesses.reading.records import RecordReader, coerce, records, text_of
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, is_edit_tool
 from gitmem.harnesses.reading.turn import Turn, from_iso, from_milliseconds
@@ -83,7 +78,8 @@ class _Details(Struct, rename="camel"):
     old_text: str | None = None
     new_text: str | None = None
     is_error: bool = False
-    results: Any = None
+    results: list[Any] | None = None
+    timed_out: bool = False
     per_file_results: "list[_Details] | None" = None
 
 
@@ -174,7 +170,9 @@ class _Reader(RecordReader[_Entry]):
 def _add_call(turn: Turn, call: _Block, result: _Message, at: float) -> None:
     details, failed = coerce(result.details, _Details), bool(result.is_error)
     if not is_edit_tool(call.name):
-        answers = details.results or (call.name == "ask" and [result.details])
+        # An answer that timed out was picked by the program.
+        given = details.results or [result.details] if call.name == "ask" else []
+        answers = [None if coerce(each, _Details).timed_out else each for each in given]
         add_call(turn, call.name, call.arguments, result.text, at, failed=failed, answers=answers)
     elif details.per_file_results or not failed:
         for file in details.per_file_results or [details]:

@@ -1,7 +1,7 @@
 """Deciding which sessions are this repository's: those whose work its history holds.
 
 A path alone does not tell. The project may have been somewhere else when the session ran, and
-another project may have been here. docs/capture.md states the rules.
+another project may have been here.
 """
 
 import os

@@ -74,7 +74,11 @@ def test_multiple_and_notebook_edits(session):
     session.turn("Go").tool("MultiEdit", {"file_path": "/r/a", "edits": pairs}, "Updated")
     session.tool("NotebookEdit", {"notebook_path": "/r/n.ipynb", "new_source": "e"}, "Updated")
     edits = exchanges(session)[0].edits
-    assert [(e.path, e.added) for e in edits] == [("/r/a", ("b", "d")), ("/r/n.ipynb", ("e",))]
+    assert [(e.path, e.added) for e in edits] == [
+        ("/r/a", ("b",)),
+        ("/r/a", ("d",)),
+        ("/r/n.ipynb", ("e",)),
+    ]
 
 
 def test_failed_and_rejected_edits_are_no_edits_but_the_users_words_count(session):

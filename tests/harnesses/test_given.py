@@ -67,8 +67,15 @@ def test_several_picks_a_typed_answer_and_a_note(project):
     assert found == [([True, True], "or none"), ([], "In net.py\nIt is shared.")]
 
 
-def test_a_dismissed_question_has_no_answer():
-    assert after_call("ask_user", ASKED, "User cancelled the question. Go on.").choices == ()
+@pytest.mark.parametrize("tool", ["ask_user", "mcp__wiki__ask_question"])
+def test_a_programs_output_is_no_answer(tool):
+    assert after_call(tool, ASKED, "Nobody is there. Never ask again.").choices == ()
+
+
+def test_what_a_plan_mode_writes_to_its_file_is_the_plan():
+    arguments = {"file_path": "/home/me/.gemini/tmp/shop/1/plans/cap.md", "content": WHY}
+    assert after_call("write_file", arguments, "").plan == WHY
+    assert after_call("write_file", arguments | {"file_path": "cap.md"}, "").plan == ""
 
 
 @pytest.mark.parametrize(
@@ -76,6 +83,7 @@ def test_a_dismissed_question_has_no_answer():
     [
         ("Read", {"file_path": "docs/plans/a.md"}, f"  1→# Plan\n  2→\n  3→{WHY}", "plans/a.md"),
         ("Read", {"file_path": "named.md"}, f"1\t{WHY}\n2\t```\n3\tcode\n4\t```", "named.md"),
+        ("read", {"path": "plan.md"}, f'{WHY}\n```\n{{"body": "code"}}\n```', "plan.md"),
         ("bash", {"command": "cd docs && sed -n 1,90p SPEC.md"}, WHY, "/project/docs/SPEC.md"),
         ("bash", {"command": "gh issue view 12"}, f"title:\tA\nstate:\tOPEN\n--\n{WHY}", "#12"),
         ("bash", {"command": "gh issue view 12 --json body"}, json.dumps({"body": WHY}), "#12"),

@@ -32,8 +32,13 @@ of these agents, and never changes their transcripts.
   briefing, and the reason once when it edits the same function. None of that text may be captured
   again.
 
-No agent is run interactively, so these runs hold no words typed in mid-turn and no answers to an
-agent's questions."""
+A subagent at work is recorded from each of these programs but pi, which has none. Cursor's is made
+up, and VS Code's has no test.
+
+No agent is run interactively. So the tests of plan hand-overs, buttons, answers to questions and
+words typed in mid-turn are made up. They follow the makers' packages or source, except for Cursor,
+the Codex app and Conductor, where they follow what others have published.
+"""
 
 
 def helps(parent, name):

@@ -41,7 +41,10 @@ def edits(command: Command, at: float) -> list[Edit]:
                 names = tuple(name[0] for name in found if name and name[0] != "package")
                 return [Edit(path="", at=at, added=names, inferred=True, tool="packages")]
     is_runner = program in _RUNNERS and "test" not in operands
-    called = [program, *(word for word in operands[:3] if is_runner and " " not in word)]
+    called = [
+        program,
+        *(word for word in operands[:3] if is_runner and re.fullmatch(r"\S{1,80}", word)),
+    ]
     if re.search(_GENERATES, " ".join(called)):
         return [Edit(path="", at=at, inferred=True, tool="generator")]
     return []

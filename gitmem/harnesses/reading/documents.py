@@ -24,6 +24,7 @@ _TRACKER_TOOL = (
     r"(?i)(?:get|read|fetch|view)_?(?:jira|linear)?_?issue(?!s)|issue_(?:read|fetch)"
     r"|pull_request_(?:review|comment)s$"
 )
+_JSON = r'[^`#]{0,80}?{\s*"\w+" *:'
 _PROSE_FIELD = r'"\w*(?:title|summary|body|description)" *: *("(?:[^"\\\n]|\\.)*+")'
 _LINE_NUMBER = r"(?m)^ *\d+(?:→|\t|: | ?\| ?)"
 _NOT_PROSE = (
@@ -31,7 +32,7 @@ _NOT_PROSE = (
     r"|<(details|system-reminder|path|type)>.*?(?:</\1>|\Z)|^</?(?:content|file)>"
     r"|\Atitle:\t[^\n]*\nstate:.*?^--$"  # What `gh` prints above an issue.
 )
-_SENTENCE = r"(?:[^\W\d]+,? ){4}|[^\W\d_a-zA-Z]{8}"
+_SENTENCE = r"\b(?:[^\W\d]+,? ){4}|[^\W\d_a-zA-Z]{8}"
 _CODE_NAME = r"\b[A-Za-z][a-z]++(?:[_A-Z]\w+|\.[a-z]{1,4}\b)"
 
 
@@ -42,6 +43,13 @@ def is_prose_file(path: str) -> bool:
 def is_plan_file(path: str) -> bool:
     """Return whether a file's name, or a folder's, says that it describes work to be done."""
     return bool(re.search(_PLAN, path)) and not re.search(_INSTRUCTIONS, path)
+
+
+def is_plan_mode_file(path: str) -> bool:
+    """Return whether a file is one in which an agent's plan mode keeps its plan."""
+    return path.endswith(".md") and bool(
+        re.search(r"/\.\w+/(?:.*/)?(?:plans/[^/]+|plan\.md)$", path)
+    )
 
 
 def fetched_by(command: Command) -> str:
@@ -78,7 +86,7 @@ def _name(is_issue: bool, number: str) -> str:
 
 def prose(output: str) -> str:
     """Return the sentences in a tool's output, without JSON, line numbers, code or comments."""
-    if re.search(r'(?m)^\[?\s*{\s*"', output):
+    if re.match(_JSON, output):
         try:
             output = "\n\n".join(map(json.decode, re.findall(_PROSE_FIELD, output)))
         except DecodeError:

@@ -135,10 +135,12 @@ def requested_changes(arguments: Any) -> list[RequestedChange]:
             path,
             old=text_field(item, "old(string|str|text)"),
             new=text_field(item, "new(string|str|text)"),
-            content=text_field(item, "contents?|filetext|code"),
+            content=text_field(item, "contents?|filetext|code|newsource"),
         )
         for item in (listed if listed and isinstance(listed, list) else [arguments])
-        if (path := text_field(item, "(file)?path") or text_field(arguments, "(file)?path"))
+        if (
+            path := text_field(item, "(file|notebook)?path") or text_field(arguments, "(file)?path")
+        )
     ]
 
 

@@ -11,10 +11,7 @@ from gitmem.harnesses.reading.turn import MAX_STEERING, plain
 from gitmem.model import Choice, Option
 
 _ANSWER_KEY = r"(?i)answers?|selected\w*|freeform\w*|custominput|notes?"
-_NOT_TYPED = (
-    r"(?s)\A(?:User (?:selected|responded):|user_note:|(?:Unanswered|None of the above)\Z"
-    r"|(?:The user|User) (?:has )?(?:cancel|declin|dismiss|skipp|is not|did not).*)"
-)
+_NOT_TYPED = r"\A(?:user_note:|(?:Unanswered|None of the above)\Z)"
 
 
 def choices(arguments: Any, answers: Any, at: float) -> Iterator[Choice]:
@@ -54,8 +51,9 @@ def _by_question(answers: Any) -> dict[str, Any]:
     if isinstance(answers, str):
         if pairs := re.findall(r'(?s)"(.*?)"="(.*?)"(?=, "|\.|$)', answers.partition(": ")[2]):
             return dict(pairs)
-        is_numbered = answers.startswith("User responses:")
-        answers = re.split(r"\n\d+\. ", answers)[1:] if is_numbered else [answers]
+        # Any other output is the program's, as when nobody was there to ask.
+        framed = re.match(r"(?s)User (?:selected|responded|responses):(.*)", answers)
+        answers = list(filter(None, re.split(r"\n\d+\. ", framed[1]))) if framed else []
     listed = enumerate(answers if isinstance(answers, list) else ())
     return {text_field(one, "questionid|question") or str(place): one for place, one in listed}
 

@@ -130,7 +130,8 @@ class SessionReader:
     def close(self) -> None:
         """End the open turn, and keep its exchange unless nothing happened in it."""
         turn, self.turn = self.turn, None
-        if turn is None:
+        # Some logs do not hold a subagent's task, so `joined` could not tell that it was idle.
+        if turn is None or (self.is_subagent and not (turn.is_delegated or turn.has_worked)):
             return
         if turn.continues:
             self._continuations += 1

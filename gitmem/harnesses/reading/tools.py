@@ -27,7 +27,7 @@ _EDIT_TOOLS = word_set(
 _PLAN_TOOLS = word_set("createplan exitplanmode")
 _SUMMARY_TOOLS = word_set("submitandexit taskcomplete")
 _QUESTION_TOOL = lazy_pattern(
-    r"(?:\w*ask(?:user)?(?:questions?)?|question|requestuserinput)(?<!task)"
+    r"ask(?:user|questions?)?|question|requestuserinput|\w*askuserquestions?"
 )
 _READING_TOOL = lazy_pattern(r"(?i)read|view|open|grep|search|get_?file")
 _READ_PATH_KEY = lazy_pattern(r"(?i)\w*path\w*|(?:target_?)?file(?:name|s)?|uri|include")

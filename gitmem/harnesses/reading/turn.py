@@ -96,9 +96,13 @@ class Turn:
         self._snippets: list[str] = []
 
     @property
+    def has_worked(self) -> bool:
+        return bool(self.edits or self._commit_calls)
+
+    @property
     def answered(self) -> bool:
         """Whether the agent has said or done anything."""
-        return bool(self._first_replies or self.edits or self._commit_calls or self._plan)
+        return bool(self._first_replies or self.has_worked or self._plan or self._choices)
 
     @property
     def is_delegated(self) -> bool:
@@ -194,6 +198,8 @@ class Turn:
             else:
                 self._edited_characters += size
             self.edits.append(edit)
+            if not (self._plan or edit.removed) and documents.is_plan_mode_file(edit.path):
+                self._plan = plain("\n".join(edit.added), MAX_PLAN)
             self.touch(edit.at)
 
     def commit(self, *calls: CommitCall) -> None:

@@ -189,7 +189,7 @@ class Candidates:
 
     @cached_property
     def _commands_by_tool(self) -> dict[str, list[AuthoredLines]]:
-        commands = defaultdict(list)
+        commands: dict[str, list[AuthoredLines]] = defaultdict(list)
         for authored in self._evidence.edits(""):
             if authored.edit and authored.edit.inferred:
                 commands[authored.edit.tool].append(authored)
