@@ -17,27 +17,30 @@ if TYPE_CHECKING:
 Stems = dict[str, str]
 """The stems of some words, each with one of the words that has it."""
 
-# A score is the share of the task's words that a warning holds, plus the cosine of the two.
+# A score is the overlap of a task's words with a warning's, plus the cosine of the two. The bar
+# keeps about 19 in 20 tasks quiet that propose nothing dropped; see docs/benchmarks.md.
 _BAR = 1.15
-_CAUSE_CREDIT = 0.5
-"""For a word that is only in the rest of the text, which also names what was chosen instead."""
-_MIN_WORDS = 0.35
-"""With a smaller share, no cosine makes up for it, so the model need not be loaded."""
-_COSINE_PER_WORDS = 0.9
-"""With no model, the share of words stands in for the cosine at this rate."""
-_MIN_OF_APPROACH = 0.5
-"""A warning that has no `asks` needs this share of a phrase that names its approach."""
 _PER_DOUBLING = 0.05
 """A prompt gets a chance for each of its sentences, so the bar rises with their number."""
-_MIN_RARITY_OF_A_PART = 1.2
-"""A sentence such as "Run the tests" means little without the rest of its prompt."""
+_CAUSE_CREDIT = 0.5
+"""For a word that is only in the rest of the text, which also names what was chosen instead."""
+_MIN_WEIGHT, _MIN_WEIGHT_OF_A_PART = 1.25, 1.9
+"""Of the shared words. "Commit this" proposes nothing, and less so among other sentences."""
+_MIN_OF_APPROACH = 0.5
+"""A warning that has no `asks` needs this share of a phrase that names its approach."""
+_MIN_OVERLAP = 0.35
+"""With less, no cosine makes up for it, so the model need not be loaded."""
+_COSINE_PER_OVERLAP = 0.9
+"""With no model, the overlap stands in for the cosine at this rate."""
 
+_COMMONEST_WEIGHT = 0.3
+"""Of a word that every memory has. One that none has weighs 1."""
 _PRIOR_MEMORIES = 30
 """Added to the number of memories, since among a few it says little that a word is common."""
 _USUAL_WORDS = 12
 """A longer task is also matched sentence by sentence."""
 _MAX_TASK = 2000
-_MOST_OF_IT, _DISTINCT_RARITY = 0.7, 0.5
+_MOST_OF_IT, _DISTINCT_WEIGHT = 0.7, 0.8
 _IN_ANY_TASK = word_set("ad add chang code creat file fix implement new set updat use write")
 """Stems that say what to do, and not what with."""
 
@@ -52,42 +55,40 @@ class Task:
 
     def margin(self, dropped: Dropped) -> float:
         """Return a score that is above 0 if the warning should be given."""
-        naming = " ".join([*dropped.approach, *dropped.asks])
+        naming, best = " ".join([*dropped.approach, *dropped.asks]), 0.0
         named, told = subject_stems(naming), subject_stems(dropped.text)
-        best = 0.0
         for part, stems in self._parts.items():
-            cause = _CAUSE_CREDIT * self._rarity(stems, told.keys() - named.keys())
-            held = self._rarity(stems, named) + cause
-            words = held / self._rarity(stems, stems)
-            if not dropped.asks:
-                # A bare name has few of a task's words, so it counts too how much of it is there.
-                coverage = self._coverage(stems, dropped)
-                words = (words + coverage) / 2 if coverage >= _MIN_OF_APPROACH else 0
-            if words >= _MIN_WORDS and (part == self._text or held >= _MIN_RARITY_OF_A_PART):
-                best = max(best, words + self._cosine(part, naming, words))
+            weight = self._weight(stems, named)
+            weight += _CAUSE_CREDIT * self._weight(stems, told.keys() - named.keys())
+            if weight < (_MIN_WEIGHT if part == self._text else _MIN_WEIGHT_OF_A_PART):
+                continue
+            of_task, of_phrase = weight / self._weight(stems, stems), self._coverage(stems, dropped)
+            # A task may go on to give its motive, so having all of a phrase counts too.
+            overlap = max(of_task, (of_task + of_phrase) / 2)
+            if overlap >= _MIN_OVERLAP and (dropped.asks or of_phrase >= _MIN_OF_APPROACH):
+                best = max(best, overlap + self._cosine(part, naming, overlap))
         return best - _BAR - _PER_DOUBLING * log(len(self._parts) or 1, 2)
 
     def covers(self, dropped: Dropped) -> bool:
         """Return whether the text has most of a phrase that names an approach distinctly."""
-        parts = self._parts.values()
-        return any(self._coverage(part, dropped, _DISTINCT_RARITY) >= _MOST_OF_IT for part in parts)
+        return any(self._coverage(part, dropped) >= _MOST_OF_IT for part in self._parts.values())
 
-    def _coverage(self, part: Stems, dropped: Dropped, least: float = 0) -> float:
-        """Return the largest share of an approach's phrase in `part`, if that is rare enough."""
-        phrases = map(subject_stems, dropped.approach)
-        shared = ((self._rarity(phrase, part), self._rarity(phrase, phrase)) for phrase in phrases)
-        return max((some / whole for some, whole in shared if some > least), default=0)
+    def _coverage(self, part: Stems, dropped: Dropped) -> float:
+        """Return the largest share that `part` has of a phrase for the approach, if distinct."""
+        phrases = map(subject_stems, (*dropped.approach, *dropped.asks))
+        shared = ((self._weight(phrase, part), self._weight(phrase, phrase)) for phrase in phrases)
+        return max((some / whole for some, whole in shared if some > _DISTINCT_WEIGHT), default=0)
 
-    def _cosine(self, part: str, naming: str, words: float) -> float:
+    def _cosine(self, part: str, naming: str, overlap: float) -> float:
         if self._embedder is None:
-            return _COSINE_PER_WORDS * words
+            return _COSINE_PER_OVERLAP * overlap
         one, other = self._embedder.embed([part, naming])
         return float(one @ other)
 
-    def _rarity(self, stems: Stems, among: Container[str]) -> float:
-        """Weigh the stems that are among others: near 1 if one memory has it, and 0 if all do."""
+    def _weight(self, stems: Stems, among: Container[str]) -> float:
+        """Return the weight of those of the stems that are among others. Rare ones weigh more."""
         counts = (self._frequency(word) for each, word in stems.items() if each in among)
-        return sum(1 - log(count + 1) / self._log_memories for count in counts)
+        return sum(1 - (1 - _COMMONEST_WEIGHT) * log(n + 1) / self._log_memories for n in counts)
 
     @cached_property
     def _parts(self) -> dict[str, Stems]:
