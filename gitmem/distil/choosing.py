@@ -16,6 +16,8 @@ _CLOSE_SCORE = 1.5
 # only so many lines, or if it opens the plan or the commit's message.
 _MIN_SHARED_TERMS = 3
 _SMALL_WORK = 60
+# In so few lines, all that was said is about one change.
+_ONE_CHANGE = 20
 # Where there is more doubt, it must share this many with the very lines.
 _MIN_TERMS_OF_LINES = 2
 _STEP_SECONDS = 120
@@ -49,18 +51,20 @@ def answer(question: Question) -> ChangeReason | None:
 
 
 def _candidates(question: Question) -> list[Ranked]:
-    """Return the quotes about a change, best first.
-
-    One reply often gives a reason for each change. Among those, the very lines decide.
-    """
+    """Return the quotes about a change, best first."""
     ranker, change = question
     found = [e for e in islice(ranker.rank(change), _MAX_CANDIDATES) if _is_about(e.quote, change)]
-    if found and (best := found[0]).quote.is_reason:
+    if not found or (best := found[0]).quote.role is not Role.SUMMARY:
+        return found
+    if best.quote.is_reason:
+        # A summary often gives a reason for each change. Among those, the very lines decide.
         near = (entry for entry in found if entry.score >= best.score - _CLOSE_SCORE)
         siblings = (e for e in near if e.quote.is_reason and e.quote.at == best.quote.at)
-        closest = max(siblings, key=lambda entry: len(entry.quote.terms & change.lines))
-        found.sort(key=lambda entry: entry is not closest)
-    return found
+        best = max(siblings, key=lambda entry: len(entry.quote.terms & change.lines))
+    elif change.size_of_work <= _ONE_CHANGE:
+        # A report of the change shares more words with the code than the cause behind it does.
+        best = next((e for e in found if "cause" in e.quote.labels and not e.quote.age), best)
+    return sorted(found, key=lambda entry: entry is not best)
 
 
 def _is_account(quote: Quote, change: Change, *, is_best: bool) -> bool:
@@ -70,9 +74,9 @@ def _is_account(quote: Quote, change: Change, *, is_best: bool) -> bool:
     """
     if quote.role is not Role.COMMIT and (not is_best or quote.age or "chat" in quote.labels):
         return False
-    is_whole_aim = quote.role is Role.COMMIT or quote.is_reason
     is_close = len(quote.terms & change.lines) >= _MIN_TERMS_OF_LINES
-    return is_close or (is_whole_aim and _is_about_all(quote, change))
+    tells_aim = quote.role is Role.COMMIT and _is_about_all(quote, change)
+    return is_close or tells_aim or (is_best and quote.is_reason)
 
 
 def _is_about(quote: Quote, change: Change) -> bool:
@@ -103,7 +107,8 @@ def _is_about_all(quote: Quote, change: Change) -> bool:
 
 def _names_only_other_code(quote: Quote, change: Change) -> bool:
     """Return whether a quote names what the exchange defined, but nothing that is here."""
-    named = quote.names if change.defined else ()
+    is_overview = quote.role is Role.COMMIT and not quote.position
+    named = quote.names if change.defined and not is_overview else ()
     if change.defined.isdisjoint(named):
         return False
     return not any(terms(name) <= change.symbol | change.lines for name in named)

@@ -142,7 +142,8 @@ def _of_earlier(exchange: Exchange, following: Exchange) -> Iterator[Quote]:
         is_defence = "cause" in quote.labels and "problem" not in quote.labels
         is_undone = is_defence and not answer.agrees and any(n in removed for n in quote.names)
         is_passed_over = (first.item and answer.picked) or is_option(first)
-        if first.item in answer.picked or not (is_passed_over or is_undone):
+        is_other_work = exchange.edits and "change" in first.labels
+        if first.item in answer.picked or not (is_passed_over or is_undone or is_other_work):
             yield quote
     if answer.agrees and answer.offer and not answer.picked:
         yield quote_of([answer.offer], Role.SUMMARY)._replace(at=exchange.ended_at)

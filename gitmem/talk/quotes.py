@@ -10,12 +10,10 @@ from gitmem.talk import cues
 from gitmem.talk.sentences import ROUTINE, Label, Role, Sentence, read, subject_terms
 from gitmem.text.sentences import finish, joined, shorten
 from gitmem.text.topic import code_names
-from gitmem.text.words import share, terms, width
+from gitmem.text.words import terms, width
 
 _MIN_SUBJECT_TERMS = 2
 _MAX_SENTENCES = 4
-# A title is left out if the passage has this share of its terms.
-_SAID_ALREADY = 0.8
 _SOURCES: dict[Role, ReasonSource] = {Role.USER: "user", Role.COMMIT: "commit"}
 
 
@@ -54,12 +52,10 @@ class Quote(NamedTuple):
 
     def text(self, limit: int = MAX_REASON) -> str:
         """Return the passage, after its title if that adds something and there is room."""
-        body, title = self.within(limit), subject_terms(self.title)
-        is_news = title and share(title, terms(body)) < _SAID_ALREADY
-        if (is_news or "leans_back" in self.sentences[0].labels) and self.title:
-            both = joined(self.title, body)
-            return both if width(both) <= limit else body
-        return body
+        body = self.within(limit)
+        both = joined(self.title, body)
+        is_news = subject_terms(self.title) and not terms(self.title) <= terms(body)
+        return both if is_news and width(both) <= limit else body
 
     def within(self, limit: int) -> str:
         """Return as many of its sentences as fit, keeping its first reason."""

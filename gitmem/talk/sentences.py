@@ -132,11 +132,14 @@ def read(text: str, role: Role) -> tuple[Sentence, ...]:
 
 def _sentences(found: Iterable[Paragraph], role: Role) -> Iterator[Sentence]:
     heading = lead_in = heading_item = ""
+    under_test_commit = False
     for number, (kind, text, item) in enumerate(found):
         if not text:
             continue
         if kind == "heading":
             heading, heading_item = (f"Option {item}: {text}" if item.isalpha() else text), item
+            # Only the commits of a squash count. A lone one about tests may still mend other code.
+            under_test_commit = role is Role.COMMIT and number > 0 and cues.has("test_commit", text)
         if kind != "entry":
             lead_in = ""
         is_title = kind == "heading" and (role is Role.COMMIT or (role is Role.PLAN and not number))
@@ -148,7 +151,7 @@ def _sentences(found: Iterable[Paragraph], role: Role) -> Iterator[Sentence]:
         for said in [text] if is_title else map(str.strip, split(text)):
             quoted = _worded(said, kind, role)
             labels = _labels(quoted, said, section, kind, role, is_title=is_title)
-            if role is Role.COMMIT and _is_test_commit(heading):
+            if under_test_commit:
                 labels.add("tests")
             place = (number, kind, section, item or heading_item)
             yield Sentence(finish(quoted), said, frozenset(labels), *place)
@@ -200,7 +203,7 @@ def _labels(
         "change": names_change,
         "leans_back": not is_title and cues.has("leans_back", text),
         "tests": cues.has("tests", text),
-        "chat": _PERSONAL.search(own) or (role is Role.USER and said[:1].islower()),
+        "chat": _PERSONAL.search(own) or (role is Role.USER and capitalise(said) != said),
     }
     return labels.union(label for label, holds in tests.items() if holds)
 
@@ -242,8 +245,3 @@ def _read_heading(heading: str) -> tuple[bool, bool]:
     """Return whether a heading stands over reasons, and whether over matters beside the work."""
     is_over_reasons = heading.count(" ") < 4 and cues.has("reason_heading", heading)
     return is_over_reasons, cues.has("side_heading", heading)
-
-
-@lru_cache(maxsize=16)
-def _is_test_commit(subject: str) -> bool:
-    return cues.has("test_commit", subject)

@@ -114,7 +114,7 @@ def test_a_proposal_is_quoted_and_offered_nowhere(worked):
 def test_only_new_exchanges_are_read(worked, monkeypatch):
     waiting(worked)
     read, real = [], findings.findings
-    monkeypatch.setattr(findings, "findings", lambda e: read.append(e.prompt) or real(e))
+    monkeypatch.setattr(findings, "findings", lambda e, m: read.append(e.prompt) or real(e, m))
     worked.agent("Why copy the table?", GOTCHA)
     assert [proposal["type"] for proposal in waiting(worked)] == ["gotcha", "decision"]
     assert len(waiting(worked)) == 2

@@ -165,8 +165,8 @@ def test_reasons_are_redacted_and_go_when_their_memory_is_forgotten(project):
     project.commit()
     text = reason(project, "bill.py", 2).text
     assert "rounded each item twice" in text
-    assert "payroll" not in text
-    assert "ann@" not in text
+    notes = project.git("grep", "-h", "", "refs/notes/loci")
+    assert "payroll" not in notes and "ann@" not in notes
     project.loci("forget", anchors(project, "bill.py")[0].id)
     assert project.git("grep", "twice", "refs/notes/loci", check=False) == ""
 
@@ -231,5 +231,5 @@ def test_a_stored_cause_goes_when_the_next_turn_overrules_it(project):
     project.commit("Add totals")
     assert reason(project, "bill.py", 2).text == WHY_CENTS
     session.turn("That's not the reason. Nothing was rounded twice.", "Understood.")
-    assert "twice" not in project.json("context", "bill.py:2")["answer"]["text"]
     assert "twice" not in str(reason(project, "bill.py", 2))
+    assert "twice" not in project.json("context", "bill.py:2")["answer"]["text"]

@@ -206,7 +206,7 @@ def test_a_warning_holds_no_secret_or_ignored_name(project):
     project.commit("Fetch rates")
     project.loci("init", "--no-hooks")
     notes = project.git("grep", "-h", "", "refs/notes/loci")
-    assert '"dropped":[{"text":"Never read rates' in notes
+    assert looked_up(project, lookup.standing_rules)[0].startswith("Never read rates")
     assert not any(word in notes for word in ("hunter2xyz", "an@corp.io", "payroll"))
 
 
