@@ -8,22 +8,11 @@ from gitmem.model import Exchange
 from gitmem.privacy.policy import Policy
 from gitmem.privacy.words import forms_in
 from gitmem.store.outbox import Cause
+from gitmem.talk import cues
 from gitmem.workspace import Workspace
 
 # How many exchanges before and after its own a memory may quote.
 _REACH = 3
-_DISCRETION = re.compile(
-    r"""(?xi) \b(?: confidential | in\ confidence | off\ the\ record | under\ NDA | embargo
-      | between\ (?:us|you\ and\ (?:me|I))\b | unannounced | undisclosed
-      | (?:not|\w+n't)\ (?:yet\ |been\ )*(?:announced|disclosed|public\ (?:yet|knowledge))
-      | keep\ [^.\n]{0,40}? (?:vague|to\ yourself|under\ wraps)
-      | keep\ (?:this|that|it)\ (?:private|secret|quiet|internal)
-      | (?:keep|leave)\ [^.\n]{0,30}? out\ of\ (?:the\ )?(?:commit\ message|notes|changelog)
-      | (?:don.?t|do\ not|never)\ (?: tell\ any | (?:share|mention|repeat)\ (?:this|that|it|why)\b
-          | (?:put|mention|write|say|explain)\ [^.\n]{0,40}? in\ \w+\ (?:commit|PR|notes) )
-      | vertraulich | confidentiel | confidencial ) | 保密 | 机密 | 機密 | 内密 | 社外秘
-    """
-)
 _NAMED_FILE = re.compile(r"(?<![\w./-])[\w.-]+(?:/[\w.-]+|\.\w+)+")
 
 
@@ -71,7 +60,8 @@ class Session:
         found = set()
         for at, exchange in enumerate(filter(None, map(self.exchange, self.ids))):
             answers = (choice.answer for choice in exchange.choices)
-            if _DISCRETION.search("\n".join([exchange.prompt, *exchange.steering, *answers])):
+            said = " ".join([exchange.prompt, *exchange.steering, *answers])
+            if cues.has("discretion", " ".join(re.split(r'[\s*_"\[]+', said))):
                 found.update([exchange.id] if exchange.edits else self.ids[max(at - 1, 0) : at + 2])
         return found
 

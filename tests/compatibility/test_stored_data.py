@@ -14,6 +14,7 @@ from tests.support.project import Project
 from tests.support.team import memories, reached
 
 FIXTURES = sorted(file.parent for file in Path(__file__).parent.glob("*/answers.json"))
+DISTILLED = ("exchange_core", "specific_context", "rooms", "dropped")
 
 
 def restore(project, fixture):
@@ -26,13 +27,13 @@ def restore(project, fixture):
     shutil.copy(fixture / "journal.db", project.root / ".git/loci")
 
 
-def assert_holds(now, then):
+def assert_holds(now, then, place=""):
     """A later version may add fields."""
     if isinstance(then, dict):
         for key, value in then.items():
-            assert_holds(now[key], value)
+            assert_holds(now[key], value, f"{place}/{key}")
     else:
-        assert now == then
+        assert now == then, place
 
 
 def test_there_is_a_fixture():
@@ -45,7 +46,11 @@ def test_it_opens_whole(project, fixture):
     expected = json.loads((fixture / "answers.json").read_text())
     forgotten = expected.pop("forgotten")
     for shown in expected["show"].values():
-        del shown["memory"]["local"]  # What is not cleared moves from the notes to the journal.
+        memory = shown["memory"]
+        del memory["local"]  # What is not cleared moves from the notes to the journal.
+        # An upgrade distils the conversations again. What a person wrote stays word for word.
+        for name in DISTILLED if memory["type"] == "exchange" else ():
+            memory.pop(name, None)
     assert_holds(answers(project, expected["show"]), expected)
     assert "was forgotten" in project.loci("show", forgotten, status=1).stderr
     assert project.loci("status").stderr.count("record") == 0
@@ -55,7 +60,8 @@ def test_it_opens_whole(project, fixture):
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda folder: folder.name)
 @pytest.mark.parametrize("was_sent", [False, True])
 def test_what_no_remote_has_comes_under_the_rule_of_today(project, fixture, tmp_path, was_sent):
-    expected = restore(project, fixture)
+    restore(project, fixture)
+    expected = json.loads((fixture / "answers.json").read_text())
     remote = Project.create(tmp_path / "remote.git", "--bare")
     project.git("remote", "add", "origin", str(remote.root))
     project.git("push", "-qu", "origin", "main")
