@@ -1,6 +1,6 @@
 """Making the copy of a record that stands in the notes: the record, less what is not cleared."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from msgspec.structs import asdict, replace
@@ -21,10 +21,12 @@ def marked(copy: SomeRecord, original: SomeRecord) -> SomeRecord:
     return replace(copy, cut=original.cut + max(len(encode(original)) - len(encode(copy)), 1))
 
 
-def anchor_copy(anchor: Anchor, wording: Wording | None) -> Anchor:
-    """Return an anchor with its cleared reasons. With no `wording`, it has none."""
+def anchor_copy(anchor: Anchor, wording: Wording | None, redact: Callable[[str], str]) -> Anchor:
+    """Return an anchor with its names redacted, and its cleared reasons if there is a `wording`."""
     stated = [reason for reason in anchor.reasons if reason.stated]
-    return replace(anchor, reasons=tuple(_reasons(stated, wording)) if wording else ())
+    reasons = tuple(_reasons(stated, wording)) if wording else ()
+    path, symbol = redact(anchor.path), redact(anchor.symbol)
+    return marked(replace(anchor, reasons=reasons, path=path, symbol=symbol), anchor)
 
 
 def memory_copy(

@@ -210,7 +210,7 @@ class Clearance:
         quoting = None if memory.is_by_hand else wording
         anchors = []
         for key, anchor in latest_anchors(public):
-            anchors.append(self._marked(copies.anchor_copy(anchor, quoting), anchor))
+            anchors.append(copies.anchor_copy(anchor, quoting, self._policy.redact_name))
             yield KeyedRecord(key, anchors[-1])
 
         version = latest_version([*own, *foreign])

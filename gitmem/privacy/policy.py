@@ -39,6 +39,8 @@ class Policy:
         self._encrypted: dict[str, bool] = {}
         self.redact: Callable[[str], str] = lru_cache(maxsize=4096)(self._redact)
         """Return prose without secrets, personal numbers and what the patterns match."""
+        self.redact_name: Callable[[str], str] = lru_cache(maxsize=4096)(self._redact_name)
+        """Return the name of a file, symbol, branch or author without secrets."""
 
     @cached_property
     def stamp(self) -> str:
@@ -68,8 +70,7 @@ class Policy:
                 return "encrypted", path
         return None
 
-    def redact_name(self, name: str) -> str:
-        """Return the name of a file, symbol, branch or author without secrets."""
+    def _redact_name(self, name: str) -> str:
         return self._without_team_patterns(self._workspace.redactor.secrets(name))
 
     def _redact(self, text: str) -> str:

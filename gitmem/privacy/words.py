@@ -36,7 +36,7 @@ _MAX_MESSAGES = 20_000
 @lru_cache(maxsize=100_000)
 def forms_of(word: str) -> tuple[str, ...]:
     """Return what must be public for a word to be: the stems of its parts, or else all of it."""
-    if re.match(f"[{CJK}]", word):
+    if not word.isascii() and re.match(f"[{CJK}]", word):
         return tuple(cjk_terms(word))
     if word.isalpha():
         return tuple(map(stem, split_camel_case(word).lower().split()))
