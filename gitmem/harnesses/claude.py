@@ -62,6 +62,8 @@ _BOOKKEEPING = frozenset({
 })  # fmt: skip
 """Record types that are known to hold no conversation."""
 
+# A command that the program handles itself has its name first. Front ends send these too.
+_LOCAL_COMMAND = r"<command-name>(?![\s\S]*<command-args>[^<\s]+\s+[^<\s])"
 _MARKERS = Markers(
     added=r"(?s)<(system-reminder|ide_\w+|user-prompt-submit-hook)>.*?</\1>"
     r'|<teammate-message[^>]*>\s*{"type".*?</teammate-message>'  # Such as a notice of idleness.
@@ -72,7 +74,8 @@ _MARKERS = Markers(
     nudge=r"(?s)Implement the following plan:(?P<plan>.*?)"
     r"(?:If you need specific details from before exiting plan mode.*?)?"
     r"(?:User feedback on this plan:(?P<user>.*))?\Z"
-    r"|[^\n]{0,200}\. (?:Please c|C)ontinue from where you left off\.\Z",
+    r"|[^\n]{0,200}\. (?:Please c|C)ontinue from where you left off\.\Z"
+    rf"|{_LOCAL_COMMAND}",
     task=r"<scheduled-task\b",
     agent=r"(?s)(?:(?:Another Claude|A peer) session sent a message[^\n]*\s*"
     r"|(?=<(?:teammate|cross-session)-message))"
@@ -180,7 +183,8 @@ class _Sent(Struct, rename="camel", gc=False):
     def words(self, text: str) -> str:
         """Return what a person or another agent wrote in a text, with a slash command as typed."""
         text = re.sub(_MARKERS.added, "", text).strip()
-        if text.startswith("<command-") and (name := re.search(_COMMAND_NAME, text)):
+        is_typed_command = text.startswith("<command-") and not re.match(_LOCAL_COMMAND, text)
+        if is_typed_command and (name := re.search(_COMMAND_NAME, text)):
             arguments = re.search(_COMMAND_ARGUMENTS, text)
             text = f"/{name[1]} {arguments[1] if arguments else ''}".strip()
         return text if self.is_typed or re.match(_MARKERS.agent, text) else ""
@@ -338,9 +342,12 @@ class _Reader(RecordReader[_Record]):
             self._note_rewind(record)
         original = (record.forked_from and record.forked_from.message_uuid) or record.uuid
         self.cwd, self.branch = record.cwd or "", record.git_branch or ""
+        tools = self._tools
         turn = self.open(self._now, original or f"{record.timestamp} {prompt}")
         self.attribute(turn, prompt)
         turn.plan(record.plan_content or "")
+        if turn.continues:
+            self._tools = tools  # A front end may send a command while a call awaits its result.
 
     def _queue(self, record: _Record) -> None:
         """Track messages typed while the agent works. `remove` delivers one to the open turn."""

@@ -210,7 +210,8 @@ def test_edits_link_to_commits(name, home, project):
     newest = project.json("log")["commits"][0]
     assert newest["commit"] == project.git("rev-parse", "HEAD")
     touched = sorted(memory["files_touched"] for memory in newest["memories"])
-    assert touched == [["net.py"], ["retry.py"]]
+    failed = [] if sample.has_results else ["missing.py"]
+    assert touched == [[*failed, "net.py"], ["retry.py"]]
     assert "gateway" in json.dumps(newest["memories"])
 
 

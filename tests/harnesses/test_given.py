@@ -159,6 +159,19 @@ def test_continue_passes_over_an_interruption_and_a_local_command(project):
     assert second.prompt == "Continue with the parser"
 
 
+def test_work_after_a_local_command_belongs_to_the_request_before_it(project):
+    session = project.session().turn(WHY).write("a.py", RETRY)
+    *before, result = session.path.read_text().splitlines(keepends=True)
+    session.path.write_text("".join(before))
+    session.turn("<command-name>/context</command-name>")
+    session.path.write_text(session.path.read_text() + result)
+    session.turn(
+        "<command-name>/goal</command-name><command-args>pass all tests</command-args>", "Ok"
+    )
+    found = [(exchange.prompt, len(exchange.edits)) for exchange in exchanges(session)]
+    assert found == [(WHY, 1), ("/goal pass all tests", 0)]
+
+
 def test_a_comment_on_a_plan_is_the_users(project):
     footer = "If you need specific details from before exiting plan mode, read the transcript."
     prompt = f"Implement the following plan:\n\n{WHY}\n\n{footer}\n\nUser feedback on this plan: Ok"

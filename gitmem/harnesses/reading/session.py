@@ -133,11 +133,11 @@ class SessionReader:
         # Some logs do not hold a subagent's task, so `joined` could not tell that it was idle.
         if turn is None or (self.is_subagent and not (turn.is_delegated or turn.has_worked)):
             return
-        if turn.continues:
-            self._continuations += 1
-        elif turn.begins_work:
+        if turn.begins_work:
             self._request, self._continuations = turn, 0
-        if turn.continues or turn.begins_work or turn.rewound_since:
+        is_carried_on = turn.continues and bool(turn.answered or turn.prompt or turn.is_delegated)
+        self._continuations += is_carried_on
+        if is_carried_on or turn.begins_work or turn.rewound_since:
             self._closed.append(turn.exchange())
 
     def drain(self) -> list[Exchange]:
