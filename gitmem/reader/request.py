@@ -95,10 +95,11 @@ class RequestWriter:
         lines = [f"\nTURN {turn.id[:LABEL]}{' (the user undid this turn)' * is_rewound}"]
         lines += (self._line(*remark) for remark in _remarks(turn))
         for commit in turn.commits:
-            message = "" if commit.message in shown else commit.message
+            message = "" if commit.message in shown else self._redacted(commit.message)
             lines.append(self._line(f"COMMIT {commit.id[:LABEL]}", message, _MESSAGE).rstrip(": "))
             shown.add(commit.message)
-        lines += self._changes.listing(turn)
+        if listing := "\n".join(self._changes.listing(turn)):
+            lines.append(self._sessions.policy.redact_name(listing))
         if loose := sorted({edit.path for edit in turn.exchange.edits} - turn.reading.paths):
             lines.append(self._line("EDITED, NOT COMMITTED", " ".join(loose[:_MAX_UNCOMMITTED])))
         return "\n".join(lines)

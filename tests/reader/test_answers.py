@@ -282,6 +282,12 @@ def test_secrets_and_excluded_paths_are_in_no_request(project, desk, session):
     assert "salaries" not in desk.request().lower()
 
 
+def test_the_teams_patterns_apply_to_talk_and_to_names(project, desk, session):
+    session.turn("Acme needs it.", "Done.", {"acme.py": "def for_acme():\n    return 12345\n"})
+    project.commit("Serve Acme", {".gitloci": "[loci]\nredact = (?i)acme\n"})
+    assert "acme" not in desk.request().lower() and len(files_in(desk.text)) == 2
+
+
 def test_a_summary_is_cleaned_part_by_part(project, desk):
     summary = {
         "turn": turns_in(desk.text)[1],
