@@ -39,6 +39,8 @@ class FoundStatement(NamedTuple):
 def from_warnings(warnings: Iterable[Item]) -> Iterator[FoundStatement]:
     """Yield the warnings that outlast their session: rules, failures and reasoned refusals."""
     for warning in warnings:
+        if warning.source == "model":
+            continue  # The reader makes its own proposals.
         is_reasoned = warning.how == "declined" and cues.has("cause", warning.text)
         if warning.how in ("rule", "failed") or is_reasoned:
             type = "gotcha" if warning.how == "failed" else "decision"

@@ -181,9 +181,9 @@ def _headlines(said: Sequence[Quote], code: frozenset[str], source: Source) -> I
 
 def _discussion(exchange: Exchange) -> str:
     """Return the question with its answer, or "" for a chore."""
-    prompt = "\n".join([user_text(exchange), *exchange.steering]).strip()
-    asked = subject_terms(prompt[:_SAMPLED_CHARACTERS])
-    answers = quotes("".join(exchange.replies[-1:]), Role.SUMMARY)
+    prompt = _first_lines("\n".join([user_text(exchange), *exchange.steering]).strip())
+    asked = subject_terms(prompt)
+    answers = quotes(_first_lines("".join(exchange.replies[-1:])), Role.SUMMARY)
     ranked = [e.quote for e in Ranker(answers, fitted_weights()).rank(Change(asked, asked, asked))]
     reasons = [quote for quote in ranked if quote.is_reason]
     if len(asked) < _MIN_ASKED_TERMS:
@@ -194,6 +194,12 @@ def _discussion(exchange: Exchange) -> str:
     opening = [quote for quote in answers[:1] if quote.sentences[0].paragraph <= 1]
     fitted = (q.within(MAX_CORE - width(question) - 1) for q in (*opening, *reasons, *ranked))
     return joined(question, next((text for text in fitted if not text.endswith("…")), "")).strip()
+
+
+def _first_lines(text: str) -> str:
+    """Return the whole lines with which a text opens. People and agents come to the point early."""
+    end = text.find("\n", _SAMPLED_CHARACTERS)
+    return text if end < 0 else text[:end]
 
 
 def _question(prompt: str) -> str:

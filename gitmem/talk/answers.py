@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 from typing import NamedTuple
 
-from gitmem.model import Exchange
+from gitmem.model import Exchange, Option
 from gitmem.talk import cues
 from gitmem.talk.sentences import (
     Label,
@@ -64,6 +64,11 @@ def is_option(sentence: Sentence) -> bool:
     """Return whether a sentence is one of several ways that the user may choose from."""
     is_listed = sentence.item or sentence.kind == "entry" or sentence.section.startswith("Option")
     return bool(is_listed) and cues.has("options", sentence.section)
+
+
+def label_of(option: Option) -> str:
+    """Return "On disk" for "Option B — On disk (Recommended)"."""
+    return re.sub(r"^Option \w+ ?[-—:] *(?=.)| \(Recommended\)$", "", option.label)
 
 
 def answer_to(before: Exchange, exchange: Exchange) -> Answer:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitmem.model import MAX_REASON, Choice, Exchange, Remark
 from gitmem.talk import cues
-from gitmem.talk.answers import answer_to, is_option, last_reply, user_text
+from gitmem.talk.answers import answer_to, is_option, label_of, last_reply, user_text
 from gitmem.talk.quotes import Quote, quote_of, quotes
 from gitmem.talk.sentences import Label, Role, Sentence, subject_terms
 from gitmem.text.patterns import lazy_pattern
@@ -94,7 +94,7 @@ def _of_choices(choices: Sequence[Choice]) -> Iterator[Quote]:
         yield from _said(choice.answer, Role.USER, choice.at)
         for option in choice.options:
             if option.picked:
-                label = finish(option.label.removesuffix(" (Recommended)"))
+                label = finish(label_of(option))
                 said = _said(option.description, Role.PLAN, choice.at)
                 yield from (quote._replace(title=label) for quote in said)
 

@@ -21,7 +21,7 @@ class Paragraph(NamedTuple):
     """The number or letter that it bears in a list."""
 
 
-_MAX_TEXT, _MAX_LINE = 20_000, 2_000
+_MAX_TEXT, _MAX_PROSE, _MAX_LINE = 20_000, 8_000, 2_000
 _MAX_SHARE_OF_SIGNS = 0.22
 
 _HIDDEN = lazy_pattern(
@@ -29,7 +29,8 @@ _HIDDEN = lazy_pattern(
     r"|(?i:\[(?:image|pasted text|pasted content)\b[^\]]*\](?!\())"
 )
 _MAY_BE_BLOCK = lazy_pattern(r"\n|^(?:[-*+>#`~]|\d+[.)])")
-_MAY_BE_INLINE = lazy_pattern(r"\*|\]\(|(?<!\w)_")
+_LINK_OR_ITALICS = lazy_pattern(r"\]\(|(?<!\*)\*(?!\*)| _\w")
+_FENCED = lazy_pattern(r"(?ms)^( *)```.*?(?:^ *```|\Z)")
 _HARD_WRAP = lazy_pattern(r"(?<=[a-z,])\n *(?=[a-z]+ [a-z]+)")
 _BOLD_LINE = lazy_pattern(r"\*\*[^*]+\*\*\s*(?:\([^)]*\))?:?")
 _NUMBER = lazy_pattern(
@@ -66,7 +67,8 @@ _PICTURE = lazy_pattern(
 
 def of_chat(text: str) -> Iterator[Paragraph]:
     """Yield the paragraphs of Markdown. In a chat, a new line mostly starts a new one."""
-    text = _HIDDEN.sub("", text[:_MAX_TEXT]).strip()
+    # The parser takes time for each character, so it gets neither code nor what will not be read.
+    text = _FENCED.sub(r"\1```\n\1```", _HIDDEN.sub("", text[:_MAX_TEXT]))[:_MAX_PROSE].strip()
     if not _MAY_BE_BLOCK.search(text):
         yield _chat_line(text, "prose", "")
         return
@@ -139,8 +141,8 @@ def _is_prose(line: str) -> bool:
 
 
 def _without_markup(line: str) -> str:
-    if not _MAY_BE_INLINE.search(line):
-        return line.replace("`", "")
+    if line.count("**") % 2 == 0 and not _LINK_OR_ITALICS.search(line):
+        return line.replace("`", "").replace("**", "")  # This spares most lines the parser.
     parser = _markdown()
     tokens = parser.inline.parse(line, parser, {}, [])
     # Two underscores are part of a name such as `__init__`, far more often than they mean bold.

@@ -11,7 +11,7 @@ from gitmem.distil.base import Source
 from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
 from gitmem.model import MAX_WARNING, Choice, Dropped, Exchange, How
 from gitmem.talk import cues
-from gitmem.talk.answers import answer_to, is_option, user_text
+from gitmem.talk.answers import answer_to, is_option, label_of, user_text
 from gitmem.talk.sentences import Role, read, subject_terms
 from gitmem.text.sentences import capitalise, shorten
 from gitmem.text.topic import code_names
@@ -113,7 +113,7 @@ def _not_picked(choice: Choice, source: Source) -> Iterator[Dropped]:
     chosen = picked[0]
     for option in choice.options:
         if not option.picked and len(subject_terms(option.label)) >= 2:
-            label, other = (o.label.removesuffix(" (Recommended)") for o in (option, chosen))
+            label, other = map(label_of, (option, chosen))
             outcome = f'not chosen for "{choice.question}"'
             yield warning(
                 "declined", label, "agent", outcome, f"Chosen instead: {other}", chosen.description

@@ -28,8 +28,9 @@ _MAY_REMOVE = "revert|remov|drop|delet|replac|instead of|rather than|switch|migr
 _MAX_COMMITS, _MAX_DIFFS = 2000, 4
 # A memory is about an approach if it has this share of the approach's terms.
 _NAMES_IT = 0.6
-# A commit took the work out if it removed this share of the lines that the work wrote.
-_MOST_LINES = 0.5
+# A commit took the work out if it removed this share of the lines that the work wrote. Other
+# commits may have changed the rest in between.
+_MIN_SHARE_REMOVED = 1 / 3
 _REVERT = re.compile(r"This reverts commit ([0-9a-f]{7,64})\b[^\n]*(?:\nchanges made to \w+\.)?")
 
 
@@ -87,7 +88,7 @@ class Removals:
         for id, diffs in commit_diffs(workspace.repo, list(claims) if written else [], fetch=False):
             removed = line_hashes(n.text for d in diffs if d.old_path in paths for n in d.removed)
             gone = removed - line_hashes(line.text for diff in diffs for line in diff.added)
-            if len(gone & written) >= _MOST_LINES * len(written):
+            if len(gone & written) >= _MIN_SHARE_REMOVED * len(written):
                 return Removal(id, claims[id])
         return None
 
@@ -113,6 +114,6 @@ def _claims(
     for commit in later:
         if len(known & terms(commit.message)) >= 2 and not _REVERT.search(commit.message):
             for found in removals_in(commit.message, Role.COMMIT):
-                if share(subject_terms(found.approach[0]), known) >= _NAMES_IT:
+                if share(subject_terms(found.approach[-1]), known) >= _NAMES_IT:
                     yield commit.id, found
                     break

@@ -23,7 +23,10 @@ def warning(how: How, approach: str, source: ReasonSource, *quoted: str) -> Drop
     for sentence in map(finish, filter(None, quoted[1:])):
         if width(text) + width(sentence) < MAX_WARNING:
             text = joined(text, sentence)
-    return Dropped(text=shorten(text, MAX_WARNING), how=how, approach=(approach,), source=source)
+    # A task may ask for "the spool in push" without saying where.
+    head = re.split(" (?:in|from|for) ", approach)[0]
+    phrases = dict.fromkeys((approach, head) if len(subject_terms(head)) > 1 else (approach,))
+    return Dropped(text=shorten(text, MAX_WARNING), how=how, approach=tuple(phrases), source=source)
 
 
 def first_clause(text: str) -> str:
