@@ -54,17 +54,24 @@ def _candidates(question: Question) -> list[Ranked]:
     """Return the quotes about a change, best first."""
     ranker, change = question
     found = [e for e in islice(ranker.rank(change), _MAX_CANDIDATES) if _is_about(e.quote, change)]
-    if not found or (best := found[0]).quote.role is not Role.SUMMARY:
-        return found
-    if best.quote.is_reason:
+    if not found:
+        return []
+    best = found[0]
+    if best.quote.is_reason and best.quote.role is Role.SUMMARY:
         # A summary often gives a reason for each change. Among those, the very lines decide.
         near = (entry for entry in found if entry.score >= best.score - _CLOSE_SCORE)
         siblings = (e for e in near if e.quote.is_reason and e.quote.at == best.quote.at)
         best = max(siblings, key=lambda entry: len(entry.quote.terms & change.lines))
-    elif change.size_of_work <= _ONE_CHANGE:
-        # A report of the change shares more words with the code than the cause behind it does.
-        best = next((e for e in found if "cause" in e.quote.labels and not e.quote.age), best)
+    elif not best.quote.is_reason and _only_names_the_change(best.quote, change):
+        best = next((e for e in found if "cause" in e.quote.labels and e.quote.age <= 1), best)
     return sorted(found, key=lambda entry: entry is not best)
+
+
+def _only_names_the_change(quote: Quote, change: Change) -> bool:
+    """Return whether a quote leads only since a request or a report has the words of the code."""
+    if quote.role is Role.USER or "title" in quote.labels:
+        return change.size_of_work <= _SMALL_WORK
+    return quote.role is not Role.COMMIT and change.size_of_work <= _ONE_CHANGE
 
 
 def _is_account(quote: Quote, change: Change, *, is_best: bool) -> bool:

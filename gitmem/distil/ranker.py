@@ -23,6 +23,9 @@ _RARITY_SMOOTHING = 10
 # In points of the score. The fit sees only whether a quote holds the reason, and not whether a
 # stranger could follow it, so these two were set by reading answers.
 _CHAT_PENALTY, _ENTRY_PENALTY = 0.8, 0.4
+# In log-odds. The fit counts only the reason for the very line, but a true motive for the work
+# that the line is part of is worth stating too.
+_MOTIVE_ALLOWANCE = 0.3
 
 Columns = dict[str, list[float]]
 """Each feature's value for every quote."""
@@ -89,7 +92,7 @@ class Ranker:
         """Return the chance that a quote gives the reason for a change."""
         features = confidence_features(chosen, change)
         log_odds = sum(self._weights.confidence[name] * value for name, value in features.items())
-        return 1 / (1 + math.exp(-log_odds))
+        return 1 / (1 + math.exp(-log_odds - _MOTIVE_ALLOWANCE))
 
     def _wording_features(self) -> Columns:
         quotes = self.quotes

@@ -10,7 +10,7 @@ from itertools import chain
 from gitmem.distil.base import Source
 from gitmem.distil.choosing import Question, answer
 from gitmem.distil.passages import Passage, code_terms, passage_at
-from gitmem.distil.ranker import Change, Ranker, Weights, fitted_weights
+from gitmem.distil.ranker import Change, Ranker, fitted_weights
 from gitmem.fingerprint import DISTINCTIVE
 from gitmem.model import ChangeReason, Edit, Symbol
 from gitmem.talk.conversation import conversation
@@ -32,10 +32,8 @@ _WHY_LINE_CONFIDENCE = 0.95
 class Explainer:
     """Finds the reasons for the passages that one exchange wrote."""
 
-    def __init__(self, source: Source, weights: Weights | None = None) -> None:
-        self._source = source
+    def __init__(self, source: Source) -> None:
         self._exchange = source.exchange
-        self._weights = weights or fitted_weights()
         self._commit_times = [call.at for call in self._exchange.commit_calls]
         self._sizes: Counter[int] = Counter()
         """How many lines the exchange wrote before each of its commits, and after the last."""
@@ -73,7 +71,7 @@ class Explainer:
         messages = (message, *(call.message for call in calls))
         if messages not in self._rankers:
             committed = [quote for text in messages for quote in quotes(text, Role.COMMIT)]
-            self._rankers[messages] = Ranker([*committed, *self._talk.quotes], self._weights)
+            self._rankers[messages] = Ranker([*committed, *self._talk.quotes], fitted_weights())
         edited = self._terms_of(edit) if edit else passage.symbol_terms
         change = Change(
             passage.terms,
@@ -136,22 +134,20 @@ def reason_from_commit(
 
     `size` is the number of lines that the commit wrote, if that is known.
     """
-    ranker, change = commit_question(message, passage_at(path, lines, line, symbols))
-    return answer(Question(ranker, change._replace(size_of_work=size or _TYPICAL_COMMIT)))
+    return answer(commit_question(message, passage_at(path, lines, line, symbols), size))
 
 
-def commit_question(message: str, passage: Passage, weights: Weights | None = None) -> Question:
+def commit_question(message: str, passage: Passage, size: int = 0) -> Question:
     """Return what the ranker is asked about a passage that has no conversation."""
-    ranker = Ranker(quotes(message, Role.COMMIT), weights or fitted_weights())
     around = passage.symbol_terms
     change = Change(
         passage.terms,
         around,
         around,
-        size_of_work=_TYPICAL_COMMIT,
+        size_of_work=size or _TYPICAL_COMMIT,
         is_product_code=passage.is_product_code,
     )
-    return Question(ranker, change)
+    return Question(Ranker(quotes(message, Role.COMMIT), fitted_weights()), change)
 
 
 def _names_symbol(written: str, passage: Passage) -> bool:

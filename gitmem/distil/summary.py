@@ -162,11 +162,11 @@ def _headlines(said: Sequence[Quote], code: frozenset[str], source: Source) -> I
     yield from (
         q for q in sentences(Role.USER) if q.is_reason and any(t.terms < q.terms for t in titles)
     )
+    if is_assent(source.exchange):
+        yield from (quote for quote in titles if quote.age == 1)
     if not _continues_work(source):
         yield from (quote for quote in titles if not quote.age)
     yield from clean
-    if is_assent(source.exchange):
-        yield from (quote for quote in titles if quote.age == 1)
     yield from orders
     # A request in other words, or in another language, still shares some with the code.
     asked = (q for q in sentences(Role.USER) if not cues.has("suggestion", q.body))

@@ -95,6 +95,7 @@ def _sole_offer(reply: tuple[Sentence, ...]) -> Sentence | None:
         text = without_filler(sentence.said)
         offer = as_request(text) if "question" in sentence.labels else cues.after("proposing", text)
         if offer and subject_terms(offer):
-            labels = frozenset[Label](("title", "change"))
+            why: list[Label] = ["reason", "cause"] if cues.has("cause", offer) else []
+            labels = frozenset[Label](("title", "change", *why))
             offers.append(sentence._replace(text=finish(capitalise(offer)), labels=labels))
     return offers[0] if len(offers) == 1 and " or " not in offers[0].text else None

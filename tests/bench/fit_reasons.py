@@ -1,10 +1,9 @@
-"""Fit the weights of the reason ranker, and judge them on corpora that they were not fitted on.
+"""Fit the weights of the reason ranker, and score them on corpora that they were not fitted on.
 
-    python -m tests.bench.fit_reasons --fit REPOSITORY CASES [--fit ...] [--judge ...] [--write]
+    python -m tests.bench.fit_reasons FOLDER [--write]
 
-Each repository has had its sessions imported. CASES is a JSON Lines file of `file`, `line` and
-`keys`: groups of words, of which the reason holds one each, or no groups if nobody gave a reason.
-The corpora of `--judge` are scored together. `--write` stores the weights in the package.
+FOLDER holds the corpora that `tests.bench.corpora` laid out. Each is scored with weights fitted on
+the others, and then all are fitted together. `--write` stores those weights in the package.
 """
 
 import argparse
@@ -21,11 +20,13 @@ from gitmem.distil.choosing import Question, answer, choose
 from gitmem.distil.passages import passage_at
 from gitmem.distil.ranker import Ranker, Weights, confidence_features
 from gitmem.distil.reasons import Explainer, commit_question
+from gitmem.git.diffs import commit_diffs
 from gitmem.ingest.linking.drafting import source_of
 from gitmem.ingest.reasons import passages_of
 from gitmem.locate.target import resolve_target
 from gitmem.locate.trail import Trail
 from gitmem.workspace import Workspace
+from tests.bench.corpora import CASES, CORPORA
 
 # Every ranking feature is worded so that more of it is better. With about a hundred cases, the fit
 # starts from equal weights and is held near them.
@@ -60,7 +61,9 @@ def question_at(workspace, path, line):
             if passage.first <= origin.line <= passage.last:
                 return Explainer(source).question(passage, commit.message)
     symbols = workspace.tracker.outline(origin.path, blob)
-    return commit_question(commit.message, passage_at(origin.path, lines, origin.line, symbols))
+    ((_, diffs),) = commit_diffs(workspace.repo, [commit.id])
+    passage = passage_at(origin.path, lines, origin.line, symbols)
+    return commit_question(commit.message, passage, sum(len(diff.added) for diff in diffs))
 
 
 def meets(keys, text):
@@ -138,22 +141,25 @@ def report(name, cases, weights):
 
 
 def main():
-    parser = argparse.ArgumentParser()
-    for option in ("--fit", "--judge"):
-        parser.add_argument(
-            option, nargs=2, action="append", default=[], required=option == "--fit"
-        )
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("folder", type=Path)
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
-    cases = [case for corpus in options.fit for case in read_cases(*corpus)]
+    corpora = {
+        name: read_cases(repository, CASES / name / "why.jsonl")
+        for name in CORPORA
+        if (repository := options.folder / name / "repo").is_dir()
+    }
+    if not corpora:
+        parser.error(f"{options.folder} holds no corpus")
+    for name, cases in corpora.items():
+        if others := [case for other in corpora if other != name for case in corpora[other]]:
+            report(f"{name}, left out", cases, fit(others))
+    cases = [case for corpus in corpora.values() for case in corpus]
     weights = fit(cases)
+    report("all, fitted", cases, weights)
     encoded = msgspec.json.format(msgspec.json.encode(weights)).decode()
     print(encoded)
-    report("fitted", cases, weights)
-    if options.judge:
-        report(
-            "judged", [case for corpus in options.judge for case in read_cases(*corpus)], weights
-        )
     if options.write:
         Path(ranker.__file__).with_name("weights.json").write_text(f"{encoded}\n")
 

@@ -97,3 +97,11 @@ def test_orders_about_the_process_explain_no_code_of_a_large_work():
 def test_a_list_of_other_changes_is_no_reason():
     message = "Rewrite the client\n\nFixes: duplicate retry attempt, stale delay, wrong socket."
     assert reason_from_commit(message, "net.py", CODE, 2).text == "Rewrite the client."
+
+
+@pytest.mark.parametrize("message", ["", "Cap the retry delay of each attempt"])
+def test_the_cause_of_a_small_change_beats_its_request_and_its_report(message):
+    cause = "Waits are shorter because the gateway drops idle sockets."
+    reply = f"Added retry_delay, with a cap of 47 for each attempt.\n\n{cause}"
+    found = reason(turn("Cap the retry delay of an attempt at 47", reply), message)
+    assert (found.text, found.stated) == (cause, True)
