@@ -24,7 +24,7 @@ from gitmem.warnings.wording import removals_in, warning
 from gitmem.workspace import Workspace
 
 # Git lists the commits that may tell of a removal. This is only a quick first sieve.
-_MAY_REMOVE = "revert|remov|drop|delet|replac|instead of|rather than|switch|migrat|get rid|stop us"
+_MAY_REMOVE = "revert|remov|drop|delet|replac|instead of|rather than|switch|migrat|get rid"
 _MAX_COMMITS, _MAX_DIFFS = 2000, 4
 # A memory is about an approach if it has this share of the approach's terms.
 _NAMES_IT = 0.6
