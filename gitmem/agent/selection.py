@@ -31,6 +31,7 @@ _SURE_PLACES = 3
 _WORTH_A_LOOK = 0.3
 """Enough for a deciding hit: the one that shows a topic to be known need not be the answer."""
 _NEARLY_AS_GOOD = 0.2
+_BESIDE_A_WARNING = 0.75
 _MAX_EXCHANGES = 3
 _MAX_OF_A_SESSION = 2
 _PLACES_LOST = {"current": 0, "changed": 1.5, "gone": 4.5}
@@ -147,7 +148,8 @@ class Selection:
 
         if warned := {warning.memory for warning in self.warnings}:
             # Talk that led to no commit may well be what proposed the approach.
-            exchanges = [m for m in exchanges if m.commits and m.id not in warned][:1]
+            sure = (m for m in exchanges if self._found[m] >= _BESIDE_A_WARNING)
+            exchanges = [m for m in sure if m.commits and m.id not in warned][:1]
         choices = enumerate(self._choices([*written, *exchanges[:_MAX_EXCHANGES]], "hot"))
         return [choice for _, choice in sorted(choices, key=rank)]
 

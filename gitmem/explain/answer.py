@@ -21,7 +21,7 @@ from gitmem.locate.target import Target
 from gitmem.locate.trail import Trail
 from gitmem.model import ChangeReason, Memory
 from gitmem.store.records import Anchor, unpack_hashes
-from gitmem.tell import fallback
+from gitmem.tell.fallback import Fallback
 from gitmem.tell.item import Item, holds, item_of
 from gitmem.tell.resolve import Resolver, within_limit
 from gitmem.tell.select import Selector
@@ -71,6 +71,7 @@ class Answers:
         self._file = target.view.seen
         self._trail = trail or Trail(resolver.workspace, target)
         self._authorship = Authorship(resolver.workspace, target, self._trail)
+        self._fallback = Fallback(resolver)
         self._offered = cache(self._find_offered)
 
     def best(self) -> Item | None:
@@ -204,9 +205,9 @@ class Answers:
         if written and memory and written.reason and written.reason.is_account:
             reason = reason or written.reason
         elif written and not basis.is_stated:
-            reason = fallback.for_committed(self._resolver, written.origin, memory, written.anchor)
+            reason = self._fallback.for_committed(written.origin, memory, written.anchor)
         elif memory and not basis.is_stated:
-            reason = fallback.in_conversation(self._resolver.workspace, memory, self._file, middle)
+            reason = self._fallback.in_conversation(memory, self._file, middle)
         if reason is None:
             return self._work(basis, lines[0])
         item = self._resolver.reason(reason, memory, commit, written.anchor if written else None)

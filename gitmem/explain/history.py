@@ -17,7 +17,7 @@ from gitmem.locate.target import named, resolve_target
 from gitmem.locate.trail import AnchorFinder, history_of, link_in_memory
 from gitmem.model import Memory, iso_time
 from gitmem.store.records import Anchor
-from gitmem.tell import fallback
+from gitmem.tell.fallback import Fallback
 from gitmem.tell.item import Item, precedence
 from gitmem.tell.resolve import Resolver, within_limit
 from gitmem.workspace import Workspace
@@ -229,7 +229,7 @@ def _answer_for_step(
         memory, anchor = standing[0] if standing else (None, None)
         line = _changed_line(resolver.workspace, step, before)
         origin = LineOrigin(step.commit, step.path, line)
-        told = fallback.for_committed(resolver, origin, memory, anchor)
+        told = Fallback(resolver).for_committed(origin, memory, anchor)
         found = [resolver.reason(told, memory, commit, anchor)] if told and told.stated else []
     best = max(found, key=precedence, default=None)
     return best and replace(best, text=within_limit(best.text), line=line, symbol=step.name)

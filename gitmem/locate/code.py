@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 from itertools import accumulate
 
-from gitmem.fingerprint import DISTINCTIVE, has_words, punctuated, squeeze_lines
+from gitmem.fingerprint import DISTINCTIVE, has_words, punctuated, squeeze, squeeze_lines
 from gitmem.history.model import Step
 
 
@@ -39,8 +39,9 @@ class Code:
 
     def places(self, text: bytes, step: Step | None = None) -> list[int]:
         """Return the lines on which a squeezed text stands: anywhere, or in a step's code."""
-        found = self._numbers.get(text, [])
-        return [n for n in found if step.lead_line <= n <= step.end_line] if step else found
+        if step is None:
+            return self._numbers.get(text, [])
+        return [number for number, line in self.within(step).items() if squeeze(line) == text]
 
     def is_unique(self, text: bytes) -> bool:
         return len(self.places(text)) == 1

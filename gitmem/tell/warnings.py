@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from gitmem.cache import text
 from gitmem.cache.filters import Filters
-from gitmem.model import Dropped, Memory
+from gitmem.model import Dropped, Memory, iso_time
 from gitmem.tell.item import Item, holds
 from gitmem.tell.matching import Task
 from gitmem.tell.resolve import Resolver, stored_warnings
@@ -46,14 +46,19 @@ def for_removed(resolver: Resolver, task: str, memories: Iterable[Memory]) -> li
         if memory.type != "exchange" or not (memory.commits and memory.files_touched):
             continue
         if removal := resolver.removal(memory):
-            commit, work = removal
+            # The commit names code, and a task is more likely to have the conversation's words.
+            asks = tuple(sentences(memory.exchange_core))
+            commit, work = removal.commit, replace(removal.dropped, asks=asks)
         else:
             commit, headline = "", "".join(sentences(memory.exchange_core)[:1]).rstrip(".")
             text = f"{headline}: this code has since been removed."
             work = Dropped(text=text, how="removed", approach=(headline,))
         if asked.margin(work) > 0 and (removal or resolver.freshness.of(memory) == "gone"):
-            warning = resolver.warning(memory, work)
-            return [replace(warning, caveats=(), commit=commit or warning.commit)]
+            warning = replace(resolver.warning(memory, work), caveats=())
+            if by := resolver.commit(commit):
+                date = iso_time(by.authored_at)
+                warning = replace(warning, commit=by.id, author=by.author, date=date)
+            return [warning]
     return []
 
 
