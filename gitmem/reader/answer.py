@@ -15,6 +15,7 @@ Item = TypeVar("Item")
 _MAX_ITEMS = 300
 _MAX_STARTS = 50
 _OPENING = re.compile(r'\{\s*"')
+_NOTHING = re.compile(r"\s*(?:```\w*\s*)?\{\s*\}[\s`]*")
 
 
 class Reason(Struct):
@@ -107,6 +108,8 @@ def _last_object(text: str) -> dict[str, Any]:
     """Return the last answer in a text, which may also hold fences, remarks or a draft."""
     if not text.strip():
         raise ModelError("the answer is empty")
+    if _NOTHING.fullmatch(text):
+        return {}  # The session had nothing worth keeping.
     decoder, position = json.JSONDecoder(strict=False), 0
     found: dict[str, Any] | None = None
     problems = []

@@ -121,6 +121,12 @@ def test_a_bad_answer_changes_nothing_and_names_its_fault(project, desk, spoilt,
     assert memories(project) == before and list(desk.requests()) == [desk.id]
 
 
+def test_a_model_may_find_nothing_to_say(project, desk):
+    before = memories(project)
+    assert desk.give("```json\n{ }\n```\n")["taken"] == [desk.id]
+    assert memories(project) == before and desk.requests() == {}
+
+
 def test_an_unknown_id_does_not_hold_up_the_other_answers(project, desk):
     (desk.folder / "answer.json").write_text(answer_to(desk.text))
     report = desk.give(answer_to(desk.text), status=1)
