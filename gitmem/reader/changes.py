@@ -141,7 +141,7 @@ class Changes:
         code = self._code(placed.blob)
         for numbers in found:
             lines = (code.get(number, b"").decode(errors="replace").strip() for number in numbers)
-            first = next((line for line in lines if len(line) >= DISTINCTIVE), "")
+            first = next((line for line in lines if sum(map(str.isalpha, line)) >= DISTINCTIVE), "")
             glimpse = " ".join(self._redacted(first[:1000]).split())[:_GLIMPSE]
             yield f" {numbers[0]}-{numbers[-1]} {'' if name in glimpse else name}| {glimpse}"
             name = ""

@@ -57,6 +57,9 @@ class RequestWriter:
         also has a glimpse of the later ones, so all may be answered at once.
         """
         turns = self._sessions.turns(waiting.session)
+        # A password that one turn names may be repeated, bare, in another.
+        redactor = self._sessions.workspace.redactor
+        known = redactor.private_values_of(*(turn.exchange for turn in turns))
         for first, texts in self._parts(turns, waiting.unread):
             end = first + len(texts)
             lines = [
@@ -66,10 +69,11 @@ class RequestWriter:
                 *self._after(turns[end:]),
                 CLOSING,
             ]
+            text = redactor.for_notes("\n".join(lines), known) if known else "\n".join(lines)
             name = re.sub(r"[^0-9A-Za-z]", "_", waiting.session[:8])
             last = turns[end - 1].exchange
             id = f"{name}-{turns[first].id[:8]}-{last.id[:8]}-{math.ceil(last.ended_at):x}"
-            yield Request(id, waiting.session, "\n".join(lines), turns[first:end])
+            yield Request(id, waiting.session, text, turns[first:end])
 
     def _parts(self, turns: list[Turn], unread: frozenset[str]) -> list[tuple[int, list[str]]]:
         """Return where each run of unread turns starts, and their texts."""

@@ -81,7 +81,7 @@ def in_journal(project, read, *arguments):
 
 def test_a_request_is_whole_and_shows_the_changed_code(desk):
     assert "Reply with one JSON object" in desk.text and f"{PROMPT}\n" in desk.text
-    assert " net.py\n 1-3 | def fetch(url):" in desk.text
+    assert " net.py\n 1-3 fetch| check_allowed(url)" in desk.text
 
 
 @pytest.mark.parametrize(
@@ -286,6 +286,12 @@ def test_secrets_and_excluded_paths_are_in_no_request(project, desk, session):
     assert SECRET[:12] not in desk.request() and "salaries" in desk.text
     project.git("config", "loci.excludePath", "hr/")
     assert "salaries" not in desk.request().lower()
+
+
+def test_a_password_that_is_repeated_bare_is_in_no_request(desk, session):
+    session.turn("Log in to staging.", "What is the password?").turn("Tr0ub4dorX9")
+    session.say("I used Tr0ub4dorX9 and it worked.")
+    assert "Tr0ub4dorX9" not in desk.request() and "and it worked" in desk.text
 
 
 def test_the_teams_patterns_apply_to_talk_and_to_names(project, desk, session):
