@@ -177,7 +177,8 @@ def install_agents(workspace: Workspace, names: Sequence[str]) -> HookReport:
         agent_hooks.install(workspace.repo, name)
         if name not in before:
             spec = agent_hooks.hook_spec(name)
-            notices += filter(None, [f"added the {name} hooks to {spec.path}", spec.advice])
+            added = f"added the {name} hooks to {spec.path}"
+            notices += filter(None, [added, agent_hooks.skill_notice(name), spec.advice])
         notices += filter(None, [agent_hooks.obstacle(name)])
     return HookReport(installed=agent_hooks.installed(), notices=tuple(notices))
 

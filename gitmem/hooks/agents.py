@@ -1,4 +1,4 @@
-"""Installing, inspecting and removing the hooks of coding agents.
+"""Installing, inspecting and removing the hooks and the skill of coding agents.
 
 They go in the user's own settings, never the project's, so one copy serves every repository. A
 receipt for each says which repositories asked for it, and how to leave no trace.
@@ -21,6 +21,7 @@ from gitmem.locks import file_lock
 from gitmem.shipped import shipped_folder
 
 _PLUGIN_MARK = "// A plugin of git loci."
+_SKILL = "skills/git-loci/SKILL.md"
 
 
 class _Receipt(msgspec.Struct):
@@ -28,7 +29,9 @@ class _Receipt(msgspec.Struct):
     """The common git directories of the repositories that asked for these hooks."""
     empties: Empties = {}
     folders: list[bytes] = []
-    """The folders that we created for the settings file, innermost first."""
+    """The folders that we created for the settings file and the skill."""
+    skill: str = ""
+    """The skill as we wrote it. A file with any other text is the user's."""
     version: str = ""
     """A checksum of what was installed, by which an upgrade knows that it has work to do."""
 
@@ -47,13 +50,15 @@ def check(name: str) -> None:
 
 
 def install(repo: Repo | None, name: str) -> None:
-    """Install or renew an agent's hooks, and note that the repository, if any, asked for them."""
+    """Install or renew an agent's hooks and skill, and note which repository, if any, asked."""
     spec = hook_spec(name)
     path = Path(spec.path)
     with file_lock(_state_folder() / "install.lock"):
         receipt = _receipt(name, spec)
         text, receipt.empties = _text_with_hooks(name, spec, receipt)
-        receipt.folders += [bytes(folder) for folder in path.parents if not folder.exists()]
+        needed = {*path.parents, *_skill_path(spec).parents}
+        missing = {bytes(folder) for folder in needed if not os.path.exists(folder)}
+        receipt.folders = sorted({*receipt.folders, *missing})
         if repo:
             receipt.repositories = sorted({*receipt.repositories, bytes(repo.common_dir)})
         receipt.version = _version(spec)
@@ -61,6 +66,8 @@ def install(repo: Repo | None, name: str) -> None:
         user_files.write(Path.home() / SCRIPT, _shipped("agent.sh"))
         user_files.write(_receipt_path(name, spec), msgspec.json.encode(receipt).decode())
         user_files.write(path, text)
+        _replace_skill(spec, receipt, _wanted_skill(spec))
+        user_files.write(_receipt_path(name, spec), msgspec.json.encode(receipt).decode())
 
 
 def renew() -> None:
@@ -77,7 +84,7 @@ def renew() -> None:
 
 
 def uninstall(name: str) -> None:
-    """Remove an agent's hooks, for every repository."""
+    """Remove an agent's hooks and skill, for every repository."""
     spec = hook_spec(name)
     path = Path(spec.path)
     with file_lock(_state_folder() / "install.lock"):
@@ -86,7 +93,8 @@ def uninstall(name: str) -> None:
             user_files.write(path, agent_settings.without_entries(text, spec, receipt.empties))
         elif text and text.startswith(_PLUGIN_MARK):
             user_files.write(path, None)
-        for folder in receipt.folders:
+        _replace_skill(spec, receipt, None)
+        for folder in sorted(receipt.folders, reverse=True):
             with suppress(OSError):
                 os.rmdir(folder)
         _receipt_path(name, spec).unlink(missing_ok=True)
@@ -131,6 +139,15 @@ def obstacle(name: str) -> str | None:
     return None
 
 
+def skill_notice(name: str) -> str:
+    """Return what `install` did about an agent's skill."""
+    spec = hook_spec(name)
+    if _receipt(name, spec).skill:
+        return f"added a skill in {_skill_path(spec).parent}"
+    cause = f"{_skill_path(spec)} is yours, or cannot be written"
+    return f"added no skill, since {cause if _wanted_skill(spec) else 'the plugin has it'}"
+
+
 def problem() -> str | None:
     """Return a notice if the installed hooks cannot run."""
     python = (user_files.read(_state_folder() / "python") or "").rstrip("\n")
@@ -155,6 +172,32 @@ def _text_with_hooks(name: str, spec: HookSpec, receipt: _Receipt) -> tuple[str,
     return agent_settings.with_entries(original, name, spec)
 
 
+def _skill_path(spec: HookSpec) -> Path:
+    """Return where the skill goes: in the agent's home, beside its settings or folder of hooks."""
+    path = Path(spec.path)
+    home = path.parents[1] if path.stem == "git-loci" else path.parent
+    return home / _SKILL
+
+
+def _wanted_skill(spec: HookSpec) -> str | None:
+    """Return the skill, or None if the agent has it from our Claude Code plugin."""
+    with suppress(LociError):
+        settings = None if spec.plugin else user_files.read(Path(spec.path))
+        if agent_settings.has_our_plugin(settings, spec):
+            return None
+    return _shipped(_SKILL)
+
+
+def _replace_skill(spec: HookSpec, receipt: _Receipt, text: str | None) -> None:
+    """Write the skill, or with None remove it. The user's own file, or link, stays."""
+    path = _skill_path(spec)
+    with suppress(LociError):  # The hooks work without it.
+        is_linked = path.is_symlink() or path.parent.is_symlink()
+        if not is_linked and user_files.read(path) in (None, receipt.skill):
+            user_files.write(path, text)
+            receipt.skill = text or ""
+
+
 def _is_installed(spec: HookSpec) -> bool:
     with suppress(LociError):
         text = user_files.read(Path(spec.path)) or ""
@@ -166,7 +209,8 @@ def _is_installed(spec: HookSpec) -> bool:
 
 def _version(spec: HookSpec) -> str:
     scripts = ["agent.sh", *(["bridge.js", spec.plugin] if spec.plugin else [])]
-    return f"{zlib.crc32(repr([spec.events, *map(_shipped, scripts)]).encode()):08x}"
+    parts = [spec.events, _wanted_skill(spec), *map(_shipped, scripts)]
+    return f"{zlib.crc32(repr(parts).encode()):08x}"
 
 
 def _is_enabled(repo: Repo, git_dir: str) -> bool:

@@ -17,11 +17,14 @@ is_on_here_or_below() {
 	return 1
 }
 
+# claude-plugin.sh sources this file. No `init` has told it which Python to run.
+is_plugin() { [ "${0##*/}" = claude-plugin.sh ]; }
+
 is_wanted() {
 	[ -z "${LOCI_DISABLE+set}" ] || return
 	[ "$2" = guard ] && setting=loci.guard || setting=loci.enabled
 	is_on_here_or_below $setting || return
-	IFS= read -r python <"${0%/*}/python" && [ -x "$python" ]
+	is_plugin || { IFS= read -r python <"${0%/*}/python" && [ -x "$python" ]; }
 }
 
 # Reads the triggers that gitmem/agent/triggers.py lists, and then a tool call. It fails if one of
@@ -157,7 +160,14 @@ is_quiet() (
 )
 
 # -E and -P: neither PYTHONPATH nor the working directory may supply a module.
-answer() { "$python" -E -P -m gitmem hook agent "$@"; }
+answer() {
+	if is_plugin; then
+		unset PYTHONHOME PYTHONPATH
+		git-loci hook agent "$@"
+	else
+		"$python" -E -P -m gitmem hook agent "$@"
+	fi
+}
 
 if is_wanted "$@"; then
 	case $2 in

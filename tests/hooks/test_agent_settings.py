@@ -153,7 +153,9 @@ def test_every_agent_is_hooked_and_left_as_it_was(project, home, name):
     before = files(home)
     assert project.json("init", "--no-hooks", "--agent", name)["agent_hooks"] == [name]
     assert project.json("status")["agent_hooks"] == [name]
-    (written,) = (path for path in files(home) - before if path.is_file())
+    added = (path for path in files(home) - before if path.is_file())
+    skill, written = sorted(added, key=lambda path: path.name)
+    assert skill.name == "SKILL.md"
     assert str(home) not in written.read_text() and "@" not in written.read_text()
     assert project.git("status", "--porcelain", "--ignored") == ""
     project.loci("uninstall")
