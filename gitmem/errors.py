@@ -33,10 +33,6 @@ class DamagedJournalError(LociError):
         super().__init__(f"the journal is damaged: {damage}", "run `git loci doctor --fix`")
 
 
-def how_to_install(extra: str) -> str:
-    return f"run `pipx install --force '.[{extra}]'` in git loci's source, or use uv or pip"
-
-
 def require_positive(name: str, value: int | None) -> None:
     if value is not None and value < 1:
         raise UsageError(f"the {name} is {value}, but must be 1 or more")

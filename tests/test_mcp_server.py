@@ -118,4 +118,4 @@ def test_outside_a_repository_a_tool_says_so(tmp_path):
 
 def test_a_missing_extra_gives_a_hint(project, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
-    assert "hint: run `pipx install --force '.[mcp]'`" in project.loci("mcp", status=1).stderr
+    assert " 'mcp<3,>=2.4'`" in project.loci("mcp", status=1).stderr

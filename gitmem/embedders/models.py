@@ -11,8 +11,9 @@ from msgspec import Struct
 
 from gitmem.config import Settings
 from gitmem.embedders.base import Embedder
-from gitmem.errors import BusyError, how_to_install
+from gitmem.errors import BusyError
 from gitmem.locks import file_lock
+from gitmem.shipped import how_to_install
 
 DEFAULT_MODELS = ("minishlab/potion-base-8M", "sentence-transformers/all-MiniLM-L6-v2")
 

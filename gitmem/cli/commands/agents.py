@@ -11,8 +11,9 @@ import click
 from gitmem.cli.output import counted, emit, join, notice, progress, style
 from gitmem.cli.render import memory_lines, paragraphs, wrap
 from gitmem.cli.run import SEARCH_RECALL_PACK, all_repos_option, json_option, perform, run
-from gitmem.errors import LociError, how_to_install
+from gitmem.errors import LociError
 from gitmem.search import NOTHING_FITS
+from gitmem.shipped import how_to_install
 
 if TYPE_CHECKING:
     from gitmem.agent.recall import Recall, SessionSummary

@@ -12,7 +12,8 @@ import click
 from gitmem.cli.commands.history import history_lines
 from gitmem.cli.output import plain
 from gitmem.cli.render import byline, item_byline, shorten
-from gitmem.errors import LociError, how_to_install
+from gitmem.errors import LociError
+from gitmem.shipped import how_to_install
 from gitmem.tell.item import caveat_labels
 from gitmem.text.markdown import escape
 
