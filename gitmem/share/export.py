@@ -1,4 +1,4 @@
-"""Writing the memories out: to keep or move as JSON, or to read as Markdown or a web page."""
+"""Writing the memories out: to keep as JSON or YAML, or to read as Markdown or a web page."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from gitmem.tell.resolve import Resolver
 from gitmem.tell.select import Selector
 from gitmem.workspace import Workspace
 
-Format = Literal["json", "markdown", "html"]
+Format = Literal["json", "yaml", "markdown", "html"]
 
 
 class Export(Struct, frozen=True, kw_only=True):
@@ -29,9 +29,10 @@ def export(workspace: Workspace, format: Format, *, private: bool = False) -> Ex
     """Return the memories in a format. `private` adds local ones, but never a conversation."""
     catch_up(workspace)
     workspace.refresh()
-    if format == "json":
+    if format in ("json", "yaml"):
         count = workspace.cache.count(Filters(local=None if private else False, statuses=()))
-        return Export(content=archive.write(_entries(workspace, private)), memories=count)
+        text = archive.write(_entries(workspace, private))
+        return Export(content=text if format == "json" else archive.as_yaml(text), memories=count)
     cards = list(_cards(Resolver(workspace, shared=not private)))
     title = _title(workspace)
     if format == "markdown":

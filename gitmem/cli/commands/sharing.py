@@ -71,6 +71,8 @@ _USUAL = (
 _PREVIEW_INDENT = 13
 
 _BY_SUFFIX: dict[str, "Format"] = {
+    ".yaml": "yaml",
+    ".yml": "yaml",
     ".md": "markdown",
     ".markdown": "markdown",
     ".html": "html",
@@ -226,7 +228,7 @@ def _amount(transfer: "Transfer") -> str:
 @click.command("export")
 @click.option(
     "--format",
-    type=click.Choice(["json", "markdown", "html"]),
+    type=click.Choice(["json", "yaml", "markdown", "html"]),
     help="[default: by the name of FILE, or else json]",
 )
 @click.option("-o", "--output", metavar="FILE", default="-", help="[default: standard output]")
@@ -235,8 +237,8 @@ def _amount(transfer: "Transfer") -> str:
 def export_command(format: "Format | None", output: str, private: bool, as_json: bool) -> None:
     """Write the memories out.
 
-    JSON is lossless, and `git loci import` reads it. Markdown is one document. HTML is one
-    offline page, with search, a timeline, rooms and a map of the files that have reasons.
+    JSON is lossless, and `git loci import` reads it. YAML has the same fields. Markdown is one
+    document. HTML is one offline page, with the project's decisions, search and a map of the files.
     """
     from gitmem.share.export import export
 

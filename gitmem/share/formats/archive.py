@@ -1,4 +1,4 @@
-"""The lossless JSON export: every line of the notes with its key, one entry a line."""
+"""The lossless export, as JSON or YAML: every line of the notes with its key."""
 
 import json
 import re
@@ -23,6 +23,7 @@ _HINT = "nothing was imported; mend the file, or make it again with `git loci ex
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 # However an export was reformatted, its name or an entry's key comes early.
 _SIGN_OF_EXPORT = re.compile(rb'"format"\s*:\s*"git-loci"|"key"\s*:\s*"([0-9a-f]{40}|")')
+_NUMBER = re.compile(r"([-+]?[\d.]+([eE][-+]?\d+)?|0o[0-7]+)$")
 _DECODER = json.JSONDecoder()
 
 
@@ -50,9 +51,26 @@ def write(entries: Iterable[Entry]) -> str:
     return f'{{"format":"{FORMAT}","version":{VERSION},"records":[{body}\n]}}\n'
 
 
+def as_yaml(exported: str) -> str:
+    """Return what `write` gave as YAML."""
+    import yaml
+
+    class Dumper(yaml.CSafeDumper):
+        """Also quotes text that only YAML 1.2 reads as a number, as it does some ids."""
+
+    Dumper.add_implicit_resolver("tag:yaml.org,2002:float", _NUMBER, None)
+    document = json.loads(exported)
+    # The library would leave some controls as they are, unless it escapes all beyond ASCII.
+    unescaped = json.dumps(document, ensure_ascii=False)
+    is_safe = unescaped == escape_controls(unescaped)
+    return yaml.dump(document, Dumper=Dumper, allow_unicode=is_safe, sort_keys=False, width=100)
+
+
 def load(file: IO[bytes], name: str) -> bytes:
     """Return a file's bytes for `read`. A large file that is no export is refused by its start."""
     start = file.read(limits.MB)
+    if f"format: {FORMAT}".encode() in start[:40]:
+        raise LociError(f"{name} is YAML, and only JSON can be imported", _HINT)
     if len(start) == limits.MB and not _SIGN_OF_EXPORT.search(start.replace(b"\0", b"")):
         raise LociError(f"{name} is not an export of git loci", _HINT)
     return read_at_most(limits.IMPORT_BYTES, file, name, start)

@@ -3,6 +3,7 @@ import json
 import subprocess
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -36,6 +37,25 @@ def pair(project, tmp_path):
     project.shared = remember(project, "Settings load once, 設定", "--at", "a.py:load", "--pin")
     project.private = remember(project, "A private doubt", "--private", "--link", project.shared)
     return project, project.clone(tmp_path / "clone", notes=False)
+
+
+def test_yaml_has_the_fields_of_the_json(pair):
+    project, _ = pair
+    project.loci("export", "--private", "-o", str(project.root / "all.YML"))
+    written = project.read("all.YML")
+    assert yaml.safe_load(written) == json.loads(project.loci("export", "--private").stdout)
+    assert "設定" in written and "A private doubt" in written
+    assert "A private doubt" not in project.loci("export", "--format=yaml").stdout
+    assert "only JSON" in project.loci("import", "-", stdin=written, status=1).stderr
+
+
+def test_yaml_keeps_controls_and_text_that_looks_like_a_number():
+    texts = [b"1234567890123e45", b"0123456789012389", b"no", *STRANGE]
+    exported = archive.write(archive.Entry(False, KEY, text) for text in texts)
+    written = archive.as_yaml(exported)
+    assert yaml.safe_load(written) == json.loads(exported)
+    assert written.replace("\n", "").isprintable()
+    assert "'1234567890123e45'" in written and "'0123456789012389'" in written
 
 
 def test_a_round_trip_is_lossless_and_idempotent(pair):
