@@ -52,7 +52,12 @@ class Removals:
             return None
         since = epoch_time(memory.created_at)
         later = [c for c in self._commits if c.committed_at >= since and c.id not in memory.commits]
-        return self._revert(memory, later) or self._removal(memory, later)
+        found = self._revert(memory, later) or self._removal(memory, later)
+        if found is None:
+            return None
+        # A task is more likely to have the words of the work than those of its removal.
+        phrases = (*found.dropped.approach, *map(str.strip, split(memory.exchange_core)[:2]))
+        return found._replace(dropped=replace(found.dropped, approach=phrases))
 
     @cached_property
     def _commits(self) -> list[Commit]:
@@ -73,10 +78,7 @@ class Removals:
                 approach = title.text if title else original.subject
                 body = _REVERT.sub("", revert.message.partition("\n")[2])
                 why = [s.text for s in read(f"\n{body}", Role.COMMIT) if "aside" not in s.labels]
-                found = warning("removed", approach, "commit", "reverted", *why)
-                # A task is more likely to have the conversation's words than the subject's.
-                phrases = (*found.approach, *split(memory.exchange_core)[:1])
-                return Removal(revert.id, replace(found, approach=phrases))
+                return Removal(revert.id, warning("removed", approach, "commit", "reverted", *why))
         return None
 
     def _removal(self, memory: Memory, later: list[Commit]) -> Removal | None:
@@ -114,6 +116,6 @@ def _claims(
     for commit in later:
         if len(known & terms(commit.message)) >= 2 and not _REVERT.search(commit.message):
             for found in removals_in(commit.message, Role.COMMIT):
-                if share(subject_terms(found.approach[-1]), known) >= _NAMES_IT:
+                if any(share(subject_terms(each), known) >= _NAMES_IT for each in found.approach):
                     yield commit.id, found
                     break

@@ -49,7 +49,7 @@ def test_a_commit_that_replaces_the_code_gives_the_cause(project):
     message = "Stream the pack\n\nReplaces the temp-file spool with a pipe, since disks filled up."
     commit = project.commit(message, {"push.py": STREAM})
     found = removal(project)
-    assert (found.commit, found.dropped.approach) == (commit, ("the temp-file spool",))
+    assert (found.commit, found.dropped.approach[0]) == (commit, "the temp-file spool")
     assert found.dropped.text == (
         "The temp-file spool: Replaces the temp-file spool with a pipe, since disks filled up."
     )
