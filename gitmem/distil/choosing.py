@@ -79,7 +79,8 @@ def _is_account(quote: Quote, change: Change, *, is_best: bool) -> bool:
 
     Chat is never given, since out of its place it misleads.
     """
-    if quote.role is not Role.COMMIT and (not is_best or quote.age or "chat" in quote.labels):
+    is_jotting = "chat" in quote.labels or "→" in quote.body
+    if quote.role is not Role.COMMIT and (not is_best or quote.age or is_jotting):
         return False
     is_close = len(quote.terms & change.lines) >= _MIN_TERMS_OF_LINES
     tells_aim = quote.role is Role.COMMIT and _is_about_all(quote, change)

@@ -52,6 +52,9 @@ class Removals:
             return None
         since = epoch_time(memory.created_at)
         later = [c for c in self._commits if c.committed_at >= since and c.id not in memory.commits]
+        # If the work itself removed something, its words name that, and its revert brings it back.
+        if any(dropped.how == "removed" for dropped in memory.dropped):
+            return self._removal(memory, later)
         found = self._revert(memory, later) or self._removal(memory, later)
         if found is None:
             return None

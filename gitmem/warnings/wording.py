@@ -63,6 +63,8 @@ def _removed_in(sentence: Sentence, role: Role) -> str:
     approach = first_clause(sentence.text[cue[1] :].lstrip())
     if sentence.text[: cue[1]].endswith("from"):
         approach = approach.partition(" to ")[0]
+    if re.fullmatch(r"[\w/-]+\.[a-z]{1,4}", approach):
+        return ""  # A file is no approach. Its code has mostly gone to another.
     is_distinct = len(subject_terms(approach)) >= 2 or code_names(approach)
     is_name = approach.count(" ") < _MAX_WORDS_OF_APPROACH and not cues.has("leans_back", approach)
     return approach if is_distinct and is_name and not cues.has("tidying", approach) else ""

@@ -150,6 +150,7 @@ def test_a_teammate_keeps_the_reasons_through_a_rebase(project, tmp_path, monkey
     project.agent(TASK, f"{WHY_JITTER}\n\n{WHY_CHECKSUM}", {"net.py": UPLOAD})
     project.commit()
     before = [reason(project, "net.py", line).text for line in (3, 5)]
+    project.loci("inbox", "approve", "--all")
     clone = project.clone(tmp_path / "clone")
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "no-sessions"))
     clone.write("net.py", f"# Networking.\n\n\n{UPLOAD}")

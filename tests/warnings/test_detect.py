@@ -124,6 +124,7 @@ def test_the_users_order_to_remove_needs_the_edits():
     [
         "The worker leaked its socket instead of ConnectionPool closing it",
         "Remove the unused ConnectionPool",
+        "Remove connection_pool.py",
         "Use ConnectionPool instead of raw strings",
     ],
 )
