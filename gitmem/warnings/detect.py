@@ -114,10 +114,10 @@ def _not_picked(choice: Choice, source: Source) -> Iterator[Dropped]:
     for option in choice.options:
         if not option.picked and len(subject_terms(option.label)) >= 2:
             label, other = map(label_of, (option, chosen))
-            outcome, instead = f'not chosen for "{choice.question}"', f"Chosen instead: {other}"
-            found = warning("declined", label, "agent", outcome, instead, chosen.description)
-            # A label such as "On the stop hook" means something only with its question.
-            yield replace(found, approach=(f"{label}: {choice.question}",))
+            outcome = f'not chosen for "{choice.question}"'
+            yield warning(
+                "declined", label, "agent", outcome, f"Chosen instead: {other}", chosen.description
+            )
 
 
 def _was_built(option: str, source: Source) -> bool:

@@ -84,7 +84,7 @@ def test_an_option_of_a_menu_is_declined_once_the_other_is_built():
     (warning,) = dropped("Add thumbnails", choices=choices, edits=WRITES_TO_DISK)
     assert (warning.how, warning.approach, warning.source) == (
         "declined",
-        ("Database blobs: Where do thumbnails go?",),
+        ("Database blobs",),
         "agent",
     )
     assert warning.text == (
