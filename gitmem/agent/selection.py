@@ -217,6 +217,9 @@ class Selection:
         is_intact = memory.commits and memory.files_touched and "changed" not in memory.caveats
         if is_intact or not holds(memory):
             return not holds(memory)
+        # It matches the task, as does a later removal, and its code has changed.
+        if any(w.how == "removed" and w.date > memory.created_at for w in self.warnings):
+            return True
         resolver = self._resolver
         return bool(resolver.removal(memory)) or warnings.was_dropped_later(resolver, memory)
 

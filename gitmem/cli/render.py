@@ -9,7 +9,7 @@ import click
 from gitmem.cli.output import join, plain, style, width
 from gitmem.model import BY_HAND, GLOBAL, SHORT_COMMIT, SHORT_ID, UNAPPROVED, Memory
 from gitmem.store.records import UNDATED
-from gitmem.tell.item import CAVEATS, MILD, Item
+from gitmem.tell.item import BY_A_MODEL, CAVEATS, MILD, Item, item_of
 
 if TYPE_CHECKING:
     from gitmem.explain.history import HistoryEntry, LogEntry
@@ -19,7 +19,7 @@ _SPEAKERS = {
     "hand": "written by",
     "user": "said by",
     "agent": "the agent, working with",
-    "model": "a model's words, for",
+    "model": f"{BY_A_MODEL}, for",
     "commit": "commit message by",
 }
 _LONGEST_NAME = 60
@@ -82,6 +82,7 @@ def byline(memory: Memory, *remarks: str, commit: bool = True) -> str:
         style(where, fg="yellow") if commit else "",
         style(f"id {memory.id[:SHORT_ID]}", fg="cyan"),
         style(short_name(memory.type), fg="magenta") if memory.type != "exchange" else "",
+        style(BY_A_MODEL, dim=True) if item_of(memory).source == "model" else "",
         *_status_labels(memory),
         *remarks,
         between=" · ",

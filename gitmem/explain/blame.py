@@ -11,7 +11,6 @@ from gitmem.fingerprint import has_words
 from gitmem.ingest.catch_up import catch_up
 from gitmem.locate.target import resolve_target
 from gitmem.locate.trail import Trail
-from gitmem.model import Memory
 from gitmem.tell.item import Item
 from gitmem.tell.resolve import Resolver
 from gitmem.workspace import Workspace
@@ -20,8 +19,6 @@ from gitmem.workspace import Workspace
 class Run(Struct, frozen=True, kw_only=True):
     start_line: int
     end_line: int
-    memory: str | None
-    """The id of the memory that accounts for these lines."""
     answer: Item | None
     lines: tuple[str, ...]
 
@@ -29,8 +26,6 @@ class Run(Struct, frozen=True, kw_only=True):
 class Blame(Struct, frozen=True, kw_only=True):
     path: str
     runs: tuple[Run, ...]
-    memories: tuple[Memory, ...]
-    truncated: bool
     notices: tuple[str, ...] = ()
 
 
@@ -53,15 +48,9 @@ def blame(workspace: Workspace, target: str, *, revision: str | None = None) -> 
     # The same reason may go on through several symbols.
     for _, group in groupby(answers, key=lambda a: a and (a.memory, a.commit, a.text, a.caveats)):
         answer, *rest = group
-        id, end = answer.memory if answer else None, first + len(rest)
+        end = first + len(rest)
         lines = tuple(seen.text_lines[first - 1 : end])
-        runs.append(Run(start_line=first, end_line=end, memory=id, answer=answer, lines=lines))
+        runs.append(Run(start_line=first, end_line=end, answer=answer, lines=lines))
         first = end + 1
-    commits = {a.memory: a.commit or "" for a in answers if a and a.memory}
-    return Blame(
-        path=asked.path,
-        runs=tuple(runs),
-        memories=tuple(filter(None, map(resolver.get, commits, commits.values()))),
-        truncated=trail.history.truncated,
-        notices=(cut_off_notice(workspace),) if trail.history.truncated else (),
-    )
+    notices = (cut_off_notice(workspace),) if trail.history.truncated else ()
+    return Blame(path=asked.path, runs=tuple(runs), notices=notices)

@@ -57,8 +57,6 @@ class Context(Struct, frozen=True, kw_only=True):
     memories: tuple[Matched, ...]
     widened: bool = False
     """True if nothing is known about the target itself, and the memories are from near it."""
-    truncated: bool = False
-    """True if the clone lacks part of the history."""
     notices: tuple[str, ...] = ()
 
 
@@ -153,7 +151,6 @@ def explain(
         quotes=quotes_behind(workspace, answer) if answer and full else (),
         memories=reasons,
         widened=widened and bool(reasons),
-        truncated=trail.history.truncated,
         notices=tuple(notices),
     )
 

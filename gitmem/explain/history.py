@@ -45,7 +45,6 @@ class SymbolHistory(Struct, frozen=True, kw_only=True):
     symbol: SymbolPlace | None
     commits: tuple[HistoryEntry, ...]
     """Newest first."""
-    truncated: bool
     notices: tuple[str, ...] = ()
 
 
@@ -83,7 +82,6 @@ def history(workspace: Workspace, target: str, *, revision: str | None = None) -
         path=asked.path,
         symbol=symbol_place(asked),
         commits=tuple(entries),
-        truncated=found.truncated,
         notices=(cut_off_notice(workspace),) if found.truncated else (),
     )
 

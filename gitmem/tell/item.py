@@ -26,6 +26,8 @@ CAVEATS = {
 MILD = frozenset({"inferred", "altered", "changed", "conflict"})
 """An item with only these caveats still holds. Any other makes it history."""
 
+BY_A_MODEL = "a model's words"
+
 Source = Literal["hand", "agent", "user", "model", "commit"]
 
 
@@ -87,7 +89,7 @@ def caveat_labels(told: Item | Memory) -> list[str]:
 
 def remarks(item: Item) -> list[str]:
     """Return what must be said of an item where there is no room for its byline."""
-    return [*(["a model's words"] if item.source == "model" else []), *caveat_labels(item)]
+    return [*([BY_A_MODEL] if item.source == "model" else []), *caveat_labels(item)]
 
 
 def item_of(memory: Memory, *, details: bool = False) -> Item:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 from gitmem.model import SHORT_COMMIT, SHORT_ID, Memory
 from gitmem.store.records import UNDATED
-from gitmem.tell.item import Item, caveat_labels, item_of
+from gitmem.tell.item import BY_A_MODEL, Item, caveat_labels, item_of
 
 # Transcript readers drop what stands between these, so that it is not captured again.
 OPENING = "<git-loci>"
@@ -27,7 +27,7 @@ _SPEAKERS = {
     "hand": "written by hand",
     "user": "the user's words",
     "agent": "the agent's words",
-    "model": "a model's words",
+    "model": BY_A_MODEL,
     "commit": "commit message",
 }
 # Not only our own tags: harnesses give theirs, such as <system-reminder>, authority. So whatever

@@ -43,7 +43,10 @@ def for_removed(resolver: Resolver, task: str, memories: Iterable[Memory]) -> li
     """Return a warning if a task asks for what one of these exchanges wrote, since undone."""
     asked = Task(resolver.workspace, task)
     for memory in memories:
-        if memory.type != "exchange" or not (memory.commits and memory.files_touched):
+        anchors = [anchor for _, anchor in resolver.anchors(memory)]
+        # Undoing work that mostly deleted code brings an approach back, and drops none.
+        is_deletion = sum(len(anchor.removed) - len(anchor.added) for anchor in anchors) > 0
+        if memory.type != "exchange" or is_deletion or not anchors:
             continue
         if removal := resolver.removal(memory):
             # The commit names code, and a task is more likely to have the conversation's words.

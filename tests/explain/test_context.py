@@ -216,7 +216,7 @@ def test_other_kinds_of_clone(project, origin, tmp_path, options):
     for _ in ("before init", "after init"):
         answer = clone.json("context", "net/client.py:17")
         assert [(m["session"], m["match"]) for m in answer["memories"]] == [(origin, "line")]
-        assert answer["truncated"] == (options == "--depth=1")
+        assert any("cut off" in notice for notice in answer["notices"]) == (options == "--depth=1")
         assert sessions(clone.json("context", "net/client.py:2")) == [parse]
         clone.loci("init", "--no-hooks")
 

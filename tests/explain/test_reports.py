@@ -57,8 +57,7 @@ def test_an_offline_partial_clone_is_not_told_to_unshallow(project, authors, tmp
 def test_blame_puts_a_reason_beside_each_run(project, authors, monkeypatch):
     monkeypatch.setenv("COLUMNS", "160")
     answer = project.json("blame", "client.py")
-    session_of = {memory["id"]: memory["session"] for memory in answer["memories"]}
-    runs = [(run["start_line"], session_of.get(run["memory"])) for run in answer["runs"]]
+    runs = [(run["start_line"], run["answer"]["session"] or None) for run in answer["runs"]]
     assert runs == [(1, None), (10, authors[0]), (17, authors[1])]
     lines = project.loci("blame", "client.py").stdout.splitlines()
     assert [line.partition(" │ ")[2] for line in lines] == project.read("client.py").splitlines()

@@ -89,7 +89,8 @@ def _label_and_reason(answer: Item | None) -> tuple[str, str]:
         return "", ""
     label = answer.memory[:SHORT_ID] if answer.memory else (answer.commit or "")[:SHORT_COMMIT]
     caveats = f"({', '.join(caveat_labels(answer))}) " if answer.caveats else ""
-    return label, f"{caveats}{'' if answer.stated else 'Part of: '}{answer.text}"
+    lead = "Part of: " if not answer.stated else "Model: " if answer.source == "model" else ""
+    return label, caveats + lead + answer.text
 
 
 def _run_with_margin(part: "Run", label: str, reason: str, digits: int) -> Iterator[str]:

@@ -7,7 +7,7 @@ from itertools import groupby
 from gitmem.model import SHORT_COMMIT, SHORT_ID, Memory
 from gitmem.share.formats.card import Card
 from gitmem.store.records import UNDATED
-from gitmem.tell.item import Item, caveat_labels, remarks
+from gitmem.tell.item import Item, item_of, remarks
 from gitmem.text.markdown import escape
 
 _SECTIONS = {"decision": "Decisions", "gotcha": "Gotchas", "runbook": "Runbooks", "note": "Notes"}
@@ -48,7 +48,7 @@ def _card_lines(card: Card) -> Iterator[str]:
     byline = (
         *(_day(memory), memory.author, f"id {memory.id[:SHORT_ID]}"),
         f"commit {memory.commits[0][:SHORT_COMMIT]}" if memory.commits else "",
-        *caveat_labels(memory),
+        *remarks(item_of(memory)),
         "pinned" if memory.pinned else "",
         "local" if memory.local else "",
     )

@@ -11,7 +11,7 @@ import msgspec
 
 from gitmem.share.formats.card import Card
 from gitmem.store.records import UNDATED
-from gitmem.tell.item import CAVEATS, Item, holds, remarks
+from gitmem.tell.item import CAVEATS, Item, holds, item_of, remarks
 from gitmem.text.controls import escape_controls
 
 # Joined into one script, in this order. The last one starts the page.
@@ -45,7 +45,7 @@ def _page_data(card: Card) -> dict[str, object]:
     return {name: getattr(memory, name) for name in _COPIED_FIELDS} | {
         "date": "" if memory.created_at == UNDATED else memory.created_at[:10],
         "rooms": [(room.room_key, room.room_type) for room in memory.rooms],
-        "caveats": [CAVEATS[caveat] for caveat in memory.caveats if caveat != "conflict"],
+        "caveats": [each for each in remarks(item_of(memory)) if each != CAVEATS["conflict"]],
         "holds": holds(memory),
         "reasons": list(map(_item_data, card.reasons)),
         "warnings": list(map(_item_data, card.warnings)),
