@@ -25,7 +25,7 @@ _PER_DOUBLING = 0.05
 _CAUSE_CREDIT = 0.5
 """For a word that is only in the rest of the text, which also names what was chosen instead."""
 _MIN_WEIGHT, _MIN_WEIGHT_OF_A_PART = 1.25, 1.9
-"""Of the shared words. "Commit this" proposes nothing, and less so among other sentences."""
+"""Of the words that name the approach. "Commit this" proposes nothing, least of all in passing."""
 _MIN_OF_APPROACH = 0.5
 """A warning that has no `asks` needs this share of a phrase that names its approach."""
 _MIN_OVERLAP = 0.35
@@ -59,9 +59,9 @@ class Task:
         named, told = subject_stems(naming), subject_stems(dropped.text)
         for part, stems in self._parts.items():
             weight = self._weight(stems, named)
-            weight += _CAUSE_CREDIT * self._weight(stems, told.keys() - named.keys())
             if weight < (_MIN_WEIGHT if part == self._text else _MIN_WEIGHT_OF_A_PART):
                 continue
+            weight += _CAUSE_CREDIT * self._weight(stems, told.keys() - named.keys())
             of_task, of_phrase = weight / self._weight(stems, stems), self._coverage(stems, dropped)
             # A task may go on to give its motive, so having all of a phrase counts too.
             overlap = max(of_task, (of_task + of_phrase) / 2)

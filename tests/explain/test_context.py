@@ -283,7 +283,8 @@ def test_a_rewrapped_line_keeps_its_writer_in_context_and_blame(project, origin)
     )
     project.commit("Format", {"client.py": module(BASE, wrapped)})
     assert verdicts(project, "client.py:13")[0] == (later, "line", "current")
-    assert set(sessions(project.json("blame", "client.py"))) == {origin, later}
+    runs = project.json("blame", "client.py")["runs"]
+    assert {run["answer"]["session"] for run in runs} - {""} == {origin, later}
 
 
 def test_a_name_with_overloads_gives_the_reasons_of_all(project):
