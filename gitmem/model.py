@@ -50,8 +50,8 @@ class Edit(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Some unchanged lines next to them, which tell where in the file it was."""
     inferred: bool = False
     """True if no diff was recorded, and the lines are only what a command or a tool spelled out."""
-    tool: Literal["", "packages", "generator"] = ""
-    """Set for a run of a package manager or a generator. `added` then holds the packages named."""
+    tool: Literal["", "packages", "generator", "subagent"] = ""
+    """What did work that left no record. `added` then holds the packages or commits it named."""
 
 
 class CommitCall(Struct, frozen=True, kw_only=True):

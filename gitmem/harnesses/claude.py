@@ -85,6 +85,7 @@ _MARKERS = Markers(
 _COMMAND_NAME = r"<command-name>/?(.*?)</command-name>"
 _COMMAND_ARGUMENTS = r"(?s)<command-args>(.*?)</command-args>"
 
+_NOTIFIED_REPORT = r"(?s)<task-notification>.*?<result>(.*)</result>"
 _WITH_DETAILS = ("AskUserQuestion", "Bash", "ExitPlanMode")
 _MAX_WAITING_CALLS = 256
 _STATUS_BYTES = 200
@@ -320,6 +321,8 @@ class _Reader(RecordReader[_Record]):
             self.turn.touch(self._now)
             for text in _replies(record):
                 self.turn.reply(text)
+        elif record.message and (notice := re.match(_NOTIFIED_REPORT, record.message.text)):
+            self.turn.report(notice[1], self._now)
         self._tools.handle(self.turn, record, self._now)
 
     def _attachment(self, note: _Attachment) -> None:
@@ -403,6 +406,8 @@ class _Tools:
         if call is None or output.startswith("<tool_use_error>"):
             return
         self._finished.add(call.id)
+        if call.name in ("Agent", "Task"):
+            turn.report(output, at)
         is_detailed = call.name in _WITH_DETAILS or is_edit_tool(call.name)
         result = decode(_Result, record.tool_use_result if is_detailed else ABSENT) or _Result()
         cwd, arguments = record.cwd or turn.cwd, decode(dict, call.input) or {}

@@ -34,6 +34,7 @@ TICK = 0.001
 
 _OWN_OUTPUT = r"(?s)<git-loci>(?:.*?</git-loci>|\r?\n.*)"
 _ESCAPE_CODE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|\(B)"
+_COMMIT_ID = r"(?<![\w-])([0-9a-f]{7})(?:[0-9a-f]{0,5}|[0-9a-f]{33})(?![\w-])"
 _MENTION = r"(?<!\S)@([\w./~-]*\w)"
 _FENCED = r"(?ms)^[ \t]*```[^\n]*\n(.*?)^[ \t]*```"
 
@@ -137,8 +138,17 @@ class Turn:
         """Add something that another agent or a program said."""
         text = plain(text, MAX_REPLY)
         # Some logs hold a message twice.
-        if text and not (self._asides and self._asides[-1].text == text):
+        if text and all(aside.text != text for aside in self._asides):
             self._asides.append(Remark(at or self.ended_at, speaker, text, name))
+
+    def report(self, text: str, at: float) -> None:
+        """Add a subagent's report if it tells of commits, in case its transcript is missing."""
+        if "commit" in text.lower() and (ids := re.findall(_COMMIT_ID, text[:MAX_REPLY])):
+            self.aside("subagent", text, at)
+            named = tuple(dict.fromkeys(ids))
+            self.edit(
+                Edit(path="", at=self.started_at, added=named, inferred=True, tool="subagent")
+            )
 
     def steer(self, text: str) -> None:
         """Add something that the user said while the agent worked."""

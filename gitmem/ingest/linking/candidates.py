@@ -181,6 +181,11 @@ class Candidates:
         since = max((parent.committed_at for parent in parents), default=0)
         return next((a.memory for a in self._commands(commit, tool)[::-1] if a.at > since), "")
 
+    def reporter(self, commit: Commit) -> str:
+        """Return the exchange during which a commit was made, and whose subagent reported it."""
+        reports = self._commands(commit, "subagent", _INEXACT_WINDOW)
+        return next((a.memory for a in reports if a.edit and commit.id[:7] in a.edit.added), "")
+
     def _commands(
         self, commit: Commit, tool: str, window: int = _GUESS_WINDOW
     ) -> list[AuthoredLines]:

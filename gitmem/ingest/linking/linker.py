@@ -64,6 +64,8 @@ class Linker:
             lambda match: self._candidates.discount(match, commit),
         )
 
+        if not (committer or chosen or known):
+            committer = self._candidates.reporter(commit)
         anchors: list[BlobAnchor] = []
         by_file = defaultdict(list)
         for match in chosen:
