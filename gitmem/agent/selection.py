@@ -147,9 +147,12 @@ class Selection:
             return place + _PLACES_LOST[choice.freshness] - _PLACES_WON_ON_BRANCH * is_on_branch
 
         if warned := {warning.memory for warning in self.warnings}:
-            # Talk that led to no commit may well be what proposed the approach.
+            # Talk that led to no commit, or to code that changed since, may be that very approach.
             sure = (m for m in exchanges if self._found[m] >= _BESIDE_A_WARNING)
-            exchanges = [m for m in sure if m.commits and m.id not in warned][:1]
+            others = self._choices((m for m in sure if m.commits and m.id not in warned), "hot")
+            exchanges = [
+                c.memory for c in islice(others, 1) if c.is_given_up or not c.memory.caveats
+            ]
         choices = enumerate(self._choices([*written, *exchanges[:_MAX_EXCHANGES]], "hot"))
         return [choice for _, choice in sorted(choices, key=rank)]
 
@@ -217,9 +220,6 @@ class Selection:
         is_intact = memory.commits and memory.files_touched and "changed" not in memory.caveats
         if is_intact or not holds(memory):
             return not holds(memory)
-        # It matches the task, as does a later removal, and its code has changed.
-        if any(w.how == "removed" and w.date > memory.created_at for w in self.warnings):
-            return True
         resolver = self._resolver
         return bool(resolver.removal(memory)) or warnings.was_dropped_later(resolver, memory)
 

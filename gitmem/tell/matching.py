@@ -26,8 +26,8 @@ _CAUSE_CREDIT = 0.5
 """For a word that is only in the rest of the text, which also names what was chosen instead."""
 _MIN_WEIGHT, _MIN_WEIGHT_OF_A_PART = 1.25, 1.9
 """Of the words that name the approach. "Commit this" proposes nothing, least of all in passing."""
-_MIN_OF_APPROACH = 0.5
-"""A warning that has no `asks` needs this share of a phrase that names its approach."""
+_MIN_OF_APPROACH, _EXTRA_FOR_A_LABEL = 0.5, 0.1
+"""With no `asks`, an approach is a bare label. A task needs this share of it, and more score."""
 _MIN_OVERLAP = 0.35
 """With less, no cosine makes up for it, so the model need not be loaded."""
 _COSINE_PER_OVERLAP = 0.9
@@ -67,7 +67,8 @@ class Task:
             overlap = max(of_task, (of_task + of_phrase) / 2)
             if overlap >= _MIN_OVERLAP and (dropped.asks or of_phrase >= _MIN_OF_APPROACH):
                 best = max(best, overlap + self._cosine(part, naming, overlap))
-        return best - _BAR - _PER_DOUBLING * log(len(self._parts) or 1, 2)
+        bar = _BAR if dropped.asks else _BAR + _EXTRA_FOR_A_LABEL
+        return best - bar - _PER_DOUBLING * log(len(self._parts) or 1, 2)
 
     def covers(self, dropped: Dropped) -> bool:
         """Return whether the text has most of a phrase that names an approach distinctly."""

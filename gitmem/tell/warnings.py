@@ -50,7 +50,7 @@ def for_removed(resolver: Resolver, task: str, memories: Iterable[Memory]) -> li
             continue
         if removal := resolver.removal(memory):
             # The commit names code, and a task is more likely to have the conversation's words.
-            asks = tuple(sentences(memory.exchange_core))
+            asks = tuple(sentences(memory.exchange_core)[:1])
             commit, work = removal.commit, replace(removal.dropped, asks=asks)
         else:
             commit, headline = "", "".join(sentences(memory.exchange_core)[:1]).rstrip(".")

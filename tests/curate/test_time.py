@@ -28,7 +28,8 @@ def test_the_latest_successor_takes_the_place_in_every_query(project, old):
     assert ids(project, "search", "gateway") == [new]
     assert ids(project, "search", "gateway", "--file", "client.py") == [new]
     assert ids(project, "search", "gateway", "--until", "2026-02-01") == []
-    assert ids(project, "blame", "client.py") == [new]
+    runs = project.json("blame", "client.py")["runs"]
+    assert {run["answer"]["memory"] for run in runs} == {new}
     assert behind_commits(project, "log") == {new}
     assert behind_commits(project, "history", "client.py:send") == {new}
     text = project.loci("show", old).stdout
