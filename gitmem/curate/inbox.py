@@ -125,16 +125,14 @@ def _distinct(sentences: Sequence[HeldSentence]) -> tuple[HeldSentence, ...]:
 def _find_sentences(
     workspace: Workspace, ids: Sequence[str], every: bool
 ) -> tuple[list[HeldSentence], list[str]]:
-    """Return the held sentences that ids name, or whose memory they name, and the other ids."""
+    """Return the held sentences that ids name, and the other ids."""
     if every == bool(ids):
         raise UsageError("give either ids or --all", "`git loci inbox` lists the ids")
     waiting, others = held_sentences(workspace), []
     found = list(waiting) if every else []
     for id in (id.lower() for id in ids):
         named = [held for held in waiting if held.id.startswith(id)]
-        named = named or [held for held in waiting if held.memory.startswith(id)]
-        is_one = len({h.id if h.id.startswith(id) else h.memory for h in named}) == 1
-        if is_one and len(id) >= SHORTEST_PREFIX:
+        if len({held.id for held in named}) == 1 and len(id) >= SHORTEST_PREFIX:
             found += named
         else:
             others.append(id)

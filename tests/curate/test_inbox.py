@@ -209,11 +209,13 @@ def test_an_empty_repository_has_an_empty_inbox(project):
 def test_review_on_a_terminal(worked):
     worked.agent("Why copy the table?", GOTCHA)
     keyboard, terminal = pty.openpty()
-    os.write(keyboard, b"x\nr\nWell known\na\n")
+    os.write(keyboard, b"x\nr\nWell known\na\ne\nThe first call is slow.\nq\n")
     command = ["git-loci", "inbox", "review"]
-    done = subprocess.run(command, cwd=worked.root, stdin=terminal, capture_output=True, text=True)
+    options = {"stdin": terminal, "capture_output": True, "text": True, "timeout": 120}
+    done = subprocess.run(command, cwd=worked.root, **options)
     os.close(keyboard)
     os.close(terminal)
-    assert done.stdout.endswith("1 approved, 1 rejected, 0 left.\n"), done.stderr
+    assert done.stdout.endswith("2 approved, 1 rejected, 0 left.\n"), done.stdout
+    assert "The first call is slow." in worked.git("log", "-p", "refs/notes/loci")
     assert [p["exchange_core"] for p in waiting(worked, "--rejected")] == [GOTCHA]
     assert len(reasons(worked, "retry.py:RetryPolicy")) == 2
