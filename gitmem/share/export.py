@@ -33,11 +33,12 @@ def export(workspace: Workspace, format: Format, *, private: bool = False) -> Ex
         count = workspace.cache.count(Filters(local=None if private else False, statuses=()))
         text = archive.write(_entries(workspace, private))
         return Export(content=text if format == "json" else archive.as_yaml(text), memories=count)
-    cards = list(_cards(Resolver(workspace, shared=not private)))
+    resolver = Resolver(workspace, shared=not private)
+    cards = list(_cards(resolver))
     title = _title(workspace)
     if format == "markdown":
         return Export(content=document.write(title, cards), memories=len(cards))
-    return Export(content=page.write(title, cards, _paths(workspace)), memories=len(cards))
+    return Export(content=page.write(title, cards, resolver), memories=len(cards))
 
 
 def _entries(workspace: Workspace, private: bool) -> Iterator[archive.Entry]:
@@ -70,9 +71,3 @@ def _cards(resolver: Resolver) -> Iterator[Card]:
 def _title(workspace: Workspace) -> str:
     folder = workspace.repo.common_dir
     return valid_utf8(folder.parent.name if folder.name == ".git" else folder.stem)
-
-
-def _paths(workspace: Workspace) -> list[str]:
-    head = workspace.repo.find_commit("HEAD")
-    listing = workspace.repo.run("ls-tree", "-r", "-z", "--name-only", head) if head else b""
-    return listing.decode(errors="replace").split("\0")[:-1]

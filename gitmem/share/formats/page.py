@@ -9,13 +9,27 @@ from string import Template
 
 import msgspec
 
+from gitmem.cache.cache import BlobAnchor
+from gitmem.locate.moves import Moves
 from gitmem.share.formats.card import Card
 from gitmem.store.records import UNDATED
 from gitmem.tell.item import CAVEATS, Item, holds, item_of, remarks
+from gitmem.tell.resolve import Resolver
 from gitmem.text.controls import escape_controls
 
 # Joined into one script, in this order. The last one starts the page.
-_SCRIPTS = ("dom", "search", "filters", "timeline", "map", "facets", "list", "page")
+_SCRIPTS = (
+    "dom",
+    "search",
+    "filters",
+    "timeline",
+    "map",
+    "facets",
+    "digest",
+    "card",
+    "list",
+    "page",
+)
 _COPIED_FIELDS = (
     *("id", "type", "exchange_core", "specific_context", "files_touched", "symbols", "commits"),
     *("branch", "author", "local", "status", "pinned", "tags", "links"),
@@ -23,9 +37,13 @@ _COPIED_FIELDS = (
 )
 
 
-def write(title: str, cards: Sequence[Card], paths: Sequence[str]) -> str:
-    """Return the page. `cards` come newest first, and `paths` are the files at HEAD."""
-    data = {"memories": list(map(_page_data, cards)), "paths": paths}
+def write(title: str, cards: Sequence[Card], resolver: Resolver) -> str:
+    """Return the page. `cards` come newest first."""
+    listing = resolver.workspace.repo.attempt("ls-tree", "-r", "-z", "--name-only", "HEAD").stdout
+    paths = listing.decode(errors="replace").split("\0")[:-1]
+    moves = Moves(resolver.workspace, paths)
+    memories = [_page_data(card, resolver.anchors(card.memory), moves) for card in cards]
+    data = {"memories": memories, "paths": paths, "digest": []}
     style = _read_asset("page.css")
     script = "\n".join(_read_asset(f"{name}.js") for name in _SCRIPTS)
     return Template(_read_asset("page.html")).substitute(
@@ -39,13 +57,15 @@ def write(title: str, cards: Sequence[Card], paths: Sequence[str]) -> str:
     )
 
 
-def _page_data(card: Card) -> dict[str, object]:
+def _page_data(card: Card, anchors: list[BlobAnchor], moves: Moves) -> dict[str, object]:
     """Return the parts of a memory that the page shows."""
     memory = card.memory
+    placed = [each for each in anchors if each.anchor.basis != "carrier"]
     return {name: getattr(memory, name) for name in _COPIED_FIELDS} | {
         "date": "" if memory.created_at == UNDATED else memory.created_at[:10],
         "rooms": [(room.room_key, room.room_type) for room in memory.rooms],
         "caveats": [each for each in remarks(item_of(memory)) if each != CAVEATS["conflict"]],
+        "moves": [(p.anchor.path, p.anchor.symbol, moves.path_of(p)) for p in placed],
         "holds": holds(memory),
         "reasons": list(map(_item_data, card.reasons)),
         "warnings": list(map(_item_data, card.warnings)),

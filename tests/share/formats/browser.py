@@ -1,10 +1,11 @@
-"""Headless Chromium, driven over its DevTools pipe: no port is opened and no driver is needed."""
+"""Headless browsers, with no driver: Chromium over its DevTools pipe, and Firefox by Marionette."""
 
 import contextlib
 import json
 import os
 import select
 import shutil
+import socket
 import subprocess
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
@@ -13,6 +14,12 @@ _FLAGS = (
     *("--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage"),
     "--remote-debugging-pipe",
 )
+_FIREFOX = {
+    "marionette.port": 0,  # Any free one.
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    "toolkit.legacyUserProfileCustomizations.stylesheets": True,
+}
 _TIMEOUT_SECONDS = 60
 _KEY_CODES = {"Tab": 9, "Enter": 13, "Home": 36, "/": 191}
 _KEY_TEXTS = {"Enter": "\r", "/": "/"}
@@ -22,8 +29,12 @@ def find_chromium():
     return next(filter(None, map(shutil.which, _NAMES)), None)
 
 
+def find_firefox():
+    return shutil.which("firefox-esr") or shutil.which("firefox")
+
+
 @contextlib.contextmanager
-def open_browser(profile):
+def open_chromium(profile):
     as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
     command = [find_chromium(), *_FLAGS, *as_root, f"--user-data-dir={profile}"]
     # Chromium wants the pipe on descriptors 3 and 4.
@@ -32,12 +43,80 @@ def open_browser(profile):
     environment = {"PATH": os.environ["PATH"], "HOME": str(profile)}
     with subprocess.Popen(wrapped, bufsize=0, env=environment, **pipes) as process:
         try:
-            yield Browser(process)
+            yield Chromium(process)
         finally:
             process.terminate()
 
 
-class Browser:
+@contextlib.contextmanager
+def open_firefox(profile):
+    (profile / "chrome").mkdir(parents=True)
+    # Or its window cannot be as narrow as a phone.
+    (profile / "chrome/userChrome.css").write_text("* { min-width: 0 !important }")
+    settings = (f"user_pref({name!r}, {json.dumps(value)});" for name, value in _FIREFOX.items())
+    (profile / "user.js").write_text("\n".join(settings))
+    command = [find_firefox(), "--headless", "--marionette", "--no-remote", "--profile", profile]
+    environment = {"PATH": os.environ["PATH"], "HOME": str(profile)}
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+    with subprocess.Popen(command, env=environment, **output) as process:
+        try:
+            port = next(line.split()[-1] for line in process.stdout if "Listening on port" in line)
+            with socket.create_connection(("127.0.0.1", int(port)), _TIMEOUT_SECONDS) as connection:
+                yield Firefox(connection.makefile("rwb"))
+        finally:
+            process.kill()
+
+
+class Page:
+    """What both browsers do by running a script."""
+
+    def texts(self, selector):
+        return self.value(f"[...document.querySelectorAll({selector!r})].map(n => n.textContent)")
+
+    def focus(self, selector):
+        self.value(f"document.querySelector({selector!r}).focus()")
+
+    def click(self, selector):
+        self.focus(selector)
+        self.value(f"document.querySelector({selector!r}).click()")
+
+    def box(self, selector):
+        return self.value(f"document.querySelector({selector!r}).getBoundingClientRect().toJSON()")
+
+
+class Firefox(Page):
+    def __init__(self, stream):
+        self._stream = stream
+        self._receive()
+        self.call("NewSession")
+
+    def call(self, command, **params):
+        message = json.dumps([0, 1, f"WebDriver:{command}", params]).encode()
+        self._stream.write(b"%d:%s" % (len(message), message))
+        self._stream.flush()
+        _, _, error, result = self._receive()
+        assert not error, error
+        return result
+
+    def resize(self, width, height):
+        frame = self.value("[outerWidth - innerWidth, outerHeight - innerHeight]")
+        self.call("SetWindowRect", width=width + frame[0], height=height + frame[1])
+
+    def visit(self, url):
+        for address in ("about:blank", url):
+            self.call("Navigate", url=address)
+
+    def value(self, expression):
+        return self.call("ExecuteScript", script=f"return {expression}", args=[])["value"]
+
+    def _receive(self):
+        length = b""
+        while (digit := self._stream.read(1)).isdigit():
+            length += digit
+        return json.loads(self._stream.read(int(length)))
+
+
+class Chromium(Page):
     def __init__(self, process):
         self._process, self._buffer, self._count, self._session = process, b"", 0, {}
         self.events = []
@@ -81,16 +160,6 @@ class Browser:
         answer = self.call("Runtime.evaluate", expression=expression, **options)
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
-
-    def texts(self, selector):
-        return self.value(f"[...document.querySelectorAll({selector!r})].map(n => n.textContent)")
-
-    def focus(self, selector):
-        self.value(f"document.querySelector({selector!r}).focus()")
-
-    def click(self, selector):
-        self.focus(selector)
-        self.value(f"document.querySelector({selector!r}).click()")
 
     def press(self, key):
         event = {"key": key, "windowsVirtualKeyCode": _KEY_CODES[key]}

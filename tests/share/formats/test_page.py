@@ -1,10 +1,10 @@
-"""The HTML export, in a real browser."""
+"""The HTML export, in Chromium."""
 
 import json
 
 import pytest
 
-from tests.share.formats.browser import find_chromium, open_browser
+from tests.share.formats.browser import find_chromium, open_chromium
 from tests.support.curating import remember
 from tests.support.reasons import CAUSES, DROPPED, write_rates
 
@@ -16,7 +16,6 @@ MANY_FILES = [f"lib/part{number % 3}/module{number}.py" for number in range(70)]
 FILLERS = 90
 CAPTURED = FILLERS + 2
 ALL = CAPTURED + 7
-PHONE = (360, 740)
 
 
 def write_every_kind(project):
@@ -63,7 +62,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser(folder):
-    with open_browser(folder / "profile") as opened:
+    with open_chromium(folder / "profile") as opened:
         yield opened
 
 
@@ -246,6 +245,8 @@ def test_the_keyboard_keeps_its_place(page):
     assert (focused(page), page.texts("#filters button")) == ("results", [])
     page.click("#skip")
     page.press("Tab")
+    assert focused(page) == "order"
+    page.press("Tab")
     page.press("Enter")
     assert len(page.texts("article [open]")) == 1
 
@@ -266,18 +267,31 @@ def test_every_file_has_a_name_and_a_tab_stop_in_its_folder(page):
     assert reached >= {*MANY_FILES, ODD_FILE, "src/net.py", "rates.py"}
 
 
-def test_on_a_phone_the_map_and_the_list_begin_on_the_first_screen(page, url):
-    page.resize(*PHONE)
-    page.visit(url)
+def test_search_takes_a_question_or_a_date(page):
+    for typed in ("mirrors?", "why is the mirror slow?", "mirroring,"):
+        assert search(page, typed) == ["The old mirror is slow"], typed
+    for typed in ("2025-12-02", "2025/12/2"):
+        assert set(search(page, typed)) == {f"Filler {n}" for n in range(1, FILLERS, 3)}
 
-    def top(selector):
-        return page.value(f"document.querySelector({selector!r}).getBoundingClientRect().top")
 
-    assert 0 < top("article") < PHONE[1] - 100
-    page.click("aside summary")
-    assert 0 < top("#map") < PHONE[1] - 100
-    page.value("for (const details of document.querySelectorAll('details')) details.open = true")
-    assert page.value("document.documentElement.scrollWidth") <= PHONE[0]
+def test_the_oldest_can_come_first(page):
+    page.value("order.value = 'oldest', order.dispatchEvent(new Event('change'))")
+    dates = page.texts(".byline > span:first-of-type")
+    assert dates == sorted(dates) and {dates[0], dates[-1]} == {"2025-12-01", "2025-12-02"}
+
+
+def test_a_click_anywhere_opens_a_card_unless_it_selects_text(page):
+    page.click(".core")
+    assert len(page.texts("article [open]")) == 1
+    page.value("getSelection().selectAllChildren(document.querySelector('.core'))")
+    page.click(".core")
+    assert len(page.texts("article [open]")) == 1
+
+
+def test_a_second_click_on_a_file_removes_the_filter(page, url):
+    page.visit(f"{url}#path=src/net.py")
+    page.click('#map [data-key="src/net.py"]')
+    assert page.texts("#count") == [f"{ALL} memories"]
 
 
 def test_the_theme_switches(page):

@@ -1,6 +1,6 @@
 // The chips that filter by kind, state and room.
 
-const CHIPS_SHOWN = 8;
+const CHIPS_SHOWN = 6;
 const ROOM_HEADINGS = new Map([["concept", "Topics"], ["workflow", "Work"], ["file", "Places"]]);
 const OTHER_ROOMS = "Other rooms";
 

@@ -2,7 +2,7 @@
 
 const SMALL_FOLDER = 30; // With no more files than this, all of them are shown.
 const OPEN_SHARE = 0.2; // Otherwise a subfolder is open if it has this share of the memories,
-const BUSIEST_SHOWN = 16; // and shows so many of its entries.
+const BUSIEST_SHOWN = 6; // and shows so many of its entries.
 const HEAT_STEPS = [1, 2, 5, 20]; // As in the legend.
 
 /** Return the path of each folder that holds a file, outermost first, and then the file's. */
@@ -46,6 +46,10 @@ class FileMap {
     this.memoryCount = memories.length;
   }
 
+  isFolder(path) {
+    return this.nodes.has(path) && isFolder(this.nodes.get(path));
+  }
+
   draw(memories) {
     const counts = countBy(memories, (memory) => memory.places);
     const chosen = this.nodes.get(this.filters.get("path")) ?? this.nodes.get("");
@@ -80,7 +84,7 @@ class FileMap {
     return element("div", "folder", heading, ...tiles);
   }
 
-  #tile(node, { counts, chosen, top }, ...content) {
+  #tile(node, { counts, chosen }, ...content) {
     const count = counts.get(node.path) ?? 0;
     return button(
       {
@@ -88,7 +92,7 @@ class FileMap {
         className: `tile heat${HEAT_STEPS.filter((step) => count >= step).length}`,
         label: `${node.path}: ${countMemories(count)}`,
         isPressed: node === chosen,
-        onClick: () => this.filters.set("path", node === chosen ? top.path : node.path),
+        onClick: () => this.filters.toggle("path", node.path),
       },
       ...content,
     );

@@ -11,6 +11,7 @@ const UNITS = [
 
 class Timeline {
   #bars = byId("timeline");
+  #note = element("span");
 
   constructor(memories, filters) {
     this.filters = filters;
@@ -25,9 +26,9 @@ class Timeline {
       this.periods.push(this.#periodOf(date.toISOString()));
     }
 
-    const { periods } = this;
-    const ticks = new Set([periods[0], periods[(periods.length - 1) >> 1], periods.at(-1)]);
-    byId("axis").append(...[...ticks].map((period) => element("span", "", period)));
+    const tick = (period) => element("span", "", period);
+    byId("axis").append(tick(this.periods[0]), this.#note, tick(this.periods.at(-1)));
+    byId("when").hidden = !dates.length;
     this.#bars.addEventListener("keydown", (event) => this.#moveFocus(event));
   }
 
@@ -35,7 +36,7 @@ class Timeline {
     const chosen = this.filters.get("when");
     const counts = countBy(memories, ({ date }) => (date ? [this.#periodOf(date)] : []));
     const tallest = Math.max(0, ...counts.values());
-    byId("timeline-note").textContent = `up to ${countMemories(tallest)} a ${this.unit.name} (UTC)`;
+    this.#note.textContent = `up to ${countMemories(tallest)} a ${this.unit.name} (UTC)`;
     const bars = this.periods.map((period) => {
       const count = counts.get(period) ?? 0;
       const fill = element("i");

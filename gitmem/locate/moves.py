@@ -1,0 +1,35 @@
+"""Finding where the code of many anchors has moved to, with one reading of HEAD."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from gitmem.cache.cache import BlobAnchor
+from gitmem.fingerprint import line_hashes
+from gitmem.locate.target import version_at
+from gitmem.workspace import Workspace
+
+_MAX_HOLDERS = 3  # A line that more files have, such as an import, points to none of them.
+
+
+class Moves:
+    def __init__(self, workspace: Workspace, paths: Iterable[str]) -> None:
+        self._workspace = workspace
+        self._holders: dict[int, list[str]] = defaultdict(list)
+        for file in filter(None, (version_at(workspace, "HEAD", path) for path in paths)):
+            for line in () if file.is_binary else file.hashes:
+                self._holders[line].append(file.path)
+
+    def path_of(self, placed: BlobAnchor) -> str:
+        """Return the file at HEAD that has most of an anchor's symbol, or else its own path."""
+        blob, anchor = placed
+        lines = (self._workspace.repo.objects.read(blob) or b"").split(b"\n")
+        span = slice(anchor.start_line - 1, anchor.end_line) if anchor.symbol else slice(None)
+        code = {h for h in line_hashes(lines[span]) if len(self._holders[h]) <= _MAX_HOLDERS}
+        counts = Counter(path for line in code for path in self._holders[line])
+        for path, votes in counts.most_common():
+            if votes <= counts[anchor.path] or votes < max(len(code) / 3, min(len(code) / 2, 2)):
+                break
+            before = version_at(self._workspace, anchor.commit, path)
+            if not before or 2 * len(code & before.hashes) < votes:  # Or it had its own copy.
+                return path
+        return anchor.path
