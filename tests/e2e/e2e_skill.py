@@ -15,11 +15,13 @@ NOTE = "the load balancer drops idle connections"
 
 
 def test_the_skill_is_listed_once(agent, project):
-    project.loci("init", "--no-hooks", f"--agent={agent.harness}")
-    assert agent.ask("Hello.", "Hello.")[-1].text.count(LISTED) == 1
     # Some agents also look in the folders of others.
-    project.loci("init", "--no-hooks", *(f"--agent={name}" for name in agents.hook_specs()))
-    assert agent.ask("Hello.", "Hello.")[-1].text.count(LISTED) == 1
+    for names in ([agent.harness], agents.hook_specs()):
+        project.loci("init", "--no-hooks", *(f"--agent={name}" for name in names))
+        text = agent.ask("Say hello.", "Hello.")[-1].text
+        # Codex and Cline give only its name.
+        by_name = text.count("git-loci/SKILL.md") + text.count("Available skills: git-loci.")
+        assert (text.count(LISTED) or by_name) == 1
 
 
 @pytest.mark.parametrize("with_init", [False, True])
