@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+DEMO := .cache/demo
 
 .PHONY: demo test e2e lint docs vscode
 
-demo: $(INSTALLED)
-	PATH="$(CURDIR)/$(BIN):$$PATH" git loci demo
+demo: $(DEMO)/installed
+	@$(DEMO)/bin/python -m gitmem demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q -n auto
@@ -35,4 +36,12 @@ vscode:
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+# The demo uses no embedding model and no network, so it does without their libraries.
+$(DEMO)/installed: pyproject.toml
+	$(PYTHON) -m venv $(DEMO)
+	$(DEMO)/bin/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["project"]["dependencies"], sep="\n")' \
+		| grep -vE '^(httpx2|huggingface|model2vec|numpy|safetensors|socksio|tokenizers|usearch)' > $@.txt
+	$(DEMO)/bin/pip install --quiet --no-compile --requirement $@.txt
 	touch $@

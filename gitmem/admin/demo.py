@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gitmem.embedders.models import cache_home
 from gitmem.errors import LociError
 from gitmem.git.repo import Repo
 
@@ -29,12 +28,12 @@ def demo_repository(folder: Path) -> Iterator[Path]:
     saved = dict(os.environ)
     for name in [name for name in saved if name.startswith("GIT_")]:
         del os.environ[name]
-    # Git 2.31 has no GIT_CONFIG_GLOBAL, so it gets another home. The user's models still serve.
+    # Git 2.31 has no GIT_CONFIG_GLOBAL, so it gets another home.
     os.environ.update(
         CLAUDE_CONFIG_DIR=str(store),
         GIT_CONFIG_NOSYSTEM="1",
         HOME=str(root.parent),
-        XDG_CACHE_HOME=str(cache_home()),
+        XDG_CACHE_HOME=str(root.parent),
         XDG_CONFIG_HOME=str(root.parent),
         XDG_DATA_HOME=str(root.parent),
     )

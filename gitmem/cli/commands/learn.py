@@ -27,7 +27,8 @@ _TOUR = (
         ["context", "backoff.py:13"],
     ),
     ("The way it came:", ["history", "backoff.py:with_retries"]),
-    ("Or ask in words:", ["search", "--limit", "1", "charged twice"]),
+    ("Has this been tried?", ["search", "--mode=text", "-n1", "look up the charge before a retry"]),
+    ("What should a newcomer know?", ["context", "."]),
 )
 
 
