@@ -4,7 +4,7 @@ import pytest
 
 from tests.share.formats.browser import find_chromium, find_firefox, open_chromium, open_firefox
 from tests.support.curating import remember
-from tests.support.reasons import CAUSES, DROPPED, RATES, write_rates
+from tests.support.reasons import CAUSES, RATES, write_rates
 
 BROWSERS = {"chromium": (find_chromium, open_chromium), "firefox": (find_firefox, open_firefox)}
 LAPTOP, PHONE = (1280, 800), (360, 740)

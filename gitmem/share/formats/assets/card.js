@@ -11,6 +11,7 @@ const WARNING_LABELS = {
   removed: "Removed later",
   rule: "Standing rule",
 };
+const BY_A_MODEL = "a model's words"; // Most cards may have it, so it does not stand out.
 const SHORT_COMMIT = 7;
 const SHORT_ID = 8;
 const TEST_NAME = /(^|[/_.])(tests?|specs?)([/_.]|$)|(^|\.)Test|Tests?\./;
@@ -117,7 +118,9 @@ class Card {
     const byline = element(
       "summary",
       "byline",
-      ...flags.filter((flag) => flag !== "warning").map((flag) => element("b", "", flag)),
+      ...flags
+        .filter((flag) => flag !== "warning")
+        .map((flag) => element(flag === BY_A_MODEL ? "i" : "b", "", flag)),
       element("span", "", memory.date || "undated"),
       memory.author && element("span", "", ...this.query.highlight(memory.author)),
       memory.commits[0] && element("code", "", memory.commits[0].slice(0, SHORT_COMMIT)),
