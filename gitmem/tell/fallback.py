@@ -1,13 +1,13 @@
 """Finding a reason where none was stored: in the conversation, or in the commit's message."""
 
 import posixpath
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from gitmem.git.commits import Commit
 from gitmem.history.model import LineOrigin
 from gitmem.locate.target import FileVersion, version_at
-from gitmem.model import ChangeReason, Memory
+from gitmem.model import ChangeReason, Memory, Symbol
 from gitmem.store.records import Anchor
 from gitmem.tell.resolve import Resolver
 from gitmem.text.words import own_name, terms
@@ -26,6 +26,7 @@ class Fallback:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver, self._workspace = resolver, resolver.workspace
         self._explainer = cache(self._read)
+        self._file = cache(partial(version_at, self._workspace))
 
     def for_committed(
         self, origin: LineOrigin, memory: Memory | None, anchor: Anchor | None
@@ -38,14 +39,17 @@ class Fallback:
         silent = f"silent {memory and memory.id} {key}"
         # Only a fruitless search is cached, since `forget` must leave none of the talk behind.
         if memory and anchor and not workspace.tracker.results.get(silent, bool):
-            file = version_at(workspace, origin.commit, origin.path)
+            file = self._file(origin.commit, origin.path)
             reason = file and self.in_conversation(memory, file, origin.line, commit)
             if reason and (anchor.basis == "edit" or _names(reason, anchor)):
                 return reason
             workspace.tracker.results.put(silent, True)
-        found = workspace.tracker.cached(
-            f"message {key}", list[ChangeReason], lambda: _in_message(workspace, commit, origin)
-        )
+
+        def in_message() -> list[ChangeReason]:
+            file = self._file(origin.commit, origin.path)
+            return _in_message(workspace, commit, file, origin.line) if file else []
+
+        found = workspace.tracker.cached(f"message {key}", list[ChangeReason], in_message)
         return next(iter(found), None)
 
     def in_conversation(
@@ -57,7 +61,7 @@ class Fallback:
             return None
         from gitmem.distil import passage_at
 
-        passage = passage_at(file.path, file.text_lines, line, file.symbols)
+        passage = passage_at(file.path, file.text_lines, line, _around(file, line))
         reason = explainer.reason(passage, commit.message if commit else "")
         return reason if reason and reason.stated else None
 
@@ -71,27 +75,28 @@ class Fallback:
         return Explainer(source_of(self._workspace, exchange, [commit] if commit else []))
 
 
+def _around(file: FileVersion, line: int) -> list[Symbol]:
+    return list(filter(None, [file.symbol_at(line)]))
+
+
 def _names(reason: ChangeReason, anchor: Anchor) -> bool:
     """Return whether a reason names some code. An agent that only committed it may not know it."""
     stem = posixpath.splitext(posixpath.basename(anchor.path))[0]
     return not terms(reason.text).isdisjoint(terms(f"{stem} {own_name(anchor.symbol)}"))
 
 
-def _in_message(workspace: Workspace, commit: Commit, origin: LineOrigin) -> list[ChangeReason]:
+def _in_message(
+    workspace: Workspace, commit: Commit, file: FileVersion, line: int
+) -> list[ChangeReason]:
     """Return what a commit's message says about a line, if anything."""
     from gitmem.distil import reason_from_commit
 
-    file = version_at(workspace, origin.commit, origin.path)
-    if file is None:
-        return []
     # With only a subject there is nothing to choose among, so the file need not be parsed.
-    symbols = file.symbols if commit.message != commit.subject else ()
+    symbols = _around(file, line) if commit.message != commit.subject else ()
     size = workspace.tracker.cached(
         f"size {commit.id}", int, lambda: _lines_added(workspace, commit)
     )
-    reason = reason_from_commit(
-        commit.message, file.path, file.text_lines, origin.line, symbols, size
-    )
+    reason = reason_from_commit(commit.message, file.path, file.text_lines, line, symbols, size)
     is_bare_subject = reason and not reason.stated and terms(reason.text) <= terms(commit.subject)
     return [reason] if reason and not is_bare_subject else []
 
