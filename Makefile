@@ -6,7 +6,7 @@ DEMO := .cache/demo
 .PHONY: demo test e2e lint docs vscode
 
 demo: $(DEMO)/installed
-	@$(DEMO)/bin/python -m gitmem demo
+	@$(DEMO)/bin/git-loci demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q -n auto
@@ -44,4 +44,5 @@ $(DEMO)/installed: pyproject.toml
 	$(DEMO)/bin/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["project"]["dependencies"], sep="\n")' \
 		| grep -vE '^(httpx2|huggingface|model2vec|numpy|safetensors|socksio|tokenizers|usearch)' > $@.txt
 	$(DEMO)/bin/pip install --quiet --no-compile --requirement $@.txt
+	$(DEMO)/bin/pip install --quiet --no-deps --editable .
 	touch $@
