@@ -93,6 +93,15 @@ class Choice(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What the user typed, beside or instead of picking an option."""
 
 
+class Todo(Struct, frozen=True, omit_defaults=True):
+    """A change to one entry of the agent's own to-do list. With no id, the list starts anew."""
+
+    id: str = ""
+    text: str = ""
+    status: str = ""
+    """In the agent's own words, such as `pending` or `completed`."""
+
+
 class Exchange(Struct, frozen=True, kw_only=True):
     """One thing the user said, the agent's reply and the edits that it made."""
 
@@ -128,6 +137,7 @@ class Exchange(Struct, frozen=True, kw_only=True):
     asides: tuple[Remark, ...] = ()
     """What subagents, programs and documents said. An agent's thinking is never kept."""
     choices: tuple[Choice, ...] = ()
+    todos: tuple[Todo, ...] = ()
     continues: bool = False
     """True if it only carries on the exchange before it, to which capture then joins it."""
     rewound_since: float = 0.0

@@ -336,7 +336,7 @@ class _Tools:
 
     def raw_item(self, turn: Turn, item: dict[str, Any], at: float) -> None:
         id, name = text_of(item.get("call_id")), text_of(item.get("name"))
-        if name in (*_SCRIPT_TOOLS, "request_user_input") and "output" not in item:
+        if name in (*_SCRIPT_TOOLS, "request_user_input", "update_plan") and "output" not in item:
             arguments = _json_object(text_of(item.get("arguments"))) or {"input": item.get("input")}
             self._waiting[id] = _Call(id, name, arguments, coerce(arguments, _Arguments))
         elif call := self._waiting.pop(id, None):

@@ -22,7 +22,7 @@ from gitmem.ingest.transcripts import (
     most_promising_first,
     read_ahead,
 )
-from gitmem.model import Choice, Edit, Exchange, Remark
+from gitmem.model import Choice, Edit, Exchange, Remark, Todo
 from gitmem.store.journal import Cursor
 from gitmem.store.records import Anchor, MemoryRecord
 from gitmem.workspace import Workspace
@@ -435,6 +435,7 @@ def _redacted(exchange: Exchange, redactor: "Redactor") -> Exchange:
         steering_times=exchange.steering_times,
         asides=tuple(replace(a, text=text(a.text), name=text(a.name)) for a in exchange.asides),
         choices=tuple(map(choice, exchange.choices)),
+        todos=tuple(Todo(text(t.id), text(t.text), text(t.status)) for t in exchange.todos),
         shell_paths=tuple(map(secrets, exchange.shell_paths)),
         read_paths=tuple(map(secrets, exchange.read_paths)),
         edits=tuple(map(code, exchange.edits)),

@@ -11,8 +11,8 @@ from gitmem.harnesses.reading import bash, documents, inferred, shell
 from gitmem.harnesses.reading.edits import absolute, keyed_texts, requested_edits, text_field
 from gitmem.harnesses.reading.questions import choices
 from gitmem.harnesses.reading.records import decode
-from gitmem.harnesses.reading.turn import Turn
-from gitmem.model import Edit
+from gitmem.harnesses.reading.turn import Turn, plain
+from gitmem.model import Edit, Todo
 from gitmem.text.patterns import lazy_pattern
 from gitmem.text.words import word_set
 
@@ -26,6 +26,8 @@ _EDIT_TOOLS = word_set(
 )
 _PLAN_TOOLS = word_set("createplan exitplanmode")
 _SUMMARY_TOOLS = word_set("submitandexit taskcomplete")
+_TODO_TOOLS = word_set("taskcreate taskupdate todowrite updateplan writetodos")
+_MAX_TODO = 300
 _QUESTION_TOOL = lazy_pattern(
     r"ask(?:user|questions?)?|question|requestuserinput|\w*askuserquestions?"
 )
@@ -64,11 +66,29 @@ def add_call(
         turn.edit(*(edits or requested_edits(turn.cwd, arguments, at)))
     elif kind in _SUMMARY_TOOLS:
         turn.reply(text_field(arguments, "summary"))
+    elif kind in _TODO_TOOLS and isinstance(arguments, dict):
+        _add_todos(turn, arguments, output)
     elif _QUESTION_TOOL.fullmatch(kind):
         answers = answers or (decode(dict, output.encode()) or {"answers": output}).get("answers")
         turn.choose(*choices(arguments, answers, at))
     else:
         add_other_call(turn, name, arguments, output, at)
+
+
+def _add_todos(turn: Turn, arguments: dict[str, Any], output: str) -> None:
+    """Add a whole to-do list, or a change to one entry, whose number may be in the output."""
+    entries = arguments.get("todos", arguments.get("plan"))
+    if not isinstance(entries, list):
+        entries = [{"id": "".join(re.findall(r"#(\d+)", output)[:1])} | arguments]
+    elif not arguments.get("merge"):
+        turn.todos.clear()
+        turn.todos.append(Todo())
+    for number, entry in enumerate(entries, 1):
+        text = text_field(entry, "subject|content|step")
+        text = text or ("" if "taskId" in arguments else text_field(entry, "description"))
+        id = text_field(entry, "taskid") or text_field(entry, "id") or str(number)
+        status = text_field(entry, "status")
+        turn.todos.append(Todo(*(plain(part, _MAX_TODO) for part in (id, text, status))))
 
 
 def add_other_call(turn: Turn, name: str, arguments: Any, output: str, at: float) -> None:

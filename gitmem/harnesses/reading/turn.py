@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from gitmem import limits
 from gitmem.harnesses.reading import documents
 from gitmem.harnesses.reading.edits import absolute, edit_between
-from gitmem.model import LAST_SECOND, Choice, CommitCall, Edit, Exchange, Remark, Speaker
+from gitmem.model import LAST_SECOND, Choice, CommitCall, Edit, Exchange, Remark, Speaker, Todo
 from gitmem.text.wrappers import without_wrappers
 
 # Limits on what one turn keeps, in characters or items, so that no transcript can exhaust memory.
@@ -84,6 +84,7 @@ class Turn:
         self.edits: list[Edit] = []
         self.read_paths: set[str] = set()
         self.shell_paths: set[str] = set()
+        self.todos: deque[Todo] = deque(maxlen=MAX_ITEMS)
         self._steering: dict[str, float] = {}
         self._first_replies: list[Remark] = []
         self._middle_replies: deque[Remark] = deque(maxlen=MIDDLE_REPLIES)
@@ -190,11 +191,14 @@ class Turn:
             self.snippet(code)
 
     def snippet(self, code: str) -> None:
-        if len(code) in SNIPPET_LENGTHS:
-            _add_new(self._snippets, code, MAX_ITEMS)
+        has_room = len(self._snippets) < MAX_ITEMS
+        if has_room and len(code) in SNIPPET_LENGTHS and code not in self._snippets:
+            self._snippets.append(code)
 
     def error(self, excerpt: str) -> None:
-        _add_new(self._errors, excerpt, MAX_ERRORS)
+        """Keep the first errors, which state the problem, and the latest."""
+        if excerpt:
+            self._errors = [*[e for e in self._errors if e != excerpt][: MAX_ERRORS - 1], excerpt]
 
     def edit(self, *edits: Edit) -> None:
         """Add successful edits. Past the size limit, only their files and times are kept."""
@@ -248,6 +252,7 @@ class Turn:
             shell_paths=tuple(sorted(self.shell_paths)),
             read_paths=tuple(sorted(self.read_paths)),
             choices=tuple(self._choices),
+            todos=tuple(self.todos),
         )
 
     def _excerpts(self) -> Iterator[Remark]:
@@ -257,8 +262,3 @@ class Turn:
             is_source = name not in edited or documents.is_plan_file(name.removeprefix(self.cwd))
             if is_source and (text := documents.excerpt(document.text, self.edits)):
                 yield replace(document, text=text)
-
-
-def _add_new(texts: list[str], text: str, limit: int) -> None:
-    if text and text not in texts and len(texts) < limit:
-        texts.append(text)
