@@ -91,7 +91,7 @@ class _Tools:
         return self._run(lambda workspace: pack(workspace, task, budget=budget or None, at=at).text)
 
     def context(self, target: Target, limit: Limit = 5) -> str:
-        """Why a file, line or symbol is as it is: the reason that was given, and by whom."""
+        """Why a file, line or symbol is as it is, and who said so. A folder gives its decisions."""
 
         def answer(workspace: Workspace) -> str:
             found = context(workspace, target, limit=limit, brief=True)
@@ -266,7 +266,10 @@ def _changes(found: Diff, limit: int) -> list[str]:
 def _explained(found: Context) -> Iterator[str]:
     """Yield the answer, people's notes on the code, and the reasons for its other lines."""
     answer = found.answer
-    if answer is None:
+    if parts := found.digest.parts() if found.digest else []:
+        for title, items in parts:
+            yield from (f"{title}:", *(line(item, most=_MAX_LINE_LENGTH) for item in items))
+    elif answer is None:
         yield "No reason is recorded."
     elif answer.line and answer.source != "hand":
         yield "The reason:" if answer.stated else "No reason is recorded. The code was part of:"

@@ -84,7 +84,9 @@ class _LazyGroup(click.Group):
             return None
         from difflib import get_close_matches
 
-        near = " or ".join(get_close_matches(cmd_name, _NAMES))
+        near = " or ".join(
+            ["context"] if cmd_name == "why" else get_close_matches(cmd_name, _NAMES)
+        )
         hint = f"did you mean {near}?" if near else "see `git loci -h`"
         raise UsageError(f"no such command: {cmd_name}", hint)
 

@@ -10,6 +10,7 @@ from msgspec.structs import asdict, replace
 from gitmem.cache.filters import Filters
 from gitmem.errors import UsageError
 from gitmem.explain.answer import Answers
+from gitmem.explain.digest import Digest, digest
 from gitmem.explain.quotes import Quote, quotes_behind
 from gitmem.explain.rank import MatchLevel, RankedMemory, for_file, for_region
 from gitmem.explain.results import SymbolPlace, cut_off_notice, symbol_place
@@ -34,6 +35,7 @@ _WIDENED = {
 # Some of a directory's memories turn out stale or repeated, so more are read than are wanted.
 _CANDIDATES_PER_RESULT = 4
 _MAX_OTHER_REASONS = 2
+_LIMIT = 5
 
 
 class Matched(Memory, frozen=True, kw_only=True):
@@ -54,6 +56,8 @@ class Context(Struct, frozen=True, kw_only=True):
     """What was turned down or given up for this code. At most two, and usually none."""
     quotes: tuple[Quote, ...] = ()
     """The passages that the answer came from, if they were asked for."""
+    digest: Digest | None = None
+    """For a directory, what holds there."""
     memories: tuple[Matched, ...]
     widened: bool = False
     """True if nothing is known about the target itself, and the memories are from near it."""
@@ -67,7 +71,7 @@ def context(
     symbol: str = "",
     branch: str = "",
     revision: str | None = None,
-    limit: int = 5,
+    limit: int = 0,
     full: bool = False,
     brief: bool = False,
     as_of: float | None = None,
@@ -81,13 +85,16 @@ def context(
     """
     if not (target or symbol or branch):
         raise UsageError("nothing to explain", "give FILE, FILE:LINE or FILE:Symbol")
-    if not symbol and is_directory(workspace, target or ".", revision):
+    is_top = target in ("", ".") and not revision  # It is a directory before the first commit too.
+    if not symbol and (is_top or is_directory(workspace, target or ".", revision)):
         path = workspace.repo.repo_path(target) if target else "."
         catch_up(workspace)
-        pick = _Picker(Resolver(workspace, revision, as_of=as_of), branch, limit)
-        memories = pick(pick.under(path), with_history=True)
+        resolver = Resolver(workspace, revision, as_of=as_of)
+        held = Digest() if branch else digest(resolver, path, limit=limit, full=full)
+        pick = _Picker(resolver, branch, limit or _LIMIT)
+        memories = () if brief and held.parts() else pick(pick.under(path), with_history=True)
         answer = replace(item_of(memories[0]), stated=False) if memories else None
-        return _used(workspace, Context(path=path, answer=answer, memories=memories))
+        return _used(workspace, Context(path=path, answer=answer, digest=held, memories=memories))
 
     if target:
         asked = resolve_with_overloads(
@@ -98,7 +105,7 @@ def context(
     first, last = asked.lines or asked.region
     is_dirty = any(asked.view.committed_line(line) is None for line in range(first, last + 1))
     catch_up(workspace, even_without_commits=is_dirty)
-    resolver = Resolver(workspace, revision, as_of=as_of)
+    resolver, limit = Resolver(workspace, revision, as_of=as_of), limit or _LIMIT
     found = explain(resolver, asked, branch=branch, limit=limit, full=full, brief=brief)
     answer = found.answer
     if answer and answer.commit and not (answer.memory or answer.stated):
@@ -117,7 +124,7 @@ def explain(
     target: Target,
     *,
     branch: str = "",
-    limit: int = 5,
+    limit: int = _LIMIT,
     full: bool = False,
     brief: bool = False,
     with_others: bool = True,

@@ -51,10 +51,11 @@ class Resolver:
         shared: bool = False,
     ) -> None:
         self.workspace = workspace
-        self.as_of = as_of
+        self.as_of, self.shared = as_of, shared
         self._revision = revision
         self._stored = States(workspace.cache, workspace.commits, as_of, shared=shared)
         self._checkout = Checkout(workspace, revision)
+        self.tip = self._checkout.tip
         self._resolved: dict[tuple[str, str], Memory | None] = {}
 
     # Memories.

@@ -1,6 +1,5 @@
 """`context`: why code is so."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -19,15 +18,19 @@ from gitmem.cli.render import (
 )
 from gitmem.cli.run import as_of_option, as_of_time, json_option, run
 from gitmem.model import SHORT_COMMIT, SHORT_ID, line_range
-from gitmem.tell.item import Item, caveat_labels
+from gitmem.tell.item import BY_A_MODEL, Item, caveat_labels
 
 if TYPE_CHECKING:
     from gitmem.explain.context import Context, Matched
+    from gitmem.explain.digest import Digest
     from gitmem.explain.quotes import Quote
 
 _BRIEF_LINES = 2
 _OTHER_LINES = 3
 _BRIEF_CHARACTERS = 200
+_HOW_TO_BEGIN = (
+    'Nothing is recorded here yet. Begin with `git loci init`, or `git loci remember "TEXT"`.'
+)
 _QUOTE_TITLES = {
     "user": "The user said:",
     "agent": "The agent said:",
@@ -48,9 +51,8 @@ _QUOTE_TITLES = {
     "-n",
     "--limit",
     type=click.IntRange(1, 10**6),
-    default=5,
     metavar="N",
-    help="At most N reasons (5).",
+    help="At most N reasons (5, or a screenful for a directory).",
 )
 @click.option(
     "--full", is_flag=True, help="Add the quoted passage and all memories, nearby ones too."
@@ -62,7 +64,7 @@ def context_command(
     symbol: str,
     branch: str,
     rev: str | None,
-    limit: int,
+    limit: int | None,
     full: bool,
     as_of: str | None,
     as_json: bool,
@@ -71,7 +73,8 @@ def context_command(
 
     TARGET is FILE, FILE:LINE, FILE:FIRST-LAST, FILE:Symbol or a directory. The answer is the reason
     that was given for that code, in a conversation or a commit's message, and who gave it. If
-    nobody did, it says so. It needs no `init`.
+    nobody did, it says so. It needs no `init`. A directory, such as `.`, gives the rules, decisions
+    and dropped approaches that hold there.
     """
     from gitmem.explain.context import context
 
@@ -82,7 +85,7 @@ def context_command(
             symbol=symbol,
             branch=branch,
             revision=rev,
-            limit=limit,
+            limit=limit or 0,
             full=full,
             brief=not (full or as_json),
             as_of=as_of_time(workspace, as_of),
@@ -92,14 +95,42 @@ def context_command(
     )
 
 
+def _directory_lines(result: "Context", held: "Digest", full: bool) -> Iterator[str]:
+    """Yield a digest, or else the newest memories, or else how to begin."""
+    blocks: list[Iterable[str]] = [
+        [style(title, bold=True), *chain(*(_digest_lines(item, full) for item in items))]
+        for title, items in held.parts()
+    ]
+    if blocks:
+        is_marked = any(item.source == "model" for _, items in held.parts() for item in items)
+        hints = (
+            f"† {BY_A_MODEL}" * is_marked,
+            "`show ID` has the source",
+            "--full has all" * (not full),
+        )
+        blocks.append([style(" · ".join(filter(None, hints)), dim=True)])
+    elif result.memories:
+        blocks = [[heading(result.path, None)], *(_memory_lines(m, full) for m in result.memories)]
+    return paragraphs(blocks or [[_HOW_TO_BEGIN]])
+
+
+def _digest_lines(item: Item, full: bool) -> Iterator[str]:
+    labels = ", ".join(caveat_labels(item))
+    place = "".join(f"{path.rpartition('/')[2]}: " for path, _ in item.places[:1])
+    text = f"{labels and f'({labels}) '}{place}{item.text}"
+    first, *rest = wrap(text, " " * (SHORT_ID + 2), None if full else _OTHER_LINES + 1) or [""]
+    mark = "† " if item.source == "model" else "  "
+    yield from (join(style(f"{item.memory:.{SHORT_ID}}", fg="cyan"), mark, first.lstrip()), *rest)
+
+
 def _context_lines(result: "Context", full: bool, subject: str) -> Iterator[str]:
     """Yield the answer, then people's notes and the other reasons. `--full` adds the rest."""
+    if result.digest:
+        return _directory_lines(result, result.digest, full)
     answer, memories = result.answer, result.memories
     blocks: list[Iterable[str]] = [[heading(result.path, result.symbol)]]
     if answer is None:
         blocks.append([join("  ", style(f"No reason is recorded for {subject}.", fg="yellow"))])
-    elif not answer.line:  # A directory has no one answer.
-        return paragraphs([*blocks, *(_memory_lines(memory, full) for memory in memories)])
     else:
         own = next((memory for memory in memories if memory.id == answer.memory), None)
         blocks += _answer_blocks(answer, own, subject, full)
@@ -176,6 +207,4 @@ def _subject(target: str, result: "Context") -> str:
     """Return what the question was about, as the end of a sentence."""
     if lines := line_range(target.partition(":")[2]):
         return "this line" if lines[0] == lines[1] else "these lines"
-    if result.symbol:
-        return result.symbol.name
-    return "this directory" if os.path.isdir(target or ".") else "this file"
+    return result.symbol.name if result.symbol else "this file"

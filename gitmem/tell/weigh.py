@@ -1,0 +1,133 @@
+"""Putting reasons and warnings in order of weight, by how much of today's code rests on each."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from gitmem.fingerprint import line_hashes
+from gitmem.locate.target import version_at
+from gitmem.model import Memory
+from gitmem.store.records import Anchor
+from gitmem.tell.item import Item, holds
+from gitmem.tell.resolve import Resolver
+from gitmem.text.file_roles import is_product_code
+from gitmem.text.topic import code_names
+from gitmem.text.words import share, terms
+from gitmem.workspace import Workspace
+
+# These were set by reading digests and summaries. Leaving a true item out costs little.
+_MIN_CONFIDENCE = 0.6
+_MIN_SURVIVING = 0.5
+"""A reason stands while this share of its lines does."""
+_RELATED = 0.25
+"""A warning is about the code of a reason that has this share of its terms."""
+_OVERRULED = 0.5
+"""A text is in doubt if it has this share of the terms of an approach that was removed later."""
+# Words between the two who talked, which mean nothing to a third.
+_CHAT = r"(?i)\b(?:i(?!\.e|/o)|you|your|me|my|please)\b|\?"
+
+
+class Weighed(NamedTuple):
+    item: Item
+    weight: float
+    path: str = ""
+    """The file that has most of its code now."""
+
+
+def is_source(path: str) -> bool:
+    """Return whether a file is product code. One with no suffix is mostly a build script."""
+    return "." in path.rpartition("/")[2] and is_product_code(path)
+
+
+def files_by_line(workspace: Workspace, commit: str, paths: Iterable[str]) -> dict[int, str]:
+    """Return a file for the hash of each line in some files. Product code is preferred."""
+    files = (version_at(workspace, commit, path) for path in sorted(paths, key=is_source))
+    return {line: f.path for f in files if f and not f.is_binary for line in f.hashes}
+
+
+def weigh(
+    resolver: Resolver,
+    memories: Iterable[Memory],
+    code: Mapping[int, str],
+    counts: Callable[[Anchor], bool],
+) -> list[Weighed]:
+    """Return the reasons and warnings of exchanges that still stand, the weightiest first.
+
+    `code` is from `files_by_line`, and `counts` tells which anchors to look at.
+    """
+    memories = list(memories)
+    reasons = _reasons(resolver, memories, code, counts)
+    of_session = defaultdict(list)
+    for reason in reasons:
+        of_session[reason.item.session].append(reason)
+    warnings = [w for m in memories for w in resolver.warnings(m) if w.kind == "warning"]
+    found, rivals = [], Counter[Weighed]()
+    for warning in warnings:
+        words = terms(warning.text)
+        near = {r: share(words, terms(r.item.text)) for r in of_session[warning.session]}
+        nearest = max(near, key=near.__getitem__, default=None)
+        if "test" in terms(" ".join(warning.approach[:1])):
+            found.append(Weighed(warning, 0, "tests/"))
+        elif nearest is None or near[nearest] < _RELATED:
+            found.append(Weighed(warning, 0))
+        elif nearest.weight:  # Or else what was done in its place is gone too.
+            found.append(Weighed(warning, nearest.weight * near[nearest], nearest.path))
+            rivals[nearest] += 1
+    # A choice that had alternatives is more of a decision than one that had none.
+    found += (r._replace(weight=r.weight * (1 + rivals[r]) ** 0.5) for r in reasons if r.weight)
+    removed = [(w, terms(" ".join(w.approach[:1]))) for w in warnings if w.how == "removed"]
+
+    def stands(item: Item) -> bool:
+        is_quoted = item.source in ("user", "agent") and not item.declared
+        later = (words for warning, words in removed if warning.date > item.date)
+        return not (
+            (is_quoted and re.search(_CHAT, item.text))
+            or any(share(words, terms(item.text)) >= _OVERRULED for words in later)
+        )
+
+    # Tests, documents and settings count only where there is nothing else.
+    has_product = any(is_source(each.path) for each in found)
+    kept = (each for each in found if is_source(each.path) or not (has_product and each.path))
+    standing = (_lessened(each) for each in kept if holds(each.item) and stands(each.item))
+    return sorted(standing, key=lambda each: -each.weight)
+
+
+def _lessened(each: Weighed) -> Weighed:
+    """Weigh a text less for each name of code in it, since it is then about a detail."""
+    return each._replace(weight=each.weight / (1 + len(code_names(each.item.text)) / 2))
+
+
+def _reasons(
+    resolver: Resolver,
+    memories: Iterable[Memory],
+    code: Mapping[int, str],
+    counts: Callable[[Anchor], bool],
+) -> list[Weighed]:
+    """Weigh each stated reason. One whose code is mostly gone weighs nothing."""
+    items: dict[str, tuple[tuple[bool, int], Item]] = {}
+    written: dict[str, set[int]] = defaultdict(set)
+    growth: dict[str, list[float]] = defaultdict(list)
+    for memory in memories:
+        for blob, anchor in resolver.anchors(memory):
+            told = resolver.on_anchor(memory, anchor) if counts(anchor) else []
+            lines = (resolver.workspace.repo.objects.read(blob) or b"").split(b"\n") if told else []
+            for item, spans in (pair for pair in told if pair[0].confidence >= _MIN_CONFIDENCE):
+                own = line_hashes(line for first, last in spans for line in lines[first - 1 : last])
+                # It is told as of the place that has the most of its product code.
+                size = is_source(anchor.path), sum(line in code for line in own)
+                if item.text not in items or size > items[item.text][0]:
+                    items[item.text] = size, item
+                written[item.text] |= own
+                new = len(anchor.added) / max(len(anchor.added) + len(anchor.removed), 1)
+                growth[item.text] += [new] * len(own)
+    found = []
+    for text, (_, item) in items.items():
+        files = Counter(code[line] for line in written[text] if line in code)
+        path = max(files, key=lambda path: (is_source(path), files[path], path), default="")
+        surviving = files.total() / max(len(written[text]), 1)
+        # A chore replaces as many lines as it writes, and spreads them thinly over many files.
+        novelty = sum(growth[text]) / max(len(growth[text]), 1)
+        weight = files[path] * surviving * novelty**3 * item.confidence
+        found.append(Weighed(item, weight if surviving >= _MIN_SURVIVING else 0, path))
+    return found
