@@ -406,8 +406,6 @@ class _Tools:
         if call is None or output.startswith("<tool_use_error>"):
             return
         self._finished.add(call.id)
-        if call.name in ("Agent", "Task"):
-            turn.report(output, at)
         is_detailed = call.name in _WITH_DETAILS or is_edit_tool(call.name)
         result = decode(_Result, record.tool_use_result if is_detailed else ABSENT) or _Result()
         cwd, arguments = record.cwd or turn.cwd, decode(dict, call.input) or {}

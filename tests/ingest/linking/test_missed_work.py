@@ -244,14 +244,13 @@ def test_a_small_fix_under_another_of_your_addresses_is_linked(code, monkeypatch
     assert session_of(code, "net.py:2") == (None if way == "neither" else session)
 
 
-@pytest.mark.parametrize("way", ["result", "notification", "made before the turn"])
-def test_a_commit_that_a_subagent_reports_is_linked_without_its_transcript(code, way):
+@pytest.mark.parametrize("is_made_in_the_turn", [True, False])
+def test_a_commit_that_a_subagent_reports_is_linked_without_its_transcript(
+    code, is_made_in_the_turn
+):
     session = code.session().turn(WHY)
     report = f"Commits: `{code.commit('Cap', {'net.py': CHANGED})[:7]}` caps the timeout."
-    if way == "notification":
-        session.turn(f"<task-notification><result>{report}</result></task-notification>", "Done.")
-    elif way == "result":
-        session.tool("Agent", {"prompt": "Do it."}, report)
-    else:
-        session.turn("Review the last commit.").tool("Agent", {"prompt": "Review it."}, report)
-    assert session_of(code, "net.py:2") == (None if "before" in way else session.id)
+    if not is_made_in_the_turn:
+        session.turn("Review the last commit.")
+    session.turn(f"<task-notification><result>{report}</result></task-notification>", "Done.")
+    assert session_of(code, "net.py:2") == (session.id if is_made_in_the_turn else None)
