@@ -521,6 +521,7 @@ def _edits(arguments: dict[str, Any], result: _Result, cwd: str, at: float) -> l
     # The patch is best: it has whole lines, every place replaced, and the user's own changes.
     if lines := _lines(result.structured_patch):
         return [marked_edit(path, lines, at)]
-    if content := text_field(arguments, "content"):
+    if "content" in arguments:
+        content = text_field(arguments, "content")
         return [edit_between(path, text_of(result.original_file), content, at)]
     return requested_edits(cwd, arguments, at)
