@@ -192,14 +192,14 @@ class Workspace:
             raise self.refusal
         with self.ingest_lock(wait) if exclusive else nullcontext():
             self.notes.heal()
-            self._refresh_or_rebuild()
+            self.refresh_or_rebuild()
             before = None if repeatable else self._store_versions()
             try:
                 yield
             finally:
                 if before and before != self._store_versions():
                     self._has_written = True
-            self._refresh_or_rebuild()
+            self.refresh_or_rebuild()
 
     def ingest_lock(self, wait: float | None = None) -> AbstractContextManager[None]:
         """Return the lock that `writing(exclusive=True)` takes, without refreshing the cache.
@@ -226,7 +226,8 @@ class Workspace:
             if not path.name.endswith((".lock", ".db", "-wal", "-shm")):
                 path.unlink(missing_ok=True)
 
-    def _refresh_or_rebuild(self) -> None:
+    def refresh_or_rebuild(self) -> None:
+        """Bring the cache up to date, and build it anew if it proves damaged."""
         try:
             self.refresh()
         except Exception as error:

@@ -9,7 +9,15 @@ import msgspec
 
 from gitmem.git.remote import reachable, reachable_objects
 from gitmem.git.repo import Repo
-from gitmem.store.records import NO_MEMORY, Anchor, Confirm, KeyedRecord, MemoryRecord, MoveRoom
+from gitmem.store.records import (
+    Anchor,
+    Confirm,
+    KeyedRecord,
+    MemoryRecord,
+    MoveRoom,
+    Revise,
+    readable,
+)
 from gitmem.workspace import Workspace
 
 _MAX_FILE_BYTES = 8 * 2**20
@@ -110,13 +118,17 @@ def moves_among(
     or_empty: bool,
 ) -> Iterator[MoveRoom]:
     """Yield the moves, given in order, of rooms in which the notes have a shared memory."""
-    query = (
-        """SELECT DISTINCT id FROM records WHERE NOT local AND instr(line, '"room_key":' || ?)"""
-    )
     arrived: dict[str, set[str]] = defaultdict(set)
     for move in moves:
-        rows = workspace.cache.db.execute(query, (msgspec.json.encode(move.room_key).decode(),))
-        inside = {id for (id,) in rows if id != NO_MEMORY} | arrived[move.room_key]
+        inside = _noted_in(workspace, move.room_key) | arrived[move.room_key]
         arrived[move.into.room_key] |= inside
         if any(map(is_shared, inside)) or (or_empty and not inside):
             yield move
+
+
+def _noted_in(workspace: Workspace, room_key: str) -> set[str]:
+    """Return the memories whose records in the notes name a room."""
+    query = "SELECT line FROM records WHERE NOT local AND instr(line, ?)"
+    rows = workspace.cache.db.execute(query, (msgspec.json.encode(room_key),))
+    found = (r for r in readable(line for (line,) in rows) if isinstance(r, MemoryRecord | Revise))
+    return {r.id for r in found if any(room.room_key == room_key for room in r.rooms or ())}

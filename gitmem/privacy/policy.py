@@ -15,7 +15,8 @@ from gitmem.workspace import Workspace
 
 POLICY_FILE = ".gitloci"
 
-_SETTINGS = ("loci.excludePath", "loci.excludeSession", "loci.redact", "loci.noteAllSessions")
+_TEAM_SETTINGS = ("loci.excludePath", "loci.excludeSession", "loci.redact")
+_SETTINGS = (*_TEAM_SETTINGS, "loci.noteAllSessions")
 _MAX_FILE_BYTES = 64 * 1024
 # Each `**` doubles the time that a path pattern takes to compile.
 _MAX_DOUBLE_STARS = 4
@@ -84,11 +85,11 @@ class Policy:
         return text
 
     def _values(self, key: str) -> list[str]:
-        return self._workspace.settings.values(key) + self._team.get(key.lower(), [])
+        return self._workspace.settings.values(key) + self._team.get(key, [])
 
     @cached_property
     def _excluded_paths(self) -> list[re.Pattern[str]]:
-        for glob in self._team.get("loci.excludepath", ()):
+        for glob in self._team.get("loci.excludePath", ()):
             if glob.count("**") > _MAX_DOUBLE_STARS:
                 raise PolicyError(f"has a path with more than {_MAX_DOUBLE_STARS} `**`: {glob}")
         return [compile_glob(glob, anywhere=True) for glob in self._values("loci.excludePath")]
@@ -100,6 +101,7 @@ class Policy:
     @cached_property
     def _team(self) -> dict[str, list[str]]:
         values: dict[str, list[str]] = {}
+        known = {name.lower(): name for name in _TEAM_SETTINGS}
         for content in self._files:
             if len(content) > _MAX_FILE_BYTES:
                 raise PolicyError(f"is larger than {_MAX_FILE_BYTES} bytes")
@@ -111,9 +113,9 @@ class Policy:
                 raise PolicyError(f"is not in git's config syntax ({line and line[0]})")
             for entry in done.stdout.decode().split("\0")[:-1]:
                 key, _, value = entry.partition("\n")
-                if key not in ("loci.excludepath", "loci.excludesession", "loci.redact"):
+                if key not in known:
                     raise PolicyError(f"sets {key}, but may only exclude and redact")
-                values.setdefault(key, []).extend([value] if value else [])
+                values.setdefault(known[key], []).extend([value] if value else [])
         return values
 
     @cached_property

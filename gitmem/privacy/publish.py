@@ -79,4 +79,4 @@ def publish(workspace: Workspace, pushed: Collection[str] = (), *, strict: bool 
         reconcile.reconcile(workspace, policy, branches, before, now)
         with transaction(journal.db):
             journal.outbox.set_basis(basis()._replace(revision=now.revision))
-    workspace.refresh()
+    workspace.refresh_or_rebuild()

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import Literal
 
 from msgspec import Struct
@@ -11,8 +12,10 @@ from gitmem.errors import LociError
 from gitmem.git.notes import MAX_NOTE_BYTES
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import valid_utf8
+from gitmem.privacy.publish import publish
 from gitmem.share.formats import archive, document, page
 from gitmem.share.formats.card import Card
+from gitmem.store.merge import is_void, tombstones
 from gitmem.tell.resolve import Resolver
 from gitmem.tell.select import Selector
 from gitmem.workspace import Workspace
@@ -29,6 +32,7 @@ def export(workspace: Workspace, format: Format, *, private: bool = False) -> Ex
     """Return the memories in a format. `private` adds local ones, but never a conversation."""
     catch_up(workspace)
     workspace.refresh()
+    publish(workspace)
     if format in ("json", "yaml"):
         count = workspace.cache.count(Filters(local=None if private else False, statuses=()))
         text = archive.write(_entries(workspace, private))
@@ -52,9 +56,10 @@ def _entries(workspace: Workspace, private: bool) -> Iterator[archive.Entry]:
             "run `git loci doctor`",
         )
     if private:
-        journal = workspace.journal
-        for id in journal.changed_since(0):
-            yield from (archive.Entry(True, key, line) for key, line in journal.record_lines(id))
+        journal, forgotten = workspace.journal, tombstones(workspace.cache.tombstone_lines())
+        for key, line in chain.from_iterable(map(journal.record_lines, journal.changed_since(0))):
+            if not (is_void(line, forgotten) or (key and line in notes.read(key))):
+                yield archive.Entry(True, key, line)
 
 
 def _cards(resolver: Resolver) -> Iterator[Card]:

@@ -81,7 +81,7 @@ def _add_local(workspace: Workspace, entries: Iterable[archive.Entry]) -> list[b
         is_outdated = (
             not key
             and isinstance(record, MemoryRecord)
-            and any(home and isinstance(other, MemoryRecord) for home, other in known)
+            and any(home and isinstance(r, MemoryRecord) and not r.cut for home, r in known)
         )
         if not is_outdated and (key, record) not in known:
             new[KeyedRecord(key, record)] = line

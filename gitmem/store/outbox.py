@@ -62,7 +62,10 @@ class Outbox:
 
     def allow(self, id: str, allowed: bool = True) -> None:
         """Say whether a memory's records may be copied to the notes, once they are cleared."""
-        statement = "INSERT INTO sharing VALUES (?, ?, '') ON CONFLICT DO UPDATE SET allowed = ?2"
+        statement = """
+            INSERT INTO sharing VALUES (?, ?, '')
+            ON CONFLICT (id) DO UPDATE SET allowed = excluded.allowed
+        """
         self._db.execute(statement, (id, allowed))
 
     def allowed(self, id: str) -> bool | None:

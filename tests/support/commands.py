@@ -22,7 +22,7 @@ WRITING = [
     *("index", "import all.json", f"remember Retry. --at client.py:2 --link {FIRST} --room net"),
     *(f"pin {FIRST}", f"unpin {FIRST}", f"edit {FIRST} Twice.", f"link {FIRST} {SECOND}"),
     *(f"unlink {FIRST} {SECOND}", f"confirm {FIRST} --at client.py:send", "rooms net --rename web"),
-    *(f"inbox reject {PROPOSAL} --reason No.", f"inbox approve {PROPOSAL}"),
+    *(f"inbox reject {PROPOSAL} --reason No.", f"inbox approve {PROPOSAL}", "inbox leave --all"),
     *(f"prune {SECOND} --apply", f"restore {SECOND}", "sync", f"forget {FIRST}"),
     *(f"restore {FIRST}", "gc", "hook install", "hook uninstall", "init --no-hooks", "uninstall"),
 ]
