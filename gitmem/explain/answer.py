@@ -83,7 +83,11 @@ class Answers:
         if groups := self._asked:
             basis = max(groups, key=lambda basis: self._importance(basis, groups[basis]))
             answer = self._answer(basis, groups[basis])
-            return answer if answer.stated else self._symbol_note() or answer
+            if answer.stated:
+                return answer
+            is_bare = self._target.lines and not (basis.memory or self._has_a_body(basis))
+            moved = self._why_moved(groups[basis][0]) if is_bare else None
+            return self._symbol_note() or moved or answer
         # Nothing is known of these lines, which are new. The symbol around them may be older.
         groups = self._region
         largest = max(groups, key=lambda basis: len(groups[basis]), default=None)
@@ -212,6 +216,17 @@ class Answers:
             return self._work(basis, lines[0])
         item = self._resolver.reason(reason, memory, commit, written.anchor if written else None)
         return self._placed(item, lines[0])
+
+    def _why_moved(self, line: int) -> Item | None:
+        """Return why a line was put here, for one whose first commit has nothing to say."""
+        placed = self._authorship.placed_by(line)
+        anchor = placed.anchor if placed else None
+        reason = anchor.main_reason() if anchor else None
+        memory = self._offered(anchor.id, anchor.commit) if anchor else None
+        if not (anchor and memory and reason and reason.stated) or memory.is_by_hand:
+            return None
+        commit, account = self._resolver.commit(anchor.commit), replace(reason, confidence=0)
+        return self._placed(self._resolver.reason(account, memory, commit, anchor), line)
 
     def _work(self, basis: _Basis, line: int) -> Item:
         """Return a person's text, or else what names the work: its commit's subject or summary."""

@@ -82,8 +82,9 @@ def quotes(text: str, role: Role) -> tuple[Quote, ...]:
     """Return the passages of one prompt, plan, reply or commit message."""
     if role is Role.COMMIT and text.startswith(("Merge ", "fixup! ", "squash! ")):
         return ()
-    found, title, position = [], "", 0
-    said = read(text, role)
+    found, title, said = [], "", read(text, role)
+    # The first of the commits that a squash lists is no more about the whole than the others.
+    position = int(role is Role.COMMIT and sum("title" in s.labels for s in said) > 2)
     for run in _runs(_without_retracted(said) if cues.has("retraction", text) else said):
         if "title" in run[0].labels:
             title = run[0].text
