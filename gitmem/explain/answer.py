@@ -86,7 +86,7 @@ class Answers:
             if answer.stated:
                 return answer
             is_bare = self._target.lines and not (basis.memory or self._has_a_body(basis))
-            moved = self._why_moved(groups[basis][0]) if is_bare else None
+            moved = self._why_moved(groups[basis][0], basis.commit) if is_bare else None
             return self._symbol_note() or moved or answer
         # Nothing is known of these lines, which are new. The symbol around them may be older.
         groups = self._region
@@ -217,16 +217,15 @@ class Answers:
         item = self._resolver.reason(reason, memory, commit, written.anchor if written else None)
         return self._placed(item, lines[0])
 
-    def _why_moved(self, line: int) -> Item | None:
-        """Return why a line was put here, for one whose first commit has nothing to say."""
+    def _why_moved(self, line: int, written_by: str) -> Item | None:
+        """Return what `git blame` would tell of a line, if its first commit has less to say."""
         placed = self._authorship.placed_by(line)
-        anchor = placed.anchor if placed else None
-        reason = anchor.main_reason() if anchor else None
-        memory = self._offered(anchor.id, anchor.commit) if anchor else None
-        if not (anchor and memory and reason and reason.stated) or memory.is_by_hand:
+        commit = self._resolver.commit(placed.commit) if placed else None
+        if not (placed and commit) or commit.id == written_by or commit.message == commit.subject:
             return None
-        commit, account = self._resolver.commit(anchor.commit), replace(reason, confidence=0)
-        return self._placed(self._resolver.reason(account, memory, commit, anchor), line)
+        reason = self._fallback.for_committed(placed, None, None)
+        item = reason and self._resolver.reason(replace(reason, confidence=0), None, commit)
+        return item and self._placed(item, line)
 
     def _work(self, basis: _Basis, line: int) -> Item:
         """Return a person's text, or else what names the work: its commit's subject or summary."""

@@ -57,14 +57,10 @@ class Authorship:
         """A whole file has no history. This many parts of it may get one, for each purpose."""
         self.of = cache(self._find)
 
-    def placed_by(self, line: int) -> LineSource | None:
-        """Return the work that moved an asked line here from another file, if any did."""
+    def placed_by(self, line: int) -> LineOrigin | None:
+        """Return what plain `git blame` gives for an asked line, which may only have moved it."""
         is_committed = self._target.view.committed_line(line) is not None
-        origin = self._last_touches.get(line) if is_committed else None
-        written = self.of(line)
-        if not (origin and written) or origin.path == written.origin.path:
-            return None
-        return self._anchored(origin)
+        return self._last_touches.get(line) if is_committed else None
 
     def _find(self, line: int) -> LineSource | None:
         """Follow a line back by its fingerprint, but not past a change that this does not show."""

@@ -261,11 +261,7 @@ def test_an_agent_that_moves_and_edits_a_function_did_not_write_the_rest(project
 
 def test_a_moved_line_with_a_silent_past_tells_why_it_was_moved(project):
     project.commit("Initial commit", {"old.py": f"LIMIT = 1\n\n\n{RETRY}"})
-    why = "The upstream client needs retry too, and importing old.py caused a cycle."
-    moved = f"# Kept apart from old.py.\n{RETRY}"
-    files = {"old.py": "LIMIT = 1\n", "new.py": moved}
-    project.agent("Move retry.", f"Why new.py: {why}", files)
-    project.commit("Move retry")
-    project.loci("init", "--no-hooks")
-    answer = project.json("context", "new.py:4")["answer"]
-    assert (answer["text"], answer["stated"]) == (why, False)
+    why = "The client needs retry too, because importing old.py for each attempt caused a cycle."
+    project.commit(f"Move retry\n\n{why}", {"old.py": "LIMIT = 1\n", "new.py": RETRY})
+    given = answer(project, "new.py:3")
+    assert why in given["text"] and not given["stated"]
