@@ -130,7 +130,7 @@ def test_a_commit_call_does_not_claim_its_parent_of_the_same_subject(project):
     assert links(project) == {project.git("rev-parse", "HEAD"): {session.id}}
 
 
-def test_talk_goes_with_the_commit_that_it_led_to(project):
+def test_talk_is_quoted_by_the_work_that_it_led_to_and_otherwise_stays_home(project):
     session = project.session()
     session.turn(
         "Why do uploads fail during deploys?",
@@ -143,7 +143,8 @@ def test_talk_goes_with_the_commit_that_it_led_to(project):
     )
     project.loci("index")
     (entry,) = project.json("log")["commits"]
-    assert len(entry["memories"]) == 2
+    (work,) = entry["memories"]
+    assert "pods restart" in work["exchange_core"]
     assert "gRPC" not in project.git("log", "-p", "refs/notes/loci")
     assert "gRPC" in project.loci("search", "gRPC").stdout
 

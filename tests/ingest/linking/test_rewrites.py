@@ -88,7 +88,7 @@ def assert_explained(project, authors):
 def assert_noted(project, authors):
     assert set().union(*linked(project).values()) == set(authors.values())
     stock = project.git("log", "--notes=loci")
-    assert all(words in stock for words in ("one request in ten", "pods restart", "proxy changes"))
+    assert all(words in stock for words in ("one request in ten", "proxy changes"))
 
 
 @pytest.mark.parametrize("hooks", [True, False], ids=["hooks", "no hooks"])
