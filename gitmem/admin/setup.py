@@ -174,11 +174,13 @@ def install_agents(workspace: Workspace, names: Sequence[str]) -> HookReport:
         agent_hooks.check(name)
     notices: list[str] = []
     for name in dict.fromkeys(names):
-        agent_hooks.install(workspace.repo, name)
+        skill = agent_hooks.install(workspace.repo, name)
         if name not in before:
             spec = agent_hooks.hook_spec(name)
             added = f"added the {name} hooks to {spec.path}"
-            notices += filter(None, [added, agent_hooks.skill_notice(name), spec.advice])
+            notices += filter(
+                None, [added, f"added the skill {skill}" if skill else "", spec.advice]
+            )
         notices += filter(None, [agent_hooks.obstacle(name)])
     return HookReport(installed=agent_hooks.installed(), notices=tuple(notices))
 

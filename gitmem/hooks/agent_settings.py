@@ -45,13 +45,6 @@ def has_any_entry(text: str | None, spec: HookSpec) -> bool:
     return any(_our_handlers(_parse(text, spec).value.get("hooks", {})))
 
 
-def has_our_plugin(text: str | None, spec: HookSpec) -> bool:
-    """Return whether the settings enable our Claude Code plugin, from any marketplace."""
-    plugins = _parse(text, spec).value.get("enabledPlugins")
-    listed = plugins.items() if isinstance(plugins, dict) else ()
-    return any(name.startswith("git-loci@") and is_on for name, is_on in listed)
-
-
 def is_switched_off(text: str | None, spec: HookSpec) -> bool:
     """Return whether the settings tell the agent to run no hooks at all."""
     if spec.off_switch is None:

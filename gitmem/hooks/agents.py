@@ -5,6 +5,7 @@ receipt for each says which repositories asked for it, and how to leave no trace
 """
 
 import os
+import re
 import sys
 import zlib
 from contextlib import suppress
@@ -49,8 +50,8 @@ def check(name: str) -> None:
     _text_with_hooks(name, hook_spec(name), _Receipt())
 
 
-def install(repo: Repo | None, name: str) -> None:
-    """Install or renew an agent's hooks and skill, and note which repository, if any, asked."""
+def install(repo: Repo | None, name: str) -> Path | None:
+    """Install or renew an agent's hooks, noting who asked. Return the skill's path if it is ours."""
     spec = hook_spec(name)
     path = Path(spec.path)
     with file_lock(_state_folder() / "install.lock"):
@@ -68,6 +69,7 @@ def install(repo: Repo | None, name: str) -> None:
         user_files.write(path, text)
         _replace_skill(spec, receipt, _wanted_skill(spec))
         user_files.write(_receipt_path(name, spec), msgspec.json.encode(receipt).decode())
+    return _skill_path(spec) if receipt.skill else None
 
 
 def renew() -> None:
@@ -139,15 +141,6 @@ def obstacle(name: str) -> str | None:
     return None
 
 
-def skill_notice(name: str) -> str:
-    """Return what `install` did about an agent's skill."""
-    spec = hook_spec(name)
-    if _receipt(name, spec).skill:
-        return f"added a skill in {_skill_path(spec).parent}"
-    cause = f"{_skill_path(spec)} is yours, or cannot be written"
-    return f"added no skill, since {cause if _wanted_skill(spec) else 'the plugin has it'}"
-
-
 def problem() -> str | None:
     """Return a notice if the installed hooks cannot run."""
     python = (user_files.read(_state_folder() / "python") or "").rstrip("\n")
@@ -175,15 +168,13 @@ def _text_with_hooks(name: str, spec: HookSpec, receipt: _Receipt) -> tuple[str,
 def _skill_path(spec: HookSpec) -> Path:
     """Return where the skill goes: in the agent's home, beside its settings or folder of hooks."""
     path = Path(spec.path)
-    home = path.parents[1] if path.stem == "git-loci" else path.parent
-    return home / _SKILL
+    return (path.parents[1] if path.stem == "git-loci" else path.parent) / _SKILL
 
 
 def _wanted_skill(spec: HookSpec) -> str | None:
-    """Return the skill, or None if the agent has it from our Claude Code plugin."""
+    """Return the skill, or None if the settings enable our Claude Code plugin, which has it."""
     with suppress(LociError):
-        settings = None if spec.plugin else user_files.read(Path(spec.path))
-        if agent_settings.has_our_plugin(settings, spec):
+        if re.search(r'"git-loci@[^"]*"\s*:\s*true', user_files.read(Path(spec.path)) or ""):
             return None
     return _shipped(_SKILL)
 

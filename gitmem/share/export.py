@@ -14,7 +14,6 @@ from gitmem.ingest.catch_up import catch_up
 from gitmem.model import valid_utf8
 from gitmem.privacy.publish import publish
 from gitmem.share.formats import archive, document, page
-from gitmem.share.formats.card import Card
 from gitmem.store.merge import is_void, tombstones
 from gitmem.tell.resolve import Resolver
 from gitmem.tell.select import Selector
@@ -62,7 +61,7 @@ def _entries(workspace: Workspace, private: bool) -> Iterator[archive.Entry]:
                 yield archive.Entry(True, key, line)
 
 
-def _cards(resolver: Resolver) -> Iterator[Card]:
+def _cards(resolver: Resolver) -> Iterator[document.Card]:
     """Yield each accepted memory, newest first. What does not hold here is marked as history."""
     accepted = Filters(statuses=("active", "superseded", "archived"))
     for memory in resolver.each(resolver.workspace.cache.newest(accepted)):
@@ -70,7 +69,7 @@ def _cards(resolver: Resolver) -> Iterator[Card]:
         # A reason that repeats another is still worth giving for a file that lacks the other.
         selectors: dict[str, Selector] = defaultdict(Selector)
         reasons = [r for r in widest if sum(selectors[path].take(r) for path, _ in r.places)]
-        yield Card(memory, tuple(reasons), tuple(resolver.warnings(memory)))
+        yield document.Card(memory, tuple(reasons), tuple(resolver.warnings(memory)))
 
 
 def _title(workspace: Workspace) -> str:

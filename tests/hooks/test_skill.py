@@ -43,7 +43,7 @@ def test_the_users_own_file_stays(project, skill, is_edited_copy):
     skill.parent.mkdir(parents=True, exist_ok=True)
     skill.write_text(SKILL + "Answer in French.\n")
     notices = project.loci("hook", "install", "--harness=claude").stderr
-    assert is_edited_copy or f"{skill} is yours" in notices
+    assert "added the skill" not in notices
     project.loci("hook", "uninstall", "--harness=claude")
     assert skill.read_text() == SKILL + "Answer in French.\n"
 

@@ -3,15 +3,23 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from gitmem.model import SHORT_COMMIT, SHORT_ID, Memory
-from gitmem.share.formats.card import Card
 from gitmem.store.records import UNDATED
 from gitmem.tell.item import Item, item_of, remarks
 from gitmem.text.markdown import escape
 
 _SECTIONS = {"decision": "Decisions", "gotcha": "Gotchas", "runbook": "Runbooks", "note": "Notes"}
 _MAX_PLACES = 3
+
+
+class Card(NamedTuple):
+    """What this document, and the page, show for one memory."""
+
+    memory: Memory
+    reasons: tuple[Item, ...]
+    warnings: tuple[Item, ...]
 
 
 def write(title: str, cards: Sequence[Card]) -> str:

@@ -11,25 +11,14 @@ import msgspec
 
 from gitmem.cache.cache import BlobAnchor
 from gitmem.locate.moves import Moves
-from gitmem.share.formats.card import Card
+from gitmem.share.formats.document import Card
 from gitmem.store.records import UNDATED
 from gitmem.tell.item import CAVEATS, Item, holds, item_of, remarks
 from gitmem.tell.resolve import Resolver
 from gitmem.text.controls import escape_controls
 
 # Joined into one script, in this order. The last one starts the page.
-_SCRIPTS = (
-    "dom",
-    "search",
-    "filters",
-    "timeline",
-    "map",
-    "facets",
-    "digest",
-    "card",
-    "list",
-    "page",
-)
+_PARTS = ("dom", "search", "filters", "timeline", "map", "facets", "digest", "card", "list", "page")
 _COPIED_FIELDS = (
     *("id", "type", "exchange_core", "specific_context", "files_touched", "symbols", "commits"),
     *("branch", "author", "local", "status", "pinned", "tags", "links"),
@@ -45,7 +34,7 @@ def write(title: str, cards: Sequence[Card], resolver: Resolver) -> str:
     memories = [_page_data(card, resolver.anchors(card.memory), moves) for card in cards]
     data = {"memories": memories, "paths": paths, "digest": []}
     style = _read_asset("page.css")
-    script = "\n".join(_read_asset(f"{name}.js") for name in _SCRIPTS)
+    script = "\n".join(_read_asset(f"{name}.js") for name in _PARTS)
     return Template(_read_asset("page.html")).substitute(
         title=html.escape(title),
         # The browser itself then refuses every request, and every script but this one.
