@@ -51,7 +51,7 @@ def check(name: str) -> None:
 
 
 def install(repo: Repo | None, name: str) -> Path | None:
-    """Install or renew an agent's hooks, noting who asked. Return the skill's path if it is ours."""
+    """Install or renew an agent's hooks, noting who asked. Return the skill's path, if ours."""
     spec = hook_spec(name)
     path = Path(spec.path)
     with file_lock(_state_folder() / "install.lock"):

@@ -19,17 +19,19 @@ class Moves:
             for line in () if file.is_binary else file.hashes:
                 self._holders[line].append(file.path)
 
-    def path_of(self, placed: BlobAnchor) -> str:
-        """Return the file at HEAD that has most of an anchor's symbol, or else its own path."""
+    def of(self, placed: BlobAnchor) -> tuple[str, str, str]:
+        """Return an anchor's path and symbol, and the file at HEAD that has most of that code."""
         blob, anchor = placed
         lines = (self._workspace.repo.objects.read(blob) or b"").split(b"\n")
-        span = slice(anchor.start_line - 1, anchor.end_line) if anchor.symbol else slice(None)
-        code = {h for h in line_hashes(lines[span]) if len(self._holders[h]) <= _MAX_HOLDERS}
+        # Loose lines of a file that is gone, such as its imports, go where most of it went.
+        if anchor.symbol or self._workspace.repo.objects.info(f"HEAD:{anchor.path}"):
+            lines = lines[anchor.start_line - 1 : anchor.end_line]
+        code = {h for h in line_hashes(lines) if len(self._holders[h]) <= _MAX_HOLDERS}
         counts = Counter(path for line in code for path in self._holders[line])
         for path, votes in counts.most_common():
             if votes <= counts[anchor.path] or votes < max(len(code) / 3, min(len(code) / 2, 2)):
                 break
             before = version_at(self._workspace, anchor.commit, path)
             if not before or 2 * len(code & before.hashes) < votes:  # Or it had its own copy.
-                return path
-        return anchor.path
+                return anchor.path, anchor.symbol, path
+        return anchor.path, anchor.symbol, anchor.path

@@ -38,7 +38,8 @@ def export(workspace: Workspace, format: Format, *, private: bool = False) -> Ex
         return Export(content=text if format == "json" else archive.as_yaml(text), memories=count)
     resolver = Resolver(workspace, shared=not private)
     cards = list(_cards(resolver))
-    title = _title(workspace)
+    folder = workspace.repo.common_dir
+    title = valid_utf8(folder.parent.name if folder.name == ".git" else folder.stem)
     if format == "markdown":
         return Export(content=document.write(title, cards), memories=len(cards))
     return Export(content=page.write(title, cards, resolver), memories=len(cards))
@@ -70,8 +71,3 @@ def _cards(resolver: Resolver) -> Iterator[document.Card]:
         selectors: dict[str, Selector] = defaultdict(Selector)
         reasons = [r for r in widest if sum(selectors[path].take(r) for path, _ in r.places)]
         yield document.Card(memory, tuple(reasons), tuple(resolver.warnings(memory)))
-
-
-def _title(workspace: Workspace) -> str:
-    folder = workspace.repo.common_dir
-    return valid_utf8(folder.parent.name if folder.name == ".git" else folder.stem)

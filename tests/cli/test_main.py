@@ -127,6 +127,7 @@ def test_the_demo_runs_the_pipeline_and_leaves_nothing(project, home):
     assert "with_retries  backoff.py" in output
     assert "all 200 workers" in output.partition("git loci context")[2].partition("Reasons for")[0]
     assert "lists a new charge" in output.partition("been tried?")[2].partition("\n# ")[0]
+    assert "Decisions" in output.partition("git loci context .")[2]
     assert [path.name for path in home.iterdir()] == [".gitconfig"]
     assert not (project.root / ".git/loci").exists()
 

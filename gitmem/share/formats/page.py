@@ -5,11 +5,13 @@ import html
 from base64 import b64encode
 from collections.abc import Sequence
 from importlib.resources import files
+from os.path import splitext
 from string import Template
 
 import msgspec
 
 from gitmem.cache.cache import BlobAnchor
+from gitmem.explain.digest import digest
 from gitmem.locate.moves import Moves
 from gitmem.share.formats.document import Card
 from gitmem.store.records import UNDATED
@@ -30,9 +32,11 @@ def write(title: str, cards: Sequence[Card], resolver: Resolver) -> str:
     """Return the page. `cards` come newest first."""
     listing = resolver.workspace.repo.attempt("ls-tree", "-r", "-z", "--name-only", "HEAD").stdout
     paths = listing.decode(errors="replace").split("\0")[:-1]
-    moves = Moves(resolver.workspace, paths)
+    suffixes = {splitext(path)[1] for card in cards for path in card.memory.files_touched}
+    moves = Moves(resolver.workspace, (path for path in paths if splitext(path)[1] in suffixes))
     memories = [_page_data(card, resolver.anchors(card.memory), moves) for card in cards]
-    data = {"memories": memories, "paths": paths, "digest": []}
+    parts = [(name, list(map(_item_data, items))) for name, items in digest(resolver).parts()]
+    data = {"memories": memories, "paths": paths, "digest": parts}
     style = _read_asset("page.css")
     script = "\n".join(_read_asset(f"{name}.js") for name in _PARTS)
     return Template(_read_asset("page.html")).substitute(
@@ -49,12 +53,11 @@ def write(title: str, cards: Sequence[Card], resolver: Resolver) -> str:
 def _page_data(card: Card, anchors: list[BlobAnchor], moves: Moves) -> dict[str, object]:
     """Return the parts of a memory that the page shows."""
     memory = card.memory
-    placed = [each for each in anchors if each.anchor.basis != "carrier"]
     return {name: getattr(memory, name) for name in _COPIED_FIELDS} | {
         "date": "" if memory.created_at == UNDATED else memory.created_at[:10],
         "rooms": [(room.room_key, room.room_type) for room in memory.rooms],
         "caveats": [each for each in remarks(item_of(memory)) if each != CAVEATS["conflict"]],
-        "moves": [(p.anchor.path, p.anchor.symbol, moves.path_of(p)) for p in placed],
+        "moves": [moves.of(placed) for placed in anchors if placed.anchor.basis != "carrier"],
         "holds": holds(memory),
         "reasons": list(map(_item_data, card.reasons)),
         "warnings": list(map(_item_data, card.warnings)),
@@ -62,7 +65,8 @@ def _page_data(card: Card, anchors: list[BlobAnchor], moves: Moves) -> dict[str,
 
 
 def _item_data(item: Item) -> dict[str, object]:
-    return {"text": item.text, "how": item.how, "places": item.places, "remarks": remarks(item)}
+    fields = ("text", "how", "places", "memory")
+    return {name: getattr(item, name) for name in fields} | {"remarks": remarks(item)}
 
 
 def _read_asset(name: str) -> str:

@@ -106,6 +106,7 @@ def test_text_stays_text(page):
     assert ODD_FILE in page.texts("dd")
     page.click("dd .link")
     assert "<b>odd.py" in page.texts("#map button")
+    assert MARKUP in page.texts("#digest p")
     assert page.texts("img, dd b, #map b, #filters b") == []
     assert page.value("document.title") == "Memories of project"
 
@@ -244,7 +245,8 @@ def test_the_keyboard_keeps_its_place(page):
     page.press("Enter")
     assert (focused(page), page.texts("#filters button")) == ("results", [])
     page.click("#skip")
-    page.press("Tab")
+    for _ in range(len(page.texts("#digest .link")) + 1):
+        page.press("Tab")
     assert focused(page) == "order"
     page.press("Tab")
     page.press("Enter")
@@ -306,3 +308,11 @@ def test_a_repository_with_no_memories(browser, project, tmp_path):
     browser.visit((tmp_path / "empty.html").as_uri())
     assert browser.events_of("Runtime.exceptionThrown") == []
     assert browser.texts("#memories") == ["There are no memories yet."]
+
+
+def test_in_the_demo_only_what_moved_counts_for_the_new_file(browser, project, tmp_path):
+    project.loci("demo", "--keep", str(tmp_path / "demo"))
+    project.sh(f"cd {tmp_path}/demo/payments && git loci export -o ../page.html")
+    browser.visit((tmp_path / "demo/page.html").as_uri() + "#path=backoff.py")
+    reasons = browser.texts("article > .reason:first-child p")
+    assert len(browser.texts("article")) == 2 and "200 workers" in reasons[0]

@@ -4,7 +4,7 @@ import pytest
 
 from tests.share.formats.browser import find_chromium, find_firefox, open_chromium, open_firefox
 from tests.support.curating import remember
-from tests.support.reasons import CAUSES, RATES, write_rates
+from tests.support.reasons import CAUSES, DROPPED, RATES, write_rates
 
 BROWSERS = {"chromium": (find_chromium, open_chromium), "firefox": (find_firefox, open_firefox)}
 LAPTOP, PHONE = (1280, 800), (360, 740)
@@ -67,6 +67,18 @@ def is_in_sight(page, selector):
 
 def tile(path):
     return f'#map [data-key="{path}"]'
+
+
+@pytest.mark.parametrize("size", [LAPTOP, PHONE])
+def test_the_page_opens_on_the_digest_which_leads_to_the_cards(visit, size):
+    page = visit(size)
+    told = page.texts("#digest p")
+    assert told[0] == DECISION and is_in_sight(page, "#digest p")
+    assert CAUSE in told and DROPPED in told[-1]
+    assert "exchange.py" in page.texts("#digest code")
+    page.click("#digest li:last-child .link")
+    assert not is_in_sight(page, "#digest") and is_in_sight(page, "article")
+    assert len(page.texts("article")) == 1
 
 
 def test_the_filters_are_in_sight_on_a_laptop(visit):

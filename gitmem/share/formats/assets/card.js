@@ -33,14 +33,15 @@ class Card {
     const isMatch = ({ text }) => this.query.touches(text);
     const isOnTests = ({ places }) => places.every(([path]) => TEST_NAME.test(path));
     const ranked = bestFirst(memory.reasons, (item) => 2 * isMatch(item) + !isOnTests(item));
-    const reasons = ranked.filter((item) => !this.path || isHere(item)).slice(0, REASONS_ON_CARD);
+    const isLinkedTo = this.filters.get("q") === memory.id;
+    const first = (items, count) => (isLinkedTo ? items : items.slice(0, count));
+    const reasons = first(this.path ? ranked.filter(isHere) : ranked, REASONS_ON_CARD);
     const leadsWithReasons = Boolean(this.path) && reasons.length > 0;
     // A warning names no file, so in a change to many it may well be about another.
     const isWide = this.path && !memory.files.every((path) => this.#isChosen(path));
     const areWanted = this.filters.get("state") === "warning" || !isWide || !memory.reasons.length;
-    const warnings = bestFirst(memory.warnings, isMatch)
-      .filter((item) => areWanted || isMatch(item))
-      .slice(0, WARNINGS_ON_CARD);
+    const wanted = bestFirst(memory.warnings, isMatch).filter((item) => areWanted || isMatch(item));
+    const warnings = first(wanted, WARNINGS_ON_CARD);
 
     // Whichever is made first keeps a sentence, and a label tells more than a heading does.
     const warned = warnings.map((item) => this.#warning(item));
@@ -96,9 +97,17 @@ class Card {
 
   #remark(className, label, { text, remarks }, where) {
     const paragraph = this.#paragraph("", text);
-    const marks = remarks.length > 0 && element("span", "", remarks.join(", "));
+    const own = remarks.filter((remark) => !this.#goesForAll(remark));
+    const marks = own.length > 0 && element("span", "", own.join(", "));
     const heading = element("div", "label", element("b", "", label), where, marks);
     return paragraph && element("div", className, heading, paragraph);
+  }
+
+  /** Return whether the byline has a remark, and every reason and warning too. */
+  #goesForAll(remark) {
+    const { states, reasons, warnings } = this.memory;
+    const items = [...reasons, ...warnings];
+    return states.includes(remark) && items.every(({ remarks }) => remarks.includes(remark));
   }
 
   #details(reasons, warnings) {

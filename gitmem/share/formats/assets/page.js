@@ -57,7 +57,8 @@ function prepare(memory) {
 function followMoves({ moves, files_touched, reasons }) {
   const byPath = Map.groupBy(moves, ([path]) => path);
   const pathsNow = (path, symbol) => {
-    const own = (byPath.get(path) ?? []).filter((move) => symbol === undefined || move[1] === symbol);
+    const inFile = byPath.get(path) ?? [];
+    const own = symbol === undefined ? inFile : inFile.filter((move) => move[1] === symbol);
     return own.length ? own.map((move) => move[2]) : [path];
   };
   const placesNow = ([path, symbol]) => pathsNow(path, symbol).map((now) => [now, symbol]);
@@ -183,6 +184,6 @@ byId("theme").addEventListener("click", switchTheme);
 byId("order").addEventListener("change", (event) => filters.set("order", event.target.value));
 addEventListener("keydown", focusSearchOnSlash);
 NARROW_SCREEN.addEventListener("change", foldPanels);
-drawDigest(data.digest, filters);
+drawDigest(data.digest, memories, filters);
 foldPanels();
 draw();
