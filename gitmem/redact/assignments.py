@@ -27,28 +27,9 @@ _AFTER_CUE = r"""(?x)
 _VALUE_CHARACTER = r"""(?:[^\s"'`<\\&;,]|[&;,](?![\w ]{1,40}=))"""
 _AFTER_CUE = _AFTER_CUE.replace("VALUE_CHARACTER", _VALUE_CHARACTER)
 _PUNCTUATION = ".,;:)]}"
-_PASSWORD_NAME = r"(?:password|passwd|passphrase|\bpass|\bpwd)$"
-_KEY_NAME = r"""(?x)
-    (?: secret | token | credentials? | \bauth | secret\ key\ base
-      | (?: api | access | secret | private | signing | encryption | master | license | account
-          | auth | client\ key\ | app | service | role | session | subscription | admin | deploy )
-        \ ?key
-      | client\ key\ data )$
-"""
-_QUALIFIERS = r"(?: (?:value|prod|production|dev|staging|test|live|old|new|hex|b|base))+$"
-# Tokens of parsers and of paging, which open nothing.
-_HARMLESS_NAME = r"\b(?:next|page|continuation|cancel|eos|bos|pad|unk|max|min|num) token$"
 _CODE = r"""(?x)
     [\w.:$@&*!?>-]*[(\[{].* | [\w.]+[!?]?[)\]}].* | !*\w+(?:(?:\??\.|->|::)\w+)+
   | \+[\w.]+\W* | /\^.* | [-+]?[\d.,_]{1,5}[kKmM%]?
-"""
-# What a sentence or a form may say about a password, in place of giving it.
-_STATE = r"""(?x)
-    \w*(?:ed|ing|ble|ive|ly|pass|word)\w? | (?:in|un)?(?:correct|valid|known|safe|secure|set)
-  | wrong | hidden | blank | short | strong | absent | present | shown | given | there | stale
-  | different | mandatory | plain(?:text)? | random | public | private | default | value | right
-  | number | object | varchar | mismatch | manager | reset | field | input | again | below
-  | above | login | continue | proceed
 """
 
 
@@ -76,11 +57,11 @@ def _name_before(text: str, end: int) -> str:
 def _kind_of(name: str) -> str:
     """Return `password` if a person chooses the value, `key` if a machine does, or else nothing."""
     words = " ".join(compiled("[A-Za-z]+").findall(split_camel_case(name))).lower()
-    words = compiled(_QUALIFIERS).sub("", words)
-    if compiled(_PASSWORD_NAME).search(words):
+    words = compiled("<QUALIFIERS>").sub("", words)
+    if compiled("<PASSWORD_NAME>").search(words):
         # Alone, these are more often a verb and a directory.
         return "key" if words in ("pass", "pwd") else "password"
-    if compiled(_KEY_NAME).search(words) and not compiled(_HARMLESS_NAME).search(words):
+    if compiled("<KEY_NAME>").search(words) and not compiled("<HARMLESS_NAME>").search(words):
         return "key"
     return "key" if name.isupper() and name.endswith("_KEY") else ""
 
@@ -151,7 +132,7 @@ def _is_plain_password(found: re.Match[str], value: str) -> bool:
         and found["bare"]
         and compiled(r"[a-z]{5,}").fullmatch(value)
         and compiled(r"(?m)[.,]|\r?$" if is_told else r"(?m)\r?$").match(found.string, end)
-        and not compiled(_STATE).fullmatch(value)
+        and not compiled("<STATE>").fullmatch(value)
     )
 
 

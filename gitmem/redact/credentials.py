@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from gitmem.redact.scan import Span, compiled, offsets, trimmed
+from gitmem.redact.scan import Span, compiled, offsets, trimmed, vocabulary
 from gitmem.redact.values import (
     could_be_password,
     is_chosen,
@@ -82,21 +82,6 @@ _SHORTEST_PASSWORD = 4
 _SHORTEST_GENERATED = 8
 _SHORTEST_IN_URL = 20
 
-# Where these commands take a password, even a plain word is one. With any other command, the
-# value of these flags goes if it looks made up.
-_PASSWORD_FLAGS = {
-    "-p": r"mongo\w*|mariadb\S*|7za?|u?n?rar|cypher-shell|useradd|xfreerdp|rdesktop|psexec",
-    "-P": r"sqlcmd|bcp|[iot]sql|ipmitool|(?:un)?zip|mosquitto_\w+|ssh-keygen",
-    "-w": r"ldap\w+|security add-\S+",
-    "-a": r"(?:redis|valkey|keydb)-\w+",
-    "-A": r"snmp\w+",
-    "-c": r"snmp\w+",
-    "-k": r"openssl (?:enc|aes\S+)",
-    "-N": r"ssh-keygen",
-    "-s": r"slappasswd|ldappasswd",
-    "-W": r"",
-    "-t": r"",
-}
 _FLAG = r"""(?x)
     (?P<flag> - (?<![^\s`(]-) [pPwWaAckNst] ) (?: [ =] | (?<=[pP])(?![a-z]+=) ) (?!-)
     (?: "(?P<quoted>[^"\n]{1,200})" | '(?P<single>[^'\n]{1,200})' | (?P<word>[^\s"'`]+) )
@@ -150,7 +135,7 @@ def _in_password_places(text: str) -> Iterator[Span]:
 def _after_flags(text: str) -> Iterator[Span]:
     for found in compiled(_FLAG).finditer(text):
         start, end = trimmed(found, found.lastgroup or 0)
-        value, commands = text[start:end], _PASSWORD_FLAGS[found["flag"]]
+        value, commands = text[start:end], vocabulary()["password_flags"][found["flag"]]
         same_command = compiled(rf"\b(?:{commands}) (?:[^|;&`\n]|(?<=\\)\n)*\Z")
         if commands and same_command.search(text, max(0, found.start() - 200), found.start()):
             if could_be_password(value):

@@ -11,7 +11,6 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gitmem.redact import vocabulary as words
 from gitmem.redact.scan import Span, compiled, lower_case, trimmed
 from gitmem.redact.values import (
     could_be_password,
@@ -32,10 +31,10 @@ _LONGEST_VALUE = 400
 
 # German and Dutch join a name to the word before it, and so does `APIキー`. The first test only
 # saves time.
-_NAME = rf"""(?x)
+_NAME = r"""(?x)
     (?=\w) (?: (?<![a-z]) | (?=passw|kennw|schl|wachtw|[^\x00-\u024f]) )
-    (?: (?P<password>{words.PASSWORD}) | (?P<login>{words.LOGIN}) | (?P<key>{words.KEY})
-      | (?P<pin>{words.PIN}) | (?P<account>{words.ACCOUNT}) )
+    (?: (?P<password><PASSWORD>) | (?P<login><LOGIN>) | (?P<key><KEY>)
+      | (?P<pin><PIN>) | (?P<account><ACCOUNT>) )
     (?: (?![a-z]) | (?<![a-z]) )
 """
 _CHARACTER = r"""[^\s"'`<>()\[\]{},;:=|\\\x80-\U0010ffff]"""
@@ -57,10 +56,10 @@ _QUOTED = r"""(?P<quote>["'`“‘«„「])(?P<quoted>[^\n"'`”“’»」]{3,
 _WORD = r"""(?P<word>[^\s"'`<>()\[\]{},;:\u2e80-\ud7af\uff00-\uffef]{4,64}+)"""
 _GIVEN_AFTER = rf"""(?xi)
     (?: \ \([^()\n]{{1,80}}\) )?
-    (?: (?: \ {words.OF} (?:\ [\w.@'-]+){{1,7}}? )?
-        (?: (?P<verb> \ {words.IS} | 's | \ (?:(?:is|was|has\ been)\ )?(?:set|changed|reset)\ to )
+    (?: (?: \ <OF> (?:\ [\w.@'-]+){{1,7}}? )?
+        (?: (?P<verb> \ <IS> | 's | \ (?:(?:is|was|has\ been)\ )?(?:set|changed|reset)\ to )
             (?: \ (?:now|still|just|simply|literally|currently|actually|jetzt) )? :?\ +
-          | (?P<sign> \**\ ?(?:[:=：—–→]|->|-\ |{words.CHANGED_TO})\** ) \s{{0,3}}
+          | (?P<sign> \**\ ?(?:[:=：—–→]|->|-\ |<CHANGED_TO>)\** ) \s{{0,3}}
           | (?P<to> \ (?:to|auf)\  ) )
       | \  )
     (?: {_QUOTED} | {_WORD} )
@@ -68,15 +67,15 @@ _GIVEN_AFTER = rf"""(?xi)
 # Looser links, after which the value must end its clause: `the password I use is x`,
 # `my password, x, fails`, `at the password prompt, type x`, `hasło do bazy to x`.
 _GIVEN_LATER = rf"""(?xi)
-    (?: (?:\ (?!(?:and|but|or|because|if|when|so)\b)[\w'-]+){{1,6}}? \ {words.IS} (?:\ now)?
-      | [^.\n]{{0,30}}? \b{words.TYPE} | (?:\.\ it|,\ which)(?:'s|\ is)
+    (?: (?:\ (?!(?:and|but|or|because|if|when|so)\b)[\w'-]+){{1,6}}? \ <IS> (?:\ now)?
+      | [^.\n]{{0,30}}? \b<TYPE> | (?:\.\ it|,\ which)(?:'s|\ is)
       | ,(?=\ \S+,\ (?!and|or)\w+\ )
       | (?<=has[łl]o)(?:\ \w+){{0,4}}?\ to )
     \ (?: {_QUOTED} | {_WORD} )
 """
 _GIVEN_BEFORE = rf"""(?xi)
-    (?P<typed> \b{words.TYPE}\  )? (?<!\S) (?: {_QUOTED} | {_WORD} )
-    \ (?: (?:{words.IS}|as|(?(typed)for|(?!)))\ {words.THE} | als | comme | como )
+    (?P<typed> \b<TYPE>\  )? (?<!\S) (?: {_QUOTED} | {_WORD} )
+    \ (?: (?:<IS>|as|(?(typed)for|(?!)))\ <THE> | als | comme | como )
     (?:\ [\w-]+){{0,2}} \ $
 """
 _CHANGES = r"(?i)\b(?:(?:re)?set|chang|updat|rotat|änder|setz)"
@@ -85,7 +84,7 @@ _INTRODUCES = r"""(?xi)
     \ (?:(?:the|le|la|el|dem)\ )?$
 """
 _IN_COMMAND = r"(?:\s-u ?\S+|\bconnect \S+|\b(?:login|username) \S+) $"
-_PHRASE_WORD = rf"(?!(?:{words.FUNCTION_WORD}|because|since)\b)[a-z]{{3,}}\b"
+_PHRASE_WORD = r"(?!(?:<FUNCTION_WORD>|because|since)\b)[a-z]{3,}\b"
 _PHRASE = rf"(?::| is:?)\s{{1,3}}((?:{_PHRASE_WORD} ){{2,23}}{_PHRASE_WORD})"
 _USER_BEFORE = r"(?i)\b(?:user(?:name)?|login|e?mail)\b"
 _LOGIN_PAIR = r"""(?x)
@@ -110,7 +109,7 @@ def find(text: str) -> Iterator[Span]:
         elif kind == "account":
             yield from _after_account(text, values, end)
         elif kind == "key":
-            if not compiled(words.HARMLESS_KEY).search(lowered, max(0, start - 14), start):
+            if not compiled("<HARMLESS_KEY>").search(lowered, max(0, start - 14), start):
                 yield from _values_around(text, values, name)
                 yield from _given_key(text, name)
         else:
@@ -247,9 +246,9 @@ def _password_after(found: re.Match[str], before: str) -> Iterator[Span]:
 def _is_password(text: str, start: int, end: int, *, must_end: bool) -> bool:
     """Return whether a word is the password itself, and not the start of a remark about it."""
     word = text[start:end]
-    may_go_on = not must_end and not compiled(words.MODIFIER).fullmatch(word)
+    may_go_on = not must_end and not compiled("<MODIFIER>").fullmatch(word)
     return could_be_password(word) and (
-        may_go_on or bool(compiled(words.CLAUSE_END).match(text, end))
+        may_go_on or bool(compiled("<CLAUSE_END>").match(text, end))
     )
 
 
@@ -259,13 +258,10 @@ def _login_pair(text: str, name_end: int) -> Iterator[Span]:
     # `sign in with Google/GitHub` offers a choice.
     if pair and (pair["sign"] == ":" or (pair["link"] and not pair["user"][0].isupper())):
         start, end = trimmed(pair, "word")
-        is_stated = pair["sign"] == ":" and pair["link"] and not is_placeholder(text[start:end])
-        if could_be_password(text[start:end]) or (is_stated and _has_digit(text[start:end])):
+        word = text[start:end]
+        is_stated = pair["sign"] == ":" and pair["link"] and not is_placeholder(word)
+        if could_be_password(word) or (is_stated and any(map(str.isdigit, word))):
             yield start, end
-
-
-def _has_digit(value: str) -> bool:
-    return any(map(str.isdigit, value))
 
 
 def _password_column(text: str, name: re.Match[str]) -> Iterator[Span]:

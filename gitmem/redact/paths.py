@@ -32,17 +32,7 @@ _SLUG = r"""(?x) (?<![\w-])
 """
 
 _HOME = r"(?i)(?:(?:.*?/)??(?:home|users|documents and settings)/[^/]+|root|var/root)(?:/|$)"
-_FILE_SYSTEM_TOP = r"""(?x)
-    Applications | Library | System | Users | Volumes | afs | builds | cygdrive | etc | gpfs | home
-  | lustre | mnt | nfs | nix | opt | private | root | scratch | snap | srv | tmp | usr | var
-  | work | workspaces?
-"""
-_ROUTE_TOP = r"api|v\d+|static|assets|public|docs|images|img|js|css|\.well-known|_next"
 _FILE_NAME = r".+\.(?!html?$|php$|aspx?$)[A-Za-z]\w{0,6}"
-_ON_EVERY_MACHINE = r"""(?x)
-    (?:usr/(?:local/)?)?s?bin(?:/[^/]+)? | etc/[^/]+ | dev/.* | proc/.*
-  | (?:private/)?(?:tmp|var(?:/folders|/log|/tmp)?)/?
-"""
 
 
 class PathReducer:
@@ -99,11 +89,11 @@ class PathReducer:
     def _is_on_disk(self, parts: list[str]) -> bool:
         """Return whether a path is this machine's, unlike a route or `/dev/null`."""
         top = parts[0]
-        if len(parts) < 2 or compiled(_ON_EVERY_MACHINE).fullmatch("/".join(parts)):
+        if len(parts) < 2 or compiled("<ON_EVERY_MACHINE>").fullmatch("/".join(parts)):
             return False
-        if compiled(_FILE_SYSTEM_TOP).fullmatch(top) or top in self._root_tops:
+        if compiled("<FILE_SYSTEM_TOP>").fullmatch(top) or top in self._root_tops:
             return True
-        if compiled(_ROUTE_TOP).fullmatch(top) or len(parts) < 3:
+        if compiled("<ROUTE_TOP>").fullmatch(top) or len(parts) < 3:
             return False
         # `/src/app/main.py` may be written from the top of the repository.
         if any(os.path.isdir(f"{root}/{top}") for root in self._roots):

@@ -13,12 +13,6 @@ _EMAIL = r"""(?x)
     (?P<host> (?: [^\W_][\w-]{0,62}+ (?: \. | \ ?[\[(]dot[\])]\ ? ) ){1,6} [A-Za-z]{2,24} )
     (?![A-Za-z0-9(@-])
 """
-_NOBODYS_USER = r"(?i)git|no-?reply|do-?not-?reply"
-# Documentation's hosts, and names such as `icon@2x.png` and `lib@v1.2.3.zip`.
-_NOBODYS_HOST = r"""(?xi)
-    example\.(?:com|org|net) | v?\d+[x.].*
-  | .*\.(?: png | jpe?g | svg | json | [jt]sx? | go | txt | ya?ml | lock | service | tgz | zip )
-"""
 _UNSPACED_SCRIPT = r"[\u2e80-\ud7af]"
 
 # Digits in groups, with the few letters that some countries put around or among them.
@@ -26,43 +20,11 @@ _NUMBER = r"""(?ax)
     (?<![\w.+/-]) (?: \+\ ? | \( | [A-Z]{1,5}[ -]? )? \d
     (?: [\dA-Z] | (?:[ ./\xa0\u2011\u2013-]|\)[ -]?|\ ?\()(?=\d) ){5,40}+ (?![\w])
 """
-_BY_LAYOUT = r"""(?ax) (?<![\w.+/-]) (?:
-    \d{3}-\d\d-\d{4}                                                # US social security
-  | \d{3}\.\d{3}\.\d{3}-\d\d                                        # Brazilian CPF
-  | 756\.\d{4}\.\d{4}\.\d\d                                         # Swiss AHV
-  | [1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dX]                    # Chinese resident ID
-  | \d\d[01]\d[0-3]\d-[1-4]\d{6}                                    # Korean resident ID
-  | [A-CEGHJ-PR-TW-Z]{2}\ ?\d\d\ ?\d\d\ ?\d\d\ ?[A-D]               # UK national insurance
-  | [A-Z]{6}\d\d[A-T]\d\d[A-Z]\d{3}[A-Z]                            # Italian tax code
-  | \+[1-9]\d{7,14}                                                 # international phone
-  | \+[1-9]\d{0,2} (?!\d{1,4}\ \() (?=(?:[ ().-]{0,2}\d){7})
-    (?:[ .-]?\(\d{1,4}\))? (?:[ .-]?\d{1,10}){1,6}
-  | (?:1[ .-])? (?: \(\d{3}\)\ ?\d{3}[ .-] | [2-9]\d\d-\d{3}- | [2-9]\d\d\.\d{3}\. ) \d{4}
-  | 0[1-9]\d{0,2}-\d{3,4}-\d{4} | 0[1-9](?:[ .]\d\d){4}             # national phone
-  | 0[1-9]\d{3}\ \d{6} | 0[1-9]\d\ \d{4}\ \d{4}
-) (?![\w]|[.-]\d)
-"""
 _CARD = r"""(?ax) (?<![\w.-]) (?: [2-6]\d{3} (?P<gap>[ .\xa0-]?)
     (?: \d{4} (?P=gap) \d{4} (?P=gap) \d{4} | \d{6} (?P=gap) \d{4,5} ) ) (?![\w]|[.-]\d)
 """
 _IBAN = r"(?ai)\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?\b"
 _SHORTEST_IBAN = 15
-_NUMBER_NAME = r"""(?xi)
-    (?<![a-z]) (?:
-        (?:tele|cell)?phones? | tel | mobile | cell | fax | sms | whatsapp | msisdn
-      | (?:call|text|ring|reach)\ (?:me|her|him|them|us) | (?:my|her|his|their)\ number
-      | cards? | visa | mastercard | amex | iban | routing | sort\ code | bsb | acct | bank
-      | account\ (?:number|no|\#) | ssn | social\ security | passport | nino | nhs | aadhaar
-      | national\ (?:id|insurance) | (?:tax|citizen|patient|personal|resident)\ ?id | id\ number
-      | driv(?:er'?s?|ing)\ licen[cs]e | (?-i:SIN|TIN|EIN|ITIN|PAN|NIE|NIF|RUT|TFN|NIR|NRIC)
-      | dni | cpf | cnpj | curp | bsn | pesel | personnummer | steuer-?id | \w{0,12}ausweis\w{0,6}
-      | reisepass | konto(?:nummer)? | (?:kredit)?karte | handy(?:nummer)? | telefon(?:nummer|[eo])?
-      | t[ée]l[ée](?:phone|fono) | m[óo]vil | celular | tarjeta | carte | cart[ãa]o | cuenta
-      | pasaporte | passeport | s[ée]curit[ée]\ sociale
-    ) (?![a-z])
-  | телефон | паспорт | карт[аыуе] | снилс | 电话 | 電話 | 手机 | 手機 | 携帯 | 身份[证證] | 护照
-  | 银行卡 | 卡号 | 口座 | カード | マイナンバー | 전화 | 휴대폰 | 주민 | 계좌 | 카드
-"""
 _DATE_OR_ADDRESS = r"""(?x) (?:[A-Z]+[ -]?)? \(?
     (?: (?:19|20)\d\d[./-]\d\d?[./-]\d\d?(?:[ T].*)? | \d\d?[./-]\d\d?[./-](?:19|20)\d\d
       | \d{1,3}(?:\.\d{1,3}){3} | \d+\.\d+ | 0\.\d.* | \d{1,4}0{5,} )
@@ -85,7 +47,7 @@ def find(text: str) -> Iterator[Span]:
 
 
 def _numbers(text: str) -> Iterator[Span]:
-    yield from (found.span() for found in compiled(_BY_LAYOUT).finditer(text))
+    yield from (found.span() for found in compiled("<BY_LAYOUT>").finditer(text))
     for found in compiled(_CARD).finditer(text):
         if _passes_luhn(found[0]):
             yield found.span()
@@ -103,10 +65,8 @@ def _emails(text: str) -> Iterator[Span]:
     # Chinese, Japanese and Korean words touch an address without being part of it.
     spaced = compiled(_UNSPACED_SCRIPT).sub(" ", text)
     for found in compiled(_EMAIL).finditer(spaced):
-        is_nobodys = compiled(_NOBODYS_USER).fullmatch(found["user"]) or compiled(
-            _NOBODYS_HOST
-        ).fullmatch(found["host"])
-        if not is_nobodys:
+        is_robot = compiled("<NOBODYS_USER>").fullmatch(found["user"])
+        if not (is_robot or compiled("<NOBODYS_HOST>").fullmatch(found["host"])):
             yield found.span()
 
 
@@ -117,7 +77,7 @@ def _is_named_number(found: re.Match[str]) -> bool:
     if compiled(_DATE_OR_ADDRESS).fullmatch(number):
         return False
     around = max(0, start - _REACH_BEFORE), end + _REACH_AFTER
-    return bool(compiled(_NUMBER_NAME).search(found.string, *around))
+    return bool(compiled("<NUMBER_NAME>").search(found.string, *around))
 
 
 def _passes_luhn(number: str) -> bool:

@@ -3,12 +3,27 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import AnyStr
+from pathlib import Path
+from typing import Any, AnyStr
 
 Span = tuple[int, int]
 
-compiled = cache(re.compile)
-"""Patterns are compiled at first use, since most commands redact little or nothing."""
+
+@cache
+def vocabulary() -> dict[str, Any]:
+    """Return the word lists and tables of vocabulary.toml."""
+    import tomllib
+
+    return tomllib.loads(Path(__file__).with_name("vocabulary.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """Compile a pattern, in which `<NAME>` stands for a list of the vocabulary.
+
+    That happens at its first use, since most commands redact little or nothing.
+    """
+    return re.compile(re.sub("<([A-Z_]+)>", lambda name: vocabulary()[name[1]], pattern))
 
 
 def lower_ascii(text: str) -> bytes:

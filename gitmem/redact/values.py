@@ -3,37 +3,13 @@
 from functools import lru_cache
 
 from gitmem.redact.scan import compiled
-from gitmem.redact.vocabulary import PUBLIC_ID, REMARK
 
-_PLACEHOLDER = r"""(?xi)
-    \$[{(].* | \$[a-z_]+ | (?-i:\$[A-Z_][A-Z0-9_]*) | \$\d | [<\[{].*[>\]}]
-  | %(?:\(\w+\))?[a-z] | %\w+%
-  | .*(?: \$\{ | \{\{ | \#\{ | \{\w*\} | %[svq]\b | <[\w -]+> | \*\*\* | redacted ).*
-  | [\w-]{0,12}(?:\.\.\.|…) | (?:[a-z]+[_-]){0,3}x{3,} | [\W_]*
-  | (?:your|my|the|some|example|dummy|fake|test|mock|sample|placeholder)(?:[_ -]?(?:
-        api|access|auth|secret|key|token|password|pass|value|here))*
-  | your[_ -][a-z_ -]* | [a-z_ -]*[_ -]here
-  | pass(?:wd|word|phrase)? | pwd? | secret | token | true | false | null | nil | none | undefined
-  | str(?:ing)? | bytes | int | bool(?:ean)? | any | text | required | optional | empty | yes | no
-"""
 _PATH = r"(?:~|\.{1,2})/.*|(?:/[a-z_.-]+)+/[\w.-]*|[a-z]+://[^@]*|[\w./-]+\.(?:json|pem|key|txt)"
 _WORD = r"(?>[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|Or|Of|To|By|In|On|Is|As|At|If|Id)"
 # Words, with perhaps a lone letter at either end or between separators.
 _NAME = rf"""(?x)
     [_.@$:*&-]*+ (?:[a-z](?=[A-Z][a-z]{{3}}))?
     (?: {_WORD}[_.:/ -]*+ | [A-Za-z][_.-]++ | [AI](?=[A-Z]) )++ [A-Za-z]?
-"""
-_NUMBERED_TERMS = r"""(?xi)
-    base(?:32|64) | sha(?:1|256|512) | md5 | utf-?8 | u?int\d\d? | oauth2 | e2e | k8s | x509
-  | socks5 | [_.-]v\d\b
-"""
-_TECHNICAL_TERM = r"""(?xi)
-    (?: sha|md|aes|rsa|utf|base|u?int|float|ipv|oauth|http|tls|ssl|[hre]s|ed|iso|rfc|cve|pbkdf|argon
-      | pkcs|fido|wpa|win|arm|amd|python|node|java|php|go|gpt|auth|ec|log|ms|pr|issue|sqlite|route
-      | secp|blake|chacha|poly|curve|[a-z] )
-    -?\d[\d.-]*[a-z]{0,2}\d?
-  | \d[\d.,]*-?[a-z]+ | [a-z]+-\d{1,3} | (?-i:[A-Z]+-\d+)       # a quantity, a ticket
-  | [a-z-]+-\d[\d-]{8,} | \d{4}-\d\d-\d\d.*                     # with a date
 """
 _UNSPEAKABLE = r"(?=.*[^aeiouy]{7})[a-z]{20,}"
 _SERIAL_NUMBER = r"""(?xi)
@@ -50,13 +26,13 @@ _LONGEST = 400
 def is_placeholder(value: str) -> bool:
     """Return whether the value only stands for a secret, or tells where one is kept."""
     return len(value) < _LONGEST and bool(
-        compiled(_PLACEHOLDER).fullmatch(value) or compiled(_PATH).fullmatch(value)
+        compiled("<PLACEHOLDER>").fullmatch(value) or compiled(_PATH).fullmatch(value)
     )
 
 
 def is_wording(value: str) -> bool:
     """Return whether the value is made of words, as an identifier or a phrase is."""
-    value = compiled(_NUMBERED_TERMS).sub("_word", value)
+    value = compiled("<NUMBERED_TERMS>").sub("_word", value)
     # Random letters can be cut into "words" too, but into short ones with few vowels.
     humps = len(compiled(r"[a-z][A-Z]").findall(value))
     vowels = len(compiled(r"(?i)[aeiouy]").findall(value))
@@ -119,7 +95,7 @@ def is_chosen(value: str) -> bool:
 
 def _is_name(value: str) -> bool:
     """Return whether the value is made of words and of terms such as `sha256`, `v2` or `30s`."""
-    term = compiled(_TECHNICAL_TERM)
+    term = compiled("<TECHNICAL_TERM>")
     numbered = [part for part in compiled(r"[_-]").split(value) if compiled(r"\d").search(part)]
     has_only_terms = numbered and all(map(term.fullmatch, numbered))
     return bool(is_wording(value) or term.fullmatch(value) or has_only_terms)
@@ -127,11 +103,12 @@ def _is_name(value: str) -> bool:
 
 def could_be_password(word: str) -> bool:
     """Return whether the word is neither a remark, a placeholder nor a name from the code."""
-    return len(word) >= _LONGEST or not (
-        is_placeholder(word) or compiled(REMARK).fullmatch(word) or compiled(_CODE).fullmatch(word)
-    )
+    if len(word) >= _LONGEST:
+        return True
+    is_other = compiled("<REMARK>").fullmatch(word) or compiled(_CODE).fullmatch(word)
+    return not (is_other or is_placeholder(word))
 
 
 def is_public_id(text: str, start: int) -> bool:
     """Return whether the words before a value call it a commit, a hash or an id."""
-    return bool(compiled(PUBLIC_ID).search(text, max(0, start - 60), start))
+    return bool(compiled("<PUBLIC_ID>").search(text, max(0, start - 60), start))

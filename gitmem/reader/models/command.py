@@ -15,7 +15,7 @@ from typing import Any
 
 from gitmem.limits import MODEL_REPLY_BYTES
 from gitmem.posix import end_group
-from gitmem.reader.models.agents import AGENTS
+from gitmem.reader.models.agents import AGENTS, codex_without_tools
 from gitmem.reader.models.provider import (
     ANSWER_TOKENS,
     ModelError,
@@ -74,9 +74,8 @@ class Command:
         if agent.if_offered and not self._help:
             self._help = " ".join(self._run(folder, [*agent.arguments, "--help"])[1:]).split()
         offered = (flag for flag in agent.if_offered if flag in self._help)
-        further = []
-        if agent.further_arguments:
-            further = agent.further_arguments(partial(self._query, folder), folder)
+        is_codex = self._program == "codex"
+        further = codex_without_tools(partial(self._query, folder), folder) if is_codex else []
         model = ("--model", self._model) if self._model else ()
         return [*agent.arguments, *offered, *further, *model]
 
