@@ -44,7 +44,7 @@ class Quote(NamedTuple):
     @property
     def names(self) -> list[str]:
         """The identifiers of several words that it mentions."""
-        return code_names(self.body)
+        return _names_in(self.sentences)
 
     @property
     def body(self) -> str:
@@ -64,6 +64,11 @@ class Quote(NamedTuple):
             is_last_needed = [s for s in kept if "reason" in s.labels] == kept[-1:]
             kept.pop(0 if is_last_needed and "leans_back" not in kept[1].labels else -1)
         return finish(shorten(joined(*(s.text for s in kept)), limit - 1))
+
+
+@lru_cache(maxsize=2048)  # A quote is weighed for each passage that its exchange wrote.
+def _names_in(sentences: tuple[Sentence, ...]) -> list[str]:
+    return code_names(" ".join(sentence.text for sentence in sentences))
 
 
 def quote_of(

@@ -1,8 +1,13 @@
 """Which sentences are cleared, and what a person can do about the others."""
 
+from typing import get_args
+
 import pytest
 
+from gitmem.model import ChangeReason, Dropped, Room
 from gitmem.privacy.words import PublicWords
+from gitmem.store.records import AnyRecord
+from gitmem.store.redaction import _text_fields
 from gitmem.workspace import Workspace
 from tests.support.code import RETRY
 from tests.support.team import history, memories, objects
@@ -130,3 +135,18 @@ def test_a_quote_from_a_forgotten_turn_is_taken_back(alice):
     talk = min(memories(alice).values(), key=lambda memory: memory.created_at)
     alice.loci("forget", talk.id)
     assert "every tenth" not in history(alice)
+
+
+def test_every_text_of_a_record_has_been_decided_on():
+    """A new field leaves as it is, unless privacy/copies.py clears it. Do that, then list it."""
+    kinds = (*get_args(AnyRecord), ChangeReason, Dropped, Room)
+    names = {"path", "files_touched", "symbol", "session", "harness", "branch", "author"}
+    ours = {"type", "distiller", "how", "fingerprint", "room_type", "ended_by", "confidence"}
+    cleared = {
+        *("exchange_core", "specific_context", "evidence", "rooms", "room_key", "room_label"),
+        *("into", "tags", "facts", "entities", "reasons", "text", "name"),
+        *("dropped", "approach", "asks"),
+    }
+    by_a_person = {"reason"}
+    fields = {name for kind in kinds for name in _text_fields(kind)}
+    assert fields == names | ours | cleared | by_a_person
