@@ -158,7 +158,7 @@ class _Hook:
     def _guard(self) -> _Reply | None:
         """Return a refusal if an edit is the session's first to touch some guarded code."""
         spec = hook_specs().get(self._harness)
-        if not (spec and spec.refusal and self._workspace.settings.flag("loci.guard")):
+        if not (spec and spec.can_refuse and self._workspace.settings.flag("loci.guard")):
             return None
         edited = (code for code in self._edited_code(is_done=False) if code.is_edited)
         found = (r for code in edited for r in reminders.guarding(self._resolver, code))
@@ -332,7 +332,7 @@ def _addressed(harness: str, moment: str, replies: list[_Reply]) -> str:
     event = next((e.name for e in spec.events if e.moment == moment), None) if spec else None
     if spec is None or event is None:
         return text
-    if spec.refusal and "guard" in occasions:
+    if "guard" in occasions:
         return json.dumps(spec.refusal(text))
     if "ask" in occasions:
         return json.dumps({"decision": "block", "reason": text})

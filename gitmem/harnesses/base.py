@@ -5,9 +5,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, cast
+
+from msgspec import Struct, convert
 
 from gitmem.errors import UsageError
 from gitmem.model import Exchange
@@ -58,29 +61,19 @@ class HookEvent(NamedTuple):
     """A regular expression for the names of the tools that fire it."""
 
 
-def claude_style_output(event: str, text: str) -> dict[str, Any]:
-    """Return the hook output that shows a text to the model, in Claude Code's form."""
-    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
-
-
-def claude_style_refusal(text: str) -> dict[str, Any]:
-    """Return the hook output that stops a tool and tells the model why, in Claude Code's form."""
-    decision = {"permissionDecision": "deny", "permissionDecisionReason": text}
-    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
-
-
-class HookSpec(NamedTuple):
+class HookSpec(Struct, frozen=True, forbid_unknown_fields=True):
     """How to hook into an agent: by `events` in a JSON settings file, or by a `plugin`."""
 
-    path: str
-    """The user's settings file, or where the plugin goes."""
+    harness: str
+    file: str
+    """The user's settings file, or where the plugin goes, in the harness module's `home()`."""
     events: tuple[HookEvent, ...] = ()
     plugin: str = ""
     """The name of a file in hooks/agents."""
-    output: Callable[[str, str], dict[str, Any]] = claude_style_output
-    """Makes the JSON that a hook prints, from the event's name and our text."""
-    refusal: Callable[[str], dict[str, Any]] | None = None
-    """Makes the JSON that stops an edit for `loci.guard`. None if the agent cannot be stopped."""
+    dialect: Literal["claude", "copilot", "cursor", "gemini"] = "claude"
+    """The form of what a hook prints."""
+    can_refuse: bool = False
+    """Whether a hook can stop an edit, for `loci.guard`."""
     can_continue: bool = False
     """Whether `"decision": "block"` at the end of a turn gets one more reply, for `loci.askWhy`."""
     ticks_per_second: int = 1
@@ -92,12 +85,29 @@ class HookSpec(NamedTuple):
     """Whether the agent may fire a hook for any tool, so that we must check the matcher."""
     folder_variable: str = ""
     """The variable that names the project, if hooks do not start in it."""
-    borrows: tuple[str, Callable[[dict[str, Any]], bool]] | None = None
-    """A harness whose hooks this agent also runs, and a test that hook input is from this agent."""
     off_switch: tuple[str, bool] | None = None
     """The setting, with dots between its keys, and the value at which the agent runs no hook."""
     advice: str = ""
     """What the user must still do after the hooks are installed."""
+
+    @property
+    def path(self) -> str:
+        return os.path.join(load_plugin(_PACKAGE, self.harness).home(), self.file)
+
+    def output(self, event: str, text: str) -> dict[str, Any]:
+        """Return the JSON by which a hook shows a text to the model."""
+        if self.dialect == "cursor":
+            return {"additional_context": text}
+        output = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+        # Copilot's CLI reads only the first key, and VS Code the second.
+        return {"additionalContext": text, **output} if self.dialect == "copilot" else output
+
+    def refusal(self, text: str) -> dict[str, Any]:
+        """Return the JSON by which a hook stops a tool and tells the model why."""
+        if self.dialect == "gemini":
+            return {"decision": "deny", "reason": text}
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": text}
+        return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
 
 
 class Harness(Protocol):
@@ -109,9 +119,6 @@ class Harness(Protocol):
 
     RESUME: tuple[str, ...]
     """The command that resumes a session, without the id at its end. Empty if there is none."""
-
-    def hook_spec(self) -> HookSpec | None:
-        """Return how to hook into the agent, or None if it has no hooks."""
 
     def sessions(self) -> Iterable[Session]:
         """List every session on this machine. This runs on each `index`, so it must be quick."""
@@ -160,10 +167,13 @@ def load_harness(name: str) -> Harness:
     return cast(Harness, load_plugin(_PACKAGE, name))
 
 
+@cache
 def hook_specs() -> dict[str, HookSpec]:
-    """Return the hook spec of each harness that has one, by name."""
-    specs = {name: load_harness(name).hook_spec() for name in harness_names()}
-    return {name: spec for name, spec in specs.items() if spec}
+    """Return the hook spec of each harness that has one, by name. No harness is imported."""
+    import tomllib
+
+    tables = tomllib.loads(Path(__file__).with_name("hooks.toml").read_text())
+    return {name: convert({"harness": name, **table}, HookSpec) for name, table in tables.items()}
 
 
 def exchange_id(*identity: str) -> str:

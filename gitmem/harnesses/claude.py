@@ -18,15 +18,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Raw, Struct
 
-from gitmem.harnesses.base import (
-    Chunk,
-    HookEvent,
-    HookSpec,
-    Session,
-    claude_style_refusal,
-    configured,
-    entries,
-)
+from gitmem.harnesses.base import Chunk, Session, configured, entries
 from gitmem.harnesses.reading.edits import (
     absolute,
     edit_between,
@@ -96,28 +88,8 @@ _REFUSAL_REASON = r"(?s)(?:the user said|reason for the rejection):\s*(.*)"
 _REFUSAL_FOOTER = "\n\nNote: The user's next message"
 
 
-def hook_spec() -> HookSpec:
-    # SessionStart fires after compaction too.
-    events = (
-        HookEvent("SessionStart", "start"),
-        HookEvent("PreToolUse", "edit", "Edit|MultiEdit|Write"),
-        HookEvent("PreToolUse", "use", "Read|Bash"),
-        HookEvent("PostToolUseFailure", "used", "Bash"),
-        HookEvent("UserPromptSubmit", "prompt"),
-        HookEvent("Stop", "stop"),
-    )
-    path = os.path.join(_home(), "settings.json")
-    return HookSpec(
-        path,
-        events,
-        refusal=claude_style_refusal,
-        can_continue=True,
-        off_switch=("disableAllHooks", True),
-    )
-
-
 def sessions() -> Iterator[Session]:
-    for project in entries(os.path.join(_home(), "projects")):
+    for project in entries(os.path.join(home(), "projects")):
         listed = entries(project.path)
         names = {entry.name for entry in listed}
         for entry in listed:
@@ -136,7 +108,7 @@ def read(session: Session, cursor: str) -> Iterator[Chunk]:
     return _Reader(session.location).chunks(session.location, cursor)
 
 
-def _home() -> str:
+def home() -> str:
     return configured("CLAUDE_CONFIG_DIR", "~/.claude")
 
 

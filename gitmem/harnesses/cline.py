@@ -16,7 +16,7 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
-from gitmem.harnesses.base import Chunk, HookSpec, Session, configured, transcripts
+from gitmem.harnesses.base import Chunk, Session, configured, transcripts
 from gitmem.harnesses.reading.edits import absolute, edit_between, text_field, unnumbered_lines
 from gitmem.harnesses.reading.records import (
     Block,
@@ -41,12 +41,8 @@ _MARKERS = Markers(
 _CUT_DIFF = "\n... diff truncated"
 
 
-def hook_spec() -> HookSpec:
-    return HookSpec(os.path.join(_home(), "plugins", "git-loci.js"), plugin="cline.js")
-
-
 def sessions() -> Iterator[Session]:
-    data = configured("CLINE_DATA_DIR", os.path.join(_home(), "data"))
+    data = configured("CLINE_DATA_DIR", os.path.join(home(), "data"))
     store = configured("CLINE_SESSION_DATA_DIR", os.path.join(data, "sessions"))
     return transcripts(store, ".messages.json", depth=1)
 
@@ -61,7 +57,7 @@ def read(session: Session, cursor: str) -> Iterator[Chunk]:
     yield _Reader(Path(session.location)).document(messages, cursor)
 
 
-def _home() -> str:
+def home() -> str:
     return configured("CLINE_DIR", "~/.cline")
 
 

@@ -16,15 +16,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from gitmem.harnesses.base import (
-    Chunk,
-    HookEvent,
-    HookSpec,
-    Session,
-    claude_style_refusal,
-    configured,
-    transcripts,
-)
+from gitmem.harnesses.base import Chunk, Session, configured, transcripts
 from gitmem.harnesses.reading.edits import (
     absolute,
     diff_edit,
@@ -62,28 +54,9 @@ _JS_PROPERTY = r"""(?s)\b(cmd|workdir)["']?\s*:\s*(["'`])((?:\\.|(?!\2)[^\\])*+)
 _MAX_OUTPUT = 100_000
 
 
-def hook_spec() -> HookSpec:
-    events = (
-        HookEvent("SessionStart", "start"),
-        HookEvent("PreToolUse", "edit", "apply_patch"),
-        # Text from before a tool arrives with its result anyway, so one hook will do for a command.
-        HookEvent("PostToolUse", "used", "Bash"),
-        HookEvent("UserPromptSubmit", "prompt"),
-        HookEvent("Stop", "stop"),
-    )
-    advice = "Codex skips new hooks until you trust them: start it and type /hooks"
-    return HookSpec(
-        os.path.join(_home(), "hooks.json"),
-        events,
-        refusal=claude_style_refusal,
-        can_continue=True,
-        advice=advice,
-    )
-
-
 def sessions() -> Iterator[Session]:
     for store in ("archived_sessions", "sessions"):
-        yield from transcripts(os.path.join(_home(), store), (".jsonl", ".jsonl.zst"), depth=3)
+        yield from transcripts(os.path.join(home(), store), (".jsonl", ".jsonl.zst"), depth=3)
 
 
 def folder(session: Session) -> str | None:
@@ -94,7 +67,7 @@ def read(session: Session, cursor: str) -> Iterator[Chunk]:
     return _Reader(_header(session.location)).chunks(session.location, cursor)
 
 
-def _home() -> str:
+def home() -> str:
     return configured("CODEX_HOME", "~/.codex")
 
 

@@ -14,16 +14,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from gitmem.harnesses.base import (
-    Chunk,
-    HookEvent,
-    HookSpec,
-    Session,
-    claude_style_output,
-    configured,
-    entries,
-    transcript,
-)
+from gitmem.harnesses.base import Chunk, Session, configured, entries, transcript
 from gitmem.harnesses.reading.edits import absolute, diff_edit, text_field
 from gitmem.harnesses.reading.records import RecordReader, coerce, records, text_of
 from gitmem.harnesses.reading.tools import add_call
@@ -40,34 +31,10 @@ _EVENT_FAMILIES = frozenset({
 })  # fmt: skip
 """What comes before the dot in the type of each event that Copilot's schema lists."""
 _FAILED = r"(?m)^<.* exit code (?!0>)-?\d+>$"
-# Hooks know the CLI's tools by Claude Code's names. The others are VS Code's.
-_HOOKED_TOOLS = (
-    "Bash|Edit|Read|Write|apply_patch|create_file|read_file|run_in_terminal|insert_edit_into_file"
-    "|replace_string_in_file|multi_replace_string_in_file"
-)
-
-
-def hook_spec() -> HookSpec:
-    # Events with Claude Code's names get input in its form, from the CLI and from VS Code.
-    events = (
-        HookEvent("SessionStart", "start"),
-        # VS Code fires every entry for every tool, so edits share theirs with reads and commands.
-        HookEvent("PostToolUse", "used", _HOOKED_TOOLS),
-        HookEvent("UserPromptSubmit", "prompt"),
-        HookEvent("Stop", "stop"),
-    )
-    return HookSpec(
-        os.path.join(_home(), "hooks", "git-loci.json"),
-        events,
-        output=_hook_output,
-        is_flat=True,
-        ignores_matchers=True,
-        borrows=("claude", _is_from_copilot),
-    )
 
 
 def sessions() -> Iterator[Session]:
-    for entry in entries(os.path.join(_home(), "session-state")):
+    for entry in entries(os.path.join(home(), "session-state")):
         yield from transcript(os.path.join(entry.path, "events.jsonl"))
 
 
@@ -79,21 +46,8 @@ def read(session: Session, cursor: str) -> Iterator[Chunk]:
     return _Reader(session.location).chunks(session.location, cursor)
 
 
-def _home() -> str:
+def home() -> str:
     return configured("COPILOT_HOME", "~/.copilot")
-
-
-def _hook_output(event: str, text: str) -> dict[str, Any]:
-    """Return the text under both keys: the CLI reads only the first, and VS Code the second."""
-    return {"additionalContext": text} | claude_style_output(event, text)
-
-
-def _is_from_copilot(fields: dict[str, Any]) -> bool:
-    """Return whether a hook's input is Copilot's, and not Claude Code's.
-
-    Only Copilot dates its input, and Claude Code's transcripts are in `projects`.
-    """
-    return "timestamp" in fields and "/projects/" not in text_field(fields, "transcriptpath")
 
 
 class _Line(Struct, rename="camel", gc=False):

@@ -27,16 +27,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from gitmem.harnesses.base import (
-    Chunk,
-    HookEvent,
-    HookSpec,
-    Session,
-    configured,
-    entries,
-    guess_folder,
-    transcripts,
-)
+from gitmem.harnesses.base import Chunk, Session, configured, entries, guess_folder, transcripts
 from gitmem.harnesses.reading.database import database_sessions, open_read_only, path_and_id
 from gitmem.harnesses.reading.edits import (
     absolute,
@@ -76,35 +67,18 @@ _WORKSPACE_CHATS = """
     WHERE key = 'composer.composerData' OR key LIKE 'workbench.panel.composerChatViewPane%'"""
 
 
-def hook_spec() -> HookSpec:
-    events = (
-        HookEvent("sessionStart", "start"),
-        HookEvent("postToolUse", "edited", "Write|StrReplace"),
-        HookEvent("postToolUse", "used", "Read|Shell"),
-        HookEvent("stop", "stop"),
-    )
-    return HookSpec(
-        os.path.expanduser("~/.cursor/hooks.json"),
-        events,
-        output=lambda _, text: {"additional_context": text},
-        is_flat=True,
-        folder_variable="CURSOR_PROJECT_DIR",
-        borrows=("claude", lambda fields: bool({"cursor_version", "generation_id"} & set(fields))),
-    )
-
-
 def sessions() -> Iterator[Session]:
     in_database = set()
     for user in user_folders("Cursor"):
         for session in database_sessions(f"{user}/globalStorage/state.vscdb", _stamps):
             in_database.add(path_and_id(session)[1])
             yield session
-    homes = os.path.expanduser("~/.cursor"), configured("CURSOR_CONFIG_DIR", "~/.cursor")
-    for project in (
-        entry for home in dict.fromkeys(homes) for entry in entries(f"{home}/projects")
-    ):
-        found = transcripts(f"{project.path}/agent-transcripts", ".jsonl", depth=2)
-        yield from (session for session in found if Path(session.location).stem not in in_database)
+    for root in dict.fromkeys([home(), configured("CURSOR_CONFIG_DIR", home())]):
+        for project in entries(f"{root}/projects"):
+            found = transcripts(f"{project.path}/agent-transcripts", ".jsonl", depth=2)
+            yield from (
+                session for session in found if Path(session.location).stem not in in_database
+            )
 
 
 def folder(session: Session) -> str | None:
@@ -131,6 +105,10 @@ def read(session: Session, cursor: str) -> Iterator[Chunk]:
         keys = (f"bubbleId:{id}:{text_field(h, 'bubbleid')}" for h in chat.headers)
         bubbles = filter(None, (_value(db, key) for key in keys))
         yield _ChatReader(db, id, chat, _chat_folder(path, id, chat)).document(bubbles, cursor)
+
+
+def home() -> str:
+    return os.path.expanduser("~/.cursor")
 
 
 class _Reader(RecordReader[T]):

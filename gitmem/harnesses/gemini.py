@@ -15,16 +15,7 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
-from gitmem.harnesses.base import (
-    Chunk,
-    HookEvent,
-    HookSpec,
-    Session,
-    configured,
-    entries,
-    guess_folder,
-    transcripts,
-)
+from gitmem.harnesses.base import Chunk, Session, configured, entries, guess_folder, transcripts
 from gitmem.harnesses.reading.edits import absolute, diff_edit, text_field
 from gitmem.harnesses.reading.records import RecordReader, decode_file, records, text_of
 from gitmem.harnesses.reading.session import Markers
@@ -43,30 +34,9 @@ _PLAN_FEEDBACK = r"(?s)Plan rejected\. User feedback: (.*)The plan is stored at"
 _COMMAND_FAILED = r"(?m)^Exit Code: (?!0$)-?\d+$"
 
 
-def hook_spec() -> HookSpec:
-    # No hook follows compaction, and none can add context before a tool runs.
-    events = (
-        HookEvent("SessionStart", "start"),
-        HookEvent("AfterTool", "edited", "replace|write_file"),
-        HookEvent("AfterTool", "used", "read_file|run_shell_command"),
-        HookEvent("BeforeTool", "guard", "replace|write_file"),
-        HookEvent("BeforeAgent", "prompt"),
-        HookEvent("AfterAgent", "stop"),
-    )
-    return HookSpec(
-        os.path.join(_home(), "settings.json"),
-        events,
-        refusal=lambda text: {"decision": "deny", "reason": text},
-        can_continue=True,
-        ticks_per_second=1000,
-        allows_comments=True,
-        off_switch=("hooksConfig.enabled", False),
-    )
-
-
 def sessions() -> Iterator[Session]:
-    sandboxed = os.path.join(os.path.dirname(_home()), ".cache", ".gemini")
-    for project in entries(f"{_home()}/tmp") + entries(f"{sandboxed}/tmp"):
+    sandboxed = os.path.join(os.path.dirname(home()), ".cache", ".gemini")
+    for project in entries(f"{home()}/tmp") + entries(f"{sandboxed}/tmp"):
         yield from transcripts(os.path.join(project.path, "chats"), (".json", ".jsonl"), depth=1)
 
 
@@ -86,7 +56,7 @@ def read(session: Session, cursor: str) -> Iterator[Chunk]:
         yield reader.document(header.messages if header.session_id else None, cursor)
 
 
-def _home() -> str:
+def home() -> str:
     return os.path.join(configured("GEMINI_CLI_HOME", "~"), ".gemini")
 
 

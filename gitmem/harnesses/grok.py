@@ -15,15 +15,7 @@ from urllib.parse import unquote
 
 from msgspec import Struct, field
 
-from gitmem.harnesses.base import (
-    Chunk,
-    HookEvent,
-    HookSpec,
-    Session,
-    configured,
-    entries,
-    transcript,
-)
+from gitmem.harnesses.base import Chunk, Session, configured, entries, transcript
 from gitmem.harnesses.reading.edits import absolute, edit_between
 from gitmem.harnesses.reading.records import RecordReader, coerce, decode_file, text_of
 from gitmem.harnesses.reading.session import Markers
@@ -38,21 +30,8 @@ _MARKERS = Markers(
 )
 
 
-def hook_spec() -> HookSpec:
-    # Grok ignores what a SessionStart hook prints, so the briefing comes with its first tool.
-    events = (
-        HookEvent("PreToolUse", "work"),
-        HookEvent("PreToolUse", "edit", "search_replace|write"),
-        HookEvent("PreToolUse", "use", "read_file|run_terminal_command"),
-        HookEvent("PostCompact", "compacted"),
-        HookEvent("Stop", "stop"),
-    )
-    path = os.path.join(_home(), "hooks", "git-loci.json")
-    return HookSpec(path, events, borrows=("claude", lambda _: "GROK_HOOK_EVENT" in os.environ))
-
-
 def sessions() -> Iterator[Session]:
-    for project in entries(os.path.join(_home(), "sessions")):
+    for project in entries(os.path.join(home(), "sessions")):
         for session in entries(project.path):
             yield from transcript(os.path.join(session.path, "updates.jsonl"))
 
@@ -65,7 +44,7 @@ def read(session: Session, cursor: str) -> Iterator[Chunk]:
     return _Reader(Path(session.location).parent).chunks(session.location, cursor)
 
 
-def _home() -> str:
+def home() -> str:
     return configured("GROK_HOME", "~/.grok")
 
 

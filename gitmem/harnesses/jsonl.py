@@ -25,10 +25,6 @@ _MAX_SECONDS = 1e11
 """A larger time is in milliseconds."""
 
 
-def hook_spec() -> None:
-    return None
-
-
 def sessions() -> Iterator[Session]:
     store = configured("LOCI_SESSIONS_DIR", os.path.join(data_home(), "git-loci", "sessions"))
     return transcripts(store, ".jsonl", depth=1)

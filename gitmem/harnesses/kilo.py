@@ -12,7 +12,7 @@ from gitmem.harnesses import opencode
 
 RESUME = ("kilo", "--session")
 
-hook_spec = partial(opencode.hook_spec, name="kilo")
+home = partial(opencode.home, name="kilo")
 sessions = partial(opencode.sessions, name="kilo")
 folder = opencode.folder
 read = partial(opencode.read, name="kilo")

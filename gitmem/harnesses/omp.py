@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from gitmem.harnesses import pi
-from gitmem.harnesses.base import HookSpec, Session, configured, data_home, entries, transcripts
+from gitmem.harnesses.base import Session, configured, data_home, entries, transcripts
 
 RESUME = ("omp", "--resume")
 
@@ -21,18 +21,17 @@ folder = partial(pi.folder, name="omp")
 read = partial(pi.read, name="omp")
 
 
-def hook_spec() -> HookSpec:
-    home = configured("PI_CODING_AGENT_DIR", os.path.join(_config(), "agent"))
-    return HookSpec(os.path.join(home, "extensions", "git-loci.js"), plugin="pi.js")
+def home() -> str:
+    return configured("PI_CODING_AGENT_DIR", os.path.join(_config(), "agent"))
 
 
 def sessions() -> Iterator[Session]:
     homes = [os.path.join(root, "agent") for root in _with_profiles(_config())]
     homes += _with_profiles(os.path.join(data_home(), "omp"))
-    for home in dict.fromkeys([*homes, configured("PI_CODING_AGENT_DIR", homes[0])]):
+    for root in dict.fromkeys([*homes, home()]):
         # Subagents' files lie up to two levels below their parent's.
         for store in ("archive/sessions", "sessions"):
-            yield from transcripts(os.path.join(home, store), (".jsonl", ".jsonl.gz"), depth=3)
+            yield from transcripts(os.path.join(root, store), (".jsonl", ".jsonl.gz"), depth=3)
 
 
 def _with_profiles(root: str) -> list[str]:

@@ -17,7 +17,7 @@ from typing import Any
 from msgspec import Raw, Struct, field
 from msgspec.json import encode
 
-from gitmem.harnesses.base import Chunk, HookSpec, Session, configured, data_home, entries
+from gitmem.harnesses.base import Chunk, Session, configured, data_home, entries
 from gitmem.harnesses.reading.database import database_sessions, open_read_only, path_and_id
 from gitmem.harnesses.reading.edits import absolute, diff_edit, text_field
 from gitmem.harnesses.reading.records import coerce, decode, decode_file, text_of
@@ -64,16 +64,17 @@ _PARTS = "SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY id"
 
 
 # The `name` arguments serve the agents that are forks of OpenCode.
-def hook_spec(name: str = "opencode") -> HookSpec:
-    plugins = os.path.join(configured("XDG_CONFIG_HOME", "~/.config"), name, "plugins")
-    return HookSpec(os.path.join(plugins, "git-loci.js"), plugin="opencode.js")
+
+
+def home(name: str = "opencode") -> str:
+    return os.path.join(configured("XDG_CONFIG_HOME", "~/.config"), name)
 
 
 def sessions(name: str = "opencode") -> Iterator[Session]:
-    home = os.path.join(data_home(), name)
-    files = [e.name for e in entries(home) if e.name.startswith(name) and e.name.endswith(".db")]
+    data = os.path.join(data_home(), name)
+    files = [e.name for e in entries(data) if e.name.startswith(name) and e.name.endswith(".db")]
     files.append(os.environ.get(f"{name.upper()}_DB") or f"{name}.db")
-    for path in dict.fromkeys(os.path.join(home, file) for file in files):
+    for path in dict.fromkeys(os.path.join(data, file) for file in files):
         yield from database_sessions(path, _stamps)
 
 

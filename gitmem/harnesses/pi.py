@@ -15,7 +15,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from gitmem.harnesses.base import Chunk, HookSpec, Session, configured, transcripts
+from gitmem.harnesses.base import Chunk, Session, configured, transcripts
 from gitmem.harnesses.reading.edits import (
     absolute,
     diff_edit,
@@ -42,12 +42,8 @@ _MARKERS = Markers(
 _HASHLINE_HEADER = r"(?m)^\[(.+)#\w+\]\r?$"
 
 
-def hook_spec() -> HookSpec:
-    return HookSpec(os.path.join(_home(), "extensions", "git-loci.js"), plugin="pi.js")
-
-
 def sessions() -> Iterator[Session]:
-    store = os.path.join(_home(), "sessions")
+    store = os.path.join(home(), "sessions")
     for root in dict.fromkeys([store, configured("PI_CODING_AGENT_SESSION_DIR", store)]):
         yield from transcripts(root, ".jsonl", depth=1)
 
@@ -57,7 +53,7 @@ def folder(session: Session, name: str = "pi") -> str | None:
     header, has_title = _header(session.location)
     # One variable moves the sessions of both agents. Only Oh My Pi's begin with a title.
     is_moved = os.environ.get("PI_CODING_AGENT_DIR")
-    is_shared = is_moved and Path(session.location).is_relative_to(_home())
+    is_shared = is_moved and Path(session.location).is_relative_to(home())
     return None if is_shared and has_title == (name == "pi") else header.cwd or None
 
 
@@ -65,7 +61,7 @@ def read(session: Session, cursor: str, name: str = "pi") -> Iterator[Chunk]:
     return _Reader(name, session.location).chunks(session.location, cursor)
 
 
-def _home() -> str:
+def home() -> str:
     return configured("PI_CODING_AGENT_DIR", "~/.pi/agent")
 
 

@@ -15,16 +15,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from gitmem.harnesses.base import (
-    Chunk,
-    HookEvent,
-    HookSpec,
-    Session,
-    claude_style_refusal,
-    configured,
-    entries,
-    transcripts,
-)
+from gitmem.harnesses.base import Chunk, Session, configured, entries, transcripts
 from gitmem.harnesses.gemini import MARKERS, add_shown_call
 from gitmem.harnesses.reading.edits import absolute, text_field
 from gitmem.harnesses.reading.records import RecordReader, records, text_of
@@ -35,32 +26,9 @@ RESUME = ("qwen", "--resume")
 _RUNTIME_FOLDER = r'(?m)^[^/\n]*"runtimeOutputDir"\s*:\s*"([^"]+)"'
 
 
-def hook_spec() -> HookSpec:
-    # What a PreToolUse hook prints does not reach the model.
-    events = (
-        HookEvent("SessionStart", "start"),
-        HookEvent("PostToolUse", "edited", "edit|write_file"),
-        HookEvent("PostToolUse", "used", "read_file|run_shell_command"),
-        HookEvent("PostToolUseFailure", "used", "run_shell_command"),
-        HookEvent("PreToolUse", "guard", "edit|write_file"),
-        HookEvent("UserPromptSubmit", "prompt"),
-        HookEvent("Stop", "stop"),
-    )
-    # Older releases take only milliseconds, and newer ones take any large timeout as such.
-    return HookSpec(
-        os.path.join(_home(), "settings.json"),
-        events,
-        refusal=claude_style_refusal,
-        can_continue=True,
-        ticks_per_second=1000,
-        allows_comments=True,
-        off_switch=("disableAllHooks", True),
-    )
-
-
 def sessions() -> Iterator[Session]:
-    homes = dict.fromkeys([configured("QWEN_RUNTIME_DIR", _home()), *_runtime_folders()])
-    for project in (entry for home in homes for entry in entries(os.path.join(home, "projects"))):
+    roots = dict.fromkeys([configured("QWEN_RUNTIME_DIR", home()), *_runtime_folders()])
+    for project in (entry for root in roots for entry in entries(os.path.join(root, "projects"))):
         for store in ("chats", "subagents"):
             yield from transcripts(os.path.join(project.path, store), ".jsonl", depth=1)
 
@@ -73,13 +41,13 @@ def read(session: Session, cursor: str) -> Iterator[Chunk]:
     return _Reader(_header(session.location)).chunks(session.location, cursor)
 
 
-def _home() -> str:
+def home() -> str:
     return configured("QWEN_HOME", "~/.qwen")
 
 
 def _runtime_folders() -> Iterator[str]:
     """Yield the folders that the user's and the project's settings name. They may hold comments."""
-    for folder in (_home(), ".qwen"):
+    for folder in (home(), ".qwen"):
         with suppress(OSError):
             settings = Path(folder, "settings.json").read_text(errors="replace")
             yield from (absolute(os.getcwd(), p) for p in re.findall(_RUNTIME_FOLDER, settings))

@@ -48,10 +48,6 @@ _NOT_RUN = (False, {"type": 0}, {"type": 5})
 """The values of `isConfirmed` for a command that the user denied or skipped."""
 
 
-def hook_spec() -> None:
-    return None
-
-
 def sessions() -> Iterator[Session]:
     for user in user_folders("Code") + user_folders("Code - Insiders"):
         for workspace in entries(os.path.join(user, "workspaceStorage")):

@@ -1,5 +1,6 @@
 """Parsing the JSON that an agent gives a hook, however that agent spells the fields."""
 
+import os
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -82,14 +83,20 @@ def is_misfire(payload: Payload, harness: str, moment: str) -> bool:
     Some agents run Claude Code's hooks as well as their own, and some ignore a hook's matcher.
     """
     specs = hook_specs()
-    for owner, is_sender in (spec.borrows for spec in specs.values() if spec.borrows):
-        if owner == harness and is_sender(payload.fields):
-            return True
+    if harness == "claude" and _is_from_another_agent(payload.fields):
+        return True
     if harness not in specs or not specs[harness].ignores_matchers:
         return False
     tool = text_field(payload.fields, "toolname")
     matchers = [event.matcher for event in specs[harness].events if event.moment == moment]
     return not any(re.fullmatch(matcher or ".*", tool) for matcher in matchers)
+
+
+def _is_from_another_agent(fields: dict[str, Any]) -> bool:
+    # Only Copilot dates its input, and Claude Code's transcripts are in `projects`.
+    is_copilot = "timestamp" in fields and "/projects/" not in text_field(fields, "transcriptpath")
+    is_cursor = "cursor_version" in fields or "generation_id" in fields
+    return is_copilot or is_cursor or "GROK_HOOK_EVENT" in os.environ
 
 
 def changed_lines(text: str, here: str, other: str) -> tuple[int, int] | None:

@@ -93,7 +93,7 @@ def commit(project):
 
 
 def require(agent, ability):
-    if not getattr(load_harness(agent.harness).hook_spec(), ability):
+    if not getattr(agents.hook_spec(agent.harness), ability):
         pytest.skip("its hooks do not allow it")
 
 
@@ -158,7 +158,7 @@ def test_ask_why_asks_once_and_the_reply_becomes_the_answer(hooked, project):
 
 
 def test_the_guard_stops_an_edit_once(hooked, project):
-    require(hooked, "refusal")
+    require(hooked, "can_refuse")
     project.git("config", "loci.guard", "true")
     project.loci("remember", f"It is 5, as {WHY}.", "--at=net.py:timeout", "--type=decision")
     change = hooked.edit("net.py", "    return 5", "    return 30")

@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmem.harnesses.base import load_harness
 from gitmem.hooks import agent_settings, agents
 from tests.support.project import Project
 
@@ -91,7 +90,7 @@ events = st.dictionaries(st.sampled_from(["AfterAgent", "Other"]), st.lists(valu
     st.sampled_from(["\n", "\r\n", "\r", " // a, b\n"]),
 )
 def test_removing_reverses_adding(value, indent, newline):
-    spec = load_harness("gemini").hook_spec()
+    spec = agents.hook_spec("gemini")
     text = json.dumps(value, indent=indent).replace("\n", newline)
     hooked, empties = agent_settings.with_entries(text, "gemini", spec)
     assert agent_settings.has_entries(hooked, "gemini", spec)
