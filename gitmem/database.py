@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -178,6 +179,11 @@ def empty_log(db: sqlite3.Connection) -> bool:
     """Empty the write-ahead log, which holds old pages. Return False if a reader prevents it."""
     is_busy, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     return not is_busy
+
+
+def column(db: sqlite3.Connection, query: str, *values: object) -> list[Any]:
+    """Return the first value of each row that a query gives."""
+    return [row[0] for row in db.execute(query, values)]
 
 
 def as_list(values: Iterable[int] | Iterable[str]) -> str:

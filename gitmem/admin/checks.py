@@ -115,19 +115,15 @@ def _matches_its_sources(workspace: Workspace) -> bool:
     # Both must be of the same moment, so start again if something was written meanwhile.
     for _ in range(3):
         workspace.refresh(wait=_REFRESH_TIMEOUT_SECONDS)
-        held, stamps = workspace.cache, _stamps(workspace.cache)
+        held, stamps = workspace.cache, workspace.cache.version()
         text.check(held.db)
         with tempfile.TemporaryDirectory() as scratch, closing(Cache(Path(scratch))) as built:
             sources = workspace.notes.tree(), workspace.journal, workspace.commits
             refresh(built, *sources, workspace.progress)
             is_same = held.has_same_rows(built)
-            if stamps == _stamps(built) == _stamps(held):
+            if stamps == built.version() == held.version():
                 return is_same
     raise BusyError("the notes keep changing")
-
-
-def _stamps(cache: Cache) -> tuple[str, str]:
-    return cache.stamp("notes"), cache.stamp("revision")
 
 
 def _rebuild(workspace: Workspace) -> None:
@@ -217,13 +213,11 @@ def _push_refspecs(workspace: Workspace, key: str) -> Iterator[CheckFinding]:
             continue
         repair = partial(_leave_notes_out, workspace, key, spec)
         if spec.startswith("+"):
-            yield CheckFinding(
-                f"{key} has {spec}, so a push overwrites others' notes", repair=repair
-            )
+            message = f"{key} has {spec}, so a push overwrites others' notes"
+            yield CheckFinding(message, repair=repair)
         elif specs == [spec] and source == NOTES_REF:
-            yield CheckFinding(
-                f"{key} has only {spec}, so a plain push sends no branch", repair=repair
-            )
+            message = f"{key} has only {spec}, so a plain push sends no branch"
+            yield CheckFinding(message, repair=repair)
         else:
             message = f"{key} has {spec}, so a push publishes notes on unpushed branches too"
             yield _note(message, "`git loci sync` holds those back")

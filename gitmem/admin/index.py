@@ -1,6 +1,6 @@
 """The `index` command: import sessions now, and wait for any background work."""
 
-from collections.abc import Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -11,27 +11,15 @@ from gitmem.workspace import Workspace
 _QUEUE_TIMEOUT_SECONDS = 120
 
 
-def index(
-    workspace: Workspace,
-    *,
-    harnesses: Sequence[str] = (),
-    rebuild: bool = False,
-    dry_run: bool = False,
-    everywhere: bool = False,
-) -> IndexReport:
-    report = ingest(
-        workspace,
-        harnesses=harnesses,
-        deferred=True,
-        rebuild=rebuild,
-        dry_run=dry_run,
-        everywhere=everywhere,
-    )
+def index(workspace: Workspace, *, dry_run: bool = False, **options: Any) -> IndexReport:
+    """Import as `ingest` does with these options, and then wait for the queue."""
+    report = ingest(workspace, deferred=True, dry_run=dry_run, **options)
     notices = list(report.notices)
     if not dry_run and not queue.wait(workspace.repo, _QUEUE_TIMEOUT_SECONDS):
         notices.append("background work is still queued; `git loci doctor` looks into it")
     if report.sessions and not report.exchanges and not dry_run:
         from gitmem.admin.status import survey_harnesses
 
-        notices += survey_harnesses(workspace).warnings
+        _, warnings = survey_harnesses(workspace)
+        notices += warnings
     return replace(report, notices=tuple(notices))

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -33,11 +32,6 @@ class HarnessStatus(Struct, frozen=True, kw_only=True):
     empty: int
     """Sessions that were read, and held no exchange."""
     skipped_lines: int
-
-
-class HarnessSurvey(NamedTuple):
-    harnesses: tuple[HarnessStatus, ...]
-    warnings: tuple[str, ...]
 
 
 class Told(Struct, frozen=True, kw_only=True):
@@ -114,8 +108,8 @@ def _told(workspace: Workspace) -> Told:
     )
 
 
-def survey_harnesses(workspace: Workspace) -> HarnessSurvey:
-    """Count each agent's sessions: those with an exchange here, and empty ones begun here."""
+def survey_harnesses(workspace: Workspace) -> tuple[tuple[HarnessStatus, ...], list[str]]:
+    """Count each agent's sessions with an exchange here, or begun here. Also return warnings."""
     names = harness_names()
     journalled = Counter(
         name if name in names else "jsonl" for name in workspace.journal.harness_of_each_session()
@@ -145,7 +139,7 @@ def survey_harnesses(workspace: Workspace) -> HarnessSurvey:
                 f"no exchange was found in any {name} session ({empty} read);"
                 " its transcript format may have changed, so look for a newer git-loci"
             )
-    return HarnessSurvey(tuple(found), tuple(warnings))
+    return tuple(found), warnings
 
 
 def record_warnings(workspace: Workspace) -> Iterator[str]:

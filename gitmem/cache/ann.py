@@ -6,7 +6,7 @@ import os
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -41,23 +41,12 @@ def cosines(blobs: Sequence[bytes], query: Vectors) -> list[float]:
 
 
 class Graph:
-    def __init__(self, index: Any) -> None:
-        self._index = index
-
-    @classmethod
-    def empty(cls, dimensions: int) -> Graph:
+    def __init__(self, dimensions: int) -> None:
         from usearch.index import Index
 
         # Without the table of keys, mapping a file does not visit every entry.
-        return cls(
-            Index(
-                ndim=dimensions,
-                metric="cos",
-                dtype="i8",
-                expansion_add=_EXPANSION_ADD,
-                enable_key_lookups=False,
-            )
-        )
+        options = {"expansion_add": _EXPANSION_ADD, "enable_key_lookups": False}
+        self._index = Index(ndim=dimensions, metric="cos", dtype="i8", **options)
 
     @classmethod
     def open(cls, path: Path, *, writable: bool = False) -> Graph | None:
@@ -65,7 +54,7 @@ class Graph:
         try:
             if path.name != _name_for(path):
                 return None
-            graph = cls.empty(1)
+            graph = cls(1)
             (graph._index.load if writable else graph._index.view)(str(path))
         except (ImportError, OSError, RuntimeError, ValueError):
             return None

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -13,6 +13,7 @@ from gitmem.cache.filters import Filters
 from gitmem.database import (
     IN_LIST,
     as_list,
+    column,
     connect_read_only,
     copy_of_cache,
     has_schema,
@@ -128,8 +129,7 @@ class Cache:
 
     def stamp(self, name: str) -> str:
         """Return a value that records how far some work has got; empty if it was never set."""
-        row = self.db.execute("SELECT value FROM stamps WHERE name = ?", (name,)).fetchone()
-        return str(row[0]) if row else ""
+        return "".join(column(self.db, "SELECT value FROM stamps WHERE name = ?", name))
 
     def set_stamp(self, name: str, value: str) -> None:
         self.db.execute("INSERT OR REPLACE INTO stamps VALUES (?, ?)", (name, value))
@@ -145,8 +145,7 @@ class Cache:
         return next(iter(self._select("number = ?", number)), None)
 
     def session_of(self, id: str) -> str:
-        row = self.db.execute("SELECT session FROM memories WHERE id = ?", (id,)).fetchone()
-        return str(row[0]) if row else ""
+        return "".join(column(self.db, "SELECT session FROM memories WHERE id = ?", id))
 
     def find(self, prefix: str) -> Memory:
         """Return the one memory whose id starts with a prefix, or raise an error that says why."""
@@ -186,7 +185,7 @@ class Cache:
         return self._select("type != 'exchange'")
 
     def has_statements(self) -> bool:
-        return bool(self._column("SELECT 1 FROM memories WHERE type != 'exchange' LIMIT 1"))
+        return bool(column(self.db, "SELECT 1 FROM memories WHERE type != 'exchange' LIMIT 1"))
 
     def with_source(self) -> list[Memory]:
         """Return the memories that quote another memory's exchange."""
@@ -202,37 +201,34 @@ class Cache:
 
     def count(self, filters: Filters = EVERY_STATUS) -> int:
         condition, values = filters.where()
-        return int(self._column(f"SELECT count(*) FROM memories WHERE {condition}", *values)[0])
+        return int(column(self.db, f"SELECT count(*) FROM memories WHERE {condition}", *values)[0])
 
     def count_noted_commits(self) -> int:
         """Return how many commits have a memory in the notes."""
         query = "SELECT count(DISTINCT value) FROM facets JOIN memories USING (number)"
-        return int(self._column(f"{query} WHERE kind = 'commit' AND NOT local")[0])
+        return int(column(self.db, f"{query} WHERE kind = 'commit' AND NOT local")[0])
 
     def ids(self) -> set[str]:
-        return set(self._column("SELECT id FROM memories"))
+        return set(column(self.db, "SELECT id FROM memories"))
 
     def numbers(self, ids: Iterable[str]) -> dict[str, int]:
         """Return the number by which the search indexes know each of these memories."""
         query = f"SELECT id, number FROM memories WHERE id {IN_LIST}"
         return dict(self.db.execute(query, (as_list(ids),)))
 
-    def sessions_of(self, numbers: Iterable[int]) -> dict[int, str]:
-        query = f"SELECT number, session FROM memories WHERE number {IN_LIST}"
-        return dict(self.db.execute(query, (as_list(numbers),)))
-
     def authors(self) -> list[str]:
-        return self._column("SELECT DISTINCT author FROM memories WHERE author != ''")
+        return column(self.db, "SELECT DISTINCT author FROM memories WHERE author != ''")
 
     def sessions(self, prefix: str) -> list[str]:
         """Return the sessions whose ids start with a prefix."""
         query = "SELECT DISTINCT session FROM memories WHERE session BETWEEN ? AND ?"
-        return self._column(query, *_prefix_range(prefix))
+        return column(self.db, query, *_prefix_range(prefix))
 
     def newest_sessions(self, filters: Filters, limit: int) -> list[str]:
         """Return the sessions that have a memory that passes the filters, newest first."""
         condition, values = filters.where()
-        return self._column(
+        return column(
+            self.db,
             f"SELECT session FROM memories WHERE session != '' AND {condition}"
             " GROUP BY session ORDER BY max(created_at) DESC, session LIMIT ?",
             *(*values, min(limit, 2**62)),
@@ -252,14 +248,14 @@ class Cache:
     def with_facet(self, kind: str, value: str, limit: int) -> list[int]:
         """Return the numbers of the memories that have a file, room, tag, commit or symbol."""
         query = "SELECT number FROM facets WHERE kind = ? AND value = ? LIMIT ?"
-        return self._column(query, kind, value, limit)
+        return column(self.db, query, kind, value, limit)
 
     def has_memories(self) -> bool:
         return self.db.execute("SELECT 1 FROM memories").fetchone() is not None
 
     def facet_values(self, kind: str) -> set[str]:
         """Return every "file", "room", "tag", "commit" or "symbol" that some memory has."""
-        return set(self._column("SELECT DISTINCT value FROM facets WHERE kind = ?", kind))
+        return set(column(self.db, "SELECT DISTINCT value FROM facets WHERE kind = ?", kind))
 
     def records(self, id: str, *, local: bool | None = None) -> list[KeyedRecord]:
         """Return a memory's records from the journal, the notes or both, even if forgotten."""
@@ -281,7 +277,7 @@ class Cache:
 
     def come_due(self) -> set[str]:
         """Return the memories that were dated in the future when read, and no longer are."""
-        return set(self._column("SELECT id FROM postdated WHERE due <= ?", horizon()))
+        return set(column(self.db, "SELECT id FROM postdated WHERE due <= ?", horizon()))
 
     def is_forgotten(self, id: str) -> bool:
         return self.get(id) is None and any(isinstance(r, Forget) for _, r in self.records(id))
@@ -289,10 +285,10 @@ class Cache:
     def ever_forgotten(self, prefix: str) -> list[str]:
         """Return the ids that start with a prefix and have a tombstone, even if since restored."""
         query = "SELECT DISTINCT id FROM records WHERE kind = 'forget' AND id BETWEEN ? AND ?"
-        return self._column(query, *_prefix_range(prefix.lower()))
+        return column(self.db, query, *_prefix_range(prefix.lower()))
 
     def tombstone_lines(self) -> list[bytes]:
-        return self._column("SELECT line FROM records WHERE kind = 'forget'")
+        return column(self.db, "SELECT line FROM records WHERE kind = 'forget'")
 
     def unreadable(self) -> list[tuple[str, Unreadable]]:
         """Return the key and the problem of each line in the notes that cannot be used."""
@@ -317,12 +313,12 @@ class Cache:
     def explained_symbols(self) -> list[str]:
         """Return the symbols that `anchors_within` can find."""
         query = "SELECT DISTINCT symbol FROM anchors JOIN records ON records.rowid = record"
-        return [symbol for (symbol,) in self.db.execute(f"{query} WHERE {_TELLS_WHY}")]
+        return column(self.db, f"{query} WHERE {_TELLS_WHY}")
 
     def paths(self) -> list[str]:
         """Return every path that a memory touched or is anchored in."""
         query = "SELECT path FROM anchors UNION SELECT value FROM facets WHERE kind = 'file'"
-        return [path for (path,) in self.db.execute(query)]
+        return column(self.db, query)
 
     def anchors_since(self, path: str, since: float) -> list[BlobAnchor]:
         return self._anchors("path = ? AND at >= ?", valid_utf8(path), iso_time(since))
@@ -378,9 +374,6 @@ class Cache:
     def _select(self, condition: str, *values: object) -> list[Memory]:
         rows = self.db.execute(f"SELECT body FROM memories WHERE {condition}", values)
         return [msgspec.json.decode(body, type=Memory) for (body,) in rows]
-
-    def _column(self, query: str, *values: object) -> list[Any]:
-        return [value for (value,) in self.db.execute(query, values)]
 
     def _anchors(self, condition: str, *values: object) -> list[BlobAnchor]:
         rows = self.db.execute(f"{_ANCHORS} WHERE {condition}", values)

@@ -44,36 +44,27 @@ class Filters(Struct, frozen=True, kw_only=True):
 
     def where(self) -> tuple[str, list[str]]:
         """Return an SQL condition on the table `memories`, and its parameters."""
-        terms: list[tuple[str, list[str]]] = []
-        if self.file and self.file != ".":
+        how = "%" if self.warns is True else self.warns or ""
+        # Each condition with its parameter. An empty parameter leaves the condition out.
+        single = {
+            "memories.branch = ?": self.branch,
+            "instr(casefold(memories.author), ?)": self.author.casefold(),
+            _HAS_FACET.format("room", "value = ?"): self.room,
+            "memories.session = ?": self.session,
+            "memories.type = ?": self.type,
+            "memories.created_at >= ?": "" if self.since is None else iso_time(self.since),
+            "memories.created_at <= ?": "" if self.until is None else iso_time(self.until),
+            _HAS_FACET.format("tag", "value = ?"): self.tag,
+            _HAS_FACET.format("warning", "value LIKE ?"): how,
+            "memories.local = ?": "" if self.local is None else str(int(self.local)),
+        }
+        terms = {term: [value] for term, value in single.items() if value}
+        if (path := self.file) not in ("", "."):
             # "0" is the character after "/".
             under = _HAS_FACET.format("file", "value = ? OR (value > ? AND value < ?)")
-            terms.append((under, [self.file, f"{self.file}/", f"{self.file}0"]))
-        if self.branch:
-            terms.append(("memories.branch = ?", [self.branch]))
-        if self.author:
-            terms.append(("instr(casefold(memories.author), ?)", [self.author.casefold()]))
-        if self.room:
-            terms.append((_HAS_FACET.format("room", "value = ?"), [self.room]))
-        if self.session:
-            terms.append(("memories.session = ?", [self.session]))
-        if self.type:
-            terms.append(("memories.type = ?", [self.type]))
-        if self.since is not None:
-            terms.append(("memories.created_at >= ?", [iso_time(self.since)]))
-        if self.until is not None:
-            terms.append(("memories.created_at <= ?", [iso_time(self.until)]))
-        if self.tag:
-            terms.append((_HAS_FACET.format("tag", "value = ?"), [self.tag]))
+            terms[under] = [path, f"{path}/", f"{path}0"]
         if self.pinned:
-            terms.append(("memories.pinned", []))
-        if self.warns:
-            how = "%" if self.warns is True else self.warns
-            terms.append((_HAS_FACET.format("warning", "value LIKE ?"), [how]))
-        if self.local is not None:
-            terms.append(("memories.local = ?", [str(int(self.local))]))
+            terms["memories.pinned"] = []
         if self.statuses:
-            marks = ", ".join("?" * len(self.statuses))
-            terms.append((f"memories.status IN ({marks})", list(self.statuses)))
-        condition = " AND ".join(term for term, _ in terms) or "1"
-        return condition, [valid_utf8(value) for _, values in terms for value in values]
+            terms[f"memories.status IN ({', '.join('?' * len(self.statuses))})"] = [*self.statuses]
+        return " AND ".join(terms) or "1", [valid_utf8(v) for each in terms.values() for v in each]

@@ -150,10 +150,9 @@ def _rebuild_memory(
     cache.db.execute("DELETE FROM anchors WHERE id = ?", (id,))
     cache.db.execute("DELETE FROM postdated WHERE id = ?", (id,))
     number = cache.numbers([id]).get(id)
-    if number:
-        _delete_memory(cache, number)
     if memory is None:
         if number:
+            _delete_memory(cache, number)
             text.drop(cache.db, number)
         return
 
@@ -193,9 +192,7 @@ def _update_relations(cache: Cache, commits: Commits, ids: set[str]) -> None:
     for id in ids:
         memory = states.replayed(id)
         if memory and memory != cache.get(id):
-            number = cache.numbers([id])[id]
-            _delete_memory(cache, number)
-            _insert_memory(cache, number, memory)
+            _insert_memory(cache, cache.numbers([id])[id], memory)
 
 
 def _delete_memory(cache: Cache, number: int) -> None:
@@ -204,6 +201,9 @@ def _delete_memory(cache: Cache, number: int) -> None:
 
 
 def _insert_memory(cache: Cache, number: int | None, memory: Memory) -> int:
+    """Store a memory in place of the one that had its number, or under a new number."""
+    if number:
+        _delete_memory(cache, number)
     inserted = cache.db.execute(
         "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gitmem.cache import vectors
 from gitmem.cache.filters import Filters
-from gitmem.database import IN_LIST, as_list, empty_log
+from gitmem.database import IN_LIST, as_list, column, empty_log
 from gitmem.errors import LociError
 from gitmem.model import Exchange, Memory
 from gitmem.text.words import QueryTerms, indexable
@@ -124,7 +124,7 @@ def put(
     db.execute("DELETE FROM words WHERE rowid = ?", (number,))
     db.execute(
         f"INSERT INTO words (rowid, {_COLUMNS}) VALUES (?{', ?' * len(document)})",
-        (number, *(indexable(getattr(document, column)) for column in _WEIGHTS)),
+        (number, *(indexable(getattr(document, field)) for field in _WEIGHTS)),
     )
     vectors.put(db, number, document.passages())
 
@@ -183,14 +183,13 @@ def holders(
     """Return those of the memories that hold a word, anywhere or in the given fields."""
     match = (f"{{{' '.join(fields)}}}: " if fields else "") + _any_of([word])
     query = f"SELECT rowid FROM words(?) WHERE rowid {IN_LIST}"
-    return {number for (number,) in db.execute(query, (match, as_list(among)))}
+    return set(column(db, query, match, as_list(among)))
 
 
 def with_phrase(db: sqlite3.Connection, words: Sequence[str], limit: int) -> list[int]:
     """Return the memories that hold these words in a row, in their own text or in their code."""
     match = "{core context code}: " + _any_of([" ".join(words)])
-    rows = db.execute("SELECT rowid FROM words(?) LIMIT ?", (match, limit))
-    return [number for (number,) in rows]
+    return column(db, "SELECT rowid FROM words(?) LIMIT ?", match, limit)
 
 
 def frequency(db: sqlite3.Connection, word: str, limit: int = -1) -> int:
@@ -202,15 +201,13 @@ def frequency(db: sqlite3.Connection, word: str, limit: int = -1) -> int:
 def best_in(db: sqlite3.Connection, phrases: Sequence[str], field: str, limit: int) -> list[int]:
     """Return the memories that match any of the phrases best in one field of a `Document`."""
     query = "SELECT rowid FROM words(?) ORDER BY rank LIMIT ?"
-    rows = db.execute(query, (f"{field}: ({_any_of(phrases)})", limit)) if phrases else ()
-    return [number for (number,) in rows]
+    return column(db, query, f"{field}: ({_any_of(phrases)})", limit) if phrases else []
 
 
 def holding_all(db: sqlite3.Connection, words: Sequence[str], field: str, limit: int) -> list[int]:
     """Return some of the memories that hold all the words in one field of a `Document`."""
     match = " AND ".join(f"{field}: {_any_of([word])}" for word in words)
-    rows = db.execute("SELECT rowid FROM words(?) LIMIT ?", (match, limit)) if words else ()
-    return [number for (number,) in rows]
+    return column(db, "SELECT rowid FROM words(?) LIMIT ?", match, limit) if words else []
 
 
 def _candidates(db: sqlite3.Connection, words: list[str], filters: Filters) -> set[int]:
@@ -220,7 +217,7 @@ def _candidates(db: sqlite3.Connection, words: list[str], filters: Filters) -> s
     query = f"SELECT words.rowid FROM words(?) {join} WHERE {condition} ORDER BY 1 DESC LIMIT ?"
 
     def newest(expression: str) -> set[int]:
-        return {number for (number,) in db.execute(query, (expression, *values, _MAX_SCORED))}
+        return set(column(db, query, expression, *values, _MAX_SCORED))
 
     found = newest(_any_of(words))
     if len(found) < _MAX_SCORED:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.cache.filters import Filters
-from gitmem.database import IN_LIST, as_list, transaction
+from gitmem.database import IN_LIST, as_list, column, transaction
 from gitmem.embedders.base import Embedder, Vectors, name_in
 from gitmem.locks import file_lock
 from gitmem.model import Progress, no_progress, valid_utf8
@@ -76,11 +76,9 @@ def retire_graph(db: sqlite3.Connection) -> None:
 def is_current(db: sqlite3.Connection, folder: Path, name: str | None) -> bool:
     """Return whether `update` has nothing to do for the model of this name."""
     now = state(db)
-    if not graph_is_intact(now, folder):
+    if name and (name_in(now.identity) != name or _waiting(db, 1) or _graph_is_behind(db, now)):
         return False
-    if name is None:
-        return True
-    return name_in(now.identity) == name and not _waiting(db, 1) and not _graph_is_behind(db, now)
+    return graph_is_intact(now, folder)
 
 
 def update(
@@ -166,7 +164,7 @@ def _extend_graph(
     (live,) = db.execute("SELECT count(*) FROM vectors WHERE key <= ?", (now.graph_to,)).fetchone()
     start = now.graph_to
     if graph is None or live < (1 - _MAX_DROPPED) * len(graph):
-        graph, start = Graph.empty(dimensions), 0
+        graph, start = Graph(dimensions), 0
     query = "SELECT key, vector FROM vectors WHERE key > ? AND key <= ?"
     with progress(range(start, now.embedded_to, _GRAPH_BATCH), "Linking vectors") as firsts:
         for first in firsts:
@@ -222,8 +220,7 @@ def sample_cosines(db: sqlite3.Connection, query: Vectors, count: int) -> list[f
     ends = "SELECT (SELECT min(key) FROM vectors), (SELECT max(key) FROM vectors)"
     first, last = db.execute(ends).fetchone()
     keys = range(first, last + 1, (last - first) // count + 1) if last else ()
-    rows = db.execute(f"SELECT vector FROM vectors WHERE key {IN_LIST}", (as_list(keys),))
-    blobs = [blob for (blob,) in rows]
+    blobs = column(db, f"SELECT vector FROM vectors WHERE key {IN_LIST}", as_list(keys))
     return ann.cosines(blobs, query) if blobs else []
 
 

@@ -7,11 +7,11 @@ from posixpath import dirname
 
 from msgspec import Struct
 
-from gitmem.codemap.imports import Imports, family_of
+from gitmem.codemap.imports import Imports
 from gitmem.codemap.map import CodeMap, Definition
 from gitmem.errors import LociError, UsageError
 from gitmem.languages.outline import normalised
-from gitmem.languages.registry import language_for
+from gitmem.languages.registry import family_of, language_for
 from gitmem.model import line_range, valid_utf8
 from gitmem.text.file_roles import ROLES, Role
 from gitmem.text.words import dotted, own_name
@@ -111,11 +111,8 @@ def find(workspace: Workspace, query: str, *, limit: int = 10) -> Found:
     if not named:
         from gitmem.codemap.search import search
 
-        matches = search(workspace, code, query, limit)
-        return Found(
-            definitions=tuple(matches.definitions),
-            matched_by="meaning" if matches.by_meaning_alone else "words",
-        )
+        near, by_meaning = search(workspace, code, query, limit)
+        return Found(definitions=tuple(near), matched_by="meaning" if by_meaning else "words")
     more = f"{len(named)} definitions fit; raise --limit to see them all"
     return Found(
         definitions=tuple(named[:limit]),

@@ -7,7 +7,7 @@ from functools import cached_property
 from posixpath import basename, commonprefix, dirname, join, normpath, splitext
 
 from gitmem.codemap.map import CodeMap
-from gitmem.languages.registry import language_for
+from gitmem.languages.registry import family_of
 
 _INDEX_FILES = ("__init__", "index", "mod", "lib")
 _IMPORT_THEIR_SIBLINGS = ("python", "ecmascript", "rust", "shell")
@@ -17,11 +17,6 @@ _NPM_NAME = re.compile(rb'"name"\s*:\s*"([^"]+)"')
 _NPM_PACKAGE = re.compile(r"^((?:@[^/]+/)?[^/]+).*")
 _ROOT_ALIAS = re.compile(r"^(?:[@~#]|\$\w+|.*[)}])/")
 """A bundler's name for the top, or whatever a script computes."""
-
-
-def family_of(path: str) -> str:
-    language = language_for(path)
-    return language.family if language else ""
 
 
 class Imports:

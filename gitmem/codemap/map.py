@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Struct
 
 from gitmem.codemap.files import Files, Roles, says_generated
-from gitmem.database import IN_LIST, as_list, open_cache, transaction
+from gitmem.database import IN_LIST, as_list, column, open_cache, transaction
 from gitmem.languages.outline import normalised
 from gitmem.languages.registry import Language, language_for
 from gitmem.languages.survey import Survey, survey
@@ -99,7 +99,12 @@ class CodeMap:
 
     def find(self, query: str, limit: int = 10) -> list[Definition]:
         """Return the definitions of a name or, if there are none, the best for its words."""
-        return (self.named(query) or self.matching(query))[:limit]
+        if (named := self.named(query)) or not (terms := query_terms(query)).words:
+            return named[:limit]
+        scores = self.name_scores(terms)
+        scored = [(scores[number] * role_weight(d), d) for number, d in self.numbered(scores)]
+        scored.sort(key=lambda pair: (-pair[0], pair[1].path, pair[1].start_line))
+        return [definition for _, definition in scored[:limit]]
 
     def named(self, name: str) -> list[Definition]:
         """Return the definitions of a name: as it is spelt if any, or else in any style."""
@@ -111,16 +116,6 @@ class CodeMap:
         exact = [d for d in found if f".{d.name}".endswith((f".{qualified}", f".{name}"))]
         exact += [d for d in found if d.kind == "element" and f"#{own_name(d.name)}" == name]
         return sorted(exact or found, key=lambda d: (-role_weight(d), d.path, d.start_line))
-
-    def matching(self, query: str) -> list[Definition]:
-        """Return the definitions whose names, signatures or comments match, best first."""
-        terms = query_terms(query)
-        if not terms.words:
-            return []
-        scores = self.name_scores(terms)
-        scored = [(scores[number] * role_weight(d), d) for number, d in self.numbered(scores)]
-        scored.sort(key=lambda pair: (-pair[0], pair[1].path, pair[1].start_line))
-        return [definition for _, definition in scored]
 
     def name_scores(self, terms: QueryTerms) -> dict[int, float]:
         """Return the BM25 of the best names, signatures and comments, by symbol number."""
@@ -134,7 +129,7 @@ class CodeMap:
         """Return the numbers of the symbols whose bodies hold all of a text's words in a row."""
         phrase = indexable(text).replace('"', " ")
         query = "SELECT rowid FROM bodies(?) LIMIT ?"
-        return {number for (number,) in self.db.execute(query, (f'"{phrase}"', _MAX_SCORED))}
+        return set(column(self.db, query, f'"{phrase}"', _MAX_SCORED))
 
     def numbered(self, numbers: Iterable[int]) -> list[tuple[int, Definition]]:
         """Return the row number and the definition of the symbols in these rows of the map."""
@@ -145,8 +140,7 @@ class CodeMap:
     def symbol_numbers(self) -> set[int]:
         """Return the numbers of the symbols that are checked out."""
         sources = as_list(source for source in self._paths if source is not None)
-        rows = self.db.execute(f"SELECT number FROM symbols WHERE source {IN_LIST}", (sources,))
-        return {number for (number,) in rows}
+        return set(column(self.db, f"SELECT number FROM symbols WHERE source {IN_LIST}", sources))
 
     def count_namesakes(self, name: str) -> int:
         """Return how many definitions have an unqualified name."""
@@ -329,5 +323,5 @@ def _prune(db: sqlite3.Connection, spare: list[int], in_use: int) -> None:
         symbols = f"SELECT number FROM symbols WHERE source {IN_LIST}"
         for table in ("words", "bodies", "vectors"):
             db.execute(f"DELETE FROM {table} WHERE rowid IN ({symbols})", oldest)
-        for table, column in (("symbols", "source"), ("uses", "source"), ("sources", "number")):
-            db.execute(f"DELETE FROM {table} WHERE {column} {IN_LIST}", oldest)
+        for table, field in (("symbols", "source"), ("uses", "source"), ("sources", "number")):
+            db.execute(f"DELETE FROM {table} WHERE {field} {IN_LIST}", oldest)

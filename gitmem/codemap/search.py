@@ -6,10 +6,9 @@ import os
 import sqlite3
 from collections.abc import Collection
 from functools import cache
-from typing import NamedTuple
 
 from gitmem.codemap.map import CodeMap, Definition, role_weight
-from gitmem.database import IN_LIST, as_list, transaction
+from gitmem.database import IN_LIST, as_list, column, transaction
 from gitmem.embedders.base import Embedder
 from gitmem.embedders.models import load_embedder
 from gitmem.model import Progress
@@ -36,18 +35,13 @@ _CANDIDATES = 200
 _BATCH = 1000
 
 
-class Matches(NamedTuple):
-    definitions: list[Definition]
-    """Best first."""
-    by_meaning_alone: bool = False
-    """True if none of them has a word of the query."""
-
-
-def search(workspace: Workspace, code: CodeMap, query: str, limit: int) -> Matches:
-    """Return the definitions that best fit some words."""
+def search(
+    workspace: Workspace, code: CodeMap, query: str, limit: int
+) -> tuple[list[Definition], bool]:
+    """Return the definitions that best fit some words, and whether none has any word."""
     terms = query_terms(query)
     if not terms.words:
-        return Matches([])
+        return [], False
     # "from text" would put every `somethingFromText` first.
     terms = terms._replace(pairs=[p for p in terms.pairs if STOP_WORDS.isdisjoint(p.split())])
     quoting = code.quoting(query) if len(terms.words) > 1 else set()
@@ -77,10 +71,8 @@ def search(workspace: Workspace, code: CodeMap, query: str, limit: int) -> Match
             score *= 1 + _RECENCY_BONUS * recency.get(definition.path, 0)
             scored.append((score, definition, has_word))
     best = sorted(scored, key=lambda row: (-row[0], row[1].path, row[1].start_line))[:limit]
-    return Matches(
-        [definition for _, definition, _ in best],
-        by_meaning_alone=bool(best) and not any(has_word for _, _, has_word in best),
-    )
+    by_meaning_alone = bool(best) and not any(has_word for _, _, has_word in best)
+    return [definition for _, definition, _ in best], by_meaning_alone
 
 
 def _shares_of_best(scores: dict[int, float], present: Collection[int]) -> dict[int, float]:
@@ -138,10 +130,9 @@ def _update_vectors(db: sqlite3.Connection, embedder: Embedder, progress: Progre
     from gitmem.cache.ann import quantised
 
     done = "SELECT number FROM vectors WHERE model = ?"
-    rows = db.execute(
-        f"SELECT number FROM symbols WHERE number NOT IN ({done})", (embedder.identity,)
+    missing = column(
+        db, f"SELECT number FROM symbols WHERE number NOT IN ({done})", embedder.identity
     )
-    missing = [number for (number,) in rows]
     select = (
         f"SELECT rowid, holder || ' ' || name || ' ' || comment FROM words WHERE rowid {IN_LIST}"
     )

@@ -108,9 +108,8 @@ def pin(workspace: Workspace, ids: Sequence[str], *, pinned: bool = True) -> Cur
     if pinned:
         _require_active(memories)
     kind = Pin if pinned else Unpin
-    return _apply(
-        workspace, [kind(id=m.id, at=NOW) for m in memories if m.pinned != pinned], memories
-    )
+    events = [kind(id=memory.id, at=NOW) for memory in memories if memory.pinned != pinned]
+    return _apply(workspace, events, memories)
 
 
 def confirm(workspace: Workspace, ids: Sequence[str], *, at: Sequence[str] = ()) -> Curated:

@@ -58,7 +58,8 @@ class Batch:
         self._put(KeyedRecord(key, record))
 
     def add(self, keyed: KeyedRecord) -> None:
-        record = replace(keyed.record, generation=self._generation(keyed.record.id), cut=0)
+        version = latest_version(self._records_of(keyed.record.id))
+        record = replace(keyed.record, generation=version.generation if version else 0, cut=0)
         self._put(KeyedRecord(keyed.key, record))
 
     def add_event(self, event: Event) -> None:
@@ -106,10 +107,6 @@ class Batch:
             cache = self._workspace.cache
             self._records[id] = surviving(cache.records(cache.find(id).id))
         return self._records[id]
-
-    def _generation(self, id: str) -> int:
-        version = latest_version(self._records_of(id))
-        return version.generation if version else 0
 
 
 def redacted(workspace: Workspace, text: str) -> str:

@@ -97,9 +97,8 @@ def forget(
 def _matching(workspace: Workspace, filters: Filters, is_interactive: bool) -> set[str]:
     """Return the ids of the memories, of any status, that pass the filters."""
     if filters.session:
-        filters = replace(
-            filters, session=find_session(workspace, filters.session) or filters.session
-        )
+        session = find_session(workspace, filters.session) or filters.session
+        filters = replace(filters, session=session)
     # A room's former name is not followed: after a merge it would select the other room too.
     room = find_room(workspace, filters.room)
     if room:

@@ -80,7 +80,7 @@ def approve(
     if wording is not None and not (wording := " ".join(redacted(workspace, wording).split())):
         raise UsageError("the new wording is empty", "`git loci inbox leave` keeps a sentence home")
     _judge(workspace, sentences, wording)
-    if unapproved := [memory for memory in chosen if _is_unapproved(memory)]:
+    if unapproved := [memory for memory in chosen if memory.status in UNAPPROVED]:
         proposals.share(workspace, unapproved)
     return replace(_judged(workspace, chosen), sentences=_distinct(sentences))
 
@@ -100,7 +100,7 @@ def reject(workspace: Workspace, ids: Sequence[str], reason: str) -> Judged:
         raise UsageError("a rejection needs a reason", "give --reason TEXT")
     chosen = _find_proposals(workspace, ids)
     for memory in chosen:
-        if not _is_unapproved(memory):
+        if memory.status not in UNAPPROVED:
             hint = "`git loci forget` removes it, and `git loci remember --supersedes` replaces it"
             raise LociError(f"{memory.id} is approved already", hint)
     append(workspace, [Reject(id=memory.id, at=NOW, reason=reason.strip()) for memory in chosen])
@@ -156,13 +156,9 @@ def _find_proposals(workspace: Workspace, ids: Sequence[str]) -> list[Memory]:
     proposals.withdraw_forgotten(workspace)
     found = list(dict.fromkeys(map(workspace.cache.find, ids)))
     for memory in found:
-        if not (memory.source or _is_unapproved(memory)):
+        if not (memory.source or memory.status in UNAPPROVED):
             raise LociError(f"{memory.id} is not a proposal", "`git loci inbox` lists them")
     return found
-
-
-def _is_unapproved(memory: Memory) -> bool:
-    return memory.status in UNAPPROVED
 
 
 def _judged(workspace: Workspace, memories: Sequence[Memory]) -> Judged:

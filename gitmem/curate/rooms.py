@@ -11,6 +11,7 @@ from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory, Room
 from gitmem.store.records import NO_MEMORY, MoveRoom
 from gitmem.store.replay import moved
+from gitmem.text.words import slug
 from gitmem.workspace import Workspace
 
 
@@ -48,7 +49,8 @@ def browse(workspace: Workspace, name: str, *, limit: int | None = None) -> Brow
 def rename(workspace: Workspace, name: str, new_name: str) -> Browsed:
     workspace.refresh()
     room = wording.existing_room(workspace, name)
-    key, label = wording.room_name(workspace, new_name)
+    (label,) = wording.checked_names(workspace, [new_name], "room")
+    key = slug(label)
     if key != room.room_key and key in workspace.cache.facet_values("room"):
         raise LociError(f"the room {key} exists", "use --merge-into to join the two")
     return _move(workspace, room, Room(room.room_type, key, label))

@@ -42,22 +42,16 @@ def checked_type(type: str) -> str:
 
 
 def tags_named(workspace: Workspace, names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(name.casefold() for name in _checked_names(workspace, names, "tag")))
+    return tuple(dict.fromkeys(name.casefold() for name in checked_names(workspace, names, "tag")))
 
 
 def rooms_named(workspace: Workspace, names: Iterable[str]) -> tuple[Room, ...]:
     """Return the rooms with these names: an existing one as it is, or else a new one."""
     rooms = [
         find_room(workspace, name) or Room("concept", slug(name), name)
-        for name in _checked_names(workspace, names, "room")
+        for name in checked_names(workspace, names, "room")
     ]
     return tuple({room.room_key: room for room in rooms}.values())
-
-
-def room_name(workspace: Workspace, name: str) -> tuple[str, str]:
-    """Return the key and the label for a new room."""
-    (label,) = _checked_names(workspace, [name], "room")
-    return slug(label), label
 
 
 def room_key(workspace: Workspace, name: str) -> str:
@@ -94,7 +88,7 @@ def _keys_for(name: str, keys: Iterable[str]) -> Iterator[str]:
     yield from sorted(found, key=lambda key: (key != name, key != wanted, key))
 
 
-def _checked_names(workspace: Workspace, given: Iterable[str], noun: str) -> list[str]:
+def checked_names(workspace: Workspace, given: Iterable[str], noun: str) -> list[str]:
     names = [" ".join(name.split()) for name in given]
     if len(names) > _MAX_NAMES:
         raise UsageError(f"{len(names)} {noun}s are too many", f"give at most {_MAX_NAMES}")

@@ -26,8 +26,10 @@ class _Kind(NamedTuple):
     requires: str
 
 
-_STATIC = _Kind("static", "model.safetensors", "model2vec")
-_KIND_BY_PREFIX = {"onnx:": _Kind("onnx", "model.onnx", "onnxruntime"), "": _STATIC}
+_KIND_BY_PREFIX = {
+    "onnx:": _Kind("onnx", "model.onnx", "onnxruntime"),
+    "": _Kind("static", "model.safetensors", "model2vec"),
+}
 
 
 class FetchReport(Struct, frozen=True, kw_only=True):
@@ -45,12 +47,10 @@ class Model:
         self._kind = _KIND_BY_PREFIX[prefix]
         self._source = name.removeprefix(prefix)
         self._is_folder = self._source.startswith(("/", "~"))
-        if self._is_folder:
-            self.folder = Path(os.path.expanduser(self._source))
-        else:
-            self.folder = _models_folder() / f"{self._kind.module}--{self._source}".replace(
-                "/", "--"
-            )
+        fetched = f"{self._kind.module}--{self._source}".replace("/", "--")
+        own = Path(os.path.expanduser(self._source))
+        self.folder = own if self._is_folder else cache_home() / "git-loci/models" / fetched
+        self._retry_mark = self.folder.parent / f"{self.folder.name}.retry"
 
     def problem(self) -> str | None:
         """Return why the model cannot be used, as far as that shows without loading it."""
@@ -66,7 +66,7 @@ class Model:
         return self.problem() or self._load_from(self.folder)
 
     def load_failure(self) -> str | None:
-        return _failure(self.load())
+        return failure if isinstance(failure := self.load(), str) else None
 
     def fetch(self) -> str | None:
         """Download the model unless it loads already. Return why it cannot be used, if so."""
@@ -88,10 +88,6 @@ class Model:
         """Return whether the last download failed only because the hub was busy."""
         return self._retry_mark.exists()
 
-    @property
-    def _retry_mark(self) -> Path:
-        return self.folder.with_name(f"{self.folder.name}.retry")
-
     def _download(self) -> None:
         import shutil
 
@@ -106,7 +102,7 @@ class Model:
             self._module().install(
                 lambda file: download(self._source, file, scratch / "hub"), staged
             )
-            if failure := _failure(self._load_from(staged)):
+            if isinstance(failure := self._load_from(staged), str):
                 raise ValueError(failure)
             shutil.rmtree(self.folder, ignore_errors=True)
             staged.rename(self.folder)
@@ -168,14 +164,6 @@ def fetch_model(settings: Settings, *, upgrade: bool = False) -> FetchReport:
 def cache_home() -> Path:
     cache = os.environ.get("XDG_CACHE_HOME", "")
     return Path(cache if os.path.isabs(cache) else os.path.expanduser("~/.cache"))
-
-
-def _models_folder() -> Path:
-    return cache_home() / "git-loci/models"
-
-
-def _failure(attempt: Embedder | str) -> str | None:
-    return attempt if isinstance(attempt, str) else None
 
 
 def _one_line(error: Exception) -> str:

@@ -49,8 +49,7 @@ class OnnxEmbedder:
         return np.asarray(mean / np.linalg.norm(mean), np.float32)
 
 
-def load(name: str, folder: Path) -> OnnxEmbedder:
-    return OnnxEmbedder(name, folder)
+load = OnnxEmbedder
 
 
 def install(download: Callable[[str], Path], folder: Path) -> None:

@@ -94,8 +94,7 @@ class StaticEmbedder:
         )
 
 
-def load(name: str, folder: Path) -> StaticEmbedder:
-    return StaticEmbedder(name, folder)
+load = StaticEmbedder
 
 
 def install(download: Callable[[str], Path], folder: Path) -> None:
@@ -120,7 +119,7 @@ def _save_model(download: Callable[[str], Path], folder: Path) -> None:
     tokenizer = Tokenizer.from_file(str(tokenizer_file))
     # Some transformers pad their table with rows that no token has.
     reduced = _main_components(tables[0])[: tokenizer.get_vocab_size()]
-    pieces = scored_pieces(tokenizer_file)
+    pieces = scored_pieces(tokenizer_file.parent)
     vectors = _across_languages(reduced, pieces) if pieces else _favouring_rare(reduced)
     StaticModel(vectors, tokenizer, normalize=True).save_pretrained(folder)
 

@@ -23,9 +23,9 @@ def definition_in(folder: Path) -> str:
     return (folder / "tokenizer.json").read_text(encoding="utf-8-sig")
 
 
-def scored_pieces(file: Path) -> list[tuple[str, float]]:
+def scored_pieces(folder: Path) -> list[tuple[str, float]]:
     """Return each piece of a Unigram vocabulary with its log probability; none for other kinds."""
-    model = msgspec.json.decode(file.read_text(encoding="utf-8-sig"))["model"]
+    model = msgspec.json.decode(definition_in(folder))["model"]
     return list(model["vocab"]) if model.get("type") == "Unigram" else []
 
 

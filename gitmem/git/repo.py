@@ -170,6 +170,11 @@ class Repo:
                 return candidate.relative_to(top).as_posix()
         raise UsageError(f"{given} is outside the repository")
 
+    def is_ignored(self, path: str) -> bool:
+        env = {"GIT_LITERAL_PATHSPECS": "0"}  # This one command refuses the setting.
+        asked = os.fsencode(f"./{path}\0")
+        return self.attempt("check-ignore", "-z", "--stdin", stdin=asked, env=env).returncode == 0
+
     def path_filter(self, given: str | None) -> str:
         """Return the repository path for `--file`. It need not exist, but cannot be FILE:LINE."""
         file, colon, _ = (given or "").partition(":")

@@ -247,13 +247,8 @@ class Pairing:
                 needed = min(needed, 1.0)
         if body < needed:
             return 0.0
-        return (
-            1
-            + body
-            + names / 2
-            + dice(now.header, then.header) / 2
-            + (same_container + in_place) / 10
-        )
+        headers = dice(now.header, then.header)
+        return 1 + body + names / 2 + headers / 2 + (same_container + in_place) / 10
 
     def _same_container(self, symbol: Symbol, source: ParsedFile, old: Symbol) -> bool:
         """Return whether both are in the same container, even if that was renamed."""

@@ -15,7 +15,7 @@ from gitmem.history.matching import Pairing, ParsedFile, has_no_body, short_name
 from gitmem.history.model import ChangeKind
 from gitmem.history.revisions import FileChange, Revisions
 from gitmem.languages.outline import MAX_BYTES, structure
-from gitmem.languages.registry import language_for
+from gitmem.languages.registry import family_of
 from gitmem.model import Symbol
 
 # Limits on the work spent on one commit.
@@ -153,17 +153,12 @@ class Predecessors:
 
 def _nearest(path: str, changes: list[FileChange]) -> list[FileChange]:
     """Return the changed files in the same language: same name first, then nearest folder."""
-    family, name = _family(path), path.rpartition("/")[2]
-    related = [c for c in changes if c.old_blob != c.new_blob and _family(c.old_path) == family]
+    family, name = family_of(path), path.rpartition("/")[2]
+    related = [c for c in changes if c.old_blob != c.new_blob and family_of(c.old_path) == family]
     related.sort(
         key=lambda c: (not c.old_path.endswith(name), -len(commonpath([path, c.old_path])))
     )
     return related[:_MAX_FILES_READ]
-
-
-def _family(path: str) -> str | None:
-    language = language_for(path)
-    return language.family if language else None
 
 
 def _as_parsed(symbol: Symbol, source: ParsedFile) -> Symbol:

@@ -8,6 +8,7 @@ that left other files. A merge counts only if the code differs from that of ever
 import re
 import zlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -53,16 +54,11 @@ class Tracker:
     def symbol_history(self, commit: str, path: str, symbol: Symbol) -> History:
         """Return the commits that changed a symbol of the file as it is in `commit`."""
         place = f"{symbol.start_line} {symbol.end_line} {symbol.name}"
-        return self._history(commit, path, place, lambda blob: symbol)
+        return self._history(commit, path, place, symbol)
 
     def line_history(self, commit: str, path: str, first: int, last: int) -> History:
         """Return the commits that changed some lines, through renames of their file."""
-        from gitmem.history.predecessors import Predecessors
-
-        def lines(blob: str) -> Symbol:
-            return Predecessors(self._revisions, self._outline).lines(blob, first, last)
-
-        return self._history(commit, path, f"{first} {last}", lines)
+        return self._history(commit, path, f"{first} {last}", (first, last))
 
     def blame(
         self,
@@ -136,7 +132,7 @@ class Tracker:
         return symbols
 
     def _history(
-        self, commit: str, path: str, place: str, code: Callable[[str], Symbol]
+        self, commit: str, path: str, place: str, code: Symbol | tuple[int, int]
     ) -> History:
         commit = self._full_id(commit)
         key = f"history {self._stamp} {commit} {place}\0{path}"
@@ -157,17 +153,16 @@ class Tracker:
         )
         return History(steps, history.truncated)
 
-    def _walk(self, commit: str, path: str, code: Callable[[str], Symbol]) -> History:
+    def _walk(self, commit: str, path: str, code: Symbol | tuple[int, int]) -> History:
         from gitmem.history.predecessors import CodeVersion, Predecessors
         from gitmem.history.walk import Walk
 
         predecessors = Predecessors(self._revisions, self._outline)
         walk = Walk(self._revisions, predecessors, self.results, self._stamp, self._boundary)
-        try:
+        with suppress(MissingObjectError):
             if blob := self._revisions.blob(commit, path):
-                return walk.history(CodeVersion(commit, path, blob, code(blob)))
-        except MissingObjectError:
-            pass
+                symbol = code if isinstance(code, Symbol) else predecessors.lines(blob, *code)
+                return walk.history(CodeVersion(commit, path, blob, symbol))
         return History((), truncated=True)
 
     def _full_id(self, commit: str) -> str:

@@ -63,14 +63,10 @@ def outline(path: str, content: bytes) -> tuple[Symbol, ...]:
 
     content = normalised(content)
     root = parse(language, path, content)
-    return symbols_among(definitions_under(language, root) if root else [], content)
+    return OutlineBuilder(content, definitions_under(language, root)).symbols() if root else ()
 
 
-def symbols_among(matches: "list[Captures]", content: bytes) -> tuple[Symbol, ...]:
-    return _OutlineBuilder(content, matches).symbols()
-
-
-class _OutlineBuilder:
+class OutlineBuilder:
     def __init__(self, content: bytes, matches: "list[Captures]") -> None:
         self.content = content
         self.lines = content.split(b"\n")

@@ -34,6 +34,11 @@ def language_for(path: str) -> Language | None:
     return _by_suffix().get(dot + suffix.lower())
 
 
+def family_of(path: str) -> str:
+    language = language_for(path)
+    return language.family if language else ""
+
+
 def languages() -> list[Language]:
     files = sorted(os.listdir(_QUERIES))
     return [_load(file.removesuffix(".scm")) for file in files if file.endswith(".scm")]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from gitmem.languages.outline import is_source, normalised, symbols_among
+from gitmem.languages.outline import OutlineBuilder, is_source, normalised
 from gitmem.languages.registry import language_for
 from gitmem.model import Symbol
 
@@ -60,7 +60,8 @@ def survey(path: str, content: bytes) -> Survey:
             for node in match.get("prose", ()):
                 imports += map(_decoded, _LINK.findall(content, node.start_byte, node.end_byte))
     references = {_decoded(name): sorted(lines) for name, lines in rows.items() if name}
-    return Survey(symbols_among(definitions, content), tuple(dict.fromkeys(imports)), references)
+    symbols = OutlineBuilder(content, definitions).symbols()
+    return Survey(symbols, tuple(dict.fromkeys(imports)), references)
 
 
 def _imported(match: "Captures", content: bytes) -> str:

@@ -22,8 +22,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 from yarl import URL
 
-from gitmem import limits, posix
+from gitmem import posix
 from gitmem.errors import LociError, UsageError
+from gitmem.limits import PROXY_REQUEST_BYTES
 from gitmem.proxy.memory import ChatMemory, TurnReport
 
 STATUS_PATH = "/loci/status"
@@ -32,7 +33,6 @@ _ADDRESS = "127.0.0.1"
 _ROOT = 0  # It can read the journal anyway, and relays for containers and for WSL run as it.
 _OWN_NAMES = (_ADDRESS, "localhost")
 _CHAT_PATHS = ("/chat/completions", "/v1/messages")
-_MAX_REQUEST_BYTES = limits.PROXY_REQUEST_BYTES
 _MAX_CAPTURE_BYTES = 64 << 20
 _CONNECT_SECONDS = 30
 _SHUTDOWN_SECONDS = 5
@@ -84,7 +84,7 @@ async def _serve(
         timeout=ClientTimeout(sock_connect=_CONNECT_SECONDS),
         skip_auto_headers=("Accept", "Content-Type", "User-Agent"),
     ) as client:
-        app = web.Application(client_max_size=_MAX_REQUEST_BYTES)
+        app = web.Application(client_max_size=PROXY_REQUEST_BYTES)
         app.router.add_route("*", "/{path:.*}", _Proxy(upstream, client, memory).handle)
         # When a client leaves, so must we, or the model would go on at the user's expense.
         runner = web.AppRunner(
@@ -185,7 +185,7 @@ class _Proxy:
                 self._target(request),
                 protocols=offered,
                 headers=headers,
-                max_msg_size=_MAX_REQUEST_BYTES,
+                max_msg_size=PROXY_REQUEST_BYTES,
             )
         except WSServerHandshakeError as error:
             return _error(max(error.status, 400), f"{self._base} refused the WebSocket")
@@ -193,7 +193,7 @@ class _Proxy:
             return _error(502, f"no answer from {self._base}: {type(error).__name__}")
         async with upstream:
             chosen = [upstream.protocol] if upstream.protocol else []
-            client = web.WebSocketResponse(protocols=chosen, max_msg_size=_MAX_REQUEST_BYTES)
+            client = web.WebSocketResponse(protocols=chosen, max_msg_size=PROXY_REQUEST_BYTES)
             await client.prepare(request)
             await asyncio.gather(_pump(client, upstream), _pump(upstream, client))
         return client

@@ -35,9 +35,8 @@ class Background(NamedTuple):
 def background(db: sqlite3.Connection, embedder: Embedder, query: Vectors) -> Background:
     cosines = sample_cosines(db, query, _SAMPLE)
     if len(cosines) < _MIN_SAMPLE:
-        cosines += (
-            (embedder.embed(_UNRELATED.read_text().splitlines()) * query).sum(axis=1).tolist()
-        )
+        unrelated = embedder.embed(_UNRELATED.read_text().splitlines())
+        cosines += (unrelated * query).sum(axis=1).tolist()
     # Medians, so that the few passages that are related move neither figure.
     middle = _median(cosines)
     deviation = _MEDIAN_TO_STANDARD_DEVIATION * _median([abs(c - middle) for c in cosines])

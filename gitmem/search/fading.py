@@ -15,12 +15,10 @@ FADING = 0.25
 _HALF_LIFE_DAYS = 90
 
 
-def weights(
-    workspace: Workspace, memories: Iterable[Memory], now: float | None = None
-) -> dict[str, float]:
+def weights(workspace: Workspace, memories: Iterable[Memory]) -> dict[str, float]:
     """Return each memory's weight: 1 if pinned, new or just used, halved for each half-life."""
     half_life = workspace.settings.number("loci.halfLife", _HALF_LIFE_DAYS) * 24 * 3600
-    now = time.time() if now is None else now
+    now = time.time()
 
     def weight(memory: Memory) -> float:
         if memory.pinned or not half_life:

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
 from gitmem.database import compact, connect, damage_in, discard, is_damage, transaction
 from gitmem.errors import LociError
 from gitmem.locks import file_lock
 from gitmem.model import Edit, Exchange
-from gitmem.store.journal import Journal
+from gitmem.store.journal import Journal, with_edits
 from gitmem.store.records import KeyedRecord, Unreadable, decode
 
 _REVISIONS = "SELECT id, revision FROM changes"
@@ -143,12 +142,7 @@ def _copy_readable(db: sqlite3.Connection, fresh: Journal) -> None:
     for (body,) in _rows(db, "body", "exchanges"):
         with suppress(msgspec.DecodeError, ValueError, TypeError):
             exchange = msgspec.json.decode(body, type=Exchange)
-            own = edits.get(exchange.id, [])
-            whole = replace(
-                exchange,
-                edits=tuple(edit for edit in own if edit.path),
-                snippets=tuple(edit for edit in own if not edit.path),
-            )
+            whole = with_edits(exchange, edits.get(exchange.id, []))
             # The backup's copy is better than one that has lost edits.
             held = fresh.exchange(exchange.id)
             if held is None or len(held.edits) <= len(whole.edits):

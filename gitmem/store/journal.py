@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from gitmem.database import (
     IN_LIST,
     as_list,
+    column,
     connect,
     connect_read_only,
     in_memory,
@@ -135,19 +136,13 @@ class Journal:
             return False
         with transaction(self.db):
             # A fork replays its parent: the session that was read first keeps the exchange.
-            first = self._column("SELECT session FROM exchanges WHERE id = ?", exchange.id)
-            session = first[0] if first else exchange.session
+            session = self.session_of(exchange.id) or exchange.session
             self._delete_exchange(exchange.id)
             is_talk = not (exchange.edits or exchange.commit_calls)
             body = _encode(replace(exchange, session=session, edits=(), snippets=()))
             edits = exchange.edits + exchange.snippets
-            self.db.execute(
-                "INSERT INTO exchanges VALUES (?, ?, ?, ?, ?, ?, 1, ?)",
-                (
-                    *(exchange.id, session, exchange.started_at, exchange.ended_at),
-                    *(checksum, is_talk, body),
-                ),
-            )
+            row = exchange.id, session, exchange.started_at, exchange.ended_at, checksum, is_talk
+            self.db.execute("INSERT INTO exchanges VALUES (?, ?, ?, ?, ?, ?, 1, ?)", (*row, body))
             self.db.executemany(
                 "INSERT INTO edits VALUES (?, ?, ?, ?)",
                 [(exchange.id, edit.path, edit.at, _encode(edit)) for edit in edits],
@@ -162,27 +157,22 @@ class Journal:
         return self._checksum_if_new(exchange) is not None
 
     def exchange(self, id: str) -> Exchange | None:
-        for body in self._column("SELECT body FROM exchanges WHERE id = ?", id):
-            rows = self._column("SELECT body FROM edits WHERE exchange = ? ORDER BY rowid", id)
-            edits = [_decode(row, type=Edit) for row in rows]
-            return replace(
-                _decode(body, type=Exchange),
-                edits=tuple(edit for edit in edits if edit.path),
-                snippets=tuple(edit for edit in edits if not edit.path),
-            )
+        for body in column(self.db, "SELECT body FROM exchanges WHERE id = ?", id):
+            rows = column(self.db, "SELECT body FROM edits WHERE exchange = ? ORDER BY rowid", id)
+            return with_edits(_decode(body, type=Exchange), [_decode(r, type=Edit) for r in rows])
         return None
 
     def session_of(self, id: str) -> str:
         """Return the session of an exchange; empty if the journal does not have it."""
-        return "".join(self._column("SELECT session FROM exchanges WHERE id = ?", id))
+        return "".join(column(self.db, "SELECT session FROM exchanges WHERE id = ?", id))
 
     def has_exchange(self, id: str) -> bool:
-        return bool(self._column("SELECT 1 FROM exchanges WHERE id = ?", id))
+        return bool(column(self.db, "SELECT 1 FROM exchanges WHERE id = ?", id))
 
     def is_anothers(self, id: str) -> bool:
         """Return whether an exchange came from a checkpoint, and so may be someone else's."""
         query = "SELECT json_extract(CAST(body AS TEXT), '$.author') FROM exchanges WHERE id = ?"
-        return any(self._column(query, id))
+        return any(column(self.db, query, id))
 
     def is_withdrawn(self, id: str) -> bool:
         """Return whether someone removed an exchange's memory, so that no other may quote it."""
@@ -191,18 +181,16 @@ class Journal:
 
     def earlier(self, exchange: Exchange, limit: int) -> tuple[Exchange, ...]:
         """Return the quotable exchanges just before this one in its session, oldest first."""
-        ids = self._column(
-            "SELECT id FROM exchanges WHERE session = ? AND started_at < ?"
-            " ORDER BY started_at DESC LIMIT ?",
-            *(exchange.session, exchange.started_at, limit),
-        )
+        query = "SELECT id FROM exchanges WHERE session = ? AND started_at < ?"
+        values = exchange.session, exchange.started_at, limit
+        ids = column(self.db, f"{query} ORDER BY started_at DESC LIMIT ?", *values)
         return self._quotable(reversed(ids))
 
     def later(self, exchange: Exchange, limit: int) -> tuple[Exchange, ...]:
         """Return the quotable exchanges just after this one in its session, oldest first."""
         query = "SELECT id FROM exchanges WHERE session = ? AND started_at > ?"
         values = exchange.session, exchange.started_at, limit
-        return self._quotable(self._column(f"{query} ORDER BY started_at LIMIT ?", *values))
+        return self._quotable(column(self.db, f"{query} ORDER BY started_at LIMIT ?", *values))
 
     def _quotable(self, ids: Iterable[str]) -> tuple[Exchange, ...]:
         quotable = (id for id in ids if not self.is_withdrawn(id))
@@ -217,7 +205,7 @@ class Journal:
             AND json_extract(CAST(last.body AS TEXT), '$.rewound_since')
                 BETWEEN 1 AND this.started_at
         """
-        return bool(self._column(query, id))
+        return bool(column(self.db, query, id))
 
     def timeline(self, session: str) -> list[tuple[str, float, bool]]:
         """Return each exchange of a session: its id, its start, and whether it was only talk."""
@@ -227,7 +215,7 @@ class Journal:
     def sessions(self, prefix: str) -> list[str]:
         """Return the ids of the sessions that start with the prefix."""
         query = "SELECT DISTINCT session FROM exchanges WHERE instr(session, ?) = 1"
-        return self._column(query, valid_utf8(prefix))
+        return column(self.db, query, valid_utf8(prefix))
 
     def pending(self) -> list[tuple[str, str, float]]:
         """Return the id, session and start of each exchange that awaits linking and distilling."""
@@ -242,11 +230,11 @@ class Journal:
                 self._note_change(id)
 
     def exchange_count(self) -> int:
-        return int(self._column("SELECT count(*) FROM exchanges")[0])
+        return int(column(self.db, "SELECT count(*) FROM exchanges")[0])
 
     def harness_of_each_session(self) -> list[str]:
         query = "SELECT json_extract(CAST(body AS TEXT), '$.harness') FROM exchanges"
-        return self._column(f"{query} GROUP BY session")
+        return column(self.db, f"{query} GROUP BY session")
 
     def ended_after(self, since: float) -> list[tuple[str, float]]:
         """Return the id and the end of each exchange that ended after a time, newest first."""
@@ -255,7 +243,7 @@ class Journal:
 
     def last_used(self, id: str) -> float:
         """Return when a memory was last used, or 0 if it never was."""
-        return float(self._column("SELECT total(last_at) FROM uses WHERE id = ?", id)[0])
+        return float(column(self.db, "SELECT total(last_at) FROM uses WHERE id = ?", id)[0])
 
     def count_uses(self, ids: Iterable[str]) -> None:
         """Count a use of each memory, unless that would mean waiting. It never fails."""
@@ -265,7 +253,7 @@ class Journal:
             ON CONFLICT (id) DO UPDATE SET count = count + 1, last_at = excluded.last_at
             WHERE excluded.last_at - last_at >= 60
         """
-        (timeout,) = self._column("PRAGMA busy_timeout")
+        (timeout,) = column(self.db, "PRAGMA busy_timeout")
         self.db.execute("PRAGMA busy_timeout = 0")
         with suppress(sqlite3.Error), transaction(self.db):
             self.db.executemany(statement, [(id, time.time()) for id in ids])
@@ -273,7 +261,7 @@ class Journal:
 
     def first_activity(self) -> float | None:
         """Return the time of the earliest edit or commit call."""
-        times = self._column("SELECT min(at) FROM edits UNION SELECT min(at) FROM commit_calls")
+        times = column(self.db, "SELECT min(at) FROM edits UNION SELECT min(at) FROM commit_calls")
         return min((time for time in times if time is not None), default=None)
 
     def edits_to(self, path: str, since: float = 0) -> list[tuple[str, str, Edit]]:
@@ -286,7 +274,7 @@ class Journal:
         return [(id, session, _decode(body, type=Edit)) for id, session, body in rows]
 
     def paths_edited(self, since: float) -> list[str]:
-        return self._column("SELECT DISTINCT path FROM edits WHERE at >= ?", since)
+        return column(self.db, "SELECT DISTINCT path FROM edits WHERE at >= ?", since)
 
     def commit_calls(self, since: float, until: float) -> list[tuple[str, str, CommitCall]]:
         """Return the commit calls of a period, each as (exchange id, session, call)."""
@@ -308,7 +296,7 @@ class Journal:
         """Return the commits under which these memories are filed."""
         is_memory = """instr(line, '"kind":"memory"')"""
         query = f"SELECT DISTINCT key FROM records WHERE id {IN_LIST} AND {is_memory}"
-        return self._column(query, as_list(ids))
+        return column(self.db, query, as_list(ids))
 
     def is_private(self, id: str) -> bool:
         """Return whether a memory never leaves: by choice, or as it was filed and not offered."""
@@ -352,7 +340,7 @@ class Journal:
         return identity, revision
 
     def changed_since(self, revision: int) -> list[str]:
-        return self._column("SELECT id FROM changes WHERE revision > ?", revision)
+        return column(self.db, "SELECT id FROM changes WHERE revision > ?", revision)
 
     def stamps(self, harness: str, *, without_deferred: bool = False) -> dict[str, str]:
         """Return the stamp that each transcript had when it was last dealt with, by location."""
@@ -398,7 +386,7 @@ class Journal:
         self.db.executemany("REPLACE INTO placements VALUES (?, ?, ?)", rows)
 
     def has_awaited(self) -> bool:
-        return bool(self._column("SELECT 1 FROM awaited LIMIT 1"))
+        return bool(column(self.db, "SELECT 1 FROM awaited LIMIT 1"))
 
     def add_awaited(self, lines: Iterable[tuple[int, str, str, float]]) -> None:
         """Store the hashes of lines that skipped transcripts wrote, in case a pull brings them.
@@ -424,8 +412,7 @@ class Journal:
 
     def worktrees(self) -> list[Path]:
         """Return every working tree seen so far, since sessions outlive theirs."""
-        rows = self.db.execute("SELECT path FROM worktrees")
-        return [Path(os.fsdecode(path)) for (path,) in rows]
+        return [Path(os.fsdecode(path)) for path in column(self.db, "SELECT path FROM worktrees")]
 
     def add_worktrees(self, paths: Iterable[Path]) -> None:
         rows = [(os.fsencode(path),) for path in paths]
@@ -443,7 +430,8 @@ class Journal:
     def _checksum_if_new(self, exchange: Exchange) -> int | None:
         """Return a checksum of the exchange, or None if the journal has it or a longer copy."""
         checksum = zlib.crc32(_encode(replace(exchange, session="")))
-        known = self._column(
+        known = column(
+            self.db,
             "SELECT 1 FROM exchanges WHERE id = ? AND (checksum = ? OR ended_at > ?)",
             *(exchange.id, checksum, exchange.ended_at),
         )
@@ -457,8 +445,11 @@ class Journal:
     def _note_change(self, id: str) -> None:
         self.db.execute("INSERT OR REPLACE INTO changes (id) VALUES (?)", (id,))
 
-    def _column(self, query: str, *values: object) -> list[Any]:
-        return [row[0] for row in self.db.execute(query, values)]
+
+def with_edits(exchange: Exchange, edits: Sequence[Edit]) -> Exchange:
+    """Return an exchange with the rows of `edits` put back. Those with no path are snippets."""
+    snippets = tuple(edit for edit in edits if not edit.path)
+    return replace(exchange, edits=tuple(edit for edit in edits if edit.path), snippets=snippets)
 
 
 def _migrated_copy(original: sqlite3.Connection | None) -> sqlite3.Connection:

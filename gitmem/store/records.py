@@ -263,7 +263,11 @@ def decode(line: bytes) -> AnyRecord | Unreadable:
         record = records.decode(line)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         return Unreadable(_in_words(str(error)))
-    return _with_real_time(record)
+    try:  # The pattern alone would allow a 13th month.
+        epoch_time(record.created_at if isinstance(record, MemoryRecord) else record.at)
+    except ValueError as error:
+        return Unreadable(f"bad time: {error}")
+    return record
 
 
 def readable(lines: Iterable[bytes]) -> list[AnyRecord]:
@@ -292,15 +296,6 @@ def _in_words(complaint: str) -> str:
         (meta,) = get_args(kind)[1:]
         complaint = complaint.replace(f"`str` matching regex {meta.pattern!r}", meta.description)
     return complaint
-
-
-def _with_real_time(record: AnyRecord) -> AnyRecord | Unreadable:
-    """Return the record if its time exists. The pattern alone would allow a 13th month."""
-    try:
-        epoch_time(record.created_at if isinstance(record, MemoryRecord) else record.at)
-    except ValueError as error:
-        return Unreadable(f"bad time: {error}")
-    return record
 
 
 def _too_deep(line: bytes) -> bool:

@@ -14,21 +14,13 @@ from msgspec.structs import replace
 
 from gitmem.redact import Redactor
 from gitmem.store.records import Record
+from gitmem.text.words import word_set
 
 SomeRecord = TypeVar("SomeRecord", bound=Record)
 
 # Git, the code or an agent gave these names, and memories are looked up by them. Only secrets
 # are removed from them, as in the journal.
-_NAMES = {
-    "path",
-    "files_touched",
-    "symbol",
-    "fingerprint",
-    "session",
-    "harness",
-    "branch",
-    "author",
-}
+_NAMES = word_set("path files_touched symbol fingerprint session harness branch author")
 
 
 def redacted_record(redactor: Redactor, record: SomeRecord) -> SomeRecord:

@@ -30,6 +30,8 @@ from gitmem.store.records import (
 
 AnEvent = TypeVar("AnEvent", bound=Event)
 
+# The fields that a memory has from its record as they are.
+_AS_RECORDED = {*Memory.__struct_fields__} & {*MemoryRecord.__struct_fields__} - {"files_touched"}
 REVISED = (
     *("exchange_core", "specific_context", "type", "rooms", "distiller", "tags"),
     *("facts", "entities"),
@@ -54,9 +56,8 @@ def latest_anchors(records: Iterable[KeyedRecord]) -> list[tuple[str, Anchor]]:
     versions: dict[tuple[str, Anchor], list[Anchor]] = {}
     for key, record in records:
         if isinstance(record, Anchor):
-            versions.setdefault((key, replace(record, reasons=(), clock=0, cut=0)), []).append(
-                record
-            )
+            bare = replace(record, reasons=(), clock=0, cut=0)
+            versions.setdefault((key, bare), []).append(record)
     return [(key, max(same, key=_order)) for (key, _), same in versions.items()]
 
 
@@ -87,10 +88,6 @@ def in_order(events: Iterable[AnEvent]) -> list[AnEvent]:
     distinct = set(events)
     depths = _depths(distinct)
     return sorted(distinct, key=lambda e: (e.clock, depths.get(e, 0), -e.cut, encode(e)))
-
-
-def _in_replay_order(events: Iterable[Event]) -> list[Event]:
-    return sorted(in_order(events), key=lambda event: event.generation)
 
 
 def _depths(events: Iterable[Event]) -> dict[Event, int]:
@@ -128,27 +125,14 @@ def replay(
         return None
     anchors = [r for _, r in records if isinstance(r, Anchor) and r.basis != "carrier"]
     memory = Memory(
-        id=base.id,
-        type=base.type,
-        exchange_core=base.exchange_core,
-        specific_context=base.specific_context,
-        rooms=base.rooms,
+        **{name: getattr(base, name) for name in _AS_RECORDED},
         files_touched=tuple(sorted({*base.files_touched, *(a.path for a in anchors)})),
         symbols=tuple(sorted({anchor.symbol for anchor in anchors if anchor.symbol})),
         commits=tuple(sorted({key for key, r in records if key and isinstance(r, MemoryRecord)})),
-        session=base.session,
-        harness=base.harness,
-        branch=base.branch,
-        author=base.author,
-        created_at=base.created_at,
-        distiller=base.distiller,
         local=local,
-        tags=base.tags,
-        source=base.source,
-        evidence=base.evidence,
-        dropped=base.dropped,
     )
-    events = _in_replay_order(r for _, r in records if isinstance(r, Event))
+    events = in_order(r for _, r in records if isinstance(r, Event))
+    events.sort(key=lambda event: event.generation)
     revisions = [event for event in events if isinstance(event, Revise)]
     for revise in revisions:
         if memory.distiller == BY_HAND and revise.distiller not in (None, BY_HAND):

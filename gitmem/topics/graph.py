@@ -51,24 +51,12 @@ class Neighbourhood:
 
     def __init__(self, states: States, centre: NodeMatch, limit: int) -> None:
         self._states, self._centre, self._limit = states, centre.node, limit
-        self._nodes = {centre.node.id: centre.node}
-        self._edges: dict[tuple[str, str, str], Edge] = {}
-        self._kinds = entity_kinds(member.memory for member in centre.members)
+        self.nodes = {centre.node.id: centre.node}
+        self.edges: dict[tuple[str, str, str], Edge] = {}
         if centre.node.kind == "memory":
             self._around_memory(centre.members[0].memory)
         else:
             self._around_topic(centre.members)
-
-    @property
-    def nodes(self) -> tuple[GraphNode, ...]:
-        return tuple(
-            GraphNode(id=n.id, kind=n.kind, label=n.label, entity_kind=self._kinds.get(n.id, ""))
-            for n in self._nodes.values()
-        )
-
-    @property
-    def edges(self) -> tuple[Edge, ...]:
-        return tuple(self._edges.values())
 
     def _around_memory(self, memory: Memory) -> None:
         related = self._add_relations(memory)
@@ -149,12 +137,12 @@ class Neighbourhood:
         return related
 
     def _add(self, source: Node, relation: str, target: Node, date: str, count: int = 1) -> None:
-        self._nodes.setdefault(source.id, source)
-        self._nodes.setdefault(target.id, target)
+        self.nodes.setdefault(source.id, source)
+        self.nodes.setdefault(target.id, target)
         edge = Edge(
             source=source.id, relation=relation, target=target.id, date=date, memories=count
         )
-        self._edges.setdefault((source.id, relation, target.id), edge)
+        self.edges.setdefault((source.id, relation, target.id), edge)
 
 
 class TopicGraph(Struct, frozen=True, kw_only=True):
@@ -178,14 +166,19 @@ def graph(
     if found is None:
         return TopicGraph()
     around = Neighbourhood(states, found, limit)
+    kinds = entity_kinds(member.memory for member in found.members)
+    nodes = tuple(
+        GraphNode(**node._asdict(), entity_kind=kinds.get(id, ""))
+        for id, node in around.nodes.items()
+    )
     written = Counter(member.written for member in found.members if member.relation)
     del written[found.node.label]
     return TopicGraph(
-        centre=around.nodes[0],
+        centre=nodes[0],
         spellings=tuple(spelling for spelling, _ in written.most_common(_MAX_SPELLINGS)),
         memories=len(found.members),
-        nodes=around.nodes,
-        edges=around.edges,
+        nodes=nodes,
+        edges=tuple(around.edges.values()),
     )
 
 
@@ -194,15 +187,10 @@ def flowchart(nodes: Sequence[GraphNode], edges: Sequence[Edge]) -> Iterator[str
     names = {node.id: f"n{number}" for number, node in enumerate(nodes)}
     yield "flowchart LR"
     for node in nodes:
-        label = (
-            f"{node.id.partition(':')[2][:SHORT_ID]} {node.label}"
-            if node.kind == "memory"
-            else node.label
-        )
-        label += f" ({node.entity_kind})" if node.entity_kind else ""
-        yield f"    {names[node.id]}" + _MERMAID_SHAPES.get(node.kind, "[{}]").format(
-            _mermaid_label(label)
-        )
+        short = f"{node.id.partition(':')[2][:SHORT_ID]} " if node.kind == "memory" else ""
+        kind = f" ({node.entity_kind})" if node.entity_kind else ""
+        shape = _MERMAID_SHAPES.get(node.kind, "[{}]")
+        yield f"    {names[node.id]}{shape.format(_mermaid_label(short + node.label + kind))}"
     for edge in edges:
         arrow = {"near": "-.-", "links": "---"}.get(edge.relation, "-->")
         label = _mermaid_label(f"{edge.relation} {edge.date[:10]}")

@@ -56,11 +56,9 @@ def _file(workspace: Workspace, states: States, text: str) -> NodeMatch | None:
     paths = [text.rstrip("/")]
     with suppress(UsageError, ValueError, OSError):
         paths.insert(0, workspace.repo.repo_path(text))
-    if "." in text:
-        endings = sorted(p for p in workspace.cache.facet_values("file") if p.endswith(f"/{text}"))
-        paths += endings if len(endings) == 1 else []
-    else:
-        endings = []
+    known = workspace.cache.facet_values("file") if "." in text else ()
+    endings = sorted(path for path in known if path.endswith(f"/{text}"))
+    paths += endings if len(endings) == 1 else []
     for path in filter(None, paths):
         if memories := states.newest(Filters(file=path)):
             return NodeMatch(file_node(path), [Member(m, "touches", path) for m in memories])

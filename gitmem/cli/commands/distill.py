@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -69,21 +70,15 @@ def distill_command(
         choices = _interview() if sys.stdin.isatty() else {}
         run(lambda workspace: set_up(workspace, choices), as_json, _setup_lines)
     elif requests:
-        run(
-            lambda workspace: write_requests(workspace, requests, limit=limit, sessions=sessions),
-            as_json,
-            _request_lines,
-        )
+        operation = partial(write_requests, folder=requests, limit=limit, sessions=sessions)
+        run(operation, as_json, _request_lines)
     elif answers:
         if run(lambda workspace: take_answers(workspace, answers), as_json, _answer_lines).failed:
             raise click.exceptions.Exit(1)
     else:
         most = _SENT_BY_DEFAULT if limit is None else limit
-        report = run(
-            lambda workspace: distill(workspace, limit=most, dry_run=dry_run, sessions=sessions),
-            as_json,
-            lambda report: _lines(report, dry_run),
-        )
+        reading = partial(distill, limit=most, dry_run=dry_run, sessions=sessions)
+        report = run(reading, as_json, partial(_lines, dry_run=dry_run))
         if report.failed and not report.sessions:
             raise click.exceptions.Exit(1)
 

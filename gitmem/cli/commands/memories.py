@@ -5,8 +5,9 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from gitmem.curate.edit import Curated
     from gitmem.workspace import Workspace
 
+at_option = partial(
+    click.option, "--at", multiple=True, metavar="TARGET", type=click.Path(readable=False)
+)
 ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)
 # Not lines that start with "#", since a runbook has such lines of its own.
 _SCISSORS = "# ------------------------ >8 ------------------------"
@@ -35,13 +39,7 @@ _GUIDE = f"""
 
 @click.command("remember")
 @click.argument("text", required=False)
-@click.option(
-    "--at",
-    multiple=True,
-    metavar="TARGET",
-    type=click.Path(readable=False),
-    help="The code that it is about.",
-)
+@at_option(help="The code that it is about.")
 @click.option("--type", type=click.Choice(HAND_TYPES), help="What it is (note).")
 @click.option("--room", "rooms", multiple=True, metavar="NAME", help="A topic to file it under.")
 @click.option("--tag", "tags", multiple=True, metavar="NAME", help="A label to find it by.")
@@ -54,17 +52,7 @@ _GUIDE = f"""
 )
 @json_option
 def remember_command(
-    text: str | None,
-    at: tuple[str, ...],
-    type: str | None,
-    rooms: tuple[str, ...],
-    tags: tuple[str, ...],
-    links: tuple[str, ...],
-    supersedes: tuple[str, ...],
-    pin: bool,
-    private: bool,
-    globally: bool,
-    as_json: bool,
+    text: str | None, private: bool, globally: bool, as_json: bool, **options: Any
 ) -> None:
     """Write a decision, gotcha, runbook or note.
 
@@ -74,7 +62,7 @@ def remember_command(
     """
     from gitmem.curate.remember import remember
 
-    if globally and at:
+    if globally and options["at"]:
         raise UsageError("a global memory is about no repository's code", "leave out --at")
     typed = None
     if text is None and sys.stdin.isatty():
@@ -82,23 +70,8 @@ def remember_command(
     elif text is None or text == "-":
         text = _from_stdin()
     with _printing_if_lost(typed):
-        run(
-            lambda workspace: remember(
-                workspace,
-                text,
-                at=at,
-                type=type,
-                rooms=rooms,
-                tags=tags,
-                links=links,
-                supersedes=supersedes,
-                pin=pin,
-                private=private or globally,
-            ),
-            as_json,
-            lambda result: memory_lines(result.memory, indent=""),
-            globally=globally,
-        )
+        operation = partial(remember, text=text, private=private or globally, **options)
+        run(operation, as_json, lambda new: memory_lines(new.memory, indent=""), globally=globally)
 
 
 @click.command("edit")
@@ -111,14 +84,7 @@ def remember_command(
 @click.option("--private/--shared", default=None, help="Keep it in this clone, or let it leave.")
 @json_option
 def edit_command(
-    id: str,
-    text: str | None,
-    type: str | None,
-    rooms: tuple[str, ...],
-    tags: tuple[str, ...],
-    supersedes: tuple[str, ...],
-    private: bool | None,
-    as_json: bool,
+    id: str, text: str | None, private: bool | None, as_json: bool, **changes: Any
 ) -> None:
     """Correct a memory, or keep it home.
 
@@ -135,27 +101,16 @@ def edit_command(
 
     globally = are_global([id])
     typed = None
-    wants_text = text is None and private is None and not (type or rooms or tags or supersedes)
+    wants_text = text is None and private is None and not any(changes.values())
     if wants_text and sys.stdin.isatty():
         text = typed = perform(in_editor, globally=globally)
     elif wants_text or text == "-":
         text = _from_stdin()
+    for names in ("rooms", "tags"):
+        changes[names] = list(filter(None, changes[names])) if changes[names] else None
     with _printing_if_lost(typed):
-        run(
-            lambda workspace: edit(
-                workspace,
-                id,
-                text,
-                type=type,
-                rooms=list(filter(None, rooms)) if rooms else None,
-                tags=list(filter(None, tags)) if tags else None,
-                supersedes=supersedes,
-                private=private,
-            ),
-            as_json,
-            _curated_lines,
-            globally=globally,
-        )
+        operation = partial(edit, id=id, text=text, private=private, **changes)
+        run(operation, as_json, _curated_lines, globally=globally)
 
 
 @click.command("link")
@@ -199,23 +154,12 @@ def unpin_command(ids: tuple[str, ...], as_json: bool) -> None:
     """Unpin memories."""
     from gitmem.curate.edit import pin
 
-    run(
-        lambda workspace: pin(workspace, ids, pinned=False),
-        as_json,
-        _curated_lines,
-        globally=are_global(ids),
-    )
+    run(partial(pin, ids=ids, pinned=False), as_json, _curated_lines, globally=are_global(ids))
 
 
 @click.command("confirm")
 @ids_argument
-@click.option(
-    "--at",
-    multiple=True,
-    metavar="TARGET",
-    type=click.Path(readable=False),
-    help="Where it applies now, if elsewhere.",
-)
+@at_option(help="Where it applies now, if elsewhere.")
 @json_option
 def confirm_command(ids: tuple[str, ...], at: tuple[str, ...], as_json: bool) -> None:
     """Say that memories still hold for today's code, so that they are no longer stale."""
@@ -232,9 +176,7 @@ def restore_command(ids: tuple[str, ...], as_json: bool) -> None:
     """Bring back memories that were archived, or forgotten without --purge."""
     from gitmem.curate.edit import restore
 
-    run(
-        lambda workspace: restore(workspace, ids), as_json, _curated_lines, globally=are_global(ids)
-    )
+    run(partial(restore, ids=ids), as_json, _curated_lines, globally=are_global(ids))
 
 
 def _from_stdin() -> str:

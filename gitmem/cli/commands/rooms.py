@@ -1,7 +1,8 @@
 """The commands that survey and tidy the memories as a whole."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -83,11 +84,7 @@ def walk_command(room: str, as_json: bool) -> None:
     """
     from gitmem.curate.health import walk
 
-    run(
-        lambda workspace: walk(workspace, room),
-        as_json,
-        lambda result: _walk_lines(result, bool(room)),
-    )
+    run(partial(walk, room=room), as_json, partial(_walk_lines, in_detail=bool(room)))
 
 
 def _walk_lines(result: "HealthReport", in_detail: bool) -> Iterator[str]:
@@ -116,11 +113,8 @@ def _is_overfull(room: "RoomHealth") -> bool:
 
 
 def _row(room: "RoomHealth") -> tuple[str | int, ...]:
-    limit = (
-        f"{'over its ' if _is_overfull(room) else ''}capacity {room.capacity:,}"
-        if room.capacity
-        else ""
-    )
+    over = "over its " if _is_overfull(room) else ""
+    limit = f"{over}capacity {room.capacity:,}" if room.capacity else ""
     return room.room_key or "(none)", room.size, room.fading, room.stale, room.orphaned, limit
 
 
@@ -141,9 +135,7 @@ def _health_label(memory: "UnhealthyMemory") -> str:
 )
 @click.option("--apply", is_flag=True, help="Archive them. Without this, nothing changes.")
 @json_option
-def prune_command(
-    ids: tuple[str, ...], room: str, threshold: float, apply: bool, as_json: bool
-) -> None:
+def prune_command(ids: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """List memories that could be archived, and archive them if told to.
 
     The candidates are the IDs that you give, or else the memories that are both orphaned and
@@ -151,12 +143,7 @@ def prune_command(
     """
     from gitmem.curate.health import prune
 
-    run(
-        lambda workspace: prune(workspace, ids, room=room, threshold=threshold, apply=apply),
-        as_json,
-        _prune_lines,
-        globally=are_global(ids),
-    )
+    run(partial(prune, ids=ids, **options), as_json, _prune_lines, globally=are_global(ids))
 
 
 def _prune_lines(result: "Pruned") -> Iterator[str]:

@@ -3,7 +3,8 @@
 import os
 import shlex
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -34,7 +35,9 @@ _COLOURS = {"ok": "green", "fixed": "green", "problem": "red"}
     metavar="NAME",
     help="Add hooks to this agent's settings; see `git loci docs supported-agents`.",
 )
-@click.option("--agents-md", is_flag=True, help="Add a section on git loci to AGENTS.md.")
+@click.option(
+    "--agents-md", "write_agents_md", is_flag=True, help="Add a section on git loci to AGENTS.md."
+)
 @click.option(
     "--distiller",
     metavar="NAME",
@@ -42,12 +45,7 @@ _COLOURS = {"ok": "green", "fixed": "green", "problem": "red"}
 )
 @json_option
 def init_command(
-    no_hooks: bool,
-    no_import: bool,
-    agents: tuple[str, ...],
-    agents_md: bool,
-    distiller: str | None,
-    as_json: bool,
+    no_hooks: bool, no_import: bool, distiller: str | None, as_json: bool, **options: Any
 ) -> None:
     """Set this repository up, and import its past sessions. It is safe to run again."""
     from gitmem.admin.setup import init
@@ -55,17 +53,8 @@ def init_command(
 
     if distiller is not None:
         choose_at_init(distiller)
-    run(
-        lambda workspace: init(
-            workspace,
-            hooks=not no_hooks,
-            import_sessions=not no_import,
-            agents=agents,
-            write_agents_md=agents_md,
-        ),
-        as_json,
-        _init_lines,
-    )
+    operation = partial(init, hooks=not no_hooks, import_sessions=not no_import, **options)
+    run(operation, as_json, _init_lines)
     read_at_init(distiller, as_json)
 
 
@@ -114,22 +103,15 @@ def _init_lines(report: "InitReport") -> Iterator[str]:
 @click.option("--rebuild", is_flag=True, help="Discard the cache and build it anew.")
 @click.option("--dry-run", is_flag=True, help="Count the new exchanges, and store none.")
 @json_option
-def index_command(
-    harnesses: tuple[str, ...], everywhere: bool, rebuild: bool, dry_run: bool, as_json: bool
-) -> None:
+def index_command(dry_run: bool, as_json: bool, **options: Any) -> None:
     """Read new exchanges, link them to commits, and refresh the cache.
 
     Hooks do this for you. It returns when all queued work is done.
     """
     from gitmem.admin.index import index
 
-    run(
-        lambda workspace: index(
-            workspace, harnesses=harnesses, everywhere=everywhere, rebuild=rebuild, dry_run=dry_run
-        ),
-        as_json,
-        _dry_index_lines if dry_run else _index_lines,
-    )
+    render = _dry_index_lines if dry_run else _index_lines
+    run(partial(index, dry_run=dry_run, **options), as_json, render)
 
 
 @click.command("status")

@@ -6,7 +6,6 @@ from typing import Literal
 
 from gitmem.fingerprint import has_words, line_hash, squeeze
 from gitmem.git.commits import Commit
-from gitmem.git.ignored import is_ignored
 from gitmem.model import Exchange
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.text.words import name_terms
@@ -80,7 +79,7 @@ class Proof:
         # An edit of an ignored file is in no commit, whether it was dropped or not.
         repo = self._workspace.repo
         written = [path for path, _ in _lines(exchange, "added").values()]
-        ignored = {path for path in set(written) if path and is_ignored(repo, path)}
+        ignored = {path for path in set(written) if path and repo.is_ignored(path)}
         written = [path for path in written if path not in ignored]
         is_recent = commit.authored_at - exchange.ended_at <= _RECENT_SECONDS
         return not is_recent or 2 * len(matched) < len(written)
