@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -336,6 +336,12 @@ def symbol_at(symbols: Iterable[Symbol], first: int, last: int | None = None) ->
     """Return the innermost symbol that holds the lines, counting its leading comments."""
     holders = (s for s in symbols if s.lead_line <= first and (last or first) <= s.end_line)
     return min(holders, key=lambda s: s.end_line - s.lead_line, default=None)
+
+
+def line_numbers(spans: Iterable[tuple[int, int]]) -> list[int]:
+    """Return the numbers in (first, last) pairs, up to a limit: a record may claim billions."""
+    numbers = (number for first, last in spans for number in range(first, last + 1))
+    return list(islice(numbers, 100_000))
 
 
 def line_range(place: str) -> tuple[int, int] | None:

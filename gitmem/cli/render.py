@@ -12,7 +12,7 @@ from gitmem.store.records import UNDATED
 from gitmem.tell.item import BY_A_MODEL, CAVEATS, MILD, Item, item_of
 
 if TYPE_CHECKING:
-    from gitmem.explain.history import HistoryEntry, LogEntry
+    from gitmem.explain.history import LogEntry
     from gitmem.explain.results import SymbolPlace
 
 _SPEAKERS = {
@@ -169,8 +169,8 @@ def item_byline(item: Item, *remarks: str, commit: bool = True) -> str:
     )
 
 
-def item_lines(item: Item, *remarks: str, indent: str = "  ", commit: bool = True) -> list[str]:
-    return [*wrap(item.text, indent), join(indent, item_byline(item, *remarks, commit=commit))]
+def item_lines(item: Item, *remarks: str, indent: str = "  ") -> list[str]:
+    return [*wrap(item.text, indent), join(indent, item_byline(item, *remarks))]
 
 
 def heading(path: str, symbol: "SymbolPlace | None") -> str:
@@ -180,7 +180,7 @@ def heading(path: str, symbol: "SymbolPlace | None") -> str:
     return join(style(symbol.name, bold=True), style(place, dim=True), between="  ")
 
 
-def commit_line(entry: "HistoryEntry | LogEntry", remark: str = "") -> str:
+def commit_line(entry: "LogEntry", remark: str = "") -> str:
     commit = style(entry.commit[:SHORT_COMMIT], fg="yellow")
     author = style(f"({entry.author})", dim=True)
     return join(

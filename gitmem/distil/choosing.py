@@ -32,15 +32,10 @@ class Question(NamedTuple):
     change: Change
 
 
-def choose(question: Question) -> Ranked | None:
-    """Return the best quote about a change."""
-    return next(iter(_candidates(question)), None)
-
-
 def answer(question: Question) -> ChangeReason | None:
     """Return the passage that gives the reason for a change, or else a sober account of it."""
     ranker, change = question
-    for place, entry in enumerate(_candidates(question)):
+    for place, entry in enumerate(candidates(question)):
         quote, is_best = entry.quote, place == 0
         confidence = ranker.confidence(entry, change) if is_best and quote.is_reason else 0
         if confidence >= STATED or _is_account(quote, change, is_best=is_best):
@@ -50,7 +45,7 @@ def answer(question: Question) -> ChangeReason | None:
     return None
 
 
-def _candidates(question: Question) -> list[Ranked]:
+def candidates(question: Question) -> list[Ranked]:
     """Return the quotes about a change, best first."""
     ranker, change = question
     found = [e for e in islice(ranker.rank(change), _MAX_CANDIDATES) if _is_about(e.quote, change)]

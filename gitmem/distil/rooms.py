@@ -2,39 +2,12 @@
 
 import re
 from collections import Counter
+from functools import cache
+from pathlib import Path
 
 from gitmem.model import Exchange, Room
 from gitmem.text.patterns import lazy_pattern
 from gitmem.text.words import slug, terms
-
-_CONCEPTS = {
-    "API": "api endpoint graphql grpc webhook 接口",
-    "Authentication": "auth authentication login oauth password 认证 登录 認証 ログイン",
-    "Build and release": "release deploy docker makefile installer homebrew 部署 发布 デプロイ",
-    "Caching": "cache evict ttl memoize 缓存 キャッシュ",
-    "Command line": "flag subcommand argument terminal tty 命令 コマンド",
-    "Compatibility": "compatibility backward legacy deprecated migration 兼容 迁移 互換",
-    "Concurrency": "concurrent concurrency race lock mutex deadlock parallel thread 并发 並行",
-    "Configuration": "config configuration settings environment 配置 設定",
-    "Database": "database sql sqlite postgres schema transaction 数据库 データベース",
-    "Dependencies": "dependency library upgrade bump vendor 依赖 依存",
-    "Error handling": "error exception panic crash retry fallback 异常 重试 例外 エラー",
-    "Files and paths": "path directory folder symlink filesystem 路径 目录 パス",
-    "Hooks and events": "hook event callback listener 钩子 事件 イベント",
-    "Linting": "lint linter formatter nolint typecheck",
-    "Logging": "logging logger telemetry metrics tracing 日志",
-    "Networking": "http network timeout socket proxy 网络 超时 タイムアウト",
-    "Parsing": "parse parser serialize json yaml regex encoding 解析",
-    "Performance": "performance slow faster latency optimize benchmark 性能 高速",
-    "Security": "security secret redact sanitize injection traversal vulnerability 安全 脆弱",
-    "State": "state lifecycle phase transition 状态 状態",
-    "User interface": "display render button layout screen css wording 界面 画面 表示",
-    "Validation": "validate validator invalid 校验 検証",
-    "Version control": "rebase merge worktree stash amend squash 分支 ブランチ",
-}
-_CONCEPT_TERMS = {
-    label: terms(words.encode("ascii", "ignore").decode()) for label, words in _CONCEPTS.items()
-}
 
 _TEST = lazy_pattern(r"(?:^|[/_.-])(?:tests?|spec)(?:[/_.-])|Tests?\.")
 _DOCUMENT = lazy_pattern(r"\.(?:md|mdx|rst|txt|adoc)$")
@@ -71,12 +44,24 @@ def _area(exchange: Exchange) -> str:
 
 def _concept(text: str) -> str:
     words = terms(text)
-    hits = {label: len(words & cues) for label, cues in _CONCEPT_TERMS.items()}
-    if not text.isascii():
-        for label, cues in _CONCEPTS.items():
-            hits[label] += sum(cue in text for cue in cues.split() if not cue.isascii())
+    hits = {
+        label: len(words & stems) + sum(word in text for word in unspaced)
+        for label, (stems, unspaced) in _concepts().items()
+    }
     best = max(hits, key=hits.__getitem__)
     return best if hits[best] else ""
+
+
+@cache
+def _concepts() -> dict[str, tuple[frozenset[str], list[str]]]:
+    """Return the stems of each concept's English words, and its words in other scripts."""
+    from msgspec import toml
+
+    table = toml.decode(Path(__file__).with_name("concepts.toml").read_bytes())
+    return {
+        label: (terms(re.sub("[^ -~]", "", words)), re.findall("[^ -~]+", words))
+        for label, words in table.items()
+    }
 
 
 def _workflow(exchange: Exchange, text: str) -> str:

@@ -1,16 +1,16 @@
 """Lists of commits with their memories: `history` for some code, and `log` for a range."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from gitmem.errors import LociError, UsageError
 from gitmem.explain.results import SymbolPlace, cut_off_notice, symbol_place
 from gitmem.fingerprint import has_words, line_hash, line_hashes
-from gitmem.git.commits import parse_date
+from gitmem.git.commits import Commit, parse_date
 from gitmem.history.model import LineOrigin, Step
 from gitmem.ingest.catch_up import catch_up
 from gitmem.locate.target import named, resolve_target
@@ -27,17 +27,20 @@ _MAX_RECOVERED = 100
 _LINE_SPEC = r"(\^?:((?:[^:\\]|\\.)+)|(?:[-+\d,^]|/(?:[^/\\]|\\.)*/)+):(.+)"
 
 
-class HistoryEntry(Struct, frozen=True, kw_only=True):
+class LogEntry(Struct, frozen=True, kw_only=True):
     commit: str
-    path: str
-    name: str
-    change: str
     date: str
     author: str
     subject: str
+    memories: tuple[Memory, ...]
+
+
+class HistoryEntry(LogEntry, frozen=True, kw_only=True):
+    path: str
+    name: str
+    change: str
     answer: Item | None
     """The reason for this change to the code, if one was stated."""
-    memories: tuple[Memory, ...]
 
 
 class SymbolHistory(Struct, frozen=True, kw_only=True):
@@ -65,18 +68,10 @@ def history(workspace: Workspace, target: str, *, revision: str | None = None) -
         if commit is None or (step.change in ("formatted", "documented") and not ids):
             continue
         memories = sorted(filter(None, map(workspace.cache.get, ids)), key=_age)
+        entry = asdict(_entry(commit, resolver.behind(commit.id, memories)))
+        answer = _answer_for_step(resolver, step, before, anchors)
         entries.append(
-            HistoryEntry(
-                commit=commit.id,
-                path=step.path,
-                name=step.name,
-                change=step.change,
-                date=iso_time(commit.authored_at),
-                author=commit.author,
-                subject=commit.subject,
-                answer=_answer_for_step(resolver, step, before, anchors),
-                memories=tuple(resolver.behind(commit.id, memories)),
-            )
+            HistoryEntry(**entry, path=step.path, name=step.name, change=step.change, answer=answer)
         )
     return SymbolHistory(
         path=asked.path,
@@ -84,14 +79,6 @@ def history(workspace: Workspace, target: str, *, revision: str | None = None) -
         commits=tuple(entries),
         notices=(cut_off_notice(workspace),) if found.truncated else (),
     )
-
-
-class LogEntry(Struct, frozen=True, kw_only=True):
-    commit: str
-    date: str
-    author: str
-    subject: str
-    memories: tuple[Memory, ...]
 
 
 class Log(Struct, frozen=True, kw_only=True):
@@ -122,16 +109,15 @@ def log(
         if commit := workspace.commits.get(id):
             is_gone = {m.id for m in memories if mark_gone and resolver.freshness.of(m) == "gone"}
             marked = (resolver.judged(m) if m.id in is_gone else m for m in memories)
-            entries.append(
-                LogEntry(
-                    commit=id,
-                    date=iso_time(commit.authored_at),
-                    author=commit.author,
-                    subject=commit.subject,
-                    memories=tuple(marked),
-                )
-            )
+            entries.append(_entry(commit, marked))
     return Log(commits=tuple(entries))
+
+
+def _entry(commit: Commit, memories: Iterable[Memory]) -> LogEntry:
+    date, author, subject = iso_time(commit.authored_at), commit.author, commit.subject
+    return LogEntry(
+        commit=commit.id, date=date, author=author, subject=subject, memories=tuple(memories)
+    )
 
 
 def log_of(resolver: Resolver, ids: list[str]) -> Iterator[tuple[str, list[Memory]]]:
@@ -220,7 +206,7 @@ def _answer_for_step(
         item
         for memory, anchor in standing
         for item, spans in resolver.on_anchor(memory, anchor)
-        if memory.is_by_hand or not spans or _overlaps(spans, step)
+        if memory.is_by_hand or not spans or step.overlaps(spans)
     ]
     commit, line = resolver.commit(step.commit), step.start_line
     if not found and commit and (standing or commit.message != commit.subject):
@@ -231,10 +217,6 @@ def _answer_for_step(
         found = [resolver.reason(told, memory, commit, anchor)] if told and told.stated else []
     best = max(found, key=precedence, default=None)
     return best and replace(best, text=within_limit(best.text), line=line, symbol=step.name)
-
-
-def _overlaps(spans: Sequence[tuple[int, int]], step: Step) -> bool:
-    return any(first <= step.end_line and step.lead_line <= last for first, last in spans)
 
 
 def _changed_line(workspace: Workspace, step: Step, before: Step | None) -> int:

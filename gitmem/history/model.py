@@ -1,5 +1,6 @@
 """The tracker's results."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -24,6 +25,9 @@ class Step(Struct, frozen=True):
     lead_line: int
     fingerprint: str
     change: ChangeKind
+
+    def overlaps(self, spans: Iterable[tuple[int, int]]) -> bool:
+        return any(first <= self.end_line and self.lead_line <= last for first, last in spans)
 
 
 class History(Struct, frozen=True):

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.ingest.linking.anchoring import line_numbers, with_earlier_reasons
-from gitmem.model import ChangeReason
+from gitmem.ingest.linking.anchoring import with_earlier_reasons
+from gitmem.model import ChangeReason, line_numbers
 from gitmem.store.records import Anchor, unpack_hashes
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from typing import Literal
 
 from gitmem.cache.cache import BlobAnchor
@@ -118,10 +119,10 @@ class FreshnessChecker:
         self._workspace = workspace
         self._revision = revision
         self._commit = workspace.repo.find_commit(revision or "HEAD")
-        self._versions: dict[str, FileVersion | None] = {}
+        self._version = cache(self._read_version)
+        self._renames = cache(partial(renames, workspace, "diff-tree", "-r"))
+        self._defined = cache(partial(definitions, workspace, revision=revision))
         self._verdicts: dict[str, Freshness] = {}
-        self._renames: dict[str, dict[str, str]] = {}
-        self._definitions: dict[str, list[tuple[str, Symbol]]] = {}
 
     def of(self, memory: Memory) -> Freshness:
         if memory.id not in self._verdicts:
@@ -174,28 +175,16 @@ class FreshnessChecker:
             return version, max(same, key=lambda symbol: likeness(version, symbol))
         if version and added and added <= version.hashes:
             return version, None  # Renamed in place, so there is no need to search.
-        for path, symbol in self._defined(anchor.symbol):
+        for path, symbol in self._defined(anchor.symbol) if self._commit else ():
             other = self._version(path)
             if other and likeness(other, symbol) > (False, len(added) // 2):
                 return other, symbol
         return version, None
 
-    def _version(self, path: str) -> FileVersion | None:
-        if path not in self._versions:
-            found = None if self._revision else working_version(self._workspace, path)
-            if found is None and self._commit:
-                found = version_at(self._workspace, self._commit, path)
-            self._versions[path] = found
-        return self._versions[path]
+    def _read_version(self, path: str) -> FileVersion | None:
+        found = None if self._revision else working_version(self._workspace, path)
+        return found or (version_at(self._workspace, self._commit, path) if self._commit else None)
 
     def _renamed(self, anchor: Anchor) -> FileVersion | None:
-        if anchor.commit not in self._renames and self._commit:
-            comparison = ("diff-tree", "-r", anchor.commit, self._commit)
-            self._renames[anchor.commit] = renames(self._workspace, *comparison)
-        path = self._renames.get(anchor.commit, {}).get(anchor.path)
+        path = self._commit and self._renames(anchor.commit, self._commit).get(anchor.path)
         return self._version(path) if path else None
-
-    def _defined(self, name: str) -> list[tuple[str, Symbol]]:
-        if name not in self._definitions and self._commit:
-            self._definitions[name] = definitions(self._workspace, name, self._revision)
-        return self._definitions.get(name, [])

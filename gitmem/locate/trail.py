@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
-from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem.cache.cache import BlobAnchor
@@ -11,6 +10,7 @@ from gitmem.fingerprint import DISTINCTIVE, has_words, line_hash, squeeze
 from gitmem.history.model import History, LineOrigin, Step
 from gitmem.locate.freshness import wrote_whole_symbol
 from gitmem.locate.target import Target
+from gitmem.model import line_numbers
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.workspace import Workspace
 
@@ -36,8 +36,8 @@ class AnchorFinder:
         self._workspace = workspace
         self._cache = workspace.cache
         self._tip = tip
-        self._at: dict[tuple[str, str], list[BlobAnchor]] = {}
-        self._by_line: dict[tuple[str, str], dict[int, BlobAnchor]] = {}
+        self.at = cache(self._find_at)
+        self._by_line = cache(self._find_by_line)
         self._recovered: dict[tuple[str, str], list[BlobAnchor]] = defaultdict(list)
 
     def recover(self, places: Iterable[tuple[str, str]]) -> None:
@@ -62,26 +62,24 @@ class AnchorFinder:
             for placed in links.anchors:
                 self._recovered[links.commit.id, placed.anchor.path].append(placed)
 
-    def at(self, commit: str, path: str) -> list[BlobAnchor]:
+    def _find_at(self, commit: str, path: str) -> list[BlobAnchor]:
         """Return the anchors of what a commit changed in a file."""
-        key = (commit, path)
-        if key not in self._at:
-            found = self._cache.anchors_at(commit, path) + self._recovered[key]
-            self._at[key] = [placed for placed in found if _is_written(placed.anchor)]
-        return self._at[key]
+        found = self._cache.anchors_at(commit, path) + self._recovered[commit, path]
+        return [placed for placed in found if _is_written(placed.anchor)]
 
     def covering(self, origin: LineOrigin) -> BlobAnchor | None:
         """Return the anchor on a line of a commit, preferring one whose basis is `edit`."""
-        place = (origin.commit, origin.path)
-        if place not in self._by_line:
-            ranked = sorted(self.at(*place), key=lambda p: (p.anchor.basis == "edit", p.anchor.at))
-            self._by_line[place] = {n: p for p in ranked for n in _covered_lines(p.anchor)}
-        return self._by_line[place].get(origin.line)
+        return self._by_line(origin.commit, origin.path).get(origin.line)
+
+    def _find_by_line(self, commit: str, path: str) -> dict[int, BlobAnchor]:
+        found = self.at(commit, path)
+        ranked = sorted(found, key=lambda p: (p.anchor.basis == "edit", p.anchor.at))
+        return {n: p for p in ranked for n in line_numbers(p.anchor.lines)}
 
     def along(self, steps: Sequence[Step]) -> list[AnchorHit]:
         """Return the anchors that touch the code at each step, newest first."""
         hits = []
-        by_name: dict[tuple[str, str], list[BlobAnchor]] = {}
+        by_name = cache(self._cache.anchors_in)
         # A fingerprint or a blob can recur, as after a revert: it belongs to its first step.
         seen: set[BlobAnchor] = set()
         for step in reversed(steps):
@@ -94,21 +92,13 @@ class AnchorFinder:
                 and _touches(placed.anchor, step)
             ]
             if step.name:
-                name = (step.path, step.name)
-                if name not in by_name:
-                    by_name[name] = self._cache.anchors_in(*name)
-                others += [p for p in by_name[name] if p.anchor.fingerprint == step.fingerprint]
+                named = by_name(step.path, step.name)
+                others += [p for p in named if p.anchor.fingerprint == step.fingerprint]
             known = {placed.anchor.id for placed in found}
             found += [p for p in others if p.anchor.id not in known and _is_written(p.anchor)]
             hits += [AnchorHit(p, step.commit, step.change) for p in found if p not in seen]
             seen.update(found)
         return hits[::-1]
-
-
-def _covered_lines(anchor: Anchor) -> Iterator[int]:
-    """Yield an anchor's lines. A fetched record may claim billions, so there is a limit."""
-    numbers = (number for first, last in anchor.lines for number in range(first, last + 1))
-    return islice(numbers, _MAX_BLAMED_LINES)
 
 
 def _is_written(anchor: Anchor) -> bool:
@@ -117,9 +107,7 @@ def _is_written(anchor: Anchor) -> bool:
 
 def _touches(anchor: Anchor, step: Step) -> bool:
     if anchor.lines:
-        return any(
-            first <= step.end_line and step.lead_line <= last for first, last in anchor.lines
-        )
+        return step.overlaps(anchor.lines)
     # It only removed lines.
     if anchor.symbol or not step.name:
         return step.lead_line <= anchor.start_line and anchor.end_line <= step.end_line

@@ -1,9 +1,8 @@
 """Checking a line that someone else wrote for secrets, as it is sent or imported."""
 
-from collections.abc import Iterator
-
 import msgspec
 
+from gitmem.harnesses.reading.edits import keyed_texts
 from gitmem.redact import Redactor
 from gitmem.store.records import Record, Unreadable, decode, encode
 from gitmem.store.redaction import redacted_record
@@ -37,14 +36,6 @@ def _are_safe(redactor: Redactor, texts: set[str]) -> bool:
 def _strings_in(line: bytes) -> set[str]:
     """Return the strings in a line of JSON, or else the line itself."""
     try:
-        return set(_strings(msgspec.json.decode(line)))
+        return {text for _, text in keyed_texts("", msgspec.json.decode(line))}
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return {line.decode(errors="replace")}
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)

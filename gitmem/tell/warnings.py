@@ -13,8 +13,8 @@ from gitmem.tell.item import Item, holds
 from gitmem.tell.matching import Task
 from gitmem.tell.resolve import Resolver, stored_warnings
 from gitmem.tell.select import WARNINGS, Selector
-from gitmem.text.topic import code_names, sentences, topic_of
-from gitmem.text.words import indexable, own_name, share, terms
+from gitmem.text.topic import code_names, sentences
+from gitmem.text.words import indexable, own_name
 
 MAX_SHOWN = 2
 MAX_RULES = 5
@@ -100,13 +100,6 @@ def standing_rules(resolver: Resolver) -> list[Item]:
     """Return the rules that users laid down, newest first."""
     memories = resolver.holding(Filters(warns="rule"))
     return _first(resolver, (s for s in _stored(memories) if s[1].how == "rule"), MAX_RULES)
-
-
-def on_subject(resolver: Resolver, subject: str, limit: int) -> list[Item]:
-    """Return the warnings and rules that share the most words with a text, however few."""
-    words = terms(subject)
-    found = _stored(_matching(resolver, topic_of(subject).words))
-    return _first(resolver, sorted(found, key=lambda s: -share(terms(s[1].text), words)), limit)
 
 
 def was_dropped_later(resolver: Resolver, memory: Memory) -> bool:

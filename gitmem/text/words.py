@@ -153,14 +153,6 @@ def share(part: frozenset[str], whole: frozenset[str]) -> float:
     return len(part & whole) / len(part) if part else 0.0
 
 
-def echo(words: frozenset[str], code: frozenset[str]) -> float:
-    """Return the fraction of the words that the code has too. Words in other scripts count half."""
-    if not words:
-        return 0.0
-    foreign = 0 if "".join(words).isascii() else sum(not word.isascii() for word in words - code)
-    return (len(words & code) + foreign / 2) / len(words)
-
-
 def width(text: str) -> int:
     """Return a text's length, counting CJK characters twice: they take two columns."""
     return len(text) + (len(re.findall(_CJK_CHARACTER, text)) if _may_hold_cjk(text) else 0)

@@ -16,7 +16,7 @@ import msgspec
 import numpy as np
 
 from gitmem.distil import ranker
-from gitmem.distil.choosing import Question, answer, choose
+from gitmem.distil.choosing import Question, answer, candidates
 from gitmem.distil.passages import passage_at
 from gitmem.distil.ranker import Ranker, Weights, confidence_features
 from gitmem.distil.reasons import Explainer, commit_question
@@ -107,7 +107,7 @@ def fit_confidence(cases, ranking):
     """Fit a logistic regression of whether the chosen quote gave the reason."""
     rows, told = [], []
     for question, keys in cases:
-        chosen = choose(with_weights(question, Weights(ranking, {})))
+        chosen = next(iter(candidates(with_weights(question, Weights(ranking, {})))), None)
         if chosen and chosen.quote.is_reason:
             rows.append(confidence_features(chosen, question.change))
             told.append(meets(keys, chosen.quote.text()))

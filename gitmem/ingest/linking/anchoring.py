@@ -9,12 +9,11 @@ from msgspec.structs import replace
 from gitmem.cache.cache import BlobAnchor
 from gitmem.fingerprint import line_hash, line_hashes
 from gitmem.git.diffs import FileDiff, Line
-from gitmem.model import Symbol, iso_time, symbol_at
+from gitmem.model import Symbol, iso_time, line_numbers, symbol_at
 from gitmem.store.records import Anchor, Basis, pack_hashes, unpack_hashes
 
 # The most hashes, and runs of lines, in one anchor. It bounds a data file's record.
 _MAX_ENTRIES = 2000
-_MAX_LINES = 100_000
 
 Moved = dict[int, list[tuple[str, int]]]
 """By the hash of a line that a commit added: each path and line at which it removed the same."""
@@ -108,12 +107,6 @@ def moved_lines(diffs: Sequence[FileDiff]) -> Moved:
             if (value := line_hash(text)) in added:
                 moved.setdefault(value, []).append((diff.path, number))
     return moved
-
-
-def line_numbers(spans: Iterable[tuple[int, int]]) -> list[int]:
-    """Return the numbers in (first, last) pairs, within the bounds of a real file."""
-    numbers = (number for first, last in spans for number in range(first, last + 1))
-    return list(islice(numbers, _MAX_LINES))
 
 
 def runs(numbers: Iterable[int]) -> tuple[tuple[int, int], ...]:

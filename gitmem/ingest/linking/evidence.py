@@ -4,14 +4,14 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from operator import attrgetter
 
-from gitmem.cache.cache import Cache
 from gitmem.fingerprint import DISTINCTIVE, has_words, line_hash, line_hashes, squeeze
 from gitmem.git.diffs import FileDiff, Line
 from gitmem.model import Edit, epoch_time
-from gitmem.store.journal import Journal
 from gitmem.store.records import Anchor, Basis, unpack_hashes
+from gitmem.workspace import Workspace
 
 DAY = 86400
 RECENT_WORK = 30 * DAY
@@ -21,6 +21,7 @@ MAX_WAIT = 180 * DAY
 
 # A longer line is no better evidence than one of this length.
 _FULL_WEIGHT = 40
+_TIME = attrgetter("at")
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,29 +78,17 @@ class AuthoredLines:
 class Evidence:
     """Loads what memories wrote to each file from a given time on, once for each file."""
 
-    def __init__(self, journal: Journal, cache: Cache, since: float) -> None:
-        self._journal = journal
-        self._cache = cache
+    def __init__(self, workspace: Workspace, since: float) -> None:
+        self._journal, self._cache = workspace.journal, workspace.cache
         self._since = since
-        self._edits: dict[str, list[AuthoredLines]] = {}
-        self._noted: dict[str, list[AuthoredLines]] = {}
-        self._anchors: dict[str, dict[str, list[Anchor]]] = {}
-
-    def edits(self, path: str) -> list[AuthoredLines]:
-        """Return the journal's edits of a file."""
-        if path not in self._edits:
-            rows = self._journal.edits_to(path, self._since - MAX_WAIT)
-            self._edits[path] = [_from_edit(*row) for row in rows]
-        return self._edits[path]
+        self.edits = cache(self._load_edits)
+        self._noted = cache(self._load_noted)
+        self._anchors_by_path = cache(self._load_anchors)
 
     def noted(self, path: str, since: float, until: float) -> list[AuthoredLines]:
         """Return what the notes say was written to a file in a span of time."""
-        if path not in self._noted:
-            placed = self._cache.anchors_since(path, self._since - RECENT_WORK)
-            found = self._from_anchors(anchor for _, anchor in placed if anchor.basis != "hand")
-            self._noted[path] = sorted(found, key=_time)
-        found = self._noted[path]
-        return found[bisect_left(found, since, key=_time) : bisect_right(found, until, key=_time)]
+        found = self._noted(path)
+        return found[bisect_left(found, since, key=_TIME) : bisect_right(found, until, key=_TIME)]
 
     def anchors(self, memory: str, *paths: str) -> list[Anchor]:
         """Return a memory's anchors in these files or, given none, in all."""
@@ -123,30 +112,32 @@ class Evidence:
         """Return the anchored lines of the memories that have no commit in this history."""
         commits = self._cache.commits_anchored(since)
         ids = {id for id, _ in commits} - {id for id, commit in commits if commit in history}
-        return [
-            self._from_anchor_group([anchor]) for id in sorted(ids) for anchor in self.anchors(id)
-        ]
+        return [self._from_group([anchor]) for id in sorted(ids) for anchor in self.anchors(id)]
 
     def learn(self, anchors: Iterable[Anchor]) -> None:
         """Add new anchors, which the cache does not have yet."""
         for anchor in anchors:
             self._anchors_by_path(anchor.id)[anchor.path].append(anchor)
 
-    def _anchors_by_path(self, memory: str) -> dict[str, list[Anchor]]:
-        if memory not in self._anchors:
-            self._anchors[memory] = defaultdict(list)
-            for _, anchor in self._cache.anchors_of(memory, with_outdated=True):
-                if anchor.basis != "hand":
-                    self._anchors[memory][anchor.path].append(anchor)
-        return self._anchors[memory]
+    def _load_edits(self, path: str) -> list[AuthoredLines]:
+        """Return the journal's edits of a file."""
+        return [_from_edit(*row) for row in self._journal.edits_to(path, self._since - MAX_WAIT)]
 
-    def _from_anchors(self, anchors: Iterable[Anchor]) -> list[AuthoredLines]:
+    def _load_noted(self, path: str) -> list[AuthoredLines]:
         groups: dict[tuple[str, str, Basis], list[Anchor]] = defaultdict(list)
-        for anchor in anchors:
-            groups[anchor.id, anchor.commit, anchor.basis].append(anchor)
-        return list(map(self._from_anchor_group, groups.values()))
+        for _, anchor in self._cache.anchors_since(path, self._since - RECENT_WORK):
+            if anchor.basis != "hand":
+                groups[anchor.id, anchor.commit, anchor.basis].append(anchor)
+        return sorted(map(self._from_group, groups.values()), key=_TIME)
 
-    def _from_anchor_group(self, anchors: list[Anchor]) -> AuthoredLines:
+    def _load_anchors(self, memory: str) -> dict[str, list[Anchor]]:
+        by_path = defaultdict(list)
+        for _, anchor in self._cache.anchors_of(memory, with_outdated=True):
+            if anchor.basis != "hand":
+                by_path[anchor.path].append(anchor)
+        return by_path
+
+    def _from_group(self, anchors: list[Anchor]) -> AuthoredLines:
         first = anchors[0]
         return AuthoredLines(
             memory=first.id,
@@ -158,10 +149,6 @@ class Evidence:
             basis=first.basis,
             anchors=tuple(anchors),
         )
-
-
-def _time(authored: AuthoredLines) -> float:
-    return authored.at
 
 
 def _from_edit(memory: str, session: str, edit: Edit) -> AuthoredLines:

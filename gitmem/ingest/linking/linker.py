@@ -39,7 +39,7 @@ class Linker:
         """Prepare for commits from the time `since` on."""
         self._workspace = workspace
         self._cache = workspace.cache
-        self._evidence = Evidence(workspace.journal, self._cache, since)
+        self._evidence = Evidence(workspace, since)
         self._candidates = Candidates(workspace, self._evidence, since)
 
     def link(
