@@ -1,10 +1,5 @@
-"""The summary of a range of commits, for its reviewers.
+"""The summary of a range of commits, for its reviewers. It would sooner be short than padded."""
 
-It gives only reasons that the commit messages lack, and would sooner be short than padded.
-"""
-
-import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -12,55 +7,59 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.codemap.files import Roles
 from gitmem.explain.history import commits_in, log_of
 from gitmem.fingerprint import line_hashes
 from gitmem.git.commits import Commit
-from gitmem.git.diffs import FileDiff, commit_diffs
+from gitmem.git.diffs import commit_diffs
 from gitmem.locate.freshness import wrote_whole_symbol
 from gitmem.locate.target import version_at
-from gitmem.model import Memory
+from gitmem.model import ChangeReason, Memory
 from gitmem.store.records import Anchor, unpack_hashes
+from gitmem.talk import cues
+from gitmem.talk.quotes import quotes
+from gitmem.talk.sentences import Role, subject_terms
 from gitmem.tell.item import Item, holds, item_of, precedence
-from gitmem.tell.resolve import Resolver, within_limit
+from gitmem.tell.resolve import Resolver
 from gitmem.tell.select import REVIEW, Selector
+from gitmem.tell.weigh import Weighed, files_by_line, is_chat, is_source, weigh
+from gitmem.text.sentences import shorten
+from gitmem.text.topic import sentences
 from gitmem.workspace import Workspace
 
-# These were set by reading the summaries of eleven ranges in two projects. The budgets are in
-# characters, and keep the whole to about 350 words. What people wrote by hand is outside them.
-_REASONS_BUDGET = 1300
-_DROPPED_BUDGET = 450
-_EARLIER_BUDGET = 400
-_MAX_REASONS_OF_A_PIECE = 3
-_MAX_NOTES = 10
-# The confidence that a piece's first reason needs, and that any other reason needs.
-_FIRST_CONFIDENCE, _FURTHER_CONFIDENCE = 0.6, 0.8
-# An earlier reason is listed if this share of its lines is taken away.
-_REMOVED_SHARE = 0.5
+# These were set by reading summaries. The budgets are in characters, and keep the whole to about
+# 350 words. What people wrote by hand is outside them.
+_REASONS_BUDGET, _DROPPED_BUDGET, _EARLIER_BUDGET, _MAX_ACCOUNT = 1500, 600, 400, 600
+_MAX_NOTES, _MAX_OTHERS = 10, 5
+_LARGE_COMMIT = 0.2
+"""A commit is named if it weighs this share of the main one."""
+_MIN_SHARE_OF_WEIGHT = 0.06
+"""A reason that weighs less than this share of the weightiest is about a detail."""
+_OTHER_LINE = 0.5
+"""What a line of a test or a document counts, beside one of product code."""
+_PASSAGES = 4
+"""A commit's message is weighed as the reason for one of so many passages of its code."""
+_LATER_COMMIT = 0.8
+"""Each commit counts this much of the one before it as the main change: fixes follow features."""
+# An earlier reason is listed if it is this sure, and this share of its lines is taken away.
+_EARLIER_CONFIDENCE, _REMOVED_SHARE = 0.8, 0.5
 # So few lines may be the same by chance.
-_FEW_LINES = 10
+_FEW_LINES = 3
 # More than any pull request has. Older commits are counted, and not read.
 _MAX_COMMITS = 250
-# Words between the two who talked, which mean nothing to a third.
-_CHAT = r"(?i)\b(?:i(?!\.e|/o)|you|your|me|my|please)\b|\?"
-
-
-class Piece(NamedTuple):
-    """Commits that belong together, with the reasons for them."""
-
-    commits: list[Commit]
-    """Oldest first."""
-    reasons: list[Item]
 
 
 class Summary(NamedTuple):
-    pieces: list[Piece]
-    dropped: list[Item]
-    earlier: list[Item]
+    title: str = ""
+    """That of the merge that ends the range, or else the subject of its main commit."""
+    reasons: Sequence[Item] = ()
+    others: Sequence[Commit] = ()
+    """The other large commits, where no reason names them."""
+    dropped: Sequence[Item] = ()
+    earlier: Sequence[Item] = ()
     """Decisions from before the range, whose code it changes."""
-    commits: int
+    commits: int = 0
     """Not counting merges."""
-    without_conversation: int
+    without_conversation: int = 0
 
 
 def summarise(
@@ -71,19 +70,28 @@ def summarise(
     limit: int | None = None,
     as_of: float | None = None,
 ) -> Summary:
-    """Summarise the commits of a range, from the memories that are in the notes."""
+    """Summarise the commits of a range, from their messages and the memories in the notes."""
     ids = commits_in(workspace, revisions, since)[:limit]
     commits = [commit for id in reversed(ids) if (commit := workspace.commits.get(id))]
-    if not commits:
-        return Summary([], [], [], 0, 0)
+    ordinary = [commit for commit in commits if len(commit.parents) < 2]
+    if not ordinary:
+        return Summary()
     resolver = Resolver(workspace, ids[0], as_of=as_of, shared=True)
     memories = dict(log_of(resolver, ids))
-    ordinary = [commit for commit in commits if len(commit.parents) < 2]
-    silent = sum(all(m.type != "exchange" for m in memories.get(c.id, ())) for c in ordinary)
-    work = _Range(resolver, commits[-_MAX_COMMITS:], memories)
-    # Warnings choose first, so that a dropped approach is not given as a reason.
-    dropped = work.dropped()
-    return Summary(work.pieces(), dropped, work.earlier(), len(ordinary), silent)
+    silent = [c for c in ordinary if all(m.type != "exchange" for m in memories.get(c.id, ()))]
+    if any(
+        m.type == "exchange" and m.local for c in silent for m in workspace.cache.on_commit(c.id)
+    ):
+        workspace.notices.append(
+            "this leaves out conversations that are not shared yet; pushing the branch brings them"
+        )
+    work = _Range(resolver, ordinary[-_MAX_COMMITS:], memories)
+    # A forge puts the title of the pull request into the body of its merge.
+    merge = commits[-1].message.splitlines() if commits[-1].subject.startswith("Merge pull") else []
+    title = "".join(merge[2:3]) or work.main.subject
+    reasons = work.reasons()
+    parts = work.others(reasons), work.dropped(reasons), work.earlier()
+    return Summary(title, reasons, *parts, len(ordinary), len(silent))
 
 
 class _Range:
@@ -93,97 +101,116 @@ class _Range:
         self, resolver: Resolver, commits: Sequence[Commit], memories: dict[str, list[Memory]]
     ) -> None:
         self._resolver, self._workspace, self._commits = resolver, resolver.workspace, commits
-        self._memories = {commit.id: memories.get(commit.id, []) for commit in commits}
-        self._own = {memory.id: memory for each in self._memories.values() for memory in each}
-        self._selector = Selector(REVIEW, said=(commit.message for commit in commits))
+        self._own = {memory.id: memory for each in memories.values() for memory in each}
+        self._diffs = dict(commit_diffs(self._workspace.repo, [commit.id for commit in commits]))
+        self._paths = {diff.path for diffs in self._diffs.values() for diff in diffs}
+        self._code = files_by_line(self._workspace, resolver.tip, self._paths)
+        self._weights = {commit.id: self._weight(commit) for commit in commits}
+        self._replaced = self._replacements()
+        scores = {c: self._weights[c.id] * _LATER_COMMIT**n for n, c in enumerate(commits)}
+        for ender, commit in self._replaced.items():  # It carries on the work that it replaced.
+            size = self._weights[ender.id] + len(self._changed(commit, "added"))
+            scores[ender] = size * _LATER_COMMIT ** commits.index(commit)
+        self.main = max(commits, key=scores.__getitem__)
+        # Only the range's own lines count, though a session may have written others too.
+        added = frozenset[int]().union(*(self._changed(commit, "added") for commit in commits))
+        captured = (memory for memory in self._own.values() if not memory.is_by_hand)
+        self._weighed = weigh(
+            resolver, captured, self._code, lambda a: not added.isdisjoint(unpack_hashes(a.added))
+        )
 
-    def dropped(self) -> list[Item]:
-        """Return the approaches that were tried or offered, and given up."""
-        found = (item for memory in self._own.values() for item in self._resolver.warnings(memory))
-        warnings = self._ranked(item for item in found if item.kind == "warning" and holds(item))
-        self._selector.room = _DROPPED_BUDGET
-        return list(self._selector.taking(warnings))
+    def reasons(self) -> list[Item]:
+        """Return the main commit's own account, people's notes, and then the weightiest reasons."""
+        fresh = (m for m in self._own.values() if m.is_by_hand and holds(self._resolver.judged(m)))
+        notes = list(map(item_of, fresh))[:_MAX_NOTES]
+        found = [each for each in self._weighed if not each.item.how]
+        told = {self.main.id, *(each.item.commit for each in found)}
+        for commit in (c for c in self._commits if c.id not in told):
+            size = len(self._changed(commit, "added", source=True) & self._code.keys())
+            if commit not in self._replaced.values():
+                found += (Weighed(item, size / _PASSAGES) for item in self._account(commit))
+        # A quoted passage may be both a reason and a warning, and is then told as the warning.
+        said = (e.item.text for e in self._weighed if e.item.how and e.item.source != "model")
+        budget = _REASONS_BUDGET + sum(len(note.text) + 1 for note in notes)
+        best = [*self._account(self.main), *notes, *self._weighty(found)]
+        return list(Selector(REVIEW, budget, said=said).taking(best))
 
-    def pieces(self) -> list[Piece]:
-        """Return the pieces of work that have a reason to add, oldest first."""
-        pieces = [Piece(commits, []) for commits in self._groups()]
-        piece_of = {commit.id: piece for piece in pieces for commit in piece.commits}
-        told = self._ranked(self._reasons())
-        notes = [item for item in told if item.source == "hand"][:_MAX_NOTES]
-        self._selector.room = _REASONS_BUDGET + sum(len(note.text) + 1 for note in notes)
-        # Every piece gets its best reason before any gets a second.
-        for wanted in range(1, _MAX_REASONS_OF_A_PIECE + 1):
-            for item in told:
-                reasons = piece_of[item.commit or ""].reasons
-                is_sure = item.confidence >= (_FURTHER_CONFIDENCE if reasons else _FIRST_CONFIDENCE)
-                is_wanted = item in notes or (is_sure and len(reasons) < wanted)
-                if is_wanted and self._selector.take(item):
-                    reasons.append(item)
-        return [piece for piece in pieces if piece.reasons]
+    def others(self, reasons: Iterable[Item]) -> list[Commit]:
+        """Return the large changes to product code that no reason names, if their subjects tell."""
+        said = Selector(said=[self.main.subject, *(reason.text for reason in reasons)])
+        least = _LARGE_COMMIT * self._weights[self.main.id]
+        large = [c for c in self._commits if self._weights[c.id] > least and said.is_new(c.subject)]
+        in_source = (c for c in large if len(self._changed(c, "added", source=True)) > _FEW_LINES)
+        named = [commit for commit in in_source if len(subject_terms(commit.subject)) > 3]
+        return [commit for commit in named if commit not in self._replaced.values()][:_MAX_OTHERS]
+
+    def dropped(self, reasons: Iterable[Item]) -> list[Item]:
+        """Return what the range's own commits undid, and what was offered or tried and given up."""
+        found = [
+            self._said_in(ender, f"{commit.subject}. Given up for: {ender.subject}.")
+            for ender, commit in self._replaced.items()
+        ]
+        found += self._weighty([each for each in self._weighed if each.item.how])
+        said = (reason.text for reason in reasons if reason.source == "model")
+        return list(Selector(REVIEW, _DROPPED_BUDGET, said=said).taking(found))
 
     def earlier(self) -> list[Item]:
         """Return the notes and reasons from before the range, on code that it changes."""
-        found: dict[str | None, Item] = {}
-        for item in self._ranked(self._undone()):
-            found.setdefault(item.memory, item)
-        notes = [item for item in found.values() if item.source == "hand"][:_MAX_NOTES]
-        self._selector.room = _EARLIER_BUDGET
-        return [*notes, *self._selector.taking(i for i in found.values() if i.source != "hand")]
+        ranked = sorted((i for i in self._undone() if not is_chat(i)), key=precedence)
+        found = list({item.memory: item for item in ranked}.values())
+        notes = [item for item in found if item.source == "hand"][:_MAX_NOTES]
+        selector = Selector(REVIEW, _EARLIER_BUDGET)
+        return [*notes, *selector.taking(item for item in found if item.source != "hand")]
 
-    def _ranked(self, items: Iterable[Item]) -> list[Item]:
-        """Return the items that a stranger can read, best first, and source code before tests."""
+    def _weighty(self, found: Sequence[Weighed]) -> list[Item]:
+        """Return the items that are no details, the weightiest first. Their commits count too."""
+        main = max(self._weights.values()) or 1
+        weights = {
+            item: weight * (self._weights.get(item.commit or "", main) / main) ** 0.5
+            for item, weight, _ in found
+        }
+        least = _MIN_SHARE_OF_WEIGHT * max(weights.values(), default=0)
+        kept = (item for item in weights if weights[item] >= least or item.declared)
+        return sorted(kept, key=weights.__getitem__, reverse=True)
 
-        def is_readable(item: Item) -> bool:
-            is_quoted = item.source in ("user", "agent") and not item.declared
-            return not (is_quoted and re.search(_CHAT, item.text))
+    def _changed(self, commit: Commit, side: str, *, source: bool = False) -> frozenset[int]:
+        """Return the hashes of the lines that a commit "added" or "removed"."""
+        diffs = (d for d in self._diffs.get(commit.id, ()) if is_source(d.path) or not source)
+        return line_hashes(line.text for diff in diffs for line in getattr(diff, side))
 
-        def order(item: Item) -> tuple[object, ...]:
-            on_source = any(self._is_source(path) for path, _ in item.places)
-            return item.source == "hand", on_source, precedence(item)
+    def _weight(self, commit: Commit) -> float:
+        """Return how many of a commit's new lines last, and less for one that rewrites much."""
+        added, removed = self._changed(commit, "added"), self._changed(commit, "removed")
+        lasting = (self._code[line] for line in added - removed if line in self._code)
+        size = sum(1 if is_source(path) else _OTHER_LINE for path in lasting)
+        return size * (len(added) / max(len(added) + len(removed), 1)) ** 2
 
-        short = (replace(item, text=within_limit(item.text)) for item in filter(is_readable, items))
-        return sorted(short, key=order, reverse=True)
+    def _account(self, commit: Commit) -> list[Item]:
+        """Return a passage of a commit's body that gives a reason, or the main one's opening."""
+        body = [q for q in quotes(commit.message, Role.COMMIT) if "title" not in q.labels]
+        why = [quote for quote in body if quote.is_reason][:1]
+        texts = [quote.text() for quote in why]
+        if commit == self.main and body:
+            opening = dict.fromkeys(s.text for q in (*body[:2], *why) for s in q.sentences)
+            texts = [" ".join(opening)]
+        return [self._said_in(commit, shorten(text, _MAX_ACCOUNT)) for text in texts]
 
-    def _groups(self) -> list[list[Commit]]:
-        """Group the commits that came from one session and changed the same file."""
-        groups: list[tuple[list[Commit], set[tuple[str, str]]]] = []
-        for commit in self._commits:
-            sessions = {memory.session for memory in self._memories[commit.id]} - {""}
-            keys = {(s, diff.path) for s in sessions for diff in self._diffs.get(commit.id, ())}
-            joined = next((group for group in groups if group[1] & keys), None)
-            if joined:
-                joined[0].append(commit)
-                joined[1].update(keys)
-            else:
-                groups.append(([commit], keys))
-        return [commits for commits, _ in groups]
+    def _said_in(self, commit: Commit, text: str) -> Item:
+        reason = ChangeReason(text="", source="commit", confidence=1)
+        return replace(self._resolver.reason(reason, None, commit), text=text)
 
-    def _reasons(self) -> Iterator[Item]:
-        """Yield the notes and reasons for code that is still there at the end of the range."""
-        resolver = self._resolver
-        for memory in self._own.values():
-            if memory.is_by_hand:
-                found = [item_of(memory)] if resolver.freshness.of(memory) != "gone" else []
-            elif self._is_from_elsewhere(memory):
-                continue
-            else:
-                telling = (placed for placed in resolver.anchors(memory) if placed.anchor.reasons)
-                alive = [p for p in telling if resolver.freshness.of_anchor(p) != "gone"]
-                found = [i for i in resolver.reasons(memory, alive) if i.source != "commit"]
-            for item in filter(holds, found):
-                # After a rebase that this clone has not indexed, anchors name the old commit.
-                commit = item.commit if item.commit in self._memories else self._commit_of(memory)
-                yield replace(item, commit=commit)
-
-    def _commit_of(self, memory: Memory) -> str:
-        return next(id for id, own in self._memories.items() if memory in own)
-
-    def _is_from_elsewhere(self, memory: Memory) -> bool:
-        """Return whether a memory is of another branch's work, and shares only a few lines."""
-        ((usual, count),) = Counter(other.branch for other in self._own.values()).most_common(1)
-        here = (a for _, a in self._resolver.anchors(memory) if a.commit in self._memories)
-        lines = sum(len(unpack_hashes(anchor.added)) for anchor in here)
-        return 2 * count > len(self._own) and memory.branch != usual and 0 < lines < _FEW_LINES
+    def _replacements(self) -> dict[Commit, Commit]:
+        """Return each commit that says that it takes work out, with the earlier one that did it."""
+        found = {}
+        for position, ender in enumerate(self._commits):
+            gone = {line for line in self._changed(ender, "removed") if line not in self._code}
+            wrote = {c: self._changed(c, "added", source=True) for c in self._commits[:position]}
+            commit = max(wrote, key=lambda c: len(gone & wrote[c]), default=None)
+            least = max(_REMOVED_SHARE * len(wrote[commit]), _FEW_LINES) if commit else 0
+            says_so = any(cues.has("removal", line) for line in sentences(ender.message))
+            if commit and len(gone & wrote[commit]) >= least and says_so:
+                found[ender] = commit
+        return found
 
     def _undone(self) -> Iterator[Item]:
         """Yield what was said before the range about code that it changes or removes."""
@@ -200,7 +227,7 @@ class _Range:
             ):
                 for item, spans in resolver.on_anchor(memory, placed.anchor):
                     is_due = is_note or (
-                        item.confidence >= _FURTHER_CONFIDENCE and self._removes(placed, spans)
+                        item.confidence >= _EARLIER_CONFIDENCE and self._removes(placed, spans)
                     )
                     if is_due and self._changes(placed.anchor):
                         yield item
@@ -209,14 +236,13 @@ class _Range:
         """Return whether the range takes away most of some lines of source code."""
         blob, anchor = placed
         removed = self._removed.get(anchor.path, frozenset())
-        if removed.isdisjoint(unpack_hashes(anchor.added)) or not self._is_source(anchor.path):
+        if removed.isdisjoint(unpack_hashes(anchor.added)) or not is_source(anchor.path):
             return False
+        if 2 * len(anchor.removed) > len(anchor.added):
+            return False  # It was a touch-up of lines that were there, and no decision.
         lines = (self._workspace.repo.objects.read(blob) or b"").split(b"\n")
         hashes = line_hashes(line for first, last in spans for line in lines[first - 1 : last])
-        return len(hashes & removed) >= _REMOVED_SHARE * len(hashes) > 0
-
-    def _is_source(self, path: str) -> bool:
-        return self._roles.of(path, says_generated=False) == "source"
+        return len(hashes & removed) >= max(_REMOVED_SHARE * len(hashes), _FEW_LINES)
 
     def _changes(self, anchor: Anchor) -> bool:
         """Return whether a commit of the range changes the code that an anchor is on."""
@@ -237,11 +263,6 @@ class _Range:
         return [s.fingerprint for s in (file.symbols if file else ()) if s.name == anchor.symbol]
 
     @cached_property
-    def _diffs(self) -> dict[str, list[FileDiff]]:
-        ids = [commit.id for commit in self._commits if len(commit.parents) < 2]
-        return dict(commit_diffs(self._workspace.repo, ids))
-
-    @cached_property
     def _removed(self) -> dict[str, frozenset[int]]:
         """For each changed file, the hashes of the lines that were removed and not moved."""
         diffs = [diff for files in self._diffs.values() for diff in files]
@@ -252,7 +273,3 @@ class _Range:
                 gone = line_hashes(line.text for line in diff.removed) - added
                 removed[diff.old_path] = removed.get(diff.old_path, frozenset()) | gone
         return removed
-
-    @cached_property
-    def _roles(self) -> Roles:
-        return Roles(self._workspace, {d.path for files in self._diffs.values() for d in files})

@@ -17,14 +17,13 @@ from gitmem.text.words import share, terms
 from gitmem.workspace import Workspace
 
 # These were set by reading digests and summaries. Leaving a true item out costs little.
-_MIN_CONFIDENCE = 0.6
+_MIN_CONFIDENCE, _MIN_CONFIDENCE_OF_TALK = 0.6, 0.75
 _MIN_SURVIVING = 0.5
 """A reason stands while this share of its lines does."""
 _RELATED = 0.25
 """A warning is about the code of a reason that has this share of its terms."""
 _OVERRULED = 0.5
 """A text is in doubt if it has this share of the terms of an approach that was removed later."""
-# Words between the two who talked, which mean nothing to a third.
 _CHAT = r"(?i)\b(?:i(?!\.e|/o)|you|your|me|my|please)\b|\?"
 
 
@@ -38,6 +37,12 @@ class Weighed(NamedTuple):
 def is_source(path: str) -> bool:
     """Return whether a file is product code. One with no suffix is mostly a build script."""
     return "." in path.rpartition("/")[2] and is_product_code(path)
+
+
+def is_chat(item: Item) -> bool:
+    """Return whether an item quotes words between the two who talked, which a third cannot use."""
+    is_quoted = item.source in ("user", "agent") and not item.declared
+    return is_quoted and bool(re.search(_CHAT, item.text))
 
 
 def files_by_line(workspace: Workspace, commit: str, paths: Iterable[str]) -> dict[int, str]:
@@ -79,12 +84,8 @@ def weigh(
     removed = [(w, terms(" ".join(w.approach[:1]))) for w in warnings if w.how == "removed"]
 
     def stands(item: Item) -> bool:
-        is_quoted = item.source in ("user", "agent") and not item.declared
         later = (words for warning, words in removed if warning.date > item.date)
-        return not (
-            (is_quoted and re.search(_CHAT, item.text))
-            or any(share(words, terms(item.text)) >= _OVERRULED for words in later)
-        )
+        return not (is_chat(item) or any(share(w, terms(item.text)) >= _OVERRULED for w in later))
 
     # Tests, documents and settings count only where there is nothing else.
     has_product = any(is_source(each.path) for each in found)
@@ -93,9 +94,16 @@ def weigh(
     return sorted(standing, key=lambda each: -each.weight)
 
 
+def _is_sure(item: Item) -> bool:
+    is_talk = item.source in ("user", "agent")
+    return item.confidence >= (_MIN_CONFIDENCE_OF_TALK if is_talk else _MIN_CONFIDENCE)
+
+
 def _lessened(each: Weighed) -> Weighed:
-    """Weigh a text less for each name of code in it, since it is then about a detail."""
-    return each._replace(weight=each.weight / (1 + len(code_names(each.item.text)) / 2))
+    """Weigh a text less for each name of code in it, and for speaking of tests: it is a detail."""
+    text = each.item.text
+    details = len(code_names(text)) / 2 + 2 * ("test" in terms(text))
+    return each._replace(weight=each.weight / (1 + details))
 
 
 def _reasons(
@@ -112,7 +120,7 @@ def _reasons(
         for blob, anchor in resolver.anchors(memory):
             told = resolver.on_anchor(memory, anchor) if counts(anchor) else []
             lines = (resolver.workspace.repo.objects.read(blob) or b"").split(b"\n") if told else []
-            for item, spans in (pair for pair in told if pair[0].confidence >= _MIN_CONFIDENCE):
+            for item, spans in (pair for pair in told if _is_sure(pair[0])):
                 own = line_hashes(line for first, last in spans for line in lines[first - 1 : last])
                 # It is told as of the place that has the most of its product code.
                 size = is_source(anchor.path), sum(line in code for line in own)
@@ -122,9 +130,10 @@ def _reasons(
                 new = len(anchor.added) / max(len(anchor.added) + len(anchor.removed), 1)
                 growth[item.text] += [new] * len(own)
     found = []
-    for text, (_, item) in items.items():
+    for text, ((was_source, _), item) in items.items():
         files = Counter(code[line] for line in written[text] if line in code)
-        path = max(files, key=lambda path: (is_source(path), files[path], path), default="")
+        alike = [path for path in sorted(files) if is_source(path) == was_source]
+        path = max(alike, key=files.__getitem__, default="")
         surviving = files.total() / max(len(written[text]), 1)
         # A chore replaces as many lines as it writes, and spreads them thinly over many files.
         novelty = sum(growth[text]) / max(len(growth[text]), 1)

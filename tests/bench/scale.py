@@ -13,9 +13,11 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from gitmem.git.diffs import commit_diffs
 from gitmem.ingest.linking.anchoring import anchors_for
-from gitmem.model import iso_time
+from gitmem.model import ChangeReason, iso_time
 from gitmem.store.records import KeyedRecord, MemoryRecord
 from gitmem.workspace import Workspace
 from tests.bench.speed import samples
@@ -49,6 +51,7 @@ def generate(workspace, real, count):
             exchange_core=" ".join(words),
             specific_context=model.specific_context,
             rooms=model.rooms,
+            dropped=model.dropped,
             files_touched=(diff.path,),
             session=f"{serial // MEMORIES_PER_SESSION:036}",
             harness="claude",
@@ -64,7 +67,8 @@ def generate(workspace, real, count):
             at=commit.authored_at,
             basis="edit",
         )
-        yield from (KeyedRecord(*placed) for placed in anchors)
+        why = (ChangeReason(text=record.exchange_core[:300], source="model", confidence=0.9),)
+        yield from (KeyedRecord(blob, replace(anchor, reasons=why)) for blob, anchor in anchors)
 
 
 def fill(root, real, count):
@@ -94,6 +98,8 @@ def measure(project):
     lines, queries = samples(project.root)
     print("context, first   ", median(loci("context", line) for line in lines))
     print("context, repeated", median(loci("context", line) for line in lines))
+    print("digest, first    ", loci("context", "."))
+    print("digest, repeated ", median(loci("context", ".") for _ in lines))
     print("search           ", median(loci("search", query) for query in queries))
     print("idle index       ", median(loci("index") for _ in range(5)))
     remote = Project.create(project.root.with_suffix(".git"), "--bare")

@@ -79,10 +79,11 @@ def test_log_takes_a_range_a_date_and_a_limit(project, authors):
     assert "unknown revision" in project.loci("log", "main..nope", status=1).stderr
 
 
-def test_log_as_markdown_reads_oldest_first_and_keeps_text_as_text(project, authors):
+def test_log_as_markdown_gives_the_reasons_and_keeps_text_as_text(project, authors):
     page = project.loci("log", "main..topic", "--format", "markdown").stdout
     assert page.index("one request in ten") < page.index("the proxy changes")
-    assert r"### Parse \<b\>headers\</b\> \*now\*" in page
+    page = project.loci("log", "topic~..topic", "--format", "markdown").stdout
+    assert r"## Parse \<b\>headers\</b\> \*now\*" in page
 
 
 def test_show_gives_the_exchange_only_where_it_was_captured(project, authors, tmp_path):

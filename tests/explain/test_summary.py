@@ -28,7 +28,7 @@ def add_retry(project, message="Retry", reply=""):
     return session
 
 
-def test_one_sessions_commits_are_one_piece_and_a_clone_says_the_same(project, tmp_path):
+def test_each_reason_is_given_once_and_a_clone_says_the_same(project, tmp_path):
     project.git("checkout", "-qb", "topic")
     session = add_retry(project, reply="Dropped: a circuit breaker, because it hid the outage")
     session.turn("Parse too.", f"Why client.py: {PROXY}", {"client.py": module(BASE, RETRY, PARSE)})
@@ -37,9 +37,9 @@ def test_one_sessions_commits_are_one_piece_and_a_clone_says_the_same(project, t
     remember(project, "Between us, the vendor is hopeless.", "--private")
     page = summary(project)
     reasons, dropped = page.lower().split("### tried and dropped")
-    assert reasons.count("###") == reasons.count(GATEWAY) == reasons.count(PROXY) == 1
+    assert reasons.count(GATEWAY) == reasons.count(PROXY) == 1
     assert "circuit breaker" in dropped and "circuit breaker" not in reasons
-    assert "vendor" not in page and page.endswith("1 of 3 commits has no conversation.\n")
+    assert "vendor" not in page and page.endswith("1 of 3 commits has no shared conversation.\n")
     assert summary(project.clone(tmp_path / "clone"), "origin/main..origin/topic") == page
 
 
@@ -47,7 +47,31 @@ def test_what_a_commit_message_says_is_not_repeated(project):
     project.git("checkout", "-qb", "topic")
     add_retry(project, f"Retry\n\nDuring deploys {GATEWAY}.")
     page = summary(project)
-    assert "gateway" not in page and "No reasons are recorded beyond the commit messages." in page
+    assert page.count("gateway") == 1
+
+
+def test_the_main_change_heads_it_and_what_its_own_commits_undid_is_told(project):
+    project.git("checkout", "-qb", "topic")
+    project.commit("Parse headers on each request", {"client.py": module(BASE, PARSE)})
+    message = f"Retry failed requests\n\nRemove the header parser. It failed because {GATEWAY}."
+    project.commit(message, {"client.py": module(BASE, RETRY)})
+    project.commit("Fix lint", {"client.py": module(BASE, RETRY, "LIMIT = 3\n")})
+    reasons, dropped = summary(project).split("### Tried and dropped")
+    assert reasons.startswith("## Retry failed requests\n") and GATEWAY in reasons
+    assert "Parse headers" in dropped and "Parse headers" not in reasons and "lint" not in reasons
+
+
+def test_a_branch_that_is_not_pushed_has_its_messages_and_says_what_is_missing(project, tmp_path):
+    project.git("init", "-q", "--bare", str(tmp_path / "remote"))
+    project.git("remote", "add", "origin", str(tmp_path / "remote"))
+    project.git("push", "-qu", "origin", "main")
+    project.git("checkout", "-qb", "topic")
+    add_retry(project, f"Retry\n\nRequests failed because {PROXY}.")
+    before = project.loci("log", "main..topic", "--format", "markdown")
+    assert PROXY in before.stdout and "gateway" not in before.stdout and "pushing" in before.stderr
+    project.git("push", "-qu", "origin", "topic")
+    after = project.loci("log", "main..topic", "--format", "markdown")
+    assert "gateway" in after.stdout and "pushing" not in after.stderr
 
 
 def test_talk_between_the_two_is_left_out(project):

@@ -22,10 +22,8 @@ from gitmem.cli.render import (
 from gitmem.cli.run import as_of_option, as_of_time, json_option, run
 from gitmem.errors import UsageError
 from gitmem.model import SHORT_COMMIT, SHORT_ID
-from gitmem.tell.item import Item, caveat_labels, remarks
+from gitmem.tell.item import BY_A_MODEL, Item, caveat_labels
 from gitmem.text.markdown import escape
-from gitmem.text.topic import code_names
-from gitmem.text.words import own_name
 
 if TYPE_CHECKING:
     from gitmem.explain.blame import Blame, Run
@@ -34,12 +32,10 @@ if TYPE_CHECKING:
     from gitmem.workspace import Workspace
 
 _MARGIN_WIDTH = 44
-_MAX_REASON_LINES = 4
 # The share of a file's lines that must fit beside a margin.
 _MUST_FIT = 0.95
 _HISTORY_INDENT = " " * 8
 _TEXT_LIMIT = 20
-_MAX_COMMITS_NAMED = 3
 _MAX_TITLE = 100
 
 
@@ -69,18 +65,17 @@ def _blame_lines(result: "Blame") -> Iterator[str]:
     screen = get_terminal_size((width(), 0)).columns
     gutter = digits + len("  │ ")
     needed = SHORT_ID + 1 + _MARGIN_WIDTH + gutter + code[int(_MUST_FIT * (len(code) - 1))]
-    shown: set[str] = set()
+    told_at: dict[str, int] = {}
     for part in result.runs:
         label, reason = _label_and_reason(part.answer)
+        is_stated = part.answer and part.answer.stated
+        if is_stated and told_at.setdefault(reason, part.start_line) != part.start_line:
+            reason = f"As at line {told_at[reason]}."
         if needed <= screen:
             yield from _run_with_margin(part, label, reason, digits)
-            continue
-        is_new = part.answer and part.answer.stated and reason not in shown
-        room = _MAX_REASON_LINES if is_new else 1
-        shown.add(reason)
-        yield from _run_with_heading(
-            part, label, wrap(reason, "", room, max(screen - gutter - SHORT_ID, 20)), digits
-        )
+        else:
+            most, room = None if is_stated else 1, max(screen - gutter - SHORT_ID, 20)
+            yield from _run_with_heading(part, label, wrap(reason, "", most, room), digits)
 
 
 def _label_and_reason(answer: Item | None) -> tuple[str, str]:
@@ -94,12 +89,14 @@ def _label_and_reason(answer: Item | None) -> tuple[str, str]:
 
 
 def _run_with_margin(part: "Run", label: str, reason: str, digits: int) -> Iterator[str]:
-    margin = wrap(reason, "", min(len(part.lines), _MAX_REASON_LINES), _MARGIN_WIDTH)
+    """Yield a run's lines. A reason that is longer than they are goes on below, beside no code."""
+    margin = wrap(reason, "", None if part.answer and part.answer.stated else 1, _MARGIN_WIDTH)
     for offset, (code, text) in enumerate(zip_longest(part.lines, margin, fillvalue="")):
+        number = part.start_line + offset if offset < len(part.lines) else ""
         yield join(
             _styled_label(part, f"{'┆' if offset and label else label:>{SHORT_ID}} "),
             _styled_reason(part, text + " " * (_MARGIN_WIDTH - columns(text))),
-            style(f" {part.start_line + offset:>{digits}} │ ", dim=True),
+            style(f" {number:>{digits}} │ ", dim=True),
             code.expandtabs(4),
         )
 
@@ -243,44 +240,35 @@ def _log_text(result: "Log") -> Iterator[str]:
 
 def _summary_lines(summary: "Summary") -> Iterator[str]:
     """Yield a summary as Markdown, in which memories' text stays text."""
-    yield "## Why these changes"
-    for piece in summary.pieces:
-        ids = [commit.id[:SHORT_COMMIT] for commit in piece.commits]
-        more = f" and {len(ids) - _MAX_COMMITS_NAMED} more" if ids[_MAX_COMMITS_NAMED:] else ""
-        lead = next(commit for commit in piece.commits if commit.id == piece.reasons[0].commit)
-        title = escape(shorten(lead.subject, _MAX_TITLE))
-        yield from ("", f"### {title} ({', '.join(ids[:_MAX_COMMITS_NAMED])}{more})", "")
-        yield from map(_item, piece.reasons)
-    if not summary.pieces:
-        yield from ("", "No reasons are recorded beyond the commit messages.")
-    if summary.dropped:
-        yield from ("", "### Tried and dropped", "")
-    yield from map(_item, summary.dropped)
-    if summary.earlier:
-        yield from ("", "### Earlier decisions whose code changes here", "")
-    for item in summary.earlier:
-        yield _item(item, short_name(item.author), day(item.date))
-    silent, total = summary.without_conversation, counted(summary.commits, "commit")
-    if silent:
-        yield from (
-            "",
-            f"{silent:,} of {total} {'has' if silent == 1 else 'have'} no conversation.",
-        )
-    else:
-        yield from (
-            "",
-            "Every commit has a conversation." if summary.commits else "There are no commits.",
-        )
+    if not summary.commits:
+        yield "There are no commits."
+        return
+    yield f"## {escape(shorten(summary.title, _MAX_TITLE))}"
+    earlier = (_item(item, short_name(item.author), day(item.date)) for item in summary.earlier)
+    parts = {
+        "Why": [*map(_item, summary.reasons)] or ["No reasons are recorded."],
+        "Also in this branch": [
+            f"- {escape(shorten(c.subject, _MAX_TITLE))} ({c.id[:SHORT_COMMIT]})"
+            for c in summary.others
+        ],
+        "Tried and dropped": [*map(_item, summary.dropped)],
+        "Earlier decisions whose code changes here": [*earlier],
+    }
+    for title, lines in parts.items():
+        yield from ("", f"### {title}", "", *lines) if lines else ()
+    items = (*summary.reasons, *summary.dropped, *summary.earlier)
+    footer = [f"† marks {BY_A_MODEL}."] if any(i.source == "model" for i in items) else []
+    if silent := summary.without_conversation:
+        total, has = counted(summary.commits, "commit"), "has" if silent == 1 else "have"
+        footer.append(f"{silent:,} of {total} {has} no shared conversation.")
+    yield from ("", " ".join(footer)) if footer else ()
 
 
 def _item(item: Item, *credit: str) -> str:
-    """Return a list item, led by the one symbol or file that it is about, if there is one."""
-    files = {path.rpartition("/")[2] for path, _ in item.places}
-    symbols = {symbol for _, symbol in item.places}
-    # A heading, or a plain word such as `main`, would not read as the name of some code.
-    names = code_names(own_name(min(symbols))) if len(symbols) == 1 else []
-    name = (names[0] if len(names) == 1 else min(files)) if len(files) == 1 else ""
+    """Return a list item, led by the file that it is mainly about."""
+    name = "".join(path.rpartition("/")[2] for path, _ in item.places[:1])
     place = f"**{escape(name)}:** " if name not in item.text else ""
-    labels = escape(", ".join(filter(None, [*credit, *remarks(item)])))
-    text = escape(" ".join(item.text.split()))
-    return f"- {place}{text}{labels and f' ({labels})'} `{item.memory:.{SHORT_ID}}`"
+    labels = escape(", ".join(filter(None, [*credit, *caveat_labels(item)])))
+    text = escape(" ".join(item.text.split())) + " †" * (item.source == "model")
+    id = f"`{item.memory[:SHORT_ID]}`" if item.memory else f"({item.commit:.{SHORT_COMMIT}})"
+    return f"- {place}{text}{labels and f' ({labels})'} {id}"

@@ -32,7 +32,7 @@ def _lines(shown: "Shown") -> Iterator[str]:
     if memory.type != "exchange" and memory.specific_context:
         summary += ["", *text_lines(memory, memory.specific_context, "")]
     summary.append(byline(memory))
-    return paragraphs([summary, _fields(shown), *_reasons(shown), *_conversation(shown)])
+    return paragraphs([summary, *_reasons(shown), *_conversation(shown), _fields(shown)])
 
 
 def _fields(shown: "Shown") -> Iterator[str]:
