@@ -14,6 +14,7 @@ from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory, Progress, no_progress, valid_utf8
 from gitmem.operation import operate
 from gitmem.search.confidence import DECIDING_HITS, ENOUGH
+from gitmem.search.passages import with_passages
 from gitmem.search.personal import global_folder, labelled, operate_globally
 from gitmem.search.search import Mode, Searcher, SearchResult, search
 from gitmem.tell.resolve import Resolver
@@ -43,7 +44,7 @@ def search_everywhere(
         filters, as_of = filters_for(workspace), as_of_for(workspace)
         if not query.strip():
             return search(workspace, query, limit=limit, filters=filters, as_of=as_of), []
-        return scored(workspace, query, limit, filters, mode, as_of)
+        return scored(workspace, query, limit, filters, mode, as_of, passages=True)
 
     answers = list(in_each(directory, ask, progress, notify))
     if global_folder().exists():
@@ -68,15 +69,21 @@ def scored(
     filters: Filters,
     mode: Mode = "both",
     as_of: float | None = None,
+    passages: bool = False,
 ) -> tuple[SearchResult, list[float]]:
     """Return one repository's matches, best first, and how strongly each bears on the query."""
     catch_up(workspace)
     if not workspace.cache.has_memories():
         return SearchResult(memories=()), []
-    searcher = Searcher(Resolver(workspace, as_of=as_of), mode)
+    resolver = Resolver(workspace, as_of=as_of)
+    searcher = Searcher(resolver, mode)
     hits = searcher.hits(query, max(limit, DECIDING_HITS), filters)
-    memories, warnings = tuple(hit.memory for hit in hits), searcher.warnings(query, filters)
-    return SearchResult(memories=memories, warnings=(*warnings,)), searcher.confidences(query, hits)
+    memories = [hit.memory for hit in hits]
+    found = SearchResult(
+        memories=with_passages(resolver, query, memories) if passages else tuple(memories),
+        warnings=tuple(searcher.warnings(query, filters)),
+    )
+    return found, searcher.confidences(query, hits)
 
 
 def merged(rankings: Sequence[tuple[Sequence[Item], Sequence[float]]]) -> list[Item]:

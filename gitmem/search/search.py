@@ -21,6 +21,7 @@ from gitmem.model import Memory
 from gitmem.search.background import Background, background
 from gitmem.search.confidence import DECIDING_HITS, ENOUGH, confidences
 from gitmem.search.fading import break_ties_by_use, note_uses
+from gitmem.search.passages import with_passages
 from gitmem.search.ranking import Candidate, ranked
 from gitmem.tell.item import Item
 from gitmem.tell.resolve import Resolver
@@ -69,8 +70,12 @@ def search(
     mode: Mode = "both",
     filters: Filters = ANY,
     as_of: float | None = None,
+    passages: bool = False,
 ) -> SearchResult:
-    """Return the memories that best match a query, or the newest if it is blank."""
+    """Return the memories that best match a query, or the newest if it is blank.
+
+    With `passages`, each match is a `Found`, which has the sentence that matched.
+    """
     catch_up(workspace)
     resolver = Resolver(workspace, as_of=as_of)
     searcher = Searcher(resolver, mode)
@@ -83,8 +88,9 @@ def search(
     hits = hits[:limit]
     hits = break_ties_by_use(workspace, hits, lambda hit: hit.memory, _are_near_equals)
     note_uses(workspace, (hit.memory.id for hit in hits))
+    memories = [hit.memory for hit in hits]
     return SearchResult(
-        memories=tuple(hit.memory for hit in hits),
+        memories=with_passages(resolver, query, memories) if passages else tuple(memories),
         warnings=tuple(warnings),
         abstained=abstained and not warnings,
     )

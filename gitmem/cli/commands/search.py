@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import click
 from click.core import ParameterSource
 
-from gitmem.cli.output import emit, progress, style
-from gitmem.cli.render import item_lines, memory_lines, paragraphs
+from gitmem.cli.output import emit, join, progress, style, width
+from gitmem.cli.render import item_lines, memory_lines, paragraphs, wrap
 from gitmem.cli.run import (
     SEARCH_RECALL_PACK,
     all_repos_option,
@@ -19,7 +19,7 @@ from gitmem.cli.run import (
     run,
 )
 from gitmem.errors import UsageError
-from gitmem.model import HAND_TYPES
+from gitmem.model import HAND_TYPES, Memory
 from gitmem.search import NEAREST_SHOWN, NOTHING_FITS
 
 if TYPE_CHECKING:
@@ -111,6 +111,7 @@ def search_command(
             mode=mode,
             filters=filters_for(workspace),
             as_of=as_of_time(workspace, as_of),
+            passages=True,
         )
 
     source = click.get_current_context().get_parameter_source("limit")
@@ -137,11 +138,26 @@ def search_command(
 def _search_lines(is_limited: bool, result: "SearchResult") -> Iterable[str]:
     if not result.memories:
         return ["No memories found."]
-    found = [memory_lines(memory, indent="") for memory in result.memories]
+    found = list(map(_match_lines, result.memories))
     if result.abstained:
         verdict = [style(NOTHING_FITS, fg="yellow")]
         return paragraphs([verdict, *(found if is_limited else found[:NEAREST_SHOWN])])
     return paragraphs([*(item_lines(warning, indent="") for warning in result.warnings), *found])
+
+
+def _match_lines(memory: Memory) -> list[str]:
+    """Return a memory, with the passage that matched unless that is in view already."""
+    from gitmem.search.passages import Found
+
+    *summary, byline = memory_lines(memory, indent="")
+    if not isinstance(memory, Found) or memory.passage in " ".join(summary):
+        return [*summary, byline]
+    marked = memory.passage.replace("«", '"').replace("»", '"')
+    for start, end in reversed(memory.marks):
+        marked = f"{marked[:start]}«{marked[start:end]}»{marked[end:]}"
+    # Colour may be off, so the marks are characters.
+    quoted = wrap(f"{memory.passage_source}: {marked}", "", room=width() - 4)
+    return [*summary, *(join(style("  │ ", dim=True), line) for line in quoted), byline]
 
 
 def _room_key(workspace: "Workspace", name: str) -> str:
