@@ -25,6 +25,7 @@ from gitmem.explain.show import Shown, show
 from gitmem.model import GLOBAL
 from gitmem.operation import operate
 from gitmem.search import NEAREST_SHOWN, NOTHING_FITS
+from gitmem.search.passages import Found
 from gitmem.search.personal import are_global, global_folder, labelled, operate_globally
 from gitmem.search.search import search
 from gitmem.tell.render import PREFACE, WARNINGS_HEADING, block, inert, line, memory_line, quoted
@@ -110,12 +111,16 @@ class _Tools:
 
         def answer(workspace: Workspace) -> str:
             filters = Filters(file=workspace.repo.repo_path(file) if file else "")
-            found = search(workspace, query, limit=limit, filters=filters)
+            found = search(workspace, query, limit=limit, filters=filters, passages=True)
             lines = list(map(line, found.warnings))
             if found.abstained and found.memories:
                 lines.append(NOTHING_FITS)
             shown = found.memories[:NEAREST_SHOWN] if found.abstained else found.memories
-            return _report(lines + [memory_line(m, most=_MAX_LINE_LENGTH) for m in shown])
+            for memory in shown:
+                lines.append(memory_line(memory, most=_MAX_LINE_LENGTH))
+                if isinstance(memory, Found) and memory.passage not in memory.exchange_core:
+                    lines[-1] += f" It matched by: {quoted(memory.passage)}"
+            return _report(lines)
 
         return self._run(answer)
 
@@ -132,7 +137,7 @@ class _Tools:
     def recall(
         self, query: Text = "", session: Text = "", file: Text = "", limit: Limit = 5
     ) -> str:
-        """Earlier sessions, newest or best for the query. Give a session id for all that it did."""
+        """Earlier sessions, newest or best for the query. Give a session id for its hand-off."""
 
         def answer(workspace: Workspace) -> str:
             filters = Filters(file=workspace.repo.path_filter(file))
@@ -211,6 +216,8 @@ def _session(session: SessionSummary, in_full: bool) -> Iterator[str]:
     yield f"Session {inert(session.id)} ({about}): {quoted(session.summary, _MAX_SUMMARY_LENGTH)}"
     if session.files_touched:
         yield f"Files: {inert(', '.join(session.files_touched), _MAX_SUMMARY_LENGTH)}"
+    if session.handoff:
+        yield from session.handoff.for_agent()
     if in_full:
         latest = session.memories[-_MAX_OF_A_SESSION:]
         if len(latest) < len(session.memories):

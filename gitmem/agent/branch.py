@@ -20,6 +20,11 @@ def changed_files(repo: Repo) -> list[str]:
     return os.fsdecode(listed.stdout).split("\0")[:-1]
 
 
+def uncommitted_files(repo: Repo) -> list[str]:
+    listed = repo.attempt("--no-optional-locks", "status", "--porcelain", "--no-renames", "-zuall")
+    return [entry[3:] for entry in os.fsdecode(listed.stdout).split("\0")[:-1]]
+
+
 def own_commits(repo: Repo, limit: int) -> list[str]:
     """Return the commits that only this branch has, newest first."""
     trunk = _trunk(repo)

@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gitmem.agent.branch import is_trunk, own_commits
+from gitmem.agent.handoff import handoff
 from gitmem.cache.filters import Filters
 from gitmem.errors import GitError
 from gitmem.ingest.catch_up import catch_up
@@ -46,6 +48,9 @@ _MAX_NAME = 80
 _MAX_OF_BRANCH = 3
 _MAX_OF_SESSION = 2
 _MAX_CANDIDATES = 100
+_MAX_LEFT = 5
+_HANDOFF_SECONDS = 3 * 24 * 3600
+"""Work is no longer handed off once the branch has a commit that is this much newer."""
 # Finding a memory's code takes a parse or two, and an agent is waiting.
 _MAX_CHECKED = 6
 
@@ -90,6 +95,7 @@ class Briefer:
         for rule in standing_rules(resolver):
             if memory := resolver.get(rule.memory or ""):
                 self._take(memory, rule, _RULES)
+        self._add_handoff()
         self._add_branch()
         remarks = [_MORE_PINNED] if self._fill(pinned) else []
         if self._fill(wishes):
@@ -109,6 +115,29 @@ class Briefer:
             if self.selector.is_new(item.text) and not self._take(memory, item, heading, spare):
                 return memories[position:]
         return []
+
+    def _add_handoff(self) -> None:
+        """Add the hand-off of the last work on this branch, if it left something to do."""
+        workspace, branch = self._workspace, self._workspace.repo.branch()
+        head = workspace.commits.get(self._resolver.tip) if self._resolver.tip else None
+        recent = Filters(branch=branch, since=head and head.committed_at - _HANDOFF_SECONDS)
+        for session in workspace.cache.newest_sessions(recent, _MAX_OF_BRANCH) if branch else ():
+            found = handoff(workspace, session)
+            if found and found.left:
+                command = f"`git loci recall --session {render.inert(session, _MAX_NAME)}`"
+                title = f"Unfinished work on this branch ({command} has more):"
+                short = replace(
+                    found,
+                    done=(),
+                    left=found.left[:_MAX_LEFT],
+                    constraints=found.constraints[-_MAX_OF_BRANCH:],
+                )
+                for line in short.for_agent(_MAX_TEXT):
+                    self.selector.add(line, title)
+                return
+            # Later work on the code may have finished it, and mere talk has not.
+            if any(m.files_touched for m in workspace.cache.newest(Filters(session=session))):
+                return
 
     def _add_branch(self) -> None:
         """Add the least faded of this branch's own work, unless its code is gone."""

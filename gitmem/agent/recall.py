@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from gitmem.agent.handoff import Standing, handoff
 from gitmem.cache.cache import ANY
 from gitmem.cache.filters import Filters
 from gitmem.errors import LociError, require_positive
@@ -41,6 +42,8 @@ class SessionSummary(Struct, frozen=True, kw_only=True):
     """False if this clone knows the session only from the notes."""
     memories: tuple[Memory, ...]
     """Oldest first."""
+    handoff: Standing | None = None
+    """Only for a session that was asked for by its id, in the clone that captured it."""
     repository: str = ""
     """With `--all-repos`, the path of its repository."""
 
@@ -79,6 +82,8 @@ def recall(
             best[id] = workspace.cache.newest(narrowed, 1)[0] if filters.file else None
     chosen = [id for id in best if id][:limit]
     sessions = tuple(_session(workspace, id, best[id]) for id in chosen)
+    if session:
+        sessions = tuple(replace(one, handoff=handoff(workspace, one.id)) for one in sessions)
     return Recall(sessions=sessions, abstained=abstained)
 
 
@@ -101,7 +106,8 @@ def recall_everywhere(
         catch_up(workspace, even_without_commits=True)
         filters = filters_for(workspace)
         if session:
-            if not (id := find_session(workspace, session)):
+            id = find_session(workspace, session)
+            if not (id and workspace.cache.newest(Filters(session=id), 1)):
                 return (), []
             filters = replace(filters, session=id)
         best: dict[str, tuple[Memory, float]] = {}
@@ -112,7 +118,9 @@ def recall_everywhere(
                     best.setdefault(memory.session, (memory, confidence))
             found = tuple(_session(workspace, id, memory) for id, (memory, _) in best.items())
         else:
-            found = recall(workspace, filters=filters, limit=limit).sessions
+            found = recall(
+                workspace, session=filters.session, filters=filters, limit=limit
+            ).sessions
         name = name_of(workspace.repo.common_dir)
         return tuple(replace(s, repository=name) for s in found), [c for _, c in best.values()]
 

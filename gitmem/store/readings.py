@@ -73,8 +73,10 @@ def drawn_from(db: sqlite3.Connection, exchange: str) -> list[Quote]:
     return list(map(Quote._make, db.execute(query, (exchange,))))
 
 
-def handoff(db: sqlite3.Connection, session: str) -> Handoff | None:
-    row = db.execute("SELECT body FROM handoffs WHERE session = ?", (session,)).fetchone()
+def handoff(db: sqlite3.Connection, session: str, until: float = 0) -> Handoff | None:
+    """Return a session's hand-off, if it covers the session up to a time."""
+    query = "SELECT body FROM handoffs WHERE session = ? AND until >= ?"
+    row = db.execute(query, (session, until)).fetchone()
     return msgspec.json.decode(row[0], type=Handoff) if row else None
 
 

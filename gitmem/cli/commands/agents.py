@@ -60,7 +60,9 @@ def prime_command(as_json: bool) -> None:
 
 @click.command("recall", epilog=SEARCH_RECALL_PACK)
 @click.argument("query", nargs=-1)
-@click.option("--session", default="", metavar="ID", help="Give this session's digest.")
+@click.option(
+    "--session", default="", metavar="ID", help="Give this session's hand-off and memories."
+)
 @click.option("--file", type=click.Path(readable=False), help="Only those that touched this path.")
 @click.option("--branch", default="", metavar="NAME", help="Only those on this branch.")
 @click.option(
@@ -127,7 +129,11 @@ def _entry(session: "SessionSummary") -> Iterator[str]:
 
 def _digest(session: "SessionSummary") -> Iterator[str]:
     memories = (memory_lines(memory) for memory in session.memories)
-    return paragraphs([_heading(session), *memories, _footer(session)])
+    parts = (
+        [style(title, bold=True), *(line for entry in entries for line in wrap(f"- {entry}"))]
+        for title, entries in (session.handoff.parts() if session.handoff else ())
+    )
+    return paragraphs([_heading(session), *parts, *memories, _footer(session)])
 
 
 def _heading(session: "SessionSummary") -> Iterator[str]:

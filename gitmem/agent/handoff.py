@@ -1,0 +1,100 @@
+"""Where a session stands, for any agent that takes it over."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec.structs import asdict
+
+from gitmem.agent.branch import uncommitted_files
+from gitmem.model import Exchange, Handoff, Todo
+from gitmem.store import readings
+from gitmem.talk import cues
+from gitmem.talk.sentences import subject_terms
+from gitmem.tell.item import BY_A_MODEL
+from gitmem.tell.render import quoted
+from gitmem.text.sentences import shorten
+from gitmem.text.topic import sentences
+from gitmem.workspace import Workspace
+
+_MAX_EXCHANGES = 200
+_MAX_TEXT = 400
+_MAX_CONSTRAINTS = 6
+_LONGEST_TYPED = 1200
+"""A longer prompt is mostly pasted, so its sentences are not the user's own constraints."""
+
+
+class Standing(Handoff, frozen=True, kw_only=True):
+    by_model: bool = False
+    """False if it is quoted: from the prompts, the agent's to-do list and the last errors."""
+    last_request: str = ""
+    last_reply: str = ""
+
+    def parts(self) -> list[tuple[str, tuple[str, ...]]]:
+        """Return the title and the entries of each part that has any."""
+        parts = {
+            f"Goal (in {BY_A_MODEL}, as is all below)" if self.by_model else "Goal": (self.goal,),
+            "Constraints": self.constraints,
+            "Left": self.left,
+            "Last request": (self.last_request,),
+            "Last reply": (self.last_reply,),
+            "Last failed": self.failed,
+            "Done": self.done,
+        }
+        return [(title, entries) for title, entries in parts.items() if any(entries)]
+
+    def for_agent(self, most: int = 0) -> Iterator[str]:
+        """Yield a line for each entry, quoted and cut to `most` characters."""
+        for title, entries in self.parts():
+            yield from (f"- {title}: {quoted(entry, most)}" for entry in entries)
+
+
+def handoff(workspace: Workspace, session: str) -> Standing | None:
+    """Return a model's hand-off if it read the session to its end, and else a quoted one.
+
+    Only the clone that captured the session has one.
+    """
+    journal = workspace.journal
+    ids = [id for id, _, _ in journal.timeline(session)]
+    ids = ids[:1] + ids[1:][-_MAX_EXCHANGES:]
+    exchanges = [e for e in map(journal.exchange, ids) if e and not journal.is_rewound(e.id)]
+    if not exchanges:
+        return None
+    if read := readings.handoff(journal.db, session, exchanges[-1].ended_at):
+        return Standing(**asdict(read), by_model=True)
+    said = [text for e in exchanges for text in (e.prompt, *e.steering) if subject_terms(text)]
+    goal, *later = _short(said) or ("",)
+    typed = (s for text in said if len(text) < _LONGEST_TYPED for s in sentences(text))
+    limits = _short(s for s in typed if cues.has("constraint", s) and not s.endswith("?"))
+    todos = _todos(exchanges)
+    memories = list(filter(None, map(workspace.cache.get, ids)))
+    commits = (workspace.commits.get(id) for memory in memories for id in memory.commits[:1])
+    done = [todo.text for todo in todos if todo.status == "completed"]
+    left = [todo.text for todo in todos if todo.status not in ("completed", "cancelled", "deleted")]
+    # Many agents keep no list. Then the files and their last words tell what is open.
+    edited = {path for memory in memories if not memory.commits for path in memory.files_touched}
+    if dirty := sorted(edited.intersection(uncommitted_files(workspace.repo) if edited else ())):
+        left.append(f"Not committed: {', '.join(dirty)}")
+    ending = "".join(exchanges[-1].replies[-1:]).split("\n\n")
+    return Standing(
+        last_reply=shorten(" ".join(" ".join(ending[-2:]).split()), _MAX_TEXT),
+        goal=goal,
+        last_request="".join(later[-1:]),
+        constraints=limits[-_MAX_CONSTRAINTS:],
+        done=_short([*done, *(f"Committed: {commit.subject}" for commit in commits if commit)]),
+        left=_short(left),
+        failed=_short(exchanges[-1].errors[-1:]),
+    )
+
+
+def _todos(exchanges: Sequence[Exchange]) -> list[Todo]:
+    """Return the agent's to-do list as it stands after all the changes to it."""
+    entries: dict[str, Todo] = {}
+    for change in (change for exchange in exchanges for change in exchange.todos):
+        if not change.id:
+            entries.clear()
+        old = entries.get(change.id, change)
+        entries[change.id] = Todo(change.id, change.text or old.text, change.status or old.status)
+    return [todo for todo in entries.values() if todo.text]
+
+
+def _short(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(shorten(" ".join(text.split()), _MAX_TEXT) for text in texts))
