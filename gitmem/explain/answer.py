@@ -224,8 +224,11 @@ class Answers:
         if not (placed and commit) or commit.id == written_by or commit.message == commit.subject:
             return None
         reason = self._fallback.for_committed(placed, None, None)
-        item = reason and self._resolver.reason(replace(reason, confidence=0), None, commit)
-        return item and self._placed(item, line)
+        if reason is None:
+            return None
+        return self._placed(
+            self._resolver.reason(replace(reason, confidence=0), None, commit), line
+        )
 
     def _work(self, basis: _Basis, line: int) -> Item:
         """Return a person's text, or else what names the work: its commit's subject or summary."""

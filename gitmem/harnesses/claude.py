@@ -23,6 +23,7 @@ from gitmem.harnesses.reading.edits import (
     absolute,
     edit_between,
     marked_edit,
+    nested,
     requested_edits,
     text_field,
 )
@@ -135,23 +136,15 @@ class _Message(Message):
     model: str | None = None
 
 
-class _Fork(Struct, rename="camel", gc=False):
-    message_uuid: str = ""
-
-
-class _Origin(Struct, gc=False):
-    kind: str = "human"
-
-
 class _Sent(Struct, rename="camel", gc=False):
     type: str
-    origin: _Origin | None = None
+    origin: Any = None
     is_meta: bool | None = None
 
     @property
     def is_typed(self) -> bool:
         """Whether a person sent it, and not the harness or another agent."""
-        return not self.is_meta and (self.origin is None or self.origin.kind == "human")
+        return not self.is_meta and nested(self.origin, "kind") in (None, "human")
 
     def words(self, text: str) -> str:
         """Return what a person or another agent wrote in a text, with a slash command as typed."""
@@ -189,7 +182,7 @@ class _Record(_Sent):
     is_sidechain: bool | None = None
     is_compact_summary: bool | None = None
     is_api_error_message: bool | None = None
-    forked_from: _Fork | None = None
+    forked_from: Any = None
     plan_content: str | None = None
     attachment: _Attachment | None = None
     operation: str | None = None
@@ -302,7 +295,7 @@ class _Reader(RecordReader[_Record]):
             self._steer(note.words(text_of(note.prompt)))
         elif note.type == "file" and self.turn:
             self.turn.read_paths.add(note.filename)
-            file = (decode(dict, note.content) or {}).get("file")
+            file = nested(decode(dict, note.content), "file")
             self.turn.read_file(note.filename, text_field(file, "content"), self._now)
 
     def _progress(self, record: _Record) -> None:
@@ -315,7 +308,7 @@ class _Reader(RecordReader[_Record]):
     def _open_turn(self, record: _Record, prompt: str) -> None:
         if prompt:
             self._note_rewind(record)
-        original = (record.forked_from and record.forked_from.message_uuid) or record.uuid
+        original = text_field(record.forked_from, "messageuuid") or record.uuid
         self.cwd, self.branch = record.cwd or "", record.git_branch or ""
         tools = self._tools
         turn = self.open(self._now, original or f"{record.timestamp} {prompt}")

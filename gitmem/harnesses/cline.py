@@ -119,21 +119,12 @@ class _Reader(RecordReader[_Message]):
 def _add_call(turn: Turn, call: Block, content: Any, at: float) -> None:
     for result in _results(content):
         output = text_of([result.get("result"), result.get("error")])
-        failed = not result["success"]
-        if call.name == "run_commands":
+        name, asked, failed = call.name, call.arguments, not result["success"]
+        if name == "run_commands":
             add_script(turn, text_field(result, "query"), output, at, failed=failed)
         else:
-            edits = _edits(turn.cwd, call.arguments, output, at) if call.name == "editor" else []
-            add_call(
-                turn,
-                call.name,
-                call.arguments,
-                output,
-                at,
-                failed=failed,
-                edits=edits,
-                answers=[output],
-            )
+            edits = _edits(turn.cwd, asked, output, at) if name == "editor" else []
+            add_call(turn, name, asked, output, at, failed=failed, edits=edits, answers=[output])
 
 
 def _results(content: Any) -> list[dict[str, Any]]:

@@ -22,7 +22,9 @@ from gitmem.harnesses.reading.edits import (
     diff_edit,
     edit_between,
     keyed_texts,
+    nested,
     patch_edits,
+    text_field,
 )
 from gitmem.harnesses.reading.records import RecordReader, coerce, decode, records, text_of
 from gitmem.harnesses.reading.session import Markers
@@ -77,26 +79,14 @@ class _Line(Struct, gc=False):
     payload: dict[str, Any] = {}
 
 
-class _Git(Struct):
-    branch: str | None = None
-
-
 class _Meta(Struct):
     id: str = ""
     cwd: str = ""
-    git: _Git | None = None
+    git: Any = None
     source: Any = None
     forked_from_id: str | None = None
     parent_thread_id: str | None = None
     history_mode: str | None = None
-
-    @property
-    def parent(self) -> str | None:
-        """The session that started this subagent. Older releases name it inside `source`."""
-        match self.source:
-            case {"subagent": {"thread_spawn": {"parent_thread_id": str(parent)}}}:
-                return self.parent_thread_id or parent
-        return self.parent_thread_id
 
 
 class _FileChange(Struct):
@@ -180,8 +170,11 @@ class _Reader(RecordReader[_Line]):
     def __init__(self, header: _Line) -> None:
         meta = coerce(header.payload, _Meta)
         is_subagent = isinstance(meta.source, dict) and "subagent" in meta.source
-        session = (is_subagent and meta.parent) or meta.id
-        branch = (meta.git and meta.git.branch) or ""
+        # Older releases name the session that started a subagent inside `source`.
+        spawn = nested(meta.source, "subagent", "thread_spawn")
+        parent = meta.parent_thread_id or text_field(spawn, "parentthreadid")
+        session = (is_subagent and parent) or meta.id
+        branch = text_field(meta.git, "branch")
         super().__init__("codex", session, meta.cwd, branch, is_subagent=is_subagent)
         self._meta, self._created_at = meta, from_iso(header.timestamp)
         self._reset()
@@ -347,16 +340,11 @@ class _Tools:
 
 
 def _add_mcp_call(turn: Turn, event: dict[str, Any], at: float) -> None:
-    match event:
-        case {"result": {"Ok": {"isError": True}}}:
-            pass
-        case {"invocation": {"tool": str(tool), "arguments": arguments}, "result": {"Ok": _}} | {
-            "tool": str(tool),
-            "arguments": arguments,
-            "status": "completed",
-        }:
-            texts = (text for key, text in keyed_texts("", event.get("result")) if key == "text")
-            add_other_call(turn, tool, arguments, "\n".join(texts), at)
+    call, result = event.get("invocation", event), event.get("result")
+    is_done = nested(result, "Ok") is not None or event.get("status") == "completed"
+    if is_done and not nested(result, "Ok", "isError") and (tool := text_field(call, "tool")):
+        texts = (text for key, text in keyed_texts("", result) if key == "text")
+        add_other_call(turn, tool, call.get("arguments"), "\n".join(texts), at)
 
 
 def _add_javascript(turn: Turn, source: str, output: str, at: float) -> None:

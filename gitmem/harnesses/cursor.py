@@ -32,6 +32,7 @@ from gitmem.harnesses.reading.database import database_sessions, open_read_only,
 from gitmem.harnesses.reading.edits import (
     absolute,
     edit_between,
+    items,
     marked_edit,
     split_lines,
     text_field,
@@ -161,10 +162,6 @@ class _Bubble(Struct, rename="camel"):
     is_simulated_msg: bool | None = None
 
 
-class _Diff(Struct):
-    chunks: tuple[Any, ...] = ()
-
-
 class _ToolResult(Struct, rename="camel"):
     output: str = ""
     contents: str = ""
@@ -172,7 +169,7 @@ class _ToolResult(Struct, rename="camel"):
     exit_code_v2: int | None = None
     rejected: bool = False
     apply_failed: bool = False
-    diff: _Diff = field(default_factory=_Diff)
+    diff: Any = None
     before_content_id: str = ""
     after_content_id: str = ""
 
@@ -248,7 +245,7 @@ class _ChatReader(_Reader[_Bubble]):
             texts = _value(self._db, result.before_content_id), after
             old, new = (text.decode(errors="replace") for text in texts)
             return [edit_between(path, old, new, at)]
-        if diff := "\n".join(text_field(chunk, "diffstring") for chunk in result.diff.chunks):
+        if diff := "\n".join(text_field(c, "diffstring") for c in items(result.diff, "chunks")):
             # Cursor puts a space between a line's mark and its text.
             return [marked_edit(path, (line[:1] + line[2:] for line in split_lines(diff)), at)]
         return []

@@ -16,7 +16,7 @@ from typing import Any
 from msgspec import Raw, Struct, field
 
 from gitmem.harnesses.base import Chunk, Session, configured, entries, guess_folder, transcripts
-from gitmem.harnesses.reading.edits import absolute, diff_edit, text_field
+from gitmem.harnesses.reading.edits import absolute, diff_edit, nested, text_field
 from gitmem.harnesses.reading.records import RecordReader, decode_file, records, text_of
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call
@@ -158,7 +158,7 @@ def add_shown_call(
         edits = [diff_edit(absolute(turn.cwd, path), diff, at)]
     elif feedback := re.match(_PLAN_FEEDBACK, report):
         turn.steer(feedback[1])
-    answers = shown.get("answers") if isinstance(shown, dict) else None
+    answers = nested(shown, "answers")
     add_call(turn, name, arguments, output, at, failed=failed, edits=edits, answers=answers)
 
 

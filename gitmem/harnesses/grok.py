@@ -16,7 +16,7 @@ from urllib.parse import unquote
 from msgspec import Struct, field
 
 from gitmem.harnesses.base import Chunk, Session, configured, entries, transcript
-from gitmem.harnesses.reading.edits import absolute, edit_between
+from gitmem.harnesses.reading.edits import absolute, edit_between, items, text_field
 from gitmem.harnesses.reading.records import RecordReader, coerce, decode_file, text_of
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, add_script
@@ -37,7 +37,7 @@ def sessions() -> Iterator[Session]:
 
 
 def folder(session: Session) -> str | None:
-    return _summary(Path(session.location).parent).info.cwd or None
+    return _folder(Path(session.location).parent) or None
 
 
 def read(session: Session, cursor: str) -> Iterator[Chunk]:
@@ -48,12 +48,8 @@ def home() -> str:
     return configured("GROK_HOME", "~/.grok")
 
 
-class _Info(Struct):
-    cwd: str = ""
-
-
 class _Summary(Struct):
-    info: _Info = field(default_factory=_Info)
+    info: Any = None
     head_branch: str | None = None
     session_kind: str | None = None
     parent_session_id: str | None = None
@@ -116,11 +112,13 @@ class _Line(Struct, gc=False):
 
 
 def _summary(directory: Path) -> _Summary:
-    """Return a session's summary. If it names no folder, the name of the directory above does."""
-    summary = decode_file(_Summary, directory / "summary.json") or _Summary()
-    if not summary.info.cwd and os.path.isabs(named := unquote(directory.parent.name)):
-        summary.info.cwd = named
-    return summary
+    return decode_file(_Summary, directory / "summary.json") or _Summary()
+
+
+def _folder(directory: Path) -> str:
+    """Return the folder that a session's summary names, or else the directory above it."""
+    named = unquote(directory.parent.name)
+    return text_field(_summary(directory).info, "cwd") or (named if os.path.isabs(named) else "")
 
 
 def _parent_session(directory: Path) -> str:
@@ -137,7 +135,7 @@ class _Reader(RecordReader[_Line]):
         summary = _summary(directory)
         is_subagent = (summary.session_kind or "").startswith("subagent")
         parent = is_subagent and (summary.parent_session_id or _parent_session(directory))
-        cwd, branch = summary.info.cwd, summary.head_branch or ""
+        cwd, branch = _folder(directory), summary.head_branch or ""
         super().__init__("grok", parent or directory.name, cwd, branch, is_subagent=is_subagent)
         # A subagent's file begins with lines of its parent's, which it was given to read.
         self._since = int(from_iso(summary.created_at)) if is_subagent else 0
@@ -195,8 +193,7 @@ class _Reader(RecordReader[_Line]):
             self._prompt_index, self._is_prompting = meta.prompt_index, True
 
     def _tool(self, turn: Turn, update: _Update, at: float) -> None:
-        content = update.content if isinstance(update.content, list) else []
-        blocks = [coerce(block, _Block) for block in content]
+        blocks = [coerce(block, _Block) for block in items(update.content)]
         # A diff is shown before it is applied, and need not be shown again.
         shown_before = self._diffs.pop(update.tool_call_id, [])
         diffs = [block for block in blocks if block.type == "diff"] or shown_before

@@ -14,12 +14,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from msgspec import Raw, Struct, field
+from msgspec import Struct
 from msgspec.json import encode
 
 from gitmem.harnesses.base import Chunk, Session, configured, data_home, entries
 from gitmem.harnesses.reading.database import database_sessions, open_read_only, path_and_id
-from gitmem.harnesses.reading.edits import absolute, diff_edit, text_field
+from gitmem.harnesses.reading.edits import absolute, diff_edit, items, nested, text_field
 from gitmem.harnesses.reading.records import coerce, decode, decode_file, text_of
 from gitmem.harnesses.reading.session import Markers, SessionReader
 from gitmem.harnesses.reading.tools import add_call
@@ -105,15 +105,18 @@ def read(session: Session, cursor: str, name: str = "opencode") -> Iterator[Chun
 
 def read_export(path: str) -> Chunk:
     """Return the exchanges in a file that `opencode export` wrote."""
-    export = decode_file(_Export, path) or _Export()
-    info, skipped = export.info, 0
-    is_subagent = bool(info.parentID)
-    reader = _Reader("opencode", info.id, info.directory, is_subagent=is_subagent)
-    for entry in export.messages:
-        parts = [decode(_Part, part) for part in entry.parts]
+    export = decode_file(dict, path)
+    id, cwd, parent = (
+        text_field(nested(export, "info"), k) for k in ("id", "directory", "parentid")
+    )
+    reader, skipped = _Reader("opencode", id, cwd, is_subagent=bool(parent)), 0
+    for entry in items(export, "messages"):
+        parts = [decode(_Part, encode(part)) for part in items(entry, "parts")]
         skipped += parts.count(None)
-        message = _Message(summary=entry.info.summary, content=list(filter(None, parts)))
-        reader.add(entry.info.role, message, from_milliseconds(entry.info.time.created))
+        message = coerce(nested(entry, "info"), _Message)
+        message.content = list(filter(None, parts))
+        created = coerce(nested(entry, "info", "time"), _Time).created
+        reader.add(message.role, message, from_milliseconds(created))
     reader.close()
     return Chunk(reader.drain(), "", skipped)
 
@@ -168,25 +171,6 @@ class _Message(Struct, gc=False):
     summary: Any = None
     text: str = ""
     content: list[_Part] = []
-
-
-class _Info(Struct):
-    """What an export says of its session, or of one message."""
-
-    id: str = ""
-    directory: str = ""
-    parentID: str | None = None
-    role: str = ""
-    summary: Any = None
-    time: _Time = field(default_factory=_Time)
-
-
-class _Export(Struct):
-    """An exported session with its messages, or one message with its parts."""
-
-    info: _Info = field(default_factory=_Info)
-    messages: list["_Export"] = []
-    parts: list[Raw] = []
 
 
 class _Cursor(Struct, array_like=True):

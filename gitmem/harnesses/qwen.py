@@ -17,7 +17,7 @@ from msgspec import Struct, field
 
 from gitmem.harnesses.base import Chunk, Session, configured, entries, transcripts
 from gitmem.harnesses.gemini import MARKERS, add_shown_call
-from gitmem.harnesses.reading.edits import absolute, text_field
+from gitmem.harnesses.reading.edits import absolute, nested, text_field
 from gitmem.harnesses.reading.records import RecordReader, records, text_of
 from gitmem.harnesses.reading.turn import from_iso
 
@@ -77,10 +77,6 @@ class _Message(Struct, gc=False):
         return text_of([part.text for part in self.parts if not part.thought])
 
 
-class _Result(Struct, rename="camel", gc=False):
-    result_display: Any = None
-
-
 class _Record(Struct, rename="camel", gc=False):
     type: str
     subtype: str | None = None
@@ -92,7 +88,7 @@ class _Record(Struct, rename="camel", gc=False):
     is_sidechain: bool = False
     message: _Message = field(default_factory=_Message)
     system_payload: Any = None
-    tool_call_result: _Result = field(default_factory=_Result)
+    tool_call_result: Any = None
 
 
 def _header(path: str) -> _Record:
@@ -119,7 +115,7 @@ class _Reader(RecordReader[_Record]):
                 if call := self._waiting.pop(answer.id, None):
                     error = text_field(answer.response, "error")
                     report = error or text_field(answer.response, "output")
-                    turn, shown = self.current(at), record.tool_call_result.result_display
+                    turn, shown = self.current(at), nested(record.tool_call_result, "resultDisplay")
                     add_shown_call(turn, call.name, call.args, report, shown, at, bool(error))
         elif record.type != "system":
             self.log.skip()

@@ -19,12 +19,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.json import encode
 from msgspec.structs import replace
 
 from gitmem.harnesses.base import Chunk, Session, configured, entries, transcripts
-from gitmem.harnesses.reading.edits import edit_between, requested_edits, text_field
+from gitmem.harnesses.reading.edits import edit_between, items, nested, requested_edits, text_field
 from gitmem.harnesses.reading.questions import choices
 from gitmem.harnesses.reading.records import (
     RecordReader,
@@ -96,7 +96,7 @@ def common_folder(workspace: str) -> str:
     if not workspace:
         return ""
     base = os.path.dirname(workspace)
-    listed = (decode_file(_Workspace, workspace) or _Workspace()).folders
+    listed = items(decode_file(dict, workspace), "folders")
     roots = [os.path.abspath(os.path.join(base, text_field(root, "path"))) for root in listed]
     return os.path.commonpath(roots or [base])
 
@@ -106,10 +106,6 @@ def uri_path(uri: Any) -> str:
     if isinstance(uri, str):
         return unquote(re.sub(r"\A[\w+.-]+://[^/]*", "", uri))
     return text_field(uri, "path")
-
-
-class _Workspace(Struct):
-    folders: tuple[Any, ...] = ()
 
 
 class _Chat(Struct):
@@ -124,18 +120,6 @@ class _Mutation(Struct, gc=False):
     v: Any = None
     i: int | None = None
     """For a push, the length to which the list is cut first."""
-
-
-class _Round(Struct, rename="camel"):
-    tool_calls: tuple[dict[str, Any], ...] = ()
-
-
-class _Metadata(Struct, rename="camel"):
-    tool_call_rounds: tuple[_Round, ...] = ()
-
-
-class _Result(Struct):
-    metadata: _Metadata = field(default_factory=_Metadata)
 
 
 class _Request(Struct, rename="camel"):
@@ -236,11 +220,11 @@ def _reference_name(part: _Part) -> str:
 def _requested_edits(turn: Turn, result: Any) -> list[Edit]:
     """Return the edits that the model asked for, whether or not they succeeded. Note its reads."""
     edits = []
-    for round in coerce(result, _Result).metadata.tool_call_rounds:
-        for call in round.tool_calls:
+    for round in items(result, "metadata", "toolCallRounds"):
+        for call in items(round, "toolCalls"):
             arguments = decode(dict, text_field(call, "arguments").encode())
             edits += requested_edits(turn.cwd, arguments, 0)
-            if call.get("name") == "read_file":
+            if nested(call, "name") == "read_file":
                 turn.read_paths.add(text_field(arguments, "filepath"))
     return [edit for edit in edits if edit.added or edit.removed]
 

@@ -106,6 +106,19 @@ def text_field(fields: Any, pattern: str) -> str:
     return ""
 
 
+def nested(value: Any, *keys: str) -> Any:
+    """Return what stands under some keys, one inside the other; None if any is missing."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def items(value: Any, *keys: str) -> list[Any]:
+    """Return the list under some keys; an empty one if anything else is there."""
+    found = nested(value, *keys)
+    return found if isinstance(found, list) else []
+
+
 def keyed_texts(key: str, value: Any) -> Iterator[tuple[str, str]]:
     """Yield each text in a decoded JSON value, with the key under which it stands."""
     if isinstance(value, str):
@@ -127,9 +140,7 @@ def requested_patch(arguments: Any) -> str:
 
 def requested_changes(arguments: Any) -> list[RequestedChange]:
     """Return the replacements in an edit tool's arguments, however the agent spells their names."""
-    if not isinstance(arguments, dict):
-        return []
-    listed = arguments.get("edits") or arguments.get("replacements")
+    listed = items(arguments, "edits") or items(arguments, "replacements") or [arguments]
     return [
         RequestedChange(
             path,
@@ -137,7 +148,7 @@ def requested_changes(arguments: Any) -> list[RequestedChange]:
             new=text_field(item, "new(string|str|text)"),
             content=text_field(item, "contents?|filetext|code|newsource"),
         )
-        for item in (listed if listed and isinstance(listed, list) else [arguments])
+        for item in listed
         if (
             path := text_field(item, "(file|notebook)?path") or text_field(arguments, "(file)?path")
         )

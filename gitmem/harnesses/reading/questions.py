@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gitmem.harnesses.reading.edits import keyed_texts, text_field
+from gitmem.harnesses.reading.edits import items, keyed_texts, text_field
 from gitmem.harnesses.reading.turn import MAX_STEERING, plain
 from gitmem.model import Choice, Option
 
@@ -19,19 +19,15 @@ def choices(arguments: Any, answers: Any, at: float) -> Iterator[Choice]:
 
     `answers` is the tool's output, a list, or a table by each question's text, id or place.
     """
-    listed = arguments.get("questions") if isinstance(arguments, dict) else None
-    asked = [
-        q for q in (listed if isinstance(listed, list) else [arguments]) if isinstance(q, dict)
-    ]
+    asked = items(arguments, "questions") or [arguments]
     table = _by_question(answers)
-    for place, fields in enumerate(asked):
+    for place, fields in enumerate(q for q in asked if isinstance(q, dict)):
         question = text_field(fields, "question|prompt|message") or text_field(fields, "title")
         answer = table.get(question) or table.get(text_field(fields, "id")) or table.get(str(place))
         texts = (t for key, t in keyed_texts("answer", answer) if re.fullmatch(_ANSWER_KEY, key))
         said = [re.sub(_NOT_TYPED, "", text).strip() for text in texts]
-        offered = fields.get("options") or fields.get("choices")
         options = []
-        for option in offered if isinstance(offered, list) else ():
+        for option in items(fields, "options") or items(fields, "choices"):
             label = option if isinstance(option, str) else text_field(option, "label")
             names = {label, text_field(option, "id"), text_field(option, "value")} - {""}
             rest = [text for text in said if text not in names]
@@ -54,7 +50,7 @@ def _by_question(answers: Any) -> dict[str, Any]:
         # Any other output is the program's, as when nobody was there to ask.
         framed = re.match(r"(?s)User (?:selected|responded|responses):(.*)", answers)
         answers = list(filter(None, re.split(r"\n\d+\. ", framed[1]))) if framed else []
-    listed = enumerate(answers if isinstance(answers, list) else ())
+    listed = enumerate(items(answers))
     return {text_field(one, "questionid|question") or str(place): one for place, one in listed}
 
 
