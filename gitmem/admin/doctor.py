@@ -53,9 +53,8 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
 def doctor(workspace: Workspace, *, fix: bool = False) -> Diagnosis:
     results: list[Check] = []
     for name, check in _CHECKS.items():
-        broken = [
-            c.name for c in results if c.status == "problem" and c.name in _NEEDS.get(name, ())
-        ]
+        needs = _NEEDS.get(name, ())
+        broken = [c.name for c in results if c.status == "problem" and c.name in needs]
         if broken:
             results.append(Check(name, "skipped", f"it needs a sound {broken[0]}"))
         else:

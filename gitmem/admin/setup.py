@@ -155,14 +155,13 @@ def _other_folders(workspace: Workspace) -> dict[str, int]:
 
 def _example(workspace: Workspace) -> str | None:
     """Return a `file:line` that a recent memory explains, for the user to try."""
+    repo = workspace.repo
     for memory in workspace.cache.newest(Filters(local=False), 20):
         for _, anchor in workspace.cache.anchors_of(memory.id):
             version = working_version(workspace, anchor.path) if anchor.fingerprint else None
             for symbol in version.symbols if version else ():
                 if symbol.fingerprint == anchor.fingerprint and anchor.lines:
-                    path = os.path.relpath(
-                        f"{workspace.repo.root}/{anchor.path}", workspace.repo.directory
-                    )
+                    path = os.path.relpath(f"{repo.root}/{anchor.path}", repo.directory)
                     return f"{path}:{anchor.lines[0][0] - anchor.start_line + symbol.start_line}"
     return None
 

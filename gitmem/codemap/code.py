@@ -213,14 +213,9 @@ def subsystems(code: CodeMap, paths: Collection[str], top: str, limit: int) -> l
     found = []
     for folder, inside in members.items():
         sources = [path for path in inside if code.files[path].role == "source"]
-        imported = Counter(
-            other
-            for path in sources
-            for other in sorted(
-                with_source.intersection(map(subsystem_of, imports.targets.get(path, ())))
-            )
-            if other != folder
-        )
+        targets = (map(subsystem_of, imports.targets.get(path, ())) for path in sources)
+        others = with_source - {folder}
+        imported = Counter(other for each in targets for other in sorted(others.intersection(each)))
         found.append(
             Subsystem(
                 path=folder,
@@ -239,9 +234,8 @@ def _divide(code: CodeMap, paths: Collection[str], top: str, limit: int) -> set[
     weights: defaultdict[str, float] = defaultdict(float)
     for path in paths:
         file = code.files[path]
-        weights[dirname(path) or "."] += file.lines * (
-            1 if file.role == "source" else _SUPPORT_WEIGHT
-        )
+        weight = 1 if file.role == "source" else _SUPPORT_WEIGHT
+        weights[dirname(path) or "."] += file.lines * weight
     every = {folder for path in weights for folder in _upwards(path)}
     deepest_first = sorted(every - set(_upwards(top)), key=lambda f: -f.count("/"))
     least = 0.0

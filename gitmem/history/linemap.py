@@ -21,13 +21,8 @@ def map_lines(old: bytes, new: bytes) -> dict[int, int]:
     return mapping
 
 
-def map_range(old: bytes, new: bytes, first: int, last: int) -> tuple[int, int] | None:
-    """Return the old lines that became these new ones; None if they were all inserted."""
-    return range_in(map_lines(old, new), old, first, last)
-
-
 def range_in(mapping: dict[int, int], old: bytes, first: int, last: int) -> tuple[int, int] | None:
-    """Do as `map_range`, given the result of `map_lines`."""
+    """Return the old lines that became these new ones; None if they were all inserted."""
     above = max((was for now, was in mapping.items() if now < first), default=0)
     beyond = _without_blanks(old).count(b"\n") + 1
     below = min((was for now, was in mapping.items() if now > last), default=beyond)

@@ -13,7 +13,7 @@ from gitmem.fingerprint import squeeze
 from gitmem.model import Symbol
 
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|[^\w\s\"'`,;()]")
-_WORD = re.compile(rb"[\w\x80-\xff]+")
+WORD = re.compile(rb"[\w\x80-\xff]+")
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
 
 T = TypeVar("T")
@@ -48,7 +48,7 @@ class Tokens:
         body = tokens if has_no_body(symbol) else _after(tokens, header)
         own_name = short_name(symbol).encode()
         self.body = [token for token in body if token != own_name]
-        self.words = Counter(filter(_WORD.match, self.body))
+        self.words = Counter(filter(WORD.match, self.body))
         self.pairs = Counter(pairwise(self.body))
         self.size = self.words.total()
 
@@ -76,10 +76,6 @@ def dice(one: Counter[T], other: Counter[T]) -> float:
     """Return the Dice coefficient of two multisets."""
     shared = sum(min(one[key], other[key]) for key in one.keys() & other.keys())
     return 2 * shared / (one.total() + other.total()) if shared else 0.0
-
-
-def words(text: bytes) -> list[bytes]:
-    return _WORD.findall(text)
 
 
 def short_name(symbol: Symbol) -> str:

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from gitmem.fingerprint import code_hash, squeeze, strings
 from gitmem.git.objects import is_binary
-from gitmem.history.linemap import map_lines, map_range, range_in
-from gitmem.history.matching import Pairing, ParsedFile, has_no_body, short_name, words
+from gitmem.history.linemap import map_lines, range_in
+from gitmem.history.matching import WORD, Pairing, ParsedFile, has_no_body, short_name
 from gitmem.history.model import ChangeKind
 from gitmem.history.revisions import FileChange, Revisions
 from gitmem.languages.outline import MAX_BYTES, structure
@@ -75,10 +75,11 @@ class Predecessors:
 
     def lines(self, blob: str, first: int, last: int) -> Symbol:
         """Return a range of lines as a symbol without a name."""
-        if self._is_undiffable(blob):
-            return _range_symbol(first, last, blob[:16])
-        text = ParsedFile(self._revisions.content(blob), ()).text(first, last)
-        return _range_symbol(first, last, code_hash(text))
+        fingerprint = blob[:16]
+        if not self._is_undiffable(blob):
+            fingerprint = code_hash(ParsedFile(self._revisions.content(blob), ()).text(first, last))
+        span = {"start_line": first, "end_line": last, "lead_line": first}
+        return Symbol(name="", kind="lines", signature="", fingerprint=fingerprint, **span)
 
     def _in_file(self, now: CodeVersion, then: CodeVersion) -> Predecessor | None:
         """Find the code of `now` in the older file of `then`, whose `symbol` is not yet its own."""
@@ -98,7 +99,8 @@ class Predecessors:
             found = Pairing(new, old).find(symbol) or _behind_syntax_error(symbol, new, old)
         else:
             new, old = ParsedFile(content, ()), ParsedFile(old_content, ())
-            span = map_range(old_content, content, symbol.start_line, symbol.end_line)
+            mapping = map_lines(old_content, content)
+            span = range_in(mapping, old_content, symbol.start_line, symbol.end_line)
             found = self.lines(then.blob, *span) if span else None
         return _compare(now, new, replace(then, symbol=found), old) if found else None
 
@@ -125,13 +127,13 @@ class Predecessors:
         self, now: CodeVersion, new: ParsedFile, changes: list[FileChange]
     ) -> list[FileChange]:
         """Return the few changed files that lost the most of the symbol's words."""
-        wanted = set(words(new.text(now.symbol.start_line, now.symbol.end_line)))
+        wanted = set(WORD.findall(new.text(now.symbol.start_line, now.symbol.end_line)))
         name = short_name(now.symbol).encode()
         ranked = []
         for change in _nearest(now.path, changes):
             before, after = self._code(change.old_blob), self._code(change.new_blob)
             lost = set(before.split(b"\n")) - set(after.split(b"\n"))
-            shared = len(wanted.intersection(words(b" ".join(lost)))) / max(len(wanted), 1)
+            shared = len(wanted.intersection(WORD.findall(b" ".join(lost)))) / max(len(wanted), 1)
             if shared >= _MIN_WORDS_LOST:
                 ranked.append((shared + (before.count(name) > after.count(name)) / 2, change))
         ranked.sort(key=lambda pair: -pair[0])
@@ -186,18 +188,6 @@ def _behind_syntax_error(symbol: Symbol, new: ParsedFile, old: ParsedFile) -> Sy
     fingerprint = code_hash(old.text(*span))
     return replace(
         symbol, start_line=span[0], end_line=span[1], lead_line=lead, fingerprint=fingerprint
-    )
-
-
-def _range_symbol(first: int, last: int, fingerprint: str) -> Symbol:
-    return Symbol(
-        name="",
-        kind="lines",
-        start_line=first,
-        end_line=last,
-        lead_line=first,
-        signature="",
-        fingerprint=fingerprint,
     )
 
 

@@ -104,13 +104,9 @@ def pushes_run_lfs(repo: Repo) -> bool:
     """Return whether `pre-push`, or a hook that it hands over to, can be seen to run Git LFS."""
     for hook in folders.folder_of(repo).places(PUSH_HOOK):
         # pre-commit keeps the hook that it found as `.legacy`, and lefthook runs LFS by itself.
-        for script in (
-            hook,
-            shim.saved_folder(hook.parent) / hook.name,
-            hook.with_suffix(".legacy"),
-        ):
-            if shim.is_lefthook(script) or lfs.is_called_by(shim.content(script)):
-                return True
+        scripts = hook, shim.saved_folder(hook.parent) / hook.name, hook.with_suffix(".legacy")
+        if any(shim.is_lefthook(path) or lfs.is_called_by(shim.content(path)) for path in scripts):
+            return True
     return False
 
 

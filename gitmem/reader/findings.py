@@ -152,13 +152,12 @@ class Findings:
             approach = self._clean(item.rule)
             warning = Dropped(text=approach, how="rule", approach=(approach,), source="model")
         else:
-            source = (
-                evidence.source(item.quote, near=item.turn) if letters(item.how) in _HOWS else None
-            )
+            how = letters(item.how)
+            source = evidence.source(item.quote, near=item.turn) if how in _HOWS else None
             approach = self._clean(item.approach, _MAX_PHRASE)
             warning = Dropped(
                 text=self._clean(f"{finish(approach)} {item.why}", MAX_WARNING),
-                how=letters(item.how),
+                how=how,
                 approach=(approach,),
                 source="model",
                 asks=tuple(self._clean(ask, _MAX_PHRASE) for ask in item.asks[:_MAX_LISTED]),

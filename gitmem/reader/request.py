@@ -66,7 +66,7 @@ class RequestWriter:
                 *map(self._redacted, self._earlier.lines(turns[first:end])),
                 *self._before(turns[:first]),
                 *texts,
-                *self._after(turns[end:]),
+                *self._background("AFTER", turns[end:][:_MAX_BACKGROUND_TURNS]),
                 CLOSING,
             ]
             text = redactor.for_notes("\n".join(lines), known) if known else "\n".join(lines)
@@ -119,9 +119,6 @@ class RequestWriter:
         # The first new turn may answer an offer, or carry out a plan.
         last = turns[-1].exchange
         yield self._line("BEFORE, AGENT", last.plan or "".join(last.replies[-1:]), _LAST_REPLY)
-
-    def _after(self, turns: Sequence[Turn]) -> Iterator[str]:
-        return self._background("AFTER", turns[:_MAX_BACKGROUND_TURNS])
 
     def _background(self, when: str, turns: Sequence[Turn]) -> Iterator[str]:
         for turn in turns:

@@ -51,12 +51,6 @@ _UUID_START = r"(?i)[\da-f]{8}-[\da-f]{4}-"
 
 def find_for_notes(text: str) -> Iterator[Span]:
     """Yield the place of each further credential in a command or an address."""
-    yield from _in_password_places(text)
-    yield from _after_flags(text)
-    yield from _in_urls(text)
-
-
-def _in_password_places(text: str) -> Iterator[Span]:
     for literal, place in vocabulary()["password_places"]:
         for found in compiled(place).finditer(text) if literal in text else ():
             start, end = trimmed(found, 1)
@@ -67,6 +61,8 @@ def _in_password_places(text: str) -> Iterator[Span]:
     for found in compiled(_ADDRESS_LOGIN).finditer(text):
         if _is_made_up(found[1]):
             yield found.span(1)
+    yield from _after_flags(text)
+    yield from _in_urls(text)
 
 
 def _after_flags(text: str) -> Iterator[Span]:

@@ -54,7 +54,12 @@ class Redactor:
 
         `known` holds values to replace wherever they stand, from `private_values`.
         """
-        return _until_stable(text, lambda text: _mark_private(self.text(text), known))
+
+        def mark(text: str) -> str:
+            text = self.text(text)
+            return _marked(text, [*_find_private(text), *_find_known(text, known)])
+
+        return _until_stable(text, mark)
 
     def private_values(self, *texts: str) -> frozenset[str]:
         """Return what the stricter rules find in the texts that a summary is made from.
@@ -75,14 +80,10 @@ class Redactor:
         return self._secrets_in_short(text) if is_short else self._replace_secrets(text)
 
     def _replace_secrets(self, text: str) -> str:
-        return _marked(text, list(self._find(text)))
-
-    def _find(self, text: str) -> Iterator[Span]:
         lowered = lower_ascii(text)
-        for finder in _FINDERS:
-            yield from finder(text, lowered)
-        for pattern in self._patterns:
-            yield from (found.span() for found in pattern.finditer(text) if found[0])
+        spans = [span for finder in _FINDERS for span in finder(text, lowered)]
+        matches = (found for pattern in self._patterns for found in pattern.finditer(text))
+        return _marked(text, spans + [found.span() for found in matches if found[0]])
 
 
 def _talk(value: object) -> Iterator[str]:
@@ -94,10 +95,6 @@ def _talk(value: object) -> Iterator[str]:
             yield from _talk(item)
     elif isinstance(value, Struct):
         yield from _talk(tuple(v for name, v in asdict(value).items() if name not in _NOT_TALK))
-
-
-def _mark_private(text: str, known: Collection[str]) -> str:
-    return _marked(text, [*_find_private(text), *_find_known(text, known)])
 
 
 # A text is searched once for its values, and again when it is redacted.
@@ -123,8 +120,14 @@ def _marked(text: str, spans: list[Span]) -> str:
         return text
     # A span that touches an earlier mark swallows it, so that marks never nest.
     marks = [mark.span() for mark in compiled(re.escape(MARK)).finditer(text)]
+    merged: list[Span] = []
+    for start, end in sorted(spans + marks):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
     pieces, done = [], 0
-    for start, end in _merged(spans + marks):
+    for start, end in merged:
         pieces += [text[done:start], compiled(r"[^\r\n]+").sub(MARK, text[start:end])]
         done = end
     return "".join([*pieces, text[done:]])
@@ -137,16 +140,6 @@ def _until_stable(text: str, change: Callable[[str], str]) -> str:
         if text == before:
             break
     return text
-
-
-def _merged(spans: list[Span]) -> list[Span]:
-    merged: list[Span] = []
-    for start, end in sorted(spans):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        else:
-            merged.append((start, end))
-    return merged
 
 
 def _user_pattern(pattern: str) -> re.Pattern[str]:

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, toml
 
+_toml_string = partial(json.dumps, ensure_ascii=False)
 _CODEX_NO_TOOLS: dict[str, Any] = {
     "tool_mode": None,
     "multi_agent_version": None,
@@ -47,19 +49,13 @@ def codex_without_tools(query: Callable[[list[str]], Any], folder: Path) -> list
     name. `query` returns the JSON that a subcommand prints, or None.
     """
     arguments = []
-    if catalogue := query(["debug", "models"]):
-        models = [model | _CODEX_NO_TOOLS for model in catalogue.get("models", ())]
-        if models:
-            file = folder / "models.json"
-            file.write_text(json.dumps({"models": models}))
-            arguments.append(f"--config=model_catalog_json={_toml_string(str(file))}")
+    if models := (query(["debug", "models"]) or {}).get("models"):
+        file = folder / "models.json"
+        file.write_text(json.dumps({"models": [model | _CODEX_NO_TOOLS for model in models]}))
+        arguments.append(f"--config=model_catalog_json={_toml_string(str(file))}")
     # Without plugins, as in the real run: to name a server that is not there is an error.
     servers = query(["mcp", "list", "--json", "--config=features.plugins=false"])
     if servers and isinstance(servers, list):
         table = ",".join(f"{_toml_string(server['name'])}={{enabled=false}}" for server in servers)
         arguments.append(f"--config=mcp_servers={{{table}}}")
     return arguments
-
-
-def _toml_string(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
