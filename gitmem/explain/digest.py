@@ -84,7 +84,8 @@ def _choose(resolver: Resolver, folder: str, limit: int, full: bool) -> list[lis
     def is_news(each: Weighed) -> bool:
         """What was only put off may have been done since, and a decision tells of its rivals."""
         is_sure = each.weight or each.item.declared
-        is_told = any(each.item.memory == told.memory for told in selector.items)
+        told = ((e.item.session, e.path) for e in found if e.item in selector.items)
+        is_told = (each.item.session, each.path) in told
         return (
             bool(is_sure) and each.item.how != "deferred" and not (is_told and found[_DECISIONS:])
         )

@@ -31,8 +31,8 @@ from gitmem.workspace import Workspace
 _REASONS_BUDGET, _DROPPED_BUDGET, _EARLIER_BUDGET, _MAX_ACCOUNT = 1500, 600, 400, 600
 _MAX_NOTES, _MAX_OTHERS = 10, 5
 _LARGE_COMMIT = 0.2
-"""A commit is named if it weighs this share of the main one."""
-_MIN_SHARE_OF_WEIGHT = 0.06
+"""A commit is named if it has this share of the size of the main one."""
+_MIN_SHARE_OF_WEIGHT = 0.09
 """A reason that weighs less than this share of the weightiest is about a detail."""
 _OTHER_LINE = 0.5
 """What a line of a test or a document counts, beside one of product code."""
@@ -126,9 +126,8 @@ class _Range:
         found = [each for each in self._weighed if not each.item.how]
         told = {self.main.id, *(each.item.commit for each in found)}
         for commit in (c for c in self._commits if c.id not in told):
-            size = len(self._changed(commit, "added", source=True) & self._code.keys())
             if commit not in self._replaced.values():
-                found += (Weighed(item, size / _PASSAGES) for item in self._account(commit))
+                found += (Weighed(i, self._size(commit) / _PASSAGES) for i in self._account(commit))
         # A quoted passage may be both a reason and a warning, and is then told as the warning.
         said = (e.item.text for e in self._weighed if e.item.how and e.item.source != "model")
         budget = _REASONS_BUDGET + sum(len(note.text) + 1 for note in notes)
@@ -138,10 +137,9 @@ class _Range:
     def others(self, reasons: Iterable[Item]) -> list[Commit]:
         """Return the large changes to product code that no reason names, if their subjects tell."""
         said = Selector(said=[self.main.subject, *(reason.text for reason in reasons)])
-        least = _LARGE_COMMIT * self._weights[self.main.id]
-        large = [c for c in self._commits if self._weights[c.id] > least and said.is_new(c.subject)]
-        in_source = (c for c in large if len(self._changed(c, "added", source=True)) > _FEW_LINES)
-        named = [commit for commit in in_source if len(subject_terms(commit.subject)) > 3]
+        least = _LARGE_COMMIT * self._size(self.main)
+        large = [c for c in self._commits if self._size(c) > least and said.is_new(c.subject)]
+        named = [commit for commit in large if len(subject_terms(commit.subject)) > 3]
         return [commit for commit in named if commit not in self._replaced.values()][:_MAX_OTHERS]
 
     def dropped(self, reasons: Iterable[Item]) -> list[Item]:
@@ -177,6 +175,11 @@ class _Range:
         """Return the hashes of the lines that a commit "added" or "removed"."""
         diffs = (d for d in self._diffs.get(commit.id, ()) if is_source(d.path) or not source)
         return line_hashes(line.text for diff in diffs for line in getattr(diff, side))
+
+    def _size(self, commit: Commit) -> int:
+        """Return by how many lasting lines a commit made the product code grow."""
+        added, removed = (self._changed(commit, s, source=True) for s in ("added", "removed"))
+        return max(len(added & self._code.keys()) - len(removed), 0)
 
     def _weight(self, commit: Commit) -> float:
         """Return how many of a commit's new lines last, and less for one that rewrites much."""
