@@ -15,35 +15,25 @@ from gitmem.cli.run import PRUNE_FORGET_GC, SEARCH_RECALL_PACK
 from gitmem.errors import LociError, UsageError
 from gitmem.locks import on_long_wait
 
-# Only the first section has summaries, so that the help fits on a screen.
-SECTIONS: dict[str, dict[str, str]] = {
-    "Every day": {
-        "context": "why is this file, line or symbol so?",
-        "search": "find memories by words and meaning",
-        "show": "one memory, with the conversation behind it",
-        "blame": "a file with reasons in the margin",
-        "history": "the commits that changed a symbol",
-        "log": "the memories behind commits",
-        "remember": "write a decision, gotcha, runbook or note",
-        "sync": "share memories through a remote",
-    },
-    "Curate": dict.fromkeys(
-        [
-            *("inbox", "edit", "link", "unlink", "pin", "unpin", "confirm", "rooms", "walk"),
-            *("diff", "prune", "restore", "forget", "export", "import"),
-        ],
-        "",
-    ),
-    "For agents": dict.fromkeys(["pack", "prime", "recall", "code", "graph", "mcp", "proxy"], ""),
-    "Set up": dict.fromkeys(
-        [
-            *("init", "status", "index", "hook", "model", "distill", "doctor", "gc", "eval"),
-            *("lsp", "completion", "uninstall"),
-        ],
-        "",
-    ),
-    "Learn": dict.fromkeys(["demo", "docs", "help"], ""),
+# Only these have summaries, so that the help fits on a screen.
+_DAILY = {
+    "context": "why is this file, line or symbol so?",
+    "search": "find memories by words and meaning",
+    "show": "one memory, with the conversation behind it",
+    "blame": "a file with reasons in the margin",
+    "history": "the commits that changed a symbol",
+    "log": "the memories behind commits",
+    "remember": "write a decision, gotcha, runbook or note",
+    "sync": "share memories through a remote",
 }
+_MORE = {
+    "Curate": "inbox edit link unlink pin unpin confirm rooms walk diff prune restore forget export"
+    " import",
+    "For agents": "pack prime recall code graph mcp proxy",
+    "Set up": "init status index hook model distill doctor gc eval lsp completion uninstall",
+    "Learn": "demo docs help",
+}
+SECTIONS = {"Every day": list(_DAILY)} | {title: names.split() for title, names in _MORE.items()}
 # The module in `commands/` that holds each command. Only the one that is needed is imported.
 MODULES = {
     "context": "context",
@@ -90,15 +80,11 @@ class _LazyGroup(click.Group):
         hint = f"did you mean {near}?" if near else "see `git loci -h`"
         raise UsageError(f"no such command: {cmd_name}", hint)
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        (title, daily), *others = SECTIONS.items()
-        with formatter.section(title):
-            formatter.write_dl(list(daily.items()))
-        with formatter.section("More"):
-            formatter.write_dl([(title, ", ".join(commands)) for title, commands in others])
-
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        self.format_commands(ctx, formatter)
+        with formatter.section("Every day"):
+            formatter.write_dl(list(_DAILY.items()))
+        with formatter.section("More"):
+            formatter.write_dl([(title, ", ".join(SECTIONS[title])) for title in _MORE])
 
     def invoke(self, ctx: click.Context) -> Any:
         on_long_wait.set(notice)

@@ -92,16 +92,18 @@ def report_error(error: LociError) -> None:
         echo(style("hint: ", fg="yellow"), multiline(error.hint, "  "), err=True)
 
 
+def wants_json() -> bool:
+    """Return whether the running command was given `--json`."""
+    return bool(click.get_current_context().meta.get("json"))
+
+
 def emit(
-    result: Result,
-    as_json: bool,
-    render: Callable[[Result], Iterable[str]],
-    notices: Sequence[str] = (),
+    result: Result, render: Callable[[Result], Iterable[str]], notices: Sequence[str] = ()
 ) -> None:
     """Print the notices, then the result as lines of text, or as JSON that repeats the notices."""
     for text in notices or getattr(result, "notices", ()):
         notice(text)
-    if as_json:
+    if wants_json():
         lacks_notices = notices and not hasattr(result, "notices")
         end = b',"notices":%b}' % msgspec.json.encode(notices) if lacks_notices else b"}"
         encoded = msgspec.json.encode(result).removesuffix(b"}") + end
@@ -134,5 +136,6 @@ def progress(items: Sequence[Any], label: str) -> AbstractContextManager[Iterabl
     return click.progressbar(items, label=f"{label:<18}", file=sys.stderr, show_pos=True)
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+def counted(number: int, noun: str) -> str:
+    plural = f"{noun[:-1]}ies" if noun.endswith("ory") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"

@@ -2,22 +2,32 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitmem.cli.output import counted, emit, join, notice, progress, style
+from gitmem.cli.output import counted, emit, join, notice, style
 from gitmem.cli.render import memory_lines, paragraphs, wrap
-from gitmem.cli.run import SEARCH_RECALL_PACK, all_repos_option, json_option, perform, run
+from gitmem.cli.run import (
+    SEARCH_RECALL_PACK,
+    all_repos_option,
+    filters_of,
+    json_option,
+    limit_option,
+    perform,
+    run,
+    run_everywhere,
+    words_argument,
+)
 from gitmem.errors import LociError
 from gitmem.search import NOTHING_FITS
 from gitmem.shipped import how_to_install
 
 if TYPE_CHECKING:
     from gitmem.agent.recall import Recall, SessionSummary
-    from gitmem.workspace import Workspace
 
 budget_option = click.option(
     "--budget",
@@ -28,13 +38,11 @@ budget_option = click.option(
 
 
 @click.command("pack", epilog=SEARCH_RECALL_PACK)
-@click.argument("task", nargs=-1, required=True)
+@words_argument("task", required=True)
 @budget_option
 @click.option("--at", multiple=True, metavar="TARGET", help="Code that the task concerns.")
 @json_option
-def pack_command(
-    task: tuple[str, ...], budget: int | None, at: tuple[str, ...], as_json: bool
-) -> None:
+def pack_command(**options: Any) -> None:
     """Give an agent what is known about a task, or say that nothing is.
 
     TASK is plain text. A pack holds pinned memories, the memories that bear on the task and the
@@ -42,62 +50,37 @@ def pack_command(
     """
     from gitmem.agent.pack import pack
 
-    run(
-        lambda workspace: pack(workspace, " ".join(task), budget=budget, at=at),
-        as_json,
-        lambda result: result.text.splitlines(),
-    )
+    run(partial(pack, **options), lambda result: result.text.splitlines())
 
 
 @click.command("prime")
 @json_option
-def prime_command(as_json: bool) -> None:
+def prime_command() -> None:
     """Brief an agent in at most 4 KB: what matters here, and how to ask for more."""
     from gitmem.agent.prime import prime
 
-    run(prime, as_json, lambda briefing: briefing.text.splitlines())
+    run(prime, lambda briefing: briefing.text.splitlines())
 
 
 @click.command("recall", epilog=SEARCH_RECALL_PACK)
-@click.argument("query", nargs=-1)
+@words_argument("query")
 @click.option(
     "--session", default="", metavar="ID", help="Give this session's hand-off and memories."
 )
 @click.option("--file", type=click.Path(readable=False), help="Only those that touched this path.")
 @click.option("--branch", default="", metavar="NAME", help="Only those on this branch.")
-@click.option(
-    "-n",
-    "--limit",
-    type=click.IntRange(min=1),
-    default=5,
-    show_default=True,
-    metavar="N",
-    help="Show at most this many.",
-)
+@limit_option("-n", default=5, show_default=True, help="Show at most this many.")
 @all_repos_option
 @json_option
-def recall_command(
-    query: tuple[str, ...],
-    session: str,
-    file: str | None,
-    branch: str,
-    limit: int,
-    all_repos: bool,
-    as_json: bool,
-) -> None:
+def recall_command(query: str, session: str, limit: int, all_repos: bool, **given: Any) -> None:
     """List earlier sessions, with the command that resumes each.
 
     The newest come first, or with a QUERY the most relevant.
     """
     from gitmem.agent.recall import recall, recall_everywhere
-    from gitmem.cache.filters import Filters
 
-    def filters_for(workspace: "Workspace") -> Filters:
-        return Filters(file=workspace.repo.path_filter(file), branch=branch)
-
-    def operation(workspace: "Workspace") -> "Recall":
-        filters = filters_for(workspace)
-        return recall(workspace, " ".join(query), session=session, filters=filters, limit=limit)
+    filters_for = partial(filters_of, given=given)
+    asked: dict[str, Any] = {"query": query, "session": session, "limit": limit}
 
     def lines(result: "Recall") -> Iterable[str]:
         if not result.sessions:
@@ -105,20 +88,10 @@ def recall_command(
         verdict = [[style(NOTHING_FITS, fg="yellow")]] if result.abstained else []
         return paragraphs([*verdict, *map(_digest if session else _entry, result.sessions)])
 
-    if not all_repos:
-        run(operation, as_json, lines)
-        return
-    notices: list[str] = []
-    result = recall_everywhere(
-        Path.cwd(),
-        " ".join(query),
-        filters_for,
-        session=session,
-        limit=limit,
-        progress=progress,
-        notify=notices.append,
-    )
-    emit(result, as_json, lines, notices)
+    if all_repos:
+        run_everywhere(partial(recall_everywhere, filters_for=filters_for, **asked), lines)
+    else:
+        run(lambda workspace: recall(workspace, filters=filters_for(workspace), **asked), lines)
 
 
 def _entry(session: "SessionSummary") -> Iterator[str]:
@@ -146,7 +119,7 @@ def _heading(session: "SessionSummary") -> Iterator[str]:
     yield join(style(period, bold=True), *(" ".join(f.split()) for f in facts), between=" · ")
     yield join(
         style(f"  session {' '.join(session.id.split())}", fg="cyan"),
-        style(counted(len(session.memories), "memory", "memories"), dim=True),
+        style(counted(len(session.memories), "memory"), dim=True),
         style(counted(len(session.commits), "commit"), dim=True),
         between=" · ",
     )
@@ -188,9 +161,7 @@ def mcp_command() -> None:
     "--window", type=click.IntRange(min=1), metavar="TURNS", help="Send only the latest turns."
 )
 @json_option
-def proxy_command(
-    forward_to: str, port: int, budget: int | None, window: int | None, as_json: bool
-) -> None:
+def proxy_command(forward_to: str, port: int, budget: int | None, window: int | None) -> None:
     """Give memory to a chat client that keeps no transcript.
 
     Point an OpenAI or Anthropic client at the address that this prints. Each prompt gains a pack,
@@ -202,7 +173,7 @@ def proxy_command(
     from gitmem.proxy.server import Listening, serve
 
     def announce(listening: Listening) -> None:
-        emit(listening, as_json, lambda at: [f"Forwarding {at.url} to {at.forward_to}"])
+        emit(listening, lambda at: [f"Forwarding {at.url} to {at.forward_to}"])
 
     perform(lambda workspace: None)  # Outside a repository, fail now and not at each request.
     serve(forward_to, port, ChatMemory(Path.cwd(), budget, window, notice), announce)

@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import counted, join, style
+from gitmem.cli.output import counted, join, style, wants_json
 from gitmem.cli.render import paragraphs, wrap
-from gitmem.cli.run import json_option, run
+from gitmem.cli.run import json_option, limit_option, run, words_argument
 
 if TYPE_CHECKING:
     from gitmem.codemap.code import Found, Overview, Subsystem, Usages
     from gitmem.codemap.map import Definition
 
-_COUNT = click.IntRange(min=1)
 _USAGES_IN_TEXT = 50
 _DEFINITIONS_IN_TEXT = 5
 
@@ -26,36 +25,36 @@ def code_command() -> None:
 
 @code_command.command()
 @click.argument("directory", required=False, type=click.Path(readable=False))
-@click.option("--limit", type=_COUNT, default=12, metavar="N", help="At most N subsystems [12].")
+@limit_option(default=12, help="At most N subsystems [12].")
 @json_option
-def overview(directory: str | None, limit: int, as_json: bool) -> None:
+def overview(directory: str | None, limit: int) -> None:
     """Summarise the repository, or one directory, and its subsystems."""
     from gitmem.codemap import code
 
-    run(lambda workspace: code.overview(workspace, directory, limit=limit), as_json, _overview)
+    run(lambda workspace: code.overview(workspace, directory, limit=limit), _overview)
 
 
 @code_command.command()
-@click.argument("query", nargs=-1, required=True)
-@click.option("--limit", type=_COUNT, default=10, metavar="N", help="At most N definitions [10].")
+@words_argument("query", required=True)
+@limit_option(default=10, help="At most N definitions [10].")
 @json_option
-def find(query: tuple[str, ...], limit: int, as_json: bool) -> None:
+def find(query: str, limit: int) -> None:
     """Find definitions by name, in any spelling, or else by words."""
     from gitmem.codemap import code
 
-    run(lambda workspace: code.find(workspace, " ".join(query), limit=limit), as_json, _found)
+    run(lambda workspace: code.find(workspace, query, limit=limit), _found)
 
 
 @code_command.command()
 @click.argument("symbol")
-@click.option("--limit", type=_COUNT, metavar="N", help="At most N lines [50; in JSON, all].")
+@limit_option(help="At most N lines [50; in JSON, all].")
 @json_option
-def usages(symbol: str, limit: int | None, as_json: bool) -> None:
+def usages(symbol: str, limit: int | None) -> None:
     """List the lines of code that use a name. Comments and strings do not count."""
     from gitmem.codemap import code
 
-    most = limit or (None if as_json else _USAGES_IN_TEXT)
-    run(lambda workspace: code.usages(workspace, symbol, limit=most), as_json, _usages)
+    most = limit or (None if wants_json() else _USAGES_IN_TEXT)
+    run(lambda workspace: code.usages(workspace, symbol, limit=most), _usages)
 
 
 def _overview(result: "Overview") -> Iterator[str]:

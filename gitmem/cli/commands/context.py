@@ -3,20 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitmem.cli.output import join, style, width
-from gitmem.cli.render import (
-    heading,
-    item_byline,
-    item_lines,
-    memory_lines,
-    paragraphs,
-    wrap,
-)
-from gitmem.cli.run import as_of_option, as_of_time, json_option, run
+from gitmem.cli.output import join, style, wants_json, width
+from gitmem.cli.render import heading, item_byline, item_lines, memory_lines, paragraphs, wrap
+from gitmem.cli.run import as_of_option, as_of_time, json_option, limit_option, run
 from gitmem.model import SHORT_COMMIT, SHORT_ID, line_range
 from gitmem.tell.item import BY_A_MODEL, Item, caveat_labels
 
@@ -46,12 +39,10 @@ _QUOTE_TITLES = {
 @click.argument("target", default="", type=click.Path(readable=False))
 @click.option("--symbol", default="", metavar="NAME", help="A symbol, in TARGET or in any file.")
 @click.option("--branch", default="", metavar="NAME", help="Only what was said on this branch.")
-@click.option("--rev", metavar="REV", help="Read the file at this revision.")
-@click.option(
+@click.option("--rev", "revision", metavar="REV", help="Read the file at this revision.")
+@limit_option(
     "-n",
-    "--limit",
     type=click.IntRange(1, 10**6),
-    metavar="N",
     help="At most N reasons (5, or a screenful for a directory).",
 )
 @click.option(
@@ -60,14 +51,7 @@ _QUOTE_TITLES = {
 @as_of_option
 @json_option
 def context_command(
-    target: str,
-    symbol: str,
-    branch: str,
-    rev: str | None,
-    limit: int | None,
-    full: bool,
-    as_of: str | None,
-    as_json: bool,
+    target: str, limit: int | None, full: bool, as_of: str | None, **options: Any
 ) -> None:
     """Explain why code is so.
 
@@ -78,19 +62,9 @@ def context_command(
     """
     from gitmem.explain.context import context
 
+    options |= {"limit": limit or 0, "full": full, "brief": not (full or wants_json())}
     run(
-        lambda workspace: context(
-            workspace,
-            target,
-            symbol=symbol,
-            branch=branch,
-            revision=rev,
-            limit=limit or 0,
-            full=full,
-            brief=not (full or as_json),
-            as_of=as_of_time(workspace, as_of),
-        ),
-        as_json,
+        lambda workspace: context(workspace, target, as_of=as_of_time(workspace, as_of), **options),
         lambda result: _context_lines(result, full, _subject(target, result)),
     )
 

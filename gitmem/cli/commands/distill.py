@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import counted, echo, join, notice, style
-from gitmem.cli.run import json_option, perform, run
+from gitmem.cli.output import counted, echo, join, notice, style, wants_json
+from gitmem.cli.run import folder_option, json_option, limit_option, perform, run
 from gitmem.errors import LociError, UsageError
 from gitmem.model import SHORT_ID
 
@@ -23,25 +23,17 @@ _SENT_BY_DEFAULT = 20
 
 
 @click.command("distill")
-@click.option(
-    "--limit",
+@limit_option(
     type=click.IntRange(min=0),
-    metavar="N",
     help="Read at most N sessions: 20 by default, or all with --requests. 0 only shows the usage.",
 )
 @click.option("--session", "sessions", multiple=True, metavar="ID", help="Read only this session.")
 @click.option("--dry-run", is_flag=True, help="Show the text that would be sent, and send none.")
 @click.option("--setup", is_flag=True, help="Choose a model, and test it on a made-up exchange.")
-@click.option(
-    "--requests",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Send nothing, and write each request as DIR/ID.txt.",
-)
-@click.option(
+@folder_option("--requests", help="Send nothing, and write each request as DIR/ID.txt.")
+@folder_option(
     "--answers",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    metavar="DIR",
     help="Check and store each answer DIR/ID.json.",
 )
 @json_option
@@ -52,7 +44,6 @@ def distill_command(
     setup: bool,
     requests: Path | None,
     answers: Path | None,
-    as_json: bool,
 ) -> None:
     """Have a language model read your sessions, for reasons, warnings and summaries.
 
@@ -68,17 +59,17 @@ def distill_command(
         raise UsageError("--limit and --session do not go with --setup or --answers")
     if setup:
         choices = _interview() if sys.stdin.isatty() else {}
-        run(lambda workspace: set_up(workspace, choices), as_json, _setup_lines)
+        run(lambda workspace: set_up(workspace, choices), _setup_lines)
     elif requests:
         operation = partial(write_requests, folder=requests, limit=limit, sessions=sessions)
-        run(operation, as_json, _request_lines)
+        run(operation, _request_lines)
     elif answers:
-        if run(lambda workspace: take_answers(workspace, answers), as_json, _answer_lines).failed:
+        if run(lambda workspace: take_answers(workspace, answers), _answer_lines).failed:
             raise click.exceptions.Exit(1)
     else:
         most = _SENT_BY_DEFAULT if limit is None else limit
         reading = partial(distill, limit=most, dry_run=dry_run, sessions=sessions)
-        report = run(reading, as_json, partial(_lines, dry_run=dry_run))
+        report = run(reading, partial(_lines, dry_run=dry_run))
         if report.failed and not report.sessions:
             raise click.exceptions.Exit(1)
 
@@ -90,9 +81,9 @@ def choose_at_init(distiller: str) -> None:
     perform(lambda workspace: set_up(workspace, {"loci.distiller": distiller}, test=False))
 
 
-def read_at_init(distiller: str | None, as_json: bool) -> None:
+def read_at_init(distiller: str | None) -> None:
     """Have the model that was just chosen read every session. On a terminal, offer one first."""
-    if not (distiller or (sys.stdin.isatty() and sys.stderr.isatty() and not as_json)):
+    if not (distiller or (sys.stdin.isatty() and sys.stderr.isatty() and not wants_json())):
         return
     from gitmem.reader.models.choice import AUTO, NO_MODEL
     from gitmem.reader.run import distill
@@ -113,7 +104,7 @@ def read_at_init(distiller: str | None, as_json: bool) -> None:
         notice(f"no session was read: {error.message}; {error.hint or 'try `git loci distill`'}")
     else:
         for line in _outcome_lines(report):
-            echo(line, err=as_json)
+            echo(line, err=wants_json())
 
 
 def _offer_lines(offered: "Offer") -> Iterator[str]:

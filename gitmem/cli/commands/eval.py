@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 )
 @mode_option
 @json_option
-def eval_command(file: Path, floors: tuple[str, ...], k: int, mode: "Mode", as_json: bool) -> None:
+def eval_command(file: Path, floors: tuple[str, ...], k: int, mode: "Mode") -> None:
     """Score search and `context` on your own questions.
 
     FILE has one JSON object a line: a "query", and the right answers as a list of "memories",
@@ -40,9 +40,7 @@ def eval_command(file: Path, floors: tuple[str, ...], k: int, mode: "Mode", as_j
     A line may instead give a "target", and as "mentions" the words that its reason must hold.
     """
     least = dict(map(_floor, floors))
-    result = run(
-        lambda workspace: evaluate(workspace, file, mode=mode, k=k, floors=least), as_json, _lines
-    )
+    result = run(lambda workspace: evaluate(workspace, file, mode=mode, k=k, floors=least), _lines)
     if result.below_floor:
         misses = (
             f"{m} is {getattr(result, m):g}, {'above' if m == LATENCY else 'below'} {least[m]:g}"

@@ -4,14 +4,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from gitmem.cli.commands.sharing import prompting
-from gitmem.cli.output import counted, echo
+from gitmem.cli.output import counted, echo, wants_json
 from gitmem.cli.render import memory_lines, paragraphs
-from gitmem.cli.run import PRUNE_FORGET_GC, are_global, json_option, perform, run
+from gitmem.cli.run import PRUNE_FORGET_GC, are_global, filters_of, json_option, perform, run
 from gitmem.errors import LociError, UsageError
 from gitmem.model import SHORT_ID
 
@@ -37,17 +37,11 @@ _MOST_MEMORIES_SHOWN = 5
 @click.option("--yes", is_flag=True, help="Do not ask before removing by filter.")
 @json_option
 def forget_command(
-    ids: tuple[str, ...],
-    purge: bool,
-    dry_run: bool,
-    yes: bool,
-    as_json: bool,
-    **options: str | None,
+    ids: tuple[str, ...], purge: bool, dry_run: bool, yes: bool, **options: str | None
 ) -> None:
     """Remove memories, by id or by filters that must all hold. A sync tells the other clones."""
     from gitmem.cache.filters import Filters
     from gitmem.curate.forget import forget
-    from gitmem.git.commits import parse_date
 
     given = {name: value for name, value in options.items() if value is not None}
     for name, value in given.items():
@@ -56,21 +50,10 @@ def forget_command(
             raise UsageError(f"--{name} is empty")
 
     is_named = not given or (list(given) == ["session"] and not purge)
-    is_interactive = not (is_named or yes or as_json) and _is_terminal()
+    is_interactive = not (is_named or yes or wants_json()) and _is_terminal()
 
-    def operation(
-        workspace: "Workspace", dry_run: bool, confirmed: tuple[str, ...] | None = None
-    ) -> "Forgotten":
-        repo = workspace.repo
-        filters = Filters(
-            session=given.get("session", ""),
-            file=repo.repo_path(given["file"]) if "file" in given else "",
-            branch=given.get("branch", ""),
-            author=given.get("author", ""),
-            room=given.get("room", ""),
-            since=parse_date(repo, given["since"]) if "since" in given else None,
-            until=parse_date(repo, given["until"], end_of_day=True) if "until" in given else None,
-        )
+    def operation(workspace: "Workspace", **plan: Any) -> "Forgotten":
+        filters = filters_of(workspace, options)
         if given and filters == Filters(file="."):
             raise UsageError("--file names the whole repository", "name a file or a folder in it")
         return forget(
@@ -78,10 +61,9 @@ def forget_command(
             ids,
             filters if given else None,
             purge=purge,
-            dry_run=dry_run,
             is_interactive=is_interactive,
-            confirmed=confirmed,
             prompting=prompting(),
+            **plan,
         )
 
     done, planned = ("Purged", "Would purge") if purge else ("Forgot", "Would forget")
@@ -90,7 +72,6 @@ def forget_command(
         confirmed = _confirm(perform(partial(operation, dry_run=True)), purge)
     run(
         partial(operation, dry_run=dry_run, confirmed=confirmed),
-        as_json,
         lambda result: _lines(result, planned if dry_run else done),
         globally=are_global(ids),
     )
@@ -109,7 +90,7 @@ def _confirm(plan: "Forgotten", purge: bool) -> tuple[str, ...]:
         echo(line, err=True)
     if len(plan.memories) > _MOST_MEMORIES_SHOWN:
         echo("... and more, which --dry-run lists.", err=True)
-    count = counted(len(plan.ids), "memory", "memories")
+    count = counted(len(plan.ids), "memory")
     question = (
         f"Purge {count} for everyone, with no undo?"
         if purge
@@ -125,5 +106,5 @@ def _lines(result: "Forgotten", verb: str) -> Iterator[str]:
     yield from paragraphs(map(memory_lines, result.memories))
     ids = " ".join(id[:SHORT_ID] for id in result.ids[:_MOST_IDS_SHOWN])
     more = " ..." if len(result.ids) > _MOST_IDS_SHOWN else ""
-    count = counted(len(result.ids), "memory", "memories")
+    count = counted(len(result.ids), "memory")
     yield f"{verb} {count}: {ids}{more}" if ids else "No memory matches."

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import counted, join, style, width
+from gitmem.cli.output import counted, join, style, wants_json, width
 from gitmem.cli.render import day, wrap
-from gitmem.cli.run import as_of_option, as_of_time, json_option, run
+from gitmem.cli.run import as_of_option, as_of_time, json_option, limit_option, run, words_argument
 from gitmem.errors import UsageError
 from gitmem.model import SHORT_ID
 
@@ -25,30 +25,23 @@ _TITLES = {
 
 
 @click.command("graph")
-@click.argument("thing", nargs=-1, required=True)
-@click.option(
-    "--limit", type=click.IntRange(1, 1000), default=5, metavar="N", help="Nodes of each kind [5]."
-)
+@words_argument("thing", required=True)
+@limit_option(type=click.IntRange(1, 1000), default=5, help="Nodes of each kind [5].")
 @click.option("--mermaid", is_flag=True, help="Print a Mermaid flowchart.")
 @as_of_option
 @json_option
-def graph_command(
-    thing: tuple[str, ...], limit: int, mermaid: bool, as_of: str | None, as_json: bool
-) -> None:
+def graph_command(thing: str, limit: int, mermaid: bool, as_of: str | None) -> None:
     """Show what is connected to a name, file, room, author or memory id.
 
     Spelling does not matter: getUser, get_user and "get user" are one thing. To say which kind
     you mean, write name:, file:, room:, author: or memory: before it.
     """
-    if mermaid and as_json:
+    if mermaid and wants_json():
         raise UsageError("--mermaid and --json exclude each other")
     from gitmem.topics.graph import flowchart, graph
 
     run(
-        lambda workspace: graph(
-            workspace, " ".join(thing), limit=limit, as_of=as_of_time(workspace, as_of)
-        ),
-        as_json,
+        lambda workspace: graph(workspace, thing, limit=limit, as_of=as_of_time(workspace, as_of)),
         (lambda result: flowchart(result.nodes, result.edges)) if mermaid else _lines,
     )
 
@@ -63,7 +56,7 @@ def _lines(result: "TopicGraph") -> Iterator[str]:
         yield from wrap(centre.label, most=3)
     else:
         kind = centre.entity_kind or centre.kind
-        about = f"{kind} · {counted(result.memories, 'memory', 'memories')}"
+        about = f"{kind} · {counted(result.memories, 'memory')}"
         yield join(style(centre.label, bold=True), style(about, dim=True), between="  ")
     if result.spellings:
         yield style(f"Also written {', '.join(result.spellings)}", dim=True)
@@ -95,7 +88,7 @@ def _neighbour(edge: "Edge", node: "GraphNode", centre: "GraphNode") -> str:
         return join(" ", date, style(relation, fg="magenta"), id, "", text, between=" ")
     kind = style(f" · {node.entity_kind}", dim=True) if node.entity_kind else ""
     if edge.relation == "near":
-        shared = style(f" ({counted(edge.memories, 'memory', 'memories')})", dim=True)
+        shared = style(f" ({counted(edge.memories, 'memory')})", dim=True)
         return join("  ", date, " ", node.label, kind, shared)
     return join("  ", style(f"{edge.relation:<8}", fg="magenta"), " ", node.label, kind)
 

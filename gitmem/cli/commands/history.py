@@ -1,12 +1,13 @@
 """`blame`, `history` and `log`: memories beside lines or commits."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import zip_longest
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitmem.cli.output import counted, join, style, width
+from gitmem.cli.output import counted, join, style, wants_json, width
 from gitmem.cli.render import (
     columns,
     commit_line,
@@ -19,7 +20,7 @@ from gitmem.cli.render import (
     shorten,
     wrap,
 )
-from gitmem.cli.run import as_of_option, as_of_time, json_option, run
+from gitmem.cli.run import as_of_option, as_of_time, json_option, limit_option, run
 from gitmem.errors import UsageError
 from gitmem.model import SHORT_COMMIT, SHORT_ID
 from gitmem.tell.item import BY_A_MODEL, Item, caveat_labels
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from gitmem.explain.blame import Blame, Run
     from gitmem.explain.history import Log, SymbolHistory
     from gitmem.explain.summary import Summary
-    from gitmem.workspace import Workspace
 
 _MARGIN_WIDTH = 44
 # The share of a file's lines that must fit beside a margin.
@@ -43,7 +43,7 @@ _MAX_TITLE = 100
 @click.argument("file", type=click.Path(readable=False))
 @click.option("--rev", metavar="REV", help="Read the file at this revision.")
 @json_option
-def blame_command(file: str, rev: str | None, as_json: bool) -> None:
+def blame_command(file: str, rev: str | None) -> None:
     """Print a file with the reason beside or above each run of lines.
 
     FILE:FIRST-LAST and FILE:Symbol print a part. An id of eight digits is a memory's, for
@@ -51,7 +51,7 @@ def blame_command(file: str, rev: str | None, as_json: bool) -> None:
     """
     from gitmem.explain.blame import blame
 
-    run(lambda workspace: blame(workspace, file, revision=rev), as_json, _blame_lines)
+    run(lambda workspace: blame(workspace, file, revision=rev), _blame_lines)
 
 
 def _blame_lines(result: "Blame") -> Iterator[str]:
@@ -124,7 +124,7 @@ def _styled_reason(part: "Run", text: str) -> str:
 @click.argument("target", type=click.Path(readable=False))
 @click.option("--rev", metavar="REV", help="Start from this revision.")
 @json_option
-def history_command(target: str, rev: str | None, as_json: bool) -> None:
+def history_command(target: str, rev: str | None) -> None:
     """List the commits that changed a symbol or some lines, with their reasons.
 
     It follows renames and moves, and leaves out changes to layout or doc comments alone, unless
@@ -132,7 +132,7 @@ def history_command(target: str, rev: str | None, as_json: bool) -> None:
     """
     from gitmem.explain.history import history
 
-    run(lambda workspace: history(workspace, target, revision=rev), as_json, history_lines)
+    run(lambda workspace: history(workspace, target, revision=rev), history_lines)
 
 
 def history_lines(result: "SymbolHistory") -> Iterator[str]:
@@ -168,13 +168,7 @@ def history_lines(result: "SymbolHistory") -> Iterator[str]:
     help="Only commits that changed this code, as in git: -L 10,20:FILE or -L :NAME:FILE.",
 )
 @click.option("--since", default="", metavar="DATE", help="Only commits after this date.")
-@click.option(
-    "-n",
-    "--limit",
-    type=click.IntRange(1),
-    metavar="N",
-    help="At most N commits (20 in text, without RANGE).",
-)
+@limit_option("-n", help="At most N commits (20 in text, without RANGE).")
 @click.option(
     "--format",
     "form",
@@ -184,15 +178,7 @@ def history_lines(result: "SymbolHistory") -> Iterator[str]:
 )
 @as_of_option
 @json_option
-def log_command(
-    revisions: str,
-    lines: tuple[str, ...],
-    since: str,
-    limit: int | None,
-    form: str,
-    as_of: str | None,
-    as_json: bool,
-) -> None:
+def log_command(lines: tuple[str, ...], form: str, as_of: str | None, **span: Any) -> None:
     """List the memories behind commits, such as those of main..topic."""
     from gitmem.explain.history import line_log, log
 
@@ -200,42 +186,29 @@ def log_command(
         if lines[1:] or as_of or form == "markdown":
             raise UsageError("-L can be given once, and not with --as-of or --format markdown")
         run(
-            lambda workspace: line_log(workspace, lines[0], revisions, since=since, limit=limit),
-            as_json,
+            partial(line_log, spec=lines[0], **span),
             lambda found: history_lines(found) if found.commits else ["No commit here changed it."],
         )
-        return
-    if form == "markdown" and not as_json:
+    elif form == "markdown" and not wants_json():
         from gitmem.explain.summary import summarise
 
         run(
-            lambda workspace: summarise(
-                workspace, revisions, since=since, limit=limit, as_of=as_of_time(workspace, as_of)
-            ),
-            as_json,
+            lambda workspace: summarise(workspace, as_of=as_of_time(workspace, as_of), **span),
             _summary_lines,
         )
-        return
-    if not (as_json or since or ".." in revisions):
-        limit = limit or _TEXT_LIMIT
-
-    def find(workspace: "Workspace") -> "Log":
-        time = as_of_time(workspace, as_of)
-        return log(
-            workspace, revisions, since=since, limit=limit, as_of=time, mark_gone=not as_json
-        )
-
-    run(find, as_json, _log_text)
+    else:
+        if not (wants_json() or span["since"] or ".." in span["revisions"]):
+            span["limit"] = span["limit"] or _TEXT_LIMIT
+        span["mark_gone"] = not wants_json()
+        run(lambda workspace: log(workspace, as_of=as_of_time(workspace, as_of), **span), _log_text)
 
 
 def _log_text(result: "Log") -> Iterator[str]:
-    if not result.commits:
-        yield "No commit here has memories."
-    for position, entry in enumerate(result.commits):
-        if position:
-            yield ""
-        yield commit_line(entry)
-        yield from paragraphs(memory_lines(memory, commit=False) for memory in entry.memories)
+    blocks = (
+        [commit_line(entry), *paragraphs(memory_lines(m, commit=False) for m in entry.memories)]
+        for entry in result.commits
+    )
+    return paragraphs(blocks if result.commits else [["No commit here has memories."]])
 
 
 def _summary_lines(summary: "Summary") -> Iterator[str]:

@@ -10,7 +10,7 @@ import click
 
 from gitmem import limits, posix
 from gitmem.cli.output import emit, report_error
-from gitmem.cli.run import json_option
+from gitmem.cli.run import json_option, repeated_option
 from gitmem.cli.run import run as run_operation
 from gitmem.errors import LociError
 from gitmem.text.decoding import read_at_most
@@ -21,11 +21,9 @@ if TYPE_CHECKING:
 
 # Well within the time that agents are told to allow, so that they report no failure.
 _ANSWER_SECONDS = 6
-harness_option = click.option(
+harness_option = repeated_option(
     "--harness",
     "harnesses",
-    multiple=True,
-    metavar="NAME",
     help="An agent's hooks, not git's; see `git loci docs supported-agents`.",
 )
 
@@ -38,7 +36,7 @@ def hook_command() -> None:
 @hook_command.command()
 @harness_option
 @json_option
-def install(harnesses: tuple[str, ...], as_json: bool) -> None:
+def install(harnesses: tuple[str, ...]) -> None:
     """Install the hooks, or renew them. Your own hooks still run."""
     from gitmem.admin import setup
     from gitmem.hooks import git
@@ -50,21 +48,21 @@ def install(harnesses: tuple[str, ...], as_json: bool) -> None:
             workspace.notices.append("the hooks do nothing here until you run `git loci init`")
         return setup.install_agents(workspace, harnesses)
 
-    run_operation(operation, as_json, _render("Agent" if harnesses else "Git"))
+    run_operation(operation, _render("Agent" if harnesses else "Git"))
 
 
 @hook_command.command()
 @harness_option
 @json_option
-def uninstall(harnesses: tuple[str, ...], as_json: bool) -> None:
+def uninstall(harnesses: tuple[str, ...]) -> None:
     """Remove the hooks, and put your own back. An agent's are removed for all repositories."""
     from gitmem.admin import setup
     from gitmem.hooks import git
 
     if harnesses:
-        emit(setup.uninstall_agents(harnesses), as_json, _render("Agent"))
+        emit(setup.uninstall_agents(harnesses), _render("Agent"))
     else:
-        run_operation(lambda w: git.uninstall(w.repo, w.settings), as_json, _render("Git"))
+        run_operation(lambda w: git.uninstall(w.repo, w.settings), _render("Git"))
 
 
 @hook_command.command(hidden=True)

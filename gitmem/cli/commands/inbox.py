@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.output import counted, echo, join, style
+from gitmem.cli.output import counted, echo, join, style, wants_json
 from gitmem.cli.render import byline, caveat_label, paragraphs, wrap
-from gitmem.cli.run import json_option, perform, run
+from gitmem.cli.run import json_option, limit_option, perform, run
 from gitmem.errors import UsageError
 from gitmem.model import SHORT_COMMIT, SHORT_ID
 
@@ -32,25 +32,23 @@ _HELD_BECAUSE = {
 
 @click.group("inbox", invoke_without_command=True)
 @click.option("--rejected", is_flag=True, help="List the rejected ones, with the reasons.")
-@click.option(
-    "--limit", type=click.IntRange(min=1), metavar="N", help=f"[default: {_LISTED}; all in JSON]"
-)
+@limit_option(help=f"[default: {_LISTED}; all in JSON]")
 @json_option
 @click.pass_context
-def inbox_command(context: click.Context, rejected: bool, limit: int | None, as_json: bool) -> None:
+def inbox_command(context: click.Context, rejected: bool, limit: int | None) -> None:
     """List what waits for your verdict: proposed memories, and held sentences.
 
     A proposal is a decision, gotcha or runbook that was found in your sessions. No query offers it
     until you approve it. A held sentence answers your own queries, but is not shared.
     """
     if context.invoked_subcommand:
-        if rejected or limit or as_json:
+        if rejected or limit or wants_json():
             raise UsageError(f"options go after `{context.invoked_subcommand}`")
         return
     from gitmem.curate.inbox import inbox
 
-    most = limit or (None if as_json else _LISTED)
-    run(partial(inbox, rejected=rejected, limit=most), as_json, partial(_listing, rejected))
+    most = limit or (None if wants_json() else _LISTED)
+    run(partial(inbox, rejected=rejected, limit=most), partial(_listing, rejected))
 
 
 @inbox_command.command("approve")
@@ -58,35 +56,35 @@ def inbox_command(context: click.Context, rejected: bool, limit: int | None, as_
 @click.option("--as", "wording", metavar="TEXT", help="Share this in place of a held sentence.")
 @click.option("--all", "every", is_flag=True, help="Approve every held sentence.")
 @json_option
-def approve_command(ids: tuple[str, ...], wording: str | None, every: bool, as_json: bool) -> None:
+def approve_command(ids: tuple[str, ...], wording: str | None, every: bool) -> None:
     """Put proposals, without their quotes, and held sentences in the notes."""
     from gitmem.curate.inbox import approve
 
     operation = partial(approve, ids=ids, wording=wording, every=every)
-    run(operation, as_json, partial(_verdicts, sentences="Cleared {} to leave."))
+    run(operation, partial(_verdicts, sentences="Cleared {} to leave."))
 
 
 @inbox_command.command("leave")
 @click.argument("ids", nargs=-1, metavar="ID...")
 @click.option("--all", "every", is_flag=True, help="Leave every held sentence.")
 @json_option
-def leave_command(ids: tuple[str, ...], every: bool, as_json: bool) -> None:
+def leave_command(ids: tuple[str, ...], every: bool) -> None:
     """Keep held sentences in this clone, and stop listing them."""
     from gitmem.curate.inbox import leave
 
     operation = partial(leave, ids=ids, every=every)
-    run(operation, as_json, partial(_verdicts, sentences="Left {} in this clone."))
+    run(operation, partial(_verdicts, sentences="Left {} in this clone."))
 
 
 @inbox_command.command("reject")
 @click.argument("ids", nargs=-1, required=True, metavar="ID...")
 @click.option("--reason", required=True, metavar="TEXT", help="Why. It stays in this clone.")
 @json_option
-def reject_command(ids: tuple[str, ...], reason: str, as_json: bool) -> None:
+def reject_command(ids: tuple[str, ...], reason: str) -> None:
     """Turn proposals down, and any later ones that nearly repeat them."""
     from gitmem.curate.inbox import reject
 
-    run(partial(reject, ids=ids, reason=reason), as_json, _verdicts)
+    run(partial(reject, ids=ids, reason=reason), _verdicts)
 
 
 @inbox_command.command("review")

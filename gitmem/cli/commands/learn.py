@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.output import echo, emit, join, style
-from gitmem.cli.run import json_option
+from gitmem.cli.run import folder_option, json_option
 from gitmem.errors import UsageError
 from gitmem.shipped import shipped_folder
 
@@ -33,12 +33,7 @@ _TOUR = (
 
 
 @click.command("demo")
-@click.option(
-    "--keep",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Build it in DIR, and keep it.",
-)
+@folder_option("--keep", help="Build it in DIR, and keep it.")
 @click.pass_context
 def demo_command(context: click.Context, keep: Path | None) -> None:
     """See it work on a scratch repository. It needs no key, and touches nothing of yours."""
@@ -63,11 +58,11 @@ def demo_command(context: click.Context, keep: Path | None) -> None:
 @click.command("docs")
 @click.argument("page", default="")
 @json_option
-def docs_command(page: str, as_json: bool) -> None:
+def docs_command(page: str) -> None:
     """Print a page of the manual, or list the pages. It needs no network and no repository."""
     from gitmem.admin.docs import docs
 
-    emit(docs(page), as_json, _docs_lines)
+    emit(docs(page), _docs_lines)
 
 
 def _docs_lines(manual: "Manual") -> Iterator[str]:

@@ -14,7 +14,7 @@ import click
 from gitmem import limits
 from gitmem.cli.output import notice
 from gitmem.cli.render import memory_lines, paragraphs
-from gitmem.cli.run import are_global, json_option, perform, run
+from gitmem.cli.run import are_global, json_option, perform, repeated_option, run
 from gitmem.errors import LociError, UsageError
 from gitmem.model import HAND_TYPES
 from gitmem.text.decoding import decoded, read_at_most
@@ -41,8 +41,8 @@ _GUIDE = f"""
 @click.argument("text", required=False)
 @at_option(help="The code that it is about.")
 @click.option("--type", type=click.Choice(HAND_TYPES), help="What it is (note).")
-@click.option("--room", "rooms", multiple=True, metavar="NAME", help="A topic to file it under.")
-@click.option("--tag", "tags", multiple=True, metavar="NAME", help="A label to find it by.")
+@repeated_option("--room", "rooms", help="A topic to file it under.")
+@repeated_option("--tag", "tags", help="A label to find it by.")
 @click.option("--link", "links", multiple=True, metavar="ID", help="A related memory.")
 @click.option("--supersedes", multiple=True, metavar="ID", help="A memory that it replaces.")
 @click.option("--pin", is_flag=True, help="Put it first when agents are briefed.")
@@ -51,9 +51,7 @@ _GUIDE = f"""
     "--global", "globally", is_flag=True, help="Keep it for all your repositories, unshared."
 )
 @json_option
-def remember_command(
-    text: str | None, private: bool, globally: bool, as_json: bool, **options: Any
-) -> None:
+def remember_command(text: str | None, private: bool, globally: bool, **options: Any) -> None:
     """Write a decision, gotcha, runbook or note.
 
     Without TEXT it reads standard input, or on a terminal opens your editor. The first paragraph
@@ -71,21 +69,19 @@ def remember_command(
         text = _from_stdin()
     with _printing_if_lost(typed):
         operation = partial(remember, text=text, private=private or globally, **options)
-        run(operation, as_json, lambda new: memory_lines(new.memory, indent=""), globally=globally)
+        run(operation, lambda new: memory_lines(new.memory, indent=""), globally=globally)
 
 
 @click.command("edit")
 @click.argument("id")
 @click.argument("text", required=False)
 @click.option("--type", type=click.Choice(HAND_TYPES), help="What it is.")
-@click.option("--room", "rooms", multiple=True, metavar="NAME", help="Its rooms; '' for none.")
-@click.option("--tag", "tags", multiple=True, metavar="NAME", help="Its tags; '' for none.")
+@repeated_option("--room", "rooms", help="Its rooms; '' for none.")
+@repeated_option("--tag", "tags", help="Its tags; '' for none.")
 @click.option("--supersedes", multiple=True, metavar="ID", help="A memory that it replaces.")
 @click.option("--private/--shared", default=None, help="Keep it in this clone, or let it leave.")
 @json_option
-def edit_command(
-    id: str, text: str | None, private: bool | None, as_json: bool, **changes: Any
-) -> None:
+def edit_command(id: str, text: str | None, private: bool | None, **changes: Any) -> None:
     """Correct a memory, or keep it home.
 
     With only an ID it reads standard input, or on a terminal opens your editor. Words that it
@@ -110,73 +106,73 @@ def edit_command(
         changes[names] = list(filter(None, changes[names])) if changes[names] else None
     with _printing_if_lost(typed):
         operation = partial(edit, id=id, text=text, private=private, **changes)
-        run(operation, as_json, _curated_lines, globally=globally)
+        run(operation, _curated_lines, globally=globally)
 
 
 @click.command("link")
 @click.argument("id")
 @click.argument("others", metavar="OTHER...", nargs=-1, required=True)
 @json_option
-def link_command(id: str, others: tuple[str, ...], as_json: bool) -> None:
+def link_command(id: str, others: tuple[str, ...]) -> None:
     """Relate a memory to others, both ways. `show` lists the links."""
     from gitmem.curate.edit import link
 
     _refuse_global([id, *others], "linked")
-    run(lambda workspace: link(workspace, id, others), as_json, _curated_lines)
+    run(lambda workspace: link(workspace, id, others), _curated_lines)
 
 
 @click.command("unlink")
 @click.argument("id")
 @click.argument("others", metavar="OTHER...", nargs=-1, required=True)
 @json_option
-def unlink_command(id: str, others: tuple[str, ...], as_json: bool) -> None:
+def unlink_command(id: str, others: tuple[str, ...]) -> None:
     """Remove the links between a memory and others."""
     from gitmem.curate.edit import link
 
     _refuse_global([id, *others], "linked")
-    run(lambda workspace: link(workspace, id, others, linked=False), as_json, _curated_lines)
+    run(lambda workspace: link(workspace, id, others, linked=False), _curated_lines)
 
 
 @click.command("pin")
 @ids_argument
 @json_option
-def pin_command(ids: tuple[str, ...], as_json: bool) -> None:
+def pin_command(ids: tuple[str, ...]) -> None:
     """Pin memories, so that they come first in briefings and never fade."""
     from gitmem.curate.edit import pin
 
-    run(lambda workspace: pin(workspace, ids), as_json, _curated_lines, globally=are_global(ids))
+    run(lambda workspace: pin(workspace, ids), _curated_lines, globally=are_global(ids))
 
 
 @click.command("unpin")
 @ids_argument
 @json_option
-def unpin_command(ids: tuple[str, ...], as_json: bool) -> None:
+def unpin_command(ids: tuple[str, ...]) -> None:
     """Unpin memories."""
     from gitmem.curate.edit import pin
 
-    run(partial(pin, ids=ids, pinned=False), as_json, _curated_lines, globally=are_global(ids))
+    run(partial(pin, ids=ids, pinned=False), _curated_lines, globally=are_global(ids))
 
 
 @click.command("confirm")
 @ids_argument
 @at_option(help="Where it applies now, if elsewhere.")
 @json_option
-def confirm_command(ids: tuple[str, ...], at: tuple[str, ...], as_json: bool) -> None:
+def confirm_command(ids: tuple[str, ...], at: tuple[str, ...]) -> None:
     """Say that memories still hold for today's code, so that they are no longer stale."""
     from gitmem.curate.edit import confirm
 
     _refuse_global(ids, "confirmed, as it is about no code")
-    run(lambda workspace: confirm(workspace, ids, at=at), as_json, _curated_lines)
+    run(lambda workspace: confirm(workspace, ids, at=at), _curated_lines)
 
 
 @click.command("restore")
 @ids_argument
 @json_option
-def restore_command(ids: tuple[str, ...], as_json: bool) -> None:
+def restore_command(ids: tuple[str, ...]) -> None:
     """Bring back memories that were archived, or forgotten without --purge."""
     from gitmem.curate.edit import restore
 
-    run(partial(restore, ids=ids), as_json, _curated_lines, globally=are_global(ids))
+    run(partial(restore, ids=ids), _curated_lines, globally=are_global(ids))
 
 
 def _from_stdin() -> str:

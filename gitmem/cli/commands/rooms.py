@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitmem.cli.output import counted, join, style
+from gitmem.cli.output import counted, join, style, wants_json
 from gitmem.cli.render import brief_line, day, memory_lines, paragraphs, short_ids, table
-from gitmem.cli.run import PRUNE_FORGET_GC, are_global, json_option, run
+from gitmem.cli.run import PRUNE_FORGET_GC, are_global, json_option, limit_option, run
 from gitmem.errors import UsageError
 from gitmem.model import Memory
 
@@ -26,15 +26,10 @@ _MOST_CAPTURED = 10
 @click.argument("room", required=False)
 @click.option("--rename", metavar="NAME", help="Give ROOM a new name.")
 @click.option("--merge-into", metavar="OTHER", help="Move ROOM's memories into another room.")
-@click.option(
-    "--limit",
-    type=click.IntRange(1),
-    metavar="N",
-    help="At most N of ROOM's memories (20 in text).",
-)
+@limit_option(help="At most N of ROOM's memories (20 in text).")
 @json_option
 def rooms_command(
-    room: str | None, rename: str | None, merge_into: str | None, limit: int | None, as_json: bool
+    room: str | None, rename: str | None, merge_into: str | None, limit: int | None
 ) -> None:
     """List the rooms, or browse, rename or merge one.
 
@@ -47,14 +42,14 @@ def rooms_command(
     if room is None:
         if rename is not None or merge_into is not None:
             raise UsageError("no room is given", "as in `git loci rooms OLD --rename NEW`")
-        run(rooms.list_rooms, as_json, _listing)
+        run(rooms.list_rooms, _listing)
     elif rename is not None:
-        run(lambda workspace: rooms.rename(workspace, room, rename), as_json, _contents)
+        run(lambda workspace: rooms.rename(workspace, room, rename), _contents)
     elif merge_into is not None:
-        run(lambda workspace: rooms.merge(workspace, room, merge_into), as_json, _contents)
+        run(lambda workspace: rooms.merge(workspace, room, merge_into), _contents)
     else:
-        most = limit or (None if as_json else _TEXT_LIMIT)
-        run(lambda workspace: rooms.browse(workspace, room, limit=most), as_json, _contents)
+        most = limit or (None if wants_json() else _TEXT_LIMIT)
+        run(lambda workspace: rooms.browse(workspace, room, limit=most), _contents)
 
 
 def _listing(result: "Rooms") -> Iterator[str]:
@@ -66,7 +61,7 @@ def _listing(result: "Rooms") -> Iterator[str]:
 
 def _contents(result: "Browsed") -> Iterator[str]:
     room = result.room
-    size = counted(room.size, "memory", "memories")
+    size = counted(room.size, "memory")
     title = join(style(room.room_key, bold=True), style(size, dim=True), between="  ")
     yield from paragraphs([[title], *map(memory_lines, result.memories)])
     if 0 < len(result.memories) < room.size:
@@ -76,7 +71,7 @@ def _contents(result: "Browsed") -> Iterator[str]:
 @click.command("walk")
 @click.argument("room", default="")
 @json_option
-def walk_command(room: str, as_json: bool) -> None:
+def walk_command(room: str) -> None:
     """Report each room's health, or list one room's unhealthy memories.
 
     A memory is fading when it has long gone unused, stale when its code has changed, and orphaned
@@ -84,7 +79,7 @@ def walk_command(room: str, as_json: bool) -> None:
     """
     from gitmem.curate.health import walk
 
-    run(partial(walk, room=room), as_json, partial(_walk_lines, in_detail=bool(room)))
+    run(partial(walk, room=room), partial(_walk_lines, in_detail=bool(room)))
 
 
 def _walk_lines(result: "HealthReport", in_detail: bool) -> Iterator[str]:
@@ -135,7 +130,7 @@ def _health_label(memory: "UnhealthyMemory") -> str:
 )
 @click.option("--apply", is_flag=True, help="Archive them. Without this, nothing changes.")
 @json_option
-def prune_command(ids: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def prune_command(ids: tuple[str, ...], **options: Any) -> None:
     """List memories that could be archived, and archive them if told to.
 
     The candidates are the IDs that you give, or else the memories that are both orphaned and
@@ -143,7 +138,7 @@ def prune_command(ids: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """
     from gitmem.curate.health import prune
 
-    run(partial(prune, ids=ids, **options), as_json, _prune_lines, globally=are_global(ids))
+    run(partial(prune, ids=ids, **options), _prune_lines, globally=are_global(ids))
 
 
 def _prune_lines(result: "Pruned") -> Iterator[str]:
@@ -152,7 +147,7 @@ def _prune_lines(result: "Pruned") -> Iterator[str]:
         return
     for memory in result.memories:
         yield brief_line(memory, style(memory.cause, dim=True) if memory.cause != "named" else "")
-    count = counted(len(result.memories), "memory", "memories")
+    count = counted(len(result.memories), "memory")
     yield ""
     if result.archived:
         yield f"Archived {count}. `git loci restore ID` brings one back."
@@ -165,11 +160,11 @@ def _prune_lines(result: "Pruned") -> Iterator[str]:
     "--since", required=True, metavar="DATE|REV", help="A date, or a commit for its date."
 )
 @json_option
-def diff_command(since: str, as_json: bool) -> None:
+def diff_command(since: str) -> None:
     """Tell which memories were added, approved, superseded or archived, or went stale."""
     from gitmem.curate.diff import diff
 
-    run(lambda workspace: diff(workspace, since), as_json, _diff_lines)
+    run(lambda workspace: diff(workspace, since), _diff_lines)
 
 
 def _diff_lines(result: "Diff") -> Iterator[str]:

@@ -2,27 +2,31 @@
 
 from collections.abc import Iterable
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
-from gitmem.cli.output import emit, join, progress, style, width
+from gitmem.cli.output import join, style, width
 from gitmem.cli.render import item_lines, memory_lines, paragraphs, wrap
 from gitmem.cli.run import (
     SEARCH_RECALL_PACK,
     all_repos_option,
     as_of_option,
     as_of_time,
+    filters_of,
     json_option,
+    limit_option,
     run,
+    run_everywhere,
+    words_argument,
 )
 from gitmem.errors import UsageError
 from gitmem.model import HAND_TYPES, Memory
 from gitmem.search import NEAREST_SHOWN, NOTHING_FITS
 
 if TYPE_CHECKING:
+    from gitmem.cache.filters import Filters
     from gitmem.search.search import Mode, SearchResult
     from gitmem.workspace import Workspace
 
@@ -37,16 +41,8 @@ mode_option = click.option(
 
 
 @click.command("search", epilog=SEARCH_RECALL_PACK)
-@click.argument("query", nargs=-1, required=True)
-@click.option(
-    "-n",
-    "--limit",
-    type=click.IntRange(min=1),
-    default=10,
-    show_default=True,
-    metavar="N",
-    help="Show at most this many.",
-)
+@words_argument("query", required=True)
+@limit_option("-n", default=10, show_default=True, help="Show at most this many.")
 @mode_option
 @click.option("--file", type=click.Path(readable=False), help="Only those that touched this path.")
 @click.option("--branch", default="", metavar="NAME", help="Only those made on this branch.")
@@ -61,21 +57,13 @@ mode_option = click.option(
 @click.option("--global", "globally", is_flag=True, help="Look only in your global memories.")
 @json_option
 def search_command(
-    query: tuple[str, ...],
+    query: str,
     limit: int,
     mode: "Mode",
-    file: str | None,
-    branch: str,
-    author: str,
-    room: str,
-    tag: str,
-    type: str | None,
-    since: str | None,
-    until: str | None,
     as_of: str | None,
     all_repos: bool,
     globally: bool,
-    as_json: bool,
+    **given: Any,
 ) -> None:
     """Find memories by words and meaning.
 
@@ -83,56 +71,30 @@ def search_command(
     with a dash. An empty query lists the newest memories that pass the filters. If nothing fits
     well, it says so.
     """
-    from gitmem.cache.filters import Filters
-    from gitmem.git.commits import parse_date
     from gitmem.search.search import search
 
     if all_repos and globally:
         raise UsageError("--all-repos and --global exclude each other", "--all-repos covers both")
+    asked: dict[str, Any] = {"query": query, "limit": limit, "mode": mode}
+    as_of_for = partial(as_of_time, date=as_of)
 
-    def filters_for(workspace: "Workspace") -> Filters:
-        repo = workspace.repo
-        return Filters(
-            file=repo.path_filter(file),
-            branch=branch,
-            author=author,
-            room=room and _room_key(workspace, room),
-            tag=tag.casefold(),
-            type=type or "",
-            since=parse_date(repo, since) if since else None,
-            until=parse_date(repo, until, end_of_day=True) if until else None,
-        )
+    def filters_for(workspace: "Workspace") -> "Filters":
+        room = given["room"] and _room_key(workspace, given["room"])
+        return filters_of(workspace, given | {"room": room, "tag": given["tag"].casefold()})
 
     def operation(workspace: "Workspace") -> "SearchResult":
-        return search(
-            workspace,
-            " ".join(query),
-            limit=limit,
-            mode=mode,
-            filters=filters_for(workspace),
-            as_of=as_of_time(workspace, as_of),
-            passages=True,
-        )
+        filters, time = filters_for(workspace), as_of_for(workspace)
+        return search(workspace, filters=filters, as_of=time, passages=True, **asked)
 
     source = click.get_current_context().get_parameter_source("limit")
     render = partial(_search_lines, source is not ParameterSource.DEFAULT)
-    if not all_repos:
-        run(operation, as_json, render, globally=globally)
-        return
-    from gitmem.search.everywhere import search_everywhere
+    if all_repos:
+        from gitmem.search.everywhere import search_everywhere
 
-    notices: list[str] = []
-    result = search_everywhere(
-        Path.cwd(),
-        " ".join(query),
-        filters_for,
-        limit=limit,
-        mode=mode,
-        as_of_for=partial(as_of_time, date=as_of),
-        progress=progress,
-        notify=notices.append,
-    )
-    emit(result, as_json, render, notices)
+        everywhere = partial(search_everywhere, filters_for=filters_for, as_of_for=as_of_for)
+        run_everywhere(partial(everywhere, **asked), render)
+    else:
+        run(operation, render, globally=globally)
 
 
 def _search_lines(is_limited: bool, result: "SearchResult") -> Iterable[str]:

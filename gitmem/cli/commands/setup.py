@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gitmem.cli.output import counted, join, style
-from gitmem.cli.run import PRUNE_FORGET_GC, json_option, run
+from gitmem.cli.run import PRUNE_FORGET_GC, json_option, repeated_option, run
 
 if TYPE_CHECKING:
     from gitmem.admin.doctor import Diagnosis
@@ -28,11 +28,9 @@ _COLOURS = {"ok": "green", "fixed": "green", "problem": "red"}
 @click.command("init")
 @click.option("--no-hooks", is_flag=True, help="Install no git hooks.")
 @click.option("--no-import", is_flag=True, help="Leave past sessions for `git loci index`.")
-@click.option(
+@repeated_option(
     "--agent",
     "agents",
-    multiple=True,
-    metavar="NAME",
     help="Add hooks to this agent's settings; see `git loci docs supported-agents`.",
 )
 @click.option(
@@ -44,9 +42,7 @@ _COLOURS = {"ok": "green", "fixed": "green", "problem": "red"}
     help="Have this model read your sessions; `auto` is the agent that had each one.",
 )
 @json_option
-def init_command(
-    no_hooks: bool, no_import: bool, distiller: str | None, as_json: bool, **options: Any
-) -> None:
+def init_command(no_hooks: bool, no_import: bool, distiller: str | None, **options: Any) -> None:
     """Set this repository up, and import its past sessions. It is safe to run again."""
     from gitmem.admin.setup import init
     from gitmem.cli.commands.distill import choose_at_init, read_at_init
@@ -54,8 +50,8 @@ def init_command(
     if distiller is not None:
         choose_at_init(distiller)
     operation = partial(init, hooks=not no_hooks, import_sessions=not no_import, **options)
-    run(operation, as_json, _init_lines)
-    read_at_init(distiller, as_json)
+    run(operation, _init_lines)
+    read_at_init(distiller)
 
 
 def _init_lines(report: "InitReport") -> Iterator[str]:
@@ -75,7 +71,7 @@ def _init_lines(report: "InitReport") -> Iterator[str]:
         command = style("git loci index --harness entire", bold=True)
         yield join("This repository has Entire checkpoints. To read them: ", command)
     if report.total_memories:
-        yield f"This clone now has {counted(report.total_memories, 'memory', 'memories')}."
+        yield f"This clone now has {counted(report.total_memories, 'memory')}."
     if report.hooks:
         yield "Git hooks are in place: from now on, just commit."
     if report.agent_hooks:
@@ -92,18 +88,14 @@ def _init_lines(report: "InitReport") -> Iterator[str]:
 
 
 @click.command("index")
-@click.option(
-    "--harness",
-    "harnesses",
-    multiple=True,
-    metavar="NAME",
-    help="Read only this agent; or, with `entire`, Entire's checkpoints.",
+@repeated_option(
+    "--harness", "harnesses", help="Read only this agent; or, with `entire`, Entire's checkpoints."
 )
 @click.option("--everywhere", is_flag=True, help="Look into every session on this machine.")
 @click.option("--rebuild", is_flag=True, help="Discard the cache and build it anew.")
 @click.option("--dry-run", is_flag=True, help="Count the new exchanges, and store none.")
 @json_option
-def index_command(dry_run: bool, as_json: bool, **options: Any) -> None:
+def index_command(dry_run: bool, **options: Any) -> None:
     """Read new exchanges, link them to commits, and refresh the cache.
 
     Hooks do this for you. It returns when all queued work is done.
@@ -111,25 +103,25 @@ def index_command(dry_run: bool, as_json: bool, **options: Any) -> None:
     from gitmem.admin.index import index
 
     render = _dry_index_lines if dry_run else _index_lines
-    run(partial(index, dry_run=dry_run, **options), as_json, render)
+    run(partial(index, dry_run=dry_run, **options), render)
 
 
 @click.command("status")
 @json_option
-def status_command(as_json: bool) -> None:
+def status_command() -> None:
     """Show what is set up, and how much is known."""
     from gitmem.admin.status import status
 
-    run(status, as_json, _status_lines)
+    run(status, _status_lines)
 
 
 def _status_lines(status: "Status") -> Iterator[str]:
     noted = status.memories - status.local_memories
     rows = {
         "Capture": "on" if status.enabled else "off; run `git loci init`",
-        "Notes": f"{counted(noted, 'memory', 'memories')} on {counted(status.commits, 'commit')}",
+        "Notes": f"{counted(noted, 'memory')} on {counted(status.commits, 'commit')}",
         "Journal": f"{counted(status.exchanges, 'exchange')},"
-        f" and {counted(status.local_memories, 'local memory', 'local memories')}",
+        f" and {counted(status.local_memories, 'local memory')}",
         "Agents": "; ".join(map(_harness, status.harnesses)) or "no sessions found",
         "Git hooks": ", ".join(status.hooks) or "none",
         "Agent hooks": ", ".join(status.agent_hooks) or "none; see `git loci docs agents`",
@@ -156,7 +148,7 @@ def _sharing(sharing: "Sharing") -> str:
 
 def _unshared(sharing: "Sharing") -> str:
     """Return what is unshared, and the command that shares it."""
-    unshared = f"{counted(sharing.unshared, 'memory', 'memories')} not shared"
+    unshared = f"{counted(sharing.unshared, 'memory')} not shared"
     if sharing.automatic:
         waiting = f"; {unshared} until the next push or `git loci sync`" if sharing.unshared else ""
         return f"automatic{waiting}"
@@ -187,7 +179,7 @@ def _harness(harness: "HarnessStatus") -> str:
 @click.command("model")
 @click.argument("action", type=click.Choice(["fetch"]), required=False, metavar="[fetch]")
 @json_option
-def model_command(action: str | None, as_json: bool) -> None:
+def model_command(action: str | None) -> None:
     """Show or fetch the model that finds memories by meaning.
 
     The setting loci.model lists hub names or folders, and the first that loads is used. `fetch`
@@ -196,9 +188,9 @@ def model_command(action: str | None, as_json: bool) -> None:
     from gitmem.search.model import describe, fetch
 
     if action:
-        run(fetch, as_json, lambda report: [f"Using {report.name}."])
+        run(fetch, lambda report: [f"Using {report.name}."])
     else:
-        run(describe, as_json, _model_lines)
+        run(describe, _model_lines)
 
 
 def _model_lines(report: "ModelReport") -> Iterator[str]:
@@ -216,14 +208,14 @@ def _model_lines(report: "ModelReport") -> Iterator[str]:
 @click.command("doctor")
 @click.option("--fix", is_flag=True, help="Mend what can be mended.")
 @json_option
-def doctor_command(fix: bool, as_json: bool) -> None:
+def doctor_command(fix: bool) -> None:
     """Try the hooks, refs, journal and cache, and say what is wrong.
 
     It exits with 1 if a problem remains. A note is not a problem.
     """
     from gitmem.admin.doctor import doctor
 
-    if run(lambda workspace: doctor(workspace, fix=fix), as_json, _doctor_lines).problems:
+    if run(lambda workspace: doctor(workspace, fix=fix), _doctor_lines).problems:
         raise click.exceptions.Exit(1)
 
 
@@ -238,35 +230,35 @@ def _doctor_lines(diagnosis: "Diagnosis") -> Iterator[str]:
 
 @click.command("gc", epilog=PRUNE_FORGET_GC)
 @json_option
-def gc_command(as_json: bool) -> None:
+def gc_command() -> None:
     """Back the journal up, compact it and the cache, and pack loose notes.
 
     No memory is dropped, and the rest of the repository is not repacked.
     """
     from gitmem.admin.gc import gc
 
-    run(gc, as_json, _gc_lines)
+    run(gc, _gc_lines)
 
 
 def _gc_lines(report: "GcReport") -> Iterator[str]:
     before, after = report.bytes_before / 1e6, report.bytes_after / 1e6
     yield f"The journal and the cache went from {before:,.1f} MB to {after:,.1f} MB."
     yield f"Packed {counted(report.packed_objects, 'loose object')} of the notes."
-    yield f"Kept {counted(report.memories, 'memory', 'memories')}. The backup is {report.backup}"
+    yield f"Kept {counted(report.memories, 'memory')}. The backup is {report.backup}"
 
 
 @click.command("uninstall")
 @json_option
-def uninstall_command(as_json: bool) -> None:
+def uninstall_command() -> None:
     """Undo `init`. Your own hooks are put back; the notes and the journal stay."""
     from gitmem.admin.setup import uninstall
 
-    run(uninstall, as_json, lambda _: ["Capture is off. The notes and the journal are kept."])
+    run(uninstall, lambda _: ["Capture is off. The notes and the journal are kept."])
 
 
 def _index_lines(report: "IndexReport") -> Iterator[str]:
     if report.exchanges:
-        yield f"Read {_amount(report)}, and made {counted(report.memories, 'memory', 'memories')}."
+        yield f"Read {_amount(report)}, and made {counted(report.memories, 'memory')}."
     if report.elsewhere:
         sessions = counted(sum(report.elsewhere.values()), "session")
         yield f"Found {sessions} of this project elsewhere: {_folders(report.elsewhere)}."

@@ -3,16 +3,17 @@
 import os
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 import click
 
-from gitmem.cli.output import counted, emit, join, multiline, plain, style
+from gitmem.cli.output import counted, emit, join, multiline, plain, style, wants_json
 from gitmem.cli.render import wrap
 from gitmem.cli.run import json_option, perform, run
 from gitmem.errors import LociError, UsageError
-from gitmem.model import SHORT_COMMIT, SHORT_ID
+from gitmem.model import BY_HAND, SHORT_COMMIT, SHORT_ID, How
 
 if TYPE_CHECKING:
     from gitmem.git.remote import Prompting
@@ -55,19 +56,7 @@ _LABELS: dict[str | tuple[str, str], str] = {
 }
 _LISTS = ("files", "symbols", "rooms", "tags", "facts", "entities")
 # Our own vocabulary, which says nothing of the user.
-_USUAL = (
-    "exchange",
-    "heuristic",
-    "hand",
-    "concept",
-    "file",
-    "workflow",
-    "declined",
-    "deferred",
-    "failed",
-    "removed",
-    "rule",
-)
+_USUAL = ("exchange", "heuristic", BY_HAND, "concept", "file", "workflow", *get_args(How))
 _PREVIEW_INDENT = 13
 
 _BY_SUFFIX: dict[str, "Format"] = {
@@ -88,7 +77,7 @@ _BY_SUFFIX: dict[str, "Format"] = {
 @click.option("--auto", is_flag=True, help="Sync now, and from now on after each push and pull.")
 @json_option
 def sync_command(
-    remote: str | None, pull_only: bool, push_only: bool, dry_run: bool, auto: bool, as_json: bool
+    remote: str | None, pull_only: bool, push_only: bool, dry_run: bool, auto: bool
 ) -> None:
     """Share memories through a remote: loci.remote, or else origin.
 
@@ -99,24 +88,11 @@ def sync_command(
     if auto and (pull_only or push_only or dry_run):
         raise UsageError("--auto excludes --pull-only, --push-only and --dry-run")
     if auto:
-        run(
-            lambda workspace: sync_from_now_on(workspace, remote, prompting()),
-            as_json,
-            lambda report: [*_sync_lines(report, dry_run=False), _NOW_AUTOMATIC],
-        )
-        return
-    run(
-        lambda workspace: sync(
-            workspace,
-            remote,
-            pull=not push_only,
-            push=not pull_only,
-            dry_run=dry_run,
-            prompting=prompting(),
-        ),
-        as_json,
-        lambda report: _sync_lines(report, dry_run),
-    )
+        begin = partial(sync_from_now_on, remote=remote, prompting=prompting())
+        run(begin, lambda report: [*_sync_lines(report, dry_run=False), _NOW_AUTOMATIC])
+    else:
+        once = partial(sync, remote=remote, pull=not push_only, push=not pull_only, dry_run=dry_run)
+        run(partial(once, prompting=prompting()), partial(_sync_lines, dry_run=dry_run))
 
 
 def prompting() -> "Prompting":
@@ -131,7 +107,7 @@ def _sync_lines(report: "SyncReport", dry_run: bool) -> Iterator[str]:
     else:
         yield f"{report.remote}: received {received}, sent {sent}."
         if report.withheld:
-            count = counted(report.withheld, "memory", "memories")
+            count = counted(report.withheld, "memory")
             yield f"Kept home, until the remote has the code: {count}."
         if report.held.sentences:
             yield f"Held for `git loci inbox`: {counted(report.held.sentences, 'sentence')}."
@@ -221,7 +197,7 @@ def _without_repeats(rows: dict[str, list[str]]) -> dict[str, list[str]]:
 def _amount(transfer: "Transfer") -> str:
     records = counted(transfer.records, "record")
     if transfer.memories:
-        return f"{counted(transfer.memories, 'memory', 'memories')} ({records})"
+        return f"{counted(transfer.memories, 'memory')} ({records})"
     return records if transfer.records else "nothing"
 
 
@@ -234,7 +210,7 @@ def _amount(transfer: "Transfer") -> str:
 @click.option("-o", "--output", metavar="FILE", default="-", help="[default: standard output]")
 @click.option("--private", is_flag=True, help="Add the memories that only this clone has.")
 @json_option
-def export_command(format: "Format | None", output: str, private: bool, as_json: bool) -> None:
+def export_command(format: "Format | None", output: str, private: bool) -> None:
     """Write the memories out.
 
     JSON is lossless, and `git loci import` reads it. YAML has the same fields. Markdown is one
@@ -243,7 +219,7 @@ def export_command(format: "Format | None", output: str, private: bool, as_json:
     from gitmem.share.export import export
 
     chosen = format or _BY_SUFFIX.get(Path(output).suffix.lower(), "json")
-    if as_json and output == "-" and chosen != "json":
+    if wants_json() and output == "-" and chosen != "json":
         raise UsageError(f"--json and the {chosen} cannot both be printed", "give -o FILE")
     made = perform(lambda workspace: export(workspace, chosen, private=private))
     content = multiline(made.content).encode()
@@ -252,8 +228,8 @@ def export_command(format: "Format | None", output: str, private: bool, as_json:
         return
     _save(output, content, private)
     report = {"path": plain(output), "format": chosen, "memories": made.memories}
-    summary = f"Wrote {counted(made.memories, 'memory', 'memories')} to {output}."
-    emit(report, as_json, lambda _: [summary])
+    summary = f"Wrote {counted(made.memories, 'memory')} to {output}."
+    emit(report, lambda _: [summary])
 
 
 def _save(path: str, content: bytes, private: bool) -> None:
@@ -268,7 +244,7 @@ def _save(path: str, content: bytes, private: bool) -> None:
 @click.command("import")
 @click.argument("file")
 @json_option
-def import_command(file: str, as_json: bool) -> None:
+def import_command(file: str) -> None:
     """Merge in a JSON file from `git loci export`. FILE may be - for standard input.
 
     Forgotten memories stay forgotten, and private ones stay private. A malformed file changes
@@ -283,13 +259,13 @@ def import_command(file: str, as_json: bool) -> None:
             content = archive.load(opened, name)
     except OSError as error:
         raise LociError(f"cannot read {file}: {error.strerror}") from None
-    run(lambda workspace: import_(workspace, content, name), as_json, _import_lines)
+    run(lambda workspace: import_(workspace, content, name), _import_lines)
 
 
 def _import_lines(done: "Imported") -> Iterator[str]:
-    memories = counted(done.memories, "new memory", "new memories")
+    memories = counted(done.memories, "new memory")
     news = f"Imported {counted(done.records, 'record')}, with {memories}."
     yield news if done.records else "Nothing new."
     if done.forgotten:
-        count = counted(done.forgotten, "memory", "memories")
+        count = counted(done.forgotten, "memory")
         yield f"Hid {count} that the file calls forgotten; nothing of yours is erased."

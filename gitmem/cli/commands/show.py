@@ -19,11 +19,11 @@ _MAX_REASONS = 5
 @click.command("show")
 @click.argument("id")
 @json_option
-def show_command(id: str, as_json: bool) -> None:
+def show_command(id: str) -> None:
     """Show one memory, the conversation behind it, and its neighbours. ID may be a prefix."""
     from gitmem.explain.show import show
 
-    run(lambda workspace: show(workspace, id), as_json, _lines, globally=are_global([id]))
+    run(lambda workspace: show(workspace, id), _lines, globally=are_global([id]))
 
 
 def _lines(shown: "Shown") -> Iterator[str]:
