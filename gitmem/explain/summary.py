@@ -32,7 +32,7 @@ _REASONS_BUDGET, _DROPPED_BUDGET, _EARLIER_BUDGET, _MAX_ACCOUNT = 1500, 600, 400
 _MAX_NOTES, _MAX_OTHERS = 10, 5
 _LARGE_COMMIT = 0.2
 """A commit is named if it has this share of the size of the main one."""
-_MIN_SHARE_OF_WEIGHT = 0.09
+_MIN_SHARE_OF_WEIGHT = 0.06
 """A reason that weighs less than this share of the weightiest is about a detail."""
 _OTHER_LINE = 0.5
 """What a line of a test or a document counts, beside one of product code."""
