@@ -66,7 +66,9 @@ def recall(
     require_positive("limit", limit)
     catch_up(workspace, even_without_commits=True)
     if session:
-        filters = replace(filters, session=_full_id(workspace, session))
+        if not (id := _full_id(workspace, session)):
+            raise _no_such_session(session)
+        filters = replace(filters, session=id)
     best: dict[str, Memory | None] = {}
     abstained = False
     if query.strip():
@@ -106,8 +108,7 @@ def recall_everywhere(
         catch_up(workspace, even_without_commits=True)
         filters = filters_for(workspace)
         if session:
-            id = find_session(workspace, session)
-            if not (id and workspace.cache.newest(Filters(session=id), 1)):
+            if not (id := _full_id(workspace, session)):
                 return (), []
             filters = replace(filters, session=id)
         best: dict[str, tuple[Memory, float]] = {}
@@ -146,10 +147,9 @@ def _no_such_session(start: str) -> LociError:
 
 
 def _full_id(workspace: Workspace, start: str) -> str:
+    """Return the id that starts so, of a session that has memories; or else ""."""
     id = find_session(workspace, start)
-    if id is None or not workspace.cache.newest(Filters(session=id), 1):
-        raise _no_such_session(start)
-    return id
+    return id if id and workspace.cache.newest(Filters(session=id), 1) else ""
 
 
 def _session(workspace: Workspace, id: str, best: Memory | None) -> SessionSummary:

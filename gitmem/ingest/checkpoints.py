@@ -9,6 +9,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -102,8 +103,7 @@ def read_checkpoint(repo: Repo, checkpoint: Checkpoint, scratch: str) -> Chunk:
     content = b"\n".join(repo.objects.read(part.id) or b"" for part in checkpoint.parts)
     is_one_document = re.match(rb"\s*{\s*\n", content) or b"\n" not in content.strip()
     path = os.path.join(scratch, "transcript.json" if is_one_document else "transcript.jsonl")
-    with open(path, "wb") as file:
-        file.write(content)
+    Path(path).write_bytes(content)
     # Cursor's reader dates turns by the file, and an edit must precede its commit to link.
     os.utime(path, (checkpoint.at - _LEAD, checkpoint.at - _LEAD))
     named = checkpoint.agent.partition(" ")[0].lower()
@@ -112,17 +112,10 @@ def read_checkpoint(repo: Repo, checkpoint: Checkpoint, scratch: str) -> Chunk:
         with reading(f"Entire's session {checkpoint.session}"):
             chunks = list(_chunks(name, path))
         if exchanges := [exchange for chunk in chunks for exchange in chunk.exchanges]:
-            own = [
-                with_absolute_paths(
-                    replace(
-                        exchange,
-                        session=checkpoint.session,
-                        author=checkpoint.author,
-                        cwd=exchange.cwd or _SOME_CHECKOUT,
-                    )
-                )
-                for exchange in exchanges
-            ]
+            signed = (
+                replace(e, session=checkpoint.session, author=checkpoint.author) for e in exchanges
+            )
+            own = [with_absolute_paths(replace(e, cwd=e.cwd or _SOME_CHECKOUT)) for e in signed]
             return Chunk(own, "", sum(chunk.skipped for chunk in chunks))
     if named and named not in ("agent", *harness_names()):
         cause = f"there is no reader for {checkpoint.agent}"

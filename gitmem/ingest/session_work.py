@@ -6,7 +6,7 @@ from functools import cache
 
 from gitmem.cache.cache import BlobAnchor
 from gitmem.git.commits import Commit
-from gitmem.ingest.linking.proof import Proof
+from gitmem.ingest.linking.proof import proven_work
 from gitmem.model import Exchange
 from gitmem.store.records import Anchor
 from gitmem.workspace import Workspace
@@ -23,7 +23,7 @@ class SessionWork:
         anchors: Mapping[str, Iterable[BlobAnchor]],
     ) -> None:
         """`gained` and `anchors` are matches that are not stored yet."""
-        self._proof = Proof(workspace)
+        self._workspace = workspace
         found = (workspace.journal.exchange(id) for id, _, _ in workspace.journal.timeline(session))
         self.exchanges = {exchange.id: exchange for exchange in found if exchange}
         self.noted: dict[str, tuple[str, ...]] = {}
@@ -50,4 +50,4 @@ class SessionWork:
 
     def _find_work(self, commit: Commit) -> set[str]:
         matched, anchors = self._matched.get(commit, []), self._anchors[commit.id]
-        return {exchange.id for exchange in self._proof.proven_work(commit, matched, anchors)}
+        return {exchange.id for exchange in proven_work(self._workspace, commit, matched, anchors)}

@@ -129,11 +129,6 @@ class Resolver:
 
     # Items. Each takes a memory that this resolver gave.
 
-    def items(self, memory: Memory) -> list[Item]:
-        """Return all that a memory tells: a person's text or its reasons, and its warnings."""
-        reasons = [item_of(memory)] if memory.is_by_hand else self.reasons(memory)
-        return [*reasons, *self.warnings(memory)]
-
     def reasons(self, memory: Memory, among: Iterable[BlobAnchor] | None = None) -> list[Item]:
         """Return each of a memory's stated reasons once, with all its places, the best first.
 

@@ -34,65 +34,62 @@ _STOCK_WORDS = name_terms("""
 """)
 
 
-class Proof:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+def proven_work(
+    workspace: Workspace, commit: Commit, exchanges: Sequence[Exchange], anchors: Sequence[Anchor]
+) -> list[Exchange]:
+    """Return those of a session's exchanges, all matched to a commit, that surely went into it.
 
-    def is_own(self, commit: Commit) -> bool:
-        """Return whether a commit's author is this user, by `loci.author`."""
-        return self._workspace.settings.is_own_email(commit.email)
+    In someone else's commit, it takes one strong match to show that the session is behind it.
+    """
+    work = []
+    # A checkpoint's session stays private, so it is enough that its author made the commit.
+    is_author = any(exchange.author == commit.author for exchange in exchanges)
+    is_proven = is_author or workspace.settings.is_own_email(commit.email)
+    for exchange in exchanges:
+        own = [a for a in anchors if (a.id, a.commit) == (exchange.id, commit.id)]
+        added, removed = _matched(exchange, own, "added"), _matched(exchange, own, "removed")
+        is_matched = own or exchange.commit_calls
+        if is_matched and not _is_coincidence(workspace, exchange, commit, added + removed):
+            work.append(exchange)
+            is_proven = is_proven or _is_strong(workspace, exchange, commit, added)
+    return work if is_proven else []
 
-    def proven_work(
-        self, commit: Commit, exchanges: Sequence[Exchange], anchors: Sequence[Anchor]
-    ) -> list[Exchange]:
-        """Return those of a session's exchanges, all matched to a commit, that surely went into it.
 
-        In someone else's commit, it takes one strong match to show that the session is behind it.
-        """
-        work = []
-        # A checkpoint's session stays private, so it is enough that its author made the commit.
-        is_proven = self.is_own(commit) or any(e.author == commit.author for e in exchanges)
-        for exchange in exchanges:
-            own = [a for a in anchors if (a.id, a.commit) == (exchange.id, commit.id)]
-            added, removed = _matched(exchange, own, "added"), _matched(exchange, own, "removed")
-            is_matched = own or exchange.commit_calls
-            if is_matched and not self._is_coincidence(exchange, commit, added + removed):
-                work.append(exchange)
-                is_proven = is_proven or self._is_strong(exchange, commit, added)
-        return work if is_proven else []
+def _is_strong(workspace: Workspace, exchange: Exchange, commit: Commit, added: Lines) -> bool:
+    """Return whether an exchange is behind a commit, whoever its author is."""
+    sizes = (len(squeeze(line.encode())) for path, line in added if is_particular(path, line))
+    return (
+        sum(min(size, _FULL_LINE) for size in sizes) >= _STRONG_EVIDENCE
+        or any(c.commit and commit.id.startswith(c.commit) for c in exchange.commit_calls)
+        or _is_rewrite_of_own(workspace, exchange, commit)
+    )
 
-    def _is_strong(self, exchange: Exchange, commit: Commit, added: Lines) -> bool:
-        """Return whether an exchange is behind a commit, whoever its author is."""
-        sizes = (len(squeeze(line.encode())) for path, line in added if is_particular(path, line))
-        return (
-            sum(min(size, _FULL_LINE) for size in sizes) >= _STRONG_EVIDENCE
-            or any(c.commit and commit.id.startswith(c.commit) for c in exchange.commit_calls)
-            or self._is_rewrite_of_own(exchange, commit)
-        )
 
-    def _is_coincidence(self, exchange: Exchange, commit: Commit, matched: Lines) -> bool:
-        """Return whether only a stock line or two match, of work that is old or mostly absent."""
-        if exchange.commit_calls or not 0 < len(matched) <= _FEW_STOCK_LINES:
-            return False
-        if not all(_is_stock(path, line) for path, line in matched):
-            return False
-        # An edit of an ignored file is in no commit, whether it was dropped or not.
-        repo = self._workspace.repo
-        written = [path for path, _ in _lines(exchange, "added").values()]
-        ignored = {path for path in set(written) if path and repo.is_ignored(path)}
-        written = [path for path in written if path not in ignored]
-        is_recent = commit.authored_at - exchange.ended_at <= _RECENT_SECONDS
-        return not is_recent or 2 * len(matched) < len(written)
+def _is_coincidence(
+    workspace: Workspace, exchange: Exchange, commit: Commit, matched: Lines
+) -> bool:
+    """Return whether only a stock line or two match, of work that is old or mostly absent."""
+    if exchange.commit_calls or not 0 < len(matched) <= _FEW_STOCK_LINES:
+        return False
+    if not all(_is_stock(path, line) for path, line in matched):
+        return False
+    # An edit of an ignored file is in no commit, whether it was dropped or not.
+    written = [path for path, _ in _lines(exchange, "added").values()]
+    ignored = {path for path in set(written) if path and workspace.repo.is_ignored(path)}
+    written = [path for path in written if path not in ignored]
+    is_recent = commit.authored_at - exchange.ended_at <= _RECENT_SECONDS
+    return not is_recent or 2 * len(matched) < len(written)
 
-    def _is_rewrite_of_own(self, exchange: Exchange, commit: Commit) -> bool:
-        """A server's squash may have another author, but it keeps the subject of the original."""
-        memory = self._workspace.cache.get(exchange.id)
-        originals = map(self._workspace.commits.get, memory.commits if memory else ())
-        return any(
-            original.subject and original.subject in commit.message and self.is_own(original)
-            for original in originals
-            if original and original.id != commit.id
-        )
+
+def _is_rewrite_of_own(workspace: Workspace, exchange: Exchange, commit: Commit) -> bool:
+    """A server's squash may have another author, but it keeps the subject of the original."""
+    memory = workspace.cache.get(exchange.id)
+    originals = map(workspace.commits.get, memory.commits if memory else ())
+    return any(
+        original.subject and original.subject in commit.message
+        for original in originals
+        if original and original.id != commit.id and workspace.settings.is_own_email(original.email)
+    )
 
 
 def _lines(exchange: Exchange, side: Side) -> dict[int, tuple[str, str]]:
