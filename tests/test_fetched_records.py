@@ -51,7 +51,11 @@ NOT_CALLED = {
     *("completion", "demo", "help"),  # They read no record.
     *("mcp", "proxy", "hook agent"),  # What they answer with is in `told_to_agents`.
     "lsp",  # test_lsp_server.py has its texts.
-    *("inbox review", "hook run"),  # `inbox` on a terminal, and `index` in the background.
+    *(
+        "inbox review",
+        "hook run",
+        "hook guard",
+    ),  # `inbox` on a terminal, and `index` in the background.
 }
 
 

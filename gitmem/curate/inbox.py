@@ -46,7 +46,7 @@ def inbox(workspace: Workspace, *, rejected: bool = False, limit: int | None = N
     """Return the proposals that wait, or those that were rejected, newest first."""
     catch_up(workspace, even_without_commits=True)
     proposals.propose(workspace)
-    held = [] if rejected else _held(workspace)
+    held = [each for each in _held(workspace) if (each.cause == "left") == rejected]
     if rejected:
         found = workspace.cache.newest(Filters(statuses=("rejected",)))
     else:
@@ -129,7 +129,7 @@ def _find_sentences(
     if every == bool(ids):
         raise UsageError("give either ids or --all", "`git loci inbox` lists the ids")
     waiting, others = held_sentences(workspace), []
-    found = list(waiting) if every else []
+    found = [held for held in waiting if every and held.cause != "left"]
     for id in (id.lower() for id in ids):
         named = [held for held in waiting if held.id.startswith(id)]
         if len({held.id for held in named}) == 1 and len(id) >= SHORTEST_PREFIX:

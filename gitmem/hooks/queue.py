@@ -32,7 +32,7 @@ def state_folder(repo: Repo) -> Path:
 
 def wake_script() -> bytes:
     """Return wake.sh with a checksum of the other scripts, so that it changes when any does."""
-    names = ("wake.sh", "shim.sh", "chain.sh", "lfs.sh")
+    names = ("wake.sh", "shim.sh", "chain.sh", "lfs.sh", "guard.sh")
     wake, *others = ((shipped_folder("hooks") / "git" / name).read_bytes() for name in names)
     return wake + b"# Installed with scripts %08x\n" % zlib.crc32(b"".join(others))
 

@@ -119,6 +119,8 @@ def _render(hook: Path) -> bytes:
         chain = script("lfs.sh")
     elif _has_saved(hook) and not head:
         chain = script("chain.sh") + (_LEFTHOOK_NOTE if is_lefthook(_saved(hook)) else b"")
+    if hook.name == "pre-push":
+        chain = script("guard.sh") + chain
     text = script("shim.sh").replace(b"@CHAIN@", chain).replace(b"@HOOK@", hook.name.encode())
     return head + text.replace(b"@FOLDER@", os.fsencode(shlex.quote(hook.parent.name)))
 

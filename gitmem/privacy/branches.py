@@ -41,7 +41,7 @@ class Branches:
         main = [there[name] for name in ("HEAD", "main", "master") if name in there]
         self.pushed = list(dict.fromkeys([*main, *there.values()]))[:_MAX_VOCABULARY_TIPS]
         """The commits whose files and messages make a word public."""
-        given = repr((sorted(self.tips), sorted(self.names), self.pushed))
+        given = repr((sorted(self.tips), sorted(self.names), self.pushed, remotes))
         self.stamp = blob_id(given.encode(errors="replace"), repo.object_format)
 
 

@@ -57,7 +57,7 @@ class _Records(NamedTuple):
     own: list[KeyedRecord]
     """From the journal."""
     foreign: list[KeyedRecord]
-    """From the notes, less our copies. They are public already."""
+    """From the notes, less our copies that no remote has. They are public already."""
 
 
 class Clearance:
@@ -70,6 +70,7 @@ class Clearance:
         self.words = PublicWords(workspace, branches.pushed)
         self._session = lru_cache(maxsize=2)(partial(Session, workspace, policy))
         self._read = lru_cache(maxsize=512)(self._read_records)
+        self._sent = [lru_cache(maxsize=256)(tree.read) for tree in workspace.notes.on_remotes()]
         self._awaited = self._outbox.awaited_branches()
 
     def close(self) -> None:
@@ -122,11 +123,12 @@ class Clearance:
         if memory is None:
             return None
         alive, ours = set(surviving([*own, *noted])), self._outbox.copies(id)
-        return _Records(
-            memory,
-            [keyed for keyed in own if keyed in alive],
-            [k for k in noted if k in alive and copy_of(k.key, encode(k.record)) not in ours],
-        )
+
+        def has_left(key: str, line: bytes) -> bool:
+            return copy_of(key, line) not in ours or any(line in read(key) for read in self._sent)
+
+        public = [k for k in noted if k in alive and has_left(k.key, encode(k.record))]
+        return _Records(memory, [keyed for keyed in own if keyed in alive], public)
 
     def _bar(self, found: _Records, session: Session) -> tuple[Cause, str] | None:
         """Return why nothing of a memory may leave, if so."""
@@ -209,7 +211,9 @@ class Clearance:
         # A person replaced the conversation's words, perhaps to keep them out.
         quoting = None if memory.is_by_hand else wording
         anchors = []
-        for key, anchor in latest_anchors(public):
+        # A carrier names a file of the memory's commit, whatever the memory is about.
+        allowed = (k for k in latest_anchors(public) if not self._policy.bars([k[1].path]))
+        for key, anchor in allowed:
             anchors.append(copies.anchor_copy(anchor, quoting, self._policy.redact_name))
             yield KeyedRecord(key, anchors[-1])
 

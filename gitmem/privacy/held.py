@@ -29,7 +29,7 @@ class Held(Struct, frozen=True, kw_only=True):
 
 
 def held_sentences(workspace: Workspace) -> list[HeldSentence]:
-    """Return the sentences that wait for a verdict. Each may be in several memories."""
+    """Return the held sentences, even those that a person left here, once for each memory."""
     return [
         HeldSentence(
             id=blob_id(hold.sentence.encode(), "sha1")[:16],
@@ -46,7 +46,7 @@ def held_sentences(workspace: Workspace) -> list[HeldSentence]:
 def what_is_held(workspace: Workspace) -> Held:
     holds = workspace.journal.outbox.holds()
     whole = {(hold.id, hold.cause) for hold in holds if not hold.sentence}
-    sentences = {hold.sentence: hold for hold in holds if hold.sentence}
+    sentences = {hold.sentence: hold for hold in holds if hold.sentence and hold.cause != "left"}
     words = Counter(hold.subject for hold in sentences.values() if hold.cause == "word")
     return Held(
         memories=dict(Counter(cause for _, cause in whole).most_common()),

@@ -10,6 +10,7 @@ from typing import Any
 from gitmem.errors import LociError
 from gitmem.git.objects import blob_id
 from gitmem.globs import compile_glob
+from gitmem.privacy.branches import code_remote
 from gitmem.store.outbox import Cause
 from gitmem.workspace import Workspace
 
@@ -26,7 +27,8 @@ _ENCRYPTING_FILTER = "crypt|sops|secret|strongbox|vault|gpg|^age"
 
 class PolicyError(LociError):
     def __init__(self, problem: str) -> None:
-        super().__init__(f"nothing new is shared, since {POLICY_FILE} {problem}", "mend that file")
+        hint = "mend that file, and commit and push it: its committed versions count too"
+        super().__init__(f"nothing new is shared, since {POLICY_FILE} {problem}", hint)
 
 
 class Policy:
@@ -35,8 +37,8 @@ class Policy:
     So an older branch, or an edit that is not committed, cannot make us share more.
     """
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, remote_head: str = "") -> None:
+        self._workspace, self._remote_head = workspace, remote_head
         self._encrypted: dict[str, bool] = {}
         self.redact: Callable[[str], str] = lru_cache(maxsize=4096)(self._redact)
         """Return prose without secrets, personal numbers and what the patterns match."""
@@ -122,7 +124,9 @@ class Policy:
     def _files(self) -> list[bytes]:
         repo, too_large = self._workspace.repo, bytes(_MAX_FILE_BYTES + 1)
         found = set()
-        for commit in ("HEAD", "refs/remotes/origin/HEAD"):
+        remote = f"refs/remotes/{code_remote(self._workspace)}"
+        default = (f"{remote}/{name}" for name in ("HEAD", "main", "master"))
+        for commit in filter(None, ["HEAD", self._remote_head, *default]):
             if (file := repo.objects.info(f"{commit}:{POLICY_FILE}")) and file.type == "blob":
                 content = repo.objects.read(file.id, limit=_MAX_FILE_BYTES)
                 found.add(too_large if content is None else content)

@@ -4,12 +4,13 @@ The journal has every record that this clone wrote. Call `publish` after writing
 anything leaves. It does little unless the journal, the policy or a branch has changed.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from gitmem.database import transaction
 from gitmem.locks import file_lock
 from gitmem.privacy.branches import Branches
 from gitmem.privacy.policy import Policy, PolicyError
+from gitmem.store.notes import KEPT_REF, NOTES_REF
 from gitmem.store.outbox import Basis
 from gitmem.store.records import KeyedRecord
 from gitmem.workspace import Workspace
@@ -43,16 +44,27 @@ def wait_for_new_branch(workspace: Workspace, id: str, head: str) -> None:
         workspace.journal.outbox.await_branch(id, branch)
 
 
-def publish(workspace: Workspace, pushed: Collection[str] = (), *, strict: bool = False) -> None:
+def is_safe_to_push(workspace: Workspace, pushed: Mapping[str, str]) -> bool:
+    """Clear the notes now. Return False if that took back part of what some refs would send."""
+    with workspace.writing(repeatable=True):
+        publish(workspace)
+    tips = [tip for ref, tip in pushed.items() if ref in (NOTES_REF, KEPT_REF)]
+    return all(workspace.notes.tree().descends_from(workspace.notes.tree(tip)) for tip in tips)
+
+
+def publish(
+    workspace: Workspace, pushed: Collection[str] = (), *, head: str = "", strict: bool = False
+) -> None:
     """Copy what has become cleared into the notes, and take back what no longer is.
 
-    `pushed` are commits that a remote has just said it has. A team's policy that cannot be followed
-    stops the copying, with an error if `strict` and else with a notice.
+    `pushed` are commits that a remote has just said it has, and `head` is its default branch. A
+    team's policy that cannot be followed stops the copying, with an error if `strict` and else
+    with a notice.
     """
     if workspace.is_read_only:
         return
     journal = workspace.journal
-    policy, branches = Policy(workspace), Branches(workspace, pushed)
+    policy, branches = Policy(workspace, head), Branches(workspace, pushed)
 
     def basis() -> Basis:
         # A ref that was deleted is written anew.

@@ -8,10 +8,11 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from gitmem.database import transaction
-from gitmem.privacy.branches import Branches, default_remote
+from gitmem.privacy.branches import Branches
 from gitmem.privacy.code import commits_of
 from gitmem.privacy.decision import Clearance, Decision
 from gitmem.privacy.policy import Policy
+from gitmem.privacy.tracking import follow_remotes
 from gitmem.store.outbox import Basis, Copy, Hold, copy_of
 from gitmem.store.records import NO_MEMORY, Anchor, Event, KeyedRecord, Record, encode, readable
 from gitmem.workspace import Workspace
@@ -21,8 +22,8 @@ def reconcile(
     workspace: Workspace, policy: Policy, branches: Branches, before: Basis | None, now: Basis
 ) -> None:
     """Change the notes and the outbox for all that has happened between two bases."""
+    follow_remotes(workspace)
     journal, changes = workspace.journal, _Changes(workspace)
-    _track_plain_pushes(workspace)
     with closing(Clearance(workspace, policy, branches)) as clearance:
         is_same_rule = before is not None and before.policy == now.policy
         ids = set(journal.changed_since(before.revision if before and is_same_rule else 0))
@@ -59,23 +60,6 @@ def _moved_by_branches(workspace: Workspace, clearance: Clearance) -> set[str]:
 
     lost = {id for id, commit in unsent if not code.has(commit)}
     return lost | {hold.id for hold in holds if may_have_ended(hold)}
-
-
-def _track_plain_pushes(workspace: Workspace) -> None:
-    """Have git move our tracking ref when the user pushes or fetches the notes with plain git.
-
-    Otherwise we would take back lines that the remote has, and the next plain push would fail.
-    """
-    settings, remote = workspace.settings, default_remote(workspace)
-    # A plain fetch would bring these clones the notes without their files, or without history.
-    is_whole = not (settings.partial_clone or workspace.repo.shallow)
-    if remote in settings.remotes and is_whole and settings.flag("loci.enabled"):
-        key, refspecs = f"remote.{remote}.fetch", settings.values(f"remote.{remote}.fetch")
-        # The star matches nothing. Without it, git would fail on a remote that has no notes.
-        refspec = f"+refs/notes/loci*:refs/loci/*remotes/{remote}"
-        is_plain = str(remote).replace("-", "_").isidentifier()
-        if refspecs and is_plain and not any("refs/notes" in r or "refs/*" in r for r in refspecs):
-            workspace.repo.attempt("config", "--local", "--add", key, refspec)
 
 
 class _Changes:

@@ -88,6 +88,8 @@ class Wording:
 
     def _clear_sentence(self, sentence: str, voice: Voice) -> str:
         if sentence in self._verdicts:
+            if not self._verdicts[sentence]:
+                self.holds.append(Hold(self._id, "left", "", sentence))
             return self._policy.redact(self._verdicts[sentence])
         redacted = self._policy.redact(sentence)
         if forms_in(redacted.replace(MARK, "")) <= self._message_forms:

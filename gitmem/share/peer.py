@@ -37,7 +37,9 @@ class Peer:
     def fetch(self) -> bool:
         """List the remote's refs and fetch its notes. Return whether they have changed."""
         repo, tracking = self._workspace.repo, self._remote.tracking_ref
-        self._advertised = self._remote.list_refs("refs/heads/*", "refs/tags/*", NOTES_REF, _OURS)
+        self._advertised = self._remote.list_refs(
+            "HEAD", "refs/heads/*", "refs/tags/*", NOTES_REF, _OURS
+        )
         tip, held = self._advertised.get(NOTES_REF), read_refs(repo, tracking).get(tracking)
         if tip and tip != held:
             self._remote.fetch(NOTES_REF)
@@ -74,7 +76,7 @@ class Peer:
         """Return what we may send to the remote."""
         self._workspace.refresh()
         tips = self._code_tips()
-        publish(self._workspace, tips, strict=True)
+        publish(self._workspace, tips, head=self._advertised.get("HEAD", ""), strict=True)
         others = () if self._is_named else _other_remotes(self._workspace, self.notes)
         return outgoing(self._workspace, Destination(self.notes, tips, others))
 

@@ -10,7 +10,7 @@ from gitmem.config import Settings
 from gitmem.errors import LociError, UsageError
 from gitmem.explain import unfetched
 from gitmem.git.notes import MAX_NOTE_BYTES, Note, empty_tree
-from gitmem.git.remote import Prompting, RemoteError
+from gitmem.git.remote import Prompting, RemoteError, reachable
 from gitmem.hooks import git as git_hooks
 from gitmem.ingest import erasure
 from gitmem.ingest.catch_up import catch_up
@@ -18,6 +18,7 @@ from gitmem.locks import file_lock
 from gitmem.privacy.branches import default_remote
 from gitmem.privacy.held import Held, what_is_held
 from gitmem.privacy.publish import publish
+from gitmem.privacy.tracking import follow_remotes
 from gitmem.share.outgoing import Outgoing, outgoing, unsent_memories
 from gitmem.share.peer import Peer, as_last_seen, last_seen
 from gitmem.store.merge import purges, shared_note, tombstones
@@ -104,6 +105,7 @@ def sync(
     with file_lock(workspace.state_dir / "sync.lock"), workspace.writing(repeatable=True):
         run = _SyncRun(workspace, peer, pull=pull, dry_run=dry_run)
         try:
+            follow_remotes(workspace)
             peer.fetch()
             publish(workspace)
             run.receive()
@@ -244,8 +246,15 @@ class _SyncRun:
         if offer.blocked:
             notices.append(f"unreadable lines kept home, as they may hold secrets: {offer.blocked}")
         held, holds = what_is_held(self._workspace), self._workspace.journal.outbox.holds()
-        unpushed = {hold.id for hold in holds if hold.cause in ("unpushed", "uncommitted")}
-        waiting = {id for id in unpushed if not self._workspace.cache.records(id, local=False)}
+        unpushed = [hold for hold in holds if hold.cause in ("unpushed", "uncommitted")]
+        # A commit that was reset or rebased away will never be pushed.
+        repo = self._workspace.repo
+        tips = repo.lines("rev-parse", "--branches") + list(
+            filter(None, [repo.find_commit("HEAD")])
+        )
+        alive = reachable(repo, {hold.subject for hold in unpushed}, tips)
+        coming = {hold.id for hold in unpushed if hold.subject in alive}
+        waiting = {id for id in coming if not self._workspace.cache.records(id, local=False)}
         shown = (NoteLine(key=key, text=line.decode(errors="replace")) for key, line in lines)
         return SyncReport(
             remote=self._peer.name,

@@ -75,6 +75,7 @@ def test_what_no_remote_has_comes_under_the_rule_of_today(project, fixture, tmp_
 
     project.loci("index")
     assert [text in reached(project) for text in older] == [was_sent] * 3
+    assert not was_sent or not project.json("inbox")["held"]
     assert "Use port 8443." in reached(project) and "Mondays" not in reached(project)
     assert memories(project).keys() >= expected["show"].keys()
     project.git("push", "-q", "origin", NOTES_REF)

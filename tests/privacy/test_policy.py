@@ -69,3 +69,18 @@ def test_work_on_an_encrypted_file_is_held(alice):
     alice.commit("Encrypt", {".gitattributes": "retry.py filter=git-crypt\n"})
     work(alice, REASON)
     assert alice.json("sync", "--dry-run")["held"]["memories"] == {"encrypted": 1}
+
+
+def test_the_policy_on_the_remote_counts_before_it_is_fetched(team, alice, bob):
+    bob.commit("Policy", {".gitloci": "[loci]\nexcludePath = retry.py\n"})
+    bob.git("push", "-q")
+    work(alice, REASON)
+    alice.git("push", "-q", "origin", "main:other")
+    assert alice.json("sync")["sent"]["records"] == 0
+
+
+def test_a_note_does_not_name_an_excluded_file_of_its_commit(alice):
+    alice.commit("Data", {"hr/pay.py": RETRY})
+    alice.git("config", "loci.excludePath", "hr")
+    remember(alice, "It returns one on purpose.", "--at", "a.py:a")
+    assert "on purpose" in history(alice) and "pay.py" not in history(alice)

@@ -36,6 +36,44 @@ def test_plain_pushes_stay_fast_forwards_when_pushed_text_is_corrected(team, ali
     alice.git("fetch", "-q", "--prune")
 
 
+def test_a_plain_push_right_after_a_reset_is_stopped_once(team, alice):
+    alice.write(".git/hooks/pre-push", "#!/bin/sh\ncat >>.git/pushed\n")
+    (alice.root / ".git/hooks/pre-push").chmod(0o755)
+    alice.loci("init")
+    remember(alice, "Kept.")
+    alice.sh("LOCI_DISABLE=1 git commit -q --allow-empty -m Dropped")
+    remember(alice, "A zebra.")
+    alice.git("reset", "-q", "--hard", "HEAD~")
+    assert "push again" in alice.sh(f"! git push origin {NOTES_REF} 2>&1")
+    alice.git("push", "-q", "origin", NOTES_REF)
+    assert texts(team.remote) == {"Kept."} and b"zebra" not in objects(team.remote)
+    assert alice.read(".git/pushed").split()[:2] == [NOTES_REF, tip(alice)]
+
+
+def test_a_renamed_remote_keeps_its_own_record(team, alice):
+    alice.loci("init", "--no-hooks")
+    remember(alice, "One.")
+    alice.loci("sync")
+    fork = Project.create(team.folder / "fork.git", "--bare")
+    alice.sh(f"git remote rename origin upstream; git remote add origin {fork.root}")
+    alice.git("push", "-qu", "origin", "main")
+    remember(alice, "Two.")
+    alice.loci("sync")
+    alice.git("fetch", "-q", "upstream")
+    assert tip(alice, "refs/loci/remotes/origin") == tip(fork) != tip(team.remote)
+    assert tip(alice, "refs/loci/remotes/upstream") == tip(team.remote)
+
+
+def test_a_correction_follows_a_memory_whose_branch_is_gone(team, alice):
+    alice.sh("git switch -qc topic; git commit -q --allow-empty -m Two; git push -qu origin topic")
+    id = remember(alice, "Wrong.")
+    alice.loci("sync")
+    alice.sh("git switch -q main; git branch -qD topic; git push -q origin :topic")
+    alice.loci("edit", id, "Right.")
+    alice.loci("sync")
+    assert texts(team.remote) == {"Right."}
+
+
 def test_a_private_memory_leaves_the_ref_and_can_come_back(alice):
     work(alice, WHY.format("payment"))
     (id,) = memories(alice)

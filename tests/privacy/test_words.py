@@ -85,6 +85,9 @@ def test_held_sentences_are_rewritten_or_left(alice):
     assert not alice.json("inbox")["held"]
     assert "customer's gateway" in history(alice)
     assert "Zebracorp" not in history(alice) and "Okapi" not in history(alice)
+    assert [held["id"] for held in alice.json("inbox", "--rejected")["held"]] == [ids["Okapi"]]
+    alice.loci("inbox", "approve", ids["Okapi"])
+    assert "Okapi" in history(alice)
 
 
 @pytest.mark.parametrize(("detail", "leaves"), [("for Zebracorp", True), ("at 10.2.3.4", False)])

@@ -10,7 +10,7 @@ import click
 
 from gitmem import limits, posix
 from gitmem.cli.output import emit, report_error
-from gitmem.cli.run import json_option, repeated_option
+from gitmem.cli.run import json_option, perform, repeated_option
 from gitmem.cli.run import run as run_operation
 from gitmem.errors import LociError
 from gitmem.text.decoding import read_at_most
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # Well within the time that agents are told to allow, so that they report no failure.
 _ANSWER_SECONDS = 6
+_TRY_AGAIN = 75
 harness_option = repeated_option(
     "--harness",
     "harnesses",
@@ -75,6 +76,16 @@ def run() -> None:
         worker.drain(Path.cwd())
     except Exception as error:
         report_error(LociError(str(error)))
+
+
+@hook_command.command(hidden=True)
+def guard() -> None:
+    """Exit with 75 if a push, given as to `pre-push`, would send notes that are not cleared."""
+    from gitmem.privacy.publish import is_safe_to_push
+
+    refs = [line.split() for line in sys.stdin]
+    if not perform(lambda workspace: is_safe_to_push(workspace, {r[0]: r[1] for r in refs if r})):
+        sys.exit(_TRY_AGAIN)
 
 
 @hook_command.command(hidden=True, context_settings={"ignore_unknown_options": True})

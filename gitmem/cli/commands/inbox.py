@@ -26,12 +26,13 @@ _HELD_BECAUSE = {
     "word": "held by “{}”",
     "reworded": "held, as the commit's message no longer says it",
     "other work": "held by “{}”, from work that is not pushed",
+    "left": "left in this clone",
     "other turn": "held, as it quotes a turn that is private or forgotten",
 }
 
 
 @click.group("inbox", invoke_without_command=True)
-@click.option("--rejected", is_flag=True, help="List the rejected ones, with the reasons.")
+@click.option("--rejected", is_flag=True, help="List what you rejected or left.")
 @limit_option(help=f"[default: {_LISTED}; all in JSON]")
 @json_option
 @click.pass_context

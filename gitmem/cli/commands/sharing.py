@@ -33,9 +33,9 @@ _VOICES: dict["Voice", str] = {
     "quoted": "quoted from conversations, in public words or approved",
 }
 _BARS: dict["Cause", str] = {
-    "confidential": "memories that were called confidential",
-    "excluded": "memories of excluded files or sessions",
-    "encrypted": "memories of encrypted files",
+    "confidential": "of the memories, which were called confidential",
+    "excluded": "of the memories, for excluded files or sessions",
+    "encrypted": "of the memories, for encrypted files",
 }
 _NEXT_STEPS = (
     "`git loci inbox` shows the held sentences, to approve or rewrite.",
@@ -57,6 +57,7 @@ _LABELS: dict[str | tuple[str, str], str] = {
 _LISTS = ("files", "symbols", "rooms", "tags", "facts", "entities")
 # Our own vocabulary, which says nothing of the user.
 _USUAL = ("exchange", "heuristic", BY_HAND, "concept", "file", "workflow", *get_args(How))
+_EVENTS = {"revise": "reworded", "pin": "pinned", "link": "linked", "approve": "approved"}
 _PREVIEW_INDENT = 13
 
 _BY_SUFFIX: dict[str, "Format"] = {
@@ -138,13 +139,13 @@ def _overview(report: "SyncReport") -> Iterator[str]:
     yield from table(
         "Held in this clone",
         [
-            (held.sentences, f"sentences{words}"),
-            (report.withheld, "memories, until the remote has their code"),
+            (held.sentences, f"of the sentences{words}"),
+            (report.withheld, "of the memories, until the remote has their code"),
             *((held.memories.get(cause, 0), label) for cause, label in _BARS.items()),
         ],
     )
-    if report.outgoing or held.sentences:
-        yield from ("", *_NEXT_STEPS)
+    steps = [step for step, due in zip(_NEXT_STEPS, (held.sentences, counts), strict=True) if due]
+    yield from ("", *steps) if steps else ()
 
 
 def _preview_lines(group: "CommitPreview") -> Iterator[str]:
@@ -165,6 +166,7 @@ def _memory_preview(id: str, words: list["Words"]) -> Iterator[str]:
         rows.setdefault(label, []).append(text)
     is_new = rows.pop("memory", None)
     events = [label for label, texts in rows.items() if texts == [""] and label != "anchor"]
+    events = [_EVENTS.get(label, label) for label in events]
     byline = dict.fromkeys(text for text in rows.pop("by", ()) if text not in _USUAL)
     title = f"id {id[:SHORT_ID]}" if id else "lines that this version cannot read"
     remarks = [*([] if is_new or not id else ["shared before"]), *events, *byline]
