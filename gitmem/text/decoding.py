@@ -28,7 +28,7 @@ def decoded(content: bytes, name: str) -> str:
         before = error.object[: error.start].decode(error.encoding, "replace")
         line = _with_plain_newlines(before).count("\n") + 1
         encoding = error.encoding.upper().removesuffix("-LE").removesuffix("-BE")
-        raise LociError(f"{name}, line {line}: the text is not {encoding}") from None
+        raise LociError(f"{name}: line {line}: the text is not {encoding}") from None
 
 
 def without_bom(content: bytes) -> bytes:

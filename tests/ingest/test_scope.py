@@ -110,6 +110,7 @@ def test_no_path_of_this_machine_reaches_a_note(project):
     project.agent(prompt, files={"retry.py": RETRY + 'LOG = "/home/alice/retry.log"\n'})
     project.commit()
     project.loci("index")
+    project.loci("inbox", "approve", "--all")
     notes = project.git("log", "-p", "refs/notes/loci")
     assert "src/client.py" in notes
     assert not any(
