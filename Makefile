@@ -8,7 +8,9 @@ DEMO := .cache/demo
 demo: $(DEMO)/installed
 	@$(DEMO)/bin/git-loci demo
 
+# Many tests start the program, which is slow where Python may not write its bytecode.
 test: $(INSTALLED)
+	$(BIN)/python -m compileall -q gitmem
 	$(BIN)/pytest -q -n auto
 
 # Real agents against a scripted model. Needs Linux and npm; AGENTS="claude codex" picks some.

@@ -33,12 +33,13 @@ class PublicCode:
 
     def learn(self, commits: Iterable[str]) -> None:
         """Ask git about many commits at once, which is much quicker than one by one."""
-        new = set(commits) - self._known.keys() - {""}
+        new = {commit for commit in commits if commit and commit not in self._known}
         public = reachable(self._repo, new, self._tips)
         self._known |= {commit: commit in public for commit in new}
 
     def has(self, commit: str) -> bool:
-        self.learn([commit])
+        if commit not in self._known:
+            self.learn([commit])
         return self._known.get(commit, False)
 
     def select(
