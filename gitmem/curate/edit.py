@@ -67,6 +67,11 @@ def edit(
     changes = {name: new for name, new in given.items() if new not in (None, getattr(memory, name))}
     if changes.keys() & {"exchange_core", "specific_context"}:
         changes |= {"exchange_core": core or "", "distiller": BY_HAND}
+        if memory.dropped:
+            workspace.notices.append(
+                "your text replaces the memory's warnings too;"
+                " `git loci remember --type gotcha` writes one anew"
+            )
     events: list[Event] = [replace(Revise(id=memory.id, at=NOW), **changes)] if changes else []
     for old in _find_all(workspace, supersedes):
         if old.id not in memory.supersedes or old.id in memory.conflict:
