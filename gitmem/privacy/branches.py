@@ -37,6 +37,8 @@ class Branches:
         self.tips.update(under("refs/remotes/" if remotes else "refs/tags/").values(), pushed)
         if not remotes and (head := repo.find_commit("HEAD")):
             self.tips.add(head)
+        self.sent = {*under("refs/remotes/").values(), *pushed} if remotes else self.tips
+        """Those of them that a remote has."""
         there = under(f"refs/remotes/{code_remote(workspace)}/") if remotes else self.local
         main = [there[name] for name in ("HEAD", "main", "master") if name in there]
         self.pushed = list(dict.fromkeys([*main, *there.values()]))[:_MAX_VOCABULARY_TIPS]

@@ -4,8 +4,9 @@ A record is cleared when its code and its words both are. docs/privacy.md states
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, lru_cache, partial
+from itertools import product
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -67,6 +68,7 @@ class Clearance:
         self._workspace, self._policy, self._branches = workspace, policy, branches
         self._outbox = workspace.journal.outbox
         self.code = PublicCode(workspace.repo, branches.tips)
+        self.pushed = PublicCode(workspace.repo, branches.sent)
         self.words = PublicWords(workspace, branches.pushed)
         self._session = lru_cache(maxsize=2)(partial(Session, workspace, policy))
         self._read = lru_cache(maxsize=512)(self._read_records)
@@ -94,17 +96,15 @@ class Clearance:
         if not public:
             return Decision([], holds)
 
-        work = self._work(exchange, [*public, *foreign])
-        verdicts = {
-            sentence: sentence for sentence in sentences_in(foreign)
-        } | self._outbox.verdicts(id)
-        objection = partial(self._objection, memory, session)
-        wording = Wording(id, self._policy, self.words, work, verdicts, objection)
-        made = list(self._copies(found, public, noted_at, wording))
+        wordings = self._wordings(found, public, session)
+        made = list(self._copies(found, public, noted_at, wordings))
         belongs = noted_at or memory.is_by_hand or (exchange and exchange.commit_calls)
         if not belongs and not any(_says_something(record) for _, record in made):
             made = []  # It is only talk, and has nothing cleared to say.
-        return Decision(made, holds + wording.holds)
+        # A sentence that one commit's note has needs no verdict for another's.
+        shared = sentences_in(made)
+        held = (hold for wording in set(wordings.values()) for hold in wording.holds)
+        return Decision(made, holds + [hold for hold in held if hold.sentence not in shared])
 
     def room_moves(self) -> Decision:
         """Return the cleared renames and merges: those of rooms that the notes have."""
@@ -150,7 +150,9 @@ class Clearance:
         exchange, at = session.exchange(version.id), session.ids.index(version.id)
         if not exchange or exchange.edits or self._workspace.journal.is_rewound(version.id):
             return own
-        for other in (*session.ids[at + 1 :], *reversed(session.ids[:at])):
+        # On a branch that is not cleared, it may well be about the work to come.
+        is_at_home = exchange.branch in self._branches.local.keys() - self._branches.names
+        for other in (*session.ids[at + 1 :], *(() if is_at_home else reversed(session.ids[:at]))):
             work = self._read(other)
             if work and (commits := commits_of([*work.own, *work.foreign])):
                 home = min(commits, key=lambda commit: (not self.code.has(commit), commit))
@@ -169,10 +171,34 @@ class Clearance:
             return True
         return False
 
-    def _work(self, exchange: Exchange | None, public: Sequence[KeyedRecord]) -> Work:
-        commits = filter(None, map(self._workspace.commits.get, sorted(commits_of(public))))
-        anchors = [r for _, r in public if isinstance(r, Anchor) and r.basis != "hand"]
-        places = {(anchor.commit, anchor.path) for anchor in anchors if anchor.basis != "carrier"}
+    def _wordings(
+        self, found: _Records, public: list[KeyedRecord], session: Session
+    ) -> dict[str, Wording]:
+        """Return what clears the words in each commit's note.
+
+        A commit may be pushed without the others, so only those that are out already count with it.
+        """
+        memory, _, foreign = found
+        records, exchange = [*public, *foreign], session.exchange(memory.id)
+        verdicts = {sentence: sentence for sentence in sentences_in(foreign)}
+        verdicts |= self._outbox.verdicts(memory.id)
+        objection = partial(self._objection, memory, session)
+
+        @cache
+        def wording(commits: frozenset[str]) -> Wording:
+            work = self._work(exchange, commits, records)
+            return Wording(memory.id, self._policy, self.words, work, verdicts, objection)
+
+        commits = commits_of(records)
+        out = commits_of(foreign).union(filter(self.pushed.has, commits))
+        return {commit: wording(frozenset({commit, *out})) for commit in commits}
+
+    def _work(
+        self, exchange: Exchange | None, ids: frozenset[str], records: Sequence[KeyedRecord]
+    ) -> Work:
+        commits = filter(None, map(self._workspace.commits.get, sorted(ids)))
+        anchors = [r for _, r in records if isinstance(r, Anchor) and r.commit in ids]
+        places = {(a.commit, a.path) for a in anchors if a.basis in ("edit", "commit")}
         paths, edits = {path for _, path in places}, exchange.edits if exchange else ()
         names = other_names = frozenset[str]()
         if rest := [edit for edit in edits if edit.path not in paths]:
@@ -205,15 +231,19 @@ class Clearance:
         return "other turn", ""
 
     def _copies(
-        self, found: _Records, public: list[KeyedRecord], noted_at: set[str], wording: Wording
+        self,
+        found: _Records,
+        public: list[KeyedRecord],
+        noted_at: set[str],
+        wordings: Mapping[str, Wording],
     ) -> Iterator[KeyedRecord]:
         memory, own, foreign = found
-        # A person replaced the conversation's words, perhaps to keep them out.
-        quoting = None if memory.is_by_hand else wording
         anchors = []
         # A carrier names a file of the memory's commit, whatever the memory is about.
         allowed = (k for k in latest_anchors(public) if not self._policy.bars([k[1].path]))
         for key, anchor in allowed:
+            # A person replaced the conversation's words, perhaps to keep them out.
+            quoting = None if memory.is_by_hand else wordings[anchor.commit]
             anchors.append(copies.anchor_copy(anchor, quoting, self._policy.redact_name))
             yield KeyedRecord(key, anchors[-1])
 
@@ -225,6 +255,7 @@ class Clearance:
         keys = {key for key, record in public if isinstance(record, MemoryRecord)}
         is_public = any(record == version for _, record in foreign)
         for key in keys:
+            wording = wordings[key]
             summary = self._summary(current, [a for a in anchors if a.commit == key], wording)
             copy = copies.memory_copy(
                 self._redacted(current), summary, self._files(current, key), wording
@@ -233,17 +264,16 @@ class Clearance:
                 copy = replace(copy, branch="")
             yield KeyedRecord(key, version if is_public else self._marked(copy, version))
 
-        files = [anchor.path for anchor in anchors]
-        for event in filter(self._names_only_public, events):
+        # With every copy, since which of its commits will reach a remote is not known.
+        for event, key in product(filter(self._names_only_public, events), keys | noted_at):
             kept: Event | None = event
             if isinstance(event, Revise):
                 ends = tuple(end for end in event.ends if self._is_public(end[1]))
-                kept = copies.revision_copy(
-                    self._redacted(replace(revisions[event], ends=ends)), files, wording
-                )
-            # With every copy, since which of its commits will reach a remote is not known.
-            for key in (keys | noted_at) if kept else ():
-                yield KeyedRecord(key, self._marked(kept or event, event))
+                left = self._redacted(replace(revisions[event], ends=ends))
+                files = [anchor.path for anchor in anchors if anchor.commit == key]
+                kept = copies.revision_copy(left, files, wordings[key])
+            if kept:
+                yield KeyedRecord(key, self._marked(kept, event))
 
     def _summary(self, memory: MemoryRecord, anchors: Iterable[Anchor], wording: Wording) -> str:
         """Return what a captured memory says of itself: its main reason, if one is cleared."""

@@ -34,7 +34,9 @@ def reconcile(
         sessions = set(map(journal.session_of, ids)) - {""}
         in_sessions = [id for session in sessions for id, _, _ in journal.timeline(session)]
         ordered = list(dict.fromkeys([*in_sessions, *ids]))
-        clearance.code.learn(journal.keys_of(ordered))
+        commits = journal.keys_of(ordered)
+        clearance.code.learn(commits)
+        clearance.pushed.learn(commits)
         with workspace.progress(ordered, "Checking what may leave") as ticks:
             for id in ticks:
                 changes.add(id, clearance.decide(id))

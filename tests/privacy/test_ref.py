@@ -8,7 +8,7 @@ import pytest
 from gitmem.store.notes import NOTES_REF
 from gitmem.workspace import Workspace
 from tests.privacy.test_words import WHY, work
-from tests.support.code import RETRY
+from tests.support.code import PARSE, RETRY
 from tests.support.project import Project
 from tests.support.team import history, memories, objects, reached, remember, texts, tip
 
@@ -72,6 +72,22 @@ def test_a_correction_follows_a_memory_whose_branch_is_gone(team, alice):
     alice.loci("edit", id, "Right.")
     alice.loci("sync")
     assert texts(team.remote) == {"Right."}
+
+
+def test_a_commit_that_is_pushed_alone_tells_nothing_of_the_next(team, alice):
+    files = {"retry.py": RETRY, "tenant_move.py": PARSE.replace("parse_header", "move_tenants")}
+    reply = "Dropped: moving each tenant by hand, because the tenant move is large"
+    alice.agent(WHY.format("payment"), reply, files)
+    alice.sh("git add retry.py; git commit -qm Retry; git push -q")
+    alice.commit("Move tenants")
+    alice.loci("index")
+    assert "tenant" in reached(alice) and not alice.json("inbox")["held"]
+    alice.loci("sync")
+    assert b"payment" in objects(team.remote) and b"tenant" not in objects(team.remote)
+    alice.git("push", "-q")
+    alice.loci("sync")
+    (memory,) = memories(team.remote).values()
+    assert "each tenant by hand" in memory.dropped[0].text
 
 
 def test_a_private_memory_leaves_the_ref_and_can_come_back(alice):

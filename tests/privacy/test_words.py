@@ -128,6 +128,16 @@ def test_talk_leaves_only_for_the_approach_that_it_dropped(team, alice):
     assert b"loses the order" in sent and b"really" not in sent and b"one end" not in sent
 
 
+def test_talk_on_a_new_branch_is_not_filed_under_the_work_before_it(alice):
+    session = alice.session().turn("Add retries.", "Done.", {"retry.py": RETRY})
+    alice.commit("Retry")
+    alice.git("switch", "-qc", "plan")
+    session.branch = "plan"
+    session.turn("What about a queue?", "Dropped: a queue, because it loses the order of calls")
+    alice.loci("index")
+    assert "retry.py" in history(alice) and "queue" not in history(alice)
+
+
 def test_a_quote_from_a_forgotten_turn_is_taken_back(alice):
     session = alice.session()
     session.turn("Why do calls fail?", "Calls fail because the old gateway drops every tenth call.")
