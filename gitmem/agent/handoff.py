@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 from gitmem.agent.branch import uncommitted_files
 from gitmem.model import Exchange, Handoff, Todo
 from gitmem.store import readings
-from gitmem.talk import cues
+from gitmem.talk import cues, paragraphs
 from gitmem.talk.sentences import subject_terms
 from gitmem.tell.item import BY_A_MODEL
 from gitmem.tell.render import quoted
@@ -55,7 +55,10 @@ def handoff(workspace: Workspace, session: str) -> Standing | None:
     journal = workspace.journal
     ids = [id for id, _, _ in journal.timeline(session)]
     ids = ids[:1] + ids[1:][-_MAX_EXCHANGES:]
-    exchanges = [e for e in map(journal.exchange, ids) if e and not journal.is_rewound(e.id)]
+    memories = list(filter(None, map(workspace.cache.get, ids)))
+    corrected = {memory.id for memory in memories if memory.is_by_hand}
+    kept = (id for id in ids if id not in corrected and not journal.is_rewound(id))
+    exchanges = list(filter(None, map(journal.exchange, kept)))
     if not exchanges:
         return None
     if read := readings.handoff(journal.db, session, exchanges[-1].ended_at):
@@ -65,8 +68,10 @@ def handoff(workspace: Workspace, session: str) -> Standing | None:
     typed = (s for text in said if len(text) < _LONGEST_TYPED for s in sentences(text))
     limits = _short(s for s in typed if cues.has("constraint", s) and not s.endswith("?"))
     todos = _todos(exchanges)
-    memories = list(filter(None, map(workspace.cache.get, ids)))
-    commits = (workspace.commits.get(id) for memory in memories for id in memory.commits[:1])
+    commits = [c for memory in memories for c in map(workspace.commits.get, memory.commits) if c]
+    first, *rest = [each.text for each in paragraphs.of_chat("".join(said[:1]))] or [""]
+    if commits and not first and all(len(text.split()) <= 3 for text in rest):
+        goal = max(commits, key=lambda c: len(c.message)).subject  # The prompt was only a paste.
     done = [todo.text for todo in todos if todo.status == "completed"]
     left = [todo.text for todo in todos if todo.status not in ("completed", "cancelled", "deleted")]
     # Many agents keep no list. Then the files and their last words tell what is open.
@@ -79,7 +84,7 @@ def handoff(workspace: Workspace, session: str) -> Standing | None:
         goal=goal,
         last_request="".join(later[-1:]),
         constraints=limits[-_MAX_CONSTRAINTS:],
-        done=_short([*done, *(f"Committed: {commit.subject}" for commit in commits if commit)]),
+        done=_short([*done, *(f"Committed: {commit.subject}" for commit in commits)]),
         left=_short(left),
         failed=_short(exchanges[-1].errors[-1:]),
     )

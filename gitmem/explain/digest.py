@@ -13,10 +13,12 @@ from gitmem.tell.item import Item, holds, item_of
 from gitmem.tell.resolve import Resolver
 from gitmem.tell.select import REVIEW, Selector
 from gitmem.tell.weigh import Weighed, files_by_line, weigh
+from gitmem.text.words import terms
 
 _RULES, _DECISIONS, _DROPPED = 3, 10, 3  # About one screen.
 # Limits on the time that the first digest of a commit takes. A full one reads all memories.
 _MAX_MEMORIES = _MAX_FILES = 2000
+_INTRODUCTION = 2000  # The bytes of a README that tell what a project is for.
 
 _Pick = tuple[str, int, tuple[tuple[str, str], ...]]
 """A memory's id, the checksum of one of its texts, and the first place that it is about."""
@@ -61,21 +63,21 @@ def _choose(resolver: Resolver, folder: str, limit: int, full: bool) -> list[lis
     memories = list(resolver.holding(Filters(file=folder), -1 if full else _MAX_MEMORIES))
     listed = workspace.repo.attempt("ls-tree", "-rz", "--full-tree", "--name-only", resolver.tip)
     paths = set(filter(is_inside, os.fsdecode(listed.stdout).split("\0")[:-1]))
+    readme = min(sorted(p for p in paths if "/readme" in f"/{p.lower()}"), key=len, default="")
+    introduction = workspace.repo.attempt("cat-file", "blob", f"{resolver.tip}:{readme}").stdout
+    core = terms(introduction[:_INTRODUCTION].decode(errors="replace"))
     if len(paths) > _MAX_FILES:
         paths &= {path for memory in memories for path in memory.files_touched}
     code = files_by_line(workspace, resolver.tip, paths)
     captured = (memory for memory in memories if not memory.is_by_hand)
-    found = weigh(resolver, captured, code, lambda anchor: is_inside(anchor.path))
+    found = weigh(resolver, captured, code, lambda anchor: is_inside(anchor.path), core)
     stated = (m for m in resolver.each(workspace.cache.statements()) if holds(m))
     notes = {m.id: m for m in (*memories, *stated) if m.is_by_hand}.values()
     notes_here = [m for m in notes if folder == "." or any(map(is_inside, m.files_touched))]
     notes_here.sort(key=lambda m: (m.pinned, m.type == "decision", m.created_at), reverse=True)
-    rules = (
-        item
-        for memory in resolver.holding(Filters(warns="rule"))
-        if not memory.files_touched or any(map(is_inside, memory.files_touched))
-        for item in resolver.warnings(memory)
-    )
+    ruling = resolver.holding(Filters(warns="rule"))
+    here = (m for m in ruling if not m.files_touched or any(map(is_inside, m.files_touched)))
+    rules = [i for m in here for i in resolver.warnings(m) if i.kind == "rule" and holds(i)]
     selector = Selector(REVIEW)
 
     def first(items: Iterable[Item], size: int) -> list[Item]:
@@ -83,16 +85,14 @@ def _choose(resolver: Resolver, folder: str, limit: int, full: bool) -> list[lis
 
     def is_news(each: Weighed) -> bool:
         """What was only put off may have been done since, and a decision tells of its rivals."""
-        is_sure = each.weight or each.item.declared
         told = ((e.item.session, e.path) for e in found if e.item in selector.items)
-        is_told = (each.item.session, each.path) in told
-        return (
-            bool(is_sure) and each.item.how != "deferred" and not (is_told and found[_DECISIONS:])
-        )
+        is_told = len(found) > _DECISIONS and (each.item.session, each.path) in told
+        is_sure = each.weight > 0 or each.item.declared
+        return is_sure and each.item.how != "deferred" and not is_told
 
     written = (item_of(m) for m in notes_here if resolver.freshness.of(m) != "gone")
     return [
-        first((item for item in rules if item.kind == "rule" and holds(item)), _RULES),
+        first(sorted(rules, key=lambda item: -len(terms(item.text) & core)), _RULES),
         first(chain(written, _varied(e for e in found if not e.item.how)), _DECISIONS),
         first(_varied(e for e in found if e.item.how and (full or is_news(e))), _DROPPED),
     ]

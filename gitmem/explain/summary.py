@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -16,28 +17,29 @@ from gitmem.locate.target import version_at
 from gitmem.model import ChangeReason, Memory
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.talk import cues
-from gitmem.talk.quotes import quotes
+from gitmem.talk.quotes import Quote, quotes
 from gitmem.talk.sentences import Role, subject_terms
 from gitmem.tell.item import Item, holds, item_of, precedence
 from gitmem.tell.resolve import Resolver
 from gitmem.tell.select import REVIEW, Selector
-from gitmem.tell.weigh import Weighed, files_by_line, is_chat, is_source, weigh
-from gitmem.text.sentences import shorten
+from gitmem.tell.weigh import SIDE_WORK, files_by_line, is_chat, is_source, weigh
+from gitmem.text.sentences import finish, joined, shorten
 from gitmem.text.topic import sentences
+from gitmem.text.words import share, terms
 from gitmem.workspace import Workspace
 
 # These were set by reading summaries. The budgets are in characters, and keep the whole to about
 # 350 words. What people wrote by hand is outside them.
 _REASONS_BUDGET, _DROPPED_BUDGET, _EARLIER_BUDGET, _MAX_ACCOUNT = 1500, 600, 400, 600
-_MAX_NOTES, _MAX_OTHERS = 10, 5
-_LARGE_COMMIT = 0.2
-"""A commit is named if it has this share of the size of the main one."""
-_MIN_SHARE_OF_WEIGHT = 0.06
-"""A reason that weighs less than this share of the weightiest is about a detail."""
+_MAX_NOTES, _MAX_REASONS, _MAX_DROPPED, _MAX_OTHERS = 10, 3, 2, 4
+_LARGE_SHARE, _LARGE_SIZE = 0.2, 15
+"""A commit is explained if it has this share of the largest's size, and named if so many lines."""
+_WEIGHTY = 0.4
+"""The main commit has a second reason if that has this share of the greatest weight."""
+_SAME_POINT = 0.3
+"""A dropped approach only mirrors a reason that has this share of its terms."""
 _OTHER_LINE = 0.5
 """What a line of a test or a document counts, beside one of product code."""
-_PASSAGES = 4
-"""A commit's message is weighed as the reason for one of so many passages of its code."""
 _LATER_COMMIT = 0.8
 """Each commit counts this much of the one before it as the main change: fixes follow features."""
 # An earlier reason is listed if it is this sure, and this share of its lines is taken away.
@@ -103,54 +105,56 @@ class _Range:
         self._resolver, self._workspace, self._commits = resolver, resolver.workspace, commits
         self._own = {memory.id: memory for each in memories.values() for memory in each}
         self._diffs = dict(commit_diffs(self._workspace.repo, [commit.id for commit in commits]))
-        self._paths = {diff.path for diffs in self._diffs.values() for diff in diffs}
-        self._code = files_by_line(self._workspace, resolver.tip, self._paths)
-        self._weights = {commit.id: self._weight(commit) for commit in commits}
+        paths = {diff.path for diffs in self._diffs.values() for diff in diffs}
+        self._code = files_by_line(self._workspace, resolver.tip, paths)
         self._replaced = self._replacements()
-        scores = {c: self._weights[c.id] * _LATER_COMMIT**n for n, c in enumerate(commits)}
+        scores = {c: self._weight(c) * _LATER_COMMIT**n for n, c in enumerate(commits)}
         for ender, commit in self._replaced.items():  # It carries on the work that it replaced.
-            size = self._weights[ender.id] + len(self._changed(commit, "added"))
+            size = self._weight(ender) + len(self._changed(commit, "added"))
             scores[ender] = size * _LATER_COMMIT ** commits.index(commit)
         self.main = max(commits, key=scores.__getitem__)
+        sizes = {commit: self._size(commit) for commit in commits}
+        least, side = _LARGE_SHARE * max(sizes.values()), SIDE_WORK - terms(self.main.subject)
+        rest = (c for c in commits if c not in (self.main, *self._replaced.values()))
+        own = (c for c in rest if "review" not in terms(" ".join(c.message.splitlines()[:3])))
+        self._large = [c for c in own if sizes[c] > min(least, _LARGE_SIZE)]
+        self._large.sort(key=lambda commit: -sizes[commit])
+        self._design = [c for c in self._large if sizes[c] > least and not side & terms(c.subject)]
         # Only the range's own lines count, though a session may have written others too.
         added = frozenset[int]().union(*(self._changed(commit, "added") for commit in commits))
         captured = (memory for memory in self._own.values() if not memory.is_by_hand)
-        self._weighed = weigh(
+        weighed = weigh(
             resolver, captured, self._code, lambda a: not added.isdisjoint(unpack_hashes(a.added))
         )
+        self._weighed = {each.item: each.weight for each in weighed}
 
     def reasons(self) -> list[Item]:
-        """Return the main commit's own account, people's notes, and then the weightiest reasons."""
+        """Return the main change's reasons, people's notes, and one for each other large change."""
         fresh = (m for m in self._own.values() if m.is_by_hand and holds(self._resolver.judged(m)))
         notes = list(map(item_of, fresh))[:_MAX_NOTES]
-        found = [each for each in self._weighed if not each.item.how]
-        told = {self.main.id, *(each.item.commit for each in found)}
-        for commit in (c for c in self._commits if c.id not in told):
-            if commit not in self._replaced.values():
-                found += (Weighed(i, self._size(commit) / _PASSAGES) for i in self._account(commit))
-        # A quoted passage may be both a reason and a warning, and is then told as the warning.
-        said = (e.item.text for e in self._weighed if e.item.how and e.item.source != "model")
-        budget = _REASONS_BUDGET + sum(len(note.text) + 1 for note in notes)
-        best = [*self._account(self.main), *notes, *self._weighty(found)]
-        return list(Selector(REVIEW, budget, said=said).taking(best))
+        selector = Selector(REVIEW, _REASONS_BUDGET + sum(len(note.text) + 1 for note in notes))
+        told = [*islice(selector.taking(self._accounts(self.main)), 2), *selector.taking(notes)]
+        rest = selector.taking(item for c in self._design for item in self._accounts(c)[:1])
+        told += islice(rest, _MAX_REASONS + len(notes) - len(told))
+        return [*told, *selector.taking(i for i in self._weighed if i.declared and not i.how)]
 
-    def others(self, reasons: Iterable[Item]) -> list[Commit]:
-        """Return the large changes to product code that no reason names, if their subjects tell."""
-        said = Selector(said=[self.main.subject, *(reason.text for reason in reasons)])
-        least = _LARGE_COMMIT * self._size(self.main)
-        large = [c for c in self._commits if self._size(c) > least and said.is_new(c.subject)]
-        named = [commit for commit in large if len(subject_terms(commit.subject)) > 3]
-        return [commit for commit in named if commit not in self._replaced.values()][:_MAX_OTHERS]
+    def others(self, reasons: Sequence[Item]) -> list[Commit]:
+        """Return the large changes that have no reason among these, if their subjects tell."""
+        told = {reason.commit for reason in reasons}
+        rest = (commit for commit in self._large if commit.id not in told)
+        return [commit for commit in rest if len(subject_terms(commit.subject)) > 3][:_MAX_OTHERS]
 
-    def dropped(self, reasons: Iterable[Item]) -> list[Item]:
+    def dropped(self, reasons: Sequence[Item]) -> list[Item]:
         """Return what the range's own commits undid, and what was offered or tried and given up."""
         found = [
-            self._said_in(ender, f"{commit.subject}. Given up for: {ender.subject}.")
+            self._said_in(ender, lead=f"{commit.subject}. Given up for: {ender.subject}.")
             for ender, commit in self._replaced.items()
         ]
-        found += self._weighty([each for each in self._weighed if each.item.how])
-        said = (reason.text for reason in reasons if reason.source == "model")
-        return list(Selector(REVIEW, _DROPPED_BUDGET, said=said).taking(found))
+        weighty = {commit.id for commit in (self.main, *self._design)}
+        for item in (i for i in self._weighed if i.how and (i.declared or i.commit in weighty)):
+            if all(share(terms(item.text), terms(r.text)) < _SAME_POINT for r in reasons):
+                found.append(item)
+        return list(islice(Selector(REVIEW, _DROPPED_BUDGET).taking(found), _MAX_DROPPED))
 
     def earlier(self) -> list[Item]:
         """Return the notes and reasons from before the range, on code that it changes."""
@@ -159,17 +163,6 @@ class _Range:
         notes = [item for item in found if item.source == "hand"][:_MAX_NOTES]
         selector = Selector(REVIEW, _EARLIER_BUDGET)
         return [*notes, *selector.taking(item for item in found if item.source != "hand")]
-
-    def _weighty(self, found: Sequence[Weighed]) -> list[Item]:
-        """Return the items that are no details, the weightiest first. Their commits count too."""
-        main = max(self._weights.values()) or 1
-        weights = {
-            item: weight * (self._weights.get(item.commit or "", main) / main) ** 0.5
-            for item, weight, _ in found
-        }
-        least = _MIN_SHARE_OF_WEIGHT * max(weights.values(), default=0)
-        kept = (item for item in weights if weights[item] >= least or item.declared)
-        return sorted(kept, key=weights.__getitem__, reverse=True)
 
     def _changed(self, commit: Commit, side: str, *, source: bool = False) -> frozenset[int]:
         """Return the hashes of the lines that a commit "added" or "removed"."""
@@ -188,17 +181,29 @@ class _Range:
         size = sum(1 if is_source(path) else _OTHER_LINE for path in lasting)
         return size * (len(added) / max(len(added) + len(removed), 1)) ** 2
 
-    def _account(self, commit: Commit) -> list[Item]:
-        """Return a passage of a commit's body that gives a reason, or the main one's opening."""
+    def _accounts(self, commit: Commit) -> list[Item]:
+        """Return what explains a commit, best first: its message, if that opens with a reason."""
         body = [q for q in quotes(commit.message, Role.COMMIT) if "title" not in q.labels]
-        why = [quote for quote in body if quote.is_reason][:1]
-        texts = [quote.text() for quote in why]
-        if commit == self.main and body:
-            opening = dict.fromkeys(s.text for q in (*body[:2], *why) for s in q.sentences)
-            texts = [" ".join(opening)]
-        return [self._said_in(commit, shorten(text, _MAX_ACCOUNT)) for text in texts]
+        stated = [item for item in self._weighed if item.commit == commit.id and not item.how]
+        worded = [item for item in stated if item.source == "model" or item.declared]
+        why = [quote for quote in body if quote.is_reason]
+        if commit == self.main:
+            own = [self._said_in(commit, [*body[:2], *why[:1]])] if body else worded[:1]
+            least = _WEIGHTY * max(self._weighed.values(), default=0)
+            # Talk is often of a fault that the branch then mended, so it is the last resort.
+            best = own or [item for item in stated if item.source == "agent"][:1]
+            return [*best, *(item for item in worded if self._weighed[item] >= least)]
+        if not why or (worded and why[0].position > body[0].position):
+            return worded
+        # An opening that only names the change gives way to the longest paragraph of reasons.
+        paragraphs = [[q for q in body if q.position == lead.position] for lead in (body[0], *why)]
+        is_what = "change" in body[0].labels and why[0] not in paragraphs[0]
+        chosen = max(paragraphs[1:], key=len) if is_what else paragraphs[0]
+        return [self._said_in(commit, chosen, commit.subject)]
 
-    def _said_in(self, commit: Commit, text: str) -> Item:
+    def _said_in(self, commit: Commit, passages: Iterable[Quote] = (), lead: str = "") -> Item:
+        said = dict.fromkeys(sentence.text for quote in passages for sentence in quote.sentences)
+        text = shorten(joined(finish(lead), *said).strip(), _MAX_ACCOUNT)
         reason = ChangeReason(text="", source="commit", confidence=1)
         return replace(self._resolver.reason(reason, None, commit), text=text)
 
@@ -225,13 +230,10 @@ class _Range:
             if not holds(memory):
                 continue
             is_note = memory.is_by_hand
-            for placed in (
-                resolver.freshness.anchors(memory) if is_note else resolver.anchors(memory)
-            ):
+            for placed in (resolver.freshness if is_note else resolver).anchors(memory):
                 for item, spans in resolver.on_anchor(memory, placed.anchor):
-                    is_due = is_note or (
-                        item.confidence >= _EARLIER_CONFIDENCE and self._removes(placed, spans)
-                    )
+                    is_sure = item.confidence >= _EARLIER_CONFIDENCE
+                    is_due = is_note or (is_sure and self._removes(placed, spans))
                     if is_due and self._changes(placed.anchor):
                         yield item
 

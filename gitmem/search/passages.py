@@ -44,8 +44,8 @@ def with_passages(resolver: Resolver, query: str, memories: list[Memory]) -> tup
         source, passage = max(cut, key=score, default=("", ""))
         if not score((source, passage)):
             return Found(**asdict(memory))
-        spans = re.finditer("|".join(word.pattern for word in rarity), passage, re.IGNORECASE)
-        marks = tuple(span.span() for span in spans)
+        word = f"(?:{'|'.join(each.pattern for each in rarity)})"  # A name's parts get one mark.
+        marks = tuple(m.span() for m in re.finditer(f"(?i){word}(?:[_-]?{word})*", passage))
         return Found(**asdict(memory), passage=passage, passage_source=source, marks=marks)
 
     return tuple(map(found, memories))
@@ -72,6 +72,6 @@ def _texts(resolver: Resolver, memory: Memory) -> Iterator[tuple[str, str]]:
     own = (memory.exchange_core, memory.specific_context, *told, *(d.text for d in memory.dropped))
     yield from (("memory", each) for each in own)
     yield from (("commit", c.message) for c in map(workspace.commits.get, memory.commits) if c)
-    if exchange := workspace.journal.exchange(memory.id):
+    if not memory.is_by_hand and (exchange := workspace.journal.exchange(memory.id)):
         yield from ((remark.speaker, remark.text) for remark in exchange.remarks())
         yield from (("plan", exchange.plan), *(("error", error) for error in exchange.errors))

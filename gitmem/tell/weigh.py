@@ -17,13 +17,15 @@ from gitmem.text.words import share, terms
 from gitmem.workspace import Workspace
 
 # These were set by reading digests and summaries. Leaving a true item out costs little.
-_MIN_CONFIDENCE, _MIN_CONFIDENCE_OF_TALK = 0.6, 0.75
+_MIN_CONFIDENCE, _MIN_FOR_TALK = 0.6, 0.75
 _MIN_SURVIVING = 0.5
 """A reason stands while this share of its lines does."""
 _RELATED = 0.25
 """A warning is about the code of a reason that has this share of its terms."""
 _OVERRULED = 0.5
 """A text is in doubt if it has this share of the terms of an approach that was removed later."""
+SIDE_WORK = terms("test lint doc debug trace diagnostic log progress")
+"""The terms of work that checks, describes or reports what a product does: not its design."""
 _CHAT = r"(?i)\b(?:i(?!\.e|/o)|you|your|me|my|please)\b|\?"
 
 
@@ -39,10 +41,14 @@ def is_source(path: str) -> bool:
     return "." in path.rpartition("/")[2] and is_product_code(path)
 
 
+def _is_talk(item: Item) -> bool:
+    """Return whether an item is a passage of a conversation, which nobody gave as a reason."""
+    return item.source in ("user", "agent") and not item.declared
+
+
 def is_chat(item: Item) -> bool:
     """Return whether an item quotes words between the two who talked, which a third cannot use."""
-    is_quoted = item.source in ("user", "agent") and not item.declared
-    return is_quoted and bool(re.search(_CHAT, item.text))
+    return _is_talk(item) and bool(re.search(_CHAT, item.text))
 
 
 def files_by_line(workspace: Workspace, commit: str, paths: Iterable[str]) -> dict[int, str]:
@@ -56,10 +62,11 @@ def weigh(
     memories: Iterable[Memory],
     code: Mapping[int, str],
     counts: Callable[[Anchor], bool],
+    core: frozenset[str] = frozenset(),
 ) -> list[Weighed]:
     """Return the reasons and warnings of exchanges that still stand, the weightiest first.
 
-    `code` is from `files_by_line`, and `counts` tells which anchors to look at.
+    `code` is from `files_by_line`, `counts` picks anchors, and `core` terms add to a text's weight.
     """
     memories = list(memories)
     reasons = _reasons(resolver, memories, code, counts)
@@ -72,9 +79,7 @@ def weigh(
         words = terms(warning.text)
         near = {r: share(words, terms(r.item.text)) for r in of_session[warning.session]}
         nearest = max(near, key=near.__getitem__, default=None)
-        if "test" in terms(" ".join(warning.approach[:1])):
-            found.append(Weighed(warning, 0, "tests/"))
-        elif nearest is None or near[nearest] < _RELATED:
+        if nearest is None or near[nearest] < _RELATED:
             found.append(Weighed(warning, 0))
         elif nearest.weight:  # Or else what was done in its place is gone too.
             found.append(Weighed(warning, nearest.weight * near[nearest], nearest.path))
@@ -90,20 +95,17 @@ def weigh(
     # Tests, documents and settings count only where there is nothing else.
     has_product = any(is_source(each.path) for each in found)
     kept = (each for each in found if is_source(each.path) or not (has_product and each.path))
-    standing = (_lessened(each) for each in kept if holds(each.item) and stands(each.item))
+    standing = (_adjusted(each, core) for each in kept if holds(each.item) and stands(each.item))
     return sorted(standing, key=lambda each: -each.weight)
 
 
-def _is_sure(item: Item) -> bool:
-    is_talk = item.source in ("user", "agent")
-    return item.confidence >= (_MIN_CONFIDENCE_OF_TALK if is_talk else _MIN_CONFIDENCE)
-
-
-def _lessened(each: Weighed) -> Weighed:
-    """Weigh a text less for each name of code in it, and for speaking of tests: it is a detail."""
-    text = each.item.text
-    details = len(code_names(text)) / 2 + 2 * ("test" in terms(text))
-    return each._replace(weight=each.weight / (1 + details))
+def _adjusted(each: Weighed, core: frozenset[str]) -> Weighed:
+    """Weigh a text more for core terms, and less for names of code, side work and mere talk."""
+    item = each.item
+    is_side = bool(SIDE_WORK & terms(f"{item.text} {item.part_of} {each.path}"))
+    details = len(code_names(item.text)) / 2 + 4 * is_side + 2 * _is_talk(item)
+    central = (1 + share(terms(item.text), core)) ** 4
+    return each._replace(weight=each.weight * central / (1 + details))
 
 
 def _reasons(
@@ -120,7 +122,9 @@ def _reasons(
         for blob, anchor in resolver.anchors(memory):
             told = resolver.on_anchor(memory, anchor) if counts(anchor) else []
             lines = (resolver.workspace.repo.objects.read(blob) or b"").split(b"\n") if told else []
-            for item, spans in (pair for pair in told if _is_sure(pair[0])):
+            for item, spans in told:
+                if item.confidence < (_MIN_FOR_TALK if _is_talk(item) else _MIN_CONFIDENCE):
+                    continue
                 own = line_hashes(line for first, last in spans for line in lines[first - 1 : last])
                 # It is told as of the place that has the most of its product code.
                 size = is_source(anchor.path), sum(line in code for line in own)

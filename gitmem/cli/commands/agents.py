@@ -106,7 +106,8 @@ def _digest(session: "SessionSummary") -> Iterator[str]:
         [style(title, bold=True), *(line for entry in entries for line in wrap(f"- {entry}"))]
         for title, entries in (session.handoff.parts() if session.handoff else ())
     )
-    return paragraphs([_heading(session), *parts, *memories, _footer(session)])
+    title = [style("Memories", bold=True)] if session.handoff and session.memories else []
+    return paragraphs([_heading(session), *parts, title, *memories, _footer(session)])
 
 
 def _heading(session: "SessionSummary") -> Iterator[str]:

@@ -72,7 +72,7 @@ def context_command(
 def _directory_lines(result: "Context", held: "Digest", full: bool) -> Iterator[str]:
     """Yield a digest, or else the newest memories, or else how to begin."""
     blocks: list[Iterable[str]] = [
-        [style(title, bold=True), *chain(*(_digest_lines(item, full) for item in items))]
+        [style(title, bold=True), *chain(*(_digest_lines(item) for item in items))]
         for title, items in held.parts()
     ]
     if blocks:
@@ -88,11 +88,13 @@ def _directory_lines(result: "Context", held: "Digest", full: bool) -> Iterator[
     return paragraphs(blocks or [[_HOW_TO_BEGIN]])
 
 
-def _digest_lines(item: Item, full: bool) -> Iterator[str]:
+def _digest_lines(item: Item) -> Iterator[str]:
     labels = ", ".join(caveat_labels(item))
     place = "".join(f"{path.rpartition('/')[2]}: " for path, _ in item.places[:1])
-    text = f"{labels and f'({labels}) '}{place}{item.text}"
-    first, *rest = wrap(text, " " * (SHORT_ID + 2), None if full else _OTHER_LINES + 1) or [""]
+    # A quotation may lean on its commit's subject. One that is cut short would mislead.
+    subject = item.part_of if item.source != "model" and not item.declared else ""
+    text = f"{labels and f'({labels}) '}{place}{subject and f'{subject}. '}{item.text}"
+    first, *rest = wrap(text, " " * (SHORT_ID + 2)) or [""]
     mark = "† " if item.source == "model" else "  "
     yield from (join(style(f"{item.memory:.{SHORT_ID}}", fg="cyan"), mark, first.lstrip()), *rest)
 

@@ -219,7 +219,7 @@ def _summary_lines(summary: "Summary") -> Iterator[str]:
     yield f"## {escape(shorten(summary.title, _MAX_TITLE))}"
     earlier = (_item(item, short_name(item.author), day(item.date)) for item in summary.earlier)
     parts = {
-        "Why": [*map(_item, summary.reasons)] or ["No reasons are recorded."],
+        "Why": [*map(_item, summary.reasons)] or ["No reason was found for the main change."],
         "Also in this branch": [
             f"- {escape(shorten(c.subject, _MAX_TITLE))} ({c.id[:SHORT_COMMIT]})"
             for c in summary.others
