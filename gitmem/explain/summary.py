@@ -141,8 +141,8 @@ class _Range:
     def others(self, reasons: Sequence[Item]) -> list[Commit]:
         """Return the large changes that have no reason among these, if their subjects tell."""
         told = {reason.commit for reason in reasons}
-        rest = (commit for commit in self._large if commit.id not in told)
-        return [commit for commit in rest if len(subject_terms(commit.subject)) > 3][:_MAX_OTHERS]
+        named = (commit for commit in self._large if len(subject_terms(commit.subject)) > 3)
+        return [commit for commit in named if commit.id not in told][:_MAX_OTHERS]
 
     def dropped(self, reasons: Sequence[Item]) -> list[Item]:
         """Return what the range's own commits undid, and what was offered or tried and given up."""
@@ -191,8 +191,7 @@ class _Range:
             own = [self._said_in(commit, [*body[:2], *why[:1]])] if body else worded[:1]
             least = _WEIGHTY * max(self._weighed.values(), default=0)
             # Talk is often of a fault that the branch then mended, so it is the last resort.
-            best = own or [item for item in stated if item.source == "agent"][:1]
-            return [*best, *(item for item in worded if self._weighed[item] >= least)]
+            return [*(own or stated[:1]), *(i for i in worded if self._weighed[i] >= least)]
         if not why or (worded and why[0].position > body[0].position):
             return worded
         # An opening that only names the change gives way to the longest paragraph of reasons.

@@ -105,3 +105,19 @@ def test_a_line_added_to_a_function_with_a_decision_counts(project):
 
 def test_an_empty_range_says_so(project):
     assert summary(project, "main..main").endswith("There are no commits.\n")
+
+
+@pytest.mark.parametrize(
+    ("subject", "is_told"),
+    [
+        ("Parse headers without regard to case", True),
+        ("Trace the headers of each request", False),
+        ("Address review of the headers", False),
+    ],
+)
+def test_side_work_and_answers_to_a_review_give_no_reason(project, subject, is_told):
+    project.git("checkout", "-qb", "topic")
+    project.commit(f"Retry\n\nCalls failed because {GATEWAY}.", {"client.py": module(BASE, RETRY)})
+    project.commit(f"{subject}\n\nLookups failed because {PROXY}.", {"parse.py": module(PARSE)})
+    gateway, proxy = map(summary(project).find, (GATEWAY, PROXY))
+    assert gateway > 0 and (proxy > gateway if is_told else proxy == -1)

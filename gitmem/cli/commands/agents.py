@@ -102,12 +102,12 @@ def _entry(session: "SessionSummary") -> Iterator[str]:
 
 def _digest(session: "SessionSummary") -> Iterator[str]:
     memories = (memory_lines(memory) for memory in session.memories)
+    titled = [*session.handoff.parts(), ("Memories", ())] if session.handoff else []
     parts = (
         [style(title, bold=True), *(line for entry in entries for line in wrap(f"- {entry}"))]
-        for title, entries in (session.handoff.parts() if session.handoff else ())
+        for title, entries in titled
     )
-    title = [style("Memories", bold=True)] if session.handoff and session.memories else []
-    return paragraphs([_heading(session), *parts, title, *memories, _footer(session)])
+    return paragraphs([_heading(session), *parts, *memories, _footer(session)])
 
 
 def _heading(session: "SessionSummary") -> Iterator[str]:

@@ -77,12 +77,8 @@ def _directory_lines(result: "Context", held: "Digest", full: bool) -> Iterator[
     ]
     if blocks:
         is_marked = any(item.source == "model" for _, items in held.parts() for item in items)
-        hints = (
-            f"† {BY_A_MODEL}" * is_marked,
-            "`show ID` has the source",
-            "--full has all" * (not full),
-        )
-        blocks.append([style(" · ".join(filter(None, hints)), dim=True)])
+        legend, more = f"† {BY_A_MODEL} · " * is_marked, " · --full has all" * (not full)
+        blocks.append([style(f"{legend}`show ID` has the source{more}", dim=True)])
     elif result.memories:
         blocks = [[heading(result.path, None)], *(_memory_lines(m, full) for m in result.memories)]
     return paragraphs(blocks or [[_HOW_TO_BEGIN]])
@@ -120,9 +116,8 @@ def _context_lines(result: "Context", full: bool, subject: str) -> Iterator[str]
     where = result.symbol.name if result.symbol else "this file"
     parts = "parts" if subject == where else "other lines"
     others = [_other_lines(other, where, full) for other in result.other_reasons]
-    blocks += _section(
-        f"Reasons for {parts} of {where}:", others if full or not others else [chain(*others)]
-    )
+    title = f"Reasons for {parts} of {where}:"
+    blocks += _section(title, others if full or not others else [chain(*others)])
     if full:
         title = "Nearby, and not about this code:" if result.widened else "Conversations:"
         blocks += _section(title, [_memory_lines(m, full) for m in rest if m not in notes])
@@ -138,8 +133,7 @@ def _answer_blocks(
     pinned = style("pinned", fg="green") if memory and memory.pinned else ""
     if not answer.stated:
         lead = "Much of it came with:" if subject == "this file" else "It came with:"
-        remark = f"No reason is recorded for {subject}. {lead}"
-        yield [join("  ", style(remark, fg="yellow"))]
+        yield [join("  ", style(f"No reason is recorded for {subject}. {lead}", fg="yellow"))]
     yield item_lines(answer, pinned)
     if answer.part_of:
         work = wrap(f"Part of: {answer.part_of}", most=None if full else _BRIEF_LINES)
@@ -163,10 +157,8 @@ def _other_lines(other: Item, where: str, full: bool) -> Iterator[str]:
 
 def _quote_lines(quote: "Quote") -> Iterator[str]:
     yield style(_QUOTE_TITLES[quote.speaker], bold=True)
-    for line in quote.text.splitlines():
-        yield from (
-            join(style("  │ ", dim=True), part) for part in wrap(line, "", room=width() - 4) or [""]
-        )
+    lines = (wrap(line, "", room=width() - 4) or [""] for line in quote.text.splitlines())
+    yield from (join(style("  │ ", dim=True), part) for part in chain(*lines))
 
 
 def _section(title: str, items: Sequence[Iterable[str]]) -> list[Iterable[str]]:

@@ -218,12 +218,10 @@ def _summary_lines(summary: "Summary") -> Iterator[str]:
         return
     yield f"## {escape(shorten(summary.title, _MAX_TITLE))}"
     earlier = (_item(item, short_name(item.author), day(item.date)) for item in summary.earlier)
+    others = ((escape(shorten(c.subject, _MAX_TITLE)), c.id) for c in summary.others)
     parts = {
         "Why": [*map(_item, summary.reasons)] or ["No reason was found for the main change."],
-        "Also in this branch": [
-            f"- {escape(shorten(c.subject, _MAX_TITLE))} ({c.id[:SHORT_COMMIT]})"
-            for c in summary.others
-        ],
+        "Also in this branch": [f"- {subject} ({id[:SHORT_COMMIT]})" for subject, id in others],
         "Tried and dropped": [*map(_item, summary.dropped)],
         "Earlier decisions whose code changes here": [*earlier],
     }

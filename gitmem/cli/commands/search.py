@@ -79,7 +79,10 @@ def search_command(
     as_of_for = partial(as_of_time, date=as_of)
 
     def filters_for(workspace: "Workspace") -> "Filters":
-        room = given["room"] and _room_key(workspace, given["room"])
+        if room := given["room"]:
+            from gitmem.curate.wording import room_key  # It loads the redactor, which is slow.
+
+            room = room_key(workspace, room)
         return filters_of(workspace, given | {"room": room, "tag": given["tag"].casefold()})
 
     def operation(workspace: "Workspace") -> "SearchResult":
@@ -120,9 +123,3 @@ def _match_lines(memory: Memory) -> list[str]:
     # Colour may be off, so the marks are characters.
     quoted = wrap(f"{memory.passage_source}: {marked}", "", room=width() - 4)
     return [*summary, *(join(style("  │ ", dim=True), line) for line in quoted), byline]
-
-
-def _room_key(workspace: "Workspace", name: str) -> str:
-    from gitmem.curate.wording import room_key  # It brings in the redactor, which is slow to load.
-
-    return room_key(workspace, name)
