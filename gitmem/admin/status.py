@@ -8,7 +8,7 @@ from msgspec import Struct
 from gitmem.cache.filters import Filters
 from gitmem.embedders.models import model_name
 from gitmem.harnesses.base import harness_names
-from gitmem.hooks import agents
+from gitmem.hooks import agents, failures
 from gitmem.hooks import git as git_hooks
 from gitmem.hooks.session_state import KEPT_DAYS, Message, recent_messages
 from gitmem.ingest.capture import Capture
@@ -74,6 +74,7 @@ def status(workspace: Workspace) -> Status:
     harnesses, warnings = survey_harnesses(workspace)
     hooks = git_hooks.inspect(workspace.repo, workspace.settings)
     enabled = workspace.settings.flag("loci.enabled")
+    failed = filter(None, [failures.last_failure(workspace.repo)])
     return Status(
         enabled=enabled,
         memories=cache.count(Filters()),
@@ -90,6 +91,7 @@ def status(workspace: Workspace) -> Status:
         notices=(
             *(hooks.notices if enabled else ()),
             *filter(None, [agents.problem()]),
+            *(f"the background job `{f.job}` failed; run `git loci doctor`" for f in failed),
             *warnings,
             *record_warnings(workspace),
         ),

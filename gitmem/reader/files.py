@@ -52,6 +52,9 @@ def write_requests(
 ) -> RequestFiles:
     """Write the requests of up to `limit` waiting sessions, each as `ID.txt`."""
     folder.mkdir(0o700, parents=True, exist_ok=True)
+    root, place = workspace.repo.root, folder.resolve()
+    if root and place.is_relative_to(root) and not place.is_relative_to(workspace.repo.common_dir):
+        workspace.notices.append(f"{folder} is in the working tree: do not commit these sessions")
     source, written = Sessions(workspace), []
     writer = RequestWriter(source)
     with workspace.progress(source.chosen(sessions)[:limit], "Writing requests") as waiting:

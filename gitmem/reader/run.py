@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from queue import SimpleQueue
 from threading import Thread
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -29,6 +29,7 @@ from gitmem.reader.request import Request, RequestWriter, instructions
 from gitmem.reader.session import Sessions, Waiting
 from gitmem.workspace import Workspace
 
+_Mode = Literal["asked", "background", "dry"]
 PAUSES = (1.0, 4.0)
 """In seconds, before each further try of a request."""
 # Limits on what a model may cost. They are cautious choices, not measurements.
@@ -73,7 +74,7 @@ def distill(
     sessions: tuple[str, ...] = (),
 ) -> DistillReport:
     """Have the model read up to `limit` sessions. Raise if it cannot be reached at all."""
-    with closing(Run(workspace, workspace.settings)) as run:
+    with closing(Run(workspace, workspace.settings, "dry" if dry_run else "asked")) as run:
         due = run.due(run.sessions.chosen(sessions))[:limit]
         if dry_run:
             requests = (r for each in due for r in run.writer.requests(each))
@@ -94,7 +95,7 @@ def in_background(workspace: Workspace, events: frozenset[str]) -> None:
                 ledger.chosen_since(NO_MODEL)
         return
     lock = file_lock(workspace.state_dir / "distill.lock", wait=0)
-    with suppress(BusyError), lock, closing(Run(workspace, settings, in_background=True)) as run:
+    with suppress(BusyError), lock, closing(Run(workspace, settings, "background")) as run:
         since = run.ledger.chosen_since(run.name)
         ripe = [
             each
@@ -123,17 +124,16 @@ class _Job(NamedTuple):
 class Run:
     """Threads do nothing but wait for the model. Requests are made, and answers stored, here."""
 
-    def __init__(
-        self, workspace: Workspace, settings: Settings, *, in_background: bool = False
-    ) -> None:
-        self._workspace, self._in_background = workspace, in_background
+    def __init__(self, workspace: Workspace, settings: Settings, mode: _Mode = "asked") -> None:
+        self._workspace, self._in_background = workspace, mode == "background"
         self.sessions = Sessions(workspace)
         self.writer = RequestWriter(self.sessions)
-        self.providers = providers(settings)
-        self.name = self.providers[""].name if "" in self.providers else "model:auto"
+        self.providers = providers(settings) if is_configured(settings) or mode != "dry" else {}
+        auto = "model:auto" if is_configured(settings) else ""
+        self.name = self.providers[""].name if "" in self.providers else auto
         self._daily_limit = int(settings.number("loci.distillDailyLimit", 0))
         self._has_daily_limit = bool(settings.text("loci.distillDailyLimit"))
-        self._daily_tokens = daily_tokens(settings) if in_background else None
+        self._daily_tokens = daily_tokens(settings) if self._in_background else None
         self.ledger = Ledger(workspace.state_dir)
         self._results: SimpleQueue[tuple[_Job, int, Reply | Exception]] = SimpleQueue()
         self._threads: dict[int, Thread] = {}
@@ -160,7 +160,7 @@ class Run:
         paused = self.ledger.paused() if self._in_background else ()
         able = (s for s in sessions if (p := self.provider_for(s)) and p.name not in paused)
         due = (each for each in able if failures.get(each.session, 0) < _TRIES_PER_SESSION)
-        return sorted(due, key=lambda each: failures.get(each.session, 0))
+        return sorted(due if self.name else sessions, key=lambda s: failures.get(s.session, 0))
 
     def read(self, sessions: Sequence[Waiting]) -> None:
         self.ledger.chosen_since(self.name)
@@ -181,7 +181,8 @@ class Run:
         if error := self.stopped_by:
             notices.append("; ".join(filter(None, [f"stopped: {error.message}", error.hint])))
         sessions = self.sessions.waiting()
-        able, due = list(filter(self.provider_for, sessions)), self.due(sessions)
+        able = [each for each in sessions if self.provider_for(each) or not self.name]
+        due = self.due(sessions)
         if given_up := len(able) - len(due):
             notices.append(
                 f"sessions left alone after {_TRIES_PER_SESSION} failures: {given_up};"

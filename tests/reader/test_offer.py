@@ -10,6 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from gitmem.errors import LociError
+from gitmem.git.repo import Repo
+from gitmem.hooks import failures
 from tests.support.reading import PROMPT, WHY
 
 CLAUDE = f"""#!{sys.executable}
@@ -85,18 +88,43 @@ def test_auto_sends_no_session_to_another_agent(project, asked, home):
     assert "cannot read them here: 1" in done.stderr and asked() == []
 
 
-def test_an_interrupted_reading_ends_its_agent_and_is_resumed(project, asked):
+@pytest.mark.parametrize("words", [["init", "--no-hooks", "--distiller", "claude"], ["distill"]])
+def test_an_interrupted_reading_ends_its_agent_and_is_resumed(project, asked, words):
     project.agent(f"{PROMPT} Ctrl-C", "It is slow because of its cold start.")
-    command = [sys.executable, "-m", "gitmem", "init", "--no-hooks", "--distiller", "claude"]
+    if words == ["distill"]:
+        project.loci("init", "--no-hooks")
+        project.git("config", "loci.distiller", "claude")
     stopped = subprocess.run(
-        command,
+        [sys.executable, "-m", "gitmem", *words],
         cwd=project.root,
         env=os.environ | {"INTERRUPT": "1"},
         capture_output=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     assert stopped.returncode and b"Traceback" not in stopped.stderr
+    assert b"`git loci distill` goes on from there" in stopped.stderr
     with pytest.raises(ProcessLookupError):
         os.kill(asked()[-1], 0)
     assert project.json("context", "net.py:1")["answer"]["text"] == WHY
     assert project.json("distill")["sessions"] == 1 and len(asked()) == 3
+
+
+def test_with_no_reader_init_gives_a_hint_and_a_dry_run_works(project, asked):
+    assert "distill --setup" in project.loci("init", "--no-hooks").stdout
+    done = project.loci("distill", "--dry-run")
+    assert PROMPT in done.stdout and "Nothing was sent; 1 to go." in done.stdout
+    assert done.stderr == "" and asked() == []
+    project.git("config", "loci.distiller", "heuristic")
+    assert "distill --setup" not in project.loci("init", "--no-hooks").stdout
+
+
+def test_requests_in_the_working_tree_get_a_warning(project, asked, home):
+    assert "do not commit" in project.loci("distill", "--requests", "asks").stderr
+    assert "do not commit" not in project.loci("distill", "--requests", str(home / "asks")).stderr
+
+
+def test_status_tells_of_a_failed_background_reading(project):
+    failures.record_failure(Repo(project.root), "distill", LociError("no answer"))
+    assert "`distill` failed; run `git loci doctor`" in project.loci("status").stderr
+    failures.record_success(Repo(project.root), "distill")
+    assert "doctor" not in project.loci("status").stderr

@@ -69,7 +69,10 @@ def distill_command(
     else:
         most = _SENT_BY_DEFAULT if limit is None else limit
         reading = partial(distill, limit=most, dry_run=dry_run, sessions=sessions)
-        report = run(reading, partial(_lines, dry_run=dry_run))
+        try:
+            report = run(reading, partial(_lines, dry_run=dry_run))
+        except KeyboardInterrupt:
+            raise LociError("interrupted", "`git loci distill` goes on from there") from None
         if report.failed and not report.sessions:
             raise click.exceptions.Exit(1)
 
@@ -83,18 +86,20 @@ def choose_at_init(distiller: str) -> None:
 
 def read_at_init(distiller: str | None) -> None:
     """Have the model that was just chosen read every session. On a terminal, offer one first."""
-    if not (distiller or (sys.stdin.isatty() and sys.stderr.isatty() and not wants_json())):
+    if wants_json() and not distiller:
         return
     from gitmem.reader.models.choice import AUTO, NO_MODEL
     from gitmem.reader.run import distill
     from gitmem.reader.setup import offer
 
-    if not distiller and (offered := perform(offer)):
+    if not distiller and sys.stdin.isatty() and sys.stderr.isatty() and (offered := perform(offer)):
         for line in _offer_lines(offered):
             echo(line, err=True)
         is_wanted = click.confirm("Let it read your sessions?", default=True, err=True)
         distiller = AUTO if is_wanted else NO_MODEL
         choose_at_init(distiller)
+    elif not perform(lambda workspace: workspace.settings.text("loci.distiller")):
+        echo("A language model finds far more reasons. To choose one: git loci distill --setup")
     if distiller in (None, NO_MODEL):
         return
     echo("Reading. Ctrl-C stops, and `git loci distill` goes on from there.", err=True)
@@ -167,7 +172,7 @@ def _answer_lines(report: "AnswersReport") -> Iterator[str]:
 
 def _lines(report: "DistillReport", dry_run: bool) -> Iterator[str]:
     for request in report.would_send:
-        yield style(f"{request.id} would go to {report.distiller}:", fg="yellow")
+        yield style(f"{request.id} would go to {report.distiller or 'a model'}:", fg="yellow")
         yield from (*request.text.splitlines(), "")
     for memory in report.memories:
         yield join(style(memory.id[:SHORT_ID], fg="yellow"), memory.exchange_core, between="  ")
