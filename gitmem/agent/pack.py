@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gitmem.agent.selection import Choice, Conversation, Layer, Selection, definitions, excerpt
 from gitmem.codemap.map import Definition
@@ -15,6 +16,7 @@ from gitmem.search.fading import note_uses
 from gitmem.search.personal import global_memories
 from gitmem.tell import render
 from gitmem.tell.item import Item, holds, item_of
+from gitmem.tell.resolve import Resolver
 from gitmem.tell.select import PACK, Selector, count_tokens
 from gitmem.text.topic import topic_of
 from gitmem.workspace import Workspace
@@ -41,7 +43,7 @@ class Packed(Memory, frozen=True, kw_only=True):
     layer: Layer
     freshness: Freshness
     excerpt: str
-    """A sentence of its conversation that fits the task, or nothing."""
+    """A reason or a sentence of its conversation that fits the task, or nothing."""
 
 
 class Pack(Struct, frozen=True, kw_only=True):
@@ -77,7 +79,7 @@ def pack(
     catch_up(workspace)
     selection = Selection(workspace, task, at, conversation)
     abstained = selection.confidence < ENOUGH
-    packer = _Packer(workspace, task, budget)
+    packer = _Packer(selection.resolver, task, budget)
     selector = packer.selector
     if abstained:
         selector.add(_NOTHING)
@@ -115,8 +117,8 @@ def pack(
 
 
 class _Packer:
-    def __init__(self, workspace: Workspace, task: str, budget: int) -> None:
-        self._workspace, self._topic = workspace, topic_of(task)
+    def __init__(self, resolver: Resolver, task: str, budget: int) -> None:
+        self._resolver, self._topic = resolver, topic_of(task)
         room = budget - count_tokens(f"{render.block([])}\n")
         self.selector = Selector(PACK, room, headings=_HEADINGS)
         self.packed: dict[str, Packed] = {}
@@ -139,7 +141,10 @@ class _Packer:
         # A warning or a reason from this exchange tells more to the point than its summary does.
         if not memory.is_by_hand and any(memory.id == told.memory for told in self.selector.items):
             return self._note(choice, "")
-        item = item_of(memory, details=memory.type != "exchange")
+        own, fit = item_of(memory, details=memory.type != "exchange"), self._topic.count_in
+        # A summary has room for one reason, and the task may be about another.
+        item = max([own, *self._resolver.reasons(memory)], key=lambda i: fit(i.text))
+        item = replace(item, caveats=tuple(dict.fromkeys(item.caveats + own.caveats)))
         heading = _GIVEN_UP if is_given_up else _LAYERS[layer]
         heading = render.GLOBAL_HEADING if memory.repository == GLOBAL else heading
         if not self.selector.is_new(item.text):
@@ -147,13 +152,13 @@ class _Packer:
         # Better a part of the best evidence than the whole of the next best.
         is_best = heading == _LAYERS["hot"] and not self._has_best
         lengths = _LENGTHS if is_best else _LENGTHS[:2] if memory.is_by_hand else _LENGTHS[1:2]
-        quote = excerpt(self._workspace, self._topic, memory) if is_best else ""
+        quote = excerpt(self._resolver.workspace, self._topic, memory, item.text) if is_best else ""
         for most, quoted in [(lengths[0], quote), *((most, "") for most in lengths)]:
             line = render.line(item, most=most)
             line += f" Also said: {render.quoted(quoted)}" if quoted else ""
             if self.selector.take(item, line, heading, spare=0 if is_best else spare):
                 self._has_best |= is_best
-                return self._note(choice, quoted)
+                return self._note(choice, quoted or ("" if item.text == own.text else item.text))
         return False
 
     def _note(self, choice: Choice, quote: str) -> bool:

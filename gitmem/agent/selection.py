@@ -16,6 +16,8 @@ from gitmem.locate.target import is_directory, resolve_target
 from gitmem.model import Exchange, Memory
 from gitmem.search.confidence import DECIDING_HITS, ENOUGH
 from gitmem.search.search import Hit, Searcher
+from gitmem.talk.answers import is_option
+from gitmem.talk.sentences import Role, read
 from gitmem.tell import warnings
 from gitmem.tell.item import Item, holds
 from gitmem.tell.render import inert
@@ -75,12 +77,12 @@ class Selection:
         self, workspace: Workspace, task: str, at: Sequence[str], conversation: Conversation
     ) -> None:
         self._workspace, self._task, self._conversation = workspace, task, conversation
-        self._resolver = Resolver(workspace)
+        self.resolver = Resolver(workspace)
         self.answers: list[Item] = []
         """The stated reasons for the code that the task is at."""
         self._judged: dict[str, Freshness] = {}
         self._target_warnings: list[Item] = []
-        self._searcher = Searcher(self._resolver)
+        self._searcher = Searcher(self.resolver)
         hits = [h for h in self._hits(_HITS, Filters()) if "unmerged" not in h.memory.caveats]
         scores = self._searcher.confidences(task, hits)
         self._found = {
@@ -95,20 +97,18 @@ class Selection:
     def warnings(self) -> list[Item]:
         """The warnings about the task and its targets, or else about similar work since removed."""
         in_view = self._conversation.in_view
-        found = warnings.for_task(self._resolver, self._task, skip=in_view)
+        found = warnings.for_task(self.resolver, self._task, skip=in_view)
         found += [w for w in self._target_warnings if w not in found and w.memory not in in_view]
         best = islice(self._found, _SURE_PLACES)
-        return found[: warnings.MAX_SHOWN] or warnings.for_removed(self._resolver, self._task, best)
+        return found[: warnings.MAX_SHOWN] or warnings.for_removed(self.resolver, self._task, best)
 
     def holders(self, told: Iterable[Item]) -> Iterator[Choice]:
         """Yield the memories that some items are from."""
-        return self._choices(
-            filter(None, (self._resolver.get(i.memory or "") for i in told)), "hot"
-        )
+        return self._choices(filter(None, (self.resolver.get(i.memory or "") for i in told)), "hot")
 
     def pinned(self) -> Iterator[Choice]:
         """Yield the pinned memories: those that match the task first, then the newest."""
-        pinned = list(self._resolver.holding(Filters(pinned=True)))
+        pinned = list(self.resolver.holding(Filters(pinned=True)))
         pinned.sort(key=lambda memory: -self._found.get(memory, 0))
         return self._choices(pinned[:_MAX_PINNED], "pinned")
 
@@ -184,7 +184,7 @@ class Selection:
 
     def _written_about(self, paths: Sequence[str]) -> Iterator[Memory]:
         """Yield the newest gotchas and decisions about some files."""
-        holding = self._resolver.holding
+        holding = self.resolver.holding
         for type in ("gotcha", "decision"):
             found = {m for p in paths for m in holding(Filters(file=p, type=type), _MAX_OF_A_KIND)}
             yield from sorted(found, key=lambda m: (m.created_at, m.id))[::-1][:_MAX_OF_A_KIND]
@@ -196,7 +196,7 @@ class Selection:
         from gitmem.topics.neighbours import related
 
         near = related(self._workspace, ids[:_SURE_PLACES], _MAX_NEIGHBOURS)
-        others = filter(None, (self._resolver.get(id) for id in near if id not in ids))
+        others = filter(None, (self.resolver.get(id) for id in near if id not in ids))
         return islice((m for m in others if m.type != "exchange" and holds(m)), _MAX_OF_A_KIND)
 
     def _hits(self, count: int, filters: Filters) -> list[Hit]:
@@ -207,8 +207,8 @@ class Selection:
     def _choices(self, memories: Iterable[Memory], layer: Layer) -> Iterator[Choice]:
         for memory in memories:
             if memory.id not in self._conversation.in_view:
-                freshness = self._judged.get(memory.id) or self._resolver.freshness.of(memory)
-                judged = self._resolver.judged(memory, freshness)
+                freshness = self._judged.get(memory.id) or self.resolver.freshness.of(memory)
+                judged = self.resolver.judged(memory, freshness)
                 is_captured = memory.type == "exchange" and layer != "pinned"
                 yield Choice(judged, layer, freshness, is_captured and self._is_given_up(judged))
 
@@ -220,7 +220,7 @@ class Selection:
         is_intact = memory.commits and memory.files_touched and "changed" not in memory.caveats
         if is_intact or not holds(memory):
             return not holds(memory)
-        resolver = self._resolver
+        resolver = self.resolver
         return bool(resolver.removal(memory)) or warnings.was_dropped_later(resolver, memory)
 
 
@@ -229,20 +229,21 @@ def _shares_only_a_verb(hit: Hit) -> bool:
     return len(hit.words) == 1 and next(iter(hit.words)) in _COMMONEST_VERBS
 
 
-def excerpt(workspace: Workspace, topic: Topic, memory: Memory) -> str:
-    """Return a sentence of the conversation that fits the topic better than the memory does.
+def excerpt(workspace: Workspace, topic: Topic, memory: Memory, told: str) -> str:
+    """Return a sentence of an uncorrected conversation that fits the topic better than `told`.
 
     Failing that, return the start of the answer if the memory kept only the question.
     """
-    exchange = workspace.journal.exchange(memory.id)
+    exchange = None if memory.is_by_hand else workspace.journal.exchange(memory.id)
     warning = workspace.cache.newest(Filters(session=memory.session, warns=True), 1)
     # If something was dropped then or later, a sentence out of its place may well be the offer.
     if exchange is None or any(other.created_at >= memory.created_at for other in warning):
         return ""
-    said = "\n".join([exchange.prompt, *exchange.steering, *exchange.replies, exchange.plan])
+    replies = (r for r in exchange.replies if not any(map(is_option, read(r, Role.SUMMARY))))
+    said = "\n".join([exchange.prompt, *exchange.steering, *replies, exchange.plan])
     short = (s for s in sentences(said[:_MAX_READ]) if len(s) <= _MAX_SENTENCE)
     best = max(short, key=topic.count_in, default="")
-    to_beat = max(topic.count_in(memory.exchange_core), 1 if len(topic.words) > 1 else 0)
+    to_beat = max(topic.count_in(told), 1 if len(topic.words) > 1 else 0)
     return best if topic.count_in(best) > to_beat else _lost_answer(memory, exchange)
 
 

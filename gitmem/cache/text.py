@@ -31,11 +31,12 @@ _MAX_SCORED = 4000
 _MIN_RARITY = 1e-6
 
 _PIECE = re.compile(rf"\S.{{0,{_PASSAGE_LENGTH}}}(?!\S)|\S{{1,{_PASSAGE_LENGTH}}}")
+_WORD = re.compile(r"\w+")
 _TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'"
 _COLUMNS = ", ".join(_WEIGHTS)
 
 # Raise the revision when the same memory should give other terms, passages or vectors.
-SCHEMA = f"""-- revision 3
+SCHEMA = f"""-- revision 4
 CREATE VIRTUAL TABLE words USING fts5({_COLUMNS}, {_TOKENIZER})"""
 
 
@@ -66,17 +67,19 @@ def document_of(
 ) -> Document:
     """Gather the text of a memory, of its exchange and of its commits' messages.
 
-    A clone that lacks the exchange has its reasons in place of the replies.
+    Reasons stand with the replies, unless the rest has all their words and would count twice.
     """
     said = (exchange.prompt, *exchange.steering) if exchange else ()
-    answered = (exchange.plan, *exchange.replies, *exchange.errors) if exchange else reasons
+    answered = (exchange.plan, *exchange.replies, *exchange.errors) if exchange else ()
+    known = set(_WORD.findall("\n".join([*said, *answered, *messages]).lower() if exchange else ""))
+    reasons = [text for text in reasons if not known.issuperset(_WORD.findall(text.lower()))]
     return Document(
         core=_shortened(memory.exchange_core),
         context=_shortened(memory.specific_context),
         code=" ".join(memory.files_touched[:_MAX_NAMES] + memory.symbols[:_MAX_NAMES]),
         commits="\n".join(messages)[:_MAX_COMMIT_TEXT],
         prompt=_shortened("\n".join(said)),
-        reply=_shortened("\n".join(answered)),
+        reply=_shortened("\n".join([*reasons, *answered])),
         dropped=_shortened("\n".join(t for d in memory.dropped for t in (d.text, *d.asks))),
     )
 

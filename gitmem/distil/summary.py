@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import accumulate, takewhile
 
 from gitmem.distil.base import Draft, Source
 from gitmem.distil.details import specific_context
@@ -11,7 +11,7 @@ from gitmem.distil.ranker import Change, Ranker, fitted_weights
 from gitmem.distil.rooms import rooms
 from gitmem.model import Exchange
 from gitmem.talk import cues
-from gitmem.talk.answers import is_assent, user_text
+from gitmem.talk.answers import is_assent, is_option, user_text
 from gitmem.talk.conversation import conversation
 from gitmem.talk.quotes import Quote, quote_of, quotes
 from gitmem.talk.sentences import ROUTINE, Role, read, subject_terms, without_filler
@@ -73,7 +73,8 @@ def _work(source: Source) -> str:
     said = _quotes_about(source, talk.quotes, code)
     headline = next(_headlines(said, code, source), None)
     if not headline:
-        return next((quote.within(MAX_CORE) for _, quote in talk.declared), "")
+        declared = (quote.within(MAX_CORE) for _, quote in talk.declared)
+        return next(declared, "") or _from_documents(talk.quotes, code)
     opening = _brief(headline)
     if headline.role is Role.PLAN and not (exchange.edits or exchange.commit_calls):
         opening = f"Planned: {opening}"
@@ -92,6 +93,13 @@ def _work(source: Source) -> str:
         if text := _sequel(quote, headline, MAX_CORE - width(opening) - 1):
             return joined(opening, text)
     return opening
+
+
+def _from_documents(said: Sequence[Quote], code: frozenset[str]) -> str:
+    """Return as many as fit of the reasons that a document, such as a plan, gives for the code."""
+    reasons = (quote for quote in said if quote.role is Role.DOCUMENT and quote.is_reason)
+    texts = (quote.within(MAX_CORE) for quote in reasons if len(quote.terms & code) > 1)
+    return max((t for t in accumulate(texts, joined) if width(t) <= MAX_CORE), key=len, default="")
 
 
 def _is_lead(quote: Quote) -> bool:
@@ -116,9 +124,10 @@ def _sequel(quote: Quote, headline: Quote, room: int) -> str:
         return ""
     if "title" in quote.labels or (quote.age and not quote.is_reason):
         return ""
-    quote = quote_of(rest, quote.role)
+    has_label = quote.role is Role.PLAN and quote.title != headline.body  # As a picked option has.
+    quote = quote_of(rest, quote.role, title=quote.title if has_label else "")
     is_news = share(quote.terms, headline.terms) < _SAID_ALREADY
-    text = quote.within(room) if is_news and room > 1 else ""
+    text = quote.text(room) if is_news and room > 1 else ""
     return "" if text.endswith("…") else text
 
 
@@ -183,7 +192,8 @@ def _discussion(exchange: Exchange) -> str:
     """Return the question with its answer, or "" for a chore."""
     prompt = _first_lines("\n".join([user_text(exchange), *exchange.steering]).strip())
     asked = subject_terms(prompt)
-    answers = quotes(_first_lines("".join(exchange.replies[-1:])), Role.SUMMARY)
+    said = quotes(_first_lines("".join(exchange.replies[-1:])), Role.SUMMARY)
+    answers = [quote for quote in said if not is_option(quote.sentences[0])]
     ranked = [e.quote for e in Ranker(answers, fitted_weights()).rank(Change(asked, asked, asked))]
     reasons = [quote for quote in ranked if quote.is_reason]
     if len(asked) < _MIN_ASKED_TERMS:

@@ -27,6 +27,7 @@ _MAX_TERMS_OF_A_CHOICE = 8
 _SLASH_COMMAND = lazy_pattern(r"\A/[\w:-]+(?:\s+|\Z)")
 _NUMBER = lazy_pattern(r"(?<![\w./-])(?:(\d)\s*-\s*(\d)|(\d{1,2}|[B-E]|A(?! [a-z])))(?![\w/]|\.\d)")
 _EXCLUSION = lazy_pattern(r"(?i)\b(?:skip|ignore|except|not|leave)\b(?:[ ,#]|\d|and\b)*")
+_INTENTION = lazy_pattern(r"\AI(?: will|['’]ll) (.+)")
 _ORDINALS = {"first": "1", "second": "2", "third": "3"}
 
 
@@ -94,6 +95,8 @@ def _sole_offer(reply: tuple[Sentence, ...]) -> Sentence | None:
     for sentence in takewhile(lambda s: s.paragraph == reply[-1].paragraph, reversed(reply)):
         text = without_filler(sentence.said)
         offer = as_request(text) if "question" in sentence.labels else cues.after("proposing", text)
+        if (step := _INTENTION.match(text)) and cues.has("cause", text):
+            offer = step[1]  # Without a cause, it is mostly talk of the process.
         if offer and subject_terms(offer):
             why: list[Label] = ["reason", "cause"] if cues.has("cause", offer) else []
             labels = frozenset[Label](("title", "change", *why))

@@ -6,6 +6,8 @@ from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from gitmem.model import MAX_REASON, Choice, Exchange, Remark
 from gitmem.talk import cues
 from gitmem.talk.answers import answer_to, is_option, label_of, last_reply, user_text
@@ -73,6 +75,11 @@ def _of_exchange(exchange: Exchange) -> Iterator[Quote]:
     edit_times = sorted(edit.at for edit in exchange.edits)
     for remark, following in zip_longest(remarks, remarks[1:]):
         at, name = remark.at, remark.name
+        if remark.speaker == "agent" and following and following.speaker == "user":
+            # A bare "continue" opens no exchange of its own, but it agrees as "yes" does.
+            both = replace(exchange, replies=(remark.text,), prompt=following.text, plan="")
+            if (answer := answer_to(both, both)).agrees and answer.offer and not answer.picked:
+                yield quote_of([answer.offer], Role.SUMMARY)._replace(at=at)
         if remark.speaker == "user":
             yield from _said(remark.text, Role.USER, at)
         elif remark.speaker == "document":

@@ -108,27 +108,26 @@ def _rules(exchange: Exchange) -> Iterator[Dropped]:
 def _not_picked(choice: Choice, source: Source) -> Iterator[Dropped]:
     """Yield the options of a menu that lost to another, if that one was then carried out."""
     picked = [option for option in choice.options if option.picked]
-    if len(picked) != 1 or not _was_built(f"{picked[0].label} {picked[0].description}", source):
+    chosen = picked[0] if len(picked) == 1 else None
+    if not (chosen and _was_built(f"{label_of(chosen)}: {chosen.description}", source)):
         return
-    chosen = picked[0]
-    for option in choice.options:
-        if not option.picked and len(subject_terms(option.label)) >= 2:
-            label, other = map(label_of, (option, chosen))
-            outcome = f'not chosen for "{choice.question}"'
-            yield warning(
-                "declined", label, "agent", outcome, f"Chosen instead: {other}", chosen.description
-            )
+    outcome, instead = f'not chosen for "{choice.question}"', f"Chosen instead: {label_of(chosen)}"
+    for label in (label_of(option) for option in choice.options if not option.picked):
+        if (words := subject_terms(label)) and not (len(words) == 1 and cues.has("refusal", label)):
+            found = warning("declined", label, "agent", outcome, instead, chosen.description)
+            # One word, such as "Redis", is an approach only as the answer to its question.
+            asks = () if len(words) > 1 else (shorten(f"{label}: {choice.question}", MAX_WARNING),)
+            yield replace(found, asks=asks)
 
 
 def _was_built(option: str, source: Source) -> bool:
     """Return whether an option became code or a plan, and so was about the code."""
     edits = (edit for turn in (source.exchange, *source.later) for edit in turn.edits)
     lines = (line for e in edits for line in (e.path, *e.added[:_SAMPLED_LINES], *e.removed))
-    is_in_code = (
-        share(subject_terms(option), name_terms("\n".join((source.exchange.plan, *lines))))
-        >= _MOST_WORDS
-    )
-    return is_in_code and not cues.has("chore", option)
+    code = name_terms("\n".join((source.exchange.plan, *lines)))
+    # The words of its reason need not be in the code.
+    held = max(share(subject_terms(text), code) for text in (option, first_clause(option)))
+    return held >= _MOST_WORDS and not cues.has("chore", option)
 
 
 def _turned_down(source: Source) -> Iterator[Dropped]:
@@ -149,7 +148,8 @@ def _turned_down(source: Source) -> Iterator[Dropped]:
         is_approach = not (cues.has("chore", option.text) or "question" in option.labels)
         if is_approach and len(subject_terms(option.text)) >= 2:
             instead = f"Chosen instead: {chosen.text}"
-            yield warning("declined", option.text, "agent", "not chosen", instead)
+            named = first_clause(option.text) if "cause" in option.labels else option.text
+            yield warning("declined", named or option.text, "agent", "not chosen", instead)
 
 
 def _removed(source: Source, code: _Code) -> Iterator[Dropped]:

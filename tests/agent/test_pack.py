@@ -182,3 +182,45 @@ def test_a_shared_verb_brings_no_memory_along(project):
     project.loci("index")
     (memory,) = project.json("pack", "add the dateutil dependency")["memories"]
     assert "dateutil" in memory["exchange_core"]
+
+
+def test_a_corrected_memory_quotes_nothing_of_its_conversation(project):
+    prompt = "Lower the timeout in fetch, because the gateway drops idle connections."
+    project.agent(prompt, "Done.", {"net.py": "FETCH_TIMEOUT_SECONDS = 8\n"})
+    project.commit("Lower it")
+    project.loci("init", "--no-hooks")
+    (memory,) = project.json("pack", "fetch timeout")["memories"]
+    project.loci("edit", memory["id"], "The timeout is 8 because the balancer kills slow requests.")
+    text = project.json("pack", "fetch timeout")["text"]
+    assert "balancer" in text and "gateway" not in text
+
+
+def test_an_option_that_was_only_offered_is_not_served_as_advice(project):
+    options = "Two options:\n\n1. Rotate the log hourly, because that keeps each file small.\n"
+    options += "2. Raise the level to warning, because debug lines are most of the volume.\n"
+    session = project.session().turn("The logs are huge. Ideas?", options)
+    project.loci("init", "--no-hooks")
+    (offered,) = project.json("pack", "rotate the log hourly")["memories"]
+    assert "Rotate" not in offered["exchange_core"] and offered["excerpt"].startswith("Two options")
+    session.turn("2", "Done.", {"log.py": 'level = level_named("warning")\n'})
+    project.commit("Logs")
+    project.loci("index")
+    (warning,) = project.json("pack", "rotate the log hourly")["warnings"]
+    assert warning["text"].startswith("Rotate the log hourly: not chosen. Chosen instead: Raise")
+
+
+def test_the_reasons_of_a_plan_file_are_searched_packed_and_logged(project):
+    why = "Switch dump to JSON, because the XML parser of the partner chokes on emoji."
+    plan = f"# Plan\n\n{why}\n"
+    project.commit("Plan", {"PLAN.md": plan})
+    session = project.session().turn("Implement PLAN.md")
+    call = {"file_path": str(project.root / "PLAN.md")}
+    session.record("assistant", [{"type": "tool_use", "id": "r", "name": "Read", "input": call}])
+    session.record("user", [{"type": "tool_result", "tool_use_id": "r", "content": plan}])
+    session.write("dump.py", "def dump(x):\n    return json_format(x, xml=False)\n")
+    session.say("Done.")
+    project.commit("Implement")
+    project.loci("init", "--no-hooks")
+    assert project.json("context", "dump.py:2")["answer"]["text"] == why
+    for command in (["search", "emoji"], ["pack", "partner chokes"], ["log"]):
+        assert why in project.loci(*command).stdout

@@ -266,3 +266,10 @@ def test_another_model_remakes_the_vectors(cache, embedder, graph, model_folder,
     vectors.update(cache.db, cache.folder, smaller)
     assert by_meaning(cache, smaller, "volcano")[0] == added
     assert not graph.exists()
+
+
+def test_a_reason_is_indexed_unless_the_conversation_has_its_words():
+    said = "the broker is slow"
+    exchange = Exchange(id="e", harness="h", session="s", started_at=0, ended_at=0, prompt=said)
+    reasons = ["The broker is slow.", "The parser chokes on emoji."]
+    assert document_of(memory("core"), exchange, [], reasons).reply.strip() == reasons[1]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from gitmem.distil import MAX_CORE, distil, reason_from_commit
 from gitmem.distil.base import Source
 from gitmem.distil.details import MAX_CONTEXT
-from gitmem.model import CommitCall, Edit, Exchange
+from gitmem.model import Choice, CommitCall, Edit, Exchange, Option
 
 RETRY = ("def retry_upload(chunk):", "    sleep(backoff + jitter)  # upload retries")
 
@@ -471,3 +471,11 @@ def test_small_talk_displaces_neither_the_request_nor_the_reason(small_talk, req
     assert request_ in text
     assert reason in text
     assert small_talk not in text
+
+
+def test_a_picked_option_is_named_before_its_description():
+    why = "Needs no server, because each worker has its own clock."
+    options = (Option(label="Local jitter", description=why, picked=True),)
+    choices = (Choice(at=0, question="Which way?", options=options),)
+    exchange = turn("Spread the upload retries.", code=RETRY, choices=choices)
+    assert core(exchange).endswith(f"Local jitter. {why}")

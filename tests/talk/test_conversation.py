@@ -105,3 +105,15 @@ def test_the_cause_of_a_small_change_beats_its_request_and_its_report(message):
     reply = f"Added retry_delay, with a cap of 47 for each attempt.\n\n{cause}"
     found = reason(turn("Cap the retry delay of an attempt at 47", reply), message)
     assert (found.text, found.stated) == (cause, True)
+
+
+@pytest.mark.parametrize("proposal", ["I suggest we {}. Shall I?", "I will {}."])
+@pytest.mark.parametrize(("answer", "agrees"), [("continue", True), ("yes", True), ("no", False)])
+def test_the_cause_of_a_step_counts_once_the_user_agrees(proposal, answer, agrees):
+    reply = proposal.format("cap the retry delay, because the gateway drops idle sockets")
+    times = {"reply_times": (0.5, 3), "steering_times": (1,)}
+    for found in (
+        reason(turn("Why is it flaky?", reply, "Done.", steering=(answer,), **times)),
+        reason(turn(answer, at=20), earlier=(turn("Why is it flaky?", reply, code=()),)),
+    ):
+        assert bool(found and found.stated and "gateway" in found.text) == agrees

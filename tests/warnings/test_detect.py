@@ -197,3 +197,11 @@ def test_any_talk_gives_a_few_short_warnings(prompt, reply, before, message):
     warnings = found(prompt, reply, before=before, message=message, edits=TAKES_POOL_OUT)
     assert len(warnings) <= 3
     assert all(0 < len(text) <= 400 for _, text in warnings)
+
+
+def test_a_label_of_one_word_is_declined_with_its_question():
+    chosen = Option(label="Disk", description="Needs no server, since one host runs.", picked=True)
+    options = (Option(label="Redis"), Option(label="No"), chosen)
+    choices = (Choice(at=1, question="Where do thumbnails go?", options=options),)
+    (warning,) = dropped("Add thumbnails", choices=choices, edits=WRITES_TO_DISK)
+    assert (warning.approach, warning.asks) == (("Redis",), ("Redis: Where do thumbnails go?",))
