@@ -100,7 +100,8 @@ def _is_secret(found: re.Match[str], name: str, kind: str) -> bool:
     # In a sentence, any word may follow the name.
     shortest = 6 if kind == "password" else 12 if found["prose"] else 20
     stands_out = is_long_word or any(map(str.isdigit, value))
-    return name != "pass" and stands_out and looks_made_up(value, shortest)
+    is_option = kind == "key" and compiled(r"[A-Za-z_.-]+(?:=[\w.-]{1,11})+").fullmatch(value)
+    return name != "pass" and not is_option and stands_out and looks_made_up(value, shortest)
 
 
 def _is_code(found: re.Match[str], is_setting: bool) -> bool:

@@ -36,6 +36,8 @@ the params to pass to `httpx2.request`
 SERVER_AUTH = '1.3.6.1.5.5.7.3.1'
 const auth = !error.headers
 withCredentials: kEnumerableProperty
+Pass `GIT_PROTOCOL=version=2` for v2 calls.
+Pass --upload-pack-timeout=30s to it
 use --password-stdin instead
 --token flag
 Authorization: Bearer <token>
@@ -110,3 +112,8 @@ def test_redacting_twice_changes_nothing(text):
     for redact in (rooted.secrets, rooted.text):
         assert redact(redact(text)) == redact(text)
     assert rooted.secrets(text).count("\n") == text.count("\n")
+
+
+def test_a_secret_after_the_verb_pass_is_still_replaced():
+    for lead in ("Pass ", "Pass API_TOKEN=", "Pass SESSION="):
+        assert "x7Kq" not in redactor.secrets(f"{lead}x7Kq2Vm9Zr4Tb8Lw3Nc6Hd to it")
