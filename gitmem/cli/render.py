@@ -9,7 +9,7 @@ import click
 from gitmem.cli.output import join, plain, style, width
 from gitmem.model import BY_HAND, GLOBAL, SHORT_COMMIT, SHORT_ID, UNAPPROVED, Memory
 from gitmem.store.records import UNDATED
-from gitmem.tell.item import BY_A_MODEL, CAVEATS, MILD, Item, item_of
+from gitmem.tell.item import BY_A_MODEL, CAVEATS, MILD, Item, commit_label, item_of
 
 if TYPE_CHECKING:
     from gitmem.explain.history import LogEntry
@@ -73,16 +73,16 @@ def day(iso: str) -> str:
 
 def byline(memory: Memory, *remarks: str, commit: bool = True) -> str:
     """Return a memory's date, author, commit, id and status on one line."""
-    where = memory.commits[0][:SHORT_COMMIT] if memory.commits else "not committed"
+    item = item_of(memory)
     commit = commit and memory.repository != GLOBAL
     return join(
         style(memory.repository, fg="green") if memory.repository else "",
         style(day(memory.created_at), dim=True),
         style(short_name(memory.author), dim=True) if memory.author else "",
-        style(where, fg="yellow") if commit else "",
+        style(commit_label(item), fg="yellow") if commit else "",
         style(f"id {memory.id[:SHORT_ID]}", fg="cyan"),
         style(short_name(memory.type), fg="magenta") if memory.type != "exchange" else "",
-        style(BY_A_MODEL, dim=True) if item_of(memory).source == "model" else "",
+        style(BY_A_MODEL, dim=True) if item.source == "model" else "",
         *_status_labels(memory),
         *remarks,
         between=" · ",
@@ -155,13 +155,12 @@ def memory_lines(
 def item_byline(item: Item, *remarks: str, commit: bool = True) -> str:
     """Return when an item was said and by whom, its commit, its memory and its caveats."""
     speaker = f"from {item.name}, for" if item.name else _SPEAKERS[item.source]
-    where = item.commit[:SHORT_COMMIT] if item.commit else "not committed"
     how = "standing rule" if item.how == "rule" else f"dropped: {item.how}"
     return join(
         style(how, fg="red") if item.how else "",
         style(day(item.date), dim=True),
         style(f"{speaker} {short_name(item.author)}" if item.author else item.source, dim=True),
-        style(where, fg="yellow") if commit and (item.commit or not item.how) else "",
+        style(commit_label(item), fg="yellow") if commit and (item.commit or not item.how) else "",
         style(f"id {item.memory[:SHORT_ID]}", fg="cyan") if item.memory else "",
         *map(caveat_label, item.caveats),
         *remarks,

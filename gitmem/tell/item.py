@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from gitmem.model import Memory
+from gitmem.model import SHORT_COMMIT, Memory
 
 CAVEATS = {
     "inferred": "edit inferred from a command",
@@ -50,6 +50,8 @@ class Item(Struct, frozen=True, kw_only=True):
     memory: str | None = None
     session: str = ""
     commit: str | None = None
+    is_talk: bool = False
+    """True if it is from an exchange that edited nothing, and so has nothing to commit."""
     author: str
     """The person whose conversation, note or commit it was."""
     date: str
@@ -87,6 +89,11 @@ def caveat_labels(told: Item | Memory) -> list[str]:
     return [CAVEATS[caveat] for caveat in told.caveats]
 
 
+def commit_label(item: Item) -> str:
+    """Return an item's short commit id, or else why it has none."""
+    return (item.commit or "")[:SHORT_COMMIT] or ("talk" if item.is_talk else "not committed")
+
+
 def remarks(item: Item) -> list[str]:
     """Return what must be said of an item where there is no room for its byline."""
     return [*([BY_A_MODEL] if item.source == "model" else []), *caveat_labels(item)]
@@ -105,6 +112,7 @@ def item_of(memory: Memory, *, details: bool = False) -> Item:
         memory=memory.id,
         session=memory.session,
         commit=next(iter(memory.commits), None),
+        is_talk=memory.type == "exchange" and not (memory.commits or memory.files_touched),
         author=memory.author,
         date=memory.created_at,
     )

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 from gitmem.model import SHORT_COMMIT, SHORT_ID, Memory
 from gitmem.store.records import UNDATED
-from gitmem.tell.item import BY_A_MODEL, Item, caveat_labels, item_of
+from gitmem.tell.item import BY_A_MODEL, Item, caveat_labels, commit_label, item_of
 
 # Transcript readers drop what stands between these, so that it is not captured again.
 OPENING = "<git-loci>"
@@ -71,7 +71,7 @@ def line(item: Item, *remarks: str, most: int = 0) -> str:
         item.name and f"from {item.name}",
         f"id {item.memory[:SHORT_ID]}" if item.memory else "",
         f"commit {item.commit[:SHORT_COMMIT]}" if item.commit and not item.how else "",
-        "not committed" if item.kind == "work" and not item.commit else "",
+        commit_label(item) if item.kind == "work" and not item.commit else "",
         *remarks,
         *caveat_labels(item),
     )

@@ -1,11 +1,14 @@
+import click
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from gitmem.cli.render import byline, item_byline
 from gitmem.harnesses.reading.turn import tidy
 from gitmem.model import Memory
 from gitmem.tell import render
+from gitmem.tell.item import item_of
 
 MEMORY = Memory(
     id="730a8289aabbccdd",
@@ -61,3 +64,11 @@ def test_tags_and_hidden_characters_are_defused_but_code_is_not(text, shown):
 
 def test_long_text_is_cut_between_words():
     assert render.inert("one two three four", 16) == "one two three…"
+
+
+@pytest.mark.parametrize(("files", "label"), [((), "talk"), (("auth.py",), "not committed")])
+def test_only_edits_are_called_not_committed(files, label):
+    memory = replace(MEMORY, type="exchange", commits=(), files_touched=files)
+    assert f"id 730a8289, {label}]" in render.memory_line(memory)
+    for printed in (byline(memory), item_byline(item_of(memory))):
+        assert f" · {label} · " in click.unstyle(printed)
