@@ -1,5 +1,6 @@
 """Choosing the one passage that explains a change: the best ranked that is about that code."""
 
+import re
 from itertools import islice
 from typing import NamedTuple
 
@@ -59,7 +60,19 @@ def candidates(question: Question) -> list[Ranked]:
         best = max(siblings, key=lambda entry: len(entry.quote.terms & change.lines))
     elif not best.quote.is_reason and _only_names_the_change(best.quote, change):
         best = next((e for e in found if "cause" in e.quote.labels and e.quote.age <= 1), best)
+    if _is_of_other_lines(lead := best.quote, change):
+        # The same text may have a passage that names this symbol.
+        beside = (e for e in found if (e.quote.role, e.quote.at) == (lead.role, lead.at))
+        best = next((e for e in beside if change.name in re.findall(r"\w+", e.quote.body)), best)
     return sorted(found, key=lambda entry: entry is not best)
+
+
+def _is_of_other_lines(quote: Quote, change: Change) -> bool:
+    """Return whether a quote names only other code. An author's aim or cause may well do that."""
+    is_aim = quote.role is Role.COMMIT and not quote.position
+    is_cause = quote.role is not Role.USER and "cause" in quote.labels
+    is_here = not quote.names or any(terms(name) <= change.lines for name in quote.names)
+    return not (is_aim or is_cause or is_here)
 
 
 def _only_names_the_change(quote: Quote, change: Change) -> bool:

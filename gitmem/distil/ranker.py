@@ -48,6 +48,7 @@ class Change(NamedTuple):
     defined: frozenset[str] = frozenset()
     """The names that the whole exchange defined."""
     is_product_code: bool = False
+    name: str = ""  # The symbol's own.
 
 
 class Ranked(NamedTuple):

@@ -16,7 +16,7 @@ from gitmem.model import ChangeReason, Edit, Symbol
 from gitmem.talk.conversation import conversation
 from gitmem.talk.quotes import Quote, quotes
 from gitmem.talk.sentences import Role
-from gitmem.text.words import terms
+from gitmem.text.words import own_name, terms
 
 _SAMPLED_LINES = 200
 # A name of several words that is defined at the start of a line, in most languages.
@@ -81,6 +81,7 @@ class Explainer:
             self._sizes[stage],
             self._defined,
             passage.is_product_code,
+            own_name(passage.symbol),
         )
         return Question(self._rankers[messages], change)
 
@@ -146,6 +147,7 @@ def commit_question(message: str, passage: Passage, size: int = 0) -> Question:
         around,
         size_of_work=size or _TYPICAL_COMMIT,
         is_product_code=passage.is_product_code,
+        name=own_name(passage.symbol),
     )
     return Question(Ranker(quotes(message, Role.COMMIT), fitted_weights()), change)
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from gitmem.distil import Explainer
 
 # Raise this when `reason_from_commit` changes, since its results are cached.
-_RANKER_VERSION = 9
+_RANKER_VERSION = 10
 
 
 class Fallback:

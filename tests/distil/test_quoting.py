@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from gitmem.distil import MAX_CORE, distil, reason_from_commit
 from gitmem.distil.base import Source
 from gitmem.distil.details import MAX_CONTEXT
-from gitmem.model import Choice, CommitCall, Edit, Exchange, Option
+from gitmem.model import Choice, CommitCall, Edit, Exchange, Option, Symbol
 
 RETRY = ("def retry_upload(chunk):", "    sleep(backoff + jitter)  # upload retries")
 
@@ -479,3 +479,22 @@ def test_a_picked_option_is_named_before_its_description():
     choices = (Choice(at=0, question="Which way?", options=options),)
     exchange = turn("Spread the upload retries.", code=RETRY, choices=choices)
     assert core(exchange).endswith(f"Local jitter. {why}")
+
+
+def test_a_passage_that_names_the_symbol_beats_one_that_names_other_code():
+    message = (
+        "Tidy the senders\n\nThe linter wants it.\n\n"
+        "plan_download: dropped the redundant jitter from the backoff sleep; the retries of a "
+        "chunk failed with it.\n\n"
+        "retry_upload: the sleep keeps its backoff and jitter."
+    )
+    symbol = Symbol(
+        name="retry_upload",
+        kind="function",
+        start_line=1,
+        end_line=2,
+        lead_line=1,
+        signature="",
+        fingerprint="",
+    )
+    assert "retry_upload:" in reason_from_commit(message, "net.py", RETRY, 2, [symbol]).text
