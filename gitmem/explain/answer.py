@@ -30,6 +30,7 @@ from gitmem.tell.select import Selector
 # Nobody asked about other lines, so their reasons have to be surer than an answer.
 _MIN_OTHER_CONFIDENCE = 0.7
 _COMMENT_WEIGHT = 0.1
+_MAX_FILES_OF_A_REASON = 25
 # Reading a commit's message takes a parse, so only a few are tried as other reasons.
 _MAX_MESSAGES_TRIED = 3
 # In blaming a whole file, this many symbols that may have moved get a history of their own.
@@ -72,7 +73,7 @@ class Answers:
         self._trail = trail or Trail(resolver.workspace, target)
         self._authorship = Authorship(resolver.workspace, target, self._trail)
         self._fallback = Fallback(resolver)
-        self._offered = cache(self._find_offered)
+        self._offered, self._is_sweep = cache(self._find_offered), cache(self._spans_many_files)
 
     def best(self) -> Item | None:
         """Return the answer for the whole target; None if neither memory nor history has one."""
@@ -168,11 +169,19 @@ class Answers:
         memory = self._offered(id, commit)
         if memory and (memory.is_by_hand or memory.id != id):
             return _Basis(memory.id, commit if memory.id == id else "", None, "", memory.is_by_hand)
-        if memory and written and written.reason and written.reason.stated:
-            return _Basis(id, commit, written.reason)
+        if memory and written and written.anchor and written.reason and written.reason.stated:
+            is_new = wrote_whole_symbol(written.anchor)
+            if is_new or not self._is_sweep(id, written.reason.text):
+                return _Basis(id, commit, written.reason)
         if memory or (self._resolver.commit(commit) and not self._branch):
             return _Basis(id if memory else "", commit, symbol=self._symbol_name(line))
         return None
+
+    def _spans_many_files(self, id: str, text: str) -> bool:
+        """Return whether a reason is for a sweep, which does not say why the code is there."""
+        anchors = self._resolver.workspace.cache.anchors_of(id)
+        files = {a.path for _, a in anchors for reason in a.reasons if reason.text == text}
+        return len(files) > _MAX_FILES_OF_A_REASON
 
     def _importance(self, basis: _Basis, lines: list[int]) -> tuple[bool, bool, bool, float]:
         """Return a group's sort key. A symbol's first commit outranks its later changes."""
@@ -206,8 +215,9 @@ class Answers:
         memory, commit = self._offered(*basis[:2]), self._resolver.commit(basis.commit)
         middle = lines[(len(lines) - 1) // 2]
         written, reason = self._authorship.of(middle) if basis.commit else None, basis.reason
-        if written and memory and written.reason and written.reason.is_account:
-            reason = reason or written.reason
+        stored = written.reason if written and memory and not basis.is_stated else None
+        if stored and (stored.is_account or stored.stated):
+            reason = replace(stored, confidence=0)
         elif written and not basis.is_stated:
             reason = self._fallback.for_committed(written.origin, memory, written.anchor)
         elif memory and not basis.is_stated:

@@ -50,7 +50,7 @@ class Authorship:
         self._steps = trail.history.steps
         self._step_numbers = {step.commit: number for number, step in enumerate(self._steps)}
         self._seen = Code(target.view.seen.content)
-        self._code = cache(self._read_code)
+        self._code = cache(lambda name: Code(workspace.repo.objects.read(name)))
         self._restyled = cache(self._find_restyled)
         self._followed: dict[str, dict[Target, Authorship]] = defaultdict(dict)
         self.parts_to_follow = 0
@@ -199,9 +199,6 @@ class Authorship:
     def _reason_at(self, origin: LineOrigin) -> ChangeReason | None:
         written = self._anchored(origin)
         return written.reason if written else None
-
-    def _read_code(self, name: str) -> Code:
-        return Code(self._workspace.repo.objects.read(name))
 
 
 def uncommitted_writers(workspace: Workspace, target: Target) -> dict[int, str]:

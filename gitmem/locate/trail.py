@@ -79,7 +79,7 @@ class AnchorFinder:
     def along(self, steps: Sequence[Step]) -> list[AnchorHit]:
         """Return the anchors that touch the code at each step, newest first."""
         hits = []
-        by_name = cache(self._cache.anchors_in)
+        by_name, is_ancestor = cache(self._cache.anchors_in), self._workspace.commits.is_ancestor
         # A fingerprint or a blob can recur, as after a revert: it belongs to its first step.
         seen: set[BlobAnchor] = set()
         for step in reversed(steps):
@@ -95,7 +95,9 @@ class AnchorFinder:
                 named = by_name(step.path, step.name)
                 others += [p for p in named if p.anchor.fingerprint == step.fingerprint]
             known = {placed.anchor.id for placed in found}
-            found += [p for p in others if p.anchor.id not in known and _is_written(p.anchor)]
+            others = [p for p in others if p.anchor.id not in known and _is_written(p.anchor)]
+            # The anchor of a later commit fits too, if that only reformatted the code.
+            found += [p for p in others if not is_ancestor(step.commit, p.anchor.commit)]
             hits += [AnchorHit(p, step.commit, step.change) for p in found if p not in seen]
             seen.update(found)
         return hits[::-1]

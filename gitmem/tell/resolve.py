@@ -155,7 +155,8 @@ class Resolver:
         """
         if memory.is_by_hand:
             return [(replace(item_of(memory), places=_places(anchor)), anchor.lines)]
-        commit = anchor.commit if self._checkout.has(anchor.commit) else _first(memory.commits)
+        is_here = self._checkout.has(anchor.commit)
+        commit = anchor.commit if is_here else next(iter(memory.commits), "")
         return [
             (self.reason(reason, memory, self.commit(commit), anchor), reason.lines or anchor.lines)
             for reason in anchor.reasons
@@ -194,7 +195,7 @@ class Resolver:
             caveats=(*doubts, *standing),
             memory=memory.id if memory else None,
             session=memory.session if memory else "",
-            commit=commit.id if commit else _first(memory.commits if memory else ()) or None,
+            commit=commit.id if commit else next(iter(memory.commits if memory else ()), None),
             author=author,
             date=date,
             places=_places(anchor) if anchor else (),
@@ -322,7 +323,3 @@ def _comes_first(reason: ChangeReason, anchor: Anchor) -> bool:
 
 def _places(anchor: Anchor) -> tuple[tuple[str, str], ...]:
     return ((anchor.path, anchor.symbol),)
-
-
-def _first(commits: Sequence[str]) -> str:
-    return commits[0] if commits else ""

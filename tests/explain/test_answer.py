@@ -265,3 +265,28 @@ def test_a_moved_line_with_a_silent_past_tells_why_it_was_moved(project):
     project.commit(f"Move retry\n\n{why}", {"old.py": "LIMIT = 1\n", "new.py": RETRY})
     given = answer(project, "new.py:3")
     assert why in given["text"] and not given["stated"]
+
+
+def test_a_line_that_an_agent_only_realigned_does_not_take_its_reason(project):
+    limits = "package p\n\nconst (\n\tmaxPackBytes{}= 512 * 1024\n\t{} = 1536\n)\n"
+    first = project.commit("Limit packs", {"limits.go": limits.format(" ", "largeRepo")})
+    project.loci("init", "--no-hooks")
+    session = project.session().turn("Fix the lint.", files={"lint.py": PARSE})
+    project.write("limits.go", limits.format("     ", "largeRepoKilobyte"))  # By a formatter.
+    session.bash("git add -A && git commit -m 'Fix the lint'").say("Done.")
+    project.loci("init", "--no-hooks")
+    assert answer(project, "limits.go:5")["memory"]
+    given = answer(project, "limits.go:4")
+    assert (given["commit"], given["memory"], given["stated"]) == (first, None, False)
+
+
+@pytest.mark.parametrize(("files", "is_stated"), [(3, True), (26, False)])
+def test_the_reason_for_a_sweep_is_only_what_a_line_came_with(project, files, is_stated):
+    paths = [f"client{number}.py" for number in range(files)]
+    project.commit("Start", dict.fromkeys(paths, RETRY))
+    project.loci("init", "--no-hooks")
+    reply = "\n".join(f"Why {path}: the linter forbids unbounded waits" for path in paths)
+    project.agent("Fix the lint.", f"Done.\n\n{reply}", dict.fromkeys(paths, CAPPED))
+    project.commit("Fix the lint")
+    given = answer(project, "client0.py:3")
+    assert (given["text"], given["stated"]) == ("The linter forbids unbounded waits.", is_stated)
