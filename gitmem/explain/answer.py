@@ -112,7 +112,7 @@ class Answers:
         untold = islice(filter(self._has_a_body, ranked), 0 if is_answered else _MAX_MESSAGES_TRIED)
         bases = [*(basis for basis in ranked if basis.reason), *untold]
         found = (self._answer(basis, groups[basis]) for basis in bases)
-        selector = Selector(said=[f"{answer.text} {answer.part_of}"] if answer else ())
+        selector = Selector(said=[answer.text, answer.part_of] if answer else ())
         fresh = selector.taking(filter(self._is_worth_listing, found))
         return sorted(islice(fresh, limit), key=attrgetter("line"))
 

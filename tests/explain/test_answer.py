@@ -290,3 +290,14 @@ def test_the_reason_for_a_sweep_is_only_what_a_line_came_with(project, files, is
     project.commit("Fix the lint")
     given = answer(project, "client0.py:3")
     assert (given["text"], given["stated"]) == ("The linter forbids unbounded waits.", is_stated)
+
+
+def test_the_answer_is_not_repeated_for_other_lines_whatever_its_commit_is_called(project):
+    project.commit("Start", {"client.py": BASE})
+    project.loci("init", "--no-hooks")
+    project.agent(WHY_RETRY, RETRY_REPLY, {"client.py": module(BASE, RETRY)})
+    project.commit("Try 3 times")
+    project.agent("Cap the wait.", RETRY_REPLY, {"client.py": module(BASE, CAPPED)})
+    project.commit("Cap at 30")
+    found = project.json("context", "client.py:12")
+    assert (found["answer"]["text"], found["other_reasons"]) == (RETRY_REASON, [])
