@@ -193,7 +193,7 @@ class _Range:
             # Talk is often of a fault that the branch then mended, so it is the last resort.
             return [*(own or stated[:1]), *(i for i in worded if self._weighed[i] >= least)]
         if not why or (worded and why[0].position > body[0].position):
-            return worded
+            return worded or [item for item in stated if item.source == "user"]
         # An opening that only names the change gives way to the longest paragraph of reasons.
         paragraphs = [[q for q in body if q.position == lead.position] for lead in (body[0], *why)]
         is_what = "change" in body[0].labels and why[0] not in paragraphs[0]
