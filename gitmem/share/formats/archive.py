@@ -80,7 +80,7 @@ def read(content: bytes, name: str, key_length: int) -> list[Entry]:
     """Return the entries of an export, or raise an error that names the bad line."""
 
     def refusal(line: int, cause: str, hint: str = _HINT) -> LociError:
-        return LociError(f"{name}, line {line}: {cause}", hint)
+        return LociError(f"{name}: line {line}: {cause}", hint)
 
     text = decoded(content, name)
     try:

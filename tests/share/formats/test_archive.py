@@ -171,7 +171,7 @@ def file_with(entry):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_fault_is_named_with_its_line(content, message):
-    with pytest.raises(LociError, match=f"^f, {message}"):
+    with pytest.raises(LociError, match=f"^f: {message}"):
         archive.read(content, "f", 40)
 
 
