@@ -2,6 +2,7 @@ import asyncio
 import http.client
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -255,7 +256,8 @@ def test_misuse(project, upstream, monkeypatch):
             in project.loci("proxy", "--forward-to", url, "--port", port, status=2).stderr
         )
     monkeypatch.setitem(sys.modules, "aiohttp", None)
-    assert "[proxy]" in project.loci("proxy", "--forward-to", upstream.url, status=1).stderr
+    error = project.loci("proxy", "--forward-to", upstream.url, status=1).stderr
+    assert re.search("hint: run `.* install .*aiohttp", error)
 
 
 def test_a_summary_of_earlier_turns_is_not_taken_for_the_reply(project, proxy, upstream):
