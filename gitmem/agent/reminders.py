@@ -21,7 +21,7 @@ from gitmem.tell.resolve import Resolver
 from gitmem.text.topic import sentences, topic_of
 from gitmem.text.words import STOP_WORDS, stem
 
-# Set by reading what the hooks say on real projects; docs/benchmarks.md has the counts.
+# Set by reading what the hooks say on real projects.
 _CLOSE_LOOK_LINES = 120
 _FEW_MEMORIES = 4
 """If more lines than that are read, with more memories than this, any choice would be chance."""

@@ -21,7 +21,7 @@ from gitmem.model import ChangeReason, line_numbers
 from gitmem.store.records import MAX_COUNT, Anchor
 from gitmem.workspace import Workspace
 
-# These two keep a memory within 2 KB of a clone, which docs/benchmarks.md measures.
+# These two bound what a memory adds to a clone.
 _MAX_STATED, _MAX_UNSTATED = 6, 2
 _MAX_PASSAGES = 80
 # A passage was moved if the commit removed this share of its distinctive lines somewhere else.

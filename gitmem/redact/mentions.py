@@ -21,7 +21,7 @@ from gitmem.redact.values import (
 )
 
 # How many characters from its name a value may stand. These are judgements, checked against the
-# false redactions in docs/benchmarks.md.
+# false redactions in the corpora of docs/benchmarks.md.
 _REACH_OF_GENERATED = 120
 _REACH_OF_CHOSEN = 80
 _REACH_FROM_ACCOUNT = 50

@@ -18,7 +18,7 @@ Stems = dict[str, str]
 """The stems of some words, each with one of the words that has it."""
 
 # A score is the overlap of a task's words with a warning's, plus the cosine of the two. The bar
-# keeps about 19 in 20 tasks quiet that propose nothing dropped; see docs/benchmarks.md.
+# keeps about 9 in 10 tasks quiet that propose nothing dropped; see docs/benchmarks.md.
 _BAR = 1.15
 _PER_DOUBLING = 0.05
 """A prompt gets a chance for each of its sentences, so the bar rises with their number."""
