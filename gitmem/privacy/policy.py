@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -140,7 +139,7 @@ class Policy:
     def _read_attributes(self, paths: list[str]) -> None:
         self._encrypted |= dict.fromkeys(paths, False)
         inside = [path for path in paths if not path.startswith(("/", ".."))]
-        if inside and self._has_filters:
+        if inside:
             asked = os.fsencode("".join(f"{path}\0" for path in inside))
             done = self._workspace.repo.attempt(
                 "check-attr", "-z", "--stdin", "filter", stdin=asked
@@ -148,17 +147,6 @@ class Policy:
             fields = os.fsdecode(done.stdout).split("\0")
             for path, name in zip(fields[::3], fields[2::3], strict=False):
                 self._encrypted[path] = bool(re.search(_ENCRYPTING_FILTER, name))
-
-    @cached_property
-    def _has_filters(self) -> bool:
-        """Whether any file of attributes names a filter. Most name none, which saves asking git."""
-        repo = self._workspace.repo
-        search = ("grep", "-q", "filter=", "--", ":(top,glob)**/.gitattributes")
-        with suppress(OSError):
-            if b"filter=" in (repo.common_dir / "info/attributes").read_bytes():
-                return True
-        is_absent = repo.attempt(*search, env={"GIT_LITERAL_PATHSPECS": "0"}).returncode == 1
-        return not is_absent or bool(self._workspace.settings.text("core.attributesFile"))
 
 
 def _linear_pattern(pattern: str) -> Any:

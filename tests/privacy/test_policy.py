@@ -71,6 +71,14 @@ def test_work_on_an_encrypted_file_is_held(alice):
     assert alice.json("sync", "--dry-run")["held"]["memories"] == {"encrypted": 1}
 
 
+def test_a_filter_in_the_users_own_attributes_counts(alice, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    (tmp_path / "config/git").mkdir(parents=True)
+    (tmp_path / "config/git/attributes").write_text("retry.py filter=git-crypt\n")
+    work(alice, REASON)
+    assert alice.json("sync", "--dry-run")["held"]["memories"] == {"encrypted": 1}
+
+
 def test_the_policy_on_the_remote_counts_before_it_is_fetched(team, alice, bob):
     bob.commit("Policy", {".gitloci": "[loci]\nexcludePath = retry.py\n"})
     bob.git("push", "-q")
