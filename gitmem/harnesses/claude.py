@@ -19,26 +19,12 @@ from typing import Any, NamedTuple
 from msgspec import Raw, Struct
 
 from gitmem.harnesses.base import Chunk, Session, configured, entries
-from gitmem.harnesses.reading.edits import (
-    absolute,
-    edit_between,
-    marked_edit,
-    nested,
-    requested_edits,
-    text_field,
-)
-from gitmem.harnesses.reading.records import (
-    ABSENT,
-    Block,
-    Message,
-    RecordReader,
-    decode,
-    records,
-    text_of,
-)
+from gitmem.harnesses.reading.edits import absolute, edit_between, marked_edit, requested_edits
+from gitmem.harnesses.reading.records import Block, Message, RecordReader, records
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, is_edit_tool
 from gitmem.harnesses.reading.turn import MAX_ITEMS, Turn, from_iso, tidy
+from gitmem.harnesses.reading.values import ABSENT, decode, nested, text_field, text_of
 from gitmem.model import Edit
 
 RESUME = ("claude", "--resume")

@@ -17,18 +17,12 @@ from typing import Any
 from msgspec import Raw, Struct, field
 
 from gitmem.harnesses.base import Chunk, Session, configured, transcripts
-from gitmem.harnesses.reading.edits import absolute, edit_between, text_field, unnumbered_lines
-from gitmem.harnesses.reading.records import (
-    Block,
-    Message,
-    RecordReader,
-    decode,
-    decode_file,
-    text_of,
-)
+from gitmem.harnesses.reading.edits import absolute, edit_between, unnumbered_lines
+from gitmem.harnesses.reading.records import Block, Message, RecordReader
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, add_script
 from gitmem.harnesses.reading.turn import Turn, from_iso, from_milliseconds
+from gitmem.harnesses.reading.values import decode, decode_file, text_field, text_of
 from gitmem.model import Edit
 
 RESUME = ("cline", "--id")

@@ -17,19 +17,12 @@ from typing import Any
 from msgspec import Struct
 
 from gitmem.harnesses.base import Chunk, Session, configured, transcripts
-from gitmem.harnesses.reading.edits import (
-    absolute,
-    diff_edit,
-    edit_between,
-    keyed_texts,
-    nested,
-    patch_edits,
-    text_field,
-)
-from gitmem.harnesses.reading.records import RecordReader, coerce, decode, records, text_of
+from gitmem.harnesses.reading.edits import absolute, diff_edit, edit_between, patch_edits
+from gitmem.harnesses.reading.records import RecordReader, records
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, add_other_call, add_script
 from gitmem.harnesses.reading.turn import LAST_REPLIES, Turn, from_iso
+from gitmem.harnesses.reading.values import coerce, decode, keyed_texts, nested, text_field, text_of
 
 RESUME = ("codex", "resume")
 

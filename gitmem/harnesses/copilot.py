@@ -15,10 +15,11 @@ from typing import Any
 from msgspec import Struct
 
 from gitmem.harnesses.base import Chunk, Session, configured, entries, transcript
-from gitmem.harnesses.reading.edits import absolute, diff_edit, text_field
-from gitmem.harnesses.reading.records import RecordReader, coerce, records, text_of
+from gitmem.harnesses.reading.edits import absolute, diff_edit
+from gitmem.harnesses.reading.records import RecordReader, records
 from gitmem.harnesses.reading.tools import add_call
 from gitmem.harnesses.reading.turn import Turn, from_iso
+from gitmem.harnesses.reading.values import coerce, text_field, text_of
 
 RESUME = ("copilot", "--resume")
 

@@ -29,18 +29,12 @@ from msgspec import Struct, field
 
 from gitmem.harnesses.base import Chunk, Session, configured, entries, guess_folder, transcripts
 from gitmem.harnesses.reading.database import database_sessions, open_read_only, path_and_id
-from gitmem.harnesses.reading.edits import (
-    absolute,
-    edit_between,
-    items,
-    marked_edit,
-    split_lines,
-    text_field,
-)
-from gitmem.harnesses.reading.records import Message, RecordReader, T, coerce, decode
+from gitmem.harnesses.reading.edits import absolute, edit_between, marked_edit, split_lines
+from gitmem.harnesses.reading.records import Message, RecordReader
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, is_edit_tool
 from gitmem.harnesses.reading.turn import TICK, from_iso, from_milliseconds
+from gitmem.harnesses.reading.values import T, coerce, decode, items, text_field
 from gitmem.harnesses.vscode import common_folder, uri_path, user_folders, workspace_folder
 from gitmem.model import Edit, Speaker
 

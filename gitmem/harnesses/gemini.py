@@ -16,11 +16,12 @@ from typing import Any
 from msgspec import Raw, Struct, field
 
 from gitmem.harnesses.base import Chunk, Session, configured, entries, guess_folder, transcripts
-from gitmem.harnesses.reading.edits import absolute, diff_edit, nested, text_field
-from gitmem.harnesses.reading.records import RecordReader, decode_file, records, text_of
+from gitmem.harnesses.reading.edits import absolute, diff_edit
+from gitmem.harnesses.reading.records import RecordReader, records
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call
 from gitmem.harnesses.reading.turn import Turn, from_iso
+from gitmem.harnesses.reading.values import decode_file, nested, text_field, text_of
 
 RESUME = ("gemini", "--resume")
 

@@ -16,11 +16,12 @@ from urllib.parse import unquote
 from msgspec import Struct, field
 
 from gitmem.harnesses.base import Chunk, Session, configured, entries, transcript
-from gitmem.harnesses.reading.edits import absolute, edit_between, items, text_field
-from gitmem.harnesses.reading.records import RecordReader, coerce, decode_file, text_of
+from gitmem.harnesses.reading.edits import absolute, edit_between
+from gitmem.harnesses.reading.records import RecordReader
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, add_script
 from gitmem.harnesses.reading.turn import MAX_REPLY, Turn, from_iso, from_milliseconds
+from gitmem.harnesses.reading.values import coerce, decode_file, items, text_field, text_of
 
 RESUME = ("grok", "--resume")
 

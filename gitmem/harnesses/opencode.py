@@ -19,11 +19,19 @@ from msgspec.json import encode
 
 from gitmem.harnesses.base import Chunk, Session, configured, data_home, entries
 from gitmem.harnesses.reading.database import database_sessions, open_read_only, path_and_id
-from gitmem.harnesses.reading.edits import absolute, diff_edit, items, nested, text_field
-from gitmem.harnesses.reading.records import coerce, decode, decode_file, text_of
+from gitmem.harnesses.reading.edits import absolute, diff_edit
 from gitmem.harnesses.reading.session import Markers, SessionReader
 from gitmem.harnesses.reading.tools import add_call
 from gitmem.harnesses.reading.turn import Turn, from_milliseconds
+from gitmem.harnesses.reading.values import (
+    coerce,
+    decode,
+    decode_file,
+    items,
+    nested,
+    text_field,
+    text_of,
+)
 from gitmem.model import Edit
 
 RESUME = ("opencode", "--session")

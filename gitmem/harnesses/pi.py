@@ -23,13 +23,13 @@ from gitmem.harnesses.reading.edits import (
     marked_edit,
     requested_changes,
     split_lines,
-    text_field,
     unnumbered_lines,
 )
-from gitmem.harnesses.reading.records import RecordReader, coerce, records, text_of
+from gitmem.harnesses.reading.records import RecordReader, records
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, is_edit_tool
 from gitmem.harnesses.reading.turn import Turn, from_iso, from_milliseconds
+from gitmem.harnesses.reading.values import coerce, text_field, text_of
 from gitmem.model import Edit
 
 RESUME = ("pi", "--session")

@@ -17,9 +17,10 @@ from msgspec import Struct, field
 
 from gitmem.harnesses.base import Chunk, Session, configured, entries, transcripts
 from gitmem.harnesses.gemini import MARKERS, add_shown_call
-from gitmem.harnesses.reading.edits import absolute, nested, text_field
-from gitmem.harnesses.reading.records import RecordReader, records, text_of
+from gitmem.harnesses.reading.edits import absolute
+from gitmem.harnesses.reading.records import RecordReader, records
 from gitmem.harnesses.reading.turn import from_iso
+from gitmem.harnesses.reading.values import nested, text_field, text_of
 
 RESUME = ("qwen", "--resume")
 

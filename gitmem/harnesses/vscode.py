@@ -24,19 +24,21 @@ from msgspec.json import encode
 from msgspec.structs import replace
 
 from gitmem.harnesses.base import Chunk, Session, configured, entries, transcripts
-from gitmem.harnesses.reading.edits import edit_between, items, nested, requested_edits, text_field
+from gitmem.harnesses.reading.edits import edit_between, requested_edits
 from gitmem.harnesses.reading.questions import choices
-from gitmem.harnesses.reading.records import (
-    RecordReader,
-    TranscriptFile,
-    coerce,
-    decode,
-    decode_file,
-    text_of,
-)
+from gitmem.harnesses.reading.records import RecordReader, TranscriptFile
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_script
 from gitmem.harnesses.reading.turn import TICK, Turn, from_milliseconds, tidy
+from gitmem.harnesses.reading.values import (
+    coerce,
+    decode,
+    decode_file,
+    items,
+    nested,
+    text_field,
+    text_of,
+)
 from gitmem.model import Edit
 
 RESUME = ()

@@ -12,10 +12,9 @@ from gitmem.harnesses.reading.edits import (
     patch_sections,
     requested_changes,
     requested_patch,
-    text_field,
 )
-from gitmem.harnesses.reading.records import decode
 from gitmem.harnesses.reading.turn import tidy
+from gitmem.harnesses.reading.values import decode, items, keyed_texts, text_field, text_of
 from gitmem.hooks.commands import Reading, parse_script
 
 _MAX_OUTPUT = 20_000
@@ -127,9 +126,8 @@ def _is_edit(arguments: Any, changes: tuple[RequestedChange, ...]) -> bool:
 
 def _command(arguments: Any) -> str:
     """Return a shell tool's script. A file tool may also have a `command`, such as "view"."""
-    match arguments:
-        case {"commands": list(commands)}:
-            return "\n".join(command for command in commands if isinstance(command, str))
+    if commands := items(arguments, "commands"):
+        return text_of(commands)
     return "" if text_field(arguments, "(file)?path") else text_field(arguments, "command|cmd")
 
 
@@ -137,7 +135,7 @@ def _readings(arguments: Any) -> Iterator[Reading]:
     """Yield the lines that a tool for reading files asks for."""
     if not isinstance(arguments, dict):
         return
-    for file in arguments["files"] if isinstance(arguments.get("files"), list) else ():
+    for file in items(arguments, "files"):
         yield from _readings(file) if isinstance(file, dict) and "files" not in file else ()
     if path := text_field(arguments, "(file|absolute)?path|targetfile"):
         numbers = {
@@ -158,18 +156,11 @@ def _error(fields: dict[str, Any]) -> str:
     if error := text_field(fields, "error(message)?"):
         return error[-_MAX_OUTPUT:]
     results = (fields.get(key) for key in ("tool_response", "tool_result", "tool_output"))
-    output = "\n".join(_strings(next(filter(None, results), "")))[-_MAX_OUTPUT:]
+    texts = keyed_texts("", next(filter(None, results), ""))
+    output = "\n".join(text for _, text in texts)[-_MAX_OUTPUT:]
     if codes := re.findall(_EXIT_CODE, output):
         return output if codes[-1] != "0" else ""
     return output if re.search(_SOUNDS_FAILED, output) or shell.error_excerpt(output) else ""
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
 
 
 def _changes(arguments: Any) -> Iterator[RequestedChange]:

@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from gitmem.git.objects import ObjectInfo
 from gitmem.git.repo import Repo
 from gitmem.harnesses.base import Chunk, Session, harness_names, load_harness
-from gitmem.harnesses.reading.records import decode
+from gitmem.harnesses.reading.values import decode
 from gitmem.ingest.scope import is_within, with_absolute_paths
 from gitmem.ingest.transcripts import UnreadableTranscript, reading
 from gitmem.ingest.work import RepositoryContent

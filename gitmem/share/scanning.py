@@ -2,7 +2,7 @@
 
 import msgspec
 
-from gitmem.harnesses.reading.edits import keyed_texts
+from gitmem.harnesses.reading.values import keyed_texts
 from gitmem.redact import Redactor
 from gitmem.store.records import Record, Unreadable, decode, encode
 from gitmem.store.redaction import redacted_record

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from gitmem.harnesses.reading.values import items, text_field
 from gitmem.model import Edit
 
 MAX_CONTEXT_LINES = 24
@@ -96,39 +97,6 @@ def patch_edits(cwd: str, script: str, at: float) -> list[Edit]:
     """Return the edits in an `apply_patch` script. A moved file goes by its new name."""
     sections = (section for section in patch_sections(script) if section.lines)
     return [marked_edit(absolute(cwd, s.new_path), s.lines, at) for s in sections]
-
-
-def text_field(fields: Any, pattern: str) -> str:
-    """Return the first text whose key matches a pattern, ignoring case and underscores."""
-    for key, value in fields.items() if isinstance(fields, dict) else ():
-        if value and isinstance(value, str) and re.fullmatch(pattern, key.replace("_", "").lower()):
-            return value
-    return ""
-
-
-def nested(value: Any, *keys: str) -> Any:
-    """Return what stands under some keys, one inside the other; None if any is missing."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def items(value: Any, *keys: str) -> list[Any]:
-    """Return the list under some keys; an empty one if anything else is there."""
-    found = nested(value, *keys)
-    return found if isinstance(found, list) else []
-
-
-def keyed_texts(key: str, value: Any) -> Iterator[tuple[str, str]]:
-    """Yield each text in a decoded JSON value, with the key under which it stands."""
-    if isinstance(value, str):
-        yield key, value
-    elif isinstance(value, dict):
-        for name, item in value.items():
-            yield from keyed_texts(name, item)
-    elif isinstance(value, list):
-        for item in value:
-            yield from keyed_texts(key, item)
 
 
 def requested_patch(arguments: Any) -> str:

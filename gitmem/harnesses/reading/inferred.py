@@ -19,11 +19,10 @@ from gitmem.harnesses.reading.edits import (
     absolute,
     diff_edit,
     edit_between,
-    keyed_texts,
     patch_edits,
     requested_patch,
-    text_field,
 )
+from gitmem.harnesses.reading.values import keyed_texts, text_field
 from gitmem.model import Edit
 from gitmem.text.patterns import lazy_pattern
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gitmem.harnesses.reading.edits import items, keyed_texts, text_field
 from gitmem.harnesses.reading.turn import MAX_STEERING, plain
+from gitmem.harnesses.reading.values import items, keyed_texts, text_field
 from gitmem.model import Choice, Option
 
 _ANSWER_KEY = r"(?i)answers?|selected\w*|freeform\w*|custominput|notes?"

@@ -1,77 +1,27 @@
-"""Decoding transcripts' JSON, and streaming a JSON Lines file while an agent appends to it."""
+"""Reading a transcript record by record, even while an agent appends to it."""
 
 import os
-import re
 import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache
 from io import BufferedIOBase
 from itertools import takewhile
-from typing import Any, BinaryIO, Generic, Self, TypeVar
+from typing import Any, BinaryIO, Generic, Self
 
-from msgspec import DecodeError, Raw, Struct, ValidationError, convert
-from msgspec.json import Decoder
+from msgspec import Raw, Struct
 
 from gitmem import limits, posix
 from gitmem.harnesses.base import Chunk
 from gitmem.harnesses.reading.session import SessionReader
+from gitmem.harnesses.reading.values import ABSENT, T, decode, text_of
 from gitmem.model import Exchange
 
-T = TypeVar("T")
-
-ABSENT = Raw(b"null")
 MAX_LINE_BYTES = limits.TRANSCRIPT_LINE_BYTES
 CHUNK_BYTES = 8 << 20
 """Exchanges are handed over after this much of a file, which bounds the memory that a read uses."""
 _BUFFER_BYTES = 1 << 18
 _CHECKSUM_BYTES = 1024
-_decoder: Callable[[Any], Decoder[Any]] = cache(Decoder)
-
-
-def decode(shape: type[T], data: bytes | Raw) -> T | None:
-    """Decode JSON into a type. Return None if it is broken or has another shape."""
-    decoder: Decoder[T] = _decoder(shape)
-    try:
-        return decoder.decode(data)
-    except (ValidationError, RecursionError):
-        return None
-    except (DecodeError, UnicodeError):
-        import json
-    # Agents cut strings in mid-character. msgspec refuses the result, and `json` does not.
-    try:
-        value = json.loads(str(data, "utf-8-sig", "replace"), strict=False)
-        text = json.dumps(value, ensure_ascii=False)
-        return decoder.decode(re.sub("[\ud800-\udfff]", "\ufffd", text))
-    except (DecodeError, ValueError, RecursionError):
-        return None
-
-
-def decode_file(shape: type[T], path: str | os.PathLike[str]) -> T | None:
-    """Decode a JSON file. Return None if it is missing, broken or has another shape."""
-    with suppress(FileNotFoundError, NotADirectoryError), open(path, "rb") as file:
-        return decode(shape, file.read())
-    return None
-
-
-def coerce(value: Any, shape: type[T]) -> T:
-    """Convert a decoded value to a struct. If it has another shape, return an empty struct."""
-    try:
-        return convert(value, shape)
-    except ValidationError:
-        return shape()
-
-
-def text_of(content: Any) -> str:
-    """Return the text of a string, a content block or a list of them, without thinking blocks."""
-    if isinstance(content, Raw):
-        content = decode(object, content)
-    if isinstance(content, list):
-        return "\n".join(filter(None, map(text_of, content)))
-    if isinstance(content, dict):
-        content = None if content.get("thought") else content.get("text")
-    return content if isinstance(content, str) else ""
 
 
 class Block(Struct, gc=False):

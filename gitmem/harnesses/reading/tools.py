@@ -8,10 +8,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from gitmem.harnesses.reading import bash, documents, inferred, shell
-from gitmem.harnesses.reading.edits import absolute, keyed_texts, requested_edits, text_field
+from gitmem.harnesses.reading.edits import absolute, requested_edits
 from gitmem.harnesses.reading.questions import choices
-from gitmem.harnesses.reading.records import decode
 from gitmem.harnesses.reading.turn import Turn, plain
+from gitmem.harnesses.reading.values import decode, keyed_texts, text_field
 from gitmem.model import Edit, Todo
 from gitmem.text.patterns import lazy_pattern
 from gitmem.text.words import word_set
