@@ -66,7 +66,7 @@ def _read_notes(cache: Cache, notes: NotesTree, commits: Commits) -> set[str]:
     changed: set[str] = set()
     for key in sorted(keys):
         cache.db.execute("DELETE FROM unreadable WHERE key = ?", (key,))
-        lines = [(key, line) for line in notes.read(key)]
+        lines = [(key, line) for line in sorted(notes.read(key))]
         changed |= _replace_rows(cache, "key", key, lines, commits, local=False)
         if key in notes.oversized:
             _note_unreadable(
