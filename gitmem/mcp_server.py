@@ -25,7 +25,6 @@ from gitmem.explain.show import Shown, show
 from gitmem.model import GLOBAL
 from gitmem.operation import operate
 from gitmem.search import NEAREST_SHOWN, NOTHING_FITS
-from gitmem.search.passages import Found
 from gitmem.search.personal import are_global, global_folder, labelled, operate_globally
 from gitmem.search.search import search
 from gitmem.tell.render import PREFACE, WARNINGS_HEADING, block, inert, line, memory_line, quoted
@@ -118,7 +117,7 @@ class _Tools:
             shown = found.memories[:NEAREST_SHOWN] if found.abstained else found.memories
             for memory in shown:
                 lines.append(memory_line(memory, most=_MAX_LINE_LENGTH))
-                if isinstance(memory, Found) and memory.passage not in memory.exchange_core:
+                if memory.passage not in memory.exchange_core:
                     lines[-1] += f" It matched by: {quoted(memory.passage)}"
             return _report(lines)
 

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from statistics import mean, median
+from statistics import fmean, median
 from typing import Annotated
 
 import msgspec
@@ -17,7 +17,8 @@ from gitmem.explain.answer import Answers
 from gitmem.ingest.catch_up import catch_up
 from gitmem.locate.target import resolve_target
 from gitmem.model import Memory
-from gitmem.search.search import Mode, Searcher
+from gitmem.search.confidence import ENOUGH
+from gitmem.search.search import Mode, Searcher, best_confidence
 from gitmem.tell.resolve import Resolver
 from gitmem.text.decoding import decoded, read_at_most
 from gitmem.workspace import Workspace
@@ -61,10 +62,6 @@ class QueryCase(Struct, frozen=True, kw_only=True):
                         f" - at `$.{field}[{index}]`"
                     )
 
-    @property
-    def answerable(self) -> bool:
-        return bool(self.expected())
-
     def expected(self) -> list[str]:
         lists = (self.memories, self.sessions, self.commits, self.files)
         return [entry for entries in lists for entry in entries or ()]
@@ -87,30 +84,14 @@ class TargetCase(Struct, frozen=True, kw_only=True):
     """The words that the answer must hold. An inner list gives alternatives."""
 
 
-class Outcome(Struct, frozen=True, kw_only=True):
-    query: str
-    answerable: bool
-    rank: int | None
-    """The position of the first right memory, if it is among the first ten."""
-    abstained: bool
-    precision: float = 0
-    """The share of the first K places that hold a right memory."""
+class Outcome(Struct, frozen=True):
+    asked: str
+    scores: dict[str, float]
+    """Its score in each measure that applies to it."""
+    failure: str
+    """What went wrong, in a word or two; empty if nothing did."""
     missed: tuple[str, ...] = ()
-    """The right answers that none of the first ten memories fits."""
-
-
-class TargetOutcome(Struct, frozen=True, kw_only=True):
-    target: str
-    has_reason: bool
-    text: str
-    """What `context` answered."""
-    stated: bool
-    missed: tuple[str, ...]
-    """The words that the answer lacks."""
-
-    @property
-    def told(self) -> bool:
-        return self.has_reason and not self.missed
+    """The right answers that none of the first ten memories fits, or the words that are lacking."""
 
 
 class Evaluation(Struct, frozen=True, kw_only=True):
@@ -132,7 +113,6 @@ class Evaluation(Struct, frozen=True, kw_only=True):
     slowest_ms: float
     below_floor: tuple[str, ...]
     questions: tuple[Outcome, ...]
-    targets: tuple[TargetOutcome, ...]
 
 
 def evaluate(
@@ -147,16 +127,17 @@ def evaluate(
     cases = read_cases(file)
     catch_up(workspace)
     searcher = Searcher(Resolver(workspace), mode)
-    outcomes, targets, milliseconds = [], [], []
+    outcomes, milliseconds = [], []
     with workspace.progress(cases, "Asking") as asked:
         for case in asked:
             start = time.perf_counter()
             if isinstance(case, TargetCase):
-                targets.append(_target_outcome(workspace, case))
+                outcomes.append(_target_outcome(workspace, case))
             else:
                 outcomes.append(_outcome(searcher, case, k))
             milliseconds.append(round(1000 * (time.perf_counter() - start), 1))
-    measures = _measures(outcomes, targets)
+    samples = {name: [o.scores[name] for o in outcomes if name in o.scores] for name in MEASURES}
+    measures = {name: round(fmean(each), 4) if each else None for name, each in samples.items()}
     p95 = sorted(milliseconds)[math.ceil(0.95 * len(milliseconds)) - 1]
     return Evaluation(
         **measures,
@@ -170,25 +151,29 @@ def evaluate(
             if (p95 > floor if name == LATENCY else _is_below(name, measures[name], floor))
         ),
         questions=tuple(outcomes),
-        targets=tuple(targets),
     )
 
 
 def _outcome(searcher: Searcher, question: QueryCase, k: int) -> Outcome:
     hits = searcher.hits(question.query, max(_DEPTH, k))
+    if not question.expected():
+        abstained = best_confidence(hits) < ENOUGH
+        return Outcome(question.query, {"abstention": abstained}, "" if abstained else "answered")
     met = [question.met_by(hit.memory) for hit in hits]
+    rank = next((rank for rank, entries in enumerate(met[:_DEPTH], 1) if entries), math.inf)
+    scores = {
+        "recall_at_1": rank <= 1,
+        "recall_at_5": rank <= 5,
+        "precision_at_k": sum(map(bool, met[:k])) / k,
+        "mrr": 1 / rank,
+    }
     found = {entry for entries in met[:_DEPTH] for entry in entries}
-    return Outcome(
-        query=question.query,
-        answerable=question.answerable,
-        rank=next((rank for rank, entries in enumerate(met[:_DEPTH], 1) if entries), None),
-        abstained=not searcher.knows(question.query, hits),
-        precision=sum(map(bool, met[:k])) / k,
-        missed=tuple(entry for entry in question.expected() if entry not in found),
-    )
+    missed = tuple(entry for entry in question.expected() if entry not in found)
+    failure = "" if not missed else "partly found" if found else "missed"
+    return Outcome(question.query, scores, failure, missed)
 
 
-def _target_outcome(workspace: Workspace, case: TargetCase) -> TargetOutcome:
+def _target_outcome(workspace: Workspace, case: TargetCase) -> Outcome:
     try:
         answer = Answers(Resolver(workspace), resolve_target(workspace, case.target.strip())).best()
     except LociError as error:
@@ -198,29 +183,12 @@ def _target_outcome(workspace: Workspace, case: TargetCase) -> TargetOutcome:
     text = answer.text if answer else ""
     groups = ([words] if isinstance(words, str) else words for words in case.mentions)
     lacking = (g for g in groups if not any(word.casefold() in text.casefold() for word in g))
-    return TargetOutcome(
-        target=case.target,
-        has_reason=bool(case.mentions),
-        text=text,
-        stated=bool(answer and answer.stated),
-        missed=tuple(" or ".join(group) for group in lacking),
-    )
-
-
-def _measures(
-    outcomes: Sequence[Outcome], targets: Sequence[TargetOutcome]
-) -> dict[str, float | None]:
-    ranks = [outcome.rank or float("inf") for outcome in outcomes if outcome.answerable]
-    samples: dict[str, Sequence[float]] = {
-        "recall_at_1": [rank <= 1 for rank in ranks],
-        "recall_at_5": [rank <= 5 for rank in ranks],
-        "precision_at_k": [outcome.precision for outcome in outcomes if outcome.answerable],
-        "mrr": [1 / rank for rank in ranks],
-        "abstention": [outcome.abstained for outcome in outcomes if not outcome.answerable],
-        "told": [target.told for target in targets if target.has_reason],
-        "trust": [target.told for target in targets if target.stated],
-    }
-    return {name: round(float(mean(s)), 4) if s else None for name, s in samples.items()}
+    missed = tuple(" or ".join(group) for group in lacking)
+    is_told = bool(case.mentions) and not missed
+    applies = {"told": case.mentions, "trust": answer and answer.stated}
+    scores = {name: float(is_told) for name in applies if applies[name]}
+    failure = "not told" if missed else "answered" if scores and not is_told else ""
+    return Outcome(case.target, scores, failure, missed)
 
 
 def _is_below(name: str, value: float | None, floor: float) -> bool:

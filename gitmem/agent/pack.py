@@ -12,7 +12,6 @@ from gitmem.ingest.catch_up import catch_up
 from gitmem.locate.freshness import Freshness
 from gitmem.model import GLOBAL, Memory
 from gitmem.search.confidence import ENOUGH
-from gitmem.search.fading import note_uses
 from gitmem.search.personal import global_memories
 from gitmem.tell import render
 from gitmem.tell.item import Item, holds, item_of
@@ -101,7 +100,7 @@ def pack(
     packer.fill(preferences)
     if not (abstained or packer.packed or warnings):
         workspace.notices.append("there are memories about this task, but none fits the budget")
-    note_uses(workspace, (memory.id for memory in hot))
+    workspace.journal.count_uses(memory.id for memory in hot)
     # Until a line fits there is no text, not even tags.
     text = render.block(lines) if (lines := selector.lines()) else ""
     return Pack(

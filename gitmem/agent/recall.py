@@ -3,7 +3,8 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,7 +16,7 @@ from gitmem.cache.filters import Filters
 from gitmem.errors import LociError, require_positive
 from gitmem.harnesses.base import harness_names, load_harness
 from gitmem.ingest.catch_up import catch_up
-from gitmem.model import Memory, Progress, iso_time, no_progress
+from gitmem.model import Memory, Progress, iso_time
 from gitmem.search.sessions import find_session
 from gitmem.tell.resolve import Resolver
 from gitmem.workspace import Workspace
@@ -42,6 +43,8 @@ class SessionSummary(Struct, frozen=True, kw_only=True):
     """False if this clone knows the session only from the notes."""
     memories: tuple[Memory, ...]
     """Oldest first."""
+    confidence: float = 0
+    """How strongly its best memory bears on the query, from 0 to 1."""
     handoff: Standing | None = None
     """Only for a session that was asked for by its id, in the clone that captured it."""
     repository: str = ""
@@ -52,6 +55,11 @@ class Recall(Struct, frozen=True, kw_only=True):
     sessions: tuple[SessionSummary, ...]
     abstained: bool = False
     """True if no session fits the query well. `sessions` then holds the nearest."""
+
+
+class _NoSuchSessionError(LociError):
+    def __init__(self, start: str) -> None:
+        super().__init__(f"no session has the id {start}", "`git loci recall` shows ids")
 
 
 def recall(
@@ -66,10 +74,11 @@ def recall(
     require_positive("limit", limit)
     catch_up(workspace, even_without_commits=True)
     if session:
-        if not (id := _full_id(workspace, session)):
-            raise _no_such_session(session)
+        id = find_session(workspace, session)
+        if not (id and workspace.cache.newest(Filters(session=id), 1)):
+            raise _NoSuchSessionError(session)
         filters = replace(filters, session=id)
-    best: dict[str, Memory | None] = {}
+    sessions: dict[str, SessionSummary] = {}
     abstained = False
     if query.strip():
         from gitmem.search.search import search
@@ -77,82 +86,53 @@ def recall(
         found = search(workspace, query, limit=limit * _HITS_PER_SESSION, filters=filters)
         abstained = found.abstained
         for hit in found.memories:
-            best.setdefault(hit.session, hit)
+            if hit.session and hit.session not in sessions and len(sessions) < limit:
+                sessions[hit.session] = _session(workspace, hit.session, hit, hit.confidence)
     else:
         for id in workspace.cache.newest_sessions(filters, limit):
-            narrowed = replace(filters, session=id)
-            best[id] = workspace.cache.newest(narrowed, 1)[0] if filters.file else None
-    chosen = [id for id in best if id][:limit]
-    sessions = tuple(_session(workspace, id, best[id]) for id in chosen)
+            best = workspace.cache.newest(replace(filters, session=id), 1) if filters.file else ()
+            sessions[id] = _session(workspace, id, next(iter(best), None))
     if session:
-        sessions = tuple(replace(one, handoff=handoff(workspace, one.id)) for one in sessions)
-    return Recall(sessions=sessions, abstained=abstained)
+        sessions = {id: replace(s, handoff=handoff(workspace, id)) for id, s in sessions.items()}
+    return Recall(sessions=tuple(sessions.values()), abstained=abstained)
 
 
 def recall_everywhere(
-    directory: Path,
+    recall_in: Callable[[Workspace], Recall],
     query: str,
-    filters_for: Callable[[Workspace], Filters],
-    *,
-    session: str = "",
-    limit: int = 5,
-    progress: Progress = no_progress,
-    notify: Callable[[str], object] = lambda notice: None,
+    session: str,
+    limit: int,
+    directory: Path,
+    progress: Progress,
+    notify: Callable[[str], object],
 ) -> Recall:
-    """Do as `recall` does, in every repository that has run `init`."""
-    from gitmem.search.everywhere import in_each, knows, merged, name_of, scored
+    """Run a `recall` in every repository that has run `init`, and merge the results."""
+    from gitmem.search.everywhere import in_each, merged
 
-    require_positive("limit", limit)
+    def ask(workspace: Workspace) -> Recall | None:
+        with suppress(_NoSuchSessionError):
+            return recall_in(workspace)
+        return None
 
-    def ask(workspace: Workspace) -> tuple[tuple[SessionSummary, ...], list[float]]:
-        catch_up(workspace, even_without_commits=True)
-        filters = filters_for(workspace)
-        if session:
-            if not (id := _full_id(workspace, session)):
-                return (), []
-            filters = replace(filters, session=id)
-        best: dict[str, tuple[Memory, float]] = {}
-        if query.strip():
-            hits, confidences = scored(workspace, query, limit * _HITS_PER_SESSION, filters)
-            for memory, confidence in zip(hits.memories, confidences, strict=True):
-                if memory.session and len(best) < limit:
-                    best.setdefault(memory.session, (memory, confidence))
-            found = tuple(_session(workspace, id, memory) for id, (memory, _) in best.items())
-        else:
-            found = recall(
-                workspace, session=filters.session, filters=filters, limit=limit
-            ).sessions
-        name = name_of(workspace.repo.common_dir)
-        return tuple(replace(s, repository=name) for s in found), [c for _, c in best.values()]
-
-    answers = list(in_each(directory, ask, progress, notify))
-    if query.strip():
-        sessions = merged(answers)
-    else:
-        sessions = [one for found, _ in answers for one in found]
+    results = list(filter(None, in_each(directory, ask, progress, notify)))
+    if session and not results:
+        raise _NoSuchSessionError(session)
+    knowing = [result for result in results if not result.abstained]
+    sessions = merged((result.sessions for result in knowing or results), lambda s: s.confidence)
+    if not query.strip():
         sessions.sort(key=lambda one: one.ended_at, reverse=True)
-    if session and not (sessions or query.strip()):
-        raise _no_such_session(session)
     # Of several clones that know a session, the one that captured it can resume it.
     once: dict[str, SessionSummary] = {}
     for one in sessions:
         if one.captured_here > once.setdefault(one.id, one).captured_here:
             once[one.id] = one
-    abstained = bool(query.strip()) and not any(knows(confidences) for _, confidences in answers)
+    abstained = bool(query.strip()) and not knowing
     return Recall(sessions=tuple(once.values())[:limit], abstained=abstained)
 
 
-def _no_such_session(start: str) -> LociError:
-    return LociError(f"no session has the id {start}", "`git loci recall` shows ids")
-
-
-def _full_id(workspace: Workspace, start: str) -> str:
-    """Return the id that starts so, of a session that has memories; or else ""."""
-    id = find_session(workspace, start)
-    return id if id and workspace.cache.newest(Filters(session=id), 1) else ""
-
-
-def _session(workspace: Workspace, id: str, best: Memory | None) -> SessionSummary:
+def _session(
+    workspace: Workspace, id: str, best: Memory | None, confidence: float = 0
+) -> SessionSummary:
     own = reversed(workspace.cache.newest(Filters(session=id)))
     memories = tuple(Resolver(workspace).each(own))
     first, last = memories[0], memories[-1]
@@ -170,11 +150,12 @@ def _session(workspace: Workspace, id: str, best: Memory | None) -> SessionSumma
         started_at=min(times),
         ended_at=max(times),
         summary=(best or next((m for m in memories if m.files_touched), first)).exchange_core,
-        files_touched=_distinct(m.files_touched for m in memories),
-        commits=_distinct(m.commits[:1] for m in memories),
+        files_touched=tuple(dict.fromkeys(path for m in memories for path in m.files_touched)),
+        commits=tuple(dict.fromkeys(m.commits[0] for m in memories if m.commits)),
         resume=_resume(workspace, first.harness, id),
         captured_here=bool(timeline),
         memories=memories,
+        confidence=confidence,
     )
 
 
@@ -190,7 +171,3 @@ def _resume(workspace: Workspace, harness: str, id: str) -> str | None:
     if is_elsewhere and os.path.isdir(folder) and folder.isprintable():
         return f"cd {shlex.quote(folder)} && {command}"
     return command
-
-
-def _distinct(groups: Iterable[Iterable[str]]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(item for group in groups for item in group))

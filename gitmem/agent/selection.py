@@ -15,7 +15,7 @@ from gitmem.locate.freshness import Freshness
 from gitmem.locate.target import is_directory, resolve_target
 from gitmem.model import Exchange, Memory
 from gitmem.search.confidence import DECIDING_HITS, ENOUGH
-from gitmem.search.search import Hit, Searcher
+from gitmem.search.search import Hit, Searcher, best_confidence
 from gitmem.talk.answers import is_option
 from gitmem.talk.sentences import Role, read
 from gitmem.tell import warnings
@@ -84,12 +84,8 @@ class Selection:
         self._target_warnings: list[Item] = []
         self._searcher = Searcher(self.resolver)
         hits = [h for h in self._hits(_HITS, Filters()) if "unmerged" not in h.memory.caveats]
-        scores = self._searcher.confidences(task, hits)
-        self._found = {
-            hit.memory: 0 if _shares_only_a_verb(hit) else score
-            for hit, score in zip(hits, scores, strict=True)
-        }
-        self._best = max(scores[:DECIDING_HITS], default=0.0)
+        self._found = {h.memory: 0 if _shares_only_a_verb(h) else h.confidence for h in hits}
+        self._best = best_confidence(hits)
         self._asked = dict([*self._at_targets(at), *self._said_earlier()])
         self.confidence = max([self._best, *self._asked.values(), ENOUGH * bool(self.warnings)])
 

@@ -56,7 +56,7 @@ def run_everywhere(
 ) -> None:
     """Run an operation that opens each of the user's repositories, and print its result."""
     notices: list[str] = []
-    emit(operation(Path.cwd(), progress=progress, notify=notices.append), render, notices)
+    emit(operation(Path.cwd(), progress, notices.append), render, notices)
 
 
 def perform(

@@ -20,7 +20,6 @@ from gitmem.locate.freshness import Freshness
 from gitmem.locate.target import Target, is_directory, locate_symbol, resolve_with_overloads
 from gitmem.locate.trail import Trail
 from gitmem.model import BY_HAND, Memory
-from gitmem.search.fading import note_uses
 from gitmem.tell.item import Item, holds, item_of
 from gitmem.tell.resolve import Resolver
 from gitmem.tell.select import WARNINGS, Selector
@@ -115,7 +114,9 @@ def context(
 
 def _used(workspace: Workspace, found: Context) -> Context:
     answered = [found.answer.memory] if found.answer and found.answer.memory else []
-    note_uses(workspace, dict.fromkeys([*answered, *(reason.id for reason in found.memories)]))
+    workspace.journal.count_uses(
+        dict.fromkeys([*answered, *(reason.id for reason in found.memories)])
+    )
     return found
 
 

@@ -6,7 +6,7 @@ from gitmem.locate.target import Target
 from gitmem.workspace import Workspace
 
 
-class SymbolPlace(Struct, frozen=True, kw_only=True):
+class SymbolPlace(Struct, frozen=True):
     name: str
     path: str
     start_line: int
@@ -14,12 +14,9 @@ class SymbolPlace(Struct, frozen=True, kw_only=True):
 
 
 def symbol_place(target: Target) -> SymbolPlace | None:
-    symbol = target.symbol
-    if symbol is None:
-        return None
-    return SymbolPlace(
-        name=symbol.name, path=target.path, start_line=symbol.start_line, end_line=symbol.end_line
-    )
+    if symbol := target.symbol:
+        return SymbolPlace(symbol.name, target.path, symbol.start_line, symbol.end_line)
+    return None
 
 
 def cut_off_notice(workspace: Workspace) -> str:

@@ -6,7 +6,6 @@ will a cosine, since each model has a range of its own.
 
 from collections.abc import Mapping, Sequence
 from math import exp, log
-from typing import NamedTuple
 
 from gitmem.cache.cache import Cache
 from gitmem.cache.text import frequency, holders
@@ -37,29 +36,12 @@ _MAX_COUNTED = 20_000
 _DISTILLED_FIELDS = ("core", "context", "code", "dropped")
 
 
-class Support(NamedTuple):
-    """How much of a topic's words a memory holds, as fractions in which rare words weigh more."""
-
-    held: float
-    distilled: float
-    """Held in the memory's own text, and not merely somewhere in its conversation."""
-    foreign: float
-    """Held by no memory, though the rest are familiar: the task is about something else."""
-
-    def confidence(self, meaning: float | None) -> float:
-        """Return a score from 0 to 1, given the memory's `Hit.meaning`."""
-        margin = self.held + _DISTILLED_WEIGHT * self.distilled - self.foreign - _BAR
-        if meaning is not None:
-            margin += _MEANING_WEIGHT * (min(meaning, _MAX_MEANING) - _USUAL_MEANING)
-        return 1 / (1 + exp(-_STEEPNESS * margin))
-
-
 def confidences(
     cache: Cache, task: str, found: Sequence[tuple[Memory, float | None]]
 ) -> list[float]:
-    """Return how strongly each memory, or one that it superseded, bears on a task.
+    """Return how strongly each memory, or one that it superseded, bears on a task, from 0 to 1.
 
-    Each comes with the `meaning` of its hit.
+    Each comes with the deviations by which its cosine stands out, if vectors were used.
     """
     lineages = [_lineage(cache, memory) for memory, _ in found]
     topics, ids = topics_of(task), [id for ids in lineages for id in ids]
@@ -68,9 +50,16 @@ def confidences(
         ids = [m.id for m in map(cache.get, ids) if m and topics[0].count_in(_statements(m))]
     supports = _supports(cache, topics, ids)
     return [
-        max((s.confidence(meaning) for id in ids for s in supports.get(id, ())), default=0)
+        max((_confidence(supports[id], meaning) for id in ids if id in supports), default=0)
         for (_, meaning), ids in zip(found, lineages, strict=True)
     ]
+
+
+def _confidence(support: float, meaning: float | None) -> float:
+    margin = support - _BAR
+    if meaning is not None:
+        margin += _MEANING_WEIGHT * (min(meaning, _MAX_MEANING) - _USUAL_MEANING)
+    return 1 / (1 + exp(-_STEEPNESS * margin))
 
 
 def _statements(memory: Memory) -> str:
@@ -84,16 +73,17 @@ def _statements(memory: Memory) -> str:
 
 
 def _lineage(cache: Cache, memory: Memory) -> list[str]:
-    ids = [memory.id]
+    ids = list(memory.supersedes)
     for earlier in filter(None, map(cache.get, ids)):  # The list grows as it is read.
         ids += [id for id in earlier.supersedes if id not in ids]
-    return ids
+    return [memory.id, *ids]
 
 
-def _supports(
-    cache: Cache, topics: Sequence[Topic], ids: Sequence[str]
-) -> dict[str, list[Support]]:
-    """Return each memory's support for each topic that has words."""
+def _supports(cache: Cache, topics: Sequence[Topic], ids: Sequence[str]) -> dict[str, float]:
+    """Return how much of a topic's words each memory holds, for the topic that it fits best.
+
+    A word counts more in the memory's own text than merely somewhere in its conversation.
+    """
     db, numbers = cache.db, cache.numbers(ids)
     among = numbers.values()
 
@@ -102,22 +92,19 @@ def _supports(
     anywhere = {word: holders(db, word, among) for word in words}
     distilled = {word: holders(db, word, among, _DISTILLED_FIELDS) for word in words}
     weighed = [_weights({w: counts[w] for w in topic.words}) for topic in topics if topic.words]
-    return {
-        id: [
-            Support(
-                held=sum(weights[word] for word in weights if number in anywhere[word]),
-                distilled=sum(weights[word] for word in weights if number in distilled[word]),
-                foreign=foreign,
-            )
-            for weights, foreign in weighed
-        ]
-        for id, number in numbers.items()
-    }
+
+    def support(number: int, weights: Mapping[str, float], foreign: float) -> float:
+        held = sum(weights[word] for word in weights if number in anywhere[word])
+        in_own_text = sum(weights[word] for word in weights if number in distilled[word])
+        return held + _DISTILLED_WEIGHT * in_own_text - foreign
+
+    return {id: max(support(n, *each) for each in weighed) for id, n in numbers.items() if weighed}
 
 
 def _weights(counts: Mapping[str, int]) -> tuple[dict[str, float], float]:
-    """Return each word's weight in a topic, and the `Support.foreign` of the topic.
+    """Return each word's weight in a topic, and how far the topic is foreign.
 
+    It is foreign if no memory has some of its words, though the rest are familiar.
     Rarity is measured against the topic's commonest word, so the number of memories drops out.
     """
     commonest = max(counts.values())

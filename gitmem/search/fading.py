@@ -1,13 +1,10 @@
 """Giving less weight to memories that go unused. Uses are local, and never make a commit."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Iterable
 
 from gitmem.model import Memory, epoch_time
 from gitmem.workspace import Workspace
-
-Item = TypeVar("Item")
 
 FADING = 0.25
 """A memory that weighs less has gone unused for two half-lives."""
@@ -29,30 +26,5 @@ def weights(workspace: Workspace, memories: Iterable[Memory]) -> dict[str, float
     return {memory.id: weight(memory) for memory in memories}
 
 
-def break_ties_by_use(
-    workspace: Workspace,
-    ranked: Sequence[Item],
-    memory_of: Callable[[Item], Memory],
-    are_equal: Callable[[Item, Item], bool],
-) -> list[Item]:
-    """Return the ranking with near-ties broken in favour of the more recently used."""
-    runs: list[list[Item]] = []
-    for item in ranked:
-        if runs and are_equal(runs[-1][0], item):
-            runs[-1].append(item)
-        else:
-            runs.append([item])
-    if len(runs) == len(ranked):
-        return list(ranked)
-    weight = weights(workspace, map(memory_of, ranked))
-    return [
-        item
-        for run in runs
-        for item in sorted(run, key=lambda item: -round(weight[memory_of(item).id], 2))
-    ]
-
-
 def note_uses(workspace: Workspace, ids: Iterable[str]) -> None:
-    """Count a use of each memory, unless that would mean waiting. It never fails."""
-    if used := list(ids):
-        workspace.journal.count_uses(used)
+    workspace.journal.count_uses(ids)

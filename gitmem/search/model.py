@@ -8,24 +8,17 @@ from gitmem.errors import LociError
 from gitmem.workspace import Workspace
 
 
-class ModelStatus(Struct, frozen=True):
-    name: str
-    problem: str | None
-    """Why it cannot be used; None if it loads."""
-
-
 class ModelReport(Struct, frozen=True, kw_only=True):
     name: str | None
     """The model in use."""
-    choices: tuple[ModelStatus, ...]
-    """The values of `loci.model`, in order."""
+    choices: dict[str, str | None]
+    """The values of `loci.model`, in order, each with why it cannot be used if it does not load."""
 
 
 def describe(workspace: Workspace) -> ModelReport:
     """Report which of the configured models is in use, and why each other is not."""
-    choices = [ModelStatus(m.name, m.load_failure()) for m in configured_models(workspace.settings)]
-    name = next((choice.name for choice in choices if not choice.problem), None)
-    return ModelReport(name=name, choices=tuple(choices))
+    choices = {model.name: model.load_failure() for model in configured_models(workspace.settings)}
+    return ModelReport(name=next((n for n in choices if not choices[n]), None), choices=choices)
 
 
 def fetch(workspace: Workspace) -> FetchReport:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from math import log
 
-from msgspec.structs import asdict
+from msgspec.structs import replace
 
 from gitmem.cache import text
 from gitmem.model import Memory
@@ -17,6 +17,10 @@ _MAX_LINES = 8
 
 
 class Found(Memory, frozen=True, kw_only=True):
+    """A memory that a search gave."""
+
+    confidence: float = 0
+    """How strongly it bears on the query, from 0 to 1."""
     passage: str = ""
     """The sentence that has the most of the query's rare words, if any has one."""
     passage_source: str = ""
@@ -25,7 +29,7 @@ class Found(Memory, frozen=True, kw_only=True):
     """Where each matching word starts and ends in the passage, in characters."""
 
 
-def with_passages(resolver: Resolver, query: str, memories: list[Memory]) -> tuple[Found, ...]:
+def with_passages(resolver: Resolver, query: str, memories: list[Found]) -> tuple[Found, ...]:
     cache = resolver.workspace.cache
     total = cache.count() + 1
     rarity = {
@@ -37,16 +41,16 @@ def with_passages(resolver: Resolver, query: str, memories: list[Memory]) -> tup
     def score(said: tuple[str, str]) -> float:
         return sum(weight for word, weight in rarity.items() if word.search(said[1]))
 
-    def found(memory: Memory) -> Found:
+    def found(memory: Found) -> Found:
         lines = ((by, line) for by, said in _texts(resolver, memory) for line in said.splitlines())
         best = sorted(lines, key=score, reverse=True)[:_MAX_LINES]
         cut = [(by, piece) for by, line in best for s in sentences(line) for piece in _pieces(s)]
         source, passage = max(cut, key=score, default=("", ""))
         if not score((source, passage)):
-            return Found(**asdict(memory))
+            return memory
         word = f"(?:{'|'.join(each.pattern for each in rarity)})"  # A name's parts get one mark.
         marks = tuple(m.span() for m in re.finditer(f"(?i){word}(?:[_-]?{word})*", passage))
-        return Found(**asdict(memory), passage=passage, passage_source=source, marks=marks)
+        return replace(memory, passage=passage, passage_source=source, marks=marks)
 
     return tuple(map(found, memories))
 

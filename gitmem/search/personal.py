@@ -69,13 +69,15 @@ def are_global(directory: Path, ids: Sequence[str]) -> bool:
 
 
 def labelled(result: Result, repository: str) -> Result:
-    """Return a result in which each memory, at any depth, says which repository it is from."""
-    if isinstance(result, Memory):
-        # The commit and the branch of the global store would mean nothing to anyone.
-        own = replace(result, commits=(), branch="") if repository == GLOBAL else result
-        return replace(own, repository=repository)
+    """Return a result in which each memory and session, at any depth, names its repository."""
     if isinstance(result, Struct):
-        return replace(result, **{k: labelled(v, repository) for k, v in asdict(result).items()})
+        fields = {name: labelled(value, repository) for name, value in asdict(result).items()}
+        if "repository" in fields:
+            fields["repository"] = repository
+        if isinstance(result, Memory) and repository == GLOBAL:
+            # The commit and the branch of the global store would mean nothing to anyone.
+            fields.update(commits=(), branch="")
+        return replace(result, **fields)
     if isinstance(result, tuple):
         return tuple(labelled(item, repository) for item in result)  # type: ignore[return-value]
     return result

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from gitmem import limits
 from gitmem.cache import text, vectors
@@ -20,8 +20,8 @@ from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory
 from gitmem.search.background import Background, background
 from gitmem.search.confidence import DECIDING_HITS, ENOUGH, confidences
-from gitmem.search.fading import break_ties_by_use, note_uses
-from gitmem.search.passages import with_passages
+from gitmem.search.fading import weights
+from gitmem.search.passages import Found, with_passages
 from gitmem.search.ranking import Candidate, ranked
 from gitmem.tell.item import Item
 from gitmem.tell.resolve import Resolver
@@ -41,7 +41,7 @@ _MIN_MEANING = 2.5
 
 
 class SearchResult(Struct, frozen=True, kw_only=True):
-    memories: tuple[Memory, ...]
+    memories: tuple[Found, ...]
     """Best first."""
     warnings: tuple[Item, ...] = ()
     """What was dropped before, if the query is about that."""
@@ -58,8 +58,8 @@ class Hit(NamedTuple):
     bm25: float
     cosine: float
     """The query's cosine with its nearest passage; zero if vectors were not used."""
-    meaning: float | None
-    """How many deviations `cosine` lies above that of a typical passage, if vectors were used."""
+    confidence: float
+    """How strongly it bears on the query, from 0 to 1."""
 
 
 def search(
@@ -74,26 +74,46 @@ def search(
 ) -> SearchResult:
     """Return the memories that best match a query, or the newest if it is blank.
 
-    With `passages`, each match is a `Found`, which has the sentence that matched.
+    With `passages`, each match has the sentence that matched.
     """
     catch_up(workspace)
     resolver = Resolver(workspace, as_of=as_of)
     searcher = Searcher(resolver, mode)
     require_positive("limit", limit)
     if not query.strip():
-        return SearchResult(memories=tuple(islice(resolver.active(filters), min(limit, 2**62))))
+        newest = islice(resolver.active(filters), min(limit, 2**62))
+        return SearchResult(memories=tuple(Found(**asdict(memory)) for memory in newest))
     hits = searcher.hits(query, max(limit, DECIDING_HITS), filters)
-    abstained = not searcher.knows(query, hits)
-    warnings = searcher.warnings(query, filters)
-    hits = hits[:limit]
-    hits = break_ties_by_use(workspace, hits, lambda hit: hit.memory, _are_near_equals)
-    note_uses(workspace, (hit.memory.id for hit in hits))
-    memories = [hit.memory for hit in hits]
+    any_status = replace(filters, statuses=())
+    warnings = for_task(resolver, query) if as_of is None else []
+    warnings = [item for item in warnings if workspace.cache.passes(item.memory or "", any_status)]
+    memories = [
+        Found(**asdict(hit.memory), confidence=hit.confidence)
+        for hit in _break_ties_by_use(workspace, hits[:limit])
+    ]
+    workspace.journal.count_uses(memory.id for memory in memories)
     return SearchResult(
         memories=with_passages(resolver, query, memories) if passages else tuple(memories),
         warnings=tuple(warnings),
-        abstained=abstained and not warnings,
+        abstained=best_confidence(hits) < ENOUGH and not warnings,
     )
+
+
+def best_confidence(hits: Sequence[Hit]) -> float:
+    """Return how well the first hits fit their query. Below `ENOUGH`, nothing is known."""
+    return max((hit.confidence for hit in hits[:DECIDING_HITS]), default=0)
+
+
+def _break_ties_by_use(workspace: Workspace, hits: Sequence[Hit]) -> Iterator[Hit]:
+    """Yield the hits with near-ties broken in favour of the more recently used."""
+    runs: list[list[Hit]] = []
+    for hit in hits:
+        if not (runs and _are_near_equals(runs[-1][0], hit)):
+            runs.append([])
+        runs[-1].append(hit)
+    weight = weights(workspace, (hit.memory for hit in hits))
+    for run in runs:
+        yield from sorted(run, key=lambda hit: -round(weight[hit.memory.id], 2))
 
 
 def _are_near_equals(one: Hit, other: Hit) -> bool:
@@ -122,30 +142,12 @@ class Searcher:
         best = list(islice(found, min(limit, 2**62)))
         numbers = [candidate.number for candidate, _ in best]
         holders = {word: text.holders(db, word, numbers) for word in terms.words}
-        return [
-            Hit(
-                memory,
-                tuple(w for w in holders if c.number in holders[w]),
-                c.bm25,
-                c.cosine,
-                scale.deviations(c.cosine) if scale else None,
-            )
-            for c, memory in best
-        ]
-
-    def confidences(self, query: str, hits: Sequence[Hit]) -> list[float]:
-        """Return how strongly each hit bears on the query, from 0 to 1."""
-        return confidences(self._cache, query, [(hit.memory, hit.meaning) for hit in hits])
-
-    def knows(self, query: str, hits: Sequence[Hit]) -> bool:
-        """Return whether one of the first hits matches the query well enough not to abstain."""
-        return max(self.confidences(query, hits[:DECIDING_HITS]), default=0) >= ENOUGH
-
-    def warnings(self, query: str, filters: Filters) -> list[Item]:
-        """Return the warnings about a query whose memories pass the filters."""
-        found = for_task(self._resolver, query) if self._resolver.as_of is None else []
-        any_status = replace(filters, statuses=())
-        return [item for item in found if self._cache.passes(item.memory or "", any_status)]
+        meanings = [(memory, scale.deviations(c.cosine) if scale else None) for c, memory in best]
+        scores, hits = confidences(self._cache, query, meanings), []
+        for (candidate, memory), score in zip(best, scores, strict=True):
+            words = tuple(word for word in holders if candidate.number in holders[word])
+            hits.append(Hit(memory, words, candidate.bm25, candidate.cosine, score))
+        return hits
 
     def _current_versions(
         self, candidates: Iterable[Candidate], filters: Filters
@@ -167,7 +169,12 @@ class Searcher:
         db = self._cache.db
         bm25 = text.scores(db, terms, filters) if self._uses_words else {}
         numbers = set(heapq.nlargest(count, bm25, key=bm25.__getitem__))
-        cosines, summaries, scale = self._cosines(query, count, filters, numbers)
+        cosines, summaries, scale = {}, {}, None
+        if self._embedder and (vector := self._embedder.embed([query])[0]).any():
+            near = vectors.nearest(db, self._cache.folder, vector, count, filters)
+            cosines = near | vectors.cosines(db, vector, numbers | near.keys())
+            summaries = vectors.first_cosines(db, vector, cosines)
+            scale = background(db, self._embedder, vector)
         candidates = [
             Candidate(n, session, opens, bm25.get(n, 0), cosines.get(n, 0), summaries.get(n, 0))
             for n, session, opens in self._cache.places_in_sessions({*numbers, *cosines})
@@ -176,23 +183,6 @@ class Searcher:
             return ranked(candidates, math.inf), None
         full_bm25 = text.full_score(db, terms.words) if bm25 else 0
         return ranked(candidates, scale.cosine_at(_MIN_MEANING), full_bm25), scale
-
-    def _cosines(
-        self, query: str, count: int, filters: Filters, also: set[int]
-    ) -> tuple[dict[int, float], dict[int, float], Background | None]:
-        """Return the cosines of the nearest memories, and of those in `also`, by number.
-
-        Those of their best passages come first, and then those of their distilled texts.
-        """
-        if self._embedder is None:
-            return {}, {}, None
-        (vector,) = self._embedder.embed([query])
-        if not vector.any():
-            return {}, {}, None
-        near = vectors.nearest(self._cache.db, self._cache.folder, vector, count, filters)
-        found = near | vectors.cosines(self._cache.db, vector, also | near.keys())
-        summaries = vectors.first_cosines(self._cache.db, vector, found)
-        return found, summaries, background(self._cache.db, self._embedder, vector)
 
 
 def _ready_embedder(workspace: Workspace, mode: Mode) -> Embedder | None:

@@ -1,6 +1,5 @@
 from gitmem.agent.prime import MAX_BYTES
 from gitmem.curate.remember import remember
-from gitmem.search import fading
 from gitmem.tell.render import CLOSING, OPENING, PREFACE
 from gitmem.workspace import Workspace
 
@@ -51,7 +50,7 @@ def test_a_memory_in_use_comes_before_a_newer_one(project):
     project.loci("init", "--no-hooks")
     newer, older = project.json("prime")["memories"]
     with Workspace(project.root) as workspace:
-        fading.note_uses(workspace, [older["id"]])
+        workspace.journal.count_uses([older["id"]])
     assert quoted(project) == [older["exchange_core"], newer["exchange_core"]]
 
 

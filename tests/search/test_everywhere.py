@@ -60,7 +60,7 @@ def test_sessions_are_recalled_with_the_way_back(shop, blog):
     assert found["repository"] == str(blog.root)
     assert found["resume"].startswith(f"cd {blog.root} && ")
     (again,) = shop.json("recall", "--all-repos", "--session", found["id"][:8])["sessions"]
-    assert again["handoff"]["goal"] and again | {"handoff": None} == found
+    assert again["handoff"]["goal"] and again | {"handoff": None} == found | {"confidence": 0}
     newest = shop.json("recall", "--all-repos")["sessions"]
     assert [session["repository"] for session in newest] == [str(blog.root), str(shop.root)]
     assert "no session" in shop.loci("recall", "--all-repos", "--session", "zz", status=1).stderr

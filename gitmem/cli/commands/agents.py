@@ -28,6 +28,7 @@ from gitmem.shipped import how_to_install
 
 if TYPE_CHECKING:
     from gitmem.agent.recall import Recall, SessionSummary
+    from gitmem.workspace import Workspace
 
 budget_option = click.option(
     "--budget",
@@ -79,8 +80,9 @@ def recall_command(query: str, session: str, limit: int, all_repos: bool, **give
     """
     from gitmem.agent.recall import recall, recall_everywhere
 
-    filters_for = partial(filters_of, given=given)
-    asked: dict[str, Any] = {"query": query, "session": session, "limit": limit}
+    def operation(workspace: "Workspace") -> "Recall":
+        filters = filters_of(workspace, given)
+        return recall(workspace, query, session=session, filters=filters, limit=limit)
 
     def lines(result: "Recall") -> Iterable[str]:
         if not result.sessions:
@@ -89,9 +91,9 @@ def recall_command(query: str, session: str, limit: int, all_repos: bool, **give
         return paragraphs([*verdict, *map(_digest if session else _entry, result.sessions)])
 
     if all_repos:
-        run_everywhere(partial(recall_everywhere, filters_for=filters_for, **asked), lines)
+        run_everywhere(partial(recall_everywhere, operation, query, session, limit), lines)
     else:
-        run(lambda workspace: recall(workspace, filters=filters_for(workspace), **asked), lines)
+        run(operation, lines)
 
 
 def _entry(session: "SessionSummary") -> Iterator[str]:

@@ -63,24 +63,13 @@ def _floor(text: str) -> tuple[str, float]:
 
 def _lines(result: Evaluation) -> Iterator[str]:
     for outcome in result.questions:
-        if outcome.missed:
-            label = "missed" if outcome.rank is None else "partly found"
-            yield _failure(label, outcome.query, f"lacks {', '.join(outcome.missed)}")
-        elif not outcome.answerable and not outcome.abstained:
-            yield _failure("answered", outcome.query)
-    for target in result.targets:
-        if target.missed:
-            yield _failure("not told", target.target, f"lacks {', '.join(target.missed)}")
-        elif target.stated and not target.has_reason:
-            yield _failure("answered", target.target)
+        if outcome.failure:
+            label = style(f"{outcome.failure:<13}", fg="red")
+            lacks = f"  (lacks {', '.join(outcome.missed)})" if outcome.missed else ""
+            yield join(label, " ".join(outcome.asked.split()), lacks and style(lacks, dim=True))
     for name in MEASURES:
         if (value := getattr(result, name)) is not None:
             yield f"{name.replace('_at_k', f'@{result.k}'):<13}{value:.3f}"
     times = f"median {result.median_ms} ms, p95 {result.p95_ms} ms, slowest {result.slowest_ms} ms"
-    asked = counted(len(result.questions) + len(result.targets), "question")
+    asked = counted(len(result.questions), "question")
     yield f"latency      {times}, over {asked}"
-
-
-def _failure(label: str, asked: str, remark: str = "") -> str:
-    note = style(f"  ({remark})", dim=True) if remark else ""
-    return join(style(f"{label:<13}", fg="red"), " ".join(asked.split()), note)

@@ -22,11 +22,11 @@ from gitmem.cli.run import (
     words_argument,
 )
 from gitmem.errors import UsageError
-from gitmem.model import HAND_TYPES, Memory
+from gitmem.model import HAND_TYPES
 from gitmem.search import NEAREST_SHOWN, NOTHING_FITS
 
 if TYPE_CHECKING:
-    from gitmem.cache.filters import Filters
+    from gitmem.search.passages import Found
     from gitmem.search.search import Mode, SearchResult
     from gitmem.workspace import Workspace
 
@@ -75,27 +75,24 @@ def search_command(
 
     if all_repos and globally:
         raise UsageError("--all-repos and --global exclude each other", "--all-repos covers both")
-    asked: dict[str, Any] = {"query": query, "limit": limit, "mode": mode}
-    as_of_for = partial(as_of_time, date=as_of)
 
-    def filters_for(workspace: "Workspace") -> "Filters":
+    def operation(workspace: "Workspace") -> "SearchResult":
         if room := given["room"]:
             from gitmem.curate.wording import room_key  # It loads the redactor, which is slow.
 
             room = room_key(workspace, room)
-        return filters_of(workspace, given | {"room": room, "tag": given["tag"].casefold()})
-
-    def operation(workspace: "Workspace") -> "SearchResult":
-        filters, time = filters_for(workspace), as_of_for(workspace)
-        return search(workspace, filters=filters, as_of=time, passages=True, **asked)
+        filters = filters_of(workspace, given | {"room": room, "tag": given["tag"].casefold()})
+        time = as_of_time(workspace, as_of)
+        return search(
+            workspace, query, limit=limit, mode=mode, filters=filters, as_of=time, passages=True
+        )
 
     source = click.get_current_context().get_parameter_source("limit")
     render = partial(_search_lines, source is not ParameterSource.DEFAULT)
     if all_repos:
         from gitmem.search.everywhere import search_everywhere
 
-        everywhere = partial(search_everywhere, filters_for=filters_for, as_of_for=as_of_for)
-        run_everywhere(partial(everywhere, **asked), render)
+        run_everywhere(partial(search_everywhere, operation, query, limit), render)
     else:
         run(operation, render, globally=globally)
 
@@ -110,12 +107,10 @@ def _search_lines(is_limited: bool, result: "SearchResult") -> Iterable[str]:
     return paragraphs([*(item_lines(warning, indent="") for warning in result.warnings), *found])
 
 
-def _match_lines(memory: Memory) -> list[str]:
+def _match_lines(memory: "Found") -> list[str]:
     """Return a memory, with the passage that matched unless that is in view already."""
-    from gitmem.search.passages import Found
-
     *summary, byline = memory_lines(memory, indent="")
-    if not isinstance(memory, Found) or memory.passage in " ".join(summary):
+    if memory.passage in " ".join(summary):
         return [*summary, byline]
     marked = memory.passage.replace("«", '"').replace("»", '"')
     for start, end in reversed(memory.marks):

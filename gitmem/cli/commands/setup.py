@@ -194,7 +194,7 @@ def model_command(action: str | None) -> None:
 
 
 def _model_lines(report: "ModelReport") -> Iterator[str]:
-    for name, problem in ((choice.name, choice.problem) for choice in report.choices):
+    for name, problem in report.choices.items():
         if name == report.name:
             yield join(style(name, bold=True), ": in use")
         else:
