@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gitmem.curate import placing, wording
+from gitmem.curate.echoes import warnings_after_edit
 from gitmem.curate.events import NOW, append, replaceable
 from gitmem.errors import LociError, UsageError
 from gitmem.ingest import erasure
@@ -64,12 +65,16 @@ def edit(
         "rooms": None if rooms is None else wording.rooms_named(workspace, rooms),
         "tags": None if tags is None else wording.tags_named(workspace, tags),
     }
-    changes = {name: new for name, new in given.items() if new not in (None, getattr(memory, name))}
+    changes: dict[str, object] = {
+        name: new for name, new in given.items() if new not in (None, getattr(memory, name))
+    }
     if changes.keys() & {"exchange_core", "specific_context"}:
         changes |= {"exchange_core": core or "", "distiller": BY_HAND}
-        if memory.dropped:
+        kept = tuple(warnings_after_edit(workspace, memory, f"{core} {detail}"))
+        changes["dropped"] = kept or None
+        if lost := len(memory.dropped) - len(kept):
             workspace.notices.append(
-                "your text replaces the memory's warnings too;"
+                f"warnings removed, since they repeat words that you took out: {lost};"
                 " `git loci remember --type gotcha` writes one anew"
             )
     events: list[Event] = [replace(Revise(id=memory.id, at=NOW), **changes)] if changes else []

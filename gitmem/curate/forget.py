@@ -2,12 +2,13 @@
 
 import re
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from gitmem.cache.filters import Filters
+from gitmem.curate.echoes import memories_repeating
 from gitmem.curate.wording import find_room
 from gitmem.errors import LociError, UsageError
 from gitmem.git.notes import empty_tree
@@ -31,8 +32,6 @@ _WHAT_MAY_REMAIN = (
     " objects, forks and backups, so change any secret that was pushed"
 )
 
-# A memory repeats another's words if they share this many in a row.
-_RUN_OF_WORDS = 6
 _MAX_NAMES_SHOWN = 5
 
 
@@ -77,7 +76,7 @@ def forget(
         if confirmed is not None:
             chosen.intersection_update(confirmed)
         memories = list(filter(None, map(workspace.cache.get, sorted(chosen))))
-        repeating = {m.id for m in (*quoting, *_memories_repeating(workspace, memories))} - chosen
+        repeating = {m.id for m in quoting}.union(memories_repeating(workspace, memories)) - chosen
         is_shared = bool(erasure.holders(workspace, chosen))
         if chosen and not dry_run:
             _write_tombstones(workspace, chosen, purge=purge)
@@ -207,44 +206,3 @@ def _proposals_quoting(workspace: Workspace, ids: set[str]) -> list[Memory]:
     """Return the proposals, approved or not, that were drawn from these memories' exchanges."""
     proposals = workspace.cache.with_source()
     return [memory for memory in proposals if memory.source in ids and memory.id not in ids]
-
-
-def _memories_repeating(workspace: Workspace, memories: Sequence[Memory]) -> list[Memory]:
-    """Return other memories of the same sessions that repeat these memories' words."""
-    ids = {memory.id for memory in memories}
-    others = [
-        other
-        for session in sorted({memory.session for memory in memories} - {""})
-        for other in workspace.cache.newest(Filters(session=session, statuses=()))
-        if other.id not in ids
-    ]
-    if not others:
-        return []
-    said = _word_runs(
-        text for memory in memories for text in _texts_with_exchange(workspace, memory)
-    )
-    return [other for other in others if not said.isdisjoint(_word_runs(_texts(workspace, other)))]
-
-
-def _texts(workspace: Workspace, memory: Memory) -> tuple[str, ...]:
-    anchors = workspace.cache.anchors_of(memory.id, with_outdated=True)
-    reasons = {reason.text for _, anchor in anchors for reason in anchor.reasons}
-    warnings = (dropped.text for dropped in memory.dropped)
-    return memory.exchange_core, memory.specific_context, memory.evidence, *reasons, *warnings
-
-
-def _texts_with_exchange(workspace: Workspace, memory: Memory) -> tuple[str, ...]:
-    exchange = workspace.journal.exchange(memory.id)
-    verbatim = (
-        (exchange.prompt, exchange.plan, *exchange.steering, *exchange.replies) if exchange else ()
-    )
-    return *_texts(workspace, memory), *verbatim
-
-
-def _word_runs(texts: Iterable[str]) -> set[tuple[str, ...]]:
-    sentences = (re.findall(r"\w+", text.casefold()) for text in texts)
-    return {
-        tuple(words[start : start + _RUN_OF_WORDS])
-        for words in sentences
-        for start in range(len(words) - _RUN_OF_WORDS + 1)
-    }

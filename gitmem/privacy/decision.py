@@ -217,6 +217,8 @@ class Clearance:
         """Return what a sentence takes from parts of its session that may not be quoted."""
         if memory.id not in session.ids:
             return None
+        if memory.confidential or session.bar(memory.id):
+            return "other turn", ""  # A person rewrote it, and only their words may leave.
         if voice == "published":
             if value := next((v for v in session.credentials if v.lower() in sentence.lower()), ""):
                 return "word", value
@@ -308,8 +310,9 @@ class Clearance:
 
     def _redacted(self, record: copies.WithSummary) -> copies.WithSummary:
         """Redact a person's record as a whole. Other texts are redacted sentence by sentence."""
-        is_by_hand = author_of(record) == "person"
-        return redacted_record(self._workspace.redactor, record) if is_by_hand else record
+        if author_of(record) != "person":
+            return record
+        return replace(redacted_record(self._workspace.redactor, record), dropped=record.dropped)
 
     def _marked(self, copy: copies.SomeRecord, original: copies.SomeRecord) -> copies.SomeRecord:
         return copies.marked(with_names(copy, self._policy.redact_name), original)

@@ -142,8 +142,8 @@ def replay(
             # These belong to the text that they came with.
             given = {"facts": (), "entities": ()} | given
         if revise.distiller == BY_HAND:
-            given["dropped"] = ()  # They quote the words that the person replaced.
-        if revise.dropped is not None:
+            given["dropped"] = revise.dropped or ()  # The others quote the replaced words.
+        elif revise.dropped is not None:
             given["dropped"] = (*(d for d in base.dropped if d.declared), *revise.dropped)
         memory = replace(memory, **given)
     endings = {digest: later for revise in revisions for digest, later in revise.ends}
