@@ -1,10 +1,12 @@
 """The MCP server: the main operations as tools, each call in a workspace of its own."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from importlib.metadata import version
+from inspect import signature
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -17,11 +19,11 @@ from gitmem.agent.recall import SessionSummary, recall
 from gitmem.cache.filters import Filters
 from gitmem.codemap import code
 from gitmem.codemap.map import Definition
-from gitmem.curate.diff import Diff, diff
+from gitmem.curate.diff import diff
 from gitmem.curate.remember import remember
 from gitmem.errors import LociError
-from gitmem.explain.context import Context, context
-from gitmem.explain.show import Shown, show
+from gitmem.explain.context import context
+from gitmem.explain.show import show
 from gitmem.model import GLOBAL
 from gitmem.operation import operate
 from gitmem.search import NEAREST_SHOWN, NOTHING_FITS
@@ -61,152 +63,144 @@ Ids = Annotated[tuple[Text, ...], Field(max_length=limits.ARGUMENT_ITEMS), _ONE_
 
 
 def server(directory: Path) -> MCPServer:
-    tools = _Tools(directory)
     made = MCPServer(
         "git-loci", instructions=_INSTRUCTIONS, version=version("git-loci"), log_level="WARNING"
     )
-    reading = tools.pack, tools.context, tools.search, tools.show, tools.recall, tools.code
-    for tool in (*reading, tools.diff, tools.remember):
+    for answer in (_pack, _context, _search, _show, _recall, _code, _diff, _remember):
         hints = ToolAnnotations(
-            read_only_hint=tool != tools.remember, destructive_hint=False, open_world_hint=False
+            read_only_hint=answer is not _remember, destructive_hint=False, open_world_hint=False
         )
         # Clients prefer structured output, which would reach the model without our marking.
-        made.add_tool(tool, annotations=hints, structured_output=False)
+        made.add_tool(_tool(directory, answer), annotations=hints, structured_output=False)
     return made
 
 
-class _Tools:
-    """The tools. Each one's docstring is its description for the agent."""
+def _tool(directory: Path, answer: Callable[..., str | Iterable[str]]) -> Callable[..., str]:
+    """Make a tool of a function that takes a workspace, and gives a block or the lines of one.
 
-    def __init__(self, directory: Path) -> None:
-        self._directory = directory
+    The function's name, docstring and other parameters describe the tool to the agent.
+    """
 
-    def pack(
-        self,
-        task: Text,
-        budget: Budget = 0,
-        at: Targets = (),
-    ) -> str:
-        """What is known about a task that you are about to start, or that nothing is."""
-        return self._run(lambda workspace: pack(workspace, task, budget=budget or None, at=at).text)
+    def tool(**arguments: Any) -> str:
+        def operation(workspace: Workspace) -> str:
+            told = answer(workspace, **arguments)
+            return told if isinstance(told, str) else block(told)
 
-    def context(self, target: Target, limit: Limit = 5) -> str:
-        """Why a file, line or symbol is as it is, and who said so. A folder gives its decisions."""
+        return _run(directory, operation, [arguments["id"]] if "id" in arguments else [])
 
-        def answer(workspace: Workspace) -> str:
-            found = context(workspace, target, limit=limit, brief=True)
-            workspace.notices += found.notices
-            return block(_explained(found))
-
-        return self._run(answer)
-
-    def search(
-        self,
-        query: Text,
-        limit: Limit = 8,
-        file: Annotated[Text, Field(description="Only those that touched this path")] = "",
-    ) -> str:
-        """Find memories by words and meaning. The query is plain text, such as an error message."""
-
-        def answer(workspace: Workspace) -> str:
-            filters = Filters(file=workspace.repo.repo_path(file) if file else "")
-            found = search(workspace, query, limit=limit, filters=filters, passages=True)
-            lines = list(map(line, found.warnings))
-            if found.abstained and found.memories:
-                lines.append(NOTHING_FITS)
-            shown = found.memories[:NEAREST_SHOWN] if found.abstained else found.memories
-            for memory in shown:
-                lines.append(memory_line(memory, most=_MAX_LINE_LENGTH))
-                if memory.passage not in memory.exchange_core:
-                    lines[-1] += f" It matched by: {quoted(memory.passage)}"
-            return _report(lines)
-
-        return self._run(answer)
-
-    def show(self, id: Text) -> str:
-        """One memory in full, with the conversation behind it if this clone has that."""
-
-        def answer(workspace: Workspace) -> str:
-            shown = show(workspace, id)
-            is_global = workspace.repo.directory.resolve() == global_folder().resolve()
-            return block(_shown(labelled(shown, GLOBAL) if is_global else shown))
-
-        return self._run(answer, id)
-
-    def recall(
-        self, query: Text = "", session: Text = "", file: Text = "", limit: Limit = 5
-    ) -> str:
-        """Earlier sessions, newest or best for the query. Give a session id for its hand-off."""
-
-        def answer(workspace: Workspace) -> str:
-            filters = Filters(file=workspace.repo.path_filter(file))
-            found = recall(workspace, query, session=session, filters=filters, limit=limit)
-            lines = [each for one in found.sessions for each in _session(one, bool(session))]
-            if lines and found.abstained:
-                lines.insert(0, NOTHING_FITS)
-            return block(lines or ["No sessions found."])
-
-        return self._run(answer)
-
-    def code(
-        self, action: Literal["overview", "find", "usages"], query: Text = "", limit: Limit = 10
-    ) -> str:
-        """Today's code: a folder's overview, find definitions by name or words, a name's usages."""
-
-        def answer(workspace: Workspace) -> str:
-            if action == "overview":
-                return block(_overview(code.overview(workspace, query, limit=limit)))
-            if action == "usages":
-                return block(_usages(code.usages(workspace, query, limit=limit)))
-            found = code.find(workspace, query, limit=limit)
-            workspace.notices += found.notices
-            return block(filter(None, [found.caveat, *map(_definition, found.definitions)]))
-
-        return self._run(answer)
-
-    def diff(self, since: Text, limit: Limit = 10) -> str:
-        """Memories that were added, replaced or went stale since a date or git revision."""
-        return self._run(lambda workspace: block(_changes(diff(workspace, since), limit)))
-
-    def remember(
-        self,
-        text: Text,
-        type: Literal["decision", "gotcha", "runbook", "note"] = "note",
-        at: Targets = (),
-        supersedes: Annotated[Ids, Field(description="Ids that this replaces")] = (),
-        private: Annotated[bool, Field(description="Keep it in this clone only")] = False,
-    ) -> str:
-        """Write down for later sessions and the team what the code cannot show, with the reason."""
-
-        def answer(workspace: Workspace) -> str:
-            written = remember(
-                workspace, text, type=type, at=at, supersedes=supersedes, private=private
-            )
-            return _report(["Remembered:", memory_line(written.memory, most=_MAX_LINE_LENGTH)])
-
-        return self._run(answer)
-
-    def _run(self, operation: Callable[[Workspace], str], *ids: str) -> str:
-        """Return an operation's text with its notices first: one may qualify all that follows.
-
-        If the `ids` that it concerns are of global memories, it runs on those.
-        """
-        notices: list[str] = []
-        try:
-            if are_global(self._directory, ids):
-                text = operate_globally(operation, notify=notices.append)
-            else:
-                text = operate(self._directory, operation, notify=notices.append)
-        except LociError as error:
-            raise ToolError(inert("; ".join(filter(None, [error.message, error.hint])))) from None
-        except (OSError, sqlite3.Error) as error:
-            raise ToolError(inert(f"{error}; run `git loci doctor`")) from None
-        notes = "".join(f"\nNote: {inert(notice)}" for notice in notices)
-        return text.replace(PREFACE, PREFACE + notes, 1) if PREFACE in text else text + notes
+    tool.__name__, tool.__doc__ = answer.__name__.removeprefix("_"), answer.__doc__
+    tool.__signature__ = signature(partial(answer, None))  # type: ignore[attr-defined]
+    return tool
 
 
-def _report(lines: list[str]) -> str:
-    return block(lines or ["No memories found."])
+def _run(directory: Path, operation: Callable[[Workspace], str], ids: list[str]) -> str:
+    """Return an operation's text with its notices first: one may qualify all that follows.
+
+    If the `ids` that it concerns are of global memories, it runs on those.
+    """
+    notices: list[str] = []
+    try:
+        if are_global(directory, ids):
+            text = operate_globally(operation, notify=notices.append)
+        else:
+            text = operate(directory, operation, notify=notices.append)
+    except LociError as error:
+        raise ToolError(inert("; ".join(filter(None, [error.message, error.hint])))) from None
+    except (OSError, sqlite3.Error) as error:
+        raise ToolError(inert(f"{error}; run `git loci doctor`")) from None
+    notes = "".join(f"\nNote: {inert(notice)}" for notice in notices)
+    return text.replace(PREFACE, PREFACE + notes, 1) if PREFACE in text else text + notes
+
+
+def _pack(workspace: Workspace, task: Text, budget: Budget = 0, at: Targets = ()) -> str:
+    """What is known about a task that you are about to start, or that nothing is."""
+    return pack(workspace, task, budget=budget or None, at=at).text
+
+
+def _context(workspace: Workspace, target: Target, limit: Limit = 5) -> Iterator[str]:
+    """Why a file, line or symbol is as it is, and who said so. A folder gives its decisions."""
+    found = context(workspace, target, limit=limit, brief=True)
+    workspace.notices += found.notices
+    answer = found.answer
+    if parts := found.digest.parts() if found.digest else []:
+        for title, items in parts:
+            yield from (f"{title}:", *(line(item, most=_MAX_LINE_LENGTH) for item in items))
+    elif answer is None:
+        yield "No reason is recorded."
+    elif answer.line and answer.source != "hand":
+        yield "The reason:" if answer.stated else "No reason is recorded. The code was part of:"
+        yield line(answer)
+        if answer.stated and answer.part_of:
+            yield f"It was part of: {quoted(answer.part_of)}"
+    if found.warnings:
+        yield from (WARNINGS_HEADING, *map(line, found.warnings))
+    is_directory = answer is not None and not answer.line
+    for memory in found.memories:
+        if is_directory or memory.is_by_hand or memory.pinned:
+            yield memory_line(memory, details=True, most=_MAX_LINE_LENGTH)
+    for other in found.other_reasons:
+        yield from (f"The reason for line {other.line}:", line(other))
+
+
+def _search(
+    workspace: Workspace,
+    query: Text,
+    limit: Limit = 8,
+    file: Annotated[Text, Field(description="Only those that touched this path")] = "",
+) -> list[str]:
+    """Find memories by words and meaning. The query is plain text, such as an error message."""
+    filters = Filters(file=workspace.repo.repo_path(file) if file else "")
+    found = search(workspace, query, limit=limit, filters=filters, passages=True)
+    lines = list(map(line, found.warnings))
+    if found.abstained and found.memories:
+        lines.append(NOTHING_FITS)
+    for memory in found.memories[:NEAREST_SHOWN] if found.abstained else found.memories:
+        lines.append(memory_line(memory, most=_MAX_LINE_LENGTH))
+        if memory.passage not in memory.exchange_core:
+            lines[-1] += f" It matched by: {quoted(memory.passage)}"
+    return lines or ["No memories found."]
+
+
+def _show(workspace: Workspace, id: Text) -> Iterator[str]:
+    """One memory in full, with the conversation behind it if this clone has that."""
+    shown = show(workspace, id)
+    if workspace.repo.directory == global_folder().resolve():
+        shown = labelled(shown, GLOBAL)
+    memory, exchange = shown.memory, shown.exchange
+    yield memory_line(memory, details=True)
+    for reason in shown.reasons[:_MAX_REASONS]:
+        place = ":".join(filter(None, reason.places[0]))
+        yield from (f"Why {quoted(place, _MAX_LINE_LENGTH)} is so:", line(reason))
+    if shown.warnings:
+        yield from (WARNINGS_HEADING, *map(line, shown.warnings))
+    if memory.files_touched:
+        yield f"Files: {inert(', '.join(memory.files_touched), _MAX_LINE_LENGTH)}"
+    if exchange:
+        speeches = {
+            "The user said": " ".join([exchange.prompt, *exchange.steering]),
+            "The plan was": exchange.plan,
+            "The agent ended with": " ".join(exchange.replies[-2:]),
+        }
+        for label, speech in speeches.items():
+            if speech:
+                yield f"{label}: {quoted(speech, _MAX_SPEECH_LENGTH)}"
+    for label, neighbour in (("Before it:", shown.previous), ("After it:", shown.next)):
+        if neighbour:
+            yield from (label, memory_line(neighbour, most=_MAX_LINE_LENGTH))
+
+
+def _recall(
+    workspace: Workspace, query: Text = "", session: Text = "", file: Text = "", limit: Limit = 5
+) -> Iterator[str]:
+    """Earlier sessions, newest or best for the query. Give a session id for its hand-off."""
+    filters = Filters(file=workspace.repo.path_filter(file))
+    found = recall(workspace, query, session=session, filters=filters, limit=limit)
+    if not found.sessions:
+        yield "No sessions found."
+    elif found.abstained:
+        yield NOTHING_FITS
+    for summary in found.sessions:
+        yield from _session(summary, in_full=bool(session))
 
 
 def _session(session: SessionSummary, in_full: bool) -> Iterator[str]:
@@ -222,6 +216,22 @@ def _session(session: SessionSummary, in_full: bool) -> Iterator[str]:
         if len(latest) < len(session.memories):
             yield f"The last {len(latest)} of its {len(session.memories)} memories:"
         yield from (memory_line(memory, most=_MAX_SUMMARY_LENGTH) for memory in latest)
+
+
+def _code(
+    workspace: Workspace,
+    action: Literal["overview", "find", "usages"],
+    query: Text = "",
+    limit: Limit = 10,
+) -> Iterable[str]:
+    """Today's code: a folder's overview, find definitions by name or words, a name's usages."""
+    if action == "overview":
+        return _overview(code.overview(workspace, query, limit=limit))
+    if action == "usages":
+        return _usages(code.usages(workspace, query, limit=limit))
+    found = code.find(workspace, query, limit=limit)
+    workspace.notices += found.notices
+    return filter(None, [found.caveat, *map(_definition, found.definitions)])
 
 
 def _overview(found: code.Overview) -> Iterator[str]:
@@ -252,7 +262,9 @@ def _usages(found: code.Usages) -> Iterator[str]:
         yield inert(f"- {usage.path}:{usage.line}{holder}: {usage.text}", _MAX_LINE_LENGTH)
 
 
-def _changes(found: Diff, limit: int) -> list[str]:
+def _diff(workspace: Workspace, since: Text, limit: Limit = 10) -> list[str]:
+    """Memories that were added, replaced or went stale since a date or git revision."""
+    found = diff(workspace, since)
     groups = {
         "Added": found.added,
         "Approved": found.approved,
@@ -269,48 +281,14 @@ def _changes(found: Diff, limit: int) -> list[str]:
     return lines or [f"Nothing has changed since {found.since[:10]}."]
 
 
-def _explained(found: Context) -> Iterator[str]:
-    """Yield the answer, people's notes on the code, and the reasons for its other lines."""
-    answer = found.answer
-    if parts := found.digest.parts() if found.digest else []:
-        for title, items in parts:
-            yield from (f"{title}:", *(line(item, most=_MAX_LINE_LENGTH) for item in items))
-    elif answer is None:
-        yield "No reason is recorded."
-    elif answer.line and answer.source != "hand":
-        yield "The reason:" if answer.stated else "No reason is recorded. The code was part of:"
-        yield line(answer)
-        if answer.stated and answer.part_of:
-            yield f"It was part of: {quoted(answer.part_of)}"
-    if found.warnings:
-        yield from (WARNINGS_HEADING, *map(line, found.warnings))
-    is_directory = answer is not None and not answer.line
-    for memory in found.memories:
-        if is_directory or memory.is_by_hand or memory.pinned:
-            yield memory_line(memory, details=True, most=_MAX_LINE_LENGTH)
-    for other in found.other_reasons:
-        yield from (f"The reason for line {other.line}:", line(other))
-
-
-def _shown(shown: Shown) -> Iterator[str]:
-    memory, exchange = shown.memory, shown.exchange
-    yield memory_line(memory, details=True)
-    for reason in shown.reasons[:_MAX_REASONS]:
-        place = ":".join(filter(None, reason.places[0]))
-        yield from (f"Why {quoted(place, _MAX_LINE_LENGTH)} is so:", line(reason))
-    if shown.warnings:
-        yield from (WARNINGS_HEADING, *map(line, shown.warnings))
-    if memory.files_touched:
-        yield f"Files: {inert(', '.join(memory.files_touched), _MAX_LINE_LENGTH)}"
-    if exchange:
-        speeches = {
-            "The user said": " ".join([exchange.prompt, *exchange.steering]),
-            "The plan was": exchange.plan,
-            "The agent ended with": " ".join(exchange.replies[-2:]),
-        }
-        for label, speech in speeches.items():
-            if speech:
-                yield f"{label}: {quoted(speech, _MAX_SPEECH_LENGTH)}"
-    for label, neighbour in (("Before it:", shown.previous), ("After it:", shown.next)):
-        if neighbour:
-            yield from (label, memory_line(neighbour, most=_MAX_LINE_LENGTH))
+def _remember(
+    workspace: Workspace,
+    text: Text,
+    type: Literal["decision", "gotcha", "runbook", "note"] = "note",
+    at: Targets = (),
+    supersedes: Annotated[Ids, Field(description="Ids that this replaces")] = (),
+    private: Annotated[bool, Field(description="Keep it in this clone only")] = False,
+) -> list[str]:
+    """Write down for later sessions and the team what the code cannot show, with the reason."""
+    written = remember(workspace, text, type=type, at=at, supersedes=supersedes, private=private)
+    return ["Remembered:", memory_line(written.memory, most=_MAX_LINE_LENGTH)]

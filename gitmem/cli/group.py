@@ -3,15 +3,13 @@
 import os
 import sqlite3
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
 import click
 
+from gitmem.cli.options import PRUNE_FORGET_GC, SEARCH_RECALL_PACK
 from gitmem.cli.output import notice, report_error
-from gitmem.cli.run import PRUNE_FORGET_GC, SEARCH_RECALL_PACK
 from gitmem.errors import LociError, UsageError
 from gitmem.locks import on_long_wait
 
@@ -34,27 +32,17 @@ _MORE = {
     "Learn": "demo docs help",
 }
 SECTIONS = {"Every day": list(_DAILY)} | {title: names.split() for title, names in _MORE.items()}
-# The module in `commands/` that holds each command. Only the one that is needed is imported.
-MODULES = {
-    "context": "context",
-    "search": "search",
-    "history": "blame history log",
-    "show": "show",
+# A command is in the module of its name in `commands/`, unless it is listed under another here.
+_HOUSED_IN = {
+    "history": "log",
     "memories": "remember edit link unlink pin unpin confirm restore",
-    "rooms": "rooms walk prune diff",
-    "inbox": "inbox",
-    "forget": "forget",
-    "sharing": "sync export import",
-    "agents": "pack prime recall mcp proxy",
-    "lsp": "lsp",
-    "code": "code",
-    "graph": "graph",
+    "rooms": "walk prune diff",
+    "export": "import",
+    "agents": "pack prime mcp proxy lsp",
     "setup": "init index status model doctor gc uninstall",
-    "hook": "hook",
-    "distill": "distill",
-    "eval": "eval",
     "learn": "demo docs help completion",
 }
+_MODULES = {name: module for module, names in _HOUSED_IN.items() for name in names.split()}
 _NAMES = [name for commands in SECTIONS.values() for name in commands]
 
 
@@ -66,8 +54,7 @@ class _LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in _NAMES:
-            home = next(module for module, names in MODULES.items() if cmd_name in names.split())
-            module = import_module(f"gitmem.cli.commands.{home}")
+            module = import_module(f"gitmem.cli.commands.{_MODULES.get(cmd_name, cmd_name)}")
             command: click.Command = getattr(module, f"{cmd_name}_command")
             return command
         if ctx.resilient_parsing:
@@ -86,16 +73,36 @@ class _LazyGroup(click.Group):
         with formatter.section("More"):
             formatter.write_dl([(title, ", ".join(SECTIONS[title])) for title in _MORE])
 
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
+        """Complete a command's name. Click would import each command for its summary."""
+        from click.shell_completion import CompletionItem
+
+        names = [CompletionItem(name) for name in _NAMES if name.startswith(incomplete)]
+        return names + click.Command.shell_complete(self, ctx, incomplete)
+
     def invoke(self, ctx: click.Context) -> Any:
+        """Run the command, and turn its failure into one line on stderr and an exit status."""
         on_long_wait.set(notice)
-        with _exit_on_failure():
-            try:
-                return super().invoke(ctx)
-            except click.exceptions.NoArgsIsHelpError:
-                raise
-            except click.UsageError as error:
-                hint = f"see `{(error.ctx or ctx).command_path} -h`"
-                raise UsageError(error.format_message(), hint) from None
+        try:
+            return super().invoke(ctx)
+        except click.exceptions.NoArgsIsHelpError:
+            raise
+        except BrokenPipeError:  # The reader has left, as `head` does.
+            _abandon_output()
+            sys.exit(0)
+        except LociError as error:
+            failure = error
+        except click.UsageError as error:
+            hint = f"see `{(error.ctx or ctx).command_path} -h`"
+            failure = UsageError(error.format_message(), hint)
+        except (OSError, sqlite3.Error) as error:
+            failure = _blamed(error)
+        except MemoryError:
+            failure = LociError("there is not enough memory for this")
+        except KeyboardInterrupt:
+            failure = LociError("interrupted")
+        report_error(failure)
+        sys.exit(2 if isinstance(failure, UsageError) else 1)
 
 
 @click.group(
@@ -110,39 +117,15 @@ def cli() -> None:
     """Why is this code so? Memory for coding agents, kept in git."""
 
 
-@contextmanager
-def _exit_on_failure() -> Iterator[None]:
-    """Turn a failure into one line on stderr and an exit status."""
-    try:
-        yield
-    except BrokenPipeError:  # The reader has left, as `head` does.
-        _abandon_output()
-        sys.exit(0)
-    except LociError as error:
-        report_error(error)
-        sys.exit(2 if isinstance(error, UsageError) else 1)
-    except (OSError, sqlite3.Error) as error:
-        if _output_is_stuck():
-            _abandon_output()
-            report_error(LociError(f"cannot write the output: {error}"))
-        else:
-            report_error(LociError(str(error), "run `git loci doctor`"))
-        sys.exit(1)
-    except MemoryError:
-        report_error(LociError("there is not enough memory for this"))
-        sys.exit(1)
-    except KeyboardInterrupt:
-        report_error(LociError("interrupted"))
-        sys.exit(1)
-
-
-def _output_is_stuck() -> bool:
+def _blamed(error: Exception) -> LociError:
+    """Return the error as one of the output if that cannot be flushed, or else of the stores."""
     try:
         if sys.stdout:
             sys.stdout.flush()
     except OSError:
-        return True
-    return False
+        _abandon_output()
+        return LociError(f"cannot write the output: {error}")
+    return LociError(str(error), "run `git loci doctor`")
 
 
 def _abandon_output() -> None:

@@ -101,13 +101,12 @@ def emit(
     result: Result, render: Callable[[Result], Iterable[str]], notices: Sequence[str] = ()
 ) -> None:
     """Print the notices, then the result as lines of text, or as JSON that repeats the notices."""
-    for text in notices or getattr(result, "notices", ()):
+    for text in notices:
         notice(text)
     if wants_json():
-        lacks_notices = notices and not hasattr(result, "notices")
-        end = b',"notices":%b}' % msgspec.json.encode(notices) if lacks_notices else b"}"
-        encoded = msgspec.json.encode(result).removesuffix(b"}") + end
-        _write_utf8(escape_controls(encoded.decode()))
+        fields = msgspec.to_builtins(result) | {"notices": notices} if notices else result
+        # As bytes, since JSON is in UTF-8 whatever the terminal's encoding.
+        click.echo(escape_controls(msgspec.json.encode(fields).decode()).encode())
     elif sys.stdout and sys.stdout.isatty():
         from gitmem.cli.pager import show
 
@@ -115,12 +114,6 @@ def emit(
     else:
         for line in render(result):
             echo(line)
-
-
-def _write_utf8(line: str) -> None:
-    if sys.stdout:
-        sys.stdout.buffer.write(f"{line}\n".encode())
-        sys.stdout.buffer.flush()
 
 
 def width() -> int:

@@ -1,18 +1,19 @@
 """How memories look as text."""
 
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
+from unicodedata import east_asian_width
 
 import click
 
 from gitmem.cli.output import join, plain, style, width
-from gitmem.model import BY_HAND, GLOBAL, SHORT_COMMIT, SHORT_ID, UNAPPROVED, Memory
+from gitmem.model import BY_HAND, GLOBAL, SHORT_ID, UNAPPROVED, Memory
 from gitmem.store.records import UNDATED
 from gitmem.tell.item import BY_A_MODEL, CAVEATS, MILD, Item, commit_label, item_of
 
 if TYPE_CHECKING:
-    from gitmem.explain.history import LogEntry
     from gitmem.explain.results import SymbolPlace
 
 _SPEAKERS = {
@@ -39,8 +40,6 @@ def short_name(text: str) -> str:
 
 def wrap(text: str, indent: str = "  ", most: int | None = None, room: int = 0) -> list[str]:
     """Wrap text as one paragraph, cut to `most` lines of `room` columns."""
-    import textwrap
-
     text = " ".join(plain(text).split())
     room = (room or width()) - len(indent)
     if most:
@@ -53,11 +52,15 @@ def wrap(text: str, indent: str = "  ", most: int | None = None, room: int = 0) 
     return [indent + line for line in lines]
 
 
+def quotation(text: str) -> list[str]:
+    """Wrap text behind a bar."""
+    lines = wrap(text, "", room=width() - 4) or [""]
+    return [join(style("  │ ", dim=True), line) for line in lines]
+
+
 def columns(text: str) -> int:
     if text.isascii():
         return len(text)
-    from unicodedata import east_asian_width
-
     return len(text) + sum(east_asian_width(character) in "WF" for character in text)
 
 
@@ -177,14 +180,6 @@ def heading(path: str, symbol: "SymbolPlace | None") -> str:
         return style(path, bold=True)
     place = f"{path}:{symbol.start_line}-{symbol.end_line}"
     return join(style(symbol.name, bold=True), style(place, dim=True), between="  ")
-
-
-def commit_line(entry: "LogEntry", remark: str = "") -> str:
-    commit = style(entry.commit[:SHORT_COMMIT], fg="yellow")
-    author = style(f"({entry.author})", dim=True)
-    return join(
-        commit, style(day(entry.date), dim=True), remark, entry.subject, author, between=" "
-    )
 
 
 def paragraphs(blocks: Iterable[Iterable[str]]) -> Iterator[str]:

@@ -4,12 +4,14 @@ import pty
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 from xml.etree import ElementTree
 
+import click
 import pytest
 
-from gitmem.cli.group import MODULES, SECTIONS
+from gitmem.cli.group import SECTIONS
 from tests.support.code import RETRY, WHY_RETRY
 
 HEAVY = {"pygit2", "numpy", "usearch", "model2vec", "tree_sitter", "tokenizers", "mcp", "aiohttp"}
@@ -51,8 +53,10 @@ def test_help_fits_a_screen_and_loads_no_command(project):
 def test_every_command_is_listed_and_has_help(project):
     listed = [name for commands in SECTIONS.values() for name in commands]
     modules = (Path(__file__).parents[2] / "gitmem/cli/commands").glob("[!_]*.py")
-    assert sorted(MODULES) == sorted(module.stem for module in modules)
-    assert sorted(listed) == sorted(" ".join(MODULES.values()).split())
+    loaded = [import_module(f"gitmem.cli.commands.{module.stem}") for module in modules]
+    defined = {c for m in loaded for c in vars(m).values() if isinstance(c, click.Command)}
+    below = {c for group in defined for c in getattr(group, "commands", {}).values()}
+    assert sorted(listed) == sorted(command.name for command in defined - below)
     for name in listed:
         assert project.loci("help", name).stdout.startswith(f"Usage: git loci {name}")
 
@@ -120,6 +124,13 @@ def test_shell_completion(project, shell):
     if not shutil.which(shell):
         pytest.skip(f"{shell} is not installed")
     assert project.run(shell, "-c", COMPLETIONS[shell]).split()[0] == "--limit"
+
+
+def test_completing_a_command_loads_none(project):
+    asked = {"_GIT_LOCI_COMPLETE": "bash_complete", "COMP_WORDS": "loci pr", "COMP_CWORD": "1"}
+    _, replies, imports = outcome(project, "-v", "-m", "gitmem", **asked)
+    assert replies.split() == [b"plain,prune", b"plain,prime", b"plain,proxy"]
+    assert b"gitmem.cli.group" in imports and b"gitmem.cli.commands" not in imports
 
 
 def test_the_demo_runs_the_pipeline_and_leaves_nothing(project, home):

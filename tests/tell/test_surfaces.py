@@ -7,7 +7,7 @@ import re
 import pytest
 
 from gitmem import Repository
-from gitmem.cli.commands.lsp import _hover_text
+from gitmem.cli.editor_text import hover_text
 from gitmem.explain.editor import Buffer, LineContexts
 from gitmem.mcp_server import server
 from gitmem.tell.item import CAVEATS, caveat_labels
@@ -50,7 +50,7 @@ def outputs(project, id):
 
     with Workspace(project.root) as workspace:
         buffer = Buffer(project.root / "app.py", project.read("app.py"))
-        hover = _hover_text(LineContexts().get(workspace, buffer, 2), False)
+        hover = hover_text(LineContexts().get(workspace, buffer, 2), False)
     answer = Repository(project.root).context("app.py:2").answer
     read = {"session_id": "other", "tool_name": "Read", "tool_input": {"file_path": "app.py"}}
     page = cli("export", "--format", "html").partition('type="application/json"')[2]

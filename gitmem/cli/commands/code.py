@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import click
 
+from gitmem.cli.options import Reporting, limit_option, words_argument
 from gitmem.cli.output import counted, join, style, wants_json
 from gitmem.cli.render import paragraphs, wrap
-from gitmem.cli.run import json_option, limit_option, run, words_argument
-
-if TYPE_CHECKING:
-    from gitmem.codemap.code import Found, Overview, Subsystem, Usages
-    from gitmem.codemap.map import Definition
+from gitmem.cli.run import run
+from gitmem.codemap import code
+from gitmem.codemap.code import Found, Overview, Subsystem, Usages
+from gitmem.codemap.map import Definition
 
 _USAGES_IN_TEXT = 50
 _DEFINITIONS_IN_TEXT = 5
@@ -23,41 +22,32 @@ def code_command() -> None:
     """Find your way in the code as it is now. It needs no `init`."""
 
 
-@code_command.command()
+@code_command.command(cls=Reporting)
 @click.argument("directory", required=False, type=click.Path(readable=False))
 @limit_option(default=12, help="At most N subsystems [12].")
-@json_option
 def overview(directory: str | None, limit: int) -> None:
     """Summarise the repository, or one directory, and its subsystems."""
-    from gitmem.codemap import code
-
     run(lambda workspace: code.overview(workspace, directory, limit=limit), _overview)
 
 
-@code_command.command()
+@code_command.command(cls=Reporting)
 @words_argument("query", required=True)
 @limit_option(default=10, help="At most N definitions [10].")
-@json_option
 def find(query: str, limit: int) -> None:
     """Find definitions by name, in any spelling, or else by words."""
-    from gitmem.codemap import code
-
     run(lambda workspace: code.find(workspace, query, limit=limit), _found)
 
 
-@code_command.command()
+@code_command.command(cls=Reporting)
 @click.argument("symbol")
 @limit_option(help="At most N lines [50; in JSON, all].")
-@json_option
 def usages(symbol: str, limit: int | None) -> None:
     """List the lines of code that use a name. Comments and strings do not count."""
-    from gitmem.codemap import code
-
     most = limit or (None if wants_json() else _USAGES_IN_TEXT)
     run(lambda workspace: code.usages(workspace, symbol, limit=most), _usages)
 
 
-def _overview(result: "Overview") -> Iterator[str]:
+def _overview(result: Overview) -> Iterator[str]:
     summary = [_files(result.files, result.roles)]
     if result.languages:
         sizes = ", ".join(f"{name} {lines:,}" for name, lines in result.languages.items())
@@ -65,7 +55,7 @@ def _overview(result: "Overview") -> Iterator[str]:
     yield from paragraphs([summary, *map(_subsystem, result.subsystems)])
 
 
-def _subsystem(part: "Subsystem") -> Iterator[str]:
+def _subsystem(part: Subsystem) -> Iterator[str]:
     size = f"{counted(part.lines, 'line')} of source · " if part.lines else ""
     about = style(size + _files(part.files, part.roles), dim=True)
     yield join(style(f"{part.path}/", bold=True), about, between="  ")
@@ -80,7 +70,7 @@ def _files(count: int, roles: dict[str, int]) -> str:
     return counted(count, "file") + (f" ({shares})" if shares else "")
 
 
-def _found(result: "Found") -> Iterator[str]:
+def _found(result: Found) -> Iterator[str]:
     if not result.definitions:
         yield result.caveat
     elif result.caveat:
@@ -91,7 +81,7 @@ def _found(result: "Found") -> Iterator[str]:
             yield from wrap(definition.signature, most=2)
 
 
-def _place(definition: "Definition") -> str:
+def _place(definition: Definition) -> str:
     place = f"{definition.path}:{definition.start_line}-{definition.end_line}"
     kind = (
         definition.kind if definition.role == "source" else f"{definition.kind}, {definition.role}"
@@ -99,7 +89,7 @@ def _place(definition: "Definition") -> str:
     return join(style(definition.name, bold=True), place, style(kind, dim=True), between="  ")
 
 
-def _usages(result: "Usages") -> Iterator[str]:
+def _usages(result: Usages) -> Iterator[str]:
     yield from map(_place, result.definitions[:_DEFINITIONS_IN_TEXT])
     if rest := result.definitions[_DEFINITIONS_IN_TEXT:]:
         yield f"and {counted(len(rest), 'more definition')}"

@@ -3,20 +3,27 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from gitmem.cli.output import join, style, wants_json, width
-from gitmem.cli.render import heading, item_byline, item_lines, memory_lines, paragraphs, wrap
-from gitmem.cli.run import as_of_option, as_of_time, json_option, limit_option, run
+from gitmem.cli.options import Reporting, as_of_option, limit_option
+from gitmem.cli.output import join, style, wants_json
+from gitmem.cli.render import (
+    heading,
+    item_byline,
+    item_lines,
+    memory_lines,
+    paragraphs,
+    quotation,
+    wrap,
+)
+from gitmem.cli.run import as_of_time, run
+from gitmem.explain.context import Context, Matched, context
+from gitmem.explain.digest import Digest
+from gitmem.explain.quotes import Quote
 from gitmem.model import SHORT_COMMIT, SHORT_ID, line_range
 from gitmem.tell.item import BY_A_MODEL, Item, caveat_labels
-
-if TYPE_CHECKING:
-    from gitmem.explain.context import Context, Matched
-    from gitmem.explain.digest import Digest
-    from gitmem.explain.quotes import Quote
 
 _BRIEF_LINES = 2
 _OTHER_LINES = 3
@@ -35,7 +42,7 @@ _QUOTE_TITLES = {
 }
 
 
-@click.command("context")
+@click.command("context", cls=Reporting)
 @click.argument("target", default="", type=click.Path(readable=False))
 @click.option("--symbol", default="", metavar="NAME", help="A symbol, in TARGET or in any file.")
 @click.option("--branch", default="", metavar="NAME", help="Only what was said on this branch.")
@@ -49,7 +56,6 @@ _QUOTE_TITLES = {
     "--full", is_flag=True, help="Add the quoted passage and all memories, nearby ones too."
 )
 @as_of_option
-@json_option
 def context_command(
     target: str, limit: int | None, full: bool, as_of: str | None, **options: Any
 ) -> None:
@@ -60,8 +66,6 @@ def context_command(
     nobody did, it says so. It needs no `init`. A directory, such as `.`, gives the rules, decisions
     and dropped approaches that hold there.
     """
-    from gitmem.explain.context import context
-
     options |= {"limit": limit or 0, "full": full, "brief": not (full or wants_json())}
     run(
         lambda workspace: context(workspace, target, as_of=as_of_time(workspace, as_of), **options),
@@ -69,7 +73,7 @@ def context_command(
     )
 
 
-def _directory_lines(result: "Context", held: "Digest", full: bool) -> Iterator[str]:
+def _directory_lines(result: Context, held: Digest, full: bool) -> Iterator[str]:
     """Yield a digest, or else the newest memories, or else how to begin."""
     blocks: list[Iterable[str]] = [
         [style(title, bold=True), *chain(*(_digest_lines(item) for item in items))]
@@ -95,7 +99,7 @@ def _digest_lines(item: Item) -> Iterator[str]:
     yield from (join(style(f"{item.memory:.{SHORT_ID}}", fg="cyan"), mark, first.lstrip()), *rest)
 
 
-def _context_lines(result: "Context", full: bool, subject: str) -> Iterator[str]:
+def _context_lines(result: Context, full: bool, subject: str) -> Iterator[str]:
     """Yield the answer, then people's notes and the other reasons. `--full` adds the rest."""
     if result.digest:
         return _directory_lines(result, result.digest, full)
@@ -125,7 +129,7 @@ def _context_lines(result: "Context", full: bool, subject: str) -> Iterator[str]
 
 
 def _answer_blocks(
-    answer: Item, memory: "Matched | None", subject: str, full: bool
+    answer: Item, memory: Matched | None, subject: str, full: bool
 ) -> Iterator[Iterable[str]]:
     if memory and answer.source == "hand" and answer.stated:
         yield _memory_lines(memory, full)
@@ -155,23 +159,23 @@ def _other_lines(other: Item, where: str, full: bool) -> Iterator[str]:
     yield from (first[2:], *rest)
 
 
-def _quote_lines(quote: "Quote") -> Iterator[str]:
+def _quote_lines(quote: Quote) -> Iterator[str]:
     yield style(_QUOTE_TITLES[quote.speaker], bold=True)
-    lines = (wrap(line, "", room=width() - 4) or [""] for line in quote.text.splitlines())
-    yield from (join(style("  │ ", dim=True), part) for part in chain(*lines))
+    for line in quote.text.splitlines():
+        yield from quotation(line)
 
 
 def _section(title: str, items: Sequence[Iterable[str]]) -> list[Iterable[str]]:
     return [[style(title, bold=True), *items[0]], *items[1:]] if items else []
 
 
-def _memory_lines(memory: "Matched", full: bool) -> Iterator[str]:
+def _memory_lines(memory: Matched, full: bool) -> Iterator[str]:
     is_far = memory.match in ("directory", "semantic") and memory.files_touched
     place = style(f"in {memory.files_touched[0].rpartition('/')[2]}", dim=True) if is_far else ""
     return memory_lines(memory, place, full=full)
 
 
-def _subject(target: str, result: "Context") -> str:
+def _subject(target: str, result: Context) -> str:
     """Return what the question was about, as the end of a sentence."""
     if lines := line_range(target.partition(":")[2]):
         return "this line" if lines[0] == lines[1] else "these lines"

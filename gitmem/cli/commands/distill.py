@@ -4,25 +4,24 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from gitmem.cli.options import Reporting, folder_option, limit_option
 from gitmem.cli.output import counted, echo, join, notice, style, wants_json
-from gitmem.cli.run import folder_option, json_option, limit_option, perform, run
+from gitmem.cli.run import perform, run
 from gitmem.errors import LociError, UsageError
 from gitmem.model import SHORT_ID
-
-if TYPE_CHECKING:
-    from gitmem.reader.files import AnswersReport, Failure, RequestFiles
-    from gitmem.reader.models.ledger import ModelUsage
-    from gitmem.reader.run import DistillReport
-    from gitmem.reader.setup import Offer, SetupReport
+from gitmem.reader.files import AnswersReport, Failure, RequestFiles, take_answers, write_requests
+from gitmem.reader.models.choice import AUTO, CHOICES, ENDPOINT, NO_MODEL
+from gitmem.reader.models.ledger import ModelUsage
+from gitmem.reader.run import DistillReport, distill
+from gitmem.reader.setup import Offer, SetupReport, offer, set_up
 
 _SENT_BY_DEFAULT = 20
 
 
-@click.command("distill")
+@click.command("distill", cls=Reporting)
 @limit_option(
     type=click.IntRange(min=0),
     help="Read at most N sessions: 20 by default, or all with --requests. 0 only shows the usage.",
@@ -36,7 +35,6 @@ _SENT_BY_DEFAULT = 20
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Check and store each answer DIR/ID.json.",
 )
-@json_option
 def distill_command(
     limit: int | None,
     sessions: tuple[str, ...],
@@ -49,10 +47,6 @@ def distill_command(
 
     Ids and anchors stay, and so does whatever a person has corrected.
     """
-    from gitmem.reader.files import take_answers, write_requests
-    from gitmem.reader.run import distill
-    from gitmem.reader.setup import set_up
-
     if sum(map(bool, (dry_run, setup, requests, answers))) > 1:
         raise UsageError("give only one of --dry-run, --setup, --requests and --answers")
     if (setup or answers) and (sessions or limit is not None):
@@ -79,8 +73,6 @@ def distill_command(
 
 def choose_at_init(distiller: str) -> None:
     """Save a choice of model. The first session shows whether it works."""
-    from gitmem.reader.setup import set_up
-
     perform(lambda workspace: set_up(workspace, {"loci.distiller": distiller}, test=False))
 
 
@@ -88,9 +80,6 @@ def read_at_init(distiller: str | None) -> None:
     """Have the model that was just chosen read every session. On a terminal, offer one first."""
     if wants_json() and not distiller:
         return
-    from gitmem.reader.models.choice import AUTO, NO_MODEL
-    from gitmem.reader.run import distill
-    from gitmem.reader.setup import offer
 
     if not distiller and sys.stdin.isatty() and sys.stderr.isatty() and (offered := perform(offer)):
         for line in _offer_lines(offered):
@@ -112,7 +101,7 @@ def read_at_init(distiller: str | None) -> None:
             echo(line, err=wants_json())
 
 
-def _offer_lines(offered: "Offer") -> Iterator[str]:
+def _offer_lines(offered: Offer) -> Iterator[str]:
     yield ""
     yield "A model that reads your sessions finds far more reasons and dropped approaches."
     yield "Each session goes, redacted, to the agent that had it, under your own login."
@@ -124,8 +113,6 @@ def _offer_lines(offered: "Offer") -> Iterator[str]:
 
 
 def _interview() -> dict[str, str]:
-    from gitmem.reader.models.choice import AUTO, CHOICES, ENDPOINT, NO_MODEL
-
     def ask(question: str, default: str | None = "") -> str:
         answer = click.prompt(question, default=default, show_default=bool(default), err=True)
         return str(answer).strip()
@@ -145,7 +132,7 @@ def _interview() -> dict[str, str]:
     return answers
 
 
-def _setup_lines(report: "SetupReport") -> Iterator[str]:
+def _setup_lines(report: SetupReport) -> Iterator[str]:
     if report.sample:
         yield f"{report.distiller} works. Of a made-up exchange it wrote: {report.sample}"
         yield "New sessions are read in the background; `git loci distill` reads older ones."
@@ -153,7 +140,7 @@ def _setup_lines(report: "SetupReport") -> Iterator[str]:
         yield "No model will be used."
 
 
-def _request_lines(report: "RequestFiles") -> Iterator[str]:
+def _request_lines(report: RequestFiles) -> Iterator[str]:
     yield from (f"{request.path}  {request.session}" for request in report.requests)
     tokens = sum(request.tokens for request in report.requests)
     yield f"Wrote {counted(len(report.requests), 'request')}, of about {tokens:,} tokens."
@@ -161,7 +148,7 @@ def _request_lines(report: "RequestFiles") -> Iterator[str]:
         yield "Save the answer to each ID.txt as ID.json, and run `git loci distill --answers DIR`."
 
 
-def _answer_lines(report: "AnswersReport") -> Iterator[str]:
+def _answer_lines(report: AnswersReport) -> Iterator[str]:
     yield from map(_failure_line, report.failed)
     yield f"Took {counted(len(report.taken), 'answer')}."
     if report.known:
@@ -170,7 +157,7 @@ def _answer_lines(report: "AnswersReport") -> Iterator[str]:
         yield f"Left out {counted(report.discarded, 'item')} with no quote from the session."
 
 
-def _lines(report: "DistillReport", dry_run: bool) -> Iterator[str]:
+def _lines(report: DistillReport, dry_run: bool) -> Iterator[str]:
     for request in report.would_send:
         yield style(f"{request.id} would go to {report.distiller or 'a model'}:", fg="yellow")
         yield from (*request.text.splitlines(), "")
@@ -179,7 +166,7 @@ def _lines(report: "DistillReport", dry_run: bool) -> Iterator[str]:
     yield from _outcome_lines(report, dry_run)
 
 
-def _outcome_lines(report: "DistillReport", dry_run: bool = False) -> Iterator[str]:
+def _outcome_lines(report: DistillReport, dry_run: bool = False) -> Iterator[str]:
     yield from map(_failure_line, report.failed)
     read = f"Read {counted(report.sessions, 'session')} with {report.distiller}"
     yield f"{'Nothing was sent' if dry_run else read}; {report.remaining:,} to go."
@@ -189,10 +176,10 @@ def _outcome_lines(report: "DistillReport", dry_run: bool = False) -> Iterator[s
     yield f"In all: {_spent(report.total)}."
 
 
-def _failure_line(failure: "Failure") -> str:
+def _failure_line(failure: Failure) -> str:
     return join(style(failure.id, fg="red"), f"changed nothing: {failure.reason}", between="  ")
 
 
-def _spent(usage: "ModelUsage") -> str:
+def _spent(usage: ModelUsage) -> str:
     tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
     return f"{counted(usage.requests, 'request')}, {tokens}"

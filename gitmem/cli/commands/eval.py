@@ -2,21 +2,19 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from gitmem.agent.evaluate import LATENCY, MEASURES, Evaluation, evaluate
 from gitmem.cli.commands.search import mode_option
+from gitmem.cli.options import Reporting
 from gitmem.cli.output import counted, join, style
-from gitmem.cli.run import json_option, run
+from gitmem.cli.run import run
 from gitmem.errors import LociError, UsageError
-
-if TYPE_CHECKING:
-    from gitmem.search.search import Mode
+from gitmem.search.search import Mode
 
 
-@click.command("eval")
+@click.command("eval", cls=Reporting)
 @click.argument("file", type=click.Path(path_type=Path, readable=False))
 @click.option(
     "--floor",
@@ -30,8 +28,7 @@ if TYPE_CHECKING:
     "-k", type=click.IntRange(1, 100), default=5, metavar="K", help="Places for precision (5)."
 )
 @mode_option
-@json_option
-def eval_command(file: Path, floors: tuple[str, ...], k: int, mode: "Mode") -> None:
+def eval_command(file: Path, floors: tuple[str, ...], k: int, mode: Mode) -> None:
     """Score search and `context` on your own questions.
 
     FILE has one JSON object a line: a "query", and the right answers as a list of "memories",

@@ -4,26 +4,26 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from gitmem.cli.commands.sharing import prompting
+from gitmem.cache.filters import Filters
+from gitmem.cli.commands.sync import prompting
+from gitmem.cli.options import PRUNE_FORGET_GC, Reporting
 from gitmem.cli.output import counted, echo, wants_json
 from gitmem.cli.render import memory_lines, paragraphs
-from gitmem.cli.run import PRUNE_FORGET_GC, are_global, filters_of, json_option, perform, run
+from gitmem.cli.run import are_global, filters_of, perform, run
+from gitmem.curate.forget import Forgotten, forget
 from gitmem.errors import LociError, UsageError
 from gitmem.model import SHORT_ID
-
-if TYPE_CHECKING:
-    from gitmem.curate.forget import Forgotten
-    from gitmem.workspace import Workspace
+from gitmem.workspace import Workspace
 
 _MOST_IDS_SHOWN = 20
 _MOST_MEMORIES_SHOWN = 5
 
 
-@click.command("forget", epilog=PRUNE_FORGET_GC)
+@click.command("forget", epilog=PRUNE_FORGET_GC, cls=Reporting)
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @click.option("--session", metavar="ID", help="All of this session: its id, or a unique prefix.")
 @click.option("--file", metavar="PATH", help="Those that touched this file or folder.")
@@ -35,14 +35,10 @@ _MOST_MEMORIES_SHOWN = 5
 @click.option("--purge", is_flag=True, help="Also from history, here and on the remote. No undo.")
 @click.option("--dry-run", is_flag=True, help="List what would go.")
 @click.option("--yes", is_flag=True, help="Do not ask before removing by filter.")
-@json_option
 def forget_command(
     ids: tuple[str, ...], purge: bool, dry_run: bool, yes: bool, **options: str | None
 ) -> None:
     """Remove memories, by id or by filters that must all hold. A sync tells the other clones."""
-    from gitmem.cache.filters import Filters
-    from gitmem.curate.forget import forget
-
     given = {name: value for name, value in options.items() if value is not None}
     for name, value in given.items():
         # An unset shell variable must not come to mean "every memory".
@@ -52,7 +48,7 @@ def forget_command(
     is_named = not given or (list(given) == ["session"] and not purge)
     is_interactive = not (is_named or yes or wants_json()) and _is_terminal()
 
-    def operation(workspace: "Workspace", **plan: Any) -> "Forgotten":
+    def operation(workspace: Workspace, **plan: Any) -> Forgotten:
         filters = filters_of(workspace, options)
         if given and filters == Filters(file="."):
             raise UsageError("--file names the whole repository", "name a file or a folder in it")
@@ -82,7 +78,7 @@ def _is_terminal() -> bool:
     return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
 
 
-def _confirm(plan: "Forgotten", purge: bool) -> tuple[str, ...]:
+def _confirm(plan: Forgotten, purge: bool) -> tuple[str, ...]:
     """Show what would go, and return its ids if the user agrees."""
     if not plan.ids:
         return ()
@@ -102,7 +98,7 @@ def _confirm(plan: "Forgotten", purge: bool) -> tuple[str, ...]:
     raise LociError("nothing was removed")
 
 
-def _lines(result: "Forgotten", verb: str) -> Iterator[str]:
+def _lines(result: Forgotten, verb: str) -> Iterator[str]:
     yield from paragraphs(map(memory_lines, result.memories))
     ids = " ".join(id[:SHORT_ID] for id in result.ids[:_MOST_IDS_SHOWN])
     more = " ..." if len(result.ids) > _MOST_IDS_SHOWN else ""

@@ -1,18 +1,16 @@
 """`graph`: what memories connect."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
+from gitmem.cli.options import Reporting, as_of_option, limit_option, words_argument
 from gitmem.cli.output import counted, join, style, wants_json, width
 from gitmem.cli.render import day, wrap
-from gitmem.cli.run import as_of_option, as_of_time, json_option, limit_option, run, words_argument
+from gitmem.cli.run import as_of_time, run
 from gitmem.errors import UsageError
 from gitmem.model import SHORT_ID
-
-if TYPE_CHECKING:
-    from gitmem.topics.graph import Edge, GraphNode, TopicGraph
+from gitmem.topics.graph import Edge, GraphNode, TopicGraph, flowchart, graph
 
 _TITLES = {
     "memory": "Memories",
@@ -24,12 +22,11 @@ _TITLES = {
 }
 
 
-@click.command("graph")
+@click.command("graph", cls=Reporting)
 @words_argument("thing", required=True)
 @limit_option(type=click.IntRange(1, 1000), default=5, help="Nodes of each kind [5].")
 @click.option("--mermaid", is_flag=True, help="Print a Mermaid flowchart.")
 @as_of_option
-@json_option
 def graph_command(thing: str, limit: int, mermaid: bool, as_of: str | None) -> None:
     """Show what is connected to a name, file, room, author or memory id.
 
@@ -38,7 +35,6 @@ def graph_command(thing: str, limit: int, mermaid: bool, as_of: str | None) -> N
     """
     if mermaid and wants_json():
         raise UsageError("--mermaid and --json exclude each other")
-    from gitmem.topics.graph import flowchart, graph
 
     run(
         lambda workspace: graph(workspace, thing, limit=limit, as_of=as_of_time(workspace, as_of)),
@@ -46,7 +42,7 @@ def graph_command(thing: str, limit: int, mermaid: bool, as_of: str | None) -> N
     )
 
 
-def _lines(result: "TopicGraph") -> Iterator[str]:
+def _lines(result: TopicGraph) -> Iterator[str]:
     centre = result.centre
     if centre is None:
         yield "No memory has it. `git loci search` also finds by meaning."
@@ -76,7 +72,7 @@ def _lines(result: "TopicGraph") -> Iterator[str]:
             yield from ("", style(title, bold=True), *lines)
 
 
-def _neighbour(edge: "Edge", node: "GraphNode", centre: "GraphNode") -> str:
+def _neighbour(edge: Edge, node: GraphNode, centre: GraphNode) -> str:
     date = style(day(edge.date), dim=True)
     if node.kind == "memory":
         is_successor = edge.relation == "supersedes" and edge.target == centre.id
@@ -93,7 +89,7 @@ def _neighbour(edge: "Edge", node: "GraphNode", centre: "GraphNode") -> str:
     return join("  ", style(f"{edge.relation:<8}", fg="magenta"), " ", node.label, kind)
 
 
-def _relation(edge: "Edge", source: "GraphNode", target: "GraphNode") -> str:
+def _relation(edge: Edge, source: GraphNode, target: GraphNode) -> str:
     one, other = (
         style(_short(node), fg="cyan") if node.kind == "memory" else node.label
         for node in (source, target)
@@ -102,5 +98,5 @@ def _relation(edge: "Edge", source: "GraphNode", target: "GraphNode") -> str:
     return join(" ", style(day(edge.date), dim=True), one, relation, other, between=" ")
 
 
-def _short(memory: "GraphNode") -> str:
+def _short(memory: GraphNode) -> str:
     return memory.id.partition(":")[2][:SHORT_ID]

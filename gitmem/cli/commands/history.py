@@ -1,16 +1,14 @@
-"""`blame`, `history` and `log`: memories beside lines or commits."""
+"""`history` and `log`: memories beside commits."""
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitmem.cli.output import counted, join, style, wants_json, width
+from gitmem.cli.options import Reporting, as_of_option, limit_option
+from gitmem.cli.output import counted, join, style, wants_json
 from gitmem.cli.render import (
-    columns,
-    commit_line,
     day,
     heading,
     item_byline,
@@ -20,127 +18,39 @@ from gitmem.cli.render import (
     shorten,
     wrap,
 )
-from gitmem.cli.run import as_of_option, as_of_time, json_option, limit_option, run
+from gitmem.cli.run import as_of_time, run
 from gitmem.errors import UsageError
+from gitmem.explain.history import Log, LogEntry, SymbolHistory, history, line_log, log
 from gitmem.model import SHORT_COMMIT, SHORT_ID
 from gitmem.tell.item import BY_A_MODEL, Item, caveat_labels
 from gitmem.text.markdown import escape
 
 if TYPE_CHECKING:
-    from gitmem.explain.blame import Blame, Run
-    from gitmem.explain.history import Log, SymbolHistory
     from gitmem.explain.summary import Summary
 
-_MARGIN_WIDTH = 44
-# The share of a file's lines that must fit beside a margin.
-_MUST_FIT = 0.95
 _HISTORY_INDENT = " " * 8
 _TEXT_LIMIT = 20
 _MAX_TITLE = 100
 
 
-@click.command("blame")
-@click.argument("file", type=click.Path(readable=False))
-@click.option("--rev", metavar="REV", help="Read the file at this revision.")
-@json_option
-def blame_command(file: str, rev: str | None) -> None:
-    """Print a file with the reason beside or above each run of lines.
-
-    FILE:FIRST-LAST and FILE:Symbol print a part. An id of eight digits is a memory's, for
-    `git loci show`. One of seven is a commit's.
-    """
-    from gitmem.explain.blame import blame
-
-    run(lambda workspace: blame(workspace, file, revision=rev), _blame_lines)
-
-
-def _blame_lines(result: "Blame") -> Iterator[str]:
-    """Put the reasons in a margin if nearly all the code fits beside it, and else above."""
-    from shutil import get_terminal_size
-
-    code = sorted(columns(line.expandtabs(4)) for part in result.runs for line in part.lines)
-    if not code:
-        return
-    digits = len(str(result.runs[-1].end_line))
-    screen = get_terminal_size((width(), 0)).columns
-    gutter = digits + len("  │ ")
-    needed = SHORT_ID + 1 + _MARGIN_WIDTH + gutter + code[int(_MUST_FIT * (len(code) - 1))]
-    told_at: dict[str, int] = {}
-    for part in result.runs:
-        label, reason = _label_and_reason(part.answer)
-        is_stated = part.answer and part.answer.stated
-        if is_stated and told_at.setdefault(reason, part.start_line) != part.start_line:
-            reason = f"As at line {told_at[reason]}."
-        if needed <= screen:
-            yield from _run_with_margin(part, label, reason, digits)
-        else:
-            most, room = None if is_stated else 1, max(screen - gutter - SHORT_ID, 20)
-            yield from _run_with_heading(part, label, wrap(reason, "", most, room), digits)
-
-
-def _label_and_reason(answer: Item | None) -> tuple[str, str]:
-    """Return the id of a run's memory or commit, and its text. Caveats lead, so none is cut."""
-    if answer is None:
-        return "", ""
-    label = answer.memory[:SHORT_ID] if answer.memory else (answer.commit or "")[:SHORT_COMMIT]
-    caveats = f"({', '.join(caveat_labels(answer))}) " if answer.caveats else ""
-    lead = "Part of: " if not answer.stated else "Model: " if answer.source == "model" else ""
-    return label, caveats + lead + answer.text
-
-
-def _run_with_margin(part: "Run", label: str, reason: str, digits: int) -> Iterator[str]:
-    """Yield a run's lines. A reason that is longer than they are goes on below, beside no code."""
-    margin = wrap(reason, "", None if part.answer and part.answer.stated else 1, _MARGIN_WIDTH)
-    for offset, (code, text) in enumerate(zip_longest(part.lines, margin, fillvalue="")):
-        number = part.start_line + offset if offset < len(part.lines) else ""
-        yield join(
-            _styled_label(part, f"{'┆' if offset and label else label:>{SHORT_ID}} "),
-            _styled_reason(part, text + " " * (_MARGIN_WIDTH - columns(text))),
-            style(f" {number:>{digits}} │ ", dim=True),
-            code.expandtabs(4),
-        )
-
-
-def _run_with_heading(part: "Run", label: str, reason: list[str], digits: int) -> Iterator[str]:
-    for position, text in enumerate(reason or [""]):
-        yield join(
-            style(f"{'':>{digits}} {'┆' if position else '┌'} ", dim=True),
-            _styled_label(part, f"{'' if position else label:<{SHORT_ID}} "),
-            _styled_reason(part, text),
-        )
-    for number, code in enumerate(part.lines, part.start_line):
-        yield join(style(f"{number:>{digits}} │ ", dim=True), code.expandtabs(4))
-
-
-def _styled_label(part: "Run", text: str) -> str:
-    return style(text, fg="cyan" if part.answer and part.answer.memory else "yellow")
-
-
-def _styled_reason(part: "Run", text: str) -> str:
-    return style(text, fg="green") if part.answer and part.answer.stated else style(text, dim=True)
-
-
-@click.command("history")
+@click.command("history", cls=Reporting)
 @click.argument("target", type=click.Path(readable=False))
 @click.option("--rev", metavar="REV", help="Start from this revision.")
-@json_option
 def history_command(target: str, rev: str | None) -> None:
     """List the commits that changed a symbol or some lines, with their reasons.
 
     It follows renames and moves, and leaves out changes to layout or doc comments alone, unless
     they have a memory. It needs no `init`.
     """
-    from gitmem.explain.history import history
-
     run(lambda workspace: history(workspace, target, revision=rev), history_lines)
 
 
-def history_lines(result: "SymbolHistory") -> Iterator[str]:
+def history_lines(result: SymbolHistory) -> Iterator[str]:
     yield heading(result.path, result.symbol)
     yield ""
     place = (result.path, result.symbol.name if result.symbol else "")
     for entry in result.commits:
-        yield commit_line(entry, style(f"{entry.change:<10}", fg="magenta"))
+        yield _commit_line(entry, style(f"{entry.change:<10}", fg="magenta"))
         if (entry.path, entry.name) != place:
             place = (entry.path, entry.name)
             yield join(_HISTORY_INDENT, style(f"then {':'.join(filter(None, place))}", dim=True))
@@ -158,7 +68,7 @@ def history_lines(result: "SymbolHistory") -> Iterator[str]:
         yield "It is not committed yet."
 
 
-@click.command("log")
+@click.command("log", cls=Reporting)
 @click.argument("revisions", metavar="[RANGE]", default="HEAD")
 @click.option(
     "-L",
@@ -177,11 +87,8 @@ def history_lines(result: "SymbolHistory") -> Iterator[str]:
     help="Markdown gives a short summary for a pull request.",
 )
 @as_of_option
-@json_option
 def log_command(lines: tuple[str, ...], form: str, as_of: str | None, **span: Any) -> None:
     """List the memories behind commits, such as those of main..topic."""
-    from gitmem.explain.history import line_log, log
-
     if lines:
         if lines[1:] or as_of or form == "markdown":
             raise UsageError("-L can be given once, and not with --as-of or --format markdown")
@@ -203,9 +110,15 @@ def log_command(lines: tuple[str, ...], form: str, as_of: str | None, **span: An
         run(lambda workspace: log(workspace, as_of=as_of_time(workspace, as_of), **span), _log_text)
 
 
-def _log_text(result: "Log") -> Iterator[str]:
+def _commit_line(entry: LogEntry, remark: str = "") -> str:
+    commit, date = style(entry.commit[:SHORT_COMMIT], fg="yellow"), style(day(entry.date), dim=True)
+    author = style(f"({entry.author})", dim=True)
+    return join(commit, date, remark, entry.subject, author, between=" ")
+
+
+def _log_text(result: Log) -> Iterator[str]:
     blocks = (
-        [commit_line(entry), *paragraphs(memory_lines(m, commit=False) for m in entry.memories)]
+        [_commit_line(entry), *paragraphs(memory_lines(m, commit=False) for m in entry.memories)]
         for entry in result.commits
     )
     return paragraphs(blocks if result.commits else [["No commit here has memories."]])

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem import limits, posix
+from gitmem.cli.options import Reporting, repeated_option
 from gitmem.cli.output import emit, report_error
-from gitmem.cli.run import json_option, perform, repeated_option
+from gitmem.cli.run import perform
 from gitmem.cli.run import run as run_operation
 from gitmem.errors import LociError
 from gitmem.text.decoding import read_at_most
@@ -34,9 +35,8 @@ def hook_command() -> None:
     """Manage the hooks that keep memory up to date, and pass it on to agents."""
 
 
-@hook_command.command()
+@hook_command.command(cls=Reporting)
 @harness_option
-@json_option
 def install(harnesses: tuple[str, ...]) -> None:
     """Install the hooks, or renew them. Your own hooks still run."""
     from gitmem.admin import setup
@@ -52,9 +52,8 @@ def install(harnesses: tuple[str, ...]) -> None:
     run_operation(operation, _render("Agent" if harnesses else "Git"))
 
 
-@hook_command.command()
+@hook_command.command(cls=Reporting)
 @harness_option
-@json_option
 def uninstall(harnesses: tuple[str, ...]) -> None:
     """Remove the hooks, and put your own back. An agent's are removed for all repositories."""
     from gitmem.admin import setup

@@ -4,19 +4,17 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 import click
 
+from gitmem.cli.options import Reporting, json_option, limit_option
 from gitmem.cli.output import counted, echo, join, style, wants_json
 from gitmem.cli.render import byline, caveat_label, paragraphs, wrap
-from gitmem.cli.run import json_option, limit_option, perform, run
+from gitmem.cli.run import perform, run
+from gitmem.curate.inbox import Inbox, Judged, Proposal, approve, inbox, leave, reject
 from gitmem.errors import UsageError
 from gitmem.model import SHORT_COMMIT, SHORT_ID
-
-if TYPE_CHECKING:
-    from gitmem.curate.inbox import Inbox, Judged, Proposal
-    from gitmem.privacy.held import HeldSentence
+from gitmem.privacy.held import HeldSentence
 
 _LISTED = 20
 _PROPOSAL_KEYS, _SENTENCE_KEYS = ("approve", "reject"), ("approve", "edit", "leave")
@@ -46,45 +44,35 @@ def inbox_command(context: click.Context, rejected: bool, limit: int | None) -> 
         if rejected or limit or wants_json():
             raise UsageError(f"options go after `{context.invoked_subcommand}`")
         return
-    from gitmem.curate.inbox import inbox
 
     most = limit or (None if wants_json() else _LISTED)
     run(partial(inbox, rejected=rejected, limit=most), partial(_listing, rejected))
 
 
-@inbox_command.command("approve")
+@inbox_command.command("approve", cls=Reporting)
 @click.argument("ids", nargs=-1, metavar="ID...")
 @click.option("--as", "wording", metavar="TEXT", help="Share this in place of a held sentence.")
 @click.option("--all", "every", is_flag=True, help="Approve every held sentence.")
-@json_option
 def approve_command(ids: tuple[str, ...], wording: str | None, every: bool) -> None:
     """Put proposals, without their quotes, and held sentences in the notes."""
-    from gitmem.curate.inbox import approve
-
     operation = partial(approve, ids=ids, wording=wording, every=every)
     run(operation, partial(_verdicts, sentences="Cleared {} to leave."))
 
 
-@inbox_command.command("leave")
+@inbox_command.command("leave", cls=Reporting)
 @click.argument("ids", nargs=-1, metavar="ID...")
 @click.option("--all", "every", is_flag=True, help="Leave every held sentence.")
-@json_option
 def leave_command(ids: tuple[str, ...], every: bool) -> None:
     """Keep held sentences in this clone, and stop listing them."""
-    from gitmem.curate.inbox import leave
-
     operation = partial(leave, ids=ids, every=every)
     run(operation, partial(_verdicts, sentences="Left {} in this clone."))
 
 
-@inbox_command.command("reject")
+@inbox_command.command("reject", cls=Reporting)
 @click.argument("ids", nargs=-1, required=True, metavar="ID...")
 @click.option("--reason", required=True, metavar="TEXT", help="Why. It stays in this clone.")
-@json_option
 def reject_command(ids: tuple[str, ...], reason: str) -> None:
     """Turn proposals down, and any later ones that nearly repeat them."""
-    from gitmem.curate.inbox import reject
-
     run(partial(reject, ids=ids, reason=reason), _verdicts)
 
 
@@ -94,7 +82,6 @@ def review_command() -> None:
     if not sys.stdin.isatty():
         hint = "use `git loci inbox approve ID` or `git loci inbox reject ID --reason TEXT`"
         raise UsageError("review needs a terminal", hint)
-    from gitmem.curate.inbox import inbox
 
     found = perform(inbox)
     entries = [
@@ -116,8 +103,6 @@ def review_command() -> None:
 
 def _review(id: str, verdicts: tuple[str, ...]) -> str:
     """Ask for a verdict on one entry, and store it. Nothing is held open meanwhile."""
-    from gitmem.curate.inbox import approve, leave, reject
-
     by_key = {verdict[0]: verdict for verdict in (*verdicts, "skip", "quit")}
     *others, last = (f"({verdict[0]}){verdict[1:]}" for verdict in by_key.values())
     try:
@@ -137,7 +122,7 @@ def _review(id: str, verdicts: tuple[str, ...]) -> str:
     return outcome
 
 
-def _listing(rejected: bool, found: "Inbox") -> Iterator[str]:
+def _listing(rejected: bool, found: Inbox) -> Iterator[str]:
     def footer(shown: int, total: int, noun: str, advice: str) -> list[list[str]]:
         part = f"The newest {shown} of " if shown < total else ""
         text = f"{part}{counted(total, noun)}.{'' if rejected else advice}"
@@ -156,14 +141,14 @@ def _listing(rejected: bool, found: "Inbox") -> Iterator[str]:
     )
 
 
-def _held_lines(held: "HeldSentence") -> Iterator[str]:
+def _held_lines(held: HeldSentence) -> Iterator[str]:
     yield from wrap(held.text, "")
     cause = _HELD_BECAUSE[held.cause].format(held.word)
     source = style(f" · from {held.memory[:SHORT_ID]}", dim=True)
     yield join("  ", style(held.id[:SHORT_ID], fg="cyan"), " · ", style(cause, fg="yellow"), source)
 
 
-def _proposal_lines(proposal: "Proposal", quote_lines: int | None) -> Iterator[str]:
+def _proposal_lines(proposal: Proposal, quote_lines: int | None) -> Iterator[str]:
     yield from wrap(proposal.exchange_core, "")
     yield from (style(line, dim=True) for line in wrap(proposal.evidence, "  > ", quote_lines))
     if proposal.reason:
@@ -172,7 +157,7 @@ def _proposal_lines(proposal: "Proposal", quote_lines: int | None) -> Iterator[s
     yield join("  ", byline(proposal, source, caveat_label(proposal.freshness), commit=False))
 
 
-def _verdicts(judged: "Judged", sentences: str = "") -> Iterator[str]:
+def _verdicts(judged: Judged, sentences: str = "") -> Iterator[str]:
     if judged.sentences or not judged.memories:
         yield sentences.format(counted(len(judged.sentences), "sentence"))
     for memory in judged.memories:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gitmem.cli.options import Reporting, folder_option
 from gitmem.cli.output import echo, emit, join, style
-from gitmem.cli.run import folder_option, json_option
 from gitmem.errors import UsageError
 from gitmem.shipped import shipped_folder
 
@@ -55,9 +55,8 @@ def demo_command(context: click.Context, keep: Path | None) -> None:
     echo(f"The repository is in {root}." if keep else "Now run `git loci init` in one of yours.")
 
 
-@click.command("docs")
+@click.command("docs", cls=Reporting)
 @click.argument("page", default="")
-@json_option
 def docs_command(page: str) -> None:
     """Print a page of the manual, or list the pages. It needs no network and no repository."""
     from gitmem.admin.docs import docs

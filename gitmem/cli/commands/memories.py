@@ -4,24 +4,24 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 import click
 
 from gitmem import limits
+from gitmem.cli.options import Reporting, repeated_option
 from gitmem.cli.output import notice
 from gitmem.cli.render import memory_lines, paragraphs
-from gitmem.cli.run import are_global, json_option, perform, repeated_option, run
+from gitmem.cli.run import are_global, perform, run
+from gitmem.curate.edit import Curated, confirm, edit, link, pin, restore
+from gitmem.curate.remember import remember
 from gitmem.errors import LociError, UsageError
 from gitmem.model import HAND_TYPES
 from gitmem.text.decoding import decoded, read_at_most
-
-if TYPE_CHECKING:
-    from gitmem.curate.edit import Curated
-    from gitmem.workspace import Workspace
+from gitmem.workspace import Workspace
 
 at_option = partial(
     click.option, "--at", multiple=True, metavar="TARGET", type=click.Path(readable=False)
@@ -37,7 +37,7 @@ _GUIDE = f"""
 """
 
 
-@click.command("remember")
+@click.command("remember", cls=Reporting)
 @click.argument("text", required=False)
 @at_option(help="The code that it is about.")
 @click.option("--type", type=click.Choice(HAND_TYPES), help="What it is (note).")
@@ -50,7 +50,6 @@ _GUIDE = f"""
 @click.option(
     "--global", "globally", is_flag=True, help="Keep it for all your repositories, unshared."
 )
-@json_option
 def remember_command(text: str | None, private: bool, globally: bool, **options: Any) -> None:
     """Write a decision, gotcha, runbook or note.
 
@@ -58,21 +57,14 @@ def remember_command(text: str | None, private: bool, globally: bool, **options:
     is what queries show. TARGET is FILE, FILE:LINE, FILE:FIRST-LAST, FILE:Symbol or a directory.
     Options that take a target, a name or an id may be repeated.
     """
-    from gitmem.curate.remember import remember
-
     if globally and options["at"]:
         raise UsageError("a global memory is about no repository's code", "leave out --at")
-    typed = None
-    if text is None and sys.stdin.isatty():
-        text = typed = perform(from_editor, globally=globally)
-    elif text is None or text == "-":
-        text = _from_stdin()
-    with _printing_if_lost(typed):
+    with _text_from(text, globally) as text:
         operation = partial(remember, text=text, private=private or globally, **options)
         run(operation, lambda new: memory_lines(new.memory, indent=""), globally=globally)
 
 
-@click.command("edit")
+@click.command("edit", cls=Reporting)
 @click.argument("id")
 @click.argument("text", required=False)
 @click.option("--type", type=click.Choice(HAND_TYPES), help="What it is.")
@@ -80,106 +72,97 @@ def remember_command(text: str | None, private: bool, globally: bool, **options:
 @repeated_option("--tag", "tags", help="Its tags; '' for none.")
 @click.option("--supersedes", multiple=True, metavar="ID", help="A memory that it replaces.")
 @click.option("--private/--shared", default=None, help="Keep it in this clone, or let it leave.")
-@json_option
 def edit_command(id: str, text: str | None, private: bool | None, **changes: Any) -> None:
     """Correct a memory, or keep it home.
 
     With only an ID it reads standard input, or on a terminal opens your editor. Words that it
     replaces never leave; if a remote has them already, `forget --purge` takes them back.
     """
-    from gitmem.curate.edit import edit
-
-    def in_editor(workspace: "Workspace") -> str:
-        memory = workspace.cache.find(id)
-        return from_editor(
-            workspace, f"{memory.exchange_core}\n\n{memory.specific_context}".strip()
-        )
 
     globally = are_global([id])
-    typed = None
-    wants_text = text is None and private is None and not any(changes.values())
-    if wants_text and sys.stdin.isatty():
-        text = typed = perform(in_editor, globally=globally)
-    elif wants_text or text == "-":
-        text = _from_stdin()
+    keeps_text = text is None and (private is not None or any(changes.values()))
     for names in ("rooms", "tags"):
         changes[names] = list(filter(None, changes[names])) if changes[names] else None
-    with _printing_if_lost(typed):
+    with nullcontext() if keeps_text else _text_from(text, globally, id) as text:
         operation = partial(edit, id=id, text=text, private=private, **changes)
         run(operation, _curated_lines, globally=globally)
 
 
-@click.command("link")
+@click.command("link", cls=Reporting)
 @click.argument("id")
 @click.argument("others", metavar="OTHER...", nargs=-1, required=True)
-@json_option
 def link_command(id: str, others: tuple[str, ...]) -> None:
     """Relate a memory to others, both ways. `show` lists the links."""
-    from gitmem.curate.edit import link
-
     _refuse_global([id, *others], "linked")
     run(lambda workspace: link(workspace, id, others), _curated_lines)
 
 
-@click.command("unlink")
+@click.command("unlink", cls=Reporting)
 @click.argument("id")
 @click.argument("others", metavar="OTHER...", nargs=-1, required=True)
-@json_option
 def unlink_command(id: str, others: tuple[str, ...]) -> None:
     """Remove the links between a memory and others."""
-    from gitmem.curate.edit import link
-
     _refuse_global([id, *others], "linked")
     run(lambda workspace: link(workspace, id, others, linked=False), _curated_lines)
 
 
-@click.command("pin")
+@click.command("pin", cls=Reporting)
 @ids_argument
-@json_option
 def pin_command(ids: tuple[str, ...]) -> None:
     """Pin memories, so that they come first in briefings and never fade."""
-    from gitmem.curate.edit import pin
-
     run(lambda workspace: pin(workspace, ids), _curated_lines, globally=are_global(ids))
 
 
-@click.command("unpin")
+@click.command("unpin", cls=Reporting)
 @ids_argument
-@json_option
 def unpin_command(ids: tuple[str, ...]) -> None:
     """Unpin memories."""
-    from gitmem.curate.edit import pin
-
     run(partial(pin, ids=ids, pinned=False), _curated_lines, globally=are_global(ids))
 
 
-@click.command("confirm")
+@click.command("confirm", cls=Reporting)
 @ids_argument
 @at_option(help="Where it applies now, if elsewhere.")
-@json_option
 def confirm_command(ids: tuple[str, ...], at: tuple[str, ...]) -> None:
     """Say that memories still hold for today's code, so that they are no longer stale."""
-    from gitmem.curate.edit import confirm
-
     _refuse_global(ids, "confirmed, as it is about no code")
     run(lambda workspace: confirm(workspace, ids, at=at), _curated_lines)
 
 
-@click.command("restore")
+@click.command("restore", cls=Reporting)
 @ids_argument
-@json_option
 def restore_command(ids: tuple[str, ...]) -> None:
     """Bring back memories that were archived, or forgotten without --purge."""
-    from gitmem.curate.edit import restore
-
     run(partial(restore, ids=ids), _curated_lines, globally=are_global(ids))
 
 
-def _from_stdin() -> str:
-    return _typed_text(sys.stdin.buffer, "standard input")
+@contextmanager
+def _text_from(argument: str | None, globally: bool, id: str | None = None) -> Iterator[str]:
+    """Yield the argument's text, or standard input, or what the user makes of memory `id`.
+
+    If what was typed into an editor cannot be stored, print it: there is no other copy.
+    """
+
+    def in_editor(workspace: Workspace) -> str:
+        old = None if id is None else workspace.cache.find(id)
+        text = f"{old.exchange_core}\n\n{old.specific_context}" if old else ""
+        return from_editor(workspace, text.strip())
+
+    if argument is not None and argument != "-":
+        yield argument
+    elif argument or not sys.stdin.isatty():
+        yield _typed_text(sys.stdin.buffer, "standard input")
+    else:
+        typed = perform(in_editor, globally=globally)
+        try:
+            yield typed
+        except LociError:
+            if typed.strip():
+                notice(f"your text was not stored:\n{typed.strip()}")
+            raise
 
 
-def from_editor(workspace: "Workspace", text: str = "") -> str:
+def from_editor(workspace: Workspace, text: str = "") -> str:
     """Open the text in git's editor, and return what the user saved."""
     editor = workspace.repo.attempt("var", "GIT_EDITOR").stdout.decode(errors="replace").strip()
     if not editor:
@@ -193,18 +176,7 @@ def from_editor(workspace: "Workspace", text: str = "") -> str:
             return _typed_text(saved, file.name).partition(_SCISSORS)[0]
 
 
-@contextmanager
-def _printing_if_lost(typed: str | None) -> Iterator[None]:
-    """If what was typed into an editor cannot be stored, print it: there is no other copy."""
-    try:
-        yield
-    except LociError:
-        if typed and typed.strip():
-            notice(f"your text was not stored:\n{typed.strip()}")
-        raise
-
-
-def _curated_lines(result: "Curated") -> Iterator[str]:
+def _curated_lines(result: Curated) -> Iterator[str]:
     return paragraphs(memory_lines(memory, indent="") for memory in result.memories)
 
 

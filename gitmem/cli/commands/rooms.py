@@ -2,32 +2,31 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from gitmem.cli.options import PRUNE_FORGET_GC, Reporting, limit_option
 from gitmem.cli.output import counted, join, style, wants_json
 from gitmem.cli.render import brief_line, day, memory_lines, paragraphs, short_ids, table
-from gitmem.cli.run import PRUNE_FORGET_GC, are_global, json_option, limit_option, run
+from gitmem.cli.run import are_global, run
+from gitmem.curate import rooms
+from gitmem.curate.diff import Diff, diff
+from gitmem.curate.health import HealthReport, Pruned, RoomHealth, UnhealthyMemory, prune, walk
+from gitmem.curate.rooms import Browsed, Rooms
 from gitmem.errors import UsageError
 from gitmem.model import Memory
-
-if TYPE_CHECKING:
-    from gitmem.curate.diff import Diff
-    from gitmem.curate.health import HealthReport, Pruned, RoomHealth, UnhealthyMemory
-    from gitmem.curate.rooms import Browsed, Rooms
 
 _TEXT_LIMIT = 20
 _MOST_ROOMS = 20
 _MOST_CAPTURED = 10
 
 
-@click.command("rooms")
+@click.command("rooms", cls=Reporting)
 @click.argument("room", required=False)
 @click.option("--rename", metavar="NAME", help="Give ROOM a new name.")
 @click.option("--merge-into", metavar="OTHER", help="Move ROOM's memories into another room.")
 @limit_option(help="At most N of ROOM's memories (20 in text).")
-@json_option
 def rooms_command(
     room: str | None, rename: str | None, merge_into: str | None, limit: int | None
 ) -> None:
@@ -35,8 +34,6 @@ def rooms_command(
 
     A room is a topic. Memories that arrive later follow a rename or a merge too.
     """
-    from gitmem.curate import rooms
-
     if rename is not None and merge_into is not None:
         raise UsageError("give --rename or --merge-into, but not both")
     if room is None:
@@ -52,14 +49,14 @@ def rooms_command(
         run(lambda workspace: rooms.browse(workspace, room, limit=most), _contents)
 
 
-def _listing(result: "Rooms") -> Iterator[str]:
+def _listing(result: Rooms) -> Iterator[str]:
     if not result.rooms:
         return iter(["There are no rooms yet."])
     rows = [(room.room_key, room.room_type, room.size) for room in result.rooms]
     return table(("Room", "Type", "Memories"), rows)
 
 
-def _contents(result: "Browsed") -> Iterator[str]:
+def _contents(result: Browsed) -> Iterator[str]:
     room = result.room
     size = counted(room.size, "memory")
     title = join(style(room.room_key, bold=True), style(size, dim=True), between="  ")
@@ -68,21 +65,18 @@ def _contents(result: "Browsed") -> Iterator[str]:
         yield from ("", f"{room.size - len(result.memories):,} more; raise --limit.")
 
 
-@click.command("walk")
+@click.command("walk", cls=Reporting)
 @click.argument("room", default="")
-@json_option
 def walk_command(room: str) -> None:
     """Report each room's health, or list one room's unhealthy memories.
 
     A memory is fading when it has long gone unused, stale when its code has changed, and orphaned
     when its code is gone.
     """
-    from gitmem.curate.health import walk
-
     run(partial(walk, room=room), partial(_walk_lines, in_detail=bool(room)))
 
 
-def _walk_lines(result: "HealthReport", in_detail: bool) -> Iterator[str]:
+def _walk_lines(result: HealthReport, in_detail: bool) -> Iterator[str]:
     if not result.rooms:
         yield "There are no memories yet."
         return
@@ -103,22 +97,22 @@ def _walk_lines(result: "HealthReport", in_detail: bool) -> Iterator[str]:
         )
 
 
-def _is_overfull(room: "RoomHealth") -> bool:
+def _is_overfull(room: RoomHealth) -> bool:
     return room.capacity is not None and room.size > room.capacity
 
 
-def _row(room: "RoomHealth") -> tuple[str | int, ...]:
+def _row(room: RoomHealth) -> tuple[str | int, ...]:
     over = "over its " if _is_overfull(room) else ""
     limit = f"{over}capacity {room.capacity:,}" if room.capacity else ""
     return room.room_key or "(none)", room.size, room.fading, room.stale, room.orphaned, limit
 
 
-def _health_label(memory: "UnhealthyMemory") -> str:
+def _health_label(memory: UnhealthyMemory) -> str:
     word = {"changed": "stale", "gone": "orphaned"}.get(memory.freshness, "fading")
     return style(f"{'conflict' if memory.conflict else word:<8}", fg="red", dim=word == "fading")
 
 
-@click.command("prune", epilog=PRUNE_FORGET_GC)
+@click.command("prune", epilog=PRUNE_FORGET_GC, cls=Reporting)
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @click.option("--room", default="", metavar="NAME", help="Only look in this room.")
 @click.option(
@@ -129,19 +123,16 @@ def _health_label(memory: "UnhealthyMemory") -> str:
     help="Also take every memory that has faded below this weight, from 0 to 1.",
 )
 @click.option("--apply", is_flag=True, help="Archive them. Without this, nothing changes.")
-@json_option
 def prune_command(ids: tuple[str, ...], **options: Any) -> None:
     """List memories that could be archived, and archive them if told to.
 
     The candidates are the IDs that you give, or else the memories that are both orphaned and
     fading, and the most faded in each room that is over its capacity. `restore` undoes it.
     """
-    from gitmem.curate.health import prune
-
     run(partial(prune, ids=ids, **options), _prune_lines, globally=are_global(ids))
 
 
-def _prune_lines(result: "Pruned") -> Iterator[str]:
+def _prune_lines(result: Pruned) -> Iterator[str]:
     if not result.memories:
         yield "There is nothing to prune."
         return
@@ -155,19 +146,16 @@ def _prune_lines(result: "Pruned") -> Iterator[str]:
         yield f"Nothing was changed. Add --apply to archive {count}."
 
 
-@click.command("diff")
+@click.command("diff", cls=Reporting)
 @click.option(
     "--since", required=True, metavar="DATE|REV", help="A date, or a commit for its date."
 )
-@json_option
 def diff_command(since: str) -> None:
     """Tell which memories were added, approved, superseded or archived, or went stale."""
-    from gitmem.curate.diff import diff
-
     run(lambda workspace: diff(workspace, since), _diff_lines)
 
 
-def _diff_lines(result: "Diff") -> Iterator[str]:
+def _diff_lines(result: Diff) -> Iterator[str]:
     sections = {
         "Added": result.added,
         "Approved": result.approved,

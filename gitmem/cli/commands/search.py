@@ -2,34 +2,28 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from gitmem.cli.output import join, style, width
-from gitmem.cli.render import item_lines, memory_lines, paragraphs, wrap
-from gitmem.cli.run import (
+from gitmem.cli.options import (
     SEARCH_RECALL_PACK,
+    Reporting,
     all_repos_option,
     as_of_option,
-    as_of_time,
-    filters_of,
-    json_option,
     limit_option,
-    run,
-    run_everywhere,
     words_argument,
 )
+from gitmem.cli.output import style
+from gitmem.cli.render import item_lines, memory_lines, paragraphs, quotation
+from gitmem.cli.run import as_of_time, filters_of, run, run_everywhere
 from gitmem.errors import UsageError
 from gitmem.model import HAND_TYPES
 from gitmem.search import NEAREST_SHOWN, NOTHING_FITS
-
-if TYPE_CHECKING:
-    from gitmem.search.passages import Found
-    from gitmem.search.search import Mode, SearchResult
-    from gitmem.workspace import Workspace
-
+from gitmem.search.passages import Found
+from gitmem.search.search import Mode, SearchResult, search
+from gitmem.workspace import Workspace
 
 mode_option = click.option(
     "--mode",
@@ -40,7 +34,7 @@ mode_option = click.option(
 )
 
 
-@click.command("search", epilog=SEARCH_RECALL_PACK)
+@click.command("search", epilog=SEARCH_RECALL_PACK, cls=Reporting)
 @words_argument("query", required=True)
 @limit_option("-n", default=10, show_default=True, help="Show at most this many.")
 @mode_option
@@ -55,11 +49,10 @@ mode_option = click.option(
 @as_of_option
 @all_repos_option
 @click.option("--global", "globally", is_flag=True, help="Look only in your global memories.")
-@json_option
 def search_command(
     query: str,
     limit: int,
-    mode: "Mode",
+    mode: Mode,
     as_of: str | None,
     all_repos: bool,
     globally: bool,
@@ -71,12 +64,10 @@ def search_command(
     with a dash. An empty query lists the newest memories that pass the filters. If nothing fits
     well, it says so.
     """
-    from gitmem.search.search import search
-
     if all_repos and globally:
         raise UsageError("--all-repos and --global exclude each other", "--all-repos covers both")
 
-    def operation(workspace: "Workspace") -> "SearchResult":
+    def operation(workspace: Workspace) -> SearchResult:
         if room := given["room"]:
             from gitmem.curate.wording import room_key  # It loads the redactor, which is slow.
 
@@ -97,7 +88,7 @@ def search_command(
         run(operation, render, globally=globally)
 
 
-def _search_lines(is_limited: bool, result: "SearchResult") -> Iterable[str]:
+def _search_lines(is_limited: bool, result: SearchResult) -> Iterable[str]:
     if not result.memories:
         return ["No memories found."]
     found = list(map(_match_lines, result.memories))
@@ -107,7 +98,7 @@ def _search_lines(is_limited: bool, result: "SearchResult") -> Iterable[str]:
     return paragraphs([*(item_lines(warning, indent="") for warning in result.warnings), *found])
 
 
-def _match_lines(memory: "Found") -> list[str]:
+def _match_lines(memory: Found) -> list[str]:
     """Return a memory, with the passage that matched unless that is in view already."""
     *summary, byline = memory_lines(memory, indent="")
     if memory.passage in " ".join(summary):
@@ -116,5 +107,4 @@ def _match_lines(memory: "Found") -> list[str]:
     for start, end in reversed(memory.marks):
         marked = f"{marked[:start]}«{marked[start:end]}»{marked[end:]}"
     # Colour may be off, so the marks are characters.
-    quoted = wrap(f"{memory.passage_source}: {marked}", "", room=width() - 4)
-    return [*summary, *(join(style("  │ ", dim=True), line) for line in quoted), byline]
+    return [*summary, *quotation(f"{memory.passage_source}: {marked}"), byline]

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gitmem.cli.options import PRUNE_FORGET_GC, Reporting, repeated_option
 from gitmem.cli.output import counted, join, style
-from gitmem.cli.run import PRUNE_FORGET_GC, json_option, repeated_option, run
+from gitmem.cli.run import run
 
 if TYPE_CHECKING:
     from gitmem.admin.doctor import Diagnosis
@@ -25,7 +26,7 @@ _MAX_FOLDERS_SHOWN = 5
 _COLOURS = {"ok": "green", "fixed": "green", "problem": "red"}
 
 
-@click.command("init")
+@click.command("init", cls=Reporting)
 @click.option("--no-hooks", is_flag=True, help="Install no git hooks.")
 @click.option("--no-import", is_flag=True, help="Leave past sessions for `git loci index`.")
 @repeated_option(
@@ -41,7 +42,6 @@ _COLOURS = {"ok": "green", "fixed": "green", "problem": "red"}
     metavar="NAME",
     help="Have this model read your sessions; `auto` is the agent that had each one.",
 )
-@json_option
 def init_command(no_hooks: bool, no_import: bool, distiller: str | None, **options: Any) -> None:
     """Set this repository up, and import its past sessions. It is safe to run again."""
     from gitmem.admin.setup import init
@@ -87,14 +87,13 @@ def _init_lines(report: "InitReport") -> Iterator[str]:
         yield join("Try: ", style(f"git loci context {shlex.quote(report.example)}", bold=True))
 
 
-@click.command("index")
+@click.command("index", cls=Reporting)
 @repeated_option(
     "--harness", "harnesses", help="Read only this agent; or, with `entire`, Entire's checkpoints."
 )
 @click.option("--everywhere", is_flag=True, help="Look into every session on this machine.")
 @click.option("--rebuild", is_flag=True, help="Discard the cache and build it anew.")
 @click.option("--dry-run", is_flag=True, help="Count the new exchanges, and store none.")
-@json_option
 def index_command(dry_run: bool, **options: Any) -> None:
     """Read new exchanges, link them to commits, and refresh the cache.
 
@@ -106,8 +105,7 @@ def index_command(dry_run: bool, **options: Any) -> None:
     run(partial(index, dry_run=dry_run, **options), render)
 
 
-@click.command("status")
-@json_option
+@click.command("status", cls=Reporting)
 def status_command() -> None:
     """Show what is set up, and how much is known."""
     from gitmem.admin.status import status
@@ -176,9 +174,8 @@ def _harness(harness: "HarnessStatus") -> str:
     return ", ".join(parts)
 
 
-@click.command("model")
+@click.command("model", cls=Reporting)
 @click.argument("action", type=click.Choice(["fetch"]), required=False, metavar="[fetch]")
-@json_option
 def model_command(action: str | None) -> None:
     """Show or fetch the model that finds memories by meaning.
 
@@ -205,9 +202,8 @@ def _model_lines(report: "ModelReport") -> Iterator[str]:
         yield "Search uses keywords only. Run `git loci model fetch`."
 
 
-@click.command("doctor")
+@click.command("doctor", cls=Reporting)
 @click.option("--fix", is_flag=True, help="Mend what can be mended.")
-@json_option
 def doctor_command(fix: bool) -> None:
     """Try the hooks, refs, journal and cache, and say what is wrong.
 
@@ -228,8 +224,7 @@ def _doctor_lines(diagnosis: "Diagnosis") -> Iterator[str]:
     yield f"{counted(diagnosis.problems, 'problem')}." if diagnosis.problems else "No problems."
 
 
-@click.command("gc", epilog=PRUNE_FORGET_GC)
-@json_option
+@click.command("gc", epilog=PRUNE_FORGET_GC, cls=Reporting)
 def gc_command() -> None:
     """Back the journal up, compact it and the cache, and pack loose notes.
 
@@ -247,8 +242,7 @@ def _gc_lines(report: "GcReport") -> Iterator[str]:
     yield f"Kept {counted(report.memories, 'memory')}. The backup is {report.backup}"
 
 
-@click.command("uninstall")
-@json_option
+@click.command("uninstall", cls=Reporting)
 def uninstall_command() -> None:
     """Undo `init`. Your own hooks are put back; the notes and the journal stay."""
     from gitmem.admin.setup import uninstall

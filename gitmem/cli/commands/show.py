@@ -1,32 +1,27 @@
 """`show`: one memory in full."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
+from gitmem.cli.options import Reporting
 from gitmem.cli.output import counted, join, style
 from gitmem.cli.render import byline, day, item_lines, paragraphs, text_lines, wrap
-from gitmem.cli.run import are_global, json_option, run
+from gitmem.cli.run import are_global, run
+from gitmem.explain.show import Shown, show
 from gitmem.model import SHORT_COMMIT, SHORT_ID, Memory
-
-if TYPE_CHECKING:
-    from gitmem.explain.show import Shown
 
 _MAX_REASONS = 5
 
 
-@click.command("show")
+@click.command("show", cls=Reporting)
 @click.argument("id")
-@json_option
 def show_command(id: str) -> None:
     """Show one memory, the conversation behind it, and its neighbours. ID may be a prefix."""
-    from gitmem.explain.show import show
-
     run(lambda workspace: show(workspace, id), _lines, globally=are_global([id]))
 
 
-def _lines(shown: "Shown") -> Iterator[str]:
+def _lines(shown: Shown) -> Iterator[str]:
     memory = shown.memory
     summary = text_lines(memory, memory.exchange_core, "")
     if memory.type != "exchange" and memory.specific_context:
@@ -35,7 +30,7 @@ def _lines(shown: "Shown") -> Iterator[str]:
     return paragraphs([summary, *_reasons(shown), *_conversation(shown), _fields(shown)])
 
 
-def _fields(shown: "Shown") -> Iterator[str]:
+def _fields(shown: Shown) -> Iterator[str]:
     memory = shown.memory
     fields = {
         "Specifics": memory.specific_context if memory.type == "exchange" else "",
@@ -66,7 +61,7 @@ def _field(label: str, value: str, most: int | None = None) -> Iterator[str]:
         yield line if position else join(style(f"{label:<11}", dim=True), line.lstrip())
 
 
-def _reasons(shown: "Shown") -> Iterator[list[str]]:
+def _reasons(shown: Shown) -> Iterator[list[str]]:
     for reason in shown.reasons[:_MAX_REASONS]:
         first, *others = (":".join(filter(None, place)) for place in reason.places)
         more = f" and {counted(len(others), 'other place')}" if others else ""
@@ -80,7 +75,7 @@ def _reasons(shown: "Shown") -> Iterator[list[str]]:
         ]
 
 
-def _neighbours(shown: "Shown") -> Iterator[tuple[str, Memory]]:
+def _neighbours(shown: Shown) -> Iterator[tuple[str, Memory]]:
     memory = shown.memory
     relations = {
         "Successor": memory.superseded_by,
@@ -96,7 +91,7 @@ def _neighbours(shown: "Shown") -> Iterator[tuple[str, Memory]]:
             yield label, other
 
 
-def _conversation(shown: "Shown") -> Iterator[list[str]]:
+def _conversation(shown: Shown) -> Iterator[list[str]]:
     exchange = shown.exchange
     if exchange is None:
         if shown.memory.session:

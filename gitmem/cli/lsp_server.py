@@ -5,6 +5,7 @@ serves any number of repositories, and sees each new commit and note.
 """
 
 import asyncio
+import gc
 import logging
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -13,7 +14,7 @@ from importlib.metadata import version
 from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
@@ -22,13 +23,11 @@ from pygls.protocol import LanguageServerProtocol
 from pygls.protocol.json_rpc import JsonRPCRequestMessage
 from pygls.uris import to_fs_path
 
+from gitmem.cli.editor_text import history_text, hover_text, lens_text
 from gitmem.errors import LociError
 from gitmem.explain import editor
-from gitmem.explain.context import Context
 from gitmem.explain.editor import Buffer
-from gitmem.explain.history import SymbolHistory
 from gitmem.operation import operate
-from gitmem.tell.item import Item
 from gitmem.workspace import Workspace
 
 Result = TypeVar("Result")
@@ -36,23 +35,18 @@ Result = TypeVar("Result")
 HISTORY_COMMAND = "git-loci.history"
 """Its arguments are a document's URI and a line, counted from 0 as everywhere in the protocol."""
 _MALFORMED_REQUEST = "$/git-loci/malformed"
+_GC_THRESHOLD = 700  # Python's own.
 
 _log = logging.getLogger("gitmem")
 
 
-class Renderers(NamedTuple):
-    """How results become text. The CLI provides these, so that both use the same words."""
-
-    hover: Callable[[Context, bool], str]
-    """Its second argument asks for Markdown. An empty text means no hover."""
-    lens: Callable[[Item], str]
-    history: Callable[[SymbolHistory], str]
-
-
-def serve(render: Renderers) -> None:
+def serve() -> None:
     """Answer on standard input and output until the editor leaves."""
+    # `main` all but turns garbage collection off, which suits only a short process.
+    gc.freeze()
+    gc.set_threshold(_GC_THRESHOLD)
     with ThreadPoolExecutor(1) as hover_worker, ThreadPoolExecutor(1) as lens_worker:
-        server = _Server(render, hover_worker, lens_worker)
+        server = _Server(hover_worker, lens_worker)
         server.feature(lsp.INITIALIZE)(_initialize)
         server.feature(lsp.SHUTDOWN)(_shutdown)
         server.feature(lsp.TEXT_DOCUMENT_HOVER)(_hover)
@@ -60,12 +54,6 @@ def serve(render: Renderers) -> None:
         server.feature(_MALFORMED_REQUEST)(lambda params: None)
         server.command(HISTORY_COMMAND)(_open_history)
         server.start_io()
-
-
-class _ClientSupport(NamedTuple):
-    markdown: bool = False
-    show_document: bool = False
-    lens_refresh: bool = False
 
 
 class _Protocol(LanguageServerProtocol):
@@ -80,12 +68,11 @@ class _Protocol(LanguageServerProtocol):
 
 
 class _Server(LanguageServer):
-    def __init__(self, render: Renderers, hover_worker: Executor, lens_worker: Executor) -> None:
+    def __init__(self, hover_worker: Executor, lens_worker: Executor) -> None:
         # Whole texts, since pygls misplaces a partial change in a file with a form feed or U+2028.
         sync = lsp.TextDocumentSyncKind.Full
         super().__init__("git-loci", version("git-loci"), sync, protocol_cls=_Protocol)
-        self.render = render
-        self.client = _ClientSupport()
+        self.shows_markdown = self.shows_documents = self.refreshes_lenses = False
         self.history_folders: list[TemporaryDirectory[str]] = []
         # Lenses take a whole file's history, which must not delay a hover.
         self.hover_worker = hover_worker
@@ -115,7 +102,8 @@ class _Server(LanguageServer):
             return question(workspace, buffer), workspace.repo.git_dir, editor.read_state(workspace)
 
         try:
-            future = worker.submit(operate, buffer.file.parent, operation)
+            # An editor that git started inherits GIT_DIR, which would stand for every file's own.
+            future = worker.submit(operate, buffer.file.parent, operation, isolated=True)
             result, repository, state = await asyncio.wrap_future(future)
         except LociError as error:
             # Such as a file outside any repository, which is no fault.
@@ -127,7 +115,7 @@ class _Server(LanguageServer):
         # A commit or a sync changes the lenses of files that nobody has edited.
         has_moved = self._states.get(repository, state) != state
         self._states[repository] = state
-        if has_moved and self.client.lens_refresh:
+        if has_moved and self.refreshes_lenses:
             self.workspace_code_lens_refresh(None)
         return result
 
@@ -141,13 +129,11 @@ def _initialize(server: _Server, params: lsp.InitializeParams) -> None:
 
     client = params.client_info.name if params.client_info else ""
     formats = capability("text_document.hover.content_format") or [lsp.MarkupKind.Markdown]
-    server.client = _ClientSupport(
-        # Neovim shows the backslashes that keep a memory's text from being read as Markdown.
-        markdown=lsp.MarkupKind.Markdown in formats and client != "Neovim",
-        # Helix opens documents, but does not say so.
-        show_document=bool(capability("window.show_document.support")) or client == "helix",
-        lens_refresh=bool(capability("workspace.code_lens.refresh_support")),
-    )
+    # Neovim shows the backslashes that keep a memory's text from being read as Markdown.
+    server.shows_markdown = lsp.MarkupKind.Markdown in formats and client != "Neovim"
+    # Helix opens documents, but does not say so.
+    server.shows_documents = bool(capability("window.show_document.support")) or client == "helix"
+    server.refreshes_lenses = bool(capability("workspace.code_lens.refresh_support"))
     # In an editor that has no lenses, the history is a code action.
     if capability("text_document.code_lens") is None:
         server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION)(_code_actions)
@@ -167,10 +153,10 @@ async def _hover(server: _Server, params: lsp.HoverParams) -> lsp.Hover | None:
     found = await server.ask(
         server.hover_worker, buffer, partial(server.line_contexts.get, line=line + 1)
     )
-    text = found and server.render.hover(found, server.client.markdown)
+    text = found and hover_text(found, server.shows_markdown)
     if not text:
         return None
-    kind = lsp.MarkupKind.Markdown if server.client.markdown else lsp.MarkupKind.PlainText
+    kind = lsp.MarkupKind.Markdown if server.shows_markdown else lsp.MarkupKind.PlainText
     return lsp.Hover(lsp.MarkupContent(kind, text), _line_range(server, buffer, line))
 
 
@@ -183,9 +169,7 @@ async def _code_lenses(server: _Server, params: lsp.CodeLensParams) -> list[lsp.
     return [
         lsp.CodeLens(
             _line_range(server, buffer, symbol.start_line - 1),
-            lsp.Command(
-                server.render.lens(answer), HISTORY_COMMAND, arguments=[uri, symbol.start_line - 1]
-            ),
+            lsp.Command(lens_text(answer), HISTORY_COMMAND, arguments=[uri, symbol.start_line - 1]),
         )
         for symbol, answer in explained or ()
     ]
@@ -214,8 +198,8 @@ async def _open_history(server: _Server, *arguments: Any) -> None:
             return
     if history is None:
         return
-    text = server.render.history(history)
-    if not server.client.show_document:
+    text = history_text(history)
+    if not server.shows_documents:
         server.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Info, text))
         return
     # A new folder each time, or the editor would show the text that it has already loaded.

@@ -1,28 +1,27 @@
-"""The commands that move memories between clones."""
+"""`sync`: sharing memories through a remote."""
 
-import os
 import sys
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 import click
 
-from gitmem.cli.output import counted, emit, join, multiline, plain, style, wants_json
+from gitmem.cli.options import Reporting
+from gitmem.cli.output import counted, join, style
 from gitmem.cli.render import wrap
-from gitmem.cli.run import json_option, perform, run
-from gitmem.errors import LociError, UsageError
+from gitmem.cli.run import perform, run
+from gitmem.errors import UsageError
+from gitmem.git.remote import Prompting
 from gitmem.model import BY_HAND, SHORT_COMMIT, SHORT_ID, How
+from gitmem.share.sync import SyncReport, Transfer, sync, sync_from_now_on
+from gitmem.store.outbox import Cause
+from gitmem.text.words import slug
 
 if TYPE_CHECKING:
-    from gitmem.git.remote import Prompting
     from gitmem.privacy.wording import Voice
-    from gitmem.share.export import Format
-    from gitmem.share.import_ import Imported
     from gitmem.share.preview import CommitPreview, Words
-    from gitmem.share.sync import SyncReport, Transfer
-    from gitmem.store.outbox import Cause
+
 
 _NOW_AUTOMATIC = "From now on, a push shares memories and a pull fetches them."
 
@@ -32,7 +31,7 @@ _VOICES: dict["Voice", str] = {
     "commit": "from commit messages",
     "quoted": "quoted from conversations, in public words or approved",
 }
-_BARS: dict["Cause", str] = {
+_BARS: dict[Cause, str] = {
     "confidential": "of the memories, which were called confidential",
     "excluded": "of the memories, for excluded files or sessions",
     "encrypted": "of the memories, for encrypted files",
@@ -60,23 +59,13 @@ _USUAL = ("exchange", "heuristic", BY_HAND, "concept", "file", "workflow", *get_
 _EVENTS = {"revise": "reworded", "pin": "pinned", "link": "linked", "approve": "approved"}
 _PREVIEW_INDENT = 13
 
-_BY_SUFFIX: dict[str, "Format"] = {
-    ".yaml": "yaml",
-    ".yml": "yaml",
-    ".md": "markdown",
-    ".markdown": "markdown",
-    ".html": "html",
-    ".htm": "html",
-}
 
-
-@click.command("sync")
+@click.command("sync", cls=Reporting)
 @click.argument("remote", required=False)
 @click.option("--pull-only", is_flag=True, help="Take the remote's memories, and send nothing.")
 @click.option("--push-only", is_flag=True, help="Send yours, and take nothing.")
 @click.option("--dry-run", is_flag=True, help="Show every word that would leave, and send none.")
 @click.option("--auto", is_flag=True, help="Sync now, and from now on after each push and pull.")
-@json_option
 def sync_command(
     remote: str | None, pull_only: bool, push_only: bool, dry_run: bool, auto: bool
 ) -> None:
@@ -84,8 +73,6 @@ def sync_command(
 
     Only cleared text about code that the remote has is sent, and never a conversation.
     """
-    from gitmem.share.sync import sync, sync_from_now_on
-
     if auto and (pull_only or push_only or dry_run):
         raise UsageError("--auto excludes --pull-only, --push-only and --dry-run")
     if auto:
@@ -96,11 +83,11 @@ def sync_command(
         run(partial(once, prompting=prompting()), partial(_sync_lines, dry_run=dry_run))
 
 
-def prompting() -> "Prompting":
+def prompting() -> Prompting:
     return "terminal" if sys.stdin and sys.stdin.isatty() else "askpass"
 
 
-def _sync_lines(report: "SyncReport", dry_run: bool) -> Iterator[str]:
+def _sync_lines(report: SyncReport, dry_run: bool) -> Iterator[str]:
     received, sent = _amount(report.received), _amount(report.sent)
     if dry_run:
         yield f"{report.remote}: would receive {received} and send {sent}."
@@ -125,7 +112,7 @@ def _sync_lines(report: "SyncReport", dry_run: bool) -> Iterator[str]:
             yield from _preview_lines(group)
 
 
-def _overview(report: "SyncReport") -> Iterator[str]:
+def _overview(report: SyncReport) -> Iterator[str]:
     """Yield one screen: whose words would leave, and what is held and why."""
     from gitmem.share.preview import voices
 
@@ -181,7 +168,6 @@ def _memory_preview(id: str, words: list["Words"]) -> Iterator[str]:
 def _without_repeats(rows: dict[str, list[str]]) -> dict[str, list[str]]:
     """Drop the sentences that came before, and the keys of rooms whose labels spell them out."""
     from gitmem.text.sentences import split
-    from gitmem.text.words import slug
 
     shown, fresh = "", {}
     for label, texts in rows.items():
@@ -196,78 +182,8 @@ def _without_repeats(rows: dict[str, list[str]]) -> dict[str, list[str]]:
     return fresh
 
 
-def _amount(transfer: "Transfer") -> str:
+def _amount(transfer: Transfer) -> str:
     records = counted(transfer.records, "record")
     if transfer.memories:
         return f"{counted(transfer.memories, 'memory')} ({records})"
     return records if transfer.records else "nothing"
-
-
-@click.command("export")
-@click.option(
-    "--format",
-    type=click.Choice(["json", "yaml", "markdown", "html"]),
-    help="[default: by the name of FILE, or else json]",
-)
-@click.option("-o", "--output", metavar="FILE", default="-", help="[default: standard output]")
-@click.option("--private", is_flag=True, help="Add the memories that only this clone has.")
-@json_option
-def export_command(format: "Format | None", output: str, private: bool) -> None:
-    """Write the memories out.
-
-    JSON is lossless, and `git loci import` reads it. YAML has the same fields. Markdown is one
-    document. HTML is one offline page, with the project's decisions, search and a map of the files.
-    """
-    from gitmem.share.export import export
-
-    chosen = format or _BY_SUFFIX.get(Path(output).suffix.lower(), "json")
-    if wants_json() and output == "-" and chosen != "json":
-        raise UsageError(f"--json and the {chosen} cannot both be printed", "give -o FILE")
-    made = perform(lambda workspace: export(workspace, chosen, private=private))
-    content = multiline(made.content).encode()
-    if output == "-":
-        click.echo(content, nl=False)
-        return
-    _save(output, content, private)
-    report = {"path": plain(output), "format": chosen, "memories": made.memories}
-    summary = f"Wrote {counted(made.memories, 'memory')} to {output}."
-    emit(report, lambda _: [summary])
-
-
-def _save(path: str, content: bytes, private: bool) -> None:
-    mode = 0o600 if private else 0o666
-    try:
-        with open(path, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(content)
-    except OSError as error:
-        raise LociError(f"cannot write {path}: {error.strerror}") from None
-
-
-@click.command("import")
-@click.argument("file")
-@json_option
-def import_command(file: str) -> None:
-    """Merge in a JSON file from `git loci export`. FILE may be - for standard input.
-
-    Forgotten memories stay forgotten, and private ones stay private. A malformed file changes
-    nothing.
-    """
-    from gitmem.share.formats import archive
-    from gitmem.share.import_ import import_
-
-    name = "standard input" if file == "-" else file
-    try:
-        with click.open_file(file, "rb") as opened:
-            content = archive.load(opened, name)
-    except OSError as error:
-        raise LociError(f"cannot read {file}: {error.strerror}") from None
-    run(lambda workspace: import_(workspace, content, name), _import_lines)
-
-
-def _import_lines(done: "Imported") -> Iterator[str]:
-    memories = counted(done.memories, "new memory")
-    news = f"Imported {counted(done.records, 'record')}, with {memories}."
-    yield news if done.records else "Nothing new."
-    if done.forgotten:
-        count = counted(done.forgotten, "memory")
-        yield f"Hid {count} that the file calls forgotten; nothing of yours is erased."
