@@ -54,7 +54,9 @@ def _last_exchange(workspace: Workspace, name: str, location: str) -> Exchange |
     exchanges = (
         exchange
         for session in transcript(location)
-        for chunk in load_harness(name).read(session, cursor.position if cursor else "")
+        for chunk in load_harness(name)
+        .Reader(session.location)
+        .read(cursor.position if cursor else "")
         for exchange in chunk.exchanges
     )
     return next(iter(deque(exchanges, maxlen=1)), None)

@@ -110,6 +110,16 @@ class HookSpec(Struct, frozen=True, forbid_unknown_fields=True):
         return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
 
 
+class TranscriptReader(Protocol):
+    """Reads one transcript, once."""
+
+    cwd: str
+    """Until it is read: the directory in which the session began, if the transcript says."""
+
+    def read(self, cursor: str) -> Iterator[Chunk]:
+        """Yield the exchanges from a cursor on, or from the start if that is empty."""
+
+
 class Harness(Protocol):
     """The members of a harness module. Its docstring becomes its section of the manual.
 
@@ -119,15 +129,11 @@ class Harness(Protocol):
 
     RESUME: tuple[str, ...]
     """The command that resumes a session, without the id at its end. Empty if there is none."""
+    Reader: Callable[[str], TranscriptReader]
+    """Takes a session's location, and looks no further than the transcript's header."""
 
     def sessions(self) -> Iterable[Session]:
         """List every session on this machine. This runs on each `index`, so it must be quick."""
-
-    def folder(self, session: Session) -> str | None:
-        """Return the directory in which a session began, or None if it does not say yet."""
-
-    def read(self, session: Session, cursor: str) -> Iterator[Chunk]:
-        """Yield a session's exchanges from a cursor on, or from the start if that is empty."""
 
 
 class Listing(NamedTuple):
@@ -215,11 +221,11 @@ def transcripts(folder: str, suffix: str | tuple[str, ...], depth: int = 0) -> I
             yield from transcripts(entry.path, suffix, depth - 1)
 
 
-def transcript(path: str) -> Iterator[Session]:
-    """Yield the session in a file, if the file exists."""
+def transcript(path: str, *parts: str) -> Iterator[Session]:
+    """Yield the session in a file, if the file exists. `parts` are its other files."""
     with suppress(OSError):
-        stat = os.stat(path)
-        yield Session(path, f"{stat.st_size}:{stat.st_mtime_ns}")
+        stats = [os.stat(file) for file in (path, *parts)]
+        yield Session(path, f"{sum(s.st_size for s in stats)}:{max(s.st_mtime_ns for s in stats)}")
 
 
 def guess_folder(is_wanted: Callable[[str], bool], *files: Path) -> str:

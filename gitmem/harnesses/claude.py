@@ -14,11 +14,12 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from msgspec import Raw, Struct
 
-from gitmem.harnesses.base import Chunk, Session, configured, entries
+from gitmem.harnesses.base import Session, configured, entries, transcript
 from gitmem.harnesses.reading.edits import absolute, edit_between, marked_edit, requested_edits
 from gitmem.harnesses.reading.records import Block, Message, RecordReader, records
 from gitmem.harnesses.reading.session import Markers
@@ -82,40 +83,21 @@ def sessions() -> Iterator[Session]:
         for entry in listed:
             if entry.name.endswith(_SUFFIX) and not entry.name.startswith("agent-"):
                 has_folder = entry.name.removesuffix(_SUFFIX) in names
-                files = [entry.path, *(_subagent_files(entry.path) if has_folder else ())]
-                if entry.is_file() and (stamp := _stamp(files)):
-                    yield Session(entry.path, stamp)
-
-
-def folder(session: Session) -> str | None:
-    return next((record.cwd for record in records(session.location, _Record) if record.cwd), None)
-
-
-def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    return _Reader(session.location).chunks(session.location, cursor)
+                parts = _subagent_files(entry.path) if has_folder else ()
+                yield from transcript(entry.path, *parts) if entry.is_file() else ()
 
 
 def home() -> str:
     return configured("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
-def _subagent_files(transcript: str) -> list[str]:
+def _subagent_files(path: str) -> list[str]:
     return sorted(
         os.path.join(parent, name)
-        for parent, _, names in os.walk(os.path.join(transcript.removesuffix(_SUFFIX), "subagents"))
+        for parent, _, names in os.walk(os.path.join(path.removesuffix(_SUFFIX), "subagents"))
         for name in names
         if name.startswith("agent-") and name.endswith(_SUFFIX)
     )
-
-
-def _stamp(paths: list[str]) -> str:
-    size = changed_at = 0
-    try:
-        for stat in map(os.stat, paths):
-            size, changed_at = size + stat.st_size, max(changed_at, stat.st_mtime_ns)
-    except OSError:
-        return ""
-    return f"{size}:{changed_at}"
 
 
 class _Message(Message):
@@ -198,20 +180,24 @@ class _Result(Struct, rename="camel"):
     bash_edit_diff: _ShellDiff | None = None
 
 
-class _Reader(RecordReader[_Record]):
+class Reader(RecordReader[_Record]):
     """Cuts a transcript into turns, and gives each the work of the subagents that it started."""
 
-    shape, markers = _Record, _MARKERS
+    harness, shape, markers = "claude", _Record, _MARKERS
 
     def __init__(self, path: str) -> None:
-        super().__init__("claude", os.path.basename(path).removesuffix(_SUFFIX), "")
-        self._subagents = _Subagents(_subagent_files(path))
+        cwd = next((record.cwd for record in records(path, _Record) if record.cwd), "")
+        super().__init__(path, os.path.basename(path).removesuffix(_SUFFIX), cwd)
         self._tools = _Tools()
         self._queued: deque[str] = deque(maxlen=MAX_ITEMS)
         self._now = 0.0
         self._uuids_of_turn: set[str | None] = set()
         self._prompts: dict[str | None, _Record] | None = None
         """The first prompt after each record, from when a rewind is first suspected."""
+
+    @cached_property
+    def _subagents(self) -> "_Subagents":
+        return _Subagents(_subagent_files(self.location))
 
     def handle(self, record: _Record) -> None:
         if record.type in ("user", "assistant") and record.message:

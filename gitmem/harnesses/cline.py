@@ -41,16 +41,6 @@ def sessions() -> Iterator[Session]:
     return transcripts(store, ".messages.json", depth=1)
 
 
-def folder(session: Session) -> str | None:
-    return _manifest(Path(session.location).parent).cwd or None
-
-
-def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    document = decode_file(_Document, session.location)
-    messages = document.messages if document else None
-    yield _Reader(Path(session.location)).document(messages, cursor)
-
-
 def home() -> str:
     return configured("CLINE_DIR", "~/.cline")
 
@@ -79,22 +69,23 @@ class _Message(Message, kw_only=True):
     metadata: _Metadata = field(default_factory=_Metadata)
 
 
-def _manifest(directory: Path) -> _Manifest:
-    return decode_file(_Manifest, directory / f"{directory.name}.json") or _Manifest()
-
-
-class _Reader(RecordReader[_Message]):
+class Reader(RecordReader[_Message]):
     """Reads a list of messages. Subagents have files of their own in their parent's folder."""
 
-    shape, markers = _Message, _MARKERS
+    harness, shape, markers = "cline", _Message, _MARKERS
 
-    def __init__(self, path: Path) -> None:
-        manifest, session = _manifest(path.parent), path.parent.name
+    def __init__(self, path: str) -> None:
+        session = Path(path).parent.name
+        manifest = decode_file(_Manifest, Path(path).with_name(f"{session}.json")) or _Manifest()
         branch = text_field(manifest.metadata and manifest.metadata.git, "branch")
-        is_subagent = path.name != f"{session}.messages.json"
-        super().__init__("cline", session, manifest.cwd, branch, is_subagent=is_subagent)
+        is_subagent = Path(path).name != f"{session}.messages.json"
+        super().__init__(path, session, manifest.cwd, branch, is_subagent=is_subagent)
         self._now = from_iso(manifest.started_at)
         self._waiting: dict[str, Block] = {}
+
+    def read(self, cursor: str) -> Iterator[Chunk]:
+        document = decode_file(_Document, self.location)
+        yield self.document(document.messages if document else None, cursor)
 
     def handle(self, record: _Message) -> None:
         # Early releases date only the assistant's messages.

@@ -16,7 +16,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from gitmem.harnesses.base import Chunk, Session, configured, transcripts
+from gitmem.harnesses.base import Session, configured, transcripts
 from gitmem.harnesses.reading.edits import absolute, diff_edit, edit_between, patch_edits
 from gitmem.harnesses.reading.records import RecordReader, records
 from gitmem.harnesses.reading.session import Markers
@@ -52,14 +52,6 @@ _MAX_OUTPUT = 100_000
 def sessions() -> Iterator[Session]:
     for store in ("archived_sessions", "sessions"):
         yield from transcripts(os.path.join(home(), store), (".jsonl", ".jsonl.zst"), depth=3)
-
-
-def folder(session: Session) -> str | None:
-    return coerce(_header(session.location).payload, _Meta).cwd or None
-
-
-def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    return _Reader(_header(session.location)).chunks(session.location, cursor)
 
 
 def home() -> str:
@@ -128,10 +120,6 @@ class _Call(Struct):
     output: str = ""
 
 
-def _header(path: str) -> _Line:
-    return next((line for line in records(path, _Line) if line.type == "session_meta"), _Line(""))
-
-
 def _rolled_back_since(before: Iterable[_Line], rollback: dict[str, Any]) -> float:
     """Return the start of the first turn that a rollback takes back, or 0 if it takes none."""
     starts: list[float] = []
@@ -155,12 +143,13 @@ def _rolled_back_since(before: Iterable[_Line], rollback: dict[str, Any]) -> flo
     return roll_back(rollback)
 
 
-class _Reader(RecordReader[_Line]):
+class Reader(RecordReader[_Line]):
     """Reads a rollout's events. The model's raw items repeat them, and only fill their gaps."""
 
-    shape, markers = _Line, _MARKERS
+    harness, shape, markers = "codex", _Line, _MARKERS
 
-    def __init__(self, header: _Line) -> None:
+    def __init__(self, path: str) -> None:
+        header = next((r for r in records(path, _Line) if r.type == "session_meta"), _Line(""))
         meta = coerce(header.payload, _Meta)
         is_subagent = isinstance(meta.source, dict) and "subagent" in meta.source
         # Older releases name the session that started a subagent inside `source`.
@@ -168,7 +157,7 @@ class _Reader(RecordReader[_Line]):
         parent = meta.parent_thread_id or text_field(spawn, "parentthreadid")
         session = (is_subagent and parent) or meta.id
         branch = text_field(meta.git, "branch")
-        super().__init__("codex", session, meta.cwd, branch, is_subagent=is_subagent)
+        super().__init__(path, session, meta.cwd, branch, is_subagent=is_subagent)
         self._meta, self._created_at = meta, from_iso(header.timestamp)
         self._reset()
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from gitmem.harnesses.base import Chunk, Session, configured, entries, transcript
+from gitmem.harnesses.base import Session, configured, entries, transcript
 from gitmem.harnesses.reading.edits import absolute, diff_edit
 from gitmem.harnesses.reading.records import RecordReader, records
 from gitmem.harnesses.reading.tools import add_call
@@ -37,14 +37,6 @@ _FAILED = r"(?m)^<.* exit code (?!0>)-?\d+>$"
 def sessions() -> Iterator[Session]:
     for entry in entries(os.path.join(home(), "session-state")):
         yield from transcript(os.path.join(entry.path, "events.jsonl"))
-
-
-def folder(session: Session) -> str | None:
-    return text_field(_header(session.location).context, "cwd") or None
-
-
-def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    return _Reader(session.location).chunks(session.location, cursor)
 
 
 def home() -> str:
@@ -76,21 +68,17 @@ class _Data(Struct, rename="camel", gc=False):
     result: Any = None
 
 
-def _header(path: str) -> _Data:
-    starts = (line.data for line in records(path, _Line) if line.type == "session.start")
-    return coerce(next(starts, None), _Data)
-
-
-class _Reader(RecordReader[_Line]):
+class Reader(RecordReader[_Line]):
     """Reads a log of events. A subagent's are in its parent's log, and only its tools count."""
 
-    shape = _Line
+    harness, shape = "copilot", _Line
 
     def __init__(self, path: str) -> None:
-        header = _header(path)
+        starts = (line.data for line in records(path, _Line) if line.type == "session.start")
+        header = coerce(next(starts, None), _Data)
         session = header.session_id or os.path.basename(os.path.dirname(path))
         cwd, branch = text_field(header.context, "cwd"), text_field(header.context, "branch")
-        super().__init__("copilot", session, cwd, branch)
+        super().__init__(path, session, cwd, branch)
         self._waiting: dict[str, _Data] = {}
 
     def handle(self, record: _Line) -> None:

@@ -27,7 +27,15 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from gitmem.harnesses.base import Chunk, Session, configured, entries, guess_folder, transcripts
+from gitmem.harnesses.base import (
+    Chunk,
+    Session,
+    TranscriptReader,
+    configured,
+    entries,
+    guess_folder,
+    transcripts,
+)
 from gitmem.harnesses.reading.database import database_sessions, open_read_only, path_and_id
 from gitmem.harnesses.reading.edits import absolute, edit_between, marked_edit, split_lines
 from gitmem.harnesses.reading.records import Message, RecordReader
@@ -66,7 +74,7 @@ def sessions() -> Iterator[Session]:
     in_database = set()
     for user in user_folders("Cursor"):
         for session in database_sessions(f"{user}/globalStorage/state.vscdb", _stamps):
-            in_database.add(path_and_id(session)[1])
+            in_database.add(session.location.rpartition("#")[2])
             yield session
     for root in dict.fromkeys([home(), configured("CURSOR_CONFIG_DIR", home())]):
         for project in entries(f"{root}/projects"):
@@ -76,30 +84,8 @@ def sessions() -> Iterator[Session]:
             )
 
 
-def folder(session: Session) -> str | None:
-    if session.location.endswith(".jsonl"):
-        return _transcript_folder(session.location) or None
-    path, id = path_and_id(session)
-    if not id:
-        return os.sep  # An unreadable database may concern any repository.
-    with suppress(sqlite3.Error), open_read_only(path, _TABLES) as db:
-        return _chat_folder(path, id, _chat(db, id)) or None
-    return None
-
-
-def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    if session.location.endswith(".jsonl"):
-        with suppress(FileNotFoundError):
-            yield from _TranscriptReader(session.location).chunks(session.location, cursor)
-        return
-    path, id = path_and_id(session)
-    with open_read_only(path, _TABLES) as db:
-        if not id:
-            _stamps(path)  # Raises the error that kept its sessions from being listed.
-        chat = _chat(db, id)
-        keys = (f"bubbleId:{id}:{text_field(h, 'bubbleid')}" for h in chat.headers)
-        bubbles = filter(None, (_value(db, key) for key in keys))
-        yield _ChatReader(db, id, chat, _chat_folder(path, id, chat)).document(bubbles, cursor)
+def Reader(location: str) -> TranscriptReader:
+    return _FileReader(location) if location.endswith(".jsonl") else _ChatReader(location)
 
 
 def home() -> str:
@@ -109,12 +95,12 @@ def home() -> str:
 class _Reader(RecordReader[T]):
     """Gives a turn the same id whether it is read from the database or from a transcript."""
 
-    markers = _MARKERS
+    harness, markers = "cursor", _MARKERS
     has_unfinished_turn = True
     """Ids count earlier prompts, so every read must begin at the first turn."""
 
-    def __init__(self, chat: str, parent: str, cwd: str) -> None:
-        super().__init__("cursor", parent or chat, cwd, is_subagent=bool(parent))
+    def __init__(self, location: str, chat: str, parent: str, cwd: str) -> None:
+        super().__init__(location, parent or chat, cwd, is_subagent=bool(parent))
         self._chat = chat
         self._times_said: Counter[str] = Counter()
 
@@ -178,10 +164,6 @@ def _value(db: sqlite3.Connection, key: str) -> bytes:
     return next((value for (value,) in db.execute(_VALUE, (key,)) if value), b"")
 
 
-def _chat(db: sqlite3.Connection, id: str) -> _Chat:
-    return decode(_Chat, _value(db, f"composerData:{id}")) or _Chat()
-
-
 def _chat_folder(database: str, id: str, chat: _Chat) -> str:
     """Return the folder that a chat names, or else its workspace or a repository it edited."""
     opened = chat.workspace_identifier or {}
@@ -206,10 +188,18 @@ def _workspace_chats(user: Path, modified_at: float) -> dict[str, str]:
 class _ChatReader(_Reader[_Bubble]):
     shape = _Bubble
 
-    def __init__(self, db: sqlite3.Connection, id: str, chat: _Chat, cwd: str) -> None:
-        super().__init__(id, text_field(chat.subagent_info, "parentcomposerid"), cwd)
-        self._db = db
+    def __init__(self, location: str) -> None:
+        path, id = path_and_id(location, _stamps)
+        with open_read_only(path, _TABLES) as db:
+            chat = decode(_Chat, _value(db, f"composerData:{id}")) or _Chat()
+        parent = text_field(chat.subagent_info, "parentcomposerid")
+        super().__init__(path, id, parent, _chat_folder(path, id, chat))
+        self._keys = (f"bubbleId:{id}:{text_field(h, 'bubbleid')}" for h in chat.headers)
         self._created_at = self._now = from_milliseconds(chat.created_at)
+
+    def read(self, cursor: str) -> Iterator[Chunk]:
+        with open_read_only(self.location, _TABLES) as self._db:
+            yield self.document(filter(None, (_value(self._db, key) for key in self._keys)), cursor)
 
     def handle(self, record: _Bubble) -> None:
         time = record.created_at
@@ -275,17 +265,19 @@ def _prompt_time(text: str) -> float:
     return 0.0
 
 
-class _TranscriptReader(_Reader[_Line]):
+class _FileReader(_Reader[_Line]):
     shape = _Line
 
     def __init__(self, path: str) -> None:
         file = Path(path)
         parent = file.parents[1].name if file.parent.name == "subagents" else ""
-        super().__init__(parent or file.stem, parent, _transcript_folder(path))
+        super().__init__(path, parent or file.stem, parent, _transcript_folder(path))
         # Undated work counts from when the file was made: an edit must precede its commit to link.
-        times = [getattr(file.stat(), "st_birthtime", math.inf), file.stat().st_mtime]
-        times += [file.parent.stat().st_mtime] if file.parent.name == file.stem else []
-        self._now = min(times)
+        self._now = 0.0
+        with suppress(FileNotFoundError):
+            times = [getattr(file.stat(), "st_birthtime", math.inf), file.stat().st_mtime]
+            times += [file.parent.stat().st_mtime] if file.parent.name == file.stem else []
+            self._now = min(times)
 
     def handle(self, record: _Line) -> None:
         text = record.message.text

@@ -41,22 +41,6 @@ def sessions() -> Iterator[Session]:
         yield from transcripts(os.path.join(project.path, "chats"), (".json", ".jsonl"), depth=1)
 
 
-def folder(session: Session) -> str | None:
-    return _folder(session.location, _header(session.location)) or None
-
-
-def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    path = session.location
-    header = _header(path)
-    is_subagent, parent = header.kind == "subagent", Path(path).parent.name
-    id = parent if is_subagent and parent != "chats" else header.session_id
-    reader = _Reader(id, _folder(path, header), is_subagent)
-    if path.endswith(".jsonl"):
-        yield from reader.chunks(path, cursor)
-    else:
-        yield reader.document(header.messages if header.session_id else None, cursor)
-
-
 def home() -> str:
     return os.path.join(configured("GEMINI_CLI_HOME", "~"), ".gemini")
 
@@ -106,14 +90,23 @@ def _folder(path: str, header: _Record) -> str:
     return guess_folder(is_project, project.parent.parent / "projects.json", Path(path))
 
 
-class _Reader(RecordReader[_Record]):
+class Reader(RecordReader[_Record]):
     """Reads a chat. Gemini writes a message again when it changes, so repeats are passed over."""
 
-    shape, markers = _Record, MARKERS
+    harness, shape, markers = "gemini", _Record, MARKERS
 
-    def __init__(self, session: str, cwd: str, is_subagent: bool) -> None:
-        super().__init__("gemini", session, cwd, is_subagent=is_subagent)
+    def __init__(self, path: str) -> None:
+        header = self._header = _header(path)
+        is_subagent, parent = header.kind == "subagent", Path(path).parent.name
+        session = parent if is_subagent and parent != "chats" else header.session_id
+        super().__init__(path, session, _folder(path, header), is_subagent=is_subagent)
         self._seen: set[str] = set()
+
+    def read(self, cursor: str) -> Iterator[Chunk]:
+        if self.location.endswith(".jsonl"):
+            yield from super().read(cursor)
+        else:
+            yield self.document(self._header.messages if self._header.session_id else None, cursor)
 
     def handle(self, record: _Record) -> None:
         at = from_iso(record.timestamp)

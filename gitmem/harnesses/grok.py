@@ -15,7 +15,7 @@ from urllib.parse import unquote
 
 from msgspec import Struct, field
 
-from gitmem.harnesses.base import Chunk, Session, configured, entries, transcript
+from gitmem.harnesses.base import Session, configured, entries, transcript
 from gitmem.harnesses.reading.edits import absolute, edit_between
 from gitmem.harnesses.reading.records import RecordReader
 from gitmem.harnesses.reading.session import Markers
@@ -35,14 +35,6 @@ def sessions() -> Iterator[Session]:
     for project in entries(os.path.join(home(), "sessions")):
         for session in entries(project.path):
             yield from transcript(os.path.join(session.path, "updates.jsonl"))
-
-
-def folder(session: Session) -> str | None:
-    return _folder(Path(session.location).parent) or None
-
-
-def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    return _Reader(Path(session.location).parent).chunks(session.location, cursor)
 
 
 def home() -> str:
@@ -112,32 +104,24 @@ class _Line(Struct, gc=False):
     timestamp: float = 0
 
 
-def _summary(directory: Path) -> _Summary:
-    return decode_file(_Summary, directory / "summary.json") or _Summary()
-
-
-def _folder(directory: Path) -> str:
-    """Return the folder that a session's summary names, or else the directory above it."""
-    named = unquote(directory.parent.name)
-    return text_field(_summary(directory).info, "cwd") or (named if os.path.isabs(named) else "")
-
-
 def _parent_session(directory: Path) -> str:
     siblings = directory.parent.iterdir()
     return next((s.name for s in siblings if (s / "subagents" / directory.name).exists()), "")
 
 
-class _Reader(RecordReader[_Line]):
+class Reader(RecordReader[_Line]):
     """Reads a stream of updates, in which prompts and replies come in pieces."""
 
-    shape, markers = _Line, _MARKERS
+    harness, shape, markers = "grok", _Line, _MARKERS
 
-    def __init__(self, directory: Path) -> None:
-        summary = _summary(directory)
+    def __init__(self, path: str) -> None:
+        directory = Path(path).parent
+        summary = decode_file(_Summary, directory / "summary.json") or _Summary()
         is_subagent = (summary.session_kind or "").startswith("subagent")
         parent = is_subagent and (summary.parent_session_id or _parent_session(directory))
-        cwd, branch = _folder(directory), summary.head_branch or ""
-        super().__init__("grok", parent or directory.name, cwd, branch, is_subagent=is_subagent)
+        project, branch = unquote(directory.parent.name), summary.head_branch or ""
+        cwd = text_field(summary.info, "cwd") or (project if os.path.isabs(project) else "")
+        super().__init__(path, parent or directory.name, cwd, branch, is_subagent=is_subagent)
         # A subagent's file begins with lines of its parent's, which it was given to read.
         self._since = int(from_iso(summary.created_at)) if is_subagent else 0
         self._reply = ""

@@ -30,26 +30,28 @@ def sessions() -> Iterator[Session]:
     return transcripts(store, ".jsonl", depth=1)
 
 
-def folder(session: Session) -> str | None:
-    """Return the root: each line names its own folder, so a file may concern any repository."""
-    return os.sep
+class Reader:
+    cwd = os.sep
+    """Each line names its own folder, so a file may concern any repository."""
 
+    def __init__(self, path: str) -> None:
+        self._path = path
 
-def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    with suppress(FileNotFoundError), TranscriptFile(session.location, cursor) as log:
-        exchanges: list[Exchange] = []
-        handed_over = log.start
-        for line in log.records(_Line):
-            try:
-                exchanges.append(_exchange(line))
-            except ValueError:
-                log.skip()
-            if log.end - handed_over > CHUNK_BYTES:
-                yield log.chunk(exchanges, log.end)
-                exchanges, handed_over = [], log.end
-        yield log.chunk(exchanges, log.end)
-        if re.search(rb"}\s*\r\s*{", log.unfinished):
-            raise LociError("its lines end in a carriage return, but need a line feed")
+    def read(self, cursor: str) -> Iterator[Chunk]:
+        with suppress(FileNotFoundError), TranscriptFile(self._path, cursor) as log:
+            exchanges: list[Exchange] = []
+            handed_over = log.start
+            for line in log.records(_Line):
+                try:
+                    exchanges.append(_exchange(line))
+                except ValueError:
+                    log.skip()
+                if log.end - handed_over > CHUNK_BYTES:
+                    yield log.chunk(exchanges, log.end)
+                    exchanges, handed_over = [], log.end
+            yield log.chunk(exchanges, log.end)
+            if re.search(rb"}\s*\r\s*{", log.unfinished):
+                raise LociError("its lines end in a carriage return, but need a line feed")
 
 
 class _Edit(Struct):

@@ -14,5 +14,7 @@ RESUME = ("kilo", "--session")
 
 home = partial(opencode.home, name="kilo")
 sessions = partial(opencode.sessions, name="kilo")
-folder = opencode.folder
-read = partial(opencode.read, name="kilo")
+
+
+class Reader(opencode.Reader):
+    harness = "kilo"

@@ -10,15 +10,15 @@
 
 import os
 from collections.abc import Iterator
-from functools import partial
 
 from gitmem.harnesses import pi
 from gitmem.harnesses.base import Session, configured, data_home, entries, transcripts
 
 RESUME = ("omp", "--resume")
 
-folder = partial(pi.folder, name="omp")
-read = partial(pi.read, name="omp")
+
+class Reader(pi.Reader):
+    harness = "omp"
 
 
 def home() -> str:

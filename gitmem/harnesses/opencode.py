@@ -11,7 +11,6 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
@@ -86,38 +85,13 @@ def sessions(name: str = "opencode") -> Iterator[Session]:
         yield from database_sessions(path, _stamps)
 
 
-def folder(session: Session) -> str | None:
-    path, id = path_and_id(session)
-    if not id:
-        return os.sep  # An unreadable database may concern any repository.
-    with suppress(sqlite3.Error), open_read_only(path, TABLES) as db:
-        if found := _find_session(db, id):
-            return found[1]
-    return None
-
-
-def read(session: Session, cursor: str, name: str = "opencode") -> Iterator[Chunk]:
-    path, id = path_and_id(session)
-    if not id:
-        _stamps(path)  # Raises the error that kept its sessions from being listed.
-    with open_read_only(path, TABLES) as db:
-        if (found := _find_session(db, id)) is None:
-            return
-        table, cwd, parent = found
-        place = decode(_Cursor, cursor.encode())
-        if place is None or place.table != table:
-            place = _Cursor(table)
-        reader = _Reader(name, parent or id, cwd, is_subagent=bool(parent))
-        yield from _chunks(db, id, reader, place)
-
-
 def read_export(path: str) -> Chunk:
     """Return the exchanges in a file that `opencode export` wrote."""
     export = decode_file(dict, path)
     id, cwd, parent = (
         text_field(nested(export, "info"), k) for k in ("id", "directory", "parentid")
     )
-    reader, skipped = _Reader("opencode", id, cwd, is_subagent=bool(parent)), 0
+    reader, skipped = _Reader(path, id, cwd, is_subagent=bool(parent)), 0
     for entry in items(export, "messages"):
         parts = [decode(_Part, encode(part)) for part in items(entry, "parts")]
         skipped += parts.count(None)
@@ -201,45 +175,16 @@ def _stamps(path: str) -> dict[str, str]:
         return {id: f"{own}:{latest}" for id, own, latest in rows}
 
 
-def _find_session(db: sqlite3.Connection, id: str) -> tuple[str, str, str | None] | None:
-    """Return a session's table, its folder and, for a subagent, its parent."""
+def _find_session(db: sqlite3.Connection, id: str) -> tuple[str, str, str | None]:
+    """Return a session's table, its folder and, for a subagent, its parent; empty if it is gone."""
     for table in reversed(_session_tables(db)):
         for row in db.execute(f"SELECT directory, parent_id FROM {table} WHERE id = ?", (id,)):
             return table, row[0], row[1]
-    return None
-
-
-def _chunks(db: sqlite3.Connection, id: str, reader: "_Reader", place: _Cursor) -> Iterator[Chunk]:
-    opened, skipped, handed_over = place.start, 0, 0
-    rows = db.execute(_MESSAGES[place.table], (id, *place.start))
-    for count, (rank, message_id, kind, created, data) in enumerate(rows, start=1):
-        if kind not in ("", "user", "assistant"):
-            continue
-        message = decode(_Message, data)
-        parts = [] if kind else [decode(_Part, p) for (p,) in db.execute(_PARTS, (message_id,))]
-        if (rank, message_id) > place.counted:
-            place.counted = (rank, message_id)
-            skipped += [message, *parts].count(None)
-        if message is None:
-            continue
-        message.content += filter(None, parts)
-        role = kind or message.role
-        if role == "assistant":
-            # Until now the turn before could grow: a queued prompt is stored at once.
-            place.start = opened
-        before = reader.turn
-        reader.add(role, message, from_milliseconds(created))
-        if reader.turn and reader.turn is not before and not reader.turn.continues:
-            opened = (rank, message_id)
-            if count - handed_over > _CHUNK_MESSAGES:
-                yield Chunk(reader.drain(), encode(place).decode(), skipped)
-                skipped, handed_over = 0, count
-    reader.close()
-    yield Chunk(reader.drain(), encode(place).decode(), skipped)
+    return "", "", None
 
 
 class _Reader(SessionReader):
-    markers = _MARKERS
+    harness, markers = "opencode", _MARKERS
 
     def add(self, role: str, message: _Message, at: float) -> None:
         if role == "user":
@@ -254,6 +199,50 @@ class _Reader(SessionReader):
                     _add_call(turn, part.tool or part.name, part.state, ended_at)
                 elif message.summary is not True:
                     turn.reply(part.spoken)
+
+
+class Reader(_Reader):
+    def __init__(self, location: str) -> None:
+        path, self._id = path_and_id(location, _stamps)
+        with open_read_only(path, TABLES) as db:
+            self._table, cwd, parent = _find_session(db, self._id)
+        super().__init__(path, parent or self._id, cwd, is_subagent=bool(parent))
+
+    def read(self, cursor: str) -> Iterator[Chunk]:
+        place = decode(_Cursor, cursor.encode())
+        if place is None or place.table != self._table:
+            place = _Cursor(self._table)
+        if self._table:
+            with open_read_only(self.location, TABLES) as db:
+                yield from self._chunks(db, place)
+
+    def _chunks(self, db: sqlite3.Connection, place: _Cursor) -> Iterator[Chunk]:
+        opened, skipped, handed_over = place.start, 0, 0
+        rows = db.execute(_MESSAGES[place.table], (self._id, *place.start))
+        for count, (rank, id, kind, created, data) in enumerate(rows, start=1):
+            if kind not in ("", "user", "assistant"):
+                continue
+            message = decode(_Message, data)
+            parts = [] if kind else [decode(_Part, p) for (p,) in db.execute(_PARTS, (id,))]
+            if (rank, id) > place.counted:
+                place.counted = (rank, id)
+                skipped += [message, *parts].count(None)
+            if message is None:
+                continue
+            message.content += filter(None, parts)
+            role = kind or message.role
+            if role == "assistant":
+                # Until now the turn before could grow: a queued prompt is stored at once.
+                place.start = opened
+            before = self.turn
+            self.add(role, message, from_milliseconds(created))
+            if self.turn and self.turn is not before and not self.turn.continues:
+                opened = (rank, id)
+                if count - handed_over > _CHUNK_MESSAGES:
+                    yield Chunk(self.drain(), encode(place).decode(), skipped)
+                    skipped, handed_over = 0, count
+        self.close()
+        yield Chunk(self.drain(), encode(place).decode(), skipped)
 
 
 def _add_call(turn: Turn, tool: str, state: _State, at: float) -> None:

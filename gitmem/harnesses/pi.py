@@ -15,7 +15,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from gitmem.harnesses.base import Chunk, Session, configured, transcripts
+from gitmem.harnesses.base import Session, configured, transcripts
 from gitmem.harnesses.reading.edits import (
     absolute,
     diff_edit,
@@ -46,19 +46,6 @@ def sessions() -> Iterator[Session]:
     store = os.path.join(home(), "sessions")
     for root in dict.fromkeys([store, configured("PI_CODING_AGENT_SESSION_DIR", store)]):
         yield from transcripts(root, ".jsonl", depth=1)
-
-
-# The `name` arguments serve Oh My Pi, a fork that writes the same format.
-def folder(session: Session, name: str = "pi") -> str | None:
-    header, has_title = _header(session.location)
-    # One variable moves the sessions of both agents. Only Oh My Pi's begin with a title.
-    is_moved = os.environ.get("PI_CODING_AGENT_DIR")
-    is_shared = is_moved and Path(session.location).is_relative_to(home())
-    return None if is_shared and has_title == (name == "pi") else header.cwd or None
-
-
-def read(session: Session, cursor: str, name: str = "pi") -> Iterator[Chunk]:
-    return _Reader(name, session.location).chunks(session.location, cursor)
 
 
 def home() -> str:
@@ -119,18 +106,22 @@ def _header(path: str) -> tuple[_Entry, bool]:
     return first.get("session") or _Entry("session"), "title" in first
 
 
-class _Reader(RecordReader[_Entry]):
+class Reader(RecordReader[_Entry]):
     """Reads a tree of entries in file order. Abandoned branches count: their edits stay on disk."""
 
-    shape, markers = _Entry, _MARKERS
+    harness, shape, markers = "pi", _Entry, _MARKERS
 
-    def __init__(self, name: str, path: str) -> None:
+    def __init__(self, path: str) -> None:
+        header, has_title = _header(path)
+        # One variable moves pi's sessions and Oh My Pi's. Only the latter begin with a title.
+        is_shared = os.environ.get("PI_CODING_AGENT_DIR") and Path(path).is_relative_to(home())
+        cwd = "" if is_shared and has_title == (self.harness == "pi") else header.cwd
         # Subagents write into a folder that is named after their parent's file.
         above = f"{os.path.dirname(path)}.jsonl"
-        header = _header(path)[0]
-        parent = _header(above if os.path.exists(above) else f"{above}.gz")[0]
-        session = parent.id or header.id or Path(path).stem
-        super().__init__(name, session, header.cwd, is_subagent=bool(parent.id))
+        parent = _header(above if os.path.exists(above) else f"{above}.gz")[0].id
+        super().__init__(
+            path, parent or header.id or Path(path).stem, cwd, is_subagent=bool(parent)
+        )
         self._waiting: dict[str, _Block] = {}
         self._busy_until = 0.0
 

@@ -15,7 +15,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from gitmem.harnesses.base import Chunk, Session, configured, entries, transcripts
+from gitmem.harnesses.base import Session, configured, entries, transcripts
 from gitmem.harnesses.gemini import MARKERS, add_shown_call
 from gitmem.harnesses.reading.edits import absolute
 from gitmem.harnesses.reading.records import RecordReader, records
@@ -32,14 +32,6 @@ def sessions() -> Iterator[Session]:
     for project in (entry for root in roots for entry in entries(os.path.join(root, "projects"))):
         for store in ("chats", "subagents"):
             yield from transcripts(os.path.join(project.path, store), ".jsonl", depth=1)
-
-
-def folder(session: Session) -> str | None:
-    return _header(session.location).cwd or None
-
-
-def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    return _Reader(_header(session.location)).chunks(session.location, cursor)
 
 
 def home() -> str:
@@ -92,15 +84,12 @@ class _Record(Struct, rename="camel", gc=False):
     tool_call_result: Any = None
 
 
-def _header(path: str) -> _Record:
-    return next((record for record in records(path, _Record) if record.cwd), _Record(""))
+class Reader(RecordReader[_Record]):
+    harness, shape, markers = "qwen", _Record, MARKERS
 
-
-class _Reader(RecordReader[_Record]):
-    shape, markers = _Record, MARKERS
-
-    def __init__(self, header: _Record) -> None:
-        super().__init__("qwen", header.session_id, header.cwd, is_subagent=header.is_sidechain)
+    def __init__(self, path: str) -> None:
+        header = next((record for record in records(path, _Record) if record.cwd), _Record(""))
+        super().__init__(path, header.session_id, header.cwd, is_subagent=header.is_sidechain)
         self._waiting: dict[str, _Function] = {}
 
     def handle(self, record: _Record) -> None:

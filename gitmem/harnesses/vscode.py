@@ -56,25 +56,6 @@ def sessions() -> Iterator[Session]:
             yield from transcripts(f"{workspace.path}/chatSessions", (".json", ".jsonl"))
 
 
-def folder(session: Session) -> str | None:
-    return workspace_folder(Path(session.location).parents[1]) or None
-
-
-def read(session: Session, cursor: str) -> Iterator[Chunk]:
-    path = Path(session.location)
-    reader = _Reader("vscode", path.stem, folder(session) or "")
-    if path.suffix == ".json":
-        chat = decode_file(_Chat, path)
-        yield reader.document(map(encode, chat.requests) if chat else None, cursor)
-        return
-    with suppress(FileNotFoundError), TranscriptFile(session.location, cursor) as log:
-        for request in coerce(_replay(log), _Chat).requests:
-            reader.handle(coerce(request, _Request))
-        reader.close()
-        # Any line may change an earlier request, so the next read starts over.
-        yield log.chunk(reader.drain(), 0)
-
-
 def user_folders(application: str) -> list[str]:
     """Return where VS Code, or an editor that is built on it, may keep a user's data."""
     homes = [
@@ -183,10 +164,25 @@ def _replay(log: TranscriptFile) -> Any:
     return root.get("chat")
 
 
-class _Reader(RecordReader[_Request]):
+class Reader(RecordReader[_Request]):
     """Reads a chat's requests, each of which holds a whole turn."""
 
-    shape, markers = _Request, _MARKERS
+    harness, shape, markers = "vscode", _Request, _MARKERS
+
+    def __init__(self, path: str) -> None:
+        super().__init__(path, Path(path).stem, workspace_folder(Path(path).parents[1]))
+
+    def read(self, cursor: str) -> Iterator[Chunk]:
+        if self.location.endswith(".json"):
+            chat = decode_file(_Chat, self.location)
+            yield self.document(map(encode, chat.requests) if chat else None, cursor)
+            return
+        with suppress(FileNotFoundError), TranscriptFile(self.location, cursor) as log:
+            for request in coerce(_replay(log), _Chat).requests:
+                self.handle(coerce(request, _Request))
+            self.close()
+            # Any line may change an earlier request, so the next read starts over.
+            yield log.chunk(self.drain(), 0)
 
     def handle(self, record: _Request) -> None:
         at, prompt = from_milliseconds(record.timestamp), tidy(text_of(record.message))

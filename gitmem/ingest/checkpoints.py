@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from gitmem.git.objects import ObjectInfo
 from gitmem.git.repo import Repo
-from gitmem.harnesses.base import Chunk, Session, harness_names, load_harness
+from gitmem.harnesses.base import Chunk, harness_names, load_harness
 from gitmem.harnesses.reading.values import decode
 from gitmem.ingest.scope import is_within, with_absolute_paths
 from gitmem.ingest.transcripts import UnreadableTranscript, reading
@@ -146,7 +146,7 @@ def _chunks(harness_name: str, path: str) -> Iterator[Chunk]:
         from gitmem.harnesses.opencode import read_export
 
         return iter([read_export(path)])
-    return load_harness(harness_name).read(Session(path, ""), "")
+    return load_harness(harness_name).Reader(path).read("")
 
 
 def _writers(repo: Repo, refs: Sequence[str]) -> dict[tuple[str, str], tuple[str, int]]:

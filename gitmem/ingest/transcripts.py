@@ -58,7 +58,7 @@ class Transcript(NamedTuple):
 
     def chunks(self) -> Iterator[Chunk]:
         with reading(self.session.location):
-            yield from self.harness.read(self.session, self.cursor.position)
+            yield from self.harness.Reader(self.session.location).read(self.cursor.position)
 
     def size_and_time(self) -> tuple[int, float]:
         """Return the size of the transcript and when it last changed, or else guesses."""
@@ -106,7 +106,7 @@ def find_transcripts(
             try:
                 if not cursor.folder and cursor.stamp != session.stamp:
                     with reading(location):
-                        cursor = Cursor(harness.folder(session) or "")
+                        cursor = Cursor(harness.Reader(location).cwd)
                 found.append(Transcript(name, harness, session, cursor))
             except UnreadableTranscript as error:
                 workspace.notices.append(str(error))

@@ -58,6 +58,7 @@ def test_claudes_auto_mode_edits_through_the_shell(agent, project):
     memory = project.json("context", "net.py:2")["memories"][0]
     assert "gateway" in memory["exchange_core"] and memory["match"] == "line"
     claude = load_harness("claude")
-    (chunk,) = claude.read(*claude.sessions(), "")
+    (session,) = claude.sessions()
+    (chunk,) = claude.Reader(session.location).read("")
     (edit,) = chunk.exchanges[0].edits
     assert (edit.added, edit.inferred) == (("    return cold_start_seconds + 10",), False)

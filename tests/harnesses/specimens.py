@@ -73,16 +73,24 @@ class Specimen:
         """The records of a copy of the session, as the agent makes one."""
         raise NotImplementedError
 
+    def folder(self):
+        """Where the only session began."""
+        (session,) = self.harness.sessions()
+        return self.harness.Reader(session.location).cwd
+
+    def chunks(self, session, cursor=""):
+        return list(self.harness.Reader(session.location).read(cursor))
+
     def read(self, cursor=""):
         """The exchanges, the next cursor and the count of skipped lines of the only session."""
         (session,) = self.harness.sessions()
-        chunks = list(self.harness.read(session, cursor))
+        chunks = self.chunks(session, cursor)
         exchanges = [exchange for chunk in chunks for exchange in chunk.exchanges]
         return exchanges, chunks[-1].cursor, sum(chunk.skipped for chunk in chunks)
 
     def read_all(self):
         sessions = self.harness.sessions()
-        chunks = (chunk for session in sessions for chunk in self.harness.read(session, ""))
+        chunks = (chunk for session in sessions for chunk in self.chunks(session))
         return [exchange for chunk in chunks for exchange in joined(chunk.exchanges)]
 
 

@@ -5,7 +5,6 @@ import tracemalloc
 import pytest
 
 from gitmem.harnesses import claude
-from gitmem.harnesses.base import Session
 from gitmem.harnesses.reading import records
 from gitmem.harnesses.reading.turn import tidy
 from tests.support.project import tick
@@ -20,7 +19,7 @@ def session(project):
 
 def read(session, cursor=""):
     """The exchanges, the last cursor and the count of skipped lines."""
-    chunks = list(claude.read(Session(str(session.path), ""), cursor))
+    chunks = list(claude.Reader(str(session.path)).read(cursor))
     exchanges = [exchange for chunk in chunks for exchange in chunk.exchanges]
     return exchanges, chunks[-1].cursor, sum(chunk.skipped for chunk in chunks)
 
@@ -286,10 +285,11 @@ def test_sessions_follow_the_config_folder_and_notice_subagents(project, tmp_pat
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "elsewhere"))
     session = project.session().turn("Go")
     (before,) = claude.sessions()
-    assert claude.folder(before) == str(project.root)
+    assert claude.Reader(before.location).cwd == str(project.root)
     append(subagent_file(session, "a"), *subagent_edit("1", "x"))
     (after,) = claude.sessions()
     assert after.location == before.location
     assert after.stamp != before.stamp
     session.path.unlink()
-    assert (claude.folder(after), list(claude.read(after, ""))) == (None, [])
+    reader = claude.Reader(after.location)
+    assert (reader.cwd, list(reader.read(""))) == ("", [])

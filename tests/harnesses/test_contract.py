@@ -64,8 +64,7 @@ def test_the_conversation_is_read(sample):
     assert 1.7e9 < first.started_at <= first.edits[0].at <= first.ended_at <= second.started_at
     assert first.steering == second.steering == ()
     assert sample.read()[2] == 0
-    (session,) = sample.harness.sessions()
-    assert Path(sample.root).is_relative_to(sample.harness.folder(session))
+    assert sample.folder() and Path(sample.root).is_relative_to(sample.folder())
 
 
 def test_only_successful_edits_count(sample):
@@ -192,7 +191,7 @@ def test_a_session_that_was_deleted_is_empty(log):
     whole(log)
     (session,) = log.harness.sessions()
     Path(session.location).unlink()
-    assert [e for chunk in log.harness.read(session, "") for e in chunk.exchanges] == []
+    assert [e for chunk in log.chunks(session) for e in chunk.exchanges] == []
 
 
 @pytest.mark.parametrize("name", SPECIMENS)

@@ -238,7 +238,7 @@ def test_pi_and_omp_leave_each_others_sessions_alone(home, monkeypatch):
         sample.store(sample.records, key=name)
     for name in ("pi", "omp"):
         harness = load_harness(name)
-        (own,) = filter(harness.folder, harness.sessions())
+        (own,) = (each for each in harness.sessions() if harness.Reader(each.location).cwd)
         assert own.location.endswith(f"/{name}.jsonl")
 
 
@@ -275,9 +275,9 @@ def test_a_file_that_is_no_database_does_not_hide_opencodes_sessions(home):
     sample.store(sample.records)
     (home / sample.path).with_name("opencode-beta.db").write_text("not SQLite " * 100)
     broken, whole = sample.harness.sessions()
-    assert sum(len(chunk.exchanges) for chunk in sample.harness.read(whole, "")) == 2
+    assert sum(len(chunk.exchanges) for chunk in sample.chunks(whole)) == 2
     with pytest.raises(sqlite3.DatabaseError):
-        list(sample.harness.read(broken, ""))
+        sample.chunks(broken)
 
 
 @pytest.mark.parametrize(
@@ -485,7 +485,7 @@ def test_a_vscode_workspace_of_several_folders_belongs_to_their_parent(home):
     workspace.write_text('{"folders": [{"path": "code/app"}, {"path": "code/lib"}]}')
     opened = Path(session.location).parents[1] / "workspace.json"
     opened.write_text(json.dumps({"workspace": workspace.as_uri()}))
-    assert sample.harness.folder(session) == str(home / "code")
+    assert sample.folder() == str(home / "code")
 
 
 def test_a_cursor_transcript_is_dated_by_its_prompts_and_cannot_tell_failures(home):
@@ -621,7 +621,7 @@ def test_a_cursor_workspace_of_several_folders_keeps_its_chat(home):
     sample, workspace = specimen("cursor-database", home), home / "work.code-workspace"
     workspace.write_text('{"folders": [{"path": "code/app"}, {"path": "code/lib"}]}')
     sample.store(sample.records, workspaceIdentifier={"configPath": {"path": str(workspace)}})
-    assert sample.harness.folder(*sample.harness.sessions()) == str(home / "code")
+    assert sample.folder() == str(home / "code")
 
 
 @pytest.mark.parametrize("name", ["vscode", "cursor-database"])

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from gitmem.harnesses import claude, codex, gemini
-from gitmem.harnesses.base import Session
 
 PROMPTS = ("Keep this", "Take back this", "And this", "Start over")
 
@@ -62,7 +61,7 @@ def test_a_rewind_takes_back_the_same_turns_however_the_file_is_read(
     exchanges, cursor = {}, ""
     for end in range(step, len(lines) + step, step):
         path.write_text("".join(lines[:end]))
-        for chunk in harness.read(Session(str(path), ""), cursor):
+        for chunk in harness.Reader(str(path)).read(cursor):
             exchanges.update((exchange.id, exchange) for exchange in chunk.exchanges)
             cursor = chunk.cursor
     read = exchanges.values()

@@ -8,7 +8,6 @@ from contextlib import closing
 from gitmem.harnesses.base import Session
 
 _WAIT_SECONDS = 1
-_UNREADABLE = "unreadable"
 
 
 def open_read_only(path: str, tables: Collection[str]) -> closing[sqlite3.Connection]:
@@ -37,11 +36,14 @@ def database_sessions(path: str, stamps: Callable[[str], dict[str, str]]) -> lis
     try:
         found = stamps(path) if os.path.isfile(path) else {}
     except sqlite3.Error:
-        return [Session(path, _UNREADABLE)]
+        return [Session(path, "unreadable")]
     return [Session(f"{path}#{id}", stamp) for id, stamp in found.items()]
 
 
-def path_and_id(session: Session) -> tuple[str, str]:
+def path_and_id(location: str, stamps: Callable[[str], object]) -> tuple[str, str]:
     """Return the database and the id of a session that `database_sessions` gave."""
-    path, _, id = session.location.rpartition("#")
-    return (session.location, "") if session.stamp == _UNREADABLE else (path, id)
+    if os.path.isfile(location):
+        stamps(location)  # Raises the error that kept its sessions from being listed.
+        return location, ""
+    path, _, id = location.rpartition("#")
+    return path, id

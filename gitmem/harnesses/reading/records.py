@@ -62,7 +62,6 @@ class TranscriptFile:
     """
 
     def __init__(self, path: str, cursor: str = "") -> None:
-        self.path = path
         self._is_compressed = path.endswith((".gz", ".zst"))
         self._file, self._damage = _open(path)
         self.start, self._counted = self._resume(cursor)
@@ -164,7 +163,7 @@ class RecordReader(SessionReader, Generic[T]):
 
     shape: type[T]
     log: TranscriptFile
-    """The transcript that `chunks` is reading."""
+    """The transcript that is being read."""
     has_unfinished_turn = False
     """Set if a closed turn may still gain work. The next read then resumes at that turn."""
 
@@ -174,12 +173,12 @@ class RecordReader(SessionReader, Generic[T]):
 
     def records_so_far(self) -> Iterator[T]:
         """Yield the transcript's records again, up to the one being handled. Rewinds need them."""
-        with TranscriptFile(self.log.path) as log:
+        with TranscriptFile(self.location) as log:
             yield from takewhile(lambda _: log.offset < self.log.offset, log.records(self.shape))
 
-    def chunks(self, path: str, cursor: str) -> Iterator[Chunk]:
+    def read(self, cursor: str) -> Iterator[Chunk]:
         """Yield a JSON Lines file's exchanges from a cursor on; none if it has been deleted."""
-        with suppress(FileNotFoundError), TranscriptFile(path, cursor) as log:
+        with suppress(FileNotFoundError), TranscriptFile(self.location, cursor) as log:
             self.log = log
             resume_at = opened_at = handed_over = log.start
             request = None

@@ -56,12 +56,13 @@ class SessionReader:
     For a subagent's transcript, `session` is its parent's, and its prompts are another agent's.
     """
 
+    harness: str
     markers = Markers()
 
     def __init__(
-        self, harness: str, session: str, cwd: str, branch: str = "", *, is_subagent: bool = False
+        self, location: str, session: str, cwd: str, branch: str = "", *, is_subagent: bool = False
     ) -> None:
-        self.harness, self.session, self.cwd, self.branch = harness, session, cwd, branch
+        self.location, self.session, self.cwd, self.branch = location, session, cwd, branch
         self.is_subagent = is_subagent
         self.turn: Turn | None = None
         self._closed: list[Exchange] = []
