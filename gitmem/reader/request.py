@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import chain
 from typing import NamedTuple
 
 from gitmem.reader.changes import Changes
@@ -50,12 +51,15 @@ class RequestWriter:
         self._sessions, self._redacted = sessions, sessions.policy.redact
         self._changes, self._earlier = Changes(sessions), Earlier(sessions.workspace)
 
-    def requests(self, waiting: Waiting) -> Iterator[Request]:
-        """Yield the requests for the session's unread turns, in order.
+    def requests(self, *sessions: Waiting) -> Iterator[Request]:
+        """Yield the requests for the sessions' unread turns, in order.
 
         Each is made when it is asked for, with what is known by then of the turns before it. It
         also has a glimpse of the later ones, so all may be answered at once.
         """
+        return chain.from_iterable(map(self._requests, sessions))
+
+    def _requests(self, waiting: Waiting) -> Iterator[Request]:
         turns = self._sessions.turns(waiting.session)
         # A password that one turn names may be repeated, bare, in another.
         redactor = self._sessions.workspace.redactor

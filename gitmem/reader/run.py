@@ -1,35 +1,26 @@
 """Sending the waiting sessions to a model, a few at once. A failure changes nothing."""
 
+import asyncio
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from queue import SimpleQueue
-from threading import Thread
-from typing import Literal, NamedTuple
+from math import inf
 
 from msgspec import Struct
 
-from gitmem.config import Settings
 from gitmem.errors import BusyError, LociError
 from gitmem.locks import file_lock
 from gitmem.model import Memory
 from gitmem.reader.answer import parse
 from gitmem.reader.files import Failure
 from gitmem.reader.findings import Findings
-from gitmem.reader.models.choice import NO_MODEL, is_configured, providers
+from gitmem.reader.models.choice import NO_MODEL, Choice, chosen, is_configured
 from gitmem.reader.models.ledger import FILE_NAME, Ledger, ModelUsage, daily_tokens
-from gitmem.reader.models.provider import (
-    ANSWER_TOKENS,
-    ModelError,
-    Provider,
-    Reply,
-    UnavailableError,
-)
+from gitmem.reader.models.provider import ANSWER_TOKENS, ModelError, Provider, UnavailableError
 from gitmem.reader.request import Request, RequestWriter, instructions
 from gitmem.reader.session import Sessions, Waiting
 from gitmem.workspace import Workspace
 
-_Mode = Literal["asked", "background", "dry"]
 PAUSES = (1.0, 4.0)
 """In seconds, before each further try of a request."""
 # Limits on what a model may cost. They are cautious choices, not measurements.
@@ -62,7 +53,6 @@ class DistillReport(Struct, frozen=True, kw_only=True):
     """The sessions that still wait."""
     today: ModelUsage
     total: ModelUsage
-    daily_limit: int
     notices: tuple[str, ...] = ()
 
 
@@ -74,11 +64,13 @@ def distill(
     sessions: tuple[str, ...] = (),
 ) -> DistillReport:
     """Have the model read up to `limit` sessions. Raise if it cannot be reached at all."""
-    with closing(Run(workspace, workspace.settings, "dry" if dry_run else "asked")) as run:
+    settings = workspace.settings
+    choice = chosen(settings) if is_configured(settings) or not dry_run else Choice("", {})
+    with closing(Ledger(workspace.state_dir)) as ledger:
+        run = _Run(workspace, choice, ledger)
         due = run.due(run.sessions.chosen(sessions))[:limit]
         if dry_run:
-            requests = (r for each in due for r in run.writer.requests(each))
-            return run.report(*(ModelRequest(request.id, request.text) for request in requests))
+            return run.report(*(ModelRequest(r.id, r.text) for r in run.writer.requests(*due)))
         with file_lock(workspace.state_dir / "distill.lock", wait=_LOCK_SECONDS):
             run.read(due)
         if isinstance(run.stopped_by, UnavailableError) and not (run.finished or run.failed):
@@ -89,14 +81,16 @@ def distill(
 def in_background(workspace: Workspace, events: frozenset[str]) -> None:
     """Read a few recent sessions that have had a commit or are idle, within the day's tokens."""
     settings, now = workspace.settings, time.time()
-    if not is_configured(settings):
-        if (workspace.state_dir / FILE_NAME).exists():
-            with closing(Ledger(workspace.state_dir)) as ledger:
-                ledger.chosen_since(NO_MODEL)
+    if not (is_configured(settings) or (workspace.state_dir / FILE_NAME).exists()):
         return
+    choice = chosen(settings) if is_configured(settings) else Choice(NO_MODEL, {})
     lock = file_lock(workspace.state_dir / "distill.lock", wait=0)
-    with suppress(BusyError), lock, closing(Run(workspace, settings, "background")) as run:
-        since = run.ledger.chosen_since(run.name)
+    with suppress(BusyError), lock, closing(Ledger(workspace.state_dir)) as ledger:
+        since, paused = ledger.chosen_since(choice.name), ledger.paused()
+        ready = {key: each for key, each in choice.providers.items() if each.name not in paused}
+        if not ready:
+            return
+        run = _Run(workspace, Choice(choice.name, ready), ledger, daily_tokens(settings))
         ripe = [
             each
             for each in run.sessions.waiting(now - _BACKGROUND_SECONDS)
@@ -110,33 +104,16 @@ def in_background(workspace: Workspace, events: frozenset[str]) -> None:
             raise LociError(run.failed[-1].reason, "try `git loci distill`")
 
 
-class _Job(NamedTuple):
-    """One try of one request."""
-
-    provider: Provider
-    request: Request
-    rest: Iterator[Request]
-    """The further parts of its session."""
-    tries: int = 0
-    answer_tokens: int = ANSWER_TOKENS
-
-
-class Run:
-    """Threads do nothing but wait for the model. Requests are made, and answers stored, here."""
-
-    def __init__(self, workspace: Workspace, settings: Settings, mode: _Mode = "asked") -> None:
-        self._workspace, self._in_background = workspace, mode == "background"
+class _Run:
+    def __init__(
+        self, workspace: Workspace, choice: Choice, ledger: Ledger, daily_tokens: float = inf
+    ) -> None:
+        self._workspace, self._choice, self._ledger = workspace, choice, ledger
         self.sessions = Sessions(workspace)
         self.writer = RequestWriter(self.sessions)
-        self.providers = providers(settings) if is_configured(settings) or mode != "dry" else {}
-        auto = "model:auto" if is_configured(settings) else ""
-        self.name = self.providers[""].name if "" in self.providers else auto
-        self._daily_limit = int(settings.number("loci.distillDailyLimit", 0))
-        self._has_daily_limit = bool(settings.text("loci.distillDailyLimit"))
-        self._daily_tokens = daily_tokens(settings) if self._in_background else None
-        self.ledger = Ledger(workspace.state_dir)
-        self._results: SimpleQueue[tuple[_Job, int, Reply | Exception]] = SimpleQueue()
-        self._threads: dict[int, Thread] = {}
+        settings, key = workspace.settings, "loci.distillDailyLimit"
+        self._daily_requests = int(settings.number(key, 0)) if settings.text(key) else inf
+        self._daily_tokens = daily_tokens
         self._in_a_row = 0
         self._summarised: list[str] = []
         self.finished = 0
@@ -144,148 +121,127 @@ class Run:
         self.stopped_by: LociError | None = None
         """What ended the run early."""
 
-    def close(self) -> None:
-        for provider in self.providers.values():
-            provider.close()
-        for thread in self._threads.values():
-            thread.join(1)  # After Ctrl-C, it has an agent's folder to remove.
-        self.ledger.close()
-
-    def provider_for(self, session: Waiting) -> Provider | None:
-        return self.providers.get("") or self.providers.get(session.harness)
-
     def due(self, sessions: Sequence[Waiting]) -> list[Waiting]:
         """Return the sessions that can be sent. Those that failed go last, to hold up no others."""
-        failures = self.ledger.failures(self.name)
-        paused = self.ledger.paused() if self._in_background else ()
-        able = (s for s in sessions if (p := self.provider_for(s)) and p.name not in paused)
-        due = (each for each in able if failures.get(each.session, 0) < _TRIES_PER_SESSION)
-        return sorted(due if self.name else sessions, key=lambda s: failures.get(s.session, 0))
+        failures = self._ledger.failures(self._choice.name)
+        due = (s for s in self._readable(sessions) if failures[s.session] < _TRIES_PER_SESSION)
+        return sorted(due, key=lambda each: failures[each.session])
 
     def read(self, sessions: Sequence[Waiting]) -> None:
-        self.ledger.chosen_since(self.name)
+        self._ledger.chosen_since(self._choice.name)
         with self._workspace.progress(sessions, "Reading sessions") as ticks:
-            for session in ticks:
-                if provider := self.provider_for(session):
-                    self._go_on(provider, self.writer.requests(session))
-                # One request comes first, to show that the model is there and answers well.
-                while len(self._threads) >= (_AT_ONCE if self.finished else 1):
-                    self._take_result()
-                if self.stopped_by:
-                    break
-            while self._threads:
-                self._take_result()
+            asyncio.run(self._read_all(iter(ticks)))
 
     def report(self, *would_send: ModelRequest) -> DistillReport:
         notices = []
         if error := self.stopped_by:
             notices.append("; ".join(filter(None, [f"stopped: {error.message}", error.hint])))
         sessions = self.sessions.waiting()
-        able = [each for each in sessions if self.provider_for(each) or not self.name]
-        due = self.due(sessions)
-        if given_up := len(able) - len(due):
+        readable, due = self._readable(sessions), self.due(sessions)
+        if given_up := len(readable) - len(due):
             notices.append(
                 f"sessions left alone after {_TRIES_PER_SESSION} failures: {given_up};"
                 " `git loci distill --setup` gives them another chance"
             )
-        if others := len(sessions) - len(able):
+        if others := len(sessions) - len(readable):
             notices.append(
                 f"sessions whose own agents cannot read them here: {others};"
                 " name one model for all with `git loci distill --setup`"
             )
         return DistillReport(
-            distiller=self.name,
+            distiller=self._choice.name,
             sessions=self.finished,
             memories=tuple(filter(None, map(self._workspace.cache.get, self._summarised))),
             failed=tuple(self.failed),
             would_send=would_send,
             remaining=len(due),
-            today=self.ledger.usage(today=True),
-            total=self.ledger.usage(today=False),
-            daily_limit=self._daily_limit,
+            today=self._ledger.usage(today=True),
+            total=self._ledger.usage(today=False),
             notices=tuple(notices),
         )
 
-    def _go_on(self, provider: Provider, parts: Iterator[Request]) -> None:
-        if request := next(parts, None):
-            self._start(_Job(provider, request, parts))
-        else:
-            self.finished += 1
+    def _readable(self, sessions: Sequence[Waiting]) -> list[Waiting]:
+        """Return the sessions that have a provider, or all for a dry run with no model."""
+        choice = self._choice
+        return [each for each in sessions if choice.provider_for(each.harness) or not choice.name]
 
-    def _start(self, job: _Job, delay: float = 0) -> None:
-        self.stopped_by = self.stopped_by or self._limit_reached(job.request)
-        if self.stopped_by:
-            return
-        entry = self.ledger.add_request(job.provider.name, job.request.tokens)
+    async def _read_all(self, sessions: Iterator[Waiting]) -> None:
+        async def work(*, alone: bool = False) -> None:
+            while not (self.stopped_by or (alone and self.finished)) and (
+                s := next(sessions, None)
+            ):
+                await self._read_session(s)
 
-        def ask() -> None:
-            time.sleep(delay)
-            outcome: Reply | Exception
-            try:
-                outcome = job.provider.ask(instructions(), job.request.text, job.answer_tokens)
-            except Exception as error:
-                outcome = error
-            self._results.put((job, entry, outcome))
+        # One session comes first, to show that the model is there and answers well.
+        await work(alone=True)
+        await asyncio.gather(*(work() for _ in range(_AT_ONCE)))
 
-        self._threads[entry] = Thread(target=ask, daemon=True)
-        self._threads[entry].start()
-
-    def _limit_reached(self, request: Request) -> LociError | None:
-        today = self.ledger.usage(today=True)
-        if self._has_daily_limit and today.requests >= self._daily_limit:
-            message = f"the limit of {self._daily_limit} requests a day is reached"
-            return LociError(message, "go on tomorrow, or raise loci.distillDailyLimit")
-        if self._daily_tokens is not None and today.tokens + request.tokens > self._daily_tokens:
-            return LociError("today's tokens are used up")
-        return None
-
-    def _take_result(self) -> None:
-        job, entry, outcome = self._results.get()
-        del self._threads[entry]
-        try:
-            if isinstance(outcome, Exception):
-                raise outcome
-            self.ledger.note_tokens(entry, outcome)
-            if outcome.is_cut_off:
-                job = job._replace(answer_tokens=job.answer_tokens * _MORE_ROOM)
-                raise ModelError("the model ran out of tokens for its answer", retry_after=0)
-            self._store(job, outcome.text)
-        except ModelError as error:
-            if isinstance(error, UnavailableError):
-                self.ledger.refund(entry)
-            self._retry_or_fail(job, error)
-        except Exception:
-            # An answer that cannot be stored must not be paid for again and again.
-            self.ledger.note_failure(job.request.session, self.name)
-            raise
-        else:
+    async def _read_session(self, session: Waiting) -> None:
+        provider = self._choice.provider_for(session.harness)
+        for request in self.writer.requests(session):
+            if not (provider and await self._read_part(provider, request)):
+                return
             self._in_a_row = 0
-            self.ledger.clear_failures(job.request.session)
-            self._go_on(job.provider, job.rest)
+            self._ledger.clear_failures(session.session)
+        self.finished += 1
 
-    def _retry_or_fail(self, job: _Job, error: ModelError) -> None:
-        wait = error.retry_after
-        if wait is not None and wait <= _LONGEST_WAIT and job.tries < len(PAUSES):
-            self._start(job._replace(tries=job.tries + 1), max(wait, PAUSES[job.tries]))
-        elif isinstance(error, UnavailableError):
-            if wait is not None:
-                self.ledger.pause(job.provider.name, max(wait, _SHORTEST_PAUSE))
+    async def _read_part(self, provider: Provider, request: Request) -> bool:
+        """Send a request, again after passing trouble. Return whether its answer was stored."""
+        answer_tokens, pauses = ANSWER_TOKENS, list(PAUSES)
+        while self._may_send(request):
+            entry = self._ledger.add_request(provider.name, request.tokens)
+            try:
+                reply = await provider.ask(instructions(), request.text, answer_tokens)
+                self._ledger.note_tokens(entry, reply)
+                if reply.is_cut_off:
+                    answer_tokens *= _MORE_ROOM
+                    raise ModelError("the model ran out of tokens for its answer", retry_after=0)
+                self._store(request, reply.text, provider.name)
+                return True
+            except ModelError as error:
+                if isinstance(error, UnavailableError):
+                    self._ledger.refund(entry)
+                if error.retry_after is None or error.retry_after > _LONGEST_WAIT or not pauses:
+                    self._give_up(provider, request, error)
+                    break
+                await asyncio.sleep(max(error.retry_after, pauses.pop(0)))
+            except Exception:
+                # An answer that cannot be stored must not be paid for again and again.
+                self._ledger.note_failure(request.session, self._choice.name)
+                raise
+        return False
+
+    def _may_send(self, request: Request) -> bool:
+        today = self._ledger.usage(today=True)
+        if self.stopped_by:
+            return False
+        if today.requests >= self._daily_requests:
+            message = f"the limit of {self._daily_requests} requests a day is reached"
+            self.stopped_by = LociError(message, "go on tomorrow, or raise loci.distillDailyLimit")
+        elif today.tokens + request.tokens > self._daily_tokens:
+            self.stopped_by = LociError("today's tokens are used up")
+        return not self.stopped_by
+
+    def _give_up(self, provider: Provider, request: Request, error: ModelError) -> None:
+        if isinstance(error, UnavailableError):
+            if error.retry_after is not None:
+                self._ledger.pause(provider.name, max(error.retry_after, _SHORTEST_PAUSE))
             self.stopped_by = error
-        else:
-            self.ledger.note_failure(job.request.session, self.name)
-            self.failed.append(Failure(job.request.id, error.message))
-            self._in_a_row += 1
-            if self._in_a_row == _FAILURES_IN_A_ROW:
-                self.stopped_by = LociError(f"{self._in_a_row} failures in a row", error.hint)
+            return
+        self._ledger.note_failure(request.session, self._choice.name)
+        self.failed.append(Failure(request.id, error.message))
+        self._in_a_row += 1
+        if self._in_a_row == _FAILURES_IN_A_ROW:
+            self.stopped_by = LociError(f"{self._in_a_row} failures in a row", error.hint)
 
-    def _store(self, job: _Job, text: str) -> None:
+    def _store(self, request: Request, text: str, name: str) -> None:
         workspace, answer = self._workspace, parse(text)
-        read = {turn.id: turn.reading for turn in job.request.turns}
+        read = {turn.id: turn.reading for turn in request.turns}
         with workspace.writing(exclusive=True):
             # Meanwhile a person may have corrected or forgotten something.
-            session = self.sessions.turns(job.request.session)
+            session = self.sessions.turns(request.session)
             if not read.keys() <= {turn.id for turn in session}:
                 raise ModelError("a turn was forgotten while the model was reading it")
             findings = Findings(self.sessions)
-            findings.add(answer, job.provider.name, session, read)
+            findings.add(answer, name, session, read)
             self._summarised += findings.write()

@@ -1,5 +1,6 @@
 """Choosing a model: what reading would cost, trying the model, and saving the choice."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import closing
@@ -9,11 +10,11 @@ from msgspec import Struct
 from gitmem.config import Settings
 from gitmem.errors import LociError
 from gitmem.reader.answer import parse
-from gitmem.reader.models.choice import AUTO, NO_MODEL, is_configured
+from gitmem.reader.models.choice import NO_MODEL, Choice, chosen, is_configured, own_readers
 from gitmem.reader.models.ledger import Ledger, daily_tokens
-from gitmem.reader.models.provider import ANSWER_TOKENS, ModelError, Provider
-from gitmem.reader.request import CLOSING, instructions
-from gitmem.reader.run import Run
+from gitmem.reader.models.provider import ModelError, Provider
+from gitmem.reader.request import CLOSING, RequestWriter, instructions
+from gitmem.reader.session import Sessions
 from gitmem.workspace import Workspace
 
 _SAMPLE = f"""\
@@ -41,13 +42,11 @@ class Offer(Struct, frozen=True, kw_only=True):
 
 def offer(workspace: Workspace) -> Offer | None:
     """Return what to offer, or None if the user has chosen, or has no agent that can read."""
-    if workspace.settings.text("loci.distiller"):
+    if workspace.settings.text("loci.distiller") or not (agents := own_readers()):
         return None
-    with closing(Run(workspace, _TrialSettings(workspace, {"loci.distiller": AUTO}))) as run:
-        due = run.due(run.sessions.waiting())
-    if not run.providers:
-        return None
-    tokens = sum(r.tokens for each in due for r in run.writer.requests(each))
+    sessions = Sessions(workspace)
+    due = [each for each in sessions.waiting() if each.harness in agents]
+    tokens = sum(request.tokens for request in RequestWriter(sessions).requests(*due))
     return Offer(
         sessions=dict(Counter(each.harness for each in due)),
         tokens=round(tokens * _WITH_ANSWERS),
@@ -61,23 +60,20 @@ def set_up(workspace: Workspace, answers: Mapping[str, str], *, test: bool = Tru
     With no answers, this tests the settings that are in force.
     """
     settings = _TrialSettings(workspace, answers)
-    report = SetupReport(distiller=NO_MODEL)
-    if is_configured(settings) or not answers:
-        with closing(Run(workspace, settings)) as run:
-            samples = [_try(each, run.ledger) for each in run.providers.values() if test]
-            if test and not samples:
-                raise LociError("no agent that can read sessions is on PATH")
-            report = SetupReport(distiller=run.name, sample="".join(samples[:1]))
-    for key, value in answers.items():
-        workspace.repo.run("config", "--local", "--replace-all", "--", key, value)
+    choice = chosen(settings) if is_configured(settings) or not answers else Choice(NO_MODEL, {})
     with closing(Ledger(workspace.state_dir)) as ledger:
-        ledger.chosen_since(report.distiller)
+        samples = [_try(provider, ledger) for provider in choice.providers.values() if test]
+        if test and not samples and is_configured(settings):
+            raise LociError("no agent that can read sessions is on PATH")
+        for key, value in answers.items():
+            workspace.repo.run("config", "--local", "--replace-all", "--", key, value)
+        ledger.chosen_since(choice.name)
         ledger.clear_failures()
-    return report
+    return SetupReport(distiller=choice.name, sample="".join(samples[:1]))
 
 
 def _try(provider: Provider, ledger: Ledger) -> str:
-    reply = provider.ask(instructions(), _SAMPLE, ANSWER_TOKENS)
+    reply = asyncio.run(provider.ask(instructions(), _SAMPLE))
     ledger.note_tokens(ledger.add_request(provider.name, 0), reply)
     if not (summaries := parse(reply.text).turns):
         raise ModelError(f"{provider.name} gave no summary of a made-up exchange")

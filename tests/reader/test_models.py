@@ -1,8 +1,8 @@
+import asyncio
 import json
 import os
 import sys
 import tempfile
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -12,6 +12,10 @@ from gitmem.reader.models.command import Command
 from gitmem.reader.models.endpoint import Endpoint
 from gitmem.reader.models.provider import ModelError, UnavailableError
 from tests.support.chat_server import ChatServer, hang, status, trickle
+
+
+def reply_of(provider, instructions="", material=""):
+    return asyncio.run(provider.ask(instructions, material))
 
 
 @pytest.fixture
@@ -24,8 +28,7 @@ def server():
 def ask(server):
     def ask(*script, key="", timeout=30):
         server.script.extend(script)
-        with closing(Endpoint(server.url, "small", key, timeout)) as endpoint:
-            return endpoint.ask("Sum up.", "A session.").text
+        return reply_of(Endpoint(server.url, "small", key, timeout), "Sum up.", "A session.").text
 
     return ask
 
@@ -99,7 +102,7 @@ def test_an_agent_runs_apart_from_the_repository(project, stand_in, monkeypatch)
         f"print('{{warning'); print(json.dumps(dict(result=json.dumps({seen}), usage={usage})))",
     )
 
-    reply = Command("claude", "small", "NAMED_API_KEY", 30).ask("Sum up", "@notes.txt")
+    reply = reply_of(Command("claude", "small", "NAMED_API_KEY", 30), "Sum up", "@notes.txt")
 
     folder, arguments, variables, prompt = json.loads(reply.text)
     assert not Path(folder).is_relative_to(project.root) and not Path(folder).exists()
@@ -123,7 +126,7 @@ else:
     print(json.dumps({"item": {"text": json.dumps([models, given["mcp_servers"]])}}))
 """,
     )
-    [model], servers = json.loads(Command("codex", "", "", 30).ask("", "").text)
+    [model], servers = json.loads(reply_of(Command("codex", "", "", 30)).text)
     assert (model["slug"], model["tool_mode"], model["multi_agent_version"]) == ("a", None, None)
     assert servers == '{"my.files"={enabled=false}}'
 
@@ -132,7 +135,7 @@ def test_only_the_session_that_an_agent_saved_for_us_is_removed(stand_in, home):
     (home / ".grok/sessions/%2Fproject").mkdir(parents=True)
     saved = "os.environ['HOME'] + '/.grok/sessions/' + os.getcwd().replace('/', '%2F')"
     stand_in("grok", f"os.mkdir({saved}); print(json.dumps(dict(text='Hello')))")
-    assert Command("grok", "", "", 30).ask("", "").text == "Hello"
+    assert reply_of(Command("grok", "", "", 30)).text == "Hello"
     assert os.listdir(home / ".grok/sessions") == ["%2Fproject"]
 
 
@@ -147,17 +150,17 @@ def test_only_the_session_that_an_agent_saved_for_us_is_removed(stand_in, home):
 def test_an_agents_failure_names_its_cause(stand_in, code, timeout, complaint):
     stand_in("codex", code)
     with pytest.raises(ModelError, match=complaint):
-        Command("codex", "", "", timeout).ask("", "")
+        reply_of(Command("codex", "", "", timeout))
 
 
 @pytest.mark.parametrize("said", ["You've hit your usage limit.", "Please run /login"])
 def test_a_usage_limit_or_a_missing_login_is_no_fault_of_the_session(stand_in, said):
     stand_in("claude", f"print(json.dumps(dict(result={said!r}))); sys.exit(1)")
     with pytest.raises(UnavailableError):
-        Command("claude", "", "", 30).ask("", "")
+        reply_of(Command("claude", "", "", 30))
 
 
 def test_no_other_agent_stands_in_for_a_missing_one(stand_in):
     stand_in("claude", "print(json.dumps(dict(result='Hello')))")
     with pytest.raises(UnavailableError, match="codex is not on PATH"):
-        Command("codex", "", "", 30).ask("", "")
+        reply_of(Command("codex", "", "", 30))

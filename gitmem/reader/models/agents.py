@@ -1,7 +1,7 @@
 """The coding agents that can stand in for a model, and how to run each without tools."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -42,19 +42,19 @@ class AgentProgram(Struct, frozen=True, forbid_unknown_fields=True):
 AGENTS = toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=dict[str, AgentProgram])
 
 
-def codex_without_tools(query: Callable[[list[str]], Any], folder: Path) -> list[str]:
+async def codex_without_tools(query: Callable[..., Awaitable[Any]], folder: Path) -> list[str]:
     """Return arguments that remove the tools which no feature flag of Codex turns off.
 
     Its catalogue of models grants code mode and subagents, and each MCP server must be disabled by
     name. `query` returns the JSON that a subcommand prints, or None.
     """
     arguments = []
-    if models := (query(["debug", "models"]) or {}).get("models"):
+    if models := (await query("debug", "models") or {}).get("models"):
         file = folder / "models.json"
         file.write_text(json.dumps({"models": [model | _CODEX_NO_TOOLS for model in models]}))
         arguments.append(f"--config=model_catalog_json={_toml_string(str(file))}")
     # Without plugins, as in the real run: to name a server that is not there is an error.
-    servers = query(["mcp", "list", "--json", "--config=features.plugins=false"])
+    servers = await query("mcp", "list", "--json", "--config=features.plugins=false")
     if servers and isinstance(servers, list):
         table = ",".join(f"{_toml_string(server['name'])}={{enabled=false}}" for server in servers)
         arguments.append(f"--config=mcp_servers={{{table}}}")

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from typing import NamedTuple
 
 from gitmem.config import Settings
 from gitmem.errors import LociError
@@ -16,21 +17,34 @@ _MAX_TIMEOUT_SECONDS = 86_400
 _SET_UP = "run `git loci distill --setup` in a terminal, or see `git loci docs distilling`"
 
 
+class Choice(NamedTuple):
+    name: str
+    providers: dict[str, Provider]
+    """The one for each harness's sessions. The key "" stands for any harness."""
+
+    def provider_for(self, harness: str) -> Provider | None:
+        return self.providers.get("") or self.providers.get(harness)
+
+
 def is_configured(settings: Settings) -> bool:
     return settings.text("loci.distiller") not in ("", NO_MODEL)
 
 
-def providers(settings: Settings) -> dict[str, Provider]:
-    """Return the provider for each harness's sessions. The key "" stands for any harness."""
+def chosen(settings: Settings) -> Choice:
     kind = settings.text("loci.distiller")
     if not is_configured(settings):
         raise LociError("no model is set up for distilling", _SET_UP)
     if kind not in CHOICES:
         raise LociError(f"loci.distiller is {kind!r}, but must be one of {', '.join(CHOICES)}")
     if kind != AUTO:
-        return {"": _provider(settings, kind, settings.text("loci.distillModel"))}
-    usable = (name for name, agent in AGENTS.items() if not agent.needs_model)
-    return {name: _provider(settings, name, "") for name in usable if shutil.which(name)}
+        provider = _provider(settings, kind, settings.text("loci.distillModel"))
+        return Choice(provider.name, {"": provider})
+    return Choice(f"model:{AUTO}", {name: _provider(settings, name, "") for name in own_readers()})
+
+
+def own_readers() -> list[str]:
+    """Return the agents that `auto` can have read their own sessions here."""
+    return [name for name, agent in AGENTS.items() if not agent.needs_model and shutil.which(name)]
 
 
 def _provider(settings: Settings, kind: str, model: str) -> Provider:

@@ -1,14 +1,14 @@
 """Asking a model through an agent's own program, and so with the user's own login."""
 
+import asyncio
 import json
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,13 +16,7 @@ from typing import Any
 from gitmem.limits import MODEL_REPLY_BYTES
 from gitmem.posix import end_group
 from gitmem.reader.models.agents import AGENTS, codex_without_tools
-from gitmem.reader.models.provider import (
-    ANSWER_TOKENS,
-    ModelError,
-    Reply,
-    UnavailableError,
-    excerpt,
-)
+from gitmem.reader.models.provider import ModelError, Provider, Reply, UnavailableError
 
 # Agents read the file that follows an at sign into the prompt, whether or not they have tools.
 _AT, _HARMLESS_AT = "@", "＠"
@@ -34,28 +28,21 @@ _NOT_SIGNED_IN = re.compile(r"(?i)(?:log|sign)(?:g?ed)?.?in\b|\bauth(?!or)|api.?
 _LIMIT_SECONDS = 3600
 
 
-class Command:
+class Command(Provider):
     def __init__(self, program: str, model: str, key_variable: str, timeout: float) -> None:
-        self.name = f"model:{program}:{model}".removesuffix(":")
-        self._program, self._agent = program, AGENTS[program]
-        self._model, self._key_variable, self._timeout = model, key_variable, timeout
-        self._help: list[str] = []
-        self._settings: dict[tuple[str, ...], Any] = {}
-        self._children: set[int] = set()
+        super().__init__(program, model, os.environ.get(key_variable, ""), timeout)
+        self._program, self._agent, self._key_variable = program, AGENTS[program], key_variable
+        self._probes: dict[tuple[str, ...], tuple[int, str, str]] = {}
 
-    def close(self) -> None:
-        for pid in list(self._children):
-            end_group(pid)
-
-    def ask(self, instructions: str, material: str, answer_tokens: int = ANSWER_TOKENS) -> Reply:
+    async def _ask(self, instructions: str, material: str, tokens: int) -> Reply:
         prompt = f"{instructions}\n\n{material}".replace(_AT, _HARMLESS_AT)
         with self._scratch_folder() as folder:
             (folder / "prompt").write_text(prompt, encoding="utf-8", errors="replace")
-            status, output, errors = self._run(folder, self._arguments(folder))
+            status, output, errors = await self._run(folder, await self._arguments(folder))
         events = _events(output)
         texts = [text for text in _last_values(events, self._agent.answer) if isinstance(text, str)]
         if status or not texts:
-            said = excerpt("".join(texts) or (errors.strip() or output)[-400:], self._key())
+            said = self._excerpt("".join(texts) or (errors.strip() or output)[-400:])
             message = f"{self._program} gave no answer (exit status {status}): {said}"
             if _USAGE_LIMIT.search(said):
                 raise UnavailableError(message, "try again later", retry_after=_LIMIT_SECONDS)
@@ -69,29 +56,29 @@ class Command:
             _total(events, self._agent.output_tokens),
         )
 
-    def _arguments(self, folder: Path) -> list[str]:
-        agent = self._agent
-        if agent.if_offered and not self._help:
-            self._help = " ".join(self._run(folder, [*agent.arguments, "--help"])[1:]).split()
-        offered = (flag for flag in agent.if_offered if flag in self._help)
-        is_codex = self._program == "codex"
-        further = codex_without_tools(partial(self._query, folder), folder) if is_codex else []
-        model = ("--model", self._model) if self._model else ()
-        return [*agent.arguments, *offered, *further, *model]
+    async def _arguments(self, folder: Path) -> list[str]:
+        arguments = list(self._agent.arguments)
+        if flags := self._agent.if_offered:
+            _, *help = await self._probe(folder, *arguments, "--help")
+            arguments += (flag for flag in flags if flag in " ".join(help).split())
+        if self._program == "codex":
+            arguments += await codex_without_tools(partial(self._query, folder), folder)
+        return [*arguments, "--model", self._model] if self._model else arguments
 
-    def _query(self, folder: Path, arguments: list[str]) -> Any:
+    async def _query(self, folder: Path, *arguments: str) -> Any:
         """Return the JSON that a subcommand prints, or None if this release lacks it."""
-        key = tuple(arguments)
-        if key not in self._settings:
-            status, output, _ = self._run(folder, arguments, limit=-1)
-            try:
-                self._settings[key] = None if status else json.loads(output)
-            except ValueError:
-                self._settings[key] = None
-        return self._settings[key]
+        status, output, _ = await self._probe(folder, *arguments)
+        with suppress(ValueError):
+            return None if status else json.loads(output)
 
-    def _run(
-        self, folder: Path, arguments: list[str], limit: int = MODEL_REPLY_BYTES
+    async def _probe(self, folder: Path, *arguments: str) -> tuple[int, str, str]:
+        """Ask the program about itself, once for all requests."""
+        if arguments not in self._probes:
+            self._probes[arguments] = await self._run(folder, arguments, limit=-1)
+        return self._probes[arguments]
+
+    async def _run(
+        self, folder: Path, arguments: Sequence[str], limit: int = MODEL_REPLY_BYTES
     ) -> tuple[int, str, str]:
         executable = shutil.which(self._program)
         if executable is None:
@@ -102,8 +89,9 @@ class Command:
             tempfile.TemporaryFile() as output,
             tempfile.TemporaryFile() as errors,
         ):
-            child = subprocess.Popen(
-                [os.path.abspath(executable), *arguments],
+            child = await asyncio.create_subprocess_exec(
+                os.path.abspath(executable),
+                *arguments,
                 cwd=folder,
                 env=self._environment(folder),
                 stdin=prompt,
@@ -111,26 +99,15 @@ class Command:
                 stderr=errors,
                 start_new_session=True,
             )
-            status = self._wait(child)
+            try:
+                await child.wait()
+            finally:
+                end_group(child.pid)
+                status = await child.wait()
             output.seek(0)
             errors.seek(0)
             printed = [f.read(limit).decode(errors="replace") for f in (output, errors)]
         return status, printed[0], printed[1]
-
-    def _wait(self, child: "subprocess.Popen[bytes]") -> int:
-        self._children.add(child.pid)
-        try:
-            return child.wait(self._timeout)
-        except subprocess.TimeoutExpired:
-            message = f"{self._program} did not answer within {self._timeout:g} s"
-            raise ModelError(message, "raise loci.distillTimeout") from None
-        finally:
-            end_group(child.pid)
-            self._children.remove(child.pid)
-            child.wait()
-
-    def _key(self) -> str:
-        return os.environ.get(self._key_variable, "")
 
     def _environment(self, folder: Path) -> dict[str, str]:
         inherited = {

@@ -1,7 +1,6 @@
 """A server with OpenAI's chat completions API: Ollama, LM Studio, llama.cpp or a hosted one."""
 
 import ipaddress
-import time
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,15 +12,10 @@ from gitmem.errors import LociError
 from gitmem.limits import MODEL_REPLY_BYTES
 from gitmem.model import valid_utf8
 from gitmem.reader.answer import schema
-from gitmem.reader.models.provider import (
-    ANSWER_TOKENS,
-    ModelError,
-    Reply,
-    UnavailableError,
-    excerpt,
-)
+from gitmem.reader.models.provider import ModelError, Provider, Reply, UnavailableError
 
 _CHECK_URL = "start the server, or check loci.distillUrl"
+_TIMEOUT = httpx2.Timeout(None, connect=30)
 
 
 class _Message(Struct):
@@ -43,36 +37,24 @@ class _Completion(Struct):
     usage: _Usage | None = None
 
 
-class Endpoint:
+class Endpoint(Provider):
     def __init__(self, url: str, model: str, key: str, timeout: float) -> None:
-        self.name = f"model:openai:{model}"
-        self._model, self._key, self._timeout = model, key, timeout
-        self._url, self._host, is_local = _parse(url, has_key=bool(key))
+        super().__init__("openai", model, key, timeout)
+        self._url, self._host, self._uses_proxy = _parse(url, has_key=bool(key))
         self._plainness = 0
-        headers = {"User-Agent": "git-loci"} | ({"Authorization": f"Bearer {key}"} if key else {})
-        # A proxy would see the text of a plain request, and a local one must stay here.
-        uses_proxy = not is_local and self._url.startswith("https:")
-        try:
-            self._client = httpx2.Client(headers=headers, timeout=timeout, trust_env=uses_proxy)
-        except (ImportError, ValueError) as error:
-            message = f"the environment's proxy cannot be used: {excerpt(str(error))}"
-            raise LociError(message, "check HTTPS_PROXY and ALL_PROXY") from None
 
-    def close(self) -> None:
-        self._client.close()
-
-    def ask(self, instructions: str, material: str, answer_tokens: int = ANSWER_TOKENS) -> Reply:
+    async def _ask(self, instructions: str, material: str, tokens: int) -> Reply:
         messages = [
             {"role": "system", "content": instructions},
             {"role": "user", "content": valid_utf8(material)},
         ]
         request = {"model": self._model, "messages": messages}
-        options, plainness = _options(answer_tokens), self._plainness
-        response, body = self._post(request | options[plainness])
+        options, plainness = _options(tokens), self._plainness
+        response, body = await self._post(request | options[plainness])
         while response.status_code in (400, 422) and options[plainness]:
             is_about_sampling = b"max_tokens" in body or b"temperature" in body
             plainness = 1 if plainness == 0 and is_about_sampling else 2
-            response, body = self._post(request | options[plainness])
+            response, body = await self._post(request | options[plainness])
         if response.status_code != 200:
             raise self._refusal(response, body)
         self._plainness = plainness
@@ -85,30 +67,33 @@ class Endpoint:
         is_cut_off = choice.finish_reason == "length"
         return Reply(text, usage.prompt_tokens, usage.completion_tokens, is_cut_off)
 
-    def _post(self, payload: dict[str, Any]) -> tuple[httpx2.Response, bytes]:
-        # The client's timeout is for each read, so it never ends a reply that trickles.
-        deadline, body = time.monotonic() + self._timeout, b""
+    def _client(self) -> httpx2.AsyncClient:
+        login = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        headers = {"User-Agent": "git-loci", **login}
         try:
-            with self._client.stream("POST", self._url, json=payload) as response:
-                for piece in response.iter_bytes():
+            return httpx2.AsyncClient(headers=headers, timeout=_TIMEOUT, trust_env=self._uses_proxy)
+        except (ImportError, ValueError) as error:
+            message = f"the environment's proxy cannot be used: {self._excerpt(str(error))}"
+            raise UnavailableError(message, "check HTTPS_PROXY and ALL_PROXY") from None
+
+    async def _post(self, payload: dict[str, Any]) -> tuple[httpx2.Response, bytes]:
+        client, body = self._client(), b""
+        try:
+            async with client, client.stream("POST", self._url, json=payload) as response:
+                async for piece in response.aiter_bytes():
                     body += piece
-                    if time.monotonic() > deadline:
-                        raise httpx2.ReadTimeout("")
                     if len(body) > MODEL_REPLY_BYTES:
                         raise ModelError(f"{self._host} sent more than {MODEL_REPLY_BYTES} bytes")
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
             raise UnavailableError(f"cannot reach {self._host}: {error}", _CHECK_URL) from None
-        except httpx2.TimeoutException:
-            message = f"{self._host} did not answer within {self._timeout:g} s"
-            raise ModelError(message, "raise loci.distillTimeout") from None
         except httpx2.HTTPError as error:
-            message = f"{self._host} broke off: {excerpt(str(error), self._key)}"
+            message = f"{self._host} broke off: {self._excerpt(str(error))}"
             raise ModelError(message, retry_after=0) from None
         return response, body
 
     def _refusal(self, response: httpx2.Response, body: bytes) -> ModelError:
         status = response.status_code
-        said = excerpt(body.decode(errors="replace"), self._key) or "no message"
+        said = self._excerpt(body.decode(errors="replace")) or "no message"
         message = f"{self._host} answered {status}: {said}"
         asked = response.headers.get("Retry-After", "")
         wait = float(asked) if asked.isdecimal() else 0
@@ -138,7 +123,7 @@ def _options(tokens: int) -> list[dict[str, Any]]:
 
 
 def _parse(url: str, *, has_key: bool) -> tuple[str, str, bool]:
-    """Return the address to post to, its host and port, and whether that is this machine."""
+    """Return the address to post to, its host and port, and whether a proxy may be used."""
     try:
         parts = urlsplit(url)
         host = parts.hostname if parts.port != 0 else None
@@ -154,7 +139,9 @@ def _parse(url: str, *, has_key: bool) -> tuple[str, str, bool]:
     if has_key and parts.scheme == "http" and not is_local:
         raise LociError(f"a key is not sent to {host} in the clear", "use an https address")
     path = parts.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
-    return parts._replace(path=f"{path}/chat/completions").geturl(), parts.netloc, is_local
+    # A proxy would see the text of a plain request, and a local one must stay here.
+    uses_proxy = parts.scheme == "https" and not is_local
+    return parts._replace(path=f"{path}/chat/completions").geturl(), parts.netloc, uses_proxy
 
 
 def _is_loopback(host: str) -> bool:

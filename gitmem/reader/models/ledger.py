@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from collections import Counter
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -75,9 +76,9 @@ class Ledger:
         row = self._db.execute(f"{query} WHERE day >= ?", (_today() if today else "",)).fetchone()
         return ModelUsage(*map(int, row))
 
-    def failures(self, provider: str) -> dict[str, int]:
+    def failures(self, provider: str) -> Counter[str]:
         query = "SELECT id, count FROM failures WHERE provider = ?"
-        return dict(self._db.execute(query, (provider,)))
+        return Counter(dict(self._db.execute(query, (provider,))))
 
     def note_failure(self, id: str, provider: str) -> None:
         # SQLite before 3.35 needs the columns of the conflict.

@@ -1,6 +1,7 @@
 """What every way of reaching a model has in common."""
 
-from typing import NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 from gitmem.errors import LociError
 
@@ -29,21 +30,29 @@ class UnavailableError(ModelError):
     """No model took the request, so nothing was spent, and the next one would fare no better."""
 
 
-class Provider(Protocol):
-    @property
-    def name(self) -> str:
-        """Return the name to record in a memory's `distiller`. It starts with `model:`."""
+class Provider(ABC):
+    def __init__(self, kind: str, model: str, key: str, timeout: float) -> None:
+        self.name = f"model:{kind}:{model}".removesuffix(":")
+        """What a memory's `distiller` records."""
+        self._model, self._key, self._timeout = model, key, timeout
 
-    def ask(self, instructions: str, material: str, answer_tokens: int = ANSWER_TOKENS) -> Reply:
-        """Make one request, within the time-out. Several threads may do so at once."""
+    async def ask(self, instructions: str, material: str, tokens: int = ANSWER_TOKENS) -> Reply:
+        """Make one request, within the time-out. `tokens` is the most that the answer may take."""
+        import asyncio  # `status` imports this module, and asks nothing.
 
-    def close(self) -> None:
-        """End the requests that are under way."""
+        try:
+            return await asyncio.wait_for(self._ask(instructions, material, tokens), self._timeout)
+        except TimeoutError:
+            message = f"{self.name} did not answer within {self._timeout:g} s"
+            raise ModelError(message, "raise loci.distillTimeout") from None
 
+    @abstractmethod
+    async def _ask(self, instructions: str, material: str, tokens: int) -> Reply:
+        """Make one request. If it is cancelled, leave nothing running."""
 
-def excerpt(complaint: str, key: str = "") -> str:
-    """Return one short line of a server's or a program's error, without the key or any secret."""
-    from gitmem.redact import Redactor
+    def _excerpt(self, complaint: str) -> str:
+        """Return one short line of a server's or a program's error, without any secret."""
+        from gitmem.redact import MARK, Redactor
 
-    complaint = complaint.replace(key, "[REDACTED]") if key else complaint
-    return " ".join(Redactor().secrets(complaint).split())[:200]
+        complaint = complaint.replace(self._key, MARK) if self._key else complaint
+        return " ".join(Redactor().secrets(complaint).split())[:200]
