@@ -23,6 +23,8 @@ _SPEAKERS = {
     "model": f"{BY_A_MODEL}, for",
     "commit": "commit message by",
 }
+# For a memory's own text. A summary quotes both sides of the conversation.
+_CREDITS = {"hand": "{}", "agent": "{} and the agent", "model": f"{BY_A_MODEL}, for {{}}"}
 _LONGEST_NAME = 60
 _MOST_IDS = 5
 
@@ -77,15 +79,15 @@ def day(iso: str) -> str:
 def byline(memory: Memory, *remarks: str, commit: bool = True) -> str:
     """Return a memory's date, author, commit, id and status on one line."""
     item = item_of(memory)
+    credit = _CREDITS[item.source].format(short_name(memory.author) or "someone")
     commit = commit and memory.repository != GLOBAL
     return join(
         style(memory.repository, fg="green") if memory.repository else "",
         style(day(memory.created_at), dim=True),
-        style(short_name(memory.author), dim=True) if memory.author else "",
+        style(credit, dim=True) if memory.author or item.source != "hand" else "",
         style(commit_label(item), fg="yellow") if commit else "",
         style(f"id {memory.id[:SHORT_ID]}", fg="cyan"),
         style(short_name(memory.type), fg="magenta") if memory.type != "exchange" else "",
-        style(BY_A_MODEL, dim=True) if item.source == "model" else "",
         *_status_labels(memory),
         *remarks,
         between=" · ",

@@ -8,7 +8,7 @@ from gitmem.cache.filters import Filters
 from gitmem.ingest.catch_up import catch_up
 from gitmem.locate.freshness import Freshness
 from gitmem.model import Memory
-from gitmem.store.records import Event, Forget, Reject, Tie
+from gitmem.store.records import Event, Forget, Reject, Revise, Tie
 from gitmem.store.replay import in_order, surviving
 from gitmem.tell.item import Item
 from gitmem.tell.resolve import Resolver
@@ -80,4 +80,10 @@ def _events(workspace: Workspace, memory: Memory) -> Iterator[EventSummary]:
     records = (record for _, record in surviving(workspace.cache.records(memory.id)))
     for event in in_order(r for r in records if isinstance(r, Event) and not isinstance(r, Tie)):
         reason = event.reason if isinstance(event, Reject) else ""
-        yield EventSummary(str(event.__struct_config__.tag), event.at, event.author, reason)
+        author = "a model" if isinstance(event, Revise) and _is_a_models(event) else event.author
+        yield EventSummary(str(event.__struct_config__.tag), event.at, author, reason)
+
+
+def _is_a_models(revise: Revise) -> bool:
+    """Return whether a model made a revision. Its `author` is the person in whose clone it ran."""
+    return bool(revise.ends or revise.confidential or str(revise.distiller).startswith("model:"))

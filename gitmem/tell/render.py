@@ -23,6 +23,7 @@ GLOBAL_HEADING = "What this user wants in every repository:"
 WARNINGS_HEADING = "Warnings (turned down or given up before):"
 
 _LONGEST_NAME = 40
+_QUOTED_KINDS = ("reason", "work", "warning", "rule")
 _SPEAKERS = {
     "hand": "written by hand",
     "user": "the user's words",
@@ -62,12 +63,11 @@ def block(lines: Iterable[str], *, lead: str = "") -> str:
 
 def line(item: Item, *remarks: str, most: int = 0) -> str:
     """Return `- [date, author, whose words, id, commit, caveats] "text"`, cut to `most`."""
-    speaker = _SPEAKERS[item.source] if item.kind == "reason" or item.source == "model" else ""
     labels = (
         item.how,
         "undated" if item.date == UNDATED else item.date[:10],
         item.author,
-        speaker if item.kind in ("reason", "work", "warning", "rule") else item.kind,
+        _speaker(item),
         item.name and f"from {item.name}",
         f"id {item.memory[:SHORT_ID]}" if item.memory else "",
         f"commit {item.commit[:SHORT_COMMIT]}" if item.commit and not item.how else "",
@@ -77,6 +77,15 @@ def line(item: Item, *remarks: str, most: int = 0) -> str:
     )
     byline = ", ".join(inert(label, _LONGEST_NAME) for label in labels if label)
     return f"- [{byline.replace(']', ')')}] {quoted(item.text, most)}"
+
+
+def _speaker(item: Item) -> str:
+    """Return whose words they are, which the author's name alone would make that person's."""
+    if item.kind == "work" and item.source == "agent":
+        return "from a conversation"  # A summary quotes both sides.
+    if item.kind in ("warning", "rule") and item.source == "user":
+        return ""
+    return _SPEAKERS[item.source] if item.kind in _QUOTED_KINDS else item.kind
 
 
 def memory_line(memory: Memory, *, details: bool = False, most: int = 0) -> str:

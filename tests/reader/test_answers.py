@@ -332,3 +332,14 @@ def test_sessions_can_be_chosen_and_chores_are_skipped(project, desk, session):
     assert len(desk.requests()) == 2
     assert [*desk.requests("--limit", "1")] == [*desk.requests("--session", session.id[:8])]
     assert "no session" in project.loci("distill", "--requests=x", "--session=z", status=1).stderr
+
+
+def test_show_tells_a_models_revision_from_a_persons(project, desk):
+    desk.answer()
+    id = project.json("context", "net.py:3")["answer"]["memory"]
+    project.loci("edit", id, "--tag", "net")
+    assert [event["author"] for event in project.json("show", id)["events"]] == [
+        "a model",
+        "Test User",
+    ]
+    assert " revise by a model\n" in project.loci("show", id).stdout

@@ -72,3 +72,23 @@ def test_only_edits_are_called_not_committed(files, label):
     assert f"id 730a8289, {label}]" in render.memory_line(memory)
     for printed in (byline(memory), item_byline(item_of(memory))):
         assert f" · {label} · " in click.unstyle(printed)
+
+
+def test_a_summary_is_not_credited_to_the_user_alone(project):
+    project.agent(
+        "Go on", "The gateway drops idle calls, so I added a ping.", {"net.py": "ping()\n"}
+    )
+    project.commit()
+    project.loci("init", "--no-hooks")
+    for call in (["log"], ["search", "gateway"]):
+        assert " · Test User and the agent · " in project.loci(*call).stdout
+    summary = replace(MEMORY, type="exchange", distiller="heuristic")
+    assert ", Test User, from a conversation, id " in render.memory_line(summary)
+    by_model = replace(summary, distiller="model:claude")
+    assert " · a model's words, for Test User · " in click.unstyle(byline(by_model))
+
+
+def test_a_pack_says_that_a_warning_is_in_the_agents_words(project):
+    project.agent("Speed it up", "Dropped: vendor the parser, because its licence forbids that")
+    project.loci("init", "--no-hooks")
+    assert ", Test User, the agent's words, id " in project.loci("pack", "vendor the parser").stdout
