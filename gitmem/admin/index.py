@@ -5,7 +5,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from gitmem.hooks import queue
-from gitmem.ingest.pipeline import IndexReport, ingest
+from gitmem.ingest.pipeline import ingest
+from gitmem.ingest.report import IndexReport
 from gitmem.workspace import Workspace
 
 _QUEUE_TIMEOUT_SECONDS = 120

@@ -1,5 +1,6 @@
 """Reading this repository's new exchanges from the agents' transcripts into the journal."""
 
+import math
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,23 +8,23 @@ from contextlib import closing
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
-from msgspec import Struct, field
 from msgspec.structs import replace
 
 from gitmem.database import transaction
-from gitmem.harnesses.base import Chunk, Session
+from gitmem.harnesses.base import Chunk
 from gitmem.harnesses.reading.session import joined
+from gitmem.ingest.report import IndexReport
 from gitmem.ingest.scope import MOUNT_NAMES, Scope, is_within, with_absolute_paths
 from gitmem.ingest.transcripts import (
-    Budget,
     Transcript,
     UnreadableTranscript,
+    budget_for,
     find_transcripts,
     most_promising_first,
     read_ahead,
 )
-from gitmem.model import Choice, Edit, Exchange, Remark, Todo
-from gitmem.store.journal import Cursor
+from gitmem.model import Choice, Edit, Exchange, Remark, Todo, valid_utf8
+from gitmem.store.journal import Cursor, Placement
 from gitmem.store.records import Anchor, MemoryRecord
 from gitmem.workspace import Workspace
 
@@ -38,21 +39,6 @@ _FEED = "jsonl"
 
 # How long before the newest commit a session may have ended, for its work to be still awaited.
 _MAX_WAIT = 30 * 24 * 3600
-
-
-class Captured(Struct):
-    """What one run read."""
-
-    sessions: int = 0
-    exchanges: set[str] = field(default_factory=set)
-    skipped_lines: int = 0
-    elsewhere: Counter[str] = field(default_factory=Counter)
-    """How many of the sessions ran in each other folder."""
-    refused: int = 0
-    """Sessions that ran at this path, and were taken for another project's."""
-    unexamined: int = 0
-    """Sessions of other folders for which there was no time."""
-    notices: list[str] = field(default_factory=list)
 
 
 class Capture:
@@ -72,22 +58,25 @@ class Capture:
             filter(None, workspace.settings.values("loci.excludeSession"))
         )
         self._redactor = cache(self._redactor_for)
-        self._captured = Captured()
+        self._new: set[str] = set()
+        self._notices: list[str] = []
+        self._placed: list[Placement] = []
+        self._saved = 0
+        """How many of those decisions the journal has."""
         self._has_dropped_records = False
         self._finished: dict[tuple[str, str], Cursor] = {}
         self._awaited: list[tuple[int, str, str, float]] = []
-        self._skipped: dict[Session, int] = {}
+        self._skipped: dict[tuple[str, str], int] = {}
         """For each of our transcripts that was read: how many of its lines were broken."""
-        self._undecided: list[Transcript] = []
+        self._undecided: dict[tuple[str, str], Transcript] = {}
         self._sessions_in: list[tuple[Transcript, set[str]]] = []
 
     def defer(self, harness_names: Iterable[str]) -> int:
         """Have hooks pass over the sessions that exist now. Return how many may be ours."""
         found = find_transcripts(self._workspace, harness_names, changed=True)
         unread = [transcript for transcript in found if not transcript.cursor.stamp]
-        for name, _, session, cursor in unread:
-            deferred = cursor._replace(stamp=session.stamp, deferred=True)
-            self._finished[name, session.location] = deferred
+        for transcript in unread:
+            self._finish(transcript, deferred=True)
         self._journal.save_cursors(self._finished)
         return sum(self.scope.may_concern(transcript.folder) for transcript in unread)
 
@@ -98,7 +87,7 @@ class Capture:
         deferred: bool = False,
         everywhere: bool = False,
         new_commits: Sequence[str] = (),
-    ) -> Captured:
+    ) -> IndexReport:
         """Read what is new. `everywhere` looks again into every session, however long it takes."""
         if new_commits and not self._dry_run:
             self._reopen_awaited(new_commits)
@@ -108,16 +97,16 @@ class Capture:
             found = [transcript.from_start() for transcript in found]
         for transcript in found:
             if not transcript.folder:
-                self._finish(transcript, transcript.cursor)
-        if located := [transcript for transcript in found if transcript.folder]:
-            self._read_all(located, everywhere)
+                self._finish(transcript)
+        located = [transcript for transcript in found if transcript.folder]
+        unexamined = self._read_all(located, everywhere) if located else 0
         if CHECKPOINTS in harness_names:
             self._read_checkpoints()
-        if self._finished and not self._dry_run:
-            self._journal.save_cursors(self._finished)
+        if self._finished or self._placed or self._awaited:
+            self._save(self._finished)
         if self._has_dropped_records:
             self._workspace.refresh()
-        return self._captured
+        return self._report(unexamined)
 
     def put(self, exchange: Exchange) -> Exchange | None:
         """Journal an exchange that no transcript holds. Return it as stored, or None."""
@@ -128,9 +117,30 @@ class Capture:
     def _ownership(self) -> "Ownership":
         from gitmem.ingest.ownership import Ownership  # An idle run does without it.
 
-        return Ownership(self._workspace, self.scope)
+        return Ownership(self._workspace, self.scope, self._placed.append)
 
-    def _read_all(self, transcripts: list[Transcript], everywhere: bool) -> None:
+    def _report(self, unexamined: int) -> IndexReport:
+        roots = Counter(valid_utf8(placement.root) for placement in self._placed)
+        if refused := roots.pop("", 0):
+            self._notices.append(
+                f"sessions passed over as those of another project at this path: {refused};"
+                " this history does not hold their work"
+            )
+        if unexamined:
+            self._notices.append(
+                f"sessions of other folders not looked into: {unexamined};"
+                " if some may be this project's, run `git loci index --everywhere`"
+            )
+        return IndexReport(
+            sessions=len(self._skipped),
+            exchanges=len(self._new),
+            skipped_lines=sum(self._skipped.values()),
+            elsewhere=dict(roots.most_common()),
+            notices=tuple(self._notices),
+        )
+
+    def _read_all(self, transcripts: list[Transcript], everywhere: bool) -> int:
+        """Read the transcripts. Return for how many of other folders there was no time."""
         near = [t for t in transcripts if self.scope.may_concern(t.folder)]
         far = [t for t in transcripts if not self.scope.may_concern(t.folder)]
         with (
@@ -139,52 +149,41 @@ class Capture:
         ):
             for transcript in ticks:
                 self._read(transcript, next(chunks))
-        self._look_elsewhere(far, None if everywhere else Budget(near, far))
+        left = self._look_elsewhere(far, math.inf if everywhere else budget_for(near, far))
+        # A folder that has proved to be ours is read whole, whatever that costs.
+        roots, unexamined = self._ownership.roots(), 0
+        for transcript in left:
+            if any(is_within(transcript.folder, root) for root in roots):
+                self._read(transcript)
+            else:
+                self._finish(transcript)
+                unexamined += 1
 
         found = self._ownership.settle()
-        later = {(t.harness_name, t.session): t for t in self._undecided}
-        for transcript, sessions in self._sessions_in:
-            if sessions & found:
-                later[transcript.harness_name, transcript.session] = transcript.from_start()
-        for transcript in later.values():
+        again = {t.key: t.from_start() for t, sessions in self._sessions_in if sessions & found}
+        for transcript in (self._undecided | again).values():
             self._read(transcript)
-        self._save_findings()
-        self._captured.sessions = len(self._skipped)
-        self._captured.skipped_lines = sum(self._skipped.values())
-        placed = self._ownership.placed_now
-        self._captured.elsewhere.update(placement.root for placement in placed if placement.root)
-        self._captured.refused = sum(not placement.root for placement in placed)
+        return unexamined
 
-    def _look_elsewhere(self, transcripts: list[Transcript], budget: Budget | None) -> None:
-        """Read the sessions of other folders, as far as the budget goes, for work done on ours."""
+    def _look_elsewhere(self, transcripts: list[Transcript], budget: float) -> list[Transcript]:
+        """Read other folders' sessions for work on ours. Return those beyond the budget."""
         ownership, left = self._ownership, []
         names = {os.path.basename(top) for top in self.scope.tops}
         top = str(self._workspace.repo.root or "")
         ordered = most_promising_first(transcripts, top, ownership.is_likely)
         with self._workspace.progress(ordered, "Looking in other folders") as ticks:
             for transcript in ticks:
-                if budget and budget.is_spent:
+                if budget <= 0:
                     left.append(transcript)
                     continue
-                size, written_at = transcript.size_and_time()
                 # Another repository's session matters only if it reached into this one.
-                is_irrelevant = ownership.is_anothers(
-                    transcript.folder, written_at
-                ) and not transcript.may_mention(names)
-                if is_irrelevant:
-                    self._finish(transcript, transcript.cursor)
+                is_anothers = ownership.is_anothers(transcript.folder, transcript.written_at)
+                if is_irrelevant := is_anothers and not transcript.may_mention(names):
+                    self._finish(transcript)
                 else:
                     self._read(transcript)
-                if budget:
-                    budget.spend(size, only_searched=is_irrelevant)
-        # A folder that has proved to be ours is read whole, whatever that costs.
-        roots = ownership.roots()
-        for transcript in left:
-            if any(is_within(transcript.folder, root) for root in roots):
-                self._read(transcript)
-            else:
-                self._finish(transcript, transcript.cursor)
-                self._captured.unexamined += 1
+                budget -= transcript.cost(only_searched=is_irrelevant)
+        return left
 
     def _read(self, transcript: Transcript, chunks: list[Chunk] | None = None) -> None:
         """Journal a transcript. `chunks` is its content, if that has been parsed already."""
@@ -192,22 +191,22 @@ class Capture:
             self._read_chunks(transcript, chunks or transcript.chunks())
         except UnreadableTranscript as error:
             if self.scope.may_concern(transcript.folder):
-                self._captured.notices.append(str(error))
+                self._notices.append(str(error))
             else:
-                self._finish(transcript, transcript.cursor)
+                self._finish(transcript)
 
     def _read_chunks(self, transcript: Transcript, chunks: Iterable[Chunk]) -> None:
         """Journal a transcript's exchanges from its cursor on, if they are this repository's."""
         ownership, cursor = self._ownership, transcript.cursor
         is_ours, is_undecided = self.scope.may_concern(transcript.folder), False
         sessions: set[str] = set()
-        _, written_at = transcript.size_and_time()
         for chunk in chunks:
             exchanges = list(map(with_absolute_paths, joined(chunk.exchanges, self._is_known)))
             if transcript.harness_name == _FEED:
                 ownership.accept(exchanges)
             is_start = not cursor.position
-            if ownership.examine(exchanges, written_at, is_start=is_start) and not is_start:
+            is_proven = ownership.examine(exchanges, transcript.written_at, is_start=is_start)
+            if is_proven and not is_start:
                 whole = transcript.from_start()  # What came before is ours too.
                 return self._read_chunks(whole, whole.chunks())
             cursor = cursor._replace(
@@ -223,16 +222,13 @@ class Capture:
                 is_ours = True
                 with transaction(self._journal.db):
                     self._store(ours)
-                    self._save_findings()
-                    if not (self._dry_run or is_undecided):
-                        key = transcript.harness_name, transcript.session.location
-                        self._journal.save_cursors({key: cursor})
+                    self._save({} if is_undecided else {transcript.key: cursor})
         if is_undecided:
-            self._undecided.append(transcript)
+            self._undecided[transcript.key] = transcript
             return None
-        self._finish(transcript, cursor)
+        self._finish(transcript._replace(cursor=cursor))
         if is_ours:
-            self._skipped[transcript.session] = cursor.skipped - transcript.cursor.skipped
+            self._skipped[transcript.key] = cursor.skipped - transcript.cursor.skipped
         self._sessions_in.append((transcript, sessions))
         return None
 
@@ -243,8 +239,8 @@ class Capture:
         from gitmem.ingest import checkpoints
         from gitmem.ingest.work import RepositoryContent
 
-        repo, captured = self._workspace.repo, self._captured
-        copies = checkpoints.longest_copies(repo, captured.notices)
+        repo = self._workspace.repo
+        copies = checkpoints.longest_copies(repo, self._notices)
         stamps, content = self._journal.stamps(CHECKPOINTS), RepositoryContent(self._workspace)
         new = [copy for copy in copies if stamps.get(copy.session) != copy.stamp]
         with (
@@ -255,15 +251,14 @@ class Capture:
                 try:
                     exchanges, _, skipped = checkpoints.read_checkpoint(repo, copy, scratch)
                 except UnreadableTranscript as error:
-                    captured.notices.append(str(error))
+                    self._notices.append(str(error))
                     continue
                 exchanges = joined(exchanges, self._is_known)
                 scope = Scope(checkpoints.checkouts(content, exchanges))
                 unknown = (exchange for exchange in exchanges if not self._is_first_hand(exchange))
                 self._store(list(filter(None, (self._to_keep(e, scope) for e in unknown))))
                 self._finished[CHECKPOINTS, copy.session] = Cursor("", copy.stamp, "", skipped)
-                captured.sessions += 1
-                captured.skipped_lines += skipped
+                self._skipped[CHECKPOINTS, copy.session] = skipped
 
     def _is_known(self, id: str) -> bool:
         cache = self._workspace.cache
@@ -285,7 +280,7 @@ class Capture:
                 if is_new and held and held.author and not exchange.author:
                     self._forget_private_copy(exchange.id)
             if is_new:
-                self._captured.exchanges.add(exchange.id)
+                self._new.add(exchange.id)
 
     @cached_property
     def _has_checkpoints(self) -> bool:
@@ -299,19 +294,19 @@ class Capture:
         )
         self._has_dropped_records = True
 
-    def _finish(self, transcript: Transcript, cursor: Cursor) -> None:
-        name, _, session, _ = transcript
-        self._finished[name, session.location] = cursor._replace(
-            stamp=session.stamp, deferred=False
-        )
+    def _finish(self, transcript: Transcript, *, deferred: bool = False) -> None:
+        """Have a transcript passed over until it changes."""
+        stamp = transcript.session.stamp
+        self._finished[transcript.key] = transcript.cursor._replace(stamp=stamp, deferred=deferred)
 
-    def _save_findings(self) -> None:
-        placed, awaited = self._ownership.unsaved(), self._awaited
-        self._awaited = []
-        if (placed or awaited) and not self._dry_run:
+    def _save(self, cursors: dict[tuple[str, str], Cursor]) -> None:
+        """Store some cursors, with what was found out about sessions since the last call."""
+        if not self._dry_run:
             with transaction(self._journal.db):
-                self._journal.add_placements(placed)
-                self._journal.add_awaited(awaited)
+                self._journal.save_cursors(cursors)
+                self._journal.add_placements(self._placed[self._saved :])
+                self._journal.add_awaited(self._awaited)
+        self._saved, self._awaited = len(self._placed), []
 
     def _await(self, transcript: Transcript, exchanges: list[Exchange]) -> None:
         """Note some lines of work that is not ours today, in case a later commit brings them."""
@@ -322,10 +317,9 @@ class Capture:
             for exchange in exchanges
             if exchange.edits
             and exchange.ended_at >= self._awaited_since
-            and not any(self._ownership.scope_of(exchange).relative(e.path) for e in exchange.edits)
+            and not self._ownership.scope_of(exchange).edits_in(exchange)
         ]
-        place = transcript.harness_name, transcript.session.location
-        self._awaited += [(line, *place, recent[-1].ended_at) for line in awaited_lines(recent)]
+        self._awaited += [(n, *transcript.key, recent[-1].ended_at) for n in awaited_lines(recent)]
 
     @cached_property
     def _awaited_since(self) -> float:
@@ -343,11 +337,7 @@ class Capture:
 
     def _to_keep(self, exchange: Exchange, scope: Scope) -> Exchange | None:
         """Return the exchange redacted, with only its edits in a scope; None to leave it out."""
-        edits = tuple(
-            replace(edit, path=name)
-            for edit in exchange.edits
-            if (name := scope.relative(edit.path))
-        )
+        edits = tuple(scope.edits_in(exchange))
         folders = (os.path.dirname(edit.path) for edit in exchange.edits)
         if not edits and (
             not scope.holds(exchange.cwd) or any(map(scope.other_repository, folders))

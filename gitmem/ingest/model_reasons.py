@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.ingest.linking.anchoring import with_earlier_reasons
+from gitmem.ingest.linking.anchoring import earlier_reasons
 from gitmem.model import ChangeReason, line_numbers
 from gitmem.store.records import Anchor, unpack_hashes
 
@@ -22,8 +22,7 @@ def by_model(placed: BlobAnchor, others: Iterable[Anchor] = ()) -> tuple[ChangeR
         if (reasons := _from_model(other)) and other.path == anchor.path
         if 2 * len(lines & unpack_hashes(other.added or other.removed)) > len(lines)
     ]
-    bare = placed._replace(anchor=replace(anchor, reasons=()))
-    return with_earlier_reasons(bare, originals).anchor.reasons
+    return earlier_reasons(anchor, originals)
 
 
 def ranked(

@@ -4,10 +4,11 @@ A path alone does not tell. The project may have been somewhere else when the se
 another project may have been here.
 """
 
+import math
 import os
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -61,7 +62,11 @@ class _Undecided:
 class Ownership:
     """Decides for one run. Show it each session with `examine`, and then call `settle`."""
 
-    def __init__(self, workspace: Workspace, home: Scope) -> None:
+    def __init__(
+        self, workspace: Workspace, home: Scope, on_placed: Callable[[Placement], None]
+    ) -> None:
+        """`on_placed` is told of each new decision, to store it."""
+        self._on_placed = on_placed
         self._journal = workspace.journal
         self._home = home
         self._content = RepositoryContent(workspace)
@@ -75,21 +80,19 @@ class Ownership:
         self._undecided_here: dict[str, _Undecided] = {}
         self._undecided_elsewhere: dict[str, _Undecided] = {}
         self._is_settled = False
-        self._proven_times: list[float] = []
+        self._proven_times = [math.inf]
         # In a container, other projects come and go at our path, so each session needs a look.
         self._is_path_shared = any(
             os.path.basename(top) in MOUNT_NAMES and os.path.ismount(top) for top in home.tops
         )
         # The first import checks every session, since the repository may have been moved here.
         is_wary = self._is_path_shared or not self._journal.exchange_count()
-        self._ours_since = float("inf") if is_wary else self._cloned_at
+        self._ours_since = math.inf if is_wary else self._cloned_at
         """From this time on, whatever ran in our working trees is ours."""
-        self.placed_now: list[Placement] = []
-        self._saved = 0
 
     def roots(self, session: str | None = None) -> set[str]:
         """Return the other folders in which one session, or any, saw this repository."""
-        groups = self._placements.values() if session is None else [self._placed(session)]
+        groups = self._placements.values() if session is None else [self._placements[session]]
         return {placement.root for group in groups for placement in group if placement.root}
 
     def scope_of(self, exchange: Exchange) -> Scope:
@@ -125,11 +128,6 @@ class Ownership:
         self._is_settled = True
         return self._settle_elsewhere()
 
-    def unsaved(self) -> list[Placement]:
-        """Return the decisions that were made since the last call."""
-        new, self._saved = self.placed_now[self._saved :], len(self.placed_now)
-        return new
-
     def is_anothers(self, folder: str, written_at: float) -> bool:
         """Return whether another repository on this machine answers for a folder's sessions.
 
@@ -156,15 +154,11 @@ class Ownership:
             return min(created_at, int(first_entry.rpartition(b"> ")[2].partition(b" ")[0]) + 1)
         return created_at
 
-    @property
-    def _proven_since(self) -> float:
-        return min(self._proven_times, default=float("inf"))
-
     def _was_here(self, exchange: Exchange) -> bool:
         """Return whether our working trees were this repository's at the time of an exchange."""
         if exchange.session in self._accepted_here:
             return True
-        refusals = (p.at or 0 for p in self._placed(exchange.session) if not p.root)
+        refusals = (p.at or 0 for p in self._placements[exchange.session] if not p.root)
         return exchange.ended_at >= self._ours_since and all(
             exchange.started_at > until for until in refusals
         )
@@ -173,11 +167,11 @@ class Ownership:
         old = [e for e in exchanges if not self._was_here(e) and self._touches_home(e)]
         if not old or self._is_settled:
             return False
-        was_refused = any(not placement.root for placement in self._placed(session))
+        was_refused = any(not placement.root for placement in self._placements[session])
         if not was_refused and self._journal.timeline(session):
             self._accepted_here.add(session)
             return False
-        edits = _relative_edits(old, self._home)
+        edits = self._home.edits_in(*old)
         if self._made_our_commit(old) or self._knows_our_code(edits, old[-1].ended_at):
             self._accepted_here.add(session)
             self._undecided_here.pop(session, None)
@@ -204,7 +198,7 @@ class Ownership:
         )
 
     def _touches_home(self, exchange: Exchange) -> bool:
-        return self._home.holds(exchange.cwd) or bool(_relative_edits([exchange], self._home))
+        return self._home.holds(exchange.cwd) or bool(self._home.edits_in(exchange))
 
     def _knows_our_code(self, edits: list[Edit], at: float) -> bool:
         """Return whether edits made at our own path were made to this project."""
@@ -228,7 +222,7 @@ class Ownership:
         2. Talk goes with the nearest session in time that has edits.
         3. Talk from long before both this clone and the first commit is another project's.
         """
-        since = float("inf") if self._is_path_shared else self._proven_since
+        since = math.inf if self._is_path_shared else min(self._proven_times)
         early = {s: u for s, u in self._undecided_here.items() if u.started_at < since}
         refused = {
             session: undecided
@@ -238,7 +232,7 @@ class Ownership:
         }
         theirs = [at for u in refused.values() for at in (u.started_at, u.ended_at)]
         ours = [u.started_at for s, u in early.items() if u.has_edits and s not in refused]
-        ours += [*self._proven_times, self._proven_since]
+        ours += self._proven_times
         for session, talk in early.items():
             if not talk.has_edits and (
                 self._is_nearer(talk, theirs, ours) or self._is_before_project(talk)  # 2, 3
@@ -247,7 +241,7 @@ class Ownership:
         for session, undecided in refused.items():
             # A session may go on after `git init`, and from then on it is ours.
             is_wholly_theirs = undecided.is_unfamiliar or undecided.started_at >= self._cloned_at
-            until = min(undecided.ended_at, float("inf") if is_wholly_theirs else self._cloned_at)
+            until = min(undecided.ended_at, math.inf if is_wholly_theirs else self._cloned_at)
             self._place(Placement(session, "", until))
         self._accepted_here |= self._undecided_here.keys() - refused.keys()
         if not self._is_path_shared:
@@ -263,7 +257,7 @@ class Ownership:
     def _is_before_project(self, talk: _Undecided) -> bool:
         if talk.ended_at >= self._cloned_at or self._content.began_at is None:
             return False
-        return talk.ended_at < min(self._content.began_at, self._proven_since) - _PLANNING_TIME
+        return talk.ended_at < min(self._content.began_at, *self._proven_times) - _PLANNING_TIME
 
     # Sessions that ran, or made edits, somewhere else.
 
@@ -326,7 +320,7 @@ class Ownership:
         top = self._home.other_repository(root)
         return (
             top is not None
-            and any(_added_hashes(edit) & file_lines(edit.path) for edit in edits)
+            and any(line_hashes(map(str.encode, e.added)) & file_lines(e.path) for e in edits)
             and self._shares_history(top) is False
         )
 
@@ -349,9 +343,8 @@ class Ownership:
         found, roots = set(), self.roots()
         for session, undecided in self._undecided_elsewhere.items():
             for root in sorted(undecided.likely_roots):
-                if root in roots or (
-                    self._has_our_name(root) and not self._is_mount_point(root)
-                ):  # 1
+                is_named = self._has_our_name(root) and not self._is_mount_point(root)
+                if is_named or root in roots:  # 1
                     self._place(Placement(session, root, undecided.started_at))
                     found.add(session)
                     break
@@ -408,12 +401,9 @@ class Ownership:
     def _has_our_name(self, folder: str) -> bool:
         return os.path.basename(folder) in map(os.path.basename, self._home.tops)
 
-    def _placed(self, session: str) -> Sequence[Placement]:
-        return self._placements.get(session, ())
-
     def _place(self, placement: Placement) -> None:
         self._placements[placement.session].append(placement)
-        self.placed_now.append(placement)
+        self._on_placed(placement)
 
 
 def awaited_lines(exchanges: Iterable[Exchange]) -> set[int]:
@@ -433,18 +423,9 @@ def _extended(known: dict[str, _Undecided], session: str, exchanges: list[Exchan
     return undecided
 
 
-def _relative_edits(exchanges: Iterable[Exchange], scope: Scope) -> list[Edit]:
-    edits = (edit for exchange in exchanges for edit in exchange.edits)
-    return [replace(edit, path=name) for edit in edits if (name := scope.relative(edit.path))]
-
-
 def _under(root: str, edits: list[Edit]) -> list[Edit]:
     """Return the edits in a folder, with their paths made relative to it."""
     return [replace(e, path=e.path[len(root) + 1 :]) for e in edits if is_within(e.path, root)]
-
-
-def _added_hashes(edit: Edit) -> frozenset[int]:
-    return line_hashes(line.encode() for line in edit.added)
 
 
 def _created_at(git_dir: str) -> float:

@@ -1,20 +1,21 @@
 """The pipeline: capture, link, distil, publish what is cleared, refresh the cache."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec.structs import replace
 
 from gitmem.cache import vectors
 from gitmem.cache.cache import LINKED_TIPS, UNLINKED_SINCE
 from gitmem.database import transaction
 from gitmem.embedders.models import load_embedder, model_name
 from gitmem.harnesses.base import harness_names
-from gitmem.ingest.capture import Capture, Captured
+from gitmem.ingest.capture import Capture
 from gitmem.ingest.erasure import carry_out
-from gitmem.model import CALL_WINDOW, epoch_time, valid_utf8
+from gitmem.ingest.report import IndexReport
+from gitmem.model import CALL_WINDOW, epoch_time
 from gitmem.privacy.publish import publish
 from gitmem.workspace import Workspace
 
@@ -25,20 +26,6 @@ if TYPE_CHECKING:
 # It is far more than one person commits before noticing, and git lists them in milliseconds.
 _OLD_COMMITS_TO_PASS = 1000
 _REV_LIST = ("rev-list", "--timestamp", "--ignore-missing", "--stdin")
-
-
-class IndexReport(Struct, frozen=True, kw_only=True):
-    """What one run found new."""
-
-    sessions: int = 0
-    exchanges: int = 0
-    memories: int = 0
-    links: int = 0
-    commits: int = 0
-    skipped_lines: int = 0
-    elsewhere: dict[str, int] = {}
-    """How many of the sessions ran in each other folder."""
-    notices: tuple[str, ...] = ()
 
 
 def ingest(
@@ -61,44 +48,23 @@ def ingest(
             carry_out(workspace)
             workspace.refresh()
         unlinked = PendingCommits(workspace)
-        captured = Capture(workspace, dry_run=dry_run).run(
+        report = Capture(workspace, dry_run=dry_run).run(
             harnesses or harness_names(),
             deferred=deferred,
             everywhere=everywhere,
             new_commits=unlinked.unseen() if workspace.journal.has_awaited() else (),
         )
-        counts = (0, 0, 0) if dry_run else _link_and_write(workspace, unlinked)
-        if embed and not dry_run:
-            _embed(workspace)
-    return IndexReport(
-        sessions=captured.sessions,
-        exchanges=len(captured.exchanges),
-        memories=counts[0],
-        links=counts[1],
-        commits=counts[2],
-        skipped_lines=captured.skipped_lines,
-        elsewhere={valid_utf8(at): count for at, count in captured.elsewhere.most_common()},
-        notices=(*captured.notices, *_passed_over(captured)),
-    )
+        if not dry_run:
+            report = replace(report, **_link_and_write(workspace, unlinked))
+            if embed:
+                _embed(workspace)
+    return report
 
 
-def _passed_over(captured: Captured) -> Iterator[str]:
-    if captured.refused:
-        yield (
-            f"sessions passed over as those of another project at this path: {captured.refused};"
-            " this history does not hold their work"
-        )
-    if captured.unexamined:
-        yield (
-            f"sessions of other folders not looked into: {captured.unexamined};"
-            " if some may be this project's, run `git loci index --everywhere`"
-        )
-
-
-def _link_and_write(workspace: Workspace, unlinked: "PendingCommits") -> tuple[int, int, int]:
+def _link_and_write(workspace: Workspace, unlinked: "PendingCommits") -> dict[str, int]:
     pending = workspace.journal.pending()
     commits = unlinked.commits(pending[0][2] if pending else None)
-    counts = (0, 0, 0)
+    counts = {}
     with closing(_link(workspace, commits)) as links:
         first = list(islice(links, 1))
         if first or pending:
@@ -112,15 +78,14 @@ def _link_and_write(workspace: Workspace, unlinked: "PendingCommits") -> tuple[i
     return counts
 
 
-def _link(workspace: Workspace, commits: list[str]) -> Generator["Links", None, None]:
+def _link(workspace: Workspace, ids: list[str]) -> Generator["Links", None, None]:
     """Yield the links of each commit that gains any."""
-    if not commits:
+    if not (commits := list(filter(None, map(workspace.commits.get, ids)))):
         return
-    from gitmem.ingest.linking.linker import Linker
+    from gitmem.ingest.linking.linker import link
 
-    times = (commit.committed_at for commit in map(workspace.commits.get, commits) if commit)
     # Background work must not download a partial clone's history.
-    found = Linker(workspace, min(times)).link(commits, fetch=not workspace.settings.partial_clone)
+    found = link(workspace, commits, fetch=not workspace.settings.partial_clone)
     with workspace.progress(commits, "Linking commits") as ticks:
         for _, links in zip(ticks, found, strict=True):
             if links.memories or links.anchors:

@@ -31,34 +31,11 @@ _MIN_MOVED_CHARACTERS = 40
 _CLEAR_GAIN = 0.1
 
 
-class Removals:
-    """Where each of some commits removed lines, which tells moved code from new code."""
-
-    def __init__(
-        self, workspace: Workspace, known: Mapping[str, Moved], others: Iterable[str]
-    ) -> None:
-        """`known` are the commits that the linker has just diffed. The `others` are diffed now."""
-        self._moved = dict(known)
-        present = sorted(filter(workspace.commits.get, set(others) - known.keys()))
-        fetch = not workspace.settings.partial_clone
-        for commit, diffs in commit_diffs(workspace.repo, present, fetch=fetch):
-            self._moved[commit] = moved_lines(diffs)
-
-    def new_lines(self, anchor: Anchor, passage: Passage) -> list[int]:
-        """Return the lines of a passage, without those that only came here from elsewhere."""
-        code = dict(enumerate((line.encode() for line in passage.code), passage.first))
-        sizes = {n: size for n, line in code.items() if (size := len(squeeze(line))) >= DISTINCTIVE}
-        new = [n for n in sizes if not self._is_removed_elsewhere(anchor, code[n])]
-        moved_size = sum(size for n, size in sizes.items() if n not in new)
-        is_moved = moved_size >= max(_MOVED_SHARE * sum(sizes.values()), _MIN_MOVED_CHARACTERS)
-        return new if is_moved else list(code)
-
-    def _is_removed_elsewhere(self, anchor: Anchor, line: bytes) -> bool:
-        """To reorder the lines within a symbol is a change like any other."""
-        return any(
-            path != anchor.path or not anchor.start_line - 1 <= number <= anchor.end_line + 1
-            for path, number in self._moved.get(anchor.commit, {}).get(line_hash(line), ())
-        )
+def moved_in(workspace: Workspace, commits: Iterable[str]) -> dict[str, Moved]:
+    """Return the lines that each of some commits both added and removed."""
+    present = sorted(filter(workspace.commits.get, commits))
+    diffed = commit_diffs(workspace.repo, present, fetch=not workspace.settings.partial_clone)
+    return {commit: moved_lines(diffs) for commit, diffs in diffed}
 
 
 class AnchorExplainer:
@@ -67,14 +44,14 @@ class AnchorExplainer:
     def __init__(
         self,
         workspace: Workspace,
-        removals: Removals,
+        moved: Mapping[str, Moved],
         source: Source,
         commits: Sequence[Commit],
     ) -> None:
         """`source` is what `source_of` gave for the exchange and these commits."""
         self._workspace = workspace
         self._explainer = Explainer(source)
-        self._removals = removals
+        self._moved = moved
         self._earlier = [anchor for _, anchor in workspace.cache.anchors_of(source.exchange.id)]
         self._lines = lru_cache(maxsize=1)(self._read_lines)
         # The source has each distinct message once, redacted.
@@ -106,7 +83,7 @@ class AnchorExplainer:
             return ()  # Nothing shows that the conversation was about these lines.
         found = []
         for passage in passages_of(anchor, self._lines(placed.blob))[:_MAX_PASSAGES]:
-            lines = self._removals.new_lines(anchor, passage)
+            lines = _new_lines(passage, anchor, self._moved.get(anchor.commit, {}))
             message = self._messages.get(anchor.commit, "")
             if lines and (reason := self._explainer.reason(passage, message)):
                 found.append((reason, lines))
@@ -120,6 +97,24 @@ class AnchorExplainer:
 def passages_of(anchor: Anchor, lines: Sequence[str]) -> list[Passage]:
     """Return an anchor's passages, given its blob. If it only removed code, that is one line."""
     return passages(anchor.path, lines, lines_of(anchor), anchor.symbol, anchor.start_line)
+
+
+def _new_lines(passage: Passage, anchor: Anchor, moved: Moved) -> list[int]:
+    """Return the lines of a passage, without those that only came here from elsewhere."""
+
+    def is_from_elsewhere(line: bytes) -> bool:
+        """To reorder the lines within a symbol is a change like any other."""
+        return any(
+            path != anchor.path or not anchor.start_line - 1 <= number <= anchor.end_line + 1
+            for path, number in moved.get(line_hash(line), ())
+        )
+
+    code = dict(enumerate((line.encode() for line in passage.code), passage.first))
+    sizes = {n: size for n, line in code.items() if (size := len(squeeze(line))) >= DISTINCTIVE}
+    new = [n for n in sizes if not is_from_elsewhere(code[n])]
+    moved_size = sum(size for n, size in sizes.items() if n not in new)
+    is_moved = moved_size >= max(_MOVED_SHARE * sum(sizes.values()), _MIN_MOVED_CHARACTERS)
+    return new if is_moved else list(code)
 
 
 def _merged(found: Sequence[tuple[ChangeReason, list[int]]], anchor: Anchor) -> list[ChangeReason]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gitmem.model import Exchange
+from gitmem.model import Edit, Exchange
 
 # Claude Code's own worktrees lie here, and are often gone by the time that we read about them.
 _AGENT_WORKTREE = re.compile(r"^\.claude/worktrees/[^/]+(/|$)")
@@ -33,6 +33,7 @@ class Scope:
         self.tops = frozenset(map(os.path.realpath, worktrees))
         self._real = cache(self._resolved)
         self._owner = cache(self._find_owner)
+        self.relative = cache(self._name_of)
 
     def may_concern(self, folder: str) -> bool:
         """Return whether a folder is in a working tree, or above one."""
@@ -51,7 +52,12 @@ class Scope:
         owner = self._owner(self._real(folder))
         return None if owner is None or self.is_below(owner) else owner
 
-    def relative(self, path: str) -> str | None:
+    def edits_in(self, *exchanges: Exchange) -> list[Edit]:
+        """Return the edits that are ours, with their paths as the repository names them."""
+        edits = (edit for exchange in exchanges for edit in exchange.edits)
+        return [replace(edit, path=name) for edit in edits if (name := self.relative(edit.path))]
+
+    def _name_of(self, path: str) -> str | None:
         """Return an absolute path as the repository names it; None if it is not ours."""
         real = self._real(path)
         top = self._owner(os.path.dirname(real))

@@ -4,7 +4,7 @@ import mmap
 import os
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import repeat
 from typing import NamedTuple
 
@@ -44,29 +44,32 @@ class Transcript(NamedTuple):
     """One session's record on this machine, and how far it has been read."""
 
     harness_name: str
-    harness: Harness
     session: Session
     cursor: Cursor
+    size: int
+    written_at: float
 
     @property
     def folder(self) -> str:
         """Where the session began; empty if it does not say."""
         return posix_path(self.cursor.folder)
 
+    @property
+    def key(self) -> tuple[str, str]:
+        """What the journal knows it by."""
+        return self.harness_name, self.session.location
+
     def from_start(self) -> "Transcript":
         return self._replace(cursor=Cursor(self.cursor.folder))
 
     def chunks(self) -> Iterator[Chunk]:
         with reading(self.session.location):
-            yield from self.harness.Reader(self.session.location).read(self.cursor.position)
+            reader = load_harness(self.harness_name).Reader(self.session.location)
+            yield from reader.read(self.cursor.position)
 
-    def size_and_time(self) -> tuple[int, float]:
-        """Return the size of the transcript and when it last changed, or else guesses."""
-        try:
-            status = os.stat(self.session.location)
-        except OSError:
-            return _SIZE_IN_DATABASE, float("inf")
-        return status.st_size, status.st_mtime
+    def cost(self, *, only_searched: bool) -> float:
+        """Return how much of the budget it takes to look into it."""
+        return (_COST_TO_EXAMINE + self.size) * (_SHARE_TO_SEARCH if only_searched else 1)
 
     def may_mention(self, names: Iterable[str]) -> bool:
         """Return False if the transcript surely has none of these names in a path."""
@@ -107,7 +110,7 @@ def find_transcripts(
                 if not cursor.folder and cursor.stamp != session.stamp:
                     with reading(location):
                         cursor = Cursor(harness.Reader(location).cwd)
-                found.append(Transcript(name, harness, session, cursor))
+                found.append(Transcript(name, session, cursor, *_size_and_time(location)))
             except UnreadableTranscript as error:
                 workspace.notices.append(str(error))
     return found
@@ -120,26 +123,18 @@ def read_ahead(
 
     None stands for a transcript that the caller must read itself.
     """
-    size = sum(transcript.size_and_time()[0] for transcript in transcripts)
+    size = sum(transcript.size for transcript in transcripts)
     if len(transcripts) < _MIN_TRANSCRIPTS_AHEAD or size < _MIN_BYTES_AHEAD:
         yield from repeat(None, len(transcripts))
         return
     from gitmem.ingest.second_process import SharedJob
 
-    # A harness is a module, which cannot be pickled.
-    places = [(name, session, cursor) for name, _, session, cursor in transcripts]
-    with closing(SharedJob(workspace, _reader)) as job:
-        yield from job.in_order(places)
+    with SharedJob(workspace, _read_whole, is_large=True) as job:
+        yield from job.in_order(transcripts)
 
 
-def _reader(workspace: Workspace) -> Callable[[tuple[str, Session, Cursor]], list[Chunk] | None]:
-    return _read_whole
-
-
-def _read_whole(place: tuple[str, Session, Cursor]) -> list[Chunk] | None:
-    name, session, cursor = place
-    transcript = Transcript(name, load_harness(name), session, cursor)
-    if transcript.size_and_time()[0] <= _LARGEST_AHEAD:
+def _read_whole(_: Workspace, transcript: Transcript) -> list[Chunk] | None:
+    if transcript.size <= _LARGEST_AHEAD:
         with suppress(UnreadableTranscript):
             return list(transcript.chunks())
     return None
@@ -172,20 +167,10 @@ def searched_folders(workspace: Workspace) -> list[str]:
     return list(dict.fromkeys(notable or usual))
 
 
-class Budget:
-    """Limits the time that one run spends on sessions that are most likely other projects'."""
-
-    def __init__(self, own: Sequence[Transcript], others: Sequence[Transcript]) -> None:
-        own_bytes = sum(transcript.size_and_time()[0] for transcript in own)
-        self._left: float = _BASE_BUDGET + _BUDGET_PER_OWN_BYTE * own_bytes
-        self._left += _BUDGET_PER_TRANSCRIPT * len(others)
-
-    @property
-    def is_spent(self) -> bool:
-        return self._left <= 0
-
-    def spend(self, size: int, *, only_searched: bool = False) -> None:
-        self._left -= (_COST_TO_EXAMINE + size) * (_SHARE_TO_SEARCH if only_searched else 1)
+def budget_for(own: Sequence[Transcript], others: Sequence[Transcript]) -> float:
+    """Return what one run may spend on sessions that are most likely other projects'."""
+    own_bytes = sum(transcript.size for transcript in own)
+    return _BASE_BUDGET + _BUDGET_PER_OWN_BYTE * own_bytes + _BUDGET_PER_TRANSCRIPT * len(others)
 
 
 def most_promising_first(
@@ -205,6 +190,15 @@ def most_promising_first(
         return turns[folder] / (_LIKELY_TURNS if folder in likely else 1), -nearness[folder]
 
     return sorted(transcripts, key=place)
+
+
+def _size_and_time(location: str) -> tuple[int, float]:
+    """Return the size of a transcript and when it last changed, or else guesses."""
+    try:
+        status = os.stat(location)
+    except OSError:
+        return _SIZE_IN_DATABASE, float("inf")
+    return status.st_size, status.st_mtime
 
 
 def _listings(workspace: Workspace, harness: Harness, limit: int | None = None) -> list[Listing]:

@@ -9,9 +9,10 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from gitmem.fingerprint import has_words, line_hash, line_hashes, squeeze
+from gitmem.fingerprint import has_words, line_hash, line_hashes
 from gitmem.git.diffs import unquote_path
 from gitmem.ingest.linking.candidates import CLOCK_SLACK
+from gitmem.ingest.linking.evidence import line_weight
 from gitmem.ingest.linking.inexact import cell_lines
 from gitmem.ingest.linking.proof import is_particular
 from gitmem.model import Edit
@@ -23,8 +24,6 @@ _MAX_LINES = 200
 _MAX_VERSIONS = 5
 _MAX_FILE_BYTES = 2 << 20
 _MAX_COMMITS = 10_000
-# A longer line is no better evidence than one of this length.
-_FULL_LINE = 40
 
 _OUR_TIPS = ("--exclude=entire/*", "--branches", "HEAD")
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
@@ -215,7 +214,7 @@ def _weights(path: str, lines: Iterable[str], *, only_distinctive: bool = True) 
         return weights
     for line in lines:
         if has_words(code := line.encode()) and (not only_distinctive or is_particular(path, line)):
-            weights[line_hash(code)] = min(len(squeeze(code)), _FULL_LINE)
+            weights[line_hash(code)] = line_weight(code)
             if len(weights) == _MAX_LINES:
                 break
     return weights

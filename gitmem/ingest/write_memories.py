@@ -2,23 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from msgspec import Struct, field
 from msgspec.structs import replace
 
 from gitmem.cache.cache import BlobAnchor
 from gitmem.database import transaction
-from gitmem.distil.base import Source
 from gitmem.git.commits import Commit
+from gitmem.ingest.linking.anchoring import Moved
 from gitmem.ingest.linking.drafting import memory_of, source_of
 from gitmem.ingest.linking.evidence import DAY
 from gitmem.ingest.linking.linker import Links
-from gitmem.ingest.reasons import AnchorExplainer, Removals
+from gitmem.ingest.linking.proof import proven
+from gitmem.ingest.reasons import AnchorExplainer, moved_in
 from gitmem.ingest.second_process import SharedJob
-from gitmem.ingest.session_work import SessionWork
 from gitmem.model import Exchange
 from gitmem.privacy.publish import offer
 from gitmem.store.records import KeyedRecord, Link, MemoryRecord
@@ -28,9 +26,6 @@ from gitmem.workspace import Workspace
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
-Gained = dict[str, list[Commit]]
-Anchors = dict[str, list[BlobAnchor]]
-
 # A second process costs about a second to start and to fill its caches, which it takes some
 # hundreds of exchanges to make up for.
 _MIN_EXCHANGES_TO_SHARE = 300
@@ -39,14 +34,7 @@ _MIN_EXCHANGES_TO_SHARE = 300
 _SETTLED_AFTER = 2 * DAY
 
 
-class Written(NamedTuple):
-    memories: int
-    """New ones."""
-    links: int
-    commits: int
-
-
-class _SessionNews(NamedTuple):
+class _News(NamedTuple):
     """What has happened to one session since the last run."""
 
     session: str
@@ -56,82 +44,59 @@ class _SessionNews(NamedTuple):
     links: tuple[Links, ...] = ()
 
 
-class _News(NamedTuple):
-    """What has happened to one memory since the last run."""
-
-    id: str
-    gained: list[Commit]
-    anchors: list[BlobAnchor]
-    has_grown: bool
-
-
-class _Changes(Struct):
-    """The records to add to the journal, and those that they make needless."""
-
-    added: list[KeyedRecord] = field(default_factory=list)
-    removed: list[KeyedRecord] = field(default_factory=list)
-    links: set[tuple[str, str]] = field(default_factory=set)
-    new: int = 0
-
-    def extend(self, other: "_Changes") -> None:
-        self.added += other.added
-        self.removed += other.removed
-        self.links |= other.links
-        self.new += other.new
-
-
 def write_memories(
     workspace: Workspace, links: Iterable[Links], pending: Mapping[str, str]
-) -> Written:
-    """Distil and store what is new. `pending` maps new or grown exchanges to sessions."""
-    batch = _distil_all(workspace, links, pending)
-    journal = workspace.journal
+) -> dict[str, int]:
+    """Distil and store what is new. `pending` maps new or grown exchanges to sessions.
+
+    Return how many `memories` and `links` are new, and to how many `commits`.
+    """
+    journal, records = workspace.journal, _distil_all(workspace, links, pending)
+    filed = {(key, record.id) for key, record in records if isinstance(record, MemoryRecord)}
+    before = {id: workspace.cache.get(id) for _, id in filed}
+    noted = {(commit, m.id) for m in filter(None, before.values()) for commit in m.commits}
+    gained = [commit for commit, _ in filed - noted if commit]
+    older = {k for id in before for k in journal.records(id) if isinstance(k.record, MemoryRecord)}
     with transaction(journal.db):
-        offer(workspace, batch.added)
-        journal.remove_records(set(batch.removed).difference(batch.added))
+        offer(workspace, records)
+        journal.remove_records(older.difference(records))
         journal.settle(pending)
-    return Written(batch.new, len(batch.links), len({commit for commit, _ in batch.links}))
+    new = sum(memory is None for memory in before.values())
+    return {"memories": new, "links": len(gained), "commits": len(set(gained))}
 
 
 def _distil_all(
     workspace: Workspace, links: Iterable[Links], pending: Mapping[str, str]
-) -> _Changes:
-    """Return the changes for all that is new, session by session.
+) -> list[KeyedRecord]:
+    """Return the records of all that is new, session by session.
 
     If there is much, a second process begins on the oldest sessions while `links` are still being
     found. This one then works back from the newest, until the two meet.
     """
-    journal = workspace.journal
     grown: dict[str, list[str]] = defaultdict(list)
     for id, session in pending.items():
         # A new turn may overrule the reason that was given for the work before it.
         last_work = [] if session in grown else _work_before(workspace, id, session)
         grown[session] += [*last_work, id]
-    news = {session: _SessionNews(session, tuple(ids)) for session, ids in grown.items()}
-    is_shared = len(pending) >= _MIN_EXCHANGES_TO_SHARE
-    ends = {session: journal.timeline(session)[-1][1] for session in grown if is_shared}
+    news = {session: _News(session, tuple(ids)) for session, ids in grown.items()}
+    ends = {session: workspace.journal.timeline(session)[-1][1] for session in grown}
     unsettled = sorted(ends, key=ends.__getitem__, reverse=True)
-    offered: dict[str, Future[_Changes]] = {}
 
-    with closing(SharedJob(workspace, _Drafter)) as job:
+    with SharedJob(workspace, _draft, is_large=len(pending) >= _MIN_EXCHANGES_TO_SHARE) as job:
+        offered: dict[str, Future[list[KeyedRecord]] | None] = {}
         for found in links:
             for session, own in _by_session(workspace, found).items():
-                before = news.get(session, _SessionNews(session))
+                before = news.get(session, _News(session))
                 news[session] = before._replace(links=(*before.links, own))
                 if outdated := offered.pop(session, None):
                     outdated.cancel()
             while unsettled and ends[unsettled[-1]] + _SETTLED_AFTER < found.commit.committed_at:
                 session = unsettled.pop()
                 offered[session] = job.offer(news[session])
-        offered |= {name: job.offer(news[name]) for name in ends if name not in offered}
-
-        order = [*offered, *(session for session in news if session not in offered)]
-        with workspace.progress(order[::-1], "Distilling") as sessions:
-            done = {name: job.result(news[name], offered.get(name)) for name in sessions}
-    changes = _Changes()
-    for session in news:
-        changes.extend(done[session])
-    return changes
+        offered |= {name: job.offer(news[name]) for name in news if name not in offered}
+        with workspace.progress(list(offered)[::-1], "Distilling") as sessions:
+            done = {name: job.result(news[name], offered[name]) for name in sessions}
+    return [record for session in news for record in done[session]]
 
 
 def _work_before(workspace: Workspace, id: str, session: str) -> list[str]:
@@ -143,108 +108,75 @@ def _work_before(workspace: Workspace, id: str, session: str) -> list[str]:
 def _by_session(workspace: Workspace, links: Links) -> dict[str, Links]:
     """Divide a commit's links among the sessions of their memories."""
     ids = defaultdict(set)
-    for id in sorted(links.memories.union(anchor.id for _, anchor in links.anchors)):
+    for id in sorted(links.ids):
         ids[workspace.journal.session_of(id)].add(id)
-    return {
-        session: links._replace(
-            memories=links.memories & own,
-            anchors=[placed for placed in links.anchors if placed.anchor.id in own],
-        )
-        for session, own in ids.items()
-    }
+    return {session: links.only(own) for session, own in ids.items()}
 
 
-class _Drafter:
-    """Works out the records that follow from a session's news. It stores nothing."""
+def _draft(workspace: Workspace, news: _News) -> list[KeyedRecord]:
+    """Return the records that follow from a session's news. This stores nothing."""
+    gained: dict[str, list[Commit]] = defaultdict(list)
+    anchors: dict[str, list[BlobAnchor]] = defaultdict(list)
+    for found in news.links:
+        links = proven(workspace, news.session, found)
+        for id in links.memories:
+            gained[id].append(links.commit)
+        for placed in links.anchors:
+            anchors[placed.anchor.id].append(placed)
+    if workspace.settings.flag("loci.noteAllSessions"):
+        head = workspace.commits.get(workspace.repo.find_commit("HEAD") or "-")
+        for id, _, _ in workspace.journal.timeline(news.session):
+            memory = workspace.cache.get(id)
+            if head and not (memory and memory.commits):
+                gained.setdefault(id, [head])
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    # The linker has just diffed its commits. Only those of older anchors are diffed here.
+    moved = {links.commit.id: links.moved for links in news.links if links.anchors}
+    noted = {anchor.commit for id in news.grown for _, anchor in workspace.cache.anchors_of(id)}
+    moved |= moved_in(workspace, noted - moved.keys())
+    records: list[KeyedRecord] = []
+    # In their own order, exchanges find the sentences of earlier ones still cached.
+    for id in dict.fromkeys([*news.grown, *sorted({*gained, *anchors})]):
+        if not workspace.cache.is_forgotten(id):
+            records += _records_of(workspace, id, gained[id], anchors[id], moved, id in news.grown)
+    return records
 
-    def __call__(self, news: _SessionNews) -> _Changes:
-        gained, anchors = self._admit(news)
-        cache, changes = self._workspace.cache, _Changes()
-        moved = {links.commit.id: links.moved for links in news.links if links.anchors}
-        noted = (anchor.commit for id in news.grown for _, anchor in cache.anchors_of(id))
-        removals, grown = Removals(self._workspace, moved, noted), set(news.grown)
-        # In their own order, exchanges find the sentences of earlier ones still cached.
-        for id in dict.fromkeys([*news.grown, *sorted({*gained, *anchors})]):
-            self._add(_News(id, gained[id], anchors[id], id in grown), removals, changes)
-        return changes
 
-    def _admit(self, news: _SessionNews) -> tuple[Gained, Anchors]:
-        """Return the commits and anchors that each memory gains, where the match is proof."""
-        gained: Gained = defaultdict(list)
-        anchors: Anchors = defaultdict(list)
-        for links in news.links:
-            for id in links.memories:
-                gained[id].append(links.commit)
-            for placed in links.anchors:
-                anchors[placed.anchor.id].append(placed)
-
-        workspace, head = self._workspace, None
-        if workspace.settings.flag("loci.noteAllSessions"):
-            head = workspace.commits.get(workspace.repo.find_commit("HEAD") or "-")
-        session = SessionWork(workspace, news.session, gained, anchors)
-        for id in session.exchanges:
-            refused = {c.id for c in gained.get(id, ()) if not session.explains(id, c)}
-            commits = [commit for commit in gained.pop(id, ()) if commit.id not in refused]
-            kept = [placed for placed in anchors.pop(id, ()) if placed.anchor.commit not in refused]
-            if head and not commits and not session.noted[id]:
-                commits = [head]
-            if commits:
-                gained[id] = commits
-            if kept:
-                anchors[id] = kept
-        return gained, anchors
-
-    def _add(self, news: _News, removals: Removals, changes: _Changes) -> None:
-        """Decide one memory's latest version, and file it and its new anchors."""
-        id, gained, anchors, has_grown = news
-        workspace = self._workspace
-        if workspace.cache.is_forgotten(id):
-            return
-        records = surviving(workspace.cache.records(id))
-        version = known = latest_version(records)
-        keys = {key for key, record in records if key and isinstance(record, MemoryRecord)}
-        needs_text = has_grown or bool(gained and not keys)
-        if (needs_text or anchors) and (exchange := workspace.journal.exchange(id)):
-            commits = [*filter(None, map(workspace.commits.get, sorted(keys))), *gained]
-            source = source_of(workspace, exchange, commits)
-            if needs_text:
-                record = memory_of(workspace, source, commits)
-                version = _next_version(record, known, next_clock(records))
-            old = map(BlobAnchor._make, latest_anchors(records) if has_grown else ())
-            anchors = self._with_reasons(source, commits, removals, anchors, old)
-            if has_grown and version:
-                changes.added += _links_to_plans(workspace, exchange, version)
-        if version is None:
-            return
-        changes.new += known is None
-        changes.links.update((commit.id, id) for commit in gained)
-        if gained or version != known:
-            # With no commit yet, it is a draft under an empty key.
-            homes = keys | {commit.id for commit in gained} or {""}
-            changes.added += (KeyedRecord(key, version) for key in homes)
-            stored = workspace.journal.records(id)
-            changes.removed += (k for k in stored if isinstance(k.record, MemoryRecord))
-        changes.added += (
-            KeyedRecord(b, replace(a, generation=version.generation)) for b, a in anchors
-        )
-
-    def _with_reasons(
-        self,
-        source: Source,
-        commits: list[Commit],
-        removals: Removals,
-        new: list[BlobAnchor],
-        old: Iterable[BlobAnchor],
-    ) -> list[BlobAnchor]:
-        """Return the new anchors with their reasons, and the old ones that have gained one."""
-        memory = self._workspace.cache.get(source.exchange.id)
-        if memory and memory.is_by_hand:
-            return new  # A person replaced the conversation's words, perhaps to keep them out.
-        explainer = AnchorExplainer(self._workspace, removals, source, commits)
-        return [*map(explainer.for_new, new), *filter(None, map(explainer.for_noted, old))]
+def _records_of(
+    workspace: Workspace,
+    id: str,
+    gained: list[Commit],
+    anchors: list[BlobAnchor],
+    moved: Mapping[str, Moved],
+    has_grown: bool,
+) -> Iterator[KeyedRecord]:
+    """Yield a memory's latest version under each of its commits, if needed, and its new anchors."""
+    records = surviving(workspace.cache.records(id))
+    version = known = latest_version(records)
+    keys = {key for key, record in records if key and isinstance(record, MemoryRecord)}
+    needs_text = has_grown or bool(gained and not keys)
+    if (needs_text or anchors) and (exchange := workspace.journal.exchange(id)):
+        commits = [*filter(None, map(workspace.commits.get, sorted(keys))), *gained]
+        source = source_of(workspace, exchange, commits)
+        if needs_text:
+            record = memory_of(workspace, source, commits)
+            version = _next_version(record, known, next_clock(records))
+        old = list(map(BlobAnchor._make, latest_anchors(records))) if has_grown else []
+        memory = workspace.cache.get(id)
+        # A person who replaced the conversation's words may have meant to keep them out.
+        if (anchors or old) and not (memory and memory.is_by_hand):
+            explainer = AnchorExplainer(workspace, moved, source, commits)
+            renewed = filter(None, map(explainer.for_noted, old))
+            anchors = [*map(explainer.for_new, anchors), *renewed]
+        if has_grown and version:
+            yield from _links_to_plans(workspace, exchange, version)
+    if version is None:
+        return
+    if gained or version != known:
+        # With no commit yet, it is a draft under an empty key.
+        homes = keys | {commit.id for commit in gained} or {""}
+        yield from (KeyedRecord(key, version) for key in homes)
+    yield from (KeyedRecord(b, replace(a, generation=version.generation)) for b, a in anchors)
 
 
 def _links_to_plans(

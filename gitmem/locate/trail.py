@@ -122,10 +122,9 @@ def link_in_memory(
     """Yield the links that the linker finds for some commits, and write nothing."""
     commits = sorted(filter(None, map(workspace.commits.get, ids)), key=lambda c: c.committed_at)
     if commits:
-        from gitmem.ingest.linking.linker import Linker
+        from gitmem.ingest.linking.linker import link
 
-        linker = Linker(workspace, commits[0].committed_at)
-        yield from linker.link([commit.id for commit in commits], paths=paths)
+        yield from link(workspace, commits, paths=paths)
 
 
 def history_of(workspace: Workspace, target: Target) -> History:

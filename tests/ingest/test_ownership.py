@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from gitmem.ingest import transcripts
+from gitmem.ingest import capture
 from gitmem.ingest.scope import posix_path
 from tests.support import project as clock
 from tests.support.code import BASE, PARSE, RETRY, WHY_PARSE, WHY_RETRY, linked
@@ -295,7 +295,7 @@ def test_another_projects_feed_is_not_called_a_session_of_the_root(project, tmp_
 
 
 def test_what_there_was_no_time_for_is_said_and_can_be_asked_for(project, tmp_path, monkeypatch):
-    monkeypatch.setattr(transcripts.Budget, "is_spent", True)
+    monkeypatch.setattr(capture, "budget_for", lambda own, others: 0)
     session = project.agent(WHY_RETRY, files={"retry.py": RETRY})
     commit = project.commit()
     project = moved(project, tmp_path / "renamed")

@@ -5,7 +5,6 @@ import shutil
 import signal
 import sys
 from concurrent.futures import wait
-from contextlib import closing
 
 import pytest
 
@@ -41,7 +40,7 @@ def one_process_notes(project, monkeypatch):
     def offer_and_wait(self, item):
         """Let the second process win every race."""
         offered = offer(self, item)
-        offered.exception()
+        wait([offered] if offered else [])
         return offered
 
     monkeypatch.setattr(second_process.SharedJob, "offer", offer_and_wait)
@@ -59,7 +58,7 @@ def test_two_processes_write_the_same_notes(project, one_process_notes, monkeypa
     monkeypatch.setattr(write_memories, "_SETTLED_AFTER", settled_after)
     # Only the other process can read and distil.
     monkeypatch.setattr(transcripts.Transcript, "chunks", None)
-    monkeypatch.setattr(write_memories._Drafter, "__call__", None)
+    monkeypatch.setattr(write_memories, "_records_of", None)
     assert imported(project) == one_process_notes
 
 
@@ -71,17 +70,13 @@ def test_the_import_is_whole_without_the_second_process(
     assert imported(project) == one_process_notes
 
 
-def fail_at_two(item):
+def fail_at_two(workspace, item):
     parent, number, how = item
     if number == 2 and os.getpid() != parent:
         if how == "stops":
             os.kill(os.getpid(), signal.SIGSTOP)
         os._exit(1) if how == "dies" else os.write(1, b"\xff")
     return number, os.getpid() == parent
-
-
-def failing_job(workspace):
-    return fail_at_two
 
 
 @pytest.mark.parametrize("how", ["dies", "prints", "stops"])
@@ -93,7 +88,7 @@ def test_a_job_goes_on_here_from_where_the_second_process_failed(
     items = [(os.getpid(), number, how) for number in range(4)]
     with (
         Workspace(project.root) as workspace,
-        closing(second_process.SharedJob(workspace, failing_job)) as job,
+        second_process.SharedJob(workspace, fail_at_two, is_large=True) as job,
     ):
         offered = [job.offer(item) for item in items]
         wait(offered[:2] if how == "stops" else offered)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gitmem.cache.cache import BlobAnchor
 from gitmem.fingerprint import line_hash, line_hashes
 from gitmem.git.diffs import FileDiff, Line
-from gitmem.model import Symbol, iso_time, line_numbers, symbol_at
+from gitmem.model import ChangeReason, Symbol, iso_time, line_numbers, symbol_at
 from gitmem.store.records import Anchor, Basis, pack_hashes, unpack_hashes
 
 # The most hashes, and runs of lines, in one anchor. It bounds a data file's record.
@@ -31,6 +31,7 @@ def anchors_for(
     basis: Basis,
     inferred: bool = False,
     altered: Set[int] = frozenset(),
+    earlier: Sequence[Anchor] = (),
 ) -> list[BlobAnchor]:
     """Return an anchor for each symbol in which a memory added or removed these lines."""
     groups: dict[Symbol | None, tuple[list[Line], list[Line]]] = defaultdict(lambda: ([], []))
@@ -65,16 +66,17 @@ def anchors_for(
             inferred=inferred,
             altered=not new_hashes.isdisjoint(altered),
         )
+        if earlier:
+            anchor = replace(anchor, reasons=earlier_reasons(anchor, earlier))
         anchors.append(BlobAnchor(diff.blob or diff.old_blob, anchor))
     return anchors
 
 
-def with_earlier_reasons(placed: BlobAnchor, earlier: Iterable[Anchor]) -> BlobAnchor:
-    """Give a rewritten commit's anchor the reasons of the one that had its lines before.
+def earlier_reasons(anchor: Anchor, earlier: Iterable[Anchor]) -> tuple[ChangeReason, ...]:
+    """Return for a rewritten commit's anchor the reasons of the one that had its lines before.
 
     Only the clone that has the conversation could find them again.
     """
-    anchor = placed.anchor
     hashes = unpack_hashes(anchor.added or anchor.removed)
 
     def shared(other: Anchor) -> tuple[int, bool]:
@@ -83,19 +85,17 @@ def with_earlier_reasons(placed: BlobAnchor, earlier: Iterable[Anchor]) -> BlobA
 
     before = max((a for a in earlier if a.id == anchor.id), key=shared, default=None)
     if before is None or not before.reasons or not shared(before)[0]:
-        return placed
+        return ()
     old, new = line_numbers(before.lines), line_numbers(anchor.lines)
-    if len(old) == len(new):
-        places = dict(zip(old, new, strict=True))
-        reasons = [
-            replace(reason, lines=runs(places[n] for n in old if before.reason_at(n) is reason))
-            if reason.lines
-            else reason
-            for reason in before.reasons
-        ]
-    else:
-        reasons = [replace(best, lines=()) for best in [before.main_reason()] if best]
-    return placed._replace(anchor=replace(anchor, reasons=tuple(reasons)))
+    if len(old) != len(new):
+        return tuple(replace(best, lines=()) for best in [before.main_reason()] if best)
+    places = dict(zip(old, new, strict=True))
+    return tuple(
+        replace(reason, lines=runs(places[n] for n in old if before.reason_at(n) is reason))
+        if reason.lines
+        else reason
+        for reason in before.reasons
+    )
 
 
 def moved_lines(diffs: Sequence[FileDiff]) -> Moved:

@@ -1,11 +1,9 @@
 """The two things that the linker compares: what memories wrote, and what a commit changed."""
 
-from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from operator import attrgetter
 
 from gitmem.fingerprint import DISTINCTIVE, has_words, line_hash, line_hashes, squeeze
 from gitmem.git.diffs import FileDiff, Line
@@ -21,7 +19,12 @@ MAX_WAIT = 180 * DAY
 
 # A longer line is no better evidence than one of this length.
 _FULL_WEIGHT = 40
-_TIME = attrgetter("at")
+_NO_EDIT = Edit(path="", at=0)
+
+
+def line_weight(line: bytes) -> int:
+    """Return the amount of code in a line, in squeezed characters."""
+    return min(len(squeeze(line)), _FULL_WEIGHT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +39,8 @@ class AuthoredLines:
     added: frozenset[int]
     removed: frozenset[int]
     basis: Basis = "edit"
-    edit: Edit | None = None
-    """None if the lines are known only from anchors in the notes."""
+    edit: Edit = _NO_EDIT
+    """Empty if the lines are known only from anchors in the notes."""
     anchors: tuple[Anchor, ...] = ()
     """Those anchors, which are all of one commit."""
 
@@ -48,47 +51,42 @@ class AuthoredLines:
 
     @property
     def is_snippet(self) -> bool:
-        return not self.path and not (self.edit and self.edit.tool)
+        return not self.path and not self.edit.tool
 
     @property
     def is_inferred(self) -> bool:
         """Whether no diff was recorded of these lines. A snippet has none either."""
-        if self.edit:
+        if not self.anchors:
             return self.edit.inferred or not self.path
         return all(anchor.inferred for anchor in self.anchors)
 
     @cached_property
     def copies(self) -> Counter[int]:
         """How often each line was written. From anchors, only in how many symbols."""
-        if self.edit:
+        if not self.anchors:
             return Counter(line_hash(line.encode()) for line in self.edit.added)
         return Counter(value for anchor in self.anchors for value in unpack_hashes(anchor.added))
 
     @cached_property
     def around(self) -> frozenset[int]:
         """The hashes of the unchanged lines next to the edit."""
-        return line_hashes(line.encode() for line in self.edit.around) if self.edit else frozenset()
+        return line_hashes(line.encode() for line in self.edit.around)
 
     @cached_property
     def squeezed(self) -> bytes:
         """The added code as one string, in which rewrapped lines can still be found."""
-        return b"".join(squeeze(line.encode()) for line in self.edit.added) if self.edit else b""
+        return b"".join(squeeze(line.encode()) for line in self.edit.added)
 
 
 class Evidence:
     """Loads what memories wrote to each file from a given time on, once for each file."""
 
     def __init__(self, workspace: Workspace, since: float) -> None:
-        self._journal, self._cache = workspace.journal, workspace.cache
+        self._repo, self._journal, self._cache = workspace.repo, workspace.journal, workspace.cache
         self._since = since
         self.edits = cache(self._load_edits)
-        self._noted = cache(self._load_noted)
+        self.noted = cache(self._load_noted)
         self._anchors_by_path = cache(self._load_anchors)
-
-    def noted(self, path: str, since: float, until: float) -> list[AuthoredLines]:
-        """Return what the notes say was written to a file in a span of time."""
-        found = self._noted(path)
-        return found[bisect_left(found, since, key=_TIME) : bisect_right(found, until, key=_TIME)]
 
     def anchors(self, memory: str, *paths: str) -> list[Anchor]:
         """Return a memory's anchors in these files or, given none, in all."""
@@ -97,22 +95,27 @@ class Evidence:
             anchor for path in dict.fromkeys(paths or by_path) for anchor in by_path.get(path, ())
         ]
 
-    def anchors_at(self, commit: str, path: str) -> list[Anchor]:
-        return [anchor for _, anchor in self._cache.anchors_at(commit, path)]
-
     def size(self, commit: str) -> int:
         """Return how many distinct lines a commit's anchors hold."""
         anchors = (anchor for _, anchor in self._cache.anchors_at(commit) if anchor.basis != "hand")
         return len(unpack_hashes("".join(anchor.added or anchor.removed for anchor in anchors)))
 
-    def paths_edited(self) -> list[str]:
-        return self._journal.paths_edited(self._since - RECENT_WORK)
+    @cached_property
+    def edits_to_missing_files(self) -> "LineIndex":
+        """The journal's snippets, and its edits whose file is not in HEAD."""
+        paths = sorted(self._journal.paths_edited(self._since - RECENT_WORK))
+        missing = (path for path in paths if not (path and self._repo.objects.info(f"HEAD:{path}")))
+        return LineIndex(a for path in missing for a in self.edits(path) if not a.edit.tool)
 
-    def outside_history(self, since: float, history: Container[str]) -> list[AuthoredLines]:
-        """Return the anchored lines of the memories that have no commit in this history."""
-        commits = self._cache.commits_anchored(since)
+    @cached_property
+    def lost(self) -> "LineIndex":
+        """The anchored lines of the memories that have no commit in the history of HEAD."""
+        # A shallow clone's first commit stands for all of history.
+        since = 1 if self._repo.shallow else max(int(self._since) - MAX_WAIT, 1)
+        listed = self._repo.attempt("rev-list", f"--max-age={since}", "HEAD", "--")
+        history, commits = set(listed.stdout.decode().split()), self._cache.commits_anchored(since)
         ids = {id for id, _ in commits} - {id for id, commit in commits if commit in history}
-        return [self._from_group([anchor]) for id in sorted(ids) for anchor in self.anchors(id)]
+        return LineIndex(self._from_group([a]) for id in sorted(ids) for a in self.anchors(id))
 
     def learn(self, anchors: Iterable[Anchor]) -> None:
         """Add new anchors, which the cache does not have yet."""
@@ -120,15 +123,16 @@ class Evidence:
             self._anchors_by_path(anchor.id)[anchor.path].append(anchor)
 
     def _load_edits(self, path: str) -> list[AuthoredLines]:
-        """Return the journal's edits of a file."""
+        """Return the journal's edits of a file, oldest first."""
         return [_from_edit(*row) for row in self._journal.edits_to(path, self._since - MAX_WAIT)]
 
     def _load_noted(self, path: str) -> list[AuthoredLines]:
+        """Return what the notes say was written to a file, oldest first."""
         groups: dict[tuple[str, str, Basis], list[Anchor]] = defaultdict(list)
         for _, anchor in self._cache.anchors_since(path, self._since - RECENT_WORK):
             if anchor.basis != "hand":
                 groups[anchor.id, anchor.commit, anchor.basis].append(anchor)
-        return sorted(map(self._from_group, groups.values()), key=_TIME)
+        return sorted(map(self._from_group, groups.values()), key=lambda authored: authored.at)
 
     def _load_anchors(self, memory: str) -> dict[str, list[Anchor]]:
         by_path = defaultdict(list)
@@ -180,6 +184,12 @@ class DiffSide:
         """Return the amount of code in these lines, in squeezed characters."""
         return sum(min(len(self.text[value]), _FULL_WEIGHT) for value in hashes)
 
+    def among(self, hashes: Container[int]) -> Iterator[tuple[int, bytes]]:
+        """Yield the hash and the text of each line that is one of these."""
+        for value, line in zip(self.hashes, self.lines, strict=True):
+            if value is not None and value in hashes:
+                yield value, line.text
+
     def claim(self, hashes: Iterable[int], copies: Mapping[int, int]) -> None:
         """Mark lines as taken. A distinctive line stays on offer until all its copies are taken."""
         for value in hashes:
@@ -208,16 +218,16 @@ class LineIndex:
 class ChangedFile:
     """One file's diff, with its lines hashed for matching."""
 
-    def __init__(self, diff: FileDiff) -> None:
+    def __init__(self, diff: FileDiff, settled: Sequence[Anchor]) -> None:
+        """`settled` are the anchors that it has already. Their edits' lines count as claimed."""
         self.diff = diff
-
-    @cached_property
-    def added(self) -> DiffSide:
-        return DiffSide(self.diff.added)
-
-    @cached_property
-    def removed(self) -> DiffSide:
-        return DiffSide(self.diff.removed)
+        self.paths = dict.fromkeys([diff.path, diff.old_path])
+        self.added, self.removed = DiffSide(diff.added), DiffSide(diff.removed)
+        self.linked = {anchor.id for anchor in settled}
+        for anchor in settled:
+            if anchor.basis == "edit":
+                self.added.unclaimed -= unpack_hashes(anchor.added)
+                self.removed.unclaimed -= unpack_hashes(anchor.removed)
 
     @cached_property
     def weight(self) -> int:

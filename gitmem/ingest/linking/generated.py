@@ -54,5 +54,4 @@ def lines_naming(side: DiffSide, among: set[int], packages: Iterable[str]) -> se
     """Return those of a diff's lines that name one of some packages."""
     names = "|".join(re.sub(r"\\-|_", "[-_]", re.escape(name)) for name in packages)
     pattern = re.compile(rf"(?i)(?<![\w@/.-])(?:{names})(?![\w/-]|\.\w)".encode())
-    lines = zip(side.hashes, side.lines, strict=True)
-    return {value for value, line in lines if value in among and pattern.search(line.text)}
+    return {value for value, text in side.among(among) if pattern.search(text)}

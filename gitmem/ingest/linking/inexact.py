@@ -7,8 +7,8 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 
 from gitmem.fingerprint import line_hash, line_hashes
-from gitmem.ingest.linking.evidence import AuthoredLines, ChangedFile, DiffSide
-from gitmem.ingest.linking.rewrap import Rewrapped
+from gitmem.ingest.linking.evidence import DiffSide
+from gitmem.ingest.linking.match import NEARLY_ALL, Match
 
 # Set by judgement, and checked against the links in docs/benchmarks.md. A touched-up line keeps
 # this share of its tokens, and this many of its words.
@@ -30,51 +30,47 @@ def cell_lines(line: str) -> frozenset[int]:
     return frozenset()
 
 
-def in_notebook(side: DiffSide, among: Collection[int], authored: AuthoredLines) -> Rewrapped:
-    """Find a notebook's lines whose JSON string holds an edit's code."""
-    hashes: set[int] = set()
-    found: set[int] = set()
-    for value, text in _lines(side, among):
-        if held := cell_lines(text) & authored.added:
-            hashes.add(value)
-            found |= held
-    return Rewrapped(hashes, len(found) / len(authored.added))
+def add_notebook_lines(match: Match, among: Collection[int]) -> None:
+    """Add a notebook's lines whose JSON string holds the edit's code."""
+    written = match.authored.added
+    held = {value: cell_lines(text) & written for value, text in _lines(match.change.added, among)}
+    found = frozenset().union(*held.values())
+    match.add({value for value in held if held[value]}, len(found) / len(written))
 
 
-def by_new_words(change: ChangedFile, among: Collection[int], authored: AuthoredLines) -> set[int]:
-    """Find the changed lines whose new words are all spelled out by an inferred edit.
+def add_by_new_words(match: Match, among: Collection[int]) -> None:
+    """Add the changed lines whose new words are all spelled out by an inferred edit.
 
     A `sed` script or a call of `replace` gives only the part of a line that changes.
     """
-    assert authored.edit
-    spelled = set(_WORD.findall("\n".join(authored.edit.added)))
-    patterns = [set(_WORD.findall(pattern)) for pattern in authored.edit.removed]
+    change, edit = match.change, match.authored.edit
+    spelled = set(_WORD.findall("\n".join(edit.added)))
+    patterns = [set(_WORD.findall(pattern)) for pattern in edit.removed]
     old = [set(_WORD.findall(text)) for _, text in _lines(change.removed, change.removed.all)]
     if len(old) * len(among) > _MAX_PAIRS:
-        return set()
+        return
     found = set()
     for value, text in _lines(change.added, among):
         words = set(_WORD.findall(text))
         before = max(old, key=lambda other: len(words & other), default=set())
         # Where no file is named, the line must also have held what the command looks for.
-        is_there = authored.path or any(before - words <= p <= before for p in patterns if p)
+        is_there = edit.path or any(before - words <= p <= before for p in patterns if p)
         if is_there and words & before and (new := words - before) and new <= spelled:
             found.add(value)
-    return found
+    if found:
+        match.add(found)
 
 
-def touched_up(
-    change: ChangedFile, among: Collection[int], authored: AuthoredLines
-) -> tuple[Rewrapped, set[int]]:
-    """Find the diff's lines that are an edit's with small changes.
+def add_touched_up(match: Match, among: Collection[int]) -> None:
+    """Add the diff's lines that are the edit's with small changes.
 
-    Also return those of them in which more than a name was changed, such as a number.
+    Those in which more than a name was changed, such as a number, are marked as altered.
     """
-    assert authored.edit
+    change, authored = match.change, match.authored
     # A line that the diff removes was committed as it was written, and is changed only now.
     absent = authored.added - change.added.all - change.removed.all
     if not absent or len(absent) * len(among) > _MAX_PAIRS:
-        return Rewrapped(set(), 0), set()
+        return
     replaced = set(_WORD.findall("\n".join(authored.edit.removed)))
     committed = {v: (text, set(_WORD.findall(text))) for v, text in _lines(change.added, among)}
     hashes, altered = set(), set()
@@ -84,18 +80,21 @@ def touched_up(
         words = set(_WORD.findall(line))
         new_names = set(filter(_NAME.fullmatch, words - replaced))
         alike = {
-            value: SequenceMatcher(None, _TOKEN.findall(line), _TOKEN.findall(text), False)
+            value: SequenceMatcher(None, _TOKEN.findall(line), _TOKEN.findall(text), False).ratio()
             for value, (text, others) in committed.items()
             if len(words & others) >= max(_MIN_SHARED_WORDS, len(words) / 2)
             # Without most of what the edit brought in, it is another change of the same line.
             and 2 * len(new_names & others) >= max(len(new_names), 1)
         }
-        best = max(alike, key=lambda value: alike[value].ratio(), default=None)
-        if best is not None and alike[best].ratio() >= _MIN_SIMILARITY:
+        best = max(alike, key=alike.__getitem__, default=None)
+        if best is not None and alike[best] >= _MIN_SIMILARITY:
             hashes.add(best)
             if not _only_renames(_TOKEN.findall(line), _TOKEN.findall(committed.pop(best)[0])):
                 altered.add(best)
-    return Rewrapped(hashes, len(hashes) / len(authored.added)), altered
+    # A few similar lines are common. All of an edit in similar lines is not.
+    if match.share_present + (share := len(hashes) / len(authored.added)) >= NEARLY_ALL:
+        match.add(hashes, share)
+        match.altered = altered
 
 
 def _only_renames(before: list[str], after: list[str]) -> bool:
@@ -106,7 +105,4 @@ def _only_renames(before: list[str], after: list[str]) -> bool:
 
 
 def _lines(side: DiffSide, among: Collection[int]) -> Iterator[tuple[int, str]]:
-    """Yield the hash and the text of each of a diff's lines that is among these."""
-    for value, line in zip(side.hashes, side.lines, strict=True):
-        if value is not None and value in among:
-            yield value, line.text.decode(errors="replace")
+    return ((value, text.decode(errors="replace")) for value, text in side.among(among))

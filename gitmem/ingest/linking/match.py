@@ -9,14 +9,13 @@ from dataclasses import dataclass, field
 
 from gitmem.fingerprint import DISTINCTIVE
 from gitmem.ingest.linking.evidence import AuthoredLines, ChangedFile, DiffSide
-from gitmem.ingest.linking.rewrap import Rewrapped
 
 # These thresholds were set by judgement, and checked against the links in docs/benchmarks.md.
 # Weights are characters of squeezed code.
-_SOME_CODE, _A_FULL_LINE, _MUCH_CODE = 20, 40, 120
+_SOME_CODE, _A_FULL_LINE, MUCH_CODE = 20, 40, 120
 # Shares of an edit's lines, or of a file's diff.
 _FAIR_SHARE, HALF, MOST, NEARLY_ALL = 0.25, 0.5, 0.6, 0.8
-_RECENT = 6 * 3600
+RECENT = 6 * 3600
 
 # How many lines away a neighbour may be.
 _REACH = 30
@@ -40,9 +39,10 @@ class Match:
     is_rewrite: bool = False
     """Whether most of the commit that these lines were first in is in this one too."""
 
-    def add(self, found: Rewrapped) -> None:
-        self.rewrapped |= found.hashes
-        self.rewrapped_share += found.share
+    def add(self, lines: set[int], share: float = 1) -> None:
+        """Add lines of the diff that hold this share of the edit in another form."""
+        self.rewrapped |= lines
+        self.rewrapped_share += share
 
     def drop(self, added: Iterable[int], removed: Iterable[int]) -> None:
         self.added.difference_update(added)
@@ -82,14 +82,14 @@ class Match:
         if not weight:
             return False
         present, of_change = self.share_present, weight / self.change.weight
-        is_recent = self.is_rewrite or authored_at - self.authored.at <= _RECENT
+        is_recent = self.is_rewrite or authored_at - self.authored.at <= RECENT
         if self.authored.is_snippet and not self.rewrapped:  # 1
-            return weight >= _MUCH_CODE and present >= MOST
-        if self.authored.origin and not self.is_rewrite and weight < _MUCH_CODE:  # 2
+            return weight >= MUCH_CODE and present >= MOST
+        if self.authored.origin and not self.is_rewrite and weight < MUCH_CODE:  # 2
             return False
         if not self.authored.added:  # 3
             return present >= HALF and (of_change >= HALF or (is_recent and weight >= _SOME_CODE))
-        if weight >= _MUCH_CODE:  # 4
+        if weight >= MUCH_CODE:  # 4
             return present >= (_FAIR_SHARE if is_recent else HALF) or of_change >= _FAIR_SHARE
         if present < HALF:  # 5
             return of_change >= NEARLY_ALL and weight >= _A_FULL_LINE

@@ -4,8 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from gitmem.fingerprint import has_words, line_hash, squeeze
+from gitmem.fingerprint import has_words, line_hash
 from gitmem.git.commits import Commit
+from gitmem.ingest.linking.evidence import line_weight
+from gitmem.ingest.linking.linker import Links
+from gitmem.ingest.linking.match import MUCH_CODE, RECENT
 from gitmem.model import Exchange
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.text.words import name_terms
@@ -16,11 +19,7 @@ Lines = list[tuple[str, str]]
 
 Side = Literal["added", "removed"]
 
-# Evidence is weighed in characters of squeezed code, as the linker weighs it.
-_FULL_LINE = 40
-_STRONG_EVIDENCE = 120
 _FEW_STOCK_LINES = 2
-_RECENT_SECONDS = 6 * 3600
 _STOCK_LINE = re.compile(
     r"""(?x) \s* (?: (?:import|from|use|using|require|\#include)\b.*
     | [\w."'-]+ \s*[=:]\s* (?i:true|false|none|null|0|1) [,;]? \s* )"""
@@ -34,32 +33,39 @@ _STOCK_WORDS = name_terms("""
 """)
 
 
-def proven_work(
-    workspace: Workspace, commit: Commit, exchanges: Sequence[Exchange], anchors: Sequence[Anchor]
-) -> list[Exchange]:
-    """Return those of a session's exchanges, all matched to a commit, that surely went into it.
+def proven(workspace: Workspace, session: str, links: Links) -> Links:
+    """Return a session's links to a commit, less those of exchanges that may not have gone into it.
 
     In someone else's commit, it takes one strong match to show that the session is behind it.
     """
-    work = []
+    commit, cache, journal = links.commit, workspace.cache, workspace.journal
+    matched = links.memories.union(memory.id for memory in cache.on_commit(commit.id))
+    found = (journal.exchange(id) for id in matched if journal.session_of(id) == session)
+    exchanges = list(filter(None, found))
+    anchors = [a for _, a in (*cache.anchors_at(commit.id), *links.anchors) if a.basis != "hand"]
     # A checkpoint's session stays private, so it is enough that its author made the commit.
     is_author = any(exchange.author == commit.author for exchange in exchanges)
     is_proven = is_author or workspace.settings.is_own_email(commit.email)
+    work, refused = set(), set()
     for exchange in exchanges:
-        own = [a for a in anchors if (a.id, a.commit) == (exchange.id, commit.id)]
+        own = [anchor for anchor in anchors if anchor.id == exchange.id]
+        if not (own or exchange.commit_calls):
+            continue  # With no lines to match, it has followed its commit through a rewrite.
         added, removed = _matched(exchange, own, "added"), _matched(exchange, own, "removed")
-        is_matched = own or exchange.commit_calls
-        if is_matched and not _is_coincidence(workspace, exchange, commit, added + removed):
-            work.append(exchange)
+        if _is_coincidence(workspace, exchange, commit, added + removed):
+            refused.add(exchange.id)
+        else:
+            work.add(exchange.id)
             is_proven = is_proven or _is_strong(workspace, exchange, commit, added)
-    return work if is_proven else []
+    doubtful = refused if is_proven else refused | work
+    return links.only(links.ids - (doubtful & links.memories))
 
 
 def _is_strong(workspace: Workspace, exchange: Exchange, commit: Commit, added: Lines) -> bool:
     """Return whether an exchange is behind a commit, whoever its author is."""
-    sizes = (len(squeeze(line.encode())) for path, line in added if is_particular(path, line))
+    particular = (line.encode() for path, line in added if is_particular(path, line))
     return (
-        sum(min(size, _FULL_LINE) for size in sizes) >= _STRONG_EVIDENCE
+        sum(map(line_weight, particular)) >= MUCH_CODE
         or any(c.commit and commit.id.startswith(c.commit) for c in exchange.commit_calls)
         or _is_rewrite_of_own(workspace, exchange, commit)
     )
@@ -77,7 +83,7 @@ def _is_coincidence(
     written = [path for path, _ in _lines(exchange, "added").values()]
     ignored = {path for path in set(written) if path and workspace.repo.is_ignored(path)}
     written = [path for path in written if path not in ignored]
-    is_recent = commit.authored_at - exchange.ended_at <= _RECENT_SECONDS
+    is_recent = commit.authored_at - exchange.ended_at <= RECENT
     return not is_recent or 2 * len(matched) < len(written)
 
 

@@ -4,10 +4,10 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Collection
-from typing import NamedTuple
 
 from gitmem.fingerprint import squeeze
-from gitmem.ingest.linking.evidence import AuthoredLines, ChangedFile, DiffSide
+from gitmem.ingest.linking.evidence import DiffSide
+from gitmem.ingest.linking.match import Match
 
 _WORD = re.compile(rb"[\w\x80-\xff]+")
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|\S")
@@ -25,19 +25,11 @@ _MAX_BYTES_SEARCHED = 400_000_000
 _MAX_PAIRS = 2_000_000
 
 
-class Rewrapped(NamedTuple):
-    hashes: set[int]
-    """The diff's lines that were recognised."""
-    share: float
-    """The share of the edit that they amount to."""
-
-
-def by_text(side: DiffSide, among: Collection[int], authored: AuthoredLines) -> Rewrapped:
-    """Find the diff's lines that are an edit's text, split or joined differently."""
-    assert authored.edit
-    whole = authored.squeezed
+def add_rewrapped(match: Match, among: Collection[int]) -> None:
+    """Add the diff's lines that are the edit's text, split or joined differently."""
+    side, whole = match.change.added, match.authored.squeezed
     if len(among) * len(whole) > _MAX_BYTES_SEARCHED:
-        return Rewrapped(set(), 0)
+        return
     hashes = {
         value
         for value in among
@@ -46,28 +38,27 @@ def by_text(side: DiffSide, among: Collection[int], authored: AuthoredLines) -> 
     }
     if hashes:
         # Squeezed, `item_1` is part of `item_12`. Only whole words count.
-        written = _words("\n".join(authored.edit.added).encode())
-        found = ((v, line) for v, line in zip(side.hashes, side.lines, strict=True) if v in hashes)
-        words = {value: _words(line.text) for value, line in found}
+        written = _words("\n".join(match.authored.edit.added).encode())
+        words = {value: _words(text) for value, text in side.among(hashes)}
         hashes = {value for value in hashes if words[value] in written or written in words[value]}
-    return Rewrapped(hashes, sum(len(side.text[value]) for value in hashes) / len(whole))
+        match.add(hashes, sum(len(side.text[value]) for value in hashes) / len(whole))
 
 
-def by_replacement(change: ChangedFile, authored: AuthoredLines) -> tuple[set[int], set[int]]:
-    """Return the added and removed lines of an edit that gives only parts of lines."""
-    assert authored.edit
-    added, removed = set(), set()
-    count = len(authored.edit.added)
-    if count == len(authored.edit.removed) and count * len(change.removed.text) <= _MAX_PAIRS:
-        for old, new in zip(authored.edit.removed, authored.edit.added, strict=True):
+def add_replaced(match: Match) -> None:
+    """Add the added and removed lines of an edit that gives only parts of lines."""
+    change, edit, added = match.change, match.authored.edit, set()
+    count = len(edit.added)
+    if count == len(edit.removed) and count * len(change.removed.text) <= _MAX_PAIRS:
+        for old, new in zip(edit.removed, edit.added, strict=True):
             before, after = squeeze(old.encode()), squeeze(new.encode())
             for value, line in change.removed.text.items():
                 if before and before in line:
                     result = zlib.crc32(line.replace(before, after))
                     if result in change.added.unclaimed:
                         added.add(result)
-                        removed.add(value)
-    return added, removed
+                        match.removed.add(value)
+    if added:
+        match.add(added)
 
 
 def _words(code: bytes) -> bytes:
@@ -99,9 +90,9 @@ class Stretches:
                 if value in wanted:
                     self._found.setdefault(value, set()).update(range(start, end + 1))
 
-    def of(self, written: frozenset[int]) -> Rewrapped:
-        """Return the diff's lines that are mostly covered by stretches with these hashes."""
-        side = self._side
+    def add_to(self, match: Match) -> None:
+        """Add the diff's lines that are mostly covered by stretches which the anchor holds."""
+        side, written = self._side, match.authored.added
         found = written & self._found.keys()
         covered: Counter[int] = Counter()
         for position in set().union(*(self._found[value] for value in found)):
@@ -113,4 +104,4 @@ class Stretches:
             if (value := side.hashes[place]) is not None
             and length >= _MIN_COVERED * len(side.text[value])
         }
-        return Rewrapped(hashes - written, len(found - side.all) / len(written))
+        match.add(hashes - written, len(found - side.all) / len(written))
