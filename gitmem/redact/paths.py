@@ -38,7 +38,8 @@ _FILE_NAME = r".+\.(?!html?$|php$|aspx?$)[A-Za-z]\w{0,6}"
 class PathReducer:
     def __init__(self, roots: Sequence[str]) -> None:
         self._roots = [root.rstrip("/") for root in roots if root.strip("/")]
-        self._root_tops = {root.lstrip("/").partition("/")[0] for root in self._roots}
+        folders = (*self._roots, os.path.expanduser("~"))
+        self._own_tops = {folder.lstrip("/").partition("/")[0] for folder in folders}
 
     def reduce(self, text: str) -> str:
         """Return the text with each absolute path made relative or cut short."""
@@ -91,7 +92,7 @@ class PathReducer:
         top = parts[0]
         if len(parts) < 2 or compiled("<ON_EVERY_MACHINE>").fullmatch("/".join(parts)):
             return False
-        if compiled("<FILE_SYSTEM_TOP>").fullmatch(top) or top in self._root_tops:
+        if compiled("<FILE_SYSTEM_TOP>").fullmatch(top) or top in self._own_tops:
             return True
         if compiled("<ROUTE_TOP>").fullmatch(top) or len(parts) < 3:
             return False

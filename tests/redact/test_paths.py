@@ -37,6 +37,7 @@ redactor = Redactor(roots=["/home/alice/src/shop", "/home/alice/src/shop/.trees/
             "/Users/bob/.claude/projects/-Users-bob-src-x/1.jsonl",
             "~/.claude/projects/<project>/1.jsonl",
         ),
+        ("in /dev/shm/bob/x/plan.md or /proc/12/cwd/bob/x", "in .../plan.md or .../x"),
         ("in -home-bob-src-x and C--Users-bob-x", "in <project> and <project>"),
     ],
 )
@@ -53,6 +54,7 @@ def test_paths_are_reduced(text, expected):
         "https://example.invalid/home/alice/src/shop/a.py",
         "run /review or /plugin:fix now",
         "#!/usr/bin/env sh 2>/dev/null PATH=/usr/bin:/bin",
+        "/dev/disk/by-id/x, /dev/shm and /proc/self/status",
         "src/home/page.tsx and/or ../tmp/x ./var/a/b.py",
         "$HOME/tmp/x ${ROOT}/var/a",
         "--home-dir and my-home-page-title",
@@ -62,6 +64,11 @@ def test_paths_are_reduced(text, expected):
 )
 def test_other_slashes_survive(text):
     assert redactor.text(text) == text
+
+
+def test_a_home_in_an_unusual_place_is_this_machines(monkeypatch):
+    monkeypatch.setenv("HOME", "/people/bob")
+    assert Redactor().text("see /people/bob/clients/x or /people/bob") == "see .../x or ..."
 
 
 def test_a_path_written_from_the_top_of_the_repository_survives(tmp_path):
