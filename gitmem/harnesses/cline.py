@@ -22,7 +22,7 @@ from gitmem.harnesses.reading.records import Block, Message, RecordReader
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, add_script
 from gitmem.harnesses.reading.turn import Turn, from_iso, from_milliseconds
-from gitmem.harnesses.reading.values import decode, decode_file, text_field, text_of
+from gitmem.harnesses.reading.values import decode, decode_file, text_at, text_field, text_of
 from gitmem.model import Edit
 
 RESUME = ("cline", "--id")
@@ -45,20 +45,6 @@ def home() -> str:
     return configured("CLINE_DIR", "~/.cline")
 
 
-class _Metadata(Struct, rename="camel"):
-    """Of a session or of a message."""
-
-    git: Any = None
-    user_run_span: int | None = None
-    display_role: str | None = None
-
-
-class _Manifest(Struct):
-    cwd: str = ""
-    started_at: str = ""
-    metadata: _Metadata | None = None
-
-
 class _Document(Struct):
     messages: tuple[Raw, ...]
 
@@ -66,7 +52,7 @@ class _Document(Struct):
 class _Message(Message, kw_only=True):
     role: str
     ts: float | None = None
-    metadata: _Metadata = field(default_factory=_Metadata)
+    metadata: dict[str, Any] = field(default_factory=dict)
 
 
 class Reader(RecordReader[_Message]):
@@ -76,11 +62,11 @@ class Reader(RecordReader[_Message]):
 
     def __init__(self, path: str) -> None:
         session = Path(path).parent.name
-        manifest = decode_file(_Manifest, Path(path).with_name(f"{session}.json")) or _Manifest()
-        branch = text_field(manifest.metadata and manifest.metadata.git, "branch")
+        manifest = decode_file(dict, Path(path).with_name(f"{session}.json"))
+        cwd, branch = text_at(manifest, "cwd"), text_at(manifest, "metadata", "git", "branch")
         is_subagent = Path(path).name != f"{session}.messages.json"
-        super().__init__(path, session, manifest.cwd, branch, is_subagent=is_subagent)
-        self._now = from_iso(manifest.started_at)
+        super().__init__(path, session, cwd, branch, is_subagent=is_subagent)
+        self._now = from_iso(text_at(manifest, "started_at"))
         self._waiting: dict[str, Block] = {}
 
     def read(self, cursor: str) -> Iterator[Chunk]:
@@ -97,14 +83,14 @@ class Reader(RecordReader[_Message]):
         for block in record.blocks:
             if (call := self._waiting.pop(block.tool_use_id, None)) and not block.is_error:
                 _add_call(self.current(at), call, decode(object, block.content), at)
-        if record.metadata.user_run_span != 0 and not record.metadata.display_role:
+        if record.metadata.get("userRunSpan") != 0 and not record.metadata.get("displayRole"):
             self.hear(record.text, at)
 
 
 def _add_call(turn: Turn, call: Block, content: Any, at: float) -> None:
     for result in _results(content):
         output = text_of([result.get("result"), result.get("error")])
-        name, asked, failed = call.name, call.arguments, not result["success"]
+        name, asked, failed = call.name, decode(object, call.input), not result["success"]
         if name == "run_commands":
             add_script(turn, text_field(result, "query"), output, at, failed=failed)
         else:

@@ -22,7 +22,15 @@ from gitmem.harnesses.reading.records import RecordReader, records
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, add_other_call, add_script
 from gitmem.harnesses.reading.turn import LAST_REPLIES, Turn, from_iso
-from gitmem.harnesses.reading.values import coerce, decode, keyed_texts, nested, text_field, text_of
+from gitmem.harnesses.reading.values import (
+    coerce,
+    decode,
+    items,
+    keyed_texts,
+    nested,
+    text_field,
+    text_of,
+)
 
 RESUME = ("codex", "resume")
 
@@ -96,51 +104,28 @@ class _Outcome(Struct):
     source: str | None = None
 
 
-class _Arguments(Struct):
-    cmd: str = ""
-    command: str | list[str] = ""
-    input: str = ""
-    workdir: str | None = None
-    session_id: int | str = ""
-    cell_id: int | str = ""
-
-
-class _Output(Struct):
-    """A tool's output where it is JSON, as in early releases."""
-
-    output: str = ""
-    metadata: _Outcome | None = None
-
-
 class _Call(Struct):
     id: str
     name: str
-    arguments: Any
-    given: _Arguments
+    arguments: dict[str, Any]
     output: str = ""
 
 
-def _rolled_back_since(before: Iterable[_Line], rollback: dict[str, Any]) -> float:
-    """Return the start of the first turn that a rollback takes back, or 0 if it takes none."""
+def _rolled_back_since(events: Iterable[_Line]) -> float:
+    """Return the start of the first turn that the last rollback takes back; 0 if it takes none."""
     starts: list[float] = []
-    has_tasks = False
-
-    def roll_back(event: dict[str, Any]) -> float:
-        count = event.get("num_turns")
-        taken = starts[-count:] if isinstance(count, int) and count > 0 else []
-        del starts[len(starts) - len(taken) :]
-        return min(taken, default=0.0)
-
-    for line in (line for line in before if line.type == "event_msg"):
-        kind = line.payload.get("type")
+    since, has_tasks = 0.0, False
+    for line in (line for line in events if line.type == "event_msg"):
+        kind, count = line.payload.get("type"), line.payload.get("num_turns")
         is_task = kind in ("task_started", "turn_started")
         has_tasks |= is_task
         # Early releases mark a turn by its prompt alone.
         if is_task or (kind == "user_message" and not has_tasks):
             starts.append(from_iso(line.timestamp))
         elif kind == "thread_rolled_back":
-            roll_back(line.payload)
-    return roll_back(rollback)
+            kept = max(len(starts) - count, 0) if isinstance(count, int) else len(starts)
+            starts, since = starts[:kept], min(starts[kept:], default=0.0)
+    return since
 
 
 class Reader(RecordReader[_Line]):
@@ -212,7 +197,7 @@ class Reader(RecordReader[_Line]):
             case "mcp_tool_call_end" | "McpToolCall":
                 _add_mcp_call(self.current(at), event, at)
             case "thread_rolled_back" if self.turn:
-                self.turn.rewind(_rolled_back_since(self.records_so_far(), event))
+                self.turn.rewind(_rolled_back_since(self.records_so_far()))
             case "Plan":
                 self.current(at).plan(text_of(event))
             case "patch_apply_end" | "FileChange":
@@ -286,7 +271,7 @@ class _Tools:
         id, name = text_of(item.get("call_id")), text_of(item.get("name"))
         if name in (*_SCRIPT_TOOLS, "request_user_input", "update_plan") and "output" not in item:
             arguments = _json_object(text_of(item.get("arguments"))) or {"input": item.get("input")}
-            self._waiting[id] = _Call(id, name, arguments, coerce(arguments, _Arguments))
+            self._waiting[id] = _Call(id, name, arguments)
         elif call := self._waiting.pop(id, None):
             self._raw_output(turn, call, text_of(item.get("output")), at)
 
@@ -295,24 +280,26 @@ class _Tools:
             add_call(turn, call.name, call.arguments, text, at)
             return
         if call.name in ("wait", "write_stdin"):
-            call = self._running.pop(str(call.given.cell_id or call.given.session_id), call)
-        result = coerce(_json_object(text), _Output)
+            awaited = call.arguments.get("cell_id") or call.arguments.get("session_id")
+            call = self._running.pop(str(awaited), call)
+        result = _json_object(text)  # As in early releases.
         head, _, body = text.partition("\nOutput:\n")
-        output = call.output + (result.output or body)
+        output = call.output + (text_field(result, "output") or body)
+        script = _script(call.arguments.get("command")) or text_field(call.arguments, "cmd|input")
+        cwd = text_field(call.arguments, "workdir")
         if running := re.search(_RUNNING, head):
             call.output = output[-_MAX_OUTPUT:]
             self._running[running[1]] = call
         elif call.name == "exec":
             if not self._has_events and head.startswith("Script completed"):
-                _add_javascript(turn, call.given.input, output, at)
+                _add_javascript(turn, script, output, at)
         elif self._finish(call.id):
-            script = call.given.cmd or _script(call.given.command) or call.given.input
             if _PATCHED in (output or text):
-                turn.edit(*patch_edits(absolute(turn.cwd, call.given.workdir or "."), script, at))
+                turn.edit(*patch_edits(absolute(turn.cwd, cwd or "."), script, at))
             if call.name in _SHELL_TOOLS:
                 stated = re.search(_EXIT_CODE, head)
-                code = int(stated[1]) if stated else result.metadata and result.metadata.exit_code
-                add_script(turn, script, output, at, failed=code != 0, cwd=call.given.workdir or "")
+                code = int(stated[1]) if stated else nested(result, "metadata", "exit_code")
+                add_script(turn, script, output, at, failed=code != 0, cwd=cwd)
 
     def _finish(self, id: str) -> bool:
         """Mark a call as added. Return False if it already was."""
@@ -361,11 +348,11 @@ def _json_object(text: str) -> Any:
     return decode(dict, text.encode()) if text.startswith("{") else None
 
 
-def _script(command: str | list[str]) -> str:
+def _script(command: Any) -> str:
     """Return a command as shell text, without the `bash -c` that may stand around it."""
     import shlex
 
-    if isinstance(command, str):
-        return command
-    is_script = len(command) == 3 and command[1] in ("-c", "-lc")
-    return command[-1] if is_script or command[:1] == ["apply_patch"] else shlex.join(command)
+    match command:
+        case [_, "-c" | "-lc", script] | ["apply_patch", *_, script] | str(script):
+            return text_of(script)
+    return shlex.join(map(text_of, items(command)))

@@ -292,6 +292,6 @@ class _FileReader(_Reader[_Line]):
             turn = self.current(self._now)
             turn.reply(re.sub(_HIDDEN_THOUGHT, "", text))
             for block in record.message.blocks:
-                add_call(turn, block.name, block.arguments, "", self._now)
+                add_call(turn, block.name, decode(object, block.input), "", self._now)
         elif record.type != "turn_ended":
             self.log.skip()

@@ -21,7 +21,7 @@ from gitmem.harnesses.reading.records import RecordReader, records
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call
 from gitmem.harnesses.reading.turn import Turn, from_iso
-from gitmem.harnesses.reading.values import decode_file, nested, text_field, text_of
+from gitmem.harnesses.reading.values import decode_file, items, nested, text_field, text_of
 
 RESUME = ("gemini", "--resume")
 
@@ -45,12 +45,18 @@ def home() -> str:
     return os.path.join(configured("GEMINI_CLI_HOME", "~"), ".gemini")
 
 
-class _Call(Struct, rename="camel", gc=False):
+class Function(Struct, gc=False):
+    """A tool call, or the response to one."""
+
     id: str = ""
     name: str = ""
+    args: Any = None
+    response: Any = None
+
+
+class _Call(Function, rename="camel"):
     status: str = ""
     timestamp: str = ""
-    args: Any = None
     result: Any = None
     result_display: Any = None
 
@@ -128,10 +134,10 @@ class Reader(RecordReader[_Record]):
                 turn.reply(text)
             for call in record.tool_calls or ():
                 if call.status == "success" and self._is_new(call.id):
-                    report, ended_at = _response(call.result), from_iso(call.timestamp) or at
-                    add_shown_call(
-                        turn, call.name, call.args, report, call.result_display, ended_at
-                    )
+                    part = next(iter(items(call.result)), None)
+                    response = nested(part, "functionResponse", "response")
+                    ended_at = from_iso(call.timestamp) or at
+                    add_function_call(turn, call, response, call.result_display, ended_at)
 
     def _is_new(self, id: str) -> bool:
         is_new = not id or id not in self._seen
@@ -139,25 +145,17 @@ class Reader(RecordReader[_Record]):
         return is_new
 
 
-def add_shown_call(
-    turn: Turn, name: str, arguments: Any, report: str, shown: Any, at: float, failed: bool = False
-) -> None:
-    """Add a call, from its report to the model and from what the user was shown of it."""
-    output, edits = report, []
-    if name == "run_shell_command":
-        failed = failed or bool(re.search(_COMMAND_FAILED, report))
-        output = text_of(shown) or text_field(shown, "output") or report.replace("Output: ", "", 1)
+def add_function_call(turn: Turn, call: Function, response: Any, shown: Any, at: float) -> None:
+    """Add a call, from its response to the model and from what the user was shown of it."""
+    error = text_field(response, "error")
+    output, edits, failed = error or text_field(response, "output"), [], bool(error)
+    if call.name == "run_shell_command":
+        failed = failed or bool(re.search(_COMMAND_FAILED, output))
+        output = text_of(shown) or text_field(shown, "output") or output.replace("Output: ", "", 1)
     elif diff := text_field(shown, "filediff"):
-        path = text_field(shown, "filepath") or text_field(arguments, "filepath")
+        path = text_field(shown, "filepath") or text_field(call.args, "filepath")
         edits = [diff_edit(absolute(turn.cwd, path), diff, at)]
-    elif feedback := re.match(_PLAN_FEEDBACK, report):
+    elif feedback := re.match(_PLAN_FEEDBACK, output):
         turn.steer(feedback[1])
     answers = nested(shown, "answers")
-    add_call(turn, name, arguments, output, at, failed=failed, edits=edits, answers=answers)
-
-
-def _response(result: Any) -> str:
-    match result:
-        case [{"functionResponse": {"response": {"output": str(output)}}}, *_]:
-            return output
-    return ""
+    add_call(turn, call.name, call.args, output, at, failed=failed, edits=edits, answers=answers)

@@ -21,7 +21,7 @@ from gitmem.harnesses.reading.records import RecordReader
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, add_script
 from gitmem.harnesses.reading.turn import MAX_REPLY, Turn, from_iso, from_milliseconds
-from gitmem.harnesses.reading.values import coerce, decode_file, items, text_field, text_of
+from gitmem.harnesses.reading.values import coerce, decode_file, items, nested, text_at, text_of
 
 RESUME = ("grok", "--resume")
 
@@ -41,21 +41,22 @@ def home() -> str:
     return configured("GROK_HOME", "~/.grok")
 
 
-class _Summary(Struct):
-    info: Any = None
-    head_branch: str | None = None
-    session_kind: str | None = None
-    parent_session_id: str | None = None
-    created_at: str | None = None
+class _Replacement(Struct):
+    old_string: str
+    new_string: str
+    line_prefix: str = ""
 
 
 class _Meta(Struct, rename="camel"):
+    """The `_meta` of a line, an update or a block."""
+
     agent_timestamp_ms: float | None = None
     prompt_index: int | None = None
     hide_from_scrollback: bool = False
     host_turn: bool = False
     display_text: str | None = None
     bash_command: str | None = field(default=None, name="bash_command")
+    details: tuple[_Replacement, ...] = ()
 
 
 class _Block(Struct, rename="camel"):
@@ -66,21 +67,6 @@ class _Block(Struct, rename="camel"):
     old_text: str | None = None
     new_text: str = ""
     meta: Any = field(default=None, name="_meta")
-
-
-class _Replacement(Struct):
-    old_string: str
-    new_string: str
-    line_prefix: str = ""
-
-
-class _DiffMeta(Struct):
-    details: tuple[_Replacement, ...] = ()
-
-
-class _Command(Struct):
-    command: str = ""
-    exit_code: int | None = None
 
 
 class _Update(Struct, rename="camel", gc=False):
@@ -104,7 +90,7 @@ class _Line(Struct, gc=False):
     timestamp: float = 0
 
 
-def _parent_session(directory: Path) -> str:
+def _parent(directory: Path) -> str:
     siblings = directory.parent.iterdir()
     return next((s.name for s in siblings if (s / "subagents" / directory.name).exists()), "")
 
@@ -116,24 +102,23 @@ class Reader(RecordReader[_Line]):
 
     def __init__(self, path: str) -> None:
         directory = Path(path).parent
-        summary = decode_file(_Summary, directory / "summary.json") or _Summary()
-        is_subagent = (summary.session_kind or "").startswith("subagent")
-        parent = is_subagent and (summary.parent_session_id or _parent_session(directory))
-        project, branch = unquote(directory.parent.name), summary.head_branch or ""
-        cwd = text_field(summary.info, "cwd") or (project if os.path.isabs(project) else "")
+        summary = decode_file(dict, directory / "summary.json")
+        is_subagent = text_at(summary, "session_kind").startswith("subagent")
+        parent = is_subagent and (text_at(summary, "parent_session_id") or _parent(directory))
+        project, branch = unquote(directory.parent.name), text_at(summary, "head_branch")
+        cwd = text_at(summary, "info", "cwd") or (project if os.path.isabs(project) else "")
         super().__init__(path, parent or directory.name, cwd, branch, is_subagent=is_subagent)
         # A subagent's file begins with lines of its parent's, which it was given to read.
-        self._since = int(from_iso(summary.created_at)) if is_subagent else 0
+        self._since = int(from_iso(text_at(summary, "created_at"))) if is_subagent else 0
         self._reply = ""
         self._prompt_index: int | None = None
         self._is_prompting = False
-        self._calls: dict[str, _Update] = {}
-        self._diffs: dict[str, list[_Block]] = {}
+        self._waiting: dict[str, tuple[_Update, list[_Block]]] = {}
+        """The first update and the latest diffs of each call that has not ended."""
 
     def close(self) -> None:
         self._end_reply()
-        self._calls.clear()
-        self._diffs.clear()
+        self._waiting.clear()
         super().close()
 
     def handle(self, record: _Line) -> None:
@@ -179,24 +164,21 @@ class Reader(RecordReader[_Line]):
 
     def _tool(self, turn: Turn, update: _Update, at: float) -> None:
         blocks = [coerce(block, _Block) for block in items(update.content)]
+        call, shown_before = self._waiting.pop(update.tool_call_id, (update, []))
         # A diff is shown before it is applied, and need not be shown again.
-        shown_before = self._diffs.pop(update.tool_call_id, [])
         diffs = [block for block in blocks if block.type == "diff"] or shown_before
-        call = self._calls.pop(update.tool_call_id, update)
         if update.status not in ("completed", "failed"):
-            self._calls[update.tool_call_id] = call
-            self._diffs[update.tool_call_id] = diffs
+            self._waiting[update.tool_call_id] = call, diffs
             return
-        ran = coerce(update.raw_output, _Command)
         output = text_of([block.content for block in blocks])
-        if ran.command:
-            add_script(turn, ran.command, output, at, failed=ran.exit_code != 0)
+        if script := text_at(update.raw_output, "command"):
+            failed = nested(update.raw_output, "exit_code") != 0
+            add_script(turn, script, output, at, failed=failed)
         elif not diffs and update.status == "completed":
             add_call(turn, call.title or "", call.raw_input, output, at)
         for diff in diffs if update.status == "completed" else ():
-            path = absolute(turn.cwd, diff.path)
+            path, details = absolute(turn.cwd, diff.path), coerce(diff.meta, _Meta).details
             # The details also hold the start of each line. Nothing records its end.
-            details = coerce(diff.meta, _DiffMeta).details
             for each in details or [_Replacement(diff.old_text or "", diff.new_text)]:
                 lead = each.line_prefix
                 turn.edit(edit_between(path, lead + each.old_string, lead + each.new_string, at))

@@ -28,6 +28,7 @@ from gitmem.harnesses.reading.values import (
     decode_file,
     items,
     nested,
+    text_at,
     text_field,
     text_of,
 )
@@ -88,9 +89,7 @@ def sessions(name: str = "opencode") -> Iterator[Session]:
 def read_export(path: str) -> Chunk:
     """Return the exchanges in a file that `opencode export` wrote."""
     export = decode_file(dict, path)
-    id, cwd, parent = (
-        text_field(nested(export, "info"), k) for k in ("id", "directory", "parentid")
-    )
+    id, cwd, parent = (text_at(export, "info", key) for key in ("id", "directory", "parentID"))
     reader, skipped = _Reader(path, id, cwd, is_subagent=bool(parent)), 0
     for entry in items(export, "messages"):
         parts = [decode(_Part, encode(part)) for part in items(entry, "parts")]
@@ -107,20 +106,6 @@ class _Time(Struct):
     created: float | None = None
     end: float | None = None
     completed: float | None = None
-
-
-class _File(Struct, rename="camel"):
-    file: str = ""
-    file_path: str = ""
-    move_path: str | None = None
-    patch: str = ""
-    diff: str = ""
-
-
-class _Metadata(Struct):
-    exit: int | None = None
-    diff: str = ""
-    files: tuple[_File, ...] = ()
 
 
 class _State(Struct):
@@ -250,19 +235,19 @@ def _add_call(turn: Turn, tool: str, state: _State, at: float) -> None:
         error = text_field(state.error, "message") or text_of(state.error)
         turn.steer(error.partition(_FEEDBACK)[2])
         return
-    result, output = coerce(state.metadata, _Metadata), text_of(state.output or state.content)
-    edits, failed = _edits(turn.cwd, state.input, result, at), bool(result.exit)
+    output, failed = text_of(state.output or state.content), bool(nested(state.metadata, "exit"))
+    edits = _edits(turn.cwd, state, at)
     add_call(turn, tool, state.input, output, at, failed=failed, edits=edits)
 
 
-def _edits(cwd: str, arguments: Any, result: _Metadata, at: float) -> list[Edit]:
+def _edits(cwd: str, state: _State, at: float) -> list[Edit]:
     """Return the edits in a result's diffs. Version 1 may dedent those."""
-    path = text_field(arguments, "(file)?path")
+    path = text_field(state.input, "(file)?path")
     diffs = [
-        (path or file.move_path or file.file_path or file.file, diff)
-        for file in result.files
-        if (diff := file.patch or file.diff)
+        (path or text_at(file, "movePath") or text_field(file, "file(path)?"), diff)
+        for file in items(state.metadata, "files")
+        if (diff := text_field(file, "patch|diff"))
     ]
-    if not diffs and path and result.diff:
-        diffs = [(path, result.diff)]
+    if not diffs and path and (diff := text_at(state.metadata, "diff")):
+        diffs = [(path, diff)]
     return [diff_edit(absolute(cwd, name), diff, at) for name, diff in diffs]

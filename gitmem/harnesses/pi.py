@@ -25,11 +25,11 @@ from gitmem.harnesses.reading.edits import (
     split_lines,
     unnumbered_lines,
 )
-from gitmem.harnesses.reading.records import RecordReader, records
+from gitmem.harnesses.reading.records import Block, Message, RecordReader, records
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, is_edit_tool
 from gitmem.harnesses.reading.turn import Turn, from_iso, from_milliseconds
-from gitmem.harnesses.reading.values import coerce, text_field, text_of
+from gitmem.harnesses.reading.values import coerce, text_field
 from gitmem.model import Edit
 
 RESUME = ("pi", "--session")
@@ -66,17 +66,8 @@ class _Details(Struct, rename="camel"):
     per_file_results: "list[_Details] | None" = None
 
 
-class _Block(Struct, gc=False):
-    type: str = ""
-    text: str = ""
-    id: str = ""
-    name: str = ""
-    arguments: Any = None
-
-
-class _Message(Struct, rename="camel", gc=False):
+class _Message(Message, rename="camel"):
     role: str = ""
-    content: str | list[_Block] | None = None
     timestamp: float | None = None
     synthetic: bool | None = None
     steering: bool | None = None
@@ -84,12 +75,6 @@ class _Message(Struct, rename="camel", gc=False):
     tool_call_id: str = ""
     is_error: bool | None = None
     details: Any = None
-
-    @property
-    def text(self) -> str:
-        if isinstance(self.content, list):
-            return text_of([block.text for block in self.content])
-        return self.content or ""
 
 
 class _Entry(Struct, gc=False):
@@ -122,7 +107,7 @@ class Reader(RecordReader[_Entry]):
         super().__init__(
             path, parent or header.id or Path(path).stem, cwd, is_subagent=bool(parent)
         )
-        self._waiting: dict[str, _Block] = {}
+        self._waiting: dict[str, Block] = {}
         self._busy_until = 0.0
 
     def handle(self, record: _Entry) -> None:
@@ -132,9 +117,7 @@ class Reader(RecordReader[_Entry]):
         elif message.role == "assistant":
             self.current(at).reply(message.text)
             self._busy_until = 0.0
-            for block in message.content if isinstance(message.content, list) else ():
-                if block.type == "toolCall":
-                    self._waiting[block.id] = block
+            self._waiting |= {b.id: b for b in message.blocks if b.type == "toolCall"}
         elif message.role == "toolResult":
             turn, self._busy_until = self.current(at), at
             if call := self._waiting.pop(message.tool_call_id, None):
@@ -154,7 +137,7 @@ class Reader(RecordReader[_Entry]):
             self._waiting, self._busy_until = {}, 0.0
 
 
-def _add_call(turn: Turn, call: _Block, result: _Message, at: float) -> None:
+def _add_call(turn: Turn, call: Block, result: _Message, at: float) -> None:
     details, failed = coerce(result.details, _Details), bool(result.is_error)
     if not is_edit_tool(call.name):
         # An answer that timed out was picked by the program.

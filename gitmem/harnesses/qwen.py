@@ -16,7 +16,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from gitmem.harnesses.base import Session, configured, entries, transcripts
-from gitmem.harnesses.gemini import MARKERS, add_shown_call
+from gitmem.harnesses.gemini import MARKERS, Function, add_function_call
 from gitmem.harnesses.reading.edits import absolute
 from gitmem.harnesses.reading.records import RecordReader, records
 from gitmem.harnesses.reading.turn import from_iso
@@ -46,20 +46,11 @@ def _runtime_folders() -> Iterator[str]:
             yield from (absolute(os.getcwd(), p) for p in re.findall(_RUNTIME_FOLDER, settings))
 
 
-class _Function(Struct, gc=False):
-    """A tool call, or the response to one."""
-
-    id: str = ""
-    name: str = ""
-    args: Any = None
-    response: Any = None
-
-
 class _Part(Struct, rename="camel", gc=False):
     text: str = ""
     thought: bool | None = None
-    function_call: _Function | None = None
-    function_response: _Function | None = None
+    function_call: Function | None = None
+    function_response: Function | None = None
 
 
 class _Message(Struct, gc=False):
@@ -90,7 +81,7 @@ class Reader(RecordReader[_Record]):
     def __init__(self, path: str) -> None:
         header = next((record for record in records(path, _Record) if record.cwd), _Record(""))
         super().__init__(path, header.session_id, header.cwd, is_subagent=header.is_sidechain)
-        self._waiting: dict[str, _Function] = {}
+        self._waiting: dict[str, Function] = {}
 
     def handle(self, record: _Record) -> None:
         at, parts = from_iso(record.timestamp), record.message.parts
@@ -103,10 +94,8 @@ class Reader(RecordReader[_Record]):
         elif record.type == "tool_result":
             for answer in filter(None, (part.function_response for part in parts)):
                 if call := self._waiting.pop(answer.id, None):
-                    error = text_field(answer.response, "error")
-                    report = error or text_field(answer.response, "output")
-                    turn, shown = self.current(at), nested(record.tool_call_result, "resultDisplay")
-                    add_shown_call(turn, call.name, call.args, report, shown, at, bool(error))
+                    shown = nested(record.tool_call_result, "resultDisplay")
+                    add_function_call(self.current(at), call, answer.response, shown, at)
         elif record.type != "system":
             self.log.skip()
 

@@ -36,6 +36,7 @@ from gitmem.harnesses.reading.values import (
     decode_file,
     items,
     nested,
+    text_at,
     text_field,
     text_of,
 )
@@ -91,10 +92,6 @@ def uri_path(uri: Any) -> str:
     return text_field(uri, "path")
 
 
-class _Chat(Struct):
-    requests: tuple[Any, ...] = ()
-
-
 class _Mutation(Struct, gc=False):
     """A line of the log: a change of some `kind`, with the value `v`, at the path `k`."""
 
@@ -134,13 +131,6 @@ class _CommandState(Struct, rename="camel"):
     duration: float = 0
 
 
-class _Terminal(Struct, rename="camel"):
-    command_line: Any = None
-    command: str = ""
-    terminal_command_output: Any = None
-    terminal_command_state: _CommandState | None = None
-
-
 def _replay(log: TranscriptFile) -> Any:
     """Return the chat that a log's changes build. One that does not fit is counted as broken."""
     root: dict[str, Any] = {}
@@ -174,11 +164,11 @@ class Reader(RecordReader[_Request]):
 
     def read(self, cursor: str) -> Iterator[Chunk]:
         if self.location.endswith(".json"):
-            chat = decode_file(_Chat, self.location)
-            yield self.document(map(encode, chat.requests) if chat else None, cursor)
+            chat = decode_file(dict, self.location)
+            yield self.document(chat and map(encode, items(chat, "requests")), cursor)
             return
         with suppress(FileNotFoundError), TranscriptFile(self.location, cursor) as log:
-            for request in coerce(_replay(log), _Chat).requests:
+            for request in items(_replay(log), "requests"):
                 self.handle(coerce(request, _Request))
             self.close()
             # Any line may change an earlier request, so the next read starts over.
@@ -248,11 +238,11 @@ def _applied_edits(part: _Part, requested: list[Edit], at: float) -> list[Edit]:
 
 
 def _add_command(turn: Turn, part: _Part, at: float) -> None:
-    terminal = coerce(part.tool_specific_data, _Terminal)
-    versions = (text_field(terminal.command_line, key) for key in ("useredited", "original"))
-    command = next(filter(None, versions), terminal.command)
+    terminal = part.tool_specific_data
+    versions = (text_at(terminal, "commandLine", key) for key in ("userEdited", "original"))
+    command = next(filter(None, versions), text_at(terminal, "command"))
     if command and part.is_confirmed not in _NOT_RUN:
-        state = terminal.terminal_command_state or _CommandState()
+        state = coerce(nested(terminal, "terminalCommandState"), _CommandState)
         at = from_milliseconds(state.timestamp and state.timestamp + state.duration) or at
-        output = text_of(terminal.terminal_command_output)
+        output = text_at(terminal, "terminalCommandOutput")
         add_script(turn, command, output, at, failed=bool(state.exit_code))

@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node
+    from tree_sitter import Node
 
 _MAX_SCRIPT = 200_000
 _PLAIN = r"[\w ./:,@+~=-]*"
@@ -64,9 +64,9 @@ def _commands(script: str) -> Iterator[Command]:
     if re.fullmatch(_PLAIN, script):  # A hook then saves the 15 ms of loading the grammar.
         yield _command(script.split(), [])
         return
-    from tree_sitter import Parser
+    from tree_sitter_language_pack import get_parser
 
-    tree = Parser(_grammar()).parse(script.replace("\r\n", "\n").encode(errors="replace"))
+    tree = get_parser("bash").parse(script.replace("\r\n", "\n").encode(errors="replace"))
     # Each node comes with the redirections that apply to it. A long list nests too deep to recurse.
     waiting: list[tuple[Node, list[Node]]] = [(tree.root_node, [])]
     while waiting:
@@ -85,13 +85,6 @@ def _commands(script: str) -> Iterator[Command]:
         else:
             shares = [] if _printed_document(node) else [(child, redirects) for child in children]
         waiting += reversed(shares)
-
-
-@cache
-def _grammar() -> "Language":
-    from tree_sitter_language_pack import get_language
-
-    return get_language("bash")
 
 
 def _command(words: list[str], redirects: list["Node"]) -> Command:

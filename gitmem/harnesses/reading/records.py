@@ -25,7 +25,7 @@ _CHECKSUM_BYTES = 1024
 
 
 class Block(Struct, gc=False):
-    """A part of a message in Anthropic's form, which several agents use."""
+    """A part of a message in Anthropic's form, which several agents use, or in pi's."""
 
     type: str = ""
     text: str = ""
@@ -35,18 +35,17 @@ class Block(Struct, gc=False):
     tool_use_id: str = ""
     content: Raw = ABSENT
     is_error: bool | None = None
-
-    @property
-    def arguments(self) -> Any:
-        return decode(object, self.input)
+    arguments: Any = None
+    """pi's name for `input`."""
 
 
 class Message(Struct, gc=False):
-    content: str | list[Block] = ""
+    content: str | list[Block] | None = None
 
     @property
     def blocks(self) -> list[Block]:
-        return [Block("text", self.content)] if isinstance(self.content, str) else self.content
+        content = self.content
+        return [Block("text", content)] if isinstance(content, str) else content or []
 
     @property
     def text(self) -> str:
@@ -172,9 +171,9 @@ class RecordReader(SessionReader, Generic[T]):
         raise NotImplementedError
 
     def records_so_far(self) -> Iterator[T]:
-        """Yield the transcript's records again, up to the one being handled. Rewinds need them."""
+        """Yield the records again, from the first through the one being handled, for a rewind."""
         with TranscriptFile(self.location) as log:
-            yield from takewhile(lambda _: log.offset < self.log.offset, log.records(self.shape))
+            yield from takewhile(lambda _: log.offset <= self.log.offset, log.records(self.shape))
 
     def read(self, cursor: str) -> Iterator[Chunk]:
         """Yield a JSON Lines file's exchanges from a cursor on; none if it has been deleted."""

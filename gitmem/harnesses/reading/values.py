@@ -75,6 +75,11 @@ def nested(value: Any, *keys: str) -> Any:
     return value
 
 
+def text_at(value: Any, *keys: str) -> str:
+    """Return the text under some keys; an empty one if there is none."""
+    return text_of(nested(value, *keys))
+
+
 def items(value: Any, *keys: str) -> list[Any]:
     """Return the list under some keys; an empty one if anything else is there."""
     found = nested(value, *keys)
