@@ -1,7 +1,7 @@
 """Finding the roads not taken in one exchange. Each needs evidence besides a turn of phrase."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 
@@ -9,14 +9,14 @@ from msgspec.structs import replace
 
 from gitmem.distil.base import Source
 from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
-from gitmem.model import MAX_WARNING, Choice, Dropped, Exchange, How
+from gitmem.model import MAX_WARNING, Choice, Dropped, Exchange, How, Option
 from gitmem.talk import cues
 from gitmem.talk.answers import answer_to, is_option, label_of, user_text
-from gitmem.talk.sentences import Role, read, subject_terms
-from gitmem.text.sentences import capitalise, shorten
+from gitmem.talk.sentences import Role, Sentence, read, subject_terms
+from gitmem.text.sentences import capitalise, finish, shorten
 from gitmem.text.topic import code_names
 from gitmem.text.why_lines import dropped_lines
-from gitmem.text.words import name_terms, share
+from gitmem.text.words import name_terms, share, terms
 from gitmem.warnings.wording import first_clause, removals_in, warning
 
 _MAX_DECLARED, _MAX_FOUND = 5, 3
@@ -26,6 +26,10 @@ _SAME_APPROACH = 0.6
 """The share of its terms by which an approach repeats an earlier one."""
 _MOST_WORDS = 0.5
 """The share of a phrase's terms that code must have, to be what the phrase speaks of."""
+_MAX_QUESTION, _MAX_CHOSEN = 140, 110
+"""With these widths, what was chosen still fits after the approach and the question."""
+_LEAD_IN_SENTENCES, _MIN_TERMS_OF_QUESTION = 2, 3
+"""A sentence with fewer terms, such as "Two options:", does not say what they are for."""
 _MAX_LINES = 4
 _SAMPLED_LINES = 400
 
@@ -111,10 +115,14 @@ def _not_picked(choice: Choice, source: Source) -> Iterator[Dropped]:
     chosen = picked[0] if len(picked) == 1 else None
     if not (chosen and _was_built(f"{label_of(chosen)}: {chosen.description}", source)):
         return
-    outcome, instead = f'not chosen for "{choice.question}"', f"Chosen instead: {label_of(chosen)}"
-    for label in (label_of(option) for option in choice.options if not option.picked):
+    outcome = f'not chosen for "{choice.question}"' if choice.question else "not chosen"
+    instead = f"Chosen instead: {shorten(label_of(chosen), _MAX_CHOSEN)}"
+    for option in (option for option in choice.options if not option.picked):
+        label = label_of(option)
         if (words := subject_terms(label)) and not (len(words) == 1 and cues.has("refusal", label)):
-            found = warning("declined", label, "agent", outcome, instead, chosen.description)
+            # With no question, only its own description tells what an option was about.
+            about = "" if choice.question else shorten(option.description, _MAX_QUESTION)
+            found = warning("declined", label, "agent", outcome, about, instead, chosen.description)
             # One word, such as "Redis", is an approach only as the answer to its question.
             asks = () if len(words) > 1 else (shorten(f"{label}: {choice.question}", MAX_WARNING),)
             yield replace(found, asks=asks)
@@ -140,16 +148,28 @@ def _turned_down(source: Source) -> Iterator[Dropped]:
     if is_plain_no and answer.offer and len(subject_terms(answer.offer.text)) >= 2:
         words = (capitalise(sentence.said) for sentence in said[:2])
         yield warning("declined", answer.offer.text, "user", "turned down", *words)
-    options = {s.item: s for s in reversed(answer.reply) if s.item and is_option(s)}
-    if len(answer.picked) != 1 or not answer.picked < options.keys() or answer.refuses:
+    listed = [sentence for sentence in answer.reply if sentence.item and is_option(sentence)]
+    entries = {sentence.item: sentence for sentence in reversed(listed)}
+    if len(answer.picked) != 1 or not answer.picked < entries.keys() or answer.refuses:
         return
-    chosen = options.pop(min(answer.picked))
-    for _, option in sorted(options.items()) if _was_built(chosen.text, source) else ():
-        is_approach = not (cues.has("chore", option.text) or "question" in option.labels)
-        if is_approach and len(subject_terms(option.text)) >= 2:
-            instead = f"Chosen instead: {chosen.text}"
-            named = first_clause(option.text) if "cause" in option.labels else option.text
-            yield warning("declined", named or option.text, "agent", "not chosen", instead)
+    options = [Option(label=entries.pop(min(answer.picked)).text.rstrip("."), picked=True)]
+    for _, entry in sorted(entries.items()):
+        is_approach = not (cues.has("chore", entry.text) or "question" in entry.labels)
+        if is_approach and len(subject_terms(entry.text)) >= 2:
+            named = first_clause(entry.text) if "cause" in entry.labels else entry.text
+            label = (named or entry.text).rstrip(".")
+            rest = (s.text for s in listed if s.item == entry.item and s is not entry)
+            options.append(Option(label=label, description=next(rest, "")))
+    question = _question_of(answer.reply[: answer.reply.index(listed[0])], source.earlier[-1])
+    yield from _not_picked(Choice(at=0, question=question, options=tuple(options)), source)
+
+
+def _question_of(lead_in: Sequence[Sentence], exchange: Exchange) -> str:
+    """Return what a list of options is about, from just before it or else from what was asked."""
+    asked = read(user_text(exchange), Role.USER) if "?" in exchange.prompt else ()
+    said = (sentence.said for sentence in (*lead_in[::-1][:_LEAD_IN_SENTENCES], *asked))
+    question = next((text for text in said if len(terms(text)) >= _MIN_TERMS_OF_QUESTION), "")
+    return finish(capitalise(shorten(question, _MAX_QUESTION)))
 
 
 def _removed(source: Source, code: _Code) -> Iterator[Dropped]:

@@ -69,10 +69,36 @@ def test_the_listed_options_that_were_not_picked_are_declined(answer):
     assert found(answer, before=OPTIONS, edits=WRITES_TO_DISK) == [
         (
             "declined",
-            "Store thumbnails in the database as blobs: not chosen. "
+            "Store thumbnails in the database as blobs: not chosen. Backups would grow too fast. "
             "Chosen instead: Store thumbnails on disk beside the originals.",
         )
     ]
+
+
+@pytest.mark.parametrize(
+    ("asked", "lead_in", "question"),
+    [
+        ("Ideas?", "Here are ways to store thumbnails:", "Here are ways to store thumbnails."),
+        ("Ideas?", "Thumbnails lack a safe home. Two options:", "Thumbnails lack a safe home."),
+        (
+            "where can thumbnails live safely?",
+            "I see two options:",
+            "Where can thumbnails live safely?",
+        ),
+    ],
+)
+def test_a_listed_option_is_declined_with_what_the_list_was_about(asked, lead_in, question):
+    reply = f"{lead_in}\n\n### Option A: Database Blobs (Recommended)\n\n### Option B: On Disk"
+    turn = exchange("option B", edits=WRITES_TO_DISK)
+    (warning,) = find_dropped(Source(exchange=turn, earlier=(exchange(asked, reply),)))
+    assert warning.text == f'Database Blobs: not chosen for "{question}" Chosen instead: On Disk.'
+
+
+def test_long_options_leave_room_for_what_was_chosen():
+    first, second = (" ".join([words] * 15) for words in ("database blobs", "disk thumbnail"))
+    before = f"Two ways to {'keep pictures ' * 20}safe:\n\n1. Use {first}.\n2. Store {second}."
+    ((_, text),) = found("2", before=before, edits=WRITES_TO_DISK)
+    assert 'not chosen for "Two ways to keep' in text and "Chosen instead: Store disk" in text
 
 
 def test_an_option_of_a_menu_is_declined_once_the_other_is_built():
