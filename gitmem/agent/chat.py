@@ -30,10 +30,6 @@ def turn_starts(messages: Sequence[Message]) -> list[int]:
     ]
 
 
-def prompts(messages: Sequence[Message]) -> list[str]:
-    return [text_of(messages[start]) for start in turn_starts(messages)]
-
-
 def turns(messages: Sequence[Message]) -> list[tuple[str, list[str]]]:
     """Return each turn's prompt, and what the assistant said in it."""
     starts = turn_starts(messages)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from gitmem.agent import chat
 from gitmem.agent.pack import Pack, pack
-from gitmem.agent.selection import Conversation
 from gitmem.errors import BusyError
 from gitmem.harnesses.base import exchange_id
 from gitmem.harnesses.reading.turn import MAX_PROMPT, Turn, tidy
@@ -26,13 +25,13 @@ def pack_for(
 
     Turns that are still among the messages are not repeated in it.
     """
-    prompts = [tidy(valid_utf8(prompt), MAX_PROMPT) for prompt in chat.prompts(messages)]
+    prompts = [tidy(valid_utf8(prompt), MAX_PROMPT) for prompt, _ in chat.turns(messages)]
     task = _current_task(prompts)
     if not task:
         return None
     session = workspace.redactor.text(valid_utf8(session))
-    conversation = Conversation(session, _in_view(workspace, session, prompts))
-    return pack(workspace, task, budget=budget, conversation=conversation)
+    in_view = _in_view(workspace, session, prompts)
+    return pack(workspace, task, budget=budget, session=session, in_view=in_view)
 
 
 def addition(found: Pack | None) -> str:

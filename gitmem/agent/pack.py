@@ -1,21 +1,19 @@
 """The warnings and the evidence for a task, within a budget of tokens; or "nothing is known"."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gitmem.agent.selection import Choice, Conversation, Layer, Selection, definitions, excerpt
+from gitmem.agent.selection import Layer, Packed, Selection, definitions, excerpt, packed
 from gitmem.codemap.map import Definition
 from gitmem.errors import UsageError, require_positive
 from gitmem.ingest.catch_up import catch_up
-from gitmem.locate.freshness import Freshness
-from gitmem.model import GLOBAL, Memory
+from gitmem.model import GLOBAL
 from gitmem.search.confidence import ENOUGH
 from gitmem.search.personal import global_memories
 from gitmem.tell import render
 from gitmem.tell.item import Item, holds, item_of
-from gitmem.tell.resolve import Resolver
 from gitmem.tell.select import PACK, Selector, count_tokens
 from gitmem.text.topic import topic_of
 from gitmem.workspace import Workspace
@@ -34,15 +32,7 @@ _MAX_MISFITS = 3
 _MAX_SIGNATURE = 100
 _LENGTHS = (600, 300, 150, 60)
 """The lengths to which a text is cut, one after the other, until it fits."""
-_ALONE = Conversation()
 _DEFAULT_BUDGET = 1200
-
-
-class Packed(Memory, frozen=True, kw_only=True):
-    layer: Layer
-    freshness: Freshness
-    excerpt: str
-    """A reason or a sentence of its conversation that fits the task, or nothing."""
 
 
 class Pack(Struct, frozen=True, kw_only=True):
@@ -67,8 +57,10 @@ def pack(
     *,
     budget: int | None = None,
     at: Sequence[str] = (),
-    conversation: Conversation = _ALONE,
+    session: str = "",
+    in_view: Set[str] = frozenset(),
 ) -> Pack:
+    """Return a task's pack. `in_view` holds the exchanges of `session` that the agent can see."""
     if budget is None:
         budget = int(workspace.settings.number("loci.packBudget", _DEFAULT_BUDGET))
         require_positive("setting loci.packBudget", budget)
@@ -76,9 +68,9 @@ def pack(
     if not (task.strip() or at):
         raise UsageError("the task is empty", "say what you are about to do")
     catch_up(workspace)
-    selection = Selection(workspace, task, at, conversation)
+    selection = Selection(workspace, task, at, session, in_view)
     abstained = selection.confidence < ENOUGH
-    packer = _Packer(selection.resolver, task, budget)
+    packer = _Packer(selection, task, budget)
     selector = packer.selector
     if abstained:
         selector.add(_NOTHING)
@@ -87,7 +79,7 @@ def pack(
     answers = packer.add_whole(selection.answers, _REASONS)
     topic = topic_of(task)
     wishes = sorted(global_memories(workspace), key=lambda m: -topic.count_in(m.exchange_core))
-    preferences = [Choice(memory, "pinned", "current") for memory in wishes]
+    preferences = [packed(memory, "pinned") for memory in wishes]
     packer.fill(selection.holders(warnings))
     packer.fill(preferences, spare=selector.room - budget * _SHARE_FOR_GLOBAL)
     packer.fill(selection.pinned(), spare=0 if abstained else budget * (1 - _SHARE_FOR_PINNED))
@@ -116,8 +108,8 @@ def pack(
 
 
 class _Packer:
-    def __init__(self, resolver: Resolver, task: str, budget: int) -> None:
-        self._resolver, self._topic = resolver, topic_of(task)
+    def __init__(self, selection: Selection, task: str, budget: int) -> None:
+        self._selection, self._resolver, self._topic = selection, selection.resolver, topic_of(task)
         room = budget - count_tokens(f"{render.block([])}\n")
         self.selector = Selector(PACK, room, headings=_HEADINGS)
         self.packed: dict[str, Packed] = {}
@@ -126,25 +118,25 @@ class _Packer:
     def add_whole(self, items: Iterable[Item], heading: str) -> tuple[Item, ...]:
         return tuple(item for item in items if self.selector.take(item, render.line(item), heading))
 
-    def fill(self, choices: Iterable[Choice], spare: float = 0) -> None:
+    def fill(self, memories: Iterable[Packed], spare: float = 0) -> None:
         misfits = 0
-        for choice in choices:
-            if choice.memory.id not in self.packed:
-                misfits += not self._add(choice, spare)
+        for memory in memories:
+            if memory.id not in self.packed:
+                misfits += not self._add(memory, spare)
             if misfits == _MAX_MISFITS:
                 return
 
-    def _add(self, choice: Choice, spare: float) -> bool:
+    def _add(self, memory: Packed, spare: float) -> bool:
         """Add a memory's line in the longest form that fits. Return False if none does."""
-        memory, layer, _, is_given_up = choice
         # A warning or a reason from this exchange tells more to the point than its summary does.
         if not memory.is_by_hand and any(memory.id == told.memory for told in self.selector.items):
-            return self._note(choice, "")
+            self.packed[memory.id] = memory
+            return True
         own, fit = item_of(memory, details=memory.type != "exchange"), self._topic.count_in
         # A summary has room for one reason, and the task may be about another.
         item = max([own, *self._resolver.reasons(memory)], key=lambda i: fit(i.text))
         item = replace(item, caveats=tuple(dict.fromkeys(item.caveats + own.caveats)))
-        heading = _GIVEN_UP if is_given_up else _LAYERS[layer]
+        heading = _GIVEN_UP if self._selection.is_given_up(memory) else _LAYERS[memory.layer]
         heading = render.GLOBAL_HEADING if memory.repository == GLOBAL else heading
         if not self.selector.is_new(item.text):
             return True
@@ -157,14 +149,10 @@ class _Packer:
             line += f" Also said: {render.quoted(quoted)}" if quoted else ""
             if self.selector.take(item, line, heading, spare=0 if is_best else spare):
                 self._has_best |= is_best
-                return self._note(choice, quoted or ("" if item.text == own.text else item.text))
+                other_text = quoted or ("" if item.text == own.text else item.text)
+                self.packed[memory.id] = replace(memory, excerpt=other_text)
+                return True
         return False
-
-    def _note(self, choice: Choice, quote: str) -> bool:
-        memory, layer, freshness, _ = choice
-        fields = {name: getattr(memory, name) for name in Memory.__struct_fields__}
-        self.packed[memory.id] = Packed(**fields, layer=layer, freshness=freshness, excerpt=quote)
-        return True
 
 
 def _code_line(definition: Definition) -> str:

@@ -1,11 +1,11 @@
 """Choosing what a pack holds: warnings, memories, sentences of their conversations, and code."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import closing
 from functools import cached_property
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from gitmem.agent.branch import changed_files
 from gitmem.cache.filters import Filters
@@ -56,27 +56,23 @@ _CODE_MATCHES = 50
 _COMMONEST_VERBS = ("add", "use", "make", "change", "update", "fix")
 
 
-class Choice(NamedTuple):
-    memory: Memory
+class Packed(Memory, frozen=True, kw_only=True):
     layer: Layer
     freshness: Freshness
-    is_given_up: bool = False
-    """True of an exchange that does not hold, or whose approach was dropped later."""
+    excerpt: str = ""
+    """A reason or a sentence of its conversation that fits the task, or nothing."""
 
 
-class Conversation(NamedTuple):
-    """The conversation that a pack is for."""
-
-    session: str = ""
-    in_view: Collection[str] = ()
-    """The ids of the exchanges that the agent can still see."""
+def packed(memory: Memory, layer: Layer, freshness: Freshness = "current") -> Packed:
+    fields = {name: getattr(memory, name) for name in Memory.__struct_fields__}
+    return Packed(**fields, layer=layer, freshness=freshness)
 
 
 class Selection:
     def __init__(
-        self, workspace: Workspace, task: str, at: Sequence[str], conversation: Conversation
+        self, workspace: Workspace, task: str, at: Sequence[str], session: str, in_view: Set[str]
     ) -> None:
-        self._workspace, self._task, self._conversation = workspace, task, conversation
+        self._workspace, self._task, self._in_view = workspace, task, in_view
         self.resolver = Resolver(workspace)
         self.answers: list[Item] = []
         """The stated reasons for the code that the task is at."""
@@ -86,40 +82,40 @@ class Selection:
         hits = [h for h in self._hits(_HITS, Filters()) if "unmerged" not in h.memory.caveats]
         self._found = {h.memory: 0 if _shares_only_a_verb(h) else h.confidence for h in hits}
         self._best = best_confidence(hits)
-        self._asked = dict([*self._at_targets(at), *self._said_earlier()])
+        self._asked = dict([*self._at_targets(at), *self._said_earlier(session)])
         self.confidence = max([self._best, *self._asked.values(), ENOUGH * bool(self.warnings)])
 
     @cached_property
     def warnings(self) -> list[Item]:
         """The warnings about the task and its targets, or else about similar work since removed."""
-        in_view = self._conversation.in_view
+        in_view = self._in_view
         found = warnings.for_task(self.resolver, self._task, skip=in_view)
         found += [w for w in self._target_warnings if w not in found and w.memory not in in_view]
         best = islice(self._found, _SURE_PLACES)
         return found[: warnings.MAX_SHOWN] or warnings.for_removed(self.resolver, self._task, best)
 
-    def holders(self, told: Iterable[Item]) -> Iterator[Choice]:
+    def holders(self, told: Iterable[Item]) -> Iterator[Packed]:
         """Yield the memories that some items are from."""
         return self._choices(filter(None, (self.resolver.get(i.memory or "") for i in told)), "hot")
 
-    def pinned(self) -> Iterator[Choice]:
+    def pinned(self) -> Iterator[Packed]:
         """Yield the pinned memories: those that match the task first, then the newest."""
         pinned = list(self.resolver.holding(Filters(pinned=True)))
         pinned.sort(key=lambda memory: -self._found.get(memory, 0))
         return self._choices(pinned[:_MAX_PINNED], "pinned")
 
-    def relevant(self) -> Iterator[Choice]:
+    def relevant(self) -> Iterator[Packed]:
         """Yield the memories for the task, best first. Lazy, since freshness checks take time."""
         changed = changed_files(self._workspace.repo)
         hot = self._hot(set(changed))
         yield from self._choices(self._asked, "hot")
         yield from hot
         yield from self._choices(self._written_about(changed[:_MAX_BRANCH_FILES]), "hot")
-        seeds = [memory.id for memory in self._asked] + [choice.memory.id for choice in hot]
+        seeds = [memory.id for memory in (*self._asked, *hot)]
         near = self._choices(self._written_neighbours(seeds), "warm")
-        yield from (choice for choice in near if choice.freshness != "gone")
+        yield from (memory for memory in near if memory.freshness != "gone")
 
-    def _hot(self, changed: set[str]) -> list[Choice]:
+    def _hot(self, changed: set[str]) -> list[Packed]:
         """Return the search results that are good enough for the pack.
 
         They keep search's order, adjusted for what people wrote, this branch's files and staleness.
@@ -137,20 +133,18 @@ class Selection:
                 if sessions[memory.session] <= _MAX_OF_A_SESSION:
                     exchanges.append(memory)
 
-        def rank(placed: tuple[int, Choice]) -> float:
-            place, choice = placed
-            is_on_branch = not changed.isdisjoint(choice.memory.files_touched)
-            return place + _PLACES_LOST[choice.freshness] - _PLACES_WON_ON_BRANCH * is_on_branch
+        def rank(placed: tuple[int, Packed]) -> float:
+            place, memory = placed
+            is_on_branch = not changed.isdisjoint(memory.files_touched)
+            return place + _PLACES_LOST[memory.freshness] - _PLACES_WON_ON_BRANCH * is_on_branch
 
         if warned := {warning.memory for warning in self.warnings}:
             # Talk that led to no commit, or to code that changed since, may be that very approach.
             sure = (m for m in exchanges if self._found[m] >= _BESIDE_A_WARNING)
             others = self._choices((m for m in sure if m.commits and m.id not in warned), "hot")
-            exchanges = [
-                c.memory for c in islice(others, 1) if c.is_given_up or not c.memory.caveats
-            ]
+            exchanges = [m for m in islice(others, 1) if self.is_given_up(m) or not m.caveats]
         choices = enumerate(self._choices([*written, *exchanges[:_MAX_EXCHANGES]], "hot"))
-        return [choice for _, choice in sorted(choices, key=rank)]
+        return [memory for _, memory in sorted(choices, key=rank)]
 
     def _at_targets(self, targets: Sequence[str]) -> Iterator[tuple[Memory, float]]:
         for target in targets:
@@ -166,13 +160,13 @@ class Selection:
                     yield reason, _AT_TARGET[reason.match]
             self._target_warnings += found.warnings
 
-    def _said_earlier(self) -> Iterator[tuple[Memory, float]]:
+    def _said_earlier(self, session: str) -> Iterator[tuple[Memory, float]]:
         """Yield this chat's turns that match the task but have left the message window.
 
         A weaker match is enough for them than for other memories.
         """
-        if self._conversation.session:
-            hits = self._hits(_SURE_PLACES, Filters(session=self._conversation.session))
+        if session:
+            hits = self._hits(_SURE_PLACES, Filters(session=session))
             topics = [set(topic.words) for topic in topics_of(self._task)]
             for hit in hits:
                 if any(len(words & {*hit.words}) > len(words) / 3 for words in topics):
@@ -196,23 +190,22 @@ class Selection:
         return islice((m for m in others if m.type != "exchange" and holds(m)), _MAX_OF_A_KIND)
 
     def _hits(self, count: int, filters: Filters) -> list[Hit]:
-        in_view = self._conversation.in_view
-        hits = self._searcher.hits(self._task, count + len(in_view), filters)
-        return [hit for hit in hits if hit.memory.id not in in_view][:count]
+        hits = self._searcher.hits(self._task, count + len(self._in_view), filters)
+        return [hit for hit in hits if hit.memory.id not in self._in_view][:count]
 
-    def _choices(self, memories: Iterable[Memory], layer: Layer) -> Iterator[Choice]:
+    def _choices(self, memories: Iterable[Memory], layer: Layer) -> Iterator[Packed]:
         for memory in memories:
-            if memory.id not in self._conversation.in_view:
+            if memory.id not in self._in_view:
                 freshness = self._judged.get(memory.id) or self.resolver.freshness.of(memory)
-                judged = self.resolver.judged(memory, freshness)
-                is_captured = memory.type == "exchange" and layer != "pinned"
-                yield Choice(judged, layer, freshness, is_captured and self._is_given_up(judged))
+                yield packed(self.resolver.judged(memory, freshness), layer, freshness)
 
-    def _is_given_up(self, memory: Memory) -> bool:
+    def is_given_up(self, memory: Packed) -> bool:
         """Return whether an exchange does not hold, or its approach was dropped later.
 
         If its code is all there, that decides, whatever was said afterwards.
         """
+        if memory.type != "exchange" or memory.layer == "pinned":
+            return False
         is_intact = memory.commits and memory.files_touched and "changed" not in memory.caveats
         if is_intact or not holds(memory):
             return not holds(memory)

@@ -4,7 +4,6 @@ from codecs import BOM_UTF8
 from collections import Counter, defaultdict
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,7 +11,7 @@ from gitmem.explain.answer import Answers
 from gitmem.explain.context import Context, explain
 from gitmem.explain.history import SymbolHistory, history
 from gitmem.ingest.catch_up import catch_up
-from gitmem.locate.target import Target, resolve_target, working_version
+from gitmem.locate.target import resolve_target, working_version
 from gitmem.model import Symbol
 from gitmem.tell.item import Item
 from gitmem.tell.resolve import Resolver
@@ -23,6 +22,9 @@ _MAX_KEPT = 1000
 # commons-lang's StringUtils.java in mind: 9,000 lines from over 400 commits, and slow to blame.
 _LONG_FILE_LINES = 3000
 _MAX_SEARCHED = 40
+
+State = tuple[object, ...]
+"""What the answers in a working tree depend on, apart from the files. It is cheap to read."""
 
 
 class Buffer:
@@ -41,18 +43,9 @@ class Buffer:
         return self.text.split("\n")
 
 
-class State(NamedTuple):
-    """What the answers in a working tree depend on, apart from the files. It is cheap to read."""
-
-    head: str | None
-    notes: str | None
-    journal: tuple[str, int]
-    is_shallow: bool
-
-
 def read_state(workspace: Workspace) -> State:
     repo, notes = workspace.repo, workspace.notes.tree()
-    return State(repo.find_commit("HEAD"), notes.tip, workspace.journal.version(), repo.shallow)
+    return repo.find_commit("HEAD"), notes.tip, workspace.journal.version(), repo.shallow
 
 
 class LineContexts:
@@ -73,29 +66,19 @@ class LineContexts:
             return self._kept[key]
         _use_buffer(workspace, buffer)
         target = resolve_target(workspace, f"{buffer.file.name}:{line}")
-        if target.view.committed_line(line) is None:
-            return _explain_uncommitted(workspace, target)
-        found = _explain(workspace, target)
+        is_new = target.view.committed_line(line) is None
+        if is_new:  # An agent may have just written it.
+            catch_up(workspace, even_without_commits=True)
+        found = explain(Resolver(workspace), target, brief=True, with_others=False)
+        # The commit of the code around a new line tells nothing about it.
+        if is_new and found.answer and found.answer.commit and not found.answer.stated:
+            return replace(found, answer=None)
         # A notice says that something was missing, such as an import that is still running.
-        if not workspace.notices:
+        if not (is_new or workspace.notices):
             self._kept[key] = found
         if len(self._kept) > _MAX_KEPT:
             del self._kept[next(iter(self._kept))]
         return found
-
-
-def _explain(workspace: Workspace, target: Target) -> Context:
-    return explain(Resolver(workspace), target, brief=True, with_others=False)
-
-
-def _explain_uncommitted(workspace: Workspace, target: Target) -> Context:
-    """Explain a line that an agent may have just written, or else the user."""
-    catch_up(workspace, even_without_commits=True)
-    found = _explain(workspace, target)
-    # The commit of the code around it tells nothing about such a line.
-    if found.answer and found.answer.commit and not found.answer.stated:
-        return replace(found, answer=None)
-    return found
 
 
 def line_history(workspace: Workspace, buffer: Buffer, line: int) -> SymbolHistory:

@@ -43,17 +43,12 @@ def look_for_notes(workspace: Workspace, commit: str) -> str | None:
     if not (workspace.settings.flag("loci.enabled") or workspace.cache.has_memories()):
         return None
     is_fetching = workspace.settings.flag("loci.autoSync") and _start_fetch(workspace)
-    if not _arrived_since_fetch(workspace, commit):
+    if not new_commits(workspace, commit):
         return None
     short = commit[:SHORT_COMMIT]
     if is_fetching:
         return f"the remote is being asked for notes on {short}; try again in a moment"
     return f"no notes were fetched since {short} arrived; `git loci sync` may bring some"
-
-
-def new_commits(workspace: Workspace) -> list[str]:
-    """Return the newest commits of HEAD that arrived after the notes were last fetched."""
-    return _arrived_since_fetch(workspace, "HEAD")
 
 
 def retry_if_missing(workspace: Workspace, commits: list[str]) -> None:
@@ -72,7 +67,7 @@ def _lacks_notes(workspace: Workspace, id: str) -> bool:
     )
 
 
-def _arrived_since_fetch(workspace: Workspace, revision: str) -> list[str]:
+def new_commits(workspace: Workspace, revision: str = "HEAD") -> list[str]:
     """Return the newest commits, from `revision` back, that the last fetch did not know of."""
     file = workspace.state_dir / _FETCHED_FILE
     known = "".join(f"^{tip}\n" for tip in (file.read_text().split() if file.exists() else ()))

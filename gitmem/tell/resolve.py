@@ -122,7 +122,7 @@ class Resolver:
     def _removals(self) -> "Removals":
         from gitmem.warnings.removed import Removals
 
-        return Removals(self.workspace, self._checkout.tip)
+        return Removals(self.workspace, self.tip)
 
     def anchors(self, memory: Memory) -> list[BlobAnchor]:
         return self._stored.anchors(memory.id)

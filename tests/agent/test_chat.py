@@ -53,4 +53,4 @@ def test_an_earlier_pack_is_taken_out_again(content):
     prepared = chat.with_pack([user(content)], PACK)
     assert prepared != [user(content)]
     assert chat.windowed(prepared, None) == [user(content)]
-    assert chat.prompts(prepared) == ["Why?"]
+    assert chat.turns(prepared) == [("Why?", [])]
