@@ -1,8 +1,8 @@
 """Choosing the few things that are worth telling an agent unasked.
 
 A wrong reminder costs more than a missing one, so each function here usually finds nothing. None
-parses code or follows it through history. What a read or a command can bring up must be listed by
-triggers.py, or the hook will not be run for it.
+follows code through history. What a read or a command can bring up must be listed by triggers.py,
+or the hook will not be run for it.
 """
 
 import re

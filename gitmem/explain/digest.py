@@ -1,6 +1,5 @@
 """A folder's digest: the rules, decisions and dropped approaches that hold there."""
 
-import os
 import zlib
 from collections import Counter
 from collections.abc import Iterable
@@ -61,8 +60,7 @@ def _choose(resolver: Resolver, folder: str, limit: int, full: bool) -> list[lis
 
     workspace = resolver.workspace
     memories = list(resolver.holding(Filters(file=folder), -1 if full else _MAX_MEMORIES))
-    listed = workspace.repo.attempt("ls-tree", "-rz", "--full-tree", "--name-only", resolver.tip)
-    paths = set(filter(is_inside, os.fsdecode(listed.stdout).split("\0")[:-1]))
+    paths = set(filter(is_inside, resolver.files()))
     readme = min(sorted(p for p in paths if "/readme" in f"/{p.lower()}"), key=len, default="")
     introduction = workspace.repo.attempt("cat-file", "blob", f"{resolver.tip}:{readme}").stdout
     core = terms(introduction[:_INTRODUCTION].decode(errors="replace"))

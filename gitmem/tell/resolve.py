@@ -4,6 +4,7 @@ Every surface reads through a `Resolver`, which alone knows what corrects, super
 item, and which caveats it has.
 """
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -50,9 +51,8 @@ class Resolver:
         as_of: float | None = None,
         shared: bool = False,
     ) -> None:
-        self.workspace = workspace
+        self.workspace, self.revision = workspace, revision
         self.as_of, self.shared = as_of, shared
-        self._revision = revision
         self._stored = States(workspace.cache, workspace.commits, as_of, shared=shared)
         self._checkout = Checkout(workspace, revision)
         self.tip = self._checkout.tip
@@ -112,7 +112,7 @@ class Resolver:
 
     @cached_property
     def freshness(self) -> FreshnessChecker:
-        return FreshnessChecker(self.workspace, self._revision)
+        return FreshnessChecker(self.workspace, self.revision)
 
     def removal(self, memory: Memory) -> "Removal | None":
         """Return the later commit that undid a memory's work and says why, with its warning."""
@@ -226,6 +226,11 @@ class Resolver:
             how=dropped.how,
             approach=dropped.approach,
         )
+
+    def files(self) -> list[str]:
+        """Return the paths of the checkout's committed files."""
+        listed = self.workspace.repo.attempt("ls-tree", "-rz", "--name-only", self.tip)
+        return os.fsdecode(listed.stdout).split("\0")[:-1]
 
     def commit(self, id: str) -> Commit | None:
         """Return a commit if its message can explain its lines, and else None.

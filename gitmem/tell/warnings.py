@@ -3,11 +3,13 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
+from posixpath import basename
 
 from msgspec.structs import replace
 
 from gitmem.cache import text
 from gitmem.cache.filters import Filters
+from gitmem.locate.target import definitions
 from gitmem.model import Dropped, Memory, iso_time
 from gitmem.tell.item import Item, holds
 from gitmem.tell.matching import Task
@@ -74,8 +76,7 @@ def for_code(
     """
     # A plain word, such as `run`, is in a sentence by chance.
     names = [name for name in map(own_name, symbols) if code_names(name)][:_MAX_NAMES]
-    names = names if symbols else [path.rpartition("/")[2]]
-    naming = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, names)) or '(?!)'})(?![\w-])")
+    names = names if symbols else [basename(path)]
     in_file = Filters(file=path, warns=True).with_former()
     found = {
         *resolver.workspace.cache.newest(in_file, _MAX_CANDIDATES),
@@ -84,16 +85,46 @@ def for_code(
 
     def is_about_it(stored: _Stored) -> bool:
         memory, dropped = stored
-        if any(map(naming.search, dropped.approach)):
-            return path in memory.files_touched or not memory.files_touched
+        if named := [name for name in names if _has_name(" ".join(dropped.approach), name)]:
+            return any(path in _files_meant(resolver, stored, path, name) for name in named)
         is_small = memory.files_touched == (path,) and len(memory.symbols) <= _SMALL_CHANGE
         if not symbols:
             return is_small or dropped.path == path
         # A warning names other code in passing, so its exchange must have changed this.
-        return memory.id in memories and (is_small or bool(naming.search(dropped.text)))
+        is_named = any(_has_name(dropped.text, name) for name in names)
+        return memory.id in memories and (is_small or is_named)
 
     newest = sorted(found, key=lambda memory: (memory.created_at, memory.id), reverse=True)
     return _first(resolver, filter(is_about_it, _stored(newest)), MAX_SHOWN)
+
+
+def _files_meant(resolver: Resolver, stored: _Stored, path: str, name: str) -> set[str]:
+    """Return the files that a warning means by a name, that of `path` or of a symbol in it.
+
+    Where several files bear or define the name and nothing tells them apart, it means none.
+    """
+    (memory, dropped), workspace = stored, resolver.workspace
+    if memory.files_touched and path not in memory.files_touched:
+        return set()
+    changed = {a.path for _, a in resolver.anchors(memory) if name in a.symbol.split(".")}
+    if name == basename(path):
+        files = {path, *(other for other in resolver.files() if basename(other) == name)}
+    else:
+        files = changed or {path, *(p for p, _ in definitions(workspace, name, resolver.revision))}
+    session = workspace.cache.newest(Filters(session=memory.session)) if memory.session else []
+    for clue in (
+        {file for file in files if _has_name(dropped.text, "/".join(file.split("/")[-2:]))},
+        {file for file in files if _has_name(dropped.text, basename(file))},
+        {dropped.path},
+        memory.files_touched,
+        [file for other in session for file in other.files_touched],
+    ):
+        files = files.intersection(clue) or files
+    return files if changed or len(files) == 1 else set()
+
+
+def _has_name(text: str, name: str) -> bool:
+    return name in text and bool(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text))
 
 
 def standing_rules(resolver: Resolver) -> list[Item]:

@@ -13,6 +13,8 @@ from gitmem.workspace import Workspace
 
 PLAIN = "def fetch_rates(currency):\n    return request_rates(currency, timeout=RATE_TIMEOUT)\n"
 CACHED = f"rate_cache = RedisCache(prefix='exchange-rates', seconds=3600)\n\n\n{PLAIN}"
+CHANGED = PLAIN.replace("RATE_TIMEOUT", "RATE_TIMEOUT * RETRY_COUNT")
+NOTED = f"{PLAIN}\n\ndef round_price(price):\n    return round(price, PRICE_DIGITS)\n"
 OFFER = "Added fetch_rates for exchange rates. Want me to cache the exchange rates in Redis?"
 REFUSAL = "No, don't do that, because stale rates cost us money"
 TASK = "Cache the exchange rates in Redis to speed up checkout"
@@ -149,6 +151,39 @@ def test_warnings_for_code(removed):
     assert looked_up(removed, lookup.for_code, "rates.py", ["RedisCache"]) != []
     assert looked_up(removed, lookup.for_code, "😀") == []
     assert looked_up(removed, lookup.for_code, 'odd "name\udcff', ['"', "a(b"]) == []
+
+
+@pytest.mark.parametrize(
+    ("approach", "edits", "warned_about"),
+    [
+        ("memoising fetch_rates", {"bank/rates.py": CHANGED, "shop/prices.py": NOTED}, ["bank"]),
+        (
+            "memoising fetch_rates",
+            {"bank/rates.py": CHANGED, "shop/prices.py": CHANGED},
+            ["bank", "shop"],
+        ),
+        ("memoising fetch_rates in prices.py", {}, ["shop"]),
+        ("memoising fetch_rates", {}, []),
+    ],
+)
+def test_a_warning_keeps_off_a_namesake_in_another_file(project, approach, edits, warned_about):
+    files = {"bank/rates.py": PLAIN, "shop/prices.py": PLAIN}
+    project.commit("Start", files)
+    project.agent("Speed it up", f"Dropped: {approach}, because stale rates cost money", edits)
+    project.commit("Speed it up")
+    project.loci("init", "--no-hooks")
+    found = [path for path in files if project.json("context", f"{path}:fetch_rates")["warnings"]]
+    assert [path.partition("/")[0] for path in found] == warned_about
+
+
+def test_talk_warns_about_the_one_symbol_or_file_that_it_can_mean(project):
+    project.commit("Start", {"bank/rates.py": PLAIN, "shop/rates.py": "VAT = 20\n"})
+    project.agent("Faster?", "Dropped: memoising fetch_rates, because stale rates cost money")
+    project.agent("Tidier?", "Dropped: splitting shop/rates.py, because it is still short")
+    project.loci("init", "--no-hooks")
+    assert looked_up(project, lookup.for_code, "bank/rates.py", ["fetch_rates"]) != []
+    assert looked_up(project, lookup.for_code, "shop/rates.py") != []
+    assert looked_up(project, lookup.for_code, "bank/rates.py") == []
 
 
 def test_context_warns_of_what_was_dropped_in_that_code(removed):
