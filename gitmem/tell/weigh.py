@@ -53,7 +53,8 @@ def is_chat(item: Item) -> bool:
 
 def files_by_line(workspace: Workspace, commit: str, paths: Iterable[str]) -> dict[int, str]:
     """Return a file for the hash of each line in some files. Product code is preferred."""
-    files = (version_at(workspace, commit, path) for path in sorted(paths, key=is_source))
+    in_order = sorted(paths, key=lambda path: (is_source(path), path))
+    files = (version_at(workspace, commit, path) for path in in_order)
     return {line: f.path for f in files if f and not f.is_binary for line in f.hashes}
 
 
