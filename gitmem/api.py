@@ -114,7 +114,7 @@ class Repository:
 
     def _run(self, operation: Callable[[Workspace], Result]) -> Result:
         try:
-            return operate(self._path, operation, notify=lambda notice: _log.info("%s", notice))
+            return operate(self._path, operation, notify=_log.info)
         except (OSError, sqlite3.Error) as error:
             raise LociError(str(error), "run `git loci doctor`") from error
 

@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -150,7 +151,7 @@ def refspecs(workspace: Workspace) -> Iterator[CheckFinding]:
         yield from _push_refspecs(workspace, f"remote.{remote}.push")
         if workspace.settings.flag(f"remote.{remote}.mirror"):
             yield _note(f"a push to the mirror {remote} publishes every note, by force")
-    if any(_covers(ref, NOTES_REF) for ref in workspace.settings.values("notes.rewriteRef")):
+    if any(fnmatchcase(NOTES_REF, ref) for ref in workspace.settings.values("notes.rewriteRef")):
         yield _note(
             f"notes.rewriteRef has git write {NOTES_REF} during a rebase, which is not needed",
             "narrow it to your own notes refs",
@@ -198,10 +199,10 @@ def sharing(workspace: Workspace) -> Iterator[CheckFinding]:
 
 def _fetch_refspecs(workspace: Workspace, key: str) -> Iterator[CheckFinding]:
     for spec, source, target in _refspecs_in_force(workspace, key):
-        if _covers(target, NOTES_REF) and spec.startswith("+"):
+        if fnmatchcase(NOTES_REF, target) and spec.startswith("+"):
             message = f"{key} has {spec}, so a fetch overwrites notes that were not pushed"
             yield CheckFinding(message, repair=partial(_leave_notes_out, workspace, key, spec))
-        elif _covers(target, NOTES_REF) or source == NOTES_REF:
+        elif fnmatchcase(NOTES_REF, target) or source == NOTES_REF:
             message = f"{key} has {spec}, so a fetch can fail over the notes"
             yield _note(message, "`git loci sync` needs no refspec")
 
@@ -209,7 +210,7 @@ def _fetch_refspecs(workspace: Workspace, key: str) -> Iterator[CheckFinding]:
 def _push_refspecs(workspace: Workspace, key: str) -> Iterator[CheckFinding]:
     specs = workspace.settings.values(key)
     for spec, source, _ in _refspecs_in_force(workspace, key):
-        if not _covers(source, NOTES_REF):
+        if not fnmatchcase(NOTES_REF, source):
             continue
         repair = partial(_leave_notes_out, workspace, key, spec)
         if spec.startswith("+"):
@@ -226,10 +227,10 @@ def _push_refspecs(workspace: Workspace, key: str) -> Iterator[CheckFinding]:
 def _refspecs_in_force(workspace: Workspace, key: str) -> Iterator[tuple[str, str, str]]:
     """Yield each refspec and its two sides, unless a negative refspec excludes the notes."""
     specs = workspace.settings.values(key)
-    is_excluded = any(spec.startswith("^") and _covers(spec[1:], NOTES_REF) for spec in specs)
+    is_excluded = any(spec.startswith("^") and fnmatchcase(NOTES_REF, spec[1:]) for spec in specs)
     for spec in specs:
         source, _, target = spec.removeprefix("+").partition(":")
-        if not (is_excluded and _covers(source, NOTES_REF)):
+        if not (is_excluded and fnmatchcase(NOTES_REF, source)):
             yield spec, source, target
 
 
@@ -239,11 +240,6 @@ def _leave_notes_out(workspace: Workspace, key: str, spec: str) -> None:
         workspace.repo.run("config", "--local", "--add", key, f"^{NOTES_REF}")
     else:
         workspace.repo.run("config", "--local", "--fixed-value", "--unset-all", key, spec)
-
-
-def _covers(pattern: str, ref: str) -> bool:
-    start, star, end = pattern.partition("*")
-    return ref.startswith(start) and ref.endswith(end) if star else pattern == ref
 
 
 def hooks(workspace: Workspace) -> Iterator[CheckFinding]:
@@ -319,7 +315,6 @@ def _fires(workspace: Workspace, wake: Path) -> bool:
         stdin=subprocess.DEVNULL,
         capture_output=True,
         start_new_session=True,
-        check=False,
     )
     return _TEST_HOOK in queue.queued(repo) or events.stat().st_mtime > 0
 

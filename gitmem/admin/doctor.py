@@ -12,35 +12,27 @@ from gitmem.errors import LociError
 from gitmem.workspace import Workspace
 
 CheckFunction = Callable[[Workspace], Iterator[CheckFinding]]
-CheckStatus = Literal["ok", "note", "problem", "fixed", "skipped"]
 
-# In this order, each check depends only on those before it.
-_CHECKS: dict[str, CheckFunction] = {
-    "disk": checks.disk,
-    "folder": checks.folder,
-    "refspecs": checks.refspecs,
-    "locks": checks.locks,
-    "notes": checks.notes,
-    "journal": checks.journal,
-    "cache": checks.cache,
-    "lfs": checks.large_files,
-    "background": checks.background,
-    "hooks": checks.hooks,
-    "sharing": checks.sharing,
-}
 _STORES = ("folder", "journal", "cache")
-_NEEDS = {
-    **dict.fromkeys(("notes", "journal", "lfs", "background"), ("folder",)),
-    "cache": ("folder", "journal"),
-    "hooks": _STORES,
-    "sharing": _STORES,
+# Each check, and the earlier ones that must find no problem for it to run.
+_CHECKS: dict[str, tuple[CheckFunction, tuple[str, ...]]] = {
+    "disk": (checks.disk, ()),
+    "folder": (checks.folder, ()),
+    "refspecs": (checks.refspecs, ()),
+    "locks": (checks.locks, ()),
+    "notes": (checks.notes, ("folder",)),
+    "journal": (checks.journal, ("folder",)),
+    "cache": (checks.cache, ("folder", "journal")),
+    "lfs": (checks.large_files, ("folder",)),
+    "background": (checks.background, ("folder",)),
+    "hooks": (checks.hooks, _STORES),
+    "sharing": (checks.sharing, _STORES),
 }
-_FAILURES = (LociError, OSError, sqlite3.Error)
 
 
 class Check(Struct, frozen=True):
     name: str
-    status: CheckStatus
+    status: Literal["ok", "note", "problem", "fixed", "skipped"]
     message: str = ""
     hint: str = ""
 
@@ -52,10 +44,8 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
 
 def doctor(workspace: Workspace, *, fix: bool = False) -> Diagnosis:
     results: list[Check] = []
-    for name, check in _CHECKS.items():
-        needs = _NEEDS.get(name, ())
-        broken = [c.name for c in results if c.status == "problem" and c.name in needs]
-        if broken:
+    for name, (check, needs) in _CHECKS.items():
+        if broken := [c.name for c in results if c.status == "problem" and c.name in needs]:
             results.append(Check(name, "skipped", f"it needs a sound {broken[0]}"))
         else:
             results += list(_examine(workspace, name, check, fix=fix)) or [Check(name, "ok")]
@@ -88,7 +78,7 @@ def _findings(outer: Workspace, check: CheckFunction, *, repair: bool) -> list[C
                 if repair and finding.repair:
                     finding.repair()
             outer.notices += workspace.notices
-    except _FAILURES as error:
+    except (LociError, OSError, sqlite3.Error) as error:
         if not found:
             return [CheckFinding(str(error), getattr(error, "hint", ""))]
         outer.notices.append(f"a repair failed: {error}")

@@ -23,18 +23,14 @@ class GcReport(Struct, frozen=True, kw_only=True):
 
 
 def gc(workspace: Workspace) -> GcReport:
-    state = workspace.state_dir
     # A journal that is damaged, or has lost what it held, must not take the place of its backup.
     workspace.check_journal()
-    if workspace.refusal:
-        raise workspace.refusal
-    with workspace.ingest_lock():
+    with workspace.writing(exclusive=True, repeatable=True):
         if any(map(damage_in, workspace.cache_dir.glob("*.db"))):
             workspace.discard_cache()
-        workspace.notes.heal()
-        workspace.refresh()
+            workspace.refresh()
         before = _size(workspace)
-        backup = backups.back_up(workspace.journal, state)
+        backup = backups.back_up(workspace.journal, workspace.state_dir)
         compact(workspace.journal.db)
         text.optimize(workspace.cache.db)
         for path in workspace.cache_dir.glob("*.db"):

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from msgspec.structs import replace
-
 from gitmem.hooks import queue
 from gitmem.ingest.pipeline import ingest
 from gitmem.ingest.report import IndexReport
@@ -15,12 +13,10 @@ _QUEUE_TIMEOUT_SECONDS = 120
 def index(workspace: Workspace, *, dry_run: bool = False, **options: Any) -> IndexReport:
     """Import as `ingest` does with these options, and then wait for the queue."""
     report = ingest(workspace, deferred=True, dry_run=dry_run, **options)
-    notices = list(report.notices)
     if not dry_run and not queue.wait(workspace.repo, _QUEUE_TIMEOUT_SECONDS):
-        notices.append("background work is still queued; `git loci doctor` looks into it")
+        workspace.notices.append("background work is still queued; `git loci doctor` looks into it")
     if report.sessions and not report.exchanges and not dry_run:
         from gitmem.admin.status import survey_harnesses
 
-        _, warnings = survey_harnesses(workspace)
-        notices += warnings
-    return replace(report, notices=tuple(notices))
+        survey_harnesses(workspace)  # For its warning that a format may have changed.
+    return report

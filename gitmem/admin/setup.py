@@ -3,8 +3,8 @@
 import os
 from collections.abc import Sequence
 
-from msgspec import Struct, field
-from msgspec.structs import asdict, replace
+from msgspec import field
+from msgspec.structs import asdict
 
 from gitmem import registry
 from gitmem.admin.status import survey_harnesses
@@ -55,10 +55,6 @@ class InitReport(IndexReport, frozen=True, kw_only=True):
     """Whether there are Entire checkpoints, which `index --harness entire` would read."""
 
 
-class UninstallReport(Struct, frozen=True, kw_only=True):
-    notices: tuple[str, ...] = ()
-
-
 def init(
     workspace: Workspace,
     *,
@@ -68,7 +64,7 @@ def init(
     write_agents_md: bool = False,
 ) -> InitReport:
     """Fetch the model and shared notes, import past sessions, and install the hooks."""
-    repo = workspace.repo
+    repo, notices = workspace.repo, workspace.notices
     for name in agents:
         agent_hooks.check(name)
     if write_agents_md:
@@ -78,7 +74,7 @@ def init(
     remember_agent_folders(workspace)
     fetched = fetch_model(workspace.settings)
     # Before the import, so that what a teammate has forgotten is not made anew.
-    notices = [*fetched.notices, *pull_at_init(workspace)]
+    notices += [*fetched.notices, *pull_at_init(workspace)]
     if not import_sessions and (left := Capture(workspace).defer(harness_names())):
         notices.append(f"past sessions left out: {left}; `git loci index` imports them")
     report = ingest(workspace, deferred=import_sessions)
@@ -90,13 +86,12 @@ def init(
         notices += outcome.notices
     # Hooks that are there already serve this repository too, so they are renewed in its name.
     hooked = install_agents(workspace, [*agents, *(agent_hooks.installed() if hooks else ())])
+    notices += hooked.notices
     if write_agents_md:
         agents_md.install(repo)
         notices.append("AGENTS.md now has a section on git loci; commit it to share it")
-    found, warnings = survey_harnesses(workspace)
-    names = tuple(harness.name for harness in found)
+    names = tuple(harness.name for harness in survey_harnesses(workspace))
     hookable = hook_specs().keys() - hooked.installed
-    report = replace(report, notices=(*notices, *hooked.notices, *report.notices, *warnings))
     return InitReport(
         **asdict(report),
         hooks=installed,
@@ -113,15 +108,15 @@ def init(
     )
 
 
-def uninstall(workspace: Workspace) -> UninstallReport:
+def uninstall(workspace: Workspace) -> HookReport:
     """Remove the hooks and turn capture off. The notes and the journal stay."""
     removed = git_hooks.uninstall(workspace.repo, workspace.settings)
     workspace.repo.attempt("config", "--local", "--unset-all", "loci.enabled")
     registry.remove(workspace.repo.common_dir)
     workspace.repo.attempt("config", "--local", "--unset-all", AGENT_FOLDER)
-    notices = (*removed.notices, *agent_hooks.release(workspace.repo))
+    workspace.notices += agent_hooks.release(workspace.repo)
     agents_md.uninstall(workspace.repo)
-    return UninstallReport(notices=notices)
+    return removed
 
 
 def pull_at_init(workspace: Workspace) -> tuple[str, ...]:

@@ -24,13 +24,11 @@ from gitmem.workspace import Workspace
 _MAX_LATEST_MESSAGES = 20
 
 
-class HarnessStatus(Struct, frozen=True, kw_only=True):
+class HarnessStatus(Struct, frozen=True):
     name: str
     sessions: int
     unread: int
     """Sessions that have more to read."""
-    empty: int
-    """Sessions that were read, and held no exchange."""
     skipped_lines: int
 
 
@@ -71,7 +69,6 @@ def status(workspace: Workspace) -> Status:
     catch_up(workspace)
     announce_pins(workspace)
     cache = workspace.cache
-    harnesses, warnings = survey_harnesses(workspace)
     hooks = git_hooks.inspect(workspace.repo, workspace.settings)
     enabled = workspace.settings.flag("loci.enabled")
     failed = filter(None, [failures.last_failure(workspace.repo)])
@@ -81,7 +78,7 @@ def status(workspace: Workspace) -> Status:
         local_memories=cache.count(Filters(local=True)),
         commits=cache.count_noted_commits(),
         exchanges=workspace.journal.exchange_count(),
-        harnesses=harnesses,
+        harnesses=survey_harnesses(workspace),
         hooks=hooks.installed,
         agent_hooks=agents.installed(),
         told=_told(workspace),
@@ -92,7 +89,6 @@ def status(workspace: Workspace) -> Status:
             *(hooks.notices if enabled else ()),
             *filter(None, [agents.problem()]),
             *(f"the background job `{f.job}` failed; run `git loci doctor`" for f in failed),
-            *warnings,
             *record_warnings(workspace),
         ),
     )
@@ -110,14 +106,14 @@ def _told(workspace: Workspace) -> Told:
     )
 
 
-def survey_harnesses(workspace: Workspace) -> tuple[tuple[HarnessStatus, ...], list[str]]:
-    """Count each agent's sessions with an exchange here, or begun here. Also return warnings."""
+def survey_harnesses(workspace: Workspace) -> tuple[HarnessStatus, ...]:
+    """Count each agent's sessions with an exchange here, or begun here. Warn if all are empty."""
     names = harness_names()
     journalled = Counter(
         name if name in names else "jsonl" for name in workspace.journal.harness_of_each_session()
     )
     scope, wider = Scope(workspace.repo.worktrees()), Capture(workspace).scope
-    found, warnings = [], []
+    found = []
     for name in names:
         # One that began above may be about another project, and a feed may be about any.
         near = [t for t in find_transcripts(workspace, [name]) if wider.may_concern(t.folder)]
@@ -125,23 +121,15 @@ def survey_harnesses(workspace: Workspace) -> tuple[tuple[HarnessStatus, ...], l
         read = [
             t.cursor for t in own if t.cursor.stamp == t.session.stamp and not t.cursor.deferred
         ]
-        empty = sum(not cursor.exchanges for cursor in read)
         if sessions := journalled[name] + sum(not t.cursor.exchanges for t in own):
-            found.append(
-                HarnessStatus(
-                    name=name,
-                    sessions=sessions,
-                    unread=len(own) - len(read),
-                    empty=empty,
-                    skipped_lines=sum(transcript.cursor.skipped for transcript in near),
-                )
-            )
-        if own and empty == len(own):
-            warnings.append(
-                f"no exchange was found in any {name} session ({empty} read);"
+            skipped = sum(transcript.cursor.skipped for transcript in near)
+            found.append(HarnessStatus(name, sessions, len(own) - len(read), skipped))
+        if own and len(read) == len(own) and not any(cursor.exchanges for cursor in read):
+            workspace.notices.append(
+                f"no exchange was found in any {name} session ({len(read)} read);"
                 " its transcript format may have changed, so look for a newer git-loci"
             )
-    return tuple(found), warnings
+    return tuple(found)
 
 
 def record_warnings(workspace: Workspace) -> Iterator[str]:

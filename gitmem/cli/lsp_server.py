@@ -9,6 +9,7 @@ import gc
 import logging
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from importlib.metadata import version
 from operator import attrgetter
@@ -48,7 +49,8 @@ def serve() -> None:
     with ThreadPoolExecutor(1) as hover_worker, ThreadPoolExecutor(1) as lens_worker:
         server = _Server(hover_worker, lens_worker)
         server.feature(lsp.INITIALIZE)(_initialize)
-        server.feature(lsp.SHUTDOWN)(_shutdown)
+        # Not at exit, since some editors kill the server before that.
+        server.feature(lsp.SHUTDOWN)(lambda params: server.history_folders.close())
         server.feature(lsp.TEXT_DOCUMENT_HOVER)(_hover)
         server.feature(lsp.TEXT_DOCUMENT_CODE_LENS)(_code_lenses)
         server.feature(_MALFORMED_REQUEST)(lambda params: None)
@@ -73,7 +75,7 @@ class _Server(LanguageServer):
         sync = lsp.TextDocumentSyncKind.Full
         super().__init__("git-loci", version("git-loci"), sync, protocol_cls=_Protocol)
         self.shows_markdown = self.shows_documents = self.refreshes_lenses = False
-        self.history_folders: list[TemporaryDirectory[str]] = []
+        self.history_folders = ExitStack()
         # Lenses take a whole file's history, which must not delay a hover.
         self.hover_worker = hover_worker
         self.lens_worker = lens_worker
@@ -139,12 +141,6 @@ def _initialize(server: _Server, params: lsp.InitializeParams) -> None:
         server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION)(_code_actions)
 
 
-def _shutdown(server: _Server, params: None) -> None:
-    """Remove the history files now, since some editors kill the server before it can exit."""
-    for folder in server.history_folders:
-        folder.cleanup()
-
-
 async def _hover(server: _Server, params: lsp.HoverParams) -> lsp.Hover | None:
     uri, line = params.text_document.uri, params.position.line
     buffer = server.buffer(uri)
@@ -203,9 +199,8 @@ async def _open_history(server: _Server, *arguments: Any) -> None:
         server.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Info, text))
         return
     # A new folder each time, or the editor would show the text that it has already loaded.
-    folder = TemporaryDirectory(prefix="git-loci-")
-    server.history_folders.append(folder)
-    file = Path(folder.name, "history.txt")
+    folder = server.history_folders.enter_context(TemporaryDirectory(prefix="git-loci-"))
+    file = Path(folder, "history.txt")
     file.write_text(text, encoding="utf-8")
     file.chmod(0o400)
     server.window_show_document(lsp.ShowDocumentParams(file.as_uri(), take_focus=True))

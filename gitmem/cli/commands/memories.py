@@ -78,7 +78,6 @@ def edit_command(id: str, text: str | None, private: bool | None, **changes: Any
     With only an ID it reads standard input, or on a terminal opens your editor. Words that it
     replaces never leave; if a remote has them already, `forget --purge` takes them back.
     """
-
     globally = are_global([id])
     keeps_text = text is None and (private is not None or any(changes.values()))
     for names in ("rooms", "tags"):

@@ -101,7 +101,7 @@ def index_command(dry_run: bool, **options: Any) -> None:
     """
     from gitmem.admin.index import index
 
-    render = _dry_index_lines if dry_run else _index_lines
+    render = (lambda report: [f"Would read {_amount(report)}."]) if dry_run else _index_lines
     run(partial(index, dry_run=dry_run, **options), render)
 
 
@@ -262,10 +262,6 @@ def _index_lines(report: "IndexReport") -> Iterator[str]:
         yield f"Skipped {counted(report.skipped_lines, 'broken or unknown transcript line')}."
     if not (report.exchanges or report.links):
         yield "Nothing new."
-
-
-def _dry_index_lines(report: "IndexReport") -> Iterator[str]:
-    yield f"Would read {_amount(report)}."
 
 
 def _folders(sessions: dict[str, int]) -> str:
