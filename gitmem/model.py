@@ -1,10 +1,11 @@
 """The plain values that every layer shares."""
 
 import re
+import time
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import chain, islice, repeat
 from typing import Annotated, Any, Literal
 
@@ -30,8 +31,7 @@ def valid_utf8(text: str) -> str:
 
 def iso_time(seconds: float) -> str:
     """Format an epoch time in UTC. Strings of this form sort in time order."""
-    seconds = min(max(seconds, 0), LAST_SECOND)
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(min(max(seconds, 0), LAST_SECOND)))
 
 
 def epoch_time(iso: str) -> float:

@@ -21,7 +21,15 @@ from gitmem.database import (
 )
 from gitmem.errors import LociError, UsageError
 from gitmem.model import Memory, epoch_time, iso_time, valid_utf8
-from gitmem.store.records import Anchor, Forget, KeyedRecord, MoveRoom, Unreadable, decode
+from gitmem.store.records import (
+    Anchor,
+    Forget,
+    KeyedRecord,
+    MoveRoom,
+    Unreadable,
+    decode,
+    decode_valid,
+)
 from gitmem.store.replay import in_order
 
 # Any change to the schema makes each clone rebuild its cache. Raise this number to have that
@@ -260,10 +268,8 @@ class Cache:
     def records(self, id: str, *, local: bool | None = None) -> list[KeyedRecord]:
         """Return a memory's records from the journal, the notes or both, even if forgotten."""
         query = "SELECT key, line FROM records WHERE id = ? AND local = coalesce(?, local)"
-        found = ((key, decode(line)) for key, line in self.db.execute(query, (id, local)))
-        return [
-            KeyedRecord(key, record) for key, record in found if not isinstance(record, Unreadable)
-        ]
+        rows = self.db.execute(query, (id, local))
+        return [KeyedRecord(key, decode_valid(line)) for key, line in rows]
 
     def related(self) -> set[str]:
         """Return the ids of the memories that are, or once were, linked or superseded."""

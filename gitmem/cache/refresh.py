@@ -20,8 +20,12 @@ from gitmem.store.records import (
     Tie,
     Unreadable,
     decode,
+    decode_valid,
 )
 from gitmem.store.replay import latest_anchors, replay, surviving
+
+# With SQLite's 2 MB, a large build keeps writing its indexes' pages out and reading them back.
+_PAGE_CACHE_KB = 48_000
 
 
 def is_fresh(cache: Cache, notes: NotesTree, journal: Journal) -> bool:
@@ -38,6 +42,7 @@ def refresh(
     progress: Progress = no_progress,
 ) -> None:
     """Update the cache in one transaction, so that readers never see it half done."""
+    cache.db.execute(f"PRAGMA cache_size = -{_PAGE_CACHE_KB}")
     with transaction(cache.db):
         identity, revision = journal.version()
         related, old_moves = cache.related(), cache.room_moves()
@@ -141,8 +146,7 @@ def _rebuild_memory(
     local = True
     query = "SELECT rowid, key, line, local FROM records WHERE id = ?"
     for rowid, key, line, in_journal in cache.db.execute(query, (id,)).fetchall():
-        record = decode(line)
-        assert not isinstance(record, Unreadable)
+        record = decode_valid(line)
         rowids[KeyedRecord(key, record)] = rowid
         local = local and (bool(in_journal) or not isinstance(record, MemoryRecord))
     memory = replay(rowids, local=local, moves=moves)

@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -175,6 +176,24 @@ class Repo:
         asked = os.fsencode(f"./{path}\0")
         return self.attempt("check-ignore", "-z", "--stdin", stdin=asked, env=env).returncode == 0
 
+    def filter_of(self, path: str) -> str:
+        """Return the `filter` attribute of a path; empty if git cannot tell, as for one outside."""
+        process, answer = self._attribute_checker, b""
+        assert process.stdin and process.stdout
+        with suppress(BrokenPipeError):
+            os.write(process.stdin.fileno(), os.fsencode(path.replace("\0", "")) + b"\0")
+        while answer.count(b"\0") < 3:
+            if not (more := os.read(process.stdout.fileno(), 4096)):
+                self.__dict__.pop("_attribute_checker").communicate()
+                return ""
+            answer += more
+        return os.fsdecode(answer.split(b"\0")[2])
+
+    @cached_property
+    def _attribute_checker(self) -> subprocess.Popen[bytes]:
+        asked = ("check-attr", "-z", "--stdin", "filter")
+        return self.spawn(*asked, stderr=subprocess.DEVNULL, env={"GIT_FLUSH": "1"})
+
     def path_filter(self, given: str | None) -> str:
         """Return the repository path for `--file`. It need not exist, but cannot be FILE:LINE."""
         file, colon, _ = (given or "").partition(":")
@@ -185,6 +204,8 @@ class Repo:
     def close(self) -> None:
         if reader := self.__dict__.pop("objects", None):
             reader.close()
+        if checker := self.__dict__.pop("_attribute_checker", None):
+            checker.communicate()
 
 
 def _failure(args: tuple[str, ...], stderr: bytes) -> GitError:

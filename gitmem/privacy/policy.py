@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from gitmem.errors import LociError
@@ -38,7 +38,7 @@ class Policy:
 
     def __init__(self, workspace: Workspace, remote_head: str = "") -> None:
         self._workspace, self._remote_head = workspace, remote_head
-        self._encrypted: dict[str, bool] = {}
+        self._filter_of = cache(workspace.repo.filter_of)
         self.redact: Callable[[str], str] = lru_cache(maxsize=4096)(self._redact)
         """Return prose without secrets, personal numbers and what the patterns match."""
         self.redact_name: Callable[[str], str] = lru_cache(maxsize=4096)(self._redact_name)
@@ -63,12 +63,10 @@ class Policy:
 
     def bars(self, paths: Iterable[str]) -> tuple[Cause, str] | None:
         """Return the first of some files that is excluded or encrypted, after that cause."""
-        paths = sorted(set(paths))
-        self._read_attributes([path for path in paths if path not in self._encrypted])
-        for path in paths:
+        for path in sorted(set(paths)):
             if any(pattern.match(path) for pattern in self._excluded_paths):
                 return "excluded", path
-            if self._encrypted.get(path):
+            if re.search(_ENCRYPTING_FILTER, self._filter_of(path)):
                 return "encrypted", path
         return None
 
@@ -135,18 +133,6 @@ class Policy:
                 content = opened.read(_MAX_FILE_BYTES + 1)
             found.add(content)
         return sorted(found)
-
-    def _read_attributes(self, paths: list[str]) -> None:
-        self._encrypted |= dict.fromkeys(paths, False)
-        inside = [path for path in paths if not path.startswith(("/", ".."))]
-        if inside:
-            asked = os.fsencode("".join(f"{path}\0" for path in inside))
-            done = self._workspace.repo.attempt(
-                "check-attr", "-z", "--stdin", "filter", stdin=asked
-            )
-            fields = os.fsdecode(done.stdout).split("\0")
-            for path, name in zip(fields[::3], fields[2::3], strict=False):
-                self._encrypted[path] = bool(re.search(_ENCRYPTING_FILTER, name))
 
 
 def _linear_pattern(pattern: str) -> Any:

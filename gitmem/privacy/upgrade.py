@@ -1,27 +1,17 @@
 """Bringing what versions before 0.3 put straight into the notes back under the rule."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container
+from itertools import groupby
+from operator import itemgetter
 
 from msgspec.structs import replace
 
 from gitmem.database import transaction
-from gitmem.git.notes import Note
 from gitmem.git.refs import delete_refs
 from gitmem.store.merge import shared_note, tombstones
 from gitmem.store.notes import KEPT_REF
 from gitmem.store.outbox import copy_of
-from gitmem.store.records import (
-    Anchor,
-    Event,
-    Forget,
-    KeyedRecord,
-    MemoryRecord,
-    MoveRoom,
-    Record,
-    Unreadable,
-    decode,
-)
+from gitmem.store.records import Anchor, Event, KeyedRecord, MemoryRecord, Record, decode_valid
 from gitmem.workspace import Workspace
 
 _PAST_REF = "refs/loci/past"
@@ -34,7 +24,7 @@ def adopt_older_notes(workspace: Workspace) -> None:
     """Put our lines in the journal, so that those which no remote has can be cleared or held."""
     repo, notes = workspace.repo, workspace.notes
     ours = notes.tree()
-    adopt(workspace, {key: ours.read(key) for key in ours.keys()})  # noqa: SIM118
+    adopt(workspace)
     if past := repo.find_commit(_PAST_REF):
         for tip in (past, str(ours.tip)):
             repo.run("update-ref", "--create-reflog", KEPT_REF, tip)
@@ -44,15 +34,16 @@ def adopt_older_notes(workspace: Workspace) -> None:
         notes.take_back({})  # The history may hold what was forgotten.
 
 
-def adopt(workspace: Workspace, notes: Mapping[str, Note]) -> None:
-    """Take this user's records among some lines of the notes for copies, and store them whole."""
-    journal, by_id = workspace.journal, defaultdict(list)
-    for key, note in notes.items():
-        for line in note:
-            if not isinstance(record := decode(line), Unreadable | Forget | MoveRoom):
-                by_id[record.id].append((key, line, record))
+def adopt(workspace: Workspace, among: Container[bytes] | None = None) -> None:
+    """Take this user's records in the notes, or `among` some lines, for copies, and store them."""
+    journal = workspace.journal
+    workspace.refresh()
+    query = "SELECT id, key, line FROM records WHERE NOT local AND kind NOT IN ('forget', 'room')"
+    rows = workspace.cache.db.execute(f"{query} ORDER BY id")
+    chosen = (row for row in rows if among is None or row[2] in among)
     with transaction(journal.db):
-        for id, lines in by_id.items():
+        for id, group in groupby(chosen, itemgetter(0)):
+            lines = [(key, line, decode_valid(line)) for _, key, line in group]
             versions = [(key, r) for key, _, r in lines if isinstance(r, MemoryRecord)]
             if journal.is_private(id) or any(
                 version.rules >= _FIRST_RULE_OF_CLEARING for _, version in versions

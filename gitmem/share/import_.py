@@ -62,13 +62,13 @@ def _add_shared(workspace: Workspace, entries: Iterable[archive.Entry]) -> list[
         if line not in notes(key):
             # A line that cannot be rewritten is kept. If it holds a secret, `sync` holds it back.
             incoming[key].add(without_secrets(workspace, line, decode(line)) or line)
-    added = {key: new for key, lines in incoming.items() if (new := lines - notes(key))}
+    added = {key: frozenset(new) for key, lines in incoming.items() if (new := lines - notes(key))}
+    lines = [line for note in added.values() for line in note]
     if added:
-        workspace.notes.add_lines({key: frozenset(new) for key, new in added.items()}, "Import")
-        workspace.refresh()
+        workspace.notes.add_lines(added, "Import")
         # An export by an older version may hold text of ours that was never cleared.
-        adopt(workspace, {key: frozenset(new) for key, new in added.items()})
-    return [line for lines in added.values() for line in lines]
+        adopt(workspace, set(lines))
+    return lines
 
 
 def _add_local(workspace: Workspace, entries: Iterable[archive.Entry]) -> list[bytes]:

@@ -72,7 +72,8 @@ def outgoing(workspace: Workspace, destination: Destination) -> Outgoing:
     chooser = _Chooser(workspace, destination, candidates)
     chosen: dict[str, set[bytes]] = defaultdict(set)
     redacted, blocked = set(), 0
-    for key, line, record in chooser.lines:
+    for _, key, line in chooser.lines:
+        record = decode(line)
         if not (home := chooser.key_for(key, line, record)):
             continue
         is_cleared = isinstance(record, Record) and chooser.is_our_copy(record.id, key, line)
@@ -117,17 +118,22 @@ class _Chooser:
         self._others = [lru_cache(maxsize=64)(tree.read) for tree in destination.others]
         self._memories_there = cache(self._find_memories_there)
         self._sendable = lru_cache(maxsize=64)(self._find_sendable)
-        lines = [(key, line, decode(line)) for key, note in candidates.items() for line in note]
-        # Grouped by memory, so that few need be held at once.
-        self.lines = sorted(lines, key=lambda each: getattr(each[2], "id", ""))
-        records = [KeyedRecord(key, r) for key, _, r in lines if isinstance(r, Record)]
-        self._memories = {r.id for _, r in records if isinstance(r, MemoryRecord)}
-        self._code.learn(commits_of(records))
-        self.relayed = {
-            r.id
-            for key, line, r in lines
-            if isinstance(r, MemoryRecord) and self._is_from_elsewhere(r.id, key, line)
-        }
+        self.lines: list[tuple[str, str, bytes]] = []
+        """Each line after its memory and its key. Decoded, they would take thrice the room."""
+        self.relayed: set[str] = set()
+        self._memories: set[str] = set()
+        commits: set[str] = set()
+        for key, note in candidates.items():
+            for line, record in zip(note, map(decode, note), strict=True):
+                self.lines.append((getattr(record, "id", ""), key, line))
+                if isinstance(record, Record):
+                    commits |= commits_of([KeyedRecord(key, record)])
+                if isinstance(record, MemoryRecord):
+                    self._memories.add(record.id)
+                    if self._is_from_elsewhere(record.id, key, line):
+                        self.relayed.add(record.id)
+        self.lines.sort()  # So that the records of few memories need be held at once.
+        self._code.learn(commits)
         self._verdicts: dict[str, bool] = {}
 
     def key_for(self, key: str, line: bytes, record: Record | Unreadable) -> str | None:

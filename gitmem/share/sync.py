@@ -291,7 +291,8 @@ class _SyncRun:
 
 def _transfer(lines: Iterable[bytes]) -> Transfer:
     lines = list(lines)
-    ids = {record.id for record in readable(lines) if isinstance(record, MemoryRecord)}
+    records = (decode(line) for line in lines if b"memory" in line)
+    ids = {record.id for record in records if isinstance(record, MemoryRecord)}
     return Transfer(memories=len(ids), records=len(lines))
 
 

@@ -270,6 +270,11 @@ def decode(line: bytes) -> AnyRecord | Unreadable:
     return record
 
 
+def decode_valid(line: bytes) -> AnyRecord:
+    """Parse a line that `decode` has accepted before. Raise ValueError if it is damaged since."""
+    return _decoders()[1].decode(line)
+
+
 def readable(lines: Iterable[bytes]) -> list[AnyRecord]:
     return [record for record in map(decode, lines) if not isinstance(record, Unreadable)]
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from gitmem.privacy.policy import Policy
+from gitmem.workspace import Workspace
 from tests.privacy.test_words import WHY, work
 from tests.support.code import RETRY
 from tests.support.team import history, remember
@@ -69,6 +71,13 @@ def test_work_on_an_encrypted_file_is_held(alice):
     alice.commit("Encrypt", {".gitattributes": "retry.py filter=git-crypt\n"})
     work(alice, REASON)
     assert alice.json("sync", "--dry-run")["held"]["memories"] == {"encrypted": 1}
+
+
+def test_a_path_that_git_refuses_does_not_hide_an_encrypted_file(alice):
+    alice.commit("Encrypt", {".gitattributes": "retry.py filter=git-crypt\n"})
+    with Workspace(alice.root) as workspace:
+        paths = ["", "/etc/x", "a/../../outside", "retry.py"]
+        assert Policy(workspace).bars(paths) == ("encrypted", "retry.py")
 
 
 def test_a_filter_in_the_users_own_attributes_counts(alice, tmp_path, monkeypatch):
