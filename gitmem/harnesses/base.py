@@ -91,8 +91,8 @@ class HookSpec(Struct, frozen=True, forbid_unknown_fields=True):
     """What the user must still do after the hooks are installed."""
 
     @property
-    def path(self) -> str:
-        return os.path.join(load_plugin(_PACKAGE, self.harness).home(), self.file)
+    def path(self) -> Path:
+        return Path(load_plugin(_PACKAGE, self.harness).home(), self.file)
 
     def output(self, event: str, text: str) -> dict[str, Any]:
         """Return the JSON by which a hook shows a text to the model."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from gitmem.errors import LociError
 from gitmem.harnesses.base import HookEvent, HookSpec
+from gitmem.harnesses.reading.values import items, text_at
 from gitmem.hooks.json_text import JsonText, Place
 
 SCRIPT = ".local/share/git-loci/hooks/agent.sh"
@@ -32,36 +33,35 @@ def command(harness: str, moment: str, folder_variable: str = "") -> str:
     return f"{enter}sh ~/{SCRIPT} {harness} {moment} 2>/dev/null || true"
 
 
-def has_entries(text: str | None, harness: str, spec: HookSpec) -> bool:
-    """Return whether all our hooks are in the settings. Their timeouts may have been changed."""
-    hooks = _parse(text, spec).value.get("hooks", {})
-    present = {(place[1], handler["command"]) for place, handler in _our_handlers(hooks)}
-    wanted = {(e.name, command(harness, e.moment, spec.folder_variable)) for e in spec.events}
-    return present == wanted
+def parse(text: str | None, spec: HookSpec) -> JsonText:
+    """Parse settings, of which there may be none yet. Raise LociError if they are misshapen."""
+    try:
+        source = text if text and text.strip(_BLANK) else "{}\n"
+        document = JsonText(source, allows_comments=spec.allows_comments)
+    except (ValueError, RecursionError) as error:
+        raise _refusal(spec, f"it is not valid JSON ({error})") from None
+    if not isinstance(document.value, dict):
+        raise _refusal(spec, "it is not a JSON object")
+    if not isinstance(document.value.get("hooks", {}), dict):
+        raise _refusal(spec, "its hooks are not an object")
+    return document
 
 
-def has_any_entry(text: str | None, spec: HookSpec) -> bool:
-    """Return whether the settings hold a hook of ours, from this version or another."""
-    return any(_our_handlers(_parse(text, spec).value.get("hooks", {})))
+def our_entries(text: str | None, spec: HookSpec) -> set[tuple[str, str]]:
+    """Return the event and command of each hook of ours in the settings, of whatever version."""
+    return {(str(place[1]), line) for place, line in _our_handlers(parse(text, spec))}
 
 
-def is_switched_off(text: str | None, spec: HookSpec) -> bool:
-    """Return whether the settings tell the agent to run no hooks at all."""
-    if spec.off_switch is None:
-        return False
-    setting, off = spec.off_switch
-    value: Any = _parse(text, spec).value
-    for key in setting.split("."):
-        value = value.get(key) if isinstance(value, dict) else None
-    return value is off
+def wanted_entries(spec: HookSpec) -> set[tuple[str, str]]:
+    return {(e.name, command(spec.harness, e.moment, spec.folder_variable)) for e in spec.events}
 
 
-def with_entries(text: str | None, harness: str, spec: HookSpec) -> tuple[str, Empties]:
+def with_entries(text: str | None, spec: HookSpec) -> tuple[str, Empties]:
     """Add our hooks to settings that have none of them.
 
     Return the new text, and the parts that were empty before, so that removal can restore them.
     """
-    document = _parse(text, spec)
+    document = parse(text, spec)
     empties = {_FILE: text} if text is not None and not text.strip(_BLANK) else {}
     if text is not None and not empties and not document.value:
         empties[_name(())] = document.text_at(())
@@ -81,14 +81,14 @@ def with_entries(text: str | None, harness: str, spec: HookSpec) -> tuple[str, E
             empties[_name(place)] = document.text_at(place)
         elif not isinstance(groups, list):
             raise _refusal(spec, f"hooks.{event.name} is not a list")
-        document.append(place, _entry(harness, spec, event))
+        document.append(place, _entry(spec, event))
     return document.text, empties
 
 
 def without_entries(text: str | None, spec: HookSpec, empties: Empties) -> str | None:
     """Return the settings without our hooks, or None if the file was created only for them."""
-    document = _parse(text, spec)
-    places = [place for place, _ in _our_handlers(document.value.get("hooks", {}))]
+    document = parse(text, spec)
+    places = [place for place, _ in _our_handlers(document)]
     if not places:
         return text
     for place in reversed(places):
@@ -101,10 +101,10 @@ def without_entries(text: str | None, spec: HookSpec, empties: Empties) -> str |
     return empties.get(_FILE) if is_bare else document.text
 
 
-def _entry(harness: str, spec: HookSpec, event: HookEvent) -> dict[str, Any]:
+def _entry(spec: HookSpec, event: HookEvent) -> dict[str, Any]:
     handler = {
         "type": "command",
-        "command": command(harness, event.moment, spec.folder_variable),
+        "command": command(spec.harness, event.moment, spec.folder_variable),
         "timeout": TIMEOUT_SECONDS * spec.ticks_per_second,
     }
     entry: dict[str, Any] = {"matcher": event.matcher} if event.matcher else {}
@@ -123,37 +123,19 @@ def _remove_upwards(document: JsonText, place: Place, empties: Empties) -> None:
         _remove_upwards(document, parent, empties)
 
 
-def _our_handlers(hooks: dict[str, Any]) -> Iterator[tuple[Place, dict[str, Any]]]:
-    """Yield each handler that calls our script, with its place in the settings."""
-    for event, entries in hooks.items():
-        for number, entry in _objects(entries):
+def _our_handlers(document: JsonText) -> Iterator[tuple[Place, str]]:
+    """Yield the place and the command of each handler that calls our script."""
+    for event, entries in document.value.get("hooks", {}).items():
+        for number, entry in enumerate(items(entries)):
             place: Place = ("hooks", event, number)
-            grouped = [((*place, "hooks", n), inner) for n, inner in _objects(entry.get("hooks"))]
+            grouped = [((*place, "hooks", n), one) for n, one in enumerate(items(entry, "hooks"))]
             for where, handler in grouped or [(place, entry)]:
-                if isinstance(line := handler.get("command"), str) and SCRIPT in line:
-                    yield where, handler
-
-
-def _objects(items: Any) -> list[tuple[int, dict[str, Any]]]:
-    numbered = enumerate(items if isinstance(items, list) else ())
-    return [(number, item) for number, item in numbered if isinstance(item, dict)]
+                if SCRIPT in (line := text_at(handler, "command")):
+                    yield where, line
 
 
 def _name(place: Place) -> str:
     return "/" + "/".join(map(str, place))
-
-
-def _parse(text: str | None, spec: HookSpec) -> JsonText:
-    try:
-        source = text if text and text.strip(_BLANK) else "{}\n"
-        document = JsonText(source, allows_comments=spec.allows_comments)
-    except (ValueError, RecursionError) as error:
-        raise _refusal(spec, f"it is not valid JSON ({error})") from None
-    if not isinstance(document.value, dict):
-        raise _refusal(spec, "it is not a JSON object")
-    if not isinstance(document.value.get("hooks", {}), dict):
-        raise _refusal(spec, "its hooks are not an object")
-    return document
 
 
 def _refusal(spec: HookSpec, cause: str) -> LociError:

@@ -16,8 +16,9 @@ import msgspec
 from gitmem.errors import LociError, UsageError
 from gitmem.git.repo import Repo
 from gitmem.harnesses.base import HookSpec, hook_specs
+from gitmem.harnesses.reading.values import decode, nested
 from gitmem.hooks import agent_settings, user_files
-from gitmem.hooks.agent_settings import SCRIPT, Empties
+from gitmem.hooks.agent_settings import SCRIPT, Empties, our_entries, with_entries, without_entries
 from gitmem.locks import file_lock
 from gitmem.shipped import shipped_folder
 
@@ -47,17 +48,16 @@ def hook_spec(name: str) -> HookSpec:
 
 def check(name: str) -> None:
     """Raise whatever would stop `install`, so that a caller can fail before it changes anything."""
-    _text_with_hooks(name, hook_spec(name), _Receipt())
+    _text_with_hooks(hook_spec(name), _Receipt())
 
 
 def install(repo: Repo | None, name: str) -> Path | None:
     """Install or renew an agent's hooks, noting who asked. Return the skill's path, if ours."""
     spec = hook_spec(name)
-    path = Path(spec.path)
     with file_lock(_state_folder() / "install.lock"):
-        receipt = _receipt(name, spec)
-        text, receipt.empties = _text_with_hooks(name, spec, receipt)
-        needed = {*path.parents, *_skill_path(spec).parents}
+        receipt = _receipt(spec)
+        text, receipt.empties = _text_with_hooks(spec, receipt)
+        needed = {*spec.path.parents, *_skill_path(spec).parents}
         missing = {bytes(folder) for folder in needed if not os.path.exists(folder)}
         receipt.folders = sorted({*receipt.folders, *missing})
         if repo:
@@ -65,10 +65,10 @@ def install(repo: Repo | None, name: str) -> Path | None:
         receipt.version = _version(spec)
         user_files.write(_state_folder() / "python", f"{sys.executable}\n")
         user_files.write(Path.home() / SCRIPT, _shipped("agent.sh"))
-        user_files.write(_receipt_path(name, spec), msgspec.json.encode(receipt).decode())
-        user_files.write(path, text)
+        user_files.write(_receipt_path(spec), msgspec.json.encode(receipt).decode())
+        user_files.write(spec.path, text)
         _replace_skill(spec, receipt, _wanted_skill(spec))
-        user_files.write(_receipt_path(name, spec), msgspec.json.encode(receipt).decode())
+        user_files.write(_receipt_path(spec), msgspec.json.encode(receipt).decode())
     return _skill_path(spec) if receipt.skill else None
 
 
@@ -80,7 +80,7 @@ def renew() -> None:
     if user_files.read(_state_folder() / "python") != f"{sys.executable}\n":
         return
     for name, spec in hook_specs().items():
-        if _receipt(name, spec).version != _version(spec) and _is_installed(spec):
+        if _receipt(spec).version != _version(spec) and _is_installed(spec):
             with suppress(LociError):
                 install(None, name)
 
@@ -88,18 +88,17 @@ def renew() -> None:
 def uninstall(name: str) -> None:
     """Remove an agent's hooks and skill, for every repository."""
     spec = hook_spec(name)
-    path = Path(spec.path)
     with file_lock(_state_folder() / "install.lock"):
-        receipt, text = _receipt(name, spec), user_files.read(path)
+        receipt, text = _receipt(spec), user_files.read(spec.path)
         if not spec.plugin:
-            user_files.write(path, agent_settings.without_entries(text, spec, receipt.empties))
+            user_files.write(spec.path, without_entries(text, spec, receipt.empties))
         elif text and text.startswith(_PLUGIN_MARK):
-            user_files.write(path, None)
+            user_files.write(spec.path, None)
         _replace_skill(spec, receipt, None)
         for folder in sorted(receipt.folders, reverse=True):
             with suppress(OSError):
                 os.rmdir(folder)
-        _receipt_path(name, spec).unlink(missing_ok=True)
+        _receipt_path(spec).unlink(missing_ok=True)
         if not any(_state_folder().glob("*.json")):
             for file in (Path.home() / SCRIPT, _state_folder() / "python"):
                 file.unlink(missing_ok=True)
@@ -109,7 +108,7 @@ def release(repo: Repo) -> list[str]:
     """Remove the hooks that this repository asked for and no other needs. Return notices."""
     notices = []
     for name, spec in hook_specs().items():
-        asked = _receipt(name, spec).repositories
+        asked = _receipt(spec).repositories
         if bytes(repo.common_dir) not in asked:
             continue
         others = (os.fsdecode(path) for path in asked if path != bytes(repo.common_dir))
@@ -136,8 +135,11 @@ def installed() -> tuple[str, ...]:
 def obstacle(name: str) -> str | None:
     """Return a notice if one of the agent's own settings keeps it from running any hook."""
     spec = hook_spec(name)
-    if spec.off_switch and agent_settings.is_switched_off(user_files.read(Path(spec.path)), spec):
-        return f"{name} runs no hooks until you change {spec.off_switch[0]} in {spec.path}"
+    if spec.off_switch:
+        setting, off = spec.off_switch
+        document = agent_settings.parse(user_files.read(spec.path), spec)
+        if nested(document.value, *setting.split(".")) is off:
+            return f"{name} runs no hooks until you change {setting} in {spec.path}"
     return None
 
 
@@ -149,32 +151,30 @@ def problem() -> str | None:
     return None
 
 
-def _text_with_hooks(name: str, spec: HookSpec, receipt: _Receipt) -> tuple[str, Empties]:
+def _text_with_hooks(spec: HookSpec, receipt: _Receipt) -> tuple[str, Empties]:
     """Return a settings file or plugin with our hooks in it, as `with_entries` does."""
-    text = user_files.read(Path(spec.path))
+    text = user_files.read(spec.path)
     if spec.plugin:
         if text and not text.startswith(_PLUGIN_MARK):
             raise LociError(f"{spec.path} is not ours, so it was left alone", "move it away")
-        bridge = _shipped("bridge.js").replace("@HARNESS@", name)
-        bridge = bridge.replace("@COMMAND@", agent_settings.command(name, "${moment}"))
+        bridge = _shipped("bridge.js").replace("@HARNESS@", spec.harness)
+        bridge = bridge.replace("@COMMAND@", agent_settings.command(spec.harness, "${moment}"))
         bridge = bridge.replace("@TIMEOUT@", str(agent_settings.TIMEOUT_SECONDS))
         return bridge + _shipped(spec.plugin), {}
-    if text and agent_settings.has_entries(text, name, spec):
-        return text, receipt.empties
-    original = agent_settings.without_entries(text, spec, receipt.empties)
-    return agent_settings.with_entries(original, name, spec)
+    if text and our_entries(text, spec) == agent_settings.wanted_entries(spec):
+        return text, receipt.empties  # The user may have changed their timeouts.
+    return with_entries(without_entries(text, spec, receipt.empties), spec)
 
 
 def _skill_path(spec: HookSpec) -> Path:
     """Return where the skill goes: in the agent's home, beside its settings or folder of hooks."""
-    path = Path(spec.path)
-    return (path.parents[1] if path.stem == "git-loci" else path.parent) / _SKILL
+    return spec.path.parents[1 if spec.path.stem == "git-loci" else 0] / _SKILL
 
 
 def _wanted_skill(spec: HookSpec) -> str | None:
     """Return the skill, or None if the settings enable our Claude Code plugin, which has it."""
     with suppress(LociError):
-        if re.search(r'"git-loci@[^"]*"\s*:\s*true', user_files.read(Path(spec.path)) or ""):
+        if re.search(r'"git-loci@[^"]*"\s*:\s*true', user_files.read(spec.path) or ""):
             return None
     return _shipped(_SKILL)
 
@@ -191,10 +191,10 @@ def _replace_skill(spec: HookSpec, receipt: _Receipt, text: str | None) -> None:
 
 def _is_installed(spec: HookSpec) -> bool:
     with suppress(LociError):
-        text = user_files.read(Path(spec.path)) or ""
+        text = user_files.read(spec.path) or ""
         if spec.plugin:
             return text.startswith(_PLUGIN_MARK)
-        return agent_settings.has_any_entry(text, spec)
+        return bool(our_entries(text, spec))
     return False
 
 
@@ -213,18 +213,15 @@ def _state_folder() -> Path:
     return (Path.home() / SCRIPT).parent
 
 
-def _receipt_path(name: str, spec: HookSpec) -> Path:
+def _receipt_path(spec: HookSpec) -> Path:
     """Return where we record an installation. An agent has one record for each settings file."""
     from hashlib import sha256
 
-    return _state_folder() / f"{name}-{sha256(os.fsencode(spec.path)).hexdigest()[:8]}.json"
+    return _state_folder() / f"{spec.harness}-{sha256(bytes(spec.path)).hexdigest()[:8]}.json"
 
 
-def _receipt(name: str, spec: HookSpec) -> _Receipt:
-    try:
-        return msgspec.json.decode(_receipt_path(name, spec).read_bytes(), type=_Receipt)
-    except (OSError, msgspec.DecodeError):
-        return _Receipt()
+def _receipt(spec: HookSpec) -> _Receipt:
+    return decode(_Receipt, user_files.content(_receipt_path(spec))) or _Receipt()
 
 
 def _shipped(name: str) -> str:

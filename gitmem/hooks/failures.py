@@ -8,7 +8,9 @@ import msgspec
 
 from gitmem.errors import LociError
 from gitmem.git.repo import Repo
+from gitmem.harnesses.reading.values import decode_lines
 from gitmem.hooks import queue
+from gitmem.hooks.user_files import content
 from gitmem.model import iso_time, valid_utf8
 
 _MAX_ENTRIES = 20
@@ -77,12 +79,7 @@ def _unfinished_run(repo: Repo) -> Failure | None:
 
 
 def _read(repo: Repo) -> list[Failure]:
-    failures = []
-    with suppress(FileNotFoundError):
-        for line in log_path(repo).read_bytes().split(b"\n"):
-            with suppress(msgspec.DecodeError, UnicodeDecodeError):
-                failures.append(msgspec.json.decode(line, type=Failure))
-    return failures
+    return decode_lines(Failure, content(log_path(repo)))
 
 
 def _write(repo: Repo, failures: list[Failure]) -> None:

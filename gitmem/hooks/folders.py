@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gitmem.config import Settings
 from gitmem.git.repo import Repo
 from gitmem.hooks import shim
-from gitmem.hooks.user_files import replace_file
+from gitmem.hooks.user_files import content, replace_file
 
 _EXCLUDE_NOTE = b"# a hook of git loci\n"
 
@@ -55,7 +55,7 @@ def exclude(repo: Repo, folder: HooksFolder, hook: Path) -> None:
     if not folder.top:
         return
     file = _exclude_file(repo)
-    text = shim.content(file)
+    text = content(file)
     for path in (hook, shim.saved_folder(hook.parent)):
         if path.exists() and path.is_relative_to(folder.top):
             entry = _exclude_entry(folder.top, path)
@@ -66,7 +66,7 @@ def exclude(repo: Repo, folder: HooksFolder, hook: Path) -> None:
 
 def remove_excludes(repo: Repo) -> None:
     file = _exclude_file(repo)
-    if _EXCLUDE_NOTE in (text := shim.content(file)):
+    if _EXCLUDE_NOTE in (text := content(file)):
         replace_file(file, re.sub(re.escape(_EXCLUDE_NOTE) + rb".*\n", b"", text), 0o644)
 
 

@@ -12,7 +12,7 @@ from gitmem.git.repo import Repo
 from gitmem.hooks import folders, lfs, queue, shim
 from gitmem.hooks.folders import HooksFolder
 from gitmem.hooks.queue import state_folder
-from gitmem.hooks.user_files import replace_file
+from gitmem.hooks.user_files import content, replace_file
 from gitmem.locks import file_lock
 
 PUSH_HOOK = "pre-push"
@@ -71,7 +71,7 @@ def inspect(repo: Repo, settings: Settings) -> HookReport:
     state = state_folder(repo)
     if not (state / "wake.sh").is_file():
         return HookReport(installed=())
-    python = os.fsdecode(shim.content(state / "python")).rstrip("\n")
+    python = os.fsdecode(content(state / "python")).rstrip("\n")
     if not os.access(python, os.X_OK):
         notice = f"the hooks run {python}, which is gone; run `git loci init`"
         return HookReport(installed=(), notices=(notice,))
@@ -105,7 +105,7 @@ def pushes_run_lfs(repo: Repo) -> bool:
     for hook in folders.folder_of(repo).places(PUSH_HOOK):
         # pre-commit keeps the hook that it found as `.legacy`, and lefthook runs LFS by itself.
         scripts = hook, shim.saved_folder(hook.parent) / hook.name, hook.with_suffix(".legacy")
-        if any(shim.is_lefthook(path) or lfs.is_called_by(shim.content(path)) for path in scripts):
+        if any(shim.is_lefthook(path) or lfs.is_called_by(content(path)) for path in scripts):
             return True
     return False
 
@@ -128,7 +128,7 @@ def _may_take(repo: Repo, folder: HooksFolder, name: str) -> bool:
     That is so if a tool wrote over ours. And at an upgrade, `pre-push` may never have been there.
     """
     hook = folder.path / name
-    is_generated = folder.is_huskys() or shim.is_lefthook(hook) or lfs.is_stock(shim.content(hook))
+    is_generated = folder.is_huskys() or shim.is_lefthook(hook) or lfs.is_stock(content(hook))
     return is_generated or (name == PUSH_HOOK and queue.is_outdated(repo) and folder.path.is_dir())
 
 
@@ -177,7 +177,7 @@ def _has_alias(hook: Path) -> bool:
 
 
 def _calls_us(hook: Path) -> bool:
-    return _WAKE_SCRIPT.encode() in shim.content(hook)
+    return _WAKE_SCRIPT.encode() in content(hook)
 
 
 def _is_in_effect(folder: HooksFolder, name: str) -> bool:

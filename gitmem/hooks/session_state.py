@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from gitmem.git.repo import Repo
+from gitmem.harnesses.reading.values import decode_lines
 from gitmem.hooks.queue import state_folder
 from gitmem.model import iso_time
 
@@ -77,12 +78,8 @@ def log_message(repo: Repo, message: Message) -> None:
 
 def recent_messages(repo: Repo) -> list[Message]:
     """Return the messages of the last `KEPT_DAYS` days, oldest first."""
-    messages = []
-    for path in filter(_is_recent, sorted((state_folder(repo) / "messages").glob("*.jsonl"))):
-        for line in path.read_bytes().splitlines():
-            with suppress(msgspec.DecodeError, UnicodeDecodeError):
-                messages.append(msgspec.json.decode(line, type=Message))
-    return messages
+    logs = filter(_is_recent, sorted((state_folder(repo) / "messages").glob("*.jsonl")))
+    return [message for log in logs for message in decode_lines(Message, log.read_bytes())]
 
 
 def _is_recent(log: Path) -> bool:

@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from gitmem.hooks import lfs
-from gitmem.hooks.user_files import replace_file
+from gitmem.hooks.user_files import content, replace_file
 from gitmem.shipped import shipped_folder
 
 EXECUTABLE = 0o755
@@ -24,14 +24,6 @@ _LEFTHOOK_NOTE = b"# LEFTHOOK may write over this file.\n"
 
 def script(name: str) -> bytes:
     return (shipped_folder("hooks") / "git" / name).read_bytes()
-
-
-def content(path: Path) -> bytes:
-    """Return a file's bytes, or nothing if it cannot be read, as with a dead link."""
-    try:
-        return path.read_bytes()
-    except OSError:
-        return b""
 
 
 def is_shim(path: Path) -> bool:

@@ -21,6 +21,14 @@ def read(path: Path) -> str | None:
     return text
 
 
+def content(path: Path) -> bytes:
+    """Return a file's bytes, or nothing if it cannot be read, as with a dead link."""
+    try:
+        return path.read_bytes()
+    except OSError:
+        return b""
+
+
 def write(path: Path, text: str | None) -> None:
     """Replace a file's text, or with None remove the file. Links, mode and owner stay."""
     if text == read(path):
@@ -37,7 +45,7 @@ def write(path: Path, text: str | None) -> None:
         raise LociError(f"cannot write {path}: {error.strerror}") from None
 
 
-def replace_file(path: Path, content: bytes, mode: int | None = None) -> None:
+def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
     """Replace a file atomically, and not through a link. With no `mode`, keep mode and owner."""
     path.parent.mkdir(parents=True, exist_ok=True)
     before = path.stat() if mode is None and path.exists() else None
@@ -46,7 +54,7 @@ def replace_file(path: Path, content: bytes, mode: int | None = None) -> None:
     descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if before else 0o666)
     try:
         with open(descriptor, "wb") as file:
-            file.write(content)
+            file.write(data)
             file.flush()
             os.fsync(descriptor)
             if before:

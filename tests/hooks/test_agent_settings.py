@@ -92,8 +92,8 @@ events = st.dictionaries(st.sampled_from(["AfterAgent", "Other"]), st.lists(valu
 def test_removing_reverses_adding(value, indent, newline):
     spec = agents.hook_spec("gemini")
     text = json.dumps(value, indent=indent).replace("\n", newline)
-    hooked, empties = agent_settings.with_entries(text, "gemini", spec)
-    assert agent_settings.has_entries(hooked, "gemini", spec)
+    hooked, empties = agent_settings.with_entries(text, spec)
+    assert agent_settings.our_entries(hooked, spec) == agent_settings.wanted_entries(spec)
     assert agent_settings.without_entries(hooked, spec, empties) == text
 
 

@@ -109,15 +109,15 @@ def broken(event, cwd):
 )
 def test_removing_from_flat_settings_reverses_adding(text):
     spec = hook_specs()["cursor"]
-    hooked, empties = agent_settings.with_entries(text, "cursor", spec)
+    hooked, empties = agent_settings.with_entries(text, spec)
     assert "agent.sh cursor stop" in json.loads(hooked)["hooks"]["stop"][-1]["command"]
-    assert agent_settings.has_entries(hooked, "cursor", spec)
+    assert agent_settings.our_entries(hooked, spec) == agent_settings.wanted_entries(spec)
     assert agent_settings.without_entries(hooked, spec, empties) == text
 
 
 def test_the_version_stays_for_hooks_that_the_user_added_later():
     spec = hook_specs()["cursor"]
-    hooked, empties = agent_settings.with_entries(None, "cursor", spec)
+    hooked, empties = agent_settings.with_entries(None, spec)
     value = json.loads(hooked)
     value["hooks"]["stop"].append({"command": "mine"})
     left = agent_settings.without_entries(json.dumps(value), spec, empties)

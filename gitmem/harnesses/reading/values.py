@@ -41,6 +41,11 @@ def decode_file(shape: type[T], path: str | os.PathLike[str]) -> T | None:
     return None
 
 
+def decode_lines(shape: type[T], data: bytes) -> list[T]:
+    """Decode JSON Lines, leaving out those that are broken or have another shape."""
+    return list(filter(None, (decode(shape, line) for line in data.splitlines())))
+
+
 def coerce(value: Any, shape: type[T]) -> T:
     """Convert a decoded value to a struct. If it has another shape, return an empty struct."""
     try:
