@@ -2,13 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from gitmem.harnesses.reading import bash
+from gitmem.harnesses.reading.bash import Command
 from gitmem.text.words import word_set
 
-_MAX_SCRIPT = 20_000
 _PRINTERS = word_set("bat cat head less more nl sed tail")
 _DEFAULT_LINES = 10  # Of `head` and `tail`.
 # A note may well mention one of these without being about it.
@@ -20,7 +19,7 @@ _EVERYDAY = _PRINTERS | word_set(
 _EVERYDAY_GIT = word_set("add blame branch diff grep loci log ls-files rev-parse show status")
 _LAUNCHERS = word_set("bash bunx node npx perl python python3 ruby sh timeout uvx zsh")
 NEVER_NAMED = _EVERYDAY | _LAUNCHERS
-"""The words that `Script.programs` never begins with."""
+"""The words that none of `programs` begins with."""
 _RUNNERS = word_set("bundle pdm pipenv poetry uv")
 """Tools whose `run` or `exec` is followed by another command."""
 _WITH_SUBCOMMANDS = _RUNNERS | word_set(
@@ -38,30 +37,23 @@ class Reading(NamedTuple):
     """The part that is read, as a slice of the file's lines."""
 
 
-class Script(NamedTuple):
-    readings: tuple[Reading, ...]
-    programs: tuple[str, ...]
-    """Each as people name it, such as `pytest`, `make deploy` or `migrate.sh`."""
-    folder: str
-    """Where it ends up after any `cd`."""
-
-
-def parse_script(script: str, folder: str = "") -> Script:
-    """Parse a script that starts in a folder, which may be relative."""
-    readings: list[Reading] = []
-    programs: list[str] = []
-    last = folder
-    for command in bash.parse(script[:_MAX_SCRIPT]):
-        last = os.path.join(folder, command.folder) if command.folder else folder
+def readings(commands: Iterable[Command], start: str) -> list[Reading]:
+    """Return what a script prints of files. `start` is its first folder, which may be relative."""
+    found: list[Reading] = []
+    for command in commands:
         if command.program in _PRINTERS and not (command.outputs or command.document):
             lines, files = _printed(command.program, command.arguments)
-            readings += (Reading(os.path.join(last, f), lines) for f in (*files, *command.inputs))
-            if not files and readings and readings[-1].lines == slice(None):
+            folder = os.path.join(start, command.folder)
+            found += (Reading(os.path.join(folder, f), lines) for f in (*files, *command.inputs))
+            if not files and found and found[-1].lines == slice(None):
                 # It is at the end of a pipe, as in `nl FILE | sed -n 10,20p`.
-                readings[-1] = Reading(readings[-1].path, lines)
-        else:
-            programs += _names([command.program, *(command.git or command.arguments)])
-    return Script(tuple(readings), tuple(programs), last)
+                found[-1] = Reading(found[-1].path, lines)
+    return found
+
+
+def programs(commands: Iterable[Command]) -> tuple[str, ...]:
+    """Return what a script runs, as people name it: `pytest`, `make deploy` or `migrate.sh`."""
+    return tuple(name for c in commands for name in _names([c.program, *(c.git or c.arguments)]))
 
 
 def _printed(program: str, arguments: list[str]) -> tuple[slice, list[str]]:

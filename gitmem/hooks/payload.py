@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from gitmem.harnesses.base import hook_specs
-from gitmem.harnesses.reading import shell
+from gitmem.harnesses.reading import bash, shell
 from gitmem.harnesses.reading.edits import (
     RequestedChange,
     patch_sections,
@@ -15,65 +15,55 @@ from gitmem.harnesses.reading.edits import (
 )
 from gitmem.harnesses.reading.turn import tidy
 from gitmem.harnesses.reading.values import decode, items, keyed_texts, text_field, text_of
-from gitmem.hooks.commands import Reading, parse_script
+from gitmem.hooks.commands import Reading, programs, readings
 
+_MAX_SCRIPT = 20_000
 _MAX_OUTPUT = 20_000
 """Of a command's output, this many characters at the end are searched for a known error."""
 _SOUNDS_FAILED = r"\bE[A-Z]{4,}\b|(?i:no such|refused|unable|timed out|could not|invalid|locked)"
 _EXIT_CODE = r"(?i)\bexit(?:ed with)? code:? (-?\d+)"
 
 
-class Payload(NamedTuple):
-    """A hook's input. What does not apply at its moment is empty."""
+class Payload:
+    """A hook's input. What is missing or misshapen, or does not apply at its moment, is empty."""
 
-    fields: dict[str, Any]
-    session: str
-    subagent: str
-    """A subagent shares its parent's session, but not what its parent was told."""
-    after_compaction: bool
-    prompt: str
-    transcript: str
-    last_reply: str
-    is_continuation: bool
-    """True if the turn went on only because a hook asked for more."""
-    changes: tuple[RequestedChange, ...] = ()
+    changes: Sequence[RequestedChange] = ()
     """`old`, `new` and `content` are all empty if the tool names only the file."""
-    readings: tuple[Reading, ...] = ()
+    readings: Sequence[Reading] = ()
     programs: tuple[str, ...] = ()
     """What a shell command runs, such as `make deploy`."""
-    error: str = ""
+    error = ""
     """The output of a shell command that seems to have failed."""
-    paths: tuple[str, ...] = ()
-    """The files of a tool call, and the folder of a shell command."""
 
+    def __init__(self, data: bytes, moment: str) -> None:
+        fields = self.fields = decode(dict, data) or {}
+        self.session = text_field(fields, "(session|conversation)id")
+        self.subagent = text_field(fields, "agentid")
+        """A subagent shares its parent's session, but not what its parent was told."""
+        self.after_compaction = fields.get("source") == "compact"
+        self.prompt = tidy(text_field(fields, "prompt"))
+        self.transcript = text_field(fields, "transcriptpath")
+        self.last_reply = text_field(fields, "lastassistantmessage|promptresponse")
+        self.is_continuation = bool(fields.get("stop_hook_active"))
+        """True if the turn went on only because a hook asked for more."""
+        self.paths: list[str] = []
+        """The files of a tool call, and the folder of a shell command."""
+        self._add_call(fields.get("tool_input") or fields.get("toolInput"), moment)
 
-def parse(data: bytes, moment: str) -> Payload:
-    """Parse a hook's input. Whatever is missing or misshapen counts as empty."""
-    fields = decode(dict, data) or {}
-    payload = Payload(
-        fields=fields,
-        session=text_field(fields, "(session|conversation)id"),
-        subagent=text_field(fields, "agentid"),
-        after_compaction=fields.get("source") == "compact",
-        prompt=tidy(text_field(fields, "prompt")),
-        transcript=text_field(fields, "transcriptpath"),
-        last_reply=text_field(fields, "lastassistantmessage|promptresponse"),
-        is_continuation=bool(fields.get("stop_hook_active")),
-    )
-    arguments = fields.get("tool_input") or fields.get("toolInput")
-    changes = tuple(_changes(arguments))
-    if moment in ("edit", "edited", "guard") or _is_edit(arguments, changes):
-        return payload._replace(changes=changes, paths=tuple(change.path for change in changes))
-    if command := _command(arguments):
-        script = parse_script(command, text_field(arguments, "workdir|dirpath|directory|cwd"))
-        return payload._replace(
-            readings=script.readings,
-            programs=script.programs,
-            error=_error(fields) if script.programs else "",
-            paths=(script.folder, *(reading.path for reading in script.readings)),
-        )
-    readings = tuple(_readings(arguments))
-    return payload._replace(readings=readings, paths=tuple(reading.path for reading in readings))
+    def _add_call(self, arguments: Any, moment: str) -> None:
+        changes = list(_changes(arguments))
+        has_text = any(change.old or change.new or change.content for change in changes)
+        if moment in ("edit", "edited", "guard") or has_text or requested_patch(arguments):
+            self.changes = changes
+        elif script := _command(arguments):
+            commands = bash.parse(script[:_MAX_SCRIPT])
+            start = text_field(arguments, "workdir|dirpath|directory|cwd")
+            self.readings, self.programs = readings(commands, start), programs(commands)
+            self.error = _error(self.fields) if self.programs else ""
+            self.paths.append(os.path.join(start, commands[-1].folder) if commands else start)
+        else:
+            self.readings = list(_readings(arguments))
+        self.paths += [file.path for file in self.changes or self.readings]
 
 
 def is_misfire(payload: Payload, harness: str, moment: str) -> bool:
@@ -117,11 +107,6 @@ def changed_lines(text: str, here: str, other: str) -> tuple[int, int] | None:
 def _common_start(lines: list[str], others: list[str]) -> int:
     pairs = zip(lines, others, strict=False)
     return next((n for n, (a, b) in enumerate(pairs) if a != b), min(len(lines), len(others)))
-
-
-def _is_edit(arguments: Any, changes: tuple[RequestedChange, ...]) -> bool:
-    has_text = any(change.old or change.new or change.content for change in changes)
-    return has_text or bool(requested_patch(arguments))
 
 
 def _command(arguments: Any) -> str:

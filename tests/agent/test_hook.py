@@ -11,8 +11,8 @@ from gitmem.agent.prime import Briefer
 from gitmem.cli.commands import hook as hook_command
 from gitmem.git.repo import Repo
 from gitmem.harnesses.base import load_harness
-from gitmem.hooks import agent_settings, agents, failures, queue
-from gitmem.hooks.commands import parse_script
+from gitmem.harnesses.reading import bash
+from gitmem.hooks import agent_settings, agents, commands, failures, queue
 from gitmem.hooks.payload import changed_lines
 from gitmem.tell.render import CLOSING, OPENING, PREFACE
 from gitmem.tell.select import count_tokens
@@ -277,7 +277,7 @@ def test_a_command_or_its_error_gets_only_a_lesson_that_names_it(
     ],
 )
 def test_programs_are_named_as_people_name_them(script, programs):
-    assert parse_script(script).programs == programs
+    assert commands.programs(bash.parse(script)) == programs
 
 
 def test_a_session_is_told_only_so_much_and_status_counts_it(project):

@@ -6,7 +6,7 @@ import pytest
 
 from gitmem.harnesses.reading.bash import parse
 from gitmem.harnesses.reading.shell import commit_calls, error_excerpt, paths
-from gitmem.hooks.commands import parse_script
+from gitmem.hooks.commands import programs
 
 
 @pytest.mark.parametrize(
@@ -48,8 +48,8 @@ def test_an_error_excerpt_holds_the_failing_lines():
 
 
 def test_a_comment_runs_nothing():
-    assert parse_script("ls # then; make deploy").programs == ()
-    assert parse_script("ls # it's time\nmake deploy").programs == ("make deploy",)
+    assert programs(parse("ls # then; make deploy")) == ()
+    assert programs(parse("ls # it's time\nmake deploy")) == ("make deploy",)
 
 
 @pytest.mark.parametrize(

@@ -92,12 +92,12 @@ def guard() -> None:
 def agent(words: tuple[str, ...]) -> None:
     """Answer the hook of HARNESS at MOMENT. Always exits 0: to an agent, 2 means "blocked"."""
     from gitmem.agent.hook import TooSlowError, respond
-    from gitmem.hooks.payload import parse
+    from gitmem.hooks.payload import Payload
 
     with suppress(Exception, TooSlowError), posix.deadline(_ANSWER_SECONDS, TooSlowError):
         harness, moment = words
         data = read_at_most(limits.HOOK_PAYLOAD_BYTES, sys.stdin.buffer, "the payload")
-        if text := respond(Path.cwd(), harness, moment, parse(data, moment)):
+        if text := respond(Path.cwd(), harness, moment, Payload(data, moment)):
             click.echo(text.encode())
 
 
