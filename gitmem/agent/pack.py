@@ -24,6 +24,7 @@ _HEADINGS = (
     *("", render.WARNINGS_HEADING, _REASONS, render.GLOBAL_HEADING),
     *(*_LAYERS.values(), _GIVEN_UP, _CODE),
 )
+_ALSO_SAID = "Also said, by the user or the agent:"
 _NOTHING = "Nothing is known about this task."
 _SHARE_FOR_PINNED = 0.4
 _SHARE_FOR_GLOBAL = 0.25
@@ -146,7 +147,7 @@ class _Packer:
         quote = excerpt(self._resolver.workspace, self._topic, memory, item.text) if is_best else ""
         for most, quoted in [(lengths[0], quote), *((most, "") for most in lengths)]:
             line = render.line(item, most=most)
-            line += f" Also said: {render.quoted(quoted)}" if quoted else ""
+            line += f" {_ALSO_SAID} {render.quoted(quoted)}" if quoted else ""
             if self.selector.take(item, line, heading, spare=0 if is_best else spare):
                 self._has_best |= is_best
                 other_text = quoted or ("" if item.text == own.text else item.text)
