@@ -4,7 +4,7 @@ It must name all that `reminders` could speak about for a read or a command. Nam
 time. Each line is a kind and a text:
 
     notes ID        the notes' commit when the list was made; the first line
-    file PATH       this file has memories
+    file PATH       this file has a stated reason or a note, or a warning may be about it
     mention WORDS   a warning is about any file that these words name
     symbol NAME     a file that holds this word may hold code that was moved there
     program WORD    a gotcha or runbook has this word, which may be a program's name
@@ -23,6 +23,7 @@ from gitmem.cache.filters import Filters
 from gitmem.cache.refresh import is_fresh
 from gitmem.hooks.commands import NEVER_NAMED
 from gitmem.tell.item import item_of
+from gitmem.text.words import own_name
 from gitmem.workspace import Workspace
 
 _JOURNAL = ("journal.db", "journal.db-wal")
@@ -61,14 +62,20 @@ def _is_current(workspace: Workspace) -> bool:
 
 def _triggers(cache: Cache) -> Iterator[str]:
     """Yield the lines for every memory, whatever its status, and whichever branch it holds on."""
-    yield from (f"file {path}" for path in cache.paths())
-    for symbol in cache.explained_symbols():
-        yield from (f"symbol {word}" for word in re.findall(r"^\w{4,}", symbol, re.ASCII))
+    approaches: list[str] = []
     for memory in cache.newest(Filters(warns=True, statuses=())):
+        yield from (f"file {path}" for path in memory.files_touched)
         for dropped in memory.dropped:
             yield f"file {dropped.path}"
             if not memory.files_touched:
+                approaches += dropped.approach
                 yield f"mention {_words(' '.join(dropped.approach), '[a-z0-9_-]+')}"
+    mentioned = " ".join(approaches)
+    for path, symbol, is_explained in cache.anchored_places():
+        if is_explained or (symbol and own_name(symbol) in mentioned):
+            yield f"file {path}"
+        if is_explained:
+            yield from (f"symbol {word}" for word in re.findall(r"^\w{4,}", symbol, re.ASCII))
     for memory in (m for type in LESSONS for m in cache.newest(Filters(type=type, statuses=()))):
         text = item_of(memory, details=True).text
         yield from (f"program {word}" for word in _possible_programs(text))

@@ -20,7 +20,7 @@ from gitmem.database import (
     open_cache,
 )
 from gitmem.errors import LociError, UsageError
-from gitmem.model import Memory, epoch_time, iso_time, valid_utf8
+from gitmem.model import BY_HAND, STATED, Memory, epoch_time, iso_time, valid_utf8
 from gitmem.store.records import (
     Anchor,
     Forget,
@@ -316,15 +316,23 @@ class Cache:
         )
         return self._anchors(f"anchors.rowid IN ({named}) AND {_TELLS_WHY}", as_list(names))
 
-    def explained_symbols(self) -> list[str]:
-        """Return the symbols that `anchors_within` can find."""
-        query = "SELECT DISTINCT symbol FROM anchors JOIN records ON records.rowid = record"
-        return column(self.db, f"{query} WHERE {_TELLS_WHY}")
-
-    def paths(self) -> list[str]:
-        """Return every path that a memory touched or is anchored in."""
-        query = "SELECT path FROM anchors UNION SELECT value FROM facets WHERE kind = 'file'"
-        return column(self.db, query)
+    def anchored_places(self) -> list[tuple[str, str, bool]]:
+        """Return each anchored path and symbol, and whether a reason or a note may stand there."""
+        # A person's text stands for all of a memory's anchors, as that of its successor may.
+        by_hand = f"""
+            SELECT id FROM memories
+            WHERE type != 'exchange' OR status != 'active' OR instr(body, '"distiller":"{BY_HAND}"')
+        """
+        stated = f"""
+            SELECT 1 FROM json_each(CAST(line AS TEXT), '$.reasons')
+            WHERE json_extract(value, '$.confidence') >= {STATED}
+        """
+        query = f"""
+            SELECT path, symbol, max(anchors.id IN ({by_hand}) OR EXISTS ({stated}))
+            FROM anchors JOIN records ON records.rowid = record
+            WHERE basis != 'carrier' GROUP BY path, symbol
+        """
+        return self.db.execute(query).fetchall()
 
     def anchors_since(self, path: str, since: float) -> list[BlobAnchor]:
         return self._anchors("path = ? AND at >= ?", valid_utf8(path), iso_time(since))

@@ -108,6 +108,28 @@ def test_no_message_is_lost(project):
     assert hook(project, read("src/Café au lait.txt"), ensure_ascii=False)[1]
 
 
+def test_a_file_is_listed_once_a_read_would_bring_something(project):
+    files = {
+        "src/tax.py": "def net_price(gross):\n    return gross / (1 + SALES_TAX_RATE)\n\n\nX = 1\n",
+        "src/fee.py": "FEE_IN_CENTS = base_fee + surcharge\n",
+    }
+    for path, code in files.items():
+        project.agent(f"Add {path}", "Done.", {path: code})
+    project.commit("Add")
+    project.loci("index")
+    hook(project, command("ls"))
+    some_lines = {"tool_input": {"file_path": "src/tax.py", "limit": 2}}
+    assert hook(project, some_lines) == hook(project, read("src/fee.py")) == (False, "")
+
+    id = project.json("context", "src/fee.py")["memories"][0]["id"]
+    project.loci("edit", id, "The bank sets the surcharge.")
+    project.agent("Faster?", "Dropped: memoising net_price, because the rate changes daily")
+    project.loci("index")
+    hook(project, command("ls"))
+    assert "The bank" in hook(project, read("src/fee.py"))[1]
+    assert "memoising" in hook(project, some_lines)[1]
+
+
 def test_a_list_that_is_out_of_date_is_not_trusted(project, tmp_path):
     assert hook(project, command("tox")) == (False, "")
     project.loci("remember", "`tox` needs the network.", "--type", "gotcha", "--private")
