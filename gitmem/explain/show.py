@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from msgspec import Struct, convert
+from msgspec import Struct
 
 from gitmem.cache.filters import Filters
 from gitmem.ingest.catch_up import catch_up
 from gitmem.locate.freshness import Freshness
-from gitmem.model import Memory
+from gitmem.model import Exchange, Memory, iso_time
 from gitmem.store.records import Event, Forget, Reject, Revise, Tie
 from gitmem.store.replay import in_order, surviving
 from gitmem.tell.item import Item
@@ -18,6 +18,7 @@ from gitmem.workspace import Workspace
 class Verbatim(Struct, frozen=True, kw_only=True):
     """An exchange word for word, except for secrets."""
 
+    started_at: str
     prompt: str
     steering: tuple[str, ...]
     plan: str
@@ -63,7 +64,7 @@ def show(workspace: Workspace, id: str) -> Shown:
         freshness=resolver.freshness.of(memory),
         reasons=tuple(resolver.reasons(memory)),
         warnings=tuple(resolver.warnings(memory)),
-        exchange=convert(exchange, Verbatim, from_attributes=True) if exchange else None,
+        exchange=_verbatim(exchange) if exchange else None,
         previous=next((m for m in session if (m.created_at, m.id) < place), None),
         next=next((m for m in reversed(session) if (m.created_at, m.id) > place), None),
         related=tuple(filter(None, map(resolver.get, dict.fromkeys([*named, memory.source])))),
@@ -87,3 +88,13 @@ def _events(workspace: Workspace, memory: Memory) -> Iterator[EventSummary]:
 def _is_a_models(revise: Revise) -> bool:
     """Return whether a model made a revision. Its `author` is the person in whose clone it ran."""
     return bool(revise.ends or revise.confidential or str(revise.distiller).startswith("model:"))
+
+
+def _verbatim(exchange: Exchange) -> Verbatim:
+    return Verbatim(
+        started_at=iso_time(exchange.started_at),
+        prompt=exchange.prompt,
+        steering=exchange.steering,
+        plan=exchange.plan,
+        replies=exchange.replies,
+    )
