@@ -81,7 +81,7 @@ class Clearance:
     def decide(self, id: str) -> Decision:
         """Return the cleared copies of the journal's records of a memory, and what is held."""
         found = self._read(id)
-        if found is None or not self._outbox.allowed(id):
+        if found is None or not self._outbox.allowed(id) or self._policy.problem:
             return Decision([], [])
         memory, own, foreign = found
         session = self._session(self._workspace.journal.session_of(id))
@@ -108,6 +108,8 @@ class Clearance:
 
     def room_moves(self) -> Decision:
         """Return the cleared renames and merges: those of rooms that the notes have."""
+        if self._policy.problem:
+            return Decision([], [])
         workspace, redact = self._workspace, self._policy.redact
         own = workspace.journal.records(NO_MEMORY) if self._outbox.allowed(NO_MEMORY) else []
         moves = moves_among(workspace, workspace.cache.room_moves(), bool, or_empty=False)

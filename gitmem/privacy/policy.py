@@ -11,6 +11,7 @@ from gitmem.git.objects import blob_id
 from gitmem.globs import compile_glob
 from gitmem.privacy.branches import code_remote
 from gitmem.store.outbox import Cause
+from gitmem.text.decoding import decoded
 from gitmem.workspace import Workspace
 
 POLICY_FILE = ".gitloci"
@@ -22,12 +23,12 @@ _MAX_FILE_BYTES = 64 * 1024
 _MAX_DOUBLE_STARS = 4
 # The names that git-crypt, transcrypt, sops, git-agecrypt, strongbox and their kin give a filter.
 _ENCRYPTING_FILTER = "crypt|sops|secret|strongbox|vault|gpg|^age"
+_MEND = "mend that file, and commit and push it: its committed versions count too"
 
 
 class PolicyError(LociError):
     def __init__(self, problem: str) -> None:
-        hint = "mend that file, and commit and push it: its committed versions count too"
-        super().__init__(f"nothing new is shared, since {POLICY_FILE} {problem}", hint)
+        super().__init__(f"{POLICY_FILE} {problem}", _MEND)
 
 
 class Policy:
@@ -53,9 +54,14 @@ class Policy:
         given = repr((settings, self._files, attributes and attributes.id))
         return blob_id(given.encode(errors="replace"), repo.object_format)
 
-    def check(self) -> None:
-        """Raise PolicyError if the team's file cannot be followed."""
-        _ = self._excluded_paths, self._team_patterns
+    @cached_property
+    def problem(self) -> LociError | None:
+        """Why the team's file cannot be followed, if so."""
+        try:
+            _ = self._excluded_paths, self._team_patterns
+        except LociError as error:
+            return LociError(f"nothing new is shared, since {error.message}", _MEND)
+        return None
 
     def excludes_session(self, session: str) -> bool:
         prefixes = filter(None, map(str.strip, self._values("loci.excludeSession")))
@@ -104,7 +110,7 @@ class Policy:
         for content in self._files:
             if len(content) > _MAX_FILE_BYTES:
                 raise PolicyError(f"is larger than {_MAX_FILE_BYTES} bytes")
-            text = content.decode("utf-8-sig", errors="replace").encode()
+            text = decoded(content, POLICY_FILE).encode()
             listing = ("config", "--file", "-", "--no-includes", "--list", "-z")
             done = self._workspace.repo.attempt(*listing, stdin=text)
             if done.returncode:
@@ -119,19 +125,16 @@ class Policy:
 
     @cached_property
     def _files(self) -> list[bytes]:
-        repo, too_large = self._workspace.repo, bytes(_MAX_FILE_BYTES + 1)
-        found = set()
+        repo, found = self._workspace.repo, set()
         remote = f"refs/remotes/{code_remote(self._workspace)}"
         default = (f"{remote}/{name}" for name in ("HEAD", "main", "master"))
         for commit in filter(None, ["HEAD", self._remote_head, *default]):
             if (file := repo.objects.info(f"{commit}:{POLICY_FILE}")) and file.type == "blob":
-                content = repo.objects.read(file.id, limit=_MAX_FILE_BYTES)
-                found.add(too_large if content is None else content)
+                found.add(repo.objects.read(file.id, _MAX_FILE_BYTES + 1, cut=True) or b"")
         # A link could lead to a device that never ends.
         if repo.root and (path := repo.root / POLICY_FILE).is_file() and not path.is_symlink():
             with path.open("rb") as opened:
-                content = opened.read(_MAX_FILE_BYTES + 1)
-            found.add(content)
+                found.add(opened.read(_MAX_FILE_BYTES + 1))
         return sorted(found)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 from gitmem.database import transaction
 from gitmem.locks import file_lock
 from gitmem.privacy.branches import Branches
-from gitmem.privacy.policy import Policy, PolicyError
+from gitmem.privacy.policy import Policy
 from gitmem.store.notes import KEPT_REF, NOTES_REF
 from gitmem.store.outbox import Basis
 from gitmem.store.records import KeyedRecord
@@ -57,9 +57,8 @@ def publish(
 ) -> None:
     """Copy what has become cleared into the notes, and take back what no longer is.
 
-    `pushed` are commits that a remote has just said it has, and `head` is its default branch. A
-    team's policy that cannot be followed stops the copying, with an error if `strict` and else
-    with a notice.
+    `pushed` are commits that a remote has just said it has, and `head` is its default branch. While
+    the team's policy cannot be followed, nothing is cleared. That is an error if `strict`.
     """
     if workspace.is_read_only:
         return
@@ -73,13 +72,10 @@ def publish(
 
     if journal.outbox.basis() == basis() and not strict:
         return
-    try:
-        policy.check()
-    except PolicyError as error:
+    if problem := policy.problem:
         if strict:
-            raise
-        workspace.notices.append(f"{error.message}; {error.hint}")
-        return
+            raise problem
+        workspace.notices.append(f"{problem.message}; {problem.hint}")
     with file_lock(workspace.state_dir / "publish.lock"):
         if (before := journal.outbox.basis()) == basis():
             return

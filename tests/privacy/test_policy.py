@@ -11,14 +11,14 @@ from tests.support.team import history, remember
 REASON = WHY.format("payment")
 
 
-@pytest.mark.parametrize("start", ["", "\ufeff"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
-def test_the_teams_file_takes_back_what_has_not_left_and_erases_nothing(alice, start, end):
+def test_the_teams_file_takes_back_what_has_not_left_and_erases_nothing(alice, encoding, end):
     work(alice, REASON)
     remember(alice, "Ask about ACME-17 first.")
     assert "payment" in history(alice) and "ACME-17" in history(alice)
     lines = ["[loci]", "  ExcludePath = retry.py", '  redact = "ACME-[0-9]+"', ""]
-    alice.commit("Policy", {".gitloci": (start + end.join(lines)).encode()})
+    alice.commit("Policy", {".gitloci": end.join(lines).encode(encoding)})
     alice.loci("index")
     assert "payment" not in history(alice) and "Ask about [REDACTED] first." in history(alice)
     assert alice.json("context", "retry.py:2")["answer"]["text"] == REASON
@@ -38,16 +38,21 @@ def test_the_teams_file_takes_back_what_has_not_left_and_erases_nothing(alice, s
         ("[include]\npath = /dev/zero\n", "may only exclude and redact"),
         ("exclude hr\n", "config syntax (line 1)"),
         ("#" * 70_000, "larger than"),
+        (b"[loci]\nredact = M\xfcller\n", "line 2: the text is not UTF-8"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_policy_that_cannot_be_followed_stops_sharing_but_no_answer(alice, policy, cause):
     remember(alice, "Before.")
     alice.commit("Policy", {".gitloci": policy})
     work(alice, REASON)
     assert cause in alice.loci("sync", status=1).stderr
-    assert "payment" not in history(alice)
+    assert "payment" not in history(alice) and "Before." not in history(alice)
     assert alice.json("context", "retry.py:2")["answer"]["text"] == REASON
+
+    alice.commit("Mend", {".gitloci": ""})
+    alice.loci("index")
+    assert "payment" in history(alice) and "Before." in history(alice)
 
 
 def test_a_pattern_that_would_backtrack_for_ever_ends(alice):
