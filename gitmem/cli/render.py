@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from unicodedata import east_asian_width
 
 import click
+from msgspec.structs import replace
 
 from gitmem.cli.output import join, plain, style, width
 from gitmem.model import BY_HAND, GLOBAL, SHORT_ID, UNAPPROVED, Memory
@@ -16,15 +17,13 @@ from gitmem.tell.item import BY_A_MODEL, CAVEATS, MILD, Item, commit_label, item
 if TYPE_CHECKING:
     from gitmem.explain.results import SymbolPlace
 
-_SPEAKERS = {
-    "hand": "written by",
-    "user": "said by",
-    "agent": "the agent, working with",
-    "model": f"{BY_A_MODEL}, for",
-    "commit": "commit message by",
+_CREDITS = {
+    "hand": "{}",
+    "user": "said by {}",
+    "agent": "the agent, working with {}",
+    "model": BY_A_MODEL + ", for {}",
+    "commit": "commit message by {}",
 }
-# For a memory's own text. A summary quotes both sides of the conversation.
-_CREDITS = {"hand": "{}", "agent": "{} and the agent", "model": f"{BY_A_MODEL}, for {{}}"}
 _LONGEST_NAME = 60
 _MOST_IDS = 5
 
@@ -78,20 +77,11 @@ def day(iso: str) -> str:
 
 def byline(memory: Memory, *remarks: str, commit: bool = True) -> str:
     """Return a memory's date, author, commit, id and status on one line."""
-    item = item_of(memory)
-    credit = _CREDITS[item.source].format(short_name(memory.author) or "someone")
+    item = replace(item_of(memory), caveats=())  # The status labels word them more fully.
+    type = style(short_name(memory.type), fg="magenta") if memory.type != "exchange" else ""
     commit = commit and memory.repository != GLOBAL
-    return join(
-        style(memory.repository, fg="green") if memory.repository else "",
-        style(day(memory.created_at), dim=True),
-        style(credit, dim=True) if memory.author or item.source != "hand" else "",
-        style(commit_label(item), fg="yellow") if commit else "",
-        style(f"id {memory.id[:SHORT_ID]}", fg="cyan"),
-        style(short_name(memory.type), fg="magenta") if memory.type != "exchange" else "",
-        *_status_labels(memory),
-        *remarks,
-        between=" · ",
-    )
+    labels = item_byline(item, type, *_status_labels(memory), *remarks, commit=commit)
+    return join(memory.repository and style(memory.repository, fg="green"), labels, between=" · ")
 
 
 def _status_labels(memory: Memory) -> Iterator[str]:
@@ -159,18 +149,26 @@ def memory_lines(
 
 def item_byline(item: Item, *remarks: str, commit: bool = True) -> str:
     """Return when an item was said and by whom, its commit, its memory and its caveats."""
-    speaker = f"from {item.name}, for" if item.name else _SPEAKERS[item.source]
     how = "standing rule" if item.how == "rule" else f"dropped: {item.how}"
     return join(
         style(how, fg="red") if item.how else "",
         style(day(item.date), dim=True),
-        style(f"{speaker} {short_name(item.author)}" if item.author else item.source, dim=True),
+        style(_credit(item), dim=True),
         style(commit_label(item), fg="yellow") if commit and (item.commit or not item.how) else "",
         style(f"id {item.memory[:SHORT_ID]}", fg="cyan") if item.memory else "",
         *map(caveat_label, item.caveats),
         *remarks,
         between=" · ",
     )
+
+
+def _credit(item: Item) -> str:
+    """Return whose words they are. A summary of work quotes both sides of a conversation."""
+    person = short_name(item.author) or "someone"
+    if item.name:
+        return f"from {item.name}, for {person}"
+    is_summary = item.kind == "work" and item.source == "agent"
+    return f"{person} and the agent" if is_summary else _CREDITS[item.source].format(person)
 
 
 def item_lines(item: Item, *remarks: str, indent: str = "  ") -> list[str]:

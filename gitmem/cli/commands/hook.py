@@ -11,14 +11,13 @@ import click
 from gitmem import limits, posix
 from gitmem.cli.options import Reporting, repeated_option
 from gitmem.cli.output import emit, report_error
-from gitmem.cli.run import perform
-from gitmem.cli.run import run as run_operation
+from gitmem.cli.run import perform, run
 from gitmem.errors import LociError
 from gitmem.text.decoding import read_at_most
+from gitmem.workspace import Workspace
 
 if TYPE_CHECKING:
     from gitmem.hooks.git import HookReport
-    from gitmem.workspace import Workspace
 
 # Well within the time that agents are told to allow, so that they report no failure.
 _ANSWER_SECONDS = 6
@@ -42,14 +41,14 @@ def install(harnesses: tuple[str, ...]) -> None:
     from gitmem.admin import setup
     from gitmem.hooks import git
 
-    def operation(workspace: "Workspace") -> "HookReport":
+    def operation(workspace: Workspace) -> "HookReport":
         if not harnesses:
             return git.install(workspace.repo, workspace.settings)
         if not workspace.settings.flag("loci.enabled"):
             workspace.notices.append("the hooks do nothing here until you run `git loci init`")
         return setup.install_agents(workspace, harnesses)
 
-    run_operation(operation, _render("Agent" if harnesses else "Git"))
+    run(operation, _render("Agent" if harnesses else "Git"))
 
 
 @hook_command.command(cls=Reporting)
@@ -62,11 +61,11 @@ def uninstall(harnesses: tuple[str, ...]) -> None:
     if harnesses:
         emit(setup.uninstall_agents(harnesses), _render("Agent"))
     else:
-        run_operation(lambda w: git.uninstall(w.repo, w.settings), _render("Git"))
+        run(lambda w: git.uninstall(w.repo, w.settings), _render("Git"))
 
 
-@hook_command.command(hidden=True)
-def run() -> None:
+@hook_command.command("run", hidden=True)
+def drain() -> None:
     """Do the work that hooks have queued. Always exits 0."""
     try:
         from gitmem.admin import worker

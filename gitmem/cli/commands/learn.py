@@ -5,17 +5,14 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 import click
 
+from gitmem.admin.docs import Manual, docs
 from gitmem.cli.options import Reporting, folder_option
 from gitmem.cli.output import echo, emit, join, style
 from gitmem.errors import UsageError
 from gitmem.shipped import shipped_folder
-
-if TYPE_CHECKING:
-    from gitmem.admin.docs import Manual
 
 _TOUR = (
     (
@@ -59,12 +56,10 @@ def demo_command(context: click.Context, keep: Path | None) -> None:
 @click.argument("page", default="")
 def docs_command(page: str) -> None:
     """Print a page of the manual, or list the pages. It needs no network and no repository."""
-    from gitmem.admin.docs import docs
-
     emit(docs(page), _docs_lines)
 
 
-def _docs_lines(manual: "Manual") -> Iterator[str]:
+def _docs_lines(manual: Manual) -> Iterator[str]:
     room = max((len(page.name) for page in manual.pages), default=0) + 2
     for page in manual.pages:
         if page.text is None:

@@ -82,19 +82,15 @@ def _walk_lines(result: HealthReport, in_detail: bool) -> Iterator[str]:
         return
     shown = [r for place, r in enumerate(result.rooms) if place < _MOST_ROOMS or _is_overfull(r)]
     yield from table(("Room", "Memories", "Fading", "Stale", "Orphaned", ""), map(_row, shown))
-    if len(shown) < len(result.rooms):
-        yield style(
-            f"and {len(result.rooms) - len(shown):,} smaller ones, which --json lists", dim=True
-        )
+    if rest := len(result.rooms) - len(shown):
+        yield style(f"and {rest:,} smaller ones, which --json lists", dim=True)
     # A captured memory tells what happened, which stays true. The others claim to hold today.
     unhealthy = [m for m in result.memories if in_detail or m.conflict or m.type != "exchange"]
     if unhealthy:
         yield ""
         yield from (brief_line(memory, _health_label(memory)) for memory in unhealthy)
-        yield from (
-            "",
-            "`confirm` what still holds, `remember --supersedes` what does not, or `prune`.",
-        )
+        yield ""
+        yield "`confirm` what still holds, `remember --supersedes` what does not, or `prune`."
 
 
 def _is_overfull(room: RoomHealth) -> bool:

@@ -48,12 +48,8 @@ def _fields(shown: Shown) -> Iterator[str]:
     for label, other in _neighbours(shown):
         yield from _field(label, f"{other.id[:SHORT_ID]} {other.exchange_core}", 2)
     for position, event in enumerate(shown.events):
-        summary = " ".join(
-            filter(None, [day(event.at), event.kind, event.author and f"by {event.author}"])
-        )
-        yield from _field(
-            "" if position else "Events", ": ".join(filter(None, [summary, event.reason]))
-        )
+        by, why = event.author and f" by {event.author}", event.reason and f": {event.reason}"
+        yield from _field("" if position else "Events", f"{day(event.at)} {event.kind}{by}{why}")
 
 
 def _field(label: str, value: str, most: int | None = None) -> Iterator[str]:
@@ -69,10 +65,8 @@ def _reasons(shown: Shown) -> Iterator[list[str]]:
     if rest := shown.reasons[_MAX_REASONS:]:
         yield [style(f"--json has {counted(len(rest), 'more reason')}.", dim=True)]
     for warning in shown.warnings:
-        yield [
-            style("Rule" if warning.how == "rule" else "Dropped", bold=True),
-            *item_lines(warning),
-        ]
+        title = "Rule" if warning.how == "rule" else "Dropped"
+        yield [style(title, bold=True), *item_lines(warning)]
 
 
 def _neighbours(shown: Shown) -> Iterator[tuple[str, Memory]]:
