@@ -80,7 +80,6 @@ def read_at_init(distiller: str | None) -> None:
     """Have the model that was just chosen read every session. On a terminal, offer one first."""
     if wants_json() and not distiller:
         return
-
     if not distiller and sys.stdin.isatty() and sys.stderr.isatty() and (offered := perform(offer)):
         for line in _offer_lines(offered):
             echo(line, err=True)

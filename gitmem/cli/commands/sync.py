@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from gitmem.privacy.wording import Voice
     from gitmem.share.preview import CommitPreview, Words
 
-
 _NOW_AUTOMATIC = "From now on, a push shares memories and a pull fetches them."
 
 _VOICES: dict["Voice", str] = {
