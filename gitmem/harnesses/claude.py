@@ -25,7 +25,7 @@ from gitmem.harnesses.reading.records import Block, Message, RecordReader, recor
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, is_edit_tool
 from gitmem.harnesses.reading.turn import MAX_ITEMS, Turn, from_iso, tidy
-from gitmem.harnesses.reading.values import ABSENT, decode, nested, text_field, text_of
+from gitmem.harnesses.reading.values import ABSENT, decode, nested, text_at, text_field, text_of
 from gitmem.model import Edit
 
 RESUME = ("claude", "--resume")
@@ -157,6 +157,16 @@ class _Record(_Sent):
     content: Raw = ABSENT
     data: _Progress | None = None
 
+    @property
+    def blocks(self) -> list[Block]:
+        return self.message.blocks if self.message else []
+
+    @property
+    def is_request(self) -> bool:
+        """Whether it stands as the user's, and is neither a tool's result nor a summary."""
+        is_users = self.type == "user" and not self.is_compact_summary
+        return is_users and not any(block.tool_use_id for block in self.blocks)
+
 
 class _Hunk(Struct):
     lines: tuple[str, ...] = ()
@@ -202,7 +212,7 @@ class Reader(RecordReader[_Record]):
     def handle(self, record: _Record) -> None:
         if record.type in ("user", "assistant") and record.message:
             self._now = from_iso(record.timestamp) or self._now
-            self._message(record)
+            self._message(record, record.message)
         elif record.type == "progress":
             self._progress(record)
         elif record.type == "attachment":
@@ -225,7 +235,7 @@ class Reader(RecordReader[_Record]):
             keeps_words = task.has_edits
             for at, record in task.records:
                 self._tools.handle(turn, record, at)
-                for block in _blocks(record) if keeps_words and record.type == "assistant" else ():
+                for block in record.blocks if keeps_words and record.type == "assistant" else ():
                     turn.aside("subagent", block.text, at)
             self.has_unfinished_turn |= task.may_go_on(
                 until, in_background=self._tools.sent_to_background
@@ -247,7 +257,7 @@ class Reader(RecordReader[_Record]):
         if self.turn and parent != "" and first.uuid != prompt.uuid:
             self.turn.rewind(from_iso(first.timestamp))
 
-    def _message(self, record: _Record) -> None:
+    def _message(self, record: _Record, message: _Message) -> None:
         prompt = _prompt(record)
         # A session can open in mid-turn, after a compaction. Its edits still count.
         if prompt or (self.turn is None and record.type == "assistant"):
@@ -256,9 +266,11 @@ class Reader(RecordReader[_Record]):
             return
         if record.type == "assistant":
             self.turn.touch(self._now)
-            for text in _replies(record):
-                self.turn.reply(text)
-        elif record.message and (notice := re.match(_NOTIFIED_REPORT, record.message.text)):
+            is_canned = record.is_api_error_message or message.model == "<synthetic>"
+            for block in message.blocks:
+                if block.text and not (is_canned or record.is_sidechain):
+                    self.turn.reply(block.text)
+        elif notice := re.match(_NOTIFIED_REPORT, message.text):
             self.turn.report(notice[1], self._now)
         self._tools.handle(self.turn, record, self._now)
 
@@ -267,8 +279,8 @@ class Reader(RecordReader[_Record]):
             self._steer(note.words(text_of(note.prompt)))
         elif note.type == "file" and self.turn:
             self.turn.read_paths.add(note.filename)
-            file = nested(decode(dict, note.content), "file")
-            self.turn.read_file(note.filename, text_field(file, "content"), self._now)
+            content = text_at(decode(dict, note.content), "file", "content")
+            self.turn.read_file(note.filename, content, self._now)
 
     def _progress(self, record: _Record) -> None:
         """Handle a subagent's record, which some versions repeat in the main transcript."""
@@ -316,7 +328,7 @@ class _Tools:
 
     def handle(self, turn: Turn, record: _Record, at: float) -> None:
         """Note a record's calls, and add to the turn what its results tell."""
-        for block in _blocks(record):
+        for block in record.blocks:
             if block.type == "tool_use":
                 self._call(block)
             elif block.type == "tool_result":
@@ -364,12 +376,12 @@ class _Task(NamedTuple):
 
     @property
     def has_edits(self) -> bool:
-        return any(is_edit_tool(b.name) for _, record in self.records for b in _blocks(record))
+        return any(is_edit_tool(b.name) for _, record in self.records for b in record.blocks)
 
     def may_go_on(self, turn_end: float, *, in_background: bool) -> bool:
         """Return whether the subagent may still be at work in the background."""
         at, last = self.records[-1]
-        has_reported = last.type == "assistant" and all(b.text for b in _blocks(last))
+        has_reported = last.type == "assistant" and all(b.text for b in last.blocks)
         with suppress(OSError):
             if at > turn_end or (in_background and not has_reported):
                 return time.time() - os.stat(self.path).st_mtime < _LONGEST_SILENCE
@@ -400,17 +412,12 @@ class _Subagents:
 def _tasks(path: str, since: float) -> Iterator[_Task]:
     task = _Task(path, [])
     for at, record in _timed_records(path, since):
-        is_prompt = record.type == "user" and record.is_typed and not record.is_compact_summary
-        if is_prompt and task.records and not any(b.tool_use_id for b in _blocks(record)):
+        if task.records and record.is_request and record.is_typed:
             yield task
             task = _Task(path, [])
         task.records.append((at, record))
     if task.records:
         yield task
-
-
-def _blocks(record: _Record) -> list[Block]:
-    return record.message.blocks if record.message else []
 
 
 def _timed_records(path: str, since: float = 0) -> Iterator[tuple[float, _Record]]:
@@ -427,22 +434,13 @@ def _first_time(path: str) -> float:
 
 def _prompt(record: _Record) -> str:
     """Return the words with which a record opens a turn; empty if it opens none."""
-    if record.type != "user" or record.message is None:
+    if record.is_sidechain or not record.is_request:
         return ""
-    blocks = record.message.blocks
-    if record.is_sidechain or record.is_compact_summary or any(b.tool_use_id for b in blocks):
-        return ""
+    blocks = record.blocks
     said = "\n".join(filter(None, (record.words(block.text) for block in blocks)))
     if not tidy(said, len(said)):
         return "[image]" if record.is_typed and any(b.type == "image" for b in blocks) else ""
     return said
-
-
-def _replies(record: _Record) -> list[str]:
-    message = record.message
-    if message is None or record.is_sidechain or record.is_api_error_message:
-        return []
-    return [] if message.model == "<synthetic>" else [b.text for b in message.blocks if b.text]
 
 
 def _lines(hunks: tuple[_Hunk, ...]) -> list[str]:

@@ -28,6 +28,7 @@ from gitmem.harnesses.reading.values import (
     items,
     keyed_texts,
     nested,
+    text_at,
     text_field,
     text_of,
 )
@@ -70,16 +71,6 @@ class _Line(Struct, gc=False):
     type: str
     timestamp: str = ""
     payload: dict[str, Any] = {}
-
-
-class _Meta(Struct):
-    id: str = ""
-    cwd: str = ""
-    git: Any = None
-    source: Any = None
-    forked_from_id: str | None = None
-    parent_thread_id: str | None = None
-    history_mode: str | None = None
 
 
 class _FileChange(Struct):
@@ -135,19 +126,18 @@ class Reader(RecordReader[_Line]):
 
     def __init__(self, path: str) -> None:
         header = next((r for r in records(path, _Line) if r.type == "session_meta"), _Line(""))
-        meta = coerce(header.payload, _Meta)
-        is_subagent = isinstance(meta.source, dict) and "subagent" in meta.source
+        meta = self._meta = header.payload
+        self._id, self._created_at = text_at(meta, "id"), from_iso(header.timestamp)
+        is_subagent = isinstance(meta.get("source"), dict) and "subagent" in meta["source"]
         # Older releases name the session that started a subagent inside `source`.
-        spawn = nested(meta.source, "subagent", "thread_spawn")
-        parent = meta.parent_thread_id or text_field(spawn, "parentthreadid")
-        session = (is_subagent and parent) or meta.id
-        branch = text_field(meta.git, "branch")
-        super().__init__(path, session, meta.cwd, branch, is_subagent=is_subagent)
-        self._meta, self._created_at = meta, from_iso(header.timestamp)
+        spawn = nested(meta, "source", "subagent", "thread_spawn")
+        parent = text_at(meta, "parent_thread_id") or text_at(spawn, "parent_thread_id")
+        session, branch = (is_subagent and parent) or self._id, text_at(meta, "git", "branch")
+        super().__init__(path, session, text_at(meta, "cwd"), branch, is_subagent=is_subagent)
         self._reset()
 
     def _reset(self) -> None:
-        self._tools = _Tools(has_events=self._meta.history_mode == "paginated")
+        self._tools = _Tools(has_events=self._meta.get("history_mode") == "paginated")
         self._raw_replies: deque[str] = deque(maxlen=LAST_REPLIES)
         self._in_task = self._is_copy = self._was_prompted = self._has_replied = False
 
@@ -158,7 +148,7 @@ class Reader(RecordReader[_Line]):
         elif record.type == "response_item":
             self._raw_item(payload, at)
         elif record.type == "turn_context" and self.turn:
-            self.turn.cwd = text_of(payload.get("cwd")) or self.turn.cwd
+            self.turn.cwd = text_at(payload, "cwd") or self.turn.cwd
 
     def close(self) -> None:
         if self._is_copy:
@@ -171,13 +161,13 @@ class Reader(RecordReader[_Line]):
 
     def _begin(self, at: float, turn_id: str = "") -> Turn:
         # A legacy fork replays its parent under new times, which would misdate every edit.
-        if re.match(_UUID7, turn_id) and re.match(_UUID7, self._meta.id):
+        if re.match(_UUID7, turn_id) and re.match(_UUID7, self._id):
             turn = self.open(at, turn_id)
-            predates = turn_id[_UUID7_TIME] < self._meta.id[_UUID7_TIME]
+            predates = turn_id[_UUID7_TIME] < self._id[_UUID7_TIME]
         else:
-            turn = self.open(at, self._meta.id, repr(at))
+            turn = self.open(at, self._id, repr(at))
             predates = at - self._created_at < _COPYING_SECONDS
-        self._is_copy = predates and bool(self._meta.forked_from_id)
+        self._is_copy = predates and bool(self._meta.get("forked_from_id"))
         return turn
 
     def _event(self, event: dict[str, Any], at: float) -> None:
@@ -185,7 +175,7 @@ class Reader(RecordReader[_Line]):
             event = event["item"]
         match event.get("type"):
             case "task_started" | "turn_started":
-                self._begin(at, text_of(event.get("turn_id")))
+                self._begin(at, text_at(event, "turn_id"))
                 self._in_task = True
             case "task_complete" | "turn_complete" | "turn_aborted":
                 self._in_task = False
@@ -220,15 +210,15 @@ class Reader(RecordReader[_Line]):
         self._was_prompted = True
 
     def _raw_item(self, item: dict[str, Any], at: float) -> None:
-        kind, role = text_of(item.get("type")), item.get("role")
+        kind, role = text_at(item, "type"), item.get("role")
         if kind.endswith(("_call", "_call_output")):
             turn = self.current(at)
             self._tools.raw_item(turn, item, at)
         elif kind == "message" and role == "assistant":
             self.current(at)
-            self._raw_replies.append(text_of(item.get("content")))
+            self._raw_replies.append(text_at(item, "content"))
         elif kind == "message" and role == "user" and not self._in_task:
-            text = self.words(text_of(item.get("content")))
+            text = self.words(text_at(item, "content"))
             is_prompt = text and not re.match(_INJECTED, text)
             if is_prompt and (self.turn is None or self._is_answered()):
                 self.attribute(self._begin(at), text)
@@ -268,12 +258,12 @@ class _Tools:
             add_script(turn, script, output, at, failed=failed, cwd=cwd)
 
     def raw_item(self, turn: Turn, item: dict[str, Any], at: float) -> None:
-        id, name = text_of(item.get("call_id")), text_of(item.get("name"))
+        id, name = text_at(item, "call_id"), text_at(item, "name")
         if name in (*_SCRIPT_TOOLS, "request_user_input", "update_plan") and "output" not in item:
-            arguments = _json_object(text_of(item.get("arguments"))) or {"input": item.get("input")}
+            arguments = _json_object(text_at(item, "arguments")) or {"input": item.get("input")}
             self._waiting[id] = _Call(id, name, arguments)
         elif call := self._waiting.pop(id, None):
-            self._raw_output(turn, call, text_of(item.get("output")), at)
+            self._raw_output(turn, call, text_at(item, "output"), at)
 
     def _raw_output(self, turn: Turn, call: _Call, text: str, at: float) -> None:
         if call.name not in _SCRIPT_TOOLS:

@@ -27,15 +27,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from gitmem.harnesses.base import (
-    Chunk,
-    Session,
-    TranscriptReader,
-    configured,
-    entries,
-    guess_folder,
-    transcripts,
-)
+from gitmem.harnesses.base import Chunk, Session, configured, entries, guess_folder, transcripts
 from gitmem.harnesses.reading.database import database_sessions, open_read_only, path_and_id
 from gitmem.harnesses.reading.edits import absolute, edit_between, marked_edit, split_lines
 from gitmem.harnesses.reading.records import Message, RecordReader
@@ -82,10 +74,6 @@ def sessions() -> Iterator[Session]:
             yield from (
                 session for session in found if Path(session.location).stem not in in_database
             )
-
-
-def Reader(location: str) -> TranscriptReader:
-    return _FileReader(location) if location.endswith(".jsonl") else _ChatReader(location)
 
 
 def home() -> str:
@@ -247,9 +235,7 @@ class _Line(Struct, gc=False):
 def _transcript_folder(path: str) -> str:
     """Return the folder after which a transcript's project is named, in letters and dashes."""
 
-    def words(name: str) -> list[str]:
-        return re.findall("[A-Za-z0-9]+", name)
-
+    words = re.compile("[A-Za-z0-9]+").findall
     project = Path(path.rpartition("/agent-transcripts/")[0])
     name = words(project.name)
     return guess_folder(lambda f: words(f) == name, project / ".workspace-trusted", Path(path))
@@ -295,3 +281,7 @@ class _FileReader(_Reader[_Line]):
                 add_call(turn, block.name, decode(object, block.input), "", self._now)
         elif record.type != "turn_ended":
             self.log.skip()
+
+
+def Reader(location: str) -> _FileReader | _ChatReader:
+    return _FileReader(location) if location.endswith(".jsonl") else _ChatReader(location)

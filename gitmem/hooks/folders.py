@@ -39,6 +39,8 @@ def is_global(repo: Repo, settings: Settings) -> bool:
 
 def hooks_folders(repo: Repo, settings: Settings) -> list[HooksFolder]:
     """Return this working tree's hooks folder, then the others' if `core.hooksPath` differs."""
+    if is_global(repo, settings):
+        return []  # One that serves all of the user's repositories is left alone.
     views = [repo]
     if settings.values("core.hooksPath"):
         views += [Repo(top) for top in repo.worktrees()[1:] if (top / ".git").exists()]

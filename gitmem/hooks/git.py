@@ -36,13 +36,12 @@ def install(repo: Repo, settings: Settings) -> HookReport:
         replace_file(state / "wake.sh", queue.wake_script(), shim.EXECUTABLE)
         queue.reset(repo)
         notices = []
-        if not folders.is_global(repo, settings):
-            for folder in folders.hooks_folders(repo, settings):
-                try:
-                    _install_in(repo, folder, HOOKS)
-                    _update_scripts(repo, settings, folder)
-                except OSError as error:
-                    notices.append(f"cannot write hooks in {folder.path}: {error.strerror}")
+        for folder in folders.hooks_folders(repo, settings):
+            try:
+                _install_in(repo, folder, HOOKS)
+                _update_scripts(repo, settings, folder)
+            except OSError as error:
+                notices.append(f"cannot write hooks in {folder.path}: {error.strerror}")
     report = inspect(repo, settings)
     return HookReport(installed=report.installed, notices=(*notices, *report.notices))
 
@@ -116,10 +115,8 @@ def _lock(repo: Repo) -> Path:
 
 def _our_folders(repo: Repo, settings: Settings) -> list[HooksFolder]:
     """Return every folder in which we may have put a script."""
-    found = [HooksFolder((repo.common_dir / "hooks").resolve(), None)]
-    if not folders.is_global(repo, settings):
-        found += folders.hooks_folders(repo, settings)
-    return list(dict.fromkeys(found))
+    default = HooksFolder((repo.common_dir / "hooks").resolve(), None)
+    return list(dict.fromkeys([default, *folders.hooks_folders(repo, settings)]))
 
 
 def _may_take(repo: Repo, folder: HooksFolder, name: str) -> bool:
