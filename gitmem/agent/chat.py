@@ -16,7 +16,8 @@ def text_of(message: Message) -> str:
     content = _without_pack(message).get("content")
     if isinstance(content, str):
         return content
-    return "\n".join(part["text"] for part in _parts(content) if _is_text(part))
+    texts = (part.get("text") for part in _parts(content, "text"))
+    return "\n".join(text for text in texts if isinstance(text, str))
 
 
 def turn_starts(messages: Sequence[Message]) -> list[int]:
@@ -25,8 +26,9 @@ def turn_starts(messages: Sequence[Message]) -> list[int]:
         place
         for place, message in enumerate(messages)
         if message.get("role") == "user"
-        and not any(_kind(part) == "tool_result" for part in _parts(message.get("content")))
-        and not _precedes_tool_result(messages, place)
+        and not _parts(message.get("content"), "tool_result")
+        # In OpenAI's form, it may lie between a tool call and its result.
+        and not any(m.get("role") in ("tool", "function") for m in messages[place + 1 : place + 2])
     ]
 
 
@@ -62,40 +64,23 @@ def with_pack(messages: Sequence[Message], pack: str) -> list[dict[str, Any]]:
         if isinstance(content, str):
             last["content"] = f"{pack}\n\n{content}"
         else:
-            last["content"] = [{"type": "text", "text": pack}, *_parts(content)]
+            parts = content if isinstance(content, list | tuple) else ()
+            last["content"] = [{"type": "text", "text": pack}, *parts]
     return copies
 
 
 def _without_pack(message: Message) -> Message:
     """Remove a pack that we added. Callers may keep prepared messages, and packs would pile up."""
-    content = message.get("content")
-    if message.get("role") != "user":
-        return message
-    if isinstance(content, str) and content.startswith(_OUR_START) and CLOSING in content:
-        return {**message, "content": content.partition(CLOSING)[2].removeprefix("\n\n") or content}
-    parts = _parts(content)
-    if len(parts) > 1 and _is_text(parts[0]) and _is_pack(parts[0]["text"]):
-        return {**message, "content": parts[1:]}
+    match message.get("content") if message.get("role") == "user" else None:
+        case str(text) if text.startswith(_OUR_START) and CLOSING in text:
+            return {**message, "content": text.partition(CLOSING)[2].removeprefix("\n\n") or text}
+        case [{"type": "text", "text": str(text)}, *rest] if rest:
+            if text.startswith(_OUR_START) and text.endswith(CLOSING):
+                return {**message, "content": rest}
     return message
 
 
-def _is_pack(text: str) -> bool:
-    return text.startswith(_OUR_START) and text.endswith(CLOSING)
-
-
-def _precedes_tool_result(messages: Sequence[Message], place: int) -> bool:
-    """Return whether a message lies between a tool call and its result, and so starts no turn."""
-    after = messages[place + 1] if place + 1 < len(messages) else {}
-    return after.get("role") in ("tool", "function")
-
-
-def _parts(content: object) -> list[Any]:
-    return list(content) if isinstance(content, list | tuple) else []
-
-
-def _kind(part: object) -> object:
-    return part.get("type") if isinstance(part, Mapping) else None
-
-
-def _is_text(part: Any) -> bool:
-    return _kind(part) == "text" and isinstance(part.get("text"), str)
+def _parts(content: object, type: str) -> list[Message]:
+    """Return the parts of one type, if a message's content is a list."""
+    parts = content if isinstance(content, list | tuple) else ()
+    return [part for part in parts if isinstance(part, Mapping) and part.get("type") == type]
