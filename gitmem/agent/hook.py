@@ -8,7 +8,6 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
 
 from gitmem.agent import reminders, triggers
 from gitmem.agent.reminders import Code, Reminder
@@ -22,7 +21,7 @@ from gitmem.hooks.session_state import Message, SessionState, log_message
 from gitmem.model import iso_time, valid_utf8
 from gitmem.tell import render
 from gitmem.tell.resolve import Resolver
-from gitmem.tell.select import count_tokens
+from gitmem.tell.select import Selector, count_tokens
 from gitmem.workspace import Workspace
 
 MAX_IN_A_SESSION = 12
@@ -41,29 +40,22 @@ _GUARD_NOTICE = (
     " If it is still right, make it again and tell the user why."
 )
 
+_Said = list[tuple[str, str]]
+
 
 class TooSlowError(BaseException):
     """The hook ran out of time. It is no `Exception`, so that ordinary handlers let it pass."""
-
-
-class _Reply(NamedTuple):
-    occasion: str
-    text: str
-    memories: tuple[str, ...] = ()
 
 
 def respond(directory: Path, harness: str, moment: str, payload: Payload) -> str:
     """Return what to print for an agent that works in a directory. It is usually nothing."""
     if queue.DISABLE_VARIABLE in os.environ or is_misfire(payload, harness, moment):
         return ""
-    replies: list[_Reply] = []
+    said: _Said = []
     for workspace in _workspaces(directory, payload.paths):
-        hook = _Hook(workspace, directory, harness, payload, is_first=not replies)
         try:
             with workspace:  # An error must pass through it, or a damaged cache would stay.
-                if reply := hook.reply(moment):
-                    _record(workspace, harness, payload.session, reply)
-                    replies.append(reply)
+                _Hook(workspace, directory, harness, payload, said).run(moment)
                 if moment in ("prompt", "work", "use", "used"):
                     triggers.renew(workspace)
         except Exception as error:
@@ -72,7 +64,7 @@ def respond(directory: Path, harness: str, moment: str, payload: Payload) -> str
             # Most likely the cache is being rebuilt, which the worker has time for.
             wake_worker(workspace)
             break
-    return _addressed(harness, moment, replies) if replies else ""
+    return _addressed(harness, moment, said) if said else ""
 
 
 def wake_worker(workspace: Workspace) -> None:
@@ -80,46 +72,37 @@ def wake_worker(workspace: Workspace) -> None:
 
 
 class _Hook:
-    """One hook's work in one repository."""
+    """One hook's work in one repository. It adds each message's occasion and text to `said`."""
 
     def __init__(
-        self, workspace: Workspace, directory: Path, harness: str, payload: Payload, is_first: bool
+        self, workspace: Workspace, directory: Path, harness: str, payload: Payload, said: _Said
     ) -> None:
         self._workspace = workspace
         self._directory = directory
         self._harness = harness
         self._payload = payload
-        self._is_first = is_first
+        self._said, self._is_first = said, not said
         self._state = SessionState(workspace.repo, payload.session, payload.subagent)
 
     @cached_property
     def _resolver(self) -> Resolver:
         return Resolver(self._workspace)
 
-    def reply(self, moment: str) -> _Reply | None:
+    def run(self, moment: str) -> None:
         if moment == "compacted" or self._payload.after_compaction:
             self._state.reset()
-        match moment:
-            case "start":
-                return self._briefing()
-            case "work":
-                briefing = self._briefing() if self._state.claim(_BRIEFED) else None
-                return _joined(briefing, self._on_prompt())
-            case "prompt":
-                return self._on_prompt()
-            case "guard":
-                return self._guard()
-            case "edit":
-                return self._guard() or self._on_tool(is_done=False)
-            case "use":
-                return self._on_tool(is_done=False)
-            case "edited" | "used":
-                return self._on_tool(is_done=True)
-            case "stop":
-                return self._on_stop()
-        return None
+        if moment == "start" or (moment == "work" and self._state.claim(_BRIEFED)):
+            self._brief()
+        if moment in ("guard", "edit") and self._guard():
+            return
+        if moment in ("work", "prompt"):
+            self._on_prompt()
+        elif moment in ("edit", "use", "edited", "used"):
+            self._on_tool(is_done=moment in ("edited", "used"))
+        elif moment == "stop":
+            self._on_stop()
 
-    def _briefing(self) -> _Reply | None:
+    def _brief(self) -> None:
         from gitmem.agent.prime import Briefer
 
         workspace = self._workspace
@@ -132,57 +115,79 @@ class _Hook:
         briefing = briefer.briefing()
         for item in briefer.selector.items:
             self._state.claim(item.text)
-        ids = tuple(memory.id for memory in briefing.memories)
-        return _Reply("briefing", briefing.text, ids) if briefing.text else None
+        self._say("briefing", briefing.text, (memory.id for memory in briefing.memories))
 
-    def _on_prompt(self) -> _Reply | None:
+    def _on_prompt(self) -> None:
         prompt, session = self._payload.prompt, self._payload.session
-        if not (prompt and self._workspace.cache.has_memories()):
-            return None
-        return self._tell("prompt", reminders.for_prompt(self._resolver, prompt, session))
+        if prompt and self._workspace.cache.has_memories():
+            self._offer("prompt", reminders.for_prompt(self._resolver, prompt, session))
 
-    def _on_tool(self, *, is_done: bool) -> _Reply | None:
+    def _on_tool(self, *, is_done: bool) -> None:
         workspace, payload = self._workspace, self._payload
         if not workspace.cache.has_memories():
-            return None
+            return
         places = islice(chain(self._edited_code(is_done), self._read_code()), _MAX_PLACES)
         on_code = (
             r for code in places for r in reminders.for_code(self._resolver, code, payload.session)
         )
-        return (
-            self._tell("error", reminders.for_error(self._resolver, payload.error))
-            or self._tell("command", reminders.for_programs(self._resolver, payload.programs))
-            or self._tell("edit" if payload.changes else "read", on_code)
-        )
+        for occasion, found in (
+            ("error", reminders.for_error(self._resolver, payload.error)),
+            ("command", reminders.for_programs(self._resolver, payload.programs)),
+            ("edit" if payload.changes else "read", on_code),
+        ):
+            if self._offer(occasion, found):
+                return
 
-    def _guard(self) -> _Reply | None:
-        """Return a refusal if an edit is the session's first to touch some guarded code."""
+    def _guard(self) -> bool:
+        """Return whether an edit was refused, as the session's first to some guarded code."""
         spec = hook_specs().get(self._harness)
         if not (spec and spec.can_refuse and self._workspace.settings.flag("loci.guard")):
-            return None
+            return False
         edited = (code for code in self._edited_code(is_done=False) if code.is_edited)
         found = (r for code in edited for r in reminders.guarding(self._resolver, code))
         # All are claimed, though few are shown, so that the second try is never stopped.
         new = [reminder for reminder in found if self._state.claim(f"guard {reminder.item.memory}")]
         for reminder in new[:MAX_AT_ONCE]:
             self._state.claim(reminder.item.text)
-        return _as_reply("guard", new[:MAX_AT_ONCE], _GUARD_NOTICE)
+        return self._tell("guard", new[:MAX_AT_ONCE], _GUARD_NOTICE)
 
-    def _on_stop(self) -> _Reply | None:
+    def _on_stop(self) -> None:
         workspace, payload = self._workspace, self._payload
         wake_worker(workspace)
         spec = hook_specs().get(self._harness)
         if not (spec and spec.can_continue and self._is_first and not payload.is_continuation):
-            return None
-        if not workspace.settings.flag("loci.askWhy"):
-            return None
-        from gitmem.agent.ask_why import request_for_reasons
+            return
+        if workspace.settings.flag("loci.askWhy"):
+            from gitmem.agent.ask_why import request_for_reasons
 
-        text = request_for_reasons(workspace, self._harness, payload, self._state)
-        return _Reply("ask", text) if text else None
+            self._say("ask", request_for_reasons(workspace, self._harness, payload, self._state))
 
-    def _tell(self, occasion: str, found: Iterable[Reminder]) -> _Reply | None:
-        return _as_reply(occasion, list(islice(filter(self._admit, found), MAX_AT_ONCE)))
+    def _offer(self, occasion: str, found: Iterable[Reminder]) -> bool:
+        """Tell the first few reminders that are admitted. Return whether any was."""
+        return self._tell(occasion, list(islice(filter(self._admit, found), MAX_AT_ONCE)))
+
+    def _tell(self, occasion: str, told: list[Reminder], request: str = "") -> bool:
+        sections = Selector()
+        for reminder in told:
+            sections.add(reminder.line(), reminder.heading)
+        text = render.block(sections.lines(), lead=request) if told else ""
+        self._say(occasion, text, (reminder.item.memory or "" for reminder in told))
+        return bool(told)
+
+    def _say(self, occasion: str, text: str, memories: Iterable[str] = ()) -> None:
+        if not text:
+            return
+        message = Message(
+            at=iso_time(time.time()),
+            harness=valid_utf8(self._harness),
+            session=valid_utf8(self._payload.session),
+            occasion=occasion,
+            memories=tuple(memories),
+            tokens=count_tokens(text),
+        )
+        log_message(self._workspace.repo, message)
+        failures.record_success(self._workspace.repo, _JOB)
+        self._said.append((occasion, text))
 
     def _admit(self, reminder: Reminder) -> bool:
         """Return whether to show a reminder: it is new to the session, and under the limits.
@@ -294,40 +299,10 @@ def _top(path: Path) -> Path | None:
     return None
 
 
-def _as_reply(occasion: str, told: list[Reminder], request: str = "") -> _Reply | None:
-    headings = dict.fromkeys(reminder.heading for reminder in told)
-    lines = [
-        line
-        for heading in headings
-        for line in (heading, *(r.line() for r in told if r.heading == heading))
-    ]
-    ids = tuple(reminder.item.memory or "" for reminder in told)
-    return _Reply(occasion, render.block(lines, lead=request), ids) if told else None
-
-
-def _joined(first: _Reply | None, second: _Reply | None) -> _Reply | None:
-    if not (first and second):
-        return first or second
-    return _Reply(first.occasion, f"{first.text}\n{second.text}", first.memories + second.memories)
-
-
-def _record(workspace: Workspace, harness: str, session: str, reply: _Reply) -> None:
-    message = Message(
-        at=iso_time(time.time()),
-        harness=valid_utf8(harness),
-        session=valid_utf8(session),
-        occasion=reply.occasion,
-        memories=reply.memories,
-        tokens=count_tokens(reply.text),
-    )
-    log_message(workspace.repo, message)
-    failures.record_success(workspace.repo, _JOB)
-
-
-def _addressed(harness: str, moment: str, replies: list[_Reply]) -> str:
-    """Return the replies as the JSON that the agent expects, or as plain text for a plugin."""
-    text = "\n".join(reply.text for reply in replies)
-    occasions = {reply.occasion for reply in replies}
+def _addressed(harness: str, moment: str, said: _Said) -> str:
+    """Return the messages as the JSON that the agent expects, or as plain text for a plugin."""
+    occasions, texts = zip(*said, strict=True)
+    text = "\n".join(texts)
     spec = hook_specs().get(harness)
     event = next((e.name for e in spec.events if e.moment == moment), None) if spec else None
     if spec is None or event is None:
