@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from gitmem.agent.handoff import Standing, handoff
 from gitmem.cache.cache import ANY
 from gitmem.cache.filters import Filters
-from gitmem.errors import LociError, require_positive
+from gitmem.errors import LociError
 from gitmem.harnesses.base import harness_names, load_harness
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory, Progress, iso_time
@@ -71,7 +71,6 @@ def recall(
     limit: int = 5,
 ) -> Recall:
     """Return the sessions that best match the query, or the newest. `session` may be a prefix."""
-    require_positive("limit", limit)
     catch_up(workspace, even_without_commits=True)
     if session:
         id = find_session(workspace, session)

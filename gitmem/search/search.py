@@ -4,7 +4,7 @@ import heapq
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -15,7 +15,7 @@ from gitmem.cache.cache import ANY
 from gitmem.cache.filters import Filters
 from gitmem.embedders.base import Embedder
 from gitmem.embedders.models import configured_models, load_embedder
-from gitmem.errors import BusyError, LociError, UsageError, require_positive
+from gitmem.errors import BusyError, LociError, require_positive
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory
 from gitmem.search.background import Background, background
@@ -126,8 +126,6 @@ class Searcher:
     """Answers any number of queries with one load of the model."""
 
     def __init__(self, resolver: Resolver, mode: Mode = "both") -> None:
-        if mode not in get_args(Mode):
-            raise UsageError(f"no such mode: {mode}", f"choose from {', '.join(get_args(Mode))}")
         self._resolver, self._cache = resolver, resolver.workspace.cache
         self._uses_words = mode != "vector"
         self._embedder = None if mode == "text" else _ready_embedder(resolver.workspace, mode)
