@@ -8,13 +8,12 @@ from msgspec.structs import replace
 
 from gitmem.curate import placing, wording
 from gitmem.curate.echoes import warnings_after_edit
-from gitmem.curate.events import NOW, append, replaceable
+from gitmem.curate.events import NOW, append, find_all, replaceable
 from gitmem.errors import LociError, UsageError
 from gitmem.ingest import erasure
 from gitmem.locate.target import resolve_target
 from gitmem.model import BY_HAND, Memory, epoch_time, iso_time
 from gitmem.privacy.publish import publish
-from gitmem.search.fading import note_uses
 from gitmem.store.records import (
     Confirm,
     Event,
@@ -29,9 +28,12 @@ from gitmem.store.records import (
 )
 from gitmem.workspace import Workspace
 
-_HOW_TO_UNDO = {
-    "rejected": "; `git loci inbox approve` undoes that",
-    "superseded": "; to undo that, forget its successor",
+_WAY_BACK = {
+    "active": "there is nothing to undo",
+    "superseded": "`git loci show` names its successor; forgetting that brings it back",
+    "archived": "`git loci restore` brings it back",
+    "proposed": "`git loci inbox approve` accepts it",
+    "rejected": "`git loci inbox approve` undoes that",
 }
 
 
@@ -53,7 +55,7 @@ def edit(
     private: bool | None = None,
 ) -> Curated:
     """Correct a memory, or say whether it may be shared. What is None stays as it was."""
-    (memory,) = _find_all(workspace, [id])
+    (memory,) = find_all(workspace, [id])
     if private:
         _set_private(workspace, memory, True)
     core, detail = (None, None) if text is None else wording.split_text(workspace, text)
@@ -78,7 +80,7 @@ def edit(
                 " `git loci remember --type gotcha` writes one anew"
             )
     events: list[Event] = [replace(Revise(id=memory.id, at=NOW), **changes)] if changes else []
-    for old in _find_all(workspace, supersedes):
+    for old in find_all(workspace, supersedes):
         if old.id not in memory.supersedes or old.id in memory.conflict:
             events.append(_supersede_event(workspace, memory, old))
     if private is False:
@@ -104,7 +106,7 @@ def _set_private(workspace: Workspace, memory: Memory, private: bool) -> None:
 
 
 def link(workspace: Workspace, id: str, others: Sequence[str], *, linked: bool = True) -> Curated:
-    (memory,), rest = _find_all(workspace, [id]), _find_all(workspace, others)
+    (memory,), rest = find_all(workspace, [id]), find_all(workspace, others)
     if memory in rest:
         raise UsageError("a memory cannot be linked to itself", "give two different ids")
     kind = Link if linked else Unlink
@@ -114,9 +116,9 @@ def link(workspace: Workspace, id: str, others: Sequence[str], *, linked: bool =
 
 
 def pin(workspace: Workspace, ids: Sequence[str], *, pinned: bool = True) -> Curated:
-    memories = _find_all(workspace, ids)
+    memories = find_all(workspace, ids)
     if pinned:
-        _require_active(memories)
+        require_active(memories)
     kind = Pin if pinned else Unpin
     events = [kind(id=memory.id, at=NOW) for memory in memories if memory.pinned != pinned]
     return _apply(workspace, events, memories)
@@ -124,11 +126,10 @@ def pin(workspace: Workspace, ids: Sequence[str], *, pinned: bool = True) -> Cur
 
 def confirm(workspace: Workspace, ids: Sequence[str], *, at: Sequence[str] = ()) -> Curated:
     """Mark memories as still true, and anchor them to their code as it is now, or to `at`."""
-    memories = _find_all(workspace, ids)
-    _require_active(memories)
+    memories = find_all(workspace, ids)
+    require_active(memories)
     targets = [resolve_target(workspace, target) for target in at]
-    events: list[Event] = []
-    anchors: list[KeyedRecord] = []
+    records: list[KeyedRecord | Event] = []
     for memory in memories:
         old = [
             p.anchor for p in workspace.cache.anchors_of(memory.id) if p.anchor.basis != "carrier"
@@ -140,10 +141,9 @@ def confirm(workspace: Workspace, ids: Sequence[str], *, at: Sequence[str] = ())
         if any(anchor.added or anchor.basis == "hand" for anchor in old) and not new:
             hint = "say where it applies now with --at, or archive it with `git loci prune`"
             raise LociError(f"the code of {memory.id} is gone", hint)
-        events.append(Confirm(id=memory.id, at=iso_time(now)))
-        anchors += new
-    append(workspace, events, anchors)
-    note_uses(workspace, (memory.id for memory in memories))
+        records += [Confirm(id=memory.id, at=iso_time(now)), *new]
+    append(workspace, records)
+    workspace.journal.count_uses(memory.id for memory in memories)
     return _apply(workspace, [], memories)
 
 
@@ -161,23 +161,22 @@ def restore(workspace: Workspace, ids: Sequence[str]) -> Curated:
         for old, new in new_ids.items()
         if new != old
     ]
-    memories = _find_all(workspace, [new_ids.get(id, id) for id in chosen])
+    memories = find_all(workspace, [new_ids.get(id, id) for id in chosen])
     archived = [memory for memory in memories if memory.status == "archived"]
     workspace.notices += [
-        f"{memory.id} is {memory.status}"
-        + _HOW_TO_UNDO.get(memory.status, ", so there is nothing to undo")
+        f"{memory.id} is {memory.status}; {_WAY_BACK[memory.status]}"
         for memory in memories
         if memory not in archived and memory.id not in new_ids.values()
     ]
     # Or else the next `prune` would offer them again.
-    note_uses(workspace, (memory.id for memory in archived))
+    workspace.journal.count_uses(memory.id for memory in archived)
     return _apply(workspace, [Unarchive(id=memory.id, at=NOW) for memory in archived], memories)
 
 
 def _supersede_event(workspace: Workspace, memory: Memory, old: Memory) -> Supersede:
     if old.id == memory.id:
         raise UsageError("a memory cannot supersede itself")
-    _require_active([memory])
+    require_active([memory])
     if old.id in memory.supersedes:
         raise LociError(
             f"{memory.id} and {old.id} supersede each other",
@@ -186,24 +185,13 @@ def _supersede_event(workspace: Workspace, memory: Memory, old: Memory) -> Super
     return Supersede(id=memory.id, other=replaceable(workspace, old.id).id, at=NOW)
 
 
-def _require_active(memories: Iterable[Memory]) -> None:
-    hints = {
-        "superseded": "`git loci show` names its successor",
-        "archived": "run `git loci restore`",
-    }
+def require_active(memories: Iterable[Memory]) -> None:
     for memory in memories:
         if memory.status != "active":
-            hint = hints.get(memory.status, "see `git loci inbox`")
-            raise LociError(f"{memory.id} is {memory.status}", hint)
-
-
-def _find_all(workspace: Workspace, ids: Iterable[str]) -> list[Memory]:
-    workspace.refresh()
-    return list(dict.fromkeys(map(workspace.cache.find, ids)))
+            raise LociError(f"{memory.id} is {memory.status}", _WAY_BACK[memory.status])
 
 
 def _apply(workspace: Workspace, events: Sequence[Event], memories: Iterable[Memory]) -> Curated:
     """Store events, and return `memories` as they are afterwards."""
-    if events:
-        append(workspace, events)
-    return Curated(memories=tuple(workspace.cache.find(memory.id) for memory in memories))
+    append(workspace, events)
+    return Curated(memories=find_all(workspace, (memory.id for memory in memories)))

@@ -1,24 +1,17 @@
 """Writing records about memories to the journal, from where the cleared ones reach the notes."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cache
 
 from msgspec.structs import replace
 
+from gitmem.database import transaction
 from gitmem.errors import LociError
 from gitmem.git.notes import empty_tree
 from gitmem.model import BY_HAND, UNAPPROVED, Memory, iso_time, valid_utf8
 from gitmem.privacy.publish import offer, publish
-from gitmem.store.records import (
-    Event,
-    KeyedRecord,
-    MemoryRecord,
-    MoveRoom,
-    Tie,
-    Unreadable,
-    decode,
-    encode,
-)
+from gitmem.store.records import Event, KeyedRecord, MoveRoom, Tie, Unreadable, decode, encode
 from gitmem.store.redaction import redacted_record, with_texts
 from gitmem.store.replay import latest_version, placed_last, surviving
 from gitmem.workspace import Workspace
@@ -30,83 +23,64 @@ _REDACTED = "what looks like a credential or personal data is left out of the no
 
 
 def append(
-    workspace: Workspace, events: Iterable[Event], extra_records: Iterable[KeyedRecord] = ()
+    workspace: Workspace,
+    items: Iterable[KeyedRecord | Event],
+    *,
+    private: bool = False,
+    replacing: Sequence[KeyedRecord] = (),
 ) -> None:
-    """Timestamp, redact and store events. `extra_records`, such as anchors, go with them."""
+    """Store events, and memories and anchors under their keys: all, or none if one is invalid.
+
+    A new memory is redacted already, and comes before what is about it. `private` records never
+    leave. The journal's records in `replacing` go in the same transaction.
+    """
     workspace.refresh()
-    batch = Batch(workspace)
-    for event in events:
-        batch.add_event(event)
-    for keyed in extra_records:
-        batch.add(keyed)
-    batch.write()
+    journal, records = workspace.journal, _stamped(workspace, items)
+    if not records:
+        return
+    with workspace.writing():
+        with transaction(journal.db):
+            journal.remove_records(replacing)
+            if private:
+                journal.add_records(records)
+            else:
+                offer(workspace, records)
+        publish(workspace)
+    by_hand = (r for _, r in records if getattr(r, "distiller", "") == BY_HAND)
+    shared = (record for record in by_hand if not journal.is_private(record.id))
+    if any(redacted_record(workspace.redactor, record) != record for record in shared):
+        workspace.notices.append(_REDACTED)
 
 
-class Batch:
-    """Records that are written together. Nothing is stored unless all of them are valid."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._batch: list[KeyedRecord] = []
-        self._private: set[str] = set()
-        self._records: dict[str, list[KeyedRecord]] = {}
-
-    def add_memory(self, key: str, record: MemoryRecord, *, private: bool = False) -> None:
-        """File a redacted memory under the commit `key`, or none. A private one never leaves."""
-        self._private.update([record.id] if private else [])
-        self._records[record.id] = []
-        self._put(KeyedRecord(key, record))
-
-    def add(self, keyed: KeyedRecord) -> None:
-        version = latest_version(self._records_of(keyed.record.id))
-        record = replace(keyed.record, generation=version.generation if version else 0, cut=0)
-        self._put(KeyedRecord(keyed.key, record))
-
-    def add_event(self, event: Event) -> None:
-        event = replace(
-            event,
-            at=event.at or iso_time(time.time()),
-            author=event.author or self._workspace.author,
-        )
-        event = with_texts(event, lambda text, _: redacted(self._workspace, text))
-        if isinstance(event, MoveRoom):
-            self._add_move(event)
-            return
-        about = self._records_of(event.id)
-        if isinstance(event, Tie):
-            about = about + self._records_of(event.other)
-        # Replay orders by generation first, so an event takes the highest that it has to outdo.
-        generation = max(record.generation for _, record in self._records_of(event.id))
-        self._put(KeyedRecord("", placed_last(replace(event, generation=generation), about)))
-
-    def write(self) -> None:
-        workspace = self._workspace
-        with workspace.writing():
-            offer(workspace, (k for k in self._batch if k.record.id not in self._private))
-            workspace.journal.add_records(k for k in self._batch if k.record.id in self._private)
-            publish(workspace)
-        by_hand = (r for _, r in self._batch if getattr(r, "distiller", "") == BY_HAND)
-        shared = (record for record in by_hand if not workspace.journal.is_private(record.id))
-        if any(redacted_record(workspace.redactor, record) != record for record in shared):
-            workspace.notices.append(_REDACTED)
-
-    def _add_move(self, move: MoveRoom) -> None:
-        """Record that a room was renamed or merged."""
-        earlier = [KeyedRecord("", m) for m in self._workspace.cache.room_moves()] + self._batch
-        self._records.setdefault(move.id, [])
-        self._put(KeyedRecord(empty_tree(self._workspace.repo), placed_last(move, earlier)))
-
-    def _put(self, keyed: KeyedRecord) -> None:
+def _stamped(workspace: Workspace, items: Iterable[KeyedRecord | Event]) -> list[KeyedRecord]:
+    """Return valid records that replay puts after those which are stored, and in this order."""
+    known = cache(lambda id: surviving(workspace.cache.records(id)))
+    records = []
+    for item in items:
+        if isinstance(item, Event):
+            # Replay orders by generation first, so an event takes the highest that it has to outdo.
+            generation = max((record.generation for _, record in known(item.id)), default=0)
+            at, author = item.at or iso_time(time.time()), item.author or workspace.author
+            event = replace(item, at=at, author=author, generation=generation)
+            event = with_texts(event, lambda text, _: redacted(workspace, text))
+            about = known(item.id) + (known(item.other) if isinstance(item, Tie) else [])
+            key = empty_tree(workspace.repo) if isinstance(item, MoveRoom) else ""
+            keyed = KeyedRecord(key, placed_last(event, about))
+        else:
+            version = latest_version(known(item.record.id))
+            generation = version.generation if version else 0
+            keyed = item._replace(record=replace(item.record, generation=generation, cut=0))
         if isinstance(problem := decode(encode(keyed.record)), Unreadable):
             raise LociError(f"cannot store this: {problem.reason}")
-        self._batch.append(keyed)
-        self._records[keyed.record.id].append(keyed)
+        records.append(keyed)
+        known(keyed.record.id).append(keyed)
+    return records
 
-    def _records_of(self, id: str) -> list[KeyedRecord]:
-        if id not in self._records:
-            cache = self._workspace.cache
-            self._records[id] = surviving(cache.records(cache.find(id).id))
-        return self._records[id]
+
+def find_all(workspace: Workspace, ids: Iterable[str]) -> tuple[Memory, ...]:
+    """Return the memories with these ids, or starts of ids, each once and as it is now."""
+    workspace.refresh()
+    return tuple(dict.fromkeys(map(workspace.cache.find, ids)))
 
 
 def redacted(workspace: Workspace, text: str) -> str:

@@ -24,16 +24,20 @@ _HOW_TO = re.compile(
 )
 # A path in someone's home folder is of no use to a teammate.
 _COMMAND = re.compile(r"(?!.* (?:~|/Users|/home)/)(?:[A-Z_]+=\S+ )*[a-z./][\w./-]*(?: [^{}`]*)?")
-_SPEAKERS = {Role.COMMIT: "commit", Role.PLAN: "plan", Role.USER: "user", Role.SUMMARY: "agent"}
+SPEAKERS = {
+    Role.COMMIT: "Commit message",
+    Role.PLAN: "Plan",
+    Role.USER: "User",
+    Role.SUMMARY: "Agent",
+}
 
 
 class FoundStatement(NamedTuple):
     type: str
     statement: str
-    speaker: str
-    """`user`, `plan`, `agent`, `commit`, or `talk` for the words of both sides."""
     quote: str
     """The words that it was made from, with the sentences around them."""
+    speaker: str = "Conversation"
 
 
 def from_warnings(warnings: Iterable[Item]) -> Iterator[FoundStatement]:
@@ -44,8 +48,8 @@ def from_warnings(warnings: Iterable[Item]) -> Iterator[FoundStatement]:
         is_reasoned = warning.how == "declined" and cues.has("cause", warning.text)
         if warning.how in ("rule", "failed") or is_reasoned:
             type = "gotcha" if warning.how == "failed" else "decision"
-            speaker = "user" if warning.how == "rule" else "talk"
-            yield FoundStatement(type, capitalise(warning.text), speaker, warning.text)
+            found = FoundStatement(type, capitalise(warning.text), warning.text)
+            yield found._replace(speaker=SPEAKERS[Role.USER]) if warning.how == "rule" else found
 
 
 def findings(exchange: Exchange, commit_messages: Sequence[str] = ()) -> Iterator[FoundStatement]:
@@ -66,8 +70,8 @@ def findings(exchange: Exchange, commit_messages: Sequence[str] = ()) -> Iterato
                 statement = joined(*(capitalise(part.text) for part in parts))
                 if len(terms(statement)) >= _MIN_TERMS and len(statement) <= MAX_REASON:
                     quote = " ".join(other.said for other in near)
-                    yield FoundStatement(type, statement, _SPEAKERS[role], quote)
-        yield from _runbooks(text, _SPEAKERS[role])
+                    yield FoundStatement(type, statement, quote, SPEAKERS[role])
+        yield from _runbooks(text, SPEAKERS[role])
 
 
 def _texts(exchange: Exchange, messages: Sequence[str]) -> Iterator[tuple[Role, str]]:
@@ -78,10 +82,8 @@ def _texts(exchange: Exchange, messages: Sequence[str]) -> Iterator[tuple[Role, 
 
 
 def _stands_alone(sentence: Sentence) -> bool:
-    is_bound = sentence.labels & {"aside", "title", "leans_back", "chat", "tests"} or is_option(
-        sentence
-    )
-    return not (is_bound or cues.has("passing", sentence.text))
+    is_bound = sentence.labels & {"aside", "title", "leans_back", "chat", "tests"}
+    return not (is_bound or is_option(sentence) or cues.has("passing", sentence.text))
 
 
 def _gives_benefit(sentence: Sentence) -> bool:
@@ -119,4 +121,4 @@ def _runbooks(text: str, speaker: str) -> Iterator[FoundStatement]:
         is_general = not (cues.has("one_off", purpose) or cues.has("passing", purpose))
         statement = f"To {purpose}: {', then '.join(f'`{command}`' for command in commands)}."
         if is_script and is_general and len(terms(purpose)) >= 2 and len(statement) <= MAX_REASON:
-            yield FoundStatement("runbook", statement, speaker, found[0].strip())
+            yield FoundStatement("runbook", statement, found[0].strip(), speaker)

@@ -39,8 +39,6 @@ class Forgotten(Struct, frozen=True, kw_only=True):
     ids: tuple[str, ...]
     memories: tuple[Memory, ...]
     """In a dry run, those that would go."""
-    echoes: tuple[str, ...]
-    """The ids of memories that stay, and repeat some of their words."""
     notices: tuple[str, ...] = ()
 
 
@@ -80,17 +78,14 @@ def forget(
         is_shared = bool(erasure.holders(workspace, chosen))
         if chosen and not dry_run:
             _write_tombstones(workspace, chosen, purge=purge)
-    notices = [f"forgotten already: {' '.join(gone)}"] if gone and ids else []
+    notices = workspace.notices
+    if gone and ids:
+        notices.append(f"forgotten already: {' '.join(gone)}")
     if repeating:
         notices.append(f"these memories repeat some of the words: {' '.join(sorted(repeating))}")
     if purge and is_shared and not dry_run:
         notices += _purge_remote(workspace, prompting)
-    return Forgotten(
-        ids=tuple(sorted(chosen)),
-        memories=tuple(memories) if dry_run else (),
-        echoes=tuple(sorted(repeating)),
-        notices=tuple(notices),
-    )
+    return Forgotten(ids=tuple(sorted(chosen)), memories=tuple(memories) if dry_run else ())
 
 
 def _matching(workspace: Workspace, filters: Filters, is_interactive: bool) -> set[str]:

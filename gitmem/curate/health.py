@@ -11,9 +11,10 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from gitmem.cache.filters import Filters
-from gitmem.curate.events import NOW, append
+from gitmem.curate.edit import require_active
+from gitmem.curate.events import NOW, append, find_all
 from gitmem.curate.wording import existing_room
-from gitmem.errors import LociError, UsageError
+from gitmem.errors import UsageError
 from gitmem.ingest.catch_up import catch_up
 from gitmem.locate.freshness import Freshness, FreshnessChecker
 from gitmem.model import Memory, Room
@@ -36,7 +37,6 @@ class RoomHealth(Room, frozen=True):
 
 class UnhealthyMemory(Memory, frozen=True, kw_only=True):
     freshness: Freshness
-    weight: float
 
 
 class HealthReport(Struct, frozen=True, kw_only=True):
@@ -52,10 +52,7 @@ def walk(workspace: Workspace, room: str = "") -> HealthReport:
     memories, rooms = _memories_by_room(workspace, room)
     freshness, weight = freshness_here(workspace, memories), weights(workspace, memories)
     checked = (
-        UnhealthyMemory(
-            **asdict(m), freshness=freshness.get(m.id, "current"), weight=round(weight[m.id], 3)
-        )
-        for m in memories
+        UnhealthyMemory(**asdict(m), freshness=freshness.get(m.id, "current")) for m in memories
     )
     return HealthReport(
         rooms=tuple(
@@ -98,24 +95,15 @@ def prune(
     """
     if not 0 <= threshold <= 1:  # Also true of "nan", which passes for a number in any range.
         raise UsageError(f"the threshold is {threshold}, but must be from 0 to 1")
-    if ids and room:
-        raise UsageError("give ids or a room, but not both")
-    if ids and threshold:
-        raise UsageError("give ids or a threshold, but not both")
-    workspace.refresh()
-    causes = _named_memories(workspace, ids) if ids else _prunable(workspace, room, threshold)
+    if ids and (room or threshold):
+        raise UsageError(f"give ids or a {'room' if room else 'threshold'}, but not both")
+    require_active(named := find_all(workspace, ids))
+    causes: dict[str, PruneCause] = {memory.id: "named" for memory in named}
+    causes = causes or _prunable(workspace, room, threshold)
     if apply:
         append(workspace, [Archive(id=id, at=NOW) for id in causes])
     found = (Prunable(**asdict(workspace.cache.find(id)), cause=causes[id]) for id in causes)
     return Pruned(memories=tuple(found), archived=apply)
-
-
-def _named_memories(workspace: Workspace, ids: Sequence[str]) -> dict[str, PruneCause]:
-    memories = list(map(workspace.cache.find, ids))
-    for memory in memories:
-        if memory.status != "active":
-            raise LociError(f"{memory.id} is {memory.status}, so it is not offered anyway")
-    return {memory.id: "named" for memory in memories}
 
 
 def _prunable(workspace: Workspace, room: str, threshold: float) -> dict[str, PruneCause]:

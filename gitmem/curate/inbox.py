@@ -3,21 +3,22 @@
 from collections.abc import Sequence
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from gitmem.cache.cache import SHORTEST_PREFIX
 from gitmem.cache.filters import Filters
 from gitmem.curate import proposals
-from gitmem.curate.events import NOW, append, redacted
+from gitmem.curate.events import NOW, append, find_all, redacted
 from gitmem.database import transaction
 from gitmem.errors import LociError, UsageError
 from gitmem.ingest.catch_up import catch_up
-from gitmem.locate.freshness import Freshness, FreshnessChecker
+from gitmem.locate.freshness import Freshness
 from gitmem.model import UNAPPROVED, Memory
 from gitmem.privacy.held import HeldSentence, held_sentences
 from gitmem.privacy.publish import publish
 from gitmem.store.records import Reject
 from gitmem.store.replay import in_order
+from gitmem.tell.resolve import Resolver
 from gitmem.workspace import Workspace
 
 
@@ -47,16 +48,16 @@ def inbox(workspace: Workspace, *, rejected: bool = False, limit: int | None = N
     catch_up(workspace, even_without_commits=True)
     proposals.propose(workspace)
     held = [each for each in _held(workspace) if (each.cause == "left") == rejected]
+    resolver = Resolver(workspace)
     if rejected:
         found = workspace.cache.newest(Filters(statuses=("rejected",)))
     else:
-        found = proposals.waiting(workspace)
-    checker = FreshnessChecker(workspace)
+        found = proposals.waiting(resolver)
     listed = (
         Proposal(
             **asdict(m),
             reason=_rejection_reason(workspace, m),
-            freshness=proposals.freshness(workspace, checker, m),
+            freshness=proposals.freshness(resolver, m),
         )
         for m in found[:limit]
     )
@@ -80,9 +81,8 @@ def approve(
     if wording is not None and not (wording := " ".join(redacted(workspace, wording).split())):
         raise UsageError("the new wording is empty", "`git loci inbox leave` keeps a sentence home")
     _judge(workspace, sentences, wording)
-    if unapproved := [memory for memory in chosen if memory.status in UNAPPROVED]:
-        proposals.share(workspace, unapproved)
-    return replace(_judged(workspace, chosen), sentences=_distinct(sentences))
+    proposals.share(workspace, [memory for memory in chosen if memory.status in UNAPPROVED])
+    return Judged(memories=find_all(workspace, others), sentences=_distinct(sentences))
 
 
 def leave(workspace: Workspace, ids: Sequence[str], *, every: bool = False) -> Judged:
@@ -104,7 +104,7 @@ def reject(workspace: Workspace, ids: Sequence[str], reason: str) -> Judged:
             hint = "`git loci forget` removes it, and `git loci remember --supersedes` replaces it"
             raise LociError(f"{memory.id} is approved already", hint)
     append(workspace, [Reject(id=memory.id, at=NOW, reason=reason.strip()) for memory in chosen])
-    return _judged(workspace, chosen)
+    return Judged(memories=find_all(workspace, ids))
 
 
 def _held(workspace: Workspace) -> list[HeldSentence]:
@@ -151,18 +151,14 @@ def _judge(workspace: Workspace, sentences: Sequence[HeldSentence], wording: str
             publish(workspace)
 
 
-def _find_proposals(workspace: Workspace, ids: Sequence[str]) -> list[Memory]:
+def _find_proposals(workspace: Workspace, ids: Sequence[str]) -> tuple[Memory, ...]:
     workspace.refresh()
     proposals.withdraw_forgotten(workspace)
-    found = list(dict.fromkeys(map(workspace.cache.find, ids)))
+    found = find_all(workspace, ids)
     for memory in found:
         if not (memory.source or memory.status in UNAPPROVED):
             raise LociError(f"{memory.id} is not a proposal", "`git loci inbox` lists them")
     return found
-
-
-def _judged(workspace: Workspace, memories: Sequence[Memory]) -> Judged:
-    return Judged(memories=tuple(workspace.cache.find(memory.id) for memory in memories))
 
 
 def _rejection_reason(workspace: Workspace, memory: Memory) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import islice
+from operator import attrgetter
 
 from gitmem.fingerprint import line_hash, line_hashes
 from gitmem.git.diffs import commit_diffs
@@ -9,7 +10,7 @@ from gitmem.ingest.linking.anchoring import anchors_for
 from gitmem.locate.freshness import FreshnessChecker, wrote_whole_symbol
 from gitmem.locate.target import FileVersion, Target
 from gitmem.model import Memory, Symbol, iso_time, symbol_at
-from gitmem.store.records import Anchor, KeyedRecord, Record, pack_hashes, unpack_hashes
+from gitmem.store.records import Anchor, KeyedRecord, pack_hashes, unpack_hashes
 from gitmem.workspace import Workspace
 
 # These bound the size of a note, and were not tuned.
@@ -32,8 +33,8 @@ def anchors_on(id: str, target: Target, at: float) -> list[KeyedRecord]:
     if not target.is_whole_file and not (symbol if target.symbol else span):
         return [seen]
     committed = _hand_anchor(id, view.commit, view.committed, symbol, span, at - 1)
-    is_same = _content(committed.record) == _content(seen.record)
-    return [committed] if is_same else [committed, seen]
+    content = attrgetter("path", "symbol", "fingerprint", "added")
+    return [committed] if content(committed.record) == content(seen.record) else [committed, seen]
 
 
 def renewed(workspace: Workspace, memory: Memory, at: float) -> list[KeyedRecord]:
@@ -65,11 +66,6 @@ def _surviving_span(
     counts = Counter(line_hash(file.lines[n - 1]) for n in found)
     found = [n for n in found if counts[line_hash(file.lines[n - 1])] == 1]
     return (found[0], found[-1]) if found else None
-
-
-def _content(anchor: Record) -> tuple[str, ...]:
-    assert isinstance(anchor, Anchor)
-    return anchor.path, anchor.symbol, anchor.fingerprint, anchor.added
 
 
 def _hand_anchor(

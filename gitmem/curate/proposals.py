@@ -1,7 +1,6 @@
 """Drawing proposals from the journal's exchanges, and moving approved ones into the notes."""
 
 import re
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -9,30 +8,23 @@ from msgspec.structs import replace
 
 from gitmem.cache.cache import BlobAnchor, Cache
 from gitmem.cache.filters import Filters
-from gitmem.curate.events import redacted
+from gitmem.curate import findings
+from gitmem.curate.events import NOW, append, redacted
 from gitmem.curate.placing import carriers
-from gitmem.database import transaction
 from gitmem.harnesses.base import exchange_id
-from gitmem.locate.freshness import Freshness, FreshnessChecker, overall
+from gitmem.locate.freshness import Freshness, overall
 from gitmem.locks import file_lock
 from gitmem.model import Exchange, Memory, iso_time
-from gitmem.privacy.publish import RULES, offer, publish
-from gitmem.store.records import Approve, KeyedRecord, MemoryRecord, Pin, Tie
+from gitmem.privacy.publish import RULES
+from gitmem.store.records import Approve, Event, KeyedRecord, MemoryRecord, Reject
 from gitmem.store.replay import latest_version, next_clock, surviving
+from gitmem.talk.sentences import Role
 from gitmem.tell.resolve import Resolver
 from gitmem.text.words import terms
 from gitmem.workspace import Workspace
 
 _READ_TO = "proposals read to"
 """The stamp of the journal's version at the last reading. Losing it costs only time."""
-
-SPEAKERS = {
-    "user": "User",
-    "plan": "Plan",
-    "agent": "Agent",
-    "commit": "Commit message",
-    "talk": "Conversation",
-}
 
 # Shares of the shorter statement's terms. A session retells one thing in its plan, its summary
 # and its commit message, so there much less overlap is proof enough.
@@ -52,16 +44,14 @@ def propose(workspace: Workspace) -> None:
         read_identity, _, read_revision = workspace.cache.stamp(_READ_TO).partition(" ")
         start = int(read_revision) if read_identity == identity else 0
         if ids := workspace.journal.changed_since(start if start <= revision else 0):
-            workspace.journal.add_records(
-                [KeyedRecord("", r) for r in _new_proposals(workspace, ids)]
-            )
+            workspace.journal.add_records(list(_new_proposals(workspace, ids)))
             workspace.refresh()
         workspace.cache.set_stamp(_READ_TO, f"{identity} {revision}")
 
 
-def waiting(workspace: Workspace) -> list[Memory]:
+def waiting(resolver: Resolver) -> list[Memory]:
     """Return the open proposals, newest first, except those since stated elsewhere or undone."""
-    cache, resolver = workspace.cache, Resolver(workspace)
+    cache = resolver.workspace.cache
     settled = Statements(m for m in cache.statements() if m.status != "proposed")
     return [
         memory
@@ -77,18 +67,14 @@ def _is_undone(resolver: Resolver, proposal: Memory) -> bool:
         return False
     if any(terms(proposal.exchange_core) <= terms(dropped.text) for dropped in source.dropped):
         return False
-    is_gone = freshness(resolver.workspace, resolver.freshness, proposal) == "gone"
-    return is_gone or bool(resolver.removal(source))
+    return freshness(resolver, proposal) == "gone" or bool(resolver.removal(source))
 
 
-def freshness(workspace: Workspace, checker: FreshnessChecker, proposal: Memory) -> Freshness:
+def freshness(resolver: Resolver, proposal: Memory) -> Freshness:
     """Return what became of the code that a proposal would be tied to."""
-    source = workspace.cache.get(proposal.source)
-    places = _places(workspace.cache, proposal, source.commits if source else ())
-    latest = {
-        (p.anchor.path, p.anchor.symbol): p for p in sorted(places, key=lambda p: p.anchor.at)
-    }
-    return overall(map(checker.of_anchor, latest.values()))
+    places = sorted(_places(resolver.workspace.cache, proposal), key=lambda p: p.anchor.at)
+    latest = {(placed.anchor.path, placed.anchor.symbol): placed for placed in places}
+    return overall(map(resolver.freshness.of_anchor, latest.values()))
 
 
 def withdraw_forgotten(workspace: Workspace) -> None:
@@ -100,147 +86,116 @@ def withdraw_forgotten(workspace: Workspace) -> None:
     workspace.refresh()
 
 
-def _new_proposals(workspace: Workspace, ids: list[str]) -> list[MemoryRecord]:
+def _new_proposals(workspace: Workspace, ids: list[str]) -> Iterator[KeyedRecord]:
+    cache, resolver = workspace.cache, Resolver(workspace)
     with workspace.progress(ids, "Reading exchanges") as ticks:
         # Only the user's own words are proposed, and not those in someone's checkpoint.
         exchanges = (e for e in map(workspace.journal.exchange, ticks) if e and not e.author)
-        drafts = [draft for exchange in exchanges for draft in _drafts(workspace, exchange)]
-    cache = workspace.cache
+        drafts = [draft for exchange in exchanges for draft in _drafts(resolver, exchange)]
     known = Statements(cache.statements() if drafts else ())
-    fresh = []
     # Of several wordings the latest is kept: it knows how things turned out.
     for draft in sorted(drafts, key=lambda draft: draft.created_at, reverse=True):
         if not known.has_like(draft.exchange_core, draft.session):
             known.add(draft.exchange_core, draft.session)
             if not cache.records(draft.id):  # Neither corrected out of all likeness, nor forgotten.
-                fresh.append(draft)
-    return fresh
+                yield KeyedRecord("", draft)
 
 
-def _drafts(workspace: Workspace, exchange: Exchange) -> Iterator[MemoryRecord]:
-    from gitmem.curate.findings import findings, from_warnings
-
+def _drafts(resolver: Resolver, exchange: Exchange) -> Iterator[MemoryRecord]:
+    workspace = resolver.workspace
     if workspace.cache.is_forgotten(exchange.id):
         return
-    resolver = Resolver(workspace)
     source = resolver.get(exchange.id)
     # A proposal waits for a person, whichever branch is checked out when it is made.
     warnings = [w for w in resolver.warnings(source) if "ended" not in w.caveats] if source else []
     commits = map(workspace.commits.get, source.commits if source and exchange.edits else ())
     messages = [commit.message for commit in commits if commit]
-    for found in (*from_warnings(warnings), *findings(exchange, messages)):
-        yield MemoryRecord(
-            id=exchange_id("proposal", exchange.id, found.statement),
-            type=found.type,
-            exchange_core=redacted(workspace, found.statement),
-            rooms=source.rooms if source else (),
-            session=exchange.session,
-            harness=exchange.harness,
-            branch=exchange.branch,
-            author=source.author if source else redacted(workspace, workspace.author),
-            created_at=iso_time(exchange.started_at),
-            distiller="heuristic",
-            proposed=True,
-            source=exchange.id,
-            evidence=redacted(workspace, f"{SPEAKERS[found.speaker]}: {found.quote}"),
-        )
+    for found in (*findings.from_warnings(warnings), *findings.findings(exchange, messages)):
+        yield proposal_of(workspace, exchange, found, "heuristic")
+
+
+def proposal_of(
+    workspace: Workspace, exchange: Exchange, found: findings.FoundStatement, distiller: str
+) -> MemoryRecord:
+    source = workspace.cache.get(exchange.id)
+    return MemoryRecord(
+        id=exchange_id("proposal", exchange.id, found.statement),
+        type=found.type,
+        exchange_core=redacted(workspace, found.statement),
+        rooms=source.rooms if source else (),
+        session=exchange.session,
+        harness=exchange.harness,
+        branch=exchange.branch,
+        author=source.author if source else redacted(workspace, workspace.author),
+        created_at=iso_time(exchange.started_at),
+        distiller=distiller,
+        proposed=True,
+        source=exchange.id,
+        evidence=redacted(workspace, f"{found.speaker}: {found.quote}"),
+    )
 
 
 class Statements:
     """Tells whether a statement has been made before, in other words. It is indexed by term."""
 
-    def __init__(self, memories: Iterable[Memory] = ()) -> None:
-        self._known: list[tuple[int, str]] = []
-        self._by_term: dict[str, list[int]] = defaultdict(list)
+    def __init__(self, memories: Iterable[Memory]) -> None:
+        self._by_term: dict[str, set[tuple[frozenset[str], str]]] = defaultdict(set)
         for memory in memories:
             self.add(memory.exchange_core, memory.session)
 
     def add(self, text: str, session: str) -> None:
-        own = terms(text)
-        for term in own:
-            self._by_term[term].append(len(self._known))
-        self._known.append((len(own), session))
+        for term in (own := terms(text)):
+            self._by_term[term].add((own, session))
 
     def has_like(self, text: str, session: str) -> bool:
         own = terms(text)
-        overlaps = Counter(place for term in own for place in self._by_term.get(term, ()))
-        for place, shared in overlaps.items():
-            size, other_session = self._known[place]
+        overlaps = Counter(known for term in own for known in self._by_term[term])
+        for (other, other_session), shared in overlaps.items():
             needed = _ALIKE_IN_A_SESSION if session and session == other_session else _ALIKE
-            if shared >= max(needed * min(size, len(own)), min(_MIN_SHARED_TERMS, len(own))):
+            if shared >= max(needed * min(len(other), len(own)), min(_MIN_SHARED_TERMS, len(own))):
                 return True
         return False
 
 
 def share(workspace: Workspace, proposals: Sequence[Memory]) -> None:
     """File approved proposals under their commits, with which they reach the notes."""
-    shared = [filed for proposal in proposals for filed in _records(workspace, proposal)]
-    # The quote and the rejections were for the inbox. Links stay.
-    drafts = [
-        filed
-        for proposal in proposals
-        for filed in workspace.cache.records(proposal.id, local=True)
-        if not isinstance(filed.record, Tie)
-    ]
-    with workspace.writing():
-        with transaction(workspace.journal.db):
-            workspace.journal.remove_records(drafts)
-            offer(workspace, shared)
-        publish(workspace)
-
-
-def _records(workspace: Workspace, proposal: Memory) -> Iterator[KeyedRecord]:
-    id, cache = proposal.id, workspace.cache
-    known = surviving(cache.records(id))
-    draft, clock = latest_version(known), next_clock(known)
-    assert draft
-    source = cache.get(proposal.source)
-    commits = source.commits if source else ()
-    anchors = [
-        KeyedRecord(blob, replace(anchor, id=id, basis="hand", removed="", reasons=(), clock=0))
-        for blob, anchor in _places(cache, proposal, commits)
-    ]
-    if not commits:
-        commits = (workspace.repo.commit_id("HEAD"),)
-        anchors += carriers(workspace, id, commits[0])
-
-    at, author = iso_time(time.time()), redacted(workspace, workspace.author)
-    files = source.files_touched if source and source.local else ()
-    records = [
-        _as_approved(workspace, draft, proposal, files, clock),
-        Approve(id=id, at=at, author=author, clock=clock),
-        *([Pin(id=id, at=at, author=author, clock=clock)] if proposal.pinned else []),
-    ]
-    for key, record in [*(KeyedRecord(commit, r) for commit in commits for r in records), *anchors]:
-        yield KeyedRecord(key, replace(record, generation=draft.generation))
-
-
-def _as_approved(
-    workspace: Workspace, draft: MemoryRecord, now: Memory, files: tuple[str, ...], clock: int
-) -> MemoryRecord:
-    """Return the record for the notes: without the quote, or a wording that was corrected."""
-    return replace(
-        draft,
-        type=now.type,
-        exchange_core=redacted(workspace, now.exchange_core),
-        specific_context=redacted(workspace, now.specific_context),
-        rooms=now.rooms,
-        tags=now.tags,
-        files_touched=files,
-        clock=clock,
-        proposed=False,
-        rules=RULES,
-        evidence="",
+    local = (k for proposal in proposals for k in workspace.cache.records(proposal.id, local=True))
+    # The quote and the rejections were for the inbox.
+    drafts = [keyed for keyed in local if isinstance(keyed.record, MemoryRecord | Reject)]
+    append(
+        workspace, (r for each in proposals for r in _approval(workspace, each)), replacing=drafts
     )
 
 
-def _places(cache: Cache, proposal: Memory, commits: Sequence[str]) -> list[BlobAnchor]:
+def _approval(workspace: Workspace, proposal: Memory) -> Iterator[KeyedRecord | Event]:
+    id, cache = proposal.id, workspace.cache
+    known, source = surviving(cache.records(id)), cache.get(proposal.source)
+    draft, clock = latest_version(known), next_clock(known)
+    assert draft
+    files = source.files_touched if source and source.local else ()
+    record = replace(
+        draft, files_touched=files, clock=clock, proposed=False, rules=RULES, evidence=""
+    )
+    if source and source.commits:
+        yield from (KeyedRecord(commit, record) for commit in source.commits)
+    else:
+        head = workspace.repo.commit_id("HEAD")
+        yield from (KeyedRecord(head, record), *carriers(workspace, id, head))
+    for blob, anchor in _places(cache, proposal):
+        yield KeyedRecord(
+            blob, replace(anchor, id=id, basis="hand", removed="", reasons=(), clock=0)
+        )
+    yield Approve(id=id, at=NOW)
+
+
+def _places(cache: Cache, proposal: Memory) -> list[BlobAnchor]:
     """Return the code that the source wrote, narrowed to the symbols that the statement names.
 
     A source that wrote none takes the named symbols of its commits. Failing those, a statement
     from a commit's message is about all of that commit.
     """
     words = set(re.findall(r"\w+", proposal.exchange_core))
+    commits = source.commits if (source := cache.get(proposal.source)) else ()
 
     def written(places: list[BlobAnchor]) -> list[BlobAnchor]:
         return [p for p in places if p.anchor.lines and p.anchor.basis in ("edit", "commit")]
@@ -248,7 +203,7 @@ def _places(cache: Cache, proposal: Memory, commits: Sequence[str]) -> list[Blob
     own = written(cache.anchors_of(proposal.source))
     nearby = own or written([placed for commit in commits for placed in cache.anchors_at(commit)])
     named = [placed for placed in nearby if _is_named(placed.anchor.symbol, words)]
-    is_about_commit = proposal.evidence.startswith(SPEAKERS["commit"])
+    is_about_commit = proposal.evidence.startswith(findings.SPEAKERS[Role.COMMIT])
     return named or (nearby if is_about_commit else own)
 
 

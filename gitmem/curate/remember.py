@@ -8,11 +8,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gitmem.curate import placing, wording
-from gitmem.curate.events import Batch, redacted, replaceable
+from gitmem.curate.events import NOW, append, find_all, redacted, replaceable
 from gitmem.locate.target import is_directory, resolve_target
 from gitmem.model import BY_HAND, HAND_TYPES, Memory, iso_time
 from gitmem.privacy.publish import RULES, wait_for_new_branch
-from gitmem.store.records import KeyedRecord, Link, MemoryRecord, Pin, Supersede
+from gitmem.store.records import Event, KeyedRecord, Link, MemoryRecord, Pin, Supersede
 from gitmem.workspace import Workspace
 
 
@@ -67,19 +67,15 @@ def remember(
         distiller=BY_HAND,
         rules=RULES,
     )
-
-    batch = Batch(workspace)
-    batch.add_memory(head, record, private=private)
-    for keyed in [*anchors, *placing.carriers(workspace, id, head)]:
-        batch.add(keyed)
-    for other in links:
-        batch.add_event(Link(id=id, other=workspace.cache.find(other).id, at=record.created_at))
-    for old in replaced:
-        batch.add_event(Supersede(id=id, other=old.id, at=record.created_at))
+    events: list[Event] = [
+        *(Link(id=id, other=other.id, at=NOW) for other in find_all(workspace, links)),
+        *(Supersede(id=id, other=old.id, at=NOW) for old in replaced),
+    ]
     if pin or any(old.pinned for old in replaced):
-        batch.add_event(Pin(id=id, at=record.created_at))
+        events.append(Pin(id=id, at=NOW))
+    anchors += placing.carriers(workspace, id, head)
     with workspace.writing():
         if not private:
             wait_for_new_branch(workspace, id, head)
-        batch.write()
+        append(workspace, [KeyedRecord(head, record), *anchors, *events], private=private)
     return Remembered(memory=workspace.cache.find(id))

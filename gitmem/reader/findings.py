@@ -6,9 +6,9 @@ from collections.abc import Container
 from msgspec.structs import replace
 
 from gitmem.curate import events
-from gitmem.curate.proposals import Statements
+from gitmem.curate.findings import FoundStatement
+from gitmem.curate.proposals import Statements, proposal_of
 from gitmem.database import transaction
-from gitmem.harnesses.base import exchange_id
 from gitmem.model import ENTITY_KINDS, MAX_REASON, MAX_WARNING, Dropped, Handoff, Room, iso_time
 from gitmem.reader.answer import Answer, Approach, Note, Rule, Summary
 from gitmem.reader.changes import Changes, claims
@@ -39,8 +39,7 @@ class Findings:
         self._statements = Statements(workspace.cache.statements())
         self._memories: dict[str, MemoryRecord] = {}
         self._revisions: dict[str, Revise] = {}
-        self._events: list[Event] = []
-        self._anchors: list[KeyedRecord] = []
+        self._others: list[Event | KeyedRecord] = []
         self._quotes: list[Quote] = []
         self._read: dict[str, Reading] = {}
         self._handoffs: list[tuple[str, float, Handoff]] = []
@@ -85,17 +84,11 @@ class Findings:
 
     def write(self) -> list[str]:
         """Store everything, and return the ids of the memories that have a new summary."""
-        batch = events.Batch(self._workspace)
-        for record in self._memories.values():
-            batch.add_memory("", record)
-        for event in (*self._revisions.values(), *self._events):
-            batch.add_event(event)
-        for keyed in self._anchors:
-            batch.add(keyed)
         db = self._workspace.journal.db
         with transaction(db):  # First, since what may leave depends on where it was said.
             readings.add_quotes(db, self._quotes)
-        batch.write()
+        memories = (KeyedRecord("", record) for record in self._memories.values())
+        events.append(self._workspace, [*memories, *self._revisions.values(), *self._others])
         with transaction(db):
             for id, reading in self._read.items():
                 readings.mark_read(db, id, reading)
@@ -142,7 +135,7 @@ class Findings:
         by_text = {claim.text: claim for claim in claimed}
         for turn in filter(_may_revise, evidence.turns):
             for blob, anchor in self._changes.explained(turn, claimed):
-                self._anchors.append(KeyedRecord(blob, anchor))
+                self._others.append(KeyedRecord(blob, anchor))
                 for claim in filter(None, (by_text.get(r.text) for r in anchor.reasons)):
                     self._cite(turn.id, claim.text, claim.source, claim.quote)
 
@@ -178,36 +171,30 @@ class Findings:
                 source = evidence.source(item.quote, by_user=earlier.warning.how == "rule")
                 if source and (source.memory or source.id in self._memories):
                     ends = ((earlier.warning.digest, source.id),)
-                    self._events.append(Revise(id=earlier.memory.id, at=events.NOW, ends=ends))
+                    self._others.append(Revise(id=earlier.memory.id, at=events.NOW, ends=ends))
 
     def _add_proposal(self, item: Note, evidence: Evidence) -> None:
         """Put a note in the inbox. It supersedes a decision only once a person approves it."""
         source, text = evidence.source(item.quote), self._clean(item.text)
         if not (source and text and letters(item.type) in _NOTE_TYPES) or source.exchange.author:
             return
-        id, session = exchange_id("proposal", source.id, text), source.exchange.session
+        found = FoundStatement(letters(item.type), text, self._clean(item.quote))
+        proposal = proposal_of(self._workspace, source.exchange, found, self._name)
+        id, session = proposal.id, proposal.session
         earlier = item.replaces and self._earlier.find(item.replaces, source.exchange.started_at)
         # What replaces a decision is often worded much like it.
         is_known = not earlier and self._statements.has_like(text, session)
         if is_known or id in self._memories or self._workspace.cache.records(id):
             return
         self._statements.add(text, session)
-        self._memories[id] = replace(
-            self._record(source, text),
-            id=id,
-            type=letters(item.type),
-            rooms=source.memory.rooms if source.memory else (),
-            proposed=True,
-            source=source.id,
-            evidence=f"Conversation: {self._clean(item.quote)}",
-        )
+        self._memories[id] = proposal
         if earlier and not earlier.warning:
-            self._events.append(Supersede(id=id, at=events.NOW, other=earlier.memory.id))
+            self._others.append(Supersede(id=id, at=events.NOW, other=earlier.memory.id))
 
     def _mark_private(self, turn: Turn) -> None:
         # An event of its own, as a person's correction makes replay skip the model's revisions.
         if turn.memory or turn.id in self._memories:
-            self._events.insert(0, Revise(id=turn.id, at=events.NOW, confidential=True))
+            self._others.insert(0, Revise(id=turn.id, at=events.NOW, confidential=True))
 
     def _warnings_of(self, turn: Turn, without: Container[str] = ()) -> tuple[Dropped, ...]:
         """Return a turn's warnings by a model, less those that rest on the turns in `without`."""
@@ -229,12 +216,10 @@ class Findings:
 
     def _ensure_memory(self, turn: Turn, text: str) -> None:
         """Give a memory to a turn that looked like a chore."""
-        if not turn.memory:
-            self._memories.setdefault(turn.id, self._record(turn, text))
-
-    def _record(self, turn: Turn, text: str) -> MemoryRecord:
+        if turn.memory or turn.id in self._memories:
+            return
         exchange = turn.exchange
-        return MemoryRecord(
+        self._memories[turn.id] = MemoryRecord(
             id=exchange.id,
             type="exchange",
             exchange_core=text,

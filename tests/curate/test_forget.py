@@ -180,7 +180,8 @@ def test_proposals_go_along_and_repeats_are_named(team, alice):
         lambda workspace: workspace.notes.add([KeyedRecord(team.first, proposal)], "Add"),
     )
     result = alice.json("forget", first.id)
-    assert set(result["ids"]) == {first.id, proposal.id} and result["echoes"] == [second.id]
+    assert set(result["ids"]) == {first.id, proposal.id}
+    assert f"these memories repeat some of the words: {second.id}" in result["notices"]
 
 
 @pytest.mark.parametrize("packed", [False, True])
