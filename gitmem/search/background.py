@@ -5,8 +5,8 @@ store's own passages give the scale, since nearly all of them are unrelated to a
 """
 
 import sqlite3
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 from gitmem.cache.vectors import sample_cosines
 from gitmem.embedders.base import Embedder, Vectors
@@ -20,19 +20,10 @@ _MEDIAN_TO_STANDARD_DEVIATION = 1.4826
 _UNRELATED = Path(__file__).with_name("unrelated.txt")
 
 
-class Background(NamedTuple):
-    median: float
-    deviation: float
-
-    def deviations(self, cosine: float) -> float:
-        """Return how far a cosine stands out, in standard deviations."""
-        return (cosine - self.median) / self.deviation
-
-    def cosine_at(self, deviations: float) -> float:
-        return self.median + deviations * self.deviation
-
-
-def background(db: sqlite3.Connection, embedder: Embedder, query: Vectors) -> Background:
+def meaning_scale(
+    db: sqlite3.Connection, embedder: Embedder, query: Vectors
+) -> Callable[[float], float]:
+    """Return a function that gives how far a cosine stands out, in standard deviations."""
     cosines = sample_cosines(db, query, _SAMPLE)
     if len(cosines) < _MIN_SAMPLE:
         unrelated = embedder.embed(_UNRELATED.read_text().splitlines())
@@ -40,7 +31,7 @@ def background(db: sqlite3.Connection, embedder: Embedder, query: Vectors) -> Ba
     # Medians, so that the few passages that are related move neither figure.
     middle = _median(cosines)
     deviation = _MEDIAN_TO_STANDARD_DEVIATION * _median([abs(c - middle) for c in cosines])
-    return Background(middle, max(deviation, _MIN_DEVIATION))
+    return lambda cosine: (cosine - middle) / max(deviation, _MIN_DEVIATION)
 
 
 def _median(values: list[float]) -> float:

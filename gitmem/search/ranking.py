@@ -10,6 +10,7 @@ _SUMMARY_WEIGHT = 0.5  # Of the distilled text's cosine, which tells a topic fro
 _STRONG_MATCH = 1.5  # Times the BM25 of a memory that holds each of the query's words once.
 _OPENING_BONUS = 0.1  # For a session's first memory, where the user says what the work is for.
 _REPEAT_FACTOR = 0.9  # For each better match from the same session.
+_MIN_MEANING = 2.5  # For a memory that has no word of the query.
 
 
 class Candidate(NamedTuple):
@@ -22,18 +23,20 @@ class Candidate(NamedTuple):
     """Of its nearest passage. Zero if vectors were not used."""
     summary_cosine: float = 0
     """Of its first passage, which holds the distilled text."""
+    meaning: float | None = None
+    """How many deviations `cosine` lies above that of a typical passage, if vectors were used."""
 
     @property
     def nearness(self) -> float:
         return _PASSAGE_WEIGHT * max(self.cosine, 0) + _SUMMARY_WEIGHT * max(self.summary_cosine, 0)
 
 
-def ranked(candidates: list[Candidate], min_cosine: float, full_bm25: float = 0) -> list[Candidate]:
+def ranked(candidates: list[Candidate], full_bm25: float = 0) -> list[Candidate]:
     """Return the candidates best first, without those that have nothing to do with the query.
 
     `full_bm25` is what a memory would score by holding each of the query's words once.
     """
-    kept = [c for c in candidates if c.bm25 > 0 or c.cosine >= min_cosine]
+    kept = [c for c in candidates if c.bm25 > 0 or (c.meaning or 0) >= _MIN_MEANING]
     # If even the best match has few of the words, they may be there by chance, and count for less.
     strong_bm25 = max([_STRONG_MATCH * full_bm25, *(c.bm25 for c in kept)]) or 1
     # Scores are added rather than ranks, so that one clear keyword match stays in front.

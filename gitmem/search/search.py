@@ -18,7 +18,7 @@ from gitmem.embedders.models import configured_models, load_embedder
 from gitmem.errors import BusyError, LociError, require_positive
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory
-from gitmem.search.background import Background, background
+from gitmem.search.background import meaning_scale
 from gitmem.search.confidence import DECIDING_HITS, ENOUGH, confidences
 from gitmem.search.fading import weights
 from gitmem.search.passages import Found, with_passages
@@ -36,8 +36,6 @@ _CANDIDATES = 100
 _TIMEOUT_SECONDS = 3
 # Scores that differ by less than this share count as equal, and recent use decides.
 _TIE_TOLERANCE = 0.01
-# A memory with no word of the query must stand this many deviations out from unrelated text.
-_MIN_MEANING = 2.5
 
 
 class SearchResult(Struct, frozen=True, kw_only=True):
@@ -133,15 +131,13 @@ class Searcher:
     def hits(self, query: str, limit: int, filters: Filters = ANY) -> list[Hit]:
         """Return the best matches. A superseded one gives its place to its successor."""
         db, query = self._cache.db, query[: limits.QUERY_CHARS]
-        terms, count = query_terms(query), max(limit, _CANDIDATES)
-        wider = filters.with_former(self._resolver.as_of)
-        candidates, scale = self._ranked(query, terms, count, wider)
-        found = self._current_versions(candidates, filters)
-        best = list(islice(found, min(limit, 2**62)))
+        terms = query_terms(query)
+        candidates = self._ranked(query, terms, max(limit, _CANDIDATES), filters)
+        best = list(islice(self._current_versions(candidates, filters), min(limit, 2**62)))
         numbers = [candidate.number for candidate, _ in best]
         holders = {word: text.holders(db, word, numbers) for word in terms.words}
-        meanings = [(memory, scale.deviations(c.cosine) if scale else None) for c, memory in best]
-        scores, hits = confidences(self._cache, query, meanings), []
+        scores = confidences(self._cache, query, [(memory, c.meaning) for c, memory in best])
+        hits = []
         for (candidate, memory), score in zip(best, scores, strict=True):
             words = tuple(word for word in holders if candidate.number in holders[word])
             hits.append(Hit(memory, words, candidate.bm25, candidate.cosine, score))
@@ -163,8 +159,8 @@ class Searcher:
 
     def _ranked(
         self, query: str, terms: QueryTerms, count: int, filters: Filters
-    ) -> tuple[list[Candidate], Background | None]:
-        db = self._cache.db
+    ) -> list[Candidate]:
+        db, filters = self._cache.db, filters.with_former(self._resolver.as_of)
         bm25 = text.scores(db, terms, filters) if self._uses_words else {}
         numbers = set(heapq.nlargest(count, bm25, key=bm25.__getitem__))
         cosines, summaries, scale = {}, {}, None
@@ -172,15 +168,13 @@ class Searcher:
             near = vectors.nearest(db, self._cache.folder, vector, count, filters)
             cosines = near | vectors.cosines(db, vector, numbers | near.keys())
             summaries = vectors.first_cosines(db, vector, cosines)
-            scale = background(db, self._embedder, vector)
-        candidates = [
-            Candidate(n, session, opens, bm25.get(n, 0), cosines.get(n, 0), summaries.get(n, 0))
-            for n, session, opens in self._cache.places_in_sessions({*numbers, *cosines})
-        ]
-        if scale is None:
-            return ranked(candidates, math.inf), None
-        full_bm25 = text.full_score(db, terms.words) if bm25 else 0
-        return ranked(candidates, scale.cosine_at(_MIN_MEANING), full_bm25), scale
+            scale = meaning_scale(db, self._embedder, vector)
+        candidates = []
+        for n, session, opens in self._cache.places_in_sessions({*numbers, *cosines}):
+            cosine = cosines.get(n, 0)
+            scores = bm25.get(n, 0), cosine, summaries.get(n, 0), scale(cosine) if scale else None
+            candidates.append(Candidate(n, session, opens, *scores))
+        return ranked(candidates, text.full_score(db, terms.words) if bm25 and scale else 0)
 
 
 def _ready_embedder(workspace: Workspace, mode: Mode) -> Embedder | None:

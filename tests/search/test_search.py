@@ -126,16 +126,15 @@ def test_heavy_imports_wait_until_needed(with_model, shop, words, unwanted):
 
 def test_one_session_does_not_fill_the_page():
     same = [Candidate(number, "long", False, 10, 0) for number in range(3)]
-    order = ranked(
-        [*same, Candidate(3, "other", False, 9.5, 0), Candidate(4, "far", False, 0, 0.1)], 0.25
-    )
+    far = Candidate(4, "far", False, 0, 0.1, meaning=1)
+    order = ranked([*same, Candidate(3, "other", False, 9.5, 0), far])
     assert [candidate.number for candidate in order] == [0, 3, 1, 2]
 
 
 def test_meaning_decides_when_the_best_keyword_match_is_weak():
     by_words, by_meaning = Candidate(0, "a", False, 10, 0.2), Candidate(1, "b", False, 5, 0.45)
-    assert ranked([by_words, by_meaning], 0, full_bm25=6)[0] == by_words
-    assert ranked([by_words, by_meaning], 0, full_bm25=30)[0] == by_meaning
+    assert ranked([by_words, by_meaning], full_bm25=6)[0] == by_words
+    assert ranked([by_words, by_meaning], full_bm25=30)[0] == by_meaning
 
 
 def test_a_memory_about_the_query_beats_one_that_mentions_it(with_model, project):
