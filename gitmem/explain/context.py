@@ -143,7 +143,7 @@ def explain(
     notices = [cut_off_notice(workspace)] if trail.history.truncated else []
     widened = not (reasons or brief) and workspace.cache.has_memories()
     if widened:
-        reasons = next(filter(None, map(pick, _wider(workspace, target, trail, pick))), ())
+        reasons = pick.near(target, trail)
         notices += [_WIDENED[reason.match] for reason in reasons[:1]]
     if not workspace.cache.has_memories() and not workspace.settings.flag("loci.enabled"):
         notices.append("this clone has no memories; `git loci init` imports and fetches them")
@@ -196,23 +196,50 @@ class _Picker:
         offers = (m for m in self._distinct(candidates) if with_history or holds(m))
         return tuple(sorted(islice(offers, self._limit), key=holds, reverse=True))
 
+    def near(self, target: Target, trail: Trail) -> tuple[Matched, ...]:
+        """Take from the target's file, or else its directory, or else what is near in meaning."""
+        # The memory of a reverted change must not return as one that is merely nearby.
+        tried = {hit.placed.anchor.id for hit in trail.hits}
+        sources = (
+            () if target.is_whole_file else self._in_file(target, trail),
+            self.under(posixpath.dirname(target.path) or ".", about_files=True),
+            self._like(target),
+        )
+        picks = (self(each for each in source if each.id not in tried) for source in sources)
+        return next(filter(None, picks), ())
+
     def under(self, path: str, *, about_files: bool = False) -> Iterator[RankedMemory]:
         """Yield a directory's newest memories; with `about_files`, only those that touch a file."""
         filters = Filters(file=path, branch=self._branch).with_former(self._resolver.as_of)
         cache = self._resolver.workspace.cache
         newest = cache.newest(filters, self._limit * _CANDIDATES_PER_RESULT)
-        return self.judged((m for m in newest if m.files_touched or not about_files), "directory")
+        wanted = (memory for memory in newest if memory.files_touched or not about_files)
+        yield from self._judged(wanted, "directory")
 
-    def like(self, words: str) -> Iterator[RankedMemory]:
+    def _in_file(self, target: Target, trail: Trail) -> Iterator[RankedMemory]:
+        """Yield what else these lines' commits did in the file, then the file's other memories."""
+        workspace, (first, last) = self._resolver.workspace, target.lines or target.region
+        origins = (trail.origins.get(line) for line in range(first, last + 1))
+        for commit, path in dict.fromkeys((o.commit, o.path) for o in origins if o):
+            ids = dict.fromkeys(placed.anchor.id for placed in trail.finder.at(commit, path))
+            yield from self._judged(filter(None, map(workspace.cache.get, ids)), "file", commit)
+        whole = Target(target.view)
+        yield from for_file(workspace, whole, Trail(workspace, whole))
+
+    def _like(self, target: Target) -> Iterator[RankedMemory]:
         from gitmem.search.search import Searcher
 
+        stem = posixpath.splitext(posixpath.basename(target.path))[0]
+        words = f"{target.symbol.name} {stem}" if target.symbol else stem
         hits = Searcher(self._resolver).hits(words, self._limit, Filters(branch=self._branch))
-        return self.judged((hit.memory for hit in hits), "semantic")
+        yield from self._judged((hit.memory for hit in hits), "semantic")
 
-    def judged(self, memories: Iterable[Memory], match: MatchLevel) -> Iterator[RankedMemory]:
+    def _judged(
+        self, memories: Iterable[Memory], match: MatchLevel, commit: str = ""
+    ) -> Iterator[RankedMemory]:
         """Yield memories with their freshness, except edits that were never committed."""
         kept = (m for m in memories if m.commits or not m.files_touched or m.type != "exchange")
-        return (RankedMemory(m.id, match, self._resolver.freshness.of(m)) for m in kept)
+        return (RankedMemory(m.id, match, self._resolver.freshness.of(m), commit) for m in kept)
 
     def _distinct(self, candidates: Iterable[RankedMemory]) -> Iterator[Matched]:
         """Yield each active candidate once, and the successors of each superseded one."""
@@ -231,32 +258,3 @@ class _Picker:
                     freshness = "current"
                 judged = resolver.judged(memory, freshness)
                 yield Matched(**asdict(judged), match=match, freshness=freshness)
-
-
-def _wider(
-    workspace: Workspace, target: Target, trail: Trail, pick: _Picker
-) -> Iterator[Iterable[RankedMemory]]:
-    """Yield the memories of the target's file, then its directory, then those near in meaning."""
-    # The memory of a reverted change must not return as one that is merely nearby.
-    tried = {hit.placed.anchor.id for hit in trail.hits}
-    if not target.is_whole_file:
-        yield (c for c in _from_file(workspace, target, trail, pick) if c.id not in tried)
-    folder = posixpath.dirname(target.path) or "."
-    yield (c for c in pick.under(folder, about_files=True) if c.id not in tried)
-    stem = posixpath.splitext(posixpath.basename(target.path))[0]
-    words = f"{target.symbol.name} {stem}" if target.symbol else stem
-    yield (c for c in pick.like(words) if c.id not in tried)
-
-
-def _from_file(
-    workspace: Workspace, target: Target, trail: Trail, pick: _Picker
-) -> Iterator[RankedMemory]:
-    """Yield what else these lines' commits did in the file, then the file's other memories."""
-    first, last = target.lines or target.region
-    origins = (trail.origins.get(line) for line in range(first, last + 1))
-    for commit, path in dict.fromkeys((o.commit, o.path) for o in origins if o):
-        ids = dict.fromkeys(placed.anchor.id for placed in trail.finder.at(commit, path))
-        for candidate in pick.judged(filter(None, map(workspace.cache.get, ids)), "file"):
-            yield candidate._replace(commit=commit)
-    whole = Target(target.view)
-    yield from for_file(workspace, whole, Trail(workspace, whole))

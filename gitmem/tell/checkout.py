@@ -36,9 +36,6 @@ class Checkout:
         """Return whether a commit may lie beyond the point where a shallow clone is cut off."""
         return self._workspace.repo.shallow and self._workspace.commits.get(commit) is None
 
-    def has_reverted(self, commit: str) -> bool:
-        return commit in self._reverted
-
     def has_lines(self, anchors: Sequence[Anchor]) -> bool:
         """Return whether the files show a change, as they do after a squash or a cherry-pick."""
         adds = any(anchor.added for anchor in anchors)
@@ -55,7 +52,7 @@ class Checkout:
         return self._walk()
 
     @cached_property
-    def _reverted(self) -> set[str]:
+    def reverted(self) -> set[str]:
         repo, reverted = self._workspace.repo, set()
         # Newest first, so that a revert which was itself reverted is passed over.
         for id in self._walk("--topo-order", "--grep=This reverts commit").split():

@@ -181,7 +181,7 @@ class Resolver:
         standing = [
             c for c in (memory.caveats if memory else ()) if c not in ("altered", "changed")
         ]
-        if commit and not memory and self._checkout.has_reverted(commit.id):
+        if commit and not memory and commit.id in self._checkout.reverted:
             standing = ["reverted"]
         subject = commit.subject if commit and reason.stated else ""
         return Item(
@@ -283,7 +283,7 @@ class Resolver:
         undone = False
         for commit in filter(None, [known, *memory.commits]):
             if commit == known or checkout.has(commit):
-                if not (is_captured and checkout.has_reverted(commit)):
+                if not (is_captured and commit in checkout.reverted):
                     return ""
                 undone = True
         own = [a for _, a in self.anchors(memory) if is_captured or a.basis == "carrier"]

@@ -1,7 +1,11 @@
 """`context` of a folder."""
 
+from itertools import permutations
+
 import pytest
 
+from gitmem.tell.weigh import files_by_line
+from gitmem.workspace import Workspace
 from tests.support.code import BASE, PARSE, RETRY, module
 from tests.support.team import remember
 
@@ -34,6 +38,13 @@ def test_each_item_is_told_once_in_its_part_with_its_id(worked):
     assert decisions.count(GATEWAY) == decisions.count(PROXY) == 1
     assert decisions.startswith(f" {note[:8]} billing")
     assert len(worked.json("context", ".", "-n1")["digest"]["decisions"]) == 1
+
+
+def test_a_line_that_files_share_is_always_credited_to_the_same_one(project):
+    project.commit("Start", {"a.py": BASE, "b.py": BASE})
+    with Workspace(project.root) as workspace:
+        one, other = (files_by_line(workspace, "HEAD", p) for p in permutations(["a.py", "b.py"]))
+    assert one == other != {}
 
 
 def test_a_folder_has_only_its_own(worked):
