@@ -1,11 +1,12 @@
 """The part of the topic graph around one memory, name, file, room or author."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from math import log
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gitmem.cache.states import States
 from gitmem.ingest.catch_up import catch_up
@@ -28,15 +29,7 @@ _LONGEST_LABEL = 60
 _MERMAID_ESCAPED = re.compile(r"[^\w .,/…-]|(?<![^\W_])_|_(?![^\W_])")
 
 
-class GraphNode(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    id: str
-    kind: Kind
-    label: str
-    entity_kind: str = ""
-    """A person, project, technology or event, if a model distiller said which."""
-
-
-class Edge(Struct, frozen=True, kw_only=True):
+class Edge(Struct, frozen=True):
     source: str
     relation: str
     target: str
@@ -94,35 +87,27 @@ class Neighbourhood:
     def _add_nearby_nodes(self, memories: list[Memory]) -> None:
         """Add the other nodes of these memories. A memory with many counts for less."""
         nodes: dict[str, Node] = {}
-        dates: dict[str, str] = {}
-        counts: Counter[str] = Counter()
-        weights: dict[str, float] = {}
+        dates: defaultdict[str, list[str]] = defaultdict(list)
+        weights: defaultdict[str, float] = defaultdict(float)
         for memory in memories:
             edges = edges_of(memory)
             for _, node in edges:
                 if node.id not in nodes or (node.kind, nodes[node.id].kind) == ("symbol", "entity"):
                     nodes[node.id] = node
-                dates[node.id] = max(dates.get(node.id, ""), memory.created_at)
-                counts[node.id] += 1
-                weights[node.id] = weights.get(node.id, 0) + 1 / log(len(edges) + 2)
+                dates[node.id].append(memory.created_at)
+                weights[node.id] += 1 / log(len(edges) + 2)
         nodes.pop(self._centre.id, None)
+        heaviest = sorted(nodes.values(), key=lambda node: -weights[node.id])
         for kind in _KINDS:
-            peers = sorted(
-                (n for n in nodes.values() if n.kind == kind), key=lambda n: -weights[n.id]
-            )
-            for node in self._most_specific(peers[: _SHORTLIST * self._limit], weights):
-                self._add(self._centre, "near", node, dates[node.id], counts[node.id])
+            peers = [node for node in heaviest if node.kind == kind][: _SHORTLIST * self._limit]
+            peers.sort(key=lambda node: -weights[node.id] / self._commonness(node))
+            for node in peers[: self._limit]:
+                self._add(self._centre, "near", node, max(dates[node.id]), len(dates[node.id]))
 
-    def _most_specific(self, nodes: Iterable[Node], weights: dict[str, float]) -> list[Node]:
-        """Return the heaviest nodes, discounting those that many memories have."""
-
-        def score(node: Node) -> float:
-            spread = (
-                0 if node.kind == "author" else len(memories_with(self._states.cache, node, HUB))
-            )
-            return weights[node.id] / log(spread + 8)
-
-        return sorted(nodes, key=score, reverse=True)[: self._limit]
+    def _commonness(self, node: Node) -> float:
+        """Return how much to discount a node for the many memories that have it."""
+        spread = 0 if node.kind == "author" else len(memories_with(self._states.cache, node, HUB))
+        return log(spread + 8)
 
     def _add_relations(self, memory: Memory) -> set[str]:
         """Add a memory's links and successions. Return the ids at their ends."""
@@ -139,20 +124,18 @@ class Neighbourhood:
     def _add(self, source: Node, relation: str, target: Node, date: str, count: int = 1) -> None:
         self.nodes.setdefault(source.id, source)
         self.nodes.setdefault(target.id, target)
-        edge = Edge(
-            source=source.id, relation=relation, target=target.id, date=date, memories=count
-        )
-        self.edges.setdefault((source.id, relation, target.id), edge)
+        key = source.id, relation, target.id
+        self.edges.setdefault(key, Edge(*key, date, count))
 
 
 class TopicGraph(Struct, frozen=True, kw_only=True):
-    centre: GraphNode | None = None
+    centre: Node | None = None
     """None if no memory mentions what was asked for."""
     spellings: tuple[str, ...] = ()
     """The other ways in which memories write it."""
     memories: int = 0
     """How many memories are joined to the centre, shown or not."""
-    nodes: tuple[GraphNode, ...] = ()
+    nodes: tuple[Node, ...] = ()
     edges: tuple[Edge, ...] = ()
 
 
@@ -167,10 +150,7 @@ def graph(
         return TopicGraph()
     around = Neighbourhood(states, found, limit)
     kinds = entity_kinds(member.memory for member in found.members)
-    nodes = tuple(
-        GraphNode(**node._asdict(), entity_kind=kinds.get(id, ""))
-        for id, node in around.nodes.items()
-    )
+    nodes = tuple(replace(node, entity_kind=kinds.get(id, "")) for id, node in around.nodes.items())
     written = Counter(member.written for member in found.members if member.relation)
     del written[found.node.label]
     return TopicGraph(
@@ -182,7 +162,7 @@ def graph(
     )
 
 
-def flowchart(nodes: Sequence[GraphNode], edges: Sequence[Edge]) -> Iterator[str]:
+def flowchart(nodes: Sequence[Node], edges: Sequence[Edge]) -> Iterator[str]:
     """Yield the lines of a Mermaid flowchart, with the first node in bold."""
     names = {node.id: f"n{number}" for number, node in enumerate(nodes)}
     yield "flowchart LR"

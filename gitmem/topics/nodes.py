@@ -3,7 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from gitmem.languages.registry import language_for
 from gitmem.model import ENTITY_KINDS, Memory
@@ -19,11 +21,13 @@ _PLACE = re.compile(r":\d+(?:[-:]\d+)?$")
 _NO_NAME = re.compile(r"REDACTED|://")
 
 
-class Node(NamedTuple):
+class Node(Struct, frozen=True, omit_defaults=True):
     id: str
     """The same for every spelling, and for a symbol and an entity of one name."""
     kind: Kind
     label: str
+    entity_kind: str = ""
+    """A person, project, technology or event, if a model distiller said which."""
 
 
 def memory_node(memory: Memory) -> Node:

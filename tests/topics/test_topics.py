@@ -6,8 +6,9 @@ from gitmem.curate.events import NOW, append
 from gitmem.curate.forget import forget
 from gitmem.curate.remember import remember
 from gitmem.store.records import Revise
-from gitmem.topics.graph import Edge, GraphNode, flowchart
+from gitmem.topics.graph import Edge, flowchart
 from gitmem.topics.neighbours import related
+from gitmem.topics.nodes import Node
 from gitmem.workspace import Workspace
 
 
@@ -122,7 +123,7 @@ def test_a_forgotten_memory_leaves_the_graph(project, workspace, note):
 
 def test_labels_stay_text_in_mermaid():
     text = 'a"] --> b\n<b>`c`</b> %%{init}%% #35; fa:fa-x $$x$$ _d_ | get_user'
-    node = GraphNode(id="name:end", kind="entity", label=text)
+    node = Node(id="name:end", kind="entity", label=text)
     edge = Edge(source=node.id, relation=text, target=node.id, date="2026-01-05T09:00:00Z")
     _, box, arrow, _ = flowchart([node], [edge])
     label = r'"(?:[\w .,/…-]|#\d+;)+"'

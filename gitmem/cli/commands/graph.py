@@ -10,7 +10,8 @@ from gitmem.cli.render import day, wrap
 from gitmem.cli.run import as_of_time, run
 from gitmem.errors import UsageError
 from gitmem.model import SHORT_ID
-from gitmem.topics.graph import Edge, GraphNode, TopicGraph, flowchart, graph
+from gitmem.topics.graph import Edge, TopicGraph, flowchart, graph
+from gitmem.topics.nodes import Node
 
 _TITLES = {
     "memory": "Memories",
@@ -72,7 +73,7 @@ def _lines(result: TopicGraph) -> Iterator[str]:
             yield from ("", style(title, bold=True), *lines)
 
 
-def _neighbour(edge: Edge, node: GraphNode, centre: GraphNode) -> str:
+def _neighbour(edge: Edge, node: Node, centre: Node) -> str:
     date = style(day(edge.date), dim=True)
     if node.kind == "memory":
         is_successor = edge.relation == "supersedes" and edge.target == centre.id
@@ -89,7 +90,7 @@ def _neighbour(edge: Edge, node: GraphNode, centre: GraphNode) -> str:
     return join("  ", style(f"{edge.relation:<8}", fg="magenta"), " ", node.label, kind)
 
 
-def _relation(edge: Edge, source: GraphNode, target: GraphNode) -> str:
+def _relation(edge: Edge, source: Node, target: Node) -> str:
     one, other = (
         style(_short(node), fg="cyan") if node.kind == "memory" else node.label
         for node in (source, target)
@@ -98,5 +99,5 @@ def _relation(edge: Edge, source: GraphNode, target: GraphNode) -> str:
     return join(" ", style(day(edge.date), dim=True), one, relation, other, between=" ")
 
 
-def _short(memory: GraphNode) -> str:
+def _short(memory: Node) -> str:
     return memory.id.partition(":")[2][:SHORT_ID]
