@@ -10,9 +10,9 @@ from msgspec import Struct
 from gitmem.codemap.imports import Imports
 from gitmem.codemap.map import CodeMap, Definition
 from gitmem.errors import LociError, UsageError
-from gitmem.languages.outline import normalised
 from gitmem.languages.registry import family_of, language_for
 from gitmem.model import line_range, valid_utf8
+from gitmem.text.decoding import without_bom
 from gitmem.text.file_roles import ROLES, Role
 from gitmem.text.words import dotted, own_name
 from gitmem.workspace import Workspace
@@ -76,7 +76,6 @@ class Usage(Struct, frozen=True, kw_only=True):
 
 class Usages(Struct, frozen=True, kw_only=True):
     name: str
-    matched_by: str = "name"
     definitions: tuple[Definition, ...]
     total: int
     usages: tuple[Usage, ...]
@@ -98,7 +97,7 @@ def overview(workspace: Workspace, directory: str | None = None, *, limit: int =
         files=len(files),
         roles=dict(Counter[str](file.role for file in files.values()).most_common()),
         languages=dict(lines.most_common()),
-        subsystems=tuple(subsystems(code, files, top, limit)),
+        subsystems=tuple(_subsystems(code, files, top, limit)),
     )
 
 
@@ -182,7 +181,7 @@ def _in_file(workspace: Workspace, code: CodeMap, text: str) -> list[Definition]
 
 
 def _usages_in(code: CodeMap, path: str, lines: list[int]) -> list[Usage]:
-    text = dict(enumerate(normalised(code.tree.content(path)).split(b"\n"), 1))
+    text = dict(enumerate(without_bom(code.tree.content(path)).split(b"\n"), 1))
     innermost_first = code.outline(path)[::-1]
     return [
         Usage(
@@ -198,7 +197,7 @@ def _usages_in(code: CodeMap, path: str, lines: list[int]) -> list[Usage]:
     ]
 
 
-def subsystems(code: CodeMap, paths: Collection[str], top: str, limit: int) -> list[Subsystem]:
+def _subsystems(code: CodeMap, paths: Collection[str], top: str, limit: int) -> list[Subsystem]:
     """Divide the files into at most `limit` subsystems, and describe each, largest first."""
     folders = _divide(code, paths, top, limit)
     imports = Imports(code)

@@ -9,8 +9,8 @@ from gitmem.errors import LociError
 from gitmem.git.objects import blob_id
 from gitmem.git.repo import Repo
 from gitmem.globs import compile_glob
-from gitmem.languages.outline import MAX_BYTES
 from gitmem.languages.registry import language_for
+from gitmem.limits import PARSED_FILE_BYTES
 from gitmem.text.file_roles import PATH_PATTERNS, ROLES, Role
 from gitmem.workspace import Workspace
 
@@ -57,12 +57,12 @@ class Files:
     def content(self, path: str) -> bytes:
         """Return a file's bytes; empty if it is too large, or cannot be read."""
         if path not in self._edited:
-            return self._repo.objects.read(self._blobs[path], MAX_BYTES) or b""
+            return self._repo.objects.read(self._blobs[path], PARSED_FILE_BYTES) or b""
         if self._edited[path] is None:
             assert self._repo.root
             with suppress(OSError), (self._repo.root / path).open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
-                self._edited[path] = content if len(content) <= MAX_BYTES else b""
+                content = file.read(PARSED_FILE_BYTES + 1)
+                self._edited[path] = content if len(content) <= PARSED_FILE_BYTES else b""
         return self._edited[path] or b""
 
     def _list(self, listing: bytes, blob_field: int) -> None:
@@ -93,8 +93,7 @@ class Roles:
         self._excludes = [compile_glob(text) for text in settings.values("loci.codeExclude")]
         self._overrides = [_override(text) for text in reversed(settings.values("loci.codeRole"))]
         listed = "".join(f"{path}\0" for path in paths).encode()
-        answer = workspace.repo.attempt("check-attr", "-z", "--stdin", *_ATTRIBUTES, stdin=listed)
-        fields = answer.stdout.decode().split("\0")
+        fields = workspace.repo.fields("check-attr", "-z", "--stdin", *_ATTRIBUTES, stdin=listed)
         self._attributes = {
             (path, name.removeprefix("linguist-")): value not in ("unset", "false")
             for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=False)

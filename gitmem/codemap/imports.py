@@ -26,7 +26,9 @@ class Imports:
         self._code = code
         self._by_last_part: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
         """By family and the last part of a path: each file or folder, by its path less suffix."""
+        self._by_file_name: defaultdict[str, list[str]] = defaultdict(list)
         for path in code.files:
+            self._by_file_name[basename(path)].append(path)
             if family := family_of(path):
                 stem, folder = splitext(path)[0], dirname(path)
                 self._by_last_part[family, basename(stem)].setdefault(stem, path)
@@ -35,13 +37,16 @@ class Imports:
                     folders[folder] = path if family != "swift" else folder
                 elif family in ("java", "kotlin", "csharp"):
                     folders.setdefault(folder, folder)
+        self._go_modules = sorted(self._declared("go.mod", _GO_MODULE), reverse=True)
+        """Each Go module's name and folder, the innermost first."""
+        self._npm_packages = dict(self._declared("package.json", _NPM_NAME))
 
     @cached_property
     def targets(self) -> dict[str, set[str]]:
         """Return what each file imports from within the repository."""
-        return {path: self.of(path, written) for path, written in self._code.imports().items()}
+        return {path: self._resolve(path, texts) for path, texts in self._code.imports().items()}
 
-    def of(self, path: str, written: list[str]) -> set[str]:
+    def _resolve(self, path: str, written: list[str]) -> set[str]:
         family = family_of(path)
         rules: dict[str, Callable[[str, str], Iterator[str]]] = {
             "go": self._go,
@@ -139,22 +144,6 @@ class Imports:
             if f"/{stem}".endswith(f"/{end}") and is_root(stem.removesuffix(end))
         ]
         return _nearest(path, found)
-
-    @cached_property
-    def _by_file_name(self) -> dict[str, list[str]]:
-        paths = defaultdict(list)
-        for path in self._code.files:
-            paths[basename(path)].append(path)
-        return paths
-
-    @cached_property
-    def _go_modules(self) -> list[tuple[str, str]]:
-        """Return each Go module's name and folder, the innermost first."""
-        return sorted(self._declared("go.mod", _GO_MODULE), reverse=True)
-
-    @cached_property
-    def _npm_packages(self) -> dict[str, str]:
-        return dict(self._declared("package.json", _NPM_NAME))
 
     def _declared(self, manifest: str, name: re.Pattern[bytes]) -> Iterator[tuple[str, str]]:
         for path in self._by_file_name.get(manifest, ()):

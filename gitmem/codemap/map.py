@@ -7,31 +7,29 @@ docs/search.md says what the map holds.
 import re
 import sqlite3
 import weakref
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
 from gitmem.codemap.files import Files, Roles, says_generated
 from gitmem.database import IN_LIST, as_list, column, open_cache, transaction
-from gitmem.languages.outline import normalised
-from gitmem.languages.registry import Language, language_for
-from gitmem.languages.survey import Survey, survey
+from gitmem.languages.registry import language_for
 from gitmem.model import Progress, Symbol, valid_utf8
 from gitmem.text.file_roles import Role
 from gitmem.text.words import QueryTerms, dotted, indexable, own_name, query_terms, spelling
 from gitmem.workspace import Workspace
+
+if TYPE_CHECKING:
+    from gitmem.languages.survey import Survey
 
 # How search results are weighed: by the file's role, and by where a word matched (in the name, its
 # container, the signature or the comment). These are judgements, not measurements.
 _COLUMN_WEIGHTS = "6, 1, 1, 2"
 _ROLE_WEIGHTS: dict[str, float] = {"source": 1, "config": 0.7, "docs": 0.6, "test": 0.5}
 _OTHER_ROLE_WEIGHT = 0.3
-_COLUMNS = "source, symbols.name, kind, symbols.signature, start_line, end_line"
-
 
 # Raise the revision when the same file should give other rows.
 SCHEMA = """-- revision 3
@@ -55,6 +53,14 @@ CREATE TABLE uses (
     name TEXT, source INTEGER, lines TEXT NOT NULL, PRIMARY KEY (name, source)
 ) WITHOUT ROWID"""
 
+# One connection's view of the map: the files that are checked out, and their symbols.
+_CHECKOUT = """PRAGMA temp_store = MEMORY;
+CREATE TEMP TABLE files (path TEXT PRIMARY KEY, source INTEGER) WITHOUT ROWID;
+CREATE INDEX temp.files_by_source ON files (source);
+CREATE TEMP VIEW definitions AS SELECT * FROM symbols JOIN files USING (source)"""
+_COLUMNS = "number, path, name, kind, signature, start_line, end_line"
+_USES = "FROM uses JOIN files USING (source) WHERE name = ?"
+
 # Limits on the time and the space that the map takes.
 _BATCH = 100
 _MAX_SCORED = 2000
@@ -65,7 +71,7 @@ _MAX_BODY_BYTES = 8000
 _DOCSTRING = re.compile(rb'(?:[^:]|:(?!\n))*+:\n\s*[ru]?"""(.*?)(?:"""|\Z)', re.DOTALL)
 
 
-class Definition(Struct, frozen=True, kw_only=True):
+class Definition(Struct, frozen=True):
     path: str
     name: str
     kind: str
@@ -77,8 +83,6 @@ class Definition(Struct, frozen=True, kw_only=True):
 
 class MappedFile(NamedTuple):
     role: Role
-    source: int | None
-    """The number of its survey; None if it has no grammar."""
     lines: int
 
 
@@ -92,10 +96,13 @@ class CodeMap:
         roles = Roles(workspace, self.tree.paths)
         paths = [path for path in self.tree.paths if not roles.is_excluded(path)]
         sources = _update(self.db, self.tree, paths, workspace.progress)
+        self.db.executescript(_CHECKOUT)
+        numbers = msgspec.json.encode({path: row.number for path, row in sources.items()}).decode()
+        self.db.execute("INSERT INTO files SELECT key, value FROM json_each(?)", (numbers,))
         self.files: dict[str, MappedFile] = {}
         for path in paths:
-            number, lines, says_generated = sources.get(path, (None, 0, False))
-            self.files[path] = MappedFile(roles.of(path, says_generated), number, lines)
+            _, lines, says_generated = sources.get(path, (0, 0, False))
+            self.files[path] = MappedFile(roles.of(path, says_generated), lines)
 
     def find(self, query: str, limit: int = 10) -> list[Definition]:
         """Return the definitions of a name or, if there are none, the best for its words."""
@@ -110,9 +117,8 @@ class CodeMap:
         """Return the definitions of a name: as it is spelt if any, or else in any style."""
         name = valid_utf8(name).strip()
         qualified = dotted(name)
-        query = f"SELECT {_COLUMNS} FROM symbols WHERE spelling IN (?, ?)"
-        rows = self.db.execute(query, (spelling(own_name(qualified)), spelling(name)))
-        found = [d for d in self._definitions(rows) if spelling(d.name).endswith(spelling(name))]
+        rows = self._where("spelling IN (?, ?)", spelling(own_name(qualified)), spelling(name))
+        found = [d for _, d in rows if spelling(d.name).endswith(spelling(name))]
         exact = [d for d in found if f".{d.name}".endswith((f".{qualified}", f".{name}"))]
         exact += [d for d in found if d.kind == "element" and f"#{own_name(d.name)}" == name]
         return sorted(exact or found, key=lambda d: (-role_weight(d), d.path, d.start_line))
@@ -133,77 +139,44 @@ class CodeMap:
 
     def numbered(self, numbers: Iterable[int]) -> list[tuple[int, Definition]]:
         """Return the row number and the definition of the symbols in these rows of the map."""
-        query = f"SELECT {_COLUMNS}, number FROM symbols WHERE number {IN_LIST}"
-        rows = self.db.execute(query, (as_list(numbers),))
-        return [(row[-1], d) for row in rows for d in self._definitions([row])]
-
-    def symbol_numbers(self) -> set[int]:
-        """Return the numbers of the symbols that are checked out."""
-        sources = as_list(source for source in self._paths if source is not None)
-        return set(column(self.db, f"SELECT number FROM symbols WHERE source {IN_LIST}", sources))
+        return self._where(f"number {IN_LIST}", as_list(numbers))
 
     def count_namesakes(self, name: str) -> int:
         """Return how many definitions have an unqualified name."""
-        query = "SELECT source FROM symbols WHERE spelling = ? AND own_name = ?"
-        rows = self.db.execute(query, (spelling(name), name))
-        return sum(len(self.paths_of(source)) for (source,) in rows)
+        query = "SELECT path FROM definitions WHERE spelling = ? AND own_name = ?"
+        return len(column(self.db, query, spelling(name), name))
 
     def outline(self, path: str) -> list[Definition]:
         """Return a file's definitions, in source order."""
-        query = f"SELECT {_COLUMNS} FROM symbols WHERE source = ? ORDER BY number"
-        rows = self.db.execute(query, (self.files[path].source,)) if path in self.files else ()
-        return [definition for definition in self._definitions(rows) if definition.path == path]
+        return [d for _, d in self._where("path = ?", path)] if path in self.files else []
 
     def references(self, name: str) -> dict[str, list[int]]:
         """Return the lines that use an unqualified name, by path."""
-        rows = self.db.execute("SELECT source, lines FROM uses WHERE name = ?", (valid_utf8(name),))
-        return {
-            path: msgspec.json.decode(lines, type=list[int])
-            for source, lines in rows
-            for path in self.paths_of(source)
-        }
+        rows = self.db.execute(f"SELECT path, lines {_USES}", (valid_utf8(name),))
+        return {path: msgspec.json.decode(lines, type=list[int]) for path, lines in rows}
 
     def users(self, name: str) -> set[str]:
         """Return the files that use an unqualified name."""
-        rows = self.db.execute("SELECT source FROM uses WHERE name = ?", (valid_utf8(name),))
-        return {path for (source,) in rows for path in self.paths_of(source)}
+        return set(column(self.db, f"SELECT path {_USES}", valid_utf8(name)))
 
     def imports(self) -> dict[str, list[str]]:
         """Return what each file imports, as it is written there."""
-        return {
-            path: msgspec.json.decode(imports, type=list[str])
-            for source, imports in self.db.execute("SELECT number, imports FROM sources")
-            for path in self.paths_of(source)
-        }
-
-    def paths_of(self, source: int) -> list[str]:
-        """Return the files that have this content; none if it is not checked out."""
-        return self._paths.get(source, [])
-
-    @cached_property
-    def _paths(self) -> dict[int | None, list[str]]:
-        paths: dict[int | None, list[str]] = {}
-        for path, file in self.files.items():
-            paths.setdefault(file.source, []).append(path)
-        return paths
+        rows = self.db.execute("SELECT path, imports FROM files JOIN sources ON number = source")
+        return {path: msgspec.json.decode(imports, type=list[str]) for path, imports in rows}
 
     def _scores(self, rank: str, table: str, terms: QueryTerms) -> dict[int, float]:
-        query = f"SELECT rowid, -{rank} AS score FROM {table}(?) ORDER BY score DESC LIMIT ?"
+        best = f"SELECT rowid AS hit, -{rank} AS score FROM {table}(?) ORDER BY score DESC LIMIT ?"
+        query = f"SELECT hit, score FROM ({best}) CROSS JOIN definitions ON number = hit"
         phrases = " OR ".join(f'"{phrase}"' for phrase in terms.words + terms.pairs)
         return dict(self.db.execute(query, (phrases, _MAX_SCORED)))
 
-    def _definitions(self, rows: Iterable[Any]) -> Iterator[Definition]:
-        for source, name, kind, signature, start_line, end_line, *_ in rows:
-            for path in self.paths_of(source):
-                yield Definition(
-                    path=path,
-                    name=name,
-                    kind=kind,
-                    signature=signature,
-                    start_line=start_line,
-                    end_line=end_line,
-                    role=self.files[path].role,
-                )
+    def _where(self, condition: str, *values: str) -> list[tuple[int, Definition]]:
+        """Return the number and the definition of each symbol that meets an SQL condition."""
+        query = f"SELECT {_COLUMNS} FROM definitions WHERE {condition} ORDER BY number"
+        return [
+            (number, Definition(path, name, kind, signature, start, end, self.files[path].role))
+            for number, path, name, kind, signature, start, end in self.db.execute(query, values)
+        ]
 
 
 def role_weight(definition: Definition) -> float:
@@ -221,31 +194,25 @@ def _update(
 ) -> dict[str, _Source]:
     """Parse the files that the map does not have yet. Return all files' rows, by path."""
     keys = {
-        path: f"{_stamp(language)} {files.blob(path)}"
+        path: f"{language.stamp} {files.blob(path)}"
         for path in paths
         if (language := language_for(path))
     }
     known = _sources(db)
     if missing := {key: path for path, key in keys.items() if key not in known}:
-        # In batches, so that an interrupted run keeps its work and another never waits long.
-        batch: list[tuple[str, bytes, Survey]] = []
+        from gitmem.languages.survey import survey
+
         with progress(list(missing.items()), "Mapping code") as items:
-            for key, path in items:
-                content = files.content(path)
-                batch.append((key, content, survey(path, content)))
-                if len(batch) == _BATCH:
-                    _save(db, batch)
-                    batch.clear()
-        _save(db, batch)
+            surveys = ((key, survey(path, files.content(path))) for key, path in items)
+            # In batches, so that an interrupted run keeps its work and another never waits long.
+            while batch := list(islice(surveys, _BATCH)):
+                with transaction(db):
+                    for key, found in batch:
+                        _save(db, key, found)
         known = _sources(db)
         wanted = set(keys.values())
         _prune(db, sorted(s.number for key, s in known.items() if key not in wanted), len(wanted))
     return {path: known[key] for path, key in keys.items() if key in known}
-
-
-@cache
-def _stamp(language: Language) -> str:
-    return f"{language.stamp}-{zlib.crc32(language.uses.encode()):08x}"
 
 
 def _sources(db: sqlite3.Connection) -> dict[str, _Source]:
@@ -253,22 +220,20 @@ def _sources(db: sqlite3.Connection) -> dict[str, _Source]:
     return {key: _Source(number, lines, bool(generated)) for key, number, lines, generated in rows}
 
 
-def _save(db: sqlite3.Connection, batch: list[tuple[str, bytes, Survey]]) -> None:
-    with transaction(db):
-        for key, content, found in batch:
-            lines = normalised(content).split(b"\n")[:-1] if content else []
-            added = db.execute(
-                "INSERT OR IGNORE INTO sources VALUES (NULL, ?, ?, ?, ?)",
-                (key, len(lines), says_generated(content), msgspec.json.encode(found.imports)),
-            )
-            if added.rowcount:
-                source = added.lastrowid
-                for symbol, body in zip(found.symbols, _bodies(found.symbols, lines), strict=True):
-                    _save_symbol(db, source, symbol, lines, body)
-                db.executemany(
-                    "INSERT INTO uses VALUES (?, ?, ?)",
-                    ((name, source, as_list(rows)) for name, rows in found.references.items()),
-                )
+def _save(db: sqlite3.Connection, key: str, found: "Survey") -> None:
+    lines = found.content.split(b"\n")[:-1]
+    added = db.execute(
+        "INSERT OR IGNORE INTO sources VALUES (NULL, ?, ?, ?, ?)",
+        (key, len(lines), says_generated(found.content), msgspec.json.encode(found.imports)),
+    )
+    if added.rowcount:
+        source = added.lastrowid
+        for symbol, body in zip(found.symbols, _bodies(found.symbols, lines), strict=True):
+            _save_symbol(db, source, symbol, lines, body)
+        db.executemany(
+            "INSERT INTO uses VALUES (?, ?, ?)",
+            ((name, source, as_list(rows)) for name, rows in found.references.items()),
+        )
 
 
 def _save_symbol(

@@ -4,7 +4,6 @@ import heapq
 import math
 import os
 import sqlite3
-from collections.abc import Collection
 from functools import cache
 
 from gitmem.codemap.map import CodeMap, Definition, role_weight
@@ -46,11 +45,10 @@ def search(
     terms = terms._replace(pairs=[p for p in terms.pairs if STOP_WORDS.isdisjoint(p.split())])
     quoting = code.quoting(query) if len(terms.words) > 1 else set()
     embedder = load_embedder(workspace.settings)
-    present = code.symbol_numbers()
     signals = (
-        _shares_of_best(code.name_scores(terms), present),
-        _shares_of_best(code.body_scores(terms), present),
-        _meanings(code.db, embedder, query, present, workspace.progress) if embedder else {},
+        _shares_of_best(code.name_scores(terms)),
+        _shares_of_best(code.body_scores(terms)),
+        _meanings(code.db, embedder, query, workspace.progress) if embedder else {},
     )
     names, bodies, meanings = signals
     count = max(limit, _CANDIDATES)
@@ -75,10 +73,9 @@ def search(
     return [definition for _, definition, _ in best], by_meaning_alone
 
 
-def _shares_of_best(scores: dict[int, float], present: Collection[int]) -> dict[int, float]:
-    kept = {number: score for number, score in scores.items() if number in present}
-    best = max(kept.values(), default=0) or 1
-    return {number: score / best for number, score in kept.items()}
+def _shares_of_best(scores: dict[int, float]) -> dict[int, float]:
+    best = max(scores.values(), default=0) or 1
+    return {number: score / best for number, score in scores.items()}
 
 
 def _popularity(code: CodeMap, name: str) -> float:
@@ -99,11 +96,7 @@ def _recency(workspace: Workspace, code: CodeMap) -> dict[str, float]:
 
 
 def _meanings(
-    db: sqlite3.Connection,
-    embedder: Embedder,
-    query: str,
-    present: Collection[int],
-    progress: Progress,
+    db: sqlite3.Connection, embedder: Embedder, query: str, progress: Progress
 ) -> dict[int, float]:
     """Return how near each symbol is to the query: 0 for the average one, and 1 for a cosine of 1.
 
@@ -116,11 +109,12 @@ def _meanings(
         return {}
     _update_vectors(db, embedder, progress)
     found: dict[int, float] = {}
-    rows = db.execute("SELECT number, vector FROM vectors WHERE length(vector)")
+    rows = db.execute(
+        "SELECT number, vector FROM vectors JOIN definitions USING (number) WHERE length(vector)"
+    )
     while batch := rows.fetchmany(_BATCH):
         numbers, blobs = zip(*batch, strict=True)
         found.update(zip(numbers, cosines(blobs, vector), strict=True))
-    found = {number: cosine for number, cosine in found.items() if number in present}
     usual = sum(found.values()) / max(len(found), 1)
     return {number: (cosine - usual) / max(1 - usual, 1e-6) for number, cosine in found.items()}
 

@@ -229,7 +229,7 @@ class Answers:
 
     def _why_moved(self, line: int, written_by: str) -> Item | None:
         """Return what `git blame` would tell of a line, if its first commit has less to say."""
-        placed = self._authorship.placed_by(line)
+        placed = self._trail.last_touches.get(line)
         commit = self._resolver.commit(placed.commit) if placed else None
         if not (placed and commit) or commit.id == written_by or commit.message == commit.subject:
             return None

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -59,7 +60,7 @@ class Commits:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         self._read: dict[str, Commit | None] = {}
-        self._ancestry: dict[tuple[str, str], bool] = {}
+        self.is_ancestor = cache(self._is_ancestor)
 
     def get(self, commit: str) -> Commit | None:
         """Return a commit, or None if this clone does not have it."""
@@ -69,14 +70,10 @@ class Commits:
             self._read[commit] = parse_commit(commit, content) if content and is_commit else None
         return self._read[commit]
 
-    def is_ancestor(self, earlier: str, later: str) -> bool:
-        pair = (earlier, later)
-        if pair not in self._ancestry:
-            self._ancestry[pair] = earlier == later or self._find_ancestry(earlier, later)
-        return self._ancestry[pair]
-
-    def _find_ancestry(self, earlier: str, later: str) -> bool:
+    def _is_ancestor(self, earlier: str, later: str) -> bool:
         """Ask git only if the commits that were read do not tell. An import asks hundreds."""
+        if earlier == later:
+            return True
         if self.get(earlier) is None:
             return False
         # Where a shallow clone is cut off, a commit names parents that git does not follow.

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -17,8 +17,6 @@ _LOCATING = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"),
     "GIT_NAMESPACE",
 )
-
-Task = Callable[[], object]
 
 
 class NotARepositoryError(LociError):
@@ -59,33 +57,25 @@ class Repo:
         self._cwd = self.root or self.directory
 
     def attempt(
-        self,
-        *args: str,
-        stdin: bytes = b"",
-        env: Mapping[str, str] | None = None,
-        meanwhile: Task | None = None,
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[bytes]:
-        """Run git, and leave its exit status to the caller. `meanwhile` is done as git works."""
+        """Run git, and leave its exit status to the caller."""
         with self.spawn(*args, env=env) as process:
-            if meanwhile:
-                meanwhile()
             output, errors = process.communicate(stdin)
         return subprocess.CompletedProcess(args, process.returncode, output, errors)
 
-    def run(
-        self,
-        *args: str,
-        stdin: bytes = b"",
-        env: Mapping[str, str] | None = None,
-        meanwhile: Task | None = None,
-    ) -> bytes:
-        done = self.attempt(*args, stdin=stdin, env=env, meanwhile=meanwhile)
+    def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        done = self.attempt(*args, stdin=stdin, env=env)
         if done.returncode:
-            raise _failure(args, done.stderr)
+            raise failure(args, done.stderr)
         return done.stdout
 
     def lines(self, *args: str, stdin: bytes = b"") -> list[str]:
         return os.fsdecode(self.run(*args, stdin=stdin)).split("\n")[:-1]
+
+    def fields(self, *args: str, stdin: bytes = b"") -> list[str]:
+        """Return the fields that a command prints under `-z`. Its failure is no error."""
+        return os.fsdecode(self.attempt(*args, stdin=stdin).stdout).split("\0")[:-1]
 
     def stream(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
@@ -103,7 +93,7 @@ class Repo:
                 yield from process.stdout
             if process.returncode:
                 errors.seek(0)
-                raise _failure(args, errors.read())
+                raise failure(args, errors.read())
 
     def spawn(
         self,
@@ -208,7 +198,7 @@ class Repo:
             checker.communicate()
 
 
-def _failure(args: tuple[str, ...], stderr: bytes) -> GitError:
+def failure(args: tuple[str, ...], stderr: bytes) -> GitError:
     lines = stderr.decode(errors="replace").strip().splitlines() or ["no message"]
     cause = next((line for line in lines if line.startswith(("fatal:", "error:"))), lines[-1])
     verb = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)

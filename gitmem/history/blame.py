@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from gitmem.git.diffs import unquote_path
-from gitmem.git.repo import Repo, Task
+from gitmem.git.repo import Repo, failure
 from gitmem.history.linemap import map_lines
 from gitmem.history.model import LineOrigin, Step
 from gitmem.history.revisions import Revisions
@@ -20,9 +20,8 @@ _RUN = re.compile(rb"^([0-9a-f]{40,64}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.
 
 def ignored_commits(repo: Repo) -> frozenset[str]:
     """Return the commits that blame.ignoreRevsFile lists. A missing file lists none."""
-    setting = repo.attempt("config", "-z", "--type=path", "--get-all", _IGNORE_KEY)
     listed: list[bytes] = []
-    for name in os.fsdecode(setting.stdout).split("\0")[:-1]:
+    for name in repo.fields("config", "-z", "--type=path", "--get-all", _IGNORE_KEY):
         listed = listed + _COMMIT_ID.findall(_read_list(repo, name)) if name else []
     return frozenset(commit.decode().lower() for commit in listed)
 
@@ -34,7 +33,7 @@ def blame(
     first: int,
     last: int,
     ignored: frozenset[str],
-    meanwhile: Task | None = None,
+    meanwhile: Callable[[], object],
 ) -> list[LineOrigin]:
     """Return the origin of each line, looking through white space, moves and ignored commits."""
     # Git dies on a configured file that is missing, so it gets our reading of the list instead.
@@ -44,7 +43,11 @@ def blame(
         *(f"-L{max(first - _MARGIN, 1)},{last + _MARGIN}", commit, "--", path),
     )
     ids = [each for each in ignored if len(each) == len(commit)]
-    output = repo.run(*args, stdin="\n".join(ids).encode(), meanwhile=meanwhile)
+    with repo.spawn(*args) as process:
+        meanwhile()
+        output, errors = process.communicate("\n".join(ids).encode())
+    if process.returncode:
+        raise failure(args, errors)
     return _origins(output, first, last)
 
 

@@ -103,10 +103,11 @@ def _after(tokens: list[bytes], header: list[bytes]) -> list[bytes]:
 class ParsedFile:
     """One version of a file, with its symbols."""
 
-    def __init__(self, content: bytes, symbols: Sequence[Symbol]) -> None:
+    def __init__(self, path: str, content: bytes, symbols: Sequence[Symbol] = ()) -> None:
+        self.path = path
         self.content = content
         self.symbols = symbols
-        self._codes: dict[Symbol, Tokens] = {}
+        self._tokens: dict[Symbol, Tokens] = {}
 
     @cached_property
     def names(self) -> set[str]:
@@ -120,27 +121,13 @@ class ParsedFile:
     def text(self, first: int, last: int) -> bytes:
         return b"\n".join(self._lines[first - 1 : last])
 
-    def code(self, symbol: Symbol) -> Tokens:
-        if symbol not in self._codes:
-            self._codes[symbol] = Tokens(symbol, self.text(symbol.start_line, symbol.end_line))
-        return self._codes[symbol]
+    def code(self, symbol: Symbol) -> bytes:
+        return self.text(symbol.start_line, symbol.end_line)
 
-
-def counterpart(
-    symbol: Symbol,
-    content: bytes,
-    others: Sequence[Symbol],
-    other_content: bytes,
-    siblings: Sequence[Symbol] = (),
-) -> Symbol | None:
-    """Return the same symbol in another version of its file, even if renamed or edited.
-
-    Pass `siblings`, the outline that it came from. Without it, a copy or an extracted helper cannot
-    be told from a rename.
-    """
-    return Pairing(
-        ParsedFile(content, siblings or [symbol]), ParsedFile(other_content, others)
-    ).find(symbol)
+    def tokens(self, symbol: Symbol) -> Tokens:
+        if symbol not in self._tokens:
+            self._tokens[symbol] = Tokens(symbol, self.code(symbol))
+        return self._tokens[symbol]
 
 
 class Pairing:
@@ -166,6 +153,7 @@ class Pairing:
                 self.removed.append(self.pairs.pop(symbol))
 
     def find(self, symbol: Symbol) -> Symbol | None:
+        """Return what a symbol of the new file was in the old one, even if renamed or edited."""
         if symbol in self.pairs:
             return self.pairs[symbol]
         found = self.best(symbol, self.old, self.removed)
@@ -211,12 +199,12 @@ class Pairing:
         # Under an unchanged signature it stays itself, unless the other symbol is gone.
         donors = self.removed if _header(symbol) == _header(namesake) else changed
         donors = [d for d in donors if _kind_group(d) == _kind_group(symbol) == "function"]
-        if not donors or self.new.code(symbol).size <= _SMALL:
+        if not donors or self.new.tokens(symbol).size <= _SMALL:
             return False
-        now, then = self.new.code(symbol), self.old.code(namesake)
+        now, then = self.new.tokens(symbol), self.old.tokens(namesake)
         needed = max(body_similarity(now, then) + _BEATS_NAMESAKE, _RELATED)
         return needed <= 1 and any(
-            body_similarity(now, self.old.code(donor)) >= needed
+            body_similarity(now, self.old.tokens(donor)) >= needed
             for donor in donors[:_MAX_COMPARED]
             # What the namesake used to call has only been inlined.
             if short_name(donor).encode() not in then.words
@@ -226,7 +214,7 @@ class Pairing:
         """Return how likely `old` is an earlier form of the symbol; 0 if it cannot be."""
         if _kind_group(symbol) != _kind_group(old):
             return 0.0
-        now, then = self.new.code(symbol), source.code(old)
+        now, then = self.new.tokens(symbol), source.tokens(old)
         body = body_similarity(now, then)
         names = name_similarity(short_name(symbol), short_name(old))
         same_container = source is self.old and self._same_container(symbol, source, old)

@@ -1,7 +1,6 @@
 """Finding what a symbol, or a range of lines, was in a parent commit, and how it changed."""
 
 import re
-from collections.abc import Callable
 from os.path import commonpath
 from typing import NamedTuple
 
@@ -14,12 +13,12 @@ from gitmem.history.linemap import map_lines, range_in
 from gitmem.history.matching import WORD, Pairing, ParsedFile, has_no_body, short_name
 from gitmem.history.model import ChangeKind
 from gitmem.history.revisions import FileChange, Revisions
-from gitmem.languages.outline import MAX_BYTES, structure
 from gitmem.languages.registry import family_of
+from gitmem.limits import PARSED_FILE_BYTES
 from gitmem.model import Symbol
 
 # Limits on the work spent on one commit.
-_MAX_DIFFED_BYTES = 4 * MAX_BYTES
+_MAX_DIFFED_BYTES = 4 * PARSED_FILE_BYTES
 _MAX_FILES_READ = 300
 _MAX_FILES_PARSED = 6
 # A file is a possible source of moved code if it lost this share of the code's words.
@@ -46,11 +45,8 @@ class Predecessor(NamedTuple):
 class Predecessors:
     """Looks for the earlier form of some code in one parent commit."""
 
-    def __init__(
-        self, revisions: Revisions, outline: Callable[[str, str], tuple[Symbol, ...]]
-    ) -> None:
+    def __init__(self, revisions: Revisions) -> None:
         self._revisions = revisions
-        self._outline = outline
 
     def in_same_file(self, now: CodeVersion, parent: str) -> Predecessor | None:
         blob = self._revisions.blob(parent, now.path)
@@ -63,12 +59,12 @@ class Predecessors:
             return None
         changes = self._revisions.changes(parent, now.commit, blob is None)
         former = next((change for change in changes if change.new_path == now.path), None)
-        old = ParsedFile(b"", ())
+        old = ParsedFile(now.path, b"")
         if former:
             then = CodeVersion(parent, former.old_path, former.old_blob, now.symbol)
             if blob is None and (found := self._in_file(now, then)):
                 return found
-            old = self._source(then.path, then.blob)
+            old = self._parsed(then.path, then.blob)
         if not now.symbol.name:
             return None
         return self._moved_in(now, parent, old, [c for c in changes if c is not former])
@@ -77,7 +73,7 @@ class Predecessors:
         """Return a range of lines as a symbol without a name."""
         fingerprint = blob[:16]
         if not self._is_undiffable(blob):
-            fingerprint = code_hash(ParsedFile(self._revisions.content(blob), ()).text(first, last))
+            fingerprint = code_hash(ParsedFile("", self._revisions.content(blob)).text(first, last))
         span = {"start_line": first, "end_line": last, "lead_line": first}
         return Symbol(name="", kind="lines", signature="", fingerprint=fingerprint, **span)
 
@@ -94,44 +90,47 @@ class Predecessors:
         if found := untouched(symbol, content, old_content):
             return Predecessor(replace(then, symbol=found), unchanged)
         if symbol.name:
-            new, old = self._source(now.path, now.blob), self._source(then.path, then.blob)
+            new, old = self._parsed(now.path, now.blob), self._parsed(then.path, then.blob)
             symbol = _as_parsed(symbol, new)
             found = Pairing(new, old).find(symbol) or _behind_syntax_error(symbol, new, old)
         else:
-            new, old = ParsedFile(content, ()), ParsedFile(old_content, ())
+            new, old = ParsedFile(now.path, content), ParsedFile(then.path, old_content)
             mapping = map_lines(old_content, content)
             span = range_in(mapping, old_content, symbol.start_line, symbol.end_line)
             found = self.lines(then.blob, *span) if span else None
-        return _compare(now, new, replace(then, symbol=found), old) if found else None
+        if found is None:
+            return None
+        return Predecessor(replace(then, symbol=found), _change(old, found, new, symbol))
 
     def _moved_in(
         self, now: CodeVersion, parent: str, old: ParsedFile, changes: list[FileChange]
     ) -> Predecessor | None:
         """Find the symbol among those that the commit removed from other files."""
-        new = self._source(now.path, now.blob)
+        new = self._parsed(now.path, now.blob)
         symbol, pairing = _as_parsed(now.symbol, new), Pairing(new, old)
         best, best_score = None, 0.0
         for change in self._likely_sources(now, new, changes):
-            before = self._source(change.old_path, change.old_blob)
-            after = self._source(change.new_path, change.new_blob)
+            before = self._parsed(change.old_path, change.old_blob)
+            after = self._parsed(change.new_path, change.new_blob)
             there = Pairing(after, before)
             found = pairing.best(symbol, before, there.removed)
             if found and found[0] > best_score:
                 stayed = Pairing(before, after).best(found[1], after, there.added)
                 if not stayed or stayed[0] < found[0]:
                     then = CodeVersion(parent, change.old_path, change.old_blob, found[1])
-                    best, best_score = _compare(now, new, then, before), found[0]
+                    best = Predecessor(then, _change(before, then.symbol, new, symbol))
+                    best_score = found[0]
         return best
 
     def _likely_sources(
         self, now: CodeVersion, new: ParsedFile, changes: list[FileChange]
     ) -> list[FileChange]:
         """Return the few changed files that lost the most of the symbol's words."""
-        wanted = set(WORD.findall(new.text(now.symbol.start_line, now.symbol.end_line)))
+        wanted = set(WORD.findall(new.code(now.symbol)))
         name = short_name(now.symbol).encode()
         ranked = []
         for change in _nearest(now.path, changes):
-            before, after = self._code(change.old_blob), self._code(change.new_blob)
+            before, after = map(self._revisions.source, (change.old_blob, change.new_blob))
             lost = set(before.split(b"\n")) - set(after.split(b"\n"))
             shared = len(wanted.intersection(WORD.findall(b" ".join(lost)))) / max(len(wanted), 1)
             if shared >= _MIN_WORDS_LOST:
@@ -139,13 +138,8 @@ class Predecessors:
         ranked.sort(key=lambda pair: -pair[0])
         return [change for _, change in ranked[:_MAX_FILES_PARSED]]
 
-    def _code(self, blob: str) -> bytes:
-        small = blob and self._revisions.size(blob) <= MAX_BYTES
-        return self._revisions.content(blob) if small else b""
-
-    def _source(self, path: str, blob: str) -> ParsedFile:
-        symbols = self._outline(path, blob) if blob else ()
-        return ParsedFile(self._code(blob), symbols)
+    def _parsed(self, path: str, blob: str) -> ParsedFile:
+        return ParsedFile(path, self._revisions.source(blob), self._revisions.outline(path, blob))
 
     def _is_undiffable(self, blob: str) -> bool:
         """Return whether a file is binary or huge, and so only ever changes as a whole."""
@@ -191,51 +185,38 @@ def _behind_syntax_error(symbol: Symbol, new: ParsedFile, old: ParsedFile) -> Sy
     )
 
 
-def _compare(now: CodeVersion, new: ParsedFile, then: CodeVersion, old: ParsedFile) -> Predecessor:
-    after = LocatedSymbol(now.path, new, _as_parsed(now.symbol, new))
-    return Predecessor(then, classify(LocatedSymbol(then.path, old, then.symbol), after))
-
-
-class LocatedSymbol(NamedTuple):
-    path: str
-    source: ParsedFile
-    symbol: Symbol
-
-    def code(self) -> bytes:
-        return self.source.text(self.symbol.start_line, self.symbol.end_line)
-
-    def comments(self) -> bytes:
-        return self.source.text(self.symbol.lead_line, self.symbol.start_line - 1)
-
-
-def classify(old: LocatedSymbol, new: LocatedSymbol) -> ChangeKind | None:
+def _change(old: ParsedFile, before: Symbol, new: ParsedFile, after: Symbol) -> ChangeKind | None:
     """Return the most significant change between two versions of some code, or None."""
-    before, after = old.symbol, new.symbol
     if short_name(before) != short_name(after):
         return "renamed"
     if before.fingerprint != after.fingerprint:
         same = squeeze(before.signature.encode()) == squeeze(after.signature.encode())
         return "modified" if same or has_no_body(after) else "signature"
-    text_differs = old.code() != new.code()
-    if text_differs and _means_something_else(old, new):
+    text_differs = old.code(before) != new.code(after)
+    if text_differs and _means_something_else(old, before, new, after):
         return "modified"
     if old.path != new.path or before.name != after.name:
         return "moved"
-    if squeeze(old.comments()) != squeeze(new.comments()):
+    old_comments = old.text(before.lead_line, before.start_line - 1)
+    new_comments = new.text(after.lead_line, after.start_line - 1)
+    if squeeze(old_comments) != squeeze(new_comments):
         return "documented"
-    return "formatted" if text_differs or old.comments() != new.comments() else None
+    return "formatted" if text_differs or old_comments != new_comments else None
 
 
-def _means_something_else(old: LocatedSymbol, new: LocatedSymbol) -> bool:
+def _means_something_else(old: ParsedFile, before: Symbol, new: ParsedFile, after: Symbol) -> bool:
     """Return whether the syntax trees differ, although the fingerprints match.
 
     Lines outside any symbol have no tree, so only their short strings are compared.
     """
-    if new.symbol.kind == "lines":
-        one, other = ([s for s in strings(at.code()) if b" " not in s] for at in (old, new))
+    if after.kind == "lines":
+        codes = old.code(before), new.code(after)
+        one, other = ([s for s in strings(code) if b" " not in s] for code in codes)
         return len(one) == len(other) and one != other
-    before, after = (structure(at.path, at.source.content, at.symbol) for at in (old, new))
-    return bool(before and after) and before != after
+    from gitmem.languages.outline import structure
+
+    then, now = structure(old.path, old.content, before), structure(new.path, new.content, after)
+    return bool(then and now) and then != now
 
 
 def untouched(symbol: Symbol, new: bytes, old: bytes) -> Symbol | None:

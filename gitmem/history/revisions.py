@@ -7,6 +7,10 @@ from typing import NamedTuple
 
 from gitmem.git.commits import Commit, parse_commit
 from gitmem.git.repo import Repo
+from gitmem.history.cache import HistoryCache
+from gitmem.languages.registry import language_for
+from gitmem.limits import PARSED_FILE_BYTES
+from gitmem.model import Symbol
 
 _FILE_MODE = b"100"
 
@@ -27,8 +31,9 @@ class FileChange(NamedTuple):
 class Revisions:
     """Reads commits, blobs and file logs. Raises MissingObjectError for what the clone lacks."""
 
-    def __init__(self, repo: Repo) -> None:
+    def __init__(self, repo: Repo, results: HistoryCache) -> None:
         self._repo = repo
+        self._results = results
         self._logs: list[_FileLog] = []
         self.content = lru_cache(maxsize=32)(self._read)
         self.changes = lru_cache(maxsize=32)(self._changes)
@@ -42,6 +47,24 @@ class Revisions:
         if found is None:
             raise MissingObjectError(name)
         return found.size
+
+    def source(self, blob: str) -> bytes:
+        """Return a file's content; empty if there is no blob, or it is too large to parse."""
+        return self.content(blob) if blob and self.size(blob) <= PARSED_FILE_BYTES else b""
+
+    def outline(self, path: str, blob: str, content: bytes | None = None) -> tuple[Symbol, ...]:
+        """Return the symbols of a blob, or of `content`. Without a blob, nothing is cached."""
+        language = language_for(path)
+        if language is None:
+            return ()
+
+        def parse() -> tuple[Symbol, ...]:
+            from gitmem.languages.outline import outline
+
+            return outline(path, self.source(blob) if content is None else content)
+
+        key = f"outline {language.stamp} {blob}"
+        return self._results.cached(key, tuple[Symbol, ...], parse) if blob else parse()
 
     def last_change(self, commit: str, path: str) -> str:
         """Return the newest commit, up to this one, that changed the file."""

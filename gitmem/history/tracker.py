@@ -5,39 +5,33 @@ among the symbols that left the file, in the file that this one was renamed from
 that left other files. A merge counts only if the code differs from that of every parent.
 """
 
-import re
 import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec.structs import replace
 
 from gitmem.config import Settings
 from gitmem.errors import GitError
-from gitmem.git.repo import Repo, Task
+from gitmem.git.repo import Repo
 from gitmem.history.cache import HistoryCache
 from gitmem.history.model import History, LineOrigin
 from gitmem.history.revisions import MissingObjectError, Revisions
-from gitmem.languages.registry import language_for, languages
+from gitmem.languages.registry import languages
 from gitmem.model import Symbol
-
-_FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
-
-T = TypeVar("T")
 
 
 class Tracker:
-    """Gives outlines, histories and blame, and caches them on disk."""
+    """Gives outlines, histories and blame, and caches them on disk. Commits are given in full."""
 
     def __init__(self, repo: Repo, settings: Settings, cache_dir: Path) -> None:
         self._repo = repo
         self._settings = settings
         self.results = HistoryCache(cache_dir / "code.db")
         """What has been worked out about the code, for this and later runs."""
-        self._revisions = Revisions(repo)
+        self._revisions = Revisions(repo, self.results)
 
     def close(self) -> None:
         self.results.close()
@@ -45,11 +39,9 @@ class Tracker:
     def outline(self, path: str, blob: str, content: bytes | None = None) -> tuple[Symbol, ...]:
         """Return the symbols of a blob. Pass `content` for text that git does not have."""
         try:
-            return self._outline(path, blob, content)
+            return self._revisions.outline(path, blob, content)
         except MissingObjectError:
             return ()
-        finally:
-            self.results.save()
 
     def symbol_history(self, commit: str, path: str, symbol: Symbol) -> History:
         """Return the commits that changed a symbol of the file as it is in `commit`."""
@@ -68,73 +60,48 @@ class Tracker:
         last: int,
         also_ignored: Iterable[str] = (),
         *,
-        meanwhile: Task | None = None,
+        meanwhile: Callable[[], object] = lambda: None,
     ) -> list[LineOrigin]:
         """Return where each line was written, looking through white space and moves.
 
         If git has to be asked, `meanwhile` is done while it works.
         """
-        commit, ignored = self._full_id(commit), self._ignored.union(also_ignored)
+        ignored = self._ignored.union(also_ignored)
         key = f"blame {_digest(*self._boundary, *ignored)} {commit} {first} {last} {path}"
-        origins = self.results.get(key, list[LineOrigin])
-        if origins is None:
-            from gitmem.history.blame import blame, blame_by_steps
 
-            try:
-                origins = blame(self._repo, commit, path, first, last, ignored, meanwhile)
-            except GitError:
-                # Git gives up on the first blob that an offline partial clone lacks.
-                steps = self.line_history(commit, path, first, last).steps
-                if origins := blame_by_steps(self._revisions, steps, commit, path, first, last):
-                    return origins
-                raise
-            self.results.put(key, origins)
-            self.results.save()
-        return origins
+        def ask_git() -> list[LineOrigin]:
+            from gitmem.history.blame import blame
+
+            return blame(self._repo, commit, path, first, last, ignored, meanwhile)
+
+        try:
+            return self.results.cached(key, list[LineOrigin], ask_git)
+        except GitError:
+            from gitmem.history.blame import blame_by_steps
+
+            # Git gives up on the first blob that an offline partial clone lacks.
+            steps = self.line_history(commit, path, first, last).steps
+            if origins := blame_by_steps(self._revisions, steps, commit, path, first, last):
+                return origins
+            raise
 
     def last_touch(self, commit: str, path: str, first: int, last: int) -> list[LineOrigin]:
         """Return where each line was last put, even if only moved. Empty if git cannot tell."""
-        key = f"touch {_digest(*self._boundary)} {self._full_id(commit)} {first} {last} {path}"
-        origins = self.results.get(key, list[LineOrigin])
-        if origins is None:
+        key = f"touch {_digest(*self._boundary)} {commit} {first} {last} {path}"
+
+        def ask_git() -> list[LineOrigin]:
             from gitmem.history.blame import last_touch
 
-            try:
-                origins = last_touch(self._repo, commit, path, first, last)
-            except GitError:
-                return []
-            self.results.put(key, origins)
-            self.results.save()
-        return origins
+            return last_touch(self._repo, commit, path, first, last)
 
-    def cached(self, key: str, shape: type[T], compute: Callable[[], T]) -> T:
-        """Return a result that depends only on what the key names, such as a commit."""
-        found = self.results.get(key, shape)
-        if found is None:
-            found = compute()
-            self.results.put(key, found)
-        return found
-
-    def _outline(self, path: str, blob: str, content: bytes | None = None) -> tuple[Symbol, ...]:
-        language = language_for(path)
-        if language is None:
-            return ()
-        key = f"outline {language.stamp} {blob}"
-        symbols = self.results.get(key, tuple[Symbol, ...])
-        if symbols is None:
-            from gitmem.languages.outline import MAX_BYTES, outline
-
-            if content is None and self._revisions.size(blob) <= MAX_BYTES:
-                content = self._revisions.content(blob)
-            symbols = outline(path, content) if content else ()
-            if blob:
-                self.results.put(key, symbols)
-        return symbols
+        try:
+            return self.results.cached(key, list[LineOrigin], ask_git)
+        except GitError:
+            return []
 
     def _history(
         self, commit: str, path: str, place: str, code: Symbol | tuple[int, int]
     ) -> History:
-        commit = self._full_id(commit)
         key = f"history {self._stamp} {commit} {place}\0{path}"
         history = self.results.get(key, History)
         if history is None:
@@ -144,7 +111,6 @@ class Tracker:
                 history.steps and history.steps[-1].commit in self._boundary
             ):
                 self.results.put(key, history)
-            self.results.save()
         steps = tuple(
             replace(step, change="formatted")
             if step.commit in self._ignored and step.change != "added"
@@ -157,16 +123,13 @@ class Tracker:
         from gitmem.history.predecessors import CodeVersion, Predecessors
         from gitmem.history.walk import Walk
 
-        predecessors = Predecessors(self._revisions, self._outline)
+        predecessors = Predecessors(self._revisions)
         walk = Walk(self._revisions, predecessors, self.results, self._stamp, self._boundary)
         with suppress(MissingObjectError):
             if blob := self._revisions.blob(commit, path):
                 symbol = code if isinstance(code, Symbol) else predecessors.lines(blob, *code)
                 return walk.history(CodeVersion(commit, path, blob, symbol))
         return History((), truncated=True)
-
-    def _full_id(self, commit: str) -> str:
-        return commit if _FULL_ID.fullmatch(commit) else self._repo.commit_id(commit)
 
     @cached_property
     def _ignored(self) -> frozenset[str]:

@@ -2,22 +2,14 @@
 
 import re
 from itertools import accumulate
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from gitmem import limits
+from tree_sitter import Node
+
 from gitmem.fingerprint import code_hash, squeeze
-from gitmem.git.objects import is_binary
-from gitmem.languages.registry import language_for
+from gitmem.languages.parsing import Captures, parse
 from gitmem.model import Symbol
-from gitmem.text.decoding import without_bom
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-    from gitmem.languages.parsing import Captures
-
-MAX_BYTES = limits.PARSED_FILE_BYTES
-_MINIFIED_LINE_BYTES = 1000
 _MAX_SIGNATURE = 400
 _TYPE_ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)(<.*?>+|\[.*?\]+)")
 
@@ -39,35 +31,14 @@ class _Definition(NamedTuple):
     signature: str
 
 
-def is_source(content: bytes) -> bool:
-    """Return whether a file is worth parsing: not binary, huge or minified."""
-    return (
-        len(content) <= MAX_BYTES
-        and not is_binary(content)
-        and len(content) <= _MINIFIED_LINE_BYTES * (content.count(b"\n") + 5)
-    )
-
-
-def normalised(content: bytes) -> bytes:
-    """Return the content without a BOM, and with each line ending in a plain newline."""
-    content = without_bom(content).replace(b"\r\n", b"\n")
-    return content if content.endswith(b"\n") else content + b"\n"
-
-
 def outline(path: str, content: bytes) -> tuple[Symbol, ...]:
     """Return a file's symbols in source order; none if it has no grammar or is not source."""
-    language = language_for(path)
-    if language is None or not is_source(content):
-        return ()
-    from gitmem.languages.parsing import definitions_under, parse
-
-    content = normalised(content)
-    root = parse(language, path, content)
-    return OutlineBuilder(content, definitions_under(language, root)).symbols() if root else ()
+    syntax = parse(path, content)
+    return OutlineBuilder(syntax.content, syntax.definitions()).symbols() if syntax else ()
 
 
 class OutlineBuilder:
-    def __init__(self, content: bytes, matches: "list[Captures]") -> None:
+    def __init__(self, content: bytes, matches: list[Captures]) -> None:
         self.content = content
         self.lines = content.split(b"\n")
         self.matches = matches
@@ -118,7 +89,7 @@ class OutlineBuilder:
                         by_name[key] = found
         return [*by_name.values(), *self._sections()]
 
-    def _read(self, match: "Captures", node: "Node", kind: str) -> _Definition | None:
+    def _read(self, match: Captures, node: Node, kind: str) -> _Definition | None:
         parts = [*match.get("scope", ()), *match["name"]]
         # In a CSS selector, dots and brackets are the name itself.
         name = ".".join(
@@ -170,7 +141,7 @@ class OutlineBuilder:
                     rows[_end_row(node)] = row
         return rows
 
-    def _text(self, node: "Node") -> str:
+    def _text(self, node: Node) -> str:
         return _one_line(self.content[node.start_byte : node.end_byte])
 
 
@@ -179,7 +150,7 @@ def _contains(outer: _Definition, inner: _Definition) -> bool:
     return inner.end_byte <= outer.end_byte and outer[:2] != inner[:2]
 
 
-def _end_row(node: "Node") -> int:
+def _end_row(node: Node) -> int:
     row, column = node.end_point
     return row if column or row == node.start_point[0] else row - 1
 
@@ -200,18 +171,15 @@ def structure(path: str, content: bytes, symbol: Symbol) -> set[tuple[int, int, 
     A fingerprint ignores white space and parentheses, so `(a + b) * c` has that of `a + b * c`.
     This tells them apart. It is empty where there is no grammar, or a syntax error.
     """
-    language = language_for(path)
-    if language is None or symbol.kind in ("section", "lines"):
+    syntax = parse(path, content) if symbol.kind != "section" else None
+    if syntax is None:
         return set()
-    from gitmem.languages.parsing import parse
-
-    content = normalised(content)
+    content = syntax.content
     offsets = [0, *accumulate(len(line) + 1 for line in content.split(b"\n"))]
     start, end = offsets[symbol.start_line - 1], offsets[min(symbol.end_line, len(offsets) - 1)]
     position = [0, *accumulate(content[start:end].translate(_IS_CODE))]
     groups = set()
-    root = parse(language, path, content)
-    waiting = [root] if root else []
+    waiting = [syntax.root]
     while waiting:
         node = waiting.pop()
         if node.is_error and start <= node.start_byte:
@@ -219,7 +187,7 @@ def structure(path: str, content: bytes, symbol: Symbol) -> set[tuple[int, int, 
         waiting += (c for c in node.named_children if c.start_byte < end and c.end_byte > start)
         if start <= node.start_byte and node.end_byte <= end:
             span = position[node.start_byte - start], position[node.end_byte - start]
-            text = content[node.start_byte : node.end_byte]
+            text = syntax.text(node)
             # Formatters re-indent docstrings and other strings of several lines.
             if node.type.endswith(_STRINGS) and b"\n" not in text and b'"""' not in text:
                 groups.add((*span, text.translate(None, b"\"'`")))

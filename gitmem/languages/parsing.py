@@ -5,18 +5,23 @@ import time
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from tree_sitter import Language as Grammar
 from tree_sitter import Node, Parser, Query, QueryCursor, Tree
 from tree_sitter_language_pack import get_language
 
-from gitmem.languages.registry import Language
+from gitmem import limits
+from gitmem.git.objects import is_binary
+from gitmem.languages.registry import Language, language_for
+from gitmem.text.decoding import without_bom
 
 Captures = dict[str, list[Node]]
 """The nodes that one pattern captured, by capture name."""
 
 # A tree takes some thirty times the memory of its source.
 _KEPT_BYTES = 2_000_000
+_MINIFIED_LINE_BYTES = 1000
 _MIN_ANCHOR_BYTES = 64
 _CHUNK_BYTES = 16384
 # The largest source that we accept parses in a fraction of this; error recovery may not.
@@ -26,23 +31,52 @@ _latest: dict[str, tuple[bytes, Tree]] = {}
 """The last version parsed of each path, oldest first."""
 
 
-def definitions_under(language: Language, root: Node) -> list[Captures]:
-    cursor = QueryCursor(_query(language.grammar, language.query))
-    if language.depth is not None:
-        cursor.set_max_start_depth(language.depth)
-    return [match for _, match in cursor.matches(root)]
+class Syntax(NamedTuple):
+    """A parsed file."""
+
+    language: Language
+    content: bytes
+    """As `normalised` gives it."""
+    root: Node
+
+    def definitions(self) -> list[Captures]:
+        cursor = QueryCursor(_query(self.language.grammar, self.language.query))
+        if self.language.depth is not None:
+            cursor.set_max_start_depth(self.language.depth)
+        return [match for _, match in cursor.matches(self.root)]
+
+    def uses(self) -> list[Captures]:
+        cursor = QueryCursor(_query(self.language.grammar, self.language.uses))
+        return [match for _, match in cursor.matches(self.root)]
+
+    def text(self, node: Node) -> bytes:
+        return self.content[node.start_byte : node.end_byte]
 
 
-def uses_under(language: Language, root: Node) -> list[Captures]:
-    cursor = QueryCursor(_query(language.grammar, language.uses))
-    return [match for _, match in cursor.matches(root)]
+def normalised(content: bytes) -> bytes:
+    """Return the content without a BOM, and with each line ending in a plain newline."""
+    content = without_bom(content).replace(b"\r\n", b"\n")
+    return content if content.endswith(b"\n") else content + b"\n"
 
 
-def parse(language: Language, path: str, content: bytes) -> Node | None:
-    """Return the root of a file's syntax tree, or None if it cannot be parsed in time.
+def _is_source(content: bytes) -> bool:
+    """Return whether a file is worth parsing: not binary, huge or minified."""
+    return (
+        len(content) <= limits.PARSED_FILE_BYTES
+        and not is_binary(content)
+        and len(content) <= _MINIFIED_LINE_BYTES * (content.count(b"\n") + 5)
+    )
+
+
+def parse(path: str, content: bytes) -> Syntax | None:
+    """Parse a file. Return None if it has no grammar, is not source, or takes too long.
 
     The tree of the last version parsed of the same path is reused where the text is unchanged.
     """
+    language = language_for(path)
+    if language is None or not _is_source(content):
+        return None
+    content = normalised(content)
     if language.refuses and re.search(language.refuses.encode(), content, re.MULTILINE):
         return None
     tree = None
@@ -57,7 +91,7 @@ def parse(language: Language, path: str, content: bytes) -> Node | None:
         _latest[path] = content, tree
         while sum(len(kept) for kept, _ in list(_latest.values())) > _KEPT_BYTES:
             _latest.pop(next(iter(_latest)), None)
-    return tree.root_node
+    return Syntax(language, content, tree.root_node)
 
 
 def _parse_in_time(language: Language, content: bytes, old: Tree | None = None) -> Tree | None:

@@ -22,11 +22,8 @@ class Language(NamedTuple):
     query: str
     uses: str
     """The patterns for imports and references, which only the code map pays for."""
-
-    @property
-    def stamp(self) -> str:
-        """A key for cached outlines, which changes whenever the query does."""
-        return f"{self.name}-{zlib.crc32(self.query.encode()):08x}"
+    stamp: str
+    """A key for what is cached of its files, which changes whenever its patterns do."""
 
 
 def language_for(path: str) -> Language | None:
@@ -56,6 +53,8 @@ def _load(name: str) -> Language:
     header = query.partition("\n\n")[0]
     settings = dict(re.findall(r"(?m)^; (\w+): (.+)$", header))
     base = _load(settings["inherits"]) if "inherits" in settings else None
+    if base:
+        query, uses = base.query + query, base.uses + uses
     return Language(
         name=name,
         grammar=settings["grammar"],
@@ -63,6 +62,7 @@ def _load(name: str) -> Language:
         suffixes=tuple(settings.get("suffixes", "").split()),
         depth=int(settings["depth"]) if "depth" in settings else None,
         refuses=settings.get("refuses"),
-        query=base.query + query if base else query,
-        uses=base.uses + uses if base else uses,
+        query=query,
+        uses=uses,
+        stamp=f"{name}-{zlib.crc32((query + uses).encode()):08x}",
     )

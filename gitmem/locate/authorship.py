@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from functools import cache, cached_property
+from functools import cache
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
@@ -57,11 +57,6 @@ class Authorship:
         """A whole file has no history. This many parts of it may get one, for each purpose."""
         self.of = cache(self._find)
 
-    def placed_by(self, line: int) -> LineOrigin | None:
-        """Return what plain `git blame` gives for an asked line, which may only have moved it."""
-        is_committed = self._target.view.committed_line(line) is not None
-        return self._last_touches.get(line) if is_committed else None
-
     def _find(self, line: int) -> LineSource | None:
         """Follow a line back by its fingerprint, but not past a change that this does not show."""
         found = self._follow(line)
@@ -105,7 +100,7 @@ class Authorship:
         if not (self._trail.is_in_history(origin) or is_only_its_comment):
             if not is_asked:
                 return None  # Checking it takes another blame, and it was not asked about.
-            put_here = self._last_touches.get(line, origin)
+            put_here = self._trail.last_touches.get(line, origin)
             # A line that was reused in new code takes the new reason, unless it had one.
             is_reused = self._reason_at(put_here) and not self._reason_at(origin)
             origin = put_here if is_reused or self._is_copy(text, origin, put_here) else origin
@@ -137,17 +132,6 @@ class Authorship:
         if target not in followed and len(followed) < self.parts_to_follow:
             followed[target] = Authorship(self._workspace, target, Trail(self._workspace, target))
         return followed[target].of(line) if target in followed else None
-
-    @cached_property
-    def _last_touches(self) -> dict[int, LineOrigin]:
-        """The commit that last put each asked line where it is."""
-        view = self._target.view
-        first, last = self._target.lines or self._target.region
-        lines = {old: n for n in range(first, last + 1) if (old := view.committed_line(n))}
-        assert view.committed
-        start, end = min(lines), max(lines)
-        touches = self._workspace.tracker.last_touch(view.commit, view.committed.path, start, end)
-        return {lines[old]: origin for old, origin in enumerate(touches, start) if old in lines}
 
     def _is_copy(self, text: bytes, source: LineOrigin, put_here: LineOrigin) -> bool:
         """Return whether a commit added a line like an older one, and left that one in place."""

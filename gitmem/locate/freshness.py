@@ -63,7 +63,7 @@ def _compare(
         return "changed"
     place = f"{placed.blob} {anchor.start_line} {anchor.end_line} {anchor.lines}"
     key = f"survivors {place} {current.blob} {symbol and symbol.start_line}"
-    counted = workspace.tracker.cached(
+    counted = workspace.tracker.results.cached(
         key, tuple[int, ...], lambda: _count_survivors(workspace, placed, lines) or ()
     )
     survivors, rewritten = counted or (len(added & hashes), 1)

@@ -4,7 +4,7 @@ A target is in the file as the user sees it, which may differ from the file as l
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from gitmem.errors import LociError, UsageError
 from gitmem.fingerprint import line_hashes
 from gitmem.git.objects import blob_id, is_binary
 from gitmem.history.linemap import map_lines, range_in
+from gitmem.history.model import LineOrigin
 from gitmem.model import Symbol, line_range, symbol_at
 from gitmem.text.words import dotted, own_name
 from gitmem.workspace import Workspace
@@ -104,10 +105,21 @@ class FileView:
             return None
         if self._line_map is None:
             return symbol
-        from gitmem.history.matching import counterpart
+        from gitmem.history.matching import Pairing, ParsedFile
 
-        old, new = self.committed, self.seen
-        return counterpart(symbol, new.content, old.symbols, old.content, new.symbols)
+        new, old = (ParsedFile(f.path, f.content, f.symbols) for f in (self.seen, self.committed))
+        return Pairing(new, old).find(symbol)
+
+    def origins(
+        self, first: int, last: int, blame: Callable[[str, str, int, int], list[LineOrigin]]
+    ) -> dict[int, LineOrigin]:
+        """Blame those of some seen lines that are committed. Return the origins by seen line."""
+        old = {n: line for n in range(first, last + 1) if (line := self.committed_line(n))}
+        if not (old and self.committed):
+            return {}
+        start, end = min(old.values()), max(old.values())
+        found = blame(self.commit, self.committed.path, start, end)
+        return {n: found[line - start] for n, line in old.items() if line - start < len(found)}
 
 
 def view_file(workspace: Workspace, path: str, revision: str | None = None) -> FileView | None:
@@ -149,8 +161,7 @@ def version_at(workspace: Workspace, commit: str, path: str) -> FileVersion | No
 def renames(workspace: Workspace, *comparison: str) -> dict[str, str]:
     """Map old names to new, from a plumbing diff such as `diff-tree -r A B`."""
     verb, *rest = comparison
-    done = workspace.repo.attempt(verb, "-M", "-z", "--name-status", "--diff-filter=R", *rest)
-    fields = os.fsdecode(done.stdout).split("\0")
+    fields = workspace.repo.fields(verb, "-M", "-z", "--name-status", "--diff-filter=R", *rest)
     return dict(zip(fields[1::3], fields[2::3], strict=False))
 
 
@@ -239,8 +250,7 @@ def files_with(
     repo = workspace.repo
     commit = repo.commit_id(revision or "HEAD") if revision or not repo.root else ""
     text = text.replace("\0", "")
-    listed = repo.attempt("grep", "--no-color", "-IlzF", "-e", text, *filter(None, [commit]))
-    for row in os.fsdecode(listed.stdout).split("\0")[:-1]:
+    for row in repo.fields("grep", "--no-color", "-IlzF", "-e", text, *filter(None, [commit])):
         path = row.removeprefix(f"{commit}:") if commit else row
         version = (
             version_at(workspace, commit, path) if commit else working_version(workspace, path)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem.cache.cache import BlobAnchor
@@ -144,7 +144,10 @@ class Trail:
     def __init__(self, workspace: Workspace, target: Target) -> None:
         self._workspace = workspace
         self._target = target
-        self.blamed = self._blame()
+        first, last = target.region
+        committed = target.view.committed
+        can_blame = committed and not committed.is_binary and last - first <= _MAX_BLAMED_LINES
+        self.blamed = target.view.origins(first, last, self._blame) if can_blame else {}
         """Where git says that each line was first written."""
         self.finder = AnchorFinder(workspace, target.view.commit)
         self._places = [(step.commit, step.path) for step in self.history.steps]
@@ -160,9 +163,29 @@ class Trail:
         return history_of(self._workspace, self._target)
 
     @cached_property
+    def last_touches(self) -> dict[int, LineOrigin]:
+        """What plain `git blame` gives for each asked line, which may only have moved it."""
+        first, last = self._target.lines or self._target.region
+        return self._target.view.origins(first, last, self._workspace.tracker.last_touch)
+
+    @cached_property
     def origins(self) -> dict[int, LineOrigin]:
-        """For each line, the commit whose memories explain it: blame's, or a `_better_origins`."""
-        return self.blamed | dict(self._better_origins())
+        """For each line, the commit whose memories explain it. That is mostly blame's.
+
+        An asked line that is too common to follow, or whose first commit has no memory, goes to
+        the commit that last put it here, if that has anchors.
+        """
+        if not (self._target.lines and self._workspace.cache.has_memories()):
+            return self.blamed
+        origins, anchors_at = dict(self.blamed), cache(self._workspace.cache.anchors_at)
+        first, last = self._target.lines
+        for line, origin in self.blamed.items():
+            if first <= line <= last:
+                is_sure = self._is_distinctive(line) and anchors_at(origin.commit, origin.path)
+                touch = None if is_sure else self.last_touches.get(line)
+                if touch and anchors_at(touch.commit, touch.path):
+                    origins[line] = touch
+        return origins
 
     @cached_property
     def writers(self) -> dict[int, AnchorHit]:
@@ -230,43 +253,14 @@ class Trail:
             for line in (step.start_line, step.end_line)
         )
 
-    def _blame(self) -> dict[int, LineOrigin]:
-        view = self._target.view
-        first, last = self._target.region
-        if view.committed is None or view.committed.is_binary or last - first > _MAX_BLAMED_LINES:
-            return {}
-        old = {n: line for n in range(first, last + 1) if (line := view.committed_line(n))}
-        if not old:
-            return {}
-        start, end = min(old.values()), max(old.values())
-        blame = partial(self._workspace.tracker.blame, view.commit, view.committed.path, start, end)
-        origins = blame(meanwhile=lambda: self.history)
+    def _blame(self, commit: str, path: str, first: int, last: int) -> list[LineOrigin]:
+        blame = self._workspace.tracker.blame
+        origins = blame(commit, path, first, last, meanwhile=lambda: self.history)
         # Blame looks through white space, but not through lines that were split or joined.
         if reformats := self._reformats({(origin.commit, origin.path) for origin in origins}):
-            pairs = zip(origins, blame(reformats), strict=False)
-            origins = [guess if self.is_in_history(guess) else sure for sure, guess in pairs]
-        return {n: origins[line - start] for n, line in old.items() if line - start < len(origins)}
-
-    def _better_origins(self) -> Iterator[tuple[int, LineOrigin]]:
-        """Yield the commit that last put an asked line here, if it has anchors.
-
-        This is for lines that are too common to follow, or whose first commit has no memory.
-        """
-        view, anchors_at = self._target.view, cache(self._workspace.cache.anchors_at)
-        first, last = self._target.lines or (1, 0)
-        weak = {
-            old: line
-            for line in range(first, last + 1)
-            if (origin := self.blamed.get(line))
-            and (old := view.committed_line(line))
-            and not (self._is_distinctive(line) and anchors_at(origin.commit, origin.path))
-        }
-        if weak and view.committed and self._workspace.cache.has_memories():
-            span = (min(weak), max(weak))
-            touched = self._workspace.tracker.last_touch(view.commit, view.committed.path, *span)
-            for old, origin in enumerate(touched, span[0]):
-                if old in weak and anchors_at(origin.commit, origin.path):
-                    yield weak[old], origin
+            pairs = zip(origins, blame(commit, path, first, last, reformats), strict=False)
+            return [guess if self.is_in_history(guess) else sure for sure, guess in pairs]
+        return origins
 
     def is_in_history(self, origin: LineOrigin) -> bool:
         """Return whether an origin lies in the target's own history.

@@ -49,7 +49,7 @@ class Fallback:
             file = self._file(origin.commit, origin.path)
             return _in_message(workspace, commit, file, origin.line) if file else []
 
-        found = workspace.tracker.cached(f"message {key}", list[ChangeReason], in_message)
+        found = workspace.tracker.results.cached(f"message {key}", list[ChangeReason], in_message)
         return next(iter(found), None)
 
     def in_conversation(
@@ -93,7 +93,7 @@ def _in_message(
 
     # With only a subject there is nothing to choose among, so the file need not be parsed.
     symbols = _around(file, line) if commit.message != commit.subject else ()
-    size = workspace.tracker.cached(
+    size = workspace.tracker.results.cached(
         f"size {commit.id}", int, lambda: _lines_added(workspace, commit)
     )
     reason = reason_from_commit(commit.message, file.path, file.text_lines, line, symbols, size)

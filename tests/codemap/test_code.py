@@ -4,6 +4,7 @@ import pytest
 
 from gitmem.codemap import map as code_map
 from gitmem.database import connect
+from gitmem.languages import survey as surveying
 
 USERS = '''\
 class Users:
@@ -142,8 +143,8 @@ def test_overview_names_subsystems_and_what_joins_them(shop):
 
 def test_uncommitted_edits_are_seen_and_only_they_are_parsed(shop, monkeypatch):
     places(shop, "connect")
-    parsed, survey = [], code_map.survey
-    monkeypatch.setattr(code_map, "survey", lambda *args: parsed.append(args[0]) or survey(*args))
+    parsed, survey = [], surveying.survey
+    monkeypatch.setattr(surveying, "survey", lambda *args: parsed.append(args[0]) or survey(*args))
     shop.write("shop/db/users.py", USERS.replace("connect", "dial"))
     shop.write("new.py", "def dial(): pass\n")
     shop.sh(

@@ -25,18 +25,18 @@ class Asker:
         with self.open() as (repo, tracker):
             symbols = tracker.outline(path, repo.objects.info(f"HEAD:{path}").id)
             symbol = [s for s in symbols if s.name.endswith(name)][nth]
-            return tracker.symbol_history("HEAD", path, symbol)
+            return tracker.symbol_history(repo.commit_id("HEAD"), path, symbol)
 
     def story(self, path, name, nth=0):
         return self.tell(self.history(path, name, nth))
 
     def lines(self, path, first, last):
-        with self.open() as (_, tracker):
-            return self.tell(tracker.line_history("HEAD", path, first, last))
+        with self.open() as (repo, tracker):
+            return self.tell(tracker.line_history(repo.commit_id("HEAD"), path, first, last))
 
     def blame(self, path, first, last):
-        with self.open() as (_, tracker):
-            origins = tracker.blame("HEAD", path, first, last)
+        with self.open() as (repo, tracker):
+            origins = tracker.blame(repo.commit_id("HEAD"), path, first, last)
         return [(self.subject(origin.commit), origin.path, origin.line) for origin in origins]
 
     def tell(self, history):

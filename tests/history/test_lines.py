@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from gitmem.errors import GitError
 from gitmem.history.linemap import map_lines
-from gitmem.history.matching import counterpart
+from gitmem.history.matching import Pairing, ParsedFile
 from gitmem.languages.outline import outline
 from tests.history.functions import LOAD, SEND, TOTAL, module
 
@@ -23,12 +23,13 @@ def test_map_is_blind_to_white_space_bom_and_crlf():
     assert map_lines(b"a = 1\ngone\nb\n", b"\xef\xbb\xbf  a=1\r\nb\r\nnew") == {1: 1, 2: 3}
 
 
-def test_counterpart_finds_a_rename_but_not_a_copy():
+def test_pairing_finds_a_rename_but_not_a_copy():
     old = TOTAL.encode()
     for text, expected in [("", "total"), (TOTAL, None)]:
         new = (TOTAL.replace("total", "charge") + text).encode()
         symbols = outline("a.py", new)
-        found = counterpart(symbols[0], new, outline("a.py", old), old, symbols)
+        files = ParsedFile("a.py", new, symbols), ParsedFile("a.py", old, outline("a.py", old))
+        found = Pairing(*files).find(symbols[0])
         assert (found and found.name) == expected
 
 

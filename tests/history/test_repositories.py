@@ -130,8 +130,8 @@ from gitmem.history.tracker import Tracker
 repo = Repo(Path())
 tracker = Tracker(repo, Settings(repo), repo.git_dir)
 (symbol,) = tracker.outline("b.py", repo.objects.info("HEAD:b.py").id)
-tracker.symbol_history("HEAD", "b.py", symbol)
-tracker.line_history("HEAD", "b.py", 4, 4)
+tracker.symbol_history(repo.commit_id("HEAD"), "b.py", symbol)
+tracker.line_history(repo.commit_id("HEAD"), "b.py", 4, 4)
 print(*sorted({"pygit2", "tree_sitter"} & sys.modules.keys()))
 """
     command, root = [sys.executable, "-c", script], build(project).root
