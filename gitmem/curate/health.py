@@ -154,14 +154,12 @@ def _judged(
     state = f"{workspace.cache.version()} {revision or _working_tree_state(workspace)}"
     key = "freshness at a revision" if revision else "freshness now"
     results = workspace.tracker.results
-    saved_state, verdicts = results.get(key, tuple[str, dict[str, Freshness]]) or ("", {})
-    if saved_state != state:
-        verdicts = {}
+    verdicts = results.get(key, dict[str, Freshness], state) or {}
     if unjudged := [memory for memory in memories if memory.id not in verdicts]:
         checker = FreshnessChecker(workspace, revision)
         with workspace.progress(unjudged, "Checking") as judged:
             verdicts |= {memory.id: checker.of(memory) for memory in judged}
-        results.put(key, (state, verdicts))
+        results.put(key, verdicts, state)
     return {memory.id: verdicts[memory.id] for memory in memories}
 
 

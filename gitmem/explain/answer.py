@@ -71,7 +71,7 @@ class Answers:
         self._resolver, self._target, self._branch = resolver, target, branch
         self._file = target.view.seen
         self._trail = trail or Trail(resolver.workspace, target)
-        self._authorship = Authorship(resolver.workspace, target, self._trail)
+        self._authorship = Authorship(self._trail)
         self._fallback = Fallback(resolver)
         self._offered, self._is_sweep = cache(self._find_offered), cache(self._spans_many_files)
 

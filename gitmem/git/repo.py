@@ -161,10 +161,12 @@ class Repo:
                 return candidate.relative_to(top).as_posix()
         raise UsageError(f"{given} is outside the repository")
 
-    def is_ignored(self, path: str) -> bool:
+    def ignored(self, *paths: str) -> set[str]:
+        """Return those of the paths that git ignores."""
         env = {"GIT_LITERAL_PATHSPECS": "0"}  # This one command refuses the setting.
-        asked = os.fsencode(f"./{path}\0")
-        return self.attempt("check-ignore", "-z", "--stdin", stdin=asked, env=env).returncode == 0
+        asked = os.fsencode("".join(f"./{path}\0" for path in paths))
+        found = self.attempt("check-ignore", "-z", "--stdin", stdin=asked, env=env).stdout
+        return {path.removeprefix("./") for path in os.fsdecode(found).split("\0")[:-1]}
 
     def filter_of(self, path: str) -> str:
         """Return the `filter` attribute of a path; empty if git cannot tell, as for one outside."""

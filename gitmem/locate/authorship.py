@@ -43,14 +43,14 @@ class Authorship:
     for new code that resembles old code, which it takes for a copy.
     """
 
-    def __init__(self, workspace: Workspace, target: Target, trail: Trail) -> None:
-        self._workspace = workspace
-        self._target = target
+    def __init__(self, trail: Trail) -> None:
+        self._workspace = trail.workspace
+        self._target = trail.target
         self._trail = trail
         self._steps = trail.history.steps
         self._step_numbers = {step.commit: number for number, step in enumerate(self._steps)}
-        self._seen = Code(target.view.seen.content)
-        self._code = cache(lambda name: Code(workspace.repo.objects.read(name)))
+        self._seen = trail.target.view.seen
+        self._code = cache(lambda name: Code(trail.workspace.repo.objects.read(name)))
         self._restyled = cache(self._find_restyled)
         self._followed: dict[str, dict[Target, Authorship]] = defaultdict(dict)
         self.parts_to_follow = 0
@@ -130,7 +130,7 @@ class Authorship:
         symbol = view.seen.symbol_at(line)
         target = Target(view, symbol, None if symbol else (line, line))
         if target not in followed and len(followed) < self.parts_to_follow:
-            followed[target] = Authorship(self._workspace, target, Trail(self._workspace, target))
+            followed[target] = Authorship(Trail(self._workspace, target))
         return followed[target].of(line) if target in followed else None
 
     def _is_copy(self, text: bytes, source: LineOrigin, put_here: LineOrigin) -> bool:

@@ -13,15 +13,15 @@ class Code:
     """A file's lines, counted from 1, as they are written and squeezed."""
 
     def __init__(self, content: bytes | None) -> None:
-        self._content = content or b""
+        self.content = content or b""
 
     @cached_property
     def lines(self) -> list[bytes]:
-        return self._content.split(b"\n")
+        return self.content.removesuffix(b"\n").split(b"\n") if self.content else []
 
     @cached_property
     def squeezed(self) -> list[bytes]:
-        return squeeze_lines(self._content)
+        return squeeze_lines(self.content)
 
     @cached_property
     def _numbers(self) -> dict[bytes, list[int]]:

@@ -14,6 +14,7 @@ from gitmem.fingerprint import line_hashes
 from gitmem.git.objects import blob_id, is_binary
 from gitmem.history.linemap import map_lines, range_in
 from gitmem.history.model import LineOrigin
+from gitmem.locate.code import Code
 from gitmem.model import Symbol, line_range, symbol_at
 from gitmem.text.words import dotted, own_name
 from gitmem.workspace import Workspace
@@ -22,22 +23,18 @@ _MAX_COLONS = 8
 """In a file's name. Trying each place at which the name may end takes a look at the disk."""
 
 
-class FileVersion:
-    """The content of one file."""
+class FileVersion(Code):
+    """The content of one file, with its path and its symbols."""
 
     def __init__(self, workspace: Workspace, path: str, content: bytes, blob: str = "") -> None:
+        super().__init__(content)
         self._workspace = workspace
         self.path = path
-        self.content = content
         self._stored_as = blob
 
     @cached_property
     def blob(self) -> str:
         return self._stored_as or blob_id(self.content, self._workspace.repo.object_format)
-
-    @cached_property
-    def lines(self) -> list[bytes]:
-        return self.content.removesuffix(b"\n").split(b"\n") if self.content else []
 
     @cached_property
     def symbols(self) -> tuple[Symbol, ...]:

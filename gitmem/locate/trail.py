@@ -142,8 +142,8 @@ class Trail:
     """A target's history, blame and anchors. Line numbers are those of the file as seen."""
 
     def __init__(self, workspace: Workspace, target: Target) -> None:
-        self._workspace = workspace
-        self._target = target
+        self.workspace = workspace
+        self.target = target
         first, last = target.region
         committed = target.view.committed
         can_blame = committed and not committed.is_binary and last - first <= _MAX_BLAMED_LINES
@@ -158,15 +158,15 @@ class Trail:
     @cached_property
     def history(self) -> History:
         """The commits that changed the target; none for a whole file."""
-        if self._target.is_whole_file:
-            return History(steps=(), truncated=self._workspace.repo.shallow)
-        return history_of(self._workspace, self._target)
+        if self.target.is_whole_file:
+            return History(steps=(), truncated=self.workspace.repo.shallow)
+        return history_of(self.workspace, self.target)
 
     @cached_property
     def last_touches(self) -> dict[int, LineOrigin]:
         """What plain `git blame` gives for each asked line, which may only have moved it."""
-        first, last = self._target.lines or self._target.region
-        return self._target.view.origins(first, last, self._workspace.tracker.last_touch)
+        first, last = self.target.lines or self.target.region
+        return self.target.view.origins(first, last, self.workspace.tracker.last_touch)
 
     @cached_property
     def origins(self) -> dict[int, LineOrigin]:
@@ -175,10 +175,10 @@ class Trail:
         An asked line that is too common to follow, or whose first commit has no memory, goes to
         the commit that last put it here, if that has anchors.
         """
-        if not (self._target.lines and self._workspace.cache.has_memories()):
+        if not (self.target.lines and self.workspace.cache.has_memories()):
             return self.blamed
-        origins, anchors_at = dict(self.blamed), cache(self._workspace.cache.anchors_at)
-        first, last = self._target.lines
+        origins, anchors_at = dict(self.blamed), cache(self.workspace.cache.anchors_at)
+        first, last = self.target.lines
         for line, origin in self.blamed.items():
             if first <= line <= last:
                 is_sure = self._is_distinctive(line) and anchors_at(origin.commit, origin.path)
@@ -199,7 +199,7 @@ class Trail:
                 )
             elif hit := self.by_content(line):
                 writers[line] = hit
-        if self._target.is_whole_file:
+        if self.target.is_whole_file:
             return writers
         # A diff pairs short lines across functions, which is no reason to bring a memory along.
         belong = {hit.placed for hit in self.hits}
@@ -209,7 +209,7 @@ class Trail:
     @cached_property
     def paths(self) -> list[str]:
         """The names that the file had, and for a symbol those of the files that it was in."""
-        view, objects = self._target.view, self._workspace.repo.objects
+        view, objects = self.target.view, self.workspace.repo.objects
         named = [view.seen.path, *([view.committed.path] if view.committed else [])]
         named += [step.path for step in self.history.steps]
         others = dict.fromkeys(path for _, path in self._places if path not in named)
@@ -220,12 +220,12 @@ class Trail:
 
     def written_by_hand(self) -> list[BlobAnchor]:
         """Return the anchors that `remember --at` put on this code, or on its container."""
-        anchors = (p for path in self.paths for p in self._workspace.cache.hand_anchors_in(path))
+        anchors = (p for path in self.paths for p in self.workspace.cache.hand_anchors_in(path))
         return [placed for placed in anchors if self._applies(placed)]
 
     def _applies(self, placed: BlobAnchor) -> bool:
         """Return whether a hand-written anchor is about the target."""
-        target, anchor = self._target, placed.anchor
+        target, anchor = self.target, placed.anchor
         if target.is_whole_file or not anchor.lines:
             return True
         steps = [step for step in self.history.steps if step.path == anchor.path and step.name]
@@ -241,7 +241,7 @@ class Trail:
         # The fingerprint tells overloads apart, unless a rewrite dropped that version.
         return any(step.fingerprint == anchor.fingerprint for step in namesakes) or (
             bool(namesakes)
-            and not self._workspace.commits.is_ancestor(anchor.commit, target.view.commit)
+            and not self.workspace.commits.is_ancestor(anchor.commit, target.view.commit)
         )
 
     def _was_here(self, placed: BlobAnchor) -> bool:
@@ -254,7 +254,7 @@ class Trail:
         )
 
     def _blame(self, commit: str, path: str, first: int, last: int) -> list[LineOrigin]:
-        blame = self._workspace.tracker.blame
+        blame = self.workspace.tracker.blame
         origins = blame(commit, path, first, last, meanwhile=lambda: self.history)
         # Blame looks through white space, but not through lines that were split or joined.
         if reformats := self._reformats({(origin.commit, origin.path) for origin in origins}):
@@ -267,7 +267,7 @@ class Trail:
 
         Past an ignored commit git pairs lines by similarity, and may stray into other code.
         """
-        return self._target.is_whole_file or any(
+        return self.target.is_whole_file or any(
             (step.commit, step.path) == (origin.commit, origin.path)
             and step.lead_line <= origin.line <= step.end_line
             for step in self.history.steps
@@ -275,19 +275,19 @@ class Trail:
 
     def _reformats(self, places: set[tuple[str, str]]) -> set[str]:
         """Return those of the commits that changed only the layout of this code."""
-        if not self._target.is_whole_file:
+        if not self.target.is_whole_file:
             formatted = {step.commit for step in self.history.steps if step.change == "formatted"}
             return formatted & {commit for commit, _ in places}
 
         def code(name: str) -> bytes:
-            return squeeze(self._workspace.repo.objects.read(name) or b"")
+            return squeeze(self.workspace.repo.objects.read(name) or b"")
 
-        unexplained = (place for place in places if not self._workspace.cache.anchors_at(*place))
+        unexplained = (place for place in places if not self.workspace.cache.anchors_at(*place))
         return {id for id, path in unexplained if code(f"{id}:{path}") == code(f"{id}^:{path}")}
 
     def by_content(self, line: int) -> AnchorHit | None:
         """Find a line's anchor by its hash, where blame stops at a rewrap or a revert."""
-        seen = self._target.view.seen
+        seen = self.target.view.seen
         hit = self._hits_by_hash.get(line_hash(seen.lines[line - 1]))
         symbol = seen.symbol_at(line)
         # With no history to go by, only the name says that the line is the same one.
@@ -300,7 +300,7 @@ class Trail:
         return None
 
     def _is_distinctive(self, line: int) -> bool:
-        text = self._target.view.seen.lines[line - 1]
+        text = self.target.view.seen.lines[line - 1]
         return has_words(text) and len(squeeze(text)) >= DISTINCTIVE
 
     @cached_property
@@ -313,11 +313,11 @@ class Trail:
     @cached_property
     def _unchanged(self) -> list[BlobAnchor]:
         """The anchors on symbols that have not changed since they were anchored."""
-        if self._target.is_whole_file:
-            anchors = [p for path in self.paths for p in self._workspace.cache.anchors_in(path)]
+        if self.target.is_whole_file:
+            anchors = [p for path in self.paths for p in self.workspace.cache.anchors_in(path)]
         else:
             anchors = [hit.placed for hit in self.hits]
-        today = {(symbol.name, symbol.fingerprint) for symbol in self._target.view.seen.symbols}
+        today = {(symbol.name, symbol.fingerprint) for symbol in self.target.view.seen.symbols}
         return [
             placed
             for placed in anchors

@@ -81,7 +81,7 @@ def _is_coincidence(
         return False
     # An edit of an ignored file is in no commit, whether it was dropped or not.
     written = [path for path, _ in _lines(exchange, "added").values()]
-    ignored = {path for path in set(written) if path and workspace.repo.is_ignored(path)}
+    ignored = {path for path in set(written) if path and workspace.repo.ignored(path)}
     written = [path for path in written if path not in ignored]
     is_recent = commit.authored_at - exchange.ended_at <= RECENT
     return not is_recent or 2 * len(matched) < len(written)
