@@ -6,8 +6,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gitmem.distil import Explainer, passage_at
 from gitmem.distil.base import Source
+from gitmem.distil.passages import passage_at
+from gitmem.distil.reasons import Explainer
 from gitmem.harnesses.base import load_harness, transcript
 from gitmem.hooks.payload import Payload
 from gitmem.hooks.session_state import SessionState

@@ -2,7 +2,6 @@
 
 import re
 from itertools import islice
-from typing import NamedTuple
 
 from gitmem.distil.ranker import Change, Ranked, Ranker
 from gitmem.model import STATED, ChangeReason
@@ -26,17 +25,9 @@ _STEP_SECONDS = 120
 _MAX_CONFIDENCE = 0.94
 
 
-class Question(NamedTuple):
-    """A change, with the ranker over all that may explain it."""
-
-    ranker: Ranker
-    change: Change
-
-
-def answer(question: Question) -> ChangeReason | None:
+def answer(ranker: Ranker, change: Change) -> ChangeReason | None:
     """Return the passage that gives the reason for a change, or else a sober account of it."""
-    ranker, change = question
-    for place, entry in enumerate(candidates(question)):
+    for place, entry in enumerate(candidates(ranker, change)):
         quote, is_best = entry.quote, place == 0
         confidence = ranker.confidence(entry, change) if is_best and quote.is_reason else 0
         if confidence >= STATED or _is_account(quote, change, is_best=is_best):
@@ -46,9 +37,8 @@ def answer(question: Question) -> ChangeReason | None:
     return None
 
 
-def candidates(question: Question) -> list[Ranked]:
+def candidates(ranker: Ranker, change: Change) -> list[Ranked]:
     """Return the quotes about a change, best first."""
-    ranker, change = question
     found = [e for e in islice(ranker.rank(change), _MAX_CANDIDATES) if _is_about(e.quote, change)]
     if not found:
         return []

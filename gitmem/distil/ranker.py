@@ -57,7 +57,7 @@ class Ranked(NamedTuple):
 
 
 @cache
-def fitted_weights() -> Weights:
+def _fitted_weights() -> Weights:
     stored = Path(__file__).with_name("weights.json").read_bytes()
     return msgspec.json.decode(stored, type=Weights)
 
@@ -65,18 +65,18 @@ def fitted_weights() -> Weights:
 class Ranker:
     """Ranks one set of quotes, for any number of changes."""
 
-    def __init__(self, quotes: Iterable[Quote], weights: Weights) -> None:
+    def __init__(self, quotes: Iterable[Quote], weights: Weights | None = None) -> None:
         first: dict[frozenset[str], Quote] = {}
         for quote in quotes:
             first.setdefault(quote.terms, quote)
         self.quotes = list(first.values())
-        self._weights = weights
+        self._weights = weights or _fitted_weights()
         self._holders: dict[str, list[int]] = defaultdict(list)
         for index, quote in enumerate(self.quotes):
             for term in quote.terms:
                 self._holders[term].append(index)
         self._overlaps: dict[frozenset[str], list[float]] = {}
-        fitted = _weighted_sum(self._wording_features(), weights.ranking)
+        fitted = _weighted_sum(self._wording_features(), self._weights.ranking)
         self._wording_scores = list(map(add, fitted, map(_readability, self.quotes)))
 
     def features(self, change: Change) -> Columns:

@@ -8,12 +8,11 @@ from functools import cached_property
 from itertools import chain
 
 from gitmem.distil.base import Source
-from gitmem.distil.choosing import Question, answer
+from gitmem.distil.choosing import answer
 from gitmem.distil.passages import Passage, code_terms, passage_at
-from gitmem.distil.ranker import Change, Ranker, fitted_weights
+from gitmem.distil.ranker import Change, Ranker
 from gitmem.fingerprint import DISTINCTIVE
 from gitmem.model import ChangeReason, Edit, Symbol
-from gitmem.talk.conversation import conversation
 from gitmem.talk.quotes import Quote, quotes
 from gitmem.talk.sentences import Role
 from gitmem.text.words import own_name, terms
@@ -39,7 +38,7 @@ class Explainer:
         """How many lines the exchange wrote before each of its commits, and after the last."""
         for edit in self._exchange.edits or self._exchange.snippets:
             self._sizes[bisect_left(self._commit_times, edit.at)] += len(edit.added)
-        self._talk = conversation(self._exchange, source.earlier, source.later)
+        self._talk = source.talk
         self._rankers: dict[tuple[str, ...], Ranker] = {}
         self._edit_terms: dict[int, frozenset[str]] = {}
 
@@ -49,7 +48,7 @@ class Explainer:
             return ChangeReason(
                 text=told.body, source="agent", confidence=_WHY_LINE_CONFIDENCE, declared=True
             )
-        return answer(self.question(passage, message))
+        return answer(*self.question(passage, message))
 
     def is_overruled(self, reason: ChangeReason) -> bool:
         """Return whether a stored reason quotes a cause that has been taken back since."""
@@ -61,29 +60,20 @@ class Explainer:
             if "cause" in sentence.labels
         )
 
-    def question(self, passage: Passage, message: str) -> Question:
+    def question(self, passage: Passage, message: str) -> tuple[Ranker, Change]:
         """Return what the ranker is asked about a passage."""
         edit = self._edit_of(passage)
-        edited_at = edit.at if edit else 0
         # A squash may have lost the message under which the agent committed this edit.
-        stage = bisect_left(self._commit_times, edited_at)
+        stage = bisect_left(self._commit_times, edit.at if edit else 0)
         calls = self._exchange.commit_calls[stage : stage + 1] if edit else ()
         messages = (message, *(call.message for call in calls))
         if messages not in self._rankers:
             committed = [quote for text in messages for quote in quotes(text, Role.COMMIT)]
-            self._rankers[messages] = Ranker([*committed, *self._talk.quotes], fitted_weights())
-        edited = self._terms_of(edit) if edit else passage.symbol_terms
-        change = Change(
-            passage.terms,
-            passage.symbol_terms,
-            edited,
-            edited_at,
-            self._sizes[stage],
-            self._defined,
-            passage.is_product_code,
-            own_name(passage.symbol),
-        )
-        return Question(self._rankers[messages], change)
+            self._rankers[messages] = Ranker([*committed, *self._talk.quotes])
+        change = _change_of(passage, self._sizes[stage])._replace(defined=self._defined)
+        if edit:
+            change = change._replace(edit=self._terms_of(edit), edited_at=edit.at)
+        return self._rankers[messages], change
 
     def _told_reason(self, passage: Passage) -> Quote | None:
         """Return the `Why` line about this symbol, or else its file. Of equals, the later wins."""
@@ -135,21 +125,24 @@ def reason_from_commit(
 
     `size` is the number of lines that the commit wrote, if that is known.
     """
-    return answer(commit_question(message, passage_at(path, lines, line, symbols), size))
+    return answer(*commit_question(message, passage_at(path, lines, line, symbols), size))
 
 
-def commit_question(message: str, passage: Passage, size: int = 0) -> Question:
+def commit_question(message: str, passage: Passage, size: int = 0) -> tuple[Ranker, Change]:
     """Return what the ranker is asked about a passage that has no conversation."""
-    around = passage.symbol_terms
-    change = Change(
-        passage.terms,
-        around,
-        around,
-        size_of_work=size or _TYPICAL_COMMIT,
+    return Ranker(quotes(message, Role.COMMIT)), _change_of(passage, size or _TYPICAL_COMMIT)
+
+
+def _change_of(passage: Passage, size_of_work: int) -> Change:
+    """Return what is known of a change from its code alone, without the edit that made it."""
+    return Change(
+        lines=passage.terms,
+        symbol=passage.symbol_terms,
+        edit=passage.symbol_terms,
+        size_of_work=size_of_work,
         is_product_code=passage.is_product_code,
         name=own_name(passage.symbol),
     )
-    return Question(Ranker(quotes(message, Role.COMMIT), fitted_weights()), change)
 
 
 def _names_symbol(written: str, passage: Passage) -> bool:

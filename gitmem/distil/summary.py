@@ -7,12 +7,11 @@ from itertools import accumulate, takewhile
 from gitmem.distil.base import Draft, Source
 from gitmem.distil.details import specific_context
 from gitmem.distil.passages import code_terms
-from gitmem.distil.ranker import Change, Ranker, fitted_weights
+from gitmem.distil.ranker import Change, Ranker
 from gitmem.distil.rooms import rooms
 from gitmem.model import Exchange
 from gitmem.talk import cues
 from gitmem.talk.answers import is_assent, is_option, user_text
-from gitmem.talk.conversation import conversation
 from gitmem.talk.quotes import Quote, quote_of, quotes
 from gitmem.talk.sentences import ROUTINE, Role, read, subject_terms, without_filler
 from gitmem.text.sentences import capitalise, finish, joined, shorten
@@ -67,9 +66,8 @@ def _only_commits_earlier_work(source: Source) -> bool:
 
 def _work(source: Source) -> str:
     """Return a headline, and then one passage with its reason, as a commit's message would."""
-    exchange = source.exchange
+    exchange, talk = source.exchange, source.talk
     code = _edited_terms(exchange)
-    talk = conversation(exchange, source.earlier, source.later)
     said = _quotes_about(source, talk.quotes, code)
     headline = next(_headlines(said, code, source), None)
     if not headline:
@@ -81,7 +79,7 @@ def _work(source: Source) -> str:
 
     requests = [quote for quote in said if quote.role is Role.USER and quote.age <= 1]
     subject = headline.terms.union(*(quote.terms for quote in requests[:1]))
-    ranked = Ranker(said, fitted_weights()).rank(Change(subject, subject, code))
+    ranked = Ranker(said).rank(Change(subject, subject, code))
     best = sorted(
         (entry.quote for entry in ranked if entry.quote.is_reason or _is_lead(entry.quote)),
         key=lambda quote: (
@@ -194,7 +192,7 @@ def _discussion(exchange: Exchange) -> str:
     asked = subject_terms(prompt)
     said = quotes(_first_lines("".join(exchange.replies[-1:])), Role.SUMMARY)
     answers = [quote for quote in said if not is_option(quote.sentences[0])]
-    ranked = [e.quote for e in Ranker(answers, fitted_weights()).rank(Change(asked, asked, asked))]
+    ranked = [e.quote for e in Ranker(answers).rank(Change(asked, asked, asked))]
     reasons = [quote for quote in ranked if quote.is_reason]
     if len(asked) < _MIN_ASKED_TERMS:
         return reasons[0].within(MAX_CORE) if reasons else ""

@@ -9,9 +9,9 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.distil import Explainer
 from gitmem.distil.base import Source
 from gitmem.distil.passages import Passage, passages
+from gitmem.distil.reasons import Explainer
 from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
 from gitmem.git.commits import Commit
 from gitmem.git.diffs import commit_diffs

@@ -1,8 +1,9 @@
 """Distilling exchanges, and storing each memory in the journal, under its commits if it has any."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import pairwise
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import closing
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
@@ -18,7 +19,7 @@ from gitmem.ingest.linking.proof import proven
 from gitmem.ingest.reasons import AnchorExplainer, moved_in
 from gitmem.ingest.second_process import SharedJob
 from gitmem.model import Exchange
-from gitmem.privacy.publish import offer
+from gitmem.privacy.publish import offer, publish
 from gitmem.store.records import KeyedRecord, Link, MemoryRecord
 from gitmem.store.replay import latest_anchors, latest_version, next_clock, surviving
 from gitmem.workspace import Workspace
@@ -26,12 +27,18 @@ from gitmem.workspace import Workspace
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
+Batch = dict[str, list[KeyedRecord]]
+"""The new records of some sessions."""
+Offered = dict[str, "Future[list[KeyedRecord]] | None"]
+
 # A second process costs about a second to start and to fill its caches, which it takes some
 # hundreds of exchanges to make up for.
 _MIN_EXCHANGES_TO_SHARE = 300
 # It begins on a session once the linker is this far past its end. If a later commit still links
 # to that session, the result is discarded and the session is distilled again.
 _SETTLED_AFTER = 2 * DAY
+# To publish fewer records than this takes mostly the time that any publishing takes.
+_MIN_RECORDS_IN_BATCH = 1000
 
 
 class _News(NamedTuple):
@@ -51,27 +58,37 @@ def write_memories(
 
     Return how many `memories` and `links` are new, and to how many `commits`.
     """
-    journal, records = workspace.journal, _distil_all(workspace, links, pending)
-    filed = {(key, record.id) for key, record in records if isinstance(record, MemoryRecord)}
-    before = {id: workspace.cache.get(id) for _, id in filed}
-    noted = {(commit, m.id) for m in filter(None, before.values()) for commit in m.commits}
-    gained = [commit for commit, _ in filed - noted if commit]
-    older = {k for id in before for k in journal.records(id) if isinstance(k.record, MemoryRecord)}
+    new, linked = 0, []
+    with closing(_distil_all(workspace, links, pending)) as batches:
+        for batch in batches:
+            records = list(chain.from_iterable(batch.values()))
+            filed = {(key, r.id) for key, r in records if isinstance(r, MemoryRecord)}
+            known = {m.id: m.commits for _, id in filed if (m := workspace.cache.get(id))}
+            new += len({id for _, id in filed} - known.keys())
+            linked += [commit for commit, id in filed if commit and commit not in known.get(id, ())]
+            _store(workspace, records, [id for id in pending if pending[id] in batch])
+    return {"memories": new, "links": len(linked), "commits": len(set(linked))}
+
+
+def _store(workspace: Workspace, records: list[KeyedRecord], settled: list[str]) -> None:
+    """Store records in place of their memories' older versions, and mark exchanges as done."""
+    journal = workspace.journal
+    revised = {record.id for _, record in records if isinstance(record, MemoryRecord)}
+    older = {k for id in revised for k in journal.records(id) if isinstance(k.record, MemoryRecord)}
     with transaction(journal.db):
         offer(workspace, records)
         journal.remove_records(older.difference(records))
-        journal.settle(pending)
-    new = sum(memory is None for memory in before.values())
-    return {"memories": new, "links": len(gained), "commits": len(set(gained))}
+        journal.settle(settled)
 
 
 def _distil_all(
     workspace: Workspace, links: Iterable[Links], pending: Mapping[str, str]
-) -> list[KeyedRecord]:
-    """Return the records of all that is new, session by session.
+) -> Generator[Batch, None, None]:
+    """Yield the records of all that is new, for the caller to store.
 
     If there is much, a second process begins on the oldest sessions while `links` are still being
-    found. This one then works back from the newest, until the two meet.
+    found, and goes on while what it has finished is stored and published. This one then works back
+    from the newest, until the two meet.
     """
     grown: dict[str, list[str]] = defaultdict(list)
     for id, session in pending.items():
@@ -83,7 +100,7 @@ def _distil_all(
     unsettled = sorted(ends, key=ends.__getitem__, reverse=True)
 
     with SharedJob(workspace, _draft, is_large=len(pending) >= _MIN_EXCHANGES_TO_SHARE) as job:
-        offered: dict[str, Future[list[KeyedRecord]] | None] = {}
+        offered: Offered = {}
         for found in links:
             for session, own in _by_session(workspace, found).items():
                 before = news.get(session, _News(session))
@@ -94,9 +111,24 @@ def _distil_all(
                 session = unsettled.pop()
                 offered[session] = job.offer(news[session])
         offered |= {name: job.offer(news[name]) for name in news if name not in offered}
+        while batch := _take_finished(offered):
+            yield batch
+            publish(workspace)
         with workspace.progress(list(offered)[::-1], "Distilling") as sessions:
-            done = {name: job.result(news[name], offered[name]) for name in sessions}
-    return [record for session in news for record in done[session]]
+            batch = {name: job.result(news[name], offered[name]) for name in sessions}
+    yield batch
+
+
+def _take_finished(offered: Offered) -> Batch:
+    """Take out the sessions that the second process has finished, if they are worth a batch."""
+    done = {name: f.result() for name, f in offered.items() if f and f.done() and not f.exception()}
+    # A link is published only with the memory that it names, which another session may bring.
+    batch = {name: own for name, own in done.items() if not any(type(r) is Link for _, r in own)}
+    if sum(map(len, batch.values())) < _MIN_RECORDS_IN_BATCH:
+        return {}
+    for name in batch:
+        del offered[name]
+    return batch
 
 
 def _work_before(workspace: Workspace, id: str, session: str) -> list[str]:

@@ -42,9 +42,8 @@ class _Correction(NamedTuple):
     by_user: bool
 
 
-@lru_cache(maxsize=2)  # The summary, the reasons and the warnings ask in turn.
 def conversation(
-    exchange: Exchange, earlier: tuple[Exchange, ...] = (), later: tuple[Exchange, ...] = ()
+    exchange: Exchange, earlier: Sequence[Exchange], later: Sequence[Exchange]
 ) -> Conversation:
     """Return what may be quoted about an exchange. `later` turns are never quoted."""
     found = list(_of_exchange(exchange))

@@ -14,7 +14,7 @@ from gitmem.text.words import own_name, terms
 from gitmem.workspace import Workspace
 
 if TYPE_CHECKING:
-    from gitmem.distil import Explainer
+    from gitmem.distil.reasons import Explainer
 
 # Raise this when `reason_from_commit` changes, since its results are cached.
 _RANKER_VERSION = 10
@@ -59,7 +59,7 @@ class Fallback:
         explainer = self._explainer(memory.id, commit)
         if explainer is None:
             return None
-        from gitmem.distil import passage_at
+        from gitmem.distil.passages import passage_at
 
         passage = passage_at(file.path, file.text_lines, line, _around(file, line))
         reason = explainer.reason(passage, commit.message if commit else "")
@@ -69,7 +69,7 @@ class Fallback:
         exchange = self._workspace.journal.exchange(id)
         if exchange is None:
             return None
-        from gitmem.distil import Explainer
+        from gitmem.distil.reasons import Explainer
         from gitmem.ingest.linking.drafting import source_of
 
         return Explainer(source_of(self._workspace, exchange, [commit] if commit else []))
@@ -89,7 +89,7 @@ def _in_message(
     workspace: Workspace, commit: Commit, file: FileVersion, line: int
 ) -> list[ChangeReason]:
     """Return what a commit's message says about a line, if anything."""
-    from gitmem.distil import reason_from_commit
+    from gitmem.distil.reasons import reason_from_commit
 
     # With only a subject there is nothing to choose among, so the file need not be parsed.
     symbols = _around(file, line) if commit.message != commit.subject else ()

@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-from gitmem.distil import distil
+from gitmem.distil.summary import distil
 from gitmem.explain.answer import Answers
 from gitmem.ingest.linking.drafting import source_of
 from gitmem.locate.target import resolve_target

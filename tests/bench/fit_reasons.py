@@ -16,9 +16,9 @@ import msgspec
 import numpy as np
 
 from gitmem.distil import ranker
-from gitmem.distil.choosing import Question, answer, candidates
+from gitmem.distil.choosing import answer, candidates
 from gitmem.distil.passages import passage_at
-from gitmem.distil.ranker import Ranker, Weights, confidence_features
+from gitmem.distil.ranker import Change, Ranker, Weights, confidence_features
 from gitmem.distil.reasons import Explainer, commit_question
 from gitmem.git.diffs import commit_diffs
 from gitmem.ingest.linking.drafting import source_of
@@ -37,7 +37,7 @@ NEWTON_STEPS = 20
 
 
 class Case(NamedTuple):
-    question: Question
+    question: tuple[Ranker, Change]
     keys: list
 
 
@@ -77,7 +77,8 @@ def meets(keys, text):
 
 
 def with_weights(question, weights):
-    return question._replace(ranker=Ranker(question.ranker.quotes, weights))
+    quote_ranker, change = question
+    return Ranker(quote_ranker.quotes, weights), change
 
 
 def fit_ranking(cases):
@@ -107,9 +108,9 @@ def fit_confidence(cases, ranking):
     """Fit a logistic regression of whether the chosen quote gave the reason."""
     rows, told = [], []
     for question, keys in cases:
-        chosen = next(iter(candidates(with_weights(question, Weights(ranking, {})))), None)
+        chosen = next(iter(candidates(*with_weights(question, Weights(ranking, {})))), None)
         if chosen and chosen.quote.is_reason:
-            rows.append(confidence_features(chosen, question.change))
+            rows.append(confidence_features(chosen, question[1]))
             told.append(meets(keys, chosen.quote.text()))
     features = np.array([list(row.values()) for row in rows], dtype=float)
     weights = np.zeros(features.shape[1])
@@ -129,7 +130,7 @@ def fit(cases):
 def report(name, cases, weights):
     rows = []
     for question, keys in cases:
-        reason = answer(with_weights(question, weights))
+        reason = answer(*with_weights(question, weights))
         text, stated = (reason.text, reason.stated) if reason else ("", False)
         rows.append((bool(keys), stated, meets(keys, text)))
     has_reason, stated, told = np.array(rows).T

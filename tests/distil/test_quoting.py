@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmem.distil import MAX_CORE, distil, reason_from_commit
 from gitmem.distil.base import Source
 from gitmem.distil.details import MAX_CONTEXT
+from gitmem.distil.reasons import reason_from_commit
+from gitmem.distil.summary import MAX_CORE, distil
 from gitmem.model import Choice, CommitCall, Edit, Exchange, Option, Symbol
 
 RETRY = ("def retry_upload(chunk):", "    sleep(backoff + jitter)  # upload retries")

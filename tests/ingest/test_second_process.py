@@ -54,7 +54,11 @@ def imported(project):
 
 
 @pytest.mark.parametrize("settled_after", [1e9, -1e9], ids=["when linked", "too early"])
-def test_two_processes_write_the_same_notes(project, one_process_notes, monkeypatch, settled_after):
+@pytest.mark.parametrize("batch", [1, 1000], ids=["published meanwhile", "published at the end"])
+def test_two_processes_write_the_same_notes(
+    project, one_process_notes, monkeypatch, settled_after, batch
+):
+    monkeypatch.setattr(write_memories, "_MIN_RECORDS_IN_BATCH", batch)
     monkeypatch.setattr(write_memories, "_SETTLED_AFTER", settled_after)
     # Only the other process can read and distil.
     monkeypatch.setattr(transcripts.Transcript, "chunks", None)

@@ -2,8 +2,9 @@
 
 import pytest
 
-from gitmem.distil import Explainer, passage_at, reason_from_commit
 from gitmem.distil.base import Source
+from gitmem.distil.passages import passage_at
+from gitmem.distil.reasons import Explainer, reason_from_commit
 from gitmem.model import Choice, Edit, Exchange, Option, Remark
 
 CODE = ("def retry_delay(attempt):", "    return min(2 ** attempt, 47)")

@@ -69,7 +69,7 @@ def test_layout_and_colours_are_no_part_of_the_words(typed, plain):
 
 def test_reading_a_commit_loads_no_markdown_parser():
     script = (
-        "import sys; from gitmem.distil import reason_from_commit;"
+        "import sys; from gitmem.distil.reasons import reason_from_commit;"
         "assert reason_from_commit('Cap it\\n\\n- **The** pool leaks sockets', 'a', ['pool'], 1);"
         "assert 'markdown_it' not in sys.modules"
     )

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from gitmem.distil import distil
 from gitmem.distil.base import Draft, Source
+from gitmem.distil.summary import distil
 from gitmem.git.commits import Commit
 from gitmem.model import Exchange, iso_time
 from gitmem.privacy.publish import RULES
