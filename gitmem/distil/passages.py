@@ -14,7 +14,7 @@ _MAX_COMMENT_LINES = 12
 _MAX_SYMBOL_LINES = 200
 _MAX_LINE_LENGTH = 400
 
-_DOCUMENTS = (".md", ".mdx", ".rst", ".txt", ".adoc")
+DOCUMENTS = (".md", ".mdx", ".rst", ".txt", ".adoc")
 # All code has these, so to share one with a sentence shows nothing.
 _KEYWORDS = terms("""
     async await bool boolean class const def elif export false func function import int interface
@@ -57,7 +57,7 @@ def passages(
     symbol_terms = code_terms(around)
     found = []
     # A document explains its own paragraphs. What is asked of it is why it was written.
-    is_document = path.endswith(_DOCUMENTS)
+    is_document = path.endswith(DOCUMENTS)
     for paragraph in _paragraphs(lines, numbers, at_gaps_only=is_document):
         pieces = 1 if is_document else math.ceil(len(paragraph) / _MAX_LINES)
         size = math.ceil(len(paragraph) / pieces)

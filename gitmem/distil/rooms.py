@@ -5,12 +5,12 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
+from gitmem.distil.passages import DOCUMENTS
 from gitmem.model import Exchange, Room
 from gitmem.text.patterns import lazy_pattern
 from gitmem.text.words import slug, terms
 
 _TEST = lazy_pattern(r"(?:^|[/_.-])(?:tests?|spec)(?:[/_.-])|Tests?\.")
-_DOCUMENT = lazy_pattern(r"\.(?:md|mdx|rst|txt|adoc)$")
 _REVIEW = lazy_pattern(r"review|feedback|severity|pr comment|审查|レビュー", re.IGNORECASE)
 _FIX = lazy_pattern(
     r"\b(?:fix|bug|broke|crash|fail|incorrect|wrong)|修复|修正|失败|バグ", re.IGNORECASE
@@ -66,7 +66,7 @@ def _concepts() -> dict[str, tuple[frozenset[str], list[str]]]:
 
 def _workflow(exchange: Exchange, text: str) -> str:
     paths = [edit.path for edit in exchange.edits]
-    if paths and all(map(_DOCUMENT.search, paths)):
+    if paths and all(path.endswith(DOCUMENTS) for path in paths):
         return "Documentation"
     if paths and all(map(_TEST.search, paths)):
         return "Testing"

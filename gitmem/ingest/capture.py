@@ -36,6 +36,7 @@ CHECKPOINTS = "entire"
 """The name under which `index --harness` reads Entire's checkpoints. It is never a default."""
 
 _FEED = "jsonl"
+_DISTILLED = MemoryRecord, Anchor
 
 # How long before the newest commit a session may have ended, for its work to be still awaited.
 _MAX_WAIT = 30 * 24 * 3600
@@ -54,16 +55,13 @@ class Capture:
         # A removed worktree counts, unless its folder may since have gone to another repository.
         gone = (top for top in known if not top.exists() and top.name not in MOUNT_NAMES)
         self.scope = Scope([*current, *gone])
-        self._excluded_sessions = tuple(
-            filter(None, workspace.settings.values("loci.excludeSession"))
-        )
+        self._settings = workspace.settings
         self._redactor = cache(self._redactor_for)
         self._new: set[str] = set()
         self._notices: list[str] = []
         self._placed: list[Placement] = []
         self._saved = 0
         """How many of those decisions the journal has."""
-        self._has_dropped_records = False
         self._finished: dict[tuple[str, str], Cursor] = {}
         self._awaited: list[tuple[int, str, str, float]] = []
         self._skipped: dict[tuple[str, str], int] = {}
@@ -104,8 +102,8 @@ class Capture:
             self._read_checkpoints()
         if self._finished or self._placed or self._awaited:
             self._save(self._finished)
-        if self._has_dropped_records:
-            self._workspace.refresh()
+        if self._new:
+            self._workspace.refresh()  # `_store` may have removed records.
         return self._report(unexamined)
 
     def put(self, exchange: Exchange) -> Exchange | None:
@@ -217,7 +215,8 @@ class Capture:
             sessions.update(exchange.session for exchange in exchanges)
             is_undecided |= ownership.is_undecided(exchanges)
             kept = [self._to_keep(exchange, ownership.scope_of(exchange)) for exchange in exchanges]
-            self._await(transcript, exchanges)
+            awaited = ownership.awaited(exchanges, self._awaited_since)
+            self._awaited += [(line, *transcript.key, at) for line, at in awaited]
             if ours := list(filter(None, kept)):
                 is_ours = True
                 with transaction(self._journal.db):
@@ -255,8 +254,8 @@ class Capture:
                     continue
                 exchanges = joined(exchanges, self._is_known)
                 scope = Scope(checkpoints.checkouts(content, exchanges))
-                unknown = (exchange for exchange in exchanges if not self._is_first_hand(exchange))
-                self._store(list(filter(None, (self._to_keep(e, scope) for e in unknown))))
+                unknown = [e for e in exchanges if not self._is_first_hand(e.id)]
+                self._store(filter(None, (self._to_keep(e, scope) for e in unknown)))
                 self._finished[CHECKPOINTS, copy.session] = Cursor("", copy.stamp, "", skipped)
                 self._skipped[CHECKPOINTS, copy.session] = skipped
 
@@ -264,35 +263,25 @@ class Capture:
         cache = self._workspace.cache
         return self._journal.has_exchange(id) or bool(cache.get(id)) or cache.is_forgotten(id)
 
-    def _is_first_hand(self, exchange: Exchange) -> bool:
+    def _is_first_hand(self, id: str) -> bool:
         """Return whether an exchange came from this machine, or its author shared its memory."""
-        memory, held = self._workspace.cache.get(exchange.id), self._journal.exchange(exchange.id)
-        return bool((memory and not memory.local) or (held and not held.author))
+        memory = self._workspace.cache.get(id)
+        is_own = self._journal.has_exchange(id) and not self._journal.is_anothers(id)
+        return is_own or bool(memory and not memory.local)
 
-    def _store(self, exchanges: list[Exchange]) -> None:
+    def _store(self, exchanges: Iterable[Exchange]) -> None:
         journal = self._journal
+        if self._dry_run:
+            self._new.update(exchange.id for exchange in filter(journal.would_change, exchanges))
+            return
         for exchange in exchanges:
-            if self._dry_run:
-                is_new = journal.would_change(exchange)
-            else:
-                held = journal.exchange(exchange.id) if self._has_checkpoints else None
-                is_new = journal.put_exchange(exchange)
-                if is_new and held and held.author and not exchange.author:
-                    self._forget_private_copy(exchange.id)
-            if is_new:
+            replaces_checkpoint = not exchange.author and journal.is_anothers(exchange.id)
+            if journal.put_exchange(exchange):
                 self._new.add(exchange.id)
-
-    @cached_property
-    def _has_checkpoints(self) -> bool:
-        return bool(self._journal.stamps(CHECKPOINTS))
-
-    def _forget_private_copy(self, id: str) -> None:
-        """Have a memory that was made from a checkpoint made anew, as the user's own."""
-        records = self._workspace.cache.records(id, local=True)
-        self._journal.remove_records(
-            keyed for keyed in records if isinstance(keyed.record, MemoryRecord | Anchor)
-        )
-        self._has_dropped_records = True
+                if replaces_checkpoint:
+                    # Its private memory is made anew, as the user's own.
+                    old = self._workspace.cache.records(exchange.id, local=True)
+                    journal.remove_records(k for k in old if isinstance(k.record, _DISTILLED))
 
     def _finish(self, transcript: Transcript, *, deferred: bool = False) -> None:
         """Have a transcript passed over until it changes."""
@@ -307,19 +296,6 @@ class Capture:
                 self._journal.add_placements(self._placed[self._saved :])
                 self._journal.add_awaited(self._awaited)
         self._saved, self._awaited = len(self._placed), []
-
-    def _await(self, transcript: Transcript, exchanges: list[Exchange]) -> None:
-        """Note some lines of work that is not ours today, in case a later commit brings them."""
-        from gitmem.ingest.ownership import awaited_lines
-
-        recent = [
-            exchange
-            for exchange in exchanges
-            if exchange.edits
-            and exchange.ended_at >= self._awaited_since
-            and not self._ownership.scope_of(exchange).edits_in(exchange)
-        ]
-        self._awaited += [(n, *transcript.key, recent[-1].ended_at) for n in awaited_lines(recent)]
 
     @cached_property
     def _awaited_since(self) -> float:
@@ -347,9 +323,10 @@ class Capture:
             tuple(dict.fromkeys(filter(None, map(scope.relative, paths))))
             for paths in (exchange.shell_paths, exchange.read_paths)
         )
+        excluded_sessions = tuple(filter(None, self._settings.values("loci.excludeSession")))
         if (
-            exchange.session.startswith(self._excluded_sessions)
-            or self._is_any_excluded([*(edit.path for edit in edits), *written])
+            exchange.session.startswith(excluded_sessions)
+            or any(map(self._settings.is_excluded, [*(edit.path for edit in edits), *written]))
             or self._workspace.cache.is_forgotten(exchange.id)
         ):
             return None
@@ -369,12 +346,8 @@ class Capture:
         for aside in asides:
             if not (path := scope.relative(aside.name)):
                 yield aside
-            elif not self._is_any_excluded([path]):
+            elif not self._settings.is_excluded(path):
                 yield replace(aside, name=path)
-
-    def _is_any_excluded(self, paths: Iterable[str]) -> bool:
-        settings = self._workspace.settings
-        return bool(settings.values("loci.excludePath")) and any(map(settings.is_excluded, paths))
 
     def _redactor_for(self, other_tops: frozenset[str]) -> "Redactor":
         """Return a redactor that also makes the paths under these folders relative."""
@@ -383,7 +356,7 @@ class Capture:
         if not other_tops:
             return self._workspace.redactor
         tops = sorted(other_tops | self.scope.tops)
-        return Redactor(self._workspace.settings.values("loci.redact"), tops)
+        return Redactor(self._settings.values("loci.redact"), tops)
 
 
 def _redacted(exchange: Exchange, redactor: "Redactor") -> Exchange:

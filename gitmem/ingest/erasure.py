@@ -153,15 +153,10 @@ def _make_private(workspace: Workspace, id: str) -> None:
     """Revive a memory in the journal alone."""
     records = workspace.cache.records(id, local=True)
     void = [filed for filed in records if not isinstance(filed.record, Forget)]
-    newest = max((r.generation for _, r in void if isinstance(r, MemoryRecord)), default=-1)
     generation = last_generation(workspace, id) + 1
-    revived = [
-        KeyedRecord(key, replace(record, generation=generation))
-        for key, record in void
-        if record.generation >= newest >= 0
-    ]
+    revived = [KeyedRecord(key, replace(r, generation=generation)) for key, r in _newest(void)]
     # No generation outlives the highest that the format allows.
-    if revived and generation <= MAX_COUNT:
+    if latest_version(void) and generation <= MAX_COUNT:
         with transaction(workspace.journal.db):
             workspace.journal.remove_records(void)
             workspace.journal.add_records(revived)
@@ -283,7 +278,11 @@ def _lost_records(workspace: Workspace, id: str, generation: int) -> set[KeyedRe
                 records = readable(line for line in parent.read(key) if id.encode() in line)
                 found.update(KeyedRecord(key, record) for record in records if record.id == id)
     found.update(workspace.cache.records(id, local=False))
-    found = {filed for filed in found if not isinstance(filed.record, Forget)}
+    return _newest([filed for filed in found if not isinstance(filed.record, Forget)])
+
+
+def _newest(records: Sequence[KeyedRecord]) -> set[KeyedRecord]:
+    """Return the records of a memory's last generation."""
     # An event may claim a higher generation than any version of its memory.
-    newest = max((r.generation for _, r in found if isinstance(r, MemoryRecord)), default=0)
-    return {filed for filed in found if filed.record.generation >= newest}
+    newest = max((r.generation for _, r in records if isinstance(r, MemoryRecord)), default=0)
+    return {filed for filed in records if filed.record.generation >= newest}

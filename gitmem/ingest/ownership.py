@@ -17,6 +17,7 @@ from heapq import nlargest
 from msgspec.structs import replace
 
 from gitmem.fingerprint import line_hash, line_hashes
+from gitmem.ingest.linking.evidence import DAY
 from gitmem.ingest.scope import MOUNT_NAMES, Scope, is_within
 from gitmem.ingest.work import Overlap, RepositoryContent, file_lines
 from gitmem.model import Edit, Exchange
@@ -33,9 +34,8 @@ _HALF, _ALL = (1, 0.5), (1, 1.0)
 # Enough to show that a session read our files, though its own work was dropped.
 _SOME = 30, 0.0
 
-_DAY = 24 * 3600
 # How long before its first commit a project is being written, and being talked about.
-_WRITING_TIME, _PLANNING_TIME = _DAY, 3 * _DAY
+_WRITING_TIME, _PLANNING_TIME = DAY, 3 * DAY
 # How many lines are kept of each file, and of each session, to know its work if it comes later.
 _AWAITED_PER_FILE, _MAX_AWAITED = 3, 24
 
@@ -127,6 +127,21 @@ class Ownership:
         self._settle_here()
         self._is_settled = True
         return self._settle_elsewhere()
+
+    def awaited(self, exchanges: Iterable[Exchange], since: float) -> set[tuple[int, float]]:
+        """Return a few long lines of recent work that is not ours, in case a commit brings them.
+
+        Each is a hash, with the time at which that work ended.
+        """
+        written: dict[str, list[str]] = defaultdict(list)
+        at = since
+        for exchange in (e for e in exchanges if e.edits and e.ended_at >= since):
+            if not self.scope_of(exchange).edits_in(exchange):
+                at = exchange.ended_at
+                for edit in exchange.edits:
+                    written[edit.path] += edit.added
+        lines = [n for own in written.values() for n in nlargest(_AWAITED_PER_FILE, own, key=len)]
+        return {(line_hash(line.encode()), at) for line in nlargest(_MAX_AWAITED, lines, key=len)}
 
     def is_anothers(self, folder: str, written_at: float) -> bool:
         """Return whether another repository on this machine answers for a folder's sessions.
@@ -351,7 +366,6 @@ class Ownership:
         for root in self.roots():
             if not self._is_mount_point(root):  # 2
                 found |= self._settle_by_neighbours(root, found)  # 3
-        self._undecided_elsewhere.clear()
         return found
 
     def _settle_by_neighbours(self, root: str, decided: set[str]) -> set[str]:
@@ -404,15 +418,6 @@ class Ownership:
     def _place(self, placement: Placement) -> None:
         self._placements[placement.session].append(placement)
         self._on_placed(placement)
-
-
-def awaited_lines(exchanges: Iterable[Exchange]) -> set[int]:
-    """Return the hashes of a few long lines, by which a later commit shows to hold this work."""
-    written: dict[str, list[str]] = defaultdict(list)
-    for edit in (edit for exchange in exchanges for edit in exchange.edits):
-        written[edit.path] += edit.added
-    lines = [line for own in written.values() for line in nlargest(_AWAITED_PER_FILE, own, key=len)]
-    return {line_hash(line.encode()) for line in nlargest(_MAX_AWAITED, lines, key=len)}
 
 
 def _extended(known: dict[str, _Undecided], session: str, exchanges: list[Exchange]) -> _Undecided:

@@ -108,6 +108,7 @@ class PendingCommits:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._seen = set(workspace.cache.stamp(LINKED_TIPS).split())
         repo = workspace.repo
         # Entire's branches hold transcripts and snapshots, and are no part of the history.
         self.tips = set(repo.lines("rev-parse", "--exclude=entire/*", "--branches"))
@@ -120,21 +121,19 @@ class PendingCommits:
         cache = self._workspace.cache
         anchored = cache.stamp(UNLINKED_SINCE)
         news = _earliest(pending_since, epoch_time(anchored) if anchored else None)
-        seen = set(cache.stamp(LINKED_TIPS).split())
-        if news is None and self.tips <= seen:
+        if news is None and self.tips <= self._seen:
             return []
         first = _earliest(self._workspace.journal.first_activity(), cache.first_anchored())
         if first is None:
             return []
         revisited = [] if news is None else self._walk(news, floor=self._floor(news))
         again = set(revisited)
-        unseen = self._walk(first, excluded=seen)
+        unseen = self._walk(first, excluded=self._seen)
         return [commit for commit in unseen if commit not in again] + revisited
 
     def unseen(self) -> list[str]:
         """Return the commits that have come since the last run; none in the first run."""
-        seen = set(self._workspace.cache.stamp(LINKED_TIPS).split())
-        return self._walk(0, excluded=seen) if seen and not self.tips <= seen else []
+        return self._walk(0, excluded=self._seen) if self._seen and self.tips - self._seen else []
 
     def mark_linked(self) -> None:
         cache = self._workspace.cache

@@ -31,6 +31,8 @@ Result = TypeVar("Result")
 
 # How many items the second process may get ahead in `in_order`. Their results wait in memory.
 _MAX_AHEAD = 8
+# To use a transcript takes about half as long as to parse it, so one in so many is parsed here.
+_OWN_TURN = 4
 # An item takes a fraction of this. A process that was suspended would take for ever.
 _PATIENCE_SECONDS = 5
 
@@ -66,8 +68,8 @@ class SharedJob(ExitStack, Generic[Item, Result]):
     def in_order(self, items: Iterable[Item]) -> Iterator[Result]:
         """Yield the items' results, with the second process working a little ahead."""
         waiting: deque[tuple[Item, Future[Result] | None]] = deque()
-        for item in items:
-            waiting.append((item, self.offer(item)))
+        for number, item in enumerate(items, 1):
+            waiting.append((item, self.offer(item) if number % _OWN_TURN else None))
             if len(waiting) > _MAX_AHEAD:
                 yield self.result(*waiting.popleft())
         while waiting:

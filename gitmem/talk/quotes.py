@@ -15,10 +15,13 @@ from gitmem.text.words import terms, width
 _MIN_SUBJECT_TERMS = 2
 _MAX_SENTENCES = 4
 _SOURCES: dict[Role, ReasonSource] = {Role.USER: "user", Role.COMMIT: "commit"}
+# A quote is weighed for each passage that its exchange wrote.
+_code_names = lru_cache(maxsize=2048)(code_names)
 
 
 class Quote(NamedTuple):
     sentences: tuple[Sentence, ...]
+    body: str
     terms: frozenset[str]
     """With its numbers, since a value is the same in any language."""
     labels: frozenset[Label]
@@ -44,11 +47,7 @@ class Quote(NamedTuple):
     @property
     def names(self) -> list[str]:
         """The identifiers of several words that it mentions."""
-        return _names_in(self.sentences)
-
-    @property
-    def body(self) -> str:
-        return joined(*(sentence.text for sentence in self.sentences))
+        return _code_names(self.body)
 
     def text(self, limit: int = MAX_REASON) -> str:
         """Return the passage, after its title if that adds something and there is room."""
@@ -66,20 +65,15 @@ class Quote(NamedTuple):
         return finish(shorten(joined(*(s.text for s in kept)), limit - 1))
 
 
-@lru_cache(maxsize=2048)  # A quote is weighed for each passage that its exchange wrote.
-def _names_in(sentences: tuple[Sentence, ...]) -> list[str]:
-    return code_names(" ".join(sentence.text for sentence in sentences))
-
-
 def quote_of(
     sentences: Sequence[Sentence], role: Role, position: int = 0, title: str = ""
 ) -> Quote:
-    text = " ".join(sentence.text for sentence in sentences)
+    body = joined(*(sentence.text for sentence in sentences))
     labels = frozenset[Label]().union(*(sentence.labels for sentence in sentences))
     if "tests" not in sentences[0].labels:
         labels -= {"tests"}
-    words = terms(text).union(re.findall(r"\d\d+", text))
-    return Quote(tuple(sentences), words, labels, role, position, title)
+    words = terms(body).union(re.findall(r"\d\d+", body))
+    return Quote(tuple(sentences), body, words, labels, role, position, title)
 
 
 @lru_cache(maxsize=512)

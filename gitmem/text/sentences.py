@@ -63,7 +63,8 @@ def finish(text: str) -> str:
 
 def joined(*texts: str) -> str:
     """Join finished sentences. No space follows a Chinese or Japanese end mark."""
-    return re.sub("(?<=[。？！]) ", "", " ".join(texts))
+    text = " ".join(texts)
+    return text if text.isascii() else re.sub("(?<=[。？！]) ", "", text)
 
 
 def _is_open(text: str) -> bool:

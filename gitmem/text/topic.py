@@ -4,9 +4,11 @@ import re
 from typing import NamedTuple
 
 from gitmem.text.sentences import split
-from gitmem.text.words import REQUEST_WORDS, indexable, query_terms, word_start
+from gitmem.text.words import REQUEST_WORDS, indexable, query_terms
 
 _NAME = r"(?<!\w)(?:\w*[a-z0-9][A-Z]\w*|\w*[^\W_]_\w+|\w+(?=\(\)))|(?<=`)[\w.]+(?=`)"
+# In any language, most forms of a word share so many of its first letters.
+_PREFIX_LENGTH = 5
 _MAX_TASK = 4000
 _MAX_PARTS = 6
 _MIN_WORDS_IN_A_PART = 3
@@ -18,7 +20,7 @@ class Topic(NamedTuple):
     def count_in(self, text: str) -> int:
         """Return roughly how many of the words a text holds, in any of their forms."""
         text = indexable(text).lower()
-        return sum(stem in text for stem in set(map(word_start, self.words)))
+        return sum(stem in text for stem in {word[:_PREFIX_LENGTH] for word in self.words})
 
 
 def topic_of(text: str) -> Topic:

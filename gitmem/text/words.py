@@ -74,7 +74,6 @@ except ImportError:  # On a Python that has no build of it. This is the same ste
 
     _ENGLISH = stemmer("english")
 
-_PREFIX_LENGTH = 5
 # Limits on time and memory, far above what ordinary text needs.
 _MAX_CACHED_WORDS = 80_000
 _MAX_QUERY_TERMS = 48
@@ -126,11 +125,6 @@ def stem(word: str) -> str:
     return str(_ENGLISH.stemWord(valid_utf8(word)))
 
 
-def word_start(word: str) -> str:
-    """Return the first letters of a word, which most of its forms share in any language."""
-    return word[:_PREFIX_LENGTH]
-
-
 @lru_cache(maxsize=1024)  # A distiller asks about the same sentence or prompt several times.
 def terms(text: str) -> frozenset[str]:
     """Return the stems of a text's uncommon words. CJK text gives pairs of characters."""
@@ -167,26 +161,16 @@ def _cjk_pairs(word: str) -> list[str]:
     return [a + b for run in re.split(_CJK_PARTICLES, word) for a, b in pairwise(run)]
 
 
-class _TermCache(dict[str, tuple[str, ...]]):
-    """The terms of each word met so far. A plain look-up is much quicker than `lru_cache`."""
-
-    def __missing__(self, word: str) -> tuple[str, ...]:
-        if len(self) > _MAX_CACHED_WORDS:
-            self.clear()
-        may_be_cjk = _may_hold_cjk(word)
-        runs = (_LETTER_RUN if may_be_cjk else _LETTER_RUN_WITHOUT_CJK).findall(word)
-        if runs != [word]:
-            found = list(chain.from_iterable(map(self.__getitem__, runs)))
-        elif may_be_cjk and re.match(_CJK_CHARACTER, word):
-            found = _cjk_pairs(word)
-        else:
-            parts = split_camel_case(word).lower().split()
-            found = [stem(part) for part in parts if len(part) > 2 and part not in _COMMON_IN_TALK]
-        self[word] = result = tuple(found)
-        return result
-
-
-_terms_of_word = _TermCache().__getitem__
+@lru_cache(maxsize=_MAX_CACHED_WORDS)
+def _terms_of_word(word: str) -> tuple[str, ...]:
+    may_be_cjk = _may_hold_cjk(word)
+    runs = (_LETTER_RUN if may_be_cjk else _LETTER_RUN_WITHOUT_CJK).findall(word)
+    if runs != [word]:
+        return tuple(chain.from_iterable(map(_terms_of_word, runs)))
+    if may_be_cjk and re.match(_CJK_CHARACTER, word):
+        return tuple(_cjk_pairs(word))
+    parts = split_camel_case(word).lower().split()
+    return tuple(stem(part) for part in parts if len(part) > 2 and part not in _COMMON_IN_TALK)
 
 
 # Text for SQLite's full-text index, which does its own stemming.

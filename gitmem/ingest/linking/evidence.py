@@ -156,8 +156,7 @@ class Evidence:
 
 
 def _from_edit(memory: str, session: str, edit: Edit) -> AuthoredLines:
-    added = line_hashes(line.encode() for line in edit.added)
-    removed = line_hashes(line.encode() for line in edit.removed)
+    added, removed = (line_hashes(map(str.encode, side)) for side in (edit.added, edit.removed))
     # A line that was only re-indented is on both sides, and does not count.
     return AuthoredLines(
         memory, session, edit.path, edit.at, added - removed, removed - added, edit=edit
