@@ -33,13 +33,10 @@ class SentTurns:
     def __init__(self) -> None:
         self._sent: dict[str, _Sent] = {}
 
-    def is_under_way(self, messages: Sequence[chat.Message]) -> bool:
-        """Return whether the last turn has been sent before, and the model has begun on it."""
+    def under_way(self, messages: Sequence[chat.Message]) -> _Sent | None:
+        """Return what the last turn was sent with, if the model has begun on it."""
         turns = chat.turns(messages)
-        return bool(turns and turns[-1][1]) and _keys(messages)[-1].asked in self._sent
-
-    def last_pack(self, messages: Sequence[chat.Message]) -> Pack | None:
-        return self._sent[_keys(messages)[-1].asked].pack
+        return self._sent.get(_keys(messages)[-1].asked) if turns and turns[-1][1] else None
 
     def prepare(
         self, messages: Sequence[chat.Message], window: int | None, pack: Pack | None
@@ -56,9 +53,7 @@ class SentTurns:
             turn = kept[start:end]
             if end < len(kept):
                 sent = self._sent.get(keys.answered) or self._sent.get(keys.asked)
-            elif self.is_under_way(messages):
-                sent = self._sent[keys.asked]
-            else:
+            elif not (sent := self.under_way(messages)):
                 has_begun = any(message.get("role") == "assistant" for message in turn)
                 sent = self._keep(keys.asked, _Sent(pack, None if has_begun else view))
             text = addition(sent.pack) if sent else ""

@@ -5,7 +5,8 @@ import json
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -53,11 +54,9 @@ class ChatMemory:
     async def prepare(self, body: bytes) -> tuple[bytes, TurnReport]:
         """Return the body to send on: as it came, if there is nothing to change."""
         report = self.last = TurnReport(at=iso_time(time.time()))
-        try:
-            return await self._prepared(body, report), report
-        except Exception as error:
-            self._failed(report, _WENT_ON, error)
-            return body, report
+        with self._reporting_failure(report, _WENT_ON):
+            body = await self._prepared(body, report)
+        return body, report
 
     def capture(self, request: bytes, response: bytes, report: TurnReport, streamed: bool) -> None:
         """Start to store a finished turn in the background."""
@@ -72,14 +71,11 @@ class ChatMemory:
 
     async def _prepared(self, body: bytes, report: TurnReport) -> bytes:
         request = json.loads(body)
-        messages, window = request["messages"], self._window
-        try:
-            async with asyncio.timeout(_TIMEOUT_SECONDS):
-                found = await self._pack(messages)
-        except Exception as error:
-            self._failed(report, _WENT_ON, error)
-            # Nothing makes up for what a window would cut. Earlier turns keep their packs.
-            found = window = None
+        # With no pack, nothing makes up for what a window would cut. Earlier turns keep theirs.
+        messages, found, window = request["messages"], None, None
+        with self._reporting_failure(report, _WENT_ON):
+            found = await asyncio.wait_for(self._pack(messages), _TIMEOUT_SECONDS)
+            window = self._window
         prepared, added = self._history.prepare(messages, window, found)
         if prepared != messages:
             body = json.dumps(request | {"messages": prepared}, allow_nan=False).encode()
@@ -93,45 +89,36 @@ class ChatMemory:
 
     async def _pack(self, messages: Sequence[chat.Message]) -> Pack | None:
         """Return the turn's pack. All its requests share one, to keep the prompt cache valid."""
-        if self._history.is_under_way(messages):
-            return self._history.last_pack(messages)
+        if sent := self._history.under_way(messages):
+            return sent.pack
         await self.wait_for_captures()
         kept, session = chat.windowed(messages, self._window), _session(chat.turns(messages))
-        return await asyncio.to_thread(
-            operate,
-            self._directory,
-            lambda workspace: pack_for(workspace, kept, session=session, budget=self._budget),
-        )
+        operation = partial(pack_for, messages=kept, session=session, budget=self._budget)
+        return await asyncio.to_thread(operate, self._directory, operation)
 
     async def _capture(
         self, request: bytes, response: bytes, report: TurnReport, streamed: bool
     ) -> None:
-        try:
-            reply = _final_reply(response, streamed=streamed)
-            if reply is not None:
-                answer = {"role": "assistant", "content": reply}
-                messages = [*json.loads(request)["messages"], answer]
-                self._history.note_reply(messages)
-                report.captured = await asyncio.to_thread(self._store, messages)
-        except Exception as error:
-            self._failed(report, "the turn was not captured", error)
+        with self._reporting_failure(report, "the turn was not captured"):
+            if (reply := _final_reply(response, streamed=streamed)) is None:
+                return
+            messages = [*json.loads(request)["messages"], {"role": "assistant", "content": reply}]
+            self._history.note_reply(messages)
+            if turns := chat.turns(messages):
+                report.captured = await asyncio.to_thread(self._store, *turns[-1], _session(turns))
 
-    def _store(self, messages: Sequence[chat.Message]) -> str | None:
-        turns = chat.turns(messages)
-        if not turns:
-            return None
-        prompt, replies = turns[-1]
-        memory = operate(
-            self._directory,
-            lambda workspace: process(
-                workspace, prompt, replies, session=_session(turns), harness="proxy"
-            ),
-        )
+    def _store(self, prompt: str, replies: list[str], session: str) -> str | None:
+        capture = partial(process, prompt=prompt, replies=replies, session=session, harness="proxy")
+        memory = operate(self._directory, capture)
         return memory.id if memory else None
 
-    def _failed(self, report: TurnReport, outcome: str, error: Exception) -> None:
-        report.error = f"{outcome}: {str(error) or type(error).__name__}"
-        self._warn(report.error)
+    @contextmanager
+    def _reporting_failure(self, report: TurnReport, outcome: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            report.error = f"{outcome}: {str(error) or type(error).__name__}"
+            self._warn(report.error)
 
 
 def _session(turns: Sequence[tuple[str, list[str]]]) -> str:

@@ -1,7 +1,7 @@
 """Passing requests on to one server and its responses back, piece by piece."""
 
 import asyncio
-import signal
+import socket
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
@@ -55,7 +55,21 @@ def serve(
     forward_to: str, port: int, memory: ChatMemory, announce: Callable[[Listening], None]
 ) -> None:
     """Run until interrupted or terminated."""
-    asyncio.run(_serve(_upstream_url(forward_to, port), port, memory, announce))
+    upstream = _upstream_url(forward_to, port)
+    try:
+        listener = socket.create_server((_ADDRESS, port))
+    except OSError as error:
+        raise LociError(error.strerror or str(error), "choose another --port") from None
+    url = f"http://{_ADDRESS}:{listener.getsockname()[1]}"
+    web.run_app(
+        _application(upstream, memory),
+        sock=listener,
+        print=lambda _: announce(Listening(url=url, forward_to=str(upstream))),
+        access_log=None,
+        # When a client leaves, so must we, or the model would go on at the user's expense.
+        handler_cancellation=True,
+        shutdown_timeout=_SHUTDOWN_SECONDS,
+    )
 
 
 def _upstream_url(text: str, port: int) -> URL:
@@ -73,35 +87,16 @@ def _upstream_url(text: str, port: int) -> URL:
     return url
 
 
-async def _serve(
-    upstream: URL, port: int, memory: ChatMemory, announce: Callable[[Listening], None]
-) -> None:
-    stopped = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stopped.set)
-    async with ClientSession(
+async def _application(upstream: URL, memory: ChatMemory) -> web.Application:
+    client = ClientSession(
         cookie_jar=DummyCookieJar(),
         timeout=ClientTimeout(sock_connect=_CONNECT_SECONDS),
         skip_auto_headers=("Accept", "Content-Type", "User-Agent"),
-    ) as client:
-        app = web.Application(client_max_size=PROXY_REQUEST_BYTES)
-        app.router.add_route("*", "/{path:.*}", _Proxy(upstream, client, memory).handle)
-        # When a client leaves, so must we, or the model would go on at the user's expense.
-        runner = web.AppRunner(
-            app, access_log=None, handler_cancellation=True, shutdown_timeout=_SHUTDOWN_SECONDS
-        )
-        await runner.setup()
-        try:
-            try:
-                await web.TCPSite(runner, _ADDRESS, port).start()
-            except OSError as error:
-                raise LociError(error.strerror or str(error), "choose another --port") from None
-            url = f"http://{_ADDRESS}:{runner.addresses[0][1]}"
-            announce(Listening(url=url, forward_to=str(upstream)))
-            await stopped.wait()
-        finally:
-            await runner.cleanup()
-            await memory.wait_for_captures()
+    )
+    app = web.Application(client_max_size=PROXY_REQUEST_BYTES)
+    app.router.add_route("*", "/{path:.*}", _Proxy(upstream, client, memory).handle)
+    app.on_cleanup.extend([lambda _: memory.wait_for_captures(), lambda _: client.close()])
+    return app
 
 
 class _Proxy:
@@ -206,9 +201,8 @@ async def _pump(source: _WebSocket, sink: _WebSocket) -> None:
     """Copy messages until one side ends, and then close the other in the same way."""
     with suppress(ConnectionError):
         while (message := await source.receive()).type in (WSMsgType.TEXT, WSMsgType.BINARY):
-            await (sink.send_str if message.type == WSMsgType.TEXT else sink.send_bytes)(
-                message.data
-            )
+            send = sink.send_str if message.type == WSMsgType.TEXT else sink.send_bytes
+            await send(message.data)
         if message.type == WSMsgType.CLOSE:
             await sink.close(code=message.data or 1000, message=(message.extra or "").encode())
     await sink.close(code=WSCloseCode.INTERNAL_ERROR)
