@@ -44,7 +44,7 @@ class Model:
     def __init__(self, name: str) -> None:
         prefix = next(prefix for prefix in _KIND_BY_PREFIX if name.startswith(prefix))
         self.name = name
-        self._kind = _KIND_BY_PREFIX[prefix]
+        self._prefix, self._kind = prefix, _KIND_BY_PREFIX[prefix]
         self._source = name.removeprefix(prefix)
         self._is_folder = self._source.startswith(("/", "~"))
         fetched = f"{self._kind.module}--{self._source}".replace("/", "--")
@@ -63,7 +63,10 @@ class Model:
 
     def load(self) -> Embedder | str:
         """Return the embedder, or the reason why it does not load."""
-        return self.problem() or self._load_from(self.folder)
+        try:
+            return self.problem() or self._module().load(self.name, self.folder)
+        except Exception as error:  # The native libraries raise bare Exception for a bad file.
+            return f"it does not load: {_one_line(error)}"
 
     def load_failure(self) -> str | None:
         return failure if isinstance(failure := self.load(), str) else None
@@ -102,19 +105,12 @@ class Model:
             self._module().install(
                 lambda file: download(self._source, file, scratch / "hub"), staged
             )
-            if isinstance(failure := self._load_from(staged), str):
+            if failure := Model(f"{self._prefix}{staged}").load_failure():
                 raise ValueError(failure)
             shutil.rmtree(self.folder, ignore_errors=True)
             staged.rename(self.folder)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
-
-    def _load_from(self, folder: Path) -> Embedder | str:
-        try:
-            embedder: Embedder = self._module().load(self.name, folder)
-        except Exception as error:  # The native libraries raise bare Exception for a bad file.
-            return f"it does not load: {_one_line(error)}"
-        return embedder
 
     def _module(self) -> ModuleType:
         return import_module(f"gitmem.embedders.{self._kind.module}")

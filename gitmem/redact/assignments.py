@@ -31,6 +31,8 @@ _CODE = r"""(?x)
     [\w.:$@&*!?>-]*[(\[{].* | [\w.]+[!?]?[)\]}].* | !*\w+(?:(?:\??\.|->|::)\w+)+
   | \+[\w.]+\W* | /\^.* | [-+]?[\d.,_]{1,5}[kKmM%]?
 """
+# A call in backticks, an object identifier, or what lies between two strings.
+_QUOTED_CODE = r"[\w.]+\(\)|\d+(?:\.\d+){3,}|\s*[+,)].*[+,( ]|\+[A-Za-z_.]+"
 
 
 def find(text: str, lowered: bytes) -> Iterator[Span]:
@@ -107,12 +109,7 @@ def _is_secret(found: re.Match[str], name: str, kind: str) -> bool:
 def _is_code(found: re.Match[str], is_setting: bool) -> bool:
     """Return whether the value is an expression, such as a call, a field or a number."""
     if found["quoted"]:
-        # A call in backticks, an object identifier, or what lies between two strings.
-        return bool(
-            compiled(r"[\w.]+\(\)|\d+(?:\.\d+){3,}|\s*[+,)].*[+,( ]|\+[A-Za-z_.]+").fullmatch(
-                found["quoted"]
-            )
-        )
+        return bool(compiled(_QUOTED_CODE).fullmatch(found["quoted"]))
     value = found["bare"].rstrip(",;.:")
     if is_setting and not compiled(r"[\w.]+[(\[]").match(value):
         return False

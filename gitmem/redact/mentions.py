@@ -9,7 +9,6 @@ gives it as the password.
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from gitmem.redact.scan import Span, compiled, lower_case, trimmed
 from gitmem.redact.values import (
@@ -100,7 +99,7 @@ def find(text: str) -> Iterator[Span]:
     """Yield the place of each value that is given as a credential."""
     lowered = lower_case(text)
     names = list(compiled(_NAME).finditer(lowered))
-    values = _values_in(text) if names else []
+    values = list(_values_in(text)) if names else []
     for name in names:
         kind, (start, end) = name.lastgroup, name.span()
         if kind == "pin":
@@ -122,39 +121,29 @@ def find(text: str) -> Iterator[Span]:
                 yield from _login_pair(text, end)
 
 
-class _Value(NamedTuple):
-    """A run of characters that is no plain word."""
-
-    start: int
-    end: int
-    text: str
-
-
-def _values_in(text: str) -> list[_Value]:
-    """Return each value in the text, and also what follows `user/` in one."""
-    spans = []
+def _values_in(text: str) -> Iterator[Span]:
+    """Yield each run of characters that is no plain word, and also what follows `user/` in one."""
     for found in compiled(_VALUE).finditer(text):
         start, end = trimmed(found, 0)
-        spans.append((start, end))
+        yield start, end
         if found[0].count("/") == 1:
-            spans.append((text.index("/", start) + 1, end))
-    return [_Value(start, end, text[start:end]) for start, end in spans]
+            yield text.index("/", start) + 1, end
 
 
-def _within(values: list[_Value], first: int, last: int) -> list[_Value]:
+def _within(values: list[Span], first: int, last: int) -> list[Span]:
     """Return the values that overlap a range."""
-    low = bisect_left(values, first, key=lambda value: value.end)
-    return values[low : bisect_left(values, last, key=lambda value: value.start)]
+    low = bisect_left(values, first, key=lambda value: value[1])
+    return values[low : bisect_left(values, last, key=lambda value: value[0])]
 
 
-def _values_around(text: str, values: list[_Value], name: re.Match[str]) -> Iterator[Span]:
+def _values_around(text: str, values: list[Span], name: re.Match[str]) -> Iterator[Span]:
     """Yield the values near a name that look enough like a credential of its kind."""
     is_key = name.lastgroup == "key"
     reach = name.start() - _REACH_OF_GENERATED, name.end() + _REACH_OF_GENERATED
-    for start, end, value in _within(values, *reach):
+    for start, end in _within(values, *reach):
         if start == name.start():
             continue  # It is a name, such as `password2`.
-        between = text[min(end, name.end()) : max(start, name.start())]
+        value, between = text[start:end], text[min(end, name.end()) : max(start, name.start())]
         if is_generated(value, _SHORTEST_KEY if is_key else _SHORTEST_PASSWORD):
             may_be_id = compiled(_COMMIT_OR_UUID).fullmatch(value) and not _is_close(between)
             if not (may_be_id or is_public_id(text, start)):
@@ -178,9 +167,10 @@ def _is_in_same_passage(between: str, name: re.Match[str]) -> bool:
     return "\n\n" not in between and len(compiled(_SENTENCE_END).findall(between)) <= 1
 
 
-def _after_account(text: str, values: list[_Value], name_end: int) -> Iterator[Span]:
+def _after_account(text: str, values: list[Span], name_end: int) -> Iterator[Span]:
     """Yield a password that follows a user's name, as in `add_user bob Carr0tCake`."""
-    for start, end, value in _within(values, name_end, name_end + _REACH_FROM_ACCOUNT):
+    for start, end in _within(values, name_end, name_end + _REACH_FROM_ACCOUNT):
+        value = text[start:end]
         link = compiled(_USER_THEN_PASSWORD).fullmatch(text, name_end, start)
         if link and is_chosen(value) and (link["pair"] or _has_both_cases(value)):
             yield start, end
