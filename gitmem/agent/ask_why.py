@@ -1,7 +1,5 @@
 """`loci.askWhy`: asking an agent for its reasons at the end of a turn that gave none."""
 
-import os
-from collections import deque
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -52,15 +50,12 @@ def request_for_reasons(
 def _last_exchange(workspace: Workspace, name: str, location: str) -> Exchange | None:
     """Read the turn that just ended from its transcript, without storing anything."""
     cursor = workspace.journal.cursors(name).get(location)
-    exchanges = (
-        exchange
-        for session in transcript(location)
-        for chunk in load_harness(name)
-        .Reader(session.location)
-        .read(cursor.position if cursor else "")
-        for exchange in chunk.exchanges
-    )
-    return next(iter(deque(exchanges, maxlen=1)), None)
+    last = None
+    for session in transcript(location):
+        reader = load_harness(name).Reader(session.location)
+        for chunk in reader.read(cursor.position if cursor else ""):
+            last = chunk.exchanges[-1] if chunk.exchanges else last
+    return last
 
 
 def _edits_here(workspace: Workspace, exchange: Exchange) -> tuple[Edit, ...]:
@@ -72,13 +67,7 @@ def _edits_here(workspace: Workspace, exchange: Exchange) -> tuple[Edit, ...]:
         for given, file in files.items()
         if root and file.is_relative_to(root)
     }
-    if not paths:
-        return ()
-    asked = os.fsencode("\0".join(paths.values()))
-    answer = workspace.repo.attempt(
-        "check-ignore", "--stdin", "-z", stdin=asked, env={"GIT_LITERAL_PATHSPECS": "0"}
-    )
-    ignored = os.fsdecode(answer.stdout).split("\0")
+    ignored = workspace.repo.ignored(*paths.values()) if paths else ()
     return tuple(
         replace(edit, path=paths[edit.path])
         for edit in exchange.edits

@@ -16,13 +16,12 @@ def changed_files(repo: Repo) -> list[str]:
     if head is None or repo.root is None:
         return []
     base = repo.attempt("merge-base", _trunk(repo) or head, head).stdout.decode().strip() or head
-    listed = repo.attempt("diff", "--name-only", "--no-renames", "-z", base, "--")
-    return os.fsdecode(listed.stdout).split("\0")[:-1]
+    return repo.fields("diff", "--name-only", "--no-renames", "-z", base, "--")
 
 
 def uncommitted_files(repo: Repo) -> list[str]:
-    listed = repo.attempt("--no-optional-locks", "status", "--porcelain", "--no-renames", "-zuall")
-    return [entry[3:] for entry in os.fsdecode(listed.stdout).split("\0")[:-1]]
+    listed = repo.fields("--no-optional-locks", "status", "--porcelain", "--no-renames", "-zuall")
+    return [entry[3:] for entry in listed]
 
 
 def own_commits(repo: Repo, limit: int) -> list[str]:

@@ -43,15 +43,14 @@ def digest(resolver: Resolver, folder: str = ".", *, limit: int = 0, full: bool 
     workspace = resolver.workspace
     key = f"digest {resolver.shared} {limit} {full} {folder}"
     stamp = f"{workspace.cache.version()} {resolver.tip} {resolver.as_of}"
-    # The choice is cached without its texts, of which `forget` must leave no copy.
-    results = None if workspace.is_read_only else workspace.tracker.results
-    cached = results.get(key, tuple[str, list[list[_Pick]]]) if results else None
-    if not cached or cached[0] != stamp:
+
+    def choose() -> list[list[_Pick]]:
         chosen = _choose(resolver, folder, limit, full)
-        cached = stamp, [[(i.memory or "", _sum(i), i.places[:1]) for i in part] for part in chosen]
-        if results:
-            results.put(key, cached)
-    return Digest(*(tuple(i for p in part for i in _picked(resolver, p)) for part in cached[1]))
+        return [[(i.memory or "", _sum(i), i.places[:1]) for i in part] for part in chosen]
+
+    # The choice is cached without its texts, of which `forget` must leave no copy.
+    picks = workspace.tracker.results.cached(key, list[list[_Pick]], choose, stamp)
+    return Digest(*(tuple(i for pick in part for i in _picked(resolver, pick)) for part in picks))
 
 
 def _choose(resolver: Resolver, folder: str, limit: int, full: bool) -> list[list[Item]]:

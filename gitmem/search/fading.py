@@ -24,7 +24,3 @@ def weights(workspace: Workspace, memories: Iterable[Memory]) -> dict[str, float
         return float(0.5 ** (max(idle, 0) / half_life))
 
     return {memory.id: weight(memory) for memory in memories}
-
-
-def note_uses(workspace: Workspace, ids: Iterable[str]) -> None:
-    workspace.journal.count_uses(ids)

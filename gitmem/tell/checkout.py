@@ -69,15 +69,12 @@ class Checkout:
         workspace = self._workspace
         since = int(workspace.cache.first_anchored() or 1) - 1
         command = ("rev-list", f"--max-age={since}", f"-{_MAX_WALKED}", *options, self.tip, "--")
-        results = None if workspace.is_read_only else workspace.tracker.results
-        key, stamp = (
-            f"walk {options} {workspace.repo.git_dir}",
-            f"{command} {workspace.repo.shallow}",
-        )
-        cached = results.get(key, tuple[str, str]) if results else None
-        if cached and cached[0] == stamp:
-            return cached[1]
-        listed = workspace.repo.attempt(*command).stdout.decode()
-        if results:
-            results.put(key, (stamp, listed))
-        return listed
+
+        def walk() -> str:
+            return workspace.repo.attempt(*command).stdout.decode()
+
+        if workspace.is_read_only:
+            return walk()
+        key = f"walk {options} {workspace.repo.git_dir}"
+        stamp = f"{command} {workspace.repo.shallow}"
+        return workspace.tracker.results.cached(key, str, walk, stamp)

@@ -4,7 +4,6 @@ Every surface reads through a `Resolver`, which alone knows what corrects, super
 item, and which caveats it has.
 """
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -229,8 +228,7 @@ class Resolver:
 
     def files(self) -> list[str]:
         """Return the paths of the checkout's committed files."""
-        listed = self.workspace.repo.attempt("ls-tree", "-rz", "--name-only", self.tip)
-        return os.fsdecode(listed.stdout).split("\0")[:-1]
+        return self.workspace.repo.fields("ls-tree", "-rz", "--name-only", self.tip)
 
     def commit(self, id: str) -> Commit | None:
         """Return a commit if its message can explain its lines, and else None.
