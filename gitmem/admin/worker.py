@@ -50,7 +50,7 @@ def _auto_sync(workspace: Workspace, events: frozenset[str]) -> None:
 def _distil(workspace: Workspace, events: frozenset[str]) -> None:
     from gitmem.reader.run import in_background
 
-    in_background(workspace, events)
+    in_background(workspace)
 
 
 JOBS: dict[str, Job] = {

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -65,11 +65,10 @@ class Changes:
         passages = [(placed, found) for placed in originals if (found := self._passages(placed))]
         detailed = [found for placed, found in passages if is_product_code(placed.anchor.path)]
         by_passage = sum(map(len, detailed)) <= _MAX_ROWS
-        rows, files = [], 0
+        rows = []
         passages.sort(key=lambda pair: (pair[0].anchor.path, pair[0].blob))
-        for (path, blob), own in groupby(passages, lambda p: (p[0].anchor.path, p[0].blob)):
-            if (files := files + 1) > _MAX_FILES:
-                break
+        files = groupby(passages, lambda pair: (pair[0].anchor.path, pair[0].blob))
+        for (path, blob), own in islice(files, _MAX_FILES):
             rows.append(f"FILE {blob[:LABEL]} {path}")
             if is_product_code(path) and len(detailed) <= 2 * _MAX_ROWS:
                 rows += (row for pair in own for row in self._rows(*pair, by_passage))

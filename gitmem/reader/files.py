@@ -19,7 +19,7 @@ from gitmem.workspace import Workspace
 _NAME = "model:file"
 
 
-class RequestFile(Struct, frozen=True, kw_only=True):
+class RequestFile(Struct, frozen=True):
     id: str
     session: str
     path: str
@@ -55,16 +55,12 @@ def write_requests(
     root, place = workspace.repo.root, folder.resolve()
     if root and place.is_relative_to(root) and not place.is_relative_to(workspace.repo.common_dir):
         workspace.notices.append(f"{folder} is in the working tree: do not commit these sessions")
-    source, written = Sessions(workspace), []
+    source = Sessions(workspace)
     writer = RequestWriter(source)
     with workspace.progress(source.chosen(sessions)[:limit], "Writing requests") as waiting:
-        for request in (r for each in waiting for r in writer.requests(each)):
-            path = _save(request, folder)
-            entry = RequestFile(
-                id=request.id, session=request.session, path=str(path), tokens=request.tokens
-            )
-            written.append(entry)
-    return RequestFiles(requests=tuple(written))
+        return RequestFiles(
+            requests=tuple(_save(each, folder) for each in writer.requests(waiting))
+        )
 
 
 def take_answers(workspace: Workspace, folder: Path) -> AnswersReport:
@@ -93,11 +89,11 @@ def take_answers(workspace: Workspace, folder: Path) -> AnswersReport:
     )
 
 
-def _save(request: Request, folder: Path) -> Path:
+def _save(request: Request, folder: Path) -> RequestFile:
     path = folder / f"{request.id}.txt"
     path.touch(0o600)  # It holds a conversation.
     path.write_text(f"{instructions()}\n{request.text}\n", encoding="utf-8", errors="replace")
-    return path
+    return RequestFile(request.id, request.session, str(path), request.tokens)
 
 
 def _is_answer(path: Path) -> bool:

@@ -67,15 +67,10 @@ class Findings:
         for warning in warnings:
             self._add_warning(warning, evidence)
         self._add_endings(answer, evidence)
-
-        private = {turn.id for turn in map(evidence.turn, answer.private) if turn}
-        private |= {turn.id for turn in session if turn.memory and turn.memory.confidential}
         for note in answer.notes[:_MAX_LISTED]:
             self._add_proposal(note, evidence)
-        private |= {quote.memory for quote in self._quotes[quoted:] if quote.exchange in private}
-        for turn in session:
-            if turn.id in private and not (turn.memory and turn.memory.confidential):
-                self._mark_private(turn)
+
+        self._mark_private(answer, evidence, session, self._quotes[quoted:])
         # An unknown turn may have been forgotten since, and the hand-off may tell of it.
         if answer.handoff and all(evidence.turn(summary.turn) for summary in answer.turns):
             last = evidence.turns[-1].exchange
@@ -191,10 +186,17 @@ class Findings:
         if earlier and not earlier.warning:
             self._others.append(Supersede(id=id, at=events.NOW, other=earlier.memory.id))
 
-    def _mark_private(self, turn: Turn) -> None:
-        # An event of its own, as a person's correction makes replay skip the model's revisions.
-        if turn.memory or turn.id in self._memories:
-            self._others.insert(0, Revise(id=turn.id, at=events.NOW, confidential=True))
+    def _mark_private(
+        self, answer: Answer, evidence: Evidence, session: list[Turn], quotes: list[Quote]
+    ) -> None:
+        """Mark the turns that the answer calls private, and those whose new texts quote one."""
+        marked = {turn.id for turn in session if turn.memory and turn.memory.confidential}
+        private = marked | {turn.id for turn in map(evidence.turn, answer.private) if turn}
+        private |= {quote.memory for quote in quotes if quote.exchange in private}
+        for turn in session:
+            if turn.id in private - marked and (turn.memory or turn.id in self._memories):
+                # An event of its own, as replay skips a model's revisions after a person's.
+                self._others.insert(0, Revise(id=turn.id, at=events.NOW, confidential=True))
 
     def _warnings_of(self, turn: Turn, without: Container[str] = ()) -> tuple[Dropped, ...]:
         """Return a turn's warnings by a model, less those that rest on the turns in `without`."""

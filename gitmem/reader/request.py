@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 from itertools import chain
@@ -51,7 +51,7 @@ class RequestWriter:
         self._sessions, self._redacted = sessions, sessions.policy.redact
         self._changes, self._earlier = Changes(sessions), Earlier(sessions.workspace)
 
-    def requests(self, *sessions: Waiting) -> Iterator[Request]:
+    def requests(self, sessions: Iterable[Waiting]) -> Iterator[Request]:
         """Yield the requests for the sessions' unread turns, in order.
 
         Each is made when it is asked for, with what is known by then of the turns before it. It

@@ -70,7 +70,7 @@ def distill(
         run = _Run(workspace, choice, ledger)
         due = run.due(run.sessions.chosen(sessions))[:limit]
         if dry_run:
-            return run.report(*(ModelRequest(r.id, r.text) for r in run.writer.requests(*due)))
+            return run.report(*(ModelRequest(r.id, r.text) for r in run.writer.requests(due)))
         with file_lock(workspace.state_dir / "distill.lock", wait=_LOCK_SECONDS):
             run.read(due)
         if isinstance(run.stopped_by, UnavailableError) and not (run.finished or run.failed):
@@ -78,7 +78,7 @@ def distill(
         return run.report()
 
 
-def in_background(workspace: Workspace, events: frozenset[str]) -> None:
+def in_background(workspace: Workspace) -> None:
     """Read a few recent sessions that have had a commit or are idle, within the day's tokens."""
     settings, now = workspace.settings, time.time()
     if not (is_configured(settings) or (workspace.state_dir / FILE_NAME).exists()):
@@ -133,7 +133,7 @@ class _Run:
             asyncio.run(self._read_all(iter(ticks)))
 
     def report(self, *would_send: ModelRequest) -> DistillReport:
-        notices = []
+        notices = self._workspace.notices
         if error := self.stopped_by:
             notices.append("; ".join(filter(None, [f"stopped: {error.message}", error.hint])))
         sessions = self.sessions.waiting()
@@ -157,7 +157,6 @@ class _Run:
             remaining=len(due),
             today=self._ledger.usage(today=True),
             total=self._ledger.usage(today=False),
-            notices=tuple(notices),
         )
 
     def _readable(self, sessions: Sequence[Waiting]) -> list[Waiting]:
@@ -178,7 +177,7 @@ class _Run:
 
     async def _read_session(self, session: Waiting) -> None:
         provider = self._choice.provider_for(session.harness)
-        for request in self.writer.requests(session):
+        for request in self.writer.requests([session]):
             if not (provider and await self._read_part(provider, request)):
                 return
             self._in_a_row = 0

@@ -46,7 +46,7 @@ def offer(workspace: Workspace) -> Offer | None:
         return None
     sessions = Sessions(workspace)
     due = [each for each in sessions.waiting() if each.harness in agents]
-    tokens = sum(request.tokens for request in RequestWriter(sessions).requests(*due))
+    tokens = sum(request.tokens for request in RequestWriter(sessions).requests(due))
     return Offer(
         sessions=dict(Counter(each.harness for each in due)),
         tokens=round(tokens * _WITH_ANSWERS),

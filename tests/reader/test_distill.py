@@ -41,7 +41,7 @@ def work(project, server, monkeypatch):
         now = epoch_time(clock.tick()) + later
         with monkeypatch.context() as patched:
             patched.setattr(time, "time", lambda: now)
-            operate(project.root, lambda workspace: run.in_background(workspace, frozenset()))
+            operate(project.root, run.in_background)
         return len(server.requests)
 
     assert work() == 0  # Sessions from before the model was chosen wait for `distill`.
@@ -185,7 +185,7 @@ def test_the_background_pauses_at_a_usage_limit(project, server, work):
 
 def test_nothing_is_sent_until_a_model_is_chosen(project, server):
     project.git("config", "--unset", "loci.distiller")
-    operate(project.root, lambda workspace: run.in_background(workspace, frozenset()))
+    operate(project.root, run.in_background)
     assert "distill --setup" in project.loci("distill", status=1).stderr
     assert "docs distilling" in project.loci("distill", "--setup", status=1).stderr
     assert server.requests == []
