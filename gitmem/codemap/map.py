@@ -9,7 +9,7 @@ import sqlite3
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 # How search results are weighed: by the file's role, and by where a word matched (in the name, its
 # container, the signature or the comment). These are judgements, not measurements.
-_COLUMN_WEIGHTS = "6, 1, 1, 2"
+_RANKS = {"words": "bm25(words, 6, 1, 1, 2)", "bodies": "bm25(bodies)"}
 _ROLE_WEIGHTS: dict[str, float] = {"source": 1, "config": 0.7, "docs": 0.6, "test": 0.5}
 _OTHER_ROLE_WEIGHT = 0.3
 
@@ -108,7 +108,7 @@ class CodeMap:
         """Return the definitions of a name or, if there are none, the best for its words."""
         if (named := self.named(query)) or not (terms := query_terms(query)).words:
             return named[:limit]
-        scores = self.name_scores(terms)
+        scores = self.scores("words", terms)
         scored = [(scores[number] * role_weight(d), d) for number, d in self.numbered(scores)]
         scored.sort(key=lambda pair: (-pair[0], pair[1].path, pair[1].start_line))
         return [definition for _, definition in scored[:limit]]
@@ -123,13 +123,13 @@ class CodeMap:
         exact += [d for d in found if d.kind == "element" and f"#{own_name(d.name)}" == name]
         return sorted(exact or found, key=lambda d: (-role_weight(d), d.path, d.start_line))
 
-    def name_scores(self, terms: QueryTerms) -> dict[int, float]:
-        """Return the BM25 of the best names, signatures and comments, by symbol number."""
-        return self._scores(f"bm25(words, {_COLUMN_WEIGHTS})", "words", terms)
-
-    def body_scores(self, terms: QueryTerms) -> dict[int, float]:
-        """Return the BM25 of the best bodies, by symbol number."""
-        return self._scores("bm25(bodies)", "bodies", terms)
+    def scores(self, table: Literal["words", "bodies"], terms: QueryTerms) -> dict[int, float]:
+        """Return the best BM25 scores by symbol number: of names and comments, or of bodies."""
+        rank = _RANKS[table]
+        best = f"SELECT rowid AS hit, -{rank} AS score FROM {table}(?) ORDER BY score DESC LIMIT ?"
+        query = f"SELECT hit, score FROM ({best}) CROSS JOIN definitions ON number = hit"
+        phrases = " OR ".join(f'"{phrase}"' for phrase in terms.words + terms.pairs)
+        return dict(self.db.execute(query, (phrases, _MAX_SCORED)))
 
     def quoting(self, text: str) -> set[int]:
         """Return the numbers of the symbols whose bodies hold all of a text's words in a row."""
@@ -163,12 +163,6 @@ class CodeMap:
         """Return what each file imports, as it is written there."""
         rows = self.db.execute("SELECT path, imports FROM files JOIN sources ON number = source")
         return {path: msgspec.json.decode(imports, type=list[str]) for path, imports in rows}
-
-    def _scores(self, rank: str, table: str, terms: QueryTerms) -> dict[int, float]:
-        best = f"SELECT rowid AS hit, -{rank} AS score FROM {table}(?) ORDER BY score DESC LIMIT ?"
-        query = f"SELECT hit, score FROM ({best}) CROSS JOIN definitions ON number = hit"
-        phrases = " OR ".join(f'"{phrase}"' for phrase in terms.words + terms.pairs)
-        return dict(self.db.execute(query, (phrases, _MAX_SCORED)))
 
     def _where(self, condition: str, *values: str) -> list[tuple[int, Definition]]:
         """Return the number and the definition of each symbol that meets an SQL condition."""

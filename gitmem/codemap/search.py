@@ -46,8 +46,8 @@ def search(
     quoting = code.quoting(query) if len(terms.words) > 1 else set()
     embedder = load_embedder(workspace.settings)
     signals = (
-        _shares_of_best(code.name_scores(terms)),
-        _shares_of_best(code.body_scores(terms)),
+        _shares_of_best(code.scores("words", terms)),
+        _shares_of_best(code.scores("bodies", terms)),
         _meanings(code.db, embedder, query, workspace.progress) if embedder else {},
     )
     names, bodies, meanings = signals

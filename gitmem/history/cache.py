@@ -29,9 +29,8 @@ class HistoryCache:
         self._db.execute("PRAGMA synchronous = OFF")
 
     def get(self, key: str, shape: type[T], stamp: str = "") -> T | None:
-        for value in self._execute(
-            "SELECT value FROM answers WHERE key = ? AND stamp = ?", key, stamp
-        ):
+        query = "SELECT value FROM answers WHERE key = ? AND stamp = ?"
+        for value in self._execute(query, key, stamp):
             with suppress(msgspec.DecodeError, UnicodeError):
                 return msgspec.msgpack.decode(value, type=shape)
         return None

@@ -7,7 +7,6 @@ that left other files. A merge counts only if the code differs from that of ever
 
 import zlib
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -43,14 +42,28 @@ class Tracker:
         except MissingObjectError:
             return ()
 
-    def symbol_history(self, commit: str, path: str, symbol: Symbol) -> History:
-        """Return the commits that changed a symbol of the file as it is in `commit`."""
-        place = f"{symbol.start_line} {symbol.end_line} {symbol.name}"
-        return self._history(commit, path, place, symbol)
+    def history(self, commit: str, path: str, code: Symbol | tuple[int, int]) -> History:
+        """Return the commits that changed a symbol or some lines of a file as it is in `commit`."""
+        place = (code.start_line, code.end_line, code.name) if isinstance(code, Symbol) else code
+        key = f"history {self._stamp} {commit} {place}\0{path}"
+        history = self.results.get(key, History)
+        if history is None:
+            from gitmem.history.walk import Walk
 
-    def line_history(self, commit: str, path: str, first: int, last: int) -> History:
-        """Return the commits that changed some lines, through renames of their file."""
-        return self._history(commit, path, f"{first} {last}", (first, last))
+            walk = Walk(self._revisions, self.results, self._stamp, self._boundary)
+            history = walk.history(commit, path, code)
+            # A missing object may arrive at any time; a moved boundary changes the stamp.
+            if not history.truncated or (
+                history.steps and history.steps[-1].commit in self._boundary
+            ):
+                self.results.put(key, history)
+        steps = tuple(
+            replace(step, change="formatted")
+            if step.commit in self._ignored and step.change != "added"
+            else step
+            for step in history.steps
+        )
+        return History(steps, history.truncated)
 
     def blame(
         self,
@@ -80,7 +93,7 @@ class Tracker:
             from gitmem.history.blame import blame_by_steps
 
             # Git gives up on the first blob that an offline partial clone lacks.
-            steps = self.line_history(commit, path, first, last).steps
+            steps = self.history(commit, path, (first, last)).steps
             if origins := blame_by_steps(self._revisions, steps, commit, path, first, last):
                 return origins
             raise
@@ -98,38 +111,6 @@ class Tracker:
             return self.results.cached(key, list[LineOrigin], ask_git)
         except GitError:
             return []
-
-    def _history(
-        self, commit: str, path: str, place: str, code: Symbol | tuple[int, int]
-    ) -> History:
-        key = f"history {self._stamp} {commit} {place}\0{path}"
-        history = self.results.get(key, History)
-        if history is None:
-            history = self._walk(commit, path, code)
-            # A missing object may arrive at any time; a moved boundary changes the stamp.
-            if not history.truncated or (
-                history.steps and history.steps[-1].commit in self._boundary
-            ):
-                self.results.put(key, history)
-        steps = tuple(
-            replace(step, change="formatted")
-            if step.commit in self._ignored and step.change != "added"
-            else step
-            for step in history.steps
-        )
-        return History(steps, history.truncated)
-
-    def _walk(self, commit: str, path: str, code: Symbol | tuple[int, int]) -> History:
-        from gitmem.history.predecessors import CodeVersion, Predecessors
-        from gitmem.history.walk import Walk
-
-        predecessors = Predecessors(self._revisions)
-        walk = Walk(self._revisions, predecessors, self.results, self._stamp, self._boundary)
-        with suppress(MissingObjectError):
-            if blob := self._revisions.blob(commit, path):
-                symbol = code if isinstance(code, Symbol) else predecessors.lines(blob, *code)
-                return walk.history(CodeVersion(commit, path, blob, symbol))
-        return History((), truncated=True)
 
     @cached_property
     def _ignored(self) -> frozenset[str]:

@@ -11,6 +11,7 @@ from gitmem.history.cache import HistoryCache
 from gitmem.history.model import ChangeKind, History, Step
 from gitmem.history.predecessors import CodeVersion, Predecessor, Predecessors
 from gitmem.history.revisions import MissingObjectError, Revisions
+from gitmem.model import Symbol
 
 _MILDEST_FIRST = ("formatted", "moved", "documented", "modified", "signature", "renamed")
 
@@ -27,23 +28,29 @@ class CommitEffect(Struct, frozen=True, array_like=True):
 
 class Walk(NamedTuple):
     revisions: Revisions
-    predecessors: Predecessors
     cache: HistoryCache
     stamp: str
     """A hash of all else that an edge depends on, for the cache's keys."""
     boundary: frozenset[str]
     """The commits at which a shallow clone is cut off."""
 
-    def history(self, start: CodeVersion) -> History:
+    def history(self, commit: str, path: str, code: Symbol | tuple[int, int]) -> History:
         edges: dict[CodeVersion, CommitEffect] = {}
         try:
-            start = replace(start, commit=self.revisions.last_change(start.commit, start.path))
+            blob = self.revisions.blob(commit, path)
+            if blob is None:
+                raise MissingObjectError(path)
+            if isinstance(code, tuple):
+                code = Predecessors(self.revisions).lines(blob, *code)
+            start = CodeVersion(self.revisions.last_change(commit, path), path, blob, code)
             waiting = [start]
             while waiting:
                 version = waiting.pop()
                 if version not in edges:
                     edges[version] = self._cached_edge(version)
                     waiting += edges[version].earlier
+        except MissingObjectError:
+            return History((), truncated=True)
         finally:
             self.revisions.stop_logs()
         steps: dict[str, Step] = {}
@@ -80,12 +87,13 @@ class Walk(NamedTuple):
 
     def _in_parents(self, now: CodeVersion, parents: tuple[str, ...]) -> list[Predecessor]:
         """Return the code in each parent, or only in the first that has it unchanged."""
+        predecessors = Predecessors(self.revisions)
         nearby = {}
         for parent in parents:
-            nearby[parent] = found = self.predecessors.in_same_file(now, parent)
+            nearby[parent] = found = predecessors.in_same_file(now, parent)
             if found and found.change is None:
                 return [found]
-        everywhere = (nearby[p] or self.predecessors.elsewhere(now, p) for p in parents)
+        everywhere = (nearby[p] or predecessors.elsewhere(now, p) for p in parents)
         return [found for found in everywhere if found]
 
     def _at_last_change(self, now: CodeVersion, then: CodeVersion) -> CodeVersion:

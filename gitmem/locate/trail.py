@@ -129,12 +129,10 @@ def link_in_memory(
 
 def history_of(workspace: Workspace, target: Target) -> History:
     """Return the commits that changed a target's symbol or lines."""
-    view = target.view
-    if view.committed and target.symbol:
-        if symbol := view.committed_symbol(target.symbol):
-            return workspace.tracker.symbol_history(view.commit, view.committed.path, symbol)
-    elif view.committed and view.committed.lines and (span := view.committed_range(*target.region)):
-        return workspace.tracker.line_history(view.commit, view.committed.path, *span)
+    view, symbol = target.view, target.symbol
+    code = view.committed_symbol(symbol) if symbol else view.committed_range(*target.region)
+    if code and view.committed and view.committed.lines:
+        return workspace.tracker.history(view.commit, view.committed.path, code)
     return History(steps=(), truncated=False)
 
 

@@ -25,14 +25,14 @@ class Asker:
         with self.open() as (repo, tracker):
             symbols = tracker.outline(path, repo.objects.info(f"HEAD:{path}").id)
             symbol = [s for s in symbols if s.name.endswith(name)][nth]
-            return tracker.symbol_history(repo.commit_id("HEAD"), path, symbol)
+            return tracker.history(repo.commit_id("HEAD"), path, symbol)
 
     def story(self, path, name, nth=0):
         return self.tell(self.history(path, name, nth))
 
     def lines(self, path, first, last):
         with self.open() as (repo, tracker):
-            return self.tell(tracker.line_history(repo.commit_id("HEAD"), path, first, last))
+            return self.tell(tracker.history(repo.commit_id("HEAD"), path, (first, last)))
 
     def blame(self, path, first, last):
         with self.open() as (repo, tracker):

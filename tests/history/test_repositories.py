@@ -100,9 +100,8 @@ def test_repeated_calls_start_no_process(project, ask, monkeypatch):
 
         def answers():
             (symbol,) = tracker.outline("b.py", blob)
-            lines = head, "b.py", 1, 2
-            history = tracker.symbol_history(head, "b.py", symbol)
-            return history, tracker.line_history(*lines), tracker.blame(*lines)
+            history = tracker.history(head, "b.py", symbol)
+            return history, tracker.history(head, "b.py", (1, 2)), tracker.blame(head, "b.py", 1, 2)
 
         first = answers()
         repo.close()
@@ -130,8 +129,8 @@ from gitmem.history.tracker import Tracker
 repo = Repo(Path())
 tracker = Tracker(repo, Settings(repo), repo.git_dir)
 (symbol,) = tracker.outline("b.py", repo.objects.info("HEAD:b.py").id)
-tracker.symbol_history(repo.commit_id("HEAD"), "b.py", symbol)
-tracker.line_history(repo.commit_id("HEAD"), "b.py", 4, 4)
+tracker.history(repo.commit_id("HEAD"), "b.py", symbol)
+tracker.history(repo.commit_id("HEAD"), "b.py", (4, 4))
 print(*sorted({"pygit2", "tree_sitter"} & sys.modules.keys()))
 """
     command, root = [sys.executable, "-c", script], build(project).root
