@@ -105,6 +105,8 @@ def in_background(workspace: Workspace) -> None:
 
 
 class _Run:
+    """Reads sessions within the limits on cost, and keeps count of how that went."""
+
     def __init__(
         self, workspace: Workspace, choice: Choice, ledger: Ledger, daily_tokens: float = inf
     ) -> None:
@@ -166,10 +168,10 @@ class _Run:
 
     async def _read_all(self, sessions: Iterator[Waiting]) -> None:
         async def work(*, alone: bool = False) -> None:
-            while not (self.stopped_by or (alone and self.finished)) and (
-                s := next(sessions, None)
-            ):
-                await self._read_session(s)
+            for session in sessions:
+                await self._read_session(session)
+                if self.stopped_by or (alone and self.finished):
+                    break
 
         # One session comes first, to show that the model is there and answers well.
         await work(alone=True)

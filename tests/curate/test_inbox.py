@@ -174,6 +174,7 @@ def test_a_rejected_proposal_does_not_return(worked):
     assert waiting(worked) == []
     assert [p["reason"] for p in waiting(worked, "--rejected")] == ["Plain from the code"]
     assert "Approved" in judge(worked, "approve", proposal["id"]).stdout
+    assert "Plain from" not in worked.git("log", "-p", "refs/notes/loci")
 
 
 def test_near_duplicates_are_left_out(worked):
