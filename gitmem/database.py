@@ -35,7 +35,7 @@ def connect(path: Path) -> sqlite3.Connection:
     path.parent.mkdir(parents=True, exist_ok=True)
     # Racing switches to WAL fail at once instead of waiting. And closing a descriptor of a file
     # drops this process's SQLite locks on it, so only a new file is opened by hand.
-    with file_lock(_lock_of(path)):
+    with file_lock(beside(path, ".lock")):
         if not path.exists():
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
         # Only a new file is switched to WAL, since an old one may have left it for good reason.
@@ -61,7 +61,7 @@ def connect_read_only(path: Path) -> sqlite3.Connection:
         if not cannot_write(error):
             raise
     # SQLite cannot make the files through which processes share a database, so none has it open.
-    log = path.with_name(f"{path.name}-wal")
+    log = beside(path, "-wal")
     if log.exists() and log.stat().st_size:  # A killed process left changes there.
         return _open(path, "mode=ro&vfs=unix-none", "locking_mode = EXCLUSIVE")
     return _open(path, "mode=ro&immutable=1")
@@ -112,24 +112,29 @@ def open_cache(path: Path, schema: str) -> sqlite3.Connection:
     Where it cannot be written, return a copy in memory.
     """
     try:
-        db = _with_schema(path, schema)
+        db = connect(path)
+        db.execute("PRAGMA synchronous = NORMAL")
+        if schema_version(db) == 0:
+            with transaction(db):
+                if schema_version(db) == 0:
+                    run_script(db, f"{schema};\nPRAGMA user_version = {_stamp(schema)}")
+        if schema_version(db) == _stamp(schema):
+            return db
+        db.close()
     except (OSError, sqlite3.DatabaseError, UnicodeDecodeError) as error:
         if cannot_write(error):
-            return copy_of_cache(path, schema)
+            return read_cache(path, schema, copy=True)
         if isinstance(error, sqlite3.Error) and not is_damage(error):
             raise
-        db = None
-    if db is None:
-        discard(path)
-        return open_cache(path, schema)
-    return db
+    discard(path)
+    return open_cache(path, schema)
 
 
-def copy_of_cache(path: Path, schema: str) -> sqlite3.Connection:
-    """Return a disposable database's copy in memory, which is empty if the file is of no use."""
-    if has_schema(path, schema):
-        with suppress(sqlite3.Error), closing(connect_read_only(path)) as original:
-            return in_memory(original)
+def read_cache(path: Path, schema: str, *, copy: bool = False) -> sqlite3.Connection:
+    """Open a disposable database read-only, or a `copy` in memory. One of no use reads as empty."""
+    with suppress(OSError, sqlite3.Error), closing(connect_read_only(path)) as stored:
+        if schema_version(stored) == _stamp(schema):
+            return in_memory(stored) if copy else connect_read_only(path)
     db = in_memory()
     run_script(db, schema)
     return db
@@ -137,9 +142,14 @@ def copy_of_cache(path: Path, schema: str) -> sqlite3.Connection:
 
 def discard(path: Path) -> None:
     """Delete a database. No one can open it while only some of its files are gone."""
-    with file_lock(_lock_of(path)):
+    with file_lock(beside(path, ".lock")):
         for suffix in ("", "-wal", "-shm"):
-            path.with_name(path.name + suffix).unlink(missing_ok=True)
+            beside(path, suffix).unlink(missing_ok=True)
+
+
+def beside(path: Path, suffix: str) -> Path:
+    """Return one of a database's other files, such as its log."""
+    return path.with_name(path.name + suffix)
 
 
 def is_damage(error: sqlite3.Error) -> bool:
@@ -195,33 +205,5 @@ def schema_version(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
-def has_schema(path: Path, schema: str) -> bool:
-    """Return whether `open_cache` would take a database as it is."""
-    try:
-        with closing(connect_read_only(path)) as db:
-            return schema_version(db) == _stamp(schema)
-    except (OSError, sqlite3.Error):
-        return False
-
-
 def _stamp(schema: str) -> int:
     return zlib.crc32(schema.encode()) >> 1 or 1
-
-
-def _lock_of(path: Path) -> Path:
-    return path.with_name(path.name + ".lock")
-
-
-def _with_schema(path: Path, schema: str) -> sqlite3.Connection | None:
-    stamp = _stamp(schema)
-    db = connect(path)
-    db.execute("PRAGMA synchronous = NORMAL")
-    if schema_version(db) == 0:
-        with transaction(db):
-            if schema_version(db) == 0:
-                run_script(db, schema)
-                db.execute(f"PRAGMA user_version = {stamp}")
-    if schema_version(db) != stamp:
-        db.close()
-        return None
-    return db

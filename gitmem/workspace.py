@@ -150,10 +150,9 @@ class Workspace:
             return self._open.enter_context(closing(Cache(self.cache_dir)))
         # The stored cache serves as it is, or else a copy of it is brought up to date in memory.
         notes = self.notes.tree()
-        if Cache.is_usable(self.cache_dir):
-            stored = self._open.enter_context(closing(Cache(self.cache_dir, "read")))
-            if is_fresh(stored, notes, self.journal):
-                return stored
+        stored = self._open.enter_context(closing(Cache(self.cache_dir, "read")))
+        if is_fresh(stored, notes, self.journal):
+            return stored
         copy = self._open.enter_context(closing(Cache(self.cache_dir, "copy")))
         refresh(copy, notes, self.journal, self.commits, self.progress)
         return copy

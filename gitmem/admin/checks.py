@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.admin.status import record_warnings
-from gitmem.cache import text
 from gitmem.cache.cache import Cache
 from gitmem.cache.refresh import refresh
 from gitmem.database import damage_in, discard, is_damage
@@ -117,7 +116,7 @@ def _matches_its_sources(workspace: Workspace) -> bool:
     for _ in range(3):
         workspace.refresh(wait=_REFRESH_TIMEOUT_SECONDS)
         held, stamps = workspace.cache, workspace.cache.version()
-        text.check(held.db)
+        held.words.maintain("integrity-check")
         with tempfile.TemporaryDirectory() as scratch, closing(Cache(Path(scratch))) as built:
             sources = workspace.notes.tree(), workspace.journal, workspace.commits
             refresh(built, *sources, workspace.progress)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gitmem.cache import text
 from gitmem.database import compact, connect, damage_in
 from gitmem.git.refs import read_refs
 from gitmem.store import backups
@@ -32,7 +31,7 @@ def gc(workspace: Workspace) -> GcReport:
         before = _size(workspace)
         backup = backups.back_up(workspace.journal, workspace.state_dir)
         compact(workspace.journal.db)
-        text.optimize(workspace.cache.db)
+        workspace.cache.words.maintain("optimize")
         for path in workspace.cache_dir.glob("*.db"):
             with closing(connect(path)) as db:
                 compact(db)

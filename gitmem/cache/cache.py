@@ -10,15 +10,7 @@ import msgspec
 from gitmem.cache import text, vectors
 from gitmem.cache.dates import dated_anchor, horizon
 from gitmem.cache.filters import Filters
-from gitmem.database import (
-    IN_LIST,
-    as_list,
-    column,
-    connect_read_only,
-    copy_of_cache,
-    has_schema,
-    open_cache,
-)
+from gitmem.database import IN_LIST, as_list, column, open_cache, read_cache
 from gitmem.errors import LociError, UsageError
 from gitmem.model import BY_HAND, STATED, Memory, epoch_time, iso_time, valid_utf8
 from gitmem.store.records import (
@@ -36,7 +28,7 @@ from gitmem.store.replay import in_order
 # happen when the same records should give other rows.
 _DERIVATION = 2
 
-_TABLES = f"""
+SCHEMA = f"""
 -- derivation {_DERIVATION}
 CREATE TABLE stamps (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE records (
@@ -74,14 +66,11 @@ CREATE INDEX pinned_memories ON memories (created_at) WHERE pinned;
 CREATE TABLE facets (
     kind TEXT, value TEXT, number INTEGER, PRIMARY KEY (kind, value, number)
 ) WITHOUT ROWID;
-CREATE INDEX facets_by_number ON facets (number)
+CREATE INDEX facets_by_number ON facets (number);
+{text.SCHEMA};
+{vectors.SCHEMA}
 """
 
-SCHEMA = ";\n".join(
-    part.strip().removesuffix(";") for part in (_TABLES, text.SCHEMA, vectors.SCHEMA)
-)
-
-_FILE = "memories.db"
 TRIGGERS_FILE = "triggers"
 """In the cache's folder; see agent/triggers.py."""
 SHORTEST_PREFIX = 4
@@ -116,24 +105,38 @@ class Cache:
     def __init__(self, folder: Path, access: Literal["write", "read", "copy"] = "write") -> None:
         """Open the cache in a folder. A `copy` is in memory, and leaves the folder as it is."""
         self.folder = folder
-        path = folder / _FILE
+        path = folder / "memories.db"
         try:
-            if access == "read":
-                self.db = connect_read_only(path)
+            if access == "write":
+                self.db = open_cache(path, SCHEMA)
             else:
-                self.db = (copy_of_cache if access == "copy" else open_cache)(path, SCHEMA)
-        except sqlite3.OperationalError:
-            text.require_fts5()
-            raise
+                self.db = read_cache(path, SCHEMA, copy=access == "copy")
+        except sqlite3.OperationalError as error:
+            if not str(error).startswith("no such module"):
+                raise
+            raise LociError(
+                "this Python's SQLite was built without FTS5, the full-text index",
+                "install git-loci with a Python from python.org, uv, Homebrew or your distribution",
+            ) from None
         self.db.create_function("casefold", 1, str.casefold, deterministic=True)
-
-    @staticmethod
-    def is_usable(folder: Path) -> bool:
-        """Return whether a folder has a cache that this version can open read-only."""
-        return has_schema(folder / _FILE, SCHEMA)
+        self.words = text.KeywordIndex(self.db)
+        self.vectors = vectors.VectorIndex(self.db, folder)
 
     def close(self) -> None:
         self.db.close()
+
+    def index(self, number: int, document: text.Document | None) -> None:
+        """Set the text by which a memory is found. With none, it is found no more."""
+        self.words.put(number, document)
+        self.vectors.put(number, document.passages() if document else [])
+
+    def scrub(self) -> None:
+        """Erase what dropped memories left in the indexes. FTS5 keeps terms until it merges."""
+        self.words.maintain("rebuild")
+        self.vectors.retire_graph()
+        self.vectors.update(None)
+        for path in self.folder.glob(f"{TRIGGERS_FILE}*"):
+            path.unlink(missing_ok=True)
 
     def stamp(self, name: str) -> str:
         """Return a value that records how far some work has got; empty if it was never set."""

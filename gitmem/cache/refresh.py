@@ -157,7 +157,7 @@ def _rebuild_memory(
     if memory is None:
         if number:
             _delete_memory(cache, number)
-            text.drop(cache.db, number)
+            cache.index(number, None)
         return
 
     records = surviving(rowids)
@@ -180,7 +180,7 @@ def _rebuild_memory(
     )
     messages = {commit.message: None for commit in map(commits.get, memory.commits) if commit}
     reasons = sorted({reason.text for _, anchor in anchors for reason in anchor.reasons})
-    text.put(cache.db, number, memory, journal.exchange(id), list(messages), reasons)
+    cache.index(number, text.document_of(memory, journal.exchange(id), list(messages), reasons))
 
 
 def _in_rooms(cache: Cache, moves: list[MoveRoom]) -> set[str]:

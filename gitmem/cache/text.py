@@ -3,14 +3,11 @@
 import re
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing
 from math import log
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from gitmem.cache import vectors
 from gitmem.cache.filters import Filters
-from gitmem.database import IN_LIST, as_list, column, empty_log
-from gitmem.errors import LociError
+from gitmem.database import IN_LIST, as_list, column
 from gitmem.model import Exchange, Memory
 from gitmem.text.words import QueryTerms, indexable
 
@@ -102,144 +99,101 @@ def _passages_of(text: str) -> Iterator[str]:
         yield passage
 
 
-def require_fts5() -> None:
-    """Raise an error that says what to do if this SQLite has no FTS5."""
-    with closing(sqlite3.connect(":memory:")) as db:
-        try:
-            db.execute("CREATE VIRTUAL TABLE probe USING fts5(text)")
-        except sqlite3.OperationalError:
-            raise LociError(
-                "this Python's SQLite was built without FTS5, the full-text index",
-                "install git-loci with a Python from python.org, uv, Homebrew or your distribution",
-            ) from None
+class KeywordIndex:
+    """The words of each memory's `Document`, under its number."""
 
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
 
-def put(
-    db: sqlite3.Connection,
-    number: int,
-    memory: Memory,
-    exchange: Exchange | None,
-    commit_messages: Sequence[str],
-    reasons: Sequence[str] = (),
-) -> None:
-    """Index a memory, in place of whatever had its number."""
-    document = document_of(memory, exchange, commit_messages, reasons)
-    db.execute("DELETE FROM words WHERE rowid = ?", (number,))
-    db.execute(
-        f"INSERT INTO words (rowid, {_COLUMNS}) VALUES (?{', ?' * len(document)})",
-        (number, *(indexable(getattr(document, field)) for field in _WEIGHTS)),
-    )
-    vectors.put(db, number, document.passages())
+    def put(self, number: int, document: Document | None) -> None:
+        """Index a document, or none, in place of whatever had its number."""
+        self._db.execute("DELETE FROM words WHERE rowid = ?", (number,))
+        if document:
+            self._db.execute(
+                f"INSERT INTO words (rowid, {_COLUMNS}) VALUES (?{', ?' * len(document)})",
+                (number, *(indexable(getattr(document, field)) for field in _WEIGHTS)),
+            )
 
+    def maintain(self, command: Literal["optimize", "rebuild", "integrity-check"]) -> None:
+        """Run one of FTS5's own commands.
 
-def drop(db: sqlite3.Connection, number: int) -> None:
-    db.execute("DELETE FROM words WHERE rowid = ?", (number,))
-    vectors.put(db, number, [])
+        `optimize` merges the index into one piece, which is smaller and quicker to search.
+        `rebuild` also rewrites one that is in one piece already. `integrity-check` raises
+        `sqlite3.DatabaseError` if it is damaged.
+        """
+        self._db.execute("INSERT INTO words (words) VALUES (?)", (command,))
 
-
-def scrub(db: sqlite3.Connection) -> None:
-    """Erase what dropped memories left behind: FTS5 keeps their terms until it merges.
-
-    Their vectors leave the usearch file at the next `vectors.update`.
-    """
-    # Unlike 'optimize', this also rewrites an index that is in one piece already.
-    db.execute("INSERT INTO words (words) VALUES ('rebuild')")
-    vectors.retire_graph(db)
-    if not db.in_transaction:
-        empty_log(db)
-
-
-def optimize(db: sqlite3.Connection) -> None:
-    """Merge the index into one piece, which is smaller and quicker to search."""
-    db.execute("INSERT INTO words (words) VALUES ('optimize')")
-
-
-def check(db: sqlite3.Connection) -> None:
-    """Raise `sqlite3.DatabaseError` if the index is damaged."""
-    db.execute("INSERT INTO words (words) VALUES ('integrity-check')")
-
-
-def scores(db: sqlite3.Connection, terms: QueryTerms, filters: Filters) -> dict[int, float]:
-    """Return the BM25 score of each memory that matches and passes the filters, by number."""
-    if not terms.words:
-        return {}
-    among = _candidates(db, terms.words, filters)
-    found = _bm25(db, terms.words, among)
-    for number, score in _bm25(db, terms.pairs, among).items():
-        found[number] = found.get(number, 0) + _PAIR_WEIGHT * score
-    return found
-
-
-def full_score(db: sqlite3.Connection, words: Sequence[str]) -> float:
-    """Return the BM25 of a memory of average length that holds each of the words once.
-
-    That is the sum of their inverse document frequencies. Words that no memory has are left out.
-    """
-    (total,) = db.execute("SELECT count(*) FROM memories").fetchone()
-    counts = (frequency(db, word, limit=(total + 1) // 2) for word in words)
-    return sum(max(log((total - n + 0.5) / (n + 0.5)), _MIN_RARITY) for n in counts if n)
-
-
-def holders(
-    db: sqlite3.Connection, word: str, among: Collection[int], fields: Sequence[str] = ()
-) -> set[int]:
-    """Return those of the memories that hold a word, anywhere or in the given fields."""
-    match = (f"{{{' '.join(fields)}}}: " if fields else "") + _any_of([word])
-    query = f"SELECT rowid FROM words(?) WHERE rowid {IN_LIST}"
-    return set(column(db, query, match, as_list(among)))
-
-
-def with_phrase(db: sqlite3.Connection, words: Sequence[str], limit: int) -> list[int]:
-    """Return the memories that hold these words in a row, in their own text or in their code."""
-    match = "{core context code}: " + _any_of([" ".join(words)])
-    return column(db, "SELECT rowid FROM words(?) LIMIT ?", match, limit)
-
-
-def frequency(db: sqlite3.Connection, word: str, limit: int = -1) -> int:
-    """Return how many memories hold a word, counting no further than `limit`."""
-    query = "SELECT count(*) FROM (SELECT 1 FROM words(?) LIMIT ?)"
-    return int(db.execute(query, (_any_of([word]), limit)).fetchone()[0])
-
-
-def best_in(db: sqlite3.Connection, phrases: Sequence[str], field: str, limit: int) -> list[int]:
-    """Return the memories that match any of the phrases best in one field of a `Document`."""
-    query = "SELECT rowid FROM words(?) ORDER BY rank LIMIT ?"
-    return column(db, query, f"{field}: ({_any_of(phrases)})", limit) if phrases else []
-
-
-def holding_all(db: sqlite3.Connection, words: Sequence[str], field: str, limit: int) -> list[int]:
-    """Return some of the memories that hold all the words in one field of a `Document`."""
-    match = " AND ".join(f"{field}: {_any_of([word])}" for word in words)
-    return column(db, "SELECT rowid FROM words(?) LIMIT ?", match, limit) if words else []
-
-
-def _candidates(db: sqlite3.Connection, words: list[str], filters: Filters) -> set[int]:
-    """Return the memories to score: all matches or, if too many, those with the rarest words."""
-    condition, values = filters.where()
-    join = "CROSS JOIN memories ON number = words.rowid" if values else ""
-    query = f"SELECT words.rowid FROM words(?) {join} WHERE {condition} ORDER BY 1 DESC LIMIT ?"
-
-    def newest(expression: str) -> set[int]:
-        return set(column(db, query, expression, *values, _MAX_SCORED))
-
-    found = newest(_any_of(words))
-    if len(found) < _MAX_SCORED:
+    def scores(self, terms: QueryTerms, filters: Filters) -> dict[int, float]:
+        """Return the BM25 score of each memory that matches and passes the filters, by number."""
+        if not terms.words:
+            return {}
+        among = self._candidates(terms.words, filters)
+        found = self._bm25(terms.words, among)
+        for number, score in self._bm25(terms.pairs, among).items():
+            found[number] = found.get(number, 0) + _PAIR_WEIGHT * score
         return found
-    found = newest(" AND ".join(_any_of([word]) for word in words))
-    for word in sorted(words, key=lambda word: frequency(db, word, 5 * _MAX_SCORED)):
-        if len(found) >= _MAX_SCORED:
-            break
-        found |= newest(_any_of([word]))
-    return found
+
+    def full_score(self, words: Sequence[str]) -> float:
+        """Return the BM25 of a memory of average length that holds each of the words once.
+
+        That is the sum of their inverse document frequencies. Words that no memory has add nothing.
+        """
+        (total,) = column(self._db, "SELECT count(*) FROM memories")
+        counts = (self.frequency(word, limit=(total + 1) // 2) for word in words)
+        return sum(max(log((total - n + 0.5) / (n + 0.5)), _MIN_RARITY) for n in counts if n)
+
+    def holders(self, word: str, among: Collection[int], *fields: str) -> set[int]:
+        """Return those of the memories that hold a word, anywhere or in the given fields."""
+        query = f"SELECT rowid FROM words(?) WHERE rowid {IN_LIST}"
+        return set(column(self._db, query, _within(fields, _any_of([word])), as_list(among)))
+
+    def holding_all(self, phrases: Sequence[str], *fields: str, limit: int) -> list[int]:
+        """Return some of the memories that hold all the phrases, in these fields."""
+        query = "SELECT rowid FROM words(?) LIMIT ?"
+        return column(self._db, query, _within(fields, _all_of(phrases)), limit) if phrases else []
+
+    def best_in(self, phrases: Sequence[str], *fields: str, limit: int) -> list[int]:
+        """Return the memories that match any of the phrases best, in these fields."""
+        query = "SELECT rowid FROM words(?) ORDER BY rank LIMIT ?"
+        return column(self._db, query, _within(fields, _any_of(phrases)), limit) if phrases else []
+
+    def frequency(self, word: str, limit: int = -1) -> int:
+        """Return how many memories hold a word, counting no further than `limit`."""
+        query = "SELECT count(*) FROM (SELECT 1 FROM words(?) LIMIT ?)"
+        return int(column(self._db, query, _any_of([word]), limit)[0])
+
+    def _candidates(self, words: list[str], filters: Filters) -> set[int]:
+        """Return the memories to score: all matches or, if too many, those with rare words."""
+        condition, values = filters.where()
+        join = "CROSS JOIN memories ON number = words.rowid" if values else ""
+        query = f"SELECT words.rowid FROM words(?) {join} WHERE {condition} ORDER BY 1 DESC LIMIT ?"
+
+        def newest(expression: str) -> set[int]:
+            return set(column(self._db, query, expression, *values, _MAX_SCORED))
+
+        found = newest(_any_of(words))
+        if len(found) < _MAX_SCORED:
+            return found
+        found = newest(_all_of(words))
+        for word in sorted(words, key=lambda word: self.frequency(word, 5 * _MAX_SCORED)):
+            if len(found) >= _MAX_SCORED:
+                break
+            found |= newest(_any_of([word]))
+        return found
+
+    def _bm25(self, phrases: list[str], among: set[int]) -> dict[int, float]:
+        weights = ", ".join(map(str, _WEIGHTS.values()))
+        # The plus keeps SQLite from starting the match anew for each row of the list.
+        query = f"SELECT rowid, -bm25(words, {weights}) FROM words(?) WHERE +rowid {IN_LIST}"
+        return dict(self._db.execute(query, (_any_of(phrases), as_list(among)))) if phrases else {}
 
 
-def _bm25(db: sqlite3.Connection, phrases: list[str], among: set[int]) -> dict[int, float]:
-    if not phrases:
-        return {}
-    weights = ", ".join(map(str, _WEIGHTS.values()))
-    # The plus keeps SQLite from starting the match anew for each row of the list.
-    query = f"SELECT rowid, -bm25(words, {weights}) FROM words(?) WHERE +rowid {IN_LIST}"
-    return dict(db.execute(query, (_any_of(phrases), as_list(among))))
+def _within(fields: Sequence[str], expression: str) -> str:
+    return f"{{{' '.join(fields)}}}: ({expression})" if fields else expression
+
+
+def _all_of(phrases: Sequence[str]) -> str:
+    return " AND ".join(f'"{phrase}"' for phrase in phrases)
 
 
 def _any_of(phrases: Sequence[str]) -> str:

@@ -50,134 +50,194 @@ class VectorState(NamedTuple):
     """The graph holds the vectors up to this key, and may hold some that were dropped since."""
 
 
-def state(db: sqlite3.Connection) -> VectorState:
-    return VectorState(*db.execute("SELECT * FROM vector_state").fetchone())
+class VectorIndex:
+    """The vectors in a cache's database, and their graph in its folder."""
 
+    def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
+        self._db, self._folder = db, folder
 
-def put(db: sqlite3.Connection, number: int, passages: Sequence[str]) -> None:
-    """Set a memory's passages, for `update` to embed. Those that it had already are kept."""
-    wanted = dict.fromkeys(map(valid_utf8, passages))
-    held = dict(db.execute("SELECT text, key FROM passages WHERE number = ?", (number,)))
-    # `first_cosines` knows the first passage by its lowest key, so a new first one replaces all.
-    same_first = min(held, key=held.__getitem__, default=None) == next(iter(wanted), None)
-    kept = held.keys() & wanted if same_first else set()
-    gone = [(key,) for text, key in held.items() if text not in kept]
-    db.executemany("DELETE FROM passages WHERE key = ?", gone)
-    db.executemany("DELETE FROM vectors WHERE key = ?", gone)
-    new = [(number, text) for text in wanted if text not in kept]
-    db.executemany("INSERT INTO passages (number, text) VALUES (?, ?)", new)
+    @property
+    def state(self) -> VectorState:
+        return VectorState(*self._db.execute("SELECT * FROM vector_state").fetchone())
 
+    def put(self, number: int, passages: Sequence[str]) -> None:
+        """Set a memory's passages, for `update` to embed. Those that it had already are kept."""
+        wanted = dict.fromkeys(map(valid_utf8, passages))
+        held = dict(self._db.execute("SELECT text, key FROM passages WHERE number = ?", (number,)))
+        # `first_cosines` knows the first passage by its lowest key, so a new first replaces all.
+        same_first = min(held, key=held.__getitem__, default=None) == next(iter(wanted), None)
+        kept = held.keys() & wanted if same_first else set()
+        gone = [(key,) for text, key in held.items() if text not in kept]
+        self._db.executemany("DELETE FROM passages WHERE key = ?", gone)
+        self._db.executemany("DELETE FROM vectors WHERE key = ?", gone)
+        new = [(number, text) for text in wanted if text not in kept]
+        self._db.executemany("INSERT INTO passages (number, text) VALUES (?, ?)", new)
 
-def retire_graph(db: sqlite3.Connection) -> None:
-    """Have the next `update` delete the graph, and build one from the vectors that are left."""
-    db.execute("UPDATE vector_state SET graph_stamp = 'retired'")
+    def retire_graph(self) -> None:
+        """Have the next `update` delete the graph, and build one from the vectors that are left."""
+        self._db.execute("UPDATE vector_state SET graph_stamp = 'retired'")
 
+    def is_current(self, name: str | None) -> bool:
+        """Return whether `update` has nothing to do for the model of this name."""
+        if name and (name_in(self.state.identity) != name or self._waiting(1) or self._is_behind()):
+            return False
+        return self._is_intact(self.state)
 
-def is_current(db: sqlite3.Connection, folder: Path, name: str | None) -> bool:
-    """Return whether `update` has nothing to do for the model of this name."""
-    now = state(db)
-    if name and (name_in(now.identity) != name or _waiting(db, 1) or _graph_is_behind(db, now)):
-        return False
-    return graph_is_intact(now, folder)
+    def update(
+        self, embedder: Embedder | None, progress: Progress = no_progress, wait: float | None = None
+    ) -> None:
+        """Embed the new passages, or all for another model, and keep the graph close behind."""
+        identity = embedder.identity if embedder else self.state.identity
+        name = name_in(identity) if embedder else None
+        if identity == self.state.identity and self.is_current(name):
+            return
+        with file_lock(self._folder / "vectors.lock", wait):
+            if embedder and identity != self.state.identity:
+                with transaction(self._db):
+                    self._db.execute("DELETE FROM vectors")
+                    statement = "UPDATE vector_state SET identity = ?, embedded_to = 0"
+                    self._db.execute(statement, (identity,))
+                    self.retire_graph()
+            if not self._is_intact(self.state):
+                self._set_graph("", "", 0)
+            if embedder:
+                with progress(range(0, self._waiting(), _EMBED_BATCH), "Embedding") as batches:
+                    for _ in batches:
+                        self._embed_batch(embedder)
+                if self._is_behind():
+                    self._extend_graph(embedder.dimensions, progress)
+            for path in self._folder.glob("vectors-*"):
+                if path.name != self.state.graph:
+                    path.unlink()
 
+    def nearest(self, query: Vectors, count: int, filters: Filters) -> dict[int, float]:
+        """Return the cosines of the `count` nearest memories that pass the filters, by number."""
+        found = self._through_graph(query, count, filters)
+        if found is None:
+            condition, values = filters.where()
+            passing = f"number IN (SELECT number FROM memories WHERE {condition})"
+            found = self._compare(query, passing if values else "1", *values)
+        return {number: found[number] for number in sorted(found, key=lambda n: -found[n])[:count]}
 
-def update(
-    db: sqlite3.Connection,
-    folder: Path,
-    embedder: Embedder | None,
-    *,
-    wait: float | None = None,
-    progress: Progress = no_progress,
-) -> None:
-    """Embed the new passages, or all of them for another model, and keep the graph close behind."""
-    identity = embedder.identity if embedder else state(db).identity
-    name = name_in(identity) if embedder else None
-    if identity == state(db).identity and is_current(db, folder, name):
-        return
-    with file_lock(folder / "vectors.lock", wait):
-        if embedder and identity != state(db).identity:
-            with transaction(db):
-                db.execute("DELETE FROM vectors")
-                db.execute("UPDATE vector_state SET identity = ?, embedded_to = 0", (identity,))
-                _set_graph(db, "", "", 0)
-        if not graph_is_intact(state(db), folder):
-            _set_graph(db, "", "", 0)
-        if embedder:
-            with progress(range(0, _waiting(db), _EMBED_BATCH), "Embedding") as batches:
-                for _ in batches:
-                    _embed_batch(db, embedder)
-            if _graph_is_behind(db, state(db)):
-                _extend_graph(db, folder, embedder.dimensions, progress)
-        current = state(db).graph
-        for path in folder.glob("vectors-*"):
-            if path.name != current:
-                path.unlink()
+    def cosines(self, query: Vectors, numbers: Collection[int]) -> dict[int, float]:
+        """Return how near these memories are to the query. Each is as near as its best passage."""
+        return self._compare(query, f"number {IN_LIST}", as_list(numbers))
 
+    def first_cosines(self, query: Vectors, numbers: Collection[int]) -> dict[int, float]:
+        """Return how near the first passage of each of these memories is to the query."""
+        firsts = f"SELECT min(key) FROM passages WHERE number {IN_LIST} GROUP BY number"
+        return self._compare(query, f"key IN ({firsts})", as_list(numbers))
 
-def graph_is_intact(now: VectorState, folder: Path) -> bool:
-    """Return whether the graph's file is as it was when it was written."""
-    return now.graph_stamp == (_stamp(folder / now.graph) if now.graph else "")
+    def sample_cosines(self, query: Vectors, count: int) -> list[float]:
+        """Return the cosines of about `count` passages from all over the store; of all if fewer."""
+        from gitmem.cache import ann
 
+        ends = "SELECT (SELECT min(key) FROM vectors), (SELECT max(key) FROM vectors)"
+        first, last = self._db.execute(ends).fetchone()
+        keys = range(first, last + 1, (last - first) // count + 1) if last else ()
+        blobs = column(self._db, f"SELECT vector FROM vectors WHERE key {IN_LIST}", as_list(keys))
+        return ann.cosines(blobs, query) if blobs else []
 
-def _waiting(db: sqlite3.Connection, limit: int = -1) -> int:
-    """Return how many passages have no vector yet."""
-    query = "SELECT count(*) FROM (SELECT 1 FROM passages WHERE key > ? LIMIT ?)"
-    return int(db.execute(query, (state(db).embedded_to, limit)).fetchone()[0])
+    def _set_graph(self, name: str, stamp: str, last_key: int) -> None:
+        statement = "UPDATE vector_state SET graph = ?, graph_stamp = ?, graph_to = ?"
+        self._db.execute(statement, (name, stamp, last_key))
 
+    def _is_intact(self, state: VectorState) -> bool:
+        """Return whether the graph's file is as it was when it was written."""
+        return state.graph_stamp == (_stamp(self._folder / state.graph) if state.graph else "")
 
-def _embed_batch(db: sqlite3.Connection, embedder: Embedder) -> None:
-    from gitmem.cache.ann import quantised
+    def _waiting(self, limit: int = -1) -> int:
+        """Return how many passages have no vector yet."""
+        query = "SELECT count(*) FROM (SELECT 1 FROM passages WHERE key > ? LIMIT ?)"
+        return int(column(self._db, query, self.state.embedded_to, limit)[0])
 
-    query = "SELECT key, text FROM passages WHERE key > ? ORDER BY key LIMIT ?"
-    texts = dict(db.execute(query, (state(db).embedded_to, _EMBED_BATCH)))
-    if not texts:
-        return
-    rows = zip(texts, quantised(embedder.embed(list(texts.values()))), strict=True)
-    with transaction(db):
-        # By SELECT, since a passage may have been dropped while this batch was embedded.
-        db.executemany(
-            "INSERT INTO vectors SELECT key, number, ? FROM passages WHERE key = ?",
-            ((vector.tobytes(), key) for key, vector in rows if vector.any()),
-        )
-        db.execute("UPDATE vector_state SET embedded_to = ?", (max(texts),))
+    def _embed_batch(self, embedder: Embedder) -> None:
+        from gitmem.cache.ann import quantised
 
+        query = "SELECT key, text FROM passages WHERE key > ? ORDER BY key LIMIT ?"
+        texts = dict(self._db.execute(query, (self.state.embedded_to, _EMBED_BATCH)))
+        if not texts:
+            return
+        rows = zip(texts, quantised(embedder.embed(list(texts.values()))), strict=True)
+        with transaction(self._db):
+            # By SELECT, since a passage may have been dropped while this batch was embedded.
+            self._db.executemany(
+                "INSERT INTO vectors SELECT key, number, ? FROM passages WHERE key = ?",
+                ((vector.tobytes(), key) for key, vector in rows if vector.any()),
+            )
+            self._db.execute("UPDATE vector_state SET embedded_to = ?", (max(texts),))
 
-def _graph_is_behind(db: sqlite3.Connection, now: VectorState) -> bool:
-    """Return whether too many vectors lie outside the graph to compare one by one."""
-    allowed = _MAX_COMPARED // 4 if now.graph else _MAX_COMPARED
-    outside = "SELECT 1 FROM vectors WHERE key > ? LIMIT 1 OFFSET ?"
-    if now.embedded_to - now.graph_to <= allowed:
-        return False
-    from importlib.util import find_spec
+    def _is_behind(self) -> bool:
+        """Return whether too many vectors lie outside the graph to compare one by one."""
+        now = self.state
+        allowed = _MAX_COMPARED // 4 if now.graph else _MAX_COMPARED
+        outside = "SELECT 1 FROM vectors WHERE key > ? LIMIT 1 OFFSET ?"
+        if now.embedded_to - now.graph_to <= allowed:
+            return False
+        from importlib.util import find_spec
 
-    # On a Python that has no build of usearch, all vectors are compared one by one.
-    return bool(find_spec("usearch") and db.execute(outside, (now.graph_to, allowed)).fetchone())
+        # On a Python that has no build of usearch, all vectors are compared one by one.
+        return bool(find_spec("usearch") and column(self._db, outside, now.graph_to, allowed))
 
+    def _extend_graph(self, dimensions: int, progress: Progress) -> None:
+        from gitmem.cache.ann import Graph
 
-def _extend_graph(
-    db: sqlite3.Connection, folder: Path, dimensions: int, progress: Progress
-) -> None:
-    from gitmem.cache.ann import Graph
+        now = self.state
+        graph = Graph.open(self._folder / now.graph, writable=True) if now.graph else None
+        start = now.graph_to
+        (live,) = column(self._db, "SELECT count(*) FROM vectors WHERE key <= ?", start)
+        if graph is None or live < (1 - _MAX_DROPPED) * len(graph):
+            graph, start = Graph(dimensions), 0
+        query = "SELECT key, vector FROM vectors WHERE key > ? AND key <= ?"
+        with progress(range(start, now.embedded_to, _GRAPH_BATCH), "Linking vectors") as firsts:
+            for first in firsts:
+                if rows := self._db.execute(query, (first, first + _GRAPH_BATCH)).fetchall():
+                    graph.add(rows)
+        path = graph.save(self._folder)
+        self._set_graph(path.name, _stamp(path), now.embedded_to)
 
-    now = state(db)
-    graph = Graph.open(folder / now.graph, writable=True) if now.graph else None
-    (live,) = db.execute("SELECT count(*) FROM vectors WHERE key <= ?", (now.graph_to,)).fetchone()
-    start = now.graph_to
-    if graph is None or live < (1 - _MAX_DROPPED) * len(graph):
-        graph, start = Graph(dimensions), 0
-    query = "SELECT key, vector FROM vectors WHERE key > ? AND key <= ?"
-    with progress(range(start, now.embedded_to, _GRAPH_BATCH), "Linking vectors") as firsts:
-        for first in firsts:
-            if rows := db.execute(query, (first, first + _GRAPH_BATCH)).fetchall():
-                graph.add(rows)
-    path = graph.save(folder)
-    _set_graph(db, path.name, _stamp(path), now.embedded_to)
+    def _through_graph(
+        self, query: Vectors, count: int, filters: Filters
+    ) -> dict[int, float] | None:
+        """Search with the graph. Return None if it is unusable, or finds too few that pass."""
+        now = self.state
+        if not now.graph or not self._is_intact(now):
+            return None
+        condition, values = filters.where()
+        passes = "1"
+        if values:
+            few = _MAX_COMPARED // _PASSAGES_PER_MEMORY
+            passing = f"SELECT number FROM memories WHERE {condition}"
+            if len(numbers := column(self._db, f"{passing} LIMIT {few}", *values)) < few:
+                return self.cosines(query, numbers)
+            passes = f"EXISTS ({passing} AND number = vectors.number)"
+        from gitmem.cache.ann import Graph
 
+        graph = Graph.open(self._folder / now.graph)
+        if graph is None:
+            self.retire_graph()
+            return None
+        width = count * _PASSAGES_PER_MEMORY
+        while width <= _WIDEST_SEARCH:
+            keys = graph.nearest(query, width)
+            found = self._compare(query, f"key {IN_LIST} AND {passes}", as_list(keys), *values)
+            if len(found) >= count:
+                later = self._compare(query, f"key > {now.graph_to} AND {passes}", *values)
+                return found | {n: near for n, near in later.items() if near > found.get(n, -1)}
+            width *= 3
+        return None
 
-def _set_graph(db: sqlite3.Connection, name: str, stamp: str, last_key: int) -> None:
-    db.execute(
-        "UPDATE vector_state SET graph = ?, graph_stamp = ?, graph_to = ?", (name, stamp, last_key)
-    )
+    def _compare(self, query: Vectors, condition: str, *values: str) -> dict[int, float]:
+        from gitmem.cache import ann
+
+        best: dict[int, float] = {}
+        rows = self._db.execute(f"SELECT number, vector FROM vectors WHERE {condition}", values)
+        while batch := rows.fetchmany(_COMPARE_BATCH):
+            numbers, blobs = zip(*batch, strict=True)
+            for number, cosine in zip(numbers, ann.cosines(blobs, query), strict=True):
+                if cosine > best.get(number, -1):
+                    best[number] = cosine
+        return best
 
 
 def _stamp(path: Path) -> str:
@@ -186,86 +246,3 @@ def _stamp(path: Path) -> str:
     except FileNotFoundError:
         return "missing"
     return f"{status.st_size}-{status.st_mtime_ns}"
-
-
-def nearest(
-    db: sqlite3.Connection, folder: Path, query: Vectors, count: int, filters: Filters
-) -> dict[int, float]:
-    """Return the cosines of the `count` nearest memories that pass the filters, by number."""
-    found = _through_graph(db, folder, query, count, filters)
-    if found is None:
-        condition, values = filters.where()
-        passing = f"number IN (SELECT number FROM memories WHERE {condition})" if values else "1"
-        found = _compare(db, query, passing, values)
-    return {number: found[number] for number in sorted(found, key=lambda n: -found[n])[:count]}
-
-
-def cosines(db: sqlite3.Connection, query: Vectors, numbers: Collection[int]) -> dict[int, float]:
-    """Return how near these memories are to the query. Each is as near as its best passage."""
-    return _compare(db, query, f"number {IN_LIST}", [as_list(numbers)])
-
-
-def first_cosines(
-    db: sqlite3.Connection, query: Vectors, numbers: Collection[int]
-) -> dict[int, float]:
-    """Return how near the first passage of each of these memories is to the query."""
-    firsts = f"SELECT min(key) FROM passages WHERE number {IN_LIST} GROUP BY number"
-    return _compare(db, query, f"key IN ({firsts})", [as_list(numbers)])
-
-
-def sample_cosines(db: sqlite3.Connection, query: Vectors, count: int) -> list[float]:
-    """Return the cosines of about `count` passages from all over the store, or of all if fewer."""
-    from gitmem.cache import ann
-
-    ends = "SELECT (SELECT min(key) FROM vectors), (SELECT max(key) FROM vectors)"
-    first, last = db.execute(ends).fetchone()
-    keys = range(first, last + 1, (last - first) // count + 1) if last else ()
-    blobs = column(db, f"SELECT vector FROM vectors WHERE key {IN_LIST}", as_list(keys))
-    return ann.cosines(blobs, query) if blobs else []
-
-
-def _through_graph(
-    db: sqlite3.Connection, folder: Path, query: Vectors, count: int, filters: Filters
-) -> dict[int, float] | None:
-    """Search with the graph. Return None if it is unusable, or finds too few that pass."""
-    now = state(db)
-    if not now.graph or not graph_is_intact(now, folder):
-        return None
-    condition, values = filters.where()
-    passes = "1"
-    if values:
-        few = _MAX_COMPARED // _PASSAGES_PER_MEMORY
-        rows = db.execute(f"SELECT number FROM memories WHERE {condition} LIMIT {few}", values)
-        if len(numbers := [number for (number,) in rows]) < few:
-            return cosines(db, query, numbers)
-        passes = f"EXISTS (SELECT 1 FROM memories WHERE number = vectors.number AND {condition})"
-    from gitmem.cache.ann import Graph
-
-    graph = Graph.open(folder / now.graph)
-    if graph is None:
-        retire_graph(db)
-        return None
-    width = count * _PASSAGES_PER_MEMORY
-    while width <= _WIDEST_SEARCH:
-        keys = graph.nearest(query, width)
-        found = _compare(db, query, f"key {IN_LIST} AND {passes}", [as_list(keys), *values])
-        if len(found) >= count:
-            later = _compare(db, query, f"key > {now.graph_to} AND {passes}", values)
-            return found | {n: cosine for n, cosine in later.items() if cosine > found.get(n, -1)}
-        width *= 3
-    return None
-
-
-def _compare(
-    db: sqlite3.Connection, query: Vectors, condition: str, values: list[str]
-) -> dict[int, float]:
-    from gitmem.cache import ann
-
-    best: dict[int, float] = {}
-    rows = db.execute(f"SELECT number, vector FROM vectors WHERE {condition}", values)
-    while batch := rows.fetchmany(_COMPARE_BATCH):
-        numbers, blobs = zip(*batch, strict=True)
-        for number, cosine in zip(numbers, ann.cosines(blobs, query), strict=True):
-            if cosine > best.get(number, -1):
-                best[number] = cosine
-    return best

@@ -166,11 +166,9 @@ def _write_tombstones(workspace: Workspace, ids: set[str], *, purge: bool) -> No
     erasure.erase_from_journal(workspace, generations)
     publish(workspace)
     erasure.carry_out(workspace)
-    erasure.scrub_cache(workspace)
+    erasure.scrub(workspace, purge=purge)
     if purge:
         backups.compact_all(workspace.state_dir)
-        erasure.expunge(workspace)
-        erasure.vacuum(workspace)
 
 
 def _hold_quotes_of(workspace: Workspace, ids: set[str]) -> None:

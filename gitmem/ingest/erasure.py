@@ -4,13 +4,11 @@ Only a command in this clone erases anything from the journal or its backup, whi
 only copy of a conversation. A tombstone from outside takes the shared text, and hides the rest.
 """
 
-import sqlite3
 from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from gitmem.cache import text, vectors
-from gitmem.cache.cache import SHORTEST_PREFIX, TRIGGERS_FILE
+from gitmem.cache.cache import SHORTEST_PREFIX
 from gitmem.database import compact, empty_log, transaction
 from gitmem.errors import LociError
 from gitmem.git.notes import MAX_NOTE_BYTES, Note, NotesTree
@@ -46,10 +44,7 @@ def carry_out(workspace: Workspace) -> None:
         sweep = holders(workspace, tombstones(new))
         workspace.notes.add_lines(sweep, "Sweep forgotten memories")
         _spare_own(workspace, new)
-        scrub_cache(workspace)
-        if purges(new):
-            expunge(workspace)
-            vacuum(workspace)
+        scrub(workspace, purge=bool(purges(new)))
         ledger.write_bytes(b"\n".join(sorted(new | (done & shared))))
 
 
@@ -73,15 +68,20 @@ def erase_from_journal(workspace: Workspace, forgotten: Mapping[str, int]) -> No
     backups.erase(workspace.state_dir, ids, staying)
 
 
-def scrub_cache(workspace: Workspace) -> None:
-    """Leave no word of an erased memory in the search indexes, or in a database's log."""
+def scrub(workspace: Workspace, *, purge: bool) -> None:
+    """Leave no word of an erased memory in the search indexes, or in a database's log.
+
+    A purge also clears git, and writes the databases anew, so that no page keeps old bytes.
+    """
     workspace.refresh()
-    cache = workspace.cache
-    text.scrub(cache.db)
-    vectors.update(cache.db, cache.folder, None)
-    for path in cache.folder.glob(f"{TRIGGERS_FILE}*"):
-        path.unlink(missing_ok=True)
-    _empty_log(workspace, workspace.journal.db)
+    workspace.cache.scrub()
+    databases = workspace.journal.db, workspace.cache.db
+    are_emptied = list(map(empty_log, databases))
+    if purge:
+        expunge(workspace)
+        are_emptied = list(map(compact, databases))
+    if not all(are_emptied):
+        workspace.notices.append("forgotten text stays in a database's log until its readers end")
 
 
 def expunge(workspace: Workspace) -> None:
@@ -103,13 +103,6 @@ def expunge(workspace: Workspace) -> None:
                 f"{ref} may still hold purged text; delete it, and run `git loci forget --purge`"
                 " with the same id"
             )
-
-
-def vacuum(workspace: Workspace) -> None:
-    """Write the databases anew, so that no page keeps old bytes."""
-    for db in (workspace.journal.db, workspace.cache.db):
-        compact(db)
-        _empty_log(workspace, db)
 
 
 def _spare_own(workspace: Workspace, lines: Note) -> None:
@@ -172,12 +165,6 @@ def _is_note_of(workspace: Workspace, blob: str, forgotten: Mapping[str, int]) -
     content = workspace.repo.objects.read(blob, limit=MAX_NOTE_BYTES) or b""
     lines = content.split(b"\n") if b'"kind"' in content else []
     return any(is_void(line, forgotten) for line in lines)
-
-
-def _empty_log(workspace: Workspace, db: sqlite3.Connection) -> None:
-    """Truncate the write-ahead log, which holds old pages."""
-    if not empty_log(db):
-        workspace.notices.append("forgotten text stays in a database's log until its readers end")
 
 
 def find_even_forgotten(workspace: Workspace, prefix: str) -> str:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from gitmem.cache import vectors
 from gitmem.cache.cache import LINKED_TIPS, UNLINKED_SINCE
 from gitmem.database import transaction
 from gitmem.embedders.models import load_embedder, model_name
@@ -94,9 +93,9 @@ def _link(workspace: Workspace, ids: list[str]) -> Generator["Links", None, None
 
 def _embed(workspace: Workspace) -> None:
     cache, settings = workspace.cache, workspace.settings
-    if not vectors.is_current(cache.db, cache.folder, model_name(settings)):
+    if not cache.vectors.is_current(model_name(settings)):
         embedder = load_embedder(settings)
-        vectors.update(cache.db, cache.folder, embedder, progress=workspace.progress)
+        cache.vectors.update(embedder, workspace.progress)
 
 
 class PendingCommits:

@@ -4,11 +4,10 @@ One model puts unrelated texts at 0.1, and another at 0.8, so no fixed cosine me
 store's own passages give the scale, since nearly all of them are unrelated to any one query.
 """
 
-import sqlite3
 from collections.abc import Callable
 from pathlib import Path
 
-from gitmem.cache.vectors import sample_cosines
+from gitmem.cache.vectors import VectorIndex
 from gitmem.embedders.base import Embedder, Vectors
 
 _SAMPLE = 256
@@ -21,10 +20,10 @@ _UNRELATED = Path(__file__).with_name("unrelated.txt")
 
 
 def meaning_scale(
-    db: sqlite3.Connection, embedder: Embedder, query: Vectors
+    vectors: VectorIndex, embedder: Embedder, query: Vectors
 ) -> Callable[[float], float]:
     """Return a function that gives how far a cosine stands out, in standard deviations."""
-    cosines = sample_cosines(db, query, _SAMPLE)
+    cosines = vectors.sample_cosines(query, _SAMPLE)
     if len(cosines) < _MIN_SAMPLE:
         unrelated = embedder.embed(_UNRELATED.read_text().splitlines())
         cosines += (unrelated * query).sum(axis=1).tolist()

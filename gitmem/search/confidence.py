@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from math import exp, log
 
 from gitmem.cache.cache import Cache
-from gitmem.cache.text import frequency, holders
 from gitmem.model import Memory
 from gitmem.text.topic import Topic, sentences, topics_of
 
@@ -84,13 +83,13 @@ def _supports(cache: Cache, topics: Sequence[Topic], ids: Sequence[str]) -> dict
 
     A word counts more in the memory's own text than merely somewhere in its conversation.
     """
-    db, numbers = cache.db, cache.numbers(ids)
+    numbers = cache.numbers(ids)
     among = numbers.values()
 
     words = {word for topic in topics for word in topic.words}
-    counts = {word: frequency(db, word, _MAX_COUNTED) for word in words}
-    anywhere = {word: holders(db, word, among) for word in words}
-    distilled = {word: holders(db, word, among, _DISTILLED_FIELDS) for word in words}
+    counts = {word: cache.words.frequency(word, _MAX_COUNTED) for word in words}
+    anywhere = {word: cache.words.holders(word, among) for word in words}
+    distilled = {word: cache.words.holders(word, among, *_DISTILLED_FIELDS) for word in words}
     weighed = [_weights({w: counts[w] for w in topic.words}) for topic in topics if topic.words]
 
     def support(number: int, weights: Mapping[str, float], foreign: float) -> float:

@@ -2,7 +2,6 @@
 
 from msgspec import Struct
 
-from gitmem.cache import vectors
 from gitmem.embedders.models import FetchReport, configured_models, fetch_model, load_embedder
 from gitmem.errors import LociError
 from gitmem.workspace import Workspace
@@ -31,5 +30,5 @@ def fetch(workspace: Workspace) -> FetchReport:
         raise LociError("; ".join(report.notices[: len(models)]), "keyword search still works")
     cache = workspace.cache
     embedder = load_embedder(workspace.settings)
-    vectors.update(cache.db, cache.folder, embedder, progress=workspace.progress)
+    cache.vectors.update(embedder, workspace.progress)
     return report

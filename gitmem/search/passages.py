@@ -6,7 +6,6 @@ from math import log
 
 from msgspec.structs import replace
 
-from gitmem.cache import text
 from gitmem.model import Memory
 from gitmem.tell.resolve import Resolver
 from gitmem.text.topic import sentences
@@ -33,7 +32,7 @@ def with_passages(resolver: Resolver, query: str, memories: list[Found]) -> tupl
     cache = resolver.workspace.cache
     total = cache.count() + 1
     rarity = {
-        _pattern(word): log(1 + total / (1 + text.frequency(cache.db, word)))
+        _pattern(word): log(1 + total / (1 + cache.words.frequency(word)))
         for word in query_terms(query).words
         if len(word) > 2 or word in query.lower().split() or not word.isascii()
     }

@@ -10,7 +10,6 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from gitmem import limits
-from gitmem.cache import text, vectors
 from gitmem.cache.cache import ANY
 from gitmem.cache.filters import Filters
 from gitmem.embedders.base import Embedder
@@ -52,7 +51,7 @@ class Hit(NamedTuple):
 
     memory: Memory
     words: tuple[str, ...]
-    """Those of `query_terms(query).words` that it holds. `text.frequency` says how rare each is."""
+    """Those of `query_terms(query).words` that it holds. `Cache.words` tells their rarity."""
     bm25: float
     cosine: float
     """The query's cosine with its nearest passage; zero if vectors were not used."""
@@ -130,12 +129,12 @@ class Searcher:
 
     def hits(self, query: str, limit: int, filters: Filters = ANY) -> list[Hit]:
         """Return the best matches. A superseded one gives its place to its successor."""
-        db, query = self._cache.db, query[: limits.QUERY_CHARS]
+        query = query[: limits.QUERY_CHARS]
         terms = query_terms(query)
         candidates = self._ranked(query, terms, max(limit, _CANDIDATES), filters)
         best = list(islice(self._current_versions(candidates, filters), min(limit, 2**62)))
         numbers = [candidate.number for candidate, _ in best]
-        holders = {word: text.holders(db, word, numbers) for word in terms.words}
+        holders = {word: self._cache.words.holders(word, numbers) for word in terms.words}
         scores = confidences(self._cache, query, [(memory, c.meaning) for c, memory in best])
         hits = []
         for (candidate, memory), score in zip(best, scores, strict=True):
@@ -160,21 +159,22 @@ class Searcher:
     def _ranked(
         self, query: str, terms: QueryTerms, count: int, filters: Filters
     ) -> list[Candidate]:
-        db, filters = self._cache.db, filters.with_former(self._resolver.as_of)
-        bm25 = text.scores(db, terms, filters) if self._uses_words else {}
+        words, vectors = self._cache.words, self._cache.vectors
+        filters = filters.with_former(self._resolver.as_of)
+        bm25 = words.scores(terms, filters) if self._uses_words else {}
         numbers = set(heapq.nlargest(count, bm25, key=bm25.__getitem__))
         cosines, summaries, scale = {}, {}, None
         if self._embedder and (vector := self._embedder.embed([query])[0]).any():
-            near = vectors.nearest(db, self._cache.folder, vector, count, filters)
-            cosines = near | vectors.cosines(db, vector, numbers | near.keys())
-            summaries = vectors.first_cosines(db, vector, cosines)
-            scale = meaning_scale(db, self._embedder, vector)
+            near = vectors.nearest(vector, count, filters)
+            cosines = near | vectors.cosines(vector, numbers | near.keys())
+            summaries = vectors.first_cosines(vector, cosines)
+            scale = meaning_scale(vectors, self._embedder, vector)
         candidates = []
         for n, session, opens in self._cache.places_in_sessions({*numbers, *cosines}):
             cosine = cosines.get(n, 0)
             scores = bm25.get(n, 0), cosine, summaries.get(n, 0), scale(cosine) if scale else None
             candidates.append(Candidate(n, session, opens, *scores))
-        return ranked(candidates, text.full_score(db, terms.words) if bm25 and scale else 0)
+        return ranked(candidates, words.full_score(terms.words) if bm25 and scale else 0)
 
 
 def _ready_embedder(workspace: Workspace, mode: Mode) -> Embedder | None:
@@ -186,18 +186,12 @@ def _ready_embedder(workspace: Workspace, mode: Mode) -> Embedder | None:
         else:
             cause, hint = "loci.model is none", "see `git loci model`"
     elif workspace.is_read_only:
-        if vectors.state(cache.db).identity == embedder.identity:
+        if cache.vectors.state.identity == embedder.identity:
             return embedder
         cause, hint = "its vectors are out of date", "run `git loci index` there"
     else:
         try:
-            vectors.update(
-                cache.db,
-                cache.folder,
-                embedder,
-                wait=_TIMEOUT_SECONDS,
-                progress=workspace.progress,
-            )
+            cache.vectors.update(embedder, workspace.progress, wait=_TIMEOUT_SECONDS)
             return embedder
         except BusyError:
             cause, hint = "another process is making the vectors", "try again shortly"

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from gitmem.database import compact, connect, damage_in, discard, is_damage, transaction
+from gitmem.database import beside, compact, connect, damage_in, discard, is_damage, transaction
 from gitmem.errors import LociError
 from gitmem.locks import file_lock
 from gitmem.model import Edit, Exchange
@@ -178,10 +178,10 @@ def _rows(db: sqlite3.Connection, columns: str, table: str) -> Iterator[Any]:
 def _replace(path: Path, new: Path) -> None:
     """Move a database with its log. The log of the old one would corrupt the new."""
     for suffix in ("-shm", "-wal"):
-        path.with_name(path.name + suffix).unlink(missing_ok=True)
+        beside(path, suffix).unlink(missing_ok=True)
     new.replace(path)
     with suppress(FileNotFoundError):
-        new.with_name(f"{new.name}-wal").replace(path.with_name(f"{path.name}-wal"))
+        beside(new, "-wal").replace(beside(path, "-wal"))
 
 
 def _locked(state_dir: Path) -> AbstractContextManager[None]:

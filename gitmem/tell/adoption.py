@@ -7,7 +7,6 @@ answer about the code, and a warning returns if the later work is forgotten.
 import re
 from typing import TYPE_CHECKING
 
-from gitmem.cache import text
 from gitmem.locate.target import working_version
 from gitmem.model import Dropped, Memory
 from gitmem.tell.item import holds
@@ -51,7 +50,7 @@ def _was_taken_up(resolver: "Resolver", memory: Memory, phrase: str) -> bool:
         # One word must be the whole object: "add suffixes", and not "add suffix tests".
         return stems <= found if len(stems) > 1 else stems == found
 
-    numbers = text.holding_all(cache.db, list(words.values()), "core", _MAX_LATER)
+    numbers = cache.words.holding_all(list(words.values()), "core", limit=_MAX_LATER)
     naming = map(cache.by_number, numbers)
     return any(
         holds(other) and any(map(adopts, sentences(other.exchange_core)))

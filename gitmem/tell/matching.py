@@ -1,11 +1,10 @@
 """How surely a task proposes what a warning is about, by its words and its meaning."""
 
 from collections.abc import Container
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from math import log
 from typing import TYPE_CHECKING
 
-from gitmem.cache import text
 from gitmem.model import Dropped
 from gitmem.text.topic import sentences, topic_of
 from gitmem.text.words import stem, word_set
@@ -49,9 +48,9 @@ class Task:
     """A task, a prompt or a query, to be compared with warnings."""
 
     def __init__(self, workspace: Workspace, task: str) -> None:
-        self._workspace, self._db, self._text = workspace, workspace.cache.db, task[:_MAX_TASK]
+        self._workspace, self._text = workspace, task[:_MAX_TASK]
         self.words = topic_of(self._text).words
-        self._frequency = cache(partial(text.frequency, self._db))
+        self._frequency = cache(workspace.cache.words.frequency)
 
     def margin(self, dropped: Dropped) -> float:
         """Return a score that is above 0 if the warning should be given."""

@@ -7,7 +7,6 @@ from posixpath import basename
 
 from msgspec.structs import replace
 
-from gitmem.cache import text
 from gitmem.cache.filters import Filters
 from gitmem.locate.target import definitions
 from gitmem.model import Dropped, Memory, iso_time
@@ -150,7 +149,7 @@ def was_dropped_later(resolver: Resolver, memory: Memory) -> bool:
 def _matching(resolver: Resolver, phrases: Sequence[str]) -> list[Memory]:
     """Return the memories whose warnings match some phrases best."""
     cache = resolver.workspace.cache
-    numbers = text.best_in(cache.db, phrases, "dropped", _MAX_CANDIDATES)
+    numbers = cache.words.best_in(phrases, "dropped", limit=_MAX_CANDIDATES)
     return list(filter(None, map(cache.by_number, numbers)))
 
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from math import sqrt
 
-from gitmem.cache import text
 from gitmem.cache.cache import Cache
 from gitmem.cache.states import States
 from gitmem.model import Memory
@@ -67,4 +66,5 @@ def memories_with(cache: Cache, node: Node, limit: int) -> list[int]:
     if node.kind in ("file", "room"):
         return cache.with_facet(node.kind, node.id.partition(":")[2], limit)
     words = words_of(own_name(node.label))
-    return text.with_phrase(cache.db, words if len(words) > 1 else words_of(node.label), limit)
+    phrase = " ".join(words if len(words) > 1 else words_of(node.label))
+    return cache.words.holding_all([phrase], "core", "context", "code", limit=limit)

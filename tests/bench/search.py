@@ -17,7 +17,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gitmem.agent.evaluate import QueryCase, read_cases
-from gitmem.cache import text, vectors
+from gitmem.cache import text
 from gitmem.cache.filters import Filters
 from gitmem.cache.refresh import _insert_memory
 from gitmem.database import transaction
@@ -70,10 +70,10 @@ def add(workspace, embedder, memories):
     with transaction(cache.db):
         for memory, exchange in memories:
             start = time.process_time()
-            text.put(cache.db, _insert_memory(cache, None, memory), memory, exchange, [])
+            cache.index(_insert_memory(cache, None, memory), text.document_of(memory, exchange, []))
             spent += time.process_time() - start
         start = time.process_time()
-    vectors.update(cache.db, cache.folder, embedder)
+    cache.vectors.update(embedder)
     return spent + time.process_time() - start
 
 
@@ -98,9 +98,9 @@ def recall(cache, embedder, queries, filters):
     ]
     shares = []
     for query in embedder.embed(queries[:: max(1, len(queries) // TIMED_QUERIES)]):
-        exact = vectors.cosines(cache.db, query, passing)
+        exact = cache.vectors.cosines(query, passing)
         best = sorted(exact, key=exact.get, reverse=True)[:10]
-        found = vectors.nearest(cache.db, cache.folder, query, 100, filters)
+        found = cache.vectors.nearest(query, 100, filters)
         shares.append(statistics.mean(number in found for number in best))
     return f"{statistics.mean(shares):.3f} among {len(passing):,}"
 

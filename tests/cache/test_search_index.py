@@ -1,6 +1,5 @@
 import os
 import random
-import sqlite3
 import sys
 from contextlib import closing
 
@@ -15,7 +14,6 @@ from gitmem.cache.cache import ANY, Cache
 from gitmem.cache.filters import Filters
 from gitmem.cache.refresh import _insert_memory
 from gitmem.cache.text import document_of
-from gitmem.cache.vectors import cosines, nearest
 from gitmem.embedders.models import Model
 from gitmem.errors import LociError
 from gitmem.git.commits import parse_commit
@@ -47,17 +45,17 @@ def cache(tmp_path):
 
 def add(cache, core, branch="main"):
     number = _insert_memory(cache, None, memory("", branch))
-    text.put(cache.db, number, memory(core), None, [])
+    cache.index(number, document_of(memory(core), None, []))
     return number
 
 
 def by_words(cache, query, filters=ANY):
-    scores = text.scores(cache.db, query_terms(query), filters)
+    scores = cache.words.scores(query_terms(query), filters)
     return sorted(scores, key=scores.get, reverse=True)
 
 
 def by_meaning(cache, embedder, query, count=10, filters=ANY):
-    return list(nearest(cache.db, cache.folder, embedder.embed([query])[0], count, filters))
+    return list(cache.vectors.nearest(embedder.embed([query])[0], count, filters))
 
 
 @pytest.fixture
@@ -68,7 +66,7 @@ def graph(cache, embedder, monkeypatch):
     for serial in range(300):
         branch = "rare" if serial % 60 == 0 else "side" if serial % 5 == 0 else "main"
         add(cache, " ".join(rng.choices(TOPICS.split(), k=7)), branch)
-    vectors.update(cache.db, cache.folder, embedder)
+    cache.vectors.update(embedder)
     (path,) = cache.folder.glob("vectors-*")
     return path
 
@@ -115,10 +113,10 @@ def test_any_text_is_a_query_and_finds_itself(cache, query):
 def test_put_replaces_and_drop_removes(cache):
     number = add(cache, "apples")
     commit = parse_commit("0" * 40, b"tree 0\n\nRipen\n\nSigned-off-by: alice")
-    text.put(cache.db, number, memory("pears"), None, [commit.message])
+    cache.index(number, document_of(memory("pears"), None, [commit.message]))
     found = [by_words(cache, word) for word in ("apples", "pears", "ripen", "alice")]
     assert found == [[], [number], [number], []]
-    text.drop(cache.db, number)
+    cache.index(number, None)
     assert by_words(cache, "pears") == []
 
 
@@ -136,28 +134,28 @@ def test_the_full_score_is_that_of_a_memory_with_each_word_once(cache, query):
     numbers = [add(cache, "") for _ in range(7)]
     messages = ["zebra tiger common", "tiger owl common", *["owl fox common"] * 5]
     for number, message in zip(numbers, messages, strict=True):
-        text.put(cache.db, number, memory(""), None, [message])
+        cache.index(number, document_of(memory(""), None, [message]))
     terms = query_terms(query)._replace(pairs=[])
-    expected = text.scores(cache.db, terms, ANY)[numbers[0]]
-    assert text.full_score(cache.db, terms.words) == pytest.approx(expected)
+    expected = cache.words.scores(terms, ANY)[numbers[0]]
+    assert cache.words.full_score(terms.words) == pytest.approx(expected)
 
 
 def test_the_first_passage_is_the_distilled_text_even_after_an_edit(cache, embedder):
     number = add(cache, "")
     for core in ("river", "piano", "river"):
-        text.put(cache.db, number, memory(core), None, ["rocket engine"])
-        vectors.update(cache.db, cache.folder, embedder)
+        cache.index(number, document_of(memory(core), None, ["rocket engine"]))
+        cache.vectors.update(embedder)
         own, other = embedder.embed([core, "rocket engine"])
-        assert vectors.first_cosines(cache.db, own, [number])[number] > 0.99
-        assert cosines(cache.db, other, [number])[number] > 0.99
+        assert cache.vectors.first_cosines(own, [number])[number] > 0.99
+        assert cache.vectors.cosines(other, [number])[number] > 0.99
 
 
 def test_reasons_and_warnings_are_searched_without_the_conversation(cache, embedder):
     reasoned, warned = add(cache, ""), add(cache, "")
-    text.put(cache.db, reasoned, memory("fix"), None, [], ["The doctor is at the hospital."])
+    cache.index(reasoned, document_of(memory("fix"), None, [], ["The doctor is at the hospital."]))
     dropped = (Dropped(text="No piano music.", how="declined"),)
-    text.put(cache.db, warned, replace(memory("fix"), dropped=dropped), None, [])
-    vectors.update(cache.db, cache.folder, embedder)
+    cache.index(warned, document_of(replace(memory("fix"), dropped=dropped), None, []))
+    cache.vectors.update(embedder)
     assert [by_words(cache, word) for word in ("doctor", "piano")] == [[reasoned], [warned]]
     assert by_meaning(cache, embedder, "physician")[0] == reasoned
     assert by_meaning(cache, embedder, "violin")[0] == warned
@@ -174,52 +172,46 @@ def test_a_huge_exchange_is_indexed_by_its_ends():
 
 def test_scrub_leaves_no_trace(cache, embedder, graph):
     number = add(cache, "the passphrase is quokkazanzibar")
-    vectors.update(cache.db, cache.folder, embedder)
+    cache.vectors.update(embedder)
     (vector,) = cache.db.execute(
         "SELECT vector FROM vectors WHERE number = ?", (number,)
     ).fetchone()
-    vectors.retire_graph(cache.db)
-    vectors.update(cache.db, cache.folder, embedder)
+    cache.vectors.retire_graph()
+    assert not cache.vectors.is_current(None)
+    cache.vectors.update(embedder)
 
     def holders(trace):
         cache.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return {path.suffix for path in cache.folder.iterdir() if trace in path.read_bytes()}
 
     cache.db.execute("DELETE FROM memories WHERE number = ?", (number,))
-    text.drop(cache.db, number)
+    cache.index(number, None)
     assert (holders(b"kazanzibar"), holders(vector)) == ({".db"}, {".usearch"})
-    text.scrub(cache.db)
-    assert not vectors.is_current(cache.db, cache.folder, None)
-    vectors.update(cache.db, cache.folder, None)
+    cache.scrub()
     assert holders(b"kazanzibar") == holders(vector) == set()
 
 
-def test_a_python_without_fts5_is_told_so(monkeypatch):
-    class Without(sqlite3.Connection):
-        def execute(self, statement):
-            return super().execute(statement.replace("fts5", "absent"))
-
-    text.require_fts5()
-    monkeypatch.setattr(sqlite3, "connect", Without)
+def test_a_python_without_fts5_is_told_so(monkeypatch, tmp_path):
+    monkeypatch.setattr("gitmem.cache.cache.SCHEMA", text.SCHEMA.replace("fts5", "absent"))
     with pytest.raises(LociError, match="without FTS5"):
-        text.require_fts5()
+        Cache(tmp_path)
 
 
 @pytest.mark.parametrize("branch", ["", "main", "side", "rare"])
 def test_the_graph_gives_the_exact_nearest(cache, embedder, graph, branch):
     rows = cache.db.execute("SELECT number FROM memories WHERE ? IN ('', branch)", (branch,))
-    exact = cosines(cache.db, embedder.embed(["tiger coffee"])[0], [n for (n,) in rows])
+    exact = cache.vectors.cosines(embedder.embed(["tiger coffee"])[0], [n for (n,) in rows])
     found = by_meaning(cache, embedder, "tiger coffee", filters=Filters(branch=branch))
     assert [exact[number] for number in found] == sorted(exact.values(), reverse=True)[:10]
 
 
 def test_changes_are_seen_before_the_graph_has_them(cache, embedder, graph, model_folder):
     dropped = by_meaning(cache, embedder, "tiger")[0]
-    text.drop(cache.db, dropped)
+    cache.index(dropped, None)
     added = add(cache, "tiger")
-    assert not vectors.is_current(cache.db, cache.folder, str(model_folder))
-    vectors.update(cache.db, cache.folder, embedder)
-    assert vectors.is_current(cache.db, cache.folder, str(model_folder))
+    assert not cache.vectors.is_current(str(model_folder))
+    cache.vectors.update(embedder)
+    assert cache.vectors.is_current(str(model_folder))
     found = by_meaning(cache, embedder, "tiger")
     assert found[0] == added and dropped not in found
     assert list(cache.folder.glob("vectors-*")) == [graph]
@@ -228,7 +220,7 @@ def test_changes_are_seen_before_the_graph_has_them(cache, embedder, graph, mode
 def test_the_graph_grows_without_harm_to_its_readers(cache, embedder, graph):
     mapped = Graph.open(graph)
     added = [add(cache, f"volcano {serial}") for serial in range(20)]
-    vectors.update(cache.db, cache.folder, embedder)
+    cache.vectors.update(embedder)
     (grown,) = cache.folder.glob("vectors-*")
     assert (len(mapped), len(Graph.open(grown))) == (300, 320)
     assert set(by_meaning(cache, embedder, "volcano")) <= set(added)
@@ -242,7 +234,7 @@ def test_a_damaged_graph_is_not_used_and_is_rebuilt(cache, embedder, graph, dama
     if damage == "deleted":
         graph.unlink()
     assert by_meaning(cache, embedder, "piano")[0] == before[0]
-    vectors.update(cache.db, cache.folder, embedder)
+    cache.vectors.update(embedder)
     assert [len(Graph.open(path)) for path in cache.folder.glob("vectors-*")] == [300]
 
 
@@ -251,8 +243,8 @@ def test_without_usearch_every_vector_is_compared(cache, embedder, graph, monkey
     for name in ("usearch", "usearch.index"):
         monkeypatch.setitem(sys.modules, name, None)
     assert by_meaning(cache, embedder, "piano")[0] == before[0]
-    vectors.update(cache.db, cache.folder, embedder)
-    assert vectors.is_current(cache.db, cache.folder, None) and not graph.exists()
+    cache.vectors.update(embedder)
+    assert cache.vectors.is_current(None) and not graph.exists()
 
 
 def test_another_model_remakes_the_vectors(cache, embedder, graph, model_folder, tmp_path):
@@ -262,8 +254,8 @@ def test_another_model_remakes_the_vectors(cache, embedder, graph, model_folder,
     save_file({"embeddings": table[:, :64].copy()}, tmp_path / "model.safetensors")
     (tmp_path / "tokenizer.json").symlink_to(model_folder / "tokenizer.json")
     smaller, added = Model(str(tmp_path)).load(), add(cache, "volcano")
-    assert not vectors.is_current(cache.db, cache.folder, str(tmp_path))
-    vectors.update(cache.db, cache.folder, smaller)
+    assert not cache.vectors.is_current(str(tmp_path))
+    cache.vectors.update(smaller)
     assert by_meaning(cache, smaller, "volcano")[0] == added
     assert not graph.exists()
 
