@@ -4,12 +4,13 @@ import asyncio
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from itertools import count
 from math import inf
 
 from msgspec import Struct
 
 from gitmem.errors import BusyError, LociError
-from gitmem.locks import file_lock
+from gitmem.locks import file_lock, on_long_wait
 from gitmem.model import Memory
 from gitmem.reader.answer import parse
 from gitmem.reader.files import Failure
@@ -31,6 +32,7 @@ _LONGEST_WAIT, _SHORTEST_PAUSE = 30, 900
 _MORE_ROOM = 3
 _IDLE_SECONDS = 1800
 # A worker that finds nothing to read lets go of the lock by then.
+_POLL_SECONDS, _SILENT_TRIES = 0.1, 20
 _LOCK_SECONDS = 5
 # The worker indexes nothing while it waits for a model, and looks only so far back.
 _BACKGROUND_SESSIONS, _BACKGROUND_SECONDS = 6, 30 * 86_400
@@ -197,6 +199,7 @@ class _Run:
                 if reply.is_cut_off:
                     answer_tokens *= _MORE_ROOM
                     raise ModelError("the model ran out of tokens for its answer", retry_after=0)
+                await self._wait_for_import()
                 self._store(request, reply.text, provider.name)
                 return True
             except ModelError as error:
@@ -211,6 +214,15 @@ class _Run:
                 self._ledger.note_failure(request.session, self._choice.name)
                 raise
         return False
+
+    async def _wait_for_import(self) -> None:
+        """Wait until no import runs. To block on its lock would time out the other requests."""
+        for tries in count():
+            with suppress(BusyError), self._workspace.ingest_lock(wait=0):
+                return
+            if tries == _SILENT_TRIES and (tell := on_long_wait.get()):
+                tell("waiting for an import to end")
+            await asyncio.sleep(_POLL_SECONDS)
 
     def _may_send(self, request: Request) -> bool:
         today = self._ledger.usage(today=True)

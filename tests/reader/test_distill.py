@@ -2,11 +2,13 @@
 
 import json
 import time
-from threading import Barrier
+from contextlib import ExitStack
+from threading import Barrier, Event
 
 import pytest
 
 from gitmem.errors import LociError
+from gitmem.locks import file_lock
 from gitmem.model import epoch_time
 from gitmem.operation import operate
 from gitmem.reader import run
@@ -151,6 +153,33 @@ def test_several_sessions_are_read_at_once(project, server):
     together = Barrier(3, timeout=60)
     server.script.extend([GOOD, *[lambda handler: (together.wait(), GOOD(handler))] * 3])
     assert project.json("distill")["sessions"] == 4
+
+
+def test_requests_go_on_while_an_answer_waits_for_an_import(project, server):
+    for name in "ab":
+        project.agent(PROMPT, "Raised.", {f"{name}.py": f"WAIT_FOR_{name} = 60\n"})
+    project.commit("Raise more timeouts")
+    importing, together, waiting = ExitStack(), Barrier(2, timeout=60), Event()
+    ended, retried = Event(), []
+
+    def before_the_import(handler):
+        together.wait()
+        importing.enter_context(file_lock(project.root / ".git/loci/ingest.lock"))
+        GOOD(handler)
+        waiting.set()
+        retried.append(ended.wait(60))
+        importing.close()
+
+    def broken_off(handler):
+        together.wait()
+        waiting.wait(60)
+
+    def after_the_import(handler):
+        ended.set()
+        GOOD(handler)
+
+    server.script.extend([GOOD, before_the_import, broken_off, after_the_import])
+    assert project.json("distill")["sessions"] == 3 and retried == [True]
 
 
 def test_the_background_reads_after_a_commit_or_when_idle(project, server, work):
