@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from gitmem.model import Edit, Exchange, Memory
+from gitmem.model import BY_HAND, Edit, Exchange, Memory
 from gitmem.privacy import copies
 from gitmem.privacy.branches import Branches
 from gitmem.privacy.code import PublicCode, commits_of, moves_among
@@ -217,10 +217,10 @@ class Clearance:
         self, memory: Memory, session: Session, sentence: str, voice: Voice
     ) -> tuple[Cause, str] | None:
         """Return what a sentence takes from parts of its session that may not be quoted."""
+        if memory.distiller == BY_HAND or memory.confidential or session.bar(memory.id):
+            return "edited", ""  # It may say, in other words, what a person meant to keep out.
         if memory.id not in session.ids:
             return None
-        if memory.confidential or session.bar(memory.id):
-            return "other turn", ""  # A person rewrote it, and only their words may leave.
         if voice == "published":
             if value := next((v for v in session.credentials if v.lower() in sentence.lower()), ""):
                 return "word", value

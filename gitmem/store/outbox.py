@@ -22,7 +22,7 @@ CREATE TABLE published (revision INTEGER NOT NULL, policy TEXT NOT NULL, refs TE
 
 Cause = Literal[
     "unpushed", "uncommitted", "excluded", "encrypted", "confidential",
-    "word", "reworded", "other work", "other turn", "left",
+    "word", "reworded", "edited", "other work", "other turn", "left",
 ]  # fmt: skip
 """Why something is held. The first five hold a memory, and the others a sentence."""
 

@@ -24,11 +24,13 @@ def warnings(project):
     return [warning.text for memory in memories(project).values() for warning in memory.dropped]
 
 
-def test_a_warning_outlasts_corrections_and_is_shared(team, alice):
+def test_a_warning_outlasts_corrections_and_is_shared_once_approved(team, alice):
     id = captured(alice, QUEUE)
     before = warnings(alice)
     for text in ("Retries cover a waek link.", CORRECTION):
         assert "warnings" not in alice.loci("edit", id, text).stderr
+    assert "loses the order" not in history(alice)
+    alice.loci("inbox", "approve", "--all")
     alice.git("push", "-q")
     alice.loci("sync")
     assert warnings(alice) == warnings(team.remote) == before
@@ -47,8 +49,17 @@ def test_a_warning_goes_with_the_words_that_it_repeats(alice, warning, words):
     assert words in history(alice)
     assert "that you took out: 1" in alice.loci("edit", id, CORRECTION).stderr
     (kept,) = warnings(alice)
-    assert "loses the order" in kept and kept in history(alice)
+    assert "loses the order" in kept and kept not in history(alice)
     assert words not in history(alice)
+
+
+def test_a_warning_that_the_team_has_stays_with_it(team, alice):
+    id = captured(alice, QUEUE)
+    alice.git("push", "-q")
+    alice.loci("sync")
+    alice.loci("edit", id, CORRECTION)
+    alice.loci("sync")
+    assert warnings(alice) == warnings(team.remote) != []
 
 
 def test_rewriting_a_confidential_memory_does_not_share_its_warnings(alice):

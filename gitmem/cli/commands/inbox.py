@@ -24,6 +24,7 @@ _HELD_BECAUSE = {
     "word": "held by “{}”",
     "reworded": "held, as the commit's message no longer says it",
     "other work": "held by “{}”, from work that is not pushed",
+    "edited": "held, as a person has rewritten its memory",
     "left": "left in this clone",
     "other turn": "held, as it quotes a turn that is private or forgotten",
 }
