@@ -2,10 +2,9 @@
 
 import logging
 import os
-import sqlite3
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from gitmem.agent import chat, conversation
 from gitmem.agent.pack import Pack, pack
@@ -14,13 +13,12 @@ from gitmem.curate.remember import remember
 from gitmem.errors import LociError, UsageError, require_positive
 from gitmem.explain.context import Context, context
 from gitmem.model import Memory
-from gitmem.operation import operate
+from gitmem.operation import Operation, Result, operate
 from gitmem.search.search import search
 from gitmem.workspace import Workspace
 
 __all__ = ["Context", "LociError", "Memory", "Pack", "Repository"]
 
-Result = TypeVar("Result")
 _Text = str | os.PathLike[str]
 
 _log = logging.getLogger("gitmem")
@@ -112,11 +110,8 @@ class Repository:
             )
         )
 
-    def _run(self, operation: Callable[[Workspace], Result]) -> Result:
-        try:
-            return operate(self._path, operation, notify=_log.info)
-        except (OSError, sqlite3.Error) as error:
-            raise LociError(str(error), "run `git loci doctor`") from error
+    def _run(self, operation: Operation[Result]) -> Result:
+        return operate(self._path, operation, notify=_log.info)
 
 
 def _each(one_or_more: _Text | Iterable[_Text]) -> tuple[str, ...]:

@@ -9,6 +9,9 @@ class LociError(Exception):
         self.message = message
         self.hint = hint
 
+    def with_hint(self) -> str:
+        return "; ".join(filter(None, [self.message, self.hint]))
+
 
 class UsageError(LociError):
     """The request itself is malformed."""

@@ -1,6 +1,5 @@
 """The MCP server: the main operations as tools, each call in a workspace of its own."""
 
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from importlib.metadata import version
@@ -25,7 +24,7 @@ from gitmem.errors import LociError
 from gitmem.explain.context import context
 from gitmem.explain.show import show
 from gitmem.model import GLOBAL
-from gitmem.operation import operate
+from gitmem.operation import Operation, operate
 from gitmem.search import NEAREST_SHOWN, NOTHING_FITS
 from gitmem.search.personal import are_global, global_folder, labelled, operate_globally
 from gitmem.search.search import search
@@ -93,7 +92,7 @@ def _tool(directory: Path, answer: Callable[..., str | Iterable[str]]) -> Callab
     return tool
 
 
-def _run(directory: Path, operation: Callable[[Workspace], str], ids: list[str]) -> str:
+def _run(directory: Path, operation: Operation[str], ids: list[str]) -> str:
     """Return an operation's text with its notices first: one may qualify all that follows.
 
     If the `ids` that it concerns are of global memories, it runs on those.
@@ -105,9 +104,7 @@ def _run(directory: Path, operation: Callable[[Workspace], str], ids: list[str])
         else:
             text = operate(directory, operation, notify=notices.append)
     except LociError as error:
-        raise ToolError(inert("; ".join(filter(None, [error.message, error.hint])))) from None
-    except (OSError, sqlite3.Error) as error:
-        raise ToolError(inert(f"{error}; run `git loci doctor`")) from None
+        raise ToolError(inert(error.with_hint())) from None
     notes = "".join(f"\nNote: {inert(notice)}" for notice in notices)
     return text.replace(PREFACE, PREFACE + notes, 1) if PREFACE in text else text + notes
 
@@ -230,7 +227,6 @@ def _code(
     if action == "usages":
         return _usages(code.usages(workspace, query, limit=limit))
     found = code.find(workspace, query, limit=limit)
-    workspace.notices += found.notices
     return filter(None, [found.caveat, *map(_definition, found.definitions)])
 
 

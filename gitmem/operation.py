@@ -1,5 +1,6 @@
 """Running one operation. The CLI, the Python API, the MCP server and the proxy all start here."""
 
+import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -13,13 +14,15 @@ from gitmem.model import Progress, no_progress
 from gitmem.workspace import Workspace
 
 Result = TypeVar("Result")
+Operation = Callable[[Workspace], Result]
+Notify = Callable[[str], object]
 
 
 def operate(
     directory: Path,
-    operation: Callable[[Workspace], Result],
+    operation: Operation[Result],
     progress: Progress = no_progress,
-    notify: Callable[[str], object] = lambda notice: None,
+    notify: Notify = lambda notice: None,
     *,
     isolated: bool = False,
 ) -> Result:
@@ -43,9 +46,12 @@ def operate(
             return replace(result, notices=notices)  # type: ignore[type-var]
         return result
 
-    with suppress(DamagedCacheError):
-        return attempt(after_damage=False)
-    return attempt(after_damage=True)
+    try:
+        with suppress(DamagedCacheError):
+            return attempt(after_damage=False)
+        return attempt(after_damage=True)
+    except (OSError, sqlite3.Error) as error:
+        raise LociError(str(error), "run `git loci doctor`") from error
 
 
 def register(workspace: Workspace) -> None:

@@ -73,8 +73,9 @@ def init(
     registry.add(repo.common_dir)
     remember_agent_folders(workspace)
     fetched = fetch_model(workspace.settings)
+    notices += fetched.notices
     # Before the import, so that what a teammate has forgotten is not made anew.
-    notices += [*fetched.notices, *pull_at_init(workspace)]
+    pull_at_init(workspace)
     if not import_sessions and (left := Capture(workspace).defer(harness_names())):
         notices.append(f"past sessions left out: {left}; `git loci index` imports them")
     report = ingest(workspace, deferred=import_sessions)
@@ -86,7 +87,6 @@ def init(
         notices += outcome.notices
     # Hooks that are there already serve this repository too, so they are renewed in its name.
     hooked = install_agents(workspace, [*agents, *(agent_hooks.installed() if hooks else ())])
-    notices += hooked.notices
     if write_agents_md:
         agents_md.install(repo)
         notices.append("AGENTS.md now has a section on git loci; commit it to share it")
@@ -119,15 +119,15 @@ def uninstall(workspace: Workspace) -> HookReport:
     return removed
 
 
-def pull_at_init(workspace: Workspace) -> tuple[str, ...]:
-    """Pull the remote's notes if it answers soon. Return notices, and never fail.
+def pull_at_init(workspace: Workspace) -> None:
+    """Pull the remote's notes if it answers soon. It never fails.
 
     Hosts copy no notes to a fork, so those of `upstream` are pulled too, unless a remote is set.
     """
     remotes, settings = [default_remote(workspace)], workspace.settings
     if settings.text("remote.upstream.url") and not settings.text("loci.remote"):
         remotes.append("upstream")
-    notices = []
+    notices = workspace.notices
     for remote in dict.fromkeys(filter(None, remotes)):
         try:
             report = sync(workspace, remote, push=False, timeout=_PULL_TIMEOUT_SECONDS)
@@ -136,9 +136,7 @@ def pull_at_init(workspace: Workspace) -> tuple[str, ...]:
             continue
         if report.received.memories:
             notices.append(f"memories pulled from {report.remote}: {report.received.memories:,}")
-        notices += report.notices
         announce_pins(workspace)
-    return tuple(notices)
 
 
 def _other_folders(workspace: Workspace) -> dict[str, int]:
@@ -167,17 +165,14 @@ def install_agents(workspace: Workspace, names: Sequence[str]) -> HookReport:
     before = agent_hooks.installed()
     for name in names:
         agent_hooks.check(name)
-    notices: list[str] = []
+    notices = workspace.notices
     for name in dict.fromkeys(names):
-        skill = agent_hooks.install(workspace.repo, name)
+        skill, spec = agent_hooks.install(workspace.repo, name), agent_hooks.hook_spec(name)
         if name not in before:
-            spec = agent_hooks.hook_spec(name)
-            added = f"added the {name} hooks to {spec.path}"
-            notices += filter(
-                None, [added, f"added the skill {skill}" if skill else "", spec.advice]
-            )
+            notices.append(f"added the {name} hooks to {spec.path}")
+            notices += filter(None, [f"added the skill {skill}" if skill else "", spec.advice])
         notices += filter(None, [agent_hooks.obstacle(name)])
-    return HookReport(installed=agent_hooks.installed(), notices=tuple(notices))
+    return HookReport(installed=agent_hooks.installed())
 
 
 def uninstall_agents(names: Sequence[str]) -> HookReport:

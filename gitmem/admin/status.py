@@ -62,7 +62,6 @@ class Status(Struct, frozen=True, kw_only=True):
     """None if no language model is chosen."""
     sharing: Sharing | None
     """None if there is no remote."""
-    notices: tuple[str, ...] = ()
 
 
 def status(workspace: Workspace) -> Status:
@@ -71,7 +70,11 @@ def status(workspace: Workspace) -> Status:
     cache = workspace.cache
     hooks = git_hooks.inspect(workspace.repo, workspace.settings)
     enabled = workspace.settings.flag("loci.enabled")
-    failed = filter(None, [failures.last_failure(workspace.repo)])
+    notices = workspace.notices
+    notices += filter(None, [*(hooks.notices if enabled else ()), agents.problem()])
+    if failure := failures.last_failure(workspace.repo):
+        notices.append(f"the background job `{failure.job}` failed; run `git loci doctor`")
+    notices += record_warnings(workspace)
     return Status(
         enabled=enabled,
         memories=cache.count(Filters()),
@@ -85,12 +88,6 @@ def status(workspace: Workspace) -> Status:
         model=model_name(workspace.settings),
         reader=reader_status(workspace.settings, workspace.state_dir),
         sharing=sharing_state(workspace),
-        notices=(
-            *(hooks.notices if enabled else ()),
-            *filter(None, [agents.problem()]),
-            *(f"the background job `{f.job}` failed; run `git loci doctor`" for f in failed),
-            *record_warnings(workspace),
-        ),
     )
 
 

@@ -20,7 +20,7 @@ from gitmem.model import Memory
 from gitmem.search.confidence import ENOUGH
 from gitmem.search.search import Mode, Searcher, best_confidence
 from gitmem.tell.resolve import Resolver
-from gitmem.text.decoding import decoded, read_at_most
+from gitmem.text.decoding import read_text
 from gitmem.workspace import Workspace
 
 # Each measure, and the kind of case that it needs.
@@ -201,7 +201,7 @@ def read_cases(file: Path) -> list[QueryCase | TargetCase]:
     """Return a file's cases, or raise an error that names its bad lines."""
     cases: list[QueryCase | TargetCase] = []
     faults = []
-    for number, line in enumerate(_content(file).split("\n"), 1):
+    for number, line in enumerate(read_text(limits.EVAL_BYTES, file).split("\n"), 1):
         try:
             if line.strip():
                 fields = msgspec.json.decode(line, type=dict)
@@ -217,14 +217,6 @@ def read_cases(file: Path) -> list[QueryCase | TargetCase]:
         cause = "; ".join(faults) or "it has no questions"
         raise LociError(f"{file}: {cause}", f"write one object a line, such as {_EXAMPLE}")
     return cases
-
-
-def _content(file: Path) -> str:
-    try:
-        with file.open("rb") as opened:
-            return decoded(read_at_most(limits.EVAL_BYTES, opened, str(file)), str(file))
-    except OSError as error:
-        raise LociError(f"cannot read {file}: {error.strerror}") from error
 
 
 def _abbreviations(prefixes: list[str] | None, ids: Sequence[str]) -> list[str]:

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from gitmem.errors import LociError
 from gitmem.harnesses.base import harness_names, load_harness
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory, Progress, iso_time
+from gitmem.operation import Notify, Operation
 from gitmem.search.sessions import find_session
 from gitmem.tell.resolve import Resolver
 from gitmem.workspace import Workspace
@@ -97,13 +97,13 @@ def recall(
 
 
 def recall_everywhere(
-    recall_in: Callable[[Workspace], Recall],
+    recall_in: Operation[Recall],
     query: str,
     session: str,
     limit: int,
     directory: Path,
     progress: Progress,
-    notify: Callable[[str], object],
+    notify: Notify,
 ) -> Recall:
     """Run a `recall` in every repository that has run `init`, and merge the results."""
     from gitmem.search.everywhere import in_each, merged

@@ -15,7 +15,7 @@ from importlib.metadata import version
 from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
@@ -28,10 +28,8 @@ from gitmem.cli.editor_text import history_text, hover_text, lens_text
 from gitmem.errors import LociError
 from gitmem.explain import editor
 from gitmem.explain.editor import Buffer
-from gitmem.operation import operate
+from gitmem.operation import Result, operate
 from gitmem.workspace import Workspace
-
-Result = TypeVar("Result")
 
 HISTORY_COMMAND = "git-loci.history"
 """Its arguments are a document's URI and a line, counted from 0 as everywhere in the protocol."""

@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from gitmem.cache.filters import Filters
 from gitmem.cli.output import emit, notice, progress
 from gitmem.git.commits import parse_date
-from gitmem.operation import operate
+from gitmem.operation import Notify, Operation, Result, operate
 from gitmem.workspace import Workspace
-
-Result = TypeVar("Result")
 
 
 def run(
-    operation: Callable[[Workspace], Result],
+    operation: Operation[Result],
     render: Callable[[Result], Iterable[str]],
     *,
     globally: bool = False,
@@ -35,8 +33,8 @@ def run_everywhere(
 
 
 def perform(
-    operation: Callable[[Workspace], Result],
-    notify: Callable[[str], None] = notice,
+    operation: Operation[Result],
+    notify: Notify = notice,
     *,
     globally: bool = False,
 ) -> Result:

@@ -53,7 +53,6 @@ class Found(Struct, frozen=True, kw_only=True):
     definitions: tuple[Definition, ...]
     matched_by: str
     """Either "name", "words", or "meaning" if no definition has any of the words."""
-    notices: tuple[str, ...] = ()
 
     @property
     def caveat(self) -> str:
@@ -112,12 +111,9 @@ def find(workspace: Workspace, query: str, *, limit: int = 10) -> Found:
 
         near, by_meaning = search(workspace, code, query, limit)
         return Found(definitions=tuple(near), matched_by="meaning" if by_meaning else "words")
-    more = f"{len(named)} definitions fit; raise --limit to see them all"
-    return Found(
-        definitions=tuple(named[:limit]),
-        matched_by="name",
-        notices=(more,) if len(named) > limit else (),
-    )
+    if len(named) > limit:
+        workspace.notices.append(f"{len(named)} definitions fit; raise --limit to see them all")
+    return Found(definitions=tuple(named[:limit]), matched_by="name")
 
 
 def usages(workspace: Workspace, symbol: str, *, limit: int | None = None) -> Usages:

@@ -39,7 +39,6 @@ class Forgotten(Struct, frozen=True, kw_only=True):
     ids: tuple[str, ...]
     memories: tuple[Memory, ...]
     """In a dry run, those that would go."""
-    notices: tuple[str, ...] = ()
 
 
 def forget(
@@ -84,7 +83,7 @@ def forget(
     if repeating:
         notices.append(f"these memories repeat some of the words: {' '.join(sorted(repeating))}")
     if purge and is_shared and not dry_run:
-        notices += _purge_remote(workspace, prompting)
+        _purge_remote(workspace, prompting)
     return Forgotten(ids=tuple(sorted(chosen)), memories=tuple(memories) if dry_run else ())
 
 
@@ -181,18 +180,18 @@ def _hold_quotes_of(workspace: Workspace, ids: set[str]) -> None:
     journal.mark_changed(id for session in sessions for id, _, _ in journal.timeline(session))
 
 
-def _purge_remote(workspace: Workspace, prompting: Prompting) -> list[str]:
+def _purge_remote(workspace: Workspace, prompting: Prompting) -> None:
     """Push the tombstones and nothing else, since the user has not asked to share."""
     if default_remote(workspace) is None:
-        return []
+        return
     try:
-        report = sync(workspace, prompting=prompting, only_tombstones=True)
+        sync(workspace, prompting=prompting, only_tombstones=True)
     except LociError as error:
         raise LociError(
             f"the text is purged here, but not on the remote: {error.message}",
             "`git loci sync` finishes the purge",
         ) from None
-    return [*report.notices, _WHAT_MAY_REMAIN]
+    workspace.notices.append(_WHAT_MAY_REMAIN)
 
 
 def _proposals_quoting(workspace: Workspace, ids: set[str]) -> list[Memory]:

@@ -26,7 +26,6 @@ class Run(Struct, frozen=True, kw_only=True):
 class Blame(Struct, frozen=True, kw_only=True):
     path: str
     runs: tuple[Run, ...]
-    notices: tuple[str, ...] = ()
 
 
 def blame(workspace: Workspace, target: str, *, revision: str | None = None) -> Blame:
@@ -52,5 +51,6 @@ def blame(workspace: Workspace, target: str, *, revision: str | None = None) -> 
         lines = tuple(seen.text_lines[first - 1 : end])
         runs.append(Run(start_line=first, end_line=end, answer=answer, lines=lines))
         first = end + 1
-    notices = (cut_off_notice(workspace),) if trail.history.truncated else ()
-    return Blame(path=asked.path, runs=tuple(runs), notices=notices)
+    if trail.history.truncated:
+        workspace.notices.append(cut_off_notice(workspace))
+    return Blame(path=asked.path, runs=tuple(runs))

@@ -48,7 +48,6 @@ class SymbolHistory(Struct, frozen=True, kw_only=True):
     symbol: SymbolPlace | None
     commits: tuple[HistoryEntry, ...]
     """Newest first."""
-    notices: tuple[str, ...] = ()
 
 
 def history(workspace: Workspace, target: str, *, revision: str | None = None) -> SymbolHistory:
@@ -73,18 +72,14 @@ def history(workspace: Workspace, target: str, *, revision: str | None = None) -
         entries.append(
             HistoryEntry(**entry, path=step.path, name=step.name, change=step.change, answer=answer)
         )
-    return SymbolHistory(
-        path=asked.path,
-        symbol=symbol_place(asked),
-        commits=tuple(entries),
-        notices=(cut_off_notice(workspace),) if found.truncated else (),
-    )
+    if found.truncated:
+        workspace.notices.append(cut_off_notice(workspace))
+    return SymbolHistory(path=asked.path, symbol=symbol_place(asked), commits=tuple(entries))
 
 
 class Log(Struct, frozen=True, kw_only=True):
     commits: tuple[LogEntry, ...]
     """Those that have memories, newest first."""
-    notices: tuple[str, ...] = ()
 
 
 def log(
@@ -105,7 +100,8 @@ def log(
     entries: list[LogEntry] = []
     for id, memories in log_of(resolver, ids):
         if len(entries) == limit:
-            return Log(commits=tuple(entries), notices=("there are more; raise --limit",))
+            workspace.notices.append("there are more; raise --limit")
+            break
         if commit := workspace.commits.get(id):
             is_gone = {m.id for m in memories if mark_gone and resolver.freshness.of(m) == "gone"}
             marked = (resolver.judged(m) if m.id in is_gone else m for m in memories)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, cast
@@ -14,9 +15,7 @@ from msgspec import Struct, convert
 
 from gitmem.errors import UsageError
 from gitmem.model import Exchange
-from gitmem.plugins import load_plugin, plugin_names
 
-_PACKAGE = "gitmem.harnesses"
 _ABSOLUTE_PATH = rb'(?<![\w.])/[^"\\\n]{1,400}'
 _SEARCHED_BYTES = 1 << 20
 
@@ -92,7 +91,7 @@ class HookSpec(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def path(self) -> Path:
-        return Path(load_plugin(_PACKAGE, self.harness).home(), self.file)
+        return Path(import_module(f"{__package__}.{self.harness}").home(), self.file)
 
     def output(self, event: str, text: str) -> dict[str, Any]:
         """Return the JSON by which a hook shows a text to the model."""
@@ -163,14 +162,18 @@ def list_sessions(
     return listing
 
 
+@cache
 def harness_names() -> list[str]:
-    return list(plugin_names(_PACKAGE))
+    """Return the names of this package's modules, other than this one."""
+    return sorted(
+        file.stem for file in Path(__file__).parent.glob("[!_]*.py") if file.stem != "base"
+    )
 
 
 def load_harness(name: str) -> Harness:
     if name not in harness_names():
         raise UsageError(f"unknown harness: {name}", f"choose from {', '.join(harness_names())}")
-    return cast(Harness, load_plugin(_PACKAGE, name))
+    return cast(Harness, import_module(f"{__package__}.{name}"))
 
 
 @cache

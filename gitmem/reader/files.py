@@ -13,7 +13,7 @@ from gitmem.reader.request import ID, Request, RequestWriter, instructions
 from gitmem.reader.session import Sessions, Turn
 from gitmem.store import readings
 from gitmem.store.readings import Reading
-from gitmem.text.decoding import decoded, read_at_most
+from gitmem.text.decoding import read_text
 from gitmem.workspace import Workspace
 
 _NAME = "model:file"
@@ -78,7 +78,7 @@ def take_answers(workspace: Workspace, folder: Path) -> AnswersReport:
                 if all(id in progress and progress[id].covers(read[id]) for id in read):
                     known.append(path.stem)
                     continue
-                findings.add(parse(_text_of(path)), _NAME, session, read)
+                findings.add(parse(read_text(MODEL_REPLY_BYTES, path)), _NAME, session, read)
                 progress |= read
                 taken.append(path.stem)
             except LociError as error:
@@ -98,14 +98,6 @@ def _save(request: Request, folder: Path) -> RequestFile:
 
 def _is_answer(path: Path) -> bool:
     return path.suffix.lower() == ".json" and not path.name.startswith(".") and path.is_file()
-
-
-def _text_of(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return decoded(read_at_most(MODEL_REPLY_BYTES, file, path.name), path.name)
-    except OSError as error:
-        raise ModelError(f"the file cannot be read: {error.strerror}") from None
 
 
 def _scope(

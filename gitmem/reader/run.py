@@ -55,7 +55,6 @@ class DistillReport(Struct, frozen=True, kw_only=True):
     """The sessions that still wait."""
     today: ModelUsage
     total: ModelUsage
-    notices: tuple[str, ...] = ()
 
 
 def distill(
@@ -139,7 +138,7 @@ class _Run:
     def report(self, *would_send: ModelRequest) -> DistillReport:
         notices = self._workspace.notices
         if error := self.stopped_by:
-            notices.append("; ".join(filter(None, [f"stopped: {error.message}", error.hint])))
+            notices.append(f"stopped: {error.with_hint()}")
         sessions = self.sessions.waiting()
         readable, due = self._readable(sessions), self.due(sessions)
         if given_up := len(readable) - len(due):

@@ -10,20 +10,18 @@ from gitmem import registry
 from gitmem.errors import LociError, UsageError
 from gitmem.git.repo import NotARepositoryError, Repo
 from gitmem.model import Progress, valid_utf8
-from gitmem.operation import operate
+from gitmem.operation import Notify, Operation, Result, operate
 from gitmem.search.passages import Found
 from gitmem.search.personal import global_folder, labelled, operate_globally
 from gitmem.search.search import SearchResult
 from gitmem.tell.warnings import MAX_SHOWN
 from gitmem.workspace import Workspace
 
-Result = TypeVar("Result")
 Match = TypeVar("Match")
-Notify = Callable[[str], object]
 
 
 def search_everywhere(
-    search: Callable[[Workspace], SearchResult],
+    search: Operation[SearchResult],
     query: str,
     limit: int,
     directory: Path,
@@ -64,7 +62,7 @@ def merged(
 
 
 def in_each(
-    directory: Path, operation: Callable[[Workspace], Result], progress: Progress, notify: Notify
+    directory: Path, operation: Operation[Result], progress: Progress, notify: Notify
 ) -> Iterator[Result]:
     """Yield an operation's result here, if this is a repository, and in each other listed one.
 

@@ -5,10 +5,9 @@ remote. So they are written, searched, edited and erased by the same code as any
 """
 
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -17,11 +16,9 @@ from gitmem.errors import LociError
 from gitmem.git.repo import Repo, environment
 from gitmem.locks import file_lock
 from gitmem.model import GLOBAL, Memory, Progress, no_progress
-from gitmem.operation import operate
+from gitmem.operation import Notify, Operation, Result, operate
 from gitmem.registry import data_folder
 from gitmem.workspace import Workspace
-
-Result = TypeVar("Result")
 
 
 def global_folder() -> Path:
@@ -29,9 +26,9 @@ def global_folder() -> Path:
 
 
 def operate_globally(
-    operation: Callable[[Workspace], Result],
+    operation: Operation[Result],
     progress: Progress = no_progress,
-    notify: Callable[[str], object] = lambda notice: None,
+    notify: Notify = lambda notice: None,
 ) -> Result:
     """Run an operation on the global memories, as `operate` does on a repository's."""
     if not global_folder().exists():

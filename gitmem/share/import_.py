@@ -17,14 +17,13 @@ from gitmem.store.records import KeyedRecord, MemoryRecord, Unreadable, decode, 
 from gitmem.workspace import Workspace
 
 
-class Imported(Struct, frozen=True, kw_only=True):
+class Imported(Struct, frozen=True):
     """How many records and memories an import added."""
 
     records: int
     memories: int
     forgotten: int
     """Memories that were here, and are now hidden since the file says that they are forgotten."""
-    notices: tuple[str, ...] = ()
 
 
 def import_(workspace: Workspace, content: bytes, name: str) -> Imported:
@@ -40,17 +39,12 @@ def import_(workspace: Workspace, content: bytes, name: str) -> Imported:
         publish(workspace)
     after = workspace.cache.ids()
 
-    notices = []
+    notices = workspace.notices
     if left_out := {record.id for record in readable(entry.line for entry in void)}:
         notices.append(f"memories left out because they are forgotten: {len(left_out):,}")
     if unknown := sum(isinstance(decode(line), Unreadable) for line in shared):
         notices.append(f"lines kept as they are, since this version cannot read them: {unknown:,}")
-    return Imported(
-        records=len(shared) + len(local),
-        memories=len(after - before),
-        forgotten=len(before - after),
-        notices=tuple(notices),
-    )
+    return Imported(len(shared) + len(local), len(after - before), forgotten=len(before - after))
 
 
 def _add_shared(workspace: Workspace, entries: Iterable[archive.Entry]) -> list[bytes]:

@@ -63,7 +63,6 @@ class SyncReport(Struct, frozen=True, kw_only=True):
     outgoing: tuple[NoteLine, ...]
     """In a dry run, every line that would leave."""
     held: Held
-    notices: tuple[str, ...] = ()
 
 
 class Sharing(Struct, frozen=True, kw_only=True):
@@ -178,7 +177,7 @@ class _SyncRun:
         self._pull, self._dry_run = pull, dry_run
         self._received: list[bytes] = []
         self._deletions: list[Deletion] = []
-        self._notices: list[str] = []
+        self._notices = workspace.notices
 
     def receive(self) -> None:
         workspace, theirs = self._workspace, self._peer.notes
@@ -232,7 +231,7 @@ class _SyncRun:
 
     def report(self, offer: Outgoing) -> SyncReport:
         lines = [(key, line) for key in sorted(offer.notes) for line in sorted(offer.notes[key])]
-        notices = list(dict.fromkeys(self._notices))
+        notices = self._notices
         if offer.redacted:
             notices.append(
                 f"{' '.join(sorted(offer.redacted))}: secrets are cut from the copy that leaves;"
@@ -264,7 +263,6 @@ class _SyncRun:
             deletions=tuple(self._deletions),
             outgoing=tuple(shown) if self._dry_run else (),
             held=held,
-            notices=tuple(notices),
         )
 
     def _follow_push(self) -> None:

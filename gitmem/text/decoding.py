@@ -1,10 +1,20 @@
 """Reading what users give us, however their tools saved it."""
 
 from codecs import BOM_UTF8
+from pathlib import Path
 from typing import IO
 
 from gitmem.errors import LociError
 from gitmem.limits import MB
+
+
+def read_text(limit: int, path: Path) -> str:
+    """Return a file's text. Fail if it is too large, is no text, or cannot be read."""
+    try:
+        with path.open("rb") as file:
+            return decoded(read_at_most(limit, file, str(path)), str(path))
+    except OSError as error:
+        raise LociError(f"cannot read {path}: {error.strerror}") from None
 
 
 def read_at_most(limit: int, file: IO[bytes], name: str, start: bytes = b"") -> bytes:
