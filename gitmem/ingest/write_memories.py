@@ -20,7 +20,7 @@ from gitmem.ingest.reasons import AnchorExplainer, moved_in
 from gitmem.ingest.second_process import SharedJob
 from gitmem.model import Exchange
 from gitmem.privacy.publish import offer, publish
-from gitmem.store.records import KeyedRecord, Link, MemoryRecord
+from gitmem.store.records import KeyedRecord, Link, MemoryRecord, encode, readable
 from gitmem.store.replay import latest_anchors, latest_version, next_clock, surviving
 from gitmem.workspace import Workspace
 
@@ -73,6 +73,9 @@ def write_memories(
 def _store(workspace: Workspace, records: list[KeyedRecord], settled: list[str]) -> None:
     """Store records in place of their memories' older versions, and mark exchanges as done."""
     journal = workspace.journal
+    # msgspec omits a default only if it is the very object, which it ceases to be when pickled.
+    # Read back, a record has the one line by which the journal will later look for it.
+    records = [KeyedRecord(key, read) for key, r in records for read in readable([encode(r)])]
     revised = {record.id for _, record in records if isinstance(record, MemoryRecord)}
     older = {k for id in revised for k in journal.records(id) if isinstance(k.record, MemoryRecord)}
     with transaction(journal.db):

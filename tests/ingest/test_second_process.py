@@ -19,7 +19,7 @@ def project(project):
     project.commit("Start", {"client.py": BASE})
     project.agent(WHY_RETRY, files={"retry.py": RETRY})
     project.commit()
-    project.agent(WHY_PARSE, files={"parse.py": PARSE})
+    project.agent(f"{WHY_PARSE} Never log request bodies.", files={"parse.py": PARSE})
     project.commit()
     return project
 
@@ -48,9 +48,11 @@ def one_process_notes(project, monkeypatch):
 
 
 def imported(project):
+    """Import, and return the notes' tree and the journal's lines."""
     with Workspace(project.root) as workspace:
         assert ingest(workspace, embed=False).memories == 2
-    return project.git("rev-parse", "refs/notes/loci^{tree}")
+        lines = set(workspace.journal.db.execute("SELECT key, line FROM records"))
+    return project.git("rev-parse", "refs/notes/loci^{tree}"), lines
 
 
 @pytest.mark.parametrize("settled_after", [1e9, -1e9], ids=["when linked", "too early"])
