@@ -63,7 +63,7 @@ class Settings:
     def _own_emails(self) -> list[str]:
         if globs := self.values("loci.author"):
             return [glob.strip().lower() for glob in globs]
-        identity = self._repo.attempt("var", "GIT_AUTHOR_IDENT").stdout.decode(errors="replace")
+        identity = self._repo.answer("var", "GIT_AUTHOR_IDENT")
         emails = {self.text("author.email"), self.text("user.email"), *_addresses(identity)} - {""}
         emails.update(*map(self._mapped, list(emails)))
         return [email.lower().replace("[", "[[]") for email in emails]
@@ -73,9 +73,7 @@ class Settings:
         root, named = self._repo.root, self.text("mailmap.file") or self.text("mailmap.blob")
         if not named and not (root and (root / ".mailmap").exists()):
             return []
-        contact = f"<{email}>\n".encode(errors="replace")
-        mapped = self._repo.attempt("check-mailmap", "--stdin", stdin=contact).stdout
-        return _addresses(mapped.decode(errors="replace"))
+        return _addresses(self._repo.answer("check-mailmap", "--stdin", stdin=[f"<{email}>"]))
 
     def is_excluded(self, path: str) -> bool:
         """Return whether `loci.excludePath` names a file of the repository."""

@@ -3,8 +3,7 @@
 import re
 import time
 import zlib
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Generator, Iterable, Sequence
 from datetime import datetime
 from itertools import chain, islice, repeat
 from typing import Annotated, Any, Literal
@@ -16,12 +15,12 @@ LAST_SECOND = 253402300799  # Of the year 9999.
 CALL_WINDOW = 900
 """Seconds by which a commit call's result may lag the commit, if more was chained to it."""
 
-Progress = Callable[[Sequence[Any], str], AbstractContextManager[Iterable[Any]]]
-"""Wraps the items of a long job, with a label, so that a front end can draw a bar."""
+Progress = Callable[[Sequence[Any], str], Generator[Any, None, None]]
+"""Yields the items of a long job. With its label, a front end can draw a bar meanwhile."""
 
 
-def no_progress(items: Sequence[Any], label: str) -> AbstractContextManager[Iterable[Any]]:
-    return nullcontext(items)
+def no_progress(items: Sequence[Any], label: str) -> Generator[Any, None, None]:
+    yield from items
 
 
 def valid_utf8(text: str) -> str:

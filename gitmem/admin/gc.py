@@ -49,10 +49,10 @@ def _pack_notes(workspace: Workspace) -> int:
     repo = workspace.repo
     # A purge holds this lock while it deletes objects.
     with workspace.notes.locked():
-        tips = "".join(f"{tip}\n" for tip in read_refs(repo, NOTES_REF, "refs/loci").values())
+        tips = read_refs(repo, NOTES_REF, "refs/loci").values()
         (folder,) = repo.lines("rev-parse", "--path-format=absolute", "--git-path", "objects/pack")
         options = ("--revs", "--incremental", "--local", "--non-empty", "--delta-base-offset", "-q")
-        packs = repo.lines("pack-objects", *options, f"{folder}/pack", stdin=tips.encode())
+        packs = repo.lines("pack-objects", *options, f"{folder}/pack", stdin=tips)
         repo.run("prune-packed", "-q")
         indexes = (Path(folder, f"pack-{name}.idx").read_bytes() for name in packs)
         return sum(len(repo.lines("show-index", stdin=index)) for index in indexes)

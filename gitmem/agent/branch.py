@@ -1,7 +1,5 @@
 """The files and commits in which this branch differs from the default one."""
 
-import os
-
 from gitmem.git.repo import Repo
 
 _TRUNKS = (
@@ -15,29 +13,22 @@ def changed_files(repo: Repo) -> list[str]:
     head = repo.find_commit("HEAD")
     if head is None or repo.root is None:
         return []
-    base = repo.attempt("merge-base", _trunk(repo) or head, head).stdout.decode().strip() or head
-    return repo.fields("diff", "--name-only", "--no-renames", "-z", base, "--")
-
-
-def uncommitted_files(repo: Repo) -> list[str]:
-    listed = repo.fields("--no-optional-locks", "status", "--porcelain", "--no-renames", "-zuall")
-    return [entry[3:] for entry in listed]
+    base = repo.answer("merge-base", _trunk(repo) or head, head)
+    return repo.changed_files(base or head)
 
 
 def own_commits(repo: Repo, limit: int) -> list[str]:
     """Return the commits that only this branch has, newest first."""
     trunk = _trunk(repo)
-    if trunk is None:
-        return []
-    return repo.attempt("rev-list", f"-{limit}", "HEAD", f"^{trunk}", "--").stdout.decode().split()
+    return repo.answer("rev-list", f"-{limit}", "HEAD", f"^{trunk}", "--").split() if trunk else []
 
 
 def is_trunk(repo: Repo, branch: str) -> bool:
     """Return whether a branch is the default one."""
     if branch in ("main", "master"):
         return True
-    default = repo.attempt("symbolic-ref", "-q", "refs/remotes/origin/HEAD").stdout.strip()
-    return os.fsdecode(default) == f"refs/remotes/origin/{branch}"
+    default = repo.answer("symbolic-ref", "-q", "refs/remotes/origin/HEAD")
+    return default == f"refs/remotes/origin/{branch}"
 
 
 def _trunk(repo: Repo) -> str | None:

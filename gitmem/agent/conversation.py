@@ -75,6 +75,6 @@ def _current_task(prompts: Sequence[str]) -> str:
 
 def _in_view(workspace: Workspace, session: str, prompts: Sequence[str]) -> set[str]:
     shown = set(map(workspace.redactor.text, prompts))
-    latest = workspace.journal.timeline(session)[-len(prompts) :] if session else []
-    exchanges = filter(None, (workspace.journal.exchange(id) for id, _, _ in latest))
+    latest = workspace.journal.exchanges_of(session)[-len(prompts) :] if session else []
+    exchanges = filter(None, map(workspace.journal.exchange, latest))
     return {exchange.id for exchange in exchanges if exchange.prompt in shown}

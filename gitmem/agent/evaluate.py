@@ -128,14 +128,13 @@ def evaluate(
     catch_up(workspace)
     searcher = Searcher(Resolver(workspace), mode)
     outcomes, milliseconds = [], []
-    with workspace.progress(cases, "Asking") as asked:
-        for case in asked:
-            start = time.perf_counter()
-            if isinstance(case, TargetCase):
-                outcomes.append(_target_outcome(workspace, case))
-            else:
-                outcomes.append(_outcome(searcher, case, k))
-            milliseconds.append(round(1000 * (time.perf_counter() - start), 1))
+    for case in workspace.progress(cases, "Asking"):
+        start = time.perf_counter()
+        if isinstance(case, TargetCase):
+            outcomes.append(_target_outcome(workspace, case))
+        else:
+            outcomes.append(_outcome(searcher, case, k))
+        milliseconds.append(round(1000 * (time.perf_counter() - start), 1))
     samples = {name: [o.scores[name] for o in outcomes if name in o.scores] for name in MEASURES}
     measures = {name: round(fmean(each), 4) if each else None for name, each in samples.items()}
     p95 = sorted(milliseconds)[math.ceil(0.95 * len(milliseconds)) - 1]

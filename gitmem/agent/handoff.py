@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import asdict
 
-from gitmem.agent.branch import uncommitted_files
 from gitmem.model import Exchange, Handoff, Todo
 from gitmem.store import readings
 from gitmem.talk import cues, paragraphs
@@ -53,7 +52,7 @@ def handoff(workspace: Workspace, session: str) -> Standing | None:
     Only the clone that captured the session has one.
     """
     journal = workspace.journal
-    ids = [id for id, _, _ in journal.timeline(session)]
+    ids = journal.exchanges_of(session)
     ids = ids[:1] + ids[1:][-_MAX_EXCHANGES:]
     memories = list(filter(None, map(workspace.cache.get, ids)))
     corrected = {memory.id for memory in memories if memory.is_by_hand}
@@ -68,7 +67,7 @@ def handoff(workspace: Workspace, session: str) -> Standing | None:
     typed = (s for text in said if len(text) < _LONGEST_TYPED for s in sentences(text))
     limits = _short(s for s in typed if cues.has("constraint", s) and not s.endswith("?"))
     todos = _todos(exchanges)
-    commits = [c for memory in memories for c in map(workspace.commits.get, memory.commits) if c]
+    commits = [c for memory in memories for c in workspace.commits.each(memory.commits)]
     first, *rest = [each.text for each in paragraphs.of_chat("".join(said[:1]))] or [""]
     if commits and not first and all(len(text.split()) <= 3 for text in rest):
         goal = max(commits, key=lambda c: len(c.message)).subject  # The prompt was only a paste.
@@ -76,7 +75,7 @@ def handoff(workspace: Workspace, session: str) -> Standing | None:
     left = [todo.text for todo in todos if todo.status not in ("completed", "cancelled", "deleted")]
     # Many agents keep no list. Then the files and their last words tell what is open.
     edited = {path for memory in memories if not memory.commits for path in memory.files_touched}
-    if dirty := sorted(edited.intersection(uncommitted_files(workspace.repo) if edited else ())):
+    if dirty := sorted(edited.intersection(workspace.repo.uncommitted_files() if edited else ())):
         left.append(f"Not committed: {', '.join(dirty)}")
     ending = "".join(exchanges[-1].replies[-1:]).split("\n\n")
     return Standing(

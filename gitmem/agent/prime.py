@@ -119,7 +119,7 @@ class Briefer:
     def _add_handoff(self) -> None:
         """Add the hand-off of the last work on this branch, if it left something to do."""
         workspace, branch = self._workspace, self._workspace.repo.branch()
-        head = workspace.commits.get(self._resolver.tip) if self._resolver.tip else None
+        head = workspace.commits.get(self._resolver.tip)
         recent = Filters(branch=branch, since=head and head.committed_at - _HANDOFF_SECONDS)
         for session in workspace.cache.newest_sessions(recent, _MAX_OF_BRANCH) if branch else ():
             found = handoff(workspace, session)

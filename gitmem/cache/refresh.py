@@ -49,9 +49,8 @@ def refresh(
         changed = _read_notes(cache, notes, commits) | _read_journal(cache, journal, commits)
         changed |= cache.come_due()
         related, moves = related | cache.related(), cache.room_moves()
-        with progress(sorted(changed), "Indexing") as ids:
-            for id in ids:
-                _rebuild_memory(cache, id, journal, commits, moves)
+        for id in progress(sorted(changed), "Indexing"):
+            _rebuild_memory(cache, id, journal, commits, moves)
         if moves != old_moves:
             related |= _in_rooms(cache, [*old_moves, *moves])
         if moves != old_moves or related & changed:
@@ -178,7 +177,7 @@ def _rebuild_memory(
             for key, a in anchors
         ],
     )
-    messages = {commit.message: None for commit in map(commits.get, memory.commits) if commit}
+    messages = {commit.message: None for commit in commits.each(memory.commits)}
     reasons = sorted({reason.text for _, anchor in anchors for reason in anchor.reasons})
     cache.index(number, text.document_of(memory, journal.exchange(id), list(messages), reasons))
 

@@ -18,7 +18,7 @@ def titled(memory: Memory, commits: Commits) -> Memory:
     """Return a memory, with its commit's subject for a summary if none of its own was cleared."""
     if memory.exchange_core:
         return memory
-    subjects = (commit.subject for commit in map(commits.get, memory.commits) if commit)
+    subjects = (commit.subject for commit in commits.each(memory.commits))
     return replace(memory, exchange_core=next(subjects, ""))
 
 

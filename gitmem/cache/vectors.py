@@ -101,9 +101,8 @@ class VectorIndex:
             if not self._is_intact(self.state):
                 self._set_graph("", "", 0)
             if embedder:
-                with progress(range(0, self._waiting(), _EMBED_BATCH), "Embedding") as batches:
-                    for _ in batches:
-                        self._embed_batch(embedder)
+                for _ in progress(range(0, self._waiting(), _EMBED_BATCH), "Embedding"):
+                    self._embed_batch(embedder)
                 if self._is_behind():
                     self._extend_graph(embedder.dimensions, progress)
             for path in self._folder.glob("vectors-*"):
@@ -189,10 +188,9 @@ class VectorIndex:
         if graph is None or live < (1 - _MAX_DROPPED) * len(graph):
             graph, start = Graph(dimensions), 0
         query = "SELECT key, vector FROM vectors WHERE key > ? AND key <= ?"
-        with progress(range(start, now.embedded_to, _GRAPH_BATCH), "Linking vectors") as firsts:
-            for first in firsts:
-                if rows := self._db.execute(query, (first, first + _GRAPH_BATCH)).fetchall():
-                    graph.add(rows)
+        for first in progress(range(start, now.embedded_to, _GRAPH_BATCH), "Linking vectors"):
+            if rows := self._db.execute(query, (first, first + _GRAPH_BATCH)).fetchall():
+                graph.add(rows)
         path = graph.save(self._folder)
         self._set_graph(path.name, _stamp(path), now.embedded_to)
 

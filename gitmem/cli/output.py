@@ -4,8 +4,7 @@ import codecs
 import io
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Generator, Iterable, Sequence
 from functools import cache
 from typing import Any, TextIO, TypeVar
 
@@ -123,10 +122,12 @@ def width() -> int:
         return _WIDEST
 
 
-def progress(items: Sequence[Any], label: str) -> AbstractContextManager[Iterable[Any]]:
+def progress(items: Sequence[Any], label: str) -> Generator[Any, None, None]:
     if len(items) < 20 or not sys.stderr.isatty():
-        return nullcontext(items)
-    return click.progressbar(items, label=f"{label:<18}", file=sys.stderr, show_pos=True)
+        yield from items
+        return
+    with click.progressbar(items, label=f"{label:<18}", file=sys.stderr, show_pos=True) as bar:
+        yield from bar
 
 
 def counted(number: int, noun: str) -> str:

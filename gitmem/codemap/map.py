@@ -8,6 +8,7 @@ import re
 import sqlite3
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from itertools import islice
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -196,7 +197,7 @@ def _update(
     if missing := {key: path for path, key in keys.items() if key not in known}:
         from gitmem.languages.survey import survey
 
-        with progress(list(missing.items()), "Mapping code") as items:
+        with closing(progress(list(missing.items()), "Mapping code")) as items:
             surveys = ((key, survey(path, files.content(path))) for key, path in items)
             # In batches, so that an interrupted run keeps its work and another never waits long.
             while batch := list(islice(surveys, _BATCH)):

@@ -130,15 +130,14 @@ def _update_vectors(db: sqlite3.Connection, embedder: Embedder, progress: Progre
     select = (
         f"SELECT rowid, holder || ' ' || name || ' ' || comment FROM words WHERE rowid {IN_LIST}"
     )
-    with progress(range(0, len(missing), _BATCH), "Embedding code") as starts:
-        for start in starts:
-            with transaction(db):
-                texts = dict(db.execute(select, (as_list(missing[start : start + _BATCH]),)))
-                vectors = quantised(embedder.embed(list(texts.values())))
-                db.executemany(
-                    "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)",
-                    (
-                        (number, embedder.identity, vector.tobytes() if vector.any() else b"")
-                        for number, vector in zip(texts, vectors, strict=True)
-                    ),
-                )
+    for start in progress(range(0, len(missing), _BATCH), "Embedding code"):
+        with transaction(db):
+            texts = dict(db.execute(select, (as_list(missing[start : start + _BATCH]),)))
+            vectors = quantised(embedder.embed(list(texts.values())))
+            db.executemany(
+                "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)",
+                (
+                    (number, embedder.identity, vector.tobytes() if vector.any() else b"")
+                    for number, vector in zip(texts, vectors, strict=True)
+                ),
+            )

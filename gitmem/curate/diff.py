@@ -1,7 +1,5 @@
 """What changed in the memories since a date or a commit."""
 
-import os
-
 from msgspec import Struct
 
 from gitmem.cache.cache import EVERY_STATUS
@@ -56,7 +54,7 @@ def _starting_point(workspace: Workspace, since: str) -> tuple[float, str | None
     """Return the time that a date or revision stands for, and the commit of that time."""
     repo = workspace.repo
     head = repo.commit_id("HEAD")
-    if commit := workspace.commits.get(repo.find_commit(since) or "-"):
+    if commit := workspace.commits.named(since):
         return commit.committed_at, commit.id
     try:
         time = max(parse_date(repo, since), 0)
@@ -77,8 +75,7 @@ def _gone_stale(
 ) -> tuple[Memory, ...]:
     repo = workspace.repo
     ends = [commit or empty_tree(repo), *([] if repo.root else ["HEAD"])]
-    listed = repo.run("diff", "--name-only", "--no-renames", "--no-relative", "-z", *ends, "--")
-    changed = set(os.fsdecode(listed).split("\0"))
+    changed = set(repo.changed_files(*ends))
     suspects = [
         m for m in memories if m.created_at > start or not changed.isdisjoint(m.files_touched)
     ]

@@ -106,7 +106,7 @@ def _matching(workspace: Workspace, filters: Filters, is_interactive: bool) -> s
     chosen = {memory.id for memory in memories}
     if filters == Filters(session=filters.session, statuses=()) and filters.session:
         # An exchange that gave no memory is in the journal all the same.
-        chosen.update(id for id, _, _ in workspace.journal.timeline(filters.session))
+        chosen.update(workspace.journal.exchanges_of(filters.session))
     return chosen
 
 
@@ -176,8 +176,7 @@ def _hold_quotes_of(workspace: Workspace, ids: set[str]) -> None:
     for quote in (quote for id in ids for quote in readings.drawn_from(journal.db, id)):
         for sentence in split(quote.text):
             journal.outbox.judge(quote.memory, sentence.strip(), "")
-    sessions = set(map(journal.session_of, ids))
-    journal.mark_changed(id for session in sessions for id, _, _ in journal.timeline(session))
+    journal.mark_changed(journal.exchanges_of(*set(map(journal.session_of, ids))))
 
 
 def _purge_remote(workspace: Workspace, prompting: Prompting) -> None:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from hashlib import sha256
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
@@ -133,15 +134,14 @@ def freshness_here(
     """Return each memory's freshness by id, leaving out those of other branches."""
     if not memories:
         return {}
-    has_commits = workspace.repo.find_commit("HEAD") is not None
-    others = ("rev-list", "--branches", "--remotes", "--not", "HEAD")
-    elsewhere = set(workspace.repo.lines(*others) if has_commits else ())
-    here = set(workspace.repo.lines("rev-list", "HEAD") if has_commits else ())
+    here = set(workspace.repo.answer("rev-list", "HEAD", "--").split())
+    others = workspace.repo.answer("rev-list", "--branches", "--remotes", "--not", "HEAD", "--")
+    elsewhere = set(others.split())
 
     def belongs(memory: Memory) -> bool:
         if not here.isdisjoint(memory.commits):
             return True
-        known = [commit for commit in memory.commits if workspace.commits.get(commit)]
+        known = [commit.id for commit in workspace.commits.each(memory.commits)]
         return bool(known) and elsewhere.isdisjoint(known)
 
     return _judged(workspace, list(filter(belongs, memories)), revision)
@@ -157,8 +157,7 @@ def _judged(
     verdicts = results.get(key, dict[str, Freshness], state) or {}
     if unjudged := [memory for memory in memories if memory.id not in verdicts]:
         checker = FreshnessChecker(workspace, revision)
-        with workspace.progress(unjudged, "Checking") as judged:
-            verdicts |= {memory.id: checker.of(memory) for memory in judged}
+        verdicts |= {m.id: checker.of(m) for m in workspace.progress(unjudged, "Checking")}
         results.put(key, verdicts, state)
     return {memory.id: verdicts[memory.id] for memory in memories}
 
@@ -167,13 +166,11 @@ def _working_tree_state(workspace: Workspace) -> str:
     """Return a hash that changes whenever HEAD or an uncommitted file does."""
     repo = workspace.repo
     state = sha256((repo.find_commit("HEAD") or "").encode())
-    if repo.root:
-        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
-        for entry in repo.run("--no-optional-locks", "status", *options).split(b"\0")[:-1]:
-            state.update(entry)
-            with suppress(OSError):
-                stat = os.stat(repo.root / os.fsdecode(entry[3:]))
-                state.update(b"%d %d" % (stat.st_ctime_ns, stat.st_size))
+    for path in repo.uncommitted_files():
+        state.update(os.fsencode(path))
+        with suppress(OSError):
+            stat = Path(repo.root or "", path).stat()
+            state.update(b"%d %d" % (stat.st_ctime_ns, stat.st_size))
     return state.hexdigest()
 
 

@@ -88,10 +88,9 @@ def withdraw_forgotten(workspace: Workspace) -> None:
 
 def _new_proposals(workspace: Workspace, ids: list[str]) -> Iterator[KeyedRecord]:
     cache, resolver = workspace.cache, Resolver(workspace)
-    with workspace.progress(ids, "Reading exchanges") as ticks:
-        # Only the user's own words are proposed, and not those in someone's checkpoint.
-        exchanges = (e for e in map(workspace.journal.exchange, ticks) if e and not e.author)
-        drafts = [draft for exchange in exchanges for draft in _drafts(resolver, exchange)]
+    exchanges = map(workspace.journal.exchange, workspace.progress(ids, "Reading exchanges"))
+    # Only the user's own words are proposed, and not those in someone's checkpoint.
+    drafts = [draft for e in exchanges if e and not e.author for draft in _drafts(resolver, e)]
     known = Statements(cache.statements() if drafts else ())
     # Of several wordings the latest is kept: it knows how things turned out.
     for draft in sorted(drafts, key=lambda draft: draft.created_at, reverse=True):
@@ -108,8 +107,8 @@ def _drafts(resolver: Resolver, exchange: Exchange) -> Iterator[MemoryRecord]:
     source = resolver.get(exchange.id)
     # A proposal waits for a person, whichever branch is checked out when it is made.
     warnings = [w for w in resolver.warnings(source) if "ended" not in w.caveats] if source else []
-    commits = map(workspace.commits.get, source.commits if source and exchange.edits else ())
-    messages = [commit.message for commit in commits if commit]
+    commits = workspace.commits.each(source.commits if source and exchange.edits else ())
+    messages = [commit.message for commit in commits]
     for found in (*findings.from_warnings(warnings), *findings.findings(exchange, messages)):
         yield proposal_of(workspace, exchange, found, "heuristic")
 

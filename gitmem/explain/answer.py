@@ -231,7 +231,7 @@ class Answers:
         """Return what `git blame` would tell of a line, if its first commit has less to say."""
         placed = self._trail.last_touches.get(line)
         commit = self._resolver.commit(placed.commit) if placed else None
-        if not (placed and commit) or commit.id == written_by or commit.message == commit.subject:
+        if not (placed and commit and commit.has_body) or commit.id == written_by:
             return None
         reason = self._fallback.for_committed(placed, None, None)
         if reason is None:
@@ -266,7 +266,7 @@ class Answers:
     def _has_a_body(self, basis: _Basis) -> bool:
         """Return whether lines have no stated reason, but their commit says more than a subject."""
         commit = None if basis.is_stated else self._resolver.commit(basis.commit)
-        return commit is not None and commit.message != commit.subject
+        return commit is not None and commit.has_body
 
     @cached_property
     def _uncommitted(self) -> dict[int, str]:

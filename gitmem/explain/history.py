@@ -205,7 +205,7 @@ def _answer_for_step(
         if memory.is_by_hand or not spans or step.overlaps(spans)
     ]
     commit, line = resolver.commit(step.commit), step.start_line
-    if not found and commit and (standing or commit.message != commit.subject):
+    if not found and commit and (standing or commit.has_body):
         memory, anchor = standing[0] if standing else (None, None)
         line = _changed_line(resolver.workspace, step, before)
         origin = LineOrigin(step.commit, step.path, line)
@@ -219,8 +219,7 @@ def _changed_line(workspace: Workspace, step: Step, before: Step | None) -> int:
     """Return the first line that a step changed."""
 
     def code(step: Step) -> list[bytes]:
-        content = workspace.repo.objects.read(step.blob) or b""
-        return content.split(b"\n")[step.start_line - 1 : step.end_line]
+        return workspace.repo.objects.lines(step.blob)[step.start_line - 1 : step.end_line]
 
     old = line_hashes(code(before)) if before else frozenset()
     lines = enumerate(code(step), step.start_line)

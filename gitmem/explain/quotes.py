@@ -46,7 +46,7 @@ def _passages(workspace: Workspace, answer: Item, turn: str | None) -> Iterator[
 
     `turn` is the exchange that a model's text rests on, which need not be its memory's.
     """
-    commit = workspace.commits.get(answer.commit) if answer.commit else None
+    commit = workspace.commits.get(answer.commit or "")
     texts = [("commit", commit.message)] if commit else []
     if answer.memory and (exchange := workspace.journal.exchange(turn or answer.memory)):
         for each in (exchange, *workspace.journal.earlier(exchange, _EARLIER_EXCHANGES)):

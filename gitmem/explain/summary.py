@@ -74,7 +74,7 @@ def summarise(
 ) -> Summary:
     """Summarise the commits of a range, from their messages and the memories in the notes."""
     ids = commits_in(workspace, revisions, since)[:limit]
-    commits = [commit for id in reversed(ids) if (commit := workspace.commits.get(id))]
+    commits = workspace.commits.each(reversed(ids))
     ordinary = [commit for commit in commits if len(commit.parents) < 2]
     if not ordinary:
         return Summary()
@@ -244,7 +244,7 @@ class _Range:
             return False
         if 2 * len(anchor.removed) > len(anchor.added):
             return False  # It was a touch-up of lines that were there, and no decision.
-        lines = (self._workspace.repo.objects.read(blob) or b"").split(b"\n")
+        lines = self._workspace.repo.objects.lines(blob)
         hashes = line_hashes(line for first, last in spans for line in lines[first - 1 : last])
         return len(hashes & removed) >= max(_REMOVED_SHARE * len(hashes), _FEW_LINES)
 

@@ -70,9 +70,9 @@ def _lacks_notes(workspace: Workspace, id: str) -> bool:
 def new_commits(workspace: Workspace, revision: str = "HEAD") -> list[str]:
     """Return the newest commits, from `revision` back, that the last fetch did not know of."""
     file = workspace.state_dir / _FETCHED_FILE
-    known = "".join(f"^{tip}\n" for tip in (file.read_text().split() if file.exists() else ()))
+    known = [f"^{tip}" for tip in file.read_text().split()] if file.exists() else []
     options = ("--ignore-missing", "--no-merges", f"--max-count={_MAX_COMMITS_CHECKED}", "--stdin")
-    return workspace.repo.lines("rev-list", *options, revision, "--", stdin=known.encode())
+    return workspace.repo.lines("rev-list", *options, revision, "--", stdin=known)
 
 
 def _start_fetch(workspace: Workspace) -> bool:

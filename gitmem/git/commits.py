@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import cache
@@ -53,6 +53,10 @@ class Commit(NamedTuple):
     def subject(self) -> str:
         return self.message.partition("\n")[0]
 
+    @property
+    def has_body(self) -> bool:
+        return "\n" in self.message
+
 
 class Commits:
     """A repository's commits, each read and parsed once."""
@@ -64,11 +68,18 @@ class Commits:
 
     def get(self, commit: str) -> Commit | None:
         """Return a commit, or None if this clone does not have it."""
-        if commit not in self._read:
+        if commit and commit not in self._read:
             content = self._repo.objects.read(commit, limits.COMMIT_BYTES, cut=True)
             is_commit = content and content.startswith(b"tree ")
             self._read[commit] = parse_commit(commit, content) if content and is_commit else None
-        return self._read[commit]
+        return self._read.get(commit)
+
+    def each(self, ids: Iterable[str]) -> list[Commit]:
+        """Return those of some commits that this clone has."""
+        return list(filter(None, map(self.get, ids)))
+
+    def named(self, revision: str) -> Commit | None:
+        return self.get(self._repo.find_commit(revision) or "")
 
     def _is_ancestor(self, earlier: str, later: str) -> bool:
         """Ask git only if the commits that were read do not tell. An import asks hundreds."""

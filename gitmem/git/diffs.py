@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from gitmem.errors import GitError
-from gitmem.git.repo import Repo
+from gitmem.git.repo import OFFLINE, Repo
 
 _DIFF_TREE = (
     # Git takes a larger file for binary, and so does not diff it.
@@ -44,9 +44,8 @@ def commit_diffs(
 
     The diff of a merge holds the lines that no parent has: those written to resolve a conflict.
     """
-    env = {} if fetch else {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
     # Away from the working tree and the index, no `-diff` attribute hides a text file.
-    env["GIT_INDEX_FILE"] = str(repo.git_dir / "no-index")
+    env = {"GIT_INDEX_FILE": str(repo.git_dir / "no-index")} | ({} if fetch else OFFLINE)
     command = ("-C", str(repo.git_dir), "--git-dir=.", *_DIFF_TREE, "--", *paths)
     done = 0
     while done < len(commits):

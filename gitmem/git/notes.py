@@ -83,16 +83,13 @@ class NotesTree:
         The setting `loci.commitMessage` replaces the message. Signing may ask for a passphrase or
         a touch, so it is done only with `sign`, and then only under `commit.gpgSign`.
         """
-        message = self._setting("loci.commitMessage") or message
+        message = self.repo.answer("config", "loci.commitMessage") or message
         script = b"".join(self._import_script(notes, message, parents))
         tip = self.repo.run("fast-import", "--quiet", "--done", stdin=script).decode().strip()
-        if not (sign and self._setting("--type=bool", "commit.gpgSign") == "true"):
+        if not (sign and self.repo.answer("config", "--type=bool", "commit.gpgSign") == "true"):
             return tip
         options = (f"{tip}^{{tree}}", "-S", *(f"-p{parent}" for parent in parents))
-        return self.repo.lines("commit-tree", *options, stdin=f"{message}\n".encode())[0]
-
-    def _setting(self, *query: str) -> str:
-        return self.repo.attempt("config", *query).stdout.decode(errors="replace").strip()
+        return self.repo.lines("commit-tree", *options, stdin=[message])[0]
 
     def _import_script(
         self, notes: Mapping[str, Note], message: str, parents: Sequence[str]

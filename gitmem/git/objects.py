@@ -59,6 +59,10 @@ class ObjectReader:
         output.read(1)
         return content
 
+    def lines(self, name: str) -> list[bytes]:
+        """Return a file's lines. One that is missing counts as empty."""
+        return (self.read(name) or b"").split(b"\n")
+
     def close(self) -> None:
         for mode in list(self._processes):
             self._stop(mode)

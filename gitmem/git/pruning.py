@@ -33,9 +33,9 @@ def delete_objects(repo: Repo, unwanted: set[str]) -> None:
         held = list(_objects_in(repo, index))
         if unwanted.isdisjoint(held):
             continue
-        if rest := "".join(f"{id}\n" for id in held if id not in unwanted):
+        if rest := [id for id in held if id not in unwanted]:
             packing = ("-c", "pack.packSizeLimit=0", "pack-objects", "-q", "--delta-base-offset")
-            (name,) = repo.lines(*packing, str(store / "pack/pack"), stdin=rest.encode())
+            (name,) = repo.lines(*packing, str(store / "pack/pack"), stdin=rest)
             for mark in (index.with_suffix(suffix) for suffix in _MARKS):
                 if mark.exists():
                     mark.rename(mark.with_stem(f"pack-{name}"))

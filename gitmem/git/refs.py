@@ -22,13 +22,10 @@ def read_refs(repo: Repo, *names: str) -> dict[str, str]:
 
 def swap_refs(repo: Repo, moves: Mapping[str, tuple[str | None, str]]) -> bool:
     """Move each ref from its old value to its new one; all or none. Return whether they moved."""
-    commands = "".join(
-        f"update {ref} {new} {old or '0' * len(new)}\n" for ref, (old, new) in moves.items()
-    )
+    commands = [f"update {ref} {new} {old or '0' * len(new)}" for ref, (old, new) in moves.items()]
     while True:
         try:
-            options = ("--create-reflog", "-m", "git loci", "--stdin")
-            repo.run("update-ref", *options, stdin=commands.encode())
+            repo.run("update-ref", "--create-reflog", "-m", "git loci", "--stdin", stdin=commands)
         except GitError as error:
             now = read_refs(repo, *moves)
             if any(now.get(ref) != old for ref, (old, _) in moves.items()):
@@ -42,7 +39,7 @@ def swap_refs(repo: Repo, moves: Mapping[str, tuple[str | None, str]]) -> bool:
 
 
 def delete_refs(repo: Repo, refs: Iterable[str]) -> None:
-    repo.run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in refs).encode())
+    repo.run("update-ref", "--stdin", stdin=[f"delete {ref}" for ref in refs])
 
 
 def lock_path(repo: Repo, ref: str) -> Path:

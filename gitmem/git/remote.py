@@ -174,11 +174,8 @@ def reachable_objects(repo: Repo, tips: Collection[str]) -> set[str]:
 
 
 def _rev_list(repo: Repo, revisions: Iterable[str], *options: str) -> list[str]:
-    return repo.lines(
-        *("--no-replace-objects", "rev-list", "--missing=allow-any", "--ignore-missing"),
-        *(*options, "--stdin"),
-        stdin="".join(f"{revision}\n" for revision in revisions).encode(),
-    )
+    command = ("--no-replace-objects", "rev-list", "--missing=allow-any", "--ignore-missing")
+    return repo.lines(*command, *options, "--stdin", stdin=revisions)
 
 
 def _messages(stderr: bytes) -> list[str]:

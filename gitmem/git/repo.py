@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,10 @@ _LOCATING = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"),
     "GIT_NAMESPACE",
 )
+OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+"""The environment in which a partial clone downloads nothing."""
+Input = bytes | Iterable[str]
+"""What git reads: bytes as they are, or else a line for each text."""
 
 
 class NotARepositoryError(LociError):
@@ -57,35 +61,39 @@ class Repo:
         self._cwd = self.root or self.directory
 
     def attempt(
-        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+        self, *args: str, stdin: Input = b"", env: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[bytes]:
         """Run git, and leave its exit status to the caller."""
         with self.spawn(*args, env=env) as process:
-            output, errors = process.communicate(stdin)
+            output, errors = process.communicate(_as_bytes(stdin))
         return subprocess.CompletedProcess(args, process.returncode, output, errors)
 
-    def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+    def run(self, *args: str, stdin: Input = b"", env: Mapping[str, str] | None = None) -> bytes:
         done = self.attempt(*args, stdin=stdin, env=env)
         if done.returncode:
             raise failure(args, done.stderr)
         return done.stdout
 
-    def lines(self, *args: str, stdin: bytes = b"") -> list[str]:
+    def lines(self, *args: str, stdin: Input = b"") -> list[str]:
         return os.fsdecode(self.run(*args, stdin=stdin)).split("\n")[:-1]
 
-    def fields(self, *args: str, stdin: bytes = b"") -> list[str]:
+    def answer(self, *args: str, stdin: Input = b"") -> str:
+        """Return what a command prints, without the space around it. Its failure is no error."""
+        return self.attempt(*args, stdin=stdin).stdout.decode(errors="replace").strip()
+
+    def fields(self, *args: str, stdin: Input = b"") -> list[str]:
         """Return the fields that a command prints under `-z`. Its failure is no error."""
         return os.fsdecode(self.attempt(*args, stdin=stdin).stdout).split("\0")[:-1]
 
     def stream(
-        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+        self, *args: str, stdin: Input = b"", env: Mapping[str, str] | None = None
     ) -> Iterator[bytes]:
         """Yield the lines of a long output, with their ends. Stopping early ends git."""
         import tempfile
 
         # Files, not pipes: git must never wait on us while we wait on its output.
         with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as errors:
-            source.write(stdin)
+            source.write(_as_bytes(stdin))
             source.seek(0)
             process = self.spawn(*args, stdin=source.fileno(), stderr=errors.fileno(), env=env)
             with process:
@@ -135,8 +143,17 @@ class Repo:
 
     def branch(self) -> str:
         """Return the current branch; empty when HEAD is detached."""
-        name = self.attempt("symbolic-ref", "--quiet", "--short", "HEAD").stdout
-        return name.decode(errors="replace").strip()
+        return self.answer("symbolic-ref", "--quiet", "--short", "HEAD")
+
+    def changed_files(self, *commits: str) -> list[str]:
+        """Return the files that differ between two commits, or one and the working tree."""
+        options = ("--name-only", "--no-renames", "--no-relative", "-z")
+        return self.fields("diff", *options, *commits, "--")
+
+    def uncommitted_files(self) -> list[str]:
+        return [
+            entry[3:] for entry in self.fields("status", "--porcelain", "--no-renames", "-zuall")
+        ]
 
     def worktrees(self) -> list[Path]:
         """Return the top folder of the main working tree and of every linked one."""
@@ -198,6 +215,12 @@ class Repo:
             reader.close()
         if checker := self.__dict__.pop("_attribute_checker", None):
             checker.communicate()
+
+
+def _as_bytes(given: Input) -> bytes:
+    if isinstance(given, bytes):
+        return given
+    return "".join(f"{line}\n" for line in given).encode(errors="surrogateescape")
 
 
 def failure(args: tuple[str, ...], stderr: bytes) -> GitError:

@@ -141,11 +141,8 @@ class Capture:
         """Read the transcripts. Return for how many of other folders there was no time."""
         near = [t for t in transcripts if self.scope.may_concern(t.folder)]
         far = [t for t in transcripts if not self.scope.may_concern(t.folder)]
-        with (
-            closing(read_ahead(self._workspace, near)) as chunks,
-            self._workspace.progress(near, "Reading sessions") as ticks,
-        ):
-            for transcript in ticks:
+        with closing(read_ahead(self._workspace, near)) as chunks:
+            for transcript in self._workspace.progress(near, "Reading sessions"):
                 self._read(transcript, next(chunks))
         left = self._look_elsewhere(far, math.inf if everywhere else budget_for(near, far))
         # A folder that has proved to be ours is read whole, whatever that costs.
@@ -169,18 +166,17 @@ class Capture:
         names = {os.path.basename(top) for top in self.scope.tops}
         top = str(self._workspace.repo.root or "")
         ordered = most_promising_first(transcripts, top, ownership.is_likely)
-        with self._workspace.progress(ordered, "Looking in other folders") as ticks:
-            for transcript in ticks:
-                if budget <= 0:
-                    left.append(transcript)
-                    continue
-                # Another repository's session matters only if it reached into this one.
-                is_anothers = ownership.is_anothers(transcript.folder, transcript.written_at)
-                if is_irrelevant := is_anothers and not transcript.may_mention(names):
-                    self._finish(transcript)
-                else:
-                    self._read(transcript)
-                budget -= transcript.cost(only_searched=is_irrelevant)
+        for transcript in self._workspace.progress(ordered, "Looking in other folders"):
+            if budget <= 0:
+                left.append(transcript)
+                continue
+            # Another repository's session matters only if it reached into this one.
+            is_anothers = ownership.is_anothers(transcript.folder, transcript.written_at)
+            if is_irrelevant := is_anothers and not transcript.may_mention(names):
+                self._finish(transcript)
+            else:
+                self._read(transcript)
+            budget -= transcript.cost(only_searched=is_irrelevant)
         return left
 
     def _read(self, transcript: Transcript, chunks: list[Chunk] | None = None) -> None:
@@ -242,11 +238,8 @@ class Capture:
         copies = checkpoints.longest_copies(repo, self._notices)
         stamps, content = self._journal.stamps(CHECKPOINTS), RepositoryContent(self._workspace)
         new = [copy for copy in copies if stamps.get(copy.session) != copy.stamp]
-        with (
-            tempfile.TemporaryDirectory() as scratch,
-            self._workspace.progress(new, "Reading checkpoints") as ticks,
-        ):
-            for copy in ticks:
+        with tempfile.TemporaryDirectory() as scratch:
+            for copy in self._workspace.progress(new, "Reading checkpoints"):
                 try:
                     exchanges, _, skipped = checkpoints.read_checkpoint(repo, copy, scratch)
                 except UnreadableTranscript as error:
@@ -299,7 +292,7 @@ class Capture:
 
     @cached_property
     def _awaited_since(self) -> float:
-        head = self._workspace.commits.get(self._workspace.repo.find_commit("HEAD") or "-")
+        head = self._workspace.commits.named("HEAD")
         return head.committed_at - _MAX_WAIT if head else 0
 
     def _reopen_awaited(self, commits: Sequence[str]) -> None:

@@ -66,7 +66,7 @@ class _Metadata(Struct):
 def checkpoint_refs(repo: Repo) -> list[str]:
     """Return the branches, remote-tracking branches and refs that hold checkpoints."""
     patterns = [f"refs/{place}entire/checkpoints/**" for place in ("heads/", "remotes/**/", "")]
-    return os.fsdecode(repo.run("for-each-ref", "--format=%(refname)", *patterns)).split()
+    return repo.lines("for-each-ref", "--format=%(refname)", *patterns)
 
 
 def longest_copies(repo: Repo, notices: list[str]) -> list[Checkpoint]:
@@ -154,7 +154,7 @@ def _writers(repo: Repo, refs: Sequence[str]) -> dict[tuple[str, str], tuple[str
     log = repo.run(
         *("log", "--stdin", "--root", "--reverse", "--name-only", "--no-renames", "--source"),
         *("--no-show-signature", "--format=%x00%S%x00%at%x00%P%x00%aN"),
-        stdin=os.fsencode("".join(f"{ref}\n" for ref in refs)),
+        stdin=refs,
     )
     writers: dict[tuple[str, str], tuple[str, int]] = {}
     ref = author = at = ""

@@ -251,7 +251,7 @@ def _lost_records(workspace: Workspace, id: str, generation: int) -> set[KeyedRe
     found: set[KeyedRecord] = set()
     tips = set(repo.lines("rev-list", "--walk-reflogs", KEPT_REF, NOTES_REF, "--"))
     tips.add(str(workspace.notes.tree().tip))
-    history = repo.lines("rev-list", "--parents", "--stdin", stdin="\n".join(tips).encode())
+    history = repo.lines("rev-list", "--parents", "--stdin", stdin=tips)
     parents = {commit: rest for commit, *rest in map(str.split, history)}
     pending = [NotesTree(repo, tip) for tip in tips]
     while pending:

@@ -79,16 +79,15 @@ def _link_and_write(workspace: Workspace, unlinked: "PendingCommits") -> dict[st
 
 def _link(workspace: Workspace, ids: list[str]) -> Generator["Links", None, None]:
     """Yield the links of each commit that gains any."""
-    if not (commits := list(filter(None, map(workspace.commits.get, ids)))):
+    if not (commits := workspace.commits.each(ids)):
         return
     from gitmem.ingest.linking.linker import link
 
     # Background work must not download a partial clone's history.
     found = link(workspace, commits, fetch=not workspace.settings.partial_clone)
-    with workspace.progress(commits, "Linking commits") as ticks:
-        for _, links in zip(ticks, found, strict=True):
-            if links.memories or links.anchors:
-                yield links
+    for _, links in zip(workspace.progress(commits, "Linking commits"), found, strict=True):
+        if links.memories or links.anchors:
+            yield links
 
 
 def _embed(workspace: Workspace) -> None:
@@ -149,7 +148,7 @@ class PendingCommits:
             *_REV_LIST,
             *("--parents", "--date-order", "--reverse"),
             *([f"--max-age={floor}"] if floor > 0 else []),
-            stdin=self._revisions(excluded),
+            stdin=[*self.tips, *(f"^{tip}" for tip in excluded)],
         )
         # Where a shallow clone is cut off, a commit seems to add every file.
         return [
@@ -162,7 +161,7 @@ class PendingCommits:
         """Return the oldest date that a walk must pass to reach the commits from a time on."""
         cutoff = floor = oldest = int(since) - CALL_WINDOW
         passed = 0
-        for row in self._workspace.repo.stream(*_REV_LIST, stdin=self._revisions()):
+        for row in self._workspace.repo.stream(*_REV_LIST, stdin=self.tips):
             time = int(row.split()[0])
             oldest = min(oldest, time)
             if time >= cutoff:
@@ -170,9 +169,6 @@ class PendingCommits:
             elif (passed := passed + 1) == _OLD_COMMITS_TO_PASS:
                 break
         return floor
-
-    def _revisions(self, excluded: Iterable[str] = ()) -> bytes:
-        return "".join([*(f"{t}\n" for t in self.tips), *(f"^{t}\n" for t in excluded)]).encode()
 
 
 def is_rebasing(workspace: Workspace) -> bool:

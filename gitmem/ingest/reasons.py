@@ -90,8 +90,7 @@ class AnchorExplainer:
         return tuple(_merged(found, anchor))
 
     def _read_lines(self, blob: str) -> list[str]:
-        content = self._workspace.repo.objects.read(blob) or b""
-        return content.decode(errors="replace").split("\n")
+        return [line.decode(errors="replace") for line in self._workspace.repo.objects.lines(blob)]
 
 
 def passages_of(anchor: Anchor, lines: Sequence[str]) -> list[Passage]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from gitmem.fingerprint import has_words, line_hash, line_hashes
 from gitmem.git.diffs import unquote_path
+from gitmem.git.repo import OFFLINE
 from gitmem.ingest.linking.candidates import CLOCK_SLACK
 from gitmem.ingest.linking.evidence import line_weight
 from gitmem.ingest.linking.inexact import cell_lines
@@ -26,7 +27,6 @@ _MAX_FILE_BYTES = 2 << 20
 _MAX_COMMITS = 10_000
 
 _OUR_TIPS = ("--exclude=entire/*", "--branches", "HEAD")
-_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 # Files that are the same in unrelated projects: always, or whenever one template made them.
 _STANDARD_FILE = re.compile(r"(?i)(?:^|/)(?:\.\w*ignore|licen[cs]e|copying|code_of_conduct)[^/]*$")
 _TEMPLATE_FILE = re.compile(
@@ -122,7 +122,7 @@ class RepositoryContent:
     def shares_history_with(self, top: str) -> bool | None:
         """Return whether the repository at a folder has any of our commits; None if broken."""
         git_dir = f"--git-dir={os.path.join(top, '.git')}"
-        listed = self._repo.attempt(git_dir, "rev-list", f"-{_MAX_COMMITS}", "--all", env=_OFFLINE)
+        listed = self._repo.attempt(git_dir, "rev-list", f"-{_MAX_COMMITS}", "--all", env=OFFLINE)
         if listed.returncode:
             return None
         return not self.commits.keys().isdisjoint(listed.stdout.decode().split())
@@ -133,8 +133,9 @@ class RepositoryContent:
 
     @cached_property
     def _files(self) -> set[str]:
-        listed = self._repo.attempt("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        return set(os.fsdecode(listed.stdout).split("\0"))
+        return set(
+            self._repo.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        )
 
     def _lines_around(self, path: str, at: float) -> tuple[frozenset[int], frozenset[int]]:
         """Return the hashes of a file's lines just before a time, and in its next versions."""
@@ -151,7 +152,7 @@ class RepositoryContent:
 
     def _read_blob(self, name: str) -> frozenset[int]:
         if self._workspace.settings.partial_clone:
-            content = self._repo.attempt("cat-file", "blob", name, env=_OFFLINE).stdout
+            content = self._repo.attempt("cat-file", "blob", name, env=OFFLINE).stdout
         else:
             content = self._repo.objects.read(name, _MAX_FILE_BYTES) or b""
         return _lines_in(content)
@@ -180,7 +181,7 @@ class RepositoryContent:
                 at = int(row)
 
     def _git(self, verb: str, *arguments: str) -> bytes:
-        return self._repo.attempt(verb, "--ignore-missing", *arguments, "--", env=_OFFLINE).stdout
+        return self._repo.attempt(verb, "--ignore-missing", *arguments, "--", env=OFFLINE).stdout
 
 
 def file_lines(path: str) -> frozenset[int]:

@@ -117,8 +117,8 @@ def _distil_all(
         while batch := _take_finished(offered):
             yield batch
             publish(workspace)
-        with workspace.progress(list(offered)[::-1], "Distilling") as sessions:
-            batch = {name: job.result(news[name], offered[name]) for name in sessions}
+        sessions = workspace.progress(list(offered)[::-1], "Distilling")
+        batch = {name: job.result(news[name], offered[name]) for name in sessions}
     yield batch
 
 
@@ -159,8 +159,8 @@ def _draft(workspace: Workspace, news: _News) -> list[KeyedRecord]:
         for placed in links.anchors:
             anchors[placed.anchor.id].append(placed)
     if workspace.settings.flag("loci.noteAllSessions"):
-        head = workspace.commits.get(workspace.repo.find_commit("HEAD") or "-")
-        for id, _, _ in workspace.journal.timeline(news.session):
+        head = workspace.commits.named("HEAD")
+        for id in workspace.journal.exchanges_of(news.session):
             memory = workspace.cache.get(id)
             if head and not (memory and memory.commits):
                 gained.setdefault(id, [head])
@@ -191,7 +191,7 @@ def _records_of(
     keys = {key for key, record in records if key and isinstance(record, MemoryRecord)}
     needs_text = has_grown or bool(gained and not keys)
     if (needs_text or anchors) and (exchange := workspace.journal.exchange(id)):
-        commits = [*filter(None, map(workspace.commits.get, sorted(keys))), *gained]
+        commits = [*workspace.commits.each(sorted(keys)), *gained]
         source = source_of(workspace, exchange, commits)
         if needs_text:
             record = memory_of(workspace, source, commits)

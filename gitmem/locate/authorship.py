@@ -178,7 +178,7 @@ class Authorship:
         if reason := self._reason_at(origin):
             return reason.stated
         commit = self._workspace.commits.get(origin.commit)
-        return commit is not None and commit.message != commit.subject
+        return commit is not None and commit.has_body
 
     def _reason_at(self, origin: LineOrigin) -> ChangeReason | None:
         written = self._anchored(origin)

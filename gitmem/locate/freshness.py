@@ -148,7 +148,7 @@ class FreshnessChecker:
     def _has_moved(self, placed: BlobAnchor) -> bool:
         """Return whether most of an anchor's lines have since come to stand in another file."""
         blob, anchor = placed
-        lines = enumerate((self._workspace.repo.objects.read(blob) or b"").split(b"\n"), 1)
+        lines = enumerate(self._workspace.repo.objects.lines(blob), 1)
         own = (line.strip() for number, line in lines if anchor.covers(number))
         telling = max((line for line in own if len(line) in _TELLING_LENGTHS), key=len, default=b"")
         if not (telling and anchor.added and self._commit):

@@ -22,7 +22,7 @@ class Moves:
     def of(self, placed: BlobAnchor) -> tuple[str, str, str]:
         """Return an anchor's path and symbol, and the file at HEAD that has most of that code."""
         blob, anchor = placed
-        lines = (self._workspace.repo.objects.read(blob) or b"").split(b"\n")
+        lines = self._workspace.repo.objects.lines(blob)
         # Loose lines of a file that is gone, such as its imports, go where most of it went.
         if anchor.symbol or self._workspace.repo.objects.info(f"HEAD:{anchor.path}"):
             lines = lines[anchor.start_line - 1 : anchor.end_line]

@@ -120,7 +120,7 @@ def link_in_memory(
     workspace: Workspace, ids: Iterable[str], paths: Iterable[str] = ()
 ) -> Iterator["Links"]:
     """Yield the links that the linker finds for some commits, and write nothing."""
-    commits = sorted(filter(None, map(workspace.commits.get, ids)), key=lambda c: c.committed_at)
+    commits = sorted(workspace.commits.each(ids), key=lambda c: c.committed_at)
     if commits:
         from gitmem.ingest.linking.linker import link
 

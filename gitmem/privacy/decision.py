@@ -198,7 +198,7 @@ class Clearance:
     def _work(
         self, exchange: Exchange | None, ids: frozenset[str], records: Sequence[KeyedRecord]
     ) -> Work:
-        commits = filter(None, map(self._workspace.commits.get, sorted(ids)))
+        commits = self._workspace.commits.each(sorted(ids))
         anchors = [r for _, r in records if isinstance(r, Anchor) and r.commit in ids]
         places = {(a.commit, a.path) for a in anchors if a.basis in ("edit", "commit")}
         paths, edits = {path for _, path in places}, exchange.edits if exchange else ()

@@ -32,14 +32,12 @@ def reconcile(
         ids.discard(NO_MEMORY)
         # One exchange may bar, file or be quoted by others of its session.
         sessions = set(map(journal.session_of, ids)) - {""}
-        in_sessions = [id for session in sessions for id, _, _ in journal.timeline(session)]
-        ordered = list(dict.fromkeys([*in_sessions, *ids]))
+        ordered = list(dict.fromkeys([*journal.exchanges_of(*sessions), *ids]))
         commits = journal.keys_of(ordered)
         clearance.code.learn(commits)
         clearance.pushed.learn(commits)
-        with workspace.progress(ordered, "Checking what may leave") as ticks:
-            for id in ticks:
-                changes.add(id, clearance.decide(id))
+        for id in workspace.progress(ordered, "Checking what may leave"):
+            changes.add(id, clearance.decide(id))
         changes.write()
         if journal.records(NO_MEMORY):
             # Whether a room's renaming may leave depends on what the notes now hold.

@@ -19,7 +19,7 @@ _NAMED_FILE = re.compile(r"(?<![\w./-])[\w.-]+(?:/[\w.-]+|\.\w+)+")
 class Session:
     def __init__(self, workspace: Workspace, policy: Policy, session: str) -> None:
         self._workspace, self._journal, self._policy = workspace, workspace.journal, policy
-        self.ids = [id for id, _, _ in self._journal.timeline(session)] if session else []
+        self.ids = self._journal.exchanges_of(session) if session else []
         """Its exchanges, oldest first."""
         self.exchange = cache(self._journal.exchange)
         self.bar = cache(self._find_bar)

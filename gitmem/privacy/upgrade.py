@@ -66,7 +66,7 @@ def adopt(workspace: Workspace, among: Container[bytes] | None = None) -> None:
 def _may_be_mislinked(workspace: Workspace, versions: list[tuple[str, MemoryRecord]]) -> bool:
     """Return whether 0.1 linked a conversation to others' commits alone, as one line could."""
     keys = [key for key, v in versions if v.type == "exchange" and not v.rules]
-    commits = list(filter(None, map(workspace.commits.get, keys)))
+    commits = workspace.commits.each(keys)
     return bool(commits) and not any(workspace.settings.is_own_email(c.email) for c in commits)
 
 

@@ -12,6 +12,7 @@ from gitmem.errors import GitError
 from gitmem.git.notes import empty_tree
 from gitmem.git.objects import is_binary
 from gitmem.git.remote import reachable
+from gitmem.git.repo import OFFLINE
 from gitmem.text.words import CJK, cjk_terms, split_camel_case, stem
 from gitmem.workspace import Workspace
 
@@ -139,7 +140,7 @@ class PublicWords:
             *("-c", f"core.bigFileThreshold={_MAX_FILE_BYTES}", "-c", "core.quotePath=false"),
             *("diff-tree", "-r", "-U0", "--no-ext-diff", "--no-textconv"),
             *(base or empty_tree(repo), tip),
-            env={"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"},
+            env=OFFLINE,
         )
         yield from (line[1:] for line in diff if line.startswith(b"+"))
 

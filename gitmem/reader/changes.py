@@ -146,7 +146,7 @@ class Changes:
             name = ""
 
     def _read_code(self, blob: str) -> dict[int, bytes]:
-        return dict(enumerate((self._workspace.repo.objects.read(blob) or b"").split(b"\n"), 1))
+        return dict(enumerate(self._workspace.repo.objects.lines(blob), 1))
 
     def _find_removed(self, commit: str) -> frozenset[int]:
         anchors = self._workspace.cache.anchors_at(commit)

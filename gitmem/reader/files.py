@@ -56,11 +56,9 @@ def write_requests(
     if root and place.is_relative_to(root) and not place.is_relative_to(workspace.repo.common_dir):
         workspace.notices.append(f"{folder} is in the working tree: do not commit these sessions")
     source = Sessions(workspace)
-    writer = RequestWriter(source)
-    with workspace.progress(source.chosen(sessions)[:limit], "Writing requests") as waiting:
-        return RequestFiles(
-            requests=tuple(_save(each, folder) for each in writer.requests(waiting))
-        )
+    waiting = workspace.progress(source.chosen(sessions)[:limit], "Writing requests")
+    requests = RequestWriter(source).requests(waiting)
+    return RequestFiles(requests=tuple(_save(request, folder) for request in requests))
 
 
 def take_answers(workspace: Workspace, folder: Path) -> AnswersReport:

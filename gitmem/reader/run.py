@@ -132,8 +132,8 @@ class _Run:
 
     def read(self, sessions: Sequence[Waiting]) -> None:
         self._ledger.chosen_since(self._choice.name)
-        with self._workspace.progress(sessions, "Reading sessions") as ticks:
-            asyncio.run(self._read_all(iter(ticks)))
+        with closing(self._workspace.progress(sessions, "Reading sessions")) as ticks:
+            asyncio.run(self._read_all(ticks))
 
     def report(self, *would_send: ModelRequest) -> DistillReport:
         notices = self._workspace.notices

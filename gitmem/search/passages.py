@@ -74,7 +74,7 @@ def _texts(resolver: Resolver, memory: Memory) -> Iterator[tuple[str, str]]:
     told = (item.text for item in resolver.reasons(memory))
     own = (memory.exchange_core, memory.specific_context, *told, *(d.text for d in memory.dropped))
     yield from (("memory", each) for each in own)
-    yield from (("commit", c.message) for c in map(workspace.commits.get, memory.commits) if c)
+    yield from (("commit", c.message) for c in workspace.commits.each(memory.commits))
     if not memory.is_by_hand and (exchange := workspace.journal.exchange(memory.id)):
         yield from ((remark.speaker, remark.text) for remark in exchange.remarks())
         yield from (("plan", exchange.plan), *(("error", error) for error in exchange.errors))

@@ -212,6 +212,10 @@ class Journal:
         query = "SELECT id, started_at, is_talk FROM exchanges WHERE session = ? ORDER BY 2"
         return self.db.execute(query, (session,)).fetchall()
 
+    def exchanges_of(self, *sessions: str) -> list[str]:
+        """Return the ids of the exchanges of some sessions, each session's oldest first."""
+        return [id for session in sessions for id, _, _ in self.timeline(session)]
+
     def sessions(self, prefix: str) -> list[str]:
         """Return the ids of the sessions that start with the prefix."""
         query = "SELECT DISTINCT session FROM exchanges WHERE instr(session, ?) = 1"

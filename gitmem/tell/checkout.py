@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from gitmem.locate.target import version_at
 from gitmem.store.records import Anchor, unpack_hashes
@@ -60,8 +60,7 @@ class Checkout:
             for target, mainline in re.findall(_REVERT, revert.message if revert else ""):
                 reverted.add(repo.find_commit(target) or target)
                 if mainline:
-                    merged = repo.attempt("rev-list", target, f"^{mainline}", "--")
-                    reverted.update(merged.stdout.decode().split())
+                    reverted.update(repo.answer("rev-list", target, f"^{mainline}", "--").split())
         return reverted
 
     def _walk(self, *options: str) -> str:
@@ -69,10 +68,7 @@ class Checkout:
         workspace = self._workspace
         since = int(workspace.cache.first_anchored() or 1) - 1
         command = ("rev-list", f"--max-age={since}", f"-{_MAX_WALKED}", *options, self.tip, "--")
-
-        def walk() -> str:
-            return workspace.repo.attempt(*command).stdout.decode()
-
+        walk = partial(workspace.repo.answer, *command)
         if workspace.is_read_only:
             return walk()
         key = f"walk {options} {workspace.repo.git_dir}"

@@ -92,7 +92,7 @@ def _in_message(
     from gitmem.distil.reasons import reason_from_commit
 
     # With only a subject there is nothing to choose among, so the file need not be parsed.
-    symbols = _around(file, line) if commit.message != commit.subject else ()
+    symbols = _around(file, line) if commit.has_body else ()
     size = workspace.tracker.results.cached(
         f"size {commit.id}", int, lambda: _lines_added(workspace, commit)
     )

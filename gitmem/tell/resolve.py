@@ -236,7 +236,7 @@ class Resolver:
         The oldest commit of a shallow clone cannot, since it seems to add every line.
         """
         commits = self.workspace.commits
-        commit = commits.get(id) if id else None
+        commit = commits.get(id)
         if not (commit and commit.subject):
             return None
         is_cut_off = self.workspace.repo.shallow and not all(map(commits.get, commit.parents))

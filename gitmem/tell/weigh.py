@@ -122,7 +122,7 @@ def _reasons(
     for memory in memories:
         for blob, anchor in resolver.anchors(memory):
             told = resolver.on_anchor(memory, anchor) if counts(anchor) else []
-            lines = (resolver.workspace.repo.objects.read(blob) or b"").split(b"\n") if told else []
+            lines = resolver.workspace.repo.objects.lines(blob) if told else []
             for item, spans in told:
                 if item.confidence < (_MIN_FOR_TALK if _is_talk(item) else _MIN_CONFIDENCE):
                     continue

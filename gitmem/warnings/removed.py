@@ -72,10 +72,10 @@ class Removals:
             *("rev-list", "--reverse", f"--max-count={_MAX_COMMITS}", f"--max-age={int(first)}"),
             *("-i", "-E", f"--grep={_MAY_REMOVE}", self._tip, "--"),
         )
-        return list(filter(None, map(self._workspace.commits.get, ids)))
+        return self._workspace.commits.each(ids)
 
     def _revert(self, memory: Memory, later: list[Commit]) -> Removal | None:
-        for original in filter(None, map(self._workspace.commits.get, memory.commits)):
+        for original in self._workspace.commits.each(memory.commits):
             if revert := _revert_of(original, later):
                 title, *_ = read(original.subject, Role.COMMIT) or [None]
                 approach = title.text if title else original.subject

@@ -163,7 +163,7 @@ def _text_from(argument: str | None, globally: bool, id: str | None = None) -> I
 
 def from_editor(workspace: Workspace, text: str = "") -> str:
     """Open the text in git's editor, and return what the user saved."""
-    editor = workspace.repo.attempt("var", "GIT_EDITOR").stdout.decode(errors="replace").strip()
+    editor = workspace.repo.answer("var", "GIT_EDITOR")
     if not editor:
         raise LociError("no editor is set", "set core.editor, or give the text as an argument")
     with tempfile.TemporaryDirectory() as folder:

@@ -93,7 +93,7 @@ class Candidates:
 
     def generator(self, tool: str) -> str:
         """Return the exchange that last ran such a tool, since the commit before this one."""
-        parents = filter(None, map(self._workspace.commits.get, self._commit.parents))
+        parents = self._workspace.commits.each(self._commit.parents)
         since = max((parent.committed_at for parent in parents), default=0)
         return next((a.memory for a in reversed(self._commands(tool)) if a.at > since), "")
 
@@ -205,8 +205,8 @@ class Candidates:
             return False
         if match.share_present < MOST or match.weight < _ENOUGH_TO_MOVE:
             return False
-        original = self._workspace.repo.objects.read(f"{self._commit.id}:{authored.path}") or b""
-        return not authored.added <= line_hashes(original.split(b"\n"))
+        original = self._workspace.repo.objects.lines(f"{self._commit.id}:{authored.path}")
+        return not authored.added <= line_hashes(original)
 
     def _is_spent(self, authored: AuthoredLines, path: str) -> bool:
         """Return whether an edit has gone into one of the commit's ancestors already."""

@@ -112,8 +112,8 @@ class Evidence:
         """The anchored lines of the memories that have no commit in the history of HEAD."""
         # A shallow clone's first commit stands for all of history.
         since = 1 if self._repo.shallow else max(int(self._since) - MAX_WAIT, 1)
-        listed = self._repo.attempt("rev-list", f"--max-age={since}", "HEAD", "--")
-        history, commits = set(listed.stdout.decode().split()), self._cache.commits_anchored(since)
+        listed = self._repo.answer("rev-list", f"--max-age={since}", "HEAD", "--")
+        history, commits = set(listed.split()), self._cache.commits_anchored(since)
         ids = {id for id, _ in commits} - {id for id, commit in commits if commit in history}
         return LineIndex(self._from_group([a]) for id in sorted(ids) for a in self.anchors(id))
 

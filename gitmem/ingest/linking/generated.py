@@ -7,6 +7,7 @@ from functools import cached_property
 from gitmem.codemap.files import Roles, says_generated
 from gitmem.git.diffs import FileDiff
 from gitmem.ingest.linking.evidence import DiffSide
+from gitmem.model import valid_utf8
 from gitmem.text.file_roles import LOCK_FILE
 from gitmem.workspace import Workspace
 
@@ -33,13 +34,9 @@ class GeneratedFiles:
 
     @cached_property
     def _roles(self) -> Roles:
-        listed = self._workspace.repo.attempt(
-            *("diff-tree", "--stdin", "--no-commit-id", "--root", "-r", "-c", "-z", "--name-only"),
-            stdin="".join(f"{commit}\n" for commit in self._commits).encode(),
-        )
-        return Roles(
-            self._workspace, set(listed.stdout.decode(errors="replace").split("\0")) - {""}
-        )
+        command = ("diff-tree", "--stdin", "--no-commit-id", "--root", "-r", "-c", "--name-only")
+        paths = self._workspace.repo.fields(*command, "-z", stdin=self._commits)
+        return Roles(self._workspace, set(map(valid_utf8, paths)) - {""})
 
 
 def is_lock_file(path: str) -> bool:

@@ -156,14 +156,11 @@ def _anchor_file(
 
 def _fit(workspace: Workspace, blob: str, symbols: Sequence[Symbol]) -> Fit:
     """Return a scorer that compares an edit's surroundings, or symbol, with a line's."""
-
-    @cache
-    def lines() -> list[bytes]:
-        return (workspace.repo.objects.read(blob) or b"").split(b"\n")
+    lines = cache(workspace.repo.objects.lines)
 
     def fit(authored: AuthoredLines, number: int) -> int:
         if authored.around:
-            nearby = lines()[max(number - 1 - _CONTEXT_LINES, 0) : number + _CONTEXT_LINES]
+            nearby = lines(blob)[max(number - 1 - _CONTEXT_LINES, 0) : number + _CONTEXT_LINES]
             return len(authored.around & line_hashes(nearby))
         symbol = symbol_at(symbols, number)
         return sum(symbol is not None and a.symbol == symbol.name for a in authored.anchors)

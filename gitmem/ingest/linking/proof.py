@@ -90,11 +90,11 @@ def _is_coincidence(
 def _is_rewrite_of_own(workspace: Workspace, exchange: Exchange, commit: Commit) -> bool:
     """A server's squash may have another author, but it keeps the subject of the original."""
     memory = workspace.cache.get(exchange.id)
-    originals = map(workspace.commits.get, memory.commits if memory else ())
+    originals = workspace.commits.each(memory.commits if memory else ())
     return any(
         original.subject and original.subject in commit.message
         for original in originals
-        if original and original.id != commit.id and workspace.settings.is_own_email(original.email)
+        if original.id != commit.id and workspace.settings.is_own_email(original.email)
     )
 
 

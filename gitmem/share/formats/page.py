@@ -13,6 +13,7 @@ import msgspec
 from gitmem.cache.cache import BlobAnchor
 from gitmem.explain.digest import digest
 from gitmem.locate.moves import Moves
+from gitmem.model import valid_utf8
 from gitmem.share.formats.document import Card
 from gitmem.store.records import UNDATED
 from gitmem.tell.item import CAVEATS, Item, holds, item_of, remarks
@@ -30,8 +31,7 @@ _COPIED_FIELDS = (
 
 def write(title: str, cards: Sequence[Card], resolver: Resolver) -> str:
     """Return the page. `cards` come newest first."""
-    listing = resolver.workspace.repo.attempt("ls-tree", "-r", "-z", "--name-only", "HEAD").stdout
-    paths = listing.decode(errors="replace").split("\0")[:-1]
+    paths = list(map(valid_utf8, resolver.files()))
     suffixes = {splitext(path)[1] for card in cards for path in card.memory.files_touched}
     moves = Moves(resolver.workspace, (path for path in paths if splitext(path)[1] in suffixes))
     memories = [_page_data(card, resolver.anchors(card.memory), moves) for card in cards]
