@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
-from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from gitmem.cache.cache import Cache
@@ -17,14 +16,12 @@ from gitmem.config import Settings
 from gitmem.database import cannot_write, damage_in, discard, is_damage
 from gitmem.errors import BusyError, DamagedCacheError, DamagedJournalError, LociError
 from gitmem.git.commits import Commits
-from gitmem.git.notes import Note
 from gitmem.git.repo import Repo
 from gitmem.locks import file_lock
 from gitmem.model import Progress, no_progress
 from gitmem.permissions import first_unusable, state_folder, unusable_error
 from gitmem.store.journal import Journal
 from gitmem.store.notes import KEPT_REF, NOTES_REF, Notes
-from gitmem.store.records import KeyedRecord
 
 if TYPE_CHECKING:
     from gitmem.history.tracker import Tracker
@@ -63,15 +60,13 @@ class Workspace:
         self.commits = Commits(self.repo)
         self.state_dir = state_folder(self.repo.common_dir)
         self._refusal = LociError("this repository was opened for reading") if read_only else None
-        self.notes = Notes(self.repo, self.state_dir, self._keep_withdrawn)
+        self.notes = Notes(self.repo, self.state_dir, lambda: self.journal)
         self._has_written = False
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         self._open.close()
         if isinstance(error, Exception) and self._is_from_damage(error):
             if not self._refusal:
@@ -81,7 +76,7 @@ class Workspace:
                     f"a damaged database stopped this after it began to write: {error}",
                     "the cache is cleared; see if the change is there before you repeat it",
                 )
-            raise DamagedCacheError(f"a database is damaged: {error}", "run `git loci doctor`")
+            raise DamagedCacheError(f"a database is damaged: {error}", _DOCTOR)
 
     @cached_property
     def settings(self) -> Settings:
@@ -89,23 +84,17 @@ class Workspace:
 
     @cached_property
     def journal(self) -> Journal:
-        path = self.state_dir / "journal.db"
         try:
-            journal = self._writable_journal(path) or _readable_journal(path)
+            journal = self._open_journal()
         except DamagedJournalError as error:
             journal = self._without_journal(error)
         return self._open.enter_context(closing(journal))
 
     @property
-    def refusal(self) -> LociError | None:
-        """Return why nothing can be stored, or None if it can."""
+    def is_read_only(self) -> bool:
         # Only opening the journal tells, since a sandbox may forbid what file modes allow.
         _ = self.journal
-        return self._refusal
-
-    @property
-    def is_read_only(self) -> bool:
-        return self.refusal is not None
+        return self._refusal is not None
 
     @cached_property
     def cache_dir(self) -> Path:
@@ -138,9 +127,7 @@ class Workspace:
         except BusyError:
             self.notices.append("an import is running, so the newest memories may be missing")
         except (OSError, sqlite3.OperationalError) as error:
-            if not cannot_write(error):
-                raise
-            self._refuse_writes(self._cannot_write(error))
+            self._survive_failed_write(error)
             self.__dict__.pop("_cache", None)
         return self._cache
 
@@ -166,7 +153,7 @@ class Workspace:
         # A writer must see its own write, even if stock git has overwritten the note since.
         ref = NOTES_REF
         if self.is_read_only:
-            self.__dict__["cache"] = self._cache
+            self.cache = self._cache
             return
         if wait is None and self.notes.tree(KEPT_REF).tip:
             self.notes.heal()
@@ -175,7 +162,7 @@ class Workspace:
             with file_lock(self.state_dir / "refresh.lock", wait):
                 notes = self.notes.tree(ref)
                 refresh(self._cache, notes, self.journal, self.commits, self.progress)
-        self.__dict__["cache"] = self._cache
+        self.cache = self._cache
 
     @contextmanager
     def writing(
@@ -187,8 +174,9 @@ class Workspace:
         keeps imports out meanwhile, and raises BusyError after waiting `wait` seconds for one.
         Once a store has changed, `operate` will not retry, unless the write is `repeatable`.
         """
-        if self.refusal:
-            raise self.refusal
+        if self.is_read_only:
+            assert self._refusal
+            raise self._refusal
         with self.ingest_lock(wait) if exclusive else nullcontext():
             self.notes.heal()
             self.refresh_or_rebuild()
@@ -238,20 +226,17 @@ class Workspace:
     def _store_versions(self) -> tuple[object, ...]:
         return self.notes.tree().tip, self.journal.version()
 
-    def _writable_journal(self, path: Path) -> Journal | None:
-        """Open the journal for writing; or return None, and keep the reason why not."""
-        if self._refusal:
-            return None
-        if unusable := first_unusable(self.state_dir):
+    def _open_journal(self) -> Journal:
+        """Open the journal for writing, or else for reading. If neither works, it is empty."""
+        path = self.state_dir / "journal.db"
+        if not self._refusal and (unusable := first_unusable(self.state_dir)):
             self._refuse_writes(unusable_error(unusable, self.state_dir))
-            return None
-        try:
-            return Journal(path)
-        except (OSError, sqlite3.OperationalError) as error:
-            if not cannot_write(error):
-                raise
-            self._refuse_writes(self._cannot_write(error))
-            return None
+        if not self._refusal:
+            try:
+                return Journal(path)
+            except (OSError, sqlite3.OperationalError) as error:
+                self._survive_failed_write(error)
+        return Journal(path if os.access(path, os.R_OK) else None, read_only=True)
 
     def _without_journal(self, error: DamagedJournalError) -> Journal:
         self._refusal = error
@@ -263,18 +248,18 @@ class Workspace:
         advice = f"; {_DOCTOR}" if os.access(self.repo.common_dir, os.W_OK) else ""
         self.notices.append(f"the newest memories may be missing, since {error.message}{advice}")
 
-    def _cannot_write(self, error: Exception) -> LociError:
+    def _survive_failed_write(self, error: Exception) -> None:
+        """Go on without writing if the disk is full or read-only. Raise any other error again."""
+        if not cannot_write(error):
+            raise error
         cause = getattr(error, "strerror", None) or error
         hint = "the disk may be full or read-only, or a sandbox may forbid it"
-        return LociError(f"nothing can be stored in {self.state_dir} ({cause})", hint)
+        self._refuse_writes(LociError(f"nothing can be stored in {self.state_dir} ({cause})", hint))
 
     def _damage_in_journal(self) -> str:
         from gitmem.store.backups import damage_in_journal
 
         return damage_in_journal(self.state_dir / "journal.db")
-
-    def _keep_withdrawn(self, withdrawn: Sequence[KeyedRecord], shared: Note) -> None:
-        self.journal.keep_withdrawn(withdrawn, shared)
 
     def _is_from_damage(self, error: Exception) -> bool:
         """Return whether a damaged database explains the error, which can be of any type."""
@@ -289,8 +274,3 @@ class Workspace:
                 return not cache.is_decodable()
         except (OSError, sqlite3.Error):
             return False
-
-
-def _readable_journal(path: Path) -> Journal:
-    """Open the journal for reading. If this user cannot, return an empty one."""
-    return Journal(path if os.access(path, os.R_OK) else None, read_only=True)

@@ -24,7 +24,7 @@ from gitmem.ingest.pipeline import ingest, is_rebasing
 from gitmem.permissions import first_unusable, unusable_error
 from gitmem.reader.models.ledger import FILE_NAME as LEDGER
 from gitmem.share.sync import is_purge_unconfirmed, unpushed
-from gitmem.store import backups
+from gitmem.store.backups import Backup, damage_in_journal
 from gitmem.store.journal import Journal
 from gitmem.store.merge import union
 from gitmem.store.notes import KEPT_REF, NOTES_REF
@@ -75,15 +75,15 @@ def folder(workspace: Workspace) -> Iterator[CheckFinding]:
 def journal(workspace: Workspace) -> Iterator[CheckFinding]:
     """Report a journal that is damaged or behind its backup, and damage to the request count."""
     path, ledger = workspace.state_dir / "journal.db", workspace.state_dir / LEDGER
-    if path.exists() and (damage := backups.damage_in_journal(path)):
+    if damage := damage_in_journal(path):
         yield CheckFinding(f"the journal is damaged: {damage}", repair=partial(_salvage, workspace))
-    elif backups.backup_path(workspace.state_dir).exists():
+    elif (backup := Backup(workspace.state_dir)).path.exists():
         with closing(Journal(path)) as held:
-            lost = backups.only_in_backup(held, workspace.state_dir)
+            lost = backup.count_lost(held)
         if lost:
             message = f"the journal lacks {lost:,} of the memories in its backup"
             yield CheckFinding(message, repair=partial(_salvage, workspace))
-    if ledger.exists() and (damage := damage_in(ledger)):
+    if damage := damage_in(ledger):
         message = f"the count of requests to models is damaged: {damage}"
         yield CheckFinding(message, repair=partial(discard, ledger))
 
@@ -134,7 +134,7 @@ def _rebuild(workspace: Workspace) -> None:
 
 def _salvage(workspace: Workspace) -> None:
     with workspace.ingest_lock():
-        damaged = backups.salvage(workspace.state_dir)
+        damaged = Backup(workspace.state_dir).salvage()
     workspace.notices.append(
         "the journal was rebuilt from what could be read of it and its backup, so some local"
         f" memories may be missing; the old file is now {damaged}"

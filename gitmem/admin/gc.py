@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from gitmem.database import compact, connect, damage_in
 from gitmem.git.refs import read_refs
-from gitmem.store import backups
+from gitmem.store.backups import Backup
 from gitmem.store.notes import NOTES_REF
 from gitmem.workspace import Workspace
 
@@ -29,7 +29,7 @@ def gc(workspace: Workspace) -> GcReport:
             workspace.discard_cache()
             workspace.refresh()
         before = _size(workspace)
-        backup = backups.back_up(workspace.journal, workspace.state_dir)
+        backup = Backup(workspace.state_dir).renew(workspace.journal)
         compact(workspace.journal.db)
         workspace.cache.words.maintain("optimize")
         for path in workspace.cache_dir.glob("*.db"):

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec.structs import asdict
 
 from gitmem.model import Exchange, Handoff, Todo
-from gitmem.store import readings
 from gitmem.talk import cues, paragraphs
 from gitmem.talk.sentences import subject_terms
 from gitmem.tell.item import BY_A_MODEL
@@ -60,7 +59,7 @@ def handoff(workspace: Workspace, session: str) -> Standing | None:
     exchanges = list(filter(None, map(journal.exchange, kept)))
     if not exchanges:
         return None
-    if read := readings.handoff(journal.db, session, exchanges[-1].ended_at):
+    if read := journal.readings.handoff(session, exchanges[-1].ended_at):
         return Standing(**asdict(read), by_model=True)
     said = [text for e in exchanges for text in (e.prompt, *e.steering) if subject_terms(text)]
     goal, *later = _short(said) or ("",)

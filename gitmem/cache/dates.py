@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from gitmem.git.commits import Commits
 from gitmem.model import Memory, iso_time
-from gitmem.store.records import UNDATED, Anchor, Confirm, KeyedRecord, MemoryRecord, Record
+from gitmem.store.records import UNDATED, Anchor, Confirm, KeyedRecord, time_of
 
 _DAY = 24 * 3600
 # A clock that is set to the wrong time zone is at most this far ahead.
@@ -49,7 +49,7 @@ def dated_anchor(anchor: Anchor) -> Anchor:
 def next_due(records: Iterable[KeyedRecord]) -> str | None:
     """Return the first of the records' times that is still in the future, if any."""
     latest = horizon()
-    return min((at for _, record in records if (at := _time(record)) > latest), default=None)
+    return min((at for _, record in records if (at := time_of(record)) > latest), default=None)
 
 
 def scan_start(anchor: Anchor, commits: Commits) -> str | None:
@@ -59,9 +59,3 @@ def scan_start(anchor: Anchor, commits: Commits) -> str | None:
     if commit and at < iso_time(commit.authored_at - _LONGEST_WAIT):
         at = believed(iso_time(commit.authored_at))
     return at if at >= _FIRST_AGENT else None
-
-
-def _time(record: Record) -> str:
-    if isinstance(record, MemoryRecord):
-        return record.created_at
-    return record.at if isinstance(record, Anchor | Confirm) else ""

@@ -10,7 +10,7 @@ from gitmem.cache.states import States, titled
 from gitmem.database import transaction
 from gitmem.git.commits import Commits
 from gitmem.git.notes import MAX_NOTE_BYTES, NotesTree
-from gitmem.model import Memory, Progress, no_progress
+from gitmem.model import Memory, Progress
 from gitmem.store.journal import Journal
 from gitmem.store.records import (
     Anchor,
@@ -35,11 +35,7 @@ def is_fresh(cache: Cache, notes: NotesTree, journal: Journal) -> bool:
 
 
 def refresh(
-    cache: Cache,
-    notes: NotesTree,
-    journal: Journal,
-    commits: Commits,
-    progress: Progress = no_progress,
+    cache: Cache, notes: NotesTree, journal: Journal, commits: Commits, progress: Progress
 ) -> None:
     """Update the cache in one transaction, so that readers never see it half done."""
     cache.db.execute(f"PRAGMA cache_size = -{_PAGE_CACHE_KB}")
@@ -71,11 +67,10 @@ def _read_notes(cache: Cache, notes: NotesTree, commits: Commits) -> set[str]:
     for key in sorted(keys):
         cache.db.execute("DELETE FROM unreadable WHERE key = ?", (key,))
         lines = [(key, line) for line in sorted(notes.read(key))]
-        changed |= _replace_rows(cache, "key", key, lines, commits, local=False)
+        changed |= _replace_rows(cache, key, lines, commits, local=False)
         if key in notes.oversized:
-            _note_unreadable(
-                cache, key, Unreadable(f"the note is larger than {MAX_NOTE_BYTES} bytes")
-            )
+            problem = Unreadable(f"the note is larger than {MAX_NOTE_BYTES} bytes")
+            _note_unreadable(cache, key, problem)
     return changed
 
 
@@ -89,22 +84,17 @@ def _read_journal(cache: Cache, journal: Journal, commits: Commits) -> set[str]:
         changed = cache.ids()
         changed.update(journal.changed_since(0))
     for id in changed:
-        _replace_rows(cache, "id", id, journal.record_lines(id), commits, local=True)
+        _replace_rows(cache, id, journal.record_lines(id), commits, local=True)
     return changed
 
 
 def _replace_rows(
-    cache: Cache,
-    column: str,
-    value: str,
-    lines: Iterable[tuple[str, bytes]],
-    commits: Commits,
-    *,
-    local: bool,
+    cache: Cache, owner: str, lines: Iterable[tuple[str, bytes]], commits: Commits, *, local: bool
 ) -> set[str]:
-    """Make one note's or one memory's rows match these lines. Return the ids affected."""
+    """Make the rows of one note, or of one `local` memory, match lines. Return the ids affected."""
+    column = "id" if local else "key"
     query = f"SELECT key, line, rowid, id FROM records WHERE {column} = ? AND local = ?"
-    stale = {(row[0], row[1]): row[2:] for row in cache.db.execute(query, (value, local))}
+    stale = {(row[0], row[1]): row[2:] for row in cache.db.execute(query, (owner, local))}
     changed, anchor_times = set(), []
     for key, line in lines:
         if stale.pop((key, line), None):
@@ -152,10 +142,8 @@ def _rebuild_memory(
 
     cache.db.execute("DELETE FROM anchors WHERE id = ?", (id,))
     cache.db.execute("DELETE FROM postdated WHERE id = ?", (id,))
-    number = cache.numbers([id]).get(id)
     if memory is None:
-        if number:
-            _delete_memory(cache, number)
+        if number := _delete_memory(cache, id):
             cache.index(number, None)
         return
 
@@ -163,7 +151,7 @@ def _rebuild_memory(
     memory = titled(dates.dated_memory(memory, records), commits)
     if due := dates.next_due(records):
         cache.db.execute("INSERT INTO postdated VALUES (?, ?)", (id, due))
-    number = _insert_memory(cache, number, memory)
+    number = _insert_memory(cache, memory)
     anchors = latest_anchors(records)
     cache.db.executemany(
         "INSERT INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -195,18 +183,20 @@ def _update_relations(cache: Cache, commits: Commits, ids: set[str]) -> None:
     for id in ids:
         memory = states.replayed(id)
         if memory and memory != cache.get(id):
-            _insert_memory(cache, cache.numbers([id])[id], memory)
+            _insert_memory(cache, memory)
 
 
-def _delete_memory(cache: Cache, number: int) -> None:
-    cache.db.execute("DELETE FROM memories WHERE number = ?", (number,))
-    cache.db.execute("DELETE FROM facets WHERE number = ?", (number,))
+def _delete_memory(cache: Cache, id: str) -> int | None:
+    """Delete a memory's row and its facets, and return the number that it had, if any."""
+    if number := cache.numbers([id]).get(id):
+        cache.db.execute("DELETE FROM memories WHERE number = ?", (number,))
+        cache.db.execute("DELETE FROM facets WHERE number = ?", (number,))
+    return number
 
 
-def _insert_memory(cache: Cache, number: int | None, memory: Memory) -> int:
-    """Store a memory in place of the one that had its number, or under a new number."""
-    if number:
-        _delete_memory(cache, number)
+def _insert_memory(cache: Cache, memory: Memory) -> int:
+    """Store a memory under the number that it had, or else a new one. Return that."""
+    number = _delete_memory(cache, memory.id)
     inserted = cache.db.execute(
         "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (

@@ -10,7 +10,13 @@ from gitmem.cache.dates import dated_memory
 from gitmem.cache.filters import Filters
 from gitmem.git.commits import Commits
 from gitmem.model import Memory, Status, iso_time
-from gitmem.store.records import Anchor, Event, KeyedRecord, MemoryRecord, MoveRoom, Record, Tie
+from gitmem.store.records import (
+    KeyedRecord,
+    MoveRoom,
+    Record,
+    Tie,
+    time_of,
+)
 from gitmem.store.replay import latest_anchors, replay, surviving
 
 
@@ -92,8 +98,4 @@ class States:
         return [keyed for keyed in surviving(records) if self._is_in_time(keyed.record)]
 
     def _is_in_time(self, record: Record) -> bool:
-        if self._until is None:
-            return True
-        if isinstance(record, MemoryRecord):
-            return record.created_at <= self._until
-        return not isinstance(record, Event | Anchor) or record.at <= self._until
+        return self._until is None or time_of(record) <= self._until

@@ -21,7 +21,7 @@ from gitmem.privacy.branches import default_remote
 from gitmem.privacy.publish import publish
 from gitmem.search.sessions import find_session
 from gitmem.share.sync import sync
-from gitmem.store import backups, readings
+from gitmem.store.backups import Backup
 from gitmem.store.merge import purges, shared_note, tombstones
 from gitmem.store.records import Forget, KeyedRecord, Purge, encode
 from gitmem.text.sentences import split
@@ -167,13 +167,13 @@ def _write_tombstones(workspace: Workspace, ids: set[str], *, purge: bool) -> No
     erasure.carry_out(workspace)
     erasure.scrub(workspace, purge=purge)
     if purge:
-        backups.compact_all(workspace.state_dir)
+        Backup(workspace.state_dir).compact()
 
 
 def _hold_quotes_of(workspace: Workspace, ids: set[str]) -> None:
     """Have the memories that may draw on these exchanges cleared again, without them."""
     journal = workspace.journal
-    for quote in (quote for id in ids for quote in readings.drawn_from(journal.db, id)):
+    for quote in (quote for id in ids for quote in journal.readings.drawn_from(id)):
         for sentence in split(quote.text):
             journal.outbox.judge(quote.memory, sentence.strip(), "")
     journal.mark_changed(journal.exchanges_of(*set(map(journal.session_of, ids))))

@@ -82,7 +82,7 @@ def withdraw_forgotten(workspace: Workspace) -> None:
     cache = workspace.cache
     for memory in cache.newest(Filters(local=True, statuses=("proposed", "rejected"))):
         if memory.source and cache.is_forgotten(memory.source):
-            workspace.journal.erase(memory.id)
+            workspace.journal.erase([memory.id])
     workspace.refresh()
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from gitmem.store import readings
 from gitmem.tell.item import Item
 from gitmem.text.topic import sentences
 from gitmem.text.words import share, terms
@@ -28,7 +27,7 @@ def quotes_behind(workspace: Workspace, answer: Item) -> tuple[Quote, ...]:
     """Return the passage around each sentence of an answer, as far as this clone has it."""
     if answer.source == "hand":
         return ()
-    read = readings.quote_for(workspace.journal.db, answer.memory or "", answer.text)
+    read = workspace.journal.readings.quotes_of(answer.memory or "").get(answer.text)
     passages = {
         quote: terms(quote.text) for quote in _passages(workspace, answer, read and read.exchange)
     }

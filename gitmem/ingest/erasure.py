@@ -15,7 +15,7 @@ from gitmem.git.notes import MAX_NOTE_BYTES, Note, NotesTree
 from gitmem.git.pruning import delete_objects, unreachable_blobs
 from gitmem.git.refs import TRACKING_REFS, delete_refs, read_refs
 from gitmem.locks import file_lock
-from gitmem.store import backups
+from gitmem.store.backups import Backup
 from gitmem.store.merge import is_clean, is_void, purges, shared_note, tombstones
 from gitmem.store.notes import KEPT_REF, NOTES_REF
 from gitmem.store.records import (
@@ -55,17 +55,17 @@ def holders(workspace: Workspace, ids: Collection[str]) -> dict[str, Note]:
 
 def erase_from_journal(workspace: Workspace, forgotten: Mapping[str, int]) -> None:
     """Take memories and their conversations out of the journal and its backup."""
-    journal = workspace.journal
     workspace.refresh()
     # One that has been restored since keeps its conversation.
     ids = [id for id in forgotten if workspace.cache.get(id) is None]
-    local = (filed for id in ids for filed in workspace.cache.records(id, local=True))
-    staying = [filed for filed in local if _outlives(filed, forgotten[filed.record.id])]
-    with transaction(journal.db):
-        for id in ids:
-            journal.erase(id)
-        journal.add_records(staying)
-    backups.erase(workspace.state_dir, ids, staying)
+    staying = [
+        KeyedRecord(key, record)
+        for id in ids
+        for key, record in workspace.cache.records(id, local=True)
+        if isinstance(record, Forget) or record.generation > forgotten[id]
+    ]
+    workspace.journal.erase(ids, staying)
+    Backup(workspace.state_dir).erase(ids, staying)
 
 
 def scrub(workspace: Workspace, *, purge: bool) -> None:
@@ -154,10 +154,6 @@ def _make_private(workspace: Workspace, id: str) -> None:
             workspace.journal.remove_records(void)
             workspace.journal.add_records(revived)
             workspace.journal.outbox.allow(id, False)
-
-
-def _outlives(filed: KeyedRecord, generation: int) -> bool:
-    return isinstance(filed.record, Forget) or filed.record.generation > generation
 
 
 def _is_note_of(workspace: Workspace, blob: str, forgotten: Mapping[str, int]) -> bool:

@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 from gitmem.model import BY_HAND, ChangeReason, Dropped, Room
 from gitmem.privacy.wording import Voice, Wording, author_of, voice_of
 from gitmem.store.records import Anchor, Event, MemoryRecord, Record, Revise, encode
-from gitmem.store.replay import REVISED, in_order
+from gitmem.store.replay import REVISED, effects, in_order
 
 SomeRecord = TypeVar("SomeRecord", bound=Record)
 WithSummary = TypeVar("WithSummary", MemoryRecord, Revise)
@@ -34,9 +34,7 @@ def memory_copy(
 ) -> MemoryRecord:
     """Return a memory for one commit's note. A captured one says only `summary` of itself."""
     if author_of(memory) == "person":
-        texts = {name: getattr(memory, name) for name in ("exchange_core", "specific_context")}
-        given = _cleared(texts | {"rooms": memory.rooms, "tags": memory.tags}, "person", wording)
-        return replace(memory, **given, files_touched=tuple(files), evidence="")
+        return replace(_cleared(memory, wording), files_touched=tuple(files), evidence="")
     return replace(
         memory,
         exchange_core=summary,
@@ -51,38 +49,24 @@ def without_replaced(
     memory: MemoryRecord, events: Iterable[Event]
 ) -> tuple[MemoryRecord, dict[Revise, Revise]]:
     """Return a memory and each of its revisions, less the words that a later one replaced."""
-    effective: list[Revise] = []
-    ignored = {}
-    is_by_hand = memory.distiller == BY_HAND
-    for revise in in_order(event for event in events if isinstance(event, Revise)):
-        if is_by_hand and revise.distiller not in (None, BY_HAND):
-            ignored[revise] = replace(revise, **dict.fromkeys([*REVISED, "dropped"]))
-        else:
-            is_by_hand = is_by_hand or revise.distiller == BY_HAND
-            effective.append(revise)
+    revisions = in_order(event for event in events if isinstance(event, Revise))
     replaced: set[str] = set()
     left = {}
-    for revise in reversed(effective):
-        left[revise] = replace(revise, **dict.fromkeys(replaced))
-        given = {name for name in (*REVISED, "dropped") if getattr(revise, name) is not None}
-        replaced |= given - {"distiller", "type"}
-        if "exchange_core" in given:
-            replaced |= {"facts", "entities"}
-        if revise.distiller == BY_HAND:
-            replaced.add("dropped")
+    for revise, given in reversed(list(effects(memory, revisions))):
+        standing = given.keys() - replaced
+        left[revise] = replace(revise, **dict.fromkeys({*REVISED, "dropped"} - standing))
+        replaced |= standing - {"distiller", "type"}
     fields = asdict(memory)
     blanks = {name: type(fields[name])() for name in replaced & fields.keys()}
-    if not is_by_hand:
-        blanks["dropped"] = tuple(
-            d for d in memory.dropped if d.declared or "dropped" not in blanks
-        )
-    return replace(memory, **blanks), left | ignored
+    distillers = {memory.distiller, *(revise.distiller for revise in revisions)}
+    if "dropped" in blanks and BY_HAND not in distillers:
+        blanks["dropped"] = tuple(warning for warning in memory.dropped if warning.declared)
+    return replace(memory, **blanks), left
 
 
 def revision_copy(revise: Revise, files: Sequence[str], wording: Wording) -> Revise | None:
     """Return the cleared part of a revision, or None if nothing is left of it."""
-    given = {name: getattr(revise, name) for name in REVISED if getattr(revise, name) is not None}
-    copy = replace(revise, **_cleared(given, author_of(revise), wording), confidential=False)
+    copy = replace(_cleared(revise, wording), confidential=False)
     if revise.dropped is not None:
         copy = replace(copy, dropped=_warnings(revise.dropped, files, wording))
     if revise.exchange_core and not copy.exchange_core:
@@ -91,7 +75,10 @@ def revision_copy(revise: Revise, files: Sequence[str], wording: Wording) -> Rev
     return copy if copy.ends or any(value is not None for value in says) else None
 
 
-def _cleared(fields: dict[str, Any], voice: Voice, wording: Wording) -> dict[str, Any]:
+def _cleared(record: WithSummary, wording: Wording) -> WithSummary:
+    """Return a record with its own texts and labels cleared. Its warnings are left as they are."""
+    voice = author_of(record)
+
     def cleared(name: str, value: Any) -> Any:
         if name in ("exchange_core", "specific_context"):
             return wording.text(value, voice)
@@ -104,7 +91,8 @@ def _cleared(fields: dict[str, Any], voice: Voice, wording: Wording) -> dict[str
             return tuple(parts for parts in value if wording.allows(" ".join(parts), "quoted"))
         return value
 
-    return {name: cleared(name, value) for name, value in fields.items()}
+    given = {name: value for name in REVISED if (value := getattr(record, name, None)) is not None}
+    return replace(record, **{name: cleared(name, value) for name, value in given.items()})
 
 
 def _reasons(reasons: Iterable[ChangeReason], wording: Wording) -> Iterator[ChangeReason]:

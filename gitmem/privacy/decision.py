@@ -19,7 +19,6 @@ from gitmem.privacy.policy import Policy
 from gitmem.privacy.sessions import Session
 from gitmem.privacy.wording import Voice, Wording, Work, author_of
 from gitmem.privacy.words import PublicWords, forms_in
-from gitmem.store import readings
 from gitmem.store.outbox import Cause, Hold, copy_of
 from gitmem.store.records import (
     NO_MEMORY,
@@ -224,7 +223,7 @@ class Clearance:
         if voice == "published":
             if value := next((v for v in session.credentials if v.lower() in sentence.lower()), ""):
                 return "word", value
-            quotes = readings.quotes_of(self._workspace.journal.db, memory.id)
+            quotes = self._workspace.journal.readings.quotes_of(memory.id).values()
             is_barred = any(sentence in q.text and session.bar(q.exchange) for q in quotes)
             return ("other turn", "") if is_barred else None
         unheard = forms_in(sentence)

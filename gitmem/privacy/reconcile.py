@@ -97,7 +97,8 @@ class _Changes:
                 commits = commits_of([KeyedRecord(key, record)])
                 is_by_hand = isinstance(record, Anchor) and record.basis == "hand"
                 rows.setdefault(copy, "" if is_by_hand else "".join(commits))
-                self._added[key].update([] if is_there else [line])
+                if not is_there:
+                    self._added[key].add(line)
         self._rows[id] = rows, decision.holds
 
     def write(self) -> None:
@@ -106,12 +107,10 @@ class _Changes:
         with transaction(db):
             for id, (rows, _) in self._rows.items():
                 self._outbox.add_copies(id, rows)
-        added = {key: frozenset(lines) for key, lines in self._added.items() if lines}
         if self._removed:
-            removed = {key: frozenset(lines) for key, lines in self._removed.items()}
-            self._workspace.notes.take_back(removed)
-        if added:
-            self._workspace.notes.add_lines(added, "Add memories")
+            self._workspace.notes.take_back(self._removed)
+        if self._added:
+            self._workspace.notes.add_lines(self._added, "Add memories")
         with transaction(db):
             for id, (rows, holds) in self._rows.items():
                 self._outbox.replace_copies(id, rows)

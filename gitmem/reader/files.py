@@ -11,7 +11,6 @@ from gitmem.reader.findings import Findings
 from gitmem.reader.models.provider import ModelError
 from gitmem.reader.request import ID, Request, RequestWriter, instructions
 from gitmem.reader.session import Sessions, Turn
-from gitmem.store import readings
 from gitmem.store.readings import Reading
 from gitmem.text.decoding import read_text
 from gitmem.workspace import Workspace
@@ -68,7 +67,7 @@ def take_answers(workspace: Workspace, folder: Path) -> AnswersReport:
         raise LociError(f"{folder} holds no answers", "save the answer to ID.txt as ID.json")
     sessions, taken, known, failed = Sessions(workspace), [], [], []
     with workspace.writing(exclusive=True):
-        findings, progress = Findings(sessions), readings.progress(workspace.journal.db)
+        findings, progress = Findings(sessions), workspace.journal.readings.progress()
         ids = {id[:8]: id for id, _ in workspace.journal.ended_after(-1)}
         for path in paths:
             try:

@@ -16,7 +16,6 @@ from gitmem.reader.earlier import Earlier
 from gitmem.reader.evidence import Evidence, letters
 from gitmem.reader.models.provider import ModelError
 from gitmem.reader.session import LABEL, Sessions, Turn
-from gitmem.store import readings
 from gitmem.store.readings import Quote, Reading
 from gitmem.store.records import Event, KeyedRecord, MemoryRecord, Revise, Supersede
 from gitmem.text.sentences import finish, shorten
@@ -79,16 +78,16 @@ class Findings:
 
     def write(self) -> list[str]:
         """Store everything, and return the ids of the memories that have a new summary."""
-        db = self._workspace.journal.db
-        with transaction(db):  # First, since what may leave depends on where it was said.
-            readings.add_quotes(db, self._quotes)
+        journal = self._workspace.journal
+        with transaction(journal.db):  # First, since what may leave depends on where it was said.
+            journal.readings.add_quotes(self._quotes)
         memories = (KeyedRecord("", record) for record in self._memories.values())
         events.append(self._workspace, [*memories, *self._revisions.values(), *self._others])
-        with transaction(db):
+        with transaction(journal.db):
             for id, reading in self._read.items():
-                readings.mark_read(db, id, reading)
+                journal.readings.mark_read(id, reading)
             for handoff in self._handoffs:
-                readings.put_handoff(db, *handoff)
+                journal.readings.put_handoff(*handoff)
         return [id for id, revision in self._revisions.items() if revision.exchange_core]
 
     def _add_summary(self, item: Summary, evidence: Evidence) -> None:
@@ -203,12 +202,12 @@ class Findings:
         revision = self._revisions.get(turn.id)
         stored = turn.memory.dropped if turn.memory else ()
         found = revision.dropped if revision and revision.dropped is not None else stored
-        db = self._workspace.journal.db
+        quotes = self._workspace.journal.readings.quotes_of(turn.id)
         return tuple(
             replace(warning, ended_by="")
             for warning in found
             if warning.source == "model"
-            and not ((q := readings.quote_for(db, turn.id, warning.text)) and q.exchange in without)
+            and not ((quote := quotes.get(warning.text)) and quote.exchange in without)
         )
 
     def _revise(self, turn: Turn, **fields: object) -> None:

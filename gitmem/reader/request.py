@@ -11,7 +11,6 @@ from typing import NamedTuple
 from gitmem.reader.changes import Changes
 from gitmem.reader.earlier import Earlier
 from gitmem.reader.session import LABEL, Sessions, Turn, Waiting
-from gitmem.store import readings
 
 BYTES_PER_TOKEN = 4
 _PART_BYTES = 25_000 * BYTES_PER_TOKEN
@@ -115,8 +114,7 @@ class RequestWriter:
     def _before(self, turns: Sequence[Turn]) -> Iterator[str]:
         if not turns:
             return
-        db = self._sessions.workspace.journal.db
-        if handoff := readings.handoff(db, turns[0].exchange.session):
+        if handoff := self._sessions.workspace.journal.readings.handoff(turns[0].exchange.session):
             state = (f"{name}: {getattr(handoff, name)}" for name in handoff.__struct_fields__)
             yield self._line("BEFORE, the hand-off", "; ".join(state), _LAST_REPLY)
         yield from self._background("BEFORE", turns[-_MAX_BACKGROUND_TURNS:])

@@ -12,7 +12,6 @@ from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Exchange, Memory
 from gitmem.privacy.policy import Policy
 from gitmem.privacy.sessions import Session
-from gitmem.store import readings
 from gitmem.store.readings import Reading
 from gitmem.workspace import Workspace
 
@@ -93,7 +92,7 @@ class Sessions:
         """
         self.workspace.refresh()
         journal = self.workspace.journal
-        progress, unread = readings.progress(journal.db), defaultdict(set)
+        progress, unread = journal.readings.progress(), defaultdict(set)
         for id, ended_at in journal.ended_after(since):
             read = progress.get(id)
             if not (read and read.covers(Reading(ended_at, _paths(self._anchors(id))))):

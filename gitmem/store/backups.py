@@ -1,8 +1,8 @@
 """The journal's backup, and rebuilding a damaged journal from what is left of both."""
 
 import sqlite3
-from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, closing, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -24,76 +24,91 @@ _REBUILT_TABLES = {
 }
 
 
-def backup_path(state_dir: Path) -> Path:
-    return state_dir / "backups" / "journal.db"
+class Backup:
+    """The one copy of the journal, which `gc` renews."""
 
+    def __init__(self, state_dir: Path) -> None:
+        self.path = state_dir / "backups" / "journal.db"
+        self._original, self._draft = state_dir / "journal.db", self.path.with_name("draft.db")
+        self._lock = state_dir / "backups.lock"
 
-def back_up(journal: Journal, state_dir: Path) -> Path:
-    """Copy the journal, and return the copy's path. The old copy stays until this one is whole.
+    def renew(self, journal: Journal) -> Path:
+        """Copy the journal, and return the copy's path. The old copy stays until this one is whole.
 
-    It also stays, and this fails, if it holds something that the journal has lost.
-    """
-    path = backup_path(state_dir)
-    with _locked(state_dir):
-        if lost := only_in_backup(journal, state_dir):
-            raise LociError(
-                f"the journal lacks {lost:,} of the memories in its backup, which is left as it is",
-                "run `git loci doctor --fix` to bring them back",
-            )
-        _copy(journal, path)
-    return path
+        It also stays, and this fails, if it holds something that the journal has lost.
+        """
+        with file_lock(self._lock):
+            if lost := self.count_lost(journal):
+                raise LociError(
+                    f"the journal lacks {lost:,} of the memories in its backup,"
+                    " which is left as it is",
+                    "run `git loci doctor --fix` to bring them back",
+                )
+            self._copy(journal)
+        return self.path
 
+    def count_lost(self, journal: Journal) -> int:
+        """Return how many memories have lost, in the journal, something that the backup holds."""
+        if damage_in(self.path) or not self.path.exists():
+            return 0
+        with closing(Journal(self.path, read_only=True)) as backup:
+            lost = {id for id, _ in _contents(backup) - _contents(journal)}
+            if backup.version()[0] == journal.version()[0]:
+                # What this same journal has changed since was removed on purpose.
+                then, now = (dict(j.db.execute(_REVISIONS)) for j in (backup, journal))
+                lost = {id for id in lost if now.get(id, 0) <= then.get(id, 0)}
+        return len(lost)
 
-def _copy(journal: Journal, path: Path) -> None:
-    draft = path.with_name("draft.db")
-    discard(draft)
-    try:
-        with closing(connect(draft)) as copy:
-            journal.db.backup(copy)
-        _replace(path, draft)
-    finally:
-        discard(draft)
+    def erase(self, ids: list[str], keeping: Iterable[KeyedRecord]) -> None:
+        """Take forgotten memories out of the backup. A copy that cannot be edited is deleted."""
+        with file_lock(self._lock):
+            for copy in self.path.parent.glob("*.db"):
+                if copy != self.path or damage_in(copy):
+                    discard(copy)
+                else:
+                    with closing(Journal(copy)) as backup:
+                        backup.erase(ids, keeping)
 
+    def compact(self) -> None:
+        """Write the backup anew, so that no page of it keeps what was erased."""
+        with file_lock(self._lock):
+            if self.path.exists():
+                with closing(connect(self.path)) as db:
+                    compact(db)
 
-def only_in_backup(journal: Journal, state_dir: Path) -> int:
-    """Return how many memories have lost, in the journal, something that the backup holds."""
-    path = backup_path(state_dir)
-    if damage_in(path) or not path.exists():
-        return 0
-    with closing(Journal(path, read_only=True)) as backup:
-        lost = {id for id, _ in _contents(backup) - _contents(journal)}
-        if backup.version()[0] == journal.version()[0]:
-            # What this same journal has changed since was removed on purpose.
-            then, now = (dict(j.db.execute(_REVISIONS)) for j in (backup, journal))
-            lost = {id for id in lost if now.get(id, 0) <= then.get(id, 0)}
-    return len(lost)
+    def salvage(self) -> Path:
+        """Make a journal of all that can be read in it and its backup. Return where the old one is.
+
+        Read cursors are left out, so the next import reads what transcripts there still are.
+        """
+        with file_lock(self._lock):
+            names = (f"damaged{f'-{n}' if n > 1 else ''}.db" for n in count(1))
+            damaged = next(file for file in map(self.path.with_name, names) if not file.exists())
+            discard(self._draft)
+            with closing(Journal(self._draft)) as fresh, transaction(fresh.db):
+                for source in filter(Path.exists, (self.path, self._original)):
+                    with closing(sqlite3.connect(source)) as db:
+                        _copy_readable(db, fresh)
+            _replace(damaged, self._original)
+            _replace(self._original, self._draft)
+            if self.path.exists():
+                with closing(Journal(self._original)) as journal:
+                    self._copy(journal)
+        return damaged
+
+    def _copy(self, journal: Journal) -> None:
+        discard(self._draft)
+        try:
+            with closing(connect(self._draft)) as copy:
+                journal.db.backup(copy)
+            _replace(self.path, self._draft)
+        finally:
+            discard(self._draft)
 
 
 def _contents(journal: Journal) -> set[tuple[str, int]]:
     rows = journal.db.execute("SELECT id, '' FROM exchanges UNION ALL SELECT id, line FROM records")
     return {(id, hash(line)) for id, line in rows}
-
-
-def erase(state_dir: Path, ids: Collection[str], tombstones: Collection[KeyedRecord] = ()) -> None:
-    """Take forgotten memories out of the backup. A copy that cannot be edited is deleted."""
-    path = backup_path(state_dir)
-    with _locked(state_dir):
-        for copy in path.parent.glob("*.db"):
-            if copy != path or damage_in(copy):
-                discard(copy)
-                continue
-            with closing(Journal(copy)) as backup, transaction(backup.db):
-                for id in ids:
-                    backup.erase(id)
-                backup.add_records(tombstones)
-
-
-def compact_all(state_dir: Path) -> None:
-    """Write the backup anew, so that no page of it keeps what was erased."""
-    with _locked(state_dir):
-        if backup_path(state_dir).exists():
-            with closing(connect(backup_path(state_dir))) as db:
-                compact(db)
 
 
 def damage_in_journal(path: Path) -> str:
@@ -109,29 +124,6 @@ def damage_in_journal(path: Path) -> str:
             return next((f.reason for f in lines if isinstance(f, Unreadable) and not f.newer), "")
         except (msgspec.DecodeError, ValueError, TypeError) as error:
             return str(error)
-
-
-def salvage(state_dir: Path) -> Path:
-    """Make a journal of all that can be read in it and its backup. Return where the old one is.
-
-    Read cursors are left out, so the next import reads what transcripts there still are.
-    """
-    path, backup = state_dir / "journal.db", backup_path(state_dir)
-    draft = backup.with_name("draft.db")
-    with _locked(state_dir):
-        names = (f"damaged{f'-{n}' if n > 1 else ''}.db" for n in count(1))
-        damaged = next(file for file in map(backup.with_name, names) if not file.exists())
-        discard(draft)
-        with closing(Journal(draft)) as fresh, transaction(fresh.db):
-            for source in filter(Path.exists, (backup, path)):
-                with closing(sqlite3.connect(source)) as db:
-                    _copy_readable(db, fresh)
-        _replace(damaged, path)
-        _replace(path, draft)
-        if backup.exists():
-            with closing(Journal(path)) as journal:
-                _copy(journal, backup)
-    return damaged
 
 
 def _copy_readable(db: sqlite3.Connection, fresh: Journal) -> None:
@@ -182,7 +174,3 @@ def _replace(path: Path, new: Path) -> None:
     new.replace(path)
     with suppress(FileNotFoundError):
         beside(new, "-wal").replace(beside(path, "-wal"))
-
-
-def _locked(state_dir: Path) -> AbstractContextManager[None]:
-    return file_lock(state_dir / "backups.lock")

@@ -110,21 +110,12 @@ class Journal:
     def __init__(self, path: Path | None, *, read_only: bool = False) -> None:
         """Open the journal at a path. With none, it is empty and refuses every write."""
         try:
-            if path is None:
-                self.db = _migrated_copy(None)
-            elif read_only:
-                self.db = connect_read_only(path)
-                if schema_version(self.db) != len(MIGRATIONS):
-                    with closing(self.db):
-                        self.db = _migrated_copy(self.db)
-            else:
-                self.db = connect(path)
-                _migrate(self.db)
+            self.db = _migrated(connect(path)) if path and not read_only else _for_reading(path)
         except sqlite3.DatabaseError as error:
             if not is_damage(error):
                 raise
             raise DamagedJournalError(error) from None
-        self.outbox = outbox.Outbox(self.db)
+        self.outbox, self.readings = outbox.Outbox(self.db), readings.Readings(self.db)
 
     def close(self) -> None:
         self.db.close()
@@ -176,25 +167,20 @@ class Journal:
 
     def is_withdrawn(self, id: str) -> bool:
         """Return whether someone removed an exchange's memory, so that no other may quote it."""
-        records = readable(line for _, line in self.record_lines(id))
-        return any(isinstance(record, Forget) for record in records)
+        return any(isinstance(record, Forget) for _, record in self.records(id))
 
     def earlier(self, exchange: Exchange, limit: int) -> tuple[Exchange, ...]:
         """Return the quotable exchanges just before this one in its session, oldest first."""
-        query = "SELECT id FROM exchanges WHERE session = ? AND started_at < ?"
-        values = exchange.session, exchange.started_at, limit
-        ids = column(self.db, f"{query} ORDER BY started_at DESC LIMIT ?", *values)
-        return self._quotable(reversed(ids))
+        return self._quotable(exchange, "started_at < ? ORDER BY started_at DESC", limit)[::-1]
 
     def later(self, exchange: Exchange, limit: int) -> tuple[Exchange, ...]:
         """Return the quotable exchanges just after this one in its session, oldest first."""
-        query = "SELECT id FROM exchanges WHERE session = ? AND started_at > ?"
-        values = exchange.session, exchange.started_at, limit
-        return self._quotable(column(self.db, f"{query} ORDER BY started_at LIMIT ?", *values))
+        return self._quotable(exchange, "started_at > ? ORDER BY started_at", limit)
 
-    def _quotable(self, ids: Iterable[str]) -> tuple[Exchange, ...]:
-        quotable = (id for id in ids if not self.is_withdrawn(id))
-        found = list(filter(None, map(self.exchange, quotable)))
+    def _quotable(self, exchange: Exchange, side: str, limit: int) -> tuple[Exchange, ...]:
+        query = f"SELECT id FROM exchanges WHERE session = ? AND {side} LIMIT ?"
+        ids = column(self.db, query, exchange.session, exchange.started_at, limit)
+        found = [e for id in ids if not self.is_withdrawn(id) and (e := self.exchange(id))]
         return tuple(e for e in found if not any(other.takes_back(e) for other in found))
 
     def is_rewound(self, id: str) -> bool:
@@ -314,28 +300,28 @@ class Journal:
                 self._note_change(id)
 
     def add_records(self, records: Iterable[KeyedRecord]) -> None:
-        with transaction(self.db):
-            for key, record in records:
-                row = (record.id, key, encode(record))
-                self.db.execute("INSERT OR IGNORE INTO records VALUES (?, ?, ?)", row)
-                self._note_change(record.id)
+        self._change_records("INSERT OR IGNORE INTO records VALUES (?, ?, ?)", records)
 
     def remove_records(self, records: Iterable[KeyedRecord]) -> None:
+        self._change_records("DELETE FROM records WHERE id = ? AND key = ? AND line = ?", records)
+
+    def _change_records(self, statement: str, records: Iterable[KeyedRecord]) -> None:
         with transaction(self.db):
             for key, record in records:
-                row = (record.id, key, encode(record))
-                self.db.execute("DELETE FROM records WHERE id = ? AND key = ? AND line = ?", row)
+                self.db.execute(statement, (record.id, key, encode(record)))
                 self._note_change(record.id)
 
-    def erase(self, id: str) -> None:
-        """Remove a memory's exchange, records and uses."""
+    def erase(self, ids: list[str], keeping: Iterable[KeyedRecord] = ()) -> None:
+        """Remove all that the journal has of some memories, except for the records in `keeping`."""
         with transaction(self.db):
-            readings.erase(self.db, id)
-            self.outbox.erase(id)
-            self._delete_exchange(id)
-            self.db.execute("DELETE FROM records WHERE id = ?", (id,))
-            self.db.execute("DELETE FROM uses WHERE id = ?", (id,))
-            self._note_change(id)
+            for id in ids:
+                self.readings.erase(id)
+                self.outbox.erase(id)
+                self._delete_exchange(id)
+                self.db.execute("DELETE FROM records WHERE id = ?", (id,))
+                self.db.execute("DELETE FROM uses WHERE id = ?", (id,))
+                self._note_change(id)
+            self.add_records(keeping)
 
     def version(self) -> tuple[str, int]:
         """Return this journal's identity, and a number that rises with each change to a memory."""
@@ -434,12 +420,9 @@ class Journal:
     def _checksum_if_new(self, exchange: Exchange) -> int | None:
         """Return a checksum of the exchange, or None if the journal has it or a longer copy."""
         checksum = zlib.crc32(_encode(replace(exchange, session="")))
-        known = column(
-            self.db,
-            "SELECT 1 FROM exchanges WHERE id = ? AND (checksum = ? OR ended_at > ?)",
-            *(exchange.id, checksum, exchange.ended_at),
-        )
-        return None if known else checksum
+        known = "SELECT 1 FROM exchanges WHERE id = ? AND (checksum = ? OR ended_at > ?)"
+        is_known = column(self.db, known, exchange.id, checksum, exchange.ended_at)
+        return None if is_known else checksum
 
     def _delete_exchange(self, id: str) -> None:
         self.db.execute("DELETE FROM exchanges WHERE id = ?", (id,))
@@ -456,15 +439,17 @@ def with_edits(exchange: Exchange, edits: Sequence[Edit]) -> Exchange:
     return replace(exchange, edits=tuple(edit for edit in edits if edit.path), snippets=snippets)
 
 
-def _migrated_copy(original: sqlite3.Connection | None) -> sqlite3.Connection:
-    """Return a journal in today's form, for reading only, without changing the original."""
-    db = in_memory(original)
-    _migrate(db)
-    db.execute("PRAGMA query_only = ON")
+def _for_reading(path: Path | None) -> sqlite3.Connection:
+    """Open a journal for reading only. One in an older form is migrated in memory."""
+    db = connect_read_only(path) if path else in_memory()
+    if schema_version(db) != len(MIGRATIONS):
+        with closing(db) as original:
+            db = _migrated(in_memory(original))
+        db.execute("PRAGMA query_only = ON")
     return db
 
 
-def _migrate(db: sqlite3.Connection) -> None:
+def _migrated(db: sqlite3.Connection) -> sqlite3.Connection:
     if schema_version(db) < len(MIGRATIONS):
         with transaction(db):
             for version in range(schema_version(db), len(MIGRATIONS)):
@@ -474,3 +459,4 @@ def _migrate(db: sqlite3.Connection) -> None:
         raise LociError(
             "the journal was written by a newer git loci, and is left as it is", "upgrade git-loci"
         )
+    return db

@@ -1,7 +1,7 @@
 """The shared store, `refs/notes/loci`: written in batches, under a lock, by compare-and-swap."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from gitmem.git.notes import Note, NotesTree, empty_tree
 from gitmem.git.refs import TRACKING_REFS, read_refs, swap_refs
 from gitmem.git.repo import Repo
 from gitmem.locks import file_lock
+from gitmem.store.journal import Journal
 from gitmem.store.merge import is_clean, purges, shared_note, union
 from gitmem.store.records import KeyedRecord, encode, readable
 
@@ -20,17 +21,18 @@ KEPT_REF = "refs/loci/kept"
 Its reflog has the commits that the ref has left behind, from which a `forget` can be undone.
 """
 
-OnWithdrawal = Callable[[Sequence[KeyedRecord], Note], None]
-"""Called with the records that a write is about to drop, and the note with their tombstones."""
+Lines = Mapping[str, Set[bytes]]
+"""Some lines of notes, by key."""
 
 _ATTEMPTS = 50
 
 
 class Notes:
-    def __init__(self, repo: Repo, state_dir: Path, on_withdrawal: OnWithdrawal) -> None:
+    def __init__(self, repo: Repo, state_dir: Path, journal: Callable[[], Journal]) -> None:
+        """`journal` is opened only to keep our own records when a tombstone takes them out."""
         self._repo = repo
         self._lock_path = state_dir / "notes.lock"
-        self._on_withdrawal = on_withdrawal
+        self._journal = journal
 
     def tree(self, ref: str = NOTES_REF) -> NotesTree:
         return NotesTree(self._repo, self._repo.find_commit(ref))
@@ -43,19 +45,22 @@ class Notes:
         notes: dict[str, set[bytes]] = defaultdict(set)
         for key, record in records:
             notes[key].add(encode(record))
-        self.add_lines({key: frozenset(lines) for key, lines in notes.items()}, message)
+        self.add_lines(notes, message)
 
-    def add_lines(self, notes: Mapping[str, Note], message: str) -> None:
-        """Add lines in one commit, along with any that were lost since our last write."""
-        self._write(notes, NotesTree(self._repo, None), message)
+    def add_lines(self, notes: Lines, message: str, other: NotesTree | None = None) -> None:
+        """Add lines in one commit, with another history's and any lost since our last write."""
+        with self.locked():
+            for _ in _attempts():
+                if self._try_to_write(notes, other or NotesTree(self._repo, None), message):
+                    return
 
     def merge(self, other: NotesTree) -> None:
         """Merge another history in. If we have nothing that it lacks, take its commit as it is."""
-        self._write({}, other, "Merge memories")
+        self.add_lines({}, "Merge memories", other)
 
-    def take_back(self, notes: Mapping[str, Note]) -> None:
+    def take_back(self, notes: Lines) -> None:
         """Remove lines, and replace the commits that no remote has by one that never held them."""
-        for _ in range(_ATTEMPTS):
+        for _ in _attempts():
             self.heal()
             with self.locked():
                 tree = self.tree(KEPT_REF)
@@ -65,7 +70,6 @@ class Notes:
                 tip = tree.commit(changed, "Add memories", self._last_sent(tree.tip))
                 if swap_refs(self._repo, dict.fromkeys((NOTES_REF, KEPT_REF), (tree.tip, tip))):
                     return
-        raise _keeps_changing()
 
     def on_remotes(self) -> list[NotesTree]:
         """Return the notes of each remote, as they were last seen."""
@@ -81,20 +85,13 @@ class Notes:
         if not self.is_as_written():
             self.add_lines({}, "Restore lost records")
 
-    def _write(self, notes: Mapping[str, Note], other: NotesTree, message: str) -> None:
-        with self.locked():
-            for _ in range(_ATTEMPTS):
-                if self._try_to_write(notes, other, message):
-                    return
-        raise _keeps_changing()
-
     def _last_sent(self, tip: str) -> list[str]:
         """Return the newest commits in a tip's history that a remote has."""
         sent = (f"^{tree.tip}" for tree in self.on_remotes())
         unsent = self._repo.lines("rev-list", "--boundary", tip, *sent, "--")
         return [row[1:] for row in unsent if row.startswith("-")] if unsent else [tip]
 
-    def _try_to_write(self, notes: Mapping[str, Note], other: NotesTree, message: str) -> bool:
+    def _try_to_write(self, notes: Lines, other: NotesTree, message: str) -> bool:
         """Write new lines and another history. Return False if a ref moved meanwhile.
 
         No line is ever dropped unless a tombstone voids it. The steps are:
@@ -108,7 +105,7 @@ class Notes:
         base = next((tree for tree in (current, kept) if tree.tip), other)
 
         # 1. Gather.
-        incoming = dict(notes)
+        incoming = {key: frozenset(lines) for key, lines in notes.items()}
         for source in (tree for tree in (kept, other) if tree.tip):
             for key in source.changed_keys(base):
                 incoming[key] = incoming.get(key, frozenset()) | source.read(key)
@@ -120,7 +117,7 @@ class Notes:
         keeps_history = already_obeyed or is_clean(base, purged)
         changed = union(base, incoming, whole=not keeps_history)
         if withdrawn := _withdrawn(base, incoming, changed):
-            self._on_withdrawal(withdrawn, shared)
+            self._journal().keep_withdrawn(withdrawn, shared)
 
         # 3. Choose.
         may_join = other.tip is not None and is_clean(other, purged)
@@ -133,8 +130,10 @@ class Notes:
         return all(old == new for old, new in moves.values()) or swap_refs(self._repo, moves)
 
 
-def _keeps_changing() -> BusyError:
-    return BusyError(f"{NOTES_REF} keeps changing", "stop what else writes it, and try again")
+def _attempts() -> Iterator[int]:
+    """Count the attempts to move the refs, and raise BusyError after the last."""
+    yield from range(_ATTEMPTS)
+    raise BusyError(f"{NOTES_REF} keeps changing", "stop what else writes it, and try again")
 
 
 def _new_tip(

@@ -40,58 +40,51 @@ class Quote(NamedTuple):
     quote: str
 
 
-def progress(db: sqlite3.Connection) -> dict[str, Reading]:
-    """Return what has been read, by exchange."""
-    return {
-        id: Reading(ended_at, msgspec.json.decode(paths, type=frozenset[str]))
-        for id, ended_at, paths in db.execute("SELECT * FROM readings")
-    }
+class Readings:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
 
+    def progress(self) -> dict[str, Reading]:
+        """Return what has been read, by exchange."""
+        return {
+            id: Reading(ended_at, msgspec.json.decode(paths, type=frozenset[str]))
+            for id, ended_at, paths in self._db.execute("SELECT * FROM readings")
+        }
 
-def mark_read(db: sqlite3.Connection, exchange: str, reading: Reading) -> None:
-    row = (exchange, reading.ended_at, msgspec.json.encode(sorted(reading.paths)))
-    db.execute("REPLACE INTO readings VALUES (?, ?, ?)", row)
+    def mark_read(self, exchange: str, reading: Reading) -> None:
+        row = (exchange, reading.ended_at, msgspec.json.encode(sorted(reading.paths)))
+        self._db.execute("REPLACE INTO readings VALUES (?, ?, ?)", row)
 
+    def add_quotes(self, quotes: Iterable[Quote]) -> None:
+        self._db.executemany("REPLACE INTO quotes VALUES (?, ?, ?, ?)", quotes)
 
-def add_quotes(db: sqlite3.Connection, quotes: Iterable[Quote]) -> None:
-    db.executemany("REPLACE INTO quotes VALUES (?, ?, ?, ?)", quotes)
+    def quotes_of(self, memory: str) -> dict[str, Quote]:
+        """Return what supports each reason, warning or summary of a memory that was read here."""
+        rows = self._db.execute("SELECT * FROM quotes WHERE memory = ?", (memory,))
+        return {quote.text: quote for quote in map(Quote._make, rows)}
 
+    def drawn_from(self, exchange: str) -> list[Quote]:
+        """Return the texts, in any memory, that rest on what was said in an exchange."""
+        rows = self._db.execute("SELECT * FROM quotes WHERE exchange = ?", (exchange,))
+        return list(map(Quote._make, rows))
 
-def quote_for(db: sqlite3.Connection, memory: str, text: str) -> Quote | None:
-    """Return what supports a memory's reason, warning or summary, if it was read in this clone."""
-    query = "SELECT * FROM quotes WHERE memory = ? AND text = ?"
-    return next(map(Quote._make, db.execute(query, (memory, text))), None)
+    def handoff(self, session: str, until: float = 0) -> Handoff | None:
+        """Return a session's hand-off, if it covers the session up to a time."""
+        query = "SELECT body FROM handoffs WHERE session = ? AND until >= ?"
+        row = self._db.execute(query, (session, until)).fetchone()
+        return msgspec.json.decode(row[0], type=Handoff) if row else None
 
+    def put_handoff(self, session: str, until: float, handoff: Handoff) -> None:
+        """Store a hand-off that covers a session up to a time, unless a later one is there."""
+        statement = """
+            INSERT INTO handoffs VALUES (?, ?, ?) ON CONFLICT (session)
+            DO UPDATE SET until = excluded.until, body = excluded.body WHERE excluded.until >= until
+        """
+        self._db.execute(statement, (session, until, msgspec.json.encode(handoff)))
 
-def quotes_of(db: sqlite3.Connection, memory: str) -> list[Quote]:
-    return list(map(Quote._make, db.execute("SELECT * FROM quotes WHERE memory = ?", (memory,))))
-
-
-def drawn_from(db: sqlite3.Connection, exchange: str) -> list[Quote]:
-    """Return the texts, in any memory, that rest on what was said in an exchange."""
-    query = "SELECT * FROM quotes WHERE exchange = ?"
-    return list(map(Quote._make, db.execute(query, (exchange,))))
-
-
-def handoff(db: sqlite3.Connection, session: str, until: float = 0) -> Handoff | None:
-    """Return a session's hand-off, if it covers the session up to a time."""
-    query = "SELECT body FROM handoffs WHERE session = ? AND until >= ?"
-    row = db.execute(query, (session, until)).fetchone()
-    return msgspec.json.decode(row[0], type=Handoff) if row else None
-
-
-def put_handoff(db: sqlite3.Connection, session: str, until: float, handoff: Handoff) -> None:
-    """Store a hand-off that covers a session up to a time, unless a later one is there."""
-    statement = """
-        INSERT INTO handoffs VALUES (?, ?, ?) ON CONFLICT (session)
-        DO UPDATE SET until = excluded.until, body = excluded.body WHERE excluded.until >= until
-    """
-    db.execute(statement, (session, until, msgspec.json.encode(handoff)))
-
-
-def erase(db: sqlite3.Connection, id: str) -> None:
-    """Remove a memory's quotes, and its session's hand-off. Call it before the exchange goes."""
-    session = "SELECT session FROM exchanges WHERE id = ?"
-    db.execute(f"DELETE FROM handoffs WHERE session IN ({session})", (id,))
-    db.execute("DELETE FROM quotes WHERE ? IN (memory, exchange)", (id,))
-    db.execute("DELETE FROM readings WHERE exchange = ?", (id,))
+    def erase(self, id: str) -> None:
+        """Remove a memory's quotes and its session's hand-off. Call it before the exchange goes."""
+        session = "SELECT session FROM exchanges WHERE id = ?"
+        self._db.execute(f"DELETE FROM handoffs WHERE session IN ({session})", (id,))
+        self._db.execute("DELETE FROM quotes WHERE ? IN (memory, exchange)", (id,))
+        self._db.execute("DELETE FROM readings WHERE exchange = ?", (id,))

@@ -13,7 +13,6 @@ from gitmem import limits
 from gitmem.model import ChangeReason, Dropped, Room, epoch_time
 
 VERSION = 1
-MAX_LINE_BYTES = limits.RECORD_BYTES
 MAX_DEPTH = 16
 MAX_COUNT = 2**53 - 1
 UNDATED = "1970-01-01T00:00:00Z"
@@ -250,8 +249,8 @@ def encode(record: Record) -> bytes:
 
 def decode(line: bytes) -> AnyRecord | Unreadable:
     """Parse and validate a line, which may come from anyone."""
-    if len(line) > MAX_LINE_BYTES:
-        return Unreadable(f"longer than {MAX_LINE_BYTES} bytes")
+    if len(line) > limits.RECORD_BYTES:
+        return Unreadable(f"longer than {limits.RECORD_BYTES} bytes")
     if _too_deep(line):
         return Unreadable(f"nested more than {MAX_DEPTH} deep")
     headers, records, kinds = _decoders()
@@ -264,7 +263,7 @@ def decode(line: bytes) -> AnyRecord | Unreadable:
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         return Unreadable(_in_words(str(error)))
     try:  # The pattern alone would allow a 13th month.
-        epoch_time(record.created_at if isinstance(record, MemoryRecord) else record.at)
+        epoch_time(time_of(record))
     except ValueError as error:
         return Unreadable(f"bad time: {error}")
     return record
@@ -277,6 +276,13 @@ def decode_valid(line: bytes) -> AnyRecord:
 
 def readable(lines: Iterable[bytes]) -> list[AnyRecord]:
     return [record for record in map(decode, lines) if not isinstance(record, Unreadable)]
+
+
+def time_of(record: Record) -> str:
+    """Return when a record says that it was made."""
+    if isinstance(record, MemoryRecord):
+        return record.created_at
+    return record.at if isinstance(record, Anchor | Event | Forget) else ""
 
 
 def pack_hashes(prints: Iterable[int]) -> str:

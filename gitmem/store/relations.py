@@ -23,7 +23,7 @@ def relate(memories: Mapping[str, Memory], ties: Iterable[Tie]) -> dict[str, Mem
             continue
         if isinstance(tie, Supersede):
             new, old = (other, one) if tie.reverse else (one, other)
-            if _is_accepted(memories[new]) and _is_accepted(memories[old]):
+            if memories[new].status not in UNAPPROVED and memories[old].status not in UNAPPROVED:
                 older[new].add(old)
                 newer[old].add(new)
         elif isinstance(tie, Link):
@@ -50,10 +50,6 @@ def relate(memories: Mapping[str, Memory], ties: Iterable[Tie]) -> dict[str, Mem
         )
         for id, memory in memories.items()
     }
-
-
-def _is_accepted(memory: Memory) -> bool:
-    return memory.status not in UNAPPROVED
 
 
 def _latest(ids: Iterable[str], older: _Edges, newer: _Edges) -> set[str]:

@@ -1,7 +1,7 @@
 """Replaying a memory's records to find its state, which is then the same in every clone."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -134,17 +134,7 @@ def replay(
     events = in_order(r for _, r in records if isinstance(r, Event))
     events.sort(key=lambda event: event.generation)
     revisions = [event for event in events if isinstance(event, Revise)]
-    for revise in revisions:
-        if memory.distiller == BY_HAND and revise.distiller not in (None, BY_HAND):
-            continue  # No distiller overrules a person.
-        given = {name: value for name in REVISED if (value := getattr(revise, name)) is not None}
-        if revise.exchange_core is not None:
-            # These belong to the text that they came with.
-            given = {"facts": (), "entities": ()} | given
-        if revise.distiller == BY_HAND:
-            given["dropped"] = revise.dropped or ()  # The others quote the replaced words.
-        elif revise.dropped is not None:
-            given["dropped"] = (*(d for d in base.dropped if d.declared), *revise.dropped)
+    for _, given in effects(base, revisions):
         memory = replace(memory, **given)
     endings = {digest: later for revise in revisions for digest, later in revise.ends}
     return replace(
@@ -156,6 +146,26 @@ def replay(
         pinned=_is_last(events, Pin, Unpin),
         confirmed_at=max((e.at for e in events if isinstance(e, Confirm)), default=""),
     )
+
+
+def effects(
+    base: MemoryRecord, revisions: Iterable[Revise]
+) -> Iterator[tuple[Revise, dict[str, object]]]:
+    """Yield each of a memory's revisions, which come in order, with the fields that it sets."""
+    is_by_hand = base.distiller == BY_HAND
+    for revise in revisions:
+        given = {name: value for name in REVISED if (value := getattr(revise, name)) is not None}
+        if revise.exchange_core is not None:
+            # These belong to the text that they came with.
+            given = {"facts": (), "entities": ()} | given
+        if revise.distiller == BY_HAND:
+            is_by_hand = True
+            given["dropped"] = revise.dropped or ()  # The others quote the replaced words.
+        elif is_by_hand and revise.distiller is not None:
+            given = {}  # No distiller overrules a person.
+        elif revise.dropped is not None:
+            given["dropped"] = (*(d for d in base.dropped if d.declared), *revise.dropped)
+        yield revise, given
 
 
 def moved(rooms: tuple[Room, ...], moves: Sequence[MoveRoom]) -> tuple[Room, ...]:

@@ -7,7 +7,6 @@ from gitmem.harnesses.reading.tools import add_call
 from gitmem.harnesses.reading.turn import Turn
 from gitmem.ingest.capture import Capture
 from gitmem.model import Edit, Handoff
-from gitmem.store import readings
 from gitmem.workspace import Workspace
 from tests.support.project import START
 
@@ -85,7 +84,7 @@ def test_the_briefing_has_only_the_last_unfinished_work_of_its_branch(project):
 def test_a_models_is_used_until_the_session_goes_on(project):
     work(project, LISTS[0])
     with Workspace(project.root) as workspace:
-        readings.put_handoff(workspace.journal.db, "s1", START + 600, Handoff(goal="A CSV export"))
+        workspace.journal.readings.put_handoff("s1", START + 600, Handoff(goal="A CSV export"))
     text = project.loci("recall", "--session", "s1").stdout
     assert "A CSV export" in text and "a model's words" in text
     work(project, [], "Use semicolons between fields.", START + 700)

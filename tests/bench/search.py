@@ -70,7 +70,7 @@ def add(workspace, embedder, memories):
     with transaction(cache.db):
         for memory, exchange in memories:
             start = time.process_time()
-            cache.index(_insert_memory(cache, None, memory), text.document_of(memory, exchange, []))
+            cache.index(_insert_memory(cache, memory), text.document_of(memory, exchange, []))
             spent += time.process_time() - start
         start = time.process_time()
     cache.vectors.update(embedder)

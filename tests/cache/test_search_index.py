@@ -44,7 +44,7 @@ def cache(tmp_path):
 
 
 def add(cache, core, branch="main"):
-    number = _insert_memory(cache, None, memory("", branch))
+    number = _insert_memory(cache, memory("", branch))
     cache.index(number, document_of(memory(core), None, []))
     return number
 

@@ -8,7 +8,7 @@ import pytest
 
 from gitmem.model import epoch_time
 from gitmem.operation import operate
-from gitmem.store import readings
+from gitmem.store.readings import Readings
 from tests.support.project import tick
 from tests.support.reading import CORE, PROMPT, QUOTE, WHY, answer_to, files_in, turns_in
 from tests.support.secrets import FAKE_SECRETS
@@ -76,7 +76,7 @@ def warnings(project):
 
 
 def in_journal(project, read, *arguments):
-    return operate(project.root, lambda workspace: read(workspace.journal.db, *arguments))
+    return operate(project.root, lambda workspace: read(workspace.journal.readings, *arguments))
 
 
 def test_a_request_is_whole_and_shows_the_changed_code(desk):
@@ -182,8 +182,8 @@ def test_a_warning_from_talk_reaches_a_clone_and_its_quote_does_not(project, des
     (warning,) = warnings(clone)
     assert (warning.text, warning.how) == (f"{REDIS['approach']}. {REDIS['why']}", "deferred")
     (holder,) = (memory.id for memory in memories(project) if memory.dropped)
-    assert in_journal(project, readings.quote_for, holder, warning.text).quote == REDIS["quote"]
-    assert in_journal(clone, readings.quote_for, holder, warning.text) is None
+    assert in_journal(project, Readings.quotes_of, holder)[warning.text].quote == REDIS["quote"]
+    assert in_journal(clone, Readings.quotes_of, holder) == {}
 
 
 def test_a_warning_from_an_attempt_that_was_never_committed_is_shared(project, tmp_path):
@@ -264,11 +264,11 @@ def test_a_long_session_comes_in_parts_that_can_be_answered_at_once(project, des
 def test_forgetting_a_turn_erases_its_quotes_and_the_hand_off(project, desk, session):
     desk.answer(handoff={"goal": "Make fetch reliable"})
     id = memories(project)[0].id
-    assert in_journal(project, readings.handoff, session.id).goal == "Make fetch reliable"
-    assert in_journal(project, readings.drawn_from, id)
+    assert in_journal(project, Readings.handoff, session.id).goal == "Make fetch reliable"
+    assert in_journal(project, Readings.drawn_from, id)
     project.loci("forget", id, "--yes")
-    assert in_journal(project, readings.handoff, session.id) is None
-    assert in_journal(project, readings.drawn_from, id) == []
+    assert in_journal(project, Readings.handoff, session.id) is None
+    assert in_journal(project, Readings.drawn_from, id) == []
 
 
 def test_a_text_that_rests_on_a_private_turn_is_private(project, desk, tmp_path):
