@@ -1,8 +1,7 @@
 """Distilling exchanges, and storing each memory in the journal, under its commits if it has any."""
 
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator, Mapping
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -51,59 +50,29 @@ class _News(NamedTuple):
     links: tuple[Links, ...] = ()
 
 
+class _Gains(NamedTuple):
+    memories: set[str]
+    links: set[tuple[str, str]]
+
+
 def write_memories(
     workspace: Workspace, links: Iterable[Links], pending: Mapping[str, str]
 ) -> dict[str, int]:
     """Distil and store what is new. `pending` maps new or grown exchanges to sessions.
 
+    If there is much, a second process begins on the oldest sessions while `links` are still being
+    found, and goes on while this one stores and publishes what it has finished. This one then works
+    back from the newest, until the two meet.
+
     Return how many `memories` and `links` are new, and to how many `commits`.
     """
-    new, linked = 0, []
-    with closing(_distil_all(workspace, links, pending)) as batches:
-        for batch in batches:
-            records = list(chain.from_iterable(batch.values()))
-            filed = {(key, r.id) for key, r in records if isinstance(r, MemoryRecord)}
-            known = {m.id: m.commits for _, id in filed if (m := workspace.cache.get(id))}
-            new += len({id for _, id in filed} - known.keys())
-            linked += [commit for commit, id in filed if commit and commit not in known.get(id, ())]
-            _store(workspace, records, [id for id in pending if pending[id] in batch])
-    return {"memories": new, "links": len(linked), "commits": len(set(linked))}
-
-
-def _store(workspace: Workspace, records: list[KeyedRecord], settled: list[str]) -> None:
-    """Store records in place of their memories' older versions, and mark exchanges as done."""
-    journal = workspace.journal
-    # msgspec omits a default only if it is the very object, which it ceases to be when pickled.
-    # Read back, a record has the one line by which the journal will later look for it.
-    records = [KeyedRecord(key, read) for key, r in records for read in readable([encode(r)])]
-    revised = {record.id for _, record in records if isinstance(record, MemoryRecord)}
-    older = {k for id in revised for k in journal.records(id) if isinstance(k.record, MemoryRecord)}
-    with transaction(journal.db):
-        offer(workspace, records)
-        journal.remove_records(older.difference(records))
-        journal.settle(settled)
-
-
-def _distil_all(
-    workspace: Workspace, links: Iterable[Links], pending: Mapping[str, str]
-) -> Generator[Batch, None, None]:
-    """Yield the records of all that is new, for the caller to store.
-
-    If there is much, a second process begins on the oldest sessions while `links` are still being
-    found, and goes on while what it has finished is stored and published. This one then works back
-    from the newest, until the two meet.
-    """
-    grown: dict[str, list[str]] = defaultdict(list)
-    for id, session in pending.items():
-        # A new turn may overrule the reason that was given for the work before it.
-        last_work = [] if session in grown else _work_before(workspace, id, session)
-        grown[session] += [*last_work, id]
-    news = {session: _News(session, tuple(ids)) for session, ids in grown.items()}
-    ends = {session: workspace.journal.timeline(session)[-1][1] for session in grown}
+    news = _grown_sessions(workspace, pending)
+    timeline = workspace.journal.timeline
+    ends = {name: max((at for _, at, _ in timeline(name)), default=0) for name in news}
     unsettled = sorted(ends, key=ends.__getitem__, reverse=True)
-
+    offered: Offered = {}
+    gains = _Gains(set(), set())
     with SharedJob(workspace, _draft, is_large=len(pending) >= _MIN_EXCHANGES_TO_SHARE) as job:
-        offered: Offered = {}
         for found in links:
             for session, own in _by_session(workspace, found).items():
                 before = news.get(session, _News(session))
@@ -115,11 +84,41 @@ def _distil_all(
                 offered[session] = job.offer(news[session])
         offered |= {name: job.offer(news[name]) for name in news if name not in offered}
         while batch := _take_finished(offered):
-            yield batch
+            _store(workspace, batch, pending, gains)
             publish(workspace)
         sessions = workspace.progress(list(offered)[::-1], "Distilling")
         batch = {name: job.result(news[name], offered[name]) for name in sessions}
-    yield batch
+    _store(workspace, batch, pending, gains)
+    commits = {commit for commit, _ in gains.links}
+    return {"memories": len(gains.memories), "links": len(gains.links), "commits": len(commits)}
+
+
+def _grown_sessions(workspace: Workspace, pending: Mapping[str, str]) -> dict[str, _News]:
+    grown: dict[str, list[str]] = defaultdict(list)
+    for id, session in pending.items():
+        # A new turn may overrule the reason that was given for the work before it.
+        last_work = [] if session in grown else _work_before(workspace, id, session)
+        grown[session] += [*last_work, id]
+    return {session: _News(session, tuple(ids)) for session, ids in grown.items()}
+
+
+def _store(workspace: Workspace, batch: Batch, pending: Mapping[str, str], gains: _Gains) -> None:
+    """Store records in place of their memories' older versions, and add what is new to `gains`."""
+    journal, older = workspace.journal, set[KeyedRecord]()
+    # msgspec omits a default only if it is the very object, which it ceases to be when pickled.
+    # Read back, a record has the one line by which the journal will later look for it.
+    drafted = chain.from_iterable(batch.values())
+    records = [KeyedRecord(key, read) for key, r in drafted for read in readable([encode(r)])]
+    for commit, id in {(key, r.id) for key, r in records if isinstance(r, MemoryRecord)}:
+        older.update(k for k in journal.records(id) if isinstance(k.record, MemoryRecord))
+        if not (known := workspace.cache.get(id)):
+            gains.memories.add(id)
+        if commit and not (known and commit in known.commits):
+            gains.links.add((commit, id))
+    with transaction(journal.db):
+        offer(workspace, records)
+        journal.remove_records(older.difference(records))
+        journal.settle(id for id in pending if pending[id] in batch)
 
 
 def _take_finished(offered: Offered) -> Batch:
