@@ -24,7 +24,8 @@ def adopt_older_notes(workspace: Workspace) -> None:
     """Put our lines in the journal, so that those which no remote has can be cleared or held."""
     repo, notes = workspace.repo, workspace.notes
     ours = notes.tree()
-    adopt(workspace)
+    if ours.tip:  # Otherwise this would only index a first import one more time.
+        adopt(workspace)
     if past := repo.find_commit(_PAST_REF):
         for tip in (past, str(ours.tip)):
             repo.run("update-ref", "--create-reflog", KEPT_REF, tip)

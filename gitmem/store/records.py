@@ -1,7 +1,6 @@
 """The versioned records of which notes are made. docs/format.md specifies them."""
 
 import re
-import sys
 from collections.abc import Iterable
 from functools import cache
 from typing import Annotated, Literal, NamedTuple, get_args
@@ -241,9 +240,6 @@ class _Header(Struct):
 
 
 def encode(record: Record) -> bytes:
-    if isinstance(record, Anchor):
-        # msgspec knows a default by its identity, which a string loses in being pickled.
-        record = msgspec.structs.replace(record, basis=sys.intern(record.basis))
     return b'{"v":%d,' % VERSION + msgspec.json.encode(record)[1:]
 
 
