@@ -2,9 +2,9 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec
 
 from gitmem.agent import chat, conversation
 from gitmem.agent.pack import Pack, pack
@@ -13,12 +13,14 @@ from gitmem.curate.remember import remember
 from gitmem.errors import LociError, UsageError, require_positive
 from gitmem.explain.context import Context, context
 from gitmem.model import Memory
-from gitmem.operation import Operation, Result, operate
+from gitmem.operation import Result, operate
 from gitmem.search.search import search
 from gitmem.workspace import Workspace
 
 __all__ = ["Context", "LociError", "Memory", "Pack", "Repository"]
 
+P = ParamSpec("P")
+_Call = Callable[Concatenate[Workspace, P], Result]
 _Text = str | os.PathLike[str]
 
 _log = logging.getLogger("gitmem")
@@ -43,7 +45,7 @@ class Repository:
     def context(self, target: _Text, *, limit: int = 5) -> Context:
         """Explain why code is so. `target` is `FILE`, `FILE:LINE`, `FILE:A-B` or `FILE:Symbol`."""
         require_positive("limit", limit)
-        return self._run(lambda workspace: context(workspace, os.fspath(target), limit=limit))
+        return self._run(context, os.fspath(target), limit=limit)
 
     def search(self, query: str, *, limit: int = 10, file: _Text = "") -> tuple[Memory, ...]:
         """Find memories by words and meaning, best first. `file` keeps those that touched it."""
@@ -65,19 +67,15 @@ class Repository:
         private: bool = False,
     ) -> Memory:
         """Write a "decision", "gotcha", "runbook" or "note". A private one is never synced."""
-        targets, old = _each(at), _each(supersedes)
-        return self._run(
-            lambda workspace: remember(
-                workspace, text, at=targets, type=type, supersedes=old, pin=pin, private=private
-            )
-        ).memory
+        at, old = _each(at), _each(supersedes)
+        new = self._run(remember, text, at=at, type=type, supersedes=old, pin=pin, private=private)
+        return new.memory
 
     def pack(
         self, task: str, *, budget: int | None = None, at: _Text | Iterable[_Text] = ()
     ) -> Pack:
         """Return what is known about a task, in at most `budget` tokens."""
-        targets = _each(at)
-        return self._run(lambda workspace: pack(workspace, task, budget=budget, at=targets))
+        return self._run(pack, task, budget=budget, at=_each(at))
 
     def prepare(
         self,
@@ -95,23 +93,16 @@ class Repository:
         if not all(isinstance(message, Mapping) for message in given):
             raise UsageError("a message is not a mapping", "convert it, as with `.model_dump()`")
         kept = chat.windowed(given, window)
-        found = self._run(
-            lambda workspace: conversation.pack_for(
-                workspace, kept, session=self.session, budget=budget
-            )
-        )
+        found = self._run(conversation.pack_for, kept, session=self.session, budget=budget)
         return chat.with_pack(kept, conversation.addition(found))
 
     def process(self, user: str, assistant: str | None) -> Memory | None:
         """Capture a finished turn. Return None if it is excluded, a repeat, or says too little."""
-        return self._run(
-            lambda workspace: conversation.process(
-                workspace, user, [assistant or ""], session=self.session, harness="api"
-            )
-        )
+        replies = [assistant or ""]
+        return self._run(conversation.process, user, replies, session=self.session, harness="api")
 
-    def _run(self, operation: Operation[Result]) -> Result:
-        return operate(self._path, operation, notify=_log.info)
+    def _run(self, call: _Call[P, Result], /, *args: P.args, **kwargs: P.kwargs) -> Result:
+        return operate(self._path, lambda here: call(here, *args, **kwargs), notify=_log.info)
 
 
 def _each(one_or_more: _Text | Iterable[_Text]) -> tuple[str, ...]:

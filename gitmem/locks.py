@@ -21,7 +21,8 @@ def file_lock(path: Path, wait: float | None = None) -> Iterator[None]:
     """Hold an exclusive lock. Raise BusyError after `wait` seconds; None waits for ever."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("ab") as file:
-        if not _lock_within(file.fileno(), _SILENT_SECONDS if wait is None else wait):
+        seconds = _SILENT_SECONDS if wait is None else wait
+        if not wait_until(lambda: posix.lock(file.fileno(), wait=False), seconds):
             if wait is not None:
                 raise BusyError(f"another process holds {path.name}", "try again shortly")
             if tell := on_long_wait.get():
@@ -30,9 +31,10 @@ def file_lock(path: Path, wait: float | None = None) -> Iterator[None]:
         yield
 
 
-def _lock_within(descriptor: int, seconds: float) -> bool:
+def wait_until(condition: Callable[[], bool], seconds: float) -> bool:
+    """Return whether a condition comes true in time."""
     deadline = time.monotonic() + seconds
-    while not posix.lock(descriptor, wait=False):
+    while not condition():
         if time.monotonic() >= deadline:
             return False
         time.sleep(_POLL_SECONDS)

@@ -261,19 +261,11 @@ def _usages(found: code.Usages) -> Iterator[str]:
 def _diff(workspace: Workspace, since: Text, limit: Limit = 10) -> list[str]:
     """Memories that were added, replaced or went stale since a date or git revision."""
     found = diff(workspace, since)
-    groups = {
-        "Added": found.added,
-        "Approved": found.approved,
-        "Superseded": found.superseded,
-        "Archived": found.archived,
-        "Stale, since their code changed": found.stale,
-    }
     lines = []
-    for title, memories in groups.items():
-        if memories:
-            cut = f" (the newest {limit} of {len(memories)})" if len(memories) > limit else ""
-            lines.append(f"{title}{cut}:")
-            lines += (memory_line(memory, most=_MAX_SUMMARY_LENGTH) for memory in memories[:limit])
+    for title, memories in found.parts():
+        cut = f" (the newest {limit} of {len(memories)})" if len(memories) > limit else ""
+        lines.append(f"{title}{cut}:")
+        lines += (memory_line(memory, most=_MAX_SUMMARY_LENGTH) for memory in memories[:limit])
     return lines or [f"Nothing has changed since {found.since[:10]}."]
 
 

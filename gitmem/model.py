@@ -343,6 +343,17 @@ def line_numbers(spans: Iterable[tuple[int, int]]) -> list[int]:
     return list(islice(numbers, 100_000))
 
 
+def runs(numbers: Iterable[int], gap: int = 1) -> tuple[tuple[int, int], ...]:
+    """Return numbers as (first, last) pairs. Those at most `gap` apart are in one pair."""
+    found: list[tuple[int, int]] = []
+    for number in sorted(numbers):
+        if found and number - found[-1][1] <= gap:
+            found[-1] = (found[-1][0], number)
+        else:
+            found.append((number, number))
+    return tuple(found)
+
+
 def line_range(place: str) -> tuple[int, int] | None:
     """Parse the part of a TARGET after `FILE:` as `10`, `10-20` or `10,20`; None for a symbol.
 

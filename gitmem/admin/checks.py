@@ -12,7 +12,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.admin.status import record_warnings
 from gitmem.cache.cache import Cache
 from gitmem.cache.refresh import refresh
 from gitmem.database import damage_in, discard, is_damage
@@ -21,9 +20,10 @@ from gitmem.git.refs import STALE_LOCK_SECONDS, lock_path
 from gitmem.git.repo import Repo
 from gitmem.hooks import failures, folders, git, lfs, queue, shim
 from gitmem.ingest.pipeline import ingest, is_rebasing
+from gitmem.locks import wait_until
 from gitmem.permissions import first_unusable, unusable_error
 from gitmem.reader.models.ledger import FILE_NAME as LEDGER
-from gitmem.share.sync import is_purge_unconfirmed, unpushed
+from gitmem.share.sync import is_purge_unconfirmed, unpushed, unreadable_notices
 from gitmem.store.backups import Backup, damage_in_journal
 from gitmem.store.journal import Journal
 from gitmem.store.merge import union
@@ -105,7 +105,7 @@ def cache(workspace: Workspace) -> Iterator[CheckFinding]:
             raise
         matches = False
     if matches:
-        yield from map(_note, record_warnings(workspace))
+        yield from map(_note, unreadable_notices(workspace.cache.unreadable()))
     else:
         yield CheckFinding("the cache does not match the notes and the journal", repair=rebuild)
 
@@ -319,9 +319,4 @@ def _fires(workspace: Workspace, wake: Path) -> bool:
 
 
 def _wait_for_worker(repo: Repo) -> bool:
-    deadline = time.monotonic() + _WORKER_TIMEOUT_SECONDS
-    while queue.is_running(repo):
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.02)
-    return True
+    return wait_until(lambda: not queue.is_running(repo), _WORKER_TIMEOUT_SECONDS)

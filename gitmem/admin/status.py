@@ -1,7 +1,6 @@
 """The `status` command: what is set up, and how much is stored."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from msgspec import Struct
 
@@ -15,9 +14,8 @@ from gitmem.ingest.capture import Capture
 from gitmem.ingest.catch_up import catch_up
 from gitmem.ingest.scope import Scope
 from gitmem.ingest.transcripts import find_transcripts
-from gitmem.model import SHORT_COMMIT
 from gitmem.reader.models.ledger import ReaderStatus, reader_status
-from gitmem.share.sync import Sharing, sharing_state
+from gitmem.share.sync import Sharing, sharing_state, unreadable_notices
 from gitmem.tell.pins import announce_pins
 from gitmem.workspace import Workspace
 
@@ -74,7 +72,7 @@ def status(workspace: Workspace) -> Status:
     notices += filter(None, [*(hooks.notices if enabled else ()), agents.problem()])
     if failure := failures.last_failure(workspace.repo):
         notices.append(f"the background job `{failure.job}` failed; run `git loci doctor`")
-    notices += record_warnings(workspace)
+    notices += unreadable_notices(cache.unreadable())
     return Status(
         enabled=enabled,
         memories=cache.count(Filters()),
@@ -127,13 +125,3 @@ def survey_harnesses(workspace: Workspace) -> tuple[HarnessStatus, ...]:
                 " its transcript format may have changed, so look for a newer git-loci"
             )
     return tuple(found)
-
-
-def record_warnings(workspace: Workspace) -> Iterator[str]:
-    problems = workspace.cache.unreadable()
-    if newer := sum(problem.newer for _, problem in problems):
-        yield f"records from a newer version are kept, but not shown: {newer}; upgrade git-loci"
-    if bad := [(key, problem) for key, problem in problems if not problem.newer]:
-        key, problem = bad[0]
-        example = f"on {key[:SHORT_COMMIT]}: {problem.reason}"
-        yield f"bad records skipped in the notes: {len(bad)}; one, {example}"

@@ -25,6 +25,12 @@ class Diff(Struct, frozen=True, kw_only=True):
     stale: tuple[Memory, ...]
     """Memories whose code was intact then, and has changed or gone since."""
 
+    def parts(self) -> list[tuple[str, tuple[Memory, ...]]]:
+        """Return the title and the memories of each part that has any."""
+        titles = ("Added", "Approved", "Superseded", "Archived", "Went stale, as the code changed")
+        lists = (self.added, self.approved, self.superseded, self.archived, self.stale)
+        return [(title, part) for title, part in zip(titles, lists, strict=True) if part]
+
 
 def diff(workspace: Workspace, since: str) -> Diff:
     catch_up(workspace)

@@ -35,17 +35,17 @@ class JsonText:
         return value
 
     def text_at(self, place: Place) -> str:
-        span = self._find(place)
+        span = _find(self._bare, place)
         return self.text[span.value : span.end]
 
     def replace(self, place: Place, text: str) -> None:
-        span = self._find(place)
+        span = _find(self._bare, place)
         self._load(self.text[: span.value] + text + self.text[span.end :])
 
     def append(self, place: Place, value: Any, key: str | None = None) -> None:
         """Add to the end of an array, or with a key to an object, in the document's own layout."""
-        parent = self._find(place)
-        last = next(reversed(self._children(parent)), None)
+        parent = _find(self._bare, place)
+        last = next(reversed(_children(self._bare, parent)), None)
         newline = newline_of(self.text)
         indented = _INDENTED.search(self._bare)
         is_one_line = newline not in self.text_at(()) and bool(self.value)
@@ -66,7 +66,7 @@ class JsonText:
 
     def remove(self, place: Place) -> None:
         """Remove a value. This undoes `append`, except for white space in an emptied container."""
-        span, parent = self._find(place), self._find(place[:-1])
+        span, parent = _find(self._bare, place), _find(self._bare, place[:-1])
         start = len(self.text[: span.start].rstrip())
         before, after = self.text[:start], self.text[span.end :]
         if self._bare[start - 1] == " ":
@@ -87,36 +87,43 @@ class JsonText:
         self._bare = bare
         """The text with spaces for whatever is not JSON, so that offsets agree."""
 
-    def _find(self, place: Place) -> _Span:
-        start = len(self._bare) - len(self._bare.lstrip())
-        span = _Span("", start, start, len(self._bare.rstrip()))
-        for key in place:
-            # Of two equal keys the last counts, as it does for the agents.
-            span = {child.key: child for child in self._children(span)}[key]
-        return span
-
-    def _children(self, parent: _Span) -> list[_Span]:
-        read = json.JSONDecoder().raw_decode
-        children: list[_Span] = []
-        end = parent.value + 1
-        while (start := self._past(_SEPARATORS, end)) < parent.end - 1:
-            key, value = len(children), start
-            if self._bare[parent.value] == "{":
-                key, end = read(self._bare, start)
-                value = self._past(_SEPARATORS, end)
-            _, end = read(self._bare, value)
-            children.append(_Span(key, start, value, end))
-        return children
-
-    def _past(self, pattern: re.Pattern[str], start: int) -> int:
-        found = pattern.match(self._bare, start)
-        return found.end() if found else start
-
     def _margin(self, offset: int) -> str:
         """Return the indentation of the line at an offset."""
         line = max(self.text.rfind(end, 0, offset) for end in "\r\n") + 1
-        found = _MARGIN.match(self.text, line)
-        return found[0] if found else ""
+        return self.text[line : _past(_MARGIN, self.text, line)]
+
+
+def offset_of(text: str, place: Place) -> int:
+    """Return where a value begins in a text that is valid JSON."""
+    return _find(text, place).value
+
+
+def _find(text: str, place: Place) -> _Span:
+    start = len(text) - len(text.lstrip())
+    span = _Span("", start, start, len(text.rstrip()))
+    for key in place:
+        # Of two equal keys the last counts, as it does for the agents.
+        span = {child.key: child for child in _children(text, span)}[key]
+    return span
+
+
+def _children(text: str, parent: _Span) -> list[_Span]:
+    read = json.JSONDecoder().raw_decode
+    children: list[_Span] = []
+    end = parent.value + 1
+    while (start := _past(_SEPARATORS, text, end)) < parent.end - 1:
+        key, value = len(children), start
+        if text[parent.value] == "{":
+            key, end = read(text, start)
+            value = _past(_SEPARATORS, text, end)
+        _, end = read(text, value)
+        children.append(_Span(key, start, value, end))
+    return children
+
+
+def _past(pattern: re.Pattern[str], text: str, start: int) -> int:
+    found = pattern.match(text, start)
+    return found.end() if found else start
 
 
 def newline_of(text: str) -> str:

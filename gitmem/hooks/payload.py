@@ -105,8 +105,7 @@ def changed_lines(text: str, here: str, other: str) -> tuple[int, int] | None:
 
 
 def _common_start(lines: list[str], others: list[str]) -> int:
-    pairs = zip(lines, others, strict=False)
-    return next((n for n, (a, b) in enumerate(pairs) if a != b), min(len(lines), len(others)))
+    return len(os.path.commonprefix([lines, others]))  # noqa: RUF071
 
 
 def _command(arguments: Any) -> str:

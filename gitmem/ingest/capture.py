@@ -23,7 +23,7 @@ from gitmem.ingest.transcripts import (
     most_promising_first,
     read_ahead,
 )
-from gitmem.model import Choice, Edit, Exchange, Remark, Todo, valid_utf8
+from gitmem.model import Edit, Exchange, Remark, valid_utf8
 from gitmem.store.journal import Cursor, Placement
 from gitmem.store.records import Anchor, MemoryRecord
 from gitmem.workspace import Workspace
@@ -354,47 +354,23 @@ class Capture:
 
 def _redacted(exchange: Exchange, redactor: "Redactor") -> Exchange:
     """Return an exchange as the journal may hold it: without secrets, or its folder."""
-    text, secrets = redactor.text, redactor.secrets
+    from gitmem.store.redaction import with_texts
+
+    def words(text: str, field: str) -> str:
+        if field in ("id", "commit"):
+            return text
+        is_name = field in ("branch", "author", "shell_paths", "read_paths")
+        return redactor.secrets(text) if is_name else redactor.text(text)
 
     # Paths in code stay, or its lines would no longer match the commit's. No note quotes them.
     def code(edit: Edit) -> Edit:
         added, removed, around = (
-            tuple(secrets("\n".join(lines)).split("\n")) if lines else ()
+            tuple(redactor.secrets("\n".join(lines)).split("\n")) if lines else ()
             for lines in (edit.added, edit.removed, edit.around)
         )
-        path = secrets(edit.path)
+        path = redactor.secrets(edit.path)
         return replace(edit, path=path, added=added, removed=removed, around=around)
 
-    def choice(asked: Choice) -> Choice:
-        options = tuple(
-            replace(option, label=text(option.label), description=text(option.description))
-            for option in asked.options
-        )
-        question, answer = text(asked.question), text(asked.answer)
-        return replace(asked, question=question, options=options, answer=answer)
-
-    return Exchange(
-        id=exchange.id,
-        harness=text(exchange.harness),
-        session=text(exchange.session),
-        started_at=exchange.started_at,
-        ended_at=exchange.ended_at,
-        rewound_since=exchange.rewound_since,
-        branch=secrets(exchange.branch),
-        author=secrets(exchange.author),
-        prompt=text(exchange.prompt),
-        steering=tuple(map(text, exchange.steering)),
-        plan=text(exchange.plan),
-        replies=tuple(map(text, exchange.replies)),
-        errors=tuple(map(text, exchange.errors)),
-        reply_times=exchange.reply_times,
-        steering_times=exchange.steering_times,
-        asides=tuple(replace(a, text=text(a.text), name=text(a.name)) for a in exchange.asides),
-        choices=tuple(map(choice, exchange.choices)),
-        todos=tuple(Todo(text(t.id), text(t.text), text(t.status)) for t in exchange.todos),
-        shell_paths=tuple(map(secrets, exchange.shell_paths)),
-        read_paths=tuple(map(secrets, exchange.read_paths)),
-        edits=tuple(map(code, exchange.edits)),
-        snippets=tuple(map(code, exchange.snippets)),
-        commit_calls=tuple(replace(c, message=text(c.message)) for c in exchange.commit_calls),
-    )
+    talk: Exchange = with_texts(replace(exchange, cwd="", edits=(), snippets=()), words)
+    edits, snippets = tuple(map(code, exchange.edits)), tuple(map(code, exchange.snippets))
+    return replace(talk, edits=edits, snippets=snippets, continues=False)

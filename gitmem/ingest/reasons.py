@@ -15,9 +15,9 @@ from gitmem.distil.reasons import Explainer
 from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
 from gitmem.git.commits import Commit
 from gitmem.git.diffs import commit_diffs
-from gitmem.ingest.linking.anchoring import Moved, moved_lines, runs
+from gitmem.ingest.linking.anchoring import Moved, moved_lines
 from gitmem.ingest.model_reasons import by_model, lines_of, ranked
-from gitmem.model import ChangeReason, line_numbers
+from gitmem.model import ChangeReason, line_numbers, runs
 from gitmem.store.records import MAX_COUNT, Anchor
 from gitmem.workspace import Workspace
 

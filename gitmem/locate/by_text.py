@@ -13,6 +13,7 @@ from zlib import crc32
 from gitmem.cache.cache import BlobAnchor
 from gitmem.fingerprint import has_words
 from gitmem.locate.code import Code
+from gitmem.model import runs
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.workspace import Workspace
 
@@ -70,15 +71,15 @@ class TextLocator:
                 yield placed
 
     def locate(
-        self, placed: BlobAnchor, runs: Sequence[tuple[int, int]], *, is_note: bool
+        self, placed: BlobAnchor, spans: Sequence[tuple[int, int]], *, is_note: bool
     ) -> Located | None:
         """Return where some of an anchor's lines are now; None if they are gone or not wanted."""
         blob, anchor = placed
-        if not runs:
+        if not spans:
             return Located(None) if anchor.basis == "hand" and anchor.path == self._path else None
         old, now = self._lines_of(blob), self._now
-        spans = (range(first, min(last, len(old.squeezed)) + 1) for first, last in runs)
-        worded = [[line for line in span if has_words(old.text(line))] for span in spans]
+        ranges = (range(first, min(last, len(old.squeezed)) + 1) for first, last in spans)
+        worded = [[line for line in each if has_words(old.text(line))] for each in ranges]
         is_moved = anchor.path != self._path
 
         def find(line: int) -> int | None:
@@ -125,9 +126,4 @@ def _find(now: Code, old: Code, line: int, is_moved: bool) -> int | None:
 
 
 def _clusters(lines: list[int]) -> list[list[int]]:
-    clusters: list[list[int]] = []
-    for line in sorted(lines):
-        if not clusters or line - clusters[-1][-1] > _NEARBY_LINES:
-            clusters.append([])
-        clusters[-1].append(line)
-    return clusters
+    return [[n for n in lines if first <= n <= last] for first, last in runs(lines, _NEARBY_LINES)]

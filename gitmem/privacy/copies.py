@@ -7,10 +7,10 @@ from msgspec.structs import asdict, replace
 
 from gitmem.model import BY_HAND, ChangeReason, Dropped, Room
 from gitmem.privacy.wording import Voice, Wording, author_of, voice_of
-from gitmem.store.records import Anchor, Event, MemoryRecord, Record, Revise, encode
+from gitmem.store.records import Anchor, Event, MemoryRecord, Revise, encode
+from gitmem.store.redaction import SomeRecord
 from gitmem.store.replay import REVISED, effects, in_order
 
-SomeRecord = TypeVar("SomeRecord", bound=Record)
 WithSummary = TypeVar("WithSummary", MemoryRecord, Revise)
 
 

@@ -31,7 +31,7 @@ from gitmem.store.records import (
     Tie,
     encode,
 )
-from gitmem.store.redaction import redacted_record, with_names
+from gitmem.store.redaction import SomeRecord, redacted_record, with_names
 from gitmem.store.replay import latest_anchors, latest_version, replay, surviving
 from gitmem.text.file_roles import is_product_code
 from gitmem.text.sentences import split
@@ -315,7 +315,7 @@ class Clearance:
             return record
         return replace(redacted_record(self._workspace.redactor, record), dropped=record.dropped)
 
-    def _marked(self, copy: copies.SomeRecord, original: copies.SomeRecord) -> copies.SomeRecord:
+    def _marked(self, copy: SomeRecord, original: SomeRecord) -> SomeRecord:
         return copies.marked(with_names(copy, self._policy.redact_name), original)
 
 

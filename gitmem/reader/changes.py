@@ -15,9 +15,8 @@ from msgspec.structs import replace
 
 from gitmem.cache.cache import BlobAnchor
 from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
-from gitmem.ingest.linking.anchoring import runs
 from gitmem.ingest.model_reasons import by_model, lines_of, ranked
-from gitmem.model import ChangeReason
+from gitmem.model import ChangeReason, runs
 from gitmem.reader.session import LABEL, Sessions, Turn
 from gitmem.store.records import MAX_COUNT, unpack_hashes
 from gitmem.text.file_roles import is_product_code

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec import Struct
 
@@ -185,7 +185,7 @@ class _SyncRun:
             new = self._peer.incoming()
             self._received += (line for note in new.values() for line in note)
             self._deletions += self._deletions_in(new.get(empty_tree(workspace.repo), frozenset()))
-            self._notices += _unreadable_notices(new, theirs.oversized)
+            self._notices += unreadable_notices(_unreadable(new, theirs.oversized))
             if not self._dry_run:
                 workspace.notes.merge(theirs)
         if not self._dry_run:
@@ -294,15 +294,16 @@ def _transfer(lines: Iterable[bytes]) -> Transfer:
     return Transfer(memories=len(ids), records=len(lines))
 
 
-def _unreadable_notices(notes: Mapping[str, Note], oversized: set[str]) -> list[str]:
+def _unreadable(notes: Mapping[str, Note], oversized: set[str]) -> list[tuple[str, Unreadable]]:
     decoded = ((key, decode(line)) for key, note in notes.items() for line in note)
     problems = sorted((key, found) for key, found in decoded if isinstance(found, Unreadable))
-    bad = [
-        f"{problem.reason} (note of {key[:12]})" for key, problem in problems if not problem.newer
-    ]
-    newer = len(problems) - len(bad)
-    bad += (f"larger than {MAX_NOTE_BYTES} bytes (note of {key[:12]})" for key in sorted(oversized))
-    return [
-        *([f"bad records skipped: {len(bad):,}; the first: {bad[0]}"] if bad else []),
-        *([f"records from a newer git loci kept: {newer:,}; upgrade to use them"] if newer else []),
-    ]
+    too_large = Unreadable(f"larger than {MAX_NOTE_BYTES} bytes")
+    return problems + [(key, too_large) for key in sorted(oversized)]
+
+
+def unreadable_notices(problems: list[tuple[str, Unreadable]]) -> Iterator[str]:
+    """Yield what to tell of the lines that cannot be used, each given with its note's key."""
+    if bad := [f"{p.reason} (note of {key[:12]})" for key, p in problems if not p.newer]:
+        yield f"bad records skipped: {len(bad):,}; the first: {bad[0]}"
+    if newer := len(problems) - len(bad):
+        yield f"records from a newer git loci are kept, but not shown: {newer:,}; upgrade git-loci"

@@ -23,9 +23,6 @@ from gitmem.text.wrappers import without_wrappers
 # can be taken for a choice among options.
 _MAX_TERMS_OF_ASSENT = 2
 _MAX_TERMS_OF_A_CHOICE = 8
-# What a list of options is about is told by one of the last sentences before it, if that has so
-# many terms. A mere "Two options:" has not.
-_LEAD_IN_SENTENCES, _MIN_TERMS_OF_A_QUESTION = 2, 2
 
 _SLASH_COMMAND = lazy_pattern(r"\A/[\w:-]+(?:\s+|\Z)")
 _NUMBER = lazy_pattern(r"(?<![\w./-])(?:(\d)\s*-\s*(\d)|(\d{1,2}|[B-E]|A(?! [a-z])))(?![\w/]|\.\d)")

@@ -152,14 +152,7 @@ def diff_command(since: str) -> None:
 
 
 def _diff_lines(result: Diff) -> Iterator[str]:
-    sections = {
-        "Added": result.added,
-        "Approved": result.approved,
-        "Superseded": result.superseded,
-        "Archived": result.archived,
-        "Went stale": result.stale,
-    }
-    blocks = [_section(title, memories) for title, memories in sections.items() if memories]
+    blocks = [_section(title, memories) for title, memories in result.parts()]
     return paragraphs(blocks or [iter([f"Nothing has changed since {day(result.since)}."])])
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gitmem.cache.cache import BlobAnchor
 from gitmem.fingerprint import line_hash, line_hashes
 from gitmem.git.diffs import FileDiff, Line
-from gitmem.model import ChangeReason, Symbol, iso_time, line_numbers, symbol_at
+from gitmem.model import ChangeReason, Symbol, iso_time, line_numbers, runs, symbol_at
 from gitmem.store.records import Anchor, Basis, pack_hashes, unpack_hashes
 
 # The most hashes, and runs of lines, in one anchor. It bounds a data file's record.
@@ -107,14 +107,3 @@ def moved_lines(diffs: Sequence[FileDiff]) -> Moved:
             if (value := line_hash(text)) in added:
                 moved.setdefault(value, []).append((diff.path, number))
     return moved
-
-
-def runs(numbers: Iterable[int]) -> tuple[tuple[int, int], ...]:
-    """Return consecutive numbers as (first, last) pairs."""
-    found: list[tuple[int, int]] = []
-    for number in sorted(numbers):
-        if found and found[-1][1] >= number - 1:
-            found[-1] = (found[-1][0], number)
-        else:
-            found.append((number, number))
-    return tuple(found)

@@ -3,7 +3,7 @@
 import json
 import re
 from base64 import b64decode, b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import IO, Any, NamedTuple
 
 import msgspec
@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from gitmem import limits
 from gitmem.errors import LociError
+from gitmem.hooks.json_text import offset_of
 from gitmem.store.records import Unreadable, decode, encode
 from gitmem.text.controls import escape_controls
 from gitmem.text.decoding import decoded, read_at_most
@@ -20,11 +21,9 @@ VERSION = 1
 
 _HINT = "nothing was imported; mend the file, or make it again with `git loci export`"
 
-_BETWEEN_VALUES = re.compile(r"[\s,:]*")
 # However an export was reformatted, its name or an entry's key comes early.
 _SIGN_OF_EXPORT = re.compile(rb'"format"\s*:\s*"git-loci"|"key"\s*:\s*"([0-9a-f]{40}|")')
 _NUMBER = re.compile(r"([-+]?[\d.]+([eE][-+]?\d+)?|0o[0-7]+)$")
-_DECODER = json.JSONDecoder()
 
 
 class Entry(NamedTuple):
@@ -166,19 +165,9 @@ def _parsed(text: str) -> Any:
         raise json.JSONDecodeError(cause, text, found.start() if found else 0) from None
 
 
-def _line_of(text: str, field: str, position: int | None = None) -> int:
-    """Return the line of a JSON object on which a field's value, or an item of it, begins."""
-    starts = list(_children(text, text.index("{")))
-    names = (_DECODER.raw_decode(text, start)[0] for start in starts[::2])
-    start = dict(zip(names, starts[1::2], strict=True)).get(field, 0)
-    if position is not None:
-        start = list(_children(text, start))[position]
-    return text.count("\n", 0, start) + 1
-
-
-def _children(text: str, opening: int) -> Iterator[int]:
-    """Yield the offset of each item of a list, or of each name and each value of an object."""
-    at = opening + 1
-    while (gap := _BETWEEN_VALUES.match(text, at)) and text[gap.end()] not in "]}":
-        yield gap.end()
-        _, at = _DECODER.raw_decode(text, gap.end())
+def _line_of(text: str, *place: str | int) -> int:
+    """Return the line on which a value begins, or the first if there is no such value."""
+    try:
+        return text.count("\n", 0, offset_of(text, place)) + 1
+    except KeyError:
+        return 1
