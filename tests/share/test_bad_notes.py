@@ -6,11 +6,9 @@ import subprocess
 import pytest
 
 from gitmem import limits
-from gitmem.admin.setup import pull_at_init
 from gitmem.git.notes import MAX_NOTE_BYTES
-from gitmem.operation import operate
 from gitmem.store.notes import NOTES_REF
-from tests.support.team import add_lines, memories, remember, texts
+from tests.support.team import add_lines, memories, notices_of_first_pull, remember, texts
 
 ESCAPES = "\x1b]0;title\x07\x1b[2J\x9b31m\u202e\r\x00"
 AT = "2026-01-05T09:00:00Z"
@@ -125,7 +123,7 @@ def test_a_ref_that_is_not_a_commit(team, alice, bob, target):
     team.remote.git("update-ref", NOTES_REF, target)
     remember(alice, "Ours.")
     assert "is not a commit" in alice.loci("sync", status=1).stderr
-    assert "is not a commit" in operate(alice.root, pull_at_init)[0]
+    assert "is not a commit" in notices_of_first_pull(alice)[0]
     assert texts(alice) == {"Ours."}
 
     bob.git("fetch", "origin", f"{NOTES_REF}:{NOTES_REF}")

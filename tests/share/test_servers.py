@@ -6,9 +6,7 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 
-from gitmem.admin.setup import pull_at_init
-from gitmem.operation import operate
-from tests.support.team import history, notes, refuse, remember, texts, tip
+from tests.support.team import history, notes, notices_of_first_pull, refuse, remember, texts, tip
 
 
 @contextmanager
@@ -62,7 +60,7 @@ def test_a_server_that_hangs_is_given_up_and_hung_up_on(alice):
     with serving(say_nothing) as address:
         alice.git("remote", "set-url", "origin", f"git://{address}/x")
         assert "did not answer for 1 s" in alice.loci("sync", status=1).stderr
-        (notice,) = operate(alice.root, pull_at_init)
+        (notice,) = notices_of_first_pull(alice)
     assert "did not answer" in notice and notes(alice) == before
     assert hung_up.acquire(blocking=False)
 
@@ -90,7 +88,7 @@ def test_init_never_asks_for_a_password_and_no_message_shows_one(alice, monkeypa
     alice.git("config", "core.askPass", str(alice.root / "ask"))
     with serving(Locked) as address:
         alice.git("remote", "set-url", "origin", f"http://{address}/x")
-        (notice,) = operate(alice.root, pull_at_init)
+        (notice,) = notices_of_first_pull(alice)
         assert "cannot reach origin" in notice and not (alice.root / "asked").exists()
         told = alice.loci("sync", f"http://alice:s3cr3t-pw@{address}/x", status=1).stderr
     assert "s3cr3t" not in told

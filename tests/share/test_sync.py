@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from gitmem.admin.setup import pull_at_init
 from gitmem.operation import operate
 from gitmem.share.peer import Peer
 from gitmem.share.sync import Transfer, unpushed
@@ -15,6 +14,7 @@ from tests.support.team import (
     add_lines,
     memories,
     notes,
+    notices_of_first_pull,
     objects,
     refuse,
     remember,
@@ -191,7 +191,7 @@ def test_a_strange_remote_gets_nothing(team, alice):
 
 
 def test_without_a_remote(project):
-    assert operate(project.root, pull_at_init) == ()
+    assert notices_of_first_pull(project) == []
     assert operate(project.root, unpushed) is None
     assert "no remote" in project.loci("sync", status=1).stderr
 

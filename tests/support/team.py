@@ -4,7 +4,9 @@ import subprocess
 
 import pytest
 
+from gitmem.admin.setup import pull_at_init
 from gitmem.cache.cache import EVERY_STATUS
+from gitmem.operation import operate
 from gitmem.store.notes import NOTES_REF
 from gitmem.workspace import Workspace
 from tests.support.project import Project
@@ -21,6 +23,12 @@ class Team:
 
     def join(self, name, *options):
         return self.remote.clone(self.folder / name, *options, notes=False)
+
+
+def notices_of_first_pull(project):
+    notices = []
+    operate(project.root, pull_at_init, notify=notices.append)
+    return notices
 
 
 def remember(project, text, *options):
