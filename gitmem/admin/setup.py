@@ -66,9 +66,9 @@ def init(
     """Fetch the model and shared notes, import past sessions, and install the hooks."""
     repo, notices = workspace.repo, workspace.notices
     for name in agents:
-        agent_hooks.check(name)
+        agent_hooks.AgentHooks(name).check()
     if write_agents_md:
-        agents_md.check(repo)
+        agents_md.read(repo)  # If it is refused, that is before any change.
     repo.run("config", "--local", "loci.enabled", "true")
     registry.add(repo.common_dir)
     remember_agent_folders(workspace)
@@ -86,19 +86,19 @@ def init(
         installed = outcome.installed
         notices += outcome.notices
     # Hooks that are there already serve this repository too, so they are renewed in its name.
-    hooked = install_agents(workspace, [*agents, *(agent_hooks.installed() if hooks else ())])
+    notices += agent_hooks.install(repo, [*agents, *(agent_hooks.installed() if hooks else ())])
     if write_agents_md:
         agents_md.install(repo)
         notices.append("AGENTS.md now has a section on git loci; commit it to share it")
     names = tuple(harness.name for harness in survey_harnesses(workspace))
-    hookable = hook_specs().keys() - hooked.installed
+    hooked = agent_hooks.installed()
     return InitReport(
         **asdict(report),
         hooks=installed,
         model=fetched.name,
         agents=names,
-        agent_hooks=hooked.installed,
-        unhooked_agents=tuple(name for name in names if name in hookable),
+        agent_hooks=hooked,
+        unhooked_agents=tuple(name for name in names if name in hook_specs().keys() - hooked),
         total_memories=workspace.cache.count(Filters()),
         sharing=sharing_state(workspace),
         example=_example(workspace),
@@ -158,26 +158,3 @@ def _example(workspace: Workspace) -> str | None:
                     path = os.path.relpath(f"{repo.root}/{anchor.path}", repo.directory)
                     return f"{path}:{anchor.lines[0][0] - anchor.start_line + symbol.start_line}"
     return None
-
-
-def install_agents(workspace: Workspace, names: Sequence[str]) -> HookReport:
-    """Add our hooks to agents' settings. If one's settings are refused, none are changed."""
-    before = agent_hooks.installed()
-    for name in names:
-        agent_hooks.check(name)
-    notices = workspace.notices
-    for name in dict.fromkeys(names):
-        skill, spec = agent_hooks.install(workspace.repo, name), agent_hooks.hook_spec(name)
-        if name not in before:
-            notices.append(f"added the {name} hooks to {spec.path}")
-            notices += filter(None, [f"added the skill {skill}" if skill else "", spec.advice])
-        notices += filter(None, [agent_hooks.obstacle(name)])
-    return HookReport(installed=agent_hooks.installed())
-
-
-def uninstall_agents(names: Sequence[str]) -> HookReport:
-    for name in names:
-        agent_hooks.hook_spec(name)
-    for name in names:
-        agent_hooks.uninstall(name)
-    return HookReport(installed=agent_hooks.installed())

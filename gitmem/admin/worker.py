@@ -4,14 +4,14 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from gitmem import posix
 from gitmem.explain import unfetched
 from gitmem.git.repo import Repo
-from gitmem.hooks import failures, git, queue
+from gitmem.hooks import agents, failures, git, queue
+from gitmem.ingest.pipeline import ingest
 from gitmem.operation import register
 from gitmem.workspace import Workspace
 
-Job = Callable[[Workspace, frozenset[str]], None]
+Job = Callable[[Workspace, frozenset[str]], object]
 """A job is given the names of the queued events."""
 
 PUSHED, PULLED = "pushed", "pulled"
@@ -25,15 +25,7 @@ _HOOK_VARIABLES = (
 )
 
 
-def _ingest(workspace: Workspace, events: frozenset[str]) -> None:
-    from gitmem.ingest.pipeline import ingest
-
-    ingest(workspace)
-
-
 def _renew_hooks(workspace: Workspace, events: frozenset[str]) -> None:
-    from gitmem.hooks import agents
-
     git.renew(workspace.repo, workspace.settings)
     agents.renew()
 
@@ -56,7 +48,7 @@ def _distil(workspace: Workspace, events: frozenset[str]) -> None:
 JOBS: dict[str, Job] = {
     # First, since a push may be about to run a hook that an earlier version installed.
     "hooks": _renew_hooks,
-    "index": _ingest,
+    "index": lambda workspace, events: ingest(workspace),
     "sync": _auto_sync,
     "distill": _distil,
 }
@@ -64,9 +56,8 @@ JOBS: dict[str, Job] = {
 _ONLY_AFTER = {"sync": {PUSHED, PULLED, unfetched.LATE_NOTES}}
 
 
-def detach() -> None:
-    """Detach this process from the terminal and from the git command that started it."""
-    posix.detach()
+def forget_hook() -> None:
+    """Clear the environment of the git command that started this process."""
     for name in [name for name in os.environ if name.startswith(_HOOK_VARIABLES)]:
         del os.environ[name]
     # Nothing that the worker runs may wake another.

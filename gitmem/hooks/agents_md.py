@@ -14,13 +14,8 @@ _BEGIN, _END = "<!-- git loci: begin -->", "<!-- git loci: end -->"
 _SECTION = re.compile(f"{_BEGIN}.*?{_END}(\r\n?|\n)?", re.DOTALL)
 
 
-def check(repo: Repo) -> None:
-    """Raise whatever would stop `install`."""
-    _read(repo)
-
-
 def install(repo: Repo) -> None:
-    path, text = _read(repo)
+    path, text = read(repo)
     newline = newline_of(text or "")
     section = (shipped_folder("hooks") / "agents" / "AGENTS-section.md").read_text(encoding="utf-8")
     section = section.replace("\n", newline)
@@ -35,7 +30,7 @@ def uninstall(repo: Repo) -> None:
     """Remove the section if this working tree added it. One that came with the clone stays."""
     if not _receipt(repo).exists():
         return
-    path, text = _read(repo)
+    path, text = read(repo)
     if text and (found := _SECTION.search(text)):
         newline = newline_of(text)
         before, after = text[: found.start()], text[found.end() :]
@@ -49,7 +44,8 @@ def _receipt(repo: Repo) -> Path:
     return repo.git_dir / "loci" / "wrote-agents-md"
 
 
-def _read(repo: Repo) -> tuple[Path, str | None]:
+def read(repo: Repo) -> tuple[Path, str | None]:
+    """Return the path and text of AGENTS.md. Raise if it is not safe to change."""
     if repo.root is None:
         raise LociError("a bare repository has no AGENTS.md", "run this in a working tree")
     path = repo.root / "AGENTS.md"

@@ -43,7 +43,7 @@ def test_the_log_is_capped_and_holds_no_secret(project, monkeypatch):
 
 
 def test_the_worker_forgets_the_git_command_that_woke_it(project, monkeypatch):
-    show = "import os; from gitmem.admin import worker; worker.detach(); print(*os.environ)"
+    show = "import os; from gitmem.admin import worker; worker.forget_hook(); print(*os.environ)"
     names = project.run("env", "GIT_DIR=.git", "GIT_INDEX_FILE=x", sys.executable, "-c", show)
     assert not {"GIT_DIR", "GIT_INDEX_FILE", "GIT_AUTHOR_DATE"} & set(names.split())
     assert "LOCI_DISABLE" in names.split()

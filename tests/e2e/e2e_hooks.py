@@ -93,7 +93,7 @@ def commit(project):
 
 
 def require(agent, ability):
-    if not getattr(agents.hook_spec(agent.harness), ability):
+    if not getattr(agents.AgentHooks(agent.harness).spec, ability):
         pytest.skip("its hooks do not allow it")
 
 

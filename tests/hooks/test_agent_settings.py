@@ -90,7 +90,7 @@ events = st.dictionaries(st.sampled_from(["AfterAgent", "Other"]), st.lists(valu
     st.sampled_from(["\n", "\r\n", "\r", " // a, b\n"]),
 )
 def test_removing_reverses_adding(value, indent, newline):
-    spec = agents.hook_spec("gemini")
+    spec = agents.AgentHooks("gemini").spec
     text = json.dumps(value, indent=indent).replace("\n", newline)
     hooked, empties = agent_settings.with_entries(text, spec)
     assert agent_settings.our_entries(hooked, spec) == agent_settings.wanted_entries(spec)
@@ -221,7 +221,7 @@ def test_agents_md_is_not_written_through_a_link_that_leaves_the_project(project
     ],
 )
 def test_hooks_that_the_agent_will_not_run_are_pointed_out(project, name, off, on):
-    path = Path(agents.hook_spec(name).path)
+    path = Path(agents.AgentHooks(name).spec.path)
     path.parent.mkdir(exist_ok=True)
     for value in (off, on):
         path.write_text(json.dumps(value))

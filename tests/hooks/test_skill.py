@@ -30,8 +30,8 @@ def test_the_skill_comes_and_goes_with_the_hooks(project, home, skill):
 
 def test_an_upgrade_renews_the_skill(project, skill, monkeypatch):
     with monkeypatch.context() as earlier:
-        earlier.setattr(agents, "_wanted_skill", lambda _: "An earlier text")
-        agents.install(None, "claude")
+        earlier.setattr(agents.AgentHooks, "_wanted_skill", lambda _: "An earlier text")
+        agents.AgentHooks("claude").install()
     agents.renew()
     assert skill.read_text() == SKILL
 
@@ -39,7 +39,7 @@ def test_an_upgrade_renews_the_skill(project, skill, monkeypatch):
 @pytest.mark.parametrize("is_edited_copy", [False, True])
 def test_the_users_own_file_stays(project, skill, is_edited_copy):
     if is_edited_copy:
-        agents.install(None, "claude")
+        agents.AgentHooks("claude").install()
     skill.parent.mkdir(parents=True, exist_ok=True)
     skill.write_text(SKILL + "Answer in French.\n")
     notices = project.loci("hook", "install", "--harness=claude").stderr
@@ -49,7 +49,7 @@ def test_the_users_own_file_stays(project, skill, is_edited_copy):
 
 
 def test_the_skill_gives_way_to_the_plugin_while_that_is_on(project, home, skill):
-    agents.install(None, "claude")
+    agents.AgentHooks("claude").install()
     settings = home / ".claude/settings.json"
     for is_on in (True, False):
         enabled = {"enabledPlugins": {"git-loci@ours": is_on}}
@@ -76,7 +76,7 @@ def test_the_plugin_has_our_version_and_claudes_events():
         for group in groups
         for handler in group["hooks"]
     ]
-    assert events == list(agents.hook_spec("claude").events)
+    assert events == list(agents.AgentHooks("claude").spec.events)
 
 
 def test_the_plugins_hooks_step_aside_for_those_in_the_settings(project):

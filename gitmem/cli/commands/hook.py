@@ -38,15 +38,15 @@ def hook_command() -> None:
 @harness_option
 def install(harnesses: tuple[str, ...]) -> None:
     """Install the hooks, or renew them. Your own hooks still run."""
-    from gitmem.admin import setup
-    from gitmem.hooks import git
+    from gitmem.hooks import agents, git
 
     def operation(workspace: Workspace) -> "HookReport":
         if not harnesses:
             return git.install(workspace.repo, workspace.settings)
         if not workspace.settings.flag("loci.enabled"):
             workspace.notices.append("the hooks do nothing here until you run `git loci init`")
-        return setup.install_agents(workspace, harnesses)
+        workspace.notices += agents.install(workspace.repo, harnesses)
+        return git.HookReport(installed=agents.installed())
 
     run(operation, _render("Agent" if harnesses else "Git"))
 
@@ -55,11 +55,12 @@ def install(harnesses: tuple[str, ...]) -> None:
 @harness_option
 def uninstall(harnesses: tuple[str, ...]) -> None:
     """Remove the hooks, and put your own back. An agent's are removed for all repositories."""
-    from gitmem.admin import setup
-    from gitmem.hooks import git
+    from gitmem.hooks import agents, git
 
     if harnesses:
-        emit(setup.uninstall_agents(harnesses), _render("Agent"))
+        for agent in [agents.AgentHooks(name) for name in harnesses]:
+            agent.uninstall()
+        emit(git.HookReport(installed=agents.installed()), _render("Agent"))
     else:
         run(lambda w: git.uninstall(w.repo, w.settings), _render("Git"))
 
@@ -67,10 +68,11 @@ def uninstall(harnesses: tuple[str, ...]) -> None:
 @hook_command.command("run", hidden=True)
 def drain() -> None:
     """Do the work that hooks have queued. Always exits 0."""
+    posix.detach()
     try:
         from gitmem.admin import worker
 
-        worker.detach()
+        worker.forget_hook()
         worker.drain(Path.cwd())
     except Exception as error:
         report_error(LociError(str(error)))
