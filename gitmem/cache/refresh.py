@@ -9,10 +9,11 @@ from gitmem.cache.cache import UNLINKED_SINCE, Cache
 from gitmem.cache.states import States, titled
 from gitmem.database import transaction
 from gitmem.git.commits import Commits
-from gitmem.git.notes import MAX_NOTE_BYTES, NotesTree
+from gitmem.git.notes import NotesTree
 from gitmem.model import Memory, Progress
 from gitmem.store.journal import Journal
 from gitmem.store.records import (
+    OVERSIZED,
     Anchor,
     KeyedRecord,
     MemoryRecord,
@@ -69,8 +70,7 @@ def _read_notes(cache: Cache, notes: NotesTree, commits: Commits) -> set[str]:
         lines = [(key, line) for line in sorted(notes.read(key))]
         changed |= _replace_rows(cache, key, lines, commits, local=False)
         if key in notes.oversized:
-            problem = Unreadable(f"the note is larger than {MAX_NOTE_BYTES} bytes")
-            _note_unreadable(cache, key, problem)
+            _note_unreadable(cache, key, OVERSIZED)
     return changed
 
 

@@ -37,7 +37,7 @@ def carry_out(workspace: Workspace) -> None:
         ledger = workspace.state_dir / "erased"
         done = frozenset(ledger.read_bytes().split(b"\n") if ledger.exists() else ())
         shared = shared_note(workspace.notes.tree())
-        new = frozenset(line for line in shared - done if isinstance(decode(line), Forget))
+        new = {line: r for line in shared - done if isinstance(r := decode(line), Forget)}
         if not new:
             return
         workspace.refresh()
@@ -45,7 +45,7 @@ def carry_out(workspace: Workspace) -> None:
         workspace.notes.add_lines(sweep, "Sweep forgotten memories")
         _spare_own(workspace, new)
         scrub(workspace, purge=bool(purges(new)))
-        ledger.write_bytes(b"\n".join(sorted(new | (done & shared))))
+        ledger.write_bytes(b"\n".join(sorted({*new, *(done & shared)})))
 
 
 def holders(workspace: Workspace, ids: Collection[str]) -> dict[str, Note]:
@@ -105,14 +105,12 @@ def expunge(workspace: Workspace) -> None:
             )
 
 
-def _spare_own(workspace: Workspace, lines: Note) -> None:
+def _spare_own(workspace: Workspace, new: Mapping[bytes, Forget]) -> None:
     """Keep what is this user's of the memories that others forgot, and say so."""
     workspace.refresh()
-    journal, purged = workspace.journal, purges(lines)
+    journal, purged = workspace.journal, purges(new)
     spared: dict[tuple[str, bool], set[str]] = {}
-    for line in sorted(lines):
-        (tombstone,) = readable([line])
-        assert isinstance(tombstone, Forget)
+    for line, tombstone in sorted(new.items()):
         id = tombstone.id
         if workspace.cache.get(id):
             continue

@@ -82,11 +82,8 @@ class PublicCode:
         return not self._is_uncommitted(blob, anchor)
 
     def _is_uncommitted(self, blob: str, anchor: Anchor) -> bool:
-        return not self._is_in_its_commit(blob, anchor) and not self._has_name(blob, anchor)
-
-    def _is_in_its_commit(self, blob: str, anchor: Anchor) -> bool:
         committed = self._repo.objects.info(f"{anchor.commit}:{anchor.path}")
-        return committed is not None and committed.id == blob
+        return not (committed and committed.id == blob) and not self._has_name(blob, anchor)
 
     def _has_name(self, blob: str, anchor: Anchor) -> bool:
         """Return whether a tip has an anchor's file and symbol. Its own version may never come."""

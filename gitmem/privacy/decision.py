@@ -74,9 +74,6 @@ class Clearance:
         self._sent = [lru_cache(maxsize=256)(tree.read) for tree in workspace.notes.on_remotes()]
         self._awaited = self._outbox.awaited_branches()
 
-    def close(self) -> None:
-        self.words.close()
-
     def decide(self, id: str) -> Decision:
         """Return the cleared copies of the journal's records of a memory, and what is held."""
         found = self._read(id)

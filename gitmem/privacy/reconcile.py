@@ -24,7 +24,8 @@ def reconcile(
     """Change the notes and the outbox for all that has happened between two bases."""
     follow_remotes(workspace)
     journal, changes = workspace.journal, _Changes(workspace)
-    with closing(Clearance(workspace, policy, branches)) as clearance:
+    clearance = Clearance(workspace, policy, branches)
+    with closing(clearance.words):
         is_same_rule = before is not None and before.policy == now.policy
         ids = set(journal.changed_since(before.revision if before and is_same_rule else 0))
         if before and is_same_rule and before.refs != now.refs:
@@ -113,8 +114,7 @@ class _Changes:
             self._workspace.notes.add_lines(self._added, "Add memories")
         with transaction(db):
             for id, (rows, holds) in self._rows.items():
-                self._outbox.replace_copies(id, rows)
-                self._outbox.replace_holds(id, holds)
+                self._outbox.replace(id, rows, holds)
 
 
 def _least_cuts(records: Iterable[KeyedRecord]) -> dict[tuple[str, object], int]:

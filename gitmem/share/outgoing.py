@@ -1,7 +1,7 @@
 """Choosing what to send to a remote: the notes about code that it has, less any secrets."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Set
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
@@ -35,7 +35,7 @@ class Destination(NamedTuple):
     notes: NotesTree
     tips: Collection[str]
     """Commits whose history it has."""
-    others: Collection[NotesTree] = ()
+    others: Collection[NotesTree]
     """The notes of remotes whose records it must not get."""
 
 
@@ -44,9 +44,9 @@ class Outgoing(NamedTuple):
 
     notes: dict[str, Note]
     """The lines to add. An empty note marks a key that may hold forgotten lines."""
-    withheld: set[str]
+    withheld: Set[str] = frozenset()
     """Memories that are held back until the remote has their code."""
-    redacted: set[str]
+    redacted: Set[str] = frozenset()
     """Memories that are sent with a secret cut out."""
     blocked: int = 0
     """Unreadable lines that seem to hold a secret. They cannot be rewritten, so they stay."""

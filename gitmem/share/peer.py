@@ -4,7 +4,7 @@ from gitmem import limits
 from gitmem.git.notes import Note, NotesTree, empty_tree
 from gitmem.git.refs import delete_refs, read_refs
 from gitmem.git.remote import Prompting, Remote, RemoteError, present_commits
-from gitmem.privacy.branches import code_remote
+from gitmem.privacy.branches import code_remote, default_remote
 from gitmem.privacy.publish import publish
 from gitmem.share.outgoing import Destination, Outgoing, lines_beyond, outgoing
 from gitmem.store.merge import is_clean, purges, shared_note, union
@@ -23,26 +23,22 @@ class Peer:
     ) -> None:
         """Only a remote that the user `named` gets the records that came from another."""
         self._workspace, self._address, self._is_named = workspace, address, named
-        self._remote = Remote(workspace.repo, address, prompting, timeout)
+        self.remote = Remote(workspace.repo, address, prompting, timeout)
         self._advertised: dict[str, str] = {}
-        self.name = self._remote.name
+        self.name = self.remote.name
         self.notes = NotesTree(workspace.repo, None)
         self.fetched_purged_text = False
         """Whether we fetched history from before a purge, which must be deleted again."""
 
-    def will_send(self) -> None:
-        """Prepare for a push. Call this before `fetch`."""
-        self._remote.keep_to_one_url()
-
     def fetch(self) -> bool:
         """List the remote's refs and fetch its notes. Return whether they have changed."""
-        repo, tracking = self._workspace.repo, self._remote.tracking_ref
-        self._advertised = self._remote.list_refs(
+        repo, tracking = self._workspace.repo, self.remote.tracking_ref
+        self._advertised = self.remote.list_refs(
             "HEAD", "refs/heads/*", "refs/tags/*", NOTES_REF, _OURS
         )
         tip, held = self._advertised.get(NOTES_REF), read_refs(repo, tracking).get(tracking)
         if tip and tip != held:
-            self._remote.fetch(NOTES_REF)
+            self.remote.fetch(NOTES_REF)
         elif held and not tip:
             delete_refs(repo, [tracking])
         before, self.notes = self.notes, self._workspace.notes.tree(tracking)
@@ -68,25 +64,24 @@ class Peer:
             if size > limits.INCOMING_BYTES:
                 raise RemoteError(
                     f"{self.name} has more than {limits.INCOMING_BYTES} bytes of new notes",
-                    f"none were taken; look at them in {self._remote.tracking_ref}",
+                    f"none were taken; look at them in {self.remote.tracking_ref}",
                 )
         return found
 
     def offer(self) -> Outgoing:
         """Return what we may send to the remote."""
         self._workspace.refresh()
-        tips = self._code_tips()
-        publish(self._workspace, tips, head=self._advertised.get("HEAD", ""), strict=True)
-        others = () if self._is_named else _other_remotes(self._workspace, self.notes)
-        return outgoing(self._workspace, Destination(self.notes, tips, others))
+        destination = _destination(self._workspace, self._address, self.notes, self._code_tips())
+        if self._is_named:
+            destination = destination._replace(others=())
+        head = self._advertised.get("HEAD", "")
+        publish(self._workspace, destination.tips, head=head, strict=True)
+        return outgoing(self._workspace, destination)
 
     def offer_tombstones(self) -> Outgoing:
         """Return only the tombstones of purges, and nothing for a remote that has no notes."""
-        notes: dict[str, Note] = {}
-        if self.notes.tip:
-            key = empty_tree(self._workspace.repo)
-            notes = {key: purges(shared_note(self._workspace.notes.tree()) - self.notes.read(key))}
-        return Outgoing(notes, set(), set())
+        new = purges(shared_note(self._workspace.notes.tree()) - shared_note(self.notes))
+        return Outgoing({empty_tree(self._workspace.repo): new} if self.notes.tip else {})
 
     def send(self, offer: Outgoing, *, rewrite: bool) -> str:
         """Push a commit on top of the remote's notes, or with `rewrite` in place of them.
@@ -99,9 +94,9 @@ class Peer:
             return ""
         parents = [theirs.tip] if theirs.tip and not rewrite else []
         tip = theirs.commit(changed, "Share memories", parents, sign=True)
-        refusal = self._remote.push(tip, NOTES_REF, lease=theirs.tip if rewrite else None)
+        refusal = self.remote.push(tip, NOTES_REF, lease=theirs.tip if rewrite else None)
         if not refusal:
-            self._workspace.repo.run("update-ref", self._remote.tracking_ref, tip)
+            self._workspace.repo.run("update-ref", self.remote.tracking_ref, tip)
             self.notes = NotesTree(theirs.repo, tip)
         return refusal
 
@@ -115,42 +110,36 @@ class Peer:
         moved = [ref for ref in tracked if ref in code and code[ref] not in tips]
         has_news = self._workspace.notes.tree().changed_keys(self.notes)
         if moved and has_news:
-            self._remote.fetch_objects(moved)
+            self.remote.fetch_objects(moved)
             tips = present_commits(workspace.repo, code.values())
-        return tips or _tips_of_code_remote(workspace, self._address)
+        return tips
 
     def drop_mirrored_refs(self) -> str:
         """Delete our own refs on the remote, which may lead to purged text. Return any refusal."""
         mirrored = [ref for ref in self._advertised if ref.startswith(_OURS[:-1])]
-        return "".join(self._remote.push("", ref) for ref in mirrored)
+        return "".join(self.remote.push("", ref) for ref in mirrored)
 
 
-def as_last_seen(workspace: Workspace, address: str) -> Destination:
-    """Return what is known of a remote without asking it."""
-    notes = last_seen(workspace, address)
-    return Destination(notes, last_seen_tips(workspace, address), _other_remotes(workspace, notes))
+def as_last_seen(workspace: Workspace) -> Destination | None:
+    """Clear the notes, and return what is known of the default remote, if any, without asking."""
+    address = default_remote(workspace)
+    if address is None:
+        return None
+    workspace.refresh()
+    publish(workspace)
+    notes = workspace.notes.tree(Remote(workspace.repo, address, "never", 0).tracking_ref)
+    return _destination(workspace, address, notes, set(_tracked(workspace, address).values()))
 
 
-def _other_remotes(workspace: Workspace, notes: NotesTree) -> list[NotesTree]:
-    return [tree for tree in workspace.notes.on_remotes() if tree.tip != notes.tip]
-
-
-def last_seen(workspace: Workspace, address: str) -> NotesTree:
-    """Return a remote's notes as of the last sync."""
-    return workspace.notes.tree(Remote(workspace.repo, address, "never", 0).tracking_ref)
-
-
-def last_seen_tips(workspace: Workspace, address: str) -> set[str]:
-    """Return commits whose history a remote has, by its remote-tracking branches."""
-    return set(_tracked(workspace, address).values()) or _tips_of_code_remote(workspace, address)
-
-
-def _tips_of_code_remote(workspace: Workspace, address: str) -> set[str]:
-    """Return the code remote's tips, if `address` is a `loci.remote` for notes alone."""
-    other = code_remote(workspace, besides=address)
-    if other and address == workspace.settings.text("loci.remote"):
-        return set(_tracked(workspace, other).values())
-    return set()
+def _destination(
+    workspace: Workspace, address: str, notes: NotesTree, tips: set[str]
+) -> Destination:
+    """Describe a remote. A `loci.remote` for notes alone counts as having the pushed code."""
+    code = code_remote(workspace, besides=address)
+    if not tips and code and address == workspace.settings.text("loci.remote"):
+        tips = set(_tracked(workspace, code).values())
+    others = [tree for tree in workspace.notes.on_remotes() if tree.tip != notes.tip]
+    return Destination(notes, tips, others)
 
 
 def _tracked(workspace: Workspace, name: str) -> dict[str, str]:

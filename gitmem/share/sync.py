@@ -2,14 +2,14 @@
 
 import random
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from msgspec import Struct
 
 from gitmem.config import Settings
 from gitmem.errors import LociError, UsageError
 from gitmem.explain import unfetched
-from gitmem.git.notes import MAX_NOTE_BYTES, Note, empty_tree
+from gitmem.git.notes import Note, empty_tree
 from gitmem.git.remote import Prompting, RemoteError, reachable
 from gitmem.hooks import git as git_hooks
 from gitmem.ingest import erasure
@@ -20,10 +20,10 @@ from gitmem.privacy.held import Held, what_is_held
 from gitmem.privacy.publish import publish
 from gitmem.privacy.tracking import follow_remotes
 from gitmem.share.outgoing import Outgoing, outgoing, unsent_memories
-from gitmem.share.peer import Peer, as_last_seen, last_seen
+from gitmem.share.peer import Peer, as_last_seen
 from gitmem.store.merge import purges, shared_note, tombstones
 from gitmem.store.notes import NOTES_REF
-from gitmem.store.records import Forget, MemoryRecord, Unreadable, decode, readable
+from gitmem.store.records import OVERSIZED, Forget, MemoryRecord, Unreadable, decode, readable
 from gitmem.tell.pins import announce_pins
 from gitmem.workspace import Workspace
 
@@ -99,7 +99,7 @@ def sync(
     timeout = workspace.settings.number("loci.syncTimeout", timeout)
     peer = Peer(workspace, address, prompting, timeout, named=remote is not None)
     if push:
-        peer.will_send()
+        peer.remote.keep_to_one_url()
         catch_up(workspace, even_without_commits=True)
     with file_lock(workspace.state_dir / "sync.lock"), workspace.writing(repeatable=True):
         run = _SyncRun(workspace, peer, pull=pull, dry_run=dry_run)
@@ -108,7 +108,7 @@ def sync(
             peer.fetch()
             publish(workspace)
             run.receive()
-            offer = run.send(only_tombstones) if push else Outgoing({}, set(), set())
+            offer = run.send(only_tombstones) if push else Outgoing({})
         finally:
             if peer.fetched_purged_text:
                 erasure.expunge(workspace)
@@ -121,22 +121,17 @@ def sync(
 
 def unpushed(workspace: Workspace) -> Transfer | None:
     """Return what a sync would send, without asking the remote. None if there is no remote."""
-    address = default_remote(workspace)
-    if address is None:
-        return None
-    _bring_up_to_date(workspace)
-    offer = outgoing(workspace, as_last_seen(workspace, address))
-    return _transfer(line for note in offer.notes.values() for line in note)
+    remote = as_last_seen(workspace)
+    return _transfer(outgoing(workspace, remote).notes.values()) if remote else None
 
 
 def sharing_state(workspace: Workspace) -> Sharing | None:
     """Return how this clone shares, by what was last seen of the remote. None if it has none."""
-    address = default_remote(workspace)
-    if address is None:
+    remote = as_last_seen(workspace)
+    if remote is None:
         return None
-    _bring_up_to_date(workspace)
     return Sharing(
-        unshared=len(unsent_memories(workspace, as_last_seen(workspace, address))),
+        unshared=len(unsent_memories(workspace, remote)),
         held=what_is_held(workspace).sentences,
         automatic=workspace.settings.flag("loci.autoSync"),
     )
@@ -161,21 +156,15 @@ def is_purge_unconfirmed(workspace: Workspace) -> bool:
 
     A purge deletes our copy of the remote's notes, so their state is unknown until the next sync.
     """
-    address = default_remote(workspace)
-    is_unseen = address is not None and not last_seen(workspace, address).tip
-    return is_unseen and bool(purges(shared_note(workspace.notes.tree())))
-
-
-def _bring_up_to_date(workspace: Workspace) -> None:
-    workspace.refresh()
-    publish(workspace)
+    remote = as_last_seen(workspace)
+    return bool(remote and not remote.notes.tip and purges(shared_note(workspace.notes.tree())))
 
 
 class _SyncRun:
     def __init__(self, workspace: Workspace, peer: Peer, *, pull: bool, dry_run: bool) -> None:
         self._workspace, self._peer = workspace, peer
         self._pull, self._dry_run = pull, dry_run
-        self._received: list[bytes] = []
+        self._received: list[Note] = []
         self._deletions: list[Deletion] = []
         self._notices = workspace.notices
 
@@ -183,7 +172,7 @@ class _SyncRun:
         workspace, theirs = self._workspace, self._peer.notes
         if self._pull and theirs.tip:
             new = self._peer.incoming()
-            self._received += (line for note in new.values() for line in note)
+            self._received += new.values()
             self._deletions += self._deletions_in(new.get(empty_tree(workspace.repo), frozenset()))
             self._notices += unreadable_notices(_unreadable(new, theirs.oversized))
             if not self._dry_run:
@@ -230,7 +219,6 @@ class _SyncRun:
                 )
 
     def report(self, offer: Outgoing) -> SyncReport:
-        lines = [(key, line) for key in sorted(offer.notes) for line in sorted(offer.notes[key])]
         notices = self._notices
         if offer.redacted:
             notices.append(
@@ -244,25 +232,19 @@ class _SyncRun:
             )
         if offer.blocked:
             notices.append(f"unreadable lines kept home, as they may hold secrets: {offer.blocked}")
-        held, holds = what_is_held(self._workspace), self._workspace.journal.outbox.holds()
-        unpushed = [hold for hold in holds if hold.cause in ("unpushed", "uncommitted")]
-        # A commit that was reset or rebased away will never be pushed.
-        repo = self._workspace.repo
-        tips = repo.lines("rev-parse", "--branches") + list(
-            filter(None, [repo.find_commit("HEAD")])
+        shown = (
+            NoteLine(key=key, text=line.decode(errors="replace"))
+            for key in sorted(offer.notes)
+            for line in sorted(offer.notes[key])
         )
-        alive = reachable(repo, {hold.subject for hold in unpushed}, tips)
-        coming = {hold.id for hold in unpushed if hold.subject in alive}
-        waiting = {id for id in coming if not self._workspace.cache.records(id, local=False)}
-        shown = (NoteLine(key=key, text=line.decode(errors="replace")) for key, line in lines)
         return SyncReport(
             remote=self._peer.name,
             received=_transfer(self._received),
-            sent=_transfer(line for _, line in lines),
-            withheld=len(offer.withheld | waiting),
+            sent=_transfer(offer.notes.values()),
+            withheld=len(offer.withheld | _awaiting_push(self._workspace)),
             deletions=tuple(self._deletions),
             outgoing=tuple(shown) if self._dry_run else (),
-            held=held,
+            held=what_is_held(self._workspace),
         )
 
     def _follow_push(self) -> None:
@@ -287,18 +269,27 @@ class _SyncRun:
         ]
 
 
-def _transfer(lines: Iterable[bytes]) -> Transfer:
-    lines = list(lines)
-    records = (decode(line) for line in lines if b"memory" in line)
+def _awaiting_push(workspace: Workspace) -> set[str]:
+    """Return the memories that are not in the notes, only since their code is not pushed."""
+    holds, repo = workspace.journal.outbox.holds(), workspace.repo
+    unpushed = [hold for hold in holds if hold.cause in ("unpushed", "uncommitted")]
+    # A commit that was reset or rebased away will never be pushed.
+    tips = ["HEAD", *repo.lines("rev-parse", "--branches")]
+    alive = reachable(repo, {hold.subject for hold in unpushed}, tips)
+    coming = {hold.id for hold in unpushed if hold.subject in alive}
+    return {id for id in coming if not workspace.cache.records(id, local=False)}
+
+
+def _transfer(notes: Collection[Note]) -> Transfer:
+    records = (decode(line) for note in notes for line in note if b"memory" in line)
     ids = {record.id for record in records if isinstance(record, MemoryRecord)}
-    return Transfer(memories=len(ids), records=len(lines))
+    return Transfer(memories=len(ids), records=sum(map(len, notes)))
 
 
 def _unreadable(notes: Mapping[str, Note], oversized: set[str]) -> list[tuple[str, Unreadable]]:
     decoded = ((key, decode(line)) for key, note in notes.items() for line in note)
     problems = sorted((key, found) for key, found in decoded if isinstance(found, Unreadable))
-    too_large = Unreadable(f"larger than {MAX_NOTE_BYTES} bytes")
-    return problems + [(key, too_large) for key in sorted(oversized)]
+    return problems + [(key, OVERSIZED) for key in sorted(oversized)]
 
 
 def unreadable_notices(problems: list[tuple[str, Unreadable]]) -> Iterator[str]:

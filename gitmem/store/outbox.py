@@ -37,11 +37,8 @@ class Hold(NamedTuple):
     sentence: str = ""
 
 
-class Copy(NamedTuple):
-    """A line that this clone put in the notes."""
-
-    key: str
-    checksum: int
+Copy = tuple[str, int]
+"""A line that this clone put in the notes: its key and its checksum."""
 
 
 class Basis(NamedTuple):
@@ -53,7 +50,7 @@ class Basis(NamedTuple):
 
 
 def copy_of(key: str, line: bytes) -> Copy:
-    return Copy(key, zlib.crc32(line))
+    return key, zlib.crc32(line)
 
 
 class Outbox:
@@ -88,17 +85,19 @@ class Outbox:
         return dict(self._db.execute("SELECT sentence, wording FROM verdicts WHERE id = ?", (id,)))
 
     def copies(self, id: str) -> set[Copy]:
-        rows = self._db.execute("SELECT key, checksum FROM copies WHERE id = ?", (id,))
-        return set(map(Copy._make, rows))
+        return set(self._db.execute("SELECT key, checksum FROM copies WHERE id = ?", (id,)))
 
     def add_copies(self, id: str, copies: Mapping[Copy, str]) -> None:
         """Store copies, each with the commit that it depends on; none once a remote has it."""
         rows = ((id, *copy, commit) for copy, commit in copies.items())
         self._db.executemany("REPLACE INTO copies VALUES (?, ?, ?, ?)", rows)
 
-    def replace_copies(self, id: str, copies: Mapping[Copy, str]) -> None:
-        self._db.execute("DELETE FROM copies WHERE id = ?", (id,))
+    def replace(self, id: str, copies: Mapping[Copy, str], holds: Iterable[Hold]) -> None:
+        """Store all the copies and holds that a memory now has."""
+        for table in ("copies", "holds"):
+            self._db.execute(f"DELETE FROM {table} WHERE id = ?", (id,))
         self.add_copies(id, copies)
+        self._db.executemany("REPLACE INTO holds VALUES (?, ?, ?, ?)", holds)
 
     def unsent_commits(self) -> list[tuple[str, str]]:
         """Return each memory that has copies which could be taken back, with their commit."""
@@ -107,10 +106,6 @@ class Outbox:
 
     def holds(self) -> list[Hold]:
         return list(map(Hold._make, self._db.execute("SELECT * FROM holds")))
-
-    def replace_holds(self, id: str, holds: Iterable[Hold]) -> None:
-        self._db.execute("DELETE FROM holds WHERE id = ?", (id,))
-        self._db.executemany("REPLACE INTO holds VALUES (?, ?, ?, ?)", holds)
 
     def basis(self) -> Basis | None:
         """Return None until the notes are first cleared."""

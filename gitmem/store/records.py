@@ -234,6 +234,9 @@ class Unreadable(NamedTuple):
     newer: bool = False
 
 
+OVERSIZED = Unreadable(f"the note is larger than {limits.NOTE_BYTES} bytes")
+
+
 class _Header(Struct):
     v: int
     kind: str
