@@ -3,8 +3,8 @@
 from typing import Any
 
 from gitmem.hooks import queue
+from gitmem.ingest.capture import IndexReport
 from gitmem.ingest.pipeline import ingest
-from gitmem.ingest.report import IndexReport
 from gitmem.workspace import Workspace
 
 _QUEUE_TIMEOUT_SECONDS = 120

@@ -16,10 +16,9 @@ from gitmem.hooks import agents as agent_hooks
 from gitmem.hooks import agents_md
 from gitmem.hooks import git as git_hooks
 from gitmem.hooks.git import HookReport
-from gitmem.ingest.capture import Capture
+from gitmem.ingest.capture import Capture, IndexReport
 from gitmem.ingest.checkpoints import checkpoint_refs
 from gitmem.ingest.pipeline import ingest
-from gitmem.ingest.report import IndexReport
 from gitmem.ingest.scope import Scope, posix_path
 from gitmem.ingest.transcripts import AGENT_FOLDER, remember_agent_folders, searched_folders
 from gitmem.locate.target import working_version

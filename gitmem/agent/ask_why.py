@@ -1,7 +1,5 @@
 """`loci.askWhy`: asking an agent for its reasons at the end of a turn that gave none."""
 
-from pathlib import Path
-
 from msgspec.structs import replace
 
 from gitmem.distil.base import Source
@@ -10,6 +8,7 @@ from gitmem.distil.reasons import Explainer
 from gitmem.harnesses.base import load_harness, transcript
 from gitmem.hooks.payload import Payload
 from gitmem.hooks.session_state import SessionState
+from gitmem.ingest.scope import Scope, with_absolute_paths
 from gitmem.model import Edit, Exchange
 from gitmem.tell import render
 from gitmem.text.why_lines import why_lines
@@ -60,19 +59,9 @@ def _last_exchange(workspace: Workspace, name: str, location: str) -> Exchange |
 
 def _edits_here(workspace: Workspace, exchange: Exchange) -> tuple[Edit, ...]:
     """Return the edits to this repository's files, unless ignored, with their paths here."""
-    root = workspace.repo.root
-    files = {edit.path: Path(exchange.cwd, edit.path).resolve() for edit in exchange.edits}
-    paths = {
-        given: file.relative_to(root).as_posix()
-        for given, file in files.items()
-        if root and file.is_relative_to(root)
-    }
-    ignored = workspace.repo.ignored(*paths.values()) if paths else ()
-    return tuple(
-        replace(edit, path=paths[edit.path])
-        for edit in exchange.edits
-        if edit.path in paths and paths[edit.path] not in ignored
-    )
+    edits = Scope(filter(None, [workspace.repo.root])).edits_in(with_absolute_paths(exchange))
+    ignored = workspace.repo.ignored(*(edit.path for edit in edits)) if edits else ()
+    return tuple(edit for edit in edits if edit.path not in ignored)
 
 
 def _gives_a_reason(exchange: Exchange) -> bool:

@@ -29,7 +29,7 @@ def pack_for(
     task = _current_task(prompts)
     if not task:
         return None
-    session = workspace.redactor.text(valid_utf8(session))
+    session = workspace.redactor.text(session)
     in_view = _in_view(workspace, session, prompts)
     return pack(workspace, task, budget=budget, session=session, in_view=in_view)
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gitmem.database import transaction
 from gitmem.errors import LociError
 from gitmem.git.notes import empty_tree
-from gitmem.model import BY_HAND, UNAPPROVED, Memory, iso_time, valid_utf8
+from gitmem.model import BY_HAND, UNAPPROVED, Memory, iso_time
 from gitmem.privacy.publish import offer, publish
 from gitmem.store.records import Event, KeyedRecord, MoveRoom, Tie, Unreadable, decode, encode
 from gitmem.store.redaction import redacted_record, with_texts
@@ -62,7 +62,7 @@ def _stamped(workspace: Workspace, items: Iterable[KeyedRecord | Event]) -> list
             generation = max((record.generation for _, record in known(item.id)), default=0)
             at, author = item.at or iso_time(time.time()), item.author or workspace.author
             event = replace(item, at=at, author=author, generation=generation)
-            event = with_texts(event, lambda text, _: redacted(workspace, text))
+            event = with_texts(event, lambda text, _: workspace.redactor.text(text))
             about = known(item.id) + (known(item.other) if isinstance(item, Tie) else [])
             key = empty_tree(workspace.repo) if isinstance(item, MoveRoom) else ""
             keyed = KeyedRecord(key, placed_last(event, about))
@@ -81,11 +81,6 @@ def find_all(workspace: Workspace, ids: Iterable[str]) -> tuple[Memory, ...]:
     """Return the memories with these ids, or starts of ids, each once and as it is now."""
     workspace.refresh()
     return tuple(dict.fromkeys(map(workspace.cache.find, ids)))
-
-
-def redacted(workspace: Workspace, text: str) -> str:
-    """Return text as the journal may hold it. The notes apply their own, stricter rules."""
-    return workspace.redactor.text(valid_utf8(text))
 
 
 def replaceable(workspace: Workspace, prefix: str) -> Memory:

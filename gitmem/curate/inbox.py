@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from gitmem.cache.cache import SHORTEST_PREFIX
 from gitmem.cache.filters import Filters
 from gitmem.curate import proposals
-from gitmem.curate.events import NOW, append, find_all, redacted
+from gitmem.curate.events import NOW, append, find_all
 from gitmem.database import transaction
 from gitmem.errors import LociError, UsageError
 from gitmem.ingest.catch_up import catch_up
@@ -78,7 +78,7 @@ def approve(
     if wording is not None and (others or len({held.id for held in sentences}) != 1):
         raise UsageError("--as rewrites one held sentence", "`git loci edit` changes a proposal")
     chosen = _find_proposals(workspace, others)
-    if wording is not None and not (wording := " ".join(redacted(workspace, wording).split())):
+    if wording is not None and not (wording := " ".join(workspace.redactor.text(wording).split())):
         raise UsageError("the new wording is empty", "`git loci inbox leave` keeps a sentence home")
     _judge(workspace, sentences, wording)
     proposals.share(workspace, [memory for memory in chosen if memory.status in UNAPPROVED])

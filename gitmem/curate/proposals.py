@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gitmem.cache.cache import BlobAnchor, Cache
 from gitmem.cache.filters import Filters
 from gitmem.curate import findings
-from gitmem.curate.events import NOW, append, redacted
+from gitmem.curate.events import NOW, append
 from gitmem.curate.placing import carriers
 from gitmem.harnesses.base import exchange_id
 from gitmem.locate.freshness import Freshness, overall
@@ -120,17 +120,17 @@ def proposal_of(
     return MemoryRecord(
         id=exchange_id("proposal", exchange.id, found.statement),
         type=found.type,
-        exchange_core=redacted(workspace, found.statement),
+        exchange_core=workspace.redactor.text(found.statement),
         rooms=source.rooms if source else (),
         session=exchange.session,
         harness=exchange.harness,
         branch=exchange.branch,
-        author=source.author if source else redacted(workspace, workspace.author),
+        author=source.author if source else workspace.redactor.text(workspace.author),
         created_at=iso_time(exchange.started_at),
         distiller=distiller,
         proposed=True,
         source=exchange.id,
-        evidence=redacted(workspace, f"{found.speaker}: {found.quote}"),
+        evidence=workspace.redactor.text(f"{found.speaker}: {found.quote}"),
     )
 
 

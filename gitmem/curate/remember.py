@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gitmem.curate import placing, wording
-from gitmem.curate.events import NOW, append, find_all, redacted, replaceable
+from gitmem.curate.events import NOW, append, find_all, replaceable
 from gitmem.locate.target import is_directory, resolve_target
 from gitmem.model import BY_HAND, HAND_TYPES, Memory, iso_time
 from gitmem.privacy.publish import RULES, wait_for_new_branch
@@ -61,8 +61,8 @@ def remember(
         rooms=wording.rooms_named(workspace, rooms) or (former.rooms if former else ()),
         tags=wording.tags_named(workspace, tags) or (former.tags if former else ()),
         files_touched=tuple(sorted(set(map(workspace.repo.repo_path, folders)) - {"."})),
-        branch=redacted(workspace, workspace.repo.branch()),
-        author=redacted(workspace, workspace.author),
+        branch=workspace.redactor.text(workspace.repo.branch()),
+        author=workspace.redactor.text(workspace.author),
         created_at=iso_time(now),
         distiller=BY_HAND,
         rules=RULES,

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 
 from gitmem.cache.filters import Filters
-from gitmem.curate.events import redacted
 from gitmem.errors import LociError, UsageError
 from gitmem.limits import MEMORY_CHARS
 from gitmem.model import HAND_TYPES, Room
@@ -28,7 +27,7 @@ def split_text(workspace: Workspace, text: str) -> tuple[str, str]:
             f"the text has {len(text):,} characters, and a memory holds {MEMORY_CHARS:,}",
             "keep a long document in the repository, and remember where it is",
         )
-    clean = redacted(workspace, text)
+    clean = workspace.redactor.text(text)
     if workspace.redactor.secrets(text) != text:
         workspace.notices.append("something that looks like a secret was left out of the text")
     core, *detail = re.split(r"\n(?:[ \t]*\n)+", clean, maxsplit=1)
@@ -97,4 +96,4 @@ def checked_names(workspace: Workspace, given: Iterable[str], noun: str) -> list
             hint = f"use letters or digits, and at most {_MAX_NAME_CHARS} characters"
             raise UsageError(f"not a name for a {noun}: {name[:_MAX_NAME_CHARS]!r}", hint)
     # Once a name is made into a key, an email address or a password has lost its shape.
-    return [workspace.redactor.for_notes(redacted(workspace, name)) for name in names]
+    return [workspace.redactor.for_notes(name) for name in names]

@@ -8,12 +8,12 @@ from contextlib import closing
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gitmem.database import transaction
 from gitmem.harnesses.base import Chunk
 from gitmem.harnesses.reading.session import joined
-from gitmem.ingest.report import IndexReport
 from gitmem.ingest.scope import MOUNT_NAMES, Scope, is_within, with_absolute_paths
 from gitmem.ingest.transcripts import (
     Transcript,
@@ -40,6 +40,20 @@ _DISTILLED = MemoryRecord, Anchor
 
 # How long before the newest commit a session may have ended, for its work to be still awaited.
 _MAX_WAIT = 30 * 24 * 3600
+
+
+class IndexReport(Struct, frozen=True, kw_only=True):
+    """What one run found new."""
+
+    sessions: int = 0
+    exchanges: int = 0
+    memories: int = 0
+    links: int = 0
+    commits: int = 0
+    skipped_lines: int = 0
+    elsewhere: dict[str, int] = {}
+    """How many of the sessions ran in each other folder."""
+    notices: tuple[str, ...] = ()
 
 
 class Capture:

@@ -11,9 +11,8 @@ from gitmem.cache.cache import LINKED_TIPS, UNLINKED_SINCE
 from gitmem.database import transaction
 from gitmem.embedders.models import load_embedder, model_name
 from gitmem.harnesses.base import harness_names
-from gitmem.ingest.capture import Capture
+from gitmem.ingest.capture import Capture, IndexReport
 from gitmem.ingest.erasure import carry_out
-from gitmem.ingest.report import IndexReport
 from gitmem.model import CALL_WINDOW, epoch_time
 from gitmem.privacy.publish import publish
 from gitmem.workspace import Workspace

@@ -227,7 +227,7 @@ class Findings:
             session=exchange.session,
             harness=exchange.harness,
             branch=exchange.branch,
-            author=exchange.author or events.redacted(self._workspace, self._workspace.author),
+            author=exchange.author or self._workspace.redactor.text(self._workspace.author),
             created_at=iso_time(exchange.started_at),
             distiller=self._name,
         )
@@ -245,7 +245,7 @@ class Findings:
     def _clean(self, text: str, longest: int = _MAX_TEXT) -> str:
         """Return a model's text as one printable line, redacted and no longer than it may be."""
         line = "".join(filter(str.isprintable, re.sub(r"\s+", " ", text[: 10 * longest]))).strip()
-        return shorten(events.redacted(self._workspace, line), longest)
+        return shorten(self._workspace.redactor.text(line), longest)
 
 
 def _may_revise(turn: Turn) -> bool:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from gitmem.errors import LociError
-from gitmem.model import Exchange
+from gitmem.model import Exchange, valid_utf8
 from gitmem.redact import assignments, credentials, mentions, personal, shapes
 from gitmem.redact.paths import PathReducer
 from gitmem.redact.scan import Span, compiled, lower_ascii, lower_case, offsets
@@ -47,6 +47,7 @@ class Redactor:
 
     def text(self, text: str) -> str:
         """Replace secrets, then make paths relative to the repository or cut them short."""
+        text = valid_utf8(text)  # The journal cannot hold a lone surrogate.
         return _until_stable(text, lambda text: self._paths.reduce(self._mark_secrets(text)))
 
     def for_notes(self, text: str, known: Collection[str] = ()) -> str:

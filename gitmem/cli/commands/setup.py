@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from gitmem.admin.gc import GcReport
     from gitmem.admin.setup import InitReport
     from gitmem.admin.status import HarnessStatus, Status, Told
-    from gitmem.ingest.report import IndexReport
+    from gitmem.ingest.capture import IndexReport
     from gitmem.reader.models.ledger import ReaderStatus
     from gitmem.search.model import ModelReport
     from gitmem.share.sync import Sharing
