@@ -18,7 +18,9 @@ from gitmem.database import damage_in, discard, is_damage
 from gitmem.errors import BusyError
 from gitmem.git.refs import STALE_LOCK_SECONDS, lock_path
 from gitmem.git.repo import Repo
-from gitmem.hooks import failures, folders, git, lfs, queue, shim
+from gitmem.hooks import failures, lfs, queue, shim
+from gitmem.hooks.folders import PUSH_HOOK
+from gitmem.hooks.git import GitHooks
 from gitmem.ingest.pipeline import ingest, is_rebasing
 from gitmem.locks import wait_until
 from gitmem.permissions import first_unusable, unusable_error
@@ -244,29 +246,28 @@ def _leave_notes_out(workspace: Workspace, key: str, spec: str) -> None:
 def hooks(workspace: Workspace) -> Iterator[CheckFinding]:
     """Report hooks that are missing, or that do not start a worker which finishes."""
     repo, settings = workspace.repo, workspace.settings
-    wake = queue.state_folder(repo) / "wake.sh"
+    git = GitHooks(repo, settings)
     if not settings.flag("loci.enabled"):
         yield _note("capture is off in this clone", "run `git loci init`")
         return
-    if not (repo.root and wake.exists()):
+    if not (repo.root and git.wake.exists()):
         yield _note("no git hooks are installed, so each query first catches up")
         return
-    reinstall = partial(git.install, repo, settings)
-    if notices := git.inspect(repo, settings).notices:
-        yield from (CheckFinding(notice, repair=reinstall) for notice in notices)
+    if notices := git.inspect().notices:
+        yield from (CheckFinding(notice, repair=git.install) for notice in notices)
     elif queue.DISABLE_VARIABLE in os.environ:
         yield _note(f"{queue.DISABLE_VARIABLE} is set, so hooks do nothing in this shell")
     elif is_rebasing(workspace):
         yield _note("hooks wait for the end of the rebase, so they were not tried")
-    elif not _fires(workspace, wake):
-        yield CheckFinding(f"the {_TEST_HOOK} hook ran, but queued no work", repair=reinstall)
+    elif not _fires(repo, git):
+        yield CheckFinding(f"the {_TEST_HOOK} hook ran, but queued no work", repair=git.install)
     elif not _wait_for_worker(repo):
         yield _note("the background worker is still busy")
     elif queue.is_abandoned(repo) or _TEST_HOOK in queue.queued(repo):
         last = failures.last_failure(repo)
         cause = f": {last.message}" if last else ""
         yield CheckFinding(
-            f"the hooks fire, but their worker does not finish{cause}", repair=reinstall
+            f"the hooks fire, but their worker does not finish{cause}", repair=git.install
         )
 
 
@@ -275,10 +276,11 @@ def large_files(workspace: Workspace) -> Iterator[CheckFinding]:
     repo, settings = workspace.repo, workspace.settings
     if not (repo.root and lfs.is_in_use(repo, settings)):
         return
-    if not any(map(os.path.lexists, folders.folder_of(repo).places(git.PUSH_HOOK))):
+    git = GitHooks(repo, settings)
+    if not any(map(os.path.lexists, git.folder.places(PUSH_HOOK))):
         message = "there is no pre-push hook, so Git LFS would upload nothing"
         yield _note(message, "if you use it here, run `git lfs update`")
-    elif not git.pushes_run_lfs(repo):
+    elif not git.pushes_run_lfs():
         message = "the pre-push hook does not call Git LFS, so large files may not be uploaded"
         yield _note(message, "`git lfs update --manual` prints the lines to add to your hook")
 
@@ -299,17 +301,16 @@ def _run_again(repo: Repo) -> None:
     _wait_for_worker(repo)
 
 
-def _fires(workspace: Workspace, wake: Path) -> bool:
+def _fires(repo: Repo, git: GitHooks) -> bool:
     """Run our part of a hook as git would, and return whether it queued work."""
-    repo = workspace.repo
-    hook = folders.folder_of(repo).path / _TEST_HOOK
+    hook = git.folder.path / _TEST_HOOK
     is_only_ours = shim.runs_nothing_of_the_users(hook)
     events = queue.state_folder(repo) / "queue"
     events.mkdir(exist_ok=True)
     # A quick worker may take the event before we look, but the folder's time tells of it.
     os.utime(events, (0, 0))
     subprocess.run(
-        [str(hook)] if is_only_ours else ["/bin/sh", str(wake), _TEST_HOOK],
+        [str(hook)] if is_only_ours else ["/bin/sh", str(git.wake), _TEST_HOOK],
         cwd=repo.root,
         stdin=subprocess.DEVNULL,
         capture_output=True,

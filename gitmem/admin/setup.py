@@ -14,8 +14,7 @@ from gitmem.errors import LociError
 from gitmem.harnesses.base import harness_names, hook_specs
 from gitmem.hooks import agents as agent_hooks
 from gitmem.hooks import agents_md
-from gitmem.hooks import git as git_hooks
-from gitmem.hooks.git import HookReport
+from gitmem.hooks.git import GitHooks, HookReport
 from gitmem.ingest.capture import Capture, IndexReport
 from gitmem.ingest.checkpoints import checkpoint_refs
 from gitmem.ingest.pipeline import ingest
@@ -81,7 +80,7 @@ def init(
 
     installed: tuple[str, ...] = ()
     if hooks and repo.root:
-        outcome = git_hooks.install(repo, workspace.settings)
+        outcome = GitHooks(repo, workspace.settings).install()
         installed = outcome.installed
         notices += outcome.notices
     # Hooks that are there already serve this repository too, so they are renewed in its name.
@@ -109,7 +108,7 @@ def init(
 
 def uninstall(workspace: Workspace) -> HookReport:
     """Remove the hooks and turn capture off. The notes and the journal stay."""
-    removed = git_hooks.uninstall(workspace.repo, workspace.settings)
+    removed = GitHooks(workspace.repo, workspace.settings).uninstall()
     workspace.repo.attempt("config", "--local", "--unset-all", "loci.enabled")
     registry.remove(workspace.repo.common_dir)
     workspace.repo.attempt("config", "--local", "--unset-all", AGENT_FOLDER)

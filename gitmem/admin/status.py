@@ -8,7 +8,7 @@ from gitmem.cache.filters import Filters
 from gitmem.embedders.models import model_name
 from gitmem.harnesses.base import harness_names
 from gitmem.hooks import agents, failures
-from gitmem.hooks import git as git_hooks
+from gitmem.hooks.git import GitHooks
 from gitmem.hooks.session_state import KEPT_DAYS, Message, recent_messages
 from gitmem.ingest.capture import Capture
 from gitmem.ingest.catch_up import catch_up
@@ -66,7 +66,7 @@ def status(workspace: Workspace) -> Status:
     catch_up(workspace)
     announce_pins(workspace)
     cache = workspace.cache
-    hooks = git_hooks.inspect(workspace.repo, workspace.settings)
+    hooks = GitHooks(workspace.repo, workspace.settings).inspect()
     enabled = workspace.settings.flag("loci.enabled")
     notices = workspace.notices
     notices += filter(None, [*(hooks.notices if enabled else ()), agents.problem()])

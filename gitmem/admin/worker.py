@@ -6,7 +6,8 @@ from pathlib import Path
 
 from gitmem.explain import unfetched
 from gitmem.git.repo import Repo
-from gitmem.hooks import agents, failures, git, queue
+from gitmem.hooks import agents, failures, queue
+from gitmem.hooks.git import GitHooks
 from gitmem.ingest.pipeline import ingest
 from gitmem.operation import register
 from gitmem.workspace import Workspace
@@ -26,7 +27,7 @@ _HOOK_VARIABLES = (
 
 
 def _renew_hooks(workspace: Workspace, events: frozenset[str]) -> None:
-    git.renew(workspace.repo, workspace.settings)
+    GitHooks(workspace.repo, workspace.settings).renew()
     agents.renew()
 
 

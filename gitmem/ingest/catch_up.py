@@ -20,11 +20,11 @@ def catch_up(workspace: Workspace, *, even_without_commits: bool = False) -> Non
     if workspace.is_read_only:
         return
     if queue.is_outdated(workspace.repo):
-        from gitmem.hooks import git as git_hooks
+        from gitmem.hooks.git import GitHooks
 
         # If the hooks cannot be written, `doctor` says so.
         with suppress(OSError, LociError):
-            git_hooks.renew(workspace.repo, workspace.settings)
+            GitHooks(workspace.repo, workspace.settings).renew()
     head = workspace.repo.find_commit("HEAD")
     is_current = head and workspace.cache.is_linked(head) and workspace.notes.is_as_written()
     if is_current and not even_without_commits:

@@ -11,7 +11,7 @@ from gitmem.errors import LociError, UsageError
 from gitmem.explain import unfetched
 from gitmem.git.notes import Note, empty_tree
 from gitmem.git.remote import Prompting, RemoteError, reachable
-from gitmem.hooks import git as git_hooks
+from gitmem.hooks.git import GitHooks
 from gitmem.ingest import erasure
 from gitmem.ingest.catch_up import catch_up
 from gitmem.locks import file_lock
@@ -147,7 +147,7 @@ def sync_from_now_on(workspace: Workspace, remote: str | None, prompting: Prompt
         repo.run("config", "--local", "--", "loci.remote", remote)
         workspace.notices.append(f"loci.remote is now {report.remote}")
     repo.run("config", "--local", "loci.autoSync", "true")
-    workspace.notices += git_hooks.install(repo, Settings(repo)).notices
+    workspace.notices += GitHooks(repo, Settings(repo)).install().notices
     return report
 
 

@@ -14,7 +14,8 @@ from pathlib import Path
 
 from gitmem.config import Settings
 from gitmem.git.repo import Repo
-from gitmem.hooks import git, queue
+from gitmem.hooks import queue
+from gitmem.hooks.git import GitHooks
 from tests.support.project import Project
 
 ROUNDS = 40
@@ -68,7 +69,7 @@ def main():
         )
         plain, hooked = Project.create(home / "plain"), Project.create(home / "hooked")
         repo = Repo(hooked.root)
-        git.install(repo, Settings(repo))
+        GitHooks(repo, Settings(repo)).install()
         commit_cost(plain, hooked, repo)
         rebase_workers(hooked, repo)
 

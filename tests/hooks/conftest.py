@@ -4,7 +4,8 @@ import pytest
 
 from gitmem.config import Settings
 from gitmem.git.repo import Repo
-from gitmem.hooks import git, queue
+from gitmem.hooks import queue
+from gitmem.hooks.git import GitHooks
 
 
 class Hooks:
@@ -16,19 +17,19 @@ class Hooks:
 
     def call(self, function):
         with closing(Repo(self.project.root)) as repo:
-            return function(repo, Settings(repo))
+            return function(GitHooks(repo, Settings(repo)))
 
     def install(self, worker="exit"):
-        report = self.call(git.install)
+        report = self.call(GitHooks.install)
         stand_in = self.script(self.state / "stand-in", worker)
         (self.state / "python").write_text(f"{stand_in}\n")
         return report
 
     def uninstall(self):
-        return self.call(git.uninstall)
+        return self.call(GitHooks.uninstall)
 
     def inspect(self):
-        return self.call(git.inspect)
+        return self.call(GitHooks.inspect)
 
     def script(self, path, body, first_line="#!/bin/sh"):
         self.project.write(path, f"{first_line}\n{body}\n".encode(errors="surrogateescape"))

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from gitmem.hooks import git
-from gitmem.hooks.git import HOOKS
+from gitmem.hooks.folders import HOOKS
+from gitmem.hooks.git import GitHooks
 from tests.support.project import Project
 
 
@@ -59,10 +59,10 @@ def test_a_global_folder_is_left_alone_and_the_advice_works(hooks, project, home
 def test_pre_push_comes_with_an_upgrade_and_is_not_put_back_unasked(hooks, project):
     hooks.install()
     (project.root / ".git/hooks/pre-push").unlink()
-    hooks.call(git.renew)
+    hooks.call(GitHooks.renew)
     assert "pre-push" in hooks.inspect().notices[0]
     (hooks.state / "wake.sh").write_text("# An earlier version's\n")
-    hooks.call(git.renew)
+    hooks.call(GitHooks.renew)
     assert hooks.inspect().installed == HOOKS
 
 
@@ -90,7 +90,7 @@ def test_husky(hooks, project, node_modules):
     project.commit()
     assert hooks.take() == ["post-commit"]
     assert "post-merge hook is not in effect" in hooks.inspect().notices[0]
-    hooks.call(git.renew)
+    hooks.call(GitHooks.renew)
     assert hooks.inspect().installed == HOOKS
     hooks.uninstall()
     assert sorted(os.listdir(project.root / ".husky")) == ["_", "post-merge"]
@@ -114,7 +114,7 @@ def test_lefthook(hooks, project, node_modules, lefthook_first):
     hooks.install()
     for _ in range(3):
         project.run(lefthook, "install")
-        hooks.call(git.renew)
+        hooks.call(GitHooks.renew)
         project.commit()
         assert hooks.take() == ["post-commit"]
     assert project.read(".git/seen") == "ran\n" * 3

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from gitmem.hooks.git import HOOKS
+from gitmem.hooks.folders import HOOKS
 from tests.support.project import Project
 
 

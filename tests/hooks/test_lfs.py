@@ -5,7 +5,9 @@ import shutil
 
 import pytest
 
-from gitmem.hooks import git, shim
+from gitmem.hooks import shim
+from gitmem.hooks.folders import HOOKS
+from gitmem.hooks.git import GitHooks
 from tests.support.project import Project
 
 pytestmark = pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs git-lfs")
@@ -46,7 +48,7 @@ def push_uploads(project, remote):
 def install_as_the_first_release(hooks):
     hooks.install()
     (hooks.state / "wake.sh").write_bytes(shim.script("wake.sh"))
-    for name in git.HOOKS:
+    for name in HOOKS:
         hooks.script(f".git/hooks/{name}", "").write_text(
             FIRST_RELEASES_HOOK.replace("@HOOK@", name)
         )
@@ -65,9 +67,9 @@ def test_large_files_reach_the_remote(hooks, project, remote, lfs_first):
     commit_large_file(project)
     assert hooks.take() == ["post-commit"]
     assert push_uploads(project, remote)
-    hooks.call(git.renew)
+    hooks.call(GitHooks.renew)
     project.git("lfs", "install")
-    assert hooks.inspect().installed == git.HOOKS
+    assert hooks.inspect().installed == HOOKS
     hooks.uninstall()
     assert "loci" not in project.read(".git/hooks/pre-push")
     project.git("lfs", "install")
@@ -87,7 +89,7 @@ def test_lfs_still_protects_lockable_files(hooks, project, remote):
     assert not (project.root / "b.bin").stat().st_mode & 0o200
 
 
-@pytest.mark.parametrize("step", [git.renew, git.uninstall])
+@pytest.mark.parametrize("step", [GitHooks.renew, GitHooks.uninstall])
 def test_lfs_is_not_left_without_a_hook_when_we_need_none(hooks, project, remote, step):
     hooks.install()
     commit_large_file(project)
@@ -106,7 +108,7 @@ def test_a_push_stops_if_git_lfs_cannot_be_found(hooks, project, remote, home):
 def test_we_get_back_in_after_a_forced_update(hooks, project, remote):
     hooks.install()
     project.git("lfs", "update", "--force")
-    hooks.call(git.renew)
+    hooks.call(GitHooks.renew)
     commit_large_file(project)
     assert hooks.take() == ["post-commit"] and push_uploads(project, remote)
 

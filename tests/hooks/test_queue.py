@@ -4,7 +4,8 @@ import time
 import pytest
 
 from gitmem.git.repo import Repo
-from gitmem.hooks import failures, git, queue
+from gitmem.hooks import failures, queue
+from gitmem.hooks.git import GitHooks
 
 
 @pytest.fixture
@@ -87,7 +88,7 @@ def test_a_worker_that_cannot_start_is_reported(hooks, project, repo, monkeypatc
 
 
 def test_a_commit_is_noted_by_the_real_worker(hooks, project, repo, monkeypatch):
-    hooks.call(git.install)
+    hooks.call(GitHooks.install)
     project.write("gitmem/__init__.py", "raise SystemExit('the wrong package')")
     monkeypatch.setenv("PYTHONPATH", ".")
     code = "def retry_delay(attempt):\n    return min(60, 2 ** attempt)\n"

@@ -42,7 +42,7 @@ def install(harnesses: tuple[str, ...]) -> None:
 
     def operation(workspace: Workspace) -> "HookReport":
         if not harnesses:
-            return git.install(workspace.repo, workspace.settings)
+            return git.GitHooks(workspace.repo, workspace.settings).install()
         if not workspace.settings.flag("loci.enabled"):
             workspace.notices.append("the hooks do nothing here until you run `git loci init`")
         workspace.notices += agents.install(workspace.repo, harnesses)
@@ -62,7 +62,7 @@ def uninstall(harnesses: tuple[str, ...]) -> None:
             agent.uninstall()
         emit(git.HookReport(installed=agents.installed()), _render("Agent"))
     else:
-        run(lambda w: git.uninstall(w.repo, w.settings), _render("Git"))
+        run(lambda w: git.GitHooks(w.repo, w.settings).uninstall(), _render("Git"))
 
 
 @hook_command.command("run", hidden=True)
