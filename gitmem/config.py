@@ -2,7 +2,7 @@
 
 import re
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cache, cached_property
 
 from gitmem.errors import LociError
 from gitmem.git.repo import Repo
@@ -16,7 +16,7 @@ class Settings:
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
-        self._is_own: dict[str, bool] = {}
+        self.is_own_email = cache(self._is_own_email)
 
     @cached_property
     def _entries(self) -> list[tuple[str, str, str]]:
@@ -50,14 +50,10 @@ class Settings:
             raise _bad_value(key, value, "a number, zero or more")
         return float(value)
 
-    def is_own_email(self, email: str) -> bool:
+    def _is_own_email(self, email: str) -> bool:
         """Return whether an author's email is the user's, by `loci.author` and the mailmap."""
-        if email not in self._is_own:
-            addresses = {email.lower(), *self._mapped(email)}
-            self._is_own[email] = any(
-                fnmatchcase(a, g) for a in addresses for g in self._own_emails
-            )
-        return self._is_own[email]
+        addresses = {email.lower(), *self._mapped(email)}
+        return any(fnmatchcase(address, glob) for address in addresses for glob in self._own_emails)
 
     @cached_property
     def _own_emails(self) -> list[str]:

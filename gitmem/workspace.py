@@ -85,10 +85,9 @@ class Workspace:
     @cached_property
     def journal(self) -> Journal:
         try:
-            journal = self._open_journal()
+            return self._open.enter_context(closing(self._open_journal()))
         except DamagedJournalError as error:
-            journal = self._without_journal(error)
-        return self._open.enter_context(closing(journal))
+            return self._without_journal(error)
 
     @property
     def is_read_only(self) -> bool:
@@ -198,8 +197,7 @@ class Workspace:
     def check_journal(self) -> None:
         """Read the whole journal, and do without it if it is damaged. Call this before any read."""
         if damage := self._damage_in_journal():
-            journal = self._without_journal(DamagedJournalError(damage))
-            self.journal = self._open.enter_context(closing(journal))
+            self.journal = self._without_journal(DamagedJournalError(damage))
 
     def discard_cache(self) -> None:
         for name in ("tracker", "_cache"):
@@ -241,7 +239,7 @@ class Workspace:
     def _without_journal(self, error: DamagedJournalError) -> Journal:
         self._refusal = error
         self.notices.append(f"only the notes were read, since {error.message}; {error.hint}")
-        return Journal(None)
+        return self._open.enter_context(closing(Journal(None)))
 
     def _refuse_writes(self, error: LociError) -> None:
         self._refusal = error

@@ -6,7 +6,6 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from gitmem.database import transaction
 from gitmem.errors import LociError
 from gitmem.git.notes import empty_tree
 from gitmem.model import BY_HAND, UNAPPROVED, Memory, iso_time
@@ -39,7 +38,7 @@ def append(
     if not records:
         return
     with workspace.writing():
-        with transaction(journal.db):
+        with journal.transaction():
             journal.remove_records(replacing)
             if private:
                 journal.add_records(records)

@@ -9,7 +9,6 @@ from gitmem.cache.cache import SHORTEST_PREFIX
 from gitmem.cache.filters import Filters
 from gitmem.curate import proposals
 from gitmem.curate.events import NOW, append, find_all
-from gitmem.database import transaction
 from gitmem.errors import LociError, UsageError
 from gitmem.ingest.catch_up import catch_up
 from gitmem.locate.freshness import Freshness
@@ -143,7 +142,7 @@ def _judge(workspace: Workspace, sentences: Sequence[HeldSentence], wording: str
     """Store what may leave in place of some sentences: their own words if `wording` is None."""
     if sentences:
         with workspace.writing():
-            with transaction(workspace.journal.db):
+            with workspace.journal.transaction():
                 for held in sentences:
                     words = held.text if wording is None else wording
                     workspace.journal.outbox.judge(held.memory, held.text, words)

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gitmem.database import transaction
 from gitmem.harnesses.base import Chunk
 from gitmem.harnesses.reading.session import joined
 from gitmem.ingest.scope import MOUNT_NAMES, Scope, is_within, with_absolute_paths
@@ -229,7 +228,7 @@ class Capture:
             self._awaited += [(line, *transcript.key, at) for line, at in awaited]
             if ours := list(filter(None, kept)):
                 is_ours = True
-                with transaction(self._journal.db):
+                with self._journal.transaction():
                     self._store(ours)
                     self._save({} if is_undecided else {transcript.key: cursor})
         if is_undecided:
@@ -298,7 +297,7 @@ class Capture:
     def _save(self, cursors: dict[tuple[str, str], Cursor]) -> None:
         """Store some cursors, with what was found out about sessions since the last call."""
         if not self._dry_run:
-            with transaction(self._journal.db):
+            with self._journal.transaction():
                 self._journal.save_cursors(cursors)
                 self._journal.add_placements(self._placed[self._saved :])
                 self._journal.add_awaited(self._awaited)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from msgspec.structs import replace
 
 from gitmem.cache.cache import SHORTEST_PREFIX
-from gitmem.database import compact, empty_log, transaction
+from gitmem.database import compact, empty_log
 from gitmem.errors import LociError
 from gitmem.git.notes import MAX_NOTE_BYTES, Note, NotesTree
 from gitmem.git.pruning import delete_objects, unreachable_blobs
@@ -148,7 +148,7 @@ def _make_private(workspace: Workspace, id: str) -> None:
     revived = [KeyedRecord(key, replace(r, generation=generation)) for key, r in _newest(void)]
     # No generation outlives the highest that the format allows.
     if latest_version(void) and generation <= MAX_COUNT:
-        with transaction(workspace.journal.db):
+        with workspace.journal.transaction():
             workspace.journal.remove_records(void)
             workspace.journal.add_records(revived)
             workspace.journal.outbox.allow(id, False)
@@ -215,7 +215,7 @@ def _revive(
         workspace.notes.add(records, "Restore memories")  # Their author cleared them.
         return new_id
     is_private = journal.outbox.allowed(id) is False or (is_whole and not noted)
-    with transaction(journal.db):
+    with journal.transaction():
         journal.remove_records(journal.records(id))
         journal.add_records(records)
         if journal.outbox.allowed(new_id) is None:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.database import transaction
 from gitmem.git.commits import Commit
 from gitmem.ingest.linking.anchoring import Moved
 from gitmem.ingest.linking.drafting import memory_of, source_of
@@ -115,7 +114,7 @@ def _store(workspace: Workspace, batch: Batch, pending: Mapping[str, str], gains
             gains.memories.add(id)
         if commit and not (known and commit in known.commits):
             gains.links.add((commit, id))
-    with transaction(journal.db):
+    with journal.transaction():
         offer(workspace, records)
         journal.remove_records(older.difference(records))
         journal.settle(id for id in pending if pending[id] in batch)

@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from gitmem.model import BY_HAND, Edit, Exchange, Memory
+from gitmem.model import Edit, Exchange, Memory
 from gitmem.privacy import copies
 from gitmem.privacy.branches import Branches
 from gitmem.privacy.code import PublicCode, commits_of, moves_among
 from gitmem.privacy.policy import Policy
 from gitmem.privacy.sessions import Session
-from gitmem.privacy.wording import Voice, Wording, Work, author_of
-from gitmem.privacy.words import PublicWords, forms_in
-from gitmem.store.outbox import Cause, Hold, copy_of
+from gitmem.privacy.wording import Objection, Wording, Work, author_of
+from gitmem.privacy.words import PublicWords
+from gitmem.store.outbox import Hold, copy_of
 from gitmem.store.records import (
     NO_MEMORY,
     Anchor,
@@ -38,8 +38,6 @@ from gitmem.text.sentences import split
 from gitmem.text.words import name_terms
 from gitmem.workspace import Workspace
 
-# A distiller joins quotes with a few words of its own, so not every word was said.
-_SHARE_SAID = 0.75
 _SAMPLED_EDITS, _SAMPLED_LINES = 60, 150
 _COMPOUND_NAME = re.compile(r"\b[A-Za-z]+(?:_|[a-z][A-Z])\w+")
 
@@ -128,7 +126,7 @@ class Clearance:
         public = [k for k in noted if k in alive and has_left(k.key, encode(k.record))]
         return _Records(memory, [keyed for keyed in own if keyed in alive], public)
 
-    def _bar(self, found: _Records, session: Session) -> tuple[Cause, str] | None:
+    def _bar(self, found: _Records, session: Session) -> Objection:
         """Return why nothing of a memory may leave, if so."""
         memory = found.memory
         if self._policy.excludes_session(memory.session):
@@ -180,7 +178,7 @@ class Clearance:
         records, exchange = [*public, *foreign], session.exchange(memory.id)
         verdicts = {sentence: sentence for sentence in sentences_in(foreign)}
         verdicts |= self._outbox.verdicts(memory.id)
-        objection = partial(self._objection, memory, session)
+        objection = partial(session.objection, memory)
 
         @cache
         def wording(commits: frozenset[str]) -> Wording:
@@ -208,27 +206,6 @@ class Clearance:
             names=names,
             other_names=other_names,
         )
-
-    def _objection(
-        self, memory: Memory, session: Session, sentence: str, voice: Voice
-    ) -> tuple[Cause, str] | None:
-        """Return what a sentence takes from parts of its session that may not be quoted."""
-        if memory.distiller == BY_HAND or memory.confidential or session.bar(memory.id):
-            return "edited", ""  # It may say, in other words, what a person meant to keep out.
-        if memory.id not in session.ids:
-            return None
-        if voice == "published":
-            if value := next((v for v in session.credentials if v.lower() in sentence.lower()), ""):
-                return "word", value
-            quotes = self._workspace.journal.readings.quotes_of(memory.id).values()
-            is_barred = any(sentence in q.text and session.bar(q.exchange) for q in quotes)
-            return ("other turn", "") if is_barred else None
-        unheard = forms_in(sentence)
-        allowed = (1 - _SHARE_SAID) * len(unheard)
-        for said in session.quotable_forms(memory.id):
-            if len(unheard := unheard - said) <= allowed:
-                return None
-        return "other turn", ""
 
     def _copies(
         self,

@@ -6,7 +6,6 @@ anything leaves. It does little unless the journal, the policy or a branch has c
 
 from collections.abc import Collection, Iterable, Mapping
 
-from gitmem.database import transaction
 from gitmem.locks import file_lock
 from gitmem.privacy.branches import Branches
 from gitmem.privacy.policy import Policy
@@ -22,7 +21,7 @@ RULES = 2
 def offer(workspace: Workspace, records: Iterable[KeyedRecord]) -> None:
     """Store records in the journal, to be shared when they are cleared, unless they are private."""
     journal, records = workspace.journal, list(records)
-    with transaction(journal.db):
+    with journal.transaction():
         for id in {record.id for _, record in records}:
             # A conversation from a checkpoint may be someone else's.
             if not (journal.is_private(id) or journal.is_anothers(id)):
@@ -85,6 +84,6 @@ def publish(
             upgrade.adopt_older_notes(workspace)
         now = basis()
         reconcile.reconcile(workspace, policy, branches, before, now)
-        with transaction(journal.db):
+        with journal.transaction():
             journal.outbox.set_basis(basis()._replace(revision=now.revision))
     workspace.refresh_or_rebuild()

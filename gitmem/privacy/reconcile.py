@@ -7,7 +7,6 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from gitmem.database import transaction
 from gitmem.privacy.branches import Branches
 from gitmem.privacy.code import commits_of
 from gitmem.privacy.decision import Clearance, Decision
@@ -104,15 +103,15 @@ class _Changes:
 
     def write(self) -> None:
         # A line is known for ours before it is in the notes, and for as long as it is there.
-        db = self._workspace.journal.db
-        with transaction(db):
+        journal = self._workspace.journal
+        with journal.transaction():
             for id, (rows, _) in self._rows.items():
                 self._outbox.add_copies(id, rows)
         if self._removed:
             self._workspace.notes.take_back(self._removed)
         if self._added:
             self._workspace.notes.add_lines(self._added, "Add memories")
-        with transaction(db):
+        with journal.transaction():
             for id, (rows, holds) in self._rows.items():
                 self._outbox.replace(id, rows, holds)
 

@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterator
 from functools import cache, cached_property
 
-from gitmem.model import Exchange
+from gitmem.model import BY_HAND, Exchange, Memory
 from gitmem.privacy.policy import Policy
+from gitmem.privacy.wording import Objection, Voice
 from gitmem.privacy.words import forms_in
-from gitmem.store.outbox import Cause
 from gitmem.talk import cues
 from gitmem.workspace import Workspace
 
 # How many exchanges before and after its own a memory may quote.
 _REACH = 3
+# A distiller joins quotes with a few words of its own, so not every word was said.
+_SHARE_SAID = 0.75
 _NAMED_FILE = re.compile(r"(?<![\w./-])[\w.-]+(?:/[\w.-]+|\.\w+)+")
 
 
@@ -26,26 +28,41 @@ class Session:
         """Return why nothing of an exchange may leave, and what shows that; or None."""
         self._forms = cache(self._find_forms)
 
-    def quotable_forms(self, id: str) -> Iterator[set[str]]:
-        """Yield the words of each exchange that a memory may quote, its own first."""
-        at = self.ids.index(id)
-        nearby = self.ids[max(at - _REACH, 0) : at + _REACH + 1]
-        for other in dict.fromkeys([id, *nearby]):
-            if not self.bar(other) and not self._journal.is_withdrawn(other):
-                yield self._forms(other)
+    def objection(self, memory: Memory, sentence: str, voice: Voice) -> Objection:
+        """Return what a sentence takes from parts of the session that may not be quoted."""
+        if memory.distiller == BY_HAND or memory.confidential or self.bar(memory.id):
+            return "edited", ""  # It may say, in other words, what a person meant to keep out.
+        if memory.id not in self.ids:
+            return None
+        if voice != "published":
+            return None if self._was_said_near(memory.id, sentence) else ("other turn", "")
+        if value := next((v for v in self._credentials if v.lower() in sentence.lower()), ""):
+            return "word", value
+        quotes = self._journal.readings.quotes_of(memory.id).values()
+        is_barred = any(sentence in quote.text and self.bar(quote.exchange) for quote in quotes)
+        return ("other turn", "") if is_barred else None
+
+    def _was_said_near(self, id: str, sentence: str) -> bool:
+        """Return whether most of a sentence's words are in the exchanges that one may quote."""
+        at, unheard = self.ids.index(id), forms_in(sentence)
+        allowed = (1 - _SHARE_SAID) * len(unheard)
+        for other in dict.fromkeys([id, *self.ids[max(at - _REACH, 0) : at + _REACH + 1]]):
+            is_quotable = not self.bar(other) and not self._journal.is_withdrawn(other)
+            if is_quotable and len(unheard := unheard - self._forms(other)) <= allowed:
+                return True
+        return False
 
     @cached_property
-    def credentials(self) -> frozenset[str]:
+    def _credentials(self) -> frozenset[str]:
         """The values that the session calls a password or a key, and a text might repeat bare."""
-        return self._workspace.redactor.private_values_of(
-            *filter(None, map(self.exchange, self.ids))
-        )
+        exchanges = filter(None, map(self.exchange, self.ids))
+        return self._workspace.redactor.private_values_of(*exchanges)
 
-    def _find_bar(self, id: str) -> tuple[Cause, str] | None:
+    def _find_bar(self, id: str) -> Objection:
         is_confidential = self.exchange(id) and id in self._confidential
         return ("confidential", "") if is_confidential else self.barred_file(id)
 
-    def barred_file(self, id: str) -> tuple[Cause, str] | None:
+    def barred_file(self, id: str) -> Objection:
         """Return an excluded or encrypted file that an exchange wrote, read or named."""
         exchange = self.exchange(id)
         if exchange is None:

@@ -6,7 +6,6 @@ from operator import itemgetter
 
 from msgspec.structs import replace
 
-from gitmem.database import transaction
 from gitmem.git.refs import delete_refs
 from gitmem.store.merge import shared_note, tombstones
 from gitmem.store.notes import KEPT_REF
@@ -42,7 +41,7 @@ def adopt(workspace: Workspace, among: Container[bytes] | None = None) -> None:
     query = "SELECT id, key, line FROM records WHERE NOT local AND kind NOT IN ('forget', 'room')"
     rows = workspace.cache.db.execute(f"{query} ORDER BY id")
     chosen = (row for row in rows if among is None or row[2] in among)
-    with transaction(journal.db):
+    with journal.transaction():
         for id, group in groupby(chosen, itemgetter(0)):
             lines = [(key, line, decode_valid(line)) for _, key, line in group]
             versions = [(key, r) for key, _, r in lines if isinstance(r, MemoryRecord)]

@@ -17,7 +17,7 @@ Voice = Literal["person", "published", "commit", "quoted"]
 """Words are a person's, written to be published, a commit message's, or quoted from talk."""
 
 Objection = tuple[Cause, str] | None
-"""Why a sentence is held, and the word that shows it."""
+"""Why a sentence or a memory is held, and the word or the file that shows it."""
 
 
 def voice_of(text: ChangeReason | Dropped) -> Voice:

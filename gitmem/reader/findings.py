@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from gitmem.curate import events
 from gitmem.curate.findings import FoundStatement
 from gitmem.curate.proposals import Statements, proposal_of
-from gitmem.database import transaction
 from gitmem.model import ENTITY_KINDS, MAX_REASON, MAX_WARNING, Dropped, Handoff, Room, iso_time
 from gitmem.reader.answer import Answer, Approach, Note, Rule, Summary
 from gitmem.reader.changes import Changes, claims
@@ -79,11 +78,11 @@ class Findings:
     def write(self) -> list[str]:
         """Store everything, and return the ids of the memories that have a new summary."""
         journal = self._workspace.journal
-        with transaction(journal.db):  # First, since what may leave depends on where it was said.
+        with journal.transaction():  # First, since what may leave depends on where it was said.
             journal.readings.add_quotes(self._quotes)
         memories = (KeyedRecord("", record) for record in self._memories.values())
         events.append(self._workspace, [*memories, *self._revisions.values(), *self._others])
-        with transaction(journal.db):
+        with journal.transaction():
             for id, reading in self._read.items():
                 journal.readings.mark_read(id, reading)
             for handoff in self._handoffs:

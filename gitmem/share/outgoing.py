@@ -85,7 +85,7 @@ def outgoing(workspace: Workspace, destination: Destination) -> Outgoing:
             if isinstance(record, Record) and safe != line and decode(safe) != record:
                 redacted.add(record.id)
     notes = {key: frozenset(chosen[key]) for key in {*chosen, *candidates}}
-    withheld = chooser.withheld()
+    withheld = {id for id in chooser.memories if not chooser.goes(id)}
     return Outgoing(notes, withheld - chooser.relayed, redacted, blocked, len(chooser.relayed))
 
 
@@ -96,7 +96,8 @@ def unsent_memories(workspace: Workspace, destination: Destination) -> set[str]:
         for key, note in lines_beyond(workspace.notes.tree(), destination.notes)
         if (memories := frozenset(line for line in note if b'"memory"' in line))
     }
-    return _Chooser(workspace, destination, candidates).unsent() if candidates else set()
+    chooser = _Chooser(workspace, destination, candidates)
+    return {id for id in chooser.memories if chooser.sendable(id).is_new}
 
 
 class _Sendable(NamedTuple):
@@ -106,6 +107,7 @@ class _Sendable(NamedTuple):
     keys: set[str]
     """The commits under which it has the memory, or is about to."""
     is_new: bool
+    """True if it may be sent, and the remote has it under no key."""
 
 
 class _Chooser:
@@ -117,11 +119,11 @@ class _Chooser:
         self._copies = lru_cache(maxsize=64)(workspace.journal.outbox.copies)
         self._others = [lru_cache(maxsize=64)(tree.read) for tree in destination.others]
         self._memories_there = cache(self._find_memories_there)
-        self._sendable = lru_cache(maxsize=64)(self._find_sendable)
+        self.sendable = lru_cache(maxsize=64)(self._find_sendable)
         self.lines: list[tuple[str, str, bytes]] = []
         """Each line after its memory and its key. Decoded, they would take thrice the room."""
         self.relayed: set[str] = set()
-        self._memories: set[str] = set()
+        self.memories: set[str] = set()
         commits: set[str] = set()
         for key, note in candidates.items():
             for line, record in zip(note, map(decode, note), strict=True):
@@ -129,7 +131,7 @@ class _Chooser:
                 if isinstance(record, Record):
                     commits |= commits_of([KeyedRecord(key, record)])
                 if isinstance(record, MemoryRecord):
-                    self._memories.add(record.id)
+                    self.memories.add(record.id)
                     if self._is_from_elsewhere(record.id, key, line):
                         self.relayed.add(record.id)
         self.lines.sort()  # So that the records of few memories need be held at once.
@@ -146,9 +148,9 @@ class _Chooser:
             return None
         if isinstance(record, MoveRoom):
             return key if record in self._room_moves else None
-        records, keys, _ = self._sendable(record.id)
+        records, keys, _ = self.sendable(record.id)
         if (key, record) not in records or (
-            isinstance(record, Tie) and not self._goes(record.other)
+            isinstance(record, Tie) and not self.goes(record.other)
         ):
             return None
         if not isinstance(record, Event) or key in keys or self._code.has(key):
@@ -159,15 +161,8 @@ class _Chooser:
     def is_our_copy(self, id: str, key: str, line: bytes) -> bool:
         return copy_of(key, line) in self._copies(id)
 
-    def withheld(self) -> set[str]:
-        return {id for id in self._memories if not self._goes(id)}
-
-    def unsent(self) -> set[str]:
-        """Return the memories that may be sent, and that the remote has under no key."""
-        return {id for id in self._memories if self._sendable(id).is_new}
-
-    def _goes(self, id: str) -> bool:
-        return self._verdicts[id] if id in self._verdicts else bool(self._sendable(id).keys)
+    def goes(self, id: str) -> bool:
+        return self._verdicts[id] if id in self._verdicts else bool(self.sendable(id).keys)
 
     def _find_sendable(self, id: str) -> _Sendable:
         records = self._workspace.cache.records(id, local=False)
@@ -188,13 +183,13 @@ class _Chooser:
     @cached_property
     def _room_moves(self) -> set[MoveRoom]:
         moves = self._workspace.cache.room_moves()
-        return set(moves_among(self._workspace, moves, self._goes, or_empty=True))
+        return set(moves_among(self._workspace, moves, self.goes, or_empty=True))
 
     def _may_send_unreadable(self, key: str, line: bytes) -> bool:
         """Return whether to send a line that we cannot decode, going by its key and its id."""
         with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             id = msgspec.json.decode(line, type=_MemoryId).id
-            if id in self._memories and not self._goes(id):
+            if id in self.memories and not self.goes(id):
                 return False
         if self._is_from_elsewhere("", key, line):
             return False

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from gitmem.database import beside, compact, connect, damage_in, discard, is_damage, transaction
+from gitmem.database import beside, compact, connect, damage_in, discard, is_damage
 from gitmem.errors import LociError
 from gitmem.locks import file_lock
 from gitmem.model import Edit, Exchange
@@ -85,7 +85,7 @@ class Backup:
             names = (f"damaged{f'-{n}' if n > 1 else ''}.db" for n in count(1))
             damaged = next(file for file in map(self.path.with_name, names) if not file.exists())
             discard(self._draft)
-            with closing(Journal(self._draft)) as fresh, transaction(fresh.db):
+            with closing(Journal(self._draft)) as fresh, fresh.transaction():
                 for source in filter(Path.exists, (self.path, self._original)):
                     with closing(sqlite3.connect(source)) as db:
                         _copy_readable(db, fresh)

@@ -6,7 +6,7 @@ import sys
 import time
 import zlib
 from collections.abc import Container, Iterable, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -120,12 +120,15 @@ class Journal:
     def close(self) -> None:
         self.db.close()
 
+    def transaction(self) -> AbstractContextManager[None]:
+        return transaction(self.db)
+
     def put_exchange(self, exchange: Exchange) -> bool:
         """Store an exchange as pending, and return True, if it is new or has grown."""
         checksum = self._checksum_if_new(exchange)
         if checksum is None:
             return False
-        with transaction(self.db):
+        with self.transaction():
             # A fork replays its parent: the session that was read first keeps the exchange.
             session = self.session_of(exchange.id) or exchange.session
             self._delete_exchange(exchange.id)
@@ -214,7 +217,7 @@ class Journal:
 
     def settle(self, ids: Iterable[str]) -> None:
         """Mark exchanges as no longer pending."""
-        with transaction(self.db):
+        with self.transaction():
             for id in ids:
                 self.db.execute("UPDATE exchanges SET pending = 0 WHERE id = ?", (id,))
                 self._note_change(id)
@@ -245,7 +248,7 @@ class Journal:
         """
         (timeout,) = column(self.db, "PRAGMA busy_timeout")
         self.db.execute("PRAGMA busy_timeout = 0")
-        with suppress(sqlite3.Error), transaction(self.db):
+        with suppress(sqlite3.Error), self.transaction():
             self.db.executemany(statement, [(id, time.time()) for id in ids])
         self.db.execute(f"PRAGMA busy_timeout = {timeout}")
 
@@ -295,7 +298,7 @@ class Journal:
 
     def mark_changed(self, ids: Iterable[str]) -> None:
         """Have memories cleared and cached again."""
-        with transaction(self.db):
+        with self.transaction():
             for id in ids:
                 self._note_change(id)
 
@@ -306,14 +309,14 @@ class Journal:
         self._change_records("DELETE FROM records WHERE id = ? AND key = ? AND line = ?", records)
 
     def _change_records(self, statement: str, records: Iterable[KeyedRecord]) -> None:
-        with transaction(self.db):
+        with self.transaction():
             for key, record in records:
                 self.db.execute(statement, (record.id, key, encode(record)))
                 self._note_change(record.id)
 
     def erase(self, ids: list[str], keeping: Iterable[KeyedRecord] = ()) -> None:
         """Remove all that the journal has of some memories, except for the records in `keeping`."""
-        with transaction(self.db):
+        with self.transaction():
             for id in ids:
                 self.readings.erase(id)
                 self.outbox.erase(id)
@@ -359,7 +362,7 @@ class Journal:
             (harness, os.fsencode(location), os.fsencode(cursor.folder), *cursor[1:])
             for (harness, location), cursor in cursors.items()
         )
-        with transaction(self.db):
+        with self.transaction():
             self.db.executemany("REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def folders(self) -> list[tuple[str, int]]:
@@ -392,7 +395,7 @@ class Journal:
         Awaited lines from before `since` are dropped.
         """
         writers = f"SELECT harness, location FROM awaited WHERE line {IN_LIST}"
-        with transaction(self.db):
+        with self.transaction():
             self.db.execute(
                 "UPDATE transcripts SET stamp = '', cursor = '', skipped = 0, exchanges = 0"
                 f" WHERE (harness, location) IN ({writers})",
