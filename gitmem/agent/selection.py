@@ -9,6 +9,7 @@ from typing import Literal
 
 from gitmem.agent.branch import changed_files
 from gitmem.cache.filters import Filters
+from gitmem.cache.states import States
 from gitmem.codemap.map import CodeMap, Definition
 from gitmem.explain.context import context
 from gitmem.locate.freshness import Freshness
@@ -183,10 +184,11 @@ class Selection:
         """Return what people wrote down near some memories. A nearby exchange would be padding."""
         if not self._workspace.cache.has_statements():
             return ()
-        from gitmem.topics.neighbours import related
+        from gitmem.topics.neighbours import neighbours
 
-        near = related(self._workspace, ids[:_SURE_PLACES], _MAX_NEIGHBOURS)
-        others = filter(None, (self.resolver.get(id) for id in near if id not in ids))
+        states = States(self._workspace.cache, self._workspace.commits)
+        near = neighbours(states, ids[:_SURE_PLACES], _MAX_NEIGHBOURS)
+        others = self.resolver.each(memory for memory in near if memory.id not in ids)
         return islice((m for m in others if m.type != "exchange" and holds(m)), _MAX_OF_A_KIND)
 
     def _hits(self, count: int, filters: Filters) -> list[Hit]:

@@ -1,8 +1,6 @@
 """The part of the topic graph around one memory, name, file, room or author."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
 from math import log
 
 from msgspec import Struct
@@ -10,9 +8,9 @@ from msgspec.structs import replace
 
 from gitmem.cache.states import States
 from gitmem.ingest.catch_up import catch_up
-from gitmem.model import SHORT_ID, Memory
+from gitmem.model import Memory
 from gitmem.text.words import words_of
-from gitmem.topics.lookup import Member, NodeMatch, find_node
+from gitmem.topics.lookup import Lookup, NodeMatch
 from gitmem.topics.neighbours import HUB, memories_with, neighbours
 from gitmem.topics.nodes import Kind, Node, edges_of, entity_kinds, facts, memory_node, relations
 from gitmem.workspace import Workspace
@@ -21,12 +19,6 @@ _KINDS: tuple[Kind, ...] = ("symbol", "entity", "file", "room", "author")
 # Limits on the work for a common topic: the memories read, and the nodes weighed for each shown.
 _MAX_MEMORIES_READ = 500
 _SHORTLIST = 5
-_MAX_SPELLINGS = 6
-
-_MERMAID_SHAPES = {"memory": "({})", "file": "[/{}/]", "room": "{{{{{}}}}}", "author": "([{}])"}
-_LONGEST_LABEL = 60
-# Anything else might end the label, or be read as HTML, Markdown, an icon or a directive.
-_MERMAID_ESCAPED = re.compile(r"[^\w .,/…-]|(?<![^\W_])_|_(?![^\W_])")
 
 
 class Edge(Struct, frozen=True):
@@ -47,30 +39,30 @@ class Neighbourhood:
         self.nodes = {centre.node.id: centre.node}
         self.edges: dict[tuple[str, str, str], Edge] = {}
         if centre.node.kind == "memory":
-            self._around_memory(centre.members[0].memory)
+            self._around_memory(*centre.members)
         else:
             self._around_topic(centre.members)
 
     def _around_memory(self, memory: Memory) -> None:
         related = self._add_relations(memory)
-        for other in neighbours(self._states, [memory], self._limit):
+        for other in neighbours(self._states, [memory.id], self._limit):
             if other.id not in related:
                 self._add(self._centre, "near", memory_node(other), other.created_at)
-        joins = list(edges_of(memory))
+        joins = edges_of(memory)
         for kind in _KINDS:
             edges = [edge for edge in joins if edge[1].kind == kind]
             for relation, node in edges[: self._limit]:
                 self._add(self._centre, relation, node, memory.created_at)
         self._add_facts([memory])
 
-    def _around_topic(self, members: list[Member]) -> None:
-        for memory, relation, _ in members[: self._limit]:
-            self._add(memory_node(memory), relation, self._centre, memory.created_at)
-        for member in members[: self._limit]:
-            self._add_relations(member.memory)
-        memories = [member.memory for member in members[:_MAX_MEMORIES_READ]]
-        self._add_nearby_nodes(memories)
-        self._add_facts(memories, about=self._centre.id)
+    def _around_topic(self, members: dict[Memory, str]) -> None:
+        shown, read = list(members)[: self._limit], list(members)[:_MAX_MEMORIES_READ]
+        for memory in shown:
+            self._add(memory_node(memory), members[memory], self._centre, memory.created_at)
+        for memory in shown:
+            self._add_relations(memory)
+        self._add_nearby_nodes(read)
+        self._add_facts(read, about=self._centre.id)
 
     def _add_facts(self, memories: list[Memory], about: str = "") -> None:
         """Add the facts that the most memories state, and then the newest."""
@@ -145,42 +137,16 @@ def graph(
     """Return the neighbourhood of whatever `thing` names, with `limit` nodes of each kind."""
     catch_up(workspace)
     states = States(workspace.cache, workspace.commits, as_of)
-    found = find_node(workspace, states, thing)
+    found = Lookup(workspace, states).find(thing)
     if found is None:
         return TopicGraph()
     around = Neighbourhood(states, found, limit)
-    kinds = entity_kinds(member.memory for member in found.members)
+    kinds = entity_kinds(found.members)
     nodes = tuple(replace(node, entity_kind=kinds.get(id, "")) for id, node in around.nodes.items())
-    written = Counter(member.written for member in found.members if member.relation)
-    del written[found.node.label]
     return TopicGraph(
         centre=nodes[0],
-        spellings=tuple(spelling for spelling, _ in written.most_common(_MAX_SPELLINGS)),
+        spellings=found.spellings,
         memories=len(found.members),
         nodes=nodes,
         edges=tuple(around.edges.values()),
     )
-
-
-def flowchart(nodes: Sequence[Node], edges: Sequence[Edge]) -> Iterator[str]:
-    """Yield the lines of a Mermaid flowchart, with the first node in bold."""
-    names = {node.id: f"n{number}" for number, node in enumerate(nodes)}
-    yield "flowchart LR"
-    for node in nodes:
-        short = f"{node.id.partition(':')[2][:SHORT_ID]} " if node.kind == "memory" else ""
-        kind = f" ({node.entity_kind})" if node.entity_kind else ""
-        shape = _MERMAID_SHAPES.get(node.kind, "[{}]")
-        yield f"    {names[node.id]}{shape.format(_mermaid_label(short + node.label + kind))}"
-    for edge in edges:
-        arrow = {"near": "-.-", "links": "---"}.get(edge.relation, "-->")
-        label = _mermaid_label(f"{edge.relation} {edge.date[:10]}")
-        yield f"    {names[edge.source]} {arrow}|{label}| {names[edge.target]}"
-    if nodes:
-        yield "    style n0 stroke-width:3px"
-
-
-def _mermaid_label(text: str) -> str:
-    text = " ".join(text.split()) or "…"
-    if len(text) > _LONGEST_LABEL:
-        text = text[: _LONGEST_LABEL - 1] + "…"
-    return '"' + _MERMAID_ESCAPED.sub(lambda found: f"#{ord(found[0])};", text) + '"'

@@ -1,7 +1,7 @@
 """Finding the memories that share files, names and rooms with given ones."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from math import sqrt
 
 from gitmem.cache.cache import Cache
@@ -9,7 +9,6 @@ from gitmem.cache.states import States
 from gitmem.model import Memory
 from gitmem.text.words import own_name, words_of
 from gitmem.topics.nodes import Node, edges_of, relations
-from gitmem.workspace import Workspace
 
 HUB = 200
 """A node that this many memories have is too common to relate any two of them."""
@@ -23,23 +22,15 @@ _MAX_NODES = 40
 _SHORTLIST = 4
 
 
-def related(workspace: Workspace, memory_ids: Sequence[str], limit: int) -> list[str]:
-    """Return the ids of the active memories that are nearest to these, nearest first."""
-    states = States(workspace.cache, workspace.commits)
-    return [m.id for m in neighbours(states, filter(None, map(states.get, memory_ids)), limit)]
-
-
-def neighbours(states: States, seeds: Iterable[Memory], limit: int) -> list[Memory]:
-    """Return the active memories that share the most with the seeds, nearest first.
+def neighbours(states: States, seeds: Sequence[str], limit: int) -> list[Memory]:
+    """Return the active memories that share the most with the seeds (ids), nearest first.
 
     A shared node counts for less the more memories have it, and the more nodes they have.
     """
     cache = states.cache
     shared: defaultdict[int, float] = defaultdict(float)
     scores: defaultdict[str, float] = defaultdict(float)
-    seed_ids = set()
-    for seed in seeds:
-        seed_ids.add(seed.id)
+    for seed in filter(None, map(states.get, seeds)):
         for one, _, other in relations(seed):
             scores[other if one == seed.id else one] += _RELATION_WEIGHT
         # That two memories are both discussions, or both fixes, gives them no common topic.
@@ -53,18 +44,18 @@ def neighbours(states: States, seeds: Iterable[Memory], limit: int) -> list[Memo
                 for number in numbers:
                     shared[number] += _WEIGHTS[node.kind] / (len(numbers) - 1) / sqrt(len(nodes))
 
-    best = sorted(shared, key=lambda n: -shared[n])[: _SHORTLIST * (limit + len(seed_ids))]
+    best = sorted(shared, key=lambda n: -shared[n])[: _SHORTLIST * (limit + len(set(seeds)))]
     for number in best:
         if memory := cache.by_number(number):
             scores[memory.id] += shared[number] / sqrt(len(edges_of(memory)) or 1)
-    nearest = sorted(scores.keys() - seed_ids, key=lambda id: (-scores[id], id))
+    nearest = sorted(scores.keys() - set(seeds), key=lambda id: (-scores[id], id))
     return states.active(filter(None, map(cache.get, nearest)))[:limit]
 
 
 def memories_with(cache: Cache, node: Node, limit: int) -> list[int]:
     """Return the numbers of the memories that have a file or room, or hold a name."""
     if node.kind in ("file", "room"):
-        return cache.with_facet(node.kind, node.id.partition(":")[2], limit)
+        return cache.with_facet(node.kind, node.key, limit)
     words = words_of(own_name(node.label))
     phrase = " ".join(words if len(words) > 1 else words_of(node.label))
     return cache.words.holding_all([phrase], "core", "context", "code", limit=limit)

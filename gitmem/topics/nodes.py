@@ -29,6 +29,11 @@ class Node(Struct, frozen=True, omit_defaults=True):
     entity_kind: str = ""
     """A person, project, technology or event, if a model distiller said which."""
 
+    @property
+    def key(self) -> str:
+        """Its id without the kind: a memory's id, a path, a room's key or a `spelling`."""
+        return self.id.partition(":")[2]
+
 
 def memory_node(memory: Memory) -> Node:
     return Node(f"memory:{memory.id}", "memory", memory.exchange_core)

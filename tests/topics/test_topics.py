@@ -2,12 +2,14 @@ import re
 
 import pytest
 
+from gitmem.cache.states import States
+from gitmem.cli.commands.graph import flowchart
 from gitmem.curate.events import NOW, append
 from gitmem.curate.forget import forget
 from gitmem.curate.remember import remember
 from gitmem.store.records import Revise
-from gitmem.topics.graph import Edge, flowchart
-from gitmem.topics.neighbours import related
+from gitmem.topics.graph import Edge, TopicGraph
+from gitmem.topics.neighbours import neighbours
 from gitmem.topics.nodes import Node
 from gitmem.workspace import Workspace
 
@@ -109,9 +111,10 @@ def test_related_puts_links_first_and_hubs_last(workspace, note):
     replaced = note("The retryBudget is two.")
     note("That no longer holds.", supersedes=[replaced])
     seed = note("Spend the retryBudget slowly.", at=["app/hub.py"], links=[linked])
-    first, second, *rest = related(workspace, [seed, "unknown"], 20)
+    states = States(workspace.cache, workspace.commits)
+    first, second, *rest = (m.id for m in neighbours(states, [seed, "unknown"], 20))
     assert (first, second, set(rest)) == (linked, close, crowd)
-    assert related(workspace, [seed], 1) == [linked]
+    assert [m.id for m in neighbours(states, [seed], 1)] == [linked]
 
 
 def test_a_forgotten_memory_leaves_the_graph(project, workspace, note):
@@ -125,7 +128,7 @@ def test_labels_stay_text_in_mermaid():
     text = 'a"] --> b\n<b>`c`</b> %%{init}%% #35; fa:fa-x $$x$$ _d_ | get_user'
     node = Node(id="name:end", kind="entity", label=text)
     edge = Edge(source=node.id, relation=text, target=node.id, date="2026-01-05T09:00:00Z")
-    _, box, arrow, _ = flowchart([node], [edge])
+    _, box, arrow, _ = flowchart(TopicGraph(nodes=(node,), edges=(edge,)))
     label = r'"(?:[\w .,/…-]|#\d+;)+"'
     assert re.fullmatch(rf" +n0\[{label}\]", box)
     assert re.fullmatch(rf" +n0 -->\|{label}\| n0", arrow)

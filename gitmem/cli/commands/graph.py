@@ -1,16 +1,17 @@
 """`graph`: what memories connect."""
 
+import re
 from collections.abc import Iterator
 
 import click
 
 from gitmem.cli.options import Reporting, as_of_option, limit_option, words_argument
 from gitmem.cli.output import counted, join, style, wants_json, width
-from gitmem.cli.render import day, wrap
+from gitmem.cli.render import day, shorten, wrap
 from gitmem.cli.run import as_of_time, run
 from gitmem.errors import UsageError
 from gitmem.model import SHORT_ID
-from gitmem.topics.graph import Edge, TopicGraph, flowchart, graph
+from gitmem.topics.graph import Edge, TopicGraph, graph
 from gitmem.topics.nodes import Node
 
 _TITLES = {
@@ -21,6 +22,11 @@ _TITLES = {
     "room": "Rooms",
     "author": "Authors",
 }
+
+_MERMAID_SHAPES = {"memory": "({})", "file": "[/{}/]", "room": "{{{{{}}}}}", "author": "([{}])"}
+_LONGEST_LABEL = 60
+# Anything else might end the label, or be read as HTML, Markdown, an icon or a directive.
+_MERMAID_ESCAPED = re.compile(r"[^\w .,/…-]|(?<![^\W_])_|_(?![^\W_])")
 
 
 @click.command("graph", cls=Reporting)
@@ -36,10 +42,9 @@ def graph_command(thing: str, limit: int, mermaid: bool, as_of: str | None) -> N
     """
     if mermaid and wants_json():
         raise UsageError("--mermaid and --json exclude each other")
-
     run(
         lambda workspace: graph(workspace, thing, limit=limit, as_of=as_of_time(workspace, as_of)),
-        (lambda result: flowchart(result.nodes, result.edges)) if mermaid else _lines,
+        flowchart if mermaid else _lines,
     )
 
 
@@ -49,7 +54,7 @@ def _lines(result: TopicGraph) -> Iterator[str]:
         yield "No memory has it. `git loci search` also finds by meaning."
         return
     if centre.kind == "memory":
-        yield style(f"id {_short(centre)}", fg="cyan")
+        yield style(f"id {centre.key[:SHORT_ID]}", fg="cyan")
         yield from wrap(centre.label, most=3)
     else:
         kind = centre.entity_kind or centre.kind
@@ -81,7 +86,7 @@ def _neighbour(edge: Edge, node: Node, centre: Node) -> str:
         (text,) = wrap(
             node.label.strip() or "…", "", most=1, room=max(width() - 26 - len(relation), 20)
         )
-        id = style(_short(node), fg="cyan")
+        id = style(node.key[:SHORT_ID], fg="cyan")
         return join(" ", date, style(relation, fg="magenta"), id, "", text, between=" ")
     kind = style(f" · {node.entity_kind}", dim=True) if node.entity_kind else ""
     if edge.relation == "near":
@@ -92,12 +97,30 @@ def _neighbour(edge: Edge, node: Node, centre: Node) -> str:
 
 def _relation(edge: Edge, source: Node, target: Node) -> str:
     one, other = (
-        style(_short(node), fg="cyan") if node.kind == "memory" else node.label
+        style(node.key[:SHORT_ID], fg="cyan") if node.kind == "memory" else node.label
         for node in (source, target)
     )
     relation = style(edge.relation, fg="magenta")
     return join(" ", style(day(edge.date), dim=True), one, relation, other, between=" ")
 
 
-def _short(memory: Node) -> str:
-    return memory.id.partition(":")[2][:SHORT_ID]
+def flowchart(result: TopicGraph) -> Iterator[str]:
+    """Yield the lines of a Mermaid flowchart, with the centre in bold."""
+    names = {node.id: f"n{number}" for number, node in enumerate(result.nodes)}
+    yield "flowchart LR"
+    for node in result.nodes:
+        short = f"{node.key[:SHORT_ID]} " if node.kind == "memory" else ""
+        kind = f" ({node.entity_kind})" if node.entity_kind else ""
+        shape = _MERMAID_SHAPES.get(node.kind, "[{}]")
+        yield f"    {names[node.id]}{shape.format(_mermaid_label(short + node.label + kind))}"
+    for edge in result.edges:
+        arrow = {"near": "-.-", "links": "---"}.get(edge.relation, "-->")
+        label = _mermaid_label(f"{edge.relation} {edge.date[:10]}")
+        yield f"    {names[edge.source]} {arrow}|{label}| {names[edge.target]}"
+    if result.nodes:
+        yield "    style n0 stroke-width:3px"
+
+
+def _mermaid_label(text: str) -> str:
+    text = shorten(text, _LONGEST_LABEL) or "…"
+    return '"' + _MERMAID_ESCAPED.sub(lambda found: f"#{ord(found[0])};", text) + '"'
