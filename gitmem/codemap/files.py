@@ -11,10 +11,12 @@ from gitmem.git.repo import Repo
 from gitmem.globs import compile_glob
 from gitmem.languages.registry import language_for
 from gitmem.limits import PARSED_FILE_BYTES
+from gitmem.model import valid_utf8
 from gitmem.text.file_roles import PATH_PATTERNS, ROLES, Role
 from gitmem.workspace import Workspace
 
-_REGULAR = b"100"
+# A regular file, with its blob and its path, as `ls-files --stage` or `ls-tree` lists it.
+_ENTRY = re.compile(r"100\d+ (?:blob )?(\w+)[^\t]*\t(.+)", re.DOTALL)
 
 _ATTRIBUTES = ("linguist-vendored", "linguist-generated", "linguist-documentation")
 _VENDORED = re.compile(r"(?:^|/)(?:node_modules|vendor|third[_-]party|site-packages|Pods)/")
@@ -32,19 +34,19 @@ class Files:
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
-        self._blobs: dict[str, str] = {}
+        command = ("ls-files", "-z", "--stage") if repo.root else ("ls-tree", "-z", "-r", "HEAD")
+        rows = self._list(*command) if repo.root or repo.find_commit("HEAD") else []
+        self._blobs = {entry[2]: entry[1] for entry in map(_ENTRY.match, rows) if entry}
         self._edited: dict[str, bytes | None] = {}
         """The content of the files that differ from the index, once it has been read."""
         if repo.root:
-            self._list(repo.run("ls-files", "-z", "--stage"), blob_field=1)
-            changed = repo.run("ls-files", "-z", "--modified", "--others", "--exclude-standard")
-            for path in filter(None, map(_path, changed.split(b"\0"))):
+            for path in self._list(
+                "ls-files", "-z", "--modified", "--others", "--exclude-standard"
+            ):
                 self._blobs.pop(path, None)
                 with suppress(OSError):
                     if stat.S_ISREG((repo.root / path).lstat().st_mode):
                         self._edited[path] = None
-        elif repo.find_commit("HEAD"):
-            self._list(repo.run("ls-tree", "-z", "-r", "HEAD"), blob_field=2)
         self.paths = sorted([*self._blobs, *self._edited])
         self.edited = self._edited.keys()
 
@@ -65,19 +67,10 @@ class Files:
                 self._edited[path] = content if len(content) <= PARSED_FILE_BYTES else b""
         return self._edited[path] or b""
 
-    def _list(self, listing: bytes, blob_field: int) -> None:
-        for row in listing.split(b"\0"):
-            entry, _, name = row.partition(b"\t")
-            if entry.startswith(_REGULAR) and (path := _path(name)):
-                self._blobs[path] = entry.split()[blob_field].decode()
-
-
-def _path(name: bytes) -> str:
-    """Decode a file name. Return "" if it is not UTF-8, which SQLite and JSON need."""
-    try:
-        return name.decode()
-    except UnicodeError:
-        return ""
+    def _list(self, *command: str) -> list[str]:
+        """Return the rows that git prints, less any not in UTF-8, which SQLite and JSON need."""
+        rows = self._repo.run(*command).decode(errors="surrogateescape").split("\0")
+        return [row for row in rows if row and row == valid_utf8(row)]
 
 
 def says_generated(content: bytes) -> bool:

@@ -7,7 +7,7 @@ docs/search.md says what the map holds.
 import re
 import sqlite3
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import islice
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -59,6 +59,9 @@ _CHECKOUT = """PRAGMA temp_store = MEMORY;
 CREATE TEMP TABLE files (path TEXT PRIMARY KEY, source INTEGER) WITHOUT ROWID;
 CREATE INDEX temp.files_by_source ON files (source);
 CREATE TEMP VIEW definitions AS SELECT * FROM symbols JOIN files USING (source)"""
+_CHECK_OUT_FILES = """INSERT INTO files
+SELECT given.key, number FROM json_each(?) AS given JOIN sources ON sources.key = given.value"""
+_SOURCES = "FROM files JOIN sources ON number = source"
 _COLUMNS = "number, path, name, kind, signature, start_line, end_line"
 _USES = "FROM uses JOIN files USING (source) WHERE name = ?"
 
@@ -96,14 +99,20 @@ class CodeMap:
         self.tree = Files(workspace.repo)
         roles = Roles(workspace, self.tree.paths)
         paths = [path for path in self.tree.paths if not roles.is_excluded(path)]
-        sources = _update(self.db, self.tree, paths, workspace.progress)
+        keys = {
+            path: f"{language.stamp} {self.tree.blob(path)}"
+            for path in paths
+            if (language := language_for(path))
+        }
+        _update(self.db, self.tree, {key: path for path, key in keys.items()}, workspace.progress)
         self.db.executescript(_CHECKOUT)
-        numbers = msgspec.json.encode({path: row.number for path, row in sources.items()}).decode()
-        self.db.execute("INSERT INTO files SELECT key, value FROM json_each(?)", (numbers,))
+        self.db.execute(_CHECK_OUT_FILES, (msgspec.json.encode(keys).decode(),))
+        rows = self.db.execute(f"SELECT path, lines, generated {_SOURCES}")
+        parsed = {path: facts for path, *facts in rows}
         self.files: dict[str, MappedFile] = {}
         for path in paths:
-            _, lines, says_generated = sources.get(path, (0, 0, False))
-            self.files[path] = MappedFile(roles.of(path, says_generated), lines)
+            lines, generated = parsed.get(path, (0, False))
+            self.files[path] = MappedFile(roles.of(path, generated), lines)
 
     def find(self, query: str, limit: int = 10) -> list[Definition]:
         """Return the definitions of a name or, if there are none, the best for its words."""
@@ -162,7 +171,7 @@ class CodeMap:
 
     def imports(self) -> dict[str, list[str]]:
         """Return what each file imports, as it is written there."""
-        rows = self.db.execute("SELECT path, imports FROM files JOIN sources ON number = source")
+        rows = self.db.execute(f"SELECT path, imports {_SOURCES}")
         return {path: msgspec.json.decode(imports, type=list[str]) for path, imports in rows}
 
     def _where(self, condition: str, *values: str) -> list[tuple[int, Definition]]:
@@ -178,41 +187,22 @@ def role_weight(definition: Definition) -> float:
     return _ROLE_WEIGHTS.get(definition.role, _OTHER_ROLE_WEIGHT)
 
 
-class _Source(NamedTuple):
-    number: int
-    lines: int
-    says_generated: bool
-
-
 def _update(
-    db: sqlite3.Connection, files: Files, paths: Sequence[str], progress: Progress
-) -> dict[str, _Source]:
-    """Parse the files that the map does not have yet. Return all files' rows, by path."""
-    keys = {
-        path: f"{language.stamp} {files.blob(path)}"
-        for path in paths
-        if (language := language_for(path))
-    }
-    known = _sources(db)
-    if missing := {key: path for path, key in keys.items() if key not in known}:
+    db: sqlite3.Connection, files: Files, paths: dict[str, str], progress: Progress
+) -> None:
+    """Parse the files that the map does not have yet. `paths` gives a file for each key."""
+    known = set(column(db, "SELECT key FROM sources"))
+    if missing := [key for key in paths if key not in known]:
         from gitmem.languages.survey import survey
 
-        with closing(progress(list(missing.items()), "Mapping code")) as items:
-            surveys = ((key, survey(path, files.content(path))) for key, path in items)
+        with closing(progress(missing, "Mapping code")) as keys:
+            surveys = ((key, survey(paths[key], files.content(paths[key]))) for key in keys)
             # In batches, so that an interrupted run keeps its work and another never waits long.
             while batch := list(islice(surveys, _BATCH)):
                 with transaction(db):
                     for key, found in batch:
                         _save(db, key, found)
-        known = _sources(db)
-        wanted = set(keys.values())
-        _prune(db, sorted(s.number for key, s in known.items() if key not in wanted), len(wanted))
-    return {path: known[key] for path, key in keys.items() if key in known}
-
-
-def _sources(db: sqlite3.Connection) -> dict[str, _Source]:
-    rows = db.execute("SELECT key, number, lines, generated FROM sources")
-    return {key: _Source(number, lines, bool(generated)) for key, number, lines, generated in rows}
+        _prune(db, paths)
 
 
 def _save(db: sqlite3.Connection, key: str, found: "Survey") -> None:
@@ -273,9 +263,11 @@ def _comment(symbol: Symbol, lines: list[bytes]) -> str:
     return text[:_MAX_COMMENT_BYTES].decode(errors="ignore")
 
 
-def _prune(db: sqlite3.Connection, spare: list[int], in_use: int) -> None:
+def _prune(db: sqlite3.Connection, in_use: Collection[str]) -> None:
     """Delete old versions of files, but keep enough for the next change of branch."""
-    allowed = max(in_use, _MIN_SPARE_VERSIONS)
+    query = f"SELECT number FROM sources WHERE NOT key {IN_LIST} ORDER BY number"
+    spare = column(db, query, as_list(in_use))
+    allowed = max(len(in_use), _MIN_SPARE_VERSIONS)
     if len(spare) <= allowed:
         return
     oldest = (as_list(spare[: len(spare) - allowed // 2]),)

@@ -7,7 +7,6 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from tree_sitter import Language as Grammar
 from tree_sitter import Node, Parser, Query, QueryCursor, Tree
 from tree_sitter_language_pack import get_language
 
@@ -27,6 +26,7 @@ _CHUNK_BYTES = 16384
 # The largest source that we accept parses in a fraction of this; error recovery may not.
 _MAX_CPU_SECONDS = 2
 
+_grammar = cache(get_language)
 _latest: dict[str, tuple[bytes, Tree]] = {}
 """The last version parsed of each path, oldest first."""
 
@@ -143,11 +143,6 @@ def _unchanged(old: bytes, new: bytes) -> Iterator[tuple[int, int, int]]:
             yield old_at, found, len(text)
             new_at = found + len(text)
         old_at += len(text)
-
-
-@cache
-def _grammar(name: str) -> Grammar:
-    return get_language(name)  # type: ignore[arg-type]
 
 
 @cache
