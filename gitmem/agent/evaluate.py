@@ -3,7 +3,7 @@
 import math
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean, median
 from typing import Annotated
@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from gitmem import limits
-from gitmem.errors import LociError, UsageError
+from gitmem.errors import LociError
 from gitmem.explain.answer import Answers
 from gitmem.ingest.catch_up import catch_up
 from gitmem.locate.target import resolve_target
@@ -33,7 +33,6 @@ MEASURES = {
     "told": "target with words to mention",
     "trust": "target for which a reason is stated",
 }
-LATENCY = "p95_ms"
 _DEPTH = 10
 _ID = re.compile(r"\S{4,}")
 _EXAMPLE = '{"query": "why are tokens cached?", "files": ["auth.py"]}'
@@ -111,19 +110,11 @@ class Evaluation(Struct, frozen=True, kw_only=True):
     median_ms: float
     p95_ms: float
     slowest_ms: float
-    below_floor: tuple[str, ...]
     questions: tuple[Outcome, ...]
 
 
-def evaluate(
-    workspace: Workspace,
-    file: Path,
-    *,
-    mode: Mode = "both",
-    k: int = 5,
-    floors: Mapping[str, float],
-) -> Evaluation:
-    """Score each case of a file against `floors`. For latency, the floor is an upper limit."""
+def evaluate(workspace: Workspace, file: Path, *, mode: Mode, k: int) -> Evaluation:
+    """Score each case of a file. Precision is that of the first `k` places."""
     cases = read_cases(file)
     catch_up(workspace)
     searcher = Searcher(Resolver(workspace), mode)
@@ -137,18 +128,12 @@ def evaluate(
         milliseconds.append(round(1000 * (time.perf_counter() - start), 1))
     samples = {name: [o.scores[name] for o in outcomes if name in o.scores] for name in MEASURES}
     measures = {name: round(fmean(each), 4) if each else None for name, each in samples.items()}
-    p95 = sorted(milliseconds)[math.ceil(0.95 * len(milliseconds)) - 1]
     return Evaluation(
         **measures,
         k=k,
         median_ms=round(median(milliseconds), 1),
-        p95_ms=p95,
+        p95_ms=sorted(milliseconds)[math.ceil(0.95 * len(milliseconds)) - 1],
         slowest_ms=max(milliseconds),
-        below_floor=tuple(
-            name
-            for name, floor in floors.items()
-            if (p95 > floor if name == LATENCY else _is_below(name, measures[name], floor))
-        ),
         questions=tuple(outcomes),
     )
 
@@ -190,12 +175,6 @@ def _target_outcome(workspace: Workspace, case: TargetCase) -> Outcome:
     return Outcome(case.target, scores, failure, missed)
 
 
-def _is_below(name: str, value: float | None, floor: float) -> bool:
-    if value is None:
-        raise UsageError(f"{name} has a floor, but the file has no {MEASURES[name]}")
-    return value < floor
-
-
 def read_cases(file: Path) -> list[QueryCase | TargetCase]:
     """Return a file's cases, or raise an error that names its bad lines."""
     cases: list[QueryCase | TargetCase] = []
@@ -204,10 +183,8 @@ def read_cases(file: Path) -> list[QueryCase | TargetCase]:
         try:
             if line.strip():
                 fields = msgspec.json.decode(line, type=dict)
-                if "target" in fields and "query" not in fields:
-                    cases.append(msgspec.convert(fields, TargetCase))
-                else:
-                    cases.append(msgspec.convert(fields, QueryCase))
+                is_target = "target" in fields and "query" not in fields
+                cases.append(msgspec.convert(fields, TargetCase if is_target else QueryCase))
         except (msgspec.DecodeError, RecursionError) as error:
             faults.append(f"line {number}: {error}")
     if len(faults) > _MAX_FAULTS_SHOWN:

@@ -5,13 +5,15 @@ from pathlib import Path
 
 import click
 
-from gitmem.agent.evaluate import LATENCY, MEASURES, Evaluation, evaluate
+from gitmem.agent.evaluate import MEASURES, Evaluation, evaluate
 from gitmem.cli.commands.search import mode_option
 from gitmem.cli.options import Reporting
 from gitmem.cli.output import counted, join, style
 from gitmem.cli.run import run
 from gitmem.errors import LociError, UsageError
 from gitmem.search.search import Mode
+
+_LATENCY = "p95_ms"
 
 
 @click.command("eval", cls=Reporting)
@@ -22,7 +24,7 @@ from gitmem.search.search import Mode
     multiple=True,
     metavar="MEASURE=N",
     help=f"Exit with 1 if the measure is below N. Measures: {', '.join(MEASURES)}. "
-    f"With {LATENCY}=N, exit with 1 if the latency is above N.",
+    f"With {_LATENCY}=N, exit with 1 if the latency is above N.",
 )
 @click.option(
     "-k", type=click.IntRange(1, 100), default=5, metavar="K", help="Places for precision (5)."
@@ -37,22 +39,24 @@ def eval_command(file: Path, floors: tuple[str, ...], k: int, mode: Mode) -> Non
     A line may instead give a "target", and as "mentions" the words that its reason must hold.
     """
     least = dict(map(_floor, floors))
-    result = run(lambda workspace: evaluate(workspace, file, mode=mode, k=k, floors=least), _lines)
-    if result.below_floor:
-        misses = (
-            f"{m} is {getattr(result, m):g}, {'above' if m == LATENCY else 'below'} {least[m]:g}"
-            for m in result.below_floor
-        )
+    result = run(lambda workspace: evaluate(workspace, file, mode=mode, k=k), _lines)
+    misses = []
+    for name, floor in least.items():
+        if (value := getattr(result, name)) is None:
+            raise UsageError(f"{name} has a floor, but the file has no {MEASURES[name]}")
+        if value > floor if name == _LATENCY else value < floor:
+            misses.append(f"{name} is {value:g}, {'above' if value > floor else 'below'} {floor:g}")
+    if misses:
         raise LociError("; ".join(misses))
 
 
 def _floor(text: str) -> tuple[str, float]:
     name, _, value = text.partition("=")
     is_number = value.replace(".", "", 1).isdecimal()
-    if not is_number or not (name == LATENCY or (name in MEASURES and float(value) <= 1)):
+    if not is_number or not (name == _LATENCY or (name in MEASURES and float(value) <= 1)):
         hint = (
             f"give one of {', '.join(MEASURES)} and a number from 0 to 1, as in mrr=0.7;"
-            f" or {LATENCY} and milliseconds"
+            f" or {_LATENCY} and milliseconds"
         )
         raise UsageError(f"not a floor: {text}", hint)
     return name, float(value)
