@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 from typing import TypeVar
@@ -72,7 +73,9 @@ def in_each(
     def run(workspace: Workspace) -> Result:
         return labelled(operation(workspace), _name_of(workspace.repo.common_dir))
 
-    own = _git_dir(directory)
+    own = None
+    with suppress(NotARepositoryError):
+        own = Repo(directory).common_dir.resolve()
     if own:
         yield operate(directory, run, progress, notify)
     for git_dir in registry.git_dirs():
@@ -102,10 +105,3 @@ def _name_of(git_dir: Path) -> str:
 
 def _top(git_dir: Path) -> Path:
     return git_dir.parent if git_dir.name == ".git" else git_dir
-
-
-def _git_dir(directory: Path) -> Path | None:
-    try:
-        return Repo(directory).common_dir.resolve()
-    except NotARepositoryError:
-        return None

@@ -28,7 +28,5 @@ def fetch(workspace: Workspace) -> FetchReport:
     report = fetch_model(workspace.settings, upgrade=True)
     if report.name is None:
         raise LociError("; ".join(report.notices[: len(models)]), "keyword search still works")
-    cache = workspace.cache
-    embedder = load_embedder(workspace.settings)
-    cache.vectors.update(embedder, workspace.progress)
+    workspace.cache.vectors.update(load_embedder(workspace.settings), workspace.progress)
     return report

@@ -17,11 +17,10 @@ from gitmem.embedders.models import configured_models, load_embedder
 from gitmem.errors import BusyError, LociError, require_positive
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory
-from gitmem.search.background import meaning_scale
 from gitmem.search.confidence import DECIDING_HITS, ENOUGH, confidences
 from gitmem.search.fading import weights
 from gitmem.search.passages import Found, with_passages
-from gitmem.search.ranking import Candidate, ranked
+from gitmem.search.ranking import Candidate, meaning_scale, ranked
 from gitmem.tell.item import Item
 from gitmem.tell.resolve import Resolver
 from gitmem.tell.warnings import for_task
