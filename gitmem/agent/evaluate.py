@@ -183,8 +183,10 @@ def read_cases(file: Path) -> list[QueryCase | TargetCase]:
         try:
             if line.strip():
                 fields = msgspec.json.decode(line, type=dict)
-                is_target = "target" in fields and "query" not in fields
-                cases.append(msgspec.convert(fields, TargetCase if is_target else QueryCase))
+                if "target" in fields and "query" not in fields:
+                    cases.append(msgspec.convert(fields, TargetCase))
+                else:
+                    cases.append(msgspec.convert(fields, QueryCase))
         except (msgspec.DecodeError, RecursionError) as error:
             faults.append(f"line {number}: {error}")
     if len(faults) > _MAX_FAULTS_SHOWN:

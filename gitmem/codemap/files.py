@@ -40,9 +40,8 @@ class Files:
         self._edited: dict[str, bytes | None] = {}
         """The content of the files that differ from the index, once it has been read."""
         if repo.root:
-            for path in self._list(
-                "ls-files", "-z", "--modified", "--others", "--exclude-standard"
-            ):
+            changed = self._list("ls-files", "-z", "--modified", "--others", "--exclude-standard")
+            for path in changed:
                 self._blobs.pop(path, None)
                 with suppress(OSError):
                     if stat.S_ISREG((repo.root / path).lstat().st_mode):

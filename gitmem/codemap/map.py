@@ -187,16 +187,14 @@ def role_weight(definition: Definition) -> float:
     return _ROLE_WEIGHTS.get(definition.role, _OTHER_ROLE_WEIGHT)
 
 
-def _update(
-    db: sqlite3.Connection, files: Files, paths: dict[str, str], progress: Progress
-) -> None:
+def _update(db: sqlite3.Connection, tree: Files, paths: dict[str, str], progress: Progress) -> None:
     """Parse the files that the map does not have yet. `paths` gives a file for each key."""
     known = set(column(db, "SELECT key FROM sources"))
     if missing := [key for key in paths if key not in known]:
         from gitmem.languages.survey import survey
 
         with closing(progress(missing, "Mapping code")) as keys:
-            surveys = ((key, survey(paths[key], files.content(paths[key]))) for key in keys)
+            surveys = ((key, survey(paths[key], tree.content(paths[key]))) for key in keys)
             # In batches, so that an interrupted run keeps its work and another never waits long.
             while batch := list(islice(surveys, _BATCH)):
                 with transaction(db):
