@@ -49,12 +49,12 @@ def edit(
     text: str | None = None,
     *,
     type: str | None = None,
-    rooms: Sequence[str] | None = None,
-    tags: Sequence[str] | None = None,
+    rooms: Sequence[str] = (),
+    tags: Sequence[str] = (),
     supersedes: Sequence[str] = (),
     private: bool | None = None,
 ) -> Curated:
-    """Correct a memory, or say whether it may be shared. What is None stays as it was."""
+    """Change what is given of a memory. As a room or a tag, "" stands for none."""
     (memory,) = find_all(workspace, [id])
     if private:
         _set_private(workspace, memory, True)
@@ -63,9 +63,9 @@ def edit(
         "exchange_core": core,
         # The specifics of a captured memory are no part of a one-paragraph correction.
         "specific_context": detail or (None if memory.type == "exchange" else detail),
-        "type": None if type is None else wording.checked_type(type),
-        "rooms": None if rooms is None else wording.rooms_named(workspace, rooms),
-        "tags": None if tags is None else wording.tags_named(workspace, tags),
+        "type": type,
+        "rooms": wording.rooms_named(workspace, filter(None, rooms)) if rooms else None,
+        "tags": wording.tags_named(workspace, filter(None, tags)) if tags else None,
     }
     changes: dict[str, object] = {
         name: new for name, new in given.items() if new not in (None, getattr(memory, name))
@@ -83,11 +83,10 @@ def edit(
     for old in find_all(workspace, supersedes):
         if old.id not in memory.supersedes or old.id in memory.conflict:
             events.append(_supersede_event(workspace, memory, old))
-    if private is False:
-        append(workspace, events)  # First, so that the words which it replaces never leave.
-        events = []
+    append(workspace, events)
+    if private is False:  # Last, so that the words which were replaced never leave.
         _set_private(workspace, memory, False)
-    return _apply(workspace, events, [memory])
+    return _apply(workspace, [], [memory])
 
 
 def _set_private(workspace: Workspace, memory: Memory, private: bool) -> None:

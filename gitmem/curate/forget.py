@@ -57,6 +57,8 @@ def forget(
     Names must match exactly, unless the call `is_interactive`, so that the user sees what will go.
     `confirmed` holds the ids that the user saw and agreed to. Any that came since are left alone.
     """
+    if filters == Filters(file="."):
+        raise UsageError("--file names the whole repository", "name a file or a folder in it")
     if bool(ids) == (filters is not None):
         raise UsageError("give either ids or filters", "see `git loci forget -h`")
     catch_up(workspace, even_without_commits=True)
@@ -68,7 +70,8 @@ def forget(
             else {find_even_forgotten(workspace, prefix) for prefix in ids}
         )
         gone = [] if purge else sorted(id for id in chosen if _is_gone(workspace, id))
-        quoting = _proposals_quoting(workspace, chosen)
+        proposals = workspace.cache.with_source()
+        quoting = [m for m in proposals if m.source in chosen and m.id not in chosen]
         chosen.update(memory.id for memory in quoting if purge or memory.status in UNAPPROVED)
         if confirmed is not None:
             chosen.intersection_update(confirmed)
@@ -93,18 +96,16 @@ def _matching(workspace: Workspace, filters: Filters, is_interactive: bool) -> s
         session = find_session(workspace, filters.session) or filters.session
         filters = replace(filters, session=session)
     # A room's former name is not followed: after a merge it would select the other room too.
-    room = find_room(workspace, filters.room)
-    if room:
-        names = {room.room_key, room.room_label}
-        _names_meant("room", filters.room, names, is_interactive)
-    filters = replace(filters, room=room.room_key if room else filters.room, statuses=())
-    memories = workspace.cache.newest(filters)
+    if room := find_room(workspace, filters.room):
+        _names_meant("room", filters.room, {room.room_key, room.room_label}, is_interactive)
+        filters = replace(filters, room=room.room_key)
+    memories = workspace.cache.newest(replace(filters, statuses=()))
     if part := filters.author.casefold():
         names = {name for name in workspace.cache.authors() if part in name.casefold()}
         authors = _names_meant("author", filters.author, names, is_interactive)
         memories = [memory for memory in memories if memory.author in authors]
     chosen = {memory.id for memory in memories}
-    if filters == Filters(session=filters.session, statuses=()) and filters.session:
+    if filters.session and filters == Filters(session=filters.session):
         # An exchange that gave no memory is in the journal all the same.
         chosen.update(workspace.journal.exchanges_of(filters.session))
     return chosen
@@ -191,9 +192,3 @@ def _purge_remote(workspace: Workspace, prompting: Prompting) -> None:
             "`git loci sync` finishes the purge",
         ) from None
     workspace.notices.append(_WHAT_MAY_REMAIN)
-
-
-def _proposals_quoting(workspace: Workspace, ids: set[str]) -> list[Memory]:
-    """Return the proposals, approved or not, that were drawn from these memories' exchanges."""
-    proposals = workspace.cache.with_source()
-    return [memory for memory in proposals if memory.source in ids and memory.id not in ids]

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from gitmem.curate import placing, wording
 from gitmem.curate.events import NOW, append, find_all, replaceable
+from gitmem.errors import UsageError
 from gitmem.locate.target import is_directory, resolve_target
 from gitmem.model import BY_HAND, HAND_TYPES, Memory, iso_time
 from gitmem.privacy.publish import RULES, wait_for_new_branch
@@ -38,6 +39,8 @@ def remember(
     `at` holds targets; `links` and `supersedes` hold ids, or their starts. What is not given of
     type, targets, rooms and tags comes from what it supersedes. The type is otherwise "note".
     """
+    if type and type not in HAND_TYPES:
+        raise UsageError(f"no such type: {type}", f"choose from {', '.join(HAND_TYPES)}")
     core, detail = wording.split_text(workspace, text)
     head = workspace.repo.commit_id("HEAD")
     workspace.refresh()
@@ -55,7 +58,7 @@ def remember(
     usual_type = former.type if former and former.type in HAND_TYPES else "note"
     record = MemoryRecord(
         id=id,
-        type=wording.checked_type(type or usual_type),
+        type=type or usual_type,
         exchange_core=core,
         specific_context=detail,
         rooms=wording.rooms_named(workspace, rooms) or (former.rooms if former else ()),

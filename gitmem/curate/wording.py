@@ -1,4 +1,4 @@
-"""Checking and cleaning what a person writes: text, types, rooms and tags."""
+"""Checking and cleaning what a person writes: text, rooms and tags."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from gitmem.cache.filters import Filters
 from gitmem.errors import LociError, UsageError
 from gitmem.limits import MEMORY_CHARS
-from gitmem.model import HAND_TYPES, Room
+from gitmem.model import Room
 from gitmem.store.replay import moved
 from gitmem.text.words import slug
 from gitmem.workspace import Workspace
@@ -32,12 +32,6 @@ def split_text(workspace: Workspace, text: str) -> tuple[str, str]:
         workspace.notices.append("something that looks like a secret was left out of the text")
     core, *detail = re.split(r"\n(?:[ \t]*\n)+", clean, maxsplit=1)
     return core, "".join(detail)
-
-
-def checked_type(type: str) -> str:
-    if type not in HAND_TYPES:
-        raise UsageError(f"no such type: {type}", f"choose from {', '.join(HAND_TYPES)}")
-    return type
 
 
 def tags_named(workspace: Workspace, names: Iterable[str]) -> tuple[str, ...]:

@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from gitmem.cache.filters import Filters
 from gitmem.cli.commands.sync import prompting
 from gitmem.cli.options import PRUNE_FORGET_GC, Reporting
 from gitmem.cli.output import counted, echo, wants_json
@@ -49,25 +48,15 @@ def forget_command(
     is_interactive = not (is_named or yes or wants_json()) and _is_terminal()
 
     def operation(workspace: Workspace, **plan: Any) -> Forgotten:
-        filters = filters_of(workspace, options)
-        if given and filters == Filters(file="."):
-            raise UsageError("--file names the whole repository", "name a file or a folder in it")
-        return forget(
-            workspace,
-            ids,
-            filters if given else None,
-            purge=purge,
-            is_interactive=is_interactive,
-            prompting=prompting(),
-            **plan,
-        )
+        filters = filters_of(workspace, options) if given else None
+        return forget(workspace, ids, filters, purge=purge, is_interactive=is_interactive, **plan)
 
     done, planned = ("Purged", "Would purge") if purge else ("Forgot", "Would forget")
     confirmed = None
     if is_interactive and not dry_run:
         confirmed = _confirm(perform(partial(operation, dry_run=True)), purge)
     run(
-        partial(operation, dry_run=dry_run, confirmed=confirmed),
+        partial(operation, dry_run=dry_run, confirmed=confirmed, prompting=prompting()),
         lambda result: _lines(result, planned if dry_run else done),
         globally=are_global(ids),
     )

@@ -80,8 +80,6 @@ def edit_command(id: str, text: str | None, private: bool | None, **changes: Any
     """
     globally = are_global([id])
     keeps_text = text is None and (private is not None or any(changes.values()))
-    for names in ("rooms", "tags"):
-        changes[names] = list(filter(None, changes[names])) if changes[names] else None
     with nullcontext() if keeps_text else _text_from(text, globally, id) as text:
         operation = partial(edit, id=id, text=text, private=private, **changes)
         run(operation, _curated_lines, globally=globally)
