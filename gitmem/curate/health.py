@@ -1,8 +1,7 @@
 """Finding memories that have faded, gone stale or lost their code, and archiving them."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -11,12 +10,10 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from gitmem.cache.filters import Filters
 from gitmem.curate.edit import require_active
 from gitmem.curate.events import NOW, append, find_all
-from gitmem.curate.wording import existing_room
+from gitmem.curate.rooms import NO_ROOM, RoomSize, by_room
 from gitmem.errors import UsageError
-from gitmem.ingest.catch_up import catch_up
 from gitmem.locate.freshness import Freshness, FreshnessChecker
 from gitmem.model import Memory, Room
 from gitmem.search.fading import FADING, weights
@@ -25,11 +22,8 @@ from gitmem.workspace import Workspace
 
 PruneCause = Literal["orphaned", "faded", "over capacity", "named"]
 
-NO_ROOM = Room("", "", "")
 
-
-class RoomHealth(Room, frozen=True):
-    size: int
+class RoomHealth(RoomSize, frozen=True):
     capacity: int | None
     fading: int
     stale: int
@@ -49,8 +43,7 @@ class HealthReport(Struct, frozen=True, kw_only=True):
 
 def walk(workspace: Workspace, room: str = "") -> HealthReport:
     """Report on the health of one room, or of all."""
-    catch_up(workspace)
-    memories, rooms = _memories_by_room(workspace, room)
+    memories, rooms = by_room(workspace, room or None)
     freshness, weight = freshness_here(workspace, memories), weights(workspace, memories)
     checked = (
         UnhealthyMemory(**asdict(m), freshness=freshness.get(m.id, "current")) for m in memories
@@ -109,8 +102,7 @@ def prune(
 
 def _prunable(workspace: Workspace, room: str, threshold: float) -> dict[str, PruneCause]:
     """Return faded memories whose code is gone, and the weakest of each overfull room."""
-    catch_up(workspace)
-    memories, rooms = _memories_by_room(workspace, room)
+    memories, rooms = by_room(workspace, room or None)
     weight = weights(workspace, memories)
     faded = [memory for memory in memories if weight[memory.id] < FADING]
     freshness = freshness_here(workspace, faded)
@@ -172,25 +164,6 @@ def _working_tree_state(workspace: Workspace) -> str:
             stat = Path(repo.root or "", path).stat()
             state.update(b"%d %d" % (stat.st_ctime_ns, stat.st_size))
     return state.hexdigest()
-
-
-def by_room(memories: Iterable[Memory]) -> dict[Room, list[Memory]]:
-    """Group memories by room, largest first. A room takes its label from its first memory."""
-    rooms: dict[str, Room] = {}
-    inside: dict[Room, list[Memory]] = defaultdict(list)
-    for memory in memories:
-        for room in {r.room_key: r for r in memory.rooms or [NO_ROOM]}.values():
-            inside[rooms.setdefault(room.room_key, room)].append(memory)
-    return dict(sorted(inside.items(), key=lambda item: (-len(item[1]), item[0].room_key)))
-
-
-def _memories_by_room(
-    workspace: Workspace, name: str
-) -> tuple[list[Memory], dict[Room, list[Memory]]]:
-    """Return the active memories of one room or of all, as a list and grouped by room."""
-    room = existing_room(workspace, name) if name else None
-    memories = workspace.cache.newest(Filters(room=room.room_key if room else ""))
-    return memories, {room: memories} if room else by_room(memories)
 
 
 def _capacity(workspace: Workspace, room: Room) -> int | None:

@@ -1,11 +1,12 @@
 """Listing, browsing, renaming and merging rooms."""
 
+from collections import defaultdict
+
 from msgspec import Struct
 
 from gitmem.cache.filters import Filters
 from gitmem.curate import wording
 from gitmem.curate.events import NOW, append
-from gitmem.curate.health import NO_ROOM, by_room
 from gitmem.errors import LociError, UsageError
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory, Room
@@ -13,6 +14,9 @@ from gitmem.store.records import NO_MEMORY, MoveRoom
 from gitmem.store.replay import moved
 from gitmem.text.words import slug
 from gitmem.workspace import Workspace
+
+NO_ROOM = Room("", "", "")
+RoomContents = dict[Room, list[Memory]]
 
 
 class RoomSize(Room, frozen=True):
@@ -31,17 +35,30 @@ class Browsed(Struct, frozen=True, kw_only=True):
     """The pinned ones, then the others that people wrote or approved, then the newest."""
 
 
-def list_rooms(workspace: Workspace) -> Rooms:
+def by_room(workspace: Workspace, name: str | None) -> tuple[list[Memory], RoomContents]:
+    """Return the active memories of one room or of all: in a list, and by room, largest first."""
     catch_up(workspace)
-    found = by_room(workspace.cache.newest()).items()
-    return Rooms(rooms=tuple(_sized(room, inside) for room, inside in found if room != NO_ROOM))
+    if name is not None:
+        room = wording.existing_room(workspace, name)
+        memories = workspace.cache.newest(Filters(room=room.room_key))
+        return memories, {room: memories}
+    memories = workspace.cache.newest()
+    rooms: dict[str, Room] = {}  # A room takes its label from its newest memory.
+    inside: RoomContents = defaultdict(list)
+    for memory in memories:
+        for room in {r.room_key: r for r in memory.rooms or [NO_ROOM]}.values():
+            inside[rooms.setdefault(room.room_key, room)].append(memory)
+    return memories, dict(sorted(inside.items(), key=lambda i: (-len(i[1]), i[0].room_key)))
+
+
+def list_rooms(workspace: Workspace) -> Rooms:
+    _, rooms = by_room(workspace, None)
+    return Rooms(rooms=tuple(_sized(room, rooms[room]) for room in rooms if room != NO_ROOM))
 
 
 def browse(workspace: Workspace, name: str, *, limit: int | None = None) -> Browsed:
     """Return a room and its memories."""
-    catch_up(workspace)
-    room = wording.existing_room(workspace, name)
-    inside = workspace.cache.newest(Filters(room=room.room_key))
+    inside, (room,) = by_room(workspace, name)
     inside.sort(key=lambda memory: (not memory.pinned, memory.type == "exchange"))
     return Browsed(room=_sized(room, inside), memories=tuple(inside[:limit]))
 

@@ -113,9 +113,8 @@ def _break_ties_by_use(workspace: Workspace, hits: Sequence[Hit]) -> Iterator[Hi
 
 
 def _are_near_equals(one: Hit, other: Hit) -> bool:
-    return math.isclose(one.bm25, other.bm25, rel_tol=_TIE_TOLERANCE) and math.isclose(
-        one.cosine, other.cosine, rel_tol=_TIE_TOLERANCE
-    )
+    pairs = (one.bm25, other.bm25), (one.cosine, other.cosine)
+    return all(math.isclose(*pair, rel_tol=_TIE_TOLERANCE) for pair in pairs)
 
 
 class Searcher:

@@ -45,8 +45,9 @@ def test_a_runbook_from_stdin_keeps_its_lines(project, encoding):
 
 def test_the_editor_is_the_one_that_git_uses(project):
     project.git("config", "core.editor", "sed -i.bak -e '1s/old/new/'")
+    id = remember(project, "The old text\n# kept")
     with Workspace(project.root) as workspace:
-        assert from_editor(workspace, "The old text\n# kept").strip() == "The new text\n# kept"
+        assert from_editor(workspace, id).strip() == "The new text\n# kept"
 
 
 def test_what_was_typed_in_the_editor_is_not_lost_to_a_bad_target(project):

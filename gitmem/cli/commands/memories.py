@@ -139,18 +139,12 @@ def _text_from(argument: str | None, globally: bool, id: str | None = None) -> I
 
     If what was typed into an editor cannot be stored, print it: there is no other copy.
     """
-
-    def in_editor(workspace: Workspace) -> str:
-        old = None if id is None else workspace.cache.find(id)
-        text = f"{old.exchange_core}\n\n{old.specific_context}" if old else ""
-        return from_editor(workspace, text.strip())
-
     if argument is not None and argument != "-":
         yield argument
     elif argument or not sys.stdin.isatty():
         yield _typed_text(sys.stdin.buffer, "standard input")
     else:
-        typed = perform(in_editor, globally=globally)
+        typed = perform(partial(from_editor, id=id), globally=globally)
         try:
             yield typed
         except LociError:
@@ -159,8 +153,10 @@ def _text_from(argument: str | None, globally: bool, id: str | None = None) -> I
             raise
 
 
-def from_editor(workspace: Workspace, text: str = "") -> str:
-    """Open the text in git's editor, and return what the user saved."""
+def from_editor(workspace: Workspace, id: str | None) -> str:
+    """Open a memory's text, or none, in git's editor. Return what the user saved."""
+    old = None if id is None else workspace.cache.find(id)
+    text = f"{old.exchange_core}\n\n{old.specific_context}".strip() if old else ""
     editor = workspace.repo.answer("var", "GIT_EDITOR")
     if not editor:
         raise LociError("no editor is set", "set core.editor, or give the text as an argument")
