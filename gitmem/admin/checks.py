@@ -18,9 +18,10 @@ from gitmem.database import damage_in, discard, is_damage
 from gitmem.errors import BusyError
 from gitmem.git.refs import STALE_LOCK_SECONDS, lock_path
 from gitmem.git.repo import Repo
-from gitmem.hooks import failures, lfs, queue, shim
+from gitmem.hooks import failures, lfs, shim
 from gitmem.hooks.folders import PUSH_HOOK
 from gitmem.hooks.git import GitHooks
+from gitmem.hooks.queue import DISABLE_VARIABLE, Queue
 from gitmem.ingest.pipeline import ingest, is_rebasing
 from gitmem.locks import wait_until
 from gitmem.permissions import first_unusable, unusable_error
@@ -148,8 +149,8 @@ def _salvage(workspace: Workspace) -> None:
 def refspecs(workspace: Workspace) -> Iterator[CheckFinding]:
     """Report settings under which a plain fetch or push loses or publishes notes."""
     for remote in workspace.repo.lines("remote"):
-        yield from _fetch_refspecs(workspace, f"remote.{remote}.fetch")
-        yield from _push_refspecs(workspace, f"remote.{remote}.push")
+        yield from _refspecs_of(workspace, f"remote.{remote}.fetch")
+        yield from _refspecs_of(workspace, f"remote.{remote}.push")
         if workspace.settings.flag(f"remote.{remote}.mirror"):
             yield _note(f"a push to the mirror {remote} publishes every note, by force")
     if any(fnmatchcase(NOTES_REF, ref) for ref in workspace.settings.values("notes.rewriteRef")):
@@ -198,41 +199,31 @@ def sharing(workspace: Workspace) -> Iterator[CheckFinding]:
         )
 
 
-def _fetch_refspecs(workspace: Workspace, key: str) -> Iterator[CheckFinding]:
-    for spec, source, target in _refspecs_in_force(workspace, key):
-        if fnmatchcase(NOTES_REF, target) and spec.startswith("+"):
-            message = f"{key} has {spec}, so a fetch overwrites notes that were not pushed"
-            yield CheckFinding(message, repair=partial(_leave_notes_out, workspace, key, spec))
-        elif fnmatchcase(NOTES_REF, target) or source == NOTES_REF:
-            message = f"{key} has {spec}, so a fetch can fail over the notes"
-            yield _note(message, "`git loci sync` needs no refspec")
-
-
-def _push_refspecs(workspace: Workspace, key: str) -> Iterator[CheckFinding]:
-    specs = workspace.settings.values(key)
-    for spec, source, _ in _refspecs_in_force(workspace, key):
-        if not fnmatchcase(NOTES_REF, source):
+def _refspecs_of(workspace: Workspace, key: str) -> Iterator[CheckFinding]:
+    """Report each value of `remote.NAME.fetch` or `remote.NAME.push` that covers the notes."""
+    specs, covers_notes = workspace.settings.values(key), partial(fnmatchcase, NOTES_REF)
+    is_excluded = any(spec.startswith("^") and covers_notes(spec[1:]) for spec in specs)
+    for spec in specs:
+        source, _, target = spec.removeprefix("+").partition(":")
+        if is_excluded and covers_notes(source):
             continue
         repair = partial(_leave_notes_out, workspace, key, spec)
-        if spec.startswith("+"):
+        if key.endswith(".fetch"):
+            if covers_notes(target) and spec.startswith("+"):
+                message = f"{key} has {spec}, so a fetch overwrites notes that were not pushed"
+                yield CheckFinding(message, repair=repair)
+            elif covers_notes(target) or source == NOTES_REF:
+                message = f"{key} has {spec}, so a fetch can fail over the notes"
+                yield _note(message, "`git loci sync` needs no refspec")
+        elif covers_notes(source) and spec.startswith("+"):
             message = f"{key} has {spec}, so a push overwrites others' notes"
             yield CheckFinding(message, repair=repair)
         elif specs == [spec] and source == NOTES_REF:
             message = f"{key} has only {spec}, so a plain push sends no branch"
             yield CheckFinding(message, repair=repair)
-        else:
+        elif covers_notes(source):
             message = f"{key} has {spec}, so a push publishes notes on unpushed branches too"
             yield _note(message, "`git loci sync` holds those back")
-
-
-def _refspecs_in_force(workspace: Workspace, key: str) -> Iterator[tuple[str, str, str]]:
-    """Yield each refspec and its two sides, unless a negative refspec excludes the notes."""
-    specs = workspace.settings.values(key)
-    is_excluded = any(spec.startswith("^") and fnmatchcase(NOTES_REF, spec[1:]) for spec in specs)
-    for spec in specs:
-        source, _, target = spec.removeprefix("+").partition(":")
-        if not (is_excluded and fnmatchcase(NOTES_REF, source)):
-            yield spec, source, target
 
 
 def _leave_notes_out(workspace: Workspace, key: str, spec: str) -> None:
@@ -246,7 +237,7 @@ def _leave_notes_out(workspace: Workspace, key: str, spec: str) -> None:
 def hooks(workspace: Workspace) -> Iterator[CheckFinding]:
     """Report hooks that are missing, or that do not start a worker which finishes."""
     repo, settings = workspace.repo, workspace.settings
-    git = GitHooks(repo, settings)
+    git, queue = GitHooks(repo, settings), Queue(repo)
     if not settings.flag("loci.enabled"):
         yield _note("capture is off in this clone", "run `git loci init`")
         return
@@ -255,15 +246,15 @@ def hooks(workspace: Workspace) -> Iterator[CheckFinding]:
         return
     if notices := git.inspect().notices:
         yield from (CheckFinding(notice, repair=git.install) for notice in notices)
-    elif queue.DISABLE_VARIABLE in os.environ:
-        yield _note(f"{queue.DISABLE_VARIABLE} is set, so hooks do nothing in this shell")
+    elif DISABLE_VARIABLE in os.environ:
+        yield _note(f"{DISABLE_VARIABLE} is set, so hooks do nothing in this shell")
     elif is_rebasing(workspace):
         yield _note("hooks wait for the end of the rebase, so they were not tried")
     elif not _fires(repo, git):
         yield CheckFinding(f"the {_TEST_HOOK} hook ran, but queued no work", repair=git.install)
-    elif not _wait_for_worker(repo):
+    elif not _wait_for_worker(queue):
         yield _note("the background worker is still busy")
-    elif queue.is_abandoned(repo) or _TEST_HOOK in queue.queued(repo):
+    elif queue.is_abandoned() or _TEST_HOOK in queue.events():
         last = failures.last_failure(repo)
         cause = f": {last.message}" if last else ""
         yield CheckFinding(
@@ -296,19 +287,20 @@ def background(workspace: Workspace) -> Iterator[CheckFinding]:
 
 
 def _run_again(repo: Repo) -> None:
-    queue.reset(repo)
-    queue.enqueue(repo, _TEST_HOOK)
-    _wait_for_worker(repo)
+    queue = Queue(repo)
+    queue.reset()
+    queue.add(_TEST_HOOK)
+    _wait_for_worker(queue)
 
 
 def _fires(repo: Repo, git: GitHooks) -> bool:
     """Run our part of a hook as git would, and return whether it queued work."""
     hook = git.folder.path / _TEST_HOOK
     is_only_ours = shim.runs_nothing_of_the_users(hook)
-    events = queue.state_folder(repo) / "queue"
-    events.mkdir(exist_ok=True)
+    queue = Queue(repo)
+    queue.folder.mkdir(exist_ok=True)
     # A quick worker may take the event before we look, but the folder's time tells of it.
-    os.utime(events, (0, 0))
+    os.utime(queue.folder, (0, 0))
     subprocess.run(
         [str(hook)] if is_only_ours else ["/bin/sh", str(git.wake), _TEST_HOOK],
         cwd=repo.root,
@@ -316,8 +308,8 @@ def _fires(repo: Repo, git: GitHooks) -> bool:
         capture_output=True,
         start_new_session=True,
     )
-    return _TEST_HOOK in queue.queued(repo) or events.stat().st_mtime > 0
+    return _TEST_HOOK in queue.events() or queue.folder.stat().st_mtime > 0
 
 
-def _wait_for_worker(repo: Repo) -> bool:
-    return wait_until(lambda: not queue.is_running(repo), _WORKER_TIMEOUT_SECONDS)
+def _wait_for_worker(queue: Queue) -> bool:
+    return wait_until(lambda: not queue.has_worker(), _WORKER_TIMEOUT_SECONDS)

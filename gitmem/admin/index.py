@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gitmem.hooks import queue
+from gitmem.hooks.queue import Queue
 from gitmem.ingest.capture import IndexReport
 from gitmem.ingest.pipeline import ingest
 from gitmem.workspace import Workspace
@@ -13,7 +13,7 @@ _QUEUE_TIMEOUT_SECONDS = 120
 def index(workspace: Workspace, *, dry_run: bool = False, **options: Any) -> IndexReport:
     """Import as `ingest` does with these options, and then wait for the queue."""
     report = ingest(workspace, deferred=True, dry_run=dry_run, **options)
-    if not dry_run and not queue.wait(workspace.repo, _QUEUE_TIMEOUT_SECONDS):
+    if not dry_run and not Queue(workspace.repo).wait(_QUEUE_TIMEOUT_SECONDS):
         workspace.notices.append("background work is still queued; `git loci doctor` looks into it")
     if report.sessions and not report.exchanges and not dry_run:
         from gitmem.admin.status import survey_harnesses

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from gitmem.explain import unfetched
 from gitmem.git.repo import Repo
-from gitmem.hooks import agents, failures, queue
+from gitmem.hooks import agents, failures
 from gitmem.hooks.git import GitHooks
+from gitmem.hooks.queue import DISABLE_VARIABLE, Queue
 from gitmem.ingest.pipeline import ingest
 from gitmem.operation import register
 from gitmem.workspace import Workspace
@@ -62,13 +63,13 @@ def forget_hook() -> None:
     for name in [name for name in os.environ if name.startswith(_HOOK_VARIABLES)]:
         del os.environ[name]
     # Nothing that the worker runs may wake another.
-    os.environ[queue.DISABLE_VARIABLE] = "1"
+    os.environ[DISABLE_VARIABLE] = "1"
 
 
 def drain(directory: Path) -> None:
     """Run the jobs until the queue is empty. A job that fails is logged, and not retried."""
     repo = Repo(directory)
-    for events in queue.batches(repo):
+    for events in Queue(repo).batches():
         for name, job in JOBS.items():
             if events.isdisjoint(_ONLY_AFTER.get(name, events)):
                 continue

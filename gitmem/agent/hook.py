@@ -15,8 +15,9 @@ from gitmem.errors import LociError
 from gitmem.fingerprint import squeeze
 from gitmem.harnesses.base import hook_specs
 from gitmem.harnesses.reading.edits import RequestedChange
-from gitmem.hooks import failures, queue
+from gitmem.hooks import failures
 from gitmem.hooks.payload import Payload, changed_lines, is_misfire
+from gitmem.hooks.queue import DISABLE_VARIABLE, Queue
 from gitmem.hooks.session_state import Message, SessionState, log_message
 from gitmem.model import iso_time, valid_utf8
 from gitmem.tell import render
@@ -49,7 +50,7 @@ class TooSlowError(BaseException):
 
 def respond(directory: Path, harness: str, moment: str, payload: Payload) -> str:
     """Return what to print for an agent that works in a directory. It is usually nothing."""
-    if queue.DISABLE_VARIABLE in os.environ or is_misfire(payload, harness, moment):
+    if DISABLE_VARIABLE in os.environ or is_misfire(payload, harness, moment):
         return ""
     said: _Said = []
     for workspace in _workspaces(directory, payload.paths):
@@ -68,7 +69,7 @@ def respond(directory: Path, harness: str, moment: str, payload: Payload) -> str
 
 
 def wake_worker(workspace: Workspace) -> None:
-    queue.enqueue(workspace.repo, "turn-end")
+    Queue(workspace.repo).add("turn-end")
 
 
 class _Hook:
@@ -107,8 +108,8 @@ class _Hook:
 
         workspace = self._workspace
         # The last session may have ended a moment ago.
-        if queue.is_running(workspace.repo):
-            queue.wait(workspace.repo, _WORKER_TIMEOUT_SECONDS)
+        if (queue := Queue(workspace.repo)).has_worker():
+            queue.wait(_WORKER_TIMEOUT_SECONDS)
         root = workspace.repo.root or self._directory
         below = "" if self._directory.is_relative_to(root) else self._label(".")
         briefer = Briefer(workspace, folder=below, with_guide=self._is_first)

@@ -7,7 +7,7 @@ network: fetches are left to the background worker.
 import time
 
 from gitmem.git.refs import read_refs
-from gitmem.hooks import queue
+from gitmem.hooks.queue import Queue
 from gitmem.model import SHORT_COMMIT
 from gitmem.workspace import Workspace
 
@@ -55,7 +55,7 @@ def retry_if_missing(workspace: Workspace, commits: list[str]) -> None:
     """Have the worker fetch again later, if a teammate's commit among these has no memory."""
     if any(_lacks_notes(workspace, commit) for commit in commits):
         for seconds in _RETRY_SECONDS:
-            queue.enqueue_later(workspace.repo, LATE_NOTES, seconds)
+            Queue(workspace.repo).add_later(LATE_NOTES, seconds)
 
 
 def _lacks_notes(workspace: Workspace, id: str) -> bool:
@@ -82,5 +82,5 @@ def _start_fetch(workspace: Workspace) -> bool:
     file = workspace.state_dir / _ASKED_FILE
     if not (file.exists() and 0 <= time.time() - file.stat().st_mtime < _QUERY_FETCH_SECONDS):
         file.touch()
-        queue.enqueue(workspace.repo, LATE_NOTES)
-    return queue.is_pending(workspace.repo)
+        Queue(workspace.repo).add(LATE_NOTES)
+    return Queue(workspace.repo).is_pending()

@@ -9,7 +9,7 @@ import msgspec
 from gitmem.errors import LociError
 from gitmem.git.repo import Repo
 from gitmem.harnesses.reading.values import decode_lines
-from gitmem.hooks import queue
+from gitmem.hooks.queue import Queue, state_folder
 from gitmem.hooks.user_files import content
 from gitmem.model import iso_time, valid_utf8
 
@@ -29,7 +29,7 @@ class Failure(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def log_path(repo: Repo) -> Path:
-    return queue.state_folder(repo) / "failures.jsonl"
+    return state_folder(repo) / "failures.jsonl"
 
 
 def last_failure(repo: Repo) -> Failure | None:
@@ -66,8 +66,8 @@ def _fit_to_log(text: str) -> str:
 
 def _unfinished_run(repo: Repo) -> Failure | None:
     """Return a failure for a worker that was killed or could not start, and so logged none."""
-    output = queue.state_folder(repo) / "worker.stderr"
-    if not queue.is_abandoned(repo) or not output.exists():
+    output = state_folder(repo) / "worker.stderr"
+    if not Queue(repo).is_abandoned() or not output.exists():
         return None
     last_line = output.read_text(errors="replace").strip().rpartition("\n")[2]
     return Failure(

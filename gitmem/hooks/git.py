@@ -10,8 +10,9 @@ from msgspec import Struct
 
 from gitmem.config import Settings
 from gitmem.git.repo import Repo
-from gitmem.hooks import lfs, queue, shim
+from gitmem.hooks import lfs, shim
 from gitmem.hooks.folders import HOOKS, PUSH_HOOK, WAKE_SCRIPT, HooksFolder, remove_excludes
+from gitmem.hooks.queue import Queue, is_outdated, state_folder, wake_script
 from gitmem.hooks.user_files import content, replace_file
 from gitmem.locks import file_lock
 
@@ -24,8 +25,8 @@ class HookReport(Struct, frozen=True, kw_only=True):
 
 class GitHooks:
     def __init__(self, repo: Repo, settings: Settings) -> None:
-        self._repo, self._settings = repo, settings
-        state = queue.state_folder(repo)
+        self._repo, self._settings, self._queue = repo, settings, Queue(repo)
+        state = state_folder(repo)
         self.wake = state / "wake.sh"
         """The script that every hook runs. It is there for as long as the hooks are installed."""
         self._python, self._lock = state / "python", state / "install.lock"
@@ -38,10 +39,10 @@ class GitHooks:
     def install(self) -> HookReport:
         """Put our hooks in front of the user's own. Safe to repeat; it renews them."""
         with file_lock(self._lock):
-            self.wake.with_name("queue").mkdir(exist_ok=True)
+            self._queue.folder.mkdir(exist_ok=True)
             replace_file(self._python, os.fsencode(sys.executable) + b"\n", 0o644)
-            replace_file(self.wake, queue.wake_script(), shim.EXECUTABLE)
-            queue.reset(self._repo)
+            replace_file(self.wake, wake_script(), shim.EXECUTABLE)
+            self._queue.reset()
             notices = []
             for folder in self._folders():
                 try:
@@ -58,7 +59,7 @@ class GitHooks:
         with file_lock(self._lock):
             self.wake.unlink(missing_ok=True)
             self._python.unlink(missing_ok=True)
-            queue.reset(self._repo)
+            self._queue.reset()
             hooks = sorted(hook for hook in places if hook.parent.is_dir())
             self._give_lfs_its_hooks(hooks)
             kept = [hook for hook in hooks if not shim.remove(hook)]
@@ -94,8 +95,8 @@ class GitHooks:
             if not self._is_global():
                 lost = [name for name in HOOKS if not self.folder.is_in_effect(name)]
                 self.folder.install([name for name in lost if self._may_take(name)])
-            if queue.is_outdated(self._repo):
-                replace_file(self.wake, queue.wake_script(), shim.EXECUTABLE)
+            if is_outdated(self._repo):
+                replace_file(self.wake, wake_script(), shim.EXECUTABLE)
 
     def pushes_run_lfs(self) -> bool:
         """Return whether `pre-push`, or a hook that it hands over to, can be seen to run LFS."""
@@ -135,7 +136,7 @@ class GitHooks:
         hook = self.folder.path / name
         if self.folder.is_huskys or shim.is_lefthook(hook) or lfs.is_stock(content(hook)):
             return True
-        return name == PUSH_HOOK and queue.is_outdated(self._repo) and hook.parent.is_dir()
+        return name == PUSH_HOOK and is_outdated(self._repo) and hook.parent.is_dir()
 
     def _update_scripts(self, folder: HooksFolder) -> None:
         """Rewrite those of our scripts that are out of date."""

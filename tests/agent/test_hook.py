@@ -12,8 +12,9 @@ from gitmem.cli.commands import hook as hook_command
 from gitmem.git.repo import Repo
 from gitmem.harnesses.base import load_harness
 from gitmem.harnesses.reading import bash
-from gitmem.hooks import agent_settings, agents, commands, failures, queue
+from gitmem.hooks import agent_settings, agents, commands, failures
 from gitmem.hooks.payload import changed_lines
+from gitmem.hooks.queue import Queue
 from gitmem.tell.render import CLOSING, OPENING, PREFACE
 from gitmem.tell.select import count_tokens
 from gitmem.workspace import Workspace
@@ -72,7 +73,7 @@ def test_the_end_of_a_turn_gets_it_indexed(project, remembered):
     project.agent("Why is the gateway slow?", "It scales to zero.")
     assert through_shell(project, "stop") == b""
     with Workspace(project.root) as workspace:
-        assert queue.wait(workspace.repo, 60) and workspace.journal.exchange_count() == 3
+        assert Queue(workspace.repo).wait(60) and workspace.journal.exchange_count() == 3
 
 
 def test_hooks_are_silent_where_they_are_not_wanted_or_cannot_run(project, remembered, home):
@@ -366,5 +367,5 @@ def test_the_worker_brings_the_hooks_of_an_earlier_version_up_to_date(project, r
     )
     assert project.json("status")["agent_hooks"] == ["claude"]
     through_shell(project, "stop")
-    assert queue.wait(Repo(project.root), 60)
+    assert Queue(Repo(project.root)).wait(60)
     assert json.loads(settings.read_text()) == current

@@ -16,6 +16,7 @@ from gitmem.config import Settings
 from gitmem.git.repo import Repo
 from gitmem.hooks import queue
 from gitmem.hooks.git import GitHooks
+from gitmem.hooks.queue import Queue
 from tests.support.project import Project
 
 ROUNDS = 40
@@ -36,7 +37,7 @@ def commit_cost(plain, hooked, repo):
         python = milliseconds([sys.executable, "-c", ""], plain.root)
         rounds.append((python, milliseconds(COMMIT, plain.root), milliseconds(COMMIT, hooked.root)))
         # Each commit then starts a worker, which is the hook's dearest path.
-        assert queue.wait(repo)
+        assert Queue(repo).wait(600)
     python, without, with_hooks = map(statistics.median, zip(*rounds, strict=True))
     added = with_hooks - without
     print(f"median of {ROUNDS}: bare Python {python:.1f} ms, commit {without:.1f} ms")
@@ -51,10 +52,10 @@ def rebase_workers(project, repo):
     counter.chmod(0o755)
     for number in range(REBASED):
         project.commit(files={"count.txt": f"{number}\n"})
-    assert queue.wait(repo)
+    assert Queue(repo).wait(600)
     (state / "python").write_text(f"{counter}\n")
     project.git("rebase", "--force-rebase", f"HEAD~{REBASED}")
-    assert queue.wait(repo)
+    assert Queue(repo).wait(600)
     print(f"workers started by a rebase of {REBASED} commits: {len(starts.read_text())}")
 
 

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from gitmem.hooks import queue
+from gitmem.hooks.queue import Queue
 from gitmem.reader.models.agents import AGENTS as DISTILLERS
 from gitmem.workspace import Workspace
 from tests.e2e.agents import KEY
@@ -113,7 +113,7 @@ def test_from_init_to_a_models_reason_and_warning(on_path, project):
     # From here on, the commit's hook does it.
     work(PROMPT, "    return seconds_for_gateway(60)", "    return minutes_for_proxy(2)")
     with Workspace(project.root) as workspace:
-        assert queue.wait(workspace.repo, 120)
+        assert Queue(workspace.repo).wait(120)
     assert reason() == (WHY, "model")
     usage = project.json("distill", "--limit", "0")
     assert (usage["total"]["requests"], usage["remaining"]) == (2, 0)

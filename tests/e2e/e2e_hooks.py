@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from gitmem.harnesses.base import load_harness
-from gitmem.hooks import agents, queue
+from gitmem.hooks import agents
+from gitmem.hooks.queue import Queue
 from gitmem.tell.render import OPENING, PREFACE, WHY_LINES
 from gitmem.workspace import Workspace
 from tests.e2e import scenario
@@ -34,7 +35,7 @@ def wait_for_exchanges(project, count):
     with Workspace(project.root) as workspace:
         for _ in range(300):
             if workspace.journal.exchange_count() == count:
-                assert queue.wait(workspace.repo, 60)
+                assert Queue(workspace.repo).wait(60)
                 return
             time.sleep(0.1)
     pytest.fail("the end of the turn queued no index")

@@ -6,6 +6,7 @@ import pytest
 from gitmem.git.repo import Repo
 from gitmem.hooks import failures, queue
 from gitmem.hooks.git import GitHooks
+from gitmem.hooks.queue import Queue
 
 
 @pytest.fixture
@@ -52,30 +53,30 @@ def test_an_event_during_a_run_gets_a_run_of_its_own(hooks, project, repo):
     hooks.install(worker="echo >.git/started")
     (hooks.state / "queue/turn-end").touch()
     seen = []
-    for events in queue.batches(repo):
-        assert queue.is_running(repo) and queue.is_pending(repo)
-        assert not queue.wait(repo, seconds=0)
+    for events in Queue(repo).batches():
+        assert Queue(repo).has_worker() and Queue(repo).is_pending()
+        assert not Queue(repo).wait(seconds=0)
         if not seen:
             project.commit()
             project.commit()
         seen.append(events)
     assert seen == [{"turn-end"}, {"post-commit"}]
-    assert not queue.is_pending(repo) and not (project.root / ".git/started").exists()
+    assert not Queue(repo).is_pending() and not (project.root / ".git/started").exists()
 
 
 def test_an_event_as_the_worker_leaves_is_not_lost(hooks, project, repo, monkeypatch):
     hooks.install()
     (hooks.state / "queue/turn-end").touch()
-    look, late = queue.queued, [project.commit]
+    look, late = Queue.events, [project.commit]
 
-    def look_then_commit(repo):
-        events = look(repo)
+    def look_then_commit(queue):
+        events = look(queue)
         if not events and late:
             late.pop()()
         return events
 
-    monkeypatch.setattr(queue, "queued", look_then_commit)
-    assert list(queue.batches(repo)) == [{"turn-end"}, {"post-commit"}]
+    monkeypatch.setattr(Queue, "events", look_then_commit)
+    assert list(Queue(repo).batches()) == [{"turn-end"}, {"post-commit"}]
 
 
 def test_a_worker_that_cannot_start_is_reported(hooks, project, repo, monkeypatch):
@@ -84,7 +85,7 @@ def test_a_worker_that_cannot_start_is_reported(hooks, project, repo, monkeypatc
     project.commit()
     eventually(lambda: "No module" in failures.last_failure(repo).message)
     hooks.install()
-    assert failures.last_failure(repo) is None and not queue.is_pending(repo)
+    assert failures.last_failure(repo) is None and not Queue(repo).is_pending()
 
 
 def test_a_commit_is_noted_by_the_real_worker(hooks, project, repo, monkeypatch):
@@ -95,13 +96,13 @@ def test_a_commit_is_noted_by_the_real_worker(hooks, project, repo, monkeypatch)
     project.agent("Cap the retry delay, because clients time out", "Capped.", {"retry.py": code})
     project.git("add", "retry.py")
     project.git("commit", "-m", "Cap the delay", "retry.py")
-    assert queue.wait(repo, seconds=60)
+    assert Queue(repo).wait(seconds=60)
     assert failures.last_failure(repo) is None
     assert "clients time out" in project.git("notes", "--ref=loci", "show")
 
 
 def test_python_can_queue_without_installed_hooks(hooks, repo):
-    queue.enqueue(repo, "turn-end")
-    assert queue.is_pending(repo)
-    assert queue.wait(repo, seconds=60)
+    Queue(repo).add("turn-end")
+    assert Queue(repo).is_pending()
+    assert Queue(repo).wait(seconds=60)
     assert failures.last_failure(repo) is None

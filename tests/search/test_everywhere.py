@@ -6,7 +6,7 @@ import pytest
 
 from gitmem import registry
 from gitmem.git.repo import Repo
-from gitmem.hooks import queue
+from gitmem.hooks.queue import Queue
 from tests.support.project import Project
 
 
@@ -110,7 +110,7 @@ def test_a_clone_joins_when_a_hook_runs(shop):
     shop.loci("hook", "install")
     shutil.rmtree(registry.data_folder() / "repositories")
     shop.commit("More")
-    queue.wait(Repo(shop.root), 120)
+    Queue(Repo(shop.root)).wait(120)
     assert registry.git_dirs() == [shop.root / ".git"]
 
 

@@ -6,6 +6,7 @@ from gitmem.admin import worker
 from gitmem.explain import unfetched
 from gitmem.git.repo import Repo
 from gitmem.hooks import failures, queue
+from gitmem.hooks.queue import Queue
 from gitmem.workspace import Workspace
 from tests.support.team import refuse, remember, texts, tip
 
@@ -17,7 +18,7 @@ def hooked(alice):
     alice.git("config", "loci.autoSync", "true")
     alice.loci("hook", "install")
     yield
-    assert queue.wait(Repo(alice.root), 60)
+    assert Queue(Repo(alice.root)).wait(60)
 
 
 def eventually(condition):
@@ -67,7 +68,7 @@ def test_without_auto_sync_a_push_wakes_the_worker_and_shares_nothing(team, alic
     alice.git("config", "loci.autoSync", "false")
     alice.git("push")
     eventually(lambda: has_started_a_worker(alice))
-    assert queue.wait(Repo(alice.root), 60) and not tip(team.remote)
+    assert Queue(Repo(alice.root)).wait(60) and not tip(team.remote)
 
 
 def test_a_push_is_followed_where_ps_gives_a_path_with_spaces(team, alice):
@@ -86,7 +87,7 @@ def test_a_pull_brings_memories_and_sends_none(team, alice, bob, how):
     bob.git("push", "-q")
     bob.loci("sync")
     alice.git("pull", how)
-    assert queue.wait(Repo(alice.root), 60)
+    assert Queue(Repo(alice.root)).wait(60)
     assert texts(alice) == {"Ours.", "Theirs."} and texts(team.remote) == {"Theirs."}
 
 
@@ -96,7 +97,7 @@ def test_a_failure_is_logged_and_a_later_commit_does_not_hide_it(team, alice):
     repo = Repo(alice.root)
     assert "refused" in eventually(lambda: failures.last_failure(repo)).message
     alice.commit("Third")
-    assert queue.wait(repo, 60) and failures.last_failure(repo).job == "sync"
+    assert Queue(repo).wait(60) and failures.last_failure(repo).job == "sync"
 
 
 def test_the_users_own_pre_push_hook_still_decides(team, alice):
@@ -134,6 +135,6 @@ def test_a_query_starts_a_fetch_and_does_not_wait_for_it(team, alice, bob, pulle
     alice.git("config", "remote.origin.uploadpack", slow)
     assert "try again in a moment" in alice.loci("context", "b.py:1").stderr
     gate.touch()
-    assert queue.wait(Repo(alice.root), 60)
+    assert Queue(Repo(alice.root)).wait(60)
     assert alice.json("context", "b.py:1")["answer"]["text"] == "Theirs."
     assert texts(team.remote) == {"Theirs."}
