@@ -18,7 +18,6 @@ from gitmem.cli.options import (
 from gitmem.cli.output import style
 from gitmem.cli.render import item_lines, memory_lines, paragraphs, quotation
 from gitmem.cli.run import as_of_time, filters_of, run, run_everywhere
-from gitmem.curate.wording import room_key
 from gitmem.errors import UsageError
 from gitmem.model import HAND_TYPES
 from gitmem.search import NEAREST_SHOWN, NOTHING_FITS
@@ -69,7 +68,10 @@ def search_command(
         raise UsageError("--all-repos and --global exclude each other", "--all-repos covers both")
 
     def operation(workspace: Workspace) -> SearchResult:
-        room = given["room"] and room_key(workspace, given["room"])
+        if room := given["room"]:
+            from gitmem.curate.wording import room_key
+
+            room = room_key(workspace, room)
         filters = filters_of(workspace, given | {"room": room, "tag": given["tag"].casefold()})
         time = as_of_time(workspace, as_of)
         return search(
