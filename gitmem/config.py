@@ -1,6 +1,7 @@
 """Settings, which all live in `git config`. docs/configuration.md lists them."""
 
 import re
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
 
@@ -14,8 +15,9 @@ _TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0", "")
 class Settings:
     """The values of `git config`, read once when first needed. Keys are whole: `loci.autoSync`."""
 
-    def __init__(self, repo: Repo) -> None:
-        self._repo = repo
+    def __init__(self, repo: Repo, trial: Mapping[str, str] = {}) -> None:
+        """`trial` has values that count as if they had been saved."""
+        self._repo, self._trial = repo, trial
         self.is_own_email = cache(self._is_own_email)
 
     @cached_property
@@ -28,7 +30,7 @@ class Settings:
         values: dict[str, list[str]] = {}
         for key, has_value, value in self._entries:
             values.setdefault(key.lower(), []).append(value if has_value else "true")
-        return values
+        return values | {key.lower(): [value] for key, value in self._trial.items()}
 
     def values(self, key: str) -> list[str]:
         """Return every value of a key that may be given many times, in order."""

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 
-from msgspec import field
 from msgspec.structs import asdict
 
 from gitmem import registry
@@ -45,11 +44,11 @@ class InitReport(IndexReport, frozen=True, kw_only=True):
     """None if there is no remote."""
     example: str | None
     """A target that has a reason, to try `context` on."""
-    searched: tuple[str, ...] = ()
+    searched: tuple[str, ...]
     """The agents' folders that were looked in, if they had no session of this repository."""
-    passed_over: dict[str, int] = field(default_factory=dict)
+    passed_over: dict[str, int]
     """In that case, how many sessions began in each other folder."""
-    has_checkpoints: bool = False
+    has_checkpoints: bool
     """Whether there are Entire checkpoints, which `index --harness entire` would read."""
 
 
@@ -70,8 +69,7 @@ def init(
     repo.run("config", "--local", "loci.enabled", "true")
     registry.add(repo.common_dir)
     remember_agent_folders(workspace)
-    fetched = fetch_model(workspace.settings)
-    notices += fetched.notices
+    model = fetch_model(workspace.settings, notices)
     # Before the import, so that what a teammate has forgotten is not made anew.
     pull_at_init(workspace)
     if not import_sessions and (left := Capture(workspace).defer(harness_names())):
@@ -93,7 +91,7 @@ def init(
     return InitReport(
         **asdict(report),
         hooks=installed,
-        model=fetched.name,
+        model=model,
         agents=names,
         agent_hooks=hooked,
         unhooked_agents=tuple(name for name in names if name in hook_specs().keys() - hooked),

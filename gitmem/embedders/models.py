@@ -7,8 +7,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from msgspec import Struct
-
 from gitmem.config import Settings
 from gitmem.embedders.base import Embedder
 from gitmem.errors import BusyError
@@ -32,12 +30,6 @@ _KIND_BY_PREFIX = {
 }
 
 
-class FetchReport(Struct, frozen=True, kw_only=True):
-    name: str | None
-    """The model in use from now on."""
-    notices: tuple[str, ...] = ()
-
-
 class Model:
     """One value of `loci.model`: a hub name or a folder, with a prefix unless it is static."""
 
@@ -50,7 +42,8 @@ class Model:
         fetched = f"{self._kind.module}--{self._source}".replace("/", "--")
         own = Path(os.path.expanduser(self._source))
         self.folder = own if self._is_folder else cache_home() / "git-loci/models" / fetched
-        self._retry_mark = self.folder.parent / f"{self.folder.name}.retry"
+        self.retry_mark = self.folder.parent / f"{self.folder.name}.retry"
+        """A file that is there if the last download failed only because the hub was busy."""
 
     def problem(self) -> str | None:
         """Return why the model cannot be used, as far as that shows without loading it."""
@@ -77,19 +70,15 @@ class Model:
             return self.load_failure()
         try:
             with file_lock(self.folder.parent / "lock"):
-                self._retry_mark.unlink(missing_ok=True)
+                self.retry_mark.unlink(missing_ok=True)
                 if self.load_failure():
                     self._download()
         except BusyError as error:
-            self._retry_mark.touch()
+            self.retry_mark.touch()
             return f"{_one_line(error)}; the next `git loci init` or `model fetch` tries again"
         except Exception as error:  # The hub's client has no common type for its failures.
             return _one_line(error)
         return None
-
-    def awaits_retry(self) -> bool:
-        """Return whether the last download failed only because the hub was busy."""
-        return self._retry_mark.exists()
 
     def _download(self) -> None:
         import shutil
@@ -136,25 +125,24 @@ def load_embedder(settings: Settings) -> Embedder | None:
     return next((attempt for attempt in attempts if not isinstance(attempt, str)), None)
 
 
-def fetch_model(settings: Settings, *, upgrade: bool = False) -> FetchReport:
-    """Download the first model that can be had.
+def fetch_model(settings: Settings, notices: list[str], *, upgrade: bool = False) -> str | None:
+    """Download the first model that can be had, and return its name. Each failure is a notice.
 
     Without `upgrade`, any that is on disk will do, unless a busy hub withheld a better one.
     """
     models = configured_models(settings)
     for model in () if upgrade else models:
-        if model.awaits_retry():
+        if model.retry_mark.exists():
             break
         if not model.load_failure():
-            return FetchReport(name=model.name)
-    notices: list[str] = []
+            return model.name
     for model in models:
         if not (failure := model.fetch()):
-            return FetchReport(name=model.name, notices=tuple(notices))
+            return model.name
         notices.append(f"cannot use the model {model.name}: {failure}")
     if models:
         notices.append("search uses keywords only until `git loci model fetch` succeeds")
-    return FetchReport(name=None, notices=tuple(notices))
+    return None
 
 
 def cache_home() -> Path:

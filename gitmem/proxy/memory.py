@@ -55,7 +55,21 @@ class ChatMemory:
         """Return the body to send on: as it came, if there is nothing to change."""
         report = self.last = TurnReport(at=iso_time(time.time()))
         with self._reporting_failure(report, _WENT_ON):
-            body = await self._prepared(body, report)
+            request = json.loads(body)
+            # With no pack, nothing makes up for what a window would cut. Earlier turns keep theirs.
+            messages, found, window = request["messages"], None, None
+            with self._reporting_failure(report, _WENT_ON):
+                found = await asyncio.wait_for(self._pack(messages), _TIMEOUT_SECONDS)
+                window = self._window
+            prepared, added = self._history.prepare(messages, window, found)
+            if prepared != messages:
+                body = json.dumps(request | {"messages": prepared}, allow_nan=False).encode()
+            report.added, report.dropped_messages = added, len(messages) - len(prepared)
+            if found:
+                report.tokens, report.confidence = found.tokens if added else 0, found.confidence
+                report.memories = tuple(memory.id for memory in found.memories)
+                if any(memory.local for memory in found.memories):
+                    report.added = ""
         return body, report
 
     def capture(self, request: bytes, response: bytes, report: TurnReport, streamed: bool) -> None:
@@ -68,24 +82,6 @@ class ChatMemory:
         """Wait for the captures that are under way."""
         if self._captures:
             await asyncio.wait(self._captures)
-
-    async def _prepared(self, body: bytes, report: TurnReport) -> bytes:
-        request = json.loads(body)
-        # With no pack, nothing makes up for what a window would cut. Earlier turns keep theirs.
-        messages, found, window = request["messages"], None, None
-        with self._reporting_failure(report, _WENT_ON):
-            found = await asyncio.wait_for(self._pack(messages), _TIMEOUT_SECONDS)
-            window = self._window
-        prepared, added = self._history.prepare(messages, window, found)
-        if prepared != messages:
-            body = json.dumps(request | {"messages": prepared}, allow_nan=False).encode()
-        report.added, report.dropped_messages = added, len(messages) - len(prepared)
-        if found:
-            report.tokens, report.confidence = found.tokens if added else 0, found.confidence
-            report.memories = tuple(memory.id for memory in found.memories)
-            if any(memory.local for memory in found.memories):
-                report.added = ""
-        return body
 
     async def _pack(self, messages: Sequence[chat.Message]) -> Pack | None:
         """Return the turn's pack. All its requests share one, to keep the prompt cache valid."""

@@ -59,7 +59,7 @@ def set_up(workspace: Workspace, answers: Mapping[str, str], *, test: bool = Tru
 
     With no answers, this tests the settings that are in force.
     """
-    settings = _TrialSettings(workspace, answers)
+    settings = Settings(workspace.repo, answers)
     choice = chosen(settings) if is_configured(settings) or not answers else Choice(NO_MODEL, {})
     with closing(Ledger(workspace.state_dir)) as ledger:
         samples = [_try(provider, ledger) for provider in choice.providers.values() if test]
@@ -78,12 +78,3 @@ def _try(provider: Provider, ledger: Ledger) -> str:
     if not (summaries := parse(reply.text).turns):
         raise ModelError(f"{provider.name} gave no summary of a made-up exchange")
     return summaries[0].summary
-
-
-class _TrialSettings(Settings):
-    def __init__(self, workspace: Workspace, answers: Mapping[str, str]) -> None:
-        super().__init__(workspace.repo)
-        self._answers = answers
-
-    def values(self, key: str) -> list[str]:
-        return [self._answers[key]] if key in self._answers else super().values(key)

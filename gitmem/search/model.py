@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from gitmem.embedders.models import FetchReport, configured_models, fetch_model, load_embedder
+from gitmem.embedders.models import configured_models, fetch_model, load_embedder
 from gitmem.errors import LociError
 from gitmem.workspace import Workspace
 
@@ -20,13 +20,14 @@ def describe(workspace: Workspace) -> ModelReport:
     return ModelReport(name=next((n for n in choices if not choices[n]), None), choices=choices)
 
 
-def fetch(workspace: Workspace) -> FetchReport:
+def fetch(workspace: Workspace) -> ModelReport:
     """Download the most preferred model that can be had, and make this repository's vectors."""
     models = configured_models(workspace.settings)
     if not models:
         raise LociError("loci.model is none", "name a model with `git config loci.model NAME`")
-    report = fetch_model(workspace.settings, upgrade=True)
-    if report.name is None:
-        raise LociError("; ".join(report.notices[: len(models)]), "keyword search still works")
+    failures: list[str] = []
+    if not fetch_model(workspace.settings, failures, upgrade=True):
+        raise LociError("; ".join(failures[: len(models)]), "keyword search still works")
     workspace.cache.vectors.update(load_embedder(workspace.settings), workspace.progress)
-    return report
+    workspace.notices += failures
+    return describe(workspace)

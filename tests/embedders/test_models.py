@@ -74,16 +74,16 @@ def test_a_damaged_model_is_passed_over(settings, model_folder, tmp_path, file, 
 
 def test_fetches_once_for_each_user(settings, downloads, home):
     listed = settings("other/model", "some/model")
-    report = fetch_model(listed)
-    assert report.name == model_name(listed) == "some/model"
-    assert report.notices == ("cannot use the model other/model: the hub has no such model",)
+    notices = []
+    assert fetch_model(listed, notices) == model_name(listed) == "some/model"
+    assert notices == ["cannot use the model other/model: the hub has no such model"]
     kept = {path.name for path in (home / ".cache/git-loci/models").iterdir()}
     assert kept == {"lock", "static--some--model"}
 
     downloads.clear()
-    assert fetch_model(listed).name == "some/model"
+    assert fetch_model(listed, []) == "some/model"
     assert downloads == []
-    assert fetch_model(listed, upgrade=True).name == "some/model"
+    assert fetch_model(listed, [], upgrade=True) == "some/model"
     assert downloads == ["other/model"]
 
 
@@ -103,15 +103,15 @@ def test_a_busy_hub_does_not_make_the_fallback_stick(
     monkeypatch.setattr(hub, "_download_once", download_once)
     monkeypatch.setattr(hub, "_PAUSES_SECONDS", (0, 0))
     listed = settings("best/model", "next/model")
-    assert [fetch_model(listed).name for _ in range(2)] == [first, "best/model"]
+    assert [fetch_model(listed, []) for _ in range(2)] == [first, "best/model"]
 
 
 def test_fetching_mends_a_damaged_model(settings, downloads):
     listed = settings("some/model")
-    fetch_model(listed)
+    fetch_model(listed, [])
     os.truncate(Model("some/model").folder / "model.safetensors", 1000)
     assert load_embedder(listed) is None
-    fetch_model(listed)
+    fetch_model(listed, [])
     assert load_embedder(listed)
 
 
@@ -124,7 +124,7 @@ def test_a_download_that_breaks_off_leaves_nothing(settings, downloads, monkeypa
         return path
 
     monkeypatch.setattr(hub, "download", broken)
-    assert fetch_model(settings("some/model")).name is None
+    assert fetch_model(settings("some/model"), []) is None
     assert [path.name for path in Model("some/model").folder.parent.iterdir()] == ["lock"]
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
+from msgspec import Struct
 
-from gitmem.admin.docs import Manual, docs
 from gitmem.cli.options import Reporting, folder_option
 from gitmem.cli.output import echo, emit, join, style
 from gitmem.errors import UsageError
@@ -27,6 +27,17 @@ _TOUR = (
     ("Has this been tried?", ["search", "--mode=text", "-n1", "look up the charge before a retry"]),
     ("What should a newcomer know?", ["context", "."]),
 )
+
+
+class Page(Struct, frozen=True, kw_only=True):
+    name: str
+    title: str
+    text: str | None = None
+    """Markdown. Only when the page was asked for."""
+
+
+class Manual(Struct, frozen=True, kw_only=True):
+    pages: tuple[Page, ...]
 
 
 @click.command("demo")
@@ -56,7 +67,16 @@ def demo_command(context: click.Context, keep: Path | None) -> None:
 @click.argument("page", default="")
 def docs_command(page: str) -> None:
     """Print a page of the manual, or list the pages. It needs no network and no repository."""
-    emit(docs(page), _docs_lines)
+    files = {file.stem: file for file in sorted(shipped_folder("docs").glob("*.md"))}
+    wanted = page.lower().removeprefix("docs/").removesuffix(".md")
+    if page and wanted not in files:
+        raise UsageError(f"no such page: {page}", f"choose from {', '.join(files)}")
+    pages = []
+    for name in [wanted] if page else files:
+        text = files[name].read_text(encoding="utf-8")
+        title = next((line[2:] for line in text.split("\n") if line.startswith("# ")), name)
+        pages.append(Page(name=name, title=title, text=text if page else None))
+    emit(Manual(pages=tuple(pages)), _docs_lines)
 
 
 def _docs_lines(manual: Manual) -> Iterator[str]:

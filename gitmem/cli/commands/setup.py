@@ -140,20 +140,18 @@ def _reader(reader: "ReaderStatus | None") -> str:
 
 
 def _sharing(sharing: "Sharing") -> str:
-    held = f"; {counted(sharing.held, 'sentence')} held for you to look over in `git loci inbox`"
-    return join(_unshared(sharing), held if sharing.held else "")
-
-
-def _unshared(sharing: "Sharing") -> str:
-    """Return what is unshared, and the command that shares it."""
+    """Return what is unshared, the command that shares it, and what is held back."""
     unshared = f"{counted(sharing.unshared, 'memory')} not shared"
+    command = style("`git loci sync --auto`", bold=True)
     if sharing.automatic:
         waiting = f"; {unshared} until the next push or `git loci sync`" if sharing.unshared else ""
-        return f"automatic{waiting}"
-    command = style("`git loci sync --auto`", bold=True)
-    if sharing.unshared:
-        return join(f"{unshared}; ", command, " shares now, and after every push")
-    return join("nothing to send; ", command, " shares after every push")
+        state = f"automatic{waiting}"
+    elif sharing.unshared:
+        state = join(f"{unshared}; ", command, " shares now, and after every push")
+    else:
+        state = join("nothing to send; ", command, " shares after every push")
+    held = f"; {counted(sharing.held, 'sentence')} held for you to look over in `git loci inbox`"
+    return join(state, held if sharing.held else "")
 
 
 def _told(told: "Told") -> str:
