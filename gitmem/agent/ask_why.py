@@ -2,7 +2,6 @@
 
 from msgspec.structs import replace
 
-from gitmem.distil.base import Source
 from gitmem.distil.passages import passage_at
 from gitmem.distil.reasons import Explainer
 from gitmem.harnesses.base import load_harness, transcript
@@ -10,6 +9,7 @@ from gitmem.hooks.payload import Payload
 from gitmem.hooks.session_state import SessionState
 from gitmem.ingest.scope import Scope, with_absolute_paths
 from gitmem.model import Edit, Exchange
+from gitmem.talk.conversation import Source
 from gitmem.tell import render
 from gitmem.text.why_lines import why_lines
 from gitmem.workspace import Workspace

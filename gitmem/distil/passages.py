@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from gitmem.model import Symbol, symbol_at
@@ -104,8 +105,6 @@ def _paragraphs(
         yield paragraph
 
 
-def _comment_above(lines: Sequence[str], line: int) -> Sequence[str]:
-    start = line - 1
-    while start > max(line - 1 - _MAX_COMMENT_LINES, 0) and _COMMENT.match(lines[start - 1]):
-        start -= 1
-    return lines[max(start, 0) : max(line - 1, 0)]
+def _comment_above(lines: Sequence[str], line: int) -> Iterator[str]:
+    above = lines[max(line - 1 - _MAX_COMMENT_LINES, 0) : max(line - 1, 0)]
+    return takewhile(_COMMENT.match, reversed(above))

@@ -7,7 +7,6 @@ weights and writes them to `weights.json`.
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
 from itertools import repeat
 from operator import add, mul
 from pathlib import Path
@@ -56,21 +55,18 @@ class Ranked(NamedTuple):
     quote: Quote
 
 
-@cache
-def _fitted_weights() -> Weights:
-    stored = Path(__file__).with_name("weights.json").read_bytes()
-    return msgspec.json.decode(stored, type=Weights)
+_FITTED = msgspec.json.decode(Path(__file__).with_name("weights.json").read_bytes(), type=Weights)
 
 
 class Ranker:
     """Ranks one set of quotes, for any number of changes."""
 
-    def __init__(self, quotes: Iterable[Quote], weights: Weights | None = None) -> None:
+    def __init__(self, quotes: Iterable[Quote], weights: Weights = _FITTED) -> None:
         first: dict[frozenset[str], Quote] = {}
         for quote in quotes:
             first.setdefault(quote.terms, quote)
         self.quotes = list(first.values())
-        self._weights = weights or _fitted_weights()
+        self._weights = weights
         self._holders: dict[str, list[int]] = defaultdict(list)
         for index, quote in enumerate(self.quotes):
             for term in quote.terms:

@@ -3,16 +3,16 @@
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cache, cached_property
 from itertools import chain
 
-from gitmem.distil.base import Source
 from gitmem.distil.choosing import answer
-from gitmem.distil.passages import Passage, code_terms, passage_at
+from gitmem.distil.passages import Passage, code_terms
 from gitmem.distil.ranker import Change, Ranker
 from gitmem.fingerprint import DISTINCTIVE
-from gitmem.model import ChangeReason, Edit, Symbol
+from gitmem.model import ChangeReason, Edit
+from gitmem.talk.conversation import Source
 from gitmem.talk.quotes import Quote, quotes
 from gitmem.talk.sentences import Role
 from gitmem.text.words import own_name, terms
@@ -40,7 +40,7 @@ class Explainer:
             self._sizes[bisect_left(self._commit_times, edit.at)] += len(edit.added)
         self._talk = source.talk
         self._rankers: dict[tuple[str, ...], Ranker] = {}
-        self._edit_terms: dict[int, frozenset[str]] = {}
+        self._terms_of = cache(_terms_of)
 
     def reason(self, passage: Passage, message: str = "") -> ChangeReason | None:
         """Return the reason for a passage. `message` is that of the commit which it went into."""
@@ -106,26 +106,13 @@ class Explainer:
         best = max(votes, key=lambda n: (edits[n].path == passage.path, votes[n], -n))
         return edits[best]
 
-    def _terms_of(self, edit: Edit) -> frozenset[str]:
-        if id(edit) not in self._edit_terms:
-            sample = edit.added[:_SAMPLED_LINES] + edit.removed[:_SAMPLED_LINES]
-            self._edit_terms[id(edit)] = code_terms(sample)
-        return self._edit_terms[id(edit)]
 
-
-def reason_from_commit(
-    message: str,
-    path: str,
-    lines: Sequence[str],
-    line: int,
-    symbols: Sequence[Symbol] = (),
-    size: int = 0,
-) -> ChangeReason | None:
-    """Return what a commit's message says about a line, given the file as the commit left it.
+def reason_from_commit(message: str, passage: Passage, size: int = 0) -> ChangeReason | None:
+    """Return what a commit's message says about a passage of a file as the commit left it.
 
     `size` is the number of lines that the commit wrote, if that is known.
     """
-    return answer(*commit_question(message, passage_at(path, lines, line, symbols), size))
+    return answer(*commit_question(message, passage, size))
 
 
 def commit_question(message: str, passage: Passage, size: int = 0) -> tuple[Ranker, Change]:
@@ -143,6 +130,10 @@ def _change_of(passage: Passage, size_of_work: int) -> Change:
         is_product_code=passage.is_product_code,
         name=own_name(passage.symbol),
     )
+
+
+def _terms_of(edit: Edit) -> frozenset[str]:
+    return code_terms(edit.added[:_SAMPLED_LINES] + edit.removed[:_SAMPLED_LINES])
 
 
 def _names_symbol(written: str, passage: Passage) -> bool:

@@ -3,15 +3,16 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, takewhile
+from typing import NamedTuple
 
-from gitmem.distil.base import Draft, Source
 from gitmem.distil.details import specific_context
 from gitmem.distil.passages import code_terms
 from gitmem.distil.ranker import Change, Ranker
 from gitmem.distil.rooms import rooms
-from gitmem.model import Exchange
+from gitmem.model import Exchange, Room
 from gitmem.talk import cues
 from gitmem.talk.answers import is_assent, is_option, user_text
+from gitmem.talk.conversation import Source
 from gitmem.talk.quotes import Quote, quote_of, quotes
 from gitmem.talk.sentences import ROUTINE, Role, read, subject_terms, without_filler
 from gitmem.text.sentences import capitalise, finish, joined, shorten
@@ -32,6 +33,14 @@ _SHARE_OF_SUBJECT, _SHARE_OF_BODY = 0.7, 0.5
 _MIN_DETAILS, _CHARACTERS_PER_DETAIL = 32, 150
 
 
+class Draft(NamedTuple):
+    """The text of a memory. The caller adds its id, files, anchors and attribution."""
+
+    exchange_core: str
+    specific_context: str = ""
+    rooms: tuple[Room, ...] = ()
+
+
 def distil(source: Source) -> Draft | None:
     """Return the memory of an exchange, or None if it holds nothing worth remembering."""
     exchange = source.exchange
@@ -46,9 +55,7 @@ def distil(source: Source) -> Draft | None:
         return None
     spoken = sum(map(len, (exchange.prompt, exchange.plan, *exchange.replies)))
     details = specific_context(exchange, core, _MIN_DETAILS + spoken // _CHARACTERS_PER_DETAIL)
-    return Draft(
-        exchange_core=core, specific_context=details, rooms=rooms(exchange, f"{core} {details}")
-    )
+    return Draft(core, details, rooms(exchange, f"{core} {details}"))
 
 
 def _continues_work(source: Source) -> bool:

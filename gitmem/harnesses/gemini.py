@@ -46,12 +46,11 @@ def home() -> str:
 
 
 class Function(Struct, gc=False):
-    """A tool call, or the response to one."""
+    """A tool call."""
 
     id: str = ""
     name: str = ""
     args: Any = None
-    response: Any = None
 
 
 class _Call(Function, rename="camel"):

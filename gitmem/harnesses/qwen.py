@@ -13,14 +13,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from gitmem.harnesses.base import Session, configured, entries, transcripts
 from gitmem.harnesses.gemini import MARKERS, Function, add_function_call
 from gitmem.harnesses.reading.edits import absolute
 from gitmem.harnesses.reading.records import RecordReader, records
 from gitmem.harnesses.reading.turn import from_iso
-from gitmem.harnesses.reading.values import nested, text_field, text_of
+from gitmem.harnesses.reading.values import coerce, items, nested, text_field, text_of
 
 RESUME = ("qwen", "--resume")
 
@@ -46,21 +46,6 @@ def _runtime_folders() -> Iterator[str]:
             yield from (absolute(os.getcwd(), p) for p in re.findall(_RUNTIME_FOLDER, settings))
 
 
-class _Part(Struct, rename="camel", gc=False):
-    text: str = ""
-    thought: bool | None = None
-    function_call: Function | None = None
-    function_response: Function | None = None
-
-
-class _Message(Struct, gc=False):
-    parts: tuple[_Part, ...] = ()
-
-    @property
-    def text(self) -> str:
-        return text_of([part.text for part in self.parts if not part.thought])
-
-
 class _Record(Struct, rename="camel", gc=False):
     type: str
     subtype: str | None = None
@@ -70,7 +55,7 @@ class _Record(Struct, rename="camel", gc=False):
     cwd: str = ""
     git_branch: str | None = None
     is_sidechain: bool = False
-    message: _Message = field(default_factory=_Message)
+    message: Any = None
     system_payload: Any = None
     tool_call_result: Any = None
 
@@ -84,23 +69,24 @@ class Reader(RecordReader[_Record]):
         self._waiting: dict[str, Function] = {}
 
     def handle(self, record: _Record) -> None:
-        at, parts = from_iso(record.timestamp), record.message.parts
+        at, parts = from_iso(record.timestamp), items(record.message, "parts")
         self.cwd, self.branch = record.cwd or self.cwd, record.git_branch or ""
         if record.type == "user":
-            self._user_message(record, at)
+            self._user_message(record, text_of(parts), at)
         elif record.type == "assistant":
-            self.current(at).reply(record.message.text)
-            self._waiting |= {call.id: call for part in parts if (call := part.function_call)}
+            self.current(at).reply(text_of(parts))
+            calls = filter(None, (nested(part, "functionCall") for part in parts))
+            self._waiting |= {text_field(call, "id"): coerce(call, Function) for call in calls}
         elif record.type == "tool_result":
-            for answer in filter(None, (part.function_response for part in parts)):
-                if call := self._waiting.pop(answer.id, None):
+            for answer in filter(None, (nested(part, "functionResponse") for part in parts)):
+                if call := self._waiting.pop(text_field(answer, "id"), None):
                     shown = nested(record.tool_call_result, "resultDisplay")
-                    add_function_call(self.current(at), call, answer.response, shown, at)
+                    add_function_call(self.current(at), call, nested(answer, "response"), shown, at)
         elif record.type != "system":
             self.log.skip()
 
-    def _user_message(self, record: _Record, at: float) -> None:
-        typed = text_field(record.system_payload, "displaytext") or record.message.text
+    def _user_message(self, record: _Record, text: str, at: float) -> None:
+        typed = text_field(record.system_payload, "displaytext") or text
         if record.provenance != "real_user" and not self.is_subagent:
             return
         if record.subtype is None:

@@ -8,17 +8,17 @@ checkpoint plays no part: the linker matches the edits by content, as it does an
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from gitmem.git.objects import ObjectInfo
 from gitmem.git.repo import Repo
 from gitmem.harnesses.base import Chunk, harness_names, load_harness
-from gitmem.harnesses.reading.values import decode
+from gitmem.harnesses.opencode import read_export
+from gitmem.harnesses.reading.values import decode, text_at
 from gitmem.ingest.scope import is_within, with_absolute_paths
 from gitmem.ingest.transcripts import UnreadableTranscript, reading
 from gitmem.ingest.work import RepositoryContent
@@ -58,11 +58,6 @@ class Checkpoint(NamedTuple):
         return sum(part.size for part in self.parts)
 
 
-class _Metadata(Struct):
-    session_id: str | None = None
-    agent: str | None = None
-
-
 def checkpoint_refs(repo: Repo) -> list[str]:
     """Return the branches, remote-tracking branches and refs that hold checkpoints."""
     patterns = [f"refs/{place}entire/checkpoints/**" for place in ("heads/", "remotes/**/", "")]
@@ -84,10 +79,10 @@ def longest_copies(repo: Repo, notices: list[str]) -> list[Checkpoint]:
         if not parts:
             missing += described is not None  # With neither, the checkpoint was deleted.
             continue
-        metadata = decode(_Metadata, described or b"") or _Metadata()
+        metadata = decode(dict, described or b"")
         # Early checkpoints put a date before the agent's own id.
-        session = re.sub(r"^\d{4}-\d\d-\d\d-", "", metadata.session_id or "") or parts[0].id
-        copy = Checkpoint(session, metadata.agent or "", author, at, tuple(parts))
+        session = re.sub(r"^\d{4}-\d\d-\d\d-", "", text_at(metadata, "session_id")) or parts[0].id
+        copy = Checkpoint(session, text_at(metadata, "agent"), author, at, tuple(parts))
         if session not in longest:
             longest[session] = copy
         elif copy.size > longest[session].size:
@@ -110,7 +105,10 @@ def read_checkpoint(repo: Repo, checkpoint: Checkpoint, scratch: str) -> Chunk:
     names = dict.fromkeys([named, *_FIRST_AGENTS])
     for name in (name for name in names if name in harness_names()):
         with reading(f"Entire's session {checkpoint.session}"):
-            chunks = list(_chunks(name, path))
+            if name == "opencode":  # It keeps a database, so Entire stores an export.
+                chunks = [read_export(path)]
+            else:
+                chunks = list(load_harness(name).Reader(path).read(""))
         if exchanges := [exchange for chunk in chunks for exchange in chunk.exchanges]:
             signed = (
                 replace(e, session=checkpoint.session, author=checkpoint.author) for e in exchanges
@@ -139,14 +137,6 @@ def checkouts(content: RepositoryContent, exchanges: Sequence[Exchange]) -> set[
                 found.add(root)
             placed |= roots[root]
     return found | {_SOME_CHECKOUT} if found else {min(folders, key=len, default=_SOME_CHECKOUT)}
-
-
-def _chunks(harness_name: str, path: str) -> Iterator[Chunk]:
-    if harness_name == "opencode":  # It keeps a database, so Entire stores an export.
-        from gitmem.harnesses.opencode import read_export
-
-        return iter([read_export(path)])
-    return load_harness(harness_name).Reader(path).read("")
 
 
 def _writers(repo: Repo, refs: Sequence[str]) -> dict[tuple[str, str], tuple[str, int]]:

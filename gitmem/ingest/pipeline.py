@@ -54,8 +54,9 @@ def ingest(
         )
         if not dry_run:
             report = replace(report, **_link_and_write(workspace, unlinked))
-            if embed:
-                _embed(workspace)
+            if embed and not workspace.cache.vectors.is_current(model_name(workspace.settings)):
+                embedder = load_embedder(workspace.settings)
+                workspace.cache.vectors.update(embedder, workspace.progress)
     return report
 
 
@@ -87,13 +88,6 @@ def _link(workspace: Workspace, ids: list[str]) -> Generator["Links", None, None
     for _, links in zip(workspace.progress(commits, "Linking commits"), found, strict=True):
         if links.memories or links.anchors:
             yield links
-
-
-def _embed(workspace: Workspace) -> None:
-    cache, settings = workspace.cache, workspace.settings
-    if not cache.vectors.is_current(model_name(settings)):
-        embedder = load_embedder(settings)
-        cache.vectors.update(embedder, workspace.progress)
 
 
 class PendingCommits:

@@ -1,15 +1,14 @@
-"""Giving anchors their reasons."""
+"""Giving anchors their reasons, from what was said in and around their exchange."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import filterfalse
-from statistics import fmean
+from math import fsum
 
 from msgspec.structs import replace
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.distil.base import Source
 from gitmem.distil.passages import Passage, passages
 from gitmem.distil.reasons import Explainer
 from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
@@ -17,10 +16,12 @@ from gitmem.git.commits import Commit
 from gitmem.git.diffs import commit_diffs
 from gitmem.ingest.linking.anchoring import Moved, moved_lines
 from gitmem.ingest.model_reasons import by_model, lines_of, ranked
-from gitmem.model import ChangeReason, line_numbers, runs
+from gitmem.model import ChangeReason, Exchange, line_numbers, runs
 from gitmem.store.records import MAX_COUNT, Anchor
+from gitmem.talk.conversation import Source
 from gitmem.workspace import Workspace
 
+_EARLIER_EXCHANGES, _LATER_EXCHANGES = 3, 2
 # These two bound what a memory adds to a clone.
 _MAX_STATED, _MAX_UNSTATED = 6, 2
 _MAX_PASSAGES = 80
@@ -29,6 +30,18 @@ _MOVED_SHARE = 0.8
 _MIN_MOVED_CHARACTERS = 40
 # Notes only grow, so an anchor is written again only for a reason that is clearly better.
 _CLEAR_GAIN = 0.1
+
+
+def source_of(workspace: Workspace, exchange: Exchange, commits: Sequence[Commit]) -> Source:
+    """Return what a distiller may read. Commit messages describe an exchange that did the work."""
+    worked = exchange.edits or exchange.commit_calls or exchange.snippets
+    messages = dict.fromkeys(commit.message for commit in commits if worked)
+    return Source(
+        exchange=exchange,
+        earlier=workspace.journal.earlier(exchange, _EARLIER_EXCHANGES),
+        later=workspace.journal.later(exchange, _LATER_EXCHANGES),
+        commit_messages=tuple(map(workspace.redactor.text, messages)),
+    )
 
 
 def moved_in(workspace: Workspace, commits: Iterable[str]) -> dict[str, Moved]:
@@ -124,7 +137,7 @@ def _merged(found: Sequence[tuple[ChangeReason, list[int]]], anchor: Anchor) -> 
     merged = []
     for group in groups.values():
         spans = runs(number for _, lines in group for number in lines)
-        confidence = round(fmean(reason.confidence for reason, _ in group), 2)
+        confidence = round(fsum(reason.confidence for reason, _ in group) / len(group), 2)
         is_all = spans == anchor.lines or not anchor.lines
         merged.append(replace(group[0][0], confidence=confidence, lines=() if is_all else spans))
     stated = sorted((r for r in merged if r.stated), key=lambda reason: -reason.confidence)

@@ -8,18 +8,20 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from gitmem.cache.cache import BlobAnchor
+from gitmem.distil.summary import Draft, distil
 from gitmem.git.commits import Commit
 from gitmem.ingest.linking.anchoring import Moved
-from gitmem.ingest.linking.drafting import memory_of, source_of
 from gitmem.ingest.linking.evidence import DAY
 from gitmem.ingest.linking.linker import Links
 from gitmem.ingest.linking.proof import proven
-from gitmem.ingest.reasons import AnchorExplainer, moved_in
+from gitmem.ingest.reasons import AnchorExplainer, moved_in, source_of
 from gitmem.ingest.second_process import SharedJob
-from gitmem.model import Exchange
-from gitmem.privacy.publish import offer, publish
+from gitmem.model import Exchange, iso_time
+from gitmem.privacy.publish import RULES, offer, publish
 from gitmem.store.records import KeyedRecord, Link, MemoryRecord, encode, readable
 from gitmem.store.replay import latest_anchors, latest_version, next_clock, surviving
+from gitmem.talk.conversation import Source
+from gitmem.warnings.detect import find_dropped
 from gitmem.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
 
 Batch = dict[str, list[KeyedRecord]]
 """The new records of some sessions."""
+Gains = dict[str, set[str]]
+"""The new `memories` and `links`, and the `commits` that those go to."""
 Offered = dict[str, "Future[list[KeyedRecord]] | None"]
 
 # A second process costs about a second to start and to fill its caches, which it takes some
@@ -37,6 +41,7 @@ _MIN_EXCHANGES_TO_SHARE = 300
 _SETTLED_AFTER = 2 * DAY
 # To publish fewer records than this takes mostly the time that any publishing takes.
 _MIN_RECORDS_IN_BATCH = 1000
+_MAX_FILES = 100
 
 
 class _News(NamedTuple):
@@ -47,11 +52,6 @@ class _News(NamedTuple):
     grown: tuple[str, ...] = ()
     """Its exchanges that are new or have grown."""
     links: tuple[Links, ...] = ()
-
-
-class _Gains(NamedTuple):
-    memories: set[str]
-    links: set[tuple[str, str]]
 
 
 def write_memories(
@@ -70,7 +70,7 @@ def write_memories(
     ends = {name: max((at for _, at, _ in timeline(name)), default=0) for name in news}
     unsettled = sorted(ends, key=ends.__getitem__, reverse=True)
     offered: Offered = {}
-    gains = _Gains(set(), set())
+    gains: Gains = defaultdict(set)
     with SharedJob(workspace, _draft, is_large=len(pending) >= _MIN_EXCHANGES_TO_SHARE) as job:
         for found in links:
             for session, own in _by_session(workspace, found).items():
@@ -88,8 +88,7 @@ def write_memories(
         sessions = workspace.progress(list(offered)[::-1], "Distilling")
         batch = {name: job.result(news[name], offered[name]) for name in sessions}
     _store(workspace, batch, pending, gains)
-    commits = {commit for commit, _ in gains.links}
-    return {"memories": len(gains.memories), "links": len(gains.links), "commits": len(commits)}
+    return {kind: len(new) for kind, new in gains.items()}
 
 
 def _grown_sessions(workspace: Workspace, pending: Mapping[str, str]) -> dict[str, _News]:
@@ -101,7 +100,7 @@ def _grown_sessions(workspace: Workspace, pending: Mapping[str, str]) -> dict[st
     return {session: _News(session, tuple(ids)) for session, ids in grown.items()}
 
 
-def _store(workspace: Workspace, batch: Batch, pending: Mapping[str, str], gains: _Gains) -> None:
+def _store(workspace: Workspace, batch: Batch, pending: Mapping[str, str], gains: Gains) -> None:
     """Store records in place of their memories' older versions, and add what is new to `gains`."""
     journal, older = workspace.journal, set[KeyedRecord]()
     # msgspec omits a default only if it is the very object, which it ceases to be when pickled.
@@ -111,9 +110,10 @@ def _store(workspace: Workspace, batch: Batch, pending: Mapping[str, str], gains
     for commit, id in {(key, r.id) for key, r in records if isinstance(r, MemoryRecord)}:
         older.update(k for k in journal.records(id) if isinstance(k.record, MemoryRecord))
         if not (known := workspace.cache.get(id)):
-            gains.memories.add(id)
+            gains["memories"].add(id)
         if commit and not (known and commit in known.commits):
-            gains.links.add((commit, id))
+            gains["links"].add(f"{commit} {id}")
+            gains["commits"].add(commit)
     with journal.transaction():
         offer(workspace, records)
         journal.remove_records(older.difference(records))
@@ -192,7 +192,7 @@ def _records_of(
         commits = [*workspace.commits.each(sorted(keys)), *gained]
         source = source_of(workspace, exchange, commits)
         if needs_text:
-            record = memory_of(workspace, source, commits)
+            record = _memory_of(workspace, source, commits)
             version = _next_version(record, known, next_clock(records))
         old = list(map(BlobAnchor._make, latest_anchors(records))) if has_grown else []
         memory = workspace.cache.get(id)
@@ -210,6 +210,33 @@ def _records_of(
         homes = keys | {commit.id for commit in gained} or {""}
         yield from (KeyedRecord(key, version) for key in homes)
     yield from (KeyedRecord(b, replace(a, generation=version.generation)) for b, a in anchors)
+
+
+def _memory_of(workspace: Workspace, source: Source, commits: list[Commit]) -> MemoryRecord | None:
+    """Distil an exchange. Return None if it holds nothing worth remembering."""
+    exchange, dropped = source.exchange, find_dropped(source)
+    draft = distil(source) or (Draft(dropped[0].text) if dropped else None)
+    if draft is None:
+        return None
+    # It is the user's conversation, whoever made the commits.
+    names = (commit.author for commit in commits if workspace.settings.is_own_email(commit.email))
+    return MemoryRecord(
+        id=exchange.id,
+        type="exchange",
+        exchange_core=draft.exchange_core,
+        # The details may quote the edits, in which paths were left as they stood.
+        specific_context=workspace.redactor.text(draft.specific_context),
+        rooms=draft.rooms,
+        files_touched=tuple(sorted({edit.path for edit in exchange.edits})[:_MAX_FILES]),
+        session=exchange.session,
+        harness=exchange.harness,
+        branch=exchange.branch,
+        author=exchange.author or workspace.redactor.secrets(next(names, workspace.author)),
+        created_at=iso_time(exchange.started_at),
+        distiller="heuristic",
+        rules=RULES,
+        dropped=dropped,
+    )
 
 
 def _links_to_plans(

@@ -2,10 +2,11 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import zip_longest
+from functools import cached_property, lru_cache
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gitmem.model import MAX_REASON, Choice, Exchange, Remark
@@ -33,33 +34,32 @@ class Conversation(NamedTuple):
     """Causes that somebody later said were wrong."""
 
 
-class _Correction(NamedTuple):
-    """A remark that says that something before it was wrong."""
+class Source(Struct, frozen=True, kw_only=True, dict=True):
+    """A redacted exchange, and what helps to understand it."""
 
-    at: float
-    terms: frozenset[str]
-    is_explicit: bool
-    by_user: bool
+    exchange: Exchange
+    earlier: tuple[Exchange, ...] = ()
+    """The exchanges just before it in its session, oldest first."""
+    later: tuple[Exchange, ...] = ()
+    """The exchanges just after it, oldest first. They may take back what it said."""
+    commit_messages: tuple[str, ...] = ()
+    """The messages of the commits that its edits went into, without their trailers."""
 
+    @cached_property
+    def talk(self) -> Conversation:
+        """What may be quoted about the exchange. Later turns are never quoted."""
+        found = list(_of_exchange(self.exchange))
+        turns = [self.exchange, *reversed(self.earlier)]
+        for age, (following, before) in enumerate(pairwise(turns), 1):
+            found += (quote._replace(age=age) for quote in _of_earlier(before, following))
+        remarks = (remark for turn in (*turns, *self.later) for remark in turn.remarks())
+        corrections = list(filter(_is_correction, remarks))
 
-def conversation(
-    exchange: Exchange, earlier: Sequence[Exchange], later: Sequence[Exchange]
-) -> Conversation:
-    """Return what may be quoted about an exchange. `later` turns are never quoted."""
-    found = list(_of_exchange(exchange))
-    turns = [exchange, *reversed(earlier)]
-    for age, before in enumerate(turns[1:], 1):
-        found += (quote._replace(age=age) for quote in _of_earlier(before, turns[age - 1]))
-    corrections = [each for turn in (*turns, *later) for each in _corrections(turn)]
-
-    lines = list(_why_lines(exchange))
-    overruled = [
-        quote
-        for quote in (*found, *(quote for _, quote in lines))
-        if any(_overrules(correction, quote) for correction in corrections)
-    ]
-    declared = [(line, quote) for line, quote in lines if quote not in overruled]
-    return Conversation([quote for quote in found if quote not in overruled], declared, overruled)
+        lines = list(_why_lines(self.exchange))
+        said = (*found, *(quote for _, quote in lines))
+        overruled = [q for q in said if any(_overrules(each, q) for each in corrections)]
+        declared = [(line, quote) for line, quote in lines if quote not in overruled]
+        return Conversation([q for q in found if q not in overruled], declared, overruled)
 
 
 def _said(text: str, role: Role, at: float, name: str = "") -> list[Quote]:
@@ -170,33 +170,29 @@ def _why_lines(exchange: Exchange) -> Iterator[tuple[WhyLine, Quote]]:
                 yield line, quote_of([sentence], Role.SUMMARY)._replace(at=remark.at)
 
 
-def _corrections(exchange: Exchange) -> Iterator[_Correction]:
-    for remark in exchange.remarks():
-        if remark.speaker in ("user", "agent"):
-            opening = remark.text[:_OPENING_CHARACTERS]
-            if correction := _correction(opening, by_user=remark.speaker == "user"):
-                yield correction._replace(at=remark.at)
+@lru_cache(maxsize=2048)  # A remark is weighed for each of the exchanges around it.
+def _is_correction(remark: Remark) -> bool:
+    """Return whether a remark says that something before it was wrong."""
+    return remark.speaker in ("user", "agent") and (
+        _retracts(remark) or cues.has("dispute", remark.text[:_OPENING_CHARACTERS])
+    )
 
 
-@lru_cache(maxsize=2048)
-def _correction(text: str, *, by_user: bool) -> _Correction | None:
-    is_explicit = cues.has("retraction", text.replace("\n", " "))
-    if is_explicit or cues.has("dispute", text):
-        return _Correction(0, subject_terms(text), is_explicit, by_user)
-    return None
+def _retracts(remark: Remark) -> bool:
+    return cues.has("retraction", remark.text[:_OPENING_CHARACTERS].replace("\n", " "))
 
 
-def _overrules(correction: _Correction, quote: Quote) -> bool:
+def _overrules(correction: Remark, quote: Quote) -> bool:
     """Return whether a correction came after a cause, and is about what that cause blames.
 
     An agent cannot take back the user's reason.
     """
     if quote.at >= correction.at or "cause" not in quote.labels:
         return False
-    if quote.role in (Role.USER, Role.DOCUMENT) and not (
-        correction.by_user and correction.is_explicit
-    ):
+    is_explicit, by_user = _retracts(correction), correction.speaker == "user"
+    if quote.role in (Role.USER, Role.DOCUMENT) and not (by_user and is_explicit):
         return False
     causes = (sentence.text for sentence in quote.sentences if "cause" in sentence.labels)
     blamed = terms(" ".join(cues.after("cause", text) or text for text in causes))
-    return len(blamed & correction.terms) >= (1 if correction.is_explicit else 2)
+    disputed = subject_terms(correction.text[:_OPENING_CHARACTERS])
+    return len(blamed & disputed) >= (1 if is_explicit else 2)

@@ -70,7 +70,7 @@ class Fallback:
         if exchange is None:
             return None
         from gitmem.distil.reasons import Explainer
-        from gitmem.ingest.linking.drafting import source_of
+        from gitmem.ingest.reasons import source_of
 
         return Explainer(source_of(self._workspace, exchange, [commit] if commit else []))
 
@@ -89,6 +89,7 @@ def _in_message(
     workspace: Workspace, commit: Commit, file: FileVersion, line: int
 ) -> list[ChangeReason]:
     """Return what a commit's message says about a line, if anything."""
+    from gitmem.distil.passages import passage_at
     from gitmem.distil.reasons import reason_from_commit
 
     # With only a subject there is nothing to choose among, so the file need not be parsed.
@@ -96,7 +97,8 @@ def _in_message(
     size = workspace.tracker.results.cached(
         f"size {commit.id}", int, lambda: _lines_added(workspace, commit)
     )
-    reason = reason_from_commit(commit.message, file.path, file.text_lines, line, symbols, size)
+    passage = passage_at(file.path, file.text_lines, line, symbols)
+    reason = reason_from_commit(commit.message, passage, size)
     is_bare_subject = reason and not reason.stated and terms(reason.text) <= terms(commit.subject)
     return [reason] if reason and not is_bare_subject else []
 

@@ -7,11 +7,11 @@ from itertools import chain, islice
 
 from msgspec.structs import replace
 
-from gitmem.distil.base import Source
 from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
 from gitmem.model import MAX_WARNING, Choice, Dropped, Exchange, How, Option
 from gitmem.talk import cues
 from gitmem.talk.answers import answer_to, is_option, label_of, user_text
+from gitmem.talk.conversation import Source
 from gitmem.talk.sentences import Role, Sentence, read, subject_terms
 from gitmem.text.sentences import capitalise, finish, shorten
 from gitmem.text.topic import code_names

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from gitmem.distil.summary import distil
 from gitmem.explain.answer import Answers
-from gitmem.ingest.linking.drafting import source_of
+from gitmem.ingest.reasons import source_of
 from gitmem.locate.target import resolve_target
 from gitmem.tell.resolve import Resolver
 from gitmem.workspace import Workspace

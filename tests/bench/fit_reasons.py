@@ -21,8 +21,7 @@ from gitmem.distil.passages import passage_at
 from gitmem.distil.ranker import Change, Ranker, Weights, confidence_features
 from gitmem.distil.reasons import Explainer, commit_question
 from gitmem.git.diffs import commit_diffs
-from gitmem.ingest.linking.drafting import source_of
-from gitmem.ingest.reasons import passages_of
+from gitmem.ingest.reasons import passages_of, source_of
 from gitmem.locate.target import resolve_target
 from gitmem.locate.trail import Trail
 from gitmem.workspace import Workspace

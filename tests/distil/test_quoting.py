@@ -2,11 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmem.distil.base import Source
 from gitmem.distil.details import MAX_CONTEXT
+from gitmem.distil.passages import passage_at
 from gitmem.distil.reasons import reason_from_commit
 from gitmem.distil.summary import MAX_CORE, distil
 from gitmem.model import Choice, CommitCall, Edit, Exchange, Option, Symbol
+from gitmem.talk.conversation import Source
 
 RETRY = ("def retry_upload(chunk):", "    sleep(backoff + jitter)  # upload retries")
 
@@ -374,7 +375,7 @@ def test_a_why_line_is_the_reason_in_the_core_too():
 
 def test_a_commit_body_is_given_though_it_has_no_word_of_the_code():
     message = "Cap the delay\n\nThe gateway closes idle sockets after fifty seconds."
-    reason = reason_from_commit(message, "net.py", ["MAX_DELAY = 47"], 1)
+    reason = reason_from_commit(message, passage_at("net.py", ["MAX_DELAY = 47"], 1, ()))
     assert "The gateway closes idle sockets" in reason.text
 
 
@@ -398,7 +399,7 @@ SQUASH = f"Add upload retries (#7)\n\n* Add upload retries\n\n* {{}}\n\n{FLAKY}"
 )
 def test_what_is_said_of_tests_explains_only_tests(message, is_given_for_the_code):
     def is_given(path):
-        return "no jitter" in reason_from_commit(message, path, RETRY, 2).text
+        return "no jitter" in reason_from_commit(message, passage_at(path, RETRY, 2, ())).text
 
     assert is_given("tests/test_upload.py")
     assert is_given("src/upload.py") == is_given_for_the_code
@@ -498,4 +499,5 @@ def test_a_passage_that_names_the_symbol_beats_one_that_names_other_code():
         signature="",
         fingerprint="",
     )
-    assert "retry_upload:" in reason_from_commit(message, "net.py", RETRY, 2, [symbol]).text
+    passage = passage_at("net.py", RETRY, 2, [symbol])
+    assert "retry_upload:" in reason_from_commit(message, passage).text

@@ -2,10 +2,10 @@
 
 import pytest
 
-from gitmem.distil.base import Source
 from gitmem.distil.passages import passage_at
 from gitmem.distil.reasons import Explainer, reason_from_commit
 from gitmem.model import Choice, Edit, Exchange, Option, Remark
+from gitmem.talk.conversation import Source
 
 CODE = ("def retry_delay(attempt):", "    return min(2 ** attempt, 47)")
 WHY = "The retry delay is capped because the gateway drops idle sockets."
@@ -97,7 +97,8 @@ def test_orders_about_the_process_explain_no_code_of_a_large_work():
 
 def test_a_list_of_other_changes_is_no_reason():
     message = "Rewrite the client\n\nFixes: duplicate retry attempt, stale delay, wrong socket."
-    assert reason_from_commit(message, "net.py", CODE, 2).text == "Rewrite the client."
+    passage = passage_at("net.py", CODE, 2, ())
+    assert reason_from_commit(message, passage).text == "Rewrite the client."
 
 
 @pytest.mark.parametrize("message", ["", "Cap the retry delay of each attempt"])

@@ -70,7 +70,8 @@ def test_layout_and_colours_are_no_part_of_the_words(typed, plain):
 def test_reading_a_commit_loads_no_markdown_parser():
     script = (
         "import sys; from gitmem.distil.reasons import reason_from_commit;"
-        "assert reason_from_commit('Cap it\\n\\n- **The** pool leaks sockets', 'a', ['pool'], 1);"
+        "from gitmem.distil.passages import passage_at; passage = passage_at('a', ['pool'], 1, ());"
+        "assert reason_from_commit('Cap it\\n\\n- **The** pool leaks sockets', passage);"
         "assert 'markdown_it' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from gitmem.ingest.linking import drafting
+from gitmem.ingest import write_memories
 from gitmem.tell import warnings as lookup
 from gitmem.tell.resolve import Resolver
 from gitmem.workspace import Workspace
@@ -291,7 +291,7 @@ def test_index_gives_warnings_to_older_memories(project, monkeypatch, home):
     project.session().turn("Fetch exchange rates", OFFER, {"rates.py": PLAIN}).turn(REFUSAL, "OK.")
     project.commit("Fetch exchange rates")
     with monkeypatch.context() as older:
-        older.setattr(drafting, "find_dropped", lambda source: ())
+        older.setattr(write_memories, "find_dropped", lambda source: ())
         project.loci("init", "--no-hooks")
     shutil.rmtree(home / ".claude")
     with closing(sqlite3.connect(project.root / ".git/loci/journal.db")) as journal, journal:

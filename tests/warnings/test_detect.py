@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmem.distil.base import Source
 from gitmem.model import Choice, Edit, Exchange, Option
+from gitmem.talk.conversation import Source
 from gitmem.warnings.detect import find_dropped
 
 POOL = ("pool = ConnectionPool(size=worker_count)", "connection = pool.acquire_connection()")

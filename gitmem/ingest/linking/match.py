@@ -139,13 +139,9 @@ def choose(
 
     def strength(match: Match) -> tuple[bool, bool, int, float]:
         authored = match.authored
+        is_recorded = authored.basis == "edit" and not authored.is_inferred
         in_time = authored.at <= authored_at + 1
-        return (
-            authored.basis == "edit" and not authored.is_inferred,
-            in_time,
-            match.weight,
-            authored.at,
-        )
+        return is_recorded, in_time, match.weight, authored.at
 
     chosen: list[Match] = []
 
@@ -169,13 +165,10 @@ def choose(
     here = {match.authored.session for match in chosen}
 
     def is_corroborated(match: Match) -> bool:
-        authored = match.authored
-        if authored.origin:
-            return authored.session in here or (
-                match.is_rewrite
-                and any(other.authored.origin == authored.origin for other in chosen)
-            )
-        return authored.session in here or authored.session in sessions
+        session, origin = match.authored.session, match.authored.origin
+        if session in here or (session in sessions and not origin):
+            return True
+        return match.is_rewrite and any(other.authored.origin == origin for other in chosen)
 
     take(lambda match: is_corroborated(match) and match.is_plausible)
     return chosen
