@@ -10,13 +10,7 @@ from gitmem.cache.dates import dated_memory
 from gitmem.cache.filters import Filters
 from gitmem.git.commits import Commits
 from gitmem.model import Memory, Status, iso_time
-from gitmem.store.records import (
-    KeyedRecord,
-    MoveRoom,
-    Record,
-    Tie,
-    time_of,
-)
+from gitmem.store.records import KeyedRecord, MoveRoom, Record, Tie, time_of
 from gitmem.store.replay import latest_anchors, replay, surviving
 
 

@@ -50,13 +50,12 @@ def import_(workspace: Workspace, content: bytes, name: str) -> Imported:
 def _add_shared(workspace: Workspace, entries: Iterable[archive.Entry]) -> list[bytes]:
     """Add entries to the notes, and return the lines that were new."""
     incoming: dict[str, set[bytes]] = defaultdict(set)
-    tree = workspace.notes.tree()
-    notes = cache(tree.read)
+    notes = cache(workspace.notes.tree().read)
     for _, key, line in entries:
         if line not in notes(key):
             # A line that cannot be rewritten is kept. If it holds a secret, `sync` holds it back.
             incoming[key].add(without_secrets(workspace, line, decode(line)) or line)
-    added = {key: frozenset(new) for key, lines in incoming.items() if (new := lines - notes(key))}
+    added = {key: new for key, lines in incoming.items() if (new := lines - notes(key))}
     lines = [line for note in added.values() for line in note]
     if added:
         workspace.notes.add_lines(added, "Import")
