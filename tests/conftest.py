@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from gitmem.harnesses.base import harness_names
-from tests.support.project import Project
+from tests.support.project import Project, reset_clock
 
 pytest_plugins = ["tests.support.model", "tests.support.team"]
 
@@ -42,6 +42,11 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     (home / ".gitconfig").write_text(GLOBAL_CONFIG)
     return home
+
+
+@pytest.fixture(autouse=True)
+def fresh_clock():
+    reset_clock()
 
 
 @pytest.fixture

@@ -19,6 +19,12 @@ _minutes = itertools.count()
 START = datetime(2026, 1, 5, 9, tzinfo=UTC).timestamp()
 
 
+def reset_clock():
+    """Go back to START, so that a test's dates do not depend on the tests before it."""
+    global _minutes
+    _minutes = itertools.count()
+
+
 def tick():
     return datetime.fromtimestamp(START + 60 * next(_minutes), UTC).isoformat()
 
