@@ -15,10 +15,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from gitmem.fingerprint import has_words, line_hash
-from gitmem.locate.authorship import Authorship, uncommitted_writers
+from gitmem.locate.authorship import Authorship
 from gitmem.locate.freshness import wrote_whole_symbol
 from gitmem.locate.target import Target
-from gitmem.locate.trail import Trail
 from gitmem.model import ChangeReason, Memory
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.tell.fallback import Fallback
@@ -65,13 +64,11 @@ _Groups = dict[_Basis, list[int]]
 class Answers:
     """The answers for a target's lines. With `branch`, only what was said on that branch."""
 
-    def __init__(
-        self, resolver: Resolver, target: Target, trail: Trail | None = None, *, branch: str = ""
-    ) -> None:
+    def __init__(self, resolver: Resolver, target: Target, *, branch: str = "") -> None:
         self._resolver, self._target, self._branch = resolver, target, branch
         self._file = target.view.seen
-        self._trail = trail or Trail(resolver.workspace, target)
-        self._authorship = Authorship(self._trail)
+        self.authorship = Authorship(resolver.workspace, target)
+        self._trail = self.authorship.trail
         self._fallback = Fallback(resolver)
         self._offered, self._is_sweep = cache(self._find_offered), cache(self._spans_many_files)
 
@@ -123,7 +120,7 @@ class Answers:
         `max_searched`, only so many such groups are answered: first those with a longer message.
         """
         if self._target.is_whole_file:
-            self._authorship.parts_to_follow = _MAX_SYMBOLS_FOLLOWED
+            self.authorship.parts_to_follow = _MAX_SYMBOLS_FOLLOWED
         groups = self._asked
         untold = [basis for basis in groups if not basis.is_stated]
         untold.sort(key=lambda basis: (not self._has_a_body(basis), -len(groups[basis])))
@@ -163,8 +160,8 @@ class Answers:
             (n for n in self._notes if value in n.hashes and self._is_at(n, line)), None
         ):
             return _Basis(note.id, is_by_hand=True)
-        written = self._authorship.of(line)
-        id = written.anchor.id if written and written.anchor else self._uncommitted.get(line, "")
+        written, uncommitted = self.authorship.of(line), self.authorship.uncommitted
+        id = written.anchor.id if written and written.anchor else uncommitted.get(line, "")
         commit = written.origin.commit if written else ""
         memory = self._offered(id, commit)
         if memory and (memory.is_by_hand or memory.id != id):
@@ -214,7 +211,7 @@ class Answers:
     def _answer(self, basis: _Basis, lines: list[int]) -> Item:
         memory, commit = self._offered(*basis[:2]), self._resolver.commit(basis.commit)
         middle = lines[(len(lines) - 1) // 2]
-        written, reason = self._authorship.of(middle) if basis.commit else None, basis.reason
+        written, reason = self.authorship.of(middle) if basis.commit else None, basis.reason
         stored = written.reason if written and memory and not basis.is_stated else None
         if stored and (stored.is_account or stored.stated):
             reason = replace(stored, confidence=0)
@@ -269,14 +266,9 @@ class Answers:
         return commit is not None and commit.has_body
 
     @cached_property
-    def _uncommitted(self) -> dict[int, str]:
-        target = self._target._replace(lines=self._target.region)
-        return uncommitted_writers(self._resolver.workspace, target)
-
-    @cached_property
     def _notes(self) -> list[_HandNote]:
         """What people wrote about this code or its container, narrowest and newest first."""
-        anchors = sorted((a for _, a in self._trail.written_by_hand()), key=attrgetter("at"))
+        anchors = sorted((a for _, a in self._trail.hand_anchors), key=attrgetter("at"))
         notes = [
             _HandNote(memory.id, anchor, unpack_hashes(anchor.added))
             for anchor in reversed(anchors)

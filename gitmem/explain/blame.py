@@ -10,7 +10,6 @@ from gitmem.explain.results import cut_off_notice
 from gitmem.fingerprint import has_words
 from gitmem.ingest.catch_up import catch_up
 from gitmem.locate.target import resolve_target
-from gitmem.locate.trail import Trail
 from gitmem.tell.item import Item
 from gitmem.tell.resolve import Resolver
 from gitmem.workspace import Workspace
@@ -34,8 +33,8 @@ def blame(workspace: Workspace, target: str, *, revision: str | None = None) -> 
     if seen.is_binary:
         raise LociError(f"{asked.path} is binary", "`git loci context` takes any file")
     catch_up(workspace, even_without_commits=seen is not asked.view.committed)
-    resolver, trail = Resolver(workspace, revision), Trail(workspace, asked)
-    by_line = Answers(resolver, asked, trail).by_line()
+    found = Answers(Resolver(workspace, revision), asked)
+    by_line = found.by_line()
 
     first, last = asked.lines or asked.region
     answers: list[Item | None] = []
@@ -51,6 +50,6 @@ def blame(workspace: Workspace, target: str, *, revision: str | None = None) -> 
         lines = tuple(seen.text_lines[first - 1 : end])
         runs.append(Run(start_line=first, end_line=end, answer=answer, lines=lines))
         first = end + 1
-    if trail.history.truncated:
+    if found.authorship.trail.history.truncated:
         workspace.notices.append(cut_off_notice(workspace))
     return Blame(path=asked.path, runs=tuple(runs))

@@ -12,10 +12,11 @@ from gitmem.errors import UsageError
 from gitmem.explain.answer import Answers
 from gitmem.explain.digest import Digest, digest
 from gitmem.explain.quotes import Quote, quotes_behind
-from gitmem.explain.rank import MatchLevel, RankedMemory, for_file, for_region
+from gitmem.explain.rank import MatchLevel, RankedMemory, ranked
 from gitmem.explain.results import SymbolPlace, cut_off_notice, symbol_place
 from gitmem.explain.unfetched import look_for_notes
 from gitmem.ingest.catch_up import catch_up
+from gitmem.locate.authorship import Authorship
 from gitmem.locate.freshness import Freshness
 from gitmem.locate.target import Target, is_directory, locate_symbol, resolve_with_overloads
 from gitmem.locate.trail import Trail
@@ -96,16 +97,14 @@ def context(
         return _used(workspace, Context(path=path, answer=answer, digest=held, memories=memories))
 
     if target:
-        asked = resolve_with_overloads(
-            workspace, f"{target}:{symbol}" if symbol else target, revision
-        )
+        text = f"{target}:{symbol}" if symbol else target
+        code = resolve_with_overloads(workspace, text, revision)
     else:
-        asked = locate_symbol(workspace, symbol, revision)
-    first, last = asked.lines or asked.region
-    is_dirty = any(asked.view.committed_line(line) is None for line in range(first, last + 1))
+        code = locate_symbol(workspace, symbol, revision)
+    is_dirty = any(code.view.committed_line(line) is None for line in code.asked)
     catch_up(workspace, even_without_commits=is_dirty)
     resolver, limit = Resolver(workspace, revision, as_of=as_of), limit or _LIMIT
-    found = explain(resolver, asked, branch=branch, limit=limit, full=full, brief=brief)
+    found = explain(resolver, code, branch=branch, limit=limit, full=full, brief=brief)
     answer = found.answer
     if answer and answer.commit and not (answer.memory or answer.stated):
         workspace.notices += filter(None, [look_for_notes(workspace, answer.commit)])
@@ -131,23 +130,19 @@ def explain(
     with_others: bool = True,
 ) -> Context:
     workspace, pick = resolver.workspace, _Picker(resolver, branch, limit)
-    trail = Trail(workspace, target)
-    rank = for_file if target.is_whole_file else for_region
-    others = (Target(target.view, symbol) for symbol in target.overloads)
-    candidates = chain(
-        rank(workspace, target, trail),
-        chain.from_iterable(rank(workspace, other, Trail(workspace, other)) for other in others),
-    )
-    is_wanted = not brief or _has_notes_or_warnings(resolver, target, trail)
+    answers = Answers(resolver, target, branch=branch)
+    trail = answers.authorship.trail
+    overloads = (Authorship(workspace, Target(target.view, each)) for each in target.overloads)
+    candidates = chain.from_iterable(map(ranked, chain([answers.authorship], overloads)))
+    is_wanted = not brief or _has_notes_or_warnings(trail)
     reasons = pick(candidates, with_history=full or target.is_whole_file) if is_wanted else ()
     notices = [cut_off_notice(workspace)] if trail.history.truncated else []
     widened = not (reasons or brief) and workspace.cache.has_memories()
     if widened:
-        reasons = pick.near(target, trail)
+        reasons = pick.near(answers.authorship)
         notices += [_WIDENED[reason.match] for reason in reasons[:1]]
     if not workspace.cache.has_memories() and not workspace.settings.flag("loci.enabled"):
         notices.append("this clone has no memories; `git loci init` imports and fetches them")
-    answers = Answers(resolver, target, trail, branch=branch)
     answer = answers.best()
     room = limit - 1 if full or target.is_whole_file else min(limit - 1, _MAX_OTHER_REASONS)
     return Context(
@@ -163,13 +158,11 @@ def explain(
     )
 
 
-def _has_notes_or_warnings(resolver: Resolver, target: Target, trail: Trail) -> bool:
+def _has_notes_or_warnings(trail: Trail) -> bool:
     """Return whether ranking a target's memories could add anything to a brief answer."""
-    anchors = [*trail.written_by_hand(), *(hit.placed for hit in trail.hits)]
-    if target.is_whole_file:
-        anchors += (p for path in trail.paths for p in resolver.workspace.cache.anchors_in(path))
-    stored = filter(None, map(resolver.workspace.cache.get, {anchor.id for _, anchor in anchors}))
-    return bool(target.overloads) or any(
+    anchors = [*trail.hand_anchors, *(hit.placed for hit in trail.hits), *trail.file_anchors]
+    stored = filter(None, map(trail.workspace.cache.get, {anchor.id for _, anchor in anchors}))
+    return bool(trail.target.overloads) or any(
         m.is_by_hand or m.pinned or m.dropped or m.superseded_by for m in stored
     )
 
@@ -196,12 +189,13 @@ class _Picker:
         offers = (m for m in self._distinct(candidates) if with_history or holds(m))
         return tuple(sorted(islice(offers, self._limit), key=holds, reverse=True))
 
-    def near(self, target: Target, trail: Trail) -> tuple[Matched, ...]:
+    def near(self, authorship: Authorship) -> tuple[Matched, ...]:
         """Take from the target's file, or else its directory, or else what is near in meaning."""
+        target = authorship.target
         # The memory of a reverted change must not return as one that is merely nearby.
-        tried = {hit.placed.anchor.id for hit in trail.hits}
+        tried = {hit.placed.anchor.id for hit in authorship.trail.hits}
         sources = (
-            () if target.is_whole_file else self._in_file(target, trail),
+            () if target.is_whole_file else self._in_file(authorship),
             self.under(posixpath.dirname(target.path) or ".", about_files=True),
             self._like(target),
         )
@@ -216,15 +210,14 @@ class _Picker:
         wanted = (memory for memory in newest if memory.files_touched or not about_files)
         yield from self._judged(wanted, "directory")
 
-    def _in_file(self, target: Target, trail: Trail) -> Iterator[RankedMemory]:
+    def _in_file(self, authorship: Authorship) -> Iterator[RankedMemory]:
         """Yield what else these lines' commits did in the file, then the file's other memories."""
-        workspace, (first, last) = self._resolver.workspace, target.lines or target.region
-        origins = (trail.origins.get(line) for line in range(first, last + 1))
-        for commit, path in dict.fromkeys((o.commit, o.path) for o in origins if o):
+        workspace, target, trail = authorship.workspace, authorship.target, authorship.trail
+        origins = (source.origin for source in map(authorship.of, target.asked) if source)
+        for commit, path in dict.fromkeys((origin.commit, origin.path) for origin in origins):
             ids = dict.fromkeys(placed.anchor.id for placed in trail.finder.at(commit, path))
             yield from self._judged(filter(None, map(workspace.cache.get, ids)), "file", commit)
-        whole = Target(target.view)
-        yield from for_file(workspace, whole, Trail(workspace, whole))
+        yield from ranked(Authorship(workspace, Target(target.view)))
 
     def _like(self, target: Target) -> Iterator[RankedMemory]:
         from gitmem.search.search import Searcher

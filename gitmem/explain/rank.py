@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 
 from gitmem.cache.cache import BlobAnchor
 from gitmem.history.model import MECHANICAL
-from gitmem.locate.authorship import uncommitted_writers
+from gitmem.locate.authorship import Authorship
 from gitmem.locate.freshness import Freshness, FreshnessChecker, judge, overall
 from gitmem.locate.target import Target
-from gitmem.locate.trail import AnchorHit, Trail
+from gitmem.locate.trail import AnchorHit
 from gitmem.model import epoch_time
 from gitmem.workspace import Workspace
 
@@ -36,13 +36,24 @@ class _Tier(IntEnum):
     MECHANICAL = 6
 
 
-def for_region(workspace: Workspace, target: Target, trail: Trail) -> Iterator[RankedMemory]:
-    """Yield the memories of a symbol or of some lines, best first."""
-    yield from _uncommitted(workspace, target)
-    first, last = target.lines or (0, -1)
-    asked = Counter(trail.writers[n] for n in range(first, last + 1) if n in trail.writers)
-    blamed = {trail.origins[n].commit for n in range(first, last + 1) if n in trail.origins}
-    surviving_lines = Counter(hit.placed.anchor.id for hit in trail.writers.values())
+def ranked(authorship: Authorship) -> Iterator[RankedMemory]:
+    """Yield the memories of a target, best first. Those of uncommitted lines lead."""
+    target = authorship.target
+    match: MatchLevel = "line" if target.lines else "symbol" if target.symbol else "file"
+    uncommitted = Counter(id for n, id in authorship.uncommitted.items() if n in target.asked)
+    yield from (RankedMemory(id, match, "current") for id, _ in uncommitted.most_common())
+    surviving = Counter(hit.placed.anchor.id for hit in authorship.writers.values())
+    for found in (_for_file if target.is_whole_file else _for_region)(authorship, surviving):
+        is_left = found.freshness == "gone" and surviving[found.id]
+        yield found._replace(freshness="changed") if is_left else found
+
+
+def _for_region(authorship: Authorship, surviving: Counter[str]) -> Iterator[RankedMemory]:
+    """Yield the memories of a symbol or of some lines. `surviving` counts the lines of each."""
+    target, trail, writers = authorship.target, authorship.trail, authorship.writers
+    lines = target.asked if target.lines else ()
+    asked = Counter(writers[line] for line in lines if line in writers)
+    blamed = {source.origin.commit for source in map(authorship.of, lines) if source}
 
     def tier(hit: AnchorHit) -> _Tier:
         basis = hit.placed.anchor.basis
@@ -57,13 +68,13 @@ def for_region(workspace: Workspace, target: Target, trail: Trail) -> Iterator[R
         return _Tier.ORIGIN if hit.change == "added" else _Tier.SUBSTANTIAL
 
     by_memory: dict[str, list[AnchorHit]] = defaultdict(list)
-    by_hand = [AnchorHit(placed, "") for placed in trail.written_by_hand()]
-    for hit in dict.fromkeys([*trail.writers.values(), *trail.hits, *by_hand]):
+    by_hand = [AnchorHit(placed, "") for placed in trail.hand_anchors]
+    for hit in dict.fromkeys([*writers.values(), *trail.hits, *by_hand]):
         by_memory[hit.placed.anchor.id].append(hit)
 
     def order(id: str) -> tuple[int, int, int, float]:
         best = min(by_memory[id], key=tier)
-        return tier(best), -asked[best], -surviving_lines[id], -epoch_time(best.placed.anchor.at)
+        return tier(best), -asked[best], -surviving[id], -epoch_time(best.placed.anchor.at)
 
     for id in sorted(by_memory, key=order):
         best = min(by_memory[id], key=tier)
@@ -71,52 +82,37 @@ def for_region(workspace: Workspace, target: Target, trail: Trail) -> Iterator[R
         match: MatchLevel = "symbol" if target.symbol else "line"
         if best in asked or (anchor.basis == "hand" and not anchor.symbol):
             match = "line" if anchor.lines else "file"
-        freshness = _freshness(workspace, target, [hit.placed for hit in by_memory[id]])
-        yield RankedMemory(
-            id,
-            match,
-            "changed" if freshness == "gone" and surviving_lines[id] else freshness,
-            best.commit,
-        )
+        freshness = _freshness(authorship.workspace, target, [hit.placed for hit in by_memory[id]])
+        yield RankedMemory(id, match, freshness, best.commit)
 
 
-def for_file(workspace: Workspace, target: Target, trail: Trail) -> Iterator[RankedMemory]:
+def _for_file(authorship: Authorship, surviving: Counter[str]) -> Iterator[RankedMemory]:
     """Yield the memories of a whole file, first those that wrote the most of it."""
-    yield from (candidate._replace(match="file") for candidate in _uncommitted(workspace, target))
-    surviving_lines = Counter(hit.placed.anchor.id for hit in trail.writers.values())
-    commits = {hit.placed.anchor.id: hit.commit for hit in trail.writers.values()}
+    workspace, view, writers = authorship.workspace, authorship.target.view, authorship.writers
+    commits = {hit.placed.anchor.id: hit.commit for hit in writers.values()}
     by_memory: dict[str, list[BlobAnchor]] = defaultdict(list)
-    anchors = [placed for path in trail.paths for placed in workspace.cache.anchors_in(path)]
-    for placed in dict.fromkeys([*(hit.placed for hit in trail.writers.values()), *anchors]):
+    written = (hit.placed for hit in writers.values())
+    for placed in dict.fromkeys([*written, *authorship.trail.file_anchors]):
         if placed.anchor.basis != "carrier":
             by_memory[placed.anchor.id].append(placed)
 
     def order(id: str) -> tuple[bool, int, float]:
         anchor = by_memory[id][0].anchor
-        return anchor.basis != "hand", -surviving_lines[id], -epoch_time(anchor.at)
+        return anchor.basis != "hand", -surviving[id], -epoch_time(anchor.at)
 
-    checker = FreshnessChecker(workspace, target.view.revision)
-    tip, is_ancestor = target.view.commit, workspace.commits.is_ancestor
+    checker = FreshnessChecker(workspace, view.revision)
     gone = []
     for id in sorted(by_memory, key=order):
         places = by_memory[id]
         freshness = overall(map(checker.of_anchor, _latest(places)))
-        if surviving_lines[id]:
-            yield RankedMemory(
-                id, "file", "changed" if freshness == "gone" else freshness, commits[id]
-            )
-            continue
-        commit = next((p.anchor.commit for p in places if is_ancestor(p.anchor.commit, tip)), "")
-        if freshness == "gone" and commit:
-            gone.append(RankedMemory(id, "file", freshness, commit))
-        elif commit or freshness == "current" or places[0].anchor.basis == "hand":
-            yield RankedMemory(id, "file", freshness, commit)
+        own = (placed.anchor.commit for placed in places)
+        here = (commit for commit in own if workspace.commits.is_ancestor(commit, view.commit))
+        found = RankedMemory(id, "file", freshness, commits.get(id) or next(here, ""))
+        if freshness == "gone" and found.commit and not surviving[id]:
+            gone.append(found)
+        elif found.commit or freshness == "current" or places[0].anchor.basis == "hand":
+            yield found
     yield from gone
-
-
-def _uncommitted(workspace: Workspace, target: Target) -> Iterator[RankedMemory]:
-    for id, _ in Counter(uncommitted_writers(workspace, target).values()).most_common():
-        yield RankedMemory(id, "line" if target.lines else "symbol", "current")
 
 
 def _freshness(workspace: Workspace, target: Target, anchors: list[BlobAnchor]) -> Freshness:

@@ -2,23 +2,19 @@
 
 import re
 from collections import defaultdict
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from gitmem.fingerprint import (
-    DISTINCTIVE,
-    has_words,
-    line_hash,
-    line_hashes,
-    punctuated,
-)
+from gitmem.cache.cache import BlobAnchor
+from gitmem.fingerprint import DISTINCTIVE, has_words, line_hash, line_hashes, punctuated
 from gitmem.history.model import MECHANICAL, LineOrigin, Step
 from gitmem.locate.code import Code
+from gitmem.locate.freshness import wrote_whole_symbol
 from gitmem.locate.target import Target
-from gitmem.locate.trail import Trail
+from gitmem.locate.trail import AnchorHit, Trail
 from gitmem.model import ChangeReason
-from gitmem.store.records import Anchor
+from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.workspace import Workspace
 
 # What a clean-up adds to a line or takes from it, without changing why the line is there.
@@ -32,8 +28,12 @@ class LineSource(NamedTuple):
     """Where a line was written and, if an agent was behind that, its anchor and reason."""
 
     origin: LineOrigin
-    anchor: Anchor | None = None
+    placed: BlobAnchor | None = None
     reason: ChangeReason | None = None
+
+    @property
+    def anchor(self) -> Anchor | None:
+        return self.placed.anchor if self.placed else None
 
 
 class Authorship:
@@ -43,19 +43,53 @@ class Authorship:
     for new code that resembles old code, which it takes for a copy.
     """
 
-    def __init__(self, trail: Trail) -> None:
-        self._workspace = trail.workspace
-        self._target = trail.target
-        self._trail = trail
-        self._steps = trail.history.steps
+    def __init__(self, workspace: Workspace, target: Target) -> None:
+        self.workspace, self.target = workspace, target
+        self.trail = Trail(workspace, target)
+        self._steps = self.trail.history.steps
         self._step_numbers = {step.commit: number for number, step in enumerate(self._steps)}
-        self._seen = trail.target.view.seen
-        self._code = cache(lambda name: Code(trail.workspace.repo.objects.read(name)))
+        self._seen = target.view.seen
+        self._code = cache(lambda name: Code(workspace.repo.objects.read(name)))
         self._restyled = cache(self._find_restyled)
         self._followed: dict[str, dict[Target, Authorship]] = defaultdict(dict)
         self.parts_to_follow = 0
         """A whole file has no history. This many parts of it may get one, for each purpose."""
         self.of = cache(self._find)
+
+    @cached_property
+    def writers(self) -> dict[int, AnchorHit]:
+        """The anchor that accounts for each line of the region, where there is one."""
+        changes = {step.commit: step.change for step in self._steps}
+        # Checking a line's meaning reads the file as it was, and a whole file has many versions.
+        find = self._follow if self.target.is_whole_file else self.of
+        sources = {line: find(line) for line in self.trail.blamed}
+        # An asked line whose writer left no memory goes to the work that last put it here.
+        for line in self.target.asked if self.target.lines else ():
+            if (source := sources.get(line)) and not source.placed:
+                sources[line] = self._anchored(self.trail.last_touches.get(line, source.origin))
+        return {
+            line: AnchorHit(s.placed, s.origin.commit, changes.get(s.origin.commit, "modified"))
+            for line, s in sources.items()
+            if s and s.placed
+        }
+
+    @cached_property
+    def uncommitted(self) -> dict[int, str]:
+        """The exchange that wrote each uncommitted line of the region."""
+        workspace, view, (first, last) = self.workspace, self.target.view, self.target.region
+        fresh = [n for n in range(first, last + 1) if view.committed_line(n) is None]
+        if not fresh:
+            return {}
+        head = workspace.commits.get(view.commit)
+        ids = {}
+        for id, _, edit in workspace.journal.edits_to(view.seen.path):
+            hashes = line_hashes(line.encode() for line in edit.added)
+            is_recent = head is not None and edit.at >= head.committed_at
+            # An older edit may have waited in the working tree, or in a stash, while others landed.
+            if is_recent or (hashes <= view.seen.hashes and not workspace.cache.anchors_of(id)):
+                ids.update(dict.fromkeys(hashes, id))
+        texts = ((n, view.seen.lines[n - 1]) for n in fresh)
+        return {n: ids[line_hash(t)] for n, t in texts if has_words(t) and line_hash(t) in ids}
 
     def _find(self, line: int) -> LineSource | None:
         """Follow a line back by its fingerprint, but not past a change that this does not show."""
@@ -67,7 +101,7 @@ class Authorship:
         if not self._seen.means_otherwise(line, then, origin.line):
             return found
         if changed := self._repunctuated(self._seen.text(line), origin.commit):
-            return self._anchored(changed) or LineSource(changed)
+            return self._anchored(changed)
         return self._closer(line, "meaning") or found
 
     def _repunctuated(self, text: bytes, since: str) -> LineOrigin | None:
@@ -83,54 +117,50 @@ class Authorship:
                         return LineOrigin(later.commit, later.path, line)
         return None
 
-    def _anchored(self, origin: LineOrigin) -> LineSource | None:
-        placed = self._trail.finder.covering(origin)
-        if placed is None:
-            return None
-        return LineSource(origin, placed.anchor, placed.anchor.reason_at(origin.line))
+    def _anchored(self, origin: LineOrigin) -> LineSource:
+        placed = self.trail.finder.covering(origin)
+        return LineSource(origin, placed, placed.anchor.reason_at(origin.line) if placed else None)
 
     def _follow(self, line: int) -> LineSource | None:
-        origin = self._trail.blamed.get(line)
+        origin = self.trail.blamed.get(line)
         if origin is None:
             return None
         text = self._seen.text(line)
-        first, last = self._target.lines or self._target.region
-        is_asked, symbol = first <= line <= last, self._target.symbol
-        is_only_its_comment = symbol and not self._target.lines and line < symbol.start_line
-        if not (self._trail.is_in_history(origin) or is_only_its_comment):
+        is_asked, symbol = line in self.target.asked, self.target.symbol
+        is_only_its_comment = symbol and not self.target.lines and line < symbol.start_line
+        if not (self.trail.is_in_history(origin) or is_only_its_comment):
             if not is_asked:
                 return None  # Checking it takes another blame, and it was not asked about.
-            put_here = self._trail.last_touches.get(line, origin)
+            put_here = self.trail.last_touches.get(line, origin)
             # A line that was reused in new code takes the new reason, unless it had one.
-            is_reused = self._reason_at(put_here) and not self._reason_at(origin)
+            is_reused = self._anchored(put_here).reason and not self._anchored(origin).reason
             origin = put_here if is_reused or self._is_copy(text, origin, put_here) else origin
         origin = self._before_moves(origin, text, through_style=is_asked)
-        if (written := self._anchored(origin)) and written.anchor:
-            may_have_moved = written.reason is None and written.anchor.basis == "edit"
-            may_have_moved &= bool(written.anchor.symbol)
+        written = self._anchored(origin)
+        if anchor := written.anchor:
+            may_have_moved = written.reason is None and anchor.basis == "edit" and anchor.symbol
             return (self._closer(line, "move") if may_have_moved else None) or written
-        hit = self._trail.by_content(line)
+        hit = self._by_content(line)
         if hit and hit.change not in MECHANICAL and not self._is_later(hit.commit, origin.commit):
             blob, anchor = hit.placed
             number = next(filter(anchor.covers, self._code(blob).places(text)), None)
             reason = anchor.reason_at(number) if number else anchor.main_reason()
-            return LineSource(
-                LineOrigin(hit.commit, anchor.path, number or anchor.start_line), anchor, reason
-            )
-        return LineSource(origin)
+            origin = LineOrigin(hit.commit, anchor.path, number or anchor.start_line)
+            return LineSource(origin, hit.placed, reason)
+        return written
 
     def _is_later(self, commit: str, other: str) -> bool:
         """Return whether `commit` was committed after `other`. False if either is missing."""
-        one, two = map(self._workspace.commits.get, (commit, other))
+        one, two = map(self.workspace.commits.get, (commit, other))
         return one is not None and two is not None and one.committed_at > two.committed_at
 
     def _closer(self, line: int, purpose: str) -> LineSource | None:
         """Follow a line of a whole file as if its symbol, or else the line, had been asked for."""
-        view, followed = self._target.view, self._followed[purpose]
+        view, followed = self.target.view, self._followed[purpose]
         symbol = view.seen.symbol_at(line)
         target = Target(view, symbol, None if symbol else (line, line))
         if target not in followed and len(followed) < self.parts_to_follow:
-            followed[target] = Authorship(Trail(self._workspace, target))
+            followed[target] = Authorship(self.workspace, target)
         return followed[target].of(line) if target in followed else None
 
     def _is_copy(self, text: bytes, source: LineOrigin, put_here: LineOrigin) -> bool:
@@ -175,33 +205,43 @@ class Authorship:
 
     def _has_own_reason(self, origin: LineOrigin) -> bool:
         """Return whether a change was explained: by a stated reason, or by its message's body."""
-        if reason := self._reason_at(origin):
+        if reason := self._anchored(origin).reason:
             return reason.stated
-        commit = self._workspace.commits.get(origin.commit)
+        commit = self.workspace.commits.get(origin.commit)
         return commit is not None and commit.has_body
 
-    def _reason_at(self, origin: LineOrigin) -> ChangeReason | None:
-        written = self._anchored(origin)
-        return written.reason if written else None
+    def _by_content(self, line: int) -> AnchorHit | None:
+        """Find a line's anchor by its hash, where blame stops at a rewrap or a revert."""
+        hits, text, symbol = self.trail.hits, self._seen.line(line), self._seen.symbol_at(line)
+        hit = self._hits_by_hash.get(line_hash(text))
+        # With no history to go by, only the name says that the line is the same one.
+        is_here = hit and (hits or (symbol and symbol.name == hit.placed.anchor.symbol))
+        if is_here and has_words(text) and len(self._seen.text(line)) >= DISTINCTIVE:
+            return hit
+        return self._sole_writers.get(symbol.fingerprint) if symbol else None
 
+    @cached_property
+    def _hits_by_hash(self) -> dict[int, AnchorHit]:
+        hits = self.trail.hits[::-1] or self._unchanged
+        return {value: hit for hit in hits for value in unpack_hashes(hit.placed.anchor.added)}
 
-def uncommitted_writers(workspace: Workspace, target: Target) -> dict[int, str]:
-    """Return the exchange that wrote each uncommitted line of the target."""
-    view = target.view
-    first, last = target.lines or target.region
-    fresh = [n for n in range(first, last + 1) if view.committed_line(n) is None]
-    if not fresh:
-        return {}
-    head = workspace.commits.get(view.commit)
-    writers = {}
-    for id, _, edit in workspace.journal.edits_to(view.seen.path):
-        hashes = line_hashes(line.encode() for line in edit.added)
-        is_recent = head is not None and edit.at >= head.committed_at
-        # An older edit may have waited in the working tree, or in a stash, while others landed.
-        if is_recent or (hashes <= view.seen.hashes and not workspace.cache.anchors_of(id)):
-            writers.update(dict.fromkeys(hashes, id))
-    texts = ((n, view.seen.lines[n - 1]) for n in fresh)
-    return {n: writers[line_hash(t)] for n, t in texts if has_words(t) and line_hash(t) in writers}
+    @cached_property
+    def _unchanged(self) -> list[AnchorHit]:
+        """The anchors on symbols that have not changed since they were anchored."""
+        today = {(symbol.name, symbol.fingerprint) for symbol in self._seen.symbols}
+        hits = self.trail.hits or [AnchorHit(p, p.anchor.commit) for p in self.trail.file_anchors]
+        return [
+            AnchorHit(placed, commit)
+            for placed, commit, _ in hits
+            if placed.anchor.basis == "edit"
+            and (placed.anchor.symbol, placed.anchor.fingerprint) in today
+        ]
+
+    @cached_property
+    def _sole_writers(self) -> dict[str, AnchorHit]:
+        """The anchors that wrote a whole symbol as it is today, by its fingerprint."""
+        whole = (hit for hit in self._unchanged if wrote_whole_symbol(hit.placed.anchor))
+        return {hit.placed.anchor.fingerprint: hit for hit in whole}
 
 
 def _is_move(earlier: Step, later: Step) -> bool:

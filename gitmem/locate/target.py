@@ -190,6 +190,12 @@ class Target(NamedTuple):
         return self.lines or (1, len(self.view.seen.lines))
 
     @property
+    def asked(self) -> range:
+        """The numbers of the lines that the question is about."""
+        first, last = self.lines or self.region
+        return range(first, last + 1)
+
+    @property
     def is_whole_file(self) -> bool:
         return self.symbol is None and self.lines is None
 

@@ -1,4 +1,4 @@
-"""What history says about a target: its commits, their anchors, and who wrote each line."""
+"""What history says about a target: its commits, its blame, and the anchors along them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,9 +6,8 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem.cache.cache import BlobAnchor
-from gitmem.fingerprint import DISTINCTIVE, has_words, line_hash, squeeze
+from gitmem.fingerprint import line_hash, squeeze
 from gitmem.history.model import History, LineOrigin, Step
-from gitmem.locate.freshness import wrote_whole_symbol
 from gitmem.locate.target import Target
 from gitmem.model import line_numbers
 from gitmem.store.records import Anchor, unpack_hashes
@@ -167,45 +166,7 @@ class Trail:
         return self.target.view.origins(first, last, self.workspace.tracker.last_touch)
 
     @cached_property
-    def origins(self) -> dict[int, LineOrigin]:
-        """For each line, the commit whose memories explain it. That is mostly blame's.
-
-        An asked line that is too common to follow, or whose first commit has no memory, goes to
-        the commit that last put it here, if that has anchors.
-        """
-        if not (self.target.lines and self.workspace.cache.has_memories()):
-            return self.blamed
-        origins, anchors_at = dict(self.blamed), cache(self.workspace.cache.anchors_at)
-        first, last = self.target.lines
-        for line, origin in self.blamed.items():
-            if first <= line <= last:
-                is_sure = self._is_distinctive(line) and anchors_at(origin.commit, origin.path)
-                touch = None if is_sure else self.last_touches.get(line)
-                if touch and anchors_at(touch.commit, touch.path):
-                    origins[line] = touch
-        return origins
-
-    @cached_property
-    def writers(self) -> dict[int, AnchorHit]:
-        """The anchor that accounts for each line, where there is one."""
-        changes = {step.commit: step.change for step in self.history.steps}
-        writers = {}
-        for line, origin in self.origins.items():
-            if best := self.finder.covering(origin):
-                writers[line] = AnchorHit(
-                    best, origin.commit, changes.get(origin.commit, "modified")
-                )
-            elif hit := self.by_content(line):
-                writers[line] = hit
-        if self.target.is_whole_file:
-            return writers
-        # A diff pairs short lines across functions, which is no reason to bring a memory along.
-        belong = {hit.placed for hit in self.hits}
-        belong.update(hit.placed for line, hit in writers.items() if self._is_distinctive(line))
-        return {line: hit for line, hit in writers.items() if hit.placed in belong}
-
-    @cached_property
-    def paths(self) -> list[str]:
+    def _paths(self) -> list[str]:
         """The names that the file had, and for a symbol those of the files that it was in."""
         view, objects = self.target.view, self.workspace.repo.objects
         named = [view.seen.path, *([view.committed.path] if view.committed else [])]
@@ -216,9 +177,16 @@ class Trail:
             *(p for p in others if not objects.info(f"{view.commit}:{p}")),
         ]
 
-    def written_by_hand(self) -> list[BlobAnchor]:
-        """Return the anchors that `remember --at` put on this code, or on its container."""
-        anchors = (p for path in self.paths for p in self.workspace.cache.hand_anchors_in(path))
+    @cached_property
+    def file_anchors(self) -> list[BlobAnchor]:
+        """For a whole file, the anchors in all its versions. Other targets have `hits` instead."""
+        paths = self._paths if self.target.is_whole_file else []
+        return [placed for path in paths for placed in self.workspace.cache.anchors_in(path)]
+
+    @cached_property
+    def hand_anchors(self) -> list[BlobAnchor]:
+        """The anchors that `remember --at` put on this code, or on its container."""
+        anchors = (p for path in self._paths for p in self.workspace.cache.hand_anchors_in(path))
         return [placed for placed in anchors if self._applies(placed)]
 
     def _applies(self, placed: BlobAnchor) -> bool:
@@ -282,51 +250,6 @@ class Trail:
 
         unexplained = (place for place in places if not self.workspace.cache.anchors_at(*place))
         return {id for id, path in unexplained if code(f"{id}:{path}") == code(f"{id}^:{path}")}
-
-    def by_content(self, line: int) -> AnchorHit | None:
-        """Find a line's anchor by its hash, where blame stops at a rewrap or a revert."""
-        seen = self.target.view.seen
-        hit = self._hits_by_hash.get(line_hash(seen.lines[line - 1]))
-        symbol = seen.symbol_at(line)
-        # With no history to go by, only the name says that the line is the same one.
-        is_here = hit and (self.hits or (symbol and symbol.name == hit.placed.anchor.symbol))
-        if is_here and self._is_distinctive(line):
-            return hit
-        if symbol and (placed := self._sole_writers.get(symbol.fingerprint)):
-            commit = next((h.commit for h in self.hits if h.placed == placed), placed.anchor.commit)
-            return AnchorHit(placed, commit)
-        return None
-
-    def _is_distinctive(self, line: int) -> bool:
-        text = self.target.view.seen.lines[line - 1]
-        return has_words(text) and len(squeeze(text)) >= DISTINCTIVE
-
-    @cached_property
-    def _hits_by_hash(self) -> dict[int, AnchorHit]:
-        hits = self.hits[::-1] or [
-            AnchorHit(placed, placed.anchor.commit) for placed in self._unchanged
-        ]
-        return {value: hit for hit in hits for value in unpack_hashes(hit.placed.anchor.added)}
-
-    @cached_property
-    def _unchanged(self) -> list[BlobAnchor]:
-        """The anchors on symbols that have not changed since they were anchored."""
-        if self.target.is_whole_file:
-            anchors = [p for path in self.paths for p in self.workspace.cache.anchors_in(path)]
-        else:
-            anchors = [hit.placed for hit in self.hits]
-        today = {(symbol.name, symbol.fingerprint) for symbol in self.target.view.seen.symbols}
-        return [
-            placed
-            for placed in anchors
-            if placed.anchor.basis == "edit"
-            and (placed.anchor.symbol, placed.anchor.fingerprint) in today
-        ]
-
-    @cached_property
-    def _sole_writers(self) -> dict[str, BlobAnchor]:
-        """The anchors that wrote a whole symbol as it is today, by its fingerprint."""
-        return {p.anchor.fingerprint: p for p in self._unchanged if wrote_whole_symbol(p.anchor)}
 
 
 def _is_nested(name: str, other: str) -> bool:

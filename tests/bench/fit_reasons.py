@@ -22,8 +22,8 @@ from gitmem.distil.ranker import Change, Ranker, Weights, confidence_features
 from gitmem.distil.reasons import Explainer, commit_question
 from gitmem.git.diffs import commit_diffs
 from gitmem.ingest.reasons import passages_of, source_of
+from gitmem.locate.authorship import Authorship
 from gitmem.locate.target import resolve_target
-from gitmem.locate.trail import Trail
 from gitmem.workspace import Workspace
 from tests.bench.corpora import CASES, CORPORA
 
@@ -48,12 +48,12 @@ def read_cases(repository, path):
 
 def question_at(workspace, path, line):
     """Return what the import asked the ranker about a line, or else what its commit says."""
-    trail = Trail(workspace, resolve_target(workspace, f"{workspace.repo.root / path}:{line}"))
-    origin, writer = trail.origins[line], trail.writers.get(line)
+    target = resolve_target(workspace, f"{workspace.repo.root / path}:{line}")
+    written = Authorship(workspace, target).of(line)
+    origin, anchor = written.origin, written.anchor
     commit = workspace.commits.get(origin.commit)
     blob = workspace.repo.objects.info(f"{origin.commit}:{origin.path}").id
     lines = workspace.repo.objects.read(blob).decode(errors="replace").split("\n")
-    anchor = writer and writer.placed.anchor
     if anchor and anchor.basis == "edit" and anchor.commit == commit.id:
         source = source_of(workspace, workspace.journal.exchange(anchor.id), [commit])
         for passage in passages_of(anchor, lines):
