@@ -212,7 +212,7 @@ class Selection:
         if is_intact or not holds(memory):
             return not holds(memory)
         resolver = self.resolver
-        return bool(resolver.removal(memory)) or warnings.was_dropped_later(resolver, memory)
+        return bool(resolver.removals.of(memory)) or warnings.was_dropped_later(resolver, memory)
 
 
 def _shares_only_a_verb(hit: Hit) -> bool:

@@ -15,7 +15,7 @@ from gitmem.store.records import UNDATED
 from gitmem.tell.item import BY_A_MODEL, CAVEATS, MILD, Item, commit_label, item_of
 
 if TYPE_CHECKING:
-    from gitmem.explain.results import SymbolPlace
+    from gitmem.locate.target import SymbolPlace
 
 _CREDITS = {
     "hand": "{}",

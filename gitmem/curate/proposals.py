@@ -67,7 +67,7 @@ def _is_undone(resolver: Resolver, proposal: Memory) -> bool:
         return False
     if any(terms(proposal.exchange_core) <= terms(dropped.text) for dropped in source.dropped):
         return False
-    return freshness(resolver, proposal) == "gone" or bool(resolver.removal(source))
+    return freshness(resolver, proposal) == "gone" or bool(resolver.removals.of(source))
 
 
 def freshness(resolver: Resolver, proposal: Memory) -> Freshness:

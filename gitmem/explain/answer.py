@@ -53,7 +53,7 @@ class _Basis(NamedTuple):
 
 
 class _HandNote(NamedTuple):
-    id: str
+    basis: _Basis
     anchor: Anchor
     hashes: frozenset[int]
 
@@ -130,13 +130,10 @@ class Answers:
 
     @cached_property
     def _asked(self) -> _Groups:
-        first, last = self._target.lines or self._target.region
-        lines = self._worded(range(first, last + 1))
-        if not lines:
-            # A brace or an empty line goes with the code above it, or else below.
-            start, end = self._target.region
-            lines = self._worded(range(start, first))[-1:] or self._worded(range(last, end + 1))[:1]
-        return self._grouped(lines or [first][: len(self._file.lines)])
+        asked, (start, end) = self._target.asked, self._target.region
+        # A brace or an empty line goes with the code above it, or else below.
+        lines = self._worded(asked) or self._worded(range(start, asked.start))[-1:]
+        return self._grouped(lines or self._worded(range(asked.stop, end + 1))[:1] or asked[:1])
 
     @cached_property
     def _region(self) -> _Groups:
@@ -156,10 +153,9 @@ class Answers:
     def _basis(self, line: int) -> _Basis | None:
         """Return what accounts for a line: a person's note, its writer's memory, or its commit."""
         value = line_hash(self._file.lines[line - 1]) if self._notes else 0
-        if note := next(
-            (n for n in self._notes if value in n.hashes and self._is_at(n, line)), None
-        ):
-            return _Basis(note.id, is_by_hand=True)
+        for note in self._notes:
+            if value in note.hashes and self._is_at(note, line):
+                return note.basis
         written, uncommitted = self.authorship.of(line), self.authorship.uncommitted
         id = written.anchor.id if written and written.anchor else uncommitted.get(line, "")
         commit = written.origin.commit if written else ""
@@ -190,7 +186,7 @@ class Answers:
     def _for_file(self) -> Item | None:
         """Return a note on the file, a reason for most of it, or the work that wrote the most."""
         if note := next((note for note in self._notes if not note.anchor.lines), None):
-            return self._work(_Basis(note.id, is_by_hand=True), 1)
+            return self._work(note.basis, 1)
         groups = self._region
         if not groups:
             return None
@@ -233,9 +229,8 @@ class Answers:
         reason = self._fallback.for_committed(placed, None, None)
         if reason is None:
             return None
-        return self._placed(
-            self._resolver.reason(replace(reason, confidence=0), None, commit), line
-        )
+        item = self._resolver.reason(replace(reason, confidence=0), None, commit)
+        return self._placed(item, line)
 
     def _work(self, basis: _Basis, line: int) -> Item:
         """Return a person's text, or else what names the work: its commit's subject or summary."""
@@ -250,9 +245,8 @@ class Answers:
         return self._placed(item_of(memory), line)
 
     def _placed(self, item: Item, line: int) -> Item:
-        return replace(
-            item, text=within_limit(item.text), line=line, symbol=self._symbol_name(line)
-        )
+        text = within_limit(item.text)
+        return replace(item, text=text, line=line, symbol=self._symbol_name(line))
 
     def _is_worth_listing(self, other: Item) -> bool:
         """Return whether an answer is a sure reason, and more than its commit's subject."""
@@ -270,7 +264,7 @@ class Answers:
         """What people wrote about this code or its container, narrowest and newest first."""
         anchors = sorted((a for _, a in self._trail.hand_anchors), key=attrgetter("at"))
         notes = [
-            _HandNote(memory.id, anchor, unpack_hashes(anchor.added))
+            _HandNote(_Basis(memory.id, is_by_hand=True), anchor, unpack_hashes(anchor.added))
             for anchor in reversed(anchors)
             if (memory := self._offered(anchor.id, "")) and memory.is_by_hand and holds(memory)
         ]
@@ -285,10 +279,10 @@ class Answers:
 
     def _symbol_note(self) -> Item | None:
         """Return a note on the target's own symbol, which also holds for lines written since."""
-        symbol, (line, _) = self._target.symbol, self._target.lines or self._target.region
-        for note in self._notes if symbol else ():
-            if symbol and wrote_whole_symbol(note.anchor) and self._is_at(note, symbol.start_line):
-                return self._work(_Basis(note.id, is_by_hand=True), line)
+        if symbol := self._target.symbol:
+            for note in self._notes:
+                if wrote_whole_symbol(note.anchor) and self._is_at(note, symbol.start_line):
+                    return self._work(note.basis, self._target.asked.start)
         return None
 
     def _find_offered(self, id: str, commit: str) -> Memory | None:

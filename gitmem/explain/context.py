@@ -13,13 +13,18 @@ from gitmem.explain.answer import Answers
 from gitmem.explain.digest import Digest, digest
 from gitmem.explain.quotes import Quote, quotes_behind
 from gitmem.explain.rank import MatchLevel, RankedMemory, ranked
-from gitmem.explain.results import SymbolPlace, cut_off_notice, symbol_place
 from gitmem.explain.unfetched import look_for_notes
 from gitmem.ingest.catch_up import catch_up
 from gitmem.locate.authorship import Authorship
 from gitmem.locate.freshness import Freshness
-from gitmem.locate.target import Target, is_directory, locate_symbol, resolve_with_overloads
-from gitmem.locate.trail import Trail
+from gitmem.locate.target import (
+    SymbolPlace,
+    Target,
+    is_directory,
+    locate_symbol,
+    resolve_with_overloads,
+)
+from gitmem.locate.trail import Trail, cut_off_notices
 from gitmem.model import BY_HAND, Memory
 from gitmem.tell.item import Item, holds, item_of
 from gitmem.tell.resolve import Resolver
@@ -113,9 +118,8 @@ def context(
 
 def _used(workspace: Workspace, found: Context) -> Context:
     answered = [found.answer.memory] if found.answer and found.answer.memory else []
-    workspace.journal.count_uses(
-        dict.fromkeys([*answered, *(reason.id for reason in found.memories)])
-    )
+    listed = [memory.id for memory in found.memories]
+    workspace.journal.count_uses(dict.fromkeys(answered + listed))
     return found
 
 
@@ -136,10 +140,10 @@ def explain(
     candidates = chain.from_iterable(map(ranked, chain([answers.authorship], overloads)))
     is_wanted = not brief or _has_notes_or_warnings(trail)
     reasons = pick(candidates, with_history=full or target.is_whole_file) if is_wanted else ()
-    notices = [cut_off_notice(workspace)] if trail.history.truncated else []
+    notices = cut_off_notices(workspace, trail.history)
     widened = not (reasons or brief) and workspace.cache.has_memories()
     if widened:
-        reasons = pick.near(answers.authorship)
+        reasons = pick.near(target, trail)
         notices += [_WIDENED[reason.match] for reason in reasons[:1]]
     if not workspace.cache.has_memories() and not workspace.settings.flag("loci.enabled"):
         notices.append("this clone has no memories; `git loci init` imports and fetches them")
@@ -147,7 +151,7 @@ def explain(
     room = limit - 1 if full or target.is_whole_file else min(limit - 1, _MAX_OTHER_REASONS)
     return Context(
         path=target.path,
-        symbol=symbol_place(target),
+        symbol=target.symbol_place,
         answer=answer,
         other_reasons=tuple(answers.others(answer, room)) if with_others else (),
         warnings=() if branch or resolver.as_of else _warnings(resolver, target, reasons, answer),
@@ -189,13 +193,12 @@ class _Picker:
         offers = (m for m in self._distinct(candidates) if with_history or holds(m))
         return tuple(sorted(islice(offers, self._limit), key=holds, reverse=True))
 
-    def near(self, authorship: Authorship) -> tuple[Matched, ...]:
+    def near(self, target: Target, trail: Trail) -> tuple[Matched, ...]:
         """Take from the target's file, or else its directory, or else what is near in meaning."""
-        target = authorship.target
         # The memory of a reverted change must not return as one that is merely nearby.
-        tried = {hit.placed.anchor.id for hit in authorship.trail.hits}
+        tried = {hit.placed.anchor.id for hit in trail.hits}
         sources = (
-            () if target.is_whole_file else self._in_file(authorship),
+            () if target.is_whole_file else self._in_file(trail),
             self.under(posixpath.dirname(target.path) or ".", about_files=True),
             self._like(target),
         )
@@ -210,10 +213,11 @@ class _Picker:
         wanted = (memory for memory in newest if memory.files_touched or not about_files)
         yield from self._judged(wanted, "directory")
 
-    def _in_file(self, authorship: Authorship) -> Iterator[RankedMemory]:
+    def _in_file(self, trail: Trail) -> Iterator[RankedMemory]:
         """Yield what else these lines' commits did in the file, then the file's other memories."""
-        workspace, target, trail = authorship.workspace, authorship.target, authorship.trail
-        origins = (source.origin for source in map(authorship.of, target.asked) if source)
+        workspace, target = trail.workspace, trail.target
+        touches = trail.last_touches.values() if target.lines else ()
+        origins = (*touches, *(trail.blamed[n] for n in target.asked if n in trail.blamed))
         for commit, path in dict.fromkeys((origin.commit, origin.path) for origin in origins):
             ids = dict.fromkeys(placed.anchor.id for placed in trail.finder.at(commit, path))
             yield from self._judged(filter(None, map(workspace.cache.get, ids)), "file", commit)

@@ -8,13 +8,12 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from gitmem.errors import LociError, UsageError
-from gitmem.explain.results import SymbolPlace, cut_off_notice, symbol_place
 from gitmem.fingerprint import has_words, line_hash, line_hashes
 from gitmem.git.commits import Commit, parse_date
 from gitmem.history.model import LineOrigin, Step
 from gitmem.ingest.catch_up import catch_up
-from gitmem.locate.target import named, resolve_target
-from gitmem.locate.trail import AnchorFinder, history_of, link_in_memory
+from gitmem.locate.target import SymbolPlace, named, resolve_target
+from gitmem.locate.trail import AnchorFinder, cut_off_notices, history_of, link_in_memory
 from gitmem.model import Memory, iso_time
 from gitmem.store.records import Anchor
 from gitmem.tell.fallback import Fallback
@@ -54,27 +53,23 @@ def history(workspace: Workspace, target: str, *, revision: str | None = None) -
     asked = resolve_target(workspace, target, revision)
     catch_up(workspace)
     found = history_of(workspace, asked)
-    finder = AnchorFinder(workspace, asked.view.commit)
-    finder.recover((step.commit, step.path) for step in found.steps)
-    hits = finder.along(found.steps)
+    places = ((step.commit, step.path) for step in found.steps)
+    hits = AnchorFinder(workspace, asked.view.commit, places).along(found.steps)
     resolver = Resolver(workspace, revision)
     entries = []
     for step, before in zip_longest(found.steps, found.steps[1:]):
         commit = workspace.commits.get(step.commit)
         anchors = [hit.placed.anchor for hit in hits if hit.commit == step.commit]
-        ids = dict.fromkeys(anchor.id for anchor in anchors)
         # Layout and doc comments are no change to the code, unless someone said why.
-        if commit is None or (step.change in ("formatted", "documented") and not ids):
+        if commit is None or (step.change in ("formatted", "documented") and not anchors):
             continue
-        memories = sorted(filter(None, map(workspace.cache.get, ids)), key=_age)
-        entry = asdict(_entry(commit, resolver.behind(commit.id, memories)))
+        entry = asdict(_entry(commit, resolver.behind(commit.id, (a.id for a in anchors))))
         answer = _answer_for_step(resolver, step, before, anchors)
         entries.append(
             HistoryEntry(**entry, path=step.path, name=step.name, change=step.change, answer=answer)
         )
-    if found.truncated:
-        workspace.notices.append(cut_off_notice(workspace))
-    return SymbolHistory(path=asked.path, symbol=symbol_place(asked), commits=tuple(entries))
+    workspace.notices += cut_off_notices(workspace, found)
+    return SymbolHistory(path=asked.path, symbol=asked.symbol_place, commits=tuple(entries))
 
 
 class Log(Struct, frozen=True, kw_only=True):
@@ -171,26 +166,18 @@ def _target_of(workspace: Workspace, spec: str, revision: str) -> str:
     return f"{file}:{first}-{first + sum(int(count) for _, count in runs) - 1}"
 
 
-def _recovered(workspace: Workspace, ids: list[str]) -> dict[str, list[Memory]]:
+def _recovered(workspace: Workspace, ids: list[str]) -> dict[str, Iterable[str]]:
     """Return the links that `index` would write for the newest commits, if it has not run."""
     cache = workspace.cache
-    if not ids or cache.first_anchored() is None or workspace.settings.flag("loci.enabled"):
-        return {}
-    if cache.is_linked(ids[0]):
+    is_linked = not ids or workspace.settings.flag("loci.enabled") or cache.is_linked(ids[0])
+    if cache.first_anchored() is None or is_linked:
         return {}
     if ids[_MAX_RECOVERED:]:
         workspace.notices.append(
             "`git loci index` would also link older commits that were rewritten"
         )
     bare = (id for id in reversed(ids[:_MAX_RECOVERED]) if not cache.on_commit(id))
-    return {
-        links.commit.id: sorted(filter(None, map(cache.get, links.memories)), key=_age)
-        for links in link_in_memory(workspace, bare)
-    }
-
-
-def _age(memory: Memory) -> str:
-    return memory.created_at
+    return {links.commit.id: links.memories for links in link_in_memory(workspace, bare)}
 
 
 def _answer_for_step(

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from enum import IntEnum
 from typing import Literal, NamedTuple
 
 from gitmem.cache.cache import BlobAnchor
@@ -24,18 +23,6 @@ class RankedMemory(NamedTuple):
     commit: str = ""
 
 
-class _Tier(IntEnum):
-    """How directly a memory explains the target; lower is better."""
-
-    WROTE_THE_LINE = 0
-    COMMITTED_THE_LINE = 1
-    SAID_BY_HAND = 2
-    SAME_COMMIT = 3
-    ORIGIN = 4
-    SUBSTANTIAL = 5
-    MECHANICAL = 6
-
-
 def ranked(authorship: Authorship) -> Iterator[RankedMemory]:
     """Yield the memories of a target, best first. Those of uncommitted lines lead."""
     target = authorship.target
@@ -55,17 +42,18 @@ def _for_region(authorship: Authorship, surviving: Counter[str]) -> Iterator[Ran
     asked = Counter(writers[line] for line in lines if line in writers)
     blamed = {source.origin.commit for source in map(authorship.of, lines) if source}
 
-    def tier(hit: AnchorHit) -> _Tier:
-        basis = hit.placed.anchor.basis
-        if hit in asked:
-            return _Tier.WROTE_THE_LINE if basis == "edit" else _Tier.COMMITTED_THE_LINE
-        if basis == "hand":
-            return _Tier.SAID_BY_HAND
-        if hit.change in MECHANICAL:
-            return _Tier.MECHANICAL
-        if hit.commit in blamed:
-            return _Tier.SAME_COMMIT
-        return _Tier.ORIGIN if hit.change == "added" else _Tier.SUBSTANTIAL
+    def tier(hit: AnchorHit) -> int:
+        """Return how directly an anchor explains the target; lower is better."""
+        basis, is_substantial = hit.placed.anchor.basis, hit.change not in MECHANICAL
+        tiers = (
+            hit in asked and basis == "edit",  # It wrote an asked line,
+            hit in asked,  # or at least committed it.
+            basis == "hand",
+            is_substantial and hit.commit in blamed,
+            hit.change == "added",
+            is_substantial,
+        )
+        return tiers.index(True) if any(tiers) else len(tiers)
 
     by_memory: dict[str, list[AnchorHit]] = defaultdict(list)
     by_hand = [AnchorHit(placed, "") for placed in trail.hand_anchors]

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable, Sequence
 
-from gitmem.git.diffs import unquote_path
 from gitmem.git.repo import Repo, failure
 from gitmem.history.linemap import map_lines
 from gitmem.history.model import LineOrigin, Step
@@ -13,16 +12,16 @@ from gitmem.text.decoding import without_bom
 
 # Git sees a move only in a run of some length, and counts only the lines that it was asked about.
 _MARGIN = 15
-_IGNORE_KEY = "blame.ignoreRevsFile"
-_COMMIT_ID = re.compile(rb"^\s*([0-9a-fA-F]{64}|[0-9a-fA-F]{40})\b", re.MULTILINE)
-_RUN = re.compile(rb"^([0-9a-f]{40,64}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.*)$", re.MULTILINE)
+IGNORE_KEY = "blame.ignoreRevsFile"
+_COMMIT_ID = rb"(?m)^\s*([0-9a-fA-F]{64}|[0-9a-fA-F]{40})\b"
+_RUN = rb"(?m)^([0-9a-f]{40,64}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.*)$"
 
 
 def ignored_commits(repo: Repo) -> frozenset[str]:
     """Return the commits that blame.ignoreRevsFile lists. A missing file lists none."""
     listed: list[bytes] = []
-    for name in repo.fields("config", "-z", "--type=path", "--get-all", _IGNORE_KEY):
-        listed = listed + _COMMIT_ID.findall(_read_list(repo, name)) if name else []
+    for name in repo.fields("config", "-z", "--type=path", "--get-all", IGNORE_KEY):
+        listed = listed + re.findall(_COMMIT_ID, _read_list(repo, name)) if name else []
     return frozenset(commit.decode().lower() for commit in listed)
 
 
@@ -58,8 +57,10 @@ def last_touch(repo: Repo, commit: str, path: str, first: int, last: int) -> lis
 
 
 def _origins(output: bytes, first: int, last: int) -> list[LineOrigin]:
+    from gitmem.git.diffs import unquote_path  # A query whose blame is cached does without it.
+
     origins = {}
-    for source, old_line, new_line, count, name in _RUN.findall(output):
+    for source, old_line, new_line, count, name in re.findall(_RUN, output):
         written_in = source.decode(), os.fsdecode(unquote_path(name))
         for offset in range(int(count)):
             origins[int(new_line) + offset] = LineOrigin(*written_in, int(old_line) + offset)

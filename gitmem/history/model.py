@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from gitmem.model import Symbol
+
 ChangeKind = Literal[
     "added", "modified", "signature", "renamed", "moved", "formatted", "documented"
 ]
@@ -12,18 +14,15 @@ ChangeKind = Literal[
 MECHANICAL = frozenset({"moved", "formatted"})
 
 
-class Step(Struct, frozen=True):
-    """A commit that changed some code, and the code as it stands after that commit."""
+class Step(Symbol, frozen=True, kw_only=True):
+    """A commit that changed some code, and the code as it stands after that commit.
+
+    In the history of a range of lines, its name is empty.
+    """
 
     commit: str
     path: str
     blob: str
-    name: str
-    """Empty in the history of a range of lines."""
-    start_line: int
-    end_line: int
-    lead_line: int
-    fingerprint: str
     change: ChangeKind
 
     def overlaps(self, spans: Iterable[tuple[int, int]]) -> bool:

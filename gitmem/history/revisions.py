@@ -109,9 +109,8 @@ class Revisions:
             old_path = os.fsdecode(next(fields))
             new_path = os.fsdecode(next(fields)) if status.startswith(b"R") else old_path
             if old_mode.startswith(_FILE_MODE):
-                kept = (
-                    (new_path, new_blob.decode()) if new_mode.startswith(_FILE_MODE) else ("", "")
-                )
+                is_kept = new_mode.startswith(_FILE_MODE)
+                kept = (new_path, new_blob.decode()) if is_kept else ("", "")
                 changes.append(FileChange(old_path, old_blob.decode(), *kept))
         return changes
 

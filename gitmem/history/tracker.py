@@ -7,7 +7,7 @@ that left other files. A merge counts only if the code differs from that of ever
 
 import zlib
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from gitmem.config import Settings
 from gitmem.errors import GitError
 from gitmem.git.repo import Repo
+from gitmem.history.blame import IGNORE_KEY, blame, blame_by_steps, ignored_commits, last_touch
 from gitmem.history.cache import HistoryCache
 from gitmem.history.model import History, LineOrigin
 from gitmem.history.revisions import MissingObjectError, Revisions
@@ -81,17 +82,10 @@ class Tracker:
         """
         ignored = self._ignored.union(also_ignored)
         key = f"blame {_digest(*self._boundary, *ignored)} {commit} {first} {last} {path}"
-
-        def ask_git() -> list[LineOrigin]:
-            from gitmem.history.blame import blame
-
-            return blame(self._repo, commit, path, first, last, ignored, meanwhile)
-
+        ask_git = partial(blame, self._repo, commit, path, first, last, ignored, meanwhile)
         try:
             return self.results.cached(key, list[LineOrigin], ask_git)
         except GitError:
-            from gitmem.history.blame import blame_by_steps
-
             # Git gives up on the first blob that an offline partial clone lacks.
             steps = self.history(commit, path, (first, last)).steps
             if origins := blame_by_steps(self._revisions, steps, commit, path, first, last):
@@ -101,12 +95,7 @@ class Tracker:
     def last_touch(self, commit: str, path: str, first: int, last: int) -> list[LineOrigin]:
         """Return where each line was last put, even if only moved. Empty if git cannot tell."""
         key = f"touch {_digest(*self._boundary)} {commit} {first} {last} {path}"
-
-        def ask_git() -> list[LineOrigin]:
-            from gitmem.history.blame import last_touch
-
-            return last_touch(self._repo, commit, path, first, last)
-
+        ask_git = partial(last_touch, self._repo, commit, path, first, last)
         try:
             return self.results.cached(key, list[LineOrigin], ask_git)
         except GitError:
@@ -114,11 +103,7 @@ class Tracker:
 
     @cached_property
     def _ignored(self) -> frozenset[str]:
-        if not self._settings.values("blame.ignoreRevsFile"):
-            return frozenset()
-        from gitmem.history.blame import ignored_commits
-
-        return ignored_commits(self._repo)
+        return ignored_commits(self._repo) if self._settings.values(IGNORE_KEY) else frozenset()
 
     @cached_property
     def _boundary(self) -> frozenset[str]:

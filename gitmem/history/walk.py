@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from gitmem.history.cache import HistoryCache
 from gitmem.history.model import ChangeKind, History, Step
@@ -116,9 +116,5 @@ def _newest_first(start: CodeVersion, edges: dict[CodeVersion, CommitEffect]) ->
     return order
 
 
-def _step(version: CodeVersion, change: ChangeKind) -> Step:
-    symbol = version.symbol
-    lines = symbol.start_line, symbol.end_line, symbol.lead_line
-    return Step(
-        version.commit, version.path, version.blob, symbol.name, *lines, symbol.fingerprint, change
-    )
+def _step(at: CodeVersion, change: ChangeKind) -> Step:
+    return Step(commit=at.commit, path=at.path, blob=at.blob, change=change, **asdict(at.symbol))

@@ -60,18 +60,20 @@ class Authorship:
     def writers(self) -> dict[int, AnchorHit]:
         """The anchor that accounts for each line of the region, where there is one."""
         changes = {step.commit: step.change for step in self._steps}
-        # Checking a line's meaning reads the file as it was, and a whole file has many versions.
-        find = self._follow if self.target.is_whole_file else self.of
-        sources = {line: find(line) for line in self.trail.blamed}
-        # An asked line whose writer left no memory goes to the work that last put it here.
-        for line in self.target.asked if self.target.lines else ():
-            if (source := sources.get(line)) and not source.placed:
-                sources[line] = self._anchored(self.trail.last_touches.get(line, source.origin))
-        return {
-            line: AnchorHit(s.placed, s.origin.commit, changes.get(s.origin.commit, "modified"))
-            for line, s in sources.items()
-            if s and s.placed
-        }
+        in_history, is_whole = {hit.placed for hit in self.trail.hits}, self.target.is_whole_file
+        writers = {}
+        for line, blamed in self.trail.blamed.items():
+            # Checking a line's meaning reads the file as it was, and a file has many versions.
+            found = self._follow(line) if is_whole else self.of(line)
+            origin, placed, _ = found or self._anchored(blamed)
+            if placed is None and self.target.lines and line in self.target.asked:
+                # Its writer left no memory, so it goes to the work that last put it here.
+                origin, placed, _ = self._anchored(self.trail.last_touches.get(line, origin))
+            # A diff pairs short lines across functions, which is no reason to bring a memory along.
+            if placed and (is_whole or placed in in_history or self._is_distinctive(line)):
+                change = changes.get(origin.commit, "modified")
+                writers[line] = AnchorHit(placed, origin.commit, change)
+        return writers
 
     @cached_property
     def uncommitted(self) -> dict[int, str]:
@@ -212,13 +214,16 @@ class Authorship:
 
     def _by_content(self, line: int) -> AnchorHit | None:
         """Find a line's anchor by its hash, where blame stops at a rewrap or a revert."""
-        hits, text, symbol = self.trail.hits, self._seen.line(line), self._seen.symbol_at(line)
-        hit = self._hits_by_hash.get(line_hash(text))
+        hits, symbol = self.trail.hits, self._seen.symbol_at(line)
+        hit = self._hits_by_hash.get(line_hash(self._seen.line(line)))
         # With no history to go by, only the name says that the line is the same one.
         is_here = hit and (hits or (symbol and symbol.name == hit.placed.anchor.symbol))
-        if is_here and has_words(text) and len(self._seen.text(line)) >= DISTINCTIVE:
+        if is_here and self._is_distinctive(line):
             return hit
         return self._sole_writers.get(symbol.fingerprint) if symbol else None
+
+    def _is_distinctive(self, line: int) -> bool:
+        return has_words(self._seen.line(line)) and len(self._seen.text(line)) >= DISTINCTIVE
 
     @cached_property
     def _hits_by_hash(self) -> dict[int, AnchorHit]:

@@ -75,7 +75,7 @@ class Code:
             return True
         now, then = self._blocks(number), old._blocks(old_number)
         moved = set(now) ^ set(then) if now[-1:] == then[-1:] else ()
-        return any(len(self.places(opening)) == len(old.places(opening)) for opening in moved)
+        return any(self.squeezed.count(text) == old.squeezed.count(text) for text in moved)
 
     def _blocks(self, number: int) -> list[bytes]:
         """Return the lines that open the blocks around a line, by indentation, innermost first."""

@@ -41,38 +41,28 @@ def judge(
     workspace: Workspace, placed: BlobAnchor, current: FileVersion, symbol: Symbol | None
 ) -> Freshness:
     """Compare one anchor with the symbol that its code became, or else with the whole file."""
-    verdict = _compare(workspace, placed, current, symbol)
-    # The code is as it was committed, but not as the conversation left it.
-    return "changed" if verdict == "current" and placed.anchor.altered else verdict
-
-
-def _compare(
-    workspace: Workspace, placed: BlobAnchor, current: FileVersion, symbol: Symbol | None
-) -> Freshness:
     anchor = placed.anchor
+    # Altered code is as it was committed, but not as the conversation left it.
+    as_committed: Freshness = "changed" if anchor.altered else "current"
     if anchor.fingerprint and any(s.fingerprint == anchor.fingerprint for s in current.symbols):
-        return "current"
+        return as_committed
     lines = current.lines[symbol.lead_line - 1 : symbol.end_line] if symbol else current.lines
     hashes = line_hashes(lines) if symbol else current.hashes
     added, removed = unpack_hashes(anchor.added), unpack_hashes(anchor.removed)
+    is_reverted = bool(removed) and removed <= hashes
     if not added:
-        return "gone" if removed and removed <= hashes else "current"
+        return "gone" if is_reverted else as_committed
     if added <= hashes:
-        return "changed" if wrote_whole_symbol(anchor) else "current"
+        return "changed" if wrote_whole_symbol(anchor) else as_committed
     if anchor.basis == "hand":
         return "changed"
     place = f"{placed.blob} {anchor.start_line} {anchor.end_line} {anchor.lines}"
     key = f"survivors {place} {current.blob} {symbol and symbol.start_line}"
-    counted = workspace.tracker.results.cached(
-        key, tuple[int, ...], lambda: _count_survivors(workspace, placed, lines) or ()
-    )
+    count = partial(_count_survivors, workspace, placed, lines)
+    counted = workspace.tracker.results.cached(key, tuple[int, ...], count)
     survivors, rewritten = counted or (len(added & hashes), 1)
-    is_reverted = bool(removed) and removed <= hashes
-    return (
-        "gone"
-        if 4 * survivors <= len(added) and (is_reverted or not (survivors or rewritten))
-        else "changed"
-    )
+    is_gone = 4 * survivors <= len(added) and (is_reverted or not (survivors or rewritten))
+    return "gone" if is_gone else "changed"
 
 
 def wrote_whole_symbol(anchor: Anchor) -> bool:
@@ -83,21 +73,21 @@ def wrote_whole_symbol(anchor: Anchor) -> bool:
 
 def _count_survivors(
     workspace: Workspace, placed: BlobAnchor, current: Sequence[bytes]
-) -> tuple[int, int] | None:
-    """Return how many of the anchor's lines are unchanged, and how many were replaced."""
+) -> tuple[int, ...]:
+    """Return how many of the anchor's lines are unchanged and replaced; nothing if unknown."""
     from difflib import SequenceMatcher
 
     blob, anchor = placed
     content = workspace.repo.objects.read(blob)
     if content is None:
-        return None
+        return ()
     then = list(enumerate(content.split(b"\n"), 1))
     if anchor.symbol:
         first = min([anchor.start_line, *(start for start, _ in anchor.lines)])
         then = then[max(first - 1, 0) : anchor.end_line]
     then = [(number, line) for number, line in then if has_words(line)]
     if max(len(then), len(current)) > _MAX_ALIGNED_LINES:
-        return None
+        return ()
     old = [line_hash(line) for _, line in then]
     new = [line_hash(line) for line in current if has_words(line)]
     counts = {"equal": 0, "replace": 0, "delete": 0, "insert": 0}

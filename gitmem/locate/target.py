@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from gitmem import limits
 from gitmem.errors import LociError, UsageError
 from gitmem.fingerprint import line_hashes
@@ -65,16 +67,13 @@ class FileVersion(Code):
         return is_binary(self.content)
 
 
-class FileView:
+class FileView(Struct, eq=False, dict=True):
     """A file as it is `seen`, in the working tree or at a revision, and as last `committed`."""
 
-    def __init__(
-        self, seen: FileVersion, committed: FileVersion | None, commit: str, revision: str | None
-    ) -> None:
-        self.seen = seen
-        self.committed = committed
-        self.commit = commit
-        self.revision = revision
+    seen: FileVersion
+    committed: FileVersion | None
+    commit: str
+    revision: str | None
 
     @cached_property
     def _line_map(self) -> dict[int, int] | None:
@@ -167,6 +166,13 @@ def _name_before_staged_rename(workspace: Workspace, path: str) -> str:
     return next((old for old, new in staged.items() if new == path), path)
 
 
+class SymbolPlace(Struct, frozen=True):
+    name: str
+    path: str
+    start_line: int
+    end_line: int
+
+
 class Target(NamedTuple):
     """The code that a question is about: a file, some lines of it or a symbol."""
 
@@ -181,6 +187,12 @@ class Target(NamedTuple):
     @property
     def path(self) -> str:
         return self.view.seen.path
+
+    @property
+    def symbol_place(self) -> SymbolPlace | None:
+        if symbol := self.symbol:
+            return SymbolPlace(symbol.name, self.path, symbol.start_line, symbol.end_line)
+        return None
 
     @property
     def region(self) -> tuple[int, int]:

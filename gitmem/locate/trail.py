@@ -31,33 +31,31 @@ class AnchorHit(NamedTuple):
 class AnchorFinder:
     """Finds the anchors along a history: by commit, by blob and by fingerprint."""
 
-    def __init__(self, workspace: Workspace, tip: str) -> None:
+    def __init__(self, workspace: Workspace, tip: str, places: Iterable[tuple[str, str]]) -> None:
+        """`places` are the commits and paths that will be asked about."""
         self._workspace = workspace
         self._cache = workspace.cache
-        self._tip = tip
         self.at = cache(self._find_at)
         self._by_line = cache(self._find_by_line)
         self._recovered: dict[tuple[str, str], list[BlobAnchor]] = defaultdict(list)
+        is_incomplete = workspace.repo.shallow or workspace.settings.partial_clone
+        is_linked = self._cache.is_linked(tip) and not is_incomplete
+        if self._cache.first_anchored() is not None and not is_linked:
+            self._recover(list(dict.fromkeys(places)))
 
-    def recover(self, places: Iterable[tuple[str, str]]) -> None:
+    def _recover(self, places: Sequence[tuple[str, str]]) -> None:
         """Link these commits and paths in memory, where `index` has not or could not.
 
         This is how a clone that only fetched the notes sees through a squash.
         """
         workspace = self._workspace
-        if self._cache.first_anchored() is None or (
-            self._cache.is_linked(self._tip)
-            and not (workspace.repo.shallow or workspace.settings.partial_clone)
-        ):
-            return
-        open_places = list(dict.fromkeys(places))
         # A shallow clone's first commit seems to add all the code, whatever its own anchors say.
         ids = dict.fromkeys(
             id
-            for id, path in open_places
+            for id, path in places
             if workspace.repo.shallow or not self._cache.anchors_at(id, path)
         )
-        for links in link_in_memory(workspace, reversed(ids), {path for _, path in open_places}):
+        for links in link_in_memory(workspace, reversed(ids), {path for _, path in places}):
             for placed in links.anchors:
                 self._recovered[links.commit.id, placed.anchor.path].append(placed)
 
@@ -135,6 +133,18 @@ def history_of(workspace: Workspace, target: Target) -> History:
     return History(steps=(), truncated=False)
 
 
+def cut_off_notices(workspace: Workspace, history: History) -> list[str]:
+    """Return a notice if a history ends early, with the remedy for this kind of clone."""
+    if not history.truncated:
+        return []
+    notice = "history is cut off in this clone, so older reasons may be missing"
+    if workspace.repo.shallow:
+        return [f"{notice}; try `git fetch --unshallow`"]
+    if workspace.settings.partial_clone:
+        return [f"{notice}; try again when the remote can be reached"]
+    return [f"{notice}; `git fsck` lists the missing objects"]
+
+
 class Trail:
     """A target's history, blame and anchors. Line numbers are those of the file as seen."""
 
@@ -146,10 +156,9 @@ class Trail:
         can_blame = committed and not committed.is_binary and last - first <= _MAX_BLAMED_LINES
         self.blamed = target.view.origins(first, last, self._blame) if can_blame else {}
         """Where git says that each line was first written."""
-        self.finder = AnchorFinder(workspace, target.view.commit)
         self._places = [(step.commit, step.path) for step in self.history.steps]
         self._places += [(origin.commit, origin.path) for origin in self.blamed.values()]
-        self.finder.recover(self._places)
+        self.finder = AnchorFinder(workspace, target.view.commit, self._places)
         self.hits = self.finder.along(self.history.steps)
 
     @cached_property

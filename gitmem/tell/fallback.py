@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from gitmem.git.commits import Commit
 from gitmem.history.model import LineOrigin
 from gitmem.locate.target import FileVersion, version_at
-from gitmem.model import ChangeReason, Memory, Symbol
+from gitmem.model import ChangeReason, Memory
 from gitmem.store.records import Anchor
 from gitmem.tell.resolve import Resolver
 from gitmem.text.words import own_name, terms
@@ -44,11 +44,7 @@ class Fallback:
             if reason and (anchor.basis == "edit" or _names(reason, anchor)):
                 return reason
             workspace.tracker.results.put(silent, True)
-
-        def in_message() -> list[ChangeReason]:
-            file = self._file(origin.commit, origin.path)
-            return _in_message(workspace, commit, file, origin.line) if file else []
-
+        in_message = partial(self._in_message, commit, origin)
         found = workspace.tracker.results.cached(f"message {key}", list[ChangeReason], in_message)
         return next(iter(found), None)
 
@@ -61,9 +57,26 @@ class Fallback:
             return None
         from gitmem.distil.passages import passage_at
 
-        passage = passage_at(file.path, file.text_lines, line, _around(file, line))
+        passage = passage_at(file.path, file.text_lines, line, file.symbols)
         reason = explainer.reason(passage, commit.message if commit else "")
         return reason if reason and reason.stated else None
+
+    def _in_message(self, commit: Commit, origin: LineOrigin) -> list[ChangeReason]:
+        """Return what a commit's message says about a line, if anything."""
+        from gitmem.distil.passages import passage_at
+        from gitmem.distil.reasons import reason_from_commit
+
+        workspace, file = self._workspace, self._file(origin.commit, origin.path)
+        if file is None:
+            return []
+        # With only a subject there is nothing to choose among, so the file need not be parsed.
+        symbols = file.symbols if commit.has_body else ()
+        count = partial(_lines_added, workspace, commit)
+        size = workspace.tracker.results.cached(f"size {commit.id}", int, count)
+        passage = passage_at(file.path, file.text_lines, origin.line, symbols)
+        told = reason_from_commit(commit.message, passage, size)
+        is_bare_subject = told and not told.stated and terms(told.text) <= terms(commit.subject)
+        return [told] if told and not is_bare_subject else []
 
     def _read(self, id: str, commit: Commit | None) -> "Explainer | None":
         exchange = self._workspace.journal.exchange(id)
@@ -75,32 +88,10 @@ class Fallback:
         return Explainer(source_of(self._workspace, exchange, [commit] if commit else []))
 
 
-def _around(file: FileVersion, line: int) -> list[Symbol]:
-    return list(filter(None, [file.symbol_at(line)]))
-
-
 def _names(reason: ChangeReason, anchor: Anchor) -> bool:
     """Return whether a reason names some code. An agent that only committed it may not know it."""
     stem = posixpath.splitext(posixpath.basename(anchor.path))[0]
     return not terms(reason.text).isdisjoint(terms(f"{stem} {own_name(anchor.symbol)}"))
-
-
-def _in_message(
-    workspace: Workspace, commit: Commit, file: FileVersion, line: int
-) -> list[ChangeReason]:
-    """Return what a commit's message says about a line, if anything."""
-    from gitmem.distil.passages import passage_at
-    from gitmem.distil.reasons import reason_from_commit
-
-    # With only a subject there is nothing to choose among, so the file need not be parsed.
-    symbols = _around(file, line) if commit.has_body else ()
-    size = workspace.tracker.results.cached(
-        f"size {commit.id}", int, lambda: _lines_added(workspace, commit)
-    )
-    passage = passage_at(file.path, file.text_lines, line, symbols)
-    reason = reason_from_commit(commit.message, passage, size)
-    is_bare_subject = reason and not reason.stated and terms(reason.text) <= terms(commit.subject)
-    return [reason] if reason and not is_bare_subject else []
 
 
 def _lines_added(workspace: Workspace, commit: Commit) -> int:

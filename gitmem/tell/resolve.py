@@ -24,7 +24,7 @@ from gitmem.tell.select import Selector
 from gitmem.workspace import Workspace
 
 if TYPE_CHECKING:
-    from gitmem.warnings.removed import Removal, Removals
+    from gitmem.warnings.removed import Removals
 
 Spans = Sequence[tuple[int, int]]
 
@@ -90,10 +90,15 @@ class Resolver:
         """Yield those of `active` that hold. `Filters(file=FOLDER)` gives a folder's."""
         return filter(holds, self.active(filters, limit))
 
-    def behind(self, commit: str, stored: Iterable[Memory] | None = None) -> list[Memory]:
-        """Return a commit's memories, oldest first, with successors for superseded ones."""
-        stored = self.workspace.cache.on_commit(commit) if stored is None else stored
-        found = {m.id: m for own in stored for m in self.standing_for(own.id, commit)}
+    def behind(self, commit: str, ids: Iterable[str] | None = None) -> list[Memory]:
+        """Return a commit's memories, oldest first, with successors for superseded ones.
+
+        `ids` stand in for those that the cache has on it.
+        """
+        cache = self.workspace.cache
+        stored = cache.on_commit(commit) if ids is None else filter(None, map(cache.get, ids))
+        by_age = sorted(stored, key=lambda memory: memory.created_at)
+        found = {m.id: m for own in by_age for m in self.standing_for(own.id, commit)}
         return list(found.values())
 
     def each(self, stored: Iterable[Memory]) -> Iterator[Memory]:
@@ -113,12 +118,8 @@ class Resolver:
     def freshness(self) -> FreshnessChecker:
         return FreshnessChecker(self.workspace, self.revision)
 
-    def removal(self, memory: Memory) -> "Removal | None":
-        """Return the later commit that undid a memory's work and says why, with its warning."""
-        return self._removals.of(memory)
-
     @cached_property
-    def _removals(self) -> "Removals":
+    def removals(self) -> "Removals":
         from gitmem.warnings.removed import Removals
 
         return Removals(self.workspace, self.tip)

@@ -49,7 +49,7 @@ def for_removed(resolver: Resolver, task: str, memories: Iterable[Memory]) -> li
         is_deletion = sum(len(anchor.removed) - len(anchor.added) for anchor in anchors) > 0
         if memory.type != "exchange" or is_deletion or not anchors:
             continue
-        if removal := resolver.removal(memory):
+        if removal := resolver.removals.of(memory):
             # The commit names code, and a task is more likely to have the conversation's words.
             asks = tuple(sentences(memory.exchange_core)[:1])
             commit, work = removal.commit, replace(removal.dropped, asks=asks)
