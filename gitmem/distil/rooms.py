@@ -5,6 +5,8 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
+from msgspec import toml
+
 from gitmem.distil.passages import DOCUMENTS
 from gitmem.model import Exchange, Room
 from gitmem.text.patterns import lazy_pattern
@@ -55,8 +57,6 @@ def _concept(text: str) -> str:
 @cache
 def _concepts() -> dict[str, tuple[frozenset[str], list[str]]]:
     """Return the stems of each concept's English words, and its words in other scripts."""
-    from msgspec import toml
-
     table = toml.decode(Path(__file__).with_name("concepts.toml").read_bytes())
     return {
         label: (terms(re.sub("[^ -~]", "", words)), re.findall("[^ -~]+", words))

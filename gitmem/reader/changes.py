@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from gitmem.cache.cache import BlobAnchor
 from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
 from gitmem.ingest.model_reasons import by_model, lines_of, ranked
+from gitmem.locate.code import Code
 from gitmem.model import ChangeReason, runs
 from gitmem.reader.session import LABEL, Sessions, Turn
 from gitmem.store.records import MAX_COUNT, unpack_hashes
@@ -55,7 +56,9 @@ class Changes:
 
     def __init__(self, sessions: Sessions) -> None:
         self._workspace, self._redacted = sessions.workspace, sessions.policy.redact
-        self._code = lru_cache(maxsize=8)(self._read_code)
+        self._code = lru_cache(maxsize=8)(
+            lambda blob: Code(self._workspace.repo.objects.read(blob))
+        )
         self._removed = lru_cache(maxsize=8)(self._find_removed)
 
     def listing(self, turn: Turn) -> list[str]:
@@ -118,7 +121,7 @@ class Changes:
         found: list[list[int]] = []
         passage: list[int] = []
         for number in lines_of(placed.anchor):
-            is_paragraph = len(passage) >= _PASSAGE_LINES and not code.get(number - 1, b"").strip()
+            is_paragraph = len(passage) >= _PASSAGE_LINES and not code.line(number - 1).strip()
             if not passage or number > passage[-1] + 2 or is_paragraph:
                 found.append(passage := [])
             passage.append(number)
@@ -126,7 +129,7 @@ class Changes:
 
     def _is_moved(self, placed: BlobAnchor, numbers: list[int]) -> bool:
         code, removed = self._code(placed.blob), self._removed(placed.anchor.commit)
-        lines = [line for n in numbers if len(squeeze(line := code.get(n, b""))) >= DISTINCTIVE]
+        lines = [line for n in numbers if len(squeeze(line := code.line(n))) >= DISTINCTIVE]
         moved = sum(line_hash(line) in removed for line in lines)
         return moved >= max(_MOVED_SHARE * len(lines), _MIN_MOVED_LINES)
 
@@ -138,14 +141,11 @@ class Changes:
             return
         code = self._code(placed.blob)
         for numbers in found:
-            lines = (code.get(number, b"").decode(errors="replace").strip() for number in numbers)
+            lines = (code.line(number).decode(errors="replace").strip() for number in numbers)
             first = next((line for line in lines if sum(map(str.isalpha, line)) >= DISTINCTIVE), "")
             glimpse = " ".join(self._redacted(first[:1000]).split())[:_GLIMPSE]
             yield f" {numbers[0]}-{numbers[-1]} {'' if name in glimpse else name}| {glimpse}"
             name = ""
-
-    def _read_code(self, blob: str) -> dict[int, bytes]:
-        return dict(enumerate(self._workspace.repo.objects.lines(blob), 1))
 
     def _find_removed(self, commit: str) -> frozenset[int]:
         anchors = self._workspace.cache.anchors_at(commit)
