@@ -1,5 +1,6 @@
 """The files and commits in which this branch differs from the default one."""
 
+from gitmem.errors import GitError
 from gitmem.git.repo import Repo
 
 _TRUNKS = (
@@ -14,7 +15,10 @@ def changed_files(repo: Repo) -> list[str]:
     if head is None or repo.root is None:
         return []
     base = repo.answer("merge-base", _trunk(repo) or head, head)
-    return repo.changed_files(base or head)
+    try:
+        return repo.changed_files(base or head)
+    except GitError:  # They only adjust a ranking.
+        return []
 
 
 def own_commits(repo: Repo, limit: int) -> list[str]:

@@ -148,7 +148,7 @@ class Repo:
     def changed_files(self, *commits: str) -> list[str]:
         """Return the files that differ between two commits, or one and the working tree."""
         options = ("--name-only", "--no-renames", "--no-relative", "-z")
-        return self.fields("diff", *options, *commits, "--")
+        return os.fsdecode(self.run("diff", *options, *commits, "--")).split("\0")[:-1]
 
     def uncommitted_files(self) -> list[str]:
         return [
