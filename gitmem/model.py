@@ -3,12 +3,16 @@
 import re
 import time
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Sequence
 from datetime import datetime
 from itertools import chain, islice, repeat
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from msgspec import Meta, Struct
+
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
 
 LAST_SECOND = 253402300799  # Of the year 9999.
 
@@ -341,6 +345,14 @@ def line_numbers(spans: Iterable[tuple[int, int]]) -> list[int]:
     """Return the numbers in (first, last) pairs, up to a limit: a record may claim billions."""
     numbers = (number for first, last in spans for number in range(first, last + 1))
     return list(islice(numbers, 100_000))
+
+
+def grouped(pairs: Iterable[tuple[_Key, _Value]]) -> defaultdict[_Key, list[_Value]]:
+    """Return the values of each key, in their order."""
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return groups
 
 
 def runs(numbers: Iterable[int], gap: int = 1) -> tuple[tuple[int, int], ...]:

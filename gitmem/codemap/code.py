@@ -11,7 +11,7 @@ from gitmem.codemap.imports import Imports
 from gitmem.codemap.map import CodeMap, Definition
 from gitmem.errors import LociError, UsageError
 from gitmem.languages.registry import family_of, language_for
-from gitmem.model import line_range, valid_utf8
+from gitmem.model import grouped, line_range, valid_utf8
 from gitmem.text.decoding import without_bom
 from gitmem.text.file_roles import ROLES, Role
 from gitmem.text.words import dotted, own_name
@@ -201,9 +201,7 @@ def _subsystems(code: CodeMap, paths: Collection[str], top: str, limit: int) -> 
     def subsystem_of(path: str) -> str:
         return next((folder for folder in _upwards(path) if folder in folders), "")
 
-    members = defaultdict(list)
-    for path in paths:
-        members[subsystem_of(path)].append(path)
+    members = grouped((subsystem_of(path), path) for path in paths)
     with_source = {subsystem_of(path) for path in paths if code.files[path].role == "source"}
     found = []
     for folder, inside in members.items():

@@ -46,12 +46,10 @@ def specific_context(exchange: Exchange, core: str, limit: int) -> str:
 
 def _errors(exchange: Exchange) -> list[str]:
     """The error that the user brought, or else one that the agent met and spoke of."""
-    if error := _ERROR.search(exchange.prompt[:4000]):
-        return [shorten(error[0].strip(), _MAX_ERROR)]
-    for error in _ERROR.finditer("\n".join(exchange.errors)):
-        if any(error[0].partition(": ")[2][:20] in reply for reply in exchange.replies):
-            return [shorten(error[0].strip(), _MAX_ERROR)]
-    return []
+    met = _ERROR.finditer("\n".join(exchange.errors))
+    told = (e for e in met if any(e[0].partition(": ")[2][:20] in r for r in exchange.replies))
+    error = _ERROR.search(exchange.prompt[:4000]) or next(told, None)
+    return [shorten(error[0].strip(), _MAX_ERROR)] if error else []
 
 
 def _opening(text: str, size: int) -> str:

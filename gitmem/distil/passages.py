@@ -87,22 +87,17 @@ def code_terms(lines: Iterable[str]) -> frozenset[str]:
     return terms(text).union(_NUMBER.findall(text)) - _KEYWORDS
 
 
-def _paragraphs(
-    lines: Sequence[str], numbers: Sequence[int], *, at_gaps_only: bool
-) -> Iterator[list[int]]:
+def _paragraphs(lines: Sequence[str], numbers: list[int], *, at_gaps_only: bool) -> list[list[int]]:
     """Split line numbers at gaps, after blank lines, and where a comment begins."""
-    paragraph: list[int] = []
+    found: list[list[int]] = []
     for number in numbers:
-        if paragraph:
-            line, before = lines[number - 1], lines[number - 2]
-            opens_comment = _COMMENT.match(line) and not _COMMENT.match(before)
-            is_break = opens_comment or (line.strip() and not before.strip())
-            if number > paragraph[-1] + 1 or (is_break and not at_gaps_only):
-                yield paragraph
-                paragraph = []
-        paragraph.append(number)
-    if paragraph:
-        yield paragraph
+        line, before = lines[number - 1], lines[number - 2]
+        opens_comment = _COMMENT.match(line) and not _COMMENT.match(before)
+        is_break = opens_comment or (line.strip() and not before.strip())
+        if not found or number > found[-1][-1] + 1 or (is_break and not at_gaps_only):
+            found.append([])
+        found[-1].append(number)
+    return found
 
 
 def _comment_above(lines: Sequence[str], line: int) -> Iterator[str]:

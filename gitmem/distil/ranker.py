@@ -5,7 +5,6 @@ weights and writes them to `weights.json`.
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import repeat
 from operator import add, mul
@@ -14,6 +13,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from gitmem.model import grouped
 from gitmem.talk.quotes import Quote
 from gitmem.talk.sentences import Role
 
@@ -67,10 +67,7 @@ class Ranker:
             first.setdefault(quote.terms, quote)
         self.quotes = list(first.values())
         self._weights = weights
-        self._holders: dict[str, list[int]] = defaultdict(list)
-        for index, quote in enumerate(self.quotes):
-            for term in quote.terms:
-                self._holders[term].append(index)
+        self._holders = grouped((term, n) for n, q in enumerate(self.quotes) for term in q.terms)
         self._overlaps: dict[frozenset[str], list[float]] = {}
         fitted = _weighted_sum(self._wording_features(), self._weights.ranking)
         self._wording_scores = list(map(add, fitted, map(_readability, self.quotes)))

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from functools import cache, cached_property
 from itertools import chain
@@ -11,7 +11,7 @@ from gitmem.distil.choosing import answer
 from gitmem.distil.passages import Passage, code_terms
 from gitmem.distil.ranker import Change, Ranker
 from gitmem.fingerprint import DISTINCTIVE
-from gitmem.model import ChangeReason, Edit
+from gitmem.model import ChangeReason, Edit, grouped
 from gitmem.talk.conversation import Source
 from gitmem.talk.quotes import Quote, quotes
 from gitmem.talk.sentences import Role
@@ -70,7 +70,7 @@ class Explainer:
         if messages not in self._rankers:
             committed = [quote for text in messages for quote in quotes(text, Role.COMMIT)]
             self._rankers[messages] = Ranker([*committed, *self._talk.quotes])
-        change = _change_of(passage, self._sizes[stage])._replace(defined=self._defined)
+        change = change_of(passage, self._sizes[stage])._replace(defined=self._defined)
         if edit:
             change = change._replace(edit=self._terms_of(edit), edited_at=edit.at)
         return self._rankers[messages], change
@@ -90,11 +90,8 @@ class Explainer:
 
     @cached_property
     def _edits_by_line(self) -> dict[str, list[int]]:
-        numbers = defaultdict(list)
-        for number, edit in enumerate(self._exchange.edits):
-            for line in _distinctive([*edit.added, *edit.removed]):
-                numbers[line].append(number)
-        return numbers
+        edits = enumerate(self._exchange.edits)
+        return grouped((line, n) for n, e in edits for line in _distinctive(e.added + e.removed))
 
     def _edit_of(self, passage: Passage) -> Edit | None:
         """Return the edit that wrote most of a passage, or else the first one of its file."""
@@ -112,15 +109,10 @@ def reason_from_commit(message: str, passage: Passage, size: int = 0) -> ChangeR
 
     `size` is the number of lines that the commit wrote, if that is known.
     """
-    return answer(*commit_question(message, passage, size))
+    return answer(Ranker(quotes(message, Role.COMMIT)), change_of(passage, size or _TYPICAL_COMMIT))
 
 
-def commit_question(message: str, passage: Passage, size: int = 0) -> tuple[Ranker, Change]:
-    """Return what the ranker is asked about a passage that has no conversation."""
-    return Ranker(quotes(message, Role.COMMIT)), _change_of(passage, size or _TYPICAL_COMMIT)
-
-
-def _change_of(passage: Passage, size_of_work: int) -> Change:
+def change_of(passage: Passage, size_of_work: int) -> Change:
     """Return what is known of a change from its code alone, without the edit that made it."""
     return Change(
         lines=passage.terms,

@@ -178,7 +178,7 @@ class Capture:
         ownership, left = self._ownership, []
         names = {os.path.basename(top) for top in self.scope.tops}
         top = str(self._workspace.repo.root or "")
-        ordered = most_promising_first(transcripts, top, ownership.is_likely)
+        ordered = most_promising_first(transcripts, top, cache(ownership.is_likely))
         for transcript in self._workspace.progress(ordered, "Looking in other folders"):
             if budget <= 0:
                 left.append(transcript)

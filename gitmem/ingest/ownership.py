@@ -20,7 +20,7 @@ from gitmem.fingerprint import line_hash, line_hashes
 from gitmem.ingest.linking.evidence import DAY
 from gitmem.ingest.scope import MOUNT_NAMES, Scope, is_within
 from gitmem.ingest.work import Overlap, RepositoryContent, file_lines
-from gitmem.model import Edit, Exchange
+from gitmem.model import Edit, Exchange, grouped
 from gitmem.store.journal import Placement
 from gitmem.workspace import Workspace
 
@@ -71,9 +71,7 @@ class Ownership:
         self._home = home
         self._content = RepositoryContent(workspace)
         self._git_dir = str(workspace.repo.common_dir)
-        self._placements: dict[str, list[Placement]] = defaultdict(list)
-        for placement in self._journal.placements():
-            self._placements[placement.session].append(placement)
+        self._placements = grouped((p.session, p) for p in self._journal.placements())
         self._scope = cache(Scope)
         self._shares_history = cache(self._content.shares_history_with)
         self._accepted_here: set[str] = set()
@@ -113,11 +111,8 @@ class Ownership:
 
         `written_at` is when the transcript last changed, and `is_start` marks its first part.
         """
-        sessions = defaultdict(list)
-        for exchange in exchanges:
-            sessions[exchange.session].append(exchange)
         found = False
-        for session, own in sessions.items():
+        for session, own in grouped((e.session, e) for e in exchanges).items():
             found |= self._examine_here(session, own)
             found |= self._examine_elsewhere(session, own, written_at, is_start)
         return found

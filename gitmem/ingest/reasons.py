@@ -1,6 +1,5 @@
 """Giving anchors their reasons, from what was said in and around their exchange."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import filterfalse
@@ -16,7 +15,7 @@ from gitmem.git.commits import Commit
 from gitmem.git.diffs import commit_diffs
 from gitmem.ingest.linking.anchoring import Moved, moved_lines
 from gitmem.ingest.model_reasons import by_model, lines_of, ranked
-from gitmem.model import ChangeReason, Exchange, line_numbers, runs
+from gitmem.model import ChangeReason, Exchange, grouped, line_numbers, runs
 from gitmem.store.records import MAX_COUNT, Anchor
 from gitmem.talk.conversation import Source
 from gitmem.workspace import Workspace
@@ -131,9 +130,7 @@ def _new_lines(passage: Passage, anchor: Anchor, moved: Moved) -> list[int]:
 
 def _merged(found: Sequence[tuple[ChangeReason, list[int]]], anchor: Anchor) -> list[ChangeReason]:
     """Join the passages that have the same reason, and keep the best reasons."""
-    groups: dict[tuple[str, bool], list[tuple[ChangeReason, list[int]]]] = defaultdict(list)
-    for reason, lines in found:
-        groups[reason.text, reason.stated].append((reason, lines))
+    groups = grouped(((reason.text, reason.stated), (reason, lines)) for reason, lines in found)
     merged = []
     for group in groups.values():
         spans = runs(number for _, lines in group for number in lines)

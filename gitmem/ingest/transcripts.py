@@ -177,17 +177,13 @@ def most_promising_first(
     transcripts: Sequence[Transcript], top: str, is_likely: Callable[[str], bool]
 ) -> list[Transcript]:
     """Order transcripts so that the folders take turns, the nearest to `top` first."""
-    folders = {transcript.cursor.folder for transcript in transcripts}
-    likely = {folder for folder in folders if is_likely(posix_path(folder))}
-    nearness = {
-        folder: sum(map(str.__eq__, folder.split("/"), top.split("/"))) for folder in folders
-    }
     turns: Counter[str] = Counter()
 
     def place(transcript: Transcript) -> tuple[float, int]:
-        folder = transcript.cursor.folder
+        folder = transcript.folder
         turns[folder] += 1
-        return turns[folder] / (_LIKELY_TURNS if folder in likely else 1), -nearness[folder]
+        nearness = sum(map(str.__eq__, folder.split("/"), top.split("/")))
+        return turns[folder] / (_LIKELY_TURNS if is_likely(folder) else 1), -nearness
 
     return sorted(transcripts, key=place)
 

@@ -16,7 +16,7 @@ from gitmem.ingest.linking.candidates import CLOCK_SLACK
 from gitmem.ingest.linking.evidence import line_weight
 from gitmem.ingest.linking.inexact import cell_lines
 from gitmem.ingest.linking.proof import is_particular
-from gitmem.model import Edit
+from gitmem.model import Edit, grouped
 from gitmem.workspace import Workspace
 
 # Limits on the work for one session, and for one repository.
@@ -97,7 +97,7 @@ class RepositoryContent:
     def added(self, edits: Sequence[Edit]) -> Overlap:
         """Measure the distinctive lines that the edits wrote, and that came here no earlier."""
         found = total = 0
-        for path, own in _by_file(edits).items():
+        for path, own in _by_file(edits):
             before, after = self._lines_around(path, own[0].at)
             written = _weights(path, (line for edit in own for line in edit.added))
             # Finding what it replaced counts too, but only beside what it wrote.
@@ -111,7 +111,7 @@ class RepositoryContent:
     def seen(self, edits: Sequence[Edit], *, only_distinctive: bool) -> Overlap:
         """Measure the lines in and around the edits that their files had, then or later."""
         found = total = 0
-        for path, own in _by_file(edits).items():
+        for path, own in _by_file(edits):
             lines = (line for e in own for line in (*e.removed, *e.around, *e.added))
             weights = _weights(path, lines, only_distinctive=only_distinctive)
             held = frozenset().union(*self._lines_around(path, own[0].at))
@@ -201,11 +201,8 @@ def _lines_in(content: bytes) -> frozenset[int]:
     return line_hashes(lines).union(*cells)
 
 
-def _by_file(edits: Iterable[Edit]) -> dict[str, list[Edit]]:
-    files = defaultdict(list)
-    for edit in edits:
-        files[edit.path].append(edit)
-    return dict(list(files.items())[:_MAX_FILES])
+def _by_file(edits: Iterable[Edit]) -> list[tuple[str, list[Edit]]]:
+    return list(grouped((edit.path, edit) for edit in edits).items())[:_MAX_FILES]
 
 
 def _weights(path: str, lines: Iterable[str], *, only_distinctive: bool = True) -> dict[int, int]:

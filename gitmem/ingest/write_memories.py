@@ -16,7 +16,7 @@ from gitmem.ingest.linking.linker import Links
 from gitmem.ingest.linking.proof import proven
 from gitmem.ingest.reasons import AnchorExplainer, moved_in, source_of
 from gitmem.ingest.second_process import SharedJob
-from gitmem.model import Exchange, iso_time
+from gitmem.model import Exchange, grouped, iso_time
 from gitmem.privacy.publish import RULES, offer, publish
 from gitmem.store.records import KeyedRecord, Link, MemoryRecord, encode, readable
 from gitmem.store.replay import latest_anchors, latest_version, next_clock, surviving
@@ -65,7 +65,8 @@ def write_memories(
 
     Return how many `memories` and `links` are new, and to how many `commits`.
     """
-    news = _grown_sessions(workspace, pending)
+    grown = grouped((session, id) for id, session in pending.items())
+    news = {session: _news_of(workspace, session, ids) for session, ids in grown.items()}
     timeline = workspace.journal.timeline
     ends = {name: max((at for _, at, _ in timeline(name)), default=0) for name in news}
     unsettled = sorted(ends, key=ends.__getitem__, reverse=True)
@@ -91,13 +92,11 @@ def write_memories(
     return {kind: len(new) for kind, new in gains.items()}
 
 
-def _grown_sessions(workspace: Workspace, pending: Mapping[str, str]) -> dict[str, _News]:
-    grown: dict[str, list[str]] = defaultdict(list)
-    for id, session in pending.items():
-        # A new turn may overrule the reason that was given for the work before it.
-        last_work = [] if session in grown else _work_before(workspace, id, session)
-        grown[session] += [*last_work, id]
-    return {session: _News(session, tuple(ids)) for session, ids in grown.items()}
+def _news_of(workspace: Workspace, session: str, grown: list[str]) -> _News:
+    """Add the work just before a session's new turns, since they may overrule its reason."""
+    pairs = pairwise(workspace.journal.timeline(session))
+    work = [last for (last, _, is_talk), (this, _, _) in pairs if this == grown[0] and not is_talk]
+    return _News(session, (*work, *grown))
 
 
 def _store(workspace: Workspace, batch: Batch, pending: Mapping[str, str], gains: Gains) -> None:
@@ -132,30 +131,17 @@ def _take_finished(offered: Offered) -> Batch:
     return batch
 
 
-def _work_before(workspace: Workspace, id: str, session: str) -> list[str]:
-    """Return the exchange just before this one, if it made edits."""
-    pairs = pairwise(workspace.journal.timeline(session))
-    return [last for (last, _, is_talk), (this, _, _) in pairs if this == id and not is_talk]
-
-
 def _by_session(workspace: Workspace, links: Links) -> dict[str, Links]:
     """Divide a commit's links among the sessions of their memories."""
-    ids = defaultdict(set)
-    for id in sorted(links.ids):
-        ids[workspace.journal.session_of(id)].add(id)
-    return {session: links.only(own) for session, own in ids.items()}
+    ids = grouped((workspace.journal.session_of(id), id) for id in sorted(links.ids))
+    return {session: links.only(set(own)) for session, own in ids.items()}
 
 
 def _draft(workspace: Workspace, news: _News) -> list[KeyedRecord]:
     """Return the records that follow from a session's news. This stores nothing."""
-    gained: dict[str, list[Commit]] = defaultdict(list)
-    anchors: dict[str, list[BlobAnchor]] = defaultdict(list)
-    for found in news.links:
-        links = proven(workspace, news.session, found)
-        for id in links.memories:
-            gained[id].append(links.commit)
-        for placed in links.anchors:
-            anchors[placed.anchor.id].append(placed)
+    proofs = [proven(workspace, news.session, found) for found in news.links]
+    gained = grouped((id, links.commit) for links in proofs for id in links.memories)
+    anchors = grouped((placed.anchor.id, placed) for links in proofs for placed in links.anchors)
     if workspace.settings.flag("loci.noteAllSessions"):
         head = workspace.commits.named("HEAD")
         for id in workspace.journal.exchanges_of(news.session):

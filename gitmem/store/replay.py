@@ -1,12 +1,11 @@
 """Replaying a memory's records to find its state, which is then the same in every clone."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-from gitmem.model import BY_HAND, Memory, Room, Status
+from gitmem.model import BY_HAND, Memory, Room, Status, grouped
 from gitmem.store.records import (
     MAX_COUNT,
     NO_MEMORY,
@@ -93,9 +92,7 @@ def in_order(events: Iterable[AnEvent]) -> list[AnEvent]:
 def _depths(events: Iterable[Event]) -> dict[Event, int]:
     """Return the place in its chain, from 1, of each event that follows another."""
     digests = {event: _digest(event) for event in events if event.follows}
-    followers = defaultdict(list)
-    for event in digests:
-        followers[event.follows].append(event)
+    followers = grouped((event.follows, event) for event in digests)
     depths = {}
     waiting = [(digest, 1) for digest in followers.keys() - digests.values()]
     for digest, depth in waiting:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from gitmem.model import MAX_REASON, ReasonSource
@@ -138,24 +139,15 @@ def _windows(run: Sequence[Sentence], *, opens_text: bool) -> Iterator[Sequence[
     """Yield a short run whole, and of a long one the most that fits from each possible start."""
     reached = 0
     for start, first in enumerate(run):
-        if "leans_back" in first.labels and not (
-            (opens_text and not start) or cues.has("benefit", first.text)
-        ):
+        stands_alone = (opens_text and not start) or "leans_back" not in first.labels
+        if not (stands_alone or cues.has("benefit", first.text)):
             continue
-        rest = run[start + 1 :]
-        is_preamble = len(subject_terms(first.text)) <= _MIN_SUBJECT_TERMS and first.text.isascii()
-        if (
-            is_preamble
-            and rest
-            and not ({"problem", "change"} & first.labels or "leans_back" in rest[0].labels)
-        ):
+        is_short = len(subject_terms(first.text)) <= _MIN_SUBJECT_TERMS and first.text.isascii()
+        is_needed = start + 1 == len(run) or "leans_back" in run[start + 1].labels
+        if is_short and not (is_needed or {"problem", "change"} & first.labels):
             continue  # As in "The cause is clear."
-        end, size = start + 1, width(first.text)
-        while end < min(len(run), start + _MAX_SENTENCES):
-            size += width(run[end].text) + 1
-            if size >= MAX_REASON:
-                break
-            end += 1
+        widths = accumulate(width(s.text) + 1 for s in run[start : start + _MAX_SENTENCES])
+        end = start + max(sum(total <= MAX_REASON for total in widths), 1)
         if end > reached and not shorten(first.text, MAX_REASON - 2).endswith("…"):
             reached = end
             yield run[start:end]

@@ -178,12 +178,9 @@ def _worded(said: str, kind: Kind, role: Role) -> str:
 def _labels(
     text: str, said: str, section: str, kind: Kind, role: Role, *, is_title: bool
 ) -> set[Label]:
-    is_over_reasons, is_side_matter = _read_heading(section)
     if text.endswith(("?", "？")):
         return {"aside", "question"}
-    if not text or not (is_title or _is_statement(text, said, kind, role)):
-        return {"aside"}
-    if is_side_matter and not is_title:
+    if not text or not (is_title or _is_statement(text, said, section, kind, role)):
         return {"aside"}
     labels: set[Label] = {"title"} if is_title else set()
     # What a sentence only quotes, such as an error's text, is not its own claim.
@@ -195,6 +192,7 @@ def _labels(
         labels.add("cause")
     if may_complain and cues.has("problem", own):
         labels.add("problem")
+    is_over_reasons = section.count(" ") < 4 and cues.has("reason_heading", section)
     if labels - {"title"} or is_over_reasons or (may_complain and cues.has("motive", own)):
         labels.add("reason")
         if cues.has("reassurance", own):
@@ -208,9 +206,14 @@ def _labels(
     return labels.union(label for label, holds in tests.items() if holds)
 
 
-def _is_statement(text: str, said: str, kind: Kind, role: Role) -> bool:
-    """Return whether a sentence is whole, and says what is so of the code."""
-    if kind == "heading" or _is_fragment(text) or _is_list(text):
+def _is_statement(text: str, said: str, section: str, kind: Kind, role: Role) -> bool:
+    """Return whether a sentence is whole, and says what is so of the work itself."""
+    if (
+        kind == "heading"
+        or _is_fragment(text)
+        or _is_list(text)
+        or cues.has("side_heading", section)
+    ):
         return False
     if role is Role.USER:
         return not cues.has("errand", text) or cues.has("cause", text)
@@ -238,10 +241,3 @@ def _is_list(text: str) -> bool:
     is_dense = len(_CODE_SIGN.findall(text)) * 3 > words and text.isascii()
     needed = _LABELLED_LIST_PARTS if re.match(r"\S+: ", text) else _LIST_PARTS
     return is_dense or (parts >= needed and words <= parts * _LIST_PART_WORDS)
-
-
-@lru_cache(maxsize=16)  # Each sentence under a heading asks.
-def _read_heading(heading: str) -> tuple[bool, bool]:
-    """Return whether a heading stands over reasons, and whether over matters beside the work."""
-    is_over_reasons = heading.count(" ") < 4 and cues.has("reason_heading", heading)
-    return is_over_reasons, cues.has("side_heading", heading)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gitmem.fingerprint import line_hashes
 from gitmem.locate.target import version_at
-from gitmem.model import Memory
+from gitmem.model import Memory, grouped
 from gitmem.store.records import Anchor
 from gitmem.tell.item import Item, holds
 from gitmem.tell.resolve import Resolver
@@ -71,9 +71,7 @@ def weigh(
     """
     memories = list(memories)
     reasons = _reasons(resolver, memories, code, counts)
-    of_session = defaultdict(list)
-    for reason in reasons:
-        of_session[reason.item.session].append(reason)
+    of_session = grouped((reason.item.session, reason) for reason in reasons)
     warnings = [w for m in memories for w in resolver.warnings(m) if w.kind == "warning"]
     found, rivals = [], Counter[Weighed]()
     for warning in warnings:

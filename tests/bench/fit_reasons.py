@@ -19,11 +19,13 @@ from gitmem.distil import ranker
 from gitmem.distil.choosing import answer, candidates
 from gitmem.distil.passages import passage_at
 from gitmem.distil.ranker import Change, Ranker, Weights, confidence_features
-from gitmem.distil.reasons import Explainer, commit_question
+from gitmem.distil.reasons import Explainer, change_of
 from gitmem.git.diffs import commit_diffs
 from gitmem.ingest.reasons import passages_of, source_of
 from gitmem.locate.authorship import Authorship
 from gitmem.locate.target import resolve_target
+from gitmem.talk.quotes import quotes
+from gitmem.talk.sentences import Role
 from gitmem.workspace import Workspace
 from tests.bench.corpora import CASES, CORPORA
 
@@ -62,7 +64,8 @@ def question_at(workspace, path, line):
     symbols = workspace.tracker.outline(origin.path, blob)
     ((_, diffs),) = commit_diffs(workspace.repo, [commit.id])
     passage = passage_at(origin.path, lines, origin.line, symbols)
-    return commit_question(commit.message, passage, sum(len(diff.added) for diff in diffs))
+    size = sum(len(diff.added) for diff in diffs)
+    return Ranker(quotes(commit.message, Role.COMMIT)), change_of(passage, size)
 
 
 def meets(keys, text):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gitmem.cache.cache import BlobAnchor
 from gitmem.fingerprint import line_hash, line_hashes
 from gitmem.git.diffs import FileDiff, Line
-from gitmem.model import ChangeReason, Symbol, iso_time, line_numbers, runs, symbol_at
+from gitmem.model import ChangeReason, Symbol, grouped, iso_time, line_numbers, runs, symbol_at
 from gitmem.store.records import Anchor, Basis, pack_hashes, unpack_hashes
 
 # The most hashes, and runs of lines, in one anchor. It bounds a data file's record.
@@ -101,9 +101,5 @@ def earlier_reasons(anchor: Anchor, earlier: Iterable[Anchor]) -> tuple[ChangeRe
 def moved_lines(diffs: Sequence[FileDiff]) -> Moved:
     """Return the lines that a commit both added and removed. They tell moved code from new."""
     added = {line_hash(line.text) for diff in diffs for line in diff.added}
-    moved: Moved = {}
-    for diff in diffs:
-        for number, text in diff.removed:
-            if (value := line_hash(text)) in added:
-                moved.setdefault(value, []).append((diff.path, number))
-    return moved
+    removed = ((line_hash(text), (d.path, number)) for d in diffs for number, text in d.removed)
+    return grouped((value, place) for value, place in removed if value in added)

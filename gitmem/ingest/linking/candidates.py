@@ -2,7 +2,6 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -13,7 +12,7 @@ from gitmem.git.commits import Commit
 from gitmem.ingest.linking import generated, inexact, rewrap
 from gitmem.ingest.linking.evidence import DAY, RECENT_WORK, AuthoredLines, ChangedFile, Evidence
 from gitmem.ingest.linking.match import HALF, MOST, Match, overlap
-from gitmem.model import epoch_time
+from gitmem.model import epoch_time, grouped
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.workspace import Workspace
 
@@ -56,10 +55,7 @@ class Candidates:
 
     def _mark_rewrites(self, matches: list[Match]) -> None:
         """Mark the matches whose original commit is at least half present in this one."""
-        by_origin = defaultdict(list)
-        for match in matches:
-            if match.authored.origin:
-                by_origin[match.authored.origin].append(match)
+        by_origin = grouped((m.authored.origin, m) for m in matches if m.authored.origin)
         for origin, group in by_origin.items():
             # An edit that is mostly absent only happens to share a common line.
             present = [match for match in group if match.share_present >= HALF]

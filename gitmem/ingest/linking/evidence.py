@@ -1,13 +1,13 @@
 """The two things that the linker compares: what memories wrote, and what a commit changed."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 from gitmem.fingerprint import DISTINCTIVE, has_words, line_hash, line_hashes, squeeze
 from gitmem.git.diffs import FileDiff, Line
-from gitmem.model import Edit, epoch_time
+from gitmem.model import Edit, epoch_time, grouped
 from gitmem.store.records import Anchor, Basis, unpack_hashes
 from gitmem.workspace import Workspace
 
@@ -25,6 +25,11 @@ _NO_EDIT = Edit(path="", at=0)
 def line_weight(line: bytes) -> int:
     """Return the amount of code in a line, in squeezed characters."""
     return min(len(squeeze(line)), _FULL_WEIGHT)
+
+
+def matchable(placed: Iterable[tuple[str, Anchor]]) -> list[Anchor]:
+    """Return some anchors without their blobs, but not those that a person placed."""
+    return [anchor for _, anchor in placed if anchor.basis != "hand"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,13 +96,12 @@ class Evidence:
     def anchors(self, memory: str, *paths: str) -> list[Anchor]:
         """Return a memory's anchors in these files or, given none, in all."""
         by_path = self._anchors_by_path(memory)
-        return [
-            anchor for path in dict.fromkeys(paths or by_path) for anchor in by_path.get(path, ())
-        ]
+        wanted = dict.fromkeys(paths or by_path)
+        return [anchor for path in wanted for anchor in by_path.get(path, ())]
 
     def size(self, commit: str) -> int:
         """Return how many distinct lines a commit's anchors hold."""
-        anchors = (anchor for _, anchor in self._cache.anchors_at(commit) if anchor.basis != "hand")
+        anchors = matchable(self._cache.anchors_at(commit))
         return len(unpack_hashes("".join(anchor.added or anchor.removed for anchor in anchors)))
 
     @cached_property
@@ -105,7 +109,7 @@ class Evidence:
         """The journal's snippets, and its edits whose file is not in HEAD."""
         paths = sorted(self._journal.paths_edited(self._since - RECENT_WORK))
         missing = (path for path in paths if not (path and self._repo.objects.info(f"HEAD:{path}")))
-        return LineIndex(a for path in missing for a in self.edits(path) if not a.edit.tool)
+        return LineIndex([a for path in missing for a in self.edits(path) if not a.edit.tool])
 
     @cached_property
     def lost(self) -> "LineIndex":
@@ -115,7 +119,7 @@ class Evidence:
         listed = self._repo.answer("rev-list", f"--max-age={since}", "HEAD", "--")
         history, commits = set(listed.split()), self._cache.commits_anchored(since)
         ids = {id for id, _ in commits} - {id for id, commit in commits if commit in history}
-        return LineIndex(self._from_group([a]) for id in sorted(ids) for a in self.anchors(id))
+        return LineIndex([self._from_group([a]) for id in sorted(ids) for a in self.anchors(id)])
 
     def learn(self, anchors: Iterable[Anchor]) -> None:
         """Add new anchors, which the cache does not have yet."""
@@ -128,18 +132,13 @@ class Evidence:
 
     def _load_noted(self, path: str) -> list[AuthoredLines]:
         """Return what the notes say was written to a file, oldest first."""
-        groups: dict[tuple[str, str, Basis], list[Anchor]] = defaultdict(list)
-        for _, anchor in self._cache.anchors_since(path, self._since - RECENT_WORK):
-            if anchor.basis != "hand":
-                groups[anchor.id, anchor.commit, anchor.basis].append(anchor)
+        anchors = matchable(self._cache.anchors_since(path, self._since - RECENT_WORK))
+        groups = grouped(((anchor.id, anchor.commit, anchor.basis), anchor) for anchor in anchors)
         return sorted(map(self._from_group, groups.values()), key=lambda authored: authored.at)
 
     def _load_anchors(self, memory: str) -> dict[str, list[Anchor]]:
-        by_path = defaultdict(list)
-        for _, anchor in self._cache.anchors_of(memory, with_outdated=True):
-            if anchor.basis != "hand":
-                by_path[anchor.path].append(anchor)
-        return by_path
+        anchors = matchable(self._cache.anchors_of(memory, with_outdated=True))
+        return grouped((anchor.path, anchor) for anchor in anchors)
 
     def _from_group(self, anchors: list[Anchor]) -> AuthoredLines:
         first = anchors[0]
@@ -200,13 +199,9 @@ class DiffSide:
 class LineIndex:
     """Finds authored lines by their file, or by a line that they share with a diff."""
 
-    def __init__(self, all_authored: Iterable[AuthoredLines]) -> None:
-        self.by_path: dict[str, list[AuthoredLines]] = defaultdict(list)
-        self._by_hash: dict[int, list[AuthoredLines]] = defaultdict(list)
-        for authored in all_authored:
-            self.by_path[authored.path].append(authored)
-            for value in authored.added:
-                self._by_hash[value].append(authored)
+    def __init__(self, all_authored: Sequence[AuthoredLines]) -> None:
+        self.by_path = grouped((authored.path, authored) for authored in all_authored)
+        self._by_hash = grouped((value, a) for a in all_authored for value in a.added)
 
     def holding(self, side: DiffSide) -> list[AuthoredLines]:
         """Return those that added any of the lines of a diff's side."""

@@ -15,10 +15,10 @@ from gitmem.git.commits import Commit
 from gitmem.git.diffs import FileDiff, Line, commit_diffs
 from gitmem.ingest.linking.anchoring import Moved, anchors_for, moved_lines
 from gitmem.ingest.linking.candidates import CLOCK_SLACK, Candidates
-from gitmem.ingest.linking.evidence import AuthoredLines, ChangedFile, Evidence
+from gitmem.ingest.linking.evidence import AuthoredLines, ChangedFile, Evidence, matchable
 from gitmem.ingest.linking.generated import GeneratedFiles, is_lock_file
 from gitmem.ingest.linking.match import Fit, Match, choose, owners
-from gitmem.model import CALL_WINDOW, Symbol, symbol_at
+from gitmem.model import CALL_WINDOW, Symbol, grouped, symbol_at
 from gitmem.store.records import Basis, unpack_hashes
 from gitmem.workspace import Workspace
 
@@ -80,9 +80,7 @@ def _link_commit(
     if not (committer or chosen or known):
         committer = candidates.reporter()
     anchors: list[BlobAnchor] = []
-    by_file = defaultdict(list)
-    for match in chosen:
-        by_file[match.change].append(match)
+    by_file = grouped((match.change, match) for match in chosen)
     memories = {committer}
     generator = candidates.generator("generator")
     for change in changes:
@@ -190,5 +188,5 @@ def _committing_exchange(workspace: Workspace, commit: Commit) -> tuple[str, str
 
 def _unanchored_memories(workspace: Workspace, origin: str) -> set[str]:
     """Return a rewritten commit's memories that have no lines to be matched by."""
-    anchored = {a.id for _, a in workspace.cache.anchors_at(origin) if a.basis != "hand"}
+    anchored = {anchor.id for anchor in matchable(workspace.cache.anchors_at(origin))}
     return {memory.id for memory in workspace.cache.on_commit(origin)} - anchored

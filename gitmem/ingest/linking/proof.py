@@ -6,7 +6,7 @@ from typing import Literal
 
 from gitmem.fingerprint import has_words, line_hash
 from gitmem.git.commits import Commit
-from gitmem.ingest.linking.evidence import line_weight
+from gitmem.ingest.linking.evidence import line_weight, matchable
 from gitmem.ingest.linking.linker import Links
 from gitmem.ingest.linking.match import MUCH_CODE, RECENT
 from gitmem.model import Exchange
@@ -42,7 +42,7 @@ def proven(workspace: Workspace, session: str, links: Links) -> Links:
     matched = links.memories.union(memory.id for memory in cache.on_commit(commit.id))
     found = (journal.exchange(id) for id in matched if journal.session_of(id) == session)
     exchanges = list(filter(None, found))
-    anchors = [a for _, a in (*cache.anchors_at(commit.id), *links.anchors) if a.basis != "hand"]
+    anchors = matchable((*cache.anchors_at(commit.id), *links.anchors))
     # A checkpoint's session stays private, so it is enough that its author made the commit.
     is_author = any(exchange.author == commit.author for exchange in exchanges)
     is_proven = is_author or workspace.settings.is_own_email(commit.email)
