@@ -67,7 +67,7 @@ def take_answers(workspace: Workspace, folder: Path) -> AnswersReport:
         raise LociError(f"{folder} holds no answers", "save the answer to ID.txt as ID.json")
     sessions, taken, known, failed = Sessions(workspace), [], [], []
     with workspace.writing(exclusive=True):
-        findings, progress = Findings(sessions), workspace.journal.readings.progress()
+        findings, progress = Findings(sessions, _NAME), workspace.journal.readings.progress()
         ids = {id[:8]: id for id, _ in workspace.journal.ended_after(-1)}
         for path in paths:
             try:
@@ -75,7 +75,7 @@ def take_answers(workspace: Workspace, folder: Path) -> AnswersReport:
                 if all(id in progress and progress[id].covers(read[id]) for id in read):
                     known.append(path.stem)
                     continue
-                findings.add(parse(read_text(MODEL_REPLY_BYTES, path)), _NAME, session, read)
+                findings.add(parse(read_text(MODEL_REPLY_BYTES, path)), session, read)
                 progress |= read
                 taken.append(path.stem)
             except LociError as error:

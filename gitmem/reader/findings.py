@@ -29,9 +29,9 @@ _MAX_TOPICS, _MAX_LISTED, _MAX_WARNINGS, _MAX_IN_HANDOFF = 2, 5, 24, 12
 
 
 class Findings:
-    """Gathers the records that follow from answers. Use it inside `workspace.writing`."""
+    """Gathers the records that follow from the model `name`'s answers, in `workspace.writing`."""
 
-    def __init__(self, sessions: Sessions) -> None:
+    def __init__(self, sessions: Sessions, name: str) -> None:
         self._workspace = workspace = sessions.workspace
         self._changes, self._earlier = Changes(sessions), Earlier(workspace)
         self._statements = Statements(workspace.cache.statements())
@@ -41,19 +41,18 @@ class Findings:
         self._quotes: list[Quote] = []
         self._read: dict[str, Reading] = {}
         self._handoffs: list[tuple[str, float, Handoff]] = []
-        self._name = ""
+        self._name = name
         self.discarded = 0
         """How many items had no support in their sessions."""
 
-    def add(self, answer: Answer, name: str, session: list[Turn], read: dict[str, Reading]) -> None:
-        """Take what the model `name` said of the turns in `read`. Raise if nothing is founded."""
+    def add(self, answer: Answer, session: list[Turn], read: dict[str, Reading]) -> None:
+        """Take what the model said of the turns in `read`. Raise if nothing is founded."""
         evidence = Evidence(session, [turn for turn in session if turn.id in read])
         quotes = answer.quotes()
         unfounded = sum(not evidence.source(quote) for quote in quotes)
         if quotes and unfounded == len(quotes):
             raise ModelError("none of the answer's quotes is in the session")
         self.discarded += unfounded
-        self._name = name
         quoted = len(self._quotes)
         for turn in evidence.turns:
             if quotes and turn.memory and turn.memory.dropped:

@@ -254,6 +254,6 @@ class _Run:
             session = self.sessions.turns(request.session)
             if not read.keys() <= {turn.id for turn in session}:
                 raise ModelError("a turn was forgotten while the model was reading it")
-            findings = Findings(self.sessions)
-            findings.add(answer, name, session, read)
+            findings = Findings(self.sessions, name)
+            findings.add(answer, session, read)
             self._summarised += findings.write()

@@ -79,7 +79,7 @@ class Sessions:
             anchors = self._anchors(id)
             is_barred = checked.barred_file(id) or self.policy.bars(_paths(anchors))
             if exchange and not is_barred and not workspace.cache.is_forgotten(id):
-                commits = filter(None, map(workspace.commits.get, memory.commits if memory else ()))
+                commits = workspace.commits.each(memory.commits if memory else ())
                 in_order = sorted(commits, key=lambda commit: (commit.committed_at, commit.id))
                 turns.append(Turn(exchange, memory, anchors, in_order))
         return turns
