@@ -295,6 +295,8 @@ class Memory(Struct, frozen=True, kw_only=True):
     superseded_by: tuple[str, ...] = ()
     conflict: tuple[str, ...] = ()
     """Other active memories that supersede the same memory as this one."""
+    corrected_by: str = ""
+    """Who last rewrote its text, if that was someone other than its author."""
     confirmed_at: str = ""
     """When someone last checked it against the code."""
     source: str = ""

@@ -26,7 +26,7 @@ from gitmem.store.replay import in_order
 
 # Any change to the schema makes each clone rebuild its cache. Raise this number to have that
 # happen when the same records should give other rows.
-_DERIVATION = 2
+_DERIVATION = 3
 
 SCHEMA = f"""
 -- derivation {_DERIVATION}

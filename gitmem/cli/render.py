@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from gitmem.cli.output import join, plain, style, width
 from gitmem.model import BY_HAND, GLOBAL, SHORT_ID, UNAPPROVED, Memory
 from gitmem.store.records import UNDATED
-from gitmem.tell.item import BY_A_MODEL, CAVEATS, MILD, Item, commit_label, item_of
+from gitmem.tell.item import BY_A_MODEL, CAVEATS, MILD, Item, commit_label, correction, item_of
 
 if TYPE_CHECKING:
     from gitmem.locate.target import SymbolPlace
@@ -154,6 +154,7 @@ def item_byline(item: Item, *remarks: str, commit: bool = True) -> str:
         style(how, fg="red") if item.how else "",
         style(day(item.date), dim=True),
         style(_credit(item), dim=True),
+        style(short_name(correction(item)), dim=True) if correction(item) else "",
         style(commit_label(item), fg="yellow") if commit and (item.commit or not item.how) else "",
         style(f"id {item.memory[:SHORT_ID]}", fg="cyan") if item.memory else "",
         *map(caveat_label, item.caveats),

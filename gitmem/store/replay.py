@@ -131,7 +131,9 @@ def replay(
     events = in_order(r for _, r in records if isinstance(r, Event))
     events.sort(key=lambda event: event.generation)
     revisions = [event for event in events if isinstance(event, Revise)]
-    for _, given in effects(base, revisions):
+    for revise, given in effects(base, revisions):
+        if revise.distiller == BY_HAND:
+            given["corrected_by"] = revise.author if revise.author != base.author else ""
         memory = replace(memory, **given)
     endings = {digest: later for revise in revisions for digest, later in revise.ends}
     return replace(

@@ -54,6 +54,8 @@ class Item(Struct, frozen=True, kw_only=True):
     """True if it is from an exchange that edited nothing, and so has nothing to commit."""
     author: str
     """The person whose conversation, note or commit it was."""
+    corrected_by: str = ""
+    """Who rewrote its memory's text, if that was someone else."""
     date: str
     line: int = 0
     """In an answer about some code, the first line that it is about."""
@@ -94,9 +96,15 @@ def commit_label(item: Item) -> str:
     return (item.commit or "")[:SHORT_COMMIT] or ("talk" if item.is_talk else "not committed")
 
 
+def correction(item: Item) -> str:
+    """Return who rewrote an item's text, if anyone. A warning keeps its first words."""
+    return f"corrected by {item.corrected_by}" if item.corrected_by and not item.how else ""
+
+
 def remarks(item: Item) -> list[str]:
     """Return what must be said of an item where there is no room for its byline."""
-    return [*([BY_A_MODEL] if item.source == "model" else []), *caveat_labels(item)]
+    whose = BY_A_MODEL if item.source == "model" else correction(item)
+    return [*filter(None, [whose]), *caveat_labels(item)]
 
 
 def item_of(memory: Memory, *, details: bool = False) -> Item:
@@ -114,5 +122,6 @@ def item_of(memory: Memory, *, details: bool = False) -> Item:
         commit=next(iter(memory.commits), None),
         is_talk=memory.type == "exchange" and not (memory.commits or memory.files_touched),
         author=memory.author,
+        corrected_by=memory.corrected_by,
         date=memory.created_at,
     )

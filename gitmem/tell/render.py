@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 from gitmem.model import SHORT_COMMIT, SHORT_ID, Memory
 from gitmem.store.records import UNDATED
-from gitmem.tell.item import BY_A_MODEL, Item, caveat_labels, commit_label, item_of
+from gitmem.tell.item import BY_A_MODEL, Item, caveat_labels, commit_label, correction, item_of
 
 # Transcript readers drop what stands between these, so that it is not captured again.
 OPENING = "<git-loci>"
@@ -67,6 +67,7 @@ def line(item: Item, *remarks: str, most: int = 0) -> str:
         item.how,
         "undated" if item.date == UNDATED else item.date[:10],
         item.author,
+        correction(item),
         _speaker(item),
         item.name and f"from {item.name}",
         f"id {item.memory[:SHORT_ID]}" if item.memory else "",

@@ -148,6 +148,22 @@ def test_an_edit_changes_only_what_it_is_given(project):
     assert ids(project, "search", "typo", "--tag", "ops") == [id]
 
 
+def test_a_correction_is_credited_to_whoever_made_it(project, tmp_path):
+    id = remember(project, "Retry twice.", "--at", "client.py:send")
+    author = shown(project, id)["author"]
+    project.loci("edit", id, "Retry three times.")
+    assert "corrected by" not in project.loci("show", id).stdout
+    project.git("config", "user.name", "Bob")
+    project.loci("edit", id, "--tag", "net")
+    assert shown(project, id)["corrected_by"] == ""
+    project.loci("edit", id, "Retry four times.")
+    clone = project.clone(tmp_path / "clone")
+    assert (shown(clone, id)["author"], shown(clone, id)["corrected_by"]) == (author, "Bob")
+    assert f"{author} · corrected by Bob" in clone.loci("context", "client.py:send").stdout
+    assert f"{author}, corrected by Bob" in clone.loci("pack", "retry four times").stdout
+    assert "corrected by Bob" in clone.loci("export", "--format", "markdown").stdout
+
+
 def test_links_and_pins_come_and_go_and_repeats_write_nothing(project):
     one, other = remember(project, "One."), remember(project, "Other.")
     project.loci("link", one, other)
