@@ -4,13 +4,16 @@
   them. The manual defines the format, whose field names are promised for good.
 """
 
+from __future__ import annotations  # So that the patterns are compiled at first use.
+
 import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from gitmem.errors import LociError
 from gitmem.harnesses.base import Chunk, Session, configured, data_home, exchange_id, transcripts
@@ -66,32 +69,22 @@ class _Edit(Struct):
 
 
 class _Commit(Struct):
-    commit: str | None = None
+    commit: Annotated[str, Meta(pattern=r"\A(?:[0-9a-fA-F]{7,64})?\Z")] | None = None
     message: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.commit and not re.fullmatch("[0-9a-fA-F]{7,64}", self.commit):
-            raise ValueError("a commit is named by its id")
 
 
 class _Line(Struct):
-    session: str | int
-    cwd: str
+    session: Annotated[str, Meta(min_length=1)] | int
+    cwd: Annotated[str, Meta(pattern=r"\A/[^\x00]*\Z")]
     started_at: str | float
     ended_at: str | float | None = None
     id: str | int | None = None
-    harness: str | None = None
+    harness: Annotated[str, Meta(pattern=r"\A[\w. -]{0,40}\Z")] | None = None
     branch: str | None = None
     prompt: str | None = None
     reply: str | None = None
     edits: list[_Edit] | None = None
     commits: list[_Commit] | None = None
-
-    def __post_init__(self) -> None:
-        if self.session == "" or not re.fullmatch(r"[\w. -]{0,40}", self.harness or ""):
-            raise ValueError("the session or the harness has no usable name")
-        if not os.path.isabs(self.cwd) or "\0" in self.cwd:
-            raise ValueError("cwd is no absolute path")
 
 
 def _exchange(line: _Line) -> Exchange:

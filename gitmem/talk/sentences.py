@@ -96,7 +96,6 @@ _REPORT = lazy_pattern(
 )
 _DECLARED = lazy_pattern(r"Dropped:|Why [^\s:]+(?::\S+)?: ")
 _INVENTORY = lazy_pattern(r"[\w./-]+(?: ?\([^)]*\))? [-—–] |\w+[_.A-Z/]\w+(?:\(\))?: ")
-_TITLED = lazy_pattern(r"((?:\S+ ){1,6}?\S+) [-—–] (?=[A-Z]\S* \S+ \S)")
 _CODE_SIGN = lazy_pattern(r"[(\[=→*{]")
 _PERSONAL = lazy_pattern(r"\b(?:[Ii](?![./])|[Mm][ey]|[Yy]our?)\b|\?|!$")
 
@@ -149,7 +148,7 @@ def _sentences(found: Iterable[Paragraph], role: Role) -> Iterator[Sentence]:
         elif label := _LABEL.match(text):
             text, section = text[label.end() :], label[1]
         for said in [text] if is_title else map(str.strip, split(text)):
-            quoted = _worded(said, kind, role)
+            quoted = _worded(said, role)
             labels = _labels(quoted, said, section, kind, role, is_title=is_title)
             if under_test_commit:
                 labels.add("tests")
@@ -159,7 +158,7 @@ def _sentences(found: Iterable[Paragraph], role: Role) -> Iterator[Sentence]:
             lead_in = split(text)[-1]
 
 
-def _worded(said: str, kind: Kind, role: Role) -> str:
+def _worded(said: str, role: Role) -> str:
     """Return a sentence without the words that only make it part of a chat."""
     if role is Role.COMMIT:
         return said if re.match(r"\S+: ", said) else capitalise(said)
@@ -168,9 +167,6 @@ def _worded(said: str, kind: Kind, role: Role) -> str:
         text = as_request(text) or _CLOSING_REQUEST.sub("", text)
     elif report := _REPORT.match(text):
         text = text[report.end() :]
-    if kind == "entry" and (titled := _TITLED.match(text)):
-        title, rest = titled[1], text[titled.end() :]
-        text = rest if terms(title) <= terms(rest) else f"{title}: {rest}"
     # An agent's sentence that opens in lower case opens with a name from the code.
     return capitalise(text) if role is Role.USER or not text.startswith(said[:8]) else text
 
