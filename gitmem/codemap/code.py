@@ -1,5 +1,6 @@
 """Questions about the code as it is now: its parts, its definitions and their uses."""
 
+from codecs import BOM_UTF8
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -12,7 +13,6 @@ from gitmem.codemap.map import CodeMap, Definition
 from gitmem.errors import LociError, UsageError
 from gitmem.languages.registry import family_of, language_for
 from gitmem.model import grouped, line_range, valid_utf8
-from gitmem.text.decoding import without_bom
 from gitmem.text.file_roles import ROLES, Role
 from gitmem.text.words import dotted, own_name
 from gitmem.workspace import Workspace
@@ -177,7 +177,7 @@ def _in_file(workspace: Workspace, code: CodeMap, text: str) -> list[Definition]
 
 
 def _usages_in(code: CodeMap, path: str, lines: list[int]) -> list[Usage]:
-    text = dict(enumerate(without_bom(code.tree.content(path)).split(b"\n"), 1))
+    text = dict(enumerate(code.tree.content(path).removeprefix(BOM_UTF8).split(b"\n"), 1))
     innermost_first = code.outline(path)[::-1]
     return [
         Usage(

@@ -69,15 +69,12 @@ class Ranker:
         self._weights = weights
         self._holders = grouped((term, n) for n, q in enumerate(self.quotes) for term in q.terms)
         self._overlaps: dict[frozenset[str], list[float]] = {}
-        fitted = _weighted_sum(self._wording_features(), self._weights.ranking)
+        fitted = _weighted_sum(self.wording_features(), self._weights.ranking)
         self._wording_scores = list(map(add, fitted, map(_readability, self.quotes)))
-
-    def features(self, change: Change) -> Columns:
-        return self._wording_features() | self._change_features(change)
 
     def rank(self, change: Change) -> Iterator[Ranked]:
         """Yield every quote, the best first."""
-        columns = self._change_features(change)
+        columns = self.change_features(change)
         scores = list(map(add, _weighted_sum(columns, self._weights.ranking), self._wording_scores))
         for index in sorted(range(len(scores)), key=scores.__getitem__, reverse=True):
             yield Ranked(scores[index], self.quotes[index])
@@ -88,7 +85,7 @@ class Ranker:
         log_odds = sum(self._weights.confidence[name] * value for name, value in features.items())
         return 1 / (1 + math.exp(-log_odds - _MOTIVE_ALLOWANCE))
 
-    def _wording_features(self) -> Columns:
+    def wording_features(self) -> Columns:
         quotes = self.quotes
         return {
             "reads_as_reason": [q.is_reason for q in quotes],
@@ -101,7 +98,7 @@ class Ranker:
             "in_this_exchange": [q.age == 0 for q in quotes],
         }
 
-    def _change_features(self, change: Change) -> Columns:
+    def change_features(self, change: Change) -> Columns:
         times = [q.at if q.role is Role.PROGRESS else 0 for q in self.quotes]
         latest = max((at for at in times if 0 < at <= change.edited_at), default=None)
         return {

@@ -18,7 +18,7 @@ from gitmem.fingerprint import has_words, line_hash
 from gitmem.locate.authorship import Authorship
 from gitmem.locate.freshness import wrote_whole_symbol
 from gitmem.locate.target import Target
-from gitmem.model import ChangeReason, Memory
+from gitmem.model import ChangeReason, Memory, grouped
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.tell.fallback import Fallback
 from gitmem.tell.item import Item, holds, item_of
@@ -144,11 +144,7 @@ class Answers:
         return [line for line in lines if has_words(self._file.lines[line - 1])]
 
     def _grouped(self, lines: Iterable[int]) -> _Groups:
-        groups = defaultdict(list)
-        for line in lines:
-            if basis := self._basis(line):
-                groups[basis].append(line)
-        return groups
+        return grouped((basis, line) for line in lines if (basis := self._basis(line)))
 
     def _basis(self, line: int) -> _Basis | None:
         """Return what accounts for a line: a person's note, its writer's memory, or its commit."""

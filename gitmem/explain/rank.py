@@ -1,6 +1,6 @@
 """Putting the memories of a target in the order in which they explain it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -10,7 +10,7 @@ from gitmem.locate.authorship import Authorship
 from gitmem.locate.freshness import Freshness, FreshnessChecker, judge, overall
 from gitmem.locate.target import Target
 from gitmem.locate.trail import AnchorHit
-from gitmem.model import epoch_time
+from gitmem.model import epoch_time, grouped
 from gitmem.workspace import Workspace
 
 MatchLevel = Literal["line", "symbol", "file", "directory", "semantic"]
@@ -55,10 +55,9 @@ def _for_region(authorship: Authorship, surviving: Counter[str]) -> Iterator[Ran
         )
         return tiers.index(True) if any(tiers) else len(tiers)
 
-    by_memory: dict[str, list[AnchorHit]] = defaultdict(list)
     by_hand = [AnchorHit(placed, "") for placed in trail.hand_anchors]
-    for hit in dict.fromkeys([*writers.values(), *trail.hits, *by_hand]):
-        by_memory[hit.placed.anchor.id].append(hit)
+    hits = dict.fromkeys([*writers.values(), *trail.hits, *by_hand])
+    by_memory = grouped((hit.placed.anchor.id, hit) for hit in hits)
 
     def order(id: str) -> tuple[int, int, int, float]:
         best = min(by_memory[id], key=tier)
@@ -78,11 +77,9 @@ def _for_file(authorship: Authorship, surviving: Counter[str]) -> Iterator[Ranke
     """Yield the memories of a whole file, first those that wrote the most of it."""
     workspace, view, writers = authorship.workspace, authorship.target.view, authorship.writers
     commits = {hit.placed.anchor.id: hit.commit for hit in writers.values()}
-    by_memory: dict[str, list[BlobAnchor]] = defaultdict(list)
     written = (hit.placed for hit in writers.values())
-    for placed in dict.fromkeys([*written, *authorship.trail.file_anchors]):
-        if placed.anchor.basis != "carrier":
-            by_memory[placed.anchor.id].append(placed)
+    anchors = dict.fromkeys([*written, *authorship.trail.file_anchors])
+    by_memory = grouped((p.anchor.id, p) for p in anchors if p.anchor.basis != "carrier")
 
     def order(id: str) -> tuple[bool, int, float]:
         anchor = by_memory[id][0].anchor

@@ -2,11 +2,11 @@
 
 import re
 import time
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from gitmem import limits
 from gitmem.git.repo import Repo
-from gitmem.text.decoding import without_bom
 
 Note = frozenset[bytes]
 
@@ -36,7 +36,7 @@ class NotesTree:
             if content is None:
                 self.oversized.add(key)
             else:
-                lines.update(map(bytes.strip, without_bom(content).split(b"\n")))
+                lines.update(map(bytes.strip, content.removeprefix(BOM_UTF8).split(b"\n")))
         return frozenset(lines - {b""})
 
     def keys(self) -> list[str]:

@@ -2,13 +2,13 @@
 
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
 
 from gitmem.git.repo import Repo, failure
 from gitmem.history.linemap import map_lines
 from gitmem.history.model import LineOrigin, Step
 from gitmem.history.revisions import Revisions
-from gitmem.text.decoding import without_bom
 
 # Git sees a move only in a run of some length, and counts only the lines that it was asked about.
 _MARGIN = 15
@@ -90,4 +90,4 @@ def _read_list(repo: Repo, name: str) -> bytes:
     except OSError:
         # A bare repository or a sparse checkout has it only in the tree.
         content = repo.objects.read(f"HEAD:{name}") or b""
-    return without_bom(content)
+    return content.removeprefix(BOM_UTF8)

@@ -1,8 +1,7 @@
 """Which lines two versions of a file share. Only this module imports pygit2."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator
-
-from gitmem.text.decoding import without_bom
 
 _BLANKS = b" \t\r\f\v"
 
@@ -33,7 +32,7 @@ def range_in(mapping: dict[int, int], old: bytes, first: int, last: int) -> tupl
 def _without_blanks(content: bytes) -> bytes:
     if content and not content.endswith(b"\n"):
         content += b"\n"
-    return without_bom(content).translate(None, _BLANKS)
+    return content.removeprefix(BOM_UTF8).translate(None, _BLANKS)
 
 
 def _hunks(before: bytes, after: bytes) -> Iterator[tuple[int, int, int]]:

@@ -2,6 +2,7 @@
 
 import re
 import time
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
@@ -13,7 +14,6 @@ from tree_sitter_language_pack import get_language
 from gitmem import limits
 from gitmem.git.objects import is_binary
 from gitmem.languages.registry import Language, language_for
-from gitmem.text.decoding import without_bom
 
 Captures = dict[str, list[Node]]
 """The nodes that one pattern captured, by capture name."""
@@ -55,7 +55,7 @@ class Syntax(NamedTuple):
 
 def normalised(content: bytes) -> bytes:
     """Return the content without a BOM, and with each line ending in a plain newline."""
-    content = without_bom(content).replace(b"\r\n", b"\n")
+    content = content.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
     return content if content.endswith(b"\n") else content + b"\n"
 
 

@@ -1,11 +1,12 @@
 """Finding where the code of many anchors has moved to, with one reading of HEAD."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 
 from gitmem.cache.cache import BlobAnchor
 from gitmem.fingerprint import line_hashes
 from gitmem.locate.target import version_at
+from gitmem.model import grouped
 from gitmem.workspace import Workspace
 
 _MAX_HOLDERS = 3  # A line that more files have, such as an import, points to none of them.
@@ -14,10 +15,9 @@ _MAX_HOLDERS = 3  # A line that more files have, such as an import, points to no
 class Moves:
     def __init__(self, workspace: Workspace, paths: Iterable[str]) -> None:
         self._workspace = workspace
-        self._holders: dict[int, list[str]] = defaultdict(list)
-        for file in filter(None, (version_at(workspace, "HEAD", path) for path in paths)):
-            for line in () if file.is_binary else file.hashes:
-                self._holders[line].append(file.path)
+        files = (version_at(workspace, "HEAD", path) for path in paths)
+        texts = (file for file in files if file and not file.is_binary)
+        self._holders = grouped((line, file.path) for file in texts for line in file.hashes)
 
     def of(self, placed: BlobAnchor) -> tuple[str, str, str]:
         """Return an anchor's path and symbol, and the file at HEAD that has most of that code."""

@@ -17,7 +17,7 @@ from gitmem.cache.cache import BlobAnchor
 from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
 from gitmem.ingest.model_reasons import by_model, lines_of, ranked
 from gitmem.locate.code import Code
-from gitmem.model import ChangeReason, runs
+from gitmem.model import ChangeReason, grouped, runs
 from gitmem.reader.session import LABEL, Sessions, Turn
 from gitmem.store.records import MAX_COUNT, unpack_hashes
 from gitmem.text.file_roles import is_product_code
@@ -83,9 +83,7 @@ class Changes:
             gap = claim.source.exchange.started_at - turn.exchange.started_at
             return len(claim.lines), abs(gap)
 
-        on_blob = defaultdict(list)
-        for claim in sorted(claimed, key=rank):
-            on_blob[claim.blob].append(claim)
+        on_blob = grouped((claim.blob, claim) for claim in sorted(claimed, key=rank))
         for copies in _copies(turn):
             if not (named := next((p for p in copies if p.blob[:LABEL] in on_blob), None)):
                 continue

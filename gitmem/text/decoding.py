@@ -1,6 +1,5 @@
 """Reading what users give us, however their tools saved it."""
 
-from codecs import BOM_UTF8
 from pathlib import Path
 from typing import IO
 
@@ -39,11 +38,6 @@ def decoded(content: bytes, name: str) -> str:
         line = _with_plain_newlines(before).count("\n") + 1
         encoding = error.encoding.upper().removesuffix("-LE").removesuffix("-BE")
         raise LociError(f"{name}: line {line}: the text is not {encoding}") from None
-
-
-def without_bom(content: bytes) -> bytes:
-    """Return bytes that are compared and not decoded, such as code, less a byte order mark."""
-    return content.removeprefix(BOM_UTF8)
 
 
 def _with_plain_newlines(text: str) -> str:

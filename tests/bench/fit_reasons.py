@@ -89,7 +89,7 @@ def fit_ranking(cases):
     for (quote_ranker, change), keys in cases:
         is_right = np.array([meets(keys, quote.text()) for quote in quote_ranker.quotes])
         if is_right.any():
-            columns = quote_ranker.features(change)
+            columns = quote_ranker.wording_features() | quote_ranker.change_features(change)
             examples.append((np.array(list(columns.values()), dtype=float).T, is_right))
     weights = np.full(len(columns), EQUAL_WEIGHT)
     for _ in range(NEWTON_STEPS):
