@@ -7,16 +7,18 @@ serves any number of repositories, and sees each new commit and note.
 import asyncio
 import gc
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from importlib.metadata import version
+from itertools import starmap
 from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import click
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
@@ -24,17 +26,24 @@ from pygls.protocol import LanguageServerProtocol
 from pygls.protocol.json_rpc import JsonRPCRequestMessage
 from pygls.uris import to_fs_path
 
-from gitmem.cli.editor_text import history_text, hover_text, lens_text
+from gitmem.cli.commands.history import history_lines
+from gitmem.cli.output import plain
+from gitmem.cli.render import byline, item_byline, shorten
 from gitmem.errors import LociError
 from gitmem.explain import editor
+from gitmem.explain.context import Context
 from gitmem.explain.editor import Buffer
 from gitmem.operation import Result, operate
+from gitmem.tell.item import Item, caveat_labels
+from gitmem.text.markdown import escape
 from gitmem.workspace import Workspace
 
 HISTORY_COMMAND = "git-loci.history"
 """Its arguments are a document's URI and a line, counted from 0 as everywhere in the protocol."""
 _MALFORMED_REQUEST = "$/git-loci/malformed"
 _GC_THRESHOLD = 700  # Python's own.
+_MAX_LENS_LENGTH = 90
+_MAX_PART_OF_LENGTH = 200
 
 _log = logging.getLogger("gitmem")
 
@@ -77,7 +86,7 @@ class _Server(LanguageServer):
         # Lenses take a whole file's history, which must not delay a hover.
         self.hover_worker = hover_worker
         self.lens_worker = lens_worker
-        self.line_contexts = editor.LineContexts()
+        self._line_contexts = editor.LineContexts()
         self._states: dict[Path, editor.State] = {}
 
     def report_server_error(self, error: Exception, source: Any) -> None:
@@ -119,6 +128,10 @@ class _Server(LanguageServer):
             self.workspace_code_lens_refresh(None)
         return result
 
+    async def context(self, buffer: Buffer, line: int) -> Context | None:
+        question = partial(self._line_contexts.get, line=line + 1)
+        return await self.ask(self.hover_worker, buffer, question)
+
 
 def _initialize(server: _Server, params: lsp.InitializeParams) -> None:
     def capability(name: str) -> Any:
@@ -140,15 +153,10 @@ def _initialize(server: _Server, params: lsp.InitializeParams) -> None:
 
 
 async def _hover(server: _Server, params: lsp.HoverParams) -> lsp.Hover | None:
-    uri, line = params.text_document.uri, params.position.line
-    buffer = server.buffer(uri)
-    if buffer is None:
-        return None
-    found = await server.ask(
-        server.hover_worker, buffer, partial(server.line_contexts.get, line=line + 1)
-    )
+    buffer, line = server.buffer(params.text_document.uri), params.position.line
+    found = await server.context(buffer, line) if buffer else None
     text = found and hover_text(found, server.shows_markdown)
-    if not text:
+    if not (buffer and text):
         return None
     kind = lsp.MarkupKind.Markdown if server.shows_markdown else lsp.MarkupKind.PlainText
     return lsp.Hover(lsp.MarkupContent(kind, text), _line_range(server, buffer, line))
@@ -160,23 +168,18 @@ async def _code_lenses(server: _Server, params: lsp.CodeLensParams) -> list[lsp.
     if buffer is None:
         return []
     explained = await server.ask(server.lens_worker, buffer, editor.explained_symbols)
-    return [
-        lsp.CodeLens(
-            _line_range(server, buffer, symbol.start_line - 1),
-            lsp.Command(lens_text(answer), HISTORY_COMMAND, arguments=[uri, symbol.start_line - 1]),
-        )
-        for symbol, answer in explained or ()
-    ]
+    lenses = []
+    for symbol, answer in explained or ():
+        line = symbol.start_line - 1
+        command = lsp.Command(_lens_text(answer), HISTORY_COMMAND, arguments=[uri, line])
+        lenses.append(lsp.CodeLens(_line_range(server, buffer, line), command))
+    return lenses
 
 
 async def _code_actions(server: _Server, params: lsp.CodeActionParams) -> list[lsp.Command]:
     uri, line = params.text_document.uri, params.range.start.line
     buffer = server.buffer(uri)
-    if buffer is None or params.context.only:
-        return []
-    found = await server.ask(
-        server.hover_worker, buffer, partial(server.line_contexts.get, line=line + 1)
-    )
+    found = await server.context(buffer, line) if buffer and not params.context.only else None
     if not (found and found.answer and found.answer.stated):
         return []
     return [lsp.Command("Show the history of this code", HISTORY_COMMAND, arguments=[uri, line])]
@@ -192,7 +195,7 @@ async def _open_history(server: _Server, *arguments: Any) -> None:
             return
     if history is None:
         return
-    text = history_text(history)
+    text = "".join(f"{click.unstyle(line)}\n" for line in history_lines(history))
     if not server.shows_documents:
         server.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Info, text))
         return
@@ -210,3 +213,32 @@ def _line_range(server: _Server, buffer: Buffer, line: int) -> lsp.Range:
     indentation = text[: len(text) - len(text.lstrip())]
     units = server.workspace.position_codec.client_num_units
     return lsp.Range(lsp.Position(line, units(indentation)), lsp.Position(line, units(text)))
+
+
+def hover_text(result: Context, is_markdown: bool) -> str:
+    def paragraph(label: str, text: str) -> str:
+        if is_markdown:
+            return f"**{label}** {escape(text)}" if label else escape(text)
+        return f"{label} {plain(text)}".strip()
+
+    return "\n\n".join(starmap(paragraph, _hover_paragraphs(result)))
+
+
+def _hover_paragraphs(result: Context) -> Iterator[tuple[str, str]]:
+    """Yield the label and the text of each paragraph. A byline has no label."""
+    if answer := result.answer:
+        yield "Why:" if answer.stated else "No reason is recorded. Part of:", answer.text
+        if answer.stated and answer.part_of:
+            yield "Part of:", shorten(answer.part_of, _MAX_PART_OF_LENGTH)
+        note = next((m for m in result.memories if m.id == answer.memory and m.is_by_hand), None)
+        source = byline(note) if note else item_byline(answer)
+        yield "", click.unstyle(source)
+    for warning in result.warnings:
+        yield "Warning:", warning.text
+        yield "", click.unstyle(item_byline(warning))
+
+
+def _lens_text(answer: Item) -> str:
+    # VS Code would draw `$(name)` as an icon.
+    caveats = f" ({', '.join(caveat_labels(answer))})" if answer.caveats else ""
+    return plain(shorten(f"Why{caveats}: {answer.text}", _MAX_LENS_LENGTH)).replace("$(", "$ (")

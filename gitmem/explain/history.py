@@ -26,7 +26,7 @@ _MAX_RECOVERED = 100
 _LINE_SPEC = r"(\^?:((?:[^:\\]|\\.)+)|(?:[-+\d,^]|/(?:[^/\\]|\\.)*/)+):(.+)"
 
 
-class LogEntry(Struct, frozen=True, kw_only=True):
+class LogEntry(Struct, frozen=True):
     commit: str
     date: str
     author: str
@@ -105,10 +105,8 @@ def log(
 
 
 def _entry(commit: Commit, memories: Iterable[Memory]) -> LogEntry:
-    date, author, subject = iso_time(commit.authored_at), commit.author, commit.subject
-    return LogEntry(
-        commit=commit.id, date=date, author=author, subject=subject, memories=tuple(memories)
-    )
+    date = iso_time(commit.authored_at)
+    return LogEntry(commit.id, date, commit.author, commit.subject, tuple(memories))
 
 
 def log_of(resolver: Resolver, ids: list[str]) -> Iterator[tuple[str, list[Memory]]]:

@@ -15,7 +15,7 @@ from gitmem.tell.resolve import Resolver
 from gitmem.workspace import Workspace
 
 
-class Verbatim(Struct, frozen=True, kw_only=True):
+class Verbatim(Struct, frozen=True):
     """An exchange word for word, except for secrets."""
 
     started_at: str
@@ -91,10 +91,5 @@ def _is_a_models(revise: Revise) -> bool:
 
 
 def _verbatim(exchange: Exchange) -> Verbatim:
-    return Verbatim(
-        started_at=iso_time(exchange.started_at),
-        prompt=exchange.prompt,
-        steering=exchange.steering,
-        plan=exchange.plan,
-        replies=exchange.replies,
-    )
+    started_at = iso_time(exchange.started_at)
+    return Verbatim(started_at, exchange.prompt, exchange.steering, exchange.plan, exchange.replies)

@@ -63,14 +63,10 @@ class Walk(NamedTuple):
         symbol = version.symbol
         place = f"{version.commit} {symbol.start_line} {symbol.end_line} {symbol.name}"
         key = f"link {self.stamp} {place}\0{version.path}"
-        if edge := self.cache.get(key, CommitEffect):
-            return edge
         try:
-            edge = self._edge(version)
+            return self.cache.cached(key, CommitEffect, lambda: self._edge(version))
         except MissingObjectError:
             return CommitEffect(0, "added", (), truncated=True)
-        self.cache.put(key, edge)
-        return edge
 
     def _edge(self, now: CodeVersion) -> CommitEffect:
         commit = self.revisions.commit(now.commit)

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from functools import cache, cached_property
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import NamedTuple
 
 from gitmem.cache.cache import BlobAnchor
@@ -54,19 +54,20 @@ class Authorship:
         self._followed: dict[str, dict[Target, Authorship]] = defaultdict(dict)
         self.parts_to_follow = 0
         """A whole file has no history. This many parts of it may get one, for each purpose."""
-        self.of = cache(self._find)
+        self.of, self._follow = cache(self._find), cache(self._find_by_fingerprint)
 
     @cached_property
     def writers(self) -> dict[int, AnchorHit]:
         """The anchor that accounts for each line of the region, where there is one."""
         changes = {step.commit: step.change for step in self._steps}
         in_history, is_whole = {hit.placed for hit in self.trail.hits}, self.target.is_whole_file
+        asked = self.target.asked if self.target.lines else ()
         writers = {}
         for line, blamed in self.trail.blamed.items():
-            # Checking a line's meaning reads the file as it was, and a file has many versions.
-            found = self._follow(line) if is_whole else self.of(line)
+            # Checking a line's meaning reads the file as it was, which is slow for many lines.
+            found = self.of(line) if line in asked else self._follow(line)
             origin, placed, _ = found or self._anchored(blamed)
-            if placed is None and self.target.lines and line in self.target.asked:
+            if placed is None and line in asked:
                 # Its writer left no memory, so it goes to the work that last put it here.
                 origin, placed, _ = self._anchored(self.trail.last_touches.get(line, origin))
             # A diff pairs short lines across functions, which is no reason to bring a memory along.
@@ -108,9 +109,9 @@ class Authorship:
 
     def _repunctuated(self, text: bytes, since: str) -> LineOrigin | None:
         """Return where a line last got another meaning, by its punctuation or indentation alone."""
-        for later, earlier in takewhile(
-            lambda pair: pair[0].commit != since, pairwise(self._steps)
-        ):
+        for later, earlier in pairwise(self._steps):
+            if later.commit == since:
+                break
             if later.change not in MECHANICAL:
                 new, old = self._code(later.blob), self._code(earlier.blob)
                 lines, before = new.places(text, later), old.places(text, earlier)
@@ -120,10 +121,10 @@ class Authorship:
         return None
 
     def _anchored(self, origin: LineOrigin) -> LineSource:
-        placed = self.trail.finder.covering(origin)
+        placed = self.trail.finder.by_line(origin.commit, origin.path).get(origin.line)
         return LineSource(origin, placed, placed.anchor.reason_at(origin.line) if placed else None)
 
-    def _follow(self, line: int) -> LineSource | None:
+    def _find_by_fingerprint(self, line: int) -> LineSource | None:
         origin = self.trail.blamed.get(line)
         if origin is None:
             return None

@@ -69,7 +69,7 @@ class Code:
         that was put around it, or taken away, changes nothing in the line itself.
         """
         line, before = self.line(number), old.line(old_number)
-        if line == before or self.text(number) != old.text(old_number):
+        if line == before or squeeze(line) != squeeze(before):
             return False
         if punctuated(line) != punctuated(before):
             return True
@@ -81,9 +81,9 @@ class Code:
         """Return the lines that open the blocks around a line, by indentation, innermost first."""
         openings, depth = [], _indentation(self.line(number))
         while depth and (number := number - 1):
-            line = self.line(number)
+            line = self.lines[number - 1]
             if _indentation(line) < depth and has_words(line):
-                openings.append(self.text(number))
+                openings.append(squeeze(line))
                 depth = _indentation(line)
         return openings
 

@@ -261,17 +261,14 @@ def definitions(
 def files_with(
     workspace: Workspace, text: str, revision: str | None = None
 ) -> Iterator[FileVersion]:
-    """Yield the files that hold a text, in the working tree or at a revision."""
+    """Return the files that hold a text, in the working tree or at a revision."""
     repo = workspace.repo
     commit = repo.commit_id(revision or "HEAD") if revision or not repo.root else ""
     text = text.replace("\0", "")
-    for row in repo.fields("grep", "--no-color", "-IlzF", "-e", text, *filter(None, [commit])):
-        path = row.removeprefix(f"{commit}:") if commit else row
-        version = (
-            version_at(workspace, commit, path) if commit else working_version(workspace, path)
-        )
-        if version:
-            yield version
+    rows = repo.fields("grep", "--no-color", "-IlzF", "-e", text, *filter(None, [commit]))
+    if commit:
+        return filter(None, (version_at(workspace, *row.split(":", 1)) for row in rows))
+    return filter(None, (working_version(workspace, path) for path in rows))
 
 
 def named(symbols: Sequence[Symbol], name: str) -> list[Symbol]:

@@ -36,7 +36,7 @@ class AnchorFinder:
         self._workspace = workspace
         self._cache = workspace.cache
         self.at = cache(self._find_at)
-        self._by_line = cache(self._find_by_line)
+        self.by_line = cache(self._find_by_line)
         self._recovered: dict[tuple[str, str], list[BlobAnchor]] = defaultdict(list)
         is_incomplete = workspace.repo.shallow or workspace.settings.partial_clone
         is_linked = self._cache.is_linked(tip) and not is_incomplete
@@ -64,13 +64,11 @@ class AnchorFinder:
         found = self._cache.anchors_at(commit, path) + self._recovered[commit, path]
         return [placed for placed in found if _is_written(placed.anchor)]
 
-    def covering(self, origin: LineOrigin) -> BlobAnchor | None:
-        """Return the anchor on a line of a commit, preferring one whose basis is `edit`."""
-        return self._by_line(origin.commit, origin.path).get(origin.line)
-
     def _find_by_line(self, commit: str, path: str) -> dict[int, BlobAnchor]:
-        found = self.at(commit, path)
-        ranked = sorted(found, key=lambda p: (p.anchor.basis == "edit", p.anchor.at))
+        """Return the anchor on each line of a commit, preferring one whose basis is `edit`."""
+        ranked = sorted(
+            self.at(commit, path), key=lambda p: (p.anchor.basis == "edit", p.anchor.at)
+        )
         return {n: p for p in ranked for n in line_numbers(p.anchor.lines)}
 
     def along(self, steps: Sequence[Step]) -> list[AnchorHit]:
@@ -108,9 +106,8 @@ def _touches(anchor: Anchor, step: Step) -> bool:
     if anchor.lines:
         return step.overlaps(anchor.lines)
     # It only removed lines.
-    if anchor.symbol or not step.name:
-        return step.lead_line <= anchor.start_line and anchor.end_line <= step.end_line
-    return False
+    is_inside = step.lead_line <= anchor.start_line and anchor.end_line <= step.end_line
+    return is_inside and bool(anchor.symbol or not step.name)
 
 
 def link_in_memory(

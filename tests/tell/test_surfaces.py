@@ -7,7 +7,7 @@ import re
 import pytest
 
 from gitmem import Repository
-from gitmem.cli.editor_text import hover_text
+from gitmem.cli.lsp_server import hover_text
 from gitmem.explain.editor import Buffer, LineContexts
 from gitmem.mcp_server import server
 from gitmem.tell.item import CAVEATS, caveat_labels
