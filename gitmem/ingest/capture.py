@@ -128,7 +128,7 @@ class Capture:
     def _ownership(self) -> "Ownership":
         from gitmem.ingest.ownership import Ownership  # An idle run does without it.
 
-        return Ownership(self._workspace, self.scope, self._placed.append)
+        return Ownership(self._workspace, self.scope, self._placed)
 
     def _report(self, unexamined: int) -> IndexReport:
         roots = Counter(valid_utf8(placement.root) for placement in self._placed)

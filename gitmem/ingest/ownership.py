@@ -7,8 +7,7 @@ another project may have been here.
 import math
 import os
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -62,11 +61,9 @@ class _Undecided:
 class Ownership:
     """Decides for one run. Show it each session with `examine`, and then call `settle`."""
 
-    def __init__(
-        self, workspace: Workspace, home: Scope, on_placed: Callable[[Placement], None]
-    ) -> None:
-        """`on_placed` is told of each new decision, to store it."""
-        self._on_placed = on_placed
+    def __init__(self, workspace: Workspace, home: Scope, decisions: list[Placement]) -> None:
+        """Each new decision is added to `decisions`, for the caller to store."""
+        self._decisions = decisions
         self._journal = workspace.journal
         self._home = home
         self._content = RepositoryContent(workspace)
@@ -128,15 +125,12 @@ class Ownership:
 
         Each is a hash, with the time at which that work ended.
         """
-        written: dict[str, list[str]] = defaultdict(list)
-        at = since
-        for exchange in (e for e in exchanges if e.edits and e.ended_at >= since):
-            if not self.scope_of(exchange).edits_in(exchange):
-                at = exchange.ended_at
-                for edit in exchange.edits:
-                    written[edit.path] += edit.added
+        recent = (e for e in exchanges if e.edits and e.ended_at >= since)
+        foreign = [e for e in recent if not self.scope_of(e).edits_in(e)]
+        written = grouped((e.path, line) for x in foreign for e in x.edits for line in e.added)
         lines = [n for own in written.values() for n in nlargest(_AWAITED_PER_FILE, own, key=len)]
-        return {(line_hash(line.encode()), at) for line in nlargest(_MAX_AWAITED, lines, key=len)}
+        longest = nlargest(_MAX_AWAITED, lines, key=len)
+        return {(line_hash(line.encode()), foreign[-1].ended_at) for line in longest}
 
     def is_anothers(self, folder: str, written_at: float) -> bool:
         """Return whether another repository on this machine answers for a folder's sessions.
@@ -412,7 +406,7 @@ class Ownership:
 
     def _place(self, placement: Placement) -> None:
         self._placements[placement.session].append(placement)
-        self._on_placed(placement)
+        self._decisions.append(placement)
 
 
 def _extended(known: dict[str, _Undecided], session: str, exchanges: list[Exchange]) -> _Undecided:

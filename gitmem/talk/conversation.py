@@ -131,11 +131,7 @@ def _diagnoses(remark: Remark, exchange: Exchange, *, leads_to_edit: bool) -> li
 def _of_earlier(exchange: Exchange, following: Exchange) -> Iterator[Quote]:
     """Yield what the user said in an earlier exchange, and what they did not turn down."""
     answer = answer_to(exchange, following)
-    for quote in _said(user_text(exchange), Role.USER, exchange.started_at):
-        # "Can we do that?" was only a question, unless it was done or agreed on.
-        is_open = quote.sentences[-1].said.endswith("?") and not quote.is_reason
-        if exchange.edits or answer.agrees or not is_open:
-            yield quote
+    yield from _said(user_text(exchange), Role.USER, exchange.started_at)
     yield from _of_choices(exchange.choices)
     if answer.refuses or cues.has("shrug", user_text(following)):
         return

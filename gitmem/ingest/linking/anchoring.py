@@ -1,6 +1,5 @@
 """Turning the lines that a memory accounts for into anchors, one for each symbol."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
 from itertools import islice
 
@@ -34,17 +33,15 @@ def anchors_for(
     earlier: Sequence[Anchor] = (),
 ) -> list[BlobAnchor]:
     """Return an anchor for each symbol in which a memory added or removed these lines."""
-    groups: dict[Symbol | None, tuple[list[Line], list[Line]]] = defaultdict(lambda: ([], []))
-    for line in added:
-        groups[symbol_at(symbols, line.number)][0].append(line)
+    written = grouped((symbol_at(symbols, line.number), line) for line in added)
     replaced = {line.number for line in diff.added}
-    for line in removed:
-        # Lines that nothing replaced belong to a symbol only if it goes on after the gap.
-        last = line.number if line.number in replaced else line.number + 1
-        groups[symbol_at(symbols, line.number, last)][1].append(line)
+    # Lines that nothing replaced belong to a symbol only if it goes on after the gap.
+    ends = ((line, line.number if line.number in replaced else line.number + 1) for line in removed)
+    taken_out = grouped((symbol_at(symbols, line.number, last), line) for line, last in ends)
 
     anchors = []
-    for symbol, (new, old) in groups.items():
+    for symbol in written | taken_out:
+        new, old = written[symbol], taken_out[symbol]
         new_hashes = line_hashes(line.text for line in new)
         old_hashes = line_hashes(line.text for line in old) - new_hashes
         if not new_hashes and not old_hashes:

@@ -187,13 +187,11 @@ def owners(
         for held in hashes:
             holders[held].setdefault(authored.memory, authored)
     result: list[AuthoredLines | None] = [None] * len(side.lines)
-    sure = {
-        place
-        for place, value in enumerate(side.hashes)
-        if value is not None and side.counts[value] == 1 and len(holders[value]) <= 1
-    }
-    for place in sure:
-        result[place] = next(iter(holders[side.hashes[place]].values()), None)
+    sure = set()
+    for place, value in enumerate(side.hashes):
+        if value is not None and side.counts[value] == 1 and len(holders[value]) <= 1:
+            sure.add(place)
+            result[place] = next(iter(holders[value].values()), None)
 
     placed = {owner.memory for owner in result if owner}
     undecided: dict[int, list[tuple[AuthoredLines, int]]] = defaultdict(list)
