@@ -137,11 +137,15 @@ def _of_earlier(exchange: Exchange, following: Exchange) -> Iterator[Quote]:
         return
     yield from _said(exchange.plan or _written_plan(exchange), Role.PLAN, exchange.started_at)
 
+    removed = "\n".join(line for edit in following.edits for line in edit.removed)
     for quote in _said(last_reply(exchange), Role.SUMMARY, exchange.ended_at):
         first = quote.sentences[0]
+        # A defence of some code is overruled when the user has that code changed.
+        is_defence = "cause" in quote.labels and "problem" not in quote.labels
+        is_undone = is_defence and not answer.agrees and any(n in removed for n in quote.names)
         is_passed_over = (first.item and answer.picked) or is_option(first)
         is_other_work = exchange.edits and "change" in first.labels
-        if first.item in answer.picked or not (is_passed_over or is_other_work):
+        if first.item in answer.picked or not (is_passed_over or is_undone or is_other_work):
             yield quote
     if answer.agrees and answer.offer and not answer.picked:
         yield quote_of([answer.offer], Role.SUMMARY)._replace(at=exchange.ended_at)
