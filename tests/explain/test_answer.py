@@ -204,6 +204,18 @@ def test_a_change_of_modifiers_is_looked_through(project):
     assert answer(project, "A.java:3")["commit"] == written
 
 
+def test_the_memories_open_with_that_of_the_answer(project):
+    code = "class A {{\n  int f() {{\n    {}int gap = end - start;\n  }}\n}}\n".format
+    project.commit("Start", {"client.py": BASE})
+    project.loci("init", "--no-hooks")
+    writer = project.agent("Measure the gap.", "Measured.", {"A.java": code("")})
+    project.commit("Measure the gap")
+    project.agent("Use final everywhere.", "Done.", {"A.java": code("final ")})
+    project.commit("Use final")
+    found = project.json("context", "A.java:3")
+    assert found["answer"]["session"] == found["memories"][0]["session"] == writer
+
+
 def test_a_shallow_clones_first_commit_explains_nothing(project, tmp_path):
     project.commit(MESSAGE, {"client.py": RETRY})
     project.commit("Bump the version", {"VERSION": "2\n"})
