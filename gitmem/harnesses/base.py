@@ -27,6 +27,9 @@ class Session(NamedTuple):
     """A path or key that is unique within the harness, and from which the harness can open it."""
     stamp: str
     """A value that changes whenever there may be more to read."""
+    size: int = 200 << 10
+    """In bytes. For a session in a database, this and the time of its last change are guesses."""
+    written_at: float = float("inf")
 
 
 class Chunk(NamedTuple):
@@ -228,7 +231,8 @@ def transcript(path: str, *parts: str) -> Iterator[Session]:
     """Yield the session in a file, if the file exists. `parts` are its other files."""
     with suppress(OSError):
         stats = [os.stat(file) for file in (path, *parts)]
-        yield Session(path, f"{sum(s.st_size for s in stats)}:{max(s.st_mtime_ns for s in stats)}")
+        stamp = f"{sum(s.st_size for s in stats)}:{max(s.st_mtime_ns for s in stats)}"
+        yield Session(path, stamp, stats[0].st_size, stats[0].st_mtime)
 
 
 def guess_folder(is_wanted: Callable[[str], bool], *files: Path) -> str:

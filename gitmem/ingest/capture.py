@@ -184,7 +184,7 @@ class Capture:
                 left.append(transcript)
                 continue
             # Another repository's session matters only if it reached into this one.
-            is_anothers = ownership.is_anothers(transcript.folder, transcript.written_at)
+            is_anothers = ownership.is_anothers(transcript.folder, transcript.session.written_at)
             if is_irrelevant := is_anothers and not transcript.may_mention(names):
                 self._finish(transcript)
             else:
@@ -211,8 +211,8 @@ class Capture:
             exchanges = list(map(with_absolute_paths, joined(chunk.exchanges, self._is_known)))
             if transcript.harness_name == _FEED:
                 ownership.accept(exchanges)
-            is_start = not cursor.position
-            is_proven = ownership.examine(exchanges, transcript.written_at, is_start=is_start)
+            is_start, written_at = not cursor.position, transcript.session.written_at
+            is_proven = ownership.examine(exchanges, written_at, is_start=is_start)
             if is_proven and not is_start:
                 whole = transcript.from_start()  # What came before is ours too.
                 return self._read_chunks(whole, whole.chunks())

@@ -31,7 +31,6 @@ _BUDGET_PER_TRANSCRIPT = 3 << 10
 # Examining even a tiny transcript takes a millisecond. Searching one for a name costs a tenth.
 _COST_TO_EXAMINE = 128 << 10
 _SHARE_TO_SEARCH = 0.1
-_SIZE_IN_DATABASE = 200 << 10
 # A folder that is likely to hold our work gets this many turns for each one of another folder.
 _LIKELY_TURNS = 10
 # With this many transcripts and bytes, parsing takes longer than starting a process for it.
@@ -46,8 +45,6 @@ class Transcript(NamedTuple):
     harness_name: str
     session: Session
     cursor: Cursor
-    size: int
-    written_at: float
 
     @property
     def folder(self) -> str:
@@ -69,7 +66,7 @@ class Transcript(NamedTuple):
 
     def cost(self, *, only_searched: bool) -> float:
         """Return how much of the budget it takes to look into it."""
-        return (_COST_TO_EXAMINE + self.size) * (_SHARE_TO_SEARCH if only_searched else 1)
+        return (_COST_TO_EXAMINE + self.session.size) * (_SHARE_TO_SEARCH if only_searched else 1)
 
     def may_mention(self, names: Iterable[str]) -> bool:
         """Return False if the transcript surely has none of these names in a path."""
@@ -110,7 +107,7 @@ def find_transcripts(
                 if not cursor.folder and cursor.stamp != session.stamp:
                     with reading(location):
                         cursor = Cursor(harness.Reader(location).cwd)
-                found.append(Transcript(name, session, cursor, *_size_and_time(location)))
+                found.append(Transcript(name, session, cursor))
             except UnreadableTranscript as error:
                 workspace.notices.append(str(error))
     return found
@@ -123,7 +120,7 @@ def read_ahead(
 
     None stands for a transcript that the caller must read itself.
     """
-    size = sum(transcript.size for transcript in transcripts)
+    size = sum(transcript.session.size for transcript in transcripts)
     if len(transcripts) < _MIN_TRANSCRIPTS_AHEAD or size < _MIN_BYTES_AHEAD:
         yield from repeat(None, len(transcripts))
         return
@@ -134,7 +131,7 @@ def read_ahead(
 
 
 def _read_whole(_: Workspace, transcript: Transcript) -> list[Chunk] | None:
-    if transcript.size <= _LARGEST_AHEAD:
+    if transcript.session.size <= _LARGEST_AHEAD:
         with suppress(UnreadableTranscript):
             return list(transcript.chunks())
     return None
@@ -169,7 +166,7 @@ def searched_folders(workspace: Workspace) -> list[str]:
 
 def budget_for(own: Sequence[Transcript], others: Sequence[Transcript]) -> float:
     """Return what one run may spend on sessions that are most likely other projects'."""
-    own_bytes = sum(transcript.size for transcript in own)
+    own_bytes = sum(transcript.session.size for transcript in own)
     return _BASE_BUDGET + _BUDGET_PER_OWN_BYTE * own_bytes + _BUDGET_PER_TRANSCRIPT * len(others)
 
 
@@ -186,15 +183,6 @@ def most_promising_first(
         return turns[folder] / (_LIKELY_TURNS if is_likely(folder) else 1), -nearness
 
     return sorted(transcripts, key=place)
-
-
-def _size_and_time(location: str) -> tuple[int, float]:
-    """Return the size of a transcript and when it last changed, or else guesses."""
-    try:
-        status = os.stat(location)
-    except OSError:
-        return _SIZE_IN_DATABASE, float("inf")
-    return status.st_size, status.st_mtime
 
 
 def _listings(workspace: Workspace, harness: Harness, limit: int | None = None) -> list[Listing]:
