@@ -25,7 +25,7 @@ from gitmem.harnesses.reading.records import Block, Message, RecordReader, recor
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, is_edit_tool
 from gitmem.harnesses.reading.turn import MAX_ITEMS, Turn, from_iso, tidy
-from gitmem.harnesses.reading.values import ABSENT, decode, nested, text_at, text_field, text_of
+from gitmem.harnesses.reading.values import ABSENT, decode, nested, text_field, text_of
 from gitmem.model import Edit
 
 RESUME = ("claude", "--resume")
@@ -279,7 +279,7 @@ class Reader(RecordReader[_Record]):
             self._steer(note.words(text_of(note.prompt)))
         elif note.type == "file" and self.turn:
             self.turn.read_paths.add(note.filename)
-            content = text_at(decode(dict, note.content), "file", "content")
+            content = text_of(decode(dict, note.content), "file", "content")
             self.turn.read_file(note.filename, content, self._now)
 
     def _progress(self, record: _Record) -> None:

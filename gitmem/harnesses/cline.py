@@ -22,7 +22,7 @@ from gitmem.harnesses.reading.records import Block, Message, RecordReader
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, add_script
 from gitmem.harnesses.reading.turn import Turn, from_iso, from_milliseconds
-from gitmem.harnesses.reading.values import decode, decode_file, text_at, text_field, text_of
+from gitmem.harnesses.reading.values import decode, decode_file, text_field, text_of
 from gitmem.model import Edit
 
 RESUME = ("cline", "--id")
@@ -63,10 +63,10 @@ class Reader(RecordReader[_Message]):
     def __init__(self, path: str) -> None:
         session = Path(path).parent.name
         manifest = decode_file(dict, Path(path).with_name(f"{session}.json"))
-        cwd, branch = text_at(manifest, "cwd"), text_at(manifest, "metadata", "git", "branch")
+        cwd, branch = text_of(manifest, "cwd"), text_of(manifest, "metadata", "git", "branch")
         is_subagent = Path(path).name != f"{session}.messages.json"
         super().__init__(path, session, cwd, branch, is_subagent=is_subagent)
-        self._now = from_iso(text_at(manifest, "started_at"))
+        self._now = from_iso(text_of(manifest, "started_at"))
         self._waiting: dict[str, Block] = {}
 
     def read(self, cursor: str) -> Iterator[Chunk]:

@@ -28,7 +28,6 @@ from gitmem.harnesses.reading.values import (
     items,
     keyed_texts,
     nested,
-    text_at,
     text_field,
     text_of,
 )
@@ -127,13 +126,13 @@ class Reader(RecordReader[_Line]):
     def __init__(self, path: str) -> None:
         header = next((r for r in records(path, _Line) if r.type == "session_meta"), _Line(""))
         meta = self._meta = header.payload
-        self._id, self._created_at = text_at(meta, "id"), from_iso(header.timestamp)
+        self._id, self._created_at = text_of(meta, "id"), from_iso(header.timestamp)
         is_subagent = isinstance(meta.get("source"), dict) and "subagent" in meta["source"]
         # Older releases name the session that started a subagent inside `source`.
         spawn = nested(meta, "source", "subagent", "thread_spawn")
-        parent = text_at(meta, "parent_thread_id") or text_at(spawn, "parent_thread_id")
-        session, branch = (is_subagent and parent) or self._id, text_at(meta, "git", "branch")
-        super().__init__(path, session, text_at(meta, "cwd"), branch, is_subagent=is_subagent)
+        parent = text_of(meta, "parent_thread_id") or text_of(spawn, "parent_thread_id")
+        session, branch = (is_subagent and parent) or self._id, text_of(meta, "git", "branch")
+        super().__init__(path, session, text_of(meta, "cwd"), branch, is_subagent=is_subagent)
         self._reset()
 
     def _reset(self) -> None:
@@ -148,7 +147,7 @@ class Reader(RecordReader[_Line]):
         elif record.type == "response_item":
             self._raw_item(payload, at)
         elif record.type == "turn_context" and self.turn:
-            self.turn.cwd = text_at(payload, "cwd") or self.turn.cwd
+            self.turn.cwd = text_of(payload, "cwd") or self.turn.cwd
 
     def close(self) -> None:
         if self._is_copy:
@@ -175,7 +174,7 @@ class Reader(RecordReader[_Line]):
             event = event["item"]
         match event.get("type"):
             case "task_started" | "turn_started":
-                self._begin(at, text_at(event, "turn_id"))
+                self._begin(at, text_of(event, "turn_id"))
                 self._in_task = True
             case "task_complete" | "turn_complete" | "turn_aborted":
                 self._in_task = False
@@ -210,15 +209,15 @@ class Reader(RecordReader[_Line]):
         self._was_prompted = True
 
     def _raw_item(self, item: dict[str, Any], at: float) -> None:
-        kind, role = text_at(item, "type"), item.get("role")
+        kind, role = text_of(item, "type"), item.get("role")
         if kind.endswith(("_call", "_call_output")):
             turn = self.current(at)
             self._tools.raw_item(turn, item, at)
         elif kind == "message" and role == "assistant":
             self.current(at)
-            self._raw_replies.append(text_at(item, "content"))
+            self._raw_replies.append(text_of(item, "content"))
         elif kind == "message" and role == "user" and not self._in_task:
-            text = self.words(text_at(item, "content"))
+            text = self.words(text_of(item, "content"))
             is_prompt = text and not re.match(_INJECTED, text)
             if is_prompt and (self.turn is None or self._is_answered()):
                 self.attribute(self._begin(at), text)
@@ -258,12 +257,12 @@ class _Tools:
             add_script(turn, script, output, at, failed=failed, cwd=cwd)
 
     def raw_item(self, turn: Turn, item: dict[str, Any], at: float) -> None:
-        id, name = text_at(item, "call_id"), text_at(item, "name")
+        id, name = text_of(item, "call_id"), text_of(item, "name")
         if name in (*_SCRIPT_TOOLS, "request_user_input", "update_plan") and "output" not in item:
-            arguments = _json_object(text_at(item, "arguments")) or {"input": item.get("input")}
+            arguments = _json_object(text_of(item, "arguments")) or {"input": item.get("input")}
             self._waiting[id] = _Call(id, name, arguments)
         elif call := self._waiting.pop(id, None):
-            self._raw_output(turn, call, text_at(item, "output"), at)
+            self._raw_output(turn, call, text_of(item, "output"), at)
 
     def _raw_output(self, turn: Turn, call: _Call, text: str, at: float) -> None:
         if call.name not in _SCRIPT_TOOLS:

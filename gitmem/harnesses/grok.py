@@ -21,7 +21,7 @@ from gitmem.harnesses.reading.records import RecordReader
 from gitmem.harnesses.reading.session import Markers
 from gitmem.harnesses.reading.tools import add_call, add_script
 from gitmem.harnesses.reading.turn import MAX_REPLY, Turn, from_iso, from_milliseconds
-from gitmem.harnesses.reading.values import coerce, decode_file, items, nested, text_at, text_of
+from gitmem.harnesses.reading.values import coerce, decode_file, items, nested, text_of
 
 RESUME = ("grok", "--resume")
 
@@ -103,13 +103,13 @@ class Reader(RecordReader[_Line]):
     def __init__(self, path: str) -> None:
         directory = Path(path).parent
         summary = decode_file(dict, directory / "summary.json")
-        is_subagent = text_at(summary, "session_kind").startswith("subagent")
-        parent = is_subagent and (text_at(summary, "parent_session_id") or _parent(directory))
-        project, branch = unquote(directory.parent.name), text_at(summary, "head_branch")
-        cwd = text_at(summary, "info", "cwd") or (project if os.path.isabs(project) else "")
+        is_subagent = text_of(summary, "session_kind").startswith("subagent")
+        parent = is_subagent and (text_of(summary, "parent_session_id") or _parent(directory))
+        project, branch = unquote(directory.parent.name), text_of(summary, "head_branch")
+        cwd = text_of(summary, "info", "cwd") or (project if os.path.isabs(project) else "")
         super().__init__(path, parent or directory.name, cwd, branch, is_subagent=is_subagent)
         # A subagent's file begins with lines of its parent's, which it was given to read.
-        self._since = int(from_iso(text_at(summary, "created_at"))) if is_subagent else 0
+        self._since = int(from_iso(text_of(summary, "created_at"))) if is_subagent else 0
         self._reply = ""
         self._prompt_index: int | None = None
         self._is_prompting = False
@@ -171,7 +171,7 @@ class Reader(RecordReader[_Line]):
             self._waiting[update.tool_call_id] = call, diffs
             return
         output = text_of([block.content for block in blocks])
-        if script := text_at(update.raw_output, "command"):
+        if script := text_of(update.raw_output, "command"):
             failed = nested(update.raw_output, "exit_code") != 0
             add_script(turn, script, output, at, failed=failed)
         elif not diffs and update.status == "completed":

@@ -28,7 +28,6 @@ from gitmem.harnesses.reading.values import (
     decode_file,
     items,
     nested,
-    text_at,
     text_field,
     text_of,
 )
@@ -89,7 +88,7 @@ def sessions(name: str = "opencode") -> Iterator[Session]:
 def read_export(path: str) -> Chunk:
     """Return the exchanges in a file that `opencode export` wrote."""
     export = decode_file(dict, path)
-    id, cwd, parent = (text_at(export, "info", key) for key in ("id", "directory", "parentID"))
+    id, cwd, parent = (text_of(export, "info", key) for key in ("id", "directory", "parentID"))
     reader, skipped = _Reader(path, id, cwd, is_subagent=bool(parent)), 0
     for entry in items(export, "messages"):
         parts = [decode(_Part, encode(part)) for part in items(entry, "parts")]
@@ -244,10 +243,10 @@ def _edits(cwd: str, state: _State, at: float) -> list[Edit]:
     """Return the edits in a result's diffs. Version 1 may dedent those."""
     path = text_field(state.input, "(file)?path")
     diffs = [
-        (path or text_at(file, "movePath") or text_field(file, "file(path)?"), diff)
+        (path or text_of(file, "movePath") or text_field(file, "file(path)?"), diff)
         for file in items(state.metadata, "files")
         if (diff := text_field(file, "patch|diff"))
     ]
-    if not diffs and path and (diff := text_at(state.metadata, "diff")):
+    if not diffs and path and (diff := text_of(state.metadata, "diff")):
         diffs = [(path, diff)]
     return [diff_edit(absolute(cwd, name), diff, at) for name, diff in diffs]

@@ -36,7 +36,6 @@ from gitmem.harnesses.reading.values import (
     decode_file,
     items,
     nested,
-    text_at,
     text_field,
     text_of,
 )
@@ -239,10 +238,10 @@ def _applied_edits(part: _Part, requested: list[Edit], at: float) -> list[Edit]:
 
 def _add_command(turn: Turn, part: _Part, at: float) -> None:
     terminal = part.tool_specific_data
-    versions = (text_at(terminal, "commandLine", key) for key in ("userEdited", "original"))
-    command = next(filter(None, versions), text_at(terminal, "command"))
+    versions = (text_of(terminal, "commandLine", key) for key in ("userEdited", "original"))
+    command = next(filter(None, versions), text_of(terminal, "command"))
     if command and part.is_confirmed not in _NOT_RUN:
         state = coerce(nested(terminal, "terminalCommandState"), _CommandState)
         at = from_milliseconds(state.timestamp and state.timestamp + state.duration) or at
-        output = text_at(terminal, "terminalCommandOutput")
+        output = text_of(terminal, "terminalCommandOutput")
         add_script(turn, command, output, at, failed=bool(state.exit_code))

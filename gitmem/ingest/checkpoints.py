@@ -18,7 +18,7 @@ from gitmem.git.objects import ObjectInfo
 from gitmem.git.repo import Repo
 from gitmem.harnesses.base import Chunk, harness_names, load_harness
 from gitmem.harnesses.opencode import read_export
-from gitmem.harnesses.reading.values import decode, text_at
+from gitmem.harnesses.reading.values import decode, text_of
 from gitmem.ingest.scope import is_within, with_absolute_paths
 from gitmem.ingest.transcripts import UnreadableTranscript, reading
 from gitmem.ingest.work import RepositoryContent
@@ -81,8 +81,8 @@ def longest_copies(repo: Repo, notices: list[str]) -> list[Checkpoint]:
             continue
         metadata = decode(dict, described or b"")
         # Early checkpoints put a date before the agent's own id.
-        session = re.sub(r"^\d{4}-\d\d-\d\d-", "", text_at(metadata, "session_id")) or parts[0].id
-        copy = Checkpoint(session, text_at(metadata, "agent"), author, at, tuple(parts))
+        session = re.sub(r"^\d{4}-\d\d-\d\d-", "", text_of(metadata, "session_id")) or parts[0].id
+        copy = Checkpoint(session, text_of(metadata, "agent"), author, at, tuple(parts))
         if session not in longest:
             longest[session] = copy
         elif copy.size > longest[session].size:

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec.structs import replace
-
 from gitmem.harnesses.reading.turn import MAX_STEERING, plain
 from gitmem.harnesses.reading.values import items, keyed_texts, text_field
 from gitmem.model import Choice, Option
@@ -33,8 +31,8 @@ def choices(arguments: Any, answers: Any, at: float) -> Iterator[Choice]:
             rest = [text for text in said if text not in names]
             if fields.get("multiSelect"):  # The labels are joined with commas.
                 rest = [re.sub(rf"(?:^|, ){re.escape(label)}(?=, |$)", "", text) for text in rest]
-            option = Option(label=_cut(label), description=_cut(text_field(option, "description")))
-            options.append(replace(option, picked=rest != said))
+            description = _cut(text_field(option, "description"))
+            options.append(Option(label=_cut(label), description=description, picked=rest != said))
             said = rest
         typed = _cut("\n".join(text.removeprefix(", ") for text in said))
         if typed or any(option.picked for option in options):

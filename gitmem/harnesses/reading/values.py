@@ -54,8 +54,9 @@ def coerce(value: Any, shape: type[T]) -> T:
         return shape()
 
 
-def text_of(content: Any) -> str:
-    """Return the text of a string, a content block or a list of them, without thinking blocks."""
+def text_of(value: Any, *keys: str) -> str:
+    """Return the text of a string, a block or a list of them, under any keys, less any thinking."""
+    content = nested(value, *keys)
     if isinstance(content, Raw):
         content = decode(object, content)
     if isinstance(content, list):
@@ -78,11 +79,6 @@ def nested(value: Any, *keys: str) -> Any:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
-
-
-def text_at(value: Any, *keys: str) -> str:
-    """Return the text under some keys; an empty one if there is none."""
-    return text_of(nested(value, *keys))
 
 
 def items(value: Any, *keys: str) -> list[Any]:
