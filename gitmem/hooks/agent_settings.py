@@ -9,7 +9,7 @@ from typing import Any
 
 from gitmem.errors import LociError
 from gitmem.harnesses.base import HookEvent, HookSpec
-from gitmem.harnesses.reading.values import items, text_at
+from gitmem.harnesses.reading.values import items, text_of
 from gitmem.hooks.json_text import JsonText, Place
 
 SCRIPT = ".local/share/git-loci/hooks/agent.sh"
@@ -130,7 +130,7 @@ def _our_handlers(document: JsonText) -> Iterator[tuple[Place, str]]:
             place: Place = ("hooks", event, number)
             grouped = [((*place, "hooks", n), one) for n, one in enumerate(items(entry, "hooks"))]
             for where, handler in grouped or [(place, entry)]:
-                if SCRIPT in (line := text_at(handler, "command")):
+                if SCRIPT in (line := text_of(handler, "command")):
                     yield where, line
 
 
