@@ -7,7 +7,6 @@ from gitmem.cache.states import States
 from gitmem.curate.health import freshness_here
 from gitmem.errors import UsageError
 from gitmem.git.commits import parse_date
-from gitmem.git.notes import empty_tree
 from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory, iso_time
 from gitmem.store.records import Approve
@@ -80,7 +79,7 @@ def _gone_stale(
     workspace: Workspace, memories: list[Memory], commit: str | None, start: str
 ) -> tuple[Memory, ...]:
     repo = workspace.repo
-    ends = [commit or empty_tree(repo), *([] if repo.root else ["HEAD"])]
+    ends = [commit or repo.empty_tree, *([] if repo.root else ["HEAD"])]
     changed = set(repo.changed_files(*ends))
     suspects = [
         m for m in memories if m.created_at > start or not changed.isdisjoint(m.files_touched)

@@ -7,7 +7,6 @@ from functools import cache
 from msgspec.structs import replace
 
 from gitmem.errors import LociError
-from gitmem.git.notes import empty_tree
 from gitmem.model import BY_HAND, UNAPPROVED, Memory, iso_time
 from gitmem.privacy.publish import offer, publish
 from gitmem.store.records import Event, KeyedRecord, MoveRoom, Tie, Unreadable, decode, encode
@@ -63,7 +62,7 @@ def _stamped(workspace: Workspace, items: Iterable[KeyedRecord | Event]) -> list
             event = replace(item, at=at, author=author, generation=generation)
             event = with_texts(event, lambda text, _: workspace.redactor.text(text))
             about = known(item.id) + (known(item.other) if isinstance(item, Tie) else [])
-            key = empty_tree(workspace.repo) if isinstance(item, MoveRoom) else ""
+            key = workspace.repo.empty_tree if isinstance(item, MoveRoom) else ""
             keyed = KeyedRecord(key, placed_last(event, about))
         else:
             version = latest_version(known(item.record.id))

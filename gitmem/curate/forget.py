@@ -11,7 +11,6 @@ from gitmem.cache.filters import Filters
 from gitmem.curate.echoes import memories_repeating
 from gitmem.curate.wording import find_room
 from gitmem.errors import LociError, UsageError
-from gitmem.git.notes import empty_tree
 from gitmem.git.remote import Prompting
 from gitmem.ingest import erasure
 from gitmem.ingest.catch_up import catch_up
@@ -157,7 +156,7 @@ def _write_tombstones(workspace: Workspace, ids: set[str], *, purge: bool) -> No
         is_unsent = any(
             all(encode(r) not in tree.read(key) for tree in remotes) for key, r in noted
         )
-        lines = erasure.holders(workspace, ids) | {empty_tree(workspace.repo): frozenset(shared)}
+        lines = erasure.holders(workspace, ids) | {workspace.repo.empty_tree: frozenset(shared)}
         notes.add_lines(lines, "Forget memories")
         if is_unsent:
             notes.take_back({})

@@ -24,9 +24,8 @@ class NotesTree:
         self.tip = tip
         self.oversized: set[str] = set()
         """Keys whose notes were too large to read."""
-        id_bytes = 32 if repo.object_format == "sha256" else 20
-        self._entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % id_bytes, re.DOTALL)
-        self._key_length = 2 * id_bytes
+        self._key_length = len(repo.empty_tree)
+        self._entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (self._key_length // 2), re.DOTALL)
         self._trees: dict[str, dict[bytes, tuple[bytes, bytes]]] = {}
 
     def read(self, key: str) -> Note:
@@ -140,13 +139,6 @@ class NotesTree:
             found = self._entry.findall(self.repo.objects.read(tree) or b"") if tree else []
             self._trees[tree] = {name: (mode, oid) for mode, name, oid in found}
         return self._trees[tree]
-
-
-def empty_tree(repo: Repo) -> str:
-    """Return the id of the empty tree, which every repository has."""
-    if repo.object_format == "sha256":
-        return "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"
-    return "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 
 def _data(lines: Iterable[bytes]) -> bytes:

@@ -17,6 +17,8 @@ _LOCATING = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"),
     "GIT_NAMESPACE",
 )
+_EMPTY_SHA1 = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+_EMPTY_SHA256 = "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"
 OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 """The environment in which a partial clone downloads nothing."""
 Input = bytes | Iterable[str]
@@ -56,6 +58,8 @@ class Repo:
         self.git_dir, self.common_dir = Path(answers[0]), Path(answers[1])
         self.shallow = answers[2] == "true"
         self.object_format = answers[3]
+        self.empty_tree = _EMPTY_SHA256 if self.object_format == "sha256" else _EMPTY_SHA1
+        """The id of the empty tree, which every repository has."""
         self.root = Path(answers[4]) if len(answers) > 4 else None
         """The top of the working tree; None in a bare repository."""
         self._cwd = self.root or self.directory

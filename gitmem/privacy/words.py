@@ -9,7 +9,6 @@ from itertools import chain
 
 from gitmem.database import open_cache, transaction
 from gitmem.errors import GitError
-from gitmem.git.notes import empty_tree
 from gitmem.git.objects import is_binary
 from gitmem.git.remote import reachable
 from gitmem.git.repo import OFFLINE
@@ -139,7 +138,7 @@ class PublicWords:
         diff = repo.stream(
             *("-c", f"core.bigFileThreshold={_MAX_FILE_BYTES}", "-c", "core.quotePath=false"),
             *("diff-tree", "-r", "-U0", "--no-ext-diff", "--no-textconv"),
-            *(base or empty_tree(repo), tip),
+            *(base or repo.empty_tree, tip),
             env=OFFLINE,
         )
         yield from (line[1:] for line in diff if line.startswith(b"+"))

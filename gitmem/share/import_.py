@@ -6,7 +6,6 @@ from functools import cache
 
 from msgspec import Struct
 
-from gitmem.git.notes import empty_tree
 from gitmem.ingest import erasure
 from gitmem.privacy.publish import publish
 from gitmem.privacy.upgrade import adopt
@@ -28,7 +27,7 @@ class Imported(Struct, frozen=True):
 
 def import_(workspace: Workspace, content: bytes, name: str) -> Imported:
     """Add the records of an export, if all of it is valid. `name` is the file's, for messages."""
-    entries = set(archive.read(content, name, key_length=len(empty_tree(workspace.repo))))
+    entries = set(archive.read(content, name, key_length=len(workspace.repo.empty_tree)))
     with workspace.writing(exclusive=True):
         before = workspace.cache.ids()
         forgotten = tombstones([*workspace.cache.tombstone_lines(), *(e.line for e in entries)])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from gitmem.git.notes import Note, NotesTree, empty_tree
+from gitmem.git.notes import Note, NotesTree
 from gitmem.git.remote import present_commits
 from gitmem.privacy.code import PublicCode, commits_of, moves_among
 from gitmem.share.scanning import without_secrets
@@ -143,7 +143,7 @@ class _Chooser:
         if isinstance(record, Unreadable):
             return key if self._may_send_unreadable(key, line) else None
         if isinstance(record, Forget):
-            return key if key == empty_tree(self._workspace.repo) or self._code.has(key) else None
+            return key if key == self._workspace.repo.empty_tree or self._code.has(key) else None
         if self._is_from_elsewhere(record.id, key, line):
             return None
         if isinstance(record, MoveRoom):
@@ -193,7 +193,7 @@ class _Chooser:
                 return False
         if self._is_from_elsewhere("", key, line):
             return False
-        is_public = key == empty_tree(self._workspace.repo) or self._code.has(key)
+        is_public = key == self._workspace.repo.empty_tree or self._code.has(key)
         if is_public or self._destination.notes.read(key):
             return True
         return not present_commits(self._workspace.repo, [key]) and key in self._code.objects

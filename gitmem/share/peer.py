@@ -1,7 +1,7 @@
 """A remote: which code it has, and fetching and pushing its notes."""
 
 from gitmem import limits
-from gitmem.git.notes import Note, NotesTree, empty_tree
+from gitmem.git.notes import Note, NotesTree
 from gitmem.git.refs import delete_refs, read_refs
 from gitmem.git.remote import Prompting, Remote, RemoteError, present_commits
 from gitmem.privacy.branches import code_remote, default_remote
@@ -81,7 +81,7 @@ class Peer:
     def offer_tombstones(self) -> Outgoing:
         """Return only the tombstones of purges, and nothing for a remote that has no notes."""
         new = purges(shared_note(self._workspace.notes.tree()) - shared_note(self.notes))
-        return Outgoing({empty_tree(self._workspace.repo): new} if self.notes.tip else {})
+        return Outgoing({self._workspace.repo.empty_tree: new} if self.notes.tip else {})
 
     def send(self, offer: Outgoing, *, rewrite: bool) -> str:
         """Push a commit on top of the remote's notes, or with `rewrite` in place of them.

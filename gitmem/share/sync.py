@@ -9,7 +9,7 @@ from msgspec import Struct
 from gitmem.config import Settings
 from gitmem.errors import LociError, UsageError
 from gitmem.explain import unfetched
-from gitmem.git.notes import Note, empty_tree
+from gitmem.git.notes import Note
 from gitmem.git.remote import Prompting, RemoteError, reachable
 from gitmem.hooks.git import GitHooks
 from gitmem.ingest import erasure
@@ -173,7 +173,7 @@ class _SyncRun:
         if self._pull and theirs.tip:
             new = self._peer.incoming()
             self._received += new.values()
-            self._deletions += self._deletions_in(new.get(empty_tree(workspace.repo), frozenset()))
+            self._deletions += self._deletions_in(new.get(workspace.repo.empty_tree, frozenset()))
             self._notices += unreadable_notices(_unreadable(new, theirs.oversized))
             if not self._dry_run:
                 workspace.notes.merge(theirs)

@@ -10,13 +10,13 @@ from itertools import accumulate
 
 import msgspec
 
-from gitmem.git.notes import MAX_NOTE_BYTES, Note, NotesTree, empty_tree
+from gitmem.git.notes import MAX_NOTE_BYTES, Note, NotesTree
 from gitmem.store.records import Forget, Purge, Unreadable, decode, readable
 
 
 def shared_note(tree: NotesTree) -> Note:
     """Return the note for records that are about no single commit, such as tombstones."""
-    return tree.read(empty_tree(tree.repo))
+    return tree.read(tree.repo.empty_tree)
 
 
 def tombstones(lines: Iterable[bytes]) -> dict[str, int]:
@@ -58,7 +58,7 @@ def union(tree: NotesTree, incoming: Mapping[str, Note], *, whole: bool = False)
 
     Forgotten lines are removed from the notes that `incoming` names, or with `whole` from all.
     """
-    forgotten = tombstones(shared_note(tree) | incoming.get(empty_tree(tree.repo), frozenset()))
+    forgotten = tombstones(shared_note(tree) | incoming.get(tree.repo.empty_tree, frozenset()))
     changed = {}
     for key in {*incoming, *(tree.keys() if whole else ())}:
         before = tree.read(key)

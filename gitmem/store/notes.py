@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from gitmem.errors import BusyError
-from gitmem.git.notes import Note, NotesTree, empty_tree
+from gitmem.git.notes import Note, NotesTree
 from gitmem.git.refs import TRACKING_REFS, read_refs, swap_refs
 from gitmem.git.repo import Repo
 from gitmem.locks import file_lock
@@ -111,7 +111,7 @@ class Notes:
                 incoming[key] = incoming.get(key, frozenset()) | source.read(key)
 
         # 2. Join. A history from before a purge is dropped, and then every note is swept.
-        shared = shared_note(base) | incoming.get(empty_tree(self._repo), frozenset())
+        shared = shared_note(base) | incoming.get(self._repo.empty_tree, frozenset())
         purged = purges(shared)
         already_obeyed = base.tip == kept.tip and purged <= shared_note(kept)
         keeps_history = already_obeyed or is_clean(base, purged)

@@ -4,7 +4,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from gitmem.cache.cache import EVERY_STATUS
-from gitmem.git.notes import empty_tree
 from gitmem.store import records as r
 from gitmem.workspace import Workspace
 from tests.support import records as some
@@ -29,7 +28,7 @@ def test_a_cache_that_grew_in_steps_equals_one_built_at_once(tmp_path, batches, 
     ]
     batches = [*batches[:place], memories, *batches[place:]]
     with Workspace(Project.create(tempfile.mkdtemp(dir=tmp_path)).root) as workspace:
-        key = empty_tree(workspace.repo)
+        key = workspace.repo.empty_tree
         for batch in batches:
             workspace.notes.add([r.KeyedRecord(key, record) for record in batch], "Test")
             workspace.refresh()

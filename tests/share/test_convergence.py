@@ -3,7 +3,6 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from gitmem.curate.forget import forget
-from gitmem.git.notes import empty_tree
 from gitmem.operation import operate
 from gitmem.share.sync import sync
 from gitmem.store.merge import is_void, purges, tombstones
@@ -19,7 +18,7 @@ def write(workspace, record, commit):
     """As in real use, a record about a memory comes after the memory, in the same generation."""
     records, key = [record], commit
     if isinstance(record, Forget | MoveRoom):
-        key = empty_tree(workspace.repo)
+        key = workspace.repo.empty_tree
     elif not isinstance(record, MemoryRecord):
         fields = {"exchange_core": "Why.", "type": "note", "created_at": record.at}
         records.append(MemoryRecord(id=record.id, generation=record.generation, **fields))
@@ -51,7 +50,7 @@ def test_three_clones_end_in_the_same_state(tmp_path_factory, records, random):
         operate(clone.root, sync)
 
     final = notes(team.remote)
-    shared = final[operate(team.alice.root, lambda workspace: empty_tree(workspace.repo))]
+    shared = final[operate(team.alice.root, lambda workspace: workspace.repo.empty_tree)]
     held = {(key, line) for key, note in final.items() for line in note}
     forgotten = tombstones(shared)
     assert {(key, line) for key, line in written if not is_void(line, forgotten)} <= held

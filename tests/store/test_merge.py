@@ -4,14 +4,13 @@ from types import SimpleNamespace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmem.git.notes import empty_tree
 from gitmem.store import merge
 from gitmem.store.records import Forget, KeyedRecord, MemoryRecord, Purge, decode, encode
 from gitmem.store.replay import replay
 from tests.support.records import IDS, OBJECTS, filed
 
-REPO = SimpleNamespace(object_format="sha1")
-SHARED = empty_tree(REPO)
+SHARED = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+REPO = SimpleNamespace(empty_tree=SHARED)
 AT = "2026-01-01T00:00:00Z"
 
 
