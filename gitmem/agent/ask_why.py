@@ -33,9 +33,8 @@ def request_for_reasons(
         return ""
     # The agent may not have logged its last words yet.
     replies = tuple(dict.fromkeys([*exchange.replies, payload.last_reply]))
-    if _gives_a_reason(replace(exchange, edits=edits, replies=replies)):
-        return ""
-    if not state.claim(f"ask {exchange.id}"):
+    exchange = replace(exchange, edits=edits, replies=replies)
+    if _gives_a_reason(exchange) or not state.claim(f"ask {exchange.id}"):
         return ""
     paths = list(dict.fromkeys(edit.path for edit in edits))[:_MAX_FILES_NAMED]
     request = (
@@ -69,8 +68,6 @@ def _gives_a_reason(exchange: Exchange) -> bool:
     if any(map(why_lines, exchange.replies)):
         return True
     explainer = Explainer(Source(exchange=exchange))
-    for edit in exchange.edits[-_MAX_EDITS_CHECKED:]:
-        reason = explainer.reason(passage_at(edit.path, edit.added or edit.removed, 1, ()))
-        if reason and reason.stated:
-            return True
-    return False
+    edits = exchange.edits[-_MAX_EDITS_CHECKED:]
+    passages = (passage_at(edit.path, edit.added or edit.removed, 1, ()) for edit in edits)
+    return any(reason and reason.stated for reason in map(explainer.reason, passages))

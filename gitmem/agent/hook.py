@@ -233,12 +233,9 @@ class _Hook:
         root = self._workspace.repo.root
         with suppress(OSError, ValueError):
             file = (self._directory / given).resolve()
-            if (
-                root
-                and _top(file) == root
-                and file.is_file()
-                and file.stat().st_size <= _MAX_FILE_BYTES
-            ):
+            if not (root and _top(file) == root and file.is_file()):
+                return None
+            if file.stat().st_size <= _MAX_FILE_BYTES:
                 return file.relative_to(root).as_posix(), file.read_bytes().replace(b"\r\n", b"\n")
         return None
 

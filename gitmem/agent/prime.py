@@ -101,10 +101,9 @@ class Briefer:
         if self._fill(wishes):
             self._workspace.notices.append("not all of your global memories fit into the briefing")
         lines = [*selector.lines(), *remarks]
-        text = render.block([*self._title, *lines] if lines else [], lead=self._guide)
-        return Briefing(
-            text=text if lines or self._guide else "", memories=(*self._memories.values(),)
-        )
+        body = [*self._title, *lines] if lines else []
+        text = render.block(body, lead=self._guide) if body or self._guide else ""
+        return Briefing(text=text, memories=tuple(self._memories.values()))
 
     def _fill(self, memories: list[Memory], spare: float = 0) -> list[Memory]:
         """Add pinned or global memories while `spare` bytes are left, and return the rest."""

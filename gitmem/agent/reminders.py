@@ -158,7 +158,7 @@ def for_programs(resolver: Resolver, programs: Collection[str]) -> Iterator[Remi
 def for_error(resolver: Resolver, output: str) -> Iterator[Reminder]:
     """Yield the gotchas and runbooks that name an error in a failed command's output."""
     lessons = _of_types(resolver, *LESSONS) if output else []
-    said = _normalised(output) if lessons else ""
+    said = f" {' '.join(_words(output))} " if lessons else ""
     for item in (item_of(memory, details=True) for memory in lessons):
         if any(f" {phrase} " in said for phrase in error_phrases(item.text)):
             yield Reminder("About this error:", item)
@@ -167,21 +167,18 @@ def for_error(resolver: Resolver, output: str) -> Iterator[Reminder]:
 def error_phrases(text: str) -> Iterator[str]:
     """Yield what in a note could be an error's own words: a code, a quotation or a run of words."""
     yield from (name.lower() for name in re.findall(_ERROR_NAME, text))
-    quotations = (_normalised(q).split() for q in re.findall(r'"[^"\n]+"|“[^”\n]+”', text))
-    words = _normalised(text).split()
-    runs = (
-        words[at : at + _ERROR_PHRASE_WORDS] for at in range(len(words) - _ERROR_PHRASE_WORDS + 1)
-    )
-    in_backticks = (_normalised(q).split() for q in re.findall(r"`[^`\n]+`", text))
+    quotations = map(_words, re.findall(r'"[^"\n]+"|“[^”\n]+”', text))
+    words = _words(text)
+    runs = zip(*(words[start:] for start in range(_ERROR_PHRASE_WORDS)), strict=False)
+    in_backticks = map(_words, re.findall(r"`[^`\n]+`", text))
     for phrase in (*quotations, *runs, *(q for q in in_backticks if len(q) > 2)):
         if sum(word not in STOP_WORDS for word in phrase) >= _MIN_SHARED_WORDS:
             yield " ".join(phrase)
 
 
-def _normalised(text: str) -> str:
-    """Return a text's words in lower case, with a space around each. A path stays one word."""
-    words = re.findall(r"\w+(?:[./-]\w+)*", text.lower())
-    return f" {' '.join(words)} "
+def _words(text: str) -> list[str]:
+    """Return a text's words in lower case. A path stays one word."""
+    return re.findall(r"\w+(?:[./-]\w+)*", text.lower())
 
 
 def _stems(text: str) -> set[str]:

@@ -245,9 +245,8 @@ def _lost_answer(memory: Memory, exchange: Exchange) -> str:
     kept = distinct_words(f"{memory.exchange_core} {memory.specific_context}")
     answer = exchange.replies[-1]
     is_lost = len(distinct_words(answer) - kept) >= _MIN_WORDS_OF_AN_ANSWER
-    return (
-        inert(answer, _MAX_SENTENCE) if is_lost and kept <= distinct_words(exchange.prompt) else ""
-    )
+    is_only_question = kept <= distinct_words(exchange.prompt)
+    return inert(answer, _MAX_SENTENCE) if is_lost and is_only_question else ""
 
 
 def definitions(

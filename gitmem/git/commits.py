@@ -110,13 +110,11 @@ class Commits:
 def parse_commit(commit: str, content: bytes) -> Commit:
     head, _, message = content.decode(errors="replace").partition("\n\n")
     headers = dict(line.partition(" ")[::2] for line in head.split("\n"))
-    author, authored_at = _identity(headers.get("author", ""))
-    _, committed_at = _identity(headers.get("committer", ""))
+    author, email, authored_at = _identity(headers.get("author", ""))
+    _, _, committed_at = _identity(headers.get("committer", ""))
     parents = tuple(line[7:] for line in head.split("\n") if line.startswith("parent "))
-    email = headers.get("author", "").partition("<")[2].partition(">")[0]
-    return Commit(
-        commit, author, authored_at, committed_at, _without_trailers(message), email, parents
-    )
+    prose = _without_trailers(message)
+    return Commit(commit, author, authored_at, committed_at, prose, email, parents)
 
 
 def _without_trailers(message: str) -> str:
@@ -129,9 +127,10 @@ def _without_trailers(message: str) -> str:
     return "\n".join([subject, *body])
 
 
-def _identity(header: str) -> tuple[str, float]:
+def _identity(header: str) -> tuple[str, str, float]:
+    email = header.partition("<")[2].partition(">")[0]
     seconds = header.rpartition("> ")[2].partition(" ")[0]
-    return header.partition(" <")[0], float(seconds) if seconds.isdecimal() else 0.0
+    return header.partition(" <")[0], email, float(seconds) if seconds.isdecimal() else 0.0
 
 
 def parse_date(repo: Repo, text: str, *, end_of_day: bool = False) -> float:

@@ -1,6 +1,5 @@
 """Deleting chosen objects. `git gc --prune=now` would also take the user's own lost work."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from gitmem.git.repo import Repo
@@ -14,13 +13,9 @@ def unreachable_blobs(repo: Repo) -> set[str]:
     """Return the blobs that no ref, reflog or index leads to."""
     listing = ("cat-file", "--batch-all-objects", "--unordered", "--batch-check")
     blobs = {row.split()[0] for row in repo.stream(*listing) if b" blob " in row}
-    blobs.difference_update(
-        row.rstrip()
-        for row in repo.stream(
-            *("--no-replace-objects", "rev-list", "--objects", "--no-object-names"),
-            *("--missing=allow-any", "--all", "--reflog", "--indexed-objects"),
-        )
-    )
+    walk = ("--no-replace-objects", "rev-list", "--objects", "--no-object-names")
+    reached = repo.stream(*walk, "--missing=allow-any", "--all", "--reflog", "--indexed-objects")
+    blobs.difference_update(map(bytes.rstrip, reached))
     return {blob.decode() for blob in blobs}
 
 
@@ -30,7 +25,7 @@ def delete_objects(repo: Repo, unwanted: set[str]) -> None:
     for id in unwanted:
         (store / id[:2] / id[2:]).unlink(missing_ok=True)
     for index in list(store.glob("pack/pack-*.idx")) if unwanted else ():
-        held = list(_objects_in(repo, index))
+        held = _objects_in(repo, index)
         if unwanted.isdisjoint(held):
             continue
         if rest := [id for id in held if id not in unwanted]:
@@ -53,10 +48,8 @@ def delete_objects(repo: Repo, unwanted: set[str]) -> None:
     repo.close()
 
 
-def _objects_in(repo: Repo, index: Path) -> Iterator[str]:
+def _objects_in(repo: Repo, index: Path) -> list[str]:
     """List a pack's objects in the order in which git packed them."""
-    listed = repo.lines(
-        "show-index", f"--object-format={repo.object_format}", stdin=index.read_bytes()
-    )
-    rows = sorted((row.split() for row in listed), key=lambda row: int(row[0]))
-    return (row[1] for row in rows)
+    listing = ("show-index", f"--object-format={repo.object_format}")
+    rows = (row.split() for row in repo.lines(*listing, stdin=index.read_bytes()))
+    return [row[1] for row in sorted(rows, key=lambda row: int(row[0]))]

@@ -26,6 +26,7 @@ def swap_refs(repo: Repo, moves: Mapping[str, tuple[str | None, str]]) -> bool:
     while True:
         try:
             repo.run("update-ref", "--create-reflog", "-m", "git loci", "--stdin", stdin=commands)
+            return True
         except GitError as error:
             now = read_refs(repo, *moves)
             if any(now.get(ref) != old for ref, (old, _) in moves.items()):
@@ -34,8 +35,6 @@ def swap_refs(repo: Repo, moves: Mapping[str, tuple[str | None, str]]) -> bool:
                 raise
             if not any(outwait_lock(repo, ref) for ref in moves):
                 return False
-        else:
-            return True
 
 
 def delete_refs(repo: Repo, refs: Iterable[str]) -> None:

@@ -71,9 +71,7 @@ class Remote:
 
     def push(self, commit: str, ref: str, lease: str | None = None) -> str:
         """Fast-forward a ref, or replace it if it is at `lease`. Return any refusal's text."""
-        settings = (
-            ["-c", f"remote.{self._address}.mirror=false"] if "=" not in self._address else []
-        )
+        settings = [] if "=" in self._address else ["-c", f"remote.{self._address}.mirror=false"]
         done = self._attempt(
             *(*settings, "push", "--porcelain", "--progress", "--no-verify", "--no-follow-tags"),
             "--recurse-submodules=no",
@@ -85,11 +83,8 @@ class Remote:
         rows = [row for row in done.stdout.decode(errors="replace").split("\n") if row[:1] == "!"]
         if not rows:
             raise self._failure(done.stderr)
-        said = [
-            line.removeprefix("remote:").strip()
-            for line in _messages(done.stderr)
-            if line.startswith("remote:")
-        ]
+        theirs = (line for line in _messages(done.stderr) if line.startswith("remote:"))
+        said = [line.removeprefix("remote:").strip() for line in theirs]
         return Redactor().secrets(": ".join([rows[0].split("\t")[-1], *filter(None, said[:2])]))
 
     def _run(self, *args: str) -> bytes:

@@ -155,19 +155,16 @@ class Repo:
         return os.fsdecode(self.run("diff", *options, *commits, "--")).split("\0")[:-1]
 
     def uncommitted_files(self) -> list[str]:
-        return [
-            entry[3:] for entry in self.fields("status", "--porcelain", "--no-renames", "-zuall")
-        ]
+        entries = self.fields("status", "--porcelain", "--no-renames", "-zuall")
+        return [entry[3:] for entry in entries]
 
     def worktrees(self) -> list[Path]:
         """Return the top folder of the main working tree and of every linked one."""
         is_alone = not (self.common_dir / "worktrees").exists()
         if self.root and self.common_dir == self.root / ".git" and is_alone:
             return [self.root]  # Every `index` asks, and most repositories have only this one.
-        listed = self.lines("worktree", "list", "--porcelain")
-        tops = [
-            Path(row.removeprefix("worktree ")) for row in listed if row.startswith("worktree ")
-        ]
+        rows = self.lines("worktree", "list", "--porcelain")
+        tops = [Path(row.removeprefix("worktree ")) for row in rows if row.startswith("worktree ")]
         # For a submodule git lists its git directory, not its working tree.
         return list(dict.fromkeys([self.root, *tops] if self.root else tops))
 

@@ -18,7 +18,6 @@ from aiohttp import (
     WSServerHandshakeError,
     web,
 )
-from msgspec import Struct
 from msgspec.structs import replace
 from yarl import URL
 
@@ -46,15 +45,10 @@ _NOT_PASSED_ON = frozenset(
 )
 
 
-class Listening(Struct, frozen=True, kw_only=True):
-    url: str
-    forward_to: str
-
-
 def serve(
-    forward_to: str, port: int, memory: ChatMemory, announce: Callable[[Listening], None]
+    forward_to: str, port: int, memory: ChatMemory, announce: Callable[[str, str], None]
 ) -> None:
-    """Run until interrupted or terminated."""
+    """Run until interrupted or terminated. `announce` gets the proxy's URL and the server's."""
     upstream = _upstream_url(forward_to, port)
     try:
         listener = socket.create_server((_ADDRESS, port))
@@ -64,7 +58,7 @@ def serve(
     web.run_app(
         _application(upstream, memory),
         sock=listener,
-        print=lambda _: announce(Listening(url=url, forward_to=str(upstream))),
+        print=lambda _: announce(url, str(upstream)),
         access_log=None,
         # When a client leaves, so must we, or the model would go on at the user's expense.
         handler_cancellation=True,

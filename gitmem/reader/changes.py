@@ -8,7 +8,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby, islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -68,9 +67,8 @@ class Changes:
         detailed = [found for placed, found in passages if is_product_code(placed.anchor.path)]
         by_passage = sum(map(len, detailed)) <= _MAX_ROWS
         rows = []
-        passages.sort(key=lambda pair: (pair[0].anchor.path, pair[0].blob))
-        files = groupby(passages, lambda pair: (pair[0].anchor.path, pair[0].blob))
-        for (path, blob), own in islice(files, _MAX_FILES):
+        files = grouped(((pair[0].anchor.path, pair[0].blob), pair) for pair in passages)
+        for (path, blob), own in sorted(files.items())[:_MAX_FILES]:
             rows.append(f"FILE {blob[:LABEL]} {path}")
             if is_product_code(path) and len(detailed) <= 2 * _MAX_ROWS:
                 rows += (row for pair in own for row in self._rows(*pair, by_passage))
@@ -153,8 +151,6 @@ class Changes:
 def _copies(turn: Turn) -> list[list[BlobAnchor]]:
     """Group the anchors that a rebase or a squash made of one change, the newest commit first."""
     age = {commit.id: -place for place, commit in enumerate(turn.commits, 1)}
-    groups = defaultdict(list)
-    for placed in turn.anchors:
-        anchor = placed.anchor
-        groups[anchor.path, anchor.symbol, anchor.added or anchor.removed].append(placed)
+    changes = ((each.path, each.symbol, each.added or each.removed) for _, each in turn.anchors)
+    groups = grouped(zip(changes, turn.anchors, strict=True))
     return [sorted(same, key=lambda p: age.get(p.anchor.commit, 0)) for same in groups.values()]

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib.resources import files
-from itertools import chain
 from typing import NamedTuple
 
 from gitmem.reader.changes import Changes
@@ -56,27 +55,25 @@ class RequestWriter:
         Each is made when it is asked for, with what is known by then of the turns before it. It
         also has a glimpse of the later ones, so all may be answered at once.
         """
-        return chain.from_iterable(map(self._requests, sessions))
-
-    def _requests(self, waiting: Waiting) -> Iterator[Request]:
-        turns = self._sessions.turns(waiting.session)
-        # A password that one turn names may be repeated, bare, in another.
         redactor = self._sessions.workspace.redactor
-        known = redactor.private_values_of(*(turn.exchange for turn in turns))
-        for first, texts in self._parts(turns, waiting.unread):
-            end = first + len(texts)
-            lines = [
-                *map(self._redacted, self._earlier.lines(turns[first:end])),
-                *self._before(turns[:first]),
-                *texts,
-                *self._background("AFTER", turns[end:][:_MAX_BACKGROUND_TURNS]),
-                CLOSING,
-            ]
-            text = redactor.for_notes("\n".join(lines), known) if known else "\n".join(lines)
-            name = re.sub(r"[^0-9A-Za-z]", "_", waiting.session[:8])
-            last = turns[end - 1].exchange
-            id = f"{name}-{turns[first].id[:8]}-{last.id[:8]}-{math.ceil(last.ended_at):x}"
-            yield Request(id, waiting.session, text, turns[first:end])
+        for waiting in sessions:
+            turns = self._sessions.turns(waiting.session)
+            # A password that one turn names may be repeated, bare, in another.
+            known = redactor.private_values_of(*(turn.exchange for turn in turns))
+            for first, texts in self._parts(turns, waiting.unread):
+                end = first + len(texts)
+                lines = [
+                    *map(self._redacted, self._earlier.lines(turns[first:end])),
+                    *self._before(turns[:first]),
+                    *texts,
+                    *self._background("AFTER", turns[end:][:_MAX_BACKGROUND_TURNS]),
+                    CLOSING,
+                ]
+                text = redactor.for_notes("\n".join(lines), known) if known else "\n".join(lines)
+                name = re.sub(r"[^0-9A-Za-z]", "_", waiting.session[:8])
+                last = turns[end - 1].exchange
+                id = f"{name}-{turns[first].id[:8]}-{last.id[:8]}-{math.ceil(last.ended_at):x}"
+                yield Request(id, waiting.session, text, turns[first:end])
 
     def _parts(self, turns: list[Turn], unread: frozenset[str]) -> list[tuple[int, list[str]]]:
         """Return where each run of unread turns starts, and their texts."""

@@ -189,9 +189,8 @@ def _given_key(text: str, name: re.Match[str]) -> Iterator[Span]:
     value = text[start:end]
     is_plain_secret = name[0] == "secret" and found["verb"] and " " not in value
     is_linked = found["verb"] or found["to"] or found["sign"] or _has_both_cases(value)
-    if (is_linked and is_chosen(value)) or (
-        is_plain_secret and _is_password(text, start, end, must_end=True)
-    ):
+    is_password = is_plain_secret and _is_password(text, start, end, must_end=True)
+    if is_password or (is_linked and is_chosen(value)):
         yield start, end
 
 
@@ -215,11 +214,8 @@ def _given_password(text: str, name: re.Match[str]) -> Iterator[Span]:
 
 
 def _password_after(found: re.Match[str], before: str) -> Iterator[Span]:
-    is_assigned = found["sign"] == "="
-    is_stated = bool(
-        found["verb"] or is_assigned or (found["to"] and compiled(_CHANGES).search(before))
-    )
-    is_stated = is_stated or bool(compiled(_IN_COMMAND).search(before) and not found["to"])
+    lead_in = compiled(_CHANGES if found["to"] else _IN_COMMAND)
+    is_stated = bool(found["verb"] or found["sign"] == "=" or lead_in.search(before))
     is_introduced = not found["to"] and bool(compiled(_INTRODUCES).search(before))
     is_given = is_stated or is_introduced or bool(found["sign"])
     if quoted := found["quoted"]:
@@ -236,10 +232,9 @@ def _password_after(found: re.Match[str], before: str) -> Iterator[Span]:
 def _is_password(text: str, start: int, end: int, *, must_end: bool) -> bool:
     """Return whether a word is the password itself, and not the start of a remark about it."""
     word = text[start:end]
-    may_go_on = not must_end and not compiled("<MODIFIER>").fullmatch(word)
-    return could_be_password(word) and (
-        may_go_on or bool(compiled("<CLAUSE_END>").match(text, end))
-    )
+    if must_end or compiled("<MODIFIER>").fullmatch(word):
+        return could_be_password(word) and bool(compiled("<CLAUSE_END>").match(text, end))
+    return could_be_password(word)
 
 
 def _login_pair(text: str, name_end: int) -> Iterator[Span]:

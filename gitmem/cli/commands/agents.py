@@ -75,10 +75,10 @@ def proxy_command(forward_to: str, port: int, budget: int | None, window: int | 
     if find_spec("aiohttp") is None:
         raise LociError("aiohttp is not installed", how_to_install("proxy"))
     from gitmem.proxy.memory import ChatMemory
-    from gitmem.proxy.server import Listening, serve
+    from gitmem.proxy.server import serve
 
-    def announce(listening: Listening) -> None:
-        emit(listening, lambda at: [f"Forwarding {at.url} to {at.forward_to}"])
+    def announce(url: str, upstream: str) -> None:
+        emit({"url": url, "forward_to": upstream}, lambda _: [f"Forwarding {url} to {upstream}"])
 
     perform(lambda workspace: None)  # Outside a repository, fail now and not at each request.
     serve(forward_to, port, ChatMemory(Path.cwd(), budget, window, notice), announce)
