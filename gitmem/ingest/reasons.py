@@ -13,8 +13,7 @@ from gitmem.distil.reasons import Explainer
 from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
 from gitmem.git.commits import Commit
 from gitmem.git.diffs import commit_diffs
-from gitmem.ingest.linking.anchoring import Moved, moved_lines
-from gitmem.ingest.model_reasons import by_model, lines_of, ranked
+from gitmem.ingest.linking.anchoring import Moved, by_model, lines_of, moved_lines, ranked
 from gitmem.model import ChangeReason, Exchange, grouped, line_numbers, runs
 from gitmem.store.records import MAX_COUNT, Anchor
 from gitmem.talk.conversation import Source

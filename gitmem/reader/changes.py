@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from gitmem.cache.cache import BlobAnchor
 from gitmem.fingerprint import DISTINCTIVE, line_hash, squeeze
-from gitmem.ingest.model_reasons import by_model, lines_of, ranked
+from gitmem.ingest.linking.anchoring import by_model, lines_of, ranked
 from gitmem.locate.code import Code
 from gitmem.model import ChangeReason, grouped, runs
 from gitmem.reader.session import LABEL, Sessions, Turn

@@ -70,12 +70,10 @@ class Candidates:
         # No commit is a rewrite of its own descendant, whatever dates a rebase gave them.
         if authored.origin and self._is_ancestor(commit.id, authored.origin):
             match.drop(authored.added, authored.removed)
-            match.rewrapped.clear()
             return
         for anchor in self.earlier_anchors(match):
             if self._is_ancestor(anchor.commit, commit.id):
                 match.drop(unpack_hashes(anchor.added), unpack_hashes(anchor.removed))
-                match.rewrapped.clear()
 
     def earlier_anchors(self, match: Match) -> Iterator[Anchor]:
         """Yield the anchors that the same lines of the same memory already have."""
@@ -186,12 +184,10 @@ class Candidates:
         all_authored = [a for a in dict.fromkeys(near) if a.added and self._is_in_reach(a)]
         if not all_authored or not _unexplained(change, others):
             return
-        wanted = frozenset().union(*(authored.added for authored in all_authored))
-        stretches = rewrap.Stretches(change.added, wanted)
-        for authored in all_authored:
-            match = overlap(change, authored)
-            stretches.add_to(match)
-            if match.rewrapped if authored.path in change.paths else self._moved_here(match):
+        matches = [overlap(change, authored) for authored in all_authored]
+        rewrap.add_stretches(change.added, matches)
+        for match in matches:
+            if match.rewrapped if match.authored.path in change.paths else self._moved_here(match):
                 yield match
 
     def _moved_here(self, match: Match) -> bool:

@@ -24,7 +24,7 @@ Fit = Callable[[AuthoredLines, int], int]
 """Scores how well a line number agrees with where an edit was made; 0 if not at all."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Match:
     """The lines, as hashes, that a file's diff shares with one memory's edit."""
 
@@ -45,9 +45,10 @@ class Match:
         self.rewrapped_share += share
 
     def drop(self, added: Iterable[int], removed: Iterable[int]) -> None:
+        """Give up these lines, and all that were found in another form."""
         self.added.difference_update(added)
-        self.rewrapped.difference_update(added)
         self.removed.difference_update(removed)
+        self.rewrapped.clear()
 
     @property
     def weight(self) -> int:
@@ -137,30 +138,25 @@ def choose(
     for matches that would pass.
     """
 
-    def strength(match: Match) -> tuple[bool, bool, int, float]:
+    def strength(match: Match) -> tuple[bool, bool, bool, int, float]:
         authored = match.authored
         is_recorded = authored.basis == "edit" and not authored.is_inferred
         in_time = authored.at <= authored_at + 1
-        return is_recorded, in_time, match.weight, authored.at
+        # A carrier (see docs/format.md) claims no lines, so it is judged before others claim them.
+        return authored.basis == "carrier", is_recorded, in_time, match.weight, authored.at
 
+    waiting = dict.fromkeys(sorted(matches, key=strength, reverse=True))
     chosen: list[Match] = []
 
     def take(passes: Callable[[Match], bool]) -> None:
-        left = []
-        for match in waiting:
-            if passes(match):
-                discount(match)
+        for match in filter(passes, list(waiting)):
+            discount(match)
             if passes(match):
                 if match.authored.basis != "carrier":
                     match.claim()
                 chosen.append(match)
-            else:
-                left.append(match)
-        waiting[:] = left
+                del waiting[match]
 
-    waiting = sorted(matches, key=strength, reverse=True)
-    # A carrier (see docs/format.md) claims no lines, so it is judged before others claim them.
-    waiting.sort(key=lambda match: match.authored.basis != "carrier")
     take(lambda match: match.is_convincing(authored_at))
     here = {match.authored.session for match in chosen}
 

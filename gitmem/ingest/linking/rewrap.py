@@ -65,38 +65,24 @@ def _words(code: bytes) -> bytes:
     return b" %s " % b" ".join(_WORD.findall(code))
 
 
-class Stretches:
-    """Finds rewrapped lines from their hashes alone, which is all that an anchor holds.
+def add_stretches(side: DiffSide, matches: list[Match]) -> None:
+    """Add the diff's lines that are mostly covered by stretches which an anchor holds.
 
-    It hashes every stretch of the diff's tokens, and keeps those that are `wanted`.
+    This finds rewrapped lines from their hashes alone, which is all that an anchor holds.
     """
-
-    def __init__(self, side: DiffSide, wanted: frozenset[int]) -> None:
-        self._side = side
-        self._tokens = [
-            (token, place)
-            for place, line in enumerate(side.lines[:_MAX_LINES])
-            for word in _TOKEN.findall(line.text)
-            if (token := squeeze(word))
-        ]
-        self._found: dict[int, set[int]] = {}
-        for start in range(len(self._tokens)):
-            value = length = 0
-            for end in range(start, len(self._tokens)):
-                token = self._tokens[end][0]
-                value, length = zlib.crc32(token, value), length + len(token)
-                if length > _MAX_LINE_LENGTH:
-                    break
-                if value in wanted:
-                    self._found.setdefault(value, set()).update(range(start, end + 1))
-
-    def add_to(self, match: Match) -> None:
-        """Add the diff's lines that are mostly covered by stretches which the anchor holds."""
-        side, written = self._side, match.authored.added
-        found = written & self._found.keys()
+    tokens = [
+        (token, place)
+        for place, line in enumerate(side.lines[:_MAX_LINES])
+        for word in _TOKEN.findall(line.text)
+        if (token := squeeze(word))
+    ]
+    stretches = _stretches(tokens, {value for match in matches for value in match.authored.added})
+    for match in matches:
+        written = match.authored.added
+        found = written & stretches.keys()
         covered: Counter[int] = Counter()
-        for position in set().union(*(self._found[value] for value in found)):
-            token, place = self._tokens[position]
+        for position in set().union(*(stretches[value] for value in found)):
+            token, place = tokens[position]
             covered[place] += len(token)
         hashes = {
             value
@@ -105,3 +91,18 @@ class Stretches:
             and length >= _MIN_COVERED * len(side.text[value])
         }
         match.add(hashes - written, len(found - side.all) / len(written))
+
+
+def _stretches(tokens: list[tuple[bytes, int]], wanted: set[int]) -> dict[int, set[int]]:
+    """Hash every stretch of tokens. Return the tokens' positions for each hash that is wanted."""
+    found: dict[int, set[int]] = {}
+    for start in range(len(tokens)):
+        value = length = 0
+        for end in range(start, len(tokens)):
+            token = tokens[end][0]
+            value, length = zlib.crc32(token, value), length + len(token)
+            if length > _MAX_LINE_LENGTH:
+                break
+            if value in wanted:
+                found.setdefault(value, set()).update(range(start, end + 1))
+    return found
