@@ -19,6 +19,7 @@ from gitmem.workspace import Workspace
 
 _MAX_LINE_LENGTH = 200
 
+_MAIN_KINDS = ("function", "class", "type")
 _MAX_SYMBOLS = 6
 _MAX_DEPENDENCIES = 5
 # In a folder's size, a line of tests, docs or configuration counts this much of a line of source.
@@ -253,11 +254,8 @@ def _upwards(path: str) -> Iterator[str]:
 
 def _most_used(code: CodeMap, imports: Imports, sources: list[str]) -> tuple[str, ...]:
     """Return the top-level names in these files that the most other source files use."""
-    defined = defaultdict(list)
-    for path in sources:
-        for definition in code.outline(path):
-            if definition.kind in ("function", "class", "type") and "." not in definition.name:
-                defined[definition.name].append(path)
+    top_level = (d for path in sources for d in code.outline(path) if "." not in d.name)
+    defined = grouped((d.name, d.path) for d in top_level if d.kind in _MAIN_KINDS)
     uses = Counter[str]()
     for name, paths in defined.items():
         for user in code.users(name).difference(paths):

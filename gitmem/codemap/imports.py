@@ -77,10 +77,8 @@ class Imports:
             yield place if place in self._code.files else ""
             yield self._at(family, place) or self._at(family, splitext(place)[0])
         if not text.startswith(".") and family != "markdown":
-            headers = (
-                p for p in self._by_file_name.get(basename(bare), ()) if p.endswith(f"/{bare}")
-            )
-            yield _nearest(path, list(headers))
+            namesakes = self._by_file_name.get(basename(bare), ())
+            yield _nearest(path, [other for other in namesakes if other.endswith(f"/{bare}")])
             yield self._ending(path, bare) if family != "c" else ""
 
     def _go(self, path: str, text: str) -> Iterator[str]:

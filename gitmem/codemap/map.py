@@ -253,11 +253,9 @@ def _bodies(symbols: Sequence[Symbol], lines: list[bytes]) -> Iterator[str]:
 def _comment(symbol: Symbol, lines: list[bytes]) -> str:
     """Return the start of a symbol's docstring, or of the comments above it."""
     start = symbol.start_line - 1
-    text = b"\n".join(lines[symbol.lead_line - 1 : start])
-    if docstring := _DOCSTRING.match(
-        b"\n".join(lines[start : min(start + _MAX_SIGNATURE_LINES, symbol.end_line)])
-    ):
-        text = docstring[1]
+    opening = lines[start : min(start + _MAX_SIGNATURE_LINES, symbol.end_line)]
+    docstring = _DOCSTRING.match(b"\n".join(opening))
+    text = docstring[1] if docstring else b"\n".join(lines[symbol.lead_line - 1 : start])
     return text[:_MAX_COMMENT_BYTES].decode(errors="ignore")
 
 

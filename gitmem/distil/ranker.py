@@ -62,10 +62,8 @@ class Ranker:
     """Ranks one set of quotes, for any number of changes."""
 
     def __init__(self, quotes: Iterable[Quote], weights: Weights = _FITTED) -> None:
-        first: dict[frozenset[str], Quote] = {}
-        for quote in quotes:
-            first.setdefault(quote.terms, quote)
-        self.quotes = list(first.values())
+        alike = grouped((quote.terms, quote) for quote in quotes)
+        self.quotes = [first for first, *_ in alike.values()]
         self._weights = weights
         self._holders = grouped((term, n) for n, q in enumerate(self.quotes) for term in q.terms)
         self._overlaps: dict[frozenset[str], list[float]] = {}

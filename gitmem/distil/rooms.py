@@ -38,9 +38,8 @@ def _area(exchange: Exchange) -> str:
     sizes: Counter[str] = Counter()
     for edit in exchange.edits:
         if area := "/".join(edit.path.split("/")[-3:-1]):
-            sizes[area] += (len(edit.added) + len(edit.removed)) * (
-                1 if _TEST.search(edit.path) else 4
-            )
+            weight = 1 if _TEST.search(edit.path) else 4
+            sizes[area] += weight * (len(edit.added) + len(edit.removed))
     return max(sizes, key=sizes.__getitem__, default="")
 
 

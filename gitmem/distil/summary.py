@@ -86,14 +86,9 @@ def _work(source: Source) -> str:
 
     requests = [quote for quote in said if quote.role is Role.USER and quote.age <= 1]
     subject = headline.terms.union(*(quote.terms for quote in requests[:1]))
-    ranked = Ranker(said).rank(Change(subject, subject, code))
-    best = sorted(
-        (entry.quote for entry in ranked if entry.quote.is_reason or _is_lead(entry.quote)),
-        key=lambda quote: (
-            not quote.is_reason,
-            not _is_lead(quote) or quote.title != headline.body,
-        ),
-    )
+    ranked = (entry.quote for entry in Ranker(said).rank(Change(subject, subject, code)))
+    best = [quote for quote in ranked if quote.is_reason or _is_lead(quote)]
+    best.sort(key=lambda q: (not q.is_reason, not _is_lead(q) or q.title != headline.body))
     for quote in (*(declared for _, declared in talk.declared), *best):
         if text := _sequel(quote, headline, MAX_CORE - width(opening) - 1):
             return joined(opening, text)

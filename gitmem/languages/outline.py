@@ -90,11 +90,9 @@ class OutlineBuilder:
         return [*by_name.values(), *self._sections()]
 
     def _read(self, match: Captures, node: Node, kind: str) -> _Definition | None:
-        parts = [*match.get("scope", ()), *match["name"]]
+        parts = map(self._text, [*match.get("scope", ()), *match["name"]])
         # In a CSS selector, dots and brackets are the name itself.
-        name = ".".join(
-            self._text(p) if kind == "rule" else _plain_name(self._text(p)) for p in parts
-        )
+        name = ".".join(parts if kind == "rule" else map(_plain_name, parts))
         if not name:
             return None
         named = match["name"][0]

@@ -204,12 +204,8 @@ def _labels(
 
 def _is_statement(text: str, said: str, section: str, kind: Kind, role: Role) -> bool:
     """Return whether a sentence is whole, and says what is so of the work itself."""
-    if (
-        kind == "heading"
-        or _is_fragment(text)
-        or _is_list(text)
-        or cues.has("side_heading", section)
-    ):
+    is_whole = kind != "heading" and not _is_fragment(text)
+    if not is_whole or _is_list(text) or cues.has("side_heading", section):
         return False
     if role is Role.USER:
         return not cues.has("errand", text) or cues.has("cause", text)

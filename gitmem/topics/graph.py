@@ -11,7 +11,7 @@ from gitmem.ingest.catch_up import catch_up
 from gitmem.model import Memory
 from gitmem.text.words import words_of
 from gitmem.topics.lookup import Lookup, NodeMatch
-from gitmem.topics.neighbours import HUB, memories_with, neighbours
+from gitmem.topics.neighbours import memories_with, neighbours
 from gitmem.topics.nodes import Kind, Node, edges_of, entity_kinds, facts, memory_node, relations
 from gitmem.workspace import Workspace
 
@@ -98,7 +98,7 @@ class Neighbourhood:
 
     def _commonness(self, node: Node) -> float:
         """Return how much to discount a node for the many memories that have it."""
-        spread = 0 if node.kind == "author" else len(memories_with(self._states.cache, node, HUB))
+        spread = 0 if node.kind == "author" else len(memories_with(self._states.cache, node))
         return log(spread + 8)
 
     def _add_relations(self, memory: Memory) -> set[str]:

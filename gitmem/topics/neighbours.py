@@ -40,7 +40,7 @@ def neighbours(states: States, seeds: Sequence[str], limit: int) -> list[Memory]
         nodes = [n for _, n in edges_of(seed) if n.kind in _WEIGHTS and n.id not in workflow_rooms]
         # From the end, since a long list of symbols must not crowd out what the text names.
         for node in nodes[-_MAX_NODES:]:
-            if 1 < len(numbers := memories_with(cache, node, HUB)) < HUB:
+            if 1 < len(numbers := memories_with(cache, node)) < HUB:
                 for number in numbers:
                     shared[number] += _WEIGHTS[node.kind] / (len(numbers) - 1) / sqrt(len(nodes))
 
@@ -52,10 +52,10 @@ def neighbours(states: States, seeds: Sequence[str], limit: int) -> list[Memory]
     return states.active(filter(None, map(cache.get, nearest)))[:limit]
 
 
-def memories_with(cache: Cache, node: Node, limit: int) -> list[int]:
-    """Return the numbers of the memories that have a file or room, or hold a name."""
+def memories_with(cache: Cache, node: Node) -> list[int]:
+    """Return up to `HUB` numbers of the memories that have a file or room, or hold a name."""
     if node.kind in ("file", "room"):
-        return cache.with_facet(node.kind, node.key, limit)
+        return cache.with_facet(node.kind, node.key, HUB)
     words = words_of(own_name(node.label))
     phrase = " ".join(words if len(words) > 1 else words_of(node.label))
-    return cache.words.holding_all([phrase], "core", "context", "code", limit=limit)
+    return cache.words.holding_all([phrase], "core", "context", "code", limit=HUB)

@@ -1,14 +1,14 @@
 """The nodes of the topic graph, and the edges that follow from one memory alone."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
 
 from gitmem.languages.registry import language_for
-from gitmem.model import ENTITY_KINDS, Memory
+from gitmem.model import ENTITY_KINDS, Memory, grouped
 from gitmem.text.words import CJK, own_name, spelling, words_of
 
 Kind = Literal["memory", "symbol", "entity", "file", "room", "author"]
@@ -52,10 +52,8 @@ def name_node(name: str, kind: Kind = "entity") -> Node:
 
 def edges_of(memory: Memory) -> list[tuple[str, Node]]:
     """Return the relation and the node of each of a memory's edges, once for each node."""
-    found: dict[str, tuple[str, Node]] = {}
-    for relation, node in _all_edges(memory):
-        found.setdefault(node.id, (relation, node))
-    return list(found.values())
+    by_node = grouped((node.id, (relation, node)) for relation, node in _all_edges(memory))
+    return [edges[0] for edges in by_node.values()]
 
 
 def relations(memory: Memory) -> Iterator[tuple[str, str, str]]:
@@ -72,12 +70,9 @@ def facts(memory: Memory) -> list[tuple[Node, str, Node]]:
 
 def entity_kinds(memories: Iterable[Memory]) -> dict[str, str]:
     """Return, by node id, the kind that a model gave an entity in the most of these memories."""
-    votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for memory in memories:
-        for name, kind in memory.entities:
-            if kind in ENTITY_KINDS:
-                votes[name_node(name).id][kind] += 1
-    return {id: kinds.most_common(1)[0][0] for id, kinds in votes.items()}
+    entities = (entity for memory in memories for entity in memory.entities)
+    votes = grouped((name_node(name).id, kind) for name, kind in entities if kind in ENTITY_KINDS)
+    return {id: Counter(kinds).most_common(1)[0][0] for id, kinds in votes.items()}
 
 
 def find_spelling(memory: Memory, key: str) -> str:
