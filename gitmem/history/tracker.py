@@ -5,22 +5,33 @@ among the symbols that left the file, in the file that this one was renamed from
 that left other files. A merge counts only if the code differs from that of every parent.
 """
 
+import os
+import re
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from gitmem.config import Settings
 from gitmem.errors import GitError
-from gitmem.git.repo import Repo
-from gitmem.history.blame import IGNORE_KEY, blame, blame_by_steps, ignored_commits, last_touch
+from gitmem.git.repo import Repo, failure
 from gitmem.history.cache import HistoryCache
+from gitmem.history.linemap import map_lines
 from gitmem.history.model import History, LineOrigin
 from gitmem.history.revisions import MissingObjectError, Revisions
 from gitmem.languages.registry import languages
 from gitmem.model import Symbol
+
+# Git sees a move only in a run of some length, and counts only the lines that it was asked about.
+_MARGIN = 15
+_IGNORE_KEY = "blame.ignoreRevsFile"
+_COMMIT_ID = rb"(?m)^\s*([0-9a-fA-F]{64}|[0-9a-fA-F]{40})\b"
+_RUN = rb"(?m)^([0-9a-f]{40,64}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.*)$"
+# Git dies on a configured file that is missing, so it gets our reading of the list instead.
+_BLAME = ("blame", "--incremental", "--no-textconv", "--no-ignore-revs-file")
 
 
 class Tracker:
@@ -54,9 +65,8 @@ class Tracker:
             walk = Walk(self._revisions, self.results, self._stamp, self._boundary)
             history = walk.history(commit, path, code)
             # A missing object may arrive at any time; a moved boundary changes the stamp.
-            if not history.truncated or (
-                history.steps and history.steps[-1].commit in self._boundary
-            ):
+            ends_at_boundary = history.steps and history.steps[-1].commit in self._boundary
+            if ends_at_boundary or not history.truncated:
                 self.results.put(key, history)
         steps = tuple(
             replace(step, change="formatted")
@@ -76,34 +86,71 @@ class Tracker:
         *,
         meanwhile: Callable[[], object] = lambda: None,
     ) -> list[LineOrigin]:
-        """Return where each line was written, looking through white space and moves.
+        """Return where each line was written, through white space, moves and ignored commits.
 
         If git has to be asked, `meanwhile` is done while it works.
         """
         ignored = self._ignored.union(also_ignored)
         key = f"blame {_digest(*self._boundary, *ignored)} {commit} {first} {last} {path}"
-        ask_git = partial(blame, self._repo, commit, path, first, last, ignored, meanwhile)
+
+        def ask_git() -> list[LineOrigin]:
+            ids = [each for each in ignored if len(each) == len(commit)]
+            ignoring = ["--ignore-revs-file=/dev/stdin"] if ignored else []
+            lines = f"-L{max(first - _MARGIN, 1)},{last + _MARGIN}"
+            args = (*_BLAME, "-w", "-M", "-C", *ignoring, lines, commit, "--", path)
+            with self._repo.spawn(*args) as process:
+                meanwhile()
+                output, errors = process.communicate("\n".join(ids).encode())
+            if process.returncode:
+                raise failure(args, errors)
+            return _origins(output, first, last)
+
         try:
             return self.results.cached(key, list[LineOrigin], ask_git)
         except GitError:
             # Git gives up on the first blob that an offline partial clone lacks.
-            steps = self.history(commit, path, (first, last)).steps
-            if origins := blame_by_steps(self._revisions, steps, commit, path, first, last):
+            if origins := self._blame_by_steps(commit, path, first, last):
                 return origins
             raise
 
     def last_touch(self, commit: str, path: str, first: int, last: int) -> list[LineOrigin]:
         """Return where each line was last put, even if only moved. Empty if git cannot tell."""
         key = f"touch {_digest(*self._boundary)} {commit} {first} {last} {path}"
-        ask_git = partial(last_touch, self._repo, commit, path, first, last)
+
+        def ask_git() -> list[LineOrigin]:
+            output = self._repo.run(*_BLAME, f"-L{first},{last}", commit, "--", path)
+            return _origins(output, first, last)
+
         try:
             return self.results.cached(key, list[LineOrigin], ask_git)
         except GitError:
             return []
 
+    def _blame_by_steps(self, commit: str, path: str, first: int, last: int) -> list[LineOrigin]:
+        """Blame without git: give each line to the oldest step since which it is unchanged."""
+        steps = self.history(commit, path, (first, last)).steps
+        if not steps:
+            return []
+        content = self._revisions.content(f"{commit}:{path}")
+        origins = {}
+        lines = range(first, min(last, content.count(b"\n") + 1) + 1)
+        alive = set(lines)
+        for step in steps:
+            mapping = map_lines(self._revisions.content(step.blob), content)
+            alive &= mapping.keys()
+            origins |= {line: LineOrigin(step.commit, step.path, mapping[line]) for line in alive}
+        return [origins[line] for line in lines if line in origins]
+
     @cached_property
     def _ignored(self) -> frozenset[str]:
-        return ignored_commits(self._repo) if self._settings.values(IGNORE_KEY) else frozenset()
+        """The commits that blame.ignoreRevsFile lists. A missing file lists none."""
+        if not self._settings.values(_IGNORE_KEY):
+            return frozenset()
+        repo = self._repo
+        listed: list[bytes] = []
+        for name in repo.fields("config", "-z", "--type=path", "--get-all", _IGNORE_KEY):
+            listed = listed + re.findall(_COMMIT_ID, _read_list(repo, name)) if name else []
+        return frozenset(commit.decode().lower() for commit in listed)
 
     @cached_property
     def _boundary(self) -> frozenset[str]:
@@ -115,6 +162,26 @@ class Tracker:
     @cached_property
     def _stamp(self) -> str:
         return _digest(*self._boundary, *(language.stamp for language in languages()))
+
+
+def _origins(output: bytes, first: int, last: int) -> list[LineOrigin]:
+    from gitmem.git.diffs import unquote_path  # A query whose blame is cached does without it.
+
+    origins = {}
+    for source, old_line, new_line, count, name in re.findall(_RUN, output):
+        written_in = source.decode(), os.fsdecode(unquote_path(name))
+        for offset in range(int(count)):
+            origins[int(new_line) + offset] = LineOrigin(*written_in, int(old_line) + offset)
+    return [origins[line] for line in range(first, last + 1) if line in origins]
+
+
+def _read_list(repo: Repo, name: str) -> bytes:
+    try:
+        content = ((repo.root or repo.directory) / name).read_bytes()
+    except OSError:
+        # A bare repository or a sparse checkout has it only in the tree.
+        content = repo.objects.read(f"HEAD:{name}") or b""
+    return content.removeprefix(BOM_UTF8)
 
 
 def _digest(*parts: str) -> str:
