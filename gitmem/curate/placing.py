@@ -1,6 +1,5 @@
 """Anchoring a memory to code by hand."""
 
-from collections import Counter
 from itertools import islice
 from operator import attrgetter
 
@@ -9,7 +8,7 @@ from gitmem.git.diffs import commit_diffs
 from gitmem.ingest.linking.anchoring import anchors_for
 from gitmem.locate.freshness import FreshnessChecker, wrote_whole_symbol
 from gitmem.locate.target import FileVersion, Target
-from gitmem.model import Memory, Symbol, iso_time, symbol_at
+from gitmem.model import Memory, Symbol, grouped, iso_time, symbol_at
 from gitmem.store.records import Anchor, KeyedRecord, pack_hashes, unpack_hashes
 from gitmem.workspace import Workspace
 
@@ -46,9 +45,8 @@ def renewed(workspace: Workspace, memory: Memory, at: float) -> list[KeyedRecord
         if file is None or checker.of_anchor(placed) == "gone":
             continue
         span = _surviving_span(placed.anchor, file, symbol)
-        symbol = symbol or (
-            symbol_at(file.symbols, *span) if span and placed.anchor.symbol else None
-        )
+        if span and placed.anchor.symbol and not symbol:
+            symbol = symbol_at(file.symbols, *span)
         anchors.append(_hand_anchor(memory.id, commit, file, symbol, span, at))
     return anchors
 
@@ -60,12 +58,10 @@ def _surviving_span(
     if symbol and wrote_whole_symbol(anchor):
         return None
     first, last = (symbol.lead_line, symbol.end_line) if symbol else (1, len(file.lines))
-    hashes = unpack_hashes(anchor.added)
-    found = [n for n in range(first, last + 1) if line_hash(file.lines[n - 1]) in hashes]
+    places = grouped((line_hash(file.lines[n - 1]), n) for n in range(first, last + 1))
     # A line that stands in many places says nothing about which of them is meant.
-    counts = Counter(line_hash(file.lines[n - 1]) for n in found)
-    found = [n for n in found if counts[line_hash(file.lines[n - 1])] == 1]
-    return (found[0], found[-1]) if found else None
+    found = [places[line][0] for line in unpack_hashes(anchor.added) if len(places[line]) == 1]
+    return (min(found), max(found)) if found else None
 
 
 def _hand_anchor(

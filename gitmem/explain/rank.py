@@ -8,10 +8,8 @@ from gitmem.cache.cache import BlobAnchor
 from gitmem.history.model import MECHANICAL
 from gitmem.locate.authorship import Authorship
 from gitmem.locate.freshness import Freshness, FreshnessChecker, judge, overall
-from gitmem.locate.target import Target
 from gitmem.locate.trail import AnchorHit
 from gitmem.model import epoch_time, grouped
-from gitmem.workspace import Workspace
 
 MatchLevel = Literal["line", "symbol", "file", "directory", "semantic"]
 
@@ -59,18 +57,17 @@ def _for_region(authorship: Authorship, surviving: Counter[str]) -> Iterator[Ran
     hits = dict.fromkeys([*writers.values(), *trail.hits, *by_hand])
     by_memory = grouped((hit.placed.anchor.id, hit) for hit in hits)
 
-    def order(id: str) -> tuple[int, int, int, float]:
-        best = min(by_memory[id], key=tier)
-        return tier(best), -asked[best], -surviving[id], -epoch_time(best.placed.anchor.at)
+    def order(hit: AnchorHit) -> tuple[int, int, int, float]:
+        anchor = hit.placed.anchor
+        return tier(hit), -asked[hit], -surviving[anchor.id], -epoch_time(anchor.at)
 
-    for id in sorted(by_memory, key=order):
-        best = min(by_memory[id], key=tier)
+    for best in sorted((min(own, key=tier) for own in by_memory.values()), key=order):
         anchor = best.placed.anchor
         match: MatchLevel = "symbol" if target.symbol else "line"
         if best in asked or (anchor.basis == "hand" and not anchor.symbol):
             match = "line" if anchor.lines else "file"
-        freshness = _freshness(authorship.workspace, target, [hit.placed for hit in by_memory[id]])
-        yield RankedMemory(id, match, freshness, best.commit)
+        freshness = _freshness(authorship, [hit.placed for hit in by_memory[anchor.id]])
+        yield RankedMemory(anchor.id, match, freshness, best.commit)
 
 
 def _for_file(authorship: Authorship, surviving: Counter[str]) -> Iterator[RankedMemory]:
@@ -100,14 +97,14 @@ def _for_file(authorship: Authorship, surviving: Counter[str]) -> Iterator[Ranke
     yield from gone
 
 
-def _freshness(workspace: Workspace, target: Target, anchors: list[BlobAnchor]) -> Freshness:
-    seen = target.view.seen
+def _freshness(authorship: Authorship, anchors: list[BlobAnchor]) -> Freshness:
+    seen = authorship.target.view.seen
 
     def verdict(placed: BlobAnchor) -> Freshness:
         # Asked about a class, a method's anchor is still judged against that method.
         inner = [s for s in seen.symbols if s.name == placed.anchor.symbol]
-        symbol = inner[0] if len(inner) == 1 else target.symbol
-        return judge(workspace, placed, seen, symbol if placed.anchor.symbol else None)
+        symbol = inner[0] if len(inner) == 1 else authorship.target.symbol
+        return judge(authorship.workspace, placed, seen, symbol if placed.anchor.symbol else None)
 
     return overall(map(verdict, _latest(anchors)))
 

@@ -81,9 +81,8 @@ def summarise(
     resolver = Resolver(workspace, ids[0], as_of=as_of, shared=True)
     memories = dict(log_of(resolver, ids))
     silent = [c for c in ordinary if all(m.type != "exchange" for m in memories.get(c.id, ()))]
-    if any(
-        m.type == "exchange" and m.local for c in silent for m in workspace.cache.on_commit(c.id)
-    ):
+    stored = (memory for commit in silent for memory in workspace.cache.on_commit(commit.id))
+    if any(memory.type == "exchange" and memory.local for memory in stored):
         workspace.notices.append(
             "this leaves out conversations that are not shared yet; pushing the branch brings them"
         )
@@ -222,12 +221,9 @@ class _Range:
     def _undone(self) -> Iterator[Item]:
         """Yield what was said before the range about code that it changes or removes."""
         resolver = self._resolver
-        ids = {
-            p.anchor.id for path in self._removed for p in self._workspace.cache.anchors_in(path)
-        }
-        for memory in filter(None, map(resolver.get, sorted(ids - self._own.keys()))):
-            if not holds(memory):
-                continue
+        anchors = (p for path in self._removed for p in self._workspace.cache.anchors_in(path))
+        ids = {anchor.id for _, anchor in anchors} - self._own.keys()
+        for memory in filter(holds, filter(None, map(resolver.get, sorted(ids)))):
             is_note = memory.is_by_hand
             for placed in (resolver.freshness if is_note else resolver).anchors(memory):
                 for item, spans in resolver.on_anchor(memory, placed.anchor):

@@ -60,11 +60,9 @@ def retry_if_missing(workspace: Workspace, commits: list[str]) -> None:
 
 def _lacks_notes(workspace: Workspace, id: str) -> bool:
     commit = workspace.commits.get(id)
-    return (
-        commit is not None
-        and not workspace.cache.on_commit(id)
-        and not workspace.settings.is_own_email(commit.email)
-    )
+    if commit is None or workspace.cache.on_commit(id):
+        return False
+    return not workspace.settings.is_own_email(commit.email)
 
 
 def new_commits(workspace: Workspace, revision: str = "HEAD") -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import TypeVar
 
 from gitmem.fingerprint import squeeze
-from gitmem.model import Symbol
+from gitmem.model import Symbol, grouped
 
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|[^\w\s\"'`,;()]")
 WORD = re.compile(rb"[\w\x80-\xff]+")
@@ -180,14 +180,10 @@ class Pairing:
 
     def _pair_by(self, key: Callable[[Symbol], Hashable]) -> None:
         """Pair symbols that share a key, if there is one on each side or all are identical."""
-        groups: defaultdict[Hashable, tuple[list[Symbol], list[Symbol]]]
-        groups = defaultdict(lambda: ([], []))
-        for side, symbols in enumerate((self.added, self.removed)):
-            for symbol in symbols:
-                groups[key(symbol)][side].append(symbol)
-        for news, olds in groups.values():
-            alike = len({s.fingerprint for s in news + olds}) == 1
-            if alike or len(news) == len(olds) == 1:
+        old_by_key = grouped((key(symbol), symbol) for symbol in self.removed)
+        for shared, news in grouped((key(symbol), symbol) for symbol in self.added).items():
+            olds = old_by_key[shared]
+            if len(news) == len(olds) == 1 or len({s.fingerprint for s in news + olds}) == 1:
                 self.pairs.update(zip(news, olds, strict=False))
         kept = set(self.pairs.values())
         self.added = [s for s in self.added if s not in self.pairs]
@@ -217,13 +213,13 @@ class Pairing:
         now, then = self.new.tokens(symbol), source.tokens(old)
         body = body_similarity(now, then)
         names = name_similarity(short_name(symbol), short_name(old))
-        same_container = source is self.old and self._same_container(symbol, source, old)
+        same_container = source is self.old and self._same_container(symbol, old)
         in_place = same_container and self._same_place(symbol, old)
         size = min(now.size, then.size)
         if symbol in self._name_takers and same_container and size > _SMALL:
             needed = _RELATED
         elif short_name(symbol) == short_name(old):
-            containers_match = self._same_container(symbol, source, old)
+            containers_match = container(symbol) == container(old)
             needed = 0.0 if same_container else _needed_to_move(size, containers_match)
         else:
             needed = _needed_to_rename(size, names, same_container, in_place)
@@ -234,12 +230,10 @@ class Pairing:
         headers = dice(now.header, then.header)
         return 1 + body + names / 2 + headers / 2 + (same_container + in_place) / 10
 
-    def _same_container(self, symbol: Symbol, source: ParsedFile, old: Symbol) -> bool:
+    def _same_container(self, symbol: Symbol, old: Symbol) -> bool:
         """Return whether both are in the same container, even if that was renamed."""
         now, then = container(symbol), container(old)
-        if now == then:
-            return True
-        return source is self.old and now not in self.old.names and then not in self.new.names
+        return now == then or (now not in self.old.names and then not in self.new.names)
 
     def _same_place(self, symbol: Symbol, old: Symbol) -> bool:
         """Return whether both follow the same paired symbol."""

@@ -178,11 +178,10 @@ def _behind_syntax_error(symbol: Symbol, new: ParsedFile, old: ParsedFile) -> Sy
         return None
     span = range_in(mapping, old.content, symbol.start_line, symbol.end_line)
     assert span
-    lead = max(span[0] - (symbol.start_line - symbol.lead_line), 1)
-    fingerprint = code_hash(old.text(*span))
-    return replace(
-        symbol, start_line=span[0], end_line=span[1], lead_line=lead, fingerprint=fingerprint
-    )
+    start, end = span
+    lead = max(start - (symbol.start_line - symbol.lead_line), 1)
+    fingerprint = code_hash(old.text(start, end))
+    return replace(symbol, start_line=start, end_line=end, lead_line=lead, fingerprint=fingerprint)
 
 
 def _change(old: ParsedFile, before: Symbol, new: ParsedFile, after: Symbol) -> ChangeKind | None:
@@ -241,17 +240,11 @@ def untouched(symbol: Symbol, new: bytes, old: bytes) -> Symbol | None:
     if (at and not above) or (new.endswith(text) and not old.endswith(text)):
         return None
     shift = old.count(b"\n", 0, at) + bool(above) - above
-    start = symbol.start_line
-    if _enclosing_lines(lines, start) != _enclosing_lines(
-        old.split(b"\n", start + shift), start + shift
-    ):
+    start, end, lead = (n + shift for n in (symbol.start_line, symbol.end_line, symbol.lead_line))
+    old_lines = old.split(b"\n", start)
+    if _enclosing_lines(lines, symbol.start_line) != _enclosing_lines(old_lines, start):
         return None
-    return replace(
-        symbol,
-        start_line=start + shift,
-        end_line=symbol.end_line + shift,
-        lead_line=symbol.lead_line + shift,
-    )
+    return replace(symbol, start_line=start, end_line=end, lead_line=lead)
 
 
 def _enclosing_lines(lines: list[bytes], number: int) -> list[bytes]:

@@ -1,12 +1,12 @@
 """Looking for a line in one version of a file, whatever its layout."""
 
 from bisect import bisect_right
-from collections import defaultdict
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, count
 
 from gitmem.fingerprint import DISTINCTIVE, has_words, punctuated, squeeze, squeeze_lines
 from gitmem.history.model import Step
+from gitmem.model import grouped
 
 
 class Code:
@@ -25,10 +25,7 @@ class Code:
 
     @cached_property
     def _numbers(self) -> dict[bytes, list[int]]:
-        numbers = defaultdict(list)
-        for number, text in enumerate(self.squeezed, 1):
-            numbers[text].append(number)
-        return numbers
+        return grouped(zip(self.squeezed, count(1)))
 
     def line(self, number: int) -> bytes:
         return self.lines[number - 1] if 0 < number <= len(self.lines) else b""

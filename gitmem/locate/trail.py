@@ -48,13 +48,10 @@ class AnchorFinder:
 
         This is how a clone that only fetched the notes sees through a squash.
         """
-        workspace = self._workspace
+        workspace, has_anchors = self._workspace, self._cache.anchors_at
         # A shallow clone's first commit seems to add all the code, whatever its own anchors say.
-        ids = dict.fromkeys(
-            id
-            for id, path in places
-            if workspace.repo.shallow or not self._cache.anchors_at(id, path)
-        )
+        bare = (id for id, path in places if workspace.repo.shallow or not has_anchors(id, path))
+        ids = dict.fromkeys(bare)
         for links in link_in_memory(workspace, reversed(ids), {path for _, path in places}):
             for placed in links.anchors:
                 self._recovered[links.commit.id, placed.anchor.path].append(placed)
@@ -79,13 +76,8 @@ class AnchorFinder:
         seen: set[BlobAnchor] = set()
         for step in reversed(steps):
             found = [p for p in self.at(step.commit, step.path) if _touches(p.anchor, step)]
-            others = [
-                placed
-                for placed in self._cache.anchors_on(step.blob)
-                if placed.anchor.path == step.path
-                and placed.anchor.lines
-                and _touches(placed.anchor, step)
-            ]
+            in_blob = (p for p in self._cache.anchors_on(step.blob) if p.anchor.path == step.path)
+            others = [placed for placed in in_blob if step.overlaps(placed.anchor.lines)]
             if step.name:
                 named = by_name(step.path, step.name)
                 others += [p for p in named if p.anchor.fingerprint == step.fingerprint]
@@ -178,10 +170,8 @@ class Trail:
         named = [view.seen.path, *([view.committed.path] if view.committed else [])]
         named += [step.path for step in self.history.steps]
         others = dict.fromkeys(path for _, path in self._places if path not in named)
-        return [
-            *dict.fromkeys(named),
-            *(p for p in others if not objects.info(f"{view.commit}:{p}")),
-        ]
+        named += [path for path in others if not objects.info(f"{view.commit}:{path}")]
+        return list(dict.fromkeys(named))
 
     @cached_property
     def file_anchors(self) -> list[BlobAnchor]:

@@ -52,10 +52,8 @@ def ranked(candidates: list[Candidate], full_bm25: float = 0) -> list[Candidate]
     # If even the best match has few of the words, they may be there by chance, and count for less.
     strong_bm25 = max([_STRONG_MATCH * full_bm25, *(c.bm25 for c in kept)]) or 1
     # Scores are added rather than ranks, so that one clear keyword match stays in front.
-    scores = {c: c.bm25 / strong_bm25 + c.nearness for c in kept}
-    for candidate in kept:
-        if candidate.opens_session:
-            scores[candidate] *= 1 + _OPENING_BONUS
+    sums = {c: c.bm25 / strong_bm25 + c.nearness for c in kept}
+    scores = {c: sums[c] * (1 + _OPENING_BONUS if c.opens_session else 1) for c in kept}
     # One long session should not fill the page.
     seen: Counter[str] = Counter()
     for candidate in _best_first(scores):

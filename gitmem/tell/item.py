@@ -78,13 +78,8 @@ def holds(told: Item | Memory) -> bool:
 
 def precedence(item: Item) -> tuple[bool, bool, bool, bool, float]:
     """Return a key that is highest for a person's text, then a `Why` line, then a model's."""
-    return (
-        item.stated,
-        item.source == "hand",
-        item.declared,
-        item.source == "model",
-        item.confidence,
-    )
+    is_by_hand, is_by_model = item.source == "hand", item.source == "model"
+    return item.stated, is_by_hand, item.declared, is_by_model, item.confidence
 
 
 def caveat_labels(told: Item | Memory) -> list[str]:
