@@ -2,6 +2,7 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from itertools import count
 
 _BLANKS = b" \t\r\f\v"
 
@@ -12,11 +13,9 @@ def map_lines(old: bytes, new: bytes) -> dict[int, int]:
     mapping: dict[int, int] = {}
     old_line = new_line = 1
     for new_start, added, removed in [*_hunks(before, after), (after.count(b"\n") + 1, 0, 0)]:
-        same = new_start - new_line
-        mapping.update(
-            zip(range(new_line, new_start), range(old_line, old_line + same), strict=True)
-        )
-        old_line, new_line = old_line + same + removed, new_start + added
+        mapping.update(zip(range(new_line, new_start), count(old_line)))
+        old_line += new_start - new_line + removed
+        new_line = new_start + added
     return mapping
 
 

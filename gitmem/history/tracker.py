@@ -132,7 +132,7 @@ class Tracker:
         if not steps:
             return []
         content = self._revisions.content(f"{commit}:{path}")
-        origins = {}
+        origins: dict[int, LineOrigin] = {}
         lines = range(first, min(last, content.count(b"\n") + 1) + 1)
         alive = set(lines)
         for step in steps:

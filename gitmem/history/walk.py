@@ -76,10 +76,8 @@ class Walk(NamedTuple):
         found = self._in_parents(now, parents)
         earlier = tuple(self._at_last_change(now, then) for then, _ in found)
         changes = [change for _, change in found if change]
-        if len(changes) < len(found):
-            return CommitEffect(time, None, earlier)
         mildest = min(changes, key=_MILDEST_FIRST.index) if changes else "added"
-        return CommitEffect(time, mildest, earlier)
+        return CommitEffect(time, mildest if len(changes) == len(found) else None, earlier)
 
     def _in_parents(self, now: CodeVersion, parents: tuple[str, ...]) -> list[Predecessor]:
         """Return the code in each parent, or only in the first that has it unchanged."""

@@ -84,9 +84,8 @@ class TextLocator:
 
         def find(line: int) -> int | None:
             place = _find(now, old, line, is_moved)
-            return (
-                place if place and (is_note or not now.means_otherwise(place, old, line)) else None
-            )
+            is_altered = place and not is_note and now.means_otherwise(place, old, line)
+            return None if is_altered else place
 
         found = [list(filter(None, map(find, run))) for run in worded]
         surviving = sum(map(len, found)) / (sum(map(len, worded)) or 1)
@@ -96,9 +95,8 @@ class TextLocator:
         groups = found if is_note else [g for run in found for g in _clusters(run)]
         for lines in filter(None, groups):
             # An import is there for the sake of other lines, which have the same reason.
-            if not (is_note or anchor.symbol) and all(
-                re.match(_IMPORT, now.line(n)) for n in lines
-            ):
+            is_loose = not (is_note or anchor.symbol)
+            if is_loose and all(re.match(_IMPORT, now.line(n)) for n in lines):
                 continue
             first, last = min(lines), max(lines)
             # Lines that were added later lie inside a note's span, but have no captured reason.

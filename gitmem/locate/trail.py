@@ -198,12 +198,11 @@ class Trail:
         if any(_is_nested(step.name, anchor.symbol) for step in steps):
             return True
         namesakes = [step for step in steps if step.name == anchor.symbol]
-        if namesakes and sum(s.name == anchor.symbol for s in target.view.seen.symbols) == 1:
-            return True
         # The fingerprint tells overloads apart, unless a rewrite dropped that version.
-        return any(step.fingerprint == anchor.fingerprint for step in namesakes) or (
-            bool(namesakes)
-            and not self.workspace.commits.is_ancestor(anchor.commit, target.view.commit)
+        return bool(namesakes) and (
+            sum(symbol.name == anchor.symbol for symbol in target.view.seen.symbols) == 1
+            or any(step.fingerprint == anchor.fingerprint for step in namesakes)
+            or not self.workspace.commits.is_ancestor(anchor.commit, target.view.commit)
         )
 
     def _was_here(self, placed: BlobAnchor) -> bool:

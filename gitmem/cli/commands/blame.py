@@ -40,17 +40,16 @@ def _blame_lines(result: Blame) -> Iterator[str]:
     screen = get_terminal_size((width(), 0)).columns
     gutter = digits + len("  │ ")
     needed = SHORT_ID + 1 + _MARGIN_WIDTH + gutter + code[int(_MUST_FIT * (len(code) - 1))]
+    run_lines, room = _run_with_margin, _MARGIN_WIDTH
+    if needed > screen:
+        run_lines, room = _run_with_heading, max(screen - gutter - SHORT_ID, 20)
     told_at: dict[str, int] = {}
     for part in result.runs:
         label, reason = _label_and_reason(part.answer)
         is_stated = part.answer and part.answer.stated
         if is_stated and told_at.setdefault(reason, part.start_line) != part.start_line:
             reason = f"As at line {told_at[reason]}."
-        if needed <= screen:
-            yield from _run_with_margin(part, label, reason, digits)
-        else:
-            most, room = None if is_stated else 1, max(screen - gutter - SHORT_ID, 20)
-            yield from _run_with_heading(part, label, wrap(reason, "", most, room), digits)
+        yield from run_lines(part, label, wrap(reason, "", None if is_stated else 1, room), digits)
 
 
 def _label_and_reason(answer: Item | None) -> tuple[str, str]:
@@ -63,10 +62,9 @@ def _label_and_reason(answer: Item | None) -> tuple[str, str]:
     return label, caveats + lead + answer.text
 
 
-def _run_with_margin(part: Run, label: str, reason: str, digits: int) -> Iterator[str]:
+def _run_with_margin(part: Run, label: str, reason: list[str], digits: int) -> Iterator[str]:
     """Yield a run's lines. A reason that is longer than they are goes on below, beside no code."""
-    margin = wrap(reason, "", None if part.answer and part.answer.stated else 1, _MARGIN_WIDTH)
-    for offset, (code, text) in enumerate(zip_longest(part.lines, margin, fillvalue="")):
+    for offset, (code, text) in enumerate(zip_longest(part.lines, reason, fillvalue="")):
         number = part.start_line + offset if offset < len(part.lines) else ""
         yield join(
             _styled_label(part, f"{'┆' if offset and label else label:>{SHORT_ID}} "),

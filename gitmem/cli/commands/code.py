@@ -83,10 +83,9 @@ def _found(result: Found) -> Iterator[str]:
 
 def _place(definition: Definition) -> str:
     place = f"{definition.path}:{definition.start_line}-{definition.end_line}"
-    kind = (
-        definition.kind if definition.role == "source" else f"{definition.kind}, {definition.role}"
-    )
-    return join(style(definition.name, bold=True), place, style(kind, dim=True), between="  ")
+    role = "" if definition.role == "source" else f", {definition.role}"
+    kind = style(definition.kind + role, dim=True)
+    return join(style(definition.name, bold=True), place, kind, between="  ")
 
 
 def _usages(result: Usages) -> Iterator[str]:
@@ -107,8 +106,5 @@ def _usages(result: Usages) -> Iterator[str]:
         yield "No line of code uses this name."
         return
     shown = f"{len(result.usages):,} of " if len(result.usages) < result.total else ""
-    yield ""
-    yield (
-        f"{shown}{counted(result.total, 'line')}, matched by name: "
-        f"anything else called {result.name} counts too."
-    )
+    size = shown + counted(result.total, "line")
+    yield from ("", f"{size}, matched by name: anything else called {result.name} counts too.")
