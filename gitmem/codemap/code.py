@@ -177,21 +177,13 @@ def _in_file(workspace: Workspace, code: CodeMap, text: str) -> list[Definition]
     return found
 
 
-def _usages_in(code: CodeMap, path: str, lines: list[int]) -> list[Usage]:
+def _usages_in(code: CodeMap, path: str, lines: list[int]) -> Iterator[Usage]:
     text = dict(enumerate(code.tree.content(path).removeprefix(BOM_UTF8).split(b"\n"), 1))
     innermost_first = code.outline(path)[::-1]
-    return [
-        Usage(
-            path=path,
-            line=line,
-            symbol=next(
-                (d.name for d in innermost_first if d.start_line <= line <= d.end_line), ""
-            ),
-            text=text.get(line, b"").decode(errors="replace").strip()[:_MAX_LINE_LENGTH],
-            role=code.files[path].role,
-        )
-        for line in lines
-    ]
+    for line in lines:
+        symbol = next((d.name for d in innermost_first if d.start_line <= line <= d.end_line), "")
+        shown = text.get(line, b"").decode(errors="replace").strip()[:_MAX_LINE_LENGTH]
+        yield Usage(path=path, line=line, symbol=symbol, text=shown, role=code.files[path].role)
 
 
 def _subsystems(code: CodeMap, paths: Collection[str], top: str, limit: int) -> list[Subsystem]:

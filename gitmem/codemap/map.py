@@ -223,13 +223,9 @@ def _save_symbol(
     db: sqlite3.Connection, source: int | None, symbol: Symbol, lines: list[bytes], body: str
 ) -> None:
     own = symbol.signature if symbol.kind == "section" else own_name(symbol.name)
-    number = db.execute(
-        "INSERT INTO symbols VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            *(source, symbol.name, own, spelling(own), symbol.kind, symbol.signature),
-            *(symbol.start_line, symbol.end_line),
-        ),
-    ).lastrowid
+    names = symbol.name, own, spelling(own)
+    row = source, *names, symbol.kind, symbol.signature, symbol.start_line, symbol.end_line
+    number = db.execute("INSERT INTO symbols VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
     texts = own, symbol.name.removesuffix(own), symbol.signature, _comment(symbol, lines)
     db.execute(
         "INSERT INTO words (rowid, name, holder, signature, comment) VALUES (?, ?, ?, ?, ?)",

@@ -45,20 +45,15 @@ def search(
     terms = terms._replace(pairs=[p for p in terms.pairs if STOP_WORDS.isdisjoint(p.split())])
     quoting = code.quoting(query) if len(terms.words) > 1 else set()
     embedder = load_embedder(workspace.settings)
-    signals = (
-        _shares_of_best(code.scores("words", terms)),
-        _shares_of_best(code.scores("bodies", terms)),
-        _meanings(code.db, embedder, query, workspace.progress) if embedder else {},
-    )
-    names, bodies, meanings = signals
+    names = _shares_of_best(code.scores("words", terms))
+    bodies = _shares_of_best(code.scores("bodies", terms))
+    meanings = _meanings(code.db, embedder, query, workspace.progress) if embedder else {}
     count = max(limit, _CANDIDATES)
-    candidates = {
-        n for scores in signals for n in heapq.nlargest(count, scores, scores.__getitem__)
-    }
+    leaders = (heapq.nlargest(count, each, each.__getitem__) for each in (names, bodies, meanings))
     recency = _recency(workspace, code)
     popularity = cache(lambda name: _popularity(code, name))
     scored = []
-    for number, definition in code.numbered(candidates | quoting):
+    for number, definition in code.numbered(quoting.union(*leaders)):
         meaning = max(meanings.get(number, 0), 0)
         has_word = number in names or number in bodies or number in quoting
         if has_word or meaning >= _MIN_MEANING:

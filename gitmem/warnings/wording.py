@@ -55,10 +55,8 @@ def _removed_in(sentence: Sentence, role: Role) -> str:
     if {"aside", "tests"} & sentence.labels or not (cue := cues.find("removal", sentence.text)):
         return ""
     # In "it leaked instead of closing", what follows is what was wanted.
-    is_account = (
-        role is Role.COMMIT and "change" in sentence.labels and "problem" not in sentence.labels
-    )
-    if cue[0] and not is_account:
+    is_account = "change" in sentence.labels and "problem" not in sentence.labels
+    if cue[0] and not (role is Role.COMMIT and is_account):
         return ""
     approach = first_clause(sentence.text[cue[1] :].lstrip())
     if sentence.text[: cue[1]].endswith("from"):
