@@ -168,9 +168,8 @@ def list_sessions(
 @cache
 def harness_names() -> list[str]:
     """Return the names of this package's modules, other than this one."""
-    return sorted(
-        file.stem for file in Path(__file__).parent.glob("[!_]*.py") if file.stem != "base"
-    )
+    modules = {file.stem for file in Path(__file__).parent.iterdir() if file.suffix == ".py"}
+    return sorted(modules - {"base", "__init__"})
 
 
 def load_harness(name: str) -> Harness:
