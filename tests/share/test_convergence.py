@@ -14,11 +14,15 @@ from tests.support.team import Team, history, memories, notes, tip
 every_kind = st.tuples(*BY_KIND.values(), *[BY_KIND[MemoryRecord]] * 3)
 
 
+def empty_tree(repo):
+    return repo.empty_tree
+
+
 def write(workspace, record, commit):
     """As in real use, a record about a memory comes after the memory, in the same generation."""
     records, key = [record], commit
     if isinstance(record, Forget | MoveRoom):
-        key = workspace.repo.empty_tree
+        key = empty_tree(workspace.repo)
     elif not isinstance(record, MemoryRecord):
         fields = {"exchange_core": "Why.", "type": "note", "created_at": record.at}
         records.append(MemoryRecord(id=record.id, generation=record.generation, **fields))
@@ -50,7 +54,7 @@ def test_three_clones_end_in_the_same_state(tmp_path_factory, records, random):
         operate(clone.root, sync)
 
     final = notes(team.remote)
-    shared = final[operate(team.alice.root, lambda workspace: workspace.repo.empty_tree)]
+    shared = final[operate(team.alice.root, lambda workspace: empty_tree(workspace.repo))]
     held = {(key, line) for key, note in final.items() for line in note}
     forgotten = tombstones(shared)
     assert {(key, line) for key, line in written if not is_void(line, forgotten)} <= held
