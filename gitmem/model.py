@@ -318,8 +318,14 @@ class Memory(Struct, frozen=True, kw_only=True):
 
     @property
     def is_by_hand(self) -> bool:
-        """Whether a person wrote, corrected or approved its text."""
-        return self.distiller == BY_HAND or self.type != "exchange"
+        """Whether a person wrote, corrected or approved its text. A new type is none of these."""
+        is_distilled = self.type == "exchange" or (self.distiller and not self.source)
+        return self.distiller == BY_HAND or not is_distilled
+
+    @property
+    def is_captured(self) -> bool:
+        """Whether it is an exchange's own memory, even if it was given another type."""
+        return self.type == "exchange" or not self.is_by_hand
 
 
 class Symbol(Struct, frozen=True, kw_only=True):

@@ -206,7 +206,7 @@ class Selection:
 
         If its code is all there, that decides, whatever was said afterwards.
         """
-        if memory.type != "exchange" or memory.layer == "pinned":
+        if not memory.is_captured or memory.layer == "pinned":
             return False
         is_intact = memory.commits and memory.files_touched and "changed" not in memory.caveats
         if is_intact or not holds(memory):

@@ -10,7 +10,7 @@ import click
 from msgspec.structs import replace
 
 from gitmem.cli.output import join, plain, style, width
-from gitmem.model import BY_HAND, GLOBAL, SHORT_ID, UNAPPROVED, Memory
+from gitmem.model import BY_HAND, GLOBAL, HAND_TYPES, SHORT_ID, UNAPPROVED, Memory
 from gitmem.store.records import UNDATED
 from gitmem.tell.item import BY_A_MODEL, CAVEATS, MILD, Item, commit_label, correction, item_of
 
@@ -168,7 +168,7 @@ def _credit(item: Item) -> str:
     person = short_name(item.author) or "someone"
     if item.name:
         return f"from {item.name}, for {person}"
-    is_summary = item.kind == "work" and item.source == "agent"
+    is_summary = item.kind in ("work", *HAND_TYPES) and item.source == "agent"
     return f"{person} and the agent" if is_summary else _CREDITS[item.source].format(person)
 
 

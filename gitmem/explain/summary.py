@@ -80,9 +80,8 @@ def summarise(
         return Summary()
     resolver = Resolver(workspace, ids[0], as_of=as_of, shared=True)
     memories = dict(log_of(resolver, ids))
-    silent = [c for c in ordinary if all(m.type != "exchange" for m in memories.get(c.id, ()))]
-    stored = (memory for commit in silent for memory in workspace.cache.on_commit(commit.id))
-    if any(memory.type == "exchange" and memory.local for memory in stored):
+    silent = [c for c in ordinary if not any(m.is_captured for m in memories.get(c.id, ()))]
+    if any(m.is_captured and m.local for c in silent for m in workspace.cache.on_commit(c.id)):
         workspace.notices.append(
             "this leaves out conversations that are not shared yet; pushing the branch brings them"
         )

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from gitmem.model import SHORT_COMMIT, SHORT_ID, Memory
+from gitmem.model import HAND_TYPES, SHORT_COMMIT, SHORT_ID, Memory
 from gitmem.store.records import UNDATED
 from gitmem.tell.item import BY_A_MODEL, Item, caveat_labels, commit_label, correction, item_of
 
@@ -68,6 +68,7 @@ def line(item: Item, *remarks: str, most: int = 0) -> str:
         "undated" if item.date == UNDATED else item.date[:10],
         item.author,
         correction(item),
+        "" if item.kind in _QUOTED_KINDS else item.kind,
         _speaker(item),
         item.name and f"from {item.name}",
         f"id {item.memory[:SHORT_ID]}" if item.memory else "",
@@ -82,11 +83,11 @@ def line(item: Item, *remarks: str, most: int = 0) -> str:
 
 def _speaker(item: Item) -> str:
     """Return whose words they are, which the author's name alone would make that person's."""
-    if item.kind == "work" and item.source == "agent":
+    if item.kind in ("work", *HAND_TYPES) and item.source == "agent":
         return "from a conversation"  # A summary quotes both sides.
     if item.kind in ("warning", "rule") and item.source == "user":
         return ""
-    return _SPEAKERS[item.source] if item.kind in _QUOTED_KINDS else item.kind
+    return _SPEAKERS[item.source] if item.kind in _QUOTED_KINDS or item.source != "hand" else ""
 
 
 def memory_line(memory: Memory, *, details: bool = False, most: int = 0) -> str:

@@ -275,7 +275,7 @@ class Resolver:
 
     def _absence(self, memory: Memory, known: str = "") -> str:
         """Return the caveat of a memory whose work is not part of this checkout, or else ""."""
-        checkout, is_captured = self._checkout, memory.type == "exchange"
+        checkout, is_captured = self._checkout, memory.is_captured
         if not (memory.commits or known):
             return "rewound" if is_captured and self.workspace.journal.is_rewound(memory.id) else ""
         # A note is stored on whatever commit was the newest, so it outlasts that commit's revert.

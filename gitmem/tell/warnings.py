@@ -47,7 +47,7 @@ def for_removed(resolver: Resolver, task: str, memories: Iterable[Memory]) -> li
         anchors = [anchor for _, anchor in resolver.anchors(memory)]
         # Undoing work that mostly deleted code brings an approach back, and drops none.
         is_deletion = sum(len(anchor.removed) - len(anchor.added) for anchor in anchors) > 0
-        if memory.type != "exchange" or is_deletion or not anchors:
+        if not memory.is_captured or is_deletion or not anchors:
             continue
         if removal := resolver.removals.of(memory):
             # The commit names code, and a task is more likely to have the conversation's words.
