@@ -10,7 +10,7 @@ import click
 
 from gitmem.cli.commands.sync import prompting
 from gitmem.cli.options import PRUNE_FORGET_GC, Reporting
-from gitmem.cli.output import counted, echo, wants_json
+from gitmem.cli.output import counted, echo
 from gitmem.cli.render import memory_lines, paragraphs
 from gitmem.cli.run import are_global, filters_of, perform, run
 from gitmem.curate.forget import Forgotten, forget
@@ -45,7 +45,7 @@ def forget_command(
             raise UsageError(f"--{name} is empty")
 
     is_named = not given or (list(given) == ["session"] and not purge)
-    is_interactive = not (is_named or yes or wants_json()) and _is_terminal()
+    is_interactive = not (is_named or yes) and _is_terminal()
 
     def operation(workspace: Workspace, **plan: Any) -> Forgotten:
         filters = filters_of(workspace, options) if given else None
