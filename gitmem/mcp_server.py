@@ -61,8 +61,20 @@ Targets = Annotated[tuple[Target, ...], Field(max_length=limits.ARGUMENT_ITEMS),
 Ids = Annotated[tuple[Text, ...], Field(max_length=limits.ARGUMENT_ITEMS), _ONE_OR_MORE]
 
 
+class _StrictServer(MCPServer):
+    """Refuses unknown arguments: ignoring a misspelt `private` would share the memory."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        known = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
+        # Gemini CLI adds this argument of its own to any call.
+        if name in known and (unknown := arguments.keys() - {*known[name], "wait_for_previous"}):
+            given, wanted = inert(min(unknown), _MAX_LINE_LENGTH), ", ".join(known[name])
+            raise ToolError(f"{name} has no argument {given}; it takes {wanted}")
+        return await super().call_tool(name, arguments, context)
+
+
 def server(directory: Path) -> MCPServer:
-    made = MCPServer(
+    made = _StrictServer(
         "git-loci", instructions=_INSTRUCTIONS, version=version("git-loci"), log_level="WARNING"
     )
     for answer in (_pack, _context, _search, _show, _recall, _code, _diff, _remember):

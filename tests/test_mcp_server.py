@@ -65,6 +65,11 @@ def test_the_tools(project):
         shown = await call(client, "show", id=wish[:8])
         assert "Answer briefly" in shown and "commit" not in shown
 
+        refusal = await call(client, "remember", text="Zebras.", privat=True, fails=True)
+        assert "no argument privat; it takes text," in refusal
+        await call(client, "search", query="token", wait_for_previous=True)
+        assert "Zebras" not in project.loci("export", "--private").stdout
+        assert "path" in await call(client, "search", query="token", path="auth.py", fails=True)
         await call(client, "remember", text="Clocks drift.", type="gotcha", at=["auth.py:1"])
         assert project.json("search", "drift")["memories"][0]["type"] == "gotcha"
         # With the server still running, others can write and even rebuild the cache.
