@@ -25,6 +25,7 @@ from gitmem.hooks.queue import DISABLE_VARIABLE, Queue
 from gitmem.ingest.pipeline import ingest, is_rebasing
 from gitmem.locks import wait_until
 from gitmem.permissions import first_unusable, unusable_error
+from gitmem.privacy.policy import Policy
 from gitmem.reader.models.ledger import FILE_NAME as LEDGER
 from gitmem.share.sync import is_purge_unconfirmed, unpushed, unreadable_notices
 from gitmem.store.backups import Backup, damage_in_journal
@@ -186,7 +187,10 @@ def notes(workspace: Workspace) -> Iterator[CheckFinding]:
 
 
 def sharing(workspace: Workspace) -> Iterator[CheckFinding]:
-    """Report what the remote is not known to have."""
+    """Report a rule that stops all sharing, or else what the remote is not known to have."""
+    _ = workspace.redactor  # It refuses a bad `loci.redact`.
+    if problem := Policy(workspace).problem:
+        raise problem
     if is_purge_unconfirmed(workspace):
         yield _note(
             "a purge is not known to have reached the history of the remote's notes",

@@ -64,7 +64,8 @@ class Capture:
         self._dry_run = dry_run
         known = self._journal.worktrees()
         current = workspace.repo.worktrees()
-        self._journal.add_worktrees(set(current) - set(known))
+        if not workspace.is_read_only:
+            self._journal.add_worktrees(set(current) - set(known))
         # A removed worktree counts, unless its folder may since have gone to another repository.
         gone = (top for top in known if not top.exists() and top.name not in MOUNT_NAMES)
         self.scope = Scope([*current, *gone])

@@ -168,3 +168,17 @@ def test_what_is_readable_of_a_journal_survives_without_a_backup(healthy):
     assert is_found_and_fixed(healthy, "journal")
     assert "Only mine." in healthy.loci("show", id).stdout
     assert healthy.json("context", "net.py:1")["memories"][0]["match"] == "line"
+
+
+@pytest.mark.parametrize(
+    ("where", "named"), [("--file=.gitloci", ".gitloci"), ("--local", "loci.redact")]
+)
+def test_a_bad_pattern_that_stops_sharing_is_a_problem(healthy, where, named):
+    healthy.git("config", where, "loci.redact", "(?=x")
+    assert named in findings(healthy)["sharing"]
+
+
+def test_status_goes_on_without_a_damaged_journal(healthy):
+    with open(healthy.root / ".git/loci/journal.db", "r+b") as journal:
+        journal.write(b"no database" * 500)
+    assert "only the notes were read" in healthy.loci("status").stderr
