@@ -20,7 +20,7 @@ from gitmem.harnesses.gemini import MARKERS, Function, add_function_call
 from gitmem.harnesses.reading.edits import absolute
 from gitmem.harnesses.reading.records import RecordReader, records
 from gitmem.harnesses.reading.turn import from_iso
-from gitmem.harnesses.reading.values import coerce, items, nested, text_field, text_of
+from gitmem.harnesses.reading.values import nested, text_field, text_of
 
 RESUME = ("qwen", "--resume")
 
@@ -46,6 +46,17 @@ def _runtime_folders() -> Iterator[str]:
             yield from (absolute(os.getcwd(), p) for p in re.findall(_RUNTIME_FOLDER, settings))
 
 
+class _Part(Struct, rename="camel", gc=False):
+    text: str = ""
+    thought: bool | None = None
+    function_call: Function | None = None
+    function_response: dict[str, Any] | None = None
+
+
+class _Message(Struct, frozen=True, gc=False):
+    parts: tuple[_Part, ...] = ()
+
+
 class _Record(Struct, rename="camel", gc=False):
     type: str
     subtype: str | None = None
@@ -55,7 +66,7 @@ class _Record(Struct, rename="camel", gc=False):
     cwd: str = ""
     git_branch: str | None = None
     is_sidechain: bool = False
-    message: Any = None
+    message: _Message = _Message()
     system_payload: Any = None
     tool_call_result: Any = None
 
@@ -69,16 +80,16 @@ class Reader(RecordReader[_Record]):
         self._waiting: dict[str, Function] = {}
 
     def handle(self, record: _Record) -> None:
-        at, parts = from_iso(record.timestamp), items(record.message, "parts")
+        at, parts = from_iso(record.timestamp), record.message.parts
+        text = text_of([part.text for part in parts if not part.thought])
         self.cwd, self.branch = record.cwd or self.cwd, record.git_branch or ""
         if record.type == "user":
-            self._user_message(record, text_of(parts), at)
+            self._user_message(record, text, at)
         elif record.type == "assistant":
-            self.current(at).reply(text_of(parts))
-            calls = filter(None, (nested(part, "functionCall") for part in parts))
-            self._waiting |= {text_field(call, "id"): coerce(call, Function) for call in calls}
+            self.current(at).reply(text)
+            self._waiting |= {call.id: call for part in parts if (call := part.function_call)}
         elif record.type == "tool_result":
-            for answer in filter(None, (nested(part, "functionResponse") for part in parts)):
+            for answer in filter(None, (part.function_response for part in parts)):
                 if call := self._waiting.pop(text_field(answer, "id"), None):
                     shown = nested(record.tool_call_result, "resultDisplay")
                     add_function_call(self.current(at), call, nested(answer, "response"), shown, at)

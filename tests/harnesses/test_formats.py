@@ -424,6 +424,14 @@ def test_qwen_tells_the_users_words_from_others(home):
     assert found == [(PROMPTS[0], ()), (PROMPTS[1], ("No.",))]
 
 
+@pytest.mark.parametrize("message", ["Hi", {"parts": "Hi"}, {"parts": [{"text": 1}]}])
+def test_qwen_counts_a_misshapen_message_as_skipped(home, message):
+    sample = specimen("qwen", home)
+    sample.store([*sample.records, sample.records[0] | {"message": message}])
+    exchanges, _, skipped = sample.read()
+    assert ([exchange.prompt for exchange in exchanges], skipped) == (PROMPTS, 1)
+
+
 def test_a_qwen_subagents_task_is_not_the_users_words(home):
     sample = specimen("qwen", home)
     sample.path = ".qwen/projects/-project/subagents/parent/agent-{}.jsonl"
