@@ -97,6 +97,8 @@ def leave(workspace: Workspace, ids: Sequence[str], *, every: bool = False) -> J
 def reject(workspace: Workspace, ids: Sequence[str], reason: str) -> Judged:
     if not reason.strip():
         raise UsageError("a rejection needs a reason", "give --reason TEXT")
+    if ids and (held := _find_sentences(workspace, ids, every=False)[0]):
+        raise LociError(f"{held[0].id} is a held sentence", "`git loci inbox leave` keeps it home")
     chosen = _find_proposals(workspace, ids)
     for memory in chosen:
         if memory.status not in UNAPPROVED:

@@ -186,6 +186,7 @@ def release(repo: Repo) -> list[str]:
             continue
         try:
             AgentHooks(name).uninstall()
+            notices.append(f"removed the {name} hooks")
         except LociError as error:
             notices.append(f"the {name} hooks stay, but do nothing here: {error.message}")
     return notices

@@ -180,7 +180,7 @@ def test_hooks_stay_until_their_last_repository_leaves(project, tmp_path):
     other.loci("init")
     assert str(other.root) in project.loci("uninstall").stderr
     assert agents.installed() == ("claude",)
-    other.loci("uninstall")
+    assert "removed the claude hooks" in other.loci("uninstall").stderr
     assert agents.installed() == ()
 
 

@@ -8,6 +8,7 @@ from gitmem.model import ChangeReason, Dropped, Room
 from gitmem.privacy.words import PublicWords
 from gitmem.store.records import AnyRecord
 from gitmem.store.redaction import _text_fields
+from gitmem.tell.render import memory_line
 from gitmem.workspace import Workspace
 from tests.support.code import RETRY
 from tests.support.team import history, memories, objects
@@ -73,6 +74,44 @@ def test_a_fuller_copy_wins_over_the_one_that_a_teammate_has(team, alice, bob):
     assert bob.json("context", "retry.py:2")["answer"]["text"] == WHY.format("Zebracorp")
 
 
+def retype(project):
+    (id,) = memories(project)
+    project.loci("edit", id, "--type", "decision")
+    project.git("push", "-q")
+    project.loci("sync")
+    return id
+
+
+def test_a_new_type_leaves_the_words_shared_and_credited_as_before(alice, bob):
+    why = WHY.format("payment")
+    work(alice, why)
+    before = alice.json("context", "retry.py:2")["answer"]
+    id = retype(alice)
+    bob.git("pull", "-q")
+    bob.loci("sync")
+    for clone in (alice, bob):
+        found = clone.json("context", "retry.py:2")
+        assert (found["answer"]["text"], found["answer"]["source"]) == (why, before["source"])
+        assert found["memories"][0]["type"] == "decision"
+        assert " and the agent · " in clone.loci("search", "gateway").stdout
+        assert "decision, from a conversation" in memory_line(memories(clone)[id])
+    alice.loci("forget", id)
+    assert alice.json("restore", id)["memories"][0]["exchange_core"] == why
+
+
+def test_a_new_type_clears_no_held_sentence(alice):
+    work(alice, WHY.format("Zebracorp"))
+    retype(alice)
+    assert [held["word"] for held in alice.json("inbox")["held"]] == ["Zebracorp"]
+    assert b"Zebracorp" not in objects(alice)
+
+
+def test_a_new_type_does_not_share_a_confidential_exchange(team, alice):
+    work(alice, "This is confidential. " + WHY.format("payment"))
+    retype(alice)
+    assert not memories(team.remote)
+
+
 def test_held_sentences_are_rewritten_or_left(alice):
     work(alice, WHY.format("Zebracorp"))
     work(alice, WHY.format("Okapi"), path="again.py")
@@ -80,6 +119,8 @@ def test_held_sentences_are_rewritten_or_left(alice):
     assert "held by “Okapi”" in alice.loci("inbox").stdout
     alice.loci("inbox", "approve", *ids.values(), "--as", "Two at once.", status=2)
     alice.loci("inbox", "leave", "ffff", status=1)
+    refused = alice.loci("inbox", "reject", ids["Okapi"][:8], "--reason", "No.", status=1)
+    assert "inbox leave" in refused.stderr
     alice.loci("inbox", "approve", ids["Zebracorp"][:8], "--as", WHY.format("customer's"))
     alice.loci("inbox", "leave", ids["Okapi"][:8])
     assert not alice.json("inbox")["held"]

@@ -21,8 +21,9 @@ four characters. Dates take git's spellings, such as `2026-01-31` and `2 weeks a
 
 AGENTS_INTRODUCTION = """\
 Look up your agent here to see where its transcripts are read from, where its hooks go, and how that
-was tested. Each heading is the name that `--agent` and `--harness` take. `git loci index` reads all
-of these agents, and never changes their transcripts.
+was tested. Each heading is a name that `index --harness` takes. So do `init --agent` and
+`hook install --harness`, except `jsonl` and `vscode`, which have no hooks of their own.
+`git loci index` reads all of these agents, and never changes their transcripts.
 
 "`make e2e` drives" means that the real program runs on Linux against a scripted model:
 
