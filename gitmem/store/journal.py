@@ -33,53 +33,8 @@ from gitmem.store.records import Forget, KeyedRecord, encode, readable
 _encode = msgspec.json.encode
 _decode = msgspec.json.decode
 
-# Step N makes version N. A released step never changes: append another.
-MIGRATIONS = (
-    """
-    CREATE TABLE identity (id TEXT NOT NULL);
-    INSERT INTO identity VALUES (lower(hex(randomblob(8))));
-    CREATE TABLE worktrees (path BLOB PRIMARY KEY);
-    CREATE TABLE transcripts (
-        harness TEXT, location BLOB, folder BLOB NOT NULL, stamp TEXT NOT NULL,
-        cursor TEXT NOT NULL, skipped INTEGER NOT NULL, exchanges INTEGER NOT NULL,
-        deferred INTEGER NOT NULL, PRIMARY KEY (harness, location)
-    );
-    CREATE TABLE exchanges (
-        id TEXT PRIMARY KEY, session TEXT NOT NULL, started_at REAL NOT NULL,
-        ended_at REAL NOT NULL, checksum INTEGER NOT NULL, is_talk INTEGER NOT NULL,
-        pending INTEGER NOT NULL, body BLOB NOT NULL
-    );
-    CREATE INDEX exchanges_by_session ON exchanges (session, started_at);
-    CREATE INDEX pending_exchanges ON exchanges (started_at) WHERE pending;
-    CREATE TABLE edits (
-        exchange TEXT NOT NULL, path TEXT NOT NULL, at REAL NOT NULL, body BLOB NOT NULL
-    );
-    CREATE INDEX edits_by_exchange ON edits (exchange);
-    CREATE INDEX edits_by_path ON edits (path, at);
-    CREATE INDEX edits_by_time ON edits (at, path);
-    CREATE TABLE commit_calls (exchange TEXT NOT NULL, at REAL NOT NULL, body BLOB NOT NULL);
-    CREATE INDEX commit_calls_by_exchange ON commit_calls (exchange);
-    CREATE INDEX commit_calls_by_time ON commit_calls (at);
-    CREATE TABLE records (id TEXT, key TEXT, line BLOB, PRIMARY KEY (id, key, line));
-    CREATE TABLE changes (revision INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE);
-    CREATE TABLE uses (id TEXT PRIMARY KEY, count INTEGER NOT NULL, last_at REAL NOT NULL)
-    """,
-    """
-    CREATE TABLE placements (session TEXT, root BLOB, at REAL, PRIMARY KEY (session, root));
-    CREATE TABLE awaited (
-        line INTEGER, harness TEXT, location BLOB, at REAL NOT NULL,
-        PRIMARY KEY (line, harness, location)
-    ) WITHOUT ROWID
-    """,
-    readings.SCHEMA,
-    outbox.SCHEMA,
-    # Earlier versions took programs' words for the user's. All is read and distilled again.
-    """
-    UPDATE exchanges SET pending = 1;
-    UPDATE transcripts SET stamp = '', cursor = '', skipped = 0, exchanges = 0
-        WHERE (cursor != '' OR harness = 'entire') AND NOT deferred
-    """,
-)
+VERSION = 5
+"""migrations/N.sql makes version N. A released step never changes: add another."""
 
 
 class Cursor(NamedTuple):
@@ -445,7 +400,7 @@ def with_edits(exchange: Exchange, edits: Sequence[Edit]) -> Exchange:
 def _for_reading(path: Path | None) -> sqlite3.Connection:
     """Open a journal for reading only. One in an older form is migrated in memory."""
     db = connect_read_only(path) if path else in_memory()
-    if schema_version(db) != len(MIGRATIONS):
+    if schema_version(db) != VERSION:
         with closing(db) as original:
             db = _migrated(in_memory(original))
         db.execute("PRAGMA query_only = ON")
@@ -453,12 +408,12 @@ def _for_reading(path: Path | None) -> sqlite3.Connection:
 
 
 def _migrated(db: sqlite3.Connection) -> sqlite3.Connection:
-    if schema_version(db) < len(MIGRATIONS):
+    if schema_version(db) < VERSION:
         with transaction(db):
-            for version in range(schema_version(db), len(MIGRATIONS)):
-                run_script(db, MIGRATIONS[version])
-                db.execute(f"PRAGMA user_version = {version + 1}")
-    if schema_version(db) > len(MIGRATIONS):
+            for version in range(schema_version(db) + 1, VERSION + 1):
+                run_script(db, (Path(__file__).parent / f"migrations/{version}.sql").read_text())
+                db.execute(f"PRAGMA user_version = {version}")
+    if schema_version(db) > VERSION:
         raise LociError(
             "the journal was written by a newer git loci, and is left as it is", "upgrade git-loci"
         )
