@@ -6,26 +6,27 @@ from gitmem.curate.forget import forget
 from gitmem.operation import operate
 from gitmem.share.sync import sync
 from gitmem.store.merge import is_void, purges, tombstones
-from gitmem.store.records import Anchor, Forget, KeyedRecord, MemoryRecord, MoveRoom, encode
+from gitmem.store.records import Anchor, Forget, KeyedRecord, MemoryRecord, MoveRoom, Tie, encode
 from gitmem.workspace import Workspace
 from tests.support.records import BY_KIND, IDS
 from tests.support.team import Team, history, memories, notes, tip
 
+# A tie to a memory that is forgotten, or unknown, is held back on purpose.
+NEVER_FORGOTTEN = "7" * 16
 every_kind = st.tuples(*BY_KIND.values(), *[BY_KIND[MemoryRecord]] * 3)
-
-
-def empty_tree(repo):
-    return repo.empty_tree
 
 
 def write(workspace, record, commit):
     """As in real use, a record about a memory comes after the memory, in the same generation."""
     records, key = [record], commit
     if isinstance(record, Forget | MoveRoom):
-        key = empty_tree(workspace.repo)
+        key = workspace.repo.empty_tree
     elif not isinstance(record, MemoryRecord):
         fields = {"exchange_core": "Why.", "type": "note", "created_at": record.at}
         records.append(MemoryRecord(id=record.id, generation=record.generation, **fields))
+    if isinstance(record, Tie):
+        records[0] = replace(record, other=NEVER_FORGOTTEN)
+        records.append(MemoryRecord(id=NEVER_FORGOTTEN, **fields))
     records = [replace(r, commit=commit) if isinstance(r, Anchor) else r for r in records]
     workspace.notes.add([KeyedRecord(key, r) for r in records], "Write")
     return {(key, encode(r)) for r in records}
@@ -54,7 +55,7 @@ def test_three_clones_end_in_the_same_state(tmp_path_factory, records, random):
         operate(clone.root, sync)
 
     final = notes(team.remote)
-    shared = final[operate(team.alice.root, lambda workspace: empty_tree(workspace.repo))]
+    shared = final[operate(team.alice.root, lambda workspace: workspace.repo.empty_tree)]
     held = {(key, line) for key, note in final.items() for line in note}
     forgotten = tombstones(shared)
     assert {(key, line) for key, line in written if not is_void(line, forgotten)} <= held
