@@ -14,6 +14,7 @@ from msgspec import Meta, Struct
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
 
+DAY = 24 * 3600
 LAST_SECOND = 253402300799  # Of the year 9999.
 
 CALL_WINDOW = 900

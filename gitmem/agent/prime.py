@@ -15,7 +15,7 @@ from gitmem.agent.handoff import handoff
 from gitmem.cache.filters import Filters
 from gitmem.errors import GitError
 from gitmem.ingest.catch_up import catch_up
-from gitmem.model import GLOBAL, Memory
+from gitmem.model import DAY, GLOBAL, Memory
 from gitmem.search import fading
 from gitmem.search.personal import global_memories
 from gitmem.tell import render
@@ -49,7 +49,7 @@ _MAX_OF_BRANCH = 3
 _MAX_OF_SESSION = 2
 _MAX_CANDIDATES = 100
 _MAX_LEFT = 5
-_HANDOFF_SECONDS = 3 * 24 * 3600
+_HANDOFF_SECONDS = 3 * DAY
 """Work is no longer handed off once the branch has a commit that is this much newer."""
 # Finding a memory's code takes a parse or two, and an agent is waiting.
 _MAX_CHECKED = 6

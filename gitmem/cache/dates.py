@@ -10,16 +10,15 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from gitmem.git.commits import Commits
-from gitmem.model import Memory, iso_time
+from gitmem.model import DAY, Memory, iso_time
 from gitmem.store.records import UNDATED, Anchor, Confirm, KeyedRecord, time_of
 
-_DAY = 24 * 3600
 # A clock that is set to the wrong time zone is at most this far ahead.
-_CLOCK_LEAD = _DAY
+_CLOCK_LEAD = DAY
 # No coding agent is older, so no older commit can be a rewrite of an anchored one.
 _FIRST_AGENT = "2020-01-01T00:00:00Z"
 # Longer than lines wait to be committed.
-_LONGEST_WAIT = 90 * _DAY
+_LONGEST_WAIT = 90 * DAY
 
 
 def horizon() -> str:

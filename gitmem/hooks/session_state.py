@@ -10,10 +10,10 @@ import msgspec
 from gitmem.git.repo import Repo
 from gitmem.harnesses.reading.values import decode_lines
 from gitmem.hooks.queue import state_folder
-from gitmem.model import iso_time
+from gitmem.model import DAY, iso_time
 
 KEPT_DAYS = 30
-_KEPT_SECONDS = KEPT_DAYS * 24 * 3600
+_KEPT_SECONDS = KEPT_DAYS * DAY
 
 
 class SessionState:

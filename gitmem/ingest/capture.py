@@ -22,7 +22,7 @@ from gitmem.ingest.transcripts import (
     most_promising_first,
     read_ahead,
 )
-from gitmem.model import Edit, Exchange, Remark, valid_utf8
+from gitmem.model import DAY, Edit, Exchange, Remark, valid_utf8
 from gitmem.store.journal import Cursor, Placement
 from gitmem.store.records import Anchor, MemoryRecord
 from gitmem.workspace import Workspace
@@ -38,7 +38,7 @@ _FEED = "jsonl"
 _DISTILLED = MemoryRecord, Anchor
 
 # How long before the newest commit a session may have ended, for its work to be still awaited.
-_MAX_WAIT = 30 * 24 * 3600
+_MAX_WAIT = 30 * DAY
 
 
 class IndexReport(Struct, frozen=True, kw_only=True):

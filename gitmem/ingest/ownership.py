@@ -16,10 +16,9 @@ from heapq import nlargest
 from msgspec.structs import replace
 
 from gitmem.fingerprint import line_hash, line_hashes
-from gitmem.ingest.linking.evidence import DAY
 from gitmem.ingest.scope import MOUNT_NAMES, Scope, is_within
 from gitmem.ingest.work import Overlap, RepositoryContent, file_lines
-from gitmem.model import Edit, Exchange, grouped
+from gitmem.model import DAY, Edit, Exchange, grouped
 from gitmem.store.journal import Placement
 from gitmem.workspace import Workspace
 

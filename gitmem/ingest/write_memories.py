@@ -11,12 +11,11 @@ from gitmem.cache.cache import BlobAnchor
 from gitmem.distil.summary import Draft, distil
 from gitmem.git.commits import Commit
 from gitmem.ingest.linking.anchoring import Moved
-from gitmem.ingest.linking.evidence import DAY
 from gitmem.ingest.linking.linker import Links
 from gitmem.ingest.linking.proof import proven
 from gitmem.ingest.reasons import AnchorExplainer, moved_in, source_of
 from gitmem.ingest.second_process import SharedJob
-from gitmem.model import Exchange, grouped, iso_time
+from gitmem.model import DAY, Exchange, grouped, iso_time
 from gitmem.privacy.publish import RULES, offer, publish
 from gitmem.store.records import KeyedRecord, Link, MemoryRecord, encode, readable
 from gitmem.store.replay import latest_anchors, latest_version, next_clock, surviving

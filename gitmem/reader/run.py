@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from gitmem.errors import BusyError, LociError
 from gitmem.locks import file_lock, on_long_wait
-from gitmem.model import Memory
+from gitmem.model import DAY, Memory
 from gitmem.reader.answer import parse
 from gitmem.reader.files import Failure
 from gitmem.reader.findings import Findings
@@ -35,7 +35,7 @@ _IDLE_SECONDS = 1800
 _POLL_SECONDS, _SILENT_TRIES = 0.1, 20
 _LOCK_SECONDS = 5
 # The worker indexes nothing while it waits for a model, and looks only so far back.
-_BACKGROUND_SESSIONS, _BACKGROUND_SECONDS = 6, 30 * 86_400
+_BACKGROUND_SESSIONS, _BACKGROUND_SECONDS = 6, 30 * DAY
 
 
 class ModelRequest(Struct, frozen=True):

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 
-from gitmem.model import Memory, epoch_time
+from gitmem.model import DAY, Memory, epoch_time
 from gitmem.workspace import Workspace
 
 FADING = 0.25
@@ -14,7 +14,7 @@ _HALF_LIFE_DAYS = 90
 
 def weights(workspace: Workspace, memories: Iterable[Memory]) -> dict[str, float]:
     """Return each memory's weight: 1 if pinned, new or just used, halved for each half-life."""
-    half_life = workspace.settings.number("loci.halfLife", _HALF_LIFE_DAYS) * 24 * 3600
+    half_life = workspace.settings.number("loci.halfLife", _HALF_LIFE_DAYS) * DAY
     now = time.time()
 
     def weight(memory: Memory) -> float:

@@ -10,9 +10,9 @@ from operator import attrgetter
 from gitmem.fingerprint import line_hashes
 from gitmem.git.commits import Commit
 from gitmem.ingest.linking import generated, inexact, rewrap
-from gitmem.ingest.linking.evidence import DAY, RECENT_WORK, AuthoredLines, ChangedFile, Evidence
+from gitmem.ingest.linking.evidence import RECENT_WORK, AuthoredLines, ChangedFile, Evidence
 from gitmem.ingest.linking.match import HALF, MOST, Match, overlap
-from gitmem.model import epoch_time, grouped
+from gitmem.model import DAY, epoch_time, grouped
 from gitmem.store.records import Anchor, unpack_hashes
 from gitmem.workspace import Workspace
 

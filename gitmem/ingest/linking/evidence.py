@@ -7,11 +7,10 @@ from functools import cache, cached_property
 
 from gitmem.fingerprint import DISTINCTIVE, has_words, line_hash, line_hashes, squeeze
 from gitmem.git.diffs import FileDiff, Line
-from gitmem.model import Edit, epoch_time, grouped
+from gitmem.model import DAY, Edit, epoch_time, grouped
 from gitmem.store.records import Anchor, Basis, unpack_hashes
 from gitmem.workspace import Workspace
 
-DAY = 86400
 RECENT_WORK = 30 * DAY
 """How long an edit is looked for in other files, other layouts and other branches."""
 MAX_WAIT = 180 * DAY
