@@ -234,7 +234,6 @@ class _Line(Struct, gc=False):
 
 def _transcript_folder(path: str) -> str:
     """Return the folder after which a transcript's project is named, in letters and dashes."""
-
     words = re.compile("[A-Za-z0-9]+").findall
     project = Path(path.rpartition("/agent-transcripts/")[0])
     name = words(project.name)

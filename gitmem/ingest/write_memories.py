@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -23,14 +24,11 @@ from gitmem.talk.conversation import Source
 from gitmem.warnings.detect import find_dropped
 from gitmem.workspace import Workspace
 
-if TYPE_CHECKING:
-    from concurrent.futures import Future
-
 Batch = dict[str, list[KeyedRecord]]
 """The new records of some sessions."""
 Gains = dict[str, set[str]]
 """The new `memories` and `links`, and the `commits` that those go to."""
-Offered = dict[str, "Future[list[KeyedRecord]] | None"]
+Offered = dict[str, Future[list[KeyedRecord]] | None]
 
 # A second process costs about a second to start and to fill its caches, which it takes some
 # hundreds of exchanges to make up for.

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
-from typing import TypeVar
 
 from gitmem import registry
 from gitmem.errors import LociError, UsageError
@@ -17,8 +16,6 @@ from gitmem.search.personal import global_folder, labelled, operate_globally
 from gitmem.search.search import SearchResult
 from gitmem.tell.warnings import MAX_SHOWN
 from gitmem.workspace import Workspace
-
-Match = TypeVar("Match")
 
 
 def search_everywhere(
@@ -49,8 +46,8 @@ def search_everywhere(
 
 
 def merged(
-    rankings: Iterable[Sequence[Match]], confidence: Callable[[Match], float]
-) -> list[Match]:
+    rankings: Iterable[Sequence[Result]], confidence: Callable[[Result], float]
+) -> list[Result]:
     """Merge rankings by confidence, the one score that means the same in every repository.
 
     Each keeps its own order: a match is worth as much as any that its repository puts after it.

@@ -3,15 +3,12 @@
 from collections.abc import Container
 from functools import cache, cached_property
 from math import log
-from typing import TYPE_CHECKING
 
+from gitmem.embedders.base import Embedder
 from gitmem.model import Dropped
 from gitmem.text.topic import sentences, topic_of
 from gitmem.text.words import stem, word_set
 from gitmem.workspace import Workspace
-
-if TYPE_CHECKING:
-    from gitmem.embedders.base import Embedder
 
 Stems = dict[str, str]
 """The stems of some words, each with one of the words that has it."""
@@ -100,7 +97,7 @@ class Task:
         return log(self._workspace.cache.count() + _PRIOR_MEMORIES)
 
     @cached_property
-    def _embedder(self) -> "Embedder | None":
+    def _embedder(self) -> Embedder | None:
         from gitmem.embedders.models import load_embedder
 
         return load_embedder(self._workspace.settings)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,12 +10,11 @@ from gitmem.cli.options import Reporting
 from gitmem.cli.output import counted, emit, multiline, plain, wants_json
 from gitmem.cli.run import perform, run
 from gitmem.errors import LociError, UsageError
+from gitmem.share.export import Format, export
+from gitmem.share.formats import archive
+from gitmem.share.import_ import Imported, import_
 
-if TYPE_CHECKING:
-    from gitmem.share.export import Format
-    from gitmem.share.import_ import Imported
-
-_BY_SUFFIX: dict[str, "Format"] = {
+_BY_SUFFIX: dict[str, Format] = {
     ".yaml": "yaml",
     ".yml": "yaml",
     ".md": "markdown",
@@ -34,14 +32,12 @@ _BY_SUFFIX: dict[str, "Format"] = {
 )
 @click.option("-o", "--output", metavar="FILE", default="-", help="[default: standard output]")
 @click.option("--private", is_flag=True, help="Add the memories that only this clone has.")
-def export_command(format: "Format | None", output: str, private: bool) -> None:
+def export_command(format: Format | None, output: str, private: bool) -> None:
     """Write the memories out.
 
     JSON is lossless, and `git loci import` reads it. YAML has the same fields. Markdown is one
     document. HTML is one offline page, with the project's decisions, search and a map of the files.
     """
-    from gitmem.share.export import export
-
     chosen = format or _BY_SUFFIX.get(Path(output).suffix.lower(), "json")
     if wants_json() and output == "-" and chosen != "json":
         raise UsageError(f"--json and the {chosen} cannot both be printed", "give -o FILE")
@@ -73,9 +69,6 @@ def import_command(file: str) -> None:
     Forgotten memories stay forgotten, and private ones stay private. A malformed file changes
     nothing.
     """
-    from gitmem.share.formats import archive
-    from gitmem.share.import_ import import_
-
     name = "standard input" if file == "-" else file
     try:
         with click.open_file(file, "rb") as opened:
@@ -85,7 +78,7 @@ def import_command(file: str) -> None:
     run(lambda workspace: import_(workspace, content, name), _import_lines)
 
 
-def _import_lines(done: "Imported") -> Iterator[str]:
+def _import_lines(done: Imported) -> Iterator[str]:
     memories = counted(done.memories, "new memory")
     news = f"Imported {counted(done.records, 'record')}, with {memories}."
     yield news if done.records else "Nothing new."

@@ -9,7 +9,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, toml
 
 
 class Cue(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -22,8 +22,6 @@ class Cue(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 @cache
 def all_cues() -> dict[str, Cue]:
-    from msgspec import toml
-
     files = sorted(Path(__file__).parent.glob("*.toml"))
     tables = (toml.decode(file.read_bytes(), type=dict[str, Cue]) for file in files)
     return {name: cue for table in tables for name, cue in table.items()}
