@@ -13,7 +13,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gitmem.harnesses.reading import builds, shell
+from gitmem.harnesses.reading import shell
 from gitmem.harnesses.reading.bash import Command, unescape
 from gitmem.harnesses.reading.edits import (
     absolute,
@@ -25,6 +25,7 @@ from gitmem.harnesses.reading.edits import (
 from gitmem.harnesses.reading.values import keyed_texts, text_field
 from gitmem.model import Edit
 from gitmem.text.patterns import lazy_pattern
+from gitmem.text.words import word_set
 
 # A script that names more files than this mostly reads them.
 _MAX_FILES_IN_SCRIPT = 8
@@ -44,6 +45,23 @@ _WRITING_TOOL = lazy_pattern(
 )
 _PATH_KEY = r"\w*path\w*|(?:target)?file(?:name)?|uri"
 _OLD_KEY = lazy_pattern(r"(?i)old|search|find|pattern|needle|original")
+
+_PACKAGE_MANAGERS = word_set(
+    "bun bundle cargo composer dart deno dotnet flutter go npm pdm pipenv pixi pnpm poetry uv yarn"
+)
+_CHANGES_PACKAGES = word_set(
+    "add get i install lock remove require rm tidy uninstall up update upgrade"
+)
+_RUNS_SOMETHING = word_set("exec pip run test tool")
+_TAKES_A_VALUE = word_set(
+    "--cwd --dir --features --filter --group --index --optional --prefix --project --registry"
+    " --version --workspace -C -F -G -v"
+)
+_PACKAGE = r"@?[A-Za-z][\w./-]*"  # Up to its version or its extras.
+_RUNNERS = _PACKAGE_MANAGERS | word_set(
+    "bash buf bunx gradle gradlew just make mise mvn node npx python python3 rake sh sqlc task uvx"
+)
+_GENERATES = r"(?i)(?<![a-z])(?:\w*(?:code|mock|type|bind)gen|gen|(?:re)?generate|protoc?)(?![a-z])"
 
 
 def from_commands(
@@ -73,7 +91,7 @@ def from_commands(
             found = _scripted(given or max(arguments, key=len, default=""), at)
         else:
             found = [_written(path, printed, at) for path in targets]
-        yield from builds.edits(command, at)
+        yield from _built(command, at)
         for edit in found:
             path = absolute(cwd, edit.path)
             if not edit.path and edit.removed:
@@ -97,6 +115,32 @@ def from_tool(name: str, arguments: Any, cwd: str, at: float) -> list[Edit]:
         found = [edit_between(path, old, new, at)] if new else []
     placed = (replace(edit, path=absolute(cwd, edit.path), inferred=True) for edit in found)
     return [edit for edit in placed if edit.path]
+
+
+def _built(command: Command, at: float) -> list[Edit]:
+    """Return the edit of a package manager or a generator. Which files it changed is not known."""
+    program, words = command.program, command.arguments
+    operands = [
+        word
+        for before, word in zip(["", *words], words, strict=False)
+        if not word.startswith("-") and before not in _TAKES_A_VALUE
+    ]
+    if program in _PACKAGE_MANAGERS and {"-g", "--global"}.isdisjoint(words):
+        for place, word in enumerate(operands[:3]):
+            if word in _RUNS_SOMETHING:
+                break
+            if word in _CHANGES_PACKAGES:
+                found = (re.match(_PACKAGE, name) for name in operands[place + 1 :])
+                names = tuple(name[0] for name in found if name and name[0] != "package")
+                return [Edit(path="", at=at, added=names, inferred=True, tool="packages")]
+    is_runner = program in _RUNNERS and "test" not in operands
+    called = [
+        program,
+        *(word for word in operands[:3] if is_runner and re.fullmatch(r"\S{1,80}", word)),
+    ]
+    if re.search(_GENERATES, " ".join(called)):
+        return [Edit(path="", at=at, inferred=True, tool="generator")]
+    return []
 
 
 def _printed(program: str, arguments: list[str], document: str) -> str:
