@@ -27,7 +27,9 @@ def write(workspace, record, commit):
     if isinstance(record, Tie):
         records[0] = replace(record, other=NEVER_FORGOTTEN)
         records.append(MemoryRecord(id=NEVER_FORGOTTEN, **fields))
-    records = [replace(r, commit=commit) if isinstance(r, Anchor) else r for r in records]
+    if isinstance(record, Anchor):
+        # One by hand would be held back, since the commit lacks the code that it names.
+        records[0] = replace(record, commit=commit, basis="edit")
     workspace.notes.add([KeyedRecord(key, r) for r in records], "Write")
     return {(key, encode(r)) for r in records}
 
