@@ -14,6 +14,7 @@ from tests.support.project import Project
 from tests.support.team import memories, reached
 
 FIXTURES = sorted(file.parent for file in Path(__file__).parent.glob("*/answers.json"))
+BEFORE_THE_RULE = [Path(__file__).with_name(name) for name in ("v1", "v2")]
 DISTILLED = ("exchange_core", "specific_context", "rooms", "dropped")
 
 
@@ -57,7 +58,7 @@ def test_it_opens_whole(project, fixture):
     assert project.json("search", "corrupt uploads")["memories"][0]["files_touched"] == ["sum.py"]
 
 
-@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda folder: folder.name)
+@pytest.mark.parametrize("fixture", BEFORE_THE_RULE, ids=lambda folder: folder.name)
 @pytest.mark.parametrize("was_sent", [False, True])
 def test_what_no_remote_has_comes_under_the_rule_of_today(project, fixture, tmp_path, was_sent):
     restore(project, fixture)
