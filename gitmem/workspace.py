@@ -238,7 +238,7 @@ class Workspace:
 
     def _without_journal(self, error: DamagedJournalError) -> Journal:
         self._refusal = error
-        self.notices.append(f"only the notes were read, since {error.message}; {error.hint}")
+        self.notices.append(f"only the notes were read, since {error.with_hint()}")
         return self._open.enter_context(closing(Journal(None)))
 
     def _refuse_writes(self, error: LociError) -> None:

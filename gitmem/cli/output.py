@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import subprocess
 import sys
 from collections.abc import Callable, Generator, Iterable, Sequence
 from functools import cache
@@ -58,8 +59,6 @@ def allow_any_encoding() -> None:
 @cache
 def _git_allows_colour() -> bool:
     """Ask git whether to colour a terminal. It weighs `color.loci`, `color.ui` and TERM."""
-    import subprocess
-
     try:
         question = ["git", "config", "--get-colorbool", "color.loci", "true"]
         return subprocess.run(question, capture_output=True).stdout.startswith(b"true")

@@ -86,7 +86,7 @@ def edit(
     append(workspace, events)
     if private is False:  # Last, so that the words which were replaced never leave.
         _set_private(workspace, memory, False)
-    return _apply(workspace, [], [memory])
+    return Curated(memories=find_all(workspace, [memory.id]))
 
 
 def _set_private(workspace: Workspace, memory: Memory, private: bool) -> None:
@@ -143,7 +143,7 @@ def confirm(workspace: Workspace, ids: Sequence[str], *, at: Sequence[str] = ())
         records += [Confirm(id=memory.id, at=iso_time(now)), *new]
     append(workspace, records)
     workspace.journal.count_uses(memory.id for memory in memories)
-    return _apply(workspace, [], memories)
+    return Curated(memories=find_all(workspace, (memory.id for memory in memories)))
 
 
 def restore(workspace: Workspace, ids: Sequence[str]) -> Curated:

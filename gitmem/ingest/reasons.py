@@ -73,7 +73,7 @@ class AnchorExplainer:
     def for_new(self, placed: BlobAnchor) -> BlobAnchor:
         """Return a new anchor with its reasons. After a rewrite, it may bring some along."""
         reasons = self._reasons(placed)
-        if from_model := by_model(placed, self._earlier):
+        if from_model := by_model(placed.anchor, self._earlier):
             reasons = ranked(placed.anchor, from_model, reasons)
         brought = filterfalse(self._explainer.is_overruled, placed.anchor.reasons)
         return placed._replace(anchor=replace(placed.anchor, reasons=reasons or tuple(brought)))

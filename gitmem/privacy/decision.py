@@ -74,8 +74,8 @@ class Clearance:
 
     def decide(self, id: str) -> Decision:
         """Return the cleared copies of the journal's records of a memory, and what is held."""
-        found = self._read(id)
-        if found is None or not self._outbox.allowed(id) or self._policy.problem:
+        found = None if self._policy.problem else self._read(id)
+        if found is None or not self._outbox.allowed(id):
             return Decision([], [])
         memory, own, foreign = found
         session = self._session(self._workspace.journal.session_of(id))

@@ -88,7 +88,7 @@ class Changes:
             reasons = self._reasons(named, on_blob[named.blob[:LABEL]])
             model = replace(named.anchor, reasons=reasons)
             for copy in copies if reasons else ():
-                bare = copy._replace(anchor=replace(copy.anchor, reasons=()))
+                bare = replace(copy.anchor, reasons=())
                 own = reasons if copy is named else by_model(bare, [model])
                 if (merged := ranked(copy.anchor, own, copy.anchor.reasons)) != copy.anchor.reasons:
                     clock = min(copy.anchor.clock + 1, MAX_COUNT)

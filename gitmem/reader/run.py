@@ -31,8 +31,8 @@ _FAILURES_IN_A_ROW = 3
 _LONGEST_WAIT, _SHORTEST_PAUSE = 30, 900
 _MORE_ROOM = 3
 _IDLE_SECONDS = 1800
-# A worker that finds nothing to read lets go of the lock by then.
 _POLL_SECONDS, _SILENT_TRIES = 0.1, 20
+# A worker that finds nothing to read lets go of the lock by then.
 _LOCK_SECONDS = 5
 # The worker indexes nothing while it waits for a model, and looks only so far back.
 _BACKGROUND_SESSIONS, _BACKGROUND_SECONDS = 6, 30 * DAY
@@ -176,7 +176,8 @@ class _Run:
 
         # One session comes first, to show that the model is there and answers well.
         await work(alone=True)
-        await asyncio.gather(*(work() for _ in range(_AT_ONCE)))
+        if not self.stopped_by:
+            await asyncio.gather(*(work() for _ in range(_AT_ONCE)))
 
     async def _read_session(self, session: Waiting) -> None:
         provider = self._choice.provider_for(session.harness)

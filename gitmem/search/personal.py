@@ -45,7 +45,7 @@ def global_memories(workspace: Workspace) -> list[Memory]:
         return []
     try:
         memories = operate_globally(lambda store: tuple(store.cache.newest()))
-    except (LociError, OSError) as error:
+    except LociError as error:
         workspace.notices.append(f"your global memories were left out: {error}")
         return []
     return sorted(memories, key=lambda memory: not memory.pinned)

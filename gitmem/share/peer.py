@@ -121,7 +121,7 @@ class Peer:
 
 
 def as_last_seen(workspace: Workspace) -> Destination | None:
-    """Clear the notes, and return what is known of the default remote, if any, without asking."""
+    """Publish what is cleared, and return what was last seen of the default remote, if any."""
     address = default_remote(workspace)
     if address is None:
         return None

@@ -156,8 +156,8 @@ def is_purge_unconfirmed(workspace: Workspace) -> bool:
 
     A purge deletes our copy of the remote's notes, so their state is unknown until the next sync.
     """
-    remote = as_last_seen(workspace)
-    return bool(remote and not remote.notes.tip and purges(shared_note(workspace.notes.tree())))
+    remote = as_last_seen(workspace) if purges(shared_note(workspace.notes.tree())) else None
+    return bool(remote and not remote.notes.tip)
 
 
 class _SyncRun:

@@ -41,14 +41,14 @@ def is_source(path: str) -> bool:
     return "." in path.rpartition("/")[2] and is_product_code(path)
 
 
-def _is_talk(item: Item) -> bool:
+def _is_quoted(item: Item) -> bool:
     """Return whether an item is a passage of a conversation, which nobody gave as a reason."""
     return item.source in ("user", "agent") and not item.declared
 
 
 def is_chat(item: Item) -> bool:
     """Return whether an item quotes words between the two who talked, which a third cannot use."""
-    return _is_talk(item) and bool(re.search(_CHAT, item.text))
+    return _is_quoted(item) and bool(re.search(_CHAT, item.text))
 
 
 def files_by_line(workspace: Workspace, commit: str, paths: Iterable[str]) -> dict[int, str]:
@@ -102,7 +102,7 @@ def _adjusted(each: Weighed, core: frozenset[str]) -> Weighed:
     """Weigh a text more for core terms, and less for names of code, side work and mere talk."""
     item = each.item
     is_side = bool(SIDE_WORK & terms(f"{item.text} {item.part_of} {each.path}"))
-    details = len(code_names(item.text)) / 2 + 4 * is_side + 2 * _is_talk(item)
+    details = len(code_names(item.text)) / 2 + 4 * is_side + 2 * _is_quoted(item)
     central = (1 + share(terms(item.text), core)) ** 4
     return each._replace(weight=each.weight * central / (1 + details))
 
@@ -122,7 +122,7 @@ def _reasons(
             told = resolver.on_anchor(memory, anchor) if counts(anchor) else []
             lines = resolver.workspace.repo.objects.lines(blob) if told else []
             for item, spans in told:
-                if item.confidence < (_MIN_FOR_TALK if _is_talk(item) else _MIN_CONFIDENCE):
+                if item.confidence < (_MIN_FOR_TALK if _is_quoted(item) else _MIN_CONFIDENCE):
                     continue
                 own = line_hashes(line for first, last in spans for line in lines[first - 1 : last])
                 # It is told as of the place that has the most of its product code.

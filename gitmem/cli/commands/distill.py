@@ -86,7 +86,7 @@ def read_at_init(distiller: str | None) -> None:
         is_wanted = click.confirm("Let it read your sessions?", default=True, err=True)
         distiller = AUTO if is_wanted else NO_MODEL
         choose_at_init(distiller)
-    elif not perform(lambda workspace: workspace.settings.text("loci.distiller")):
+    elif not (distiller or perform(lambda workspace: workspace.settings.text("loci.distiller"))):
         echo("A language model finds far more reasons. To choose one: git loci distill --setup")
     if distiller in (None, NO_MODEL):
         return

@@ -95,12 +95,11 @@ def earlier_reasons(anchor: Anchor, earlier: Iterable[Anchor]) -> tuple[ChangeRe
     )
 
 
-def by_model(placed: BlobAnchor, others: Iterable[Anchor] = ()) -> tuple[ChangeReason, ...]:
+def by_model(anchor: Anchor, others: Iterable[Anchor]) -> tuple[ChangeReason, ...]:
     """Return a model's reasons for an anchor: its own, or those of its copy before a rewrite.
 
     They are kept when an anchor is written again, since it costs to ask anew.
     """
-    anchor = placed.anchor
     if own := _from_model(anchor):
         return own
     lines = unpack_hashes(anchor.added or anchor.removed)
