@@ -46,7 +46,7 @@ class Standing(Handoff, frozen=True, kw_only=True):
 
 
 def handoff(workspace: Workspace, session: str) -> Standing | None:
-    """Return a model's hand-off if it read the session to its end, and else a quoted one.
+    """Return a model's hand-off if it read all the session as it stands, or else a quoted one.
 
     Only the clone that captured the session has one.
     """
@@ -59,7 +59,7 @@ def handoff(workspace: Workspace, session: str) -> Standing | None:
     exchanges = list(filter(None, map(journal.exchange, kept)))
     if not exchanges:
         return None
-    if read := journal.readings.handoff(session, exchanges[-1].ended_at):
+    if not corrected and (read := journal.readings.handoff(session, exchanges[-1].ended_at)):
         return Standing(**asdict(read), by_model=True)
     said = [text for e in exchanges for text in (e.prompt, *e.steering) if subject_terms(text)]
     goal, *later = _short(said) or ("",)

@@ -127,7 +127,7 @@ def progress(items: Sequence[Any], label: str) -> Generator[Any, None, None]:
         return
     with click.progressbar(items, label=f"{label:<18}", file=sys.stderr, show_pos=True) as bar:
         yield from bar
-    sys.stderr.write("\x1b[A\x1b[K")  # Erase its line, since a large import has many bars.
+    click.echo("\x1b[A\x1b[K", sys.stderr, nl=False)  # Erase it: a large import has many bars.
 
 
 def counted(number: int, noun: str) -> str:

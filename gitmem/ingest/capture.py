@@ -371,7 +371,7 @@ def _redacted(exchange: Exchange, redactor: "Redactor") -> Exchange:
     from gitmem.store.redaction import with_texts
 
     def words(text: str, field: str) -> str:
-        if field in ("id", "commit"):
+        if field == "commit" or (field, text) == ("id", exchange.id):
             return text
         is_name = field in ("branch", "author", "shell_paths", "read_paths")
         return redactor.secrets(text) if is_name else redactor.text(text)

@@ -74,7 +74,7 @@ def publish(
     if problem := policy.problem:
         if strict:
             raise problem
-        workspace.notices.append(f"{problem.message}; {problem.hint}")
+        workspace.notices.append(problem.with_hint())
     with file_lock(workspace.state_dir / "publish.lock"):
         if (before := journal.outbox.basis()) == basis():
             return
@@ -85,5 +85,6 @@ def publish(
         now = basis()
         reconcile.reconcile(workspace, policy, branches, before, now)
         with journal.transaction():
-            journal.outbox.set_basis(basis()._replace(revision=now.revision))
+            refs = "" if problem else now.refs  # Unsettled, so that each call gives the notice.
+            journal.outbox.set_basis(basis()._replace(revision=now.revision, refs=refs))
     workspace.refresh_or_rebuild()

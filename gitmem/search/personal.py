@@ -12,8 +12,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from gitmem.errors import LociError
-from gitmem.git.repo import Repo, environment
+from gitmem.errors import GitError, LociError
+from gitmem.git.repo import NotARepositoryError, Repo, environment
 from gitmem.locks import file_lock
 from gitmem.model import GLOBAL, Memory, Progress, no_progress
 from gitmem.operation import Notify, Operation, Result, operate
@@ -60,7 +60,7 @@ def are_global(directory: Path, ids: Sequence[str]) -> bool:
 
     if not (ids and global_folder().exists() and all(operate_globally(known))):
         return False
-    with suppress(LociError):  # Outside a repository.
+    with suppress(NotARepositoryError, GitError):  # Outside a repository that git can open.
         return not any(operate(directory, known))
     return True
 

@@ -92,6 +92,25 @@ def test_a_models_is_used_until_the_session_goes_on(project):
         assert handoff(workspace, "s1").goal == PROMPT
 
 
+def test_a_models_is_not_used_once_a_turn_is_corrected(project):
+    work(project, LISTS[0])
+    work(project, [], "Use semicolons between fields.", START + 700)
+    with Workspace(project.root) as workspace:
+        workspace.journal.readings.put_handoff("s1", START + 9000, Handoff(goal="For Zebracorp"))
+    first = project.json("recall", "--session", "s1")["sessions"][0]["memories"][0]["id"]
+    assert "Zebracorp" in project.loci("recall", "--session", "s1").stdout
+    project.loci("edit", first, "Invoices are exported.")
+    assert "Zebracorp" not in project.loci("recall", "--session", "s1").stdout
+
+
+def test_a_secret_in_a_to_dos_id_is_not_kept(project):
+    work(project, [("TodoWrite", {"todos": [{"id": KEY, "content": "Rotate it"}]}, "")])
+    with Workspace(project.root) as workspace:
+        (id,) = workspace.journal.exchanges_of("s1")
+        todos = str(workspace.journal.exchange(id).todos)
+    assert "Rotate it" in todos and KEY not in todos
+
+
 def test_a_secret_in_a_to_do_is_not_kept(project):
     work(project, [("TaskCreate", {"subject": f"Rotate {KEY}"}, "Task #1 created")])
     text = project.loci("recall", "--session", "s1").stdout

@@ -47,6 +47,7 @@ def test_a_policy_that_cannot_be_followed_stops_sharing_but_no_answer(alice, pol
     alice.commit("Policy", {".gitloci": policy})
     work(alice, REASON)
     assert cause in alice.loci("sync", status=1).stderr
+    assert all(cause in alice.loci("status").stderr for _ in range(2))
     assert "payment" not in history(alice) and "Before." not in history(alice)
     assert alice.json("context", "retry.py:2")["answer"]["text"] == REASON
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from gitmem import registry
+from gitmem import operation, registry
 from gitmem.git.repo import Repo
 from gitmem.hooks.queue import Queue
 from tests.support.project import Project
@@ -156,6 +156,19 @@ def test_a_global_memory_is_shown_edited_and_forgotten(place, request):
     assert not any(
         b"I prefer" in data for data in files_of(Project(registry.data_folder())).values()
     )
+
+
+def test_an_unreadable_repository_does_not_make_an_id_global(shop, monkeypatch):
+    id = shop.json("remember", "--global", "I prefer tabs.")["memory"]["id"]
+
+    def register(workspace):
+        if workspace.repo.root == shop.root.resolve():
+            raise OSError("input/output error")
+
+    monkeypatch.setattr(operation, "register", register)
+    assert "input/output error" in shop.loci("forget", id, status=1).stderr
+    monkeypatch.setattr(operation, "register", lambda workspace: None)
+    assert places(shop, "tabs") == ["global"]
 
 
 def test_many_global_memories_leave_room_for_the_repository(shop):
